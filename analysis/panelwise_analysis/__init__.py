@@ -1,0 +1,1 @@
+"""What the answers say: fits, diagnostics, assessment, rules and planning."""

@@ -1,0 +1,21 @@
+"""What a user can choose about a fit."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from panelwise_analysis.model import Kind
+
+
+class FitOptions(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    model: Kind = "logit"
+    estimator: Literal["auto", "ml", "firth", "bayes"] = "auto"
+    random: tuple[str, ...] | None = Field(
+        default=None, description="Mixed logit: the terms or factors on which experts differ."
+    )
+    classes: int | None = Field(
+        default=None, ge=1, le=10, description="Latent classes: how many. Default: by BIC."
+    )
+    seed: int = Field(default=0, ge=0, lt=2**31)

@@ -1,0 +1,33 @@
+"""The one error that users' input can cause."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One fault: where it is (`factors[2].levels`, `row 7, sex`), what is wrong and the remedy."""
+
+    field: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.message}" if self.field else self.message
+
+
+class InputError(ValueError):
+    """Input that cannot be used. Every door shows its problems to the user as they stand."""
+
+    def __init__(self, message: str = "", field: str = "", *, problems: Iterable[Problem] = ()):
+        self.problems = tuple(problems) or (Problem(field, message),)
+        super().__init__("\n".join(map(str, self.problems)))
+
+
+def choices_hint(given: str, known: Iterable[str]) -> str:
+    """The remedy for a name that is not known: the likely one, or else the list."""
+    names = {name.casefold(): name for name in known}
+    if close := get_close_matches(given.casefold(), names, n=1, cutoff=0.75):
+        return f"Did you mean '{names[close[0]]}'?"
+    listed = [f"'{name}'" for name in names.values()]
+    return f"Use one of {', '.join(listed[:20])}{', …' if len(listed) > 20 else '.'}"

@@ -1,0 +1,111 @@
+"""The profiles that a study allows, counted and sampled without listing them all."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from panelwise_design.arrays import Bools, Floats, Ints
+from panelwise_design.constraints import Constraint
+from panelwise_design.errors import InputError
+from panelwise_design.study import Study
+
+_LISTABLE = 100_000
+_BATCH = 20_000
+_MOST_BATCHES = 500
+
+
+@dataclass(frozen=True)
+class FactorGroup:
+    """Factors that constraints tie together. Groups are independent of each other."""
+
+    factors: tuple[int, ...]
+    constraints: tuple[Constraint, ...]
+    allowed: Ints | None
+    """(M, len(factors)) every allowed combination, or None where there are too many to list."""
+
+
+class ProfileSpace:
+    def __init__(self, study: Study):
+        self.study = study
+        self.constraints = tuple(Constraint(text, study) for text in study.forbid)
+        self.level_counts = np.array([len(factor.levels) for factor in study.factors])
+
+    def forbidden(self, values: Floats) -> Bools:
+        """(...,) whether any rule excludes each fully known (..., F) profile."""
+        excluded = np.zeros(values.shape[:-1], dtype=bool)
+        for constraint in self.constraints:
+            excluded |= constraint.forbids(values)
+        return excluded
+
+    @cached_property
+    def groups(self) -> tuple[FactorGroup, ...]:
+        tied = [{f} for f in range(len(self.level_counts))]
+        for constraint in self.constraints:
+            touched = [group for group in tied if group.intersection(constraint.factors)]
+            tied = [group for group in tied if group not in touched] + [set().union(*touched)]
+        return tuple(self._group(factors) for factors in sorted(tuple(sorted(g)) for g in tied))
+
+    @property
+    def size(self) -> int:
+        """The number of allowed profiles; an upper bound if a group is too large to list."""
+        return math.prod(
+            self._combinations(g.factors) if g.allowed is None else len(g.allowed)
+            for g in self.groups
+        )
+
+    def sample(self, count: int, rng: np.random.Generator) -> Ints:
+        """(count, F) levels of profiles drawn uniformly from the allowed ones, with replacement."""
+        levels = np.empty((count, len(self.level_counts)), dtype=np.int64)
+        for group in self.groups:
+            if group.allowed is None:
+                levels[:, group.factors] = self._by_rejection(group, count, rng)
+            else:
+                levels[:, group.factors] = rng.choice(group.allowed, count)
+        return levels
+
+    def sample_scenarios(self, count: int, rng: np.random.Generator) -> Ints:
+        """As `sample`, but (count, J, F) in a pick-one study."""
+        if not self.study.pick_one:
+            return self.sample(count, rng)
+        options = len(self.study.option_names)
+        return self.sample(count * options, rng).reshape(count, options, -1)
+
+    def _combinations(self, factors: tuple[int, ...]) -> int:
+        return math.prod(int(self.level_counts[f]) for f in factors)
+
+    def _group(self, factors: tuple[int, ...]) -> FactorGroup:
+        rules = tuple(c for c in self.constraints if c.factors[0] in factors)
+        group = FactorGroup(factors, rules, None)
+        if self._combinations(factors) > _LISTABLE:
+            return group
+        grid = np.indices(tuple(self.level_counts[list(factors)])).reshape(len(factors), -1).T
+        allowed = self._keep_allowed(group, grid)
+        if not len(allowed):
+            raise _too_strict(group, "every scenario")
+        return FactorGroup(factors, rules, allowed)
+
+    def _keep_allowed(self, group: FactorGroup, rows: Ints) -> Ints:
+        values = np.zeros((len(rows), len(self.level_counts)), order="F")
+        for column, f in enumerate(group.factors):
+            values[:, f] = self.study.factors[f].level_values[rows[:, column]]
+        keep = np.ones(len(rows), dtype=bool)
+        for constraint in group.constraints:
+            keep &= ~constraint.forbids(values)
+        return rows[keep]
+
+    def _by_rejection(self, group: FactorGroup, count: int, rng: np.random.Generator) -> Ints:
+        counts = self.level_counts[list(group.factors)]
+        found: list[Ints] = []
+        for _ in range(_MOST_BATCHES):
+            rows = rng.integers(counts, size=(max(_BATCH, count // 10), len(counts)))
+            found.append(self._keep_allowed(group, rows))
+            if sum(map(len, found)) >= count:
+                return np.concatenate(found)[:count]
+        raise _too_strict(group, "nearly every scenario")
+
+
+def _too_strict(group: FactorGroup, what: str) -> InputError:
+    rules = "; ".join(constraint.text for constraint in group.constraints)
+    return InputError(f"these rules exclude {what}: {rules}. Loosen one.", "forbid")

@@ -1,0 +1,152 @@
+"""The study: a decision, its factors and their levels. `parse_study` makes a checked one."""
+
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
+
+from panelwise_design import limits
+from panelwise_design.arrays import Floats, Ints
+
+
+def level_name(level: object) -> str:
+    """A level as it is written in terms and tables: 24.0 is `24`, and YAML's true is `true`."""
+    if isinstance(level, bool):
+        return str(level).lower()
+    return f"{level:.15g}" if isinstance(level, float) else str(level)
+
+
+def _as_text(value: Any) -> Any:
+    return level_name(value) if isinstance(value, int | float) else value
+
+
+_PRINTABLE = r"^[^\x00-\x08\x0b\x0c\x0e-\x1f]*$"
+Name = Annotated[
+    str,
+    Field(min_length=1, max_length=limits.NAME_LENGTH, pattern=_PRINTABLE),
+    BeforeValidator(_as_text),
+]
+Text = Annotated[
+    str, Field(max_length=limits.TEXT_LENGTH, pattern=_PRINTABLE), BeforeValidator(_as_text)
+]
+Level = int | float | Name
+CodingName = Literal["levels", "steps", "linear", "quadratic", "log"]
+Direction = Literal["raises", "lowers", "unknown"]
+
+
+class StudyPart(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", str_strip_whitespace=True, allow_inf_nan=False
+    )
+
+
+class Factor(StudyPart):
+    id: Name
+    levels: tuple[Level, ...] = Field(min_length=2, max_length=limits.LEVELS)
+    label: Text = ""
+    unit: Text = ""
+    help: Text = ""
+    coding: CodingName = "levels"
+    direction: Direction = "unknown"
+    accepts: tuple[float, float] | None = None
+    sacred: bool = False
+
+    @field_validator("levels", mode="before")
+    @classmethod
+    def _all_numbers_or_all_text(cls, levels: Any) -> Any:
+        if not isinstance(levels, list | tuple):
+            return levels
+        if any(level is None or isinstance(level, list | dict) for level in levels):
+            raise ValueError(
+                "each level must be a number or a text. Put quotes around a level that is "
+                "called null or holds a colon."
+            )
+        if all(type(level) in (int, float) for level in levels):
+            if not all(abs(level) < 1e15 for level in levels):
+                raise ValueError("a numeric level must be finite and below 1e15. Change the unit.")
+            return levels
+        return [level_name(level) for level in levels]
+
+    @property
+    def name(self) -> str:
+        """What people read."""
+        return self.label or self.id
+
+    @property
+    def numeric(self) -> bool:
+        return not isinstance(self.levels[0], str)
+
+    @property
+    def continuous(self) -> bool:
+        """Whether the coding is a function of the number itself and not of the level."""
+        return self.coding in ("linear", "quadratic", "log")
+
+    @property
+    def level_names(self) -> tuple[str, ...]:
+        return tuple(map(level_name, self.levels))
+
+    @property
+    def level_values(self) -> Floats:
+        """(L,) each level in the `values` form."""
+        return np.array(self.levels if self.numeric else range(len(self.levels)), dtype=float)
+
+    def level_of(self, value: float) -> Level:
+        """One known entry of `values`, as users write it."""
+        if not self.numeric:
+            return self.levels[int(value)]
+        return int(value) if float(value).is_integer() else float(value)
+
+
+class Study(StudyPart):
+    id: Name
+    title: Name
+    question: Text = Field(min_length=1)
+    introduction: Text = ""
+    context: Text = ""
+    consent: Text = ""
+    positive: Name = "Yes"
+    negative: Name = "No"
+    language: Literal["en", "nl"] = "en"
+    options: int | tuple[Name, ...] | None = None
+    opt_out: Name | None = None
+    factors: tuple[Factor, ...] = Field(min_length=1, max_length=limits.FACTORS)
+    interactions: tuple[tuple[Name, Name], ...] = ()
+    forbid: tuple[Text, ...] = Field(default=(), max_length=limits.CONSTRAINTS)
+    nests: dict[Name, tuple[Name, ...]] = Field(default_factory=dict)
+    nest_factor: Name | None = None
+
+    @field_validator("forbid", mode="before")
+    @classmethod
+    def _one_rule_needs_no_list(cls, forbid: Any) -> Any:
+        return [forbid] if isinstance(forbid, str) else forbid
+
+    @property
+    def pick_one(self) -> bool:
+        return self.options is not None
+
+    @property
+    def option_names(self) -> tuple[str, ...]:
+        """The J options that have a profile. Unnamed ones are `1`, `2`, …"""
+        if isinstance(self.options, int):
+            return tuple(str(j + 1) for j in range(self.options))
+        return self.options or ()
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """What can be answered, in the order in which answers are numbered."""
+        if not self.pick_one:
+            return ("no", "yes")
+        return self.option_names + ((self.opt_out,) if self.opt_out else ())
+
+    @property
+    def factor_ids(self) -> tuple[str, ...]:
+        return tuple(factor.id for factor in self.factors)
+
+    def values(self, levels: Ints) -> Floats:
+        """(..., F) level positions in the `values` form."""
+        columns = [factor.level_values[levels[..., f]] for f, factor in enumerate(self.factors)]
+        return np.stack(columns, axis=-1)
+
+    def document(self) -> dict[str, Any]:
+        """The study as it is written in a file, without the keys that have their default."""
+        return self.model_dump(mode="json", exclude_defaults=True)

@@ -1,0 +1,193 @@
+"""Check a study, and report every fault with its place and its remedy."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from panelwise_design import limits
+from panelwise_design.cells import fold
+from panelwise_design.coding import count_terms
+from panelwise_design.constraints import Constraint
+from panelwise_design.errors import InputError, Problem, choices_hint
+from panelwise_design.study import Factor, Study
+
+RESERVED_IDS = ("constant", "expert", "scenario", "block", "option", "answer", "chosen")
+
+
+def parse_study(document: object) -> Study:
+    """The study that a parsed YAML or JSON document describes."""
+    if not isinstance(document, Mapping):
+        raise InputError("a study is a set of keys: id, title, question and factors.")
+    try:
+        study = Study.model_validate(_without_blanks(document))
+    except ValidationError as error:
+        raise InputError(problems=_shape_problems(error.errors())) from None
+    if problems := list(_meaning_problems(study)):
+        raise InputError(problems=problems)
+    return study
+
+
+def _without_blanks(part: Mapping[str, Any]) -> dict[str, Any]:
+    """A key that was typed and left empty counts as absent."""
+    kept = {key: value for key, value in part.items() if value is not None}
+    if isinstance(factors := kept.get("factors"), list):
+        kept["factors"] = [_without_blanks(f) if isinstance(f, Mapping) else f for f in factors]
+    return kept
+
+
+def place(location: Iterable[str | int]) -> str:
+    """A pydantic location as users read it: `factors[2].levels`."""
+    return "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in location).lstrip(".")
+
+
+def _shape_problems(errors: list[ErrorDetails]) -> list[Problem]:
+    problems: dict[str, Problem] = {}
+    for error in errors:
+        location = list(error["loc"])
+        # Past these keys pydantic names the branch of a union, which means nothing to users.
+        for key in ("options", "levels"):
+            if key in location:
+                location = location[: location.index(key) + 1]
+        field = place(location)
+        # A list whose items failed is also reported as too short.
+        if not any(known.startswith(field + "[") for known in problems):
+            problems.setdefault(field, Problem(field, _shape_message(error, location)))
+    return list(problems.values())
+
+
+def _shape_message(error: ErrorDetails, location: list[str | int]) -> str:
+    context = error.get("ctx", {})
+    match error["type"]:
+        case "extra_forbidden":
+            keys = (Factor if location[0] == "factors" else Study).model_fields
+            return f"this key is not known. {choices_hint(str(location[-1]), keys)}"
+        case _ if location == ["options"]:
+            return "give the number of options, or a list of their names."
+        case _ if location[0] == "interactions":
+            return "an interaction is a pair of factor ids, such as [age, weight]."
+        case _ if "accepts" in location:
+            return "give two numbers: [low, high]."
+        case "missing" | "string_too_short":
+            return "this is required. Fill it in."
+        case "literal_error":
+            return f"'{error['input']}' is not known. Use {context['expected']}."
+        case "too_short":
+            return f"give at least {context['min_length']}."
+        case "too_long":
+            return f"at most {context['max_length']} are supported. Merge or drop some."
+        case "tuple_type":
+            return "this must be a list, such as [Low, High]."
+        case "model_type":
+            return "a factor is a set of keys, with at least id and levels."
+        case "string_pattern_mismatch":
+            return "this holds a control character. Type it again."
+        case "int_parsing" if location[-1] == "levels":
+            return f"a level must have 1 to {limits.NAME_LENGTH} printable characters."
+    return error["msg"].removeprefix("Value error, ")
+
+
+def _meaning_problems(study: Study) -> Iterator[Problem]:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", study.id):
+        yield Problem("id", "use up to 64 letters, digits, hyphens and underscores.")
+    if fold(study.positive) == fold(study.negative):
+        yield Problem("negative", "yes and no have the same name. Rename one.")
+    for f in _repeats(study.factor_ids):
+        yield Problem(f"factors[{f}].id", f"'{study.factors[f].id}' is used twice. Rename one.")
+    for f, factor in enumerate(study.factors):
+        for key, message in _factor_problems(factor):
+            yield Problem(f"factors[{f}].{key}", message)
+    yield from _option_problems(study)
+    yield from _nest_problems(study)
+    yield from _interaction_problems(study)
+    for c, text in enumerate(study.forbid):
+        try:
+            Constraint(text, study)
+        except InputError as error:
+            yield Problem(f"forbid[{c}]", str(error))
+
+
+def _repeats(names: Iterable[str]) -> list[int]:
+    """Positions of the names that a table could not tell from an earlier one."""
+    folded = [fold(name) for name in names]
+    return [i for i, name in enumerate(folded) if name in folded[:i]]
+
+
+def _factor_problems(factor: Factor) -> Iterator[tuple[str, str]]:
+    if not factor.id.isidentifier():
+        yield "id", "use letters, digits and underscores, and put the wording in the label."
+    if factor.id.lower() in RESERVED_IDS:
+        yield "id", f"'{factor.id}' has its own meaning in tables. Choose another id."
+    for i in _repeats(factor.level_names):
+        yield "levels", f"'{factor.level_names[i]}' is listed twice. Remove or rename one."
+    values = factor.level_values
+    if factor.continuous and not factor.numeric:
+        yield "coding", f"{factor.coding} needs levels that are all numbers. Use levels or steps."
+    elif factor.coding == "log" and values.min() <= 0:
+        yield "coding", "log needs levels above zero. Change the levels, or use linear."
+    elif factor.coding == "quadratic" and len(values) < 3:
+        yield "coding", "quadratic needs three levels or more. Add one, or use linear."
+    if factor.accepts and not factor.numeric:
+        yield "accepts", "only a numeric factor has a range. Remove it."
+    elif factor.accepts and (factor.accepts[0] > values.min() or factor.accepts[1] < values.max()):
+        yield "accepts", f"the range must hold the levels, {values.min():g} to {values.max():g}."
+    if factor.sacred and factor.direction == "unknown":
+        yield "sacred", "a sacred factor needs a direction, which says what a loss is."
+
+
+def _option_problems(study: Study) -> Iterator[Problem]:
+    if study.options is None:
+        if study.opt_out:
+            yield Problem("opt_out", "only a pick-one study has an opt-out. Add options.")
+        return
+    count = study.options if isinstance(study.options, int) else len(study.options)
+    if not 2 <= count <= limits.OPTIONS:
+        yield Problem("options", f"give 2 to {limits.OPTIONS}, or none for a yes/no study.")
+        return
+    for j in _repeats(study.choices):
+        yield Problem("options", f"'{study.choices[j]}' is listed twice. Rename one.")
+
+
+def _nest_problems(study: Study) -> Iterator[Problem]:
+    if (study.nests or study.nest_factor) and not study.pick_one:
+        yield Problem("nests", "only a pick-one study has nests. Add options.")
+        return
+    if study.nest_factor is None:
+        known = study.choices if study.nests else ()
+    elif study.nest_factor in study.factor_ids:
+        known = study.factors[study.factor_ids.index(study.nest_factor)].level_names
+    else:
+        yield Problem("nest_factor", _unknown_factor(study.nest_factor, study))
+        return
+    members = [member for nest in study.nests.values() for member in nest]
+    for member in members:
+        if member not in known:
+            yield Problem("nests", f"'{member}' is not known. {choices_hint(member, known)}")
+    for m in _repeats(members):
+        yield Problem("nests", f"'{members[m]}' is in two nests. Keep it in one.")
+
+
+def _interaction_problems(study: Study) -> Iterator[Problem]:
+    seen: set[frozenset[str]] = set()
+    for i, pair in enumerate(study.interactions):
+        field = f"interactions[{i}]"
+        if unknown := [name for name in pair if name not in study.factor_ids]:
+            yield Problem(field, _unknown_factor(unknown[0], study))
+            return
+        if pair[0] == pair[1]:
+            yield Problem(field, "name two different factors.")
+        elif frozenset(pair) in seen:
+            yield Problem(field, "this pair is listed twice. Remove one.")
+        seen.add(frozenset(pair))
+    if (terms := count_terms(study)) > limits.TERMS:
+        yield Problem(
+            "factors",
+            f"the model has {terms} weights and {limits.TERMS} are supported. "
+            "Use steps coding, or drop levels or interactions.",
+        )
+
+
+def _unknown_factor(name: str, study: Study) -> str:
+    return f"'{name}' is not a factor. {choices_hint(name, study.factor_ids)}"

@@ -1,0 +1,1 @@
+"""Panelwise: decision support from experts' judgement."""
