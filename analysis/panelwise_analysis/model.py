@@ -1,14 +1,19 @@
 """The saved form of every kind of model: the contents of `model.json`."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from panelwise_design import Study
+from panelwise_analysis.options import FitOptions
+from panelwise_analysis.options import Kind as Kind
+from panelwise_design import Coding, InputError, Problem, Study, parse_study
+from panelwise_design.study import Level
+from panelwise_design.validation import place
 
 FORMAT = 1
 
-Kind = Literal["logit", "mixed", "nested", "regret", "taboo", "latent"]
 Estimator = Literal["ml", "firth", "bayes", "imported"]
 
 
@@ -17,6 +22,8 @@ class ModelPart(BaseModel):
 
 
 class Weight(ModelPart):
+    """One estimate, with its 95% interval."""
+
     term: str
     estimate: float
     se: float | None = None
@@ -37,14 +44,115 @@ class Importance(ModelPart):
     high: float | None = None
 
 
+class JointTest(ModelPart):
+    """An F statistic where there is a `df_denominator`, and otherwise a chi-square."""
+
+    statistic: float
+    df: int
+    df_denominator: float | None = None
+    p: float
+
+
+class Linearity(ModelPart):
+    """A factor's `steps`, `linear`, `log` or `quadratic` coding against a weight for each level."""
+
+    factor: str
+    coding: str
+    test: JointTest | None = None
+    reason: str | None = None
+    """Why there is no test."""
+
+
+class ScenarioShares(ModelPart):
+    """A scenario that at least five experts answered. Shares are over `Study.choices`."""
+
+    profiles: list[dict[str, Level]]
+    """One in a yes/no study, and otherwise one for each option."""
+    n: int
+    experts: int
+    observed: list[float]
+    predicted: list[float]
+
+
+class CalibrationBin(ModelPart):
+    n: int
+    predicted: float
+    observed: float
+
+
+class HeldOut(ModelPart):
+    """Answers predicted by fits that saw nothing of the expert (or group) who gave them."""
+
+    estimator: Estimator
+    """Of the refits. Those of a `bayes` model are its companion's."""
+    folds: int
+    log_loss: float
+    log_loss_se: float
+    null_log_loss: float
+    """Of equal shares."""
+    hit_rate: float
+    calibration_slope: float | None = None
+    """1 is right; below 1 the predictions are too extreme."""
+    calibration: list[CalibrationBin]
+
+
 class Fit(ModelPart):
     """How well the model fits its answers. All of it is None for an imported model."""
 
     n: int | None = None
     experts: int | None = None
+    scenarios: int | None = None
+    cluster: Literal["expert", "group"] | None = None
+    """The independent unit. None: too few, and the errors describe these experts only."""
+    clusters: int | None = None
+    parameters: int | None = None
     log_likelihood: float | None = None
     null_log_likelihood: float | None = None
+    """At equal shares, as in the BAIT paper."""
     rho2: float | None = None
+    adjusted_rho2: float | None = None
+    constant_log_likelihood: float | None = None
+    """Of the constants alone."""
+    rho2_constant: float | None = None
+    """Against the constants alone: statsmodels' `prsquared`."""
+    adjusted_rho2_constant: float | None = None
+    aic: float | None = None
+    bic: float | None = None
+    likelihood_ratio: JointTest | None = None
+    """The logit against the constants alone. It treats all answers as independent."""
+    wald: JointTest | None = None
+    """The same question, counting experts. It needs more experts than weights."""
+    hit_rate: float | None = None
+    mean_absolute_deviation: float | None = None
+    """Between the shares in `Model.scenarios`, as a share of 1. In sample, so it flatters."""
+    expected_error: float | None = None
+    """The mean absolute error of a new case's probability that the uncertainty implies."""
+    held_out: HeldOut | None = None
+
+
+class Companion(ModelPart):
+    """The population's logit that accompanies a `bayes` model, and supplies its tests."""
+
+    estimator: Estimator
+    weights: list[Weight]
+    log_likelihood: float
+    rho2: float
+
+
+class Separation(ModelPart):
+    """Answers that are predicted perfectly, so that maximum likelihood has no finite weight."""
+
+    terms: list[str]
+    levels: list[str]
+    """As `factor=level`. Empty where only a combination of factors separates."""
+
+
+class ClassCount(ModelPart):
+    """One of the numbers of latent classes that were tried."""
+
+    classes: int
+    log_likelihood: float
+    bic: float
 
 
 class ExpertClass(ModelPart):
@@ -61,7 +169,7 @@ class Covariance(ModelPart):
     """The uncertainty of the mean weights of a model with one class and no spread."""
 
     matrix: list[list[float]]
-    df: float | None = None
+    df: float | None = Field(default=None, gt=0)
     """Of Student's t; None for the normal."""
 
 
@@ -89,11 +197,21 @@ class Model(ModelPart):
     estimator: Estimator
     study: Study
     simulated: bool = False
+    options: FitOptions | None = None
+    """What was asked for, with the seed. None for an imported model."""
     notes: list[Note] = []
     weights_of: Literal["population", "typical expert"] = "population"
     weights: list[Weight]
+    """Over `terms`. With several classes: the average over experts."""
+    differences: list[Weight] = []
+    """How experts differ: `sd(term)`, or `class 1: share` and `class 1: term`."""
     importance: list[Importance]
     fit: Fit
+    ml: Companion | None = None
+    separation: Separation | None = None
+    linearity: list[Linearity] = []
+    scenarios: list[ScenarioShares] = []
+    class_counts: list[ClassCount] = []
     terms: list[str]
     """`Coding.terms`, then the kind's own parameters."""
     classes: list[ExpertClass]
@@ -101,3 +219,73 @@ class Model(ModelPart):
     """Row <= column of the entries of the covariance between experts that are not zero."""
     covariance: Covariance | None = None
     draws: Draws | None = None
+
+
+def parse_model(document: object) -> Model:
+    """The model that a parsed `model.json` holds, checked so that it can be assessed."""
+    if not isinstance(document, Mapping) or "format" not in document or "study" not in document:
+        raise InputError("this is not a Panelwise model. Use a file from `fit` or `import-model`.")
+    if isinstance(document["format"], int) and document["format"] > FORMAT:
+        raise InputError(
+            f"the model has format {document['format']} and this version reads up to {FORMAT}. "
+            "Update Panelwise.",
+            "format",
+        )
+    try:
+        model = Model.model_validate({**document, "study": parse_study(document["study"])})
+        faults = list(_faults(model))
+    except InputError as error:
+        faults = [(f"study.{p.field}".rstrip("."), p.message.rstrip(".")) for p in error.problems]
+    except ValidationError as error:
+        faults = [(place(e["loc"]), e["msg"]) for e in error.errors()[:5]]
+    if faults:
+        raise InputError(
+            problems=[
+                Problem(field, f"{fault}. The model is damaged: fit or import it again.")
+                for field, fault in faults
+            ]
+        )
+    return model
+
+
+def _faults(model: Model) -> Iterator[tuple[str, str]]:
+    coded = list(Coding(model.study).terms)
+    size, classes, entries = len(model.terms), len(model.classes), len(model.spread_entries)
+    if model.format != FORMAT:
+        yield "format", f"{model.format} is not a known format"
+    if model.terms[: len(coded)] != coded:
+        yield "terms", "these are not the terms of the model's study"
+    elif (size > len(coded)) != (model.model in ("nested", "taboo")):
+        yield "terms", f"these are not the terms of a {model.model} model"
+    if [weight.term for weight in model.weights] != model.terms:
+        yield "weights", "there must be one for each term"
+    if not all(0 <= row <= column < size for row, column in model.spread_entries):
+        yield "spread_entries", "an entry lies outside the terms"
+    shares = [c.share for c in model.classes]
+    means, spreads = [c.mean for c in model.classes], [c.spread for c in model.classes]
+    if not (_has_shape(means, classes, size) and _has_shape(spreads, classes, entries)):
+        yield "classes", "the sizes do not match the terms"
+    elif not _are_shares([shares]):
+        yield "classes", "the shares must add up to 1"
+    if model.covariance:
+        matrix = model.covariance.matrix
+        if not _has_shape(matrix, size, size) or min(np.diag(matrix)) < 0:
+            yield "covariance", "this is not a covariance of the terms"
+    if draws := model.draws:
+        count = len(draws.share)
+        if not (
+            _has_shape(draws.share, count, classes)
+            and _has_shape(draws.mean, count, classes, size)
+            and _has_shape(draws.spread, count, classes, entries)
+            and _are_shares(draws.share)
+        ):
+            yield "draws", "the draws do not match the classes"
+
+
+def _has_shape(nested: Sequence[object], *shape: int) -> bool:
+    return np.array(nested, dtype=object).shape == shape
+
+
+def _are_shares(rows: list[list[float]]) -> bool:
+    shares = np.array(rows)
+    return bool((shares >= 0).all() and np.allclose(shares.sum(axis=1), 1, atol=1e-3))

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from panelwise_analysis.model import Kind
+Kind = Literal["logit", "mixed", "nested", "regret", "taboo", "latent"]
 
 
 class FitOptions(BaseModel):
@@ -17,5 +17,8 @@ class FitOptions(BaseModel):
     )
     classes: int | None = Field(
         default=None, ge=1, le=10, description="Latent classes: how many. Default: by BIC."
+    )
+    draws: int = Field(
+        default=500, ge=50, le=10_000, description="Mixed logit: quasi-random draws per expert."
     )
     seed: int = Field(default=0, ge=0, lt=2**31)
