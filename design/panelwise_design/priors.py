@@ -1,0 +1,92 @@
+"""The weights that a design expects to find."""
+
+import numpy as np
+
+from panelwise_design.arrays import Floats
+from panelwise_design.coding import Coding, level_table
+from panelwise_design.errors import InputError
+from panelwise_design.study import Study
+from panelwise_design.weights import Weights
+
+_SIGNS = {"raises": 1.0, "lowers": -1.0, "unknown": 0.0}
+_FACTOR_RANGE = 1.0
+_JOINT_RANGE = 4.0
+
+
+def default_prior(study: Study) -> Weights:
+    """A modest point prior from the declared directions; all zero if there are none.
+
+    A factor with a direction moves the log-odds by 1 from its first level to its last, in even
+    steps, or by less if there are so many that most scenarios would be foregone conclusions.
+    The average profile is a toss-up.
+    """
+    coding = Coding(study)
+    directed = sum(factor.direction != "unknown" for factor in study.factors)
+    span = min(_FACTOR_RANGE, _JOINT_RANGE / np.sqrt(max(directed, 1)))
+    estimate = np.zeros(len(coding.terms))
+    average = 0.0
+    for factor, columns in zip(study.factors, coding.factor_columns, strict=True):
+        table = level_table(factor)
+        wanted = _SIGNS[factor.direction] * span * np.linspace(-0.5, 0.5, len(table))
+        centred = table - table.mean(axis=0)
+        scale = np.linalg.norm(centred, axis=0)
+        estimate[columns] = np.linalg.lstsq(centred / scale, wanted)[0] / scale
+        average += table.mean(axis=0) @ estimate[columns]
+    if not study.pick_one:
+        estimate[0] = -average
+    elif study.opt_out:
+        estimate[coding.constants.stop - 1] = average
+    return Weights(estimate + 0.0)
+
+
+def checked_prior(coding: Coding, prior: Weights | None) -> Weights:
+    """The prior in force. Its `se` is None unless some weight is uncertain."""
+    if prior is None:
+        return default_prior(coding.study)
+    estimate = np.asarray(prior.estimate, dtype=float)
+    se = np.zeros_like(estimate) if prior.se is None else np.asarray(prior.se, dtype=float)
+    if not estimate.shape == se.shape == (len(coding.terms),):
+        raise InputError(f"give one value for each of the {len(coding.terms)} weights.", "prior")
+    for k in np.flatnonzero(~(np.isfinite(estimate) & np.isfinite(se) & (se >= 0))):
+        raise InputError(
+            f"'{coding.terms[k]}' has estimate {estimate[k]:g} and se {se[k]:g}. "
+            "Give finite numbers, and an se of zero or more.",
+            "prior",
+        )
+    return Weights(estimate, se if se.any() else None)
+
+
+def draw_weights(prior: Weights, count: int, rng: np.random.Generator) -> Floats:
+    """(D, K) draws from the prior, in mirrored pairs; for a point prior, that one point.
+
+    The draws are orthogonalised, so that their mean and, given enough of them, their covariance
+    are exact. A few dozen then do the work of hundreds.
+    """
+    if prior.se is None:
+        return prior.estimate[None, :]
+    uncertain = np.flatnonzero(prior.se)
+    normal = rng.standard_normal((count // 2, len(uncertain)))
+    left, _, right = np.linalg.svd(normal, full_matrices=False)
+    half = np.zeros((count // 2, len(prior.se)))
+    half[:, uncertain] = left @ right * np.sqrt(max(normal.shape))
+    return prior.estimate + np.concatenate([half, -half]) * prior.se
+
+
+def level_merits(coding: Coding, prior: Weights) -> list[Floats]:
+    """For each factor, (L,) numbers that are higher for a level known to be more attractive.
+
+    A declared direction decides, or else the prior. Levels that tie are not known to be ordered.
+    """
+    entangled = {
+        f
+        for interaction in coding.interactions
+        if prior.estimate[interaction.columns].any()
+        for f in (interaction.first, interaction.second)
+    }
+    merits = []
+    for f, factor in enumerate(coding.study.factors):
+        if factor.direction == "unknown" and f not in entangled:
+            merits.append(level_table(factor) @ prior.estimate[coding.factor_columns[f]])
+        else:
+            merits.append(_SIGNS[factor.direction] * np.arange(len(factor.levels), dtype=float))
+    return merits
