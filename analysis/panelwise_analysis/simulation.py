@@ -1,0 +1,90 @@
+"""Simulated experts, for demonstrations, planning and benchmarks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from panelwise_analysis.answers import Answers
+from panelwise_analysis.effects import average_row
+from panelwise_analysis.kinds import Logit
+from panelwise_analysis.population import Population
+from panelwise_design import Coding, Study, Weights
+from panelwise_design.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class SimulatedPanel:
+    """E experts who each follow a logit of their own."""
+
+    coding: Coding
+    weights: Floats
+    """(E, K)"""
+
+    @property
+    def expert_ids(self) -> tuple[str, ...]:
+        return tuple(f"Simulated expert {e + 1}" for e in range(len(self.weights)))
+
+    def share(self, values: Floats) -> Floats:
+        """The truth: the mean of the experts' probabilities, (N,) of yes or (N, choices)."""
+        share = Population.from_arrays(self.coding, self.weights).predict(values)
+        return share if self.coding.study.pick_one else share[:, 1]
+
+    def choose(self, expert: Ints | int, values: Floats, rng: np.random.Generator) -> Ints:
+        """(N,) the choices in N scenarios, by one expert or by each row's own."""
+        experts = np.broadcast_to(expert, len(values))
+        x, chance = self.coding.matrix(values), rng.random(len(values))
+        choice = np.empty(len(values), dtype=np.int64)
+        for e in np.unique(experts):
+            rows = experts == e
+            shares = Logit(self.coding).probabilities(values[rows], x[rows], self.weights[[e]])
+            choice[rows] = (shares[:, :-1, 0].cumsum(axis=1) < chance[rows, None]).sum(axis=1)
+        return choice
+
+    def answer(self, values: Floats, *, block: Ints | None = None, seed: int = 0) -> Answers:
+        """Everyone answers these scenarios; with `block`, the experts take the blocks in turn."""
+        block = np.zeros(len(values), dtype=np.int64) if block is None else block
+        turn = np.arange(len(self.weights)) % (block.max() + 1)
+        expert, scenario = np.nonzero(turn[:, None] == block)
+        return self.answer_rows(expert, values[scenario], seed=seed)
+
+    def answer_rows(self, expert: Ints, values: Floats, *, seed: int = 0) -> Answers:
+        """Each row's scenario is answered by that row's expert."""
+        # A stream of its own, so that one seed may serve both the panel and its answers.
+        choice = self.choose(expert, values, np.random.default_rng([seed, 1]))
+        everyone = Answers(values, choice, expert, self.expert_ids, simulated=True)
+        return everyone.subset(np.arange(len(choice)))
+
+
+def simulate_panel(
+    study: Study,
+    weights: Weights | Floats,
+    experts: int,
+    *,
+    scale: float = 1.0,
+    constant: float | None = None,
+    leniency_sd: float = 0.7,
+    weight_sd: float = 0.25,
+    seed: int = 0,
+) -> SimulatedPanel:
+    """Experts around `scale` times the centred weights.
+
+    Each multiplies each factor's (and interaction's) weights by `exp(weight_sd · z)`. Their
+    log-odds of yes for the average case are `constant + leniency_sd · z`; by default `constant`
+    is that of the unscaled weights. In a pick-one study leniency is the reluctance to opt out.
+    With one seed, a smaller panel is the start of a larger one.
+    """
+    coding = Coding(study)
+    given = weights.estimate if isinstance(weights, Weights) else weights
+    parts = [*coding.factor_columns, *(pair.columns for pair in coding.interactions)]
+    z = np.random.default_rng([seed, 0]).standard_normal((experts, len(parts) + 1))
+    own = np.tile(given.astype(float), (experts, 1))
+    for part, columns in enumerate(parts):
+        own[:, columns] *= scale * np.exp(weight_sd * z[:, [part + 1]])
+    if study.pick_one and not study.opt_out:
+        return SimulatedPanel(coding, own)
+    against_none = average_row(coding)
+    k, sign = coding.constants.stop - 1, -1.0 if study.pick_one else 1.0
+    against_none[k] = sign
+    centre = given @ against_none if constant is None else constant
+    own[:, k] += sign * (centre + leniency_sd * z[:, 0] - own @ against_none)
+    return SimulatedPanel(coding, own)
