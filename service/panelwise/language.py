@@ -1,0 +1,77 @@
+"""Messages and numbers in a study's language. Each `locale/CODE.po` adds one language."""
+
+import gettext
+import io
+from functools import cache
+from pathlib import Path
+
+from panelwise_design import InputError
+
+LOCALE = Path(__file__).parent / "locale"
+LANGUAGES = ("en", *sorted(path.stem for path in LOCALE.glob("*.po")))
+
+
+def _translations(language: str) -> gettext.NullTranslations:
+    if language == "en":
+        return gettext.NullTranslations()
+    from babel.messages.mofile import write_mo
+    from babel.messages.pofile import read_po
+
+    # Compiling in memory takes milliseconds, and leaves no binary file to fall out of date.
+    compiled = io.BytesIO()
+    with (LOCALE / f"{language}.po").open("rb") as file:
+        write_mo(compiled, read_po(file))
+    compiled.seek(0)
+    return gettext.GNUTranslations(compiled)
+
+
+class Translator:
+    def __init__(self, language: str) -> None:
+        from babel import Locale
+        from babel.numbers import get_decimal_symbol, get_group_symbol
+
+        self.language = language
+        translations = _translations(language)
+        self.gettext = translations.gettext
+        self.ngettext = translations.ngettext
+        # Babel supplies the symbols and Python the digits, which is many times faster on a batch.
+        self.decimal = get_decimal_symbol(language)
+        self._symbols = str.maketrans(
+            {".": self.decimal, ",": get_group_symbol(language), "-": "−"}
+        )
+        pattern = Locale.parse(language).percent_formats[None]
+        self._percent = f"{pattern.prefix[0]}{{}}{pattern.suffix[0]}"
+
+    def number(self, value: float, digits: int | None = None, *, signed: bool = False) -> str:
+        """With `digits` decimals, or else with those that the number has."""
+        # 1500 stays ungrouped: "1.500" or "1,500" grams can be read as one and a half.
+        group = "," if abs(value) >= 10_000 else ""
+        text = format(value, f"z{group}.15g" if digits is None else f"z{group}.{digits}f")
+        if signed and value > 0 and text.strip("0."):
+            text = f"+{text}"
+        return text.translate(self._symbols)
+
+    def percent(self, share: float, digits: int = 0) -> str:
+        """A share of 1. Rounding never turns a small chance into none, nor a large one into all."""
+        step = 10.0**-digits
+        rounded = round(100 * share, digits)
+        if rounded == 0 and share > 0:
+            return "<" + self._percent.format(self.number(step, digits))
+        if rounded == 100 and share < 1:
+            return ">" + self._percent.format(self.number(100 - step, digits))
+        return self._percent.format(self.number(rounded, digits))
+
+    def level(self, level: float | str, unit: str = "") -> str:
+        """A factor's value with its unit."""
+        text = level if isinstance(level, str) else self.number(level)
+        return f"{text}\N{NO-BREAK SPACE}{unit}" if unit else text
+
+
+@cache
+def translator(language: str = "en") -> Translator:
+    if language not in LANGUAGES:
+        raise InputError(
+            f"there is no translation for '{language}'. Use one of {', '.join(LANGUAGES)}.",
+            "language",
+        )
+    return Translator(language)

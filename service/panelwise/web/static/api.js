@@ -1,0 +1,224 @@
+// Actions go through the JSON API. docs/pages.md describes the attributes that this module reads.
+
+export const root = document.documentElement.dataset.root;
+
+/** RFC 9457 problem details. Status 0 means that the server was not reached. */
+export class Problem extends Error {
+  constructor({ title, detail, status = 0, errors = [] }) {
+    super(detail || title);
+    Object.assign(this, { status, errors });
+  }
+}
+
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+/** Calls `path` under /api/v1 and gives the Response. `token` stands in for the session. */
+export async function send(method, path, body, { token, signal } = {}) {
+  const headers = { Accept: "application/json" };
+  if (token) headers.Authorization = `Bearer ${token}`;
+  if (body !== undefined && !(body instanceof FormData)) {
+    headers["Content-Type"] = "application/json";
+    body = JSON.stringify(body);
+  }
+  const offline = { title: document.body.dataset.offline };
+  const response = await fetch(`${root}/api/v1${path}`, { method, headers, body, signal }).catch((error) => {
+    throw signal?.reason?.name === "AbortError" ? error : new Problem(offline);
+  });
+  if (response.ok) return response;
+  throw new Problem({ ...(await response.json().catch(() => offline)), status: response.status });
+}
+
+const replyOf = (response) => (response.status === 204 ? null : response.json());
+
+/** As `send`, and gives the reply's JSON. */
+export const call = async (...request) => replyOf(await send(...request));
+
+/** Shows a job's progress in `place` until it is done, and gives its last state. */
+export async function follow(path, place) {
+  const label = place.closest("[data-working]").dataset.working;
+  const bar = element("progress", { max: 1, value: 0, ariaLabel: label });
+  const box = element("div", { className: "job", role: "status" }, label, bar);
+  place.append(box);
+  try {
+    for (;;) {
+      const job = await call("GET", `${path}?wait=1`);
+      bar.value = job.progress ?? 0;
+      if (job.status === "done") return job;
+      if (job.status === "failed") {
+        throw new Problem(typeof job.error === "string" ? { title: job.error } : job.error);
+      }
+    }
+  } finally {
+    box.remove();
+  }
+}
+
+const keysOf = (name) => name.match(/[^.[\]]+/g) ?? [];
+
+function valueOf(control) {
+  if (control.type === "checkbox" && !control.name.endsWith("[]")) return control.checked;
+  if (["checkbox", "radio"].includes(control.type) && !control.checked) return undefined;
+  if (control.value === "") return "keepEmpty" in control.dataset ? "" : undefined;
+  if ("json" in control.dataset) return JSON.parse(control.value);
+  return ["number", "range"].includes(control.type) ? control.valueAsNumber : control.value;
+}
+
+/** The body that a form stands for: multipart if it has a file field, else JSON. */
+export function serialise(form, submitter) {
+  if (form.querySelector("input[type=file][name]")) return new FormData(form, submitter);
+  const controls = [...form.elements].filter(
+    (control) => control.name && !control.matches(":disabled") && (control.tagName !== "BUTTON" || control === submitter),
+  );
+  if (!controls.length && !form.dataset.body) return undefined;
+  const body = JSON.parse(form.dataset.body ?? "{}");
+  for (const control of controls) {
+    const value = valueOf(control);
+    if (value === undefined) continue;
+    const keys = keysOf(control.name);
+    const last = keys.pop();
+    const parent = keys.reduce((at, key, i) => (at[key] ??= /^\d+$/.test(keys[i + 1] ?? last) ? [] : {}), body);
+    if (control.name.endsWith("[]")) (parent[last] ??= []).push(value);
+    else parent[last] = value;
+  }
+  return body;
+}
+
+export function clearProblem(place) {
+  for (const shown of place.querySelectorAll(".field-error, .problem")) shown.remove();
+  for (const control of place.querySelectorAll("[aria-invalid]")) {
+    control.removeAttribute("aria-invalid");
+    control.removeAttribute("aria-errormessage");
+  }
+}
+
+/** The control named by a problem's field, or by the longest start of it. */
+function controlOf(place, field) {
+  const controls = [...place.querySelectorAll("[name]:not([type=hidden], button), [data-field]")];
+  for (const keys = keysOf(field); keys.length; keys.pop()) {
+    const found = controls.find((control) => keysOf(control.dataset.field ?? control.name).join() === keys.join());
+    if (found && found.type !== "file") return found;
+  }
+  return undefined;
+}
+
+const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+let errorCount = 0;
+
+/** Puts each error beside its field, and the others at the end of `place`. */
+export function showProblem(place, problem, { focus = true } = {}) {
+  clearProblem(place);
+  const others = problem.errors?.length ? [] : [problem.message];
+  for (const { field, message } of problem.errors ?? []) {
+    const control = controlOf(place, field);
+    if (!control) {
+      others.push(field ? `${field}: ${message}` : sentence(message));
+      continue;
+    }
+    const id = `error-${++errorCount}`;
+    const error = element("p", { className: "field-error", id, role: "alert" }, sentence(message));
+    (control.closest(".field") ?? control.parentElement).append(error);
+    control.setAttribute("aria-invalid", "true");
+    control.setAttribute("aria-errormessage", id);
+    control.closest("details")?.setAttribute("open", "");
+  }
+  if (others.length) {
+    const lines = element("div", {}, ...others.map((text) => element("p", {}, text)));
+    place.append(element("div", { className: "notice error problem", role: "alert" }, lines));
+  }
+  if (focus) place.querySelector("[aria-invalid]")?.focus();
+}
+
+let toastTimer;
+
+export function toast(text) {
+  const box = document.getElementById("toast");
+  box.textContent = text;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => box.replaceChildren(), 5000);
+}
+
+export function confirmed(question, verb) {
+  const dialog = document.getElementById("confirm");
+  dialog.querySelector("p").textContent = question;
+  dialog.querySelector(".primary").textContent = verb;
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true });
+  });
+}
+
+async function save(response) {
+  const download = response.headers.get("Content-Disposition")?.match(/filename="?([^";]+)/)?.[1] ?? "";
+  const href = URL.createObjectURL(await response.blob());
+  element("a", { href, download }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+function finish(place, reply) {
+  const { then, done } = place.dataset;
+  place.dispatchEvent(new CustomEvent("api:done", { bubbles: true, detail: reply }));
+  if (then !== "reload" && !then?.startsWith("/")) {
+    if (done) toast(done);
+    return;
+  }
+  if (done) sessionStorage.setItem("toast", done);
+  if (then === "reload") location.reload();
+  else location.assign(root + then.replace(/\{(\w+)\}/g, (_, key) => encodeURIComponent(reply[key])));
+}
+
+async function submit(form, submitter) {
+  const { api, confirm, then } = form.dataset;
+  if (confirm && !(await confirmed(confirm, submitter?.textContent ?? "OK"))) return;
+  const [method, path] = api.split(" ");
+  form.ariaBusy = "true";
+  clearProblem(form);
+  try {
+    const request = { method, path, body: serialise(form, submitter) };
+    form.dispatchEvent(new CustomEvent("api:send", { bubbles: true, detail: request }));
+    const response = await send(request.method, request.path, request.body, request);
+    let reply = await (then === "download" ? save(response) : replyOf(response));
+    if (response.status === 202) {
+      reply = await follow(response.headers.get("Location").replace(/^.*?\/api\/v1/, ""), form);
+    }
+    finish(form, reply);
+  } catch (problem) {
+    showProblem(form, problem);
+  } finally {
+    form.ariaBusy = null;
+  }
+}
+
+document.addEventListener("submit", (event) => {
+  if (!event.target.dataset.api) return;
+  event.preventDefault();
+  if (!event.target.ariaBusy) submit(event.target, event.submitter);
+});
+
+document.addEventListener("click", async ({ target }) => {
+  if (target.closest("[data-print]")) print();
+  const copy = target.closest("[data-copy]");
+  if (!copy) return;
+  const source = copy.parentElement.querySelector("input");
+  source.select();
+  // A page served over plain HTTP has no clipboard object.
+  if (navigator.clipboard) await navigator.clipboard.writeText(source.value);
+  else document.execCommand("copy");
+  toast(copy.dataset.copy);
+});
+
+for (const place of document.querySelectorAll("[data-job]")) {
+  follow(place.dataset.job, place).then(
+    (job) => finish(place, job),
+    (problem) => showProblem(place, problem),
+  );
+}
+
+if (sessionStorage.getItem("toast")) {
+  toast(sessionStorage.getItem("toast"));
+  sessionStorage.removeItem("toast");
+}
