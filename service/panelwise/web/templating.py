@@ -6,6 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from panelwise.charts.svg import svg
 from panelwise.language import translator
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -26,7 +27,7 @@ def environment(language: str = "en", root: str = "") -> Environment:
     )
     env.install_gettext_callables(words.gettext, words.ngettext, newstyle=True)  # type: ignore[attr-defined]
     env.globals.update(root=root, language=language)
-    env.filters.update(number=words.number, percent=words.percent, level=words.level)
+    env.filters.update(number=words.number, percent=words.percent, level=words.level, svg=svg)
     return env
 
 

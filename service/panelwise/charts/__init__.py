@@ -1,0 +1,1 @@
+"""Each chart is drawn once, as shapes; `svg` and `png` turn those into pictures."""
