@@ -1,0 +1,1 @@
+"""Likelihoods, and what they share: the optimiser, the covariance and the estimate."""

@@ -1,0 +1,117 @@
+"""What every estimator hands to `results`."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from panelwise_analysis.model import (
+    ClassCount,
+    Covariance,
+    Draws,
+    Estimator,
+    ExpertClass,
+    JointTest,
+    Note,
+    Separation,
+    Weight,
+)
+from panelwise_design.arrays import Bools, Floats
+
+SAVED_DRAWS = 600
+
+Refit = Callable[[Bools], Floats]
+"""Fits again on the (E,) marked experts alone, and gives (S, J) probabilities for a new expert."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Fields that `Model` also has mean the same."""
+
+    estimator: Estimator
+    terms: list[str]
+    weights: list[Weight]
+    classes: list[ExpertClass]
+    weights_of: Literal["population", "typical expert"] = "population"
+    differences: list[Weight] = field(default_factory=list)
+    spread_entries: list[tuple[int, int]] = field(default_factory=list)
+    covariance: Covariance | None = None
+    draws: Draws | None = None
+    notes: list[Note] = field(default_factory=list)
+    separation: Separation | None = None
+    class_counts: list[ClassCount] = field(default_factory=list)
+    log_likelihood: float | None = None
+    """The maximum, where a likelihood was maximised."""
+    parameters: int | None = None
+    wald: JointTest | None = None
+    refit: Refit | None = None
+
+    @property
+    def mean(self) -> Floats:
+        return np.array([weight.estimate for weight in self.weights])
+
+    @classmethod
+    def from_posterior(
+        cls,
+        terms: Sequence[str],
+        mean: Floats,
+        spread: Floats,
+        spread_entries: Sequence[tuple[int, int]],
+        notes: Sequence[Note] = (),
+    ) -> "Estimate":
+        """From (D, K) draws of a typical expert's weights and (D, P) draws of the spread."""
+        return cls(
+            estimator="bayes",
+            terms=list(terms),
+            weights=[
+                weight_row(term, draws.mean(), **summary(draws))
+                for term, draws in zip(terms, mean.T, strict=True)
+            ],
+            classes=[one_class(mean.mean(axis=0), spread.mean(axis=0))],
+            weights_of="typical expert",
+            differences=[
+                Weight(term=f"sd({terms[row]})", estimate=np.median(sd), **summary(sd))
+                for (row, column), sd in zip(spread_entries, np.sqrt(abs(spread.T)), strict=True)
+                if row == column
+            ],
+            spread_entries=list(spread_entries),
+            draws=one_class_draws(mean, spread),
+            notes=list(notes),
+        )
+
+
+def one_class(mean: Floats, spread: Floats | None = None) -> ExpertClass:
+    return ExpertClass(share=1, mean=mean.tolist(), spread=[] if spread is None else spread.tolist())
+
+
+def one_class_draws(mean: Floats, spread: Floats) -> Draws:
+    return saved_draws(np.ones((len(mean), 1)), mean[:, None], spread[:, None])
+
+
+def saved_draws(share: Floats, mean: Floats, spread: Floats) -> Draws:
+    return Draws(share=share.tolist(), mean=mean.tolist(), spread=spread.tolist())
+
+
+def summary(draws: Floats) -> dict[str, float]:
+    """The `se`, `low` and `high` of a row, from draws of its estimate."""
+    low, high = np.quantile(draws, [0.025, 0.975])
+    return {"se": float(draws.std(ddof=1)), "low": low, "high": high}
+
+
+def weight_row(term: str, estimate: float, **figures: float | None) -> Weight:
+    """A weight in log-odds, with its odds ratios."""
+    return Weight(
+        term=term,
+        estimate=estimate,
+        odds_ratio=_odds_ratio(estimate),
+        odds_ratio_low=_odds_ratio(figures.get("low")),
+        odds_ratio_high=_odds_ratio(figures.get("high")),
+        **figures,
+    )
+
+
+def _odds_ratio(weight: float | None) -> float | None:
+    """None also where it would overflow, which JSON cannot hold."""
+    return None if weight is None or weight > 700 else math.exp(weight)

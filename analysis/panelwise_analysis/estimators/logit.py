@@ -1,0 +1,140 @@
+"""The logit likelihood, binary or multinomial, plain or with Firth's penalty."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from panelwise_analysis.estimators.choices import log_softmax
+from panelwise_analysis.estimators.optimiser import (
+    Evaluation,
+    Summit,
+    climb,
+    inverse_root,
+    is_positive_definite,
+    solve,
+)
+from panelwise_design.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Softmax:
+    """Counts of choices under utilities that depend on P parameters, linearly or not."""
+
+    utilities: Floats
+    """(S, J)"""
+    jacobian: Floats
+    """(S, J, P) of the utilities: the design matrix, for the logit."""
+    counts: Floats
+    """(S, J)"""
+
+    @classmethod
+    def linear(cls, x: Floats, counts: Floats, weights: Floats) -> "Softmax":
+        return cls((x.reshape(-1, len(weights)) @ weights).reshape(counts.shape), x, counts)
+
+    @cached_property
+    def log_probabilities(self) -> Floats:
+        return log_softmax(self.utilities)
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        return np.exp(self.log_probabilities)
+
+    @cached_property
+    def scores(self) -> Floats:
+        """(S, J, P) the gradient of each choice's log-probability."""
+        return self.jacobian - self.probabilities[:, None, :] @ self.jacobian
+
+    @property
+    def log_likelihood(self) -> float:
+        return float(np.vdot(self.counts, self.log_probabilities))
+
+    @property
+    def gradient(self) -> Floats:
+        return np.tensordot(self.counts, self.scores, 2)
+
+    @cached_property
+    def expected(self) -> Floats:
+        """(S, J) the counts that the probabilities predict."""
+        return self.counts.sum(axis=1, keepdims=True) * self.probabilities
+
+    @cached_property
+    def information(self) -> Floats:
+        """(P, P) Fisher's; for the logit also minus the Hessian."""
+        rows = (np.sqrt(self.expected)[..., None] * self.scores).reshape(self.counts.size, -1)
+        return rows.T @ rows
+
+    @cached_property
+    def firth_scores(self) -> Floats:
+        """(S, P) what each answer to a scenario adds to the gradient of Firth's penalty."""
+        leverage = np.square(np.tensordot(self.scores, inverse_root(self.information), 1)).sum(2)
+        return ((self.probabilities * leverage / 2)[:, None, :] @ self.scores)[:, 0]
+
+
+def likelihood(x: Floats, counts: Floats, weights: Floats) -> Evaluation:
+    at = Softmax.linear(x, counts, weights)
+    return Evaluation(at.log_likelihood, at.gradient, at.information)
+
+
+def firth_likelihood(x: Floats, counts: Floats, weights: Floats) -> Evaluation:
+    """The log-likelihood plus half the log-determinant of the information (Firth's method)."""
+    at = Softmax.linear(x, counts, weights)
+    if not (np.isfinite(at.information).all() and is_positive_definite(at.information)):
+        return Evaluation(-np.inf, np.zeros_like(weights))
+    return Evaluation(
+        at.log_likelihood + np.linalg.slogdet(at.information)[1] / 2,
+        at.gradient + counts.sum(axis=1) @ at.firth_scores,
+    )
+
+
+def climb_logit(x: Floats, counts: Floats, start: Floats | None = None) -> Summit:
+    """On separated answers this ends at huge weights: ask `is_surely_finite`."""
+    start = np.zeros(x.shape[-1]) if start is None else start
+    return climb(partial(likelihood, x, counts), start, iterations=60)
+
+
+def climb_firth(x: Floats, counts: Floats) -> Summit:
+    start = np.zeros(x.shape[-1])
+    information = Softmax.linear(x, counts, start).information
+    return climb(partial(firth_likelihood, x, counts), start, information, iterations=1000)
+
+
+def is_surely_finite(x: Floats, counts: Floats, weights: Floats) -> bool:
+    """Whether these weights prove that the answers are not separated.
+
+    Answers are not separated exactly when positive probabilities solve the score equations
+    (Stiemke's lemma). The probabilities after one linearised Newton step solve them.
+    """
+    at = Softmax.linear(x, counts, weights)
+    if not is_positive_definite(at.information):
+        return False
+    shift = at.scores @ solve(at.information, at.gradient)
+    if np.abs(shift[at.expected > 0]).max() > 0.1:
+        return False
+    # Probabilities lost in rounding prove nothing, so the rest must span the weights.
+    solid = at.counts.any(axis=1)[:, None] & (at.probabilities > 1e-8)
+    likeliest = x[np.arange(len(x)), at.utilities.argmax(axis=1)]
+    contrasts = (x - likeliest[:, None])[solid]
+    return is_positive_definite(contrasts.T @ contrasts)
+
+
+def refit_logit(x: Floats, counts: Floats, start: Floats | None = None) -> tuple[Floats, bool]:
+    """Finite weights for answers that identify them, and whether they took Firth's penalty."""
+    summit = climb_logit(x, counts, start)
+    if summit.converged and is_surely_finite(x, counts, summit.theta):
+        return summit.theta, False
+    return climb_firth(x, counts).checked().theta, True
+
+
+def independent_columns(x: Floats) -> list[int]:
+    """The columns of (S, J, K) that the earlier ones do not determine."""
+    contrasts = (x[:, 1:] - x[:, :1]).reshape(-1, x.shape[-1])
+    triangle = np.linalg.qr(contrasts, mode="r")
+    basis, kept = np.zeros((len(triangle), 0)), []
+    for k, column in enumerate(triangle.T):
+        rest = column - basis @ (basis.T @ column)
+        rest -= basis @ (basis.T @ rest)
+        if (size := np.linalg.norm(rest)) > 1e-7 * np.linalg.norm(column):
+            basis = np.column_stack([basis, rest / size])
+            kept.append(k)
+    return kept

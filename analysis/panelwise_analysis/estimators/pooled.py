@@ -1,0 +1,143 @@
+"""The population's logit: one set of weights for all experts, with errors clustered by expert."""
+
+from functools import partial
+
+import numpy as np
+
+from panelwise_analysis.estimators.choices import Choices
+from panelwise_analysis.estimators.estimate import Estimate, one_class, weight_row
+from panelwise_analysis.estimators.logit import (
+    Softmax,
+    climb_firth,
+    climb_logit,
+    independent_columns,
+    is_surely_finite,
+    refit_logit,
+)
+from panelwise_analysis.estimators.optimiser import NotConverged, checked_inverse
+from panelwise_analysis.estimators.profile import FirthProfile
+from panelwise_analysis.estimators.sandwich import softmax_sandwich
+from panelwise_analysis.estimators.separation import describe, find_separation
+from panelwise_analysis.estimators.uncertainty import Uncertainty
+from panelwise_analysis.model import Note, Separation, Weight
+from panelwise_design import InputError
+from panelwise_design.arrays import Bools, Floats
+
+
+def fit_pooled(choices: Choices, *, firth: bool = False, statsmodels: bool = False) -> Estimate:
+    """By maximum likelihood, or by Firth's method when asked or when the answers are separated."""
+    weights, separation = _weights_or_separation(choices)
+    firth = firth or separation is not None
+    if firth:
+        weights = climb_firth(choices.x, choices.counts).checked().theta
+    elif statsmodels:
+        weights = statsmodels_weights(choices)
+    at = Softmax.linear(choices.x, choices.counts, weights)
+    separated = np.isin(choices.terms, separation.terms if separation else [])
+    uncertainty = softmax_uncertainty(choices, at, firth=firth, distrusted=separated)
+    table = uncertainty.table(choices.terms, weights)
+    notes = uncertainty.notes(choices.terms, choices.clusters.unit)
+    if firth:
+        classical = uncertainty.sandwich is None
+        for k in np.flatnonzero(separated & uncertainty.floored | classical):
+            profile = FirthProfile(choices.x, choices.counts, weights, int(k))
+            table[k] = _with_profile(table[k], profile, alone=classical)
+    if separation:
+        text = (
+            f"Maximum likelihood has no finite answer, because {describe(separation)}. Firth's "
+            "method is used. The answers give the direction of such a weight, but hardly its size."
+        )
+        notes.insert(0, Note(code="separation", text=text))
+    return Estimate(
+        estimator="firth" if firth else "ml",
+        terms=choices.terms,
+        weights=table,
+        classes=[one_class(weights)],
+        covariance=uncertainty.covariance(),
+        notes=notes,
+        separation=separation,
+        log_likelihood=at.log_likelihood,
+        parameters=len(weights),
+        wald=uncertainty.wald(weights, np.arange(choices.coding.constants.stop, len(weights))),
+        refit=partial(refit_pooled, choices, weights, firth and not separation),
+    )
+
+
+def finite_weights(choices: Choices) -> Floats:
+    """The pooled weights from which a richer model starts. Separation leaves it no maximum."""
+    weights, separation = _weights_or_separation(choices)
+    if separation:
+        raise InputError(
+            f"this model has no finite weights, because {describe(separation)}. Fit the logit, "
+            "whose firth and bayes estimators allow for that, or collect more answers.",
+            "model",
+        )
+    return weights
+
+
+def softmax_uncertainty(
+    choices: Choices,
+    at: Softmax,
+    names: list[str] | None = None,
+    *,
+    firth: bool = False,
+    distrusted: Bools | bool = False,
+) -> Uncertainty:
+    classical = checked_inverse(at.information, names or choices.terms)
+    sandwich = softmax_sandwich(choices, at, firth=firth) if choices.clusters.unit else None
+    return Uncertainty(classical, sandwich, distrusted)
+
+
+def statsmodels_weights(choices: Choices) -> Floats:
+    """The binary logit. Importing statsmodels takes seconds, so refits use our own optimiser."""
+    from statsmodels.discrete.discrete_model import Logit
+
+    # On orthogonal columns statsmodels' absolute tolerance and ridge mean the same in any unit.
+    columns, triangle = np.linalg.qr(choices.x[choices.scenario, 1])
+    size = np.sqrt(len(columns))
+    with np.errstate(over="ignore", divide="ignore"):
+        result = Logit(choices.choice, columns * size).fit(disp=False, maxiter=100, tol=1e-8)
+    if not result.mle_retvals["converged"]:
+        raise NotConverged("the answers are all but separated. Use the firth estimator.")
+    weights: Floats = np.linalg.solve(triangle, result.params * size)
+    return weights
+
+
+def refit_pooled(choices: Choices, start: Floats, firth: bool, experts: Bools) -> Floats:
+    """A `Refit`. A weight on which these experts say nothing is left at zero."""
+    counts = choices.tally(experts[choices.expert])
+    seen = counts.any(axis=1)
+    x = choices.x
+    kept = list(range(len(start))) if seen.all() else independent_columns(x[seen])
+    train = x[seen][..., kept]
+    if firth:
+        weights = climb_firth(train, counts[seen]).checked().theta
+    else:
+        weights, _ = refit_logit(train, counts[seen], start if len(kept) == len(start) else None)
+    return Softmax.linear(x[..., kept], counts, weights).probabilities
+
+
+def _weights_or_separation(choices: Choices) -> tuple[Floats, Separation | None]:
+    summit = climb_logit(choices.x, choices.counts)
+    proven = is_surely_finite(choices.x, choices.counts, summit.theta)
+    if not proven and (separation := find_separation(choices)):
+        return summit.theta, separation
+    return summit.checked().theta, None
+
+
+def _with_profile(row: Weight, profile: FirthProfile, *, alone: bool) -> Weight:
+    """The profile treats answers as independent, so beside a clustered interval it only widens."""
+    (low, high), p = profile.interval(), profile.p()
+    if not alone:
+        assert row.low is not None and row.high is not None and row.p is not None  # noqa: PT018
+        low, high, p = min(low, row.low), max(high, row.high), max(p, row.p)
+    return weight_row(
+        row.term,
+        row.estimate,
+        se=row.se,
+        low=low,
+        high=high,
+        p=p,
+        df=row.df,
+        se_classical=row.se_classical,
+    )

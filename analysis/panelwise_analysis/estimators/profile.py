@@ -1,0 +1,64 @@
+"""Profile penalised-likelihood intervals, which stay right where Firth's weights are skewed."""
+
+from statistics import NormalDist
+
+import numpy as np
+
+from panelwise_analysis.estimators.logit import Softmax, firth_likelihood
+from panelwise_analysis.estimators.optimiser import Evaluation, NotConverged, climb, solve
+from panelwise_design.arrays import Floats
+
+_Z = NormalDist().inv_cdf(0.975)
+
+
+class FirthProfile:
+    """The best penalised likelihood for each value of one weight."""
+
+    def __init__(self, x: Floats, counts: Floats, weights: Floats, term: int):
+        self._x, self._counts, self._weights, self._term = x, counts, weights, term
+        self._others = np.arange(len(weights)) != term
+        self._top = firth_likelihood(x, counts, weights).value
+        self._information = Softmax.linear(x, counts, weights).information
+        self._ridge = solve(self._information, (~self._others).astype(float))
+        self._se = float(np.sqrt(self._ridge[term]))
+
+    def interval(self) -> tuple[float, float]:
+        return self._limit(-1), self._limit(1)
+
+    def p(self) -> float:
+        """Of the penalised likelihood-ratio test that the weight is zero."""
+        distance, _, _ = self._at(0.0, self._weights)
+        return 2 * NormalDist().cdf(-distance)
+
+    def _limit(self, side: int) -> float:
+        """Newton's method on the root of the deviance, which is nearly a straight line."""
+        centre, weights = self._weights[self._term], self._weights
+        inside, outside, offset = 0.0, np.inf, _Z * self._se
+        for _ in range(60):
+            distance, slope, weights = self._at(centre + side * offset, weights)
+            if abs(distance - _Z) < 1e-6 or outside - inside < 1e-6 * self._se:
+                return float(centre + side * offset)
+            inside, outside = (offset, outside) if distance < _Z else (inside, offset)
+            offset += (_Z - distance) * distance / max(-side * slope, 1e-12)
+            if not inside < offset < min(outside, 2 * inside or np.inf):
+                offset = min((inside + outside) / 2, 2 * inside or np.inf)
+        raise NotConverged("a profile interval has no end. Collect more answers.")
+
+    def _at(self, value: float, near: Floats) -> tuple[float, float, Floats]:
+        """The root of the deviance, the slope of the profile, and the weights that attain it."""
+        x, counts, others = self._x, self._counts, self._others
+        shift = (value - near[self._term]) * self._ridge / self._ridge[self._term]
+        starts = [near + shift, np.where(others, near, value), np.where(others, 0.0, value)]
+        weights = max(starts, key=lambda start: firth_likelihood(x, counts, start).value)
+
+        def objective(free: Floats) -> Evaluation:
+            weights[others] = free
+            at = firth_likelihood(x, counts, weights)
+            return Evaluation(at.value, at.gradient[others])
+
+        if others.any():
+            curvature = Softmax.linear(x, counts, weights).information[np.ix_(others, others)]
+            summit = climb(objective, weights[others], curvature, tolerance=1e-8, iterations=1000)
+            weights[others] = summit.checked().theta
+        at = firth_likelihood(x, counts, weights)
+        return float(np.sqrt(max(2 * (self._top - at.value), 0))), at.gradient[self._term], weights
