@@ -6,48 +6,155 @@ import unicodedata
 from typing import Literal
 
 from panelwise_design.errors import InputError, choices_hint
+from panelwise_design.notation import Notation, split_unit
 from panelwise_design.study import Factor, level_name
 
 Use = Literal["design", "answer", "case"]
 """A design holds levels only; an answer also any number within a continuous factor's end
 levels; a case any number that the factor accepts, or None for unknown."""
 
+YES_NO_WORDS = {
+    **dict.fromkeys(("yes", "y", "true", "t", "ja", "j", "waar"), True),
+    **dict.fromkeys(("no", "n", "false", "f", "nee", "onwaar"), False),
+}
+"""Folded, in the study languages. Excel writes true and false in the user's language."""
+
 _DASHES = re.compile(r"\s*[-‐‑‒–—−]\s*")
+_TYPOGRAPHY = str.maketrans(
+    {"‘": "'", "’": "'", "“": '"', "”": '"', "≤": "<=", "≥": ">="}
+    | dict.fromkeys("\u00ad\u200b\u200e\u200f\u2060\ufeff", "")
+)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?[-/](?:[^\W\d]{3}|\d\d?[-/]\d{2,4})|[^\W\d]{3}-\d\d")
+_UNIT_NAMES = (
+    ("g", "gr", "gram", "grams"),
+    ("kg", "kilo", "kilogram", "kilograms"),
+    ("%", "percent", "procent"),
+    ("h", "hr", "hrs", "hour", "hours", "uur"),
+    ("d", "day", "days", "dag", "dagen"),
+    ("w", "wk", "wks", "week", "weeks", "weken"),
+    ("mo", "month", "months", "maand", "maanden"),
+    ("y", "yr", "yrs", "year", "years", "jaar"),
+    ("€", "eur", "euro", "euros"),
+)
 
 
 def fold(text: str) -> str:
-    """Text with the differences removed that people do not mean: case, spacing, kind of dash."""
-    return _DASHES.sub("-", " ".join(unicodedata.normalize("NFKC", text).casefold().split()))
+    """Text with the differences removed that people do not mean: case, spacing, typography."""
+    plain = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).casefold()
+    return _DASHES.sub("-", " ".join(plain.split()))
+
+
+def shown(text: str) -> str:
+    """A cell as a message quotes it: short, on one line, and with no control character."""
+    printable = "".join(c if c.isprintable() else " " for c in text[:60])
+    return f"'{printable}{'…' if len(text) > 60 else ''}'"
+
+
+def unit_names(unit: str) -> tuple[str, ...]:
+    """The folded spellings of a unit."""
+    folded = fold(unit)
+    return next((names for names in _UNIT_NAMES if folded in names), (folded,) if folded else ())
 
 
 class CellMatcher:
     """Reads one factor's cells into the `values` form."""
 
-    def __init__(self, factor: Factor, use: Use):
-        self.factor, self.use = factor, use
+    def __init__(self, factor: Factor, use: Use, notation: Notation | None = None):
+        self.factor, self.use, self.notation = factor, use, notation or Notation()
         values: list[float] = factor.level_values.tolist()
-        self._folded = dict(zip(map(fold, factor.level_names), values, strict=True))
+        self._values = frozenset(values)
+        self._exact = dict(zip(factor.level_names, values, strict=True))
+        self._units = unit_names(factor.unit)
+        levels = {fold(name): value for name, value in self._exact.items()}
+        self._folded = _synonyms(levels) | ({} if factor.numeric else self._with_units(levels))
         self._range = (use == "case" and factor.accepts) or (min(values), max(values))
         self._between = factor.numeric and (
             use == "case" or (use == "answer" and factor.continuous)
         )
 
     def value(self, cell: object) -> float:
-        factor = self.factor
         if cell is None and self.use == "case":
             return math.nan
-        text = level_name(cell)
-        if (known := self._folded.get(fold(text))) is not None:
+        text = "" if cell is None else level_name(cell).strip()
+        if (known := self._exact.get(text)) is not None:
             return known
-        if not self._between:
-            hint = choices_hint(text, factor.level_names)
-            raise InputError(f"'{text}' is not a level. {hint}", factor.id)
+        if not text:
+            raise InputError("this is empty. Fill it in.", self.factor.id)
+        number = float(text) if type(cell) is float else self._number(text)
+        if number is not None and self.factor.numeric:
+            return self._accepted(number, text)
+        # Spreadsheets keep the apostrophe that stops a level such as `+` from being a formula.
+        spellings = [
+            text,
+            text.removeprefix("'"),
+            *([] if number is None else [level_name(number)]),
+        ]
+        for spelling in spellings:
+            if (known := self._folded.get(fold(spelling))) is not None:
+                return known
+        raise InputError(self._no_match(text), self.factor.id)
+
+    def _with_units(self, levels: dict[str, float]) -> dict[str, float]:
+        return {
+            f"{name}{space}{unit}": value
+            for name, value in levels.items()
+            for unit in self._units
+            for space in ("", " ")
+        } | levels
+
+    def _number(self, text: str) -> float | None:
+        if text[0] in "€$£":
+            digits, unit = text[1:].strip(), text[0]
+        else:
+            digits, unit = split_unit(text)
+        if unit and fold(unit) not in self._units:
+            return None
         try:
-            number = float(text)
-        except ValueError:
-            raise InputError(f"'{text}' is not a number.", factor.id) from None
+            return self.notation.number(digits)
+        except InputError as error:
+            if self.factor.numeric:
+                raise InputError(str(error), self.factor.id) from None
+            return None
+
+    def _accepted(self, number: float, text: str) -> float:
         low, high = self._range
-        if not low <= number <= high:
-            accepted = f"{low:g} to {high:g} {factor.unit}".strip()
-            raise InputError(f"{text} is outside {accepted}. Check the unit.", factor.id)
-        return number
+        if number in self._values or (self._between and low <= number <= high):
+            return number
+        if self._between:
+            accepted = f"{low:g} to {high:g} {self.factor.unit}".strip()
+            message = f"{text[:60]} is outside {accepted}. Check the unit."
+        else:
+            levels = ", ".join(self.factor.level_names)
+            message = f"{shown(text)} is not a level. Use one of {levels}."
+        if "." in text and low <= number * 1000 <= high and re.search(r"\.\d{3}(?!\d)", text):
+            message += f" If the point groups thousands, write {number * 1000:g}."
+        raise InputError(message, self.factor.id)
+
+    def _no_match(self, text: str) -> str:
+        factor = self.factor
+        if _DATE.fullmatch(text):
+            return (
+                f"{shown(text)} is a date. Spreadsheets turn cells such as 1-2 into dates: "
+                "format the column as text and type it again."
+            )
+        if not factor.numeric:
+            return f"{shown(text)} is not a level. {choices_hint(text[:300], factor.level_names)}"
+        if factor.unit and (unit := split_unit(text)[1])[:1].isalpha():
+            return f"{shown(text)} is in {shown(unit)}. Give the number in {factor.unit}."
+        example = f"{factor.level_names[0]} {factor.unit}".strip()
+        return f"{shown(text)} is not a number. Write one such as {example}."
+
+
+def _synonyms(levels: dict[str, float]) -> dict[str, float]:
+    """The other spellings of a factor's yes and no, where it has exactly one of each."""
+    # A single letter is too weak a sign that a level means yes or no: F may be female.
+    words = {word: meaning for word, meaning in YES_NO_WORDS.items() if len(word) > 1}
+    spellings = YES_NO_WORDS
+    if len(levels) == 2:
+        # With more levels, 0 and 1 may as well be positions in the list.
+        digits = {"1": True, "0": False}
+        words, spellings = words | digits | {"y": True, "n": False}, spellings | digits
+    meant = [(words[name], value) for name, value in levels.items() if name in words]
+    if sorted(meaning for meaning, _ in meant) != [False, True]:
+        return {}
+    return {word: dict(meant)[meaning] for word, meaning in spellings.items()}

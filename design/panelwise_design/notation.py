@@ -1,0 +1,76 @@
+"""Numbers as people write them: decimal commas, grouped thousands, typographic minus signs."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from panelwise_design.errors import InputError
+
+_Role = Literal["decimal", "thousands"] | None
+
+_MINUS = str.maketrans(dict.fromkeys("‐‑‒–—−", "-"))
+_EITHER = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+_DECIMAL = re.compile(r"[-+]?(?:\d+|\d*([.,])\d+|\d+\.)(?:[eE][-+]?\d+)?")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,\s'’])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d+)?")
+_NUMBER_FIRST = re.compile(r"([-+]?[.,]?\d(?:[\d.,\s'’]*\d)?(?:[eE][-+]?\d+)?)\s*(\D.*)?", re.S)
+
+
+def split_unit(text: str) -> tuple[str, str]:
+    """`800 g` as its number and its unit. Text that starts with no number is all number."""
+    parts = _NUMBER_FIRST.fullmatch(text.translate(_MINUS))
+    return (parts[1], parts[2] or "") if parts and parts[2] != "." else (text, "")
+
+
+@dataclass(frozen=True)
+class Notation:
+    """What the mark means in `1.500` and in `1,500`. None: nothing has settled it."""
+
+    point: _Role = "decimal"
+    comma: _Role = None
+
+    def shown_by(self, cells: Iterable[str]) -> "Notation":
+        """This notation, corrected by those cells that can be read in one way only."""
+        decimal, thousands = set[str | None](), set[str | None]()
+        for cell in cells:
+            if "," not in cell and "." not in cell:
+                continue
+            text = split_unit(cell)[0]
+            if _EITHER.fullmatch(text):
+                continue
+            if plain := _DECIMAL.fullmatch(text):
+                decimal.add(plain[1])
+            elif grouped := _GROUPED.fullmatch(text):
+                thousands.add(grouped[1])
+                decimal.add(grouped[2])
+
+        def role(mark: str, other: str, otherwise: _Role) -> _Role:
+            if mark in thousands:
+                return None if mark in decimal else "thousands"
+            if mark in decimal:
+                return "decimal" if mark == "." or other not in decimal else None
+            return None if other in decimal or other in thousands else otherwise
+
+        return Notation(role(".", ",", self.point), role(",", ".", self.comma))
+
+    def number(self, text: str) -> float | None:
+        """The finite number that a text is, or None. Raises where it could be either of two."""
+        text = text.translate(_MINUS)
+        if either := _EITHER.fullmatch(text):
+            role = self.point if either[1] == "." else self.comma
+            whole, fraction = text.replace(either[1], ""), text.replace(",", ".")
+            if role is None:
+                small = f"{float(fraction):g}" if text.endswith("0") else f"{fraction}0"
+                raise InputError(
+                    f"'{text}' is ambiguous: '{either[1]}' may group thousands or mark decimals. "
+                    f"Write {whole} or {small}."
+                )
+            return float(fraction if role == "decimal" else whole)
+        if _DECIMAL.fullmatch(text):
+            number = float(text.replace(",", "."))
+        elif grouped := _GROUPED.fullmatch(text):
+            number = float(text.replace(grouped[1], "").replace(",", "."))
+        else:
+            return None
+        return number if math.isfinite(number) else None

@@ -1,0 +1,80 @@
+"""The command line.
+
+A command is a module with `add_arguments(parser)` and `run(args)`, listed in `COMMANDS`. Only the
+chosen one is imported, and it imports what is heavy inside `run`, so that `--help` is instant.
+"""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from panelwise.cli.paths import check_output
+
+COMMANDS = {
+    "design": "choose the scenarios to show the experts",
+    "fit": "fit a model to the experts' answers",
+    "import-model": "make a model from published weights",
+    "assess": "say how the panel would judge new cases",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """0: done. 2: the input cannot be used, and standard error says why."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A Windows pipe cannot carry every character of users' text.
+            stream.reconfigure(errors="replace")
+    parser = _parser(words[0] if words else "")
+    try:
+        args = parser.parse_args(words)
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    return _run(args)
+
+
+def _parser(chosen: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="panelwise",
+        description="Decision support from experts' judgement, by the BAIT method.",
+        epilog="`panelwise COMMAND --help` describes one command.",
+    )
+    if chosen == "--version":
+        from importlib.metadata import version
+
+        chosen = f"panelwise {version('panelwise')}"
+    parser.add_argument("--version", action="version", version=chosen)
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, purpose in COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, allow_abbrev=False)
+        if name == chosen:
+            module = import_module(f"{__name__}.{name.replace('-', '_')}")
+            command.description = module.__doc__
+            command.set_defaults(run=module.run)
+            module.add_arguments(command)
+    return parser
+
+
+def _run(args: argparse.Namespace) -> int:
+    from panelwise_design import InputError
+
+    try:
+        check_output(args)
+        status = args.run(args)
+        sys.stdout.flush()
+        return int(status or 0)
+    except InputError as error:
+        message = str(error)
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. Python would complain again on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+    except KeyboardInterrupt:
+        return 130
+    print(f"panelwise {args.command}: error: {message}", file=sys.stderr)
+    return 2

@@ -1,0 +1,77 @@
+"""Options that several commands share."""
+
+import argparse
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from panelwise.cli.paths import add_input, load_table
+
+if TYPE_CHECKING:
+    from panelwise_analysis.answers import Answers
+    from panelwise_design import Study, Weights
+
+
+def whole_number(low: int, high: int = 2**31 - 1) -> Callable[[str], int]:
+    def read(text: str) -> int:
+        if not (text.isdecimal() and low <= int(text) <= high):
+            raise argparse.ArgumentTypeError(f"give a whole number from {low} to {high}")
+        return int(text)
+
+    return read
+
+
+def add_study(parser: argparse.ArgumentParser) -> None:
+    add_input(parser, "study", "the study: YAML or JSON")
+
+
+def add_seed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--seed", type=whole_number(0), default=0, help="the same seed gives the same result"
+    )
+
+
+def add_codes(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--yes", metavar="CODE", help="what the file has for yes, such as 1")
+    parser.add_argument("--no", metavar="CODE", help="what the file has for no, such as 2")
+
+
+def add_prior(parser: argparse.ArgumentParser) -> None:
+    add_input(
+        parser,
+        "--prior",
+        "the weights that you expect: term, estimate and optionally se "
+        "(default: modest ones from the study's directions)",
+        metavar="WEIGHTS",
+    )
+
+
+def load_prior(args: argparse.Namespace, study: "Study") -> "Weights | None":
+    from panelwise.files.weights import read_weights
+
+    return args.prior and load_table(args.prior, lambda table: read_weights(study, table))
+
+
+def add_answers(parser: argparse.ArgumentParser) -> None:
+    """The answers table, and the options that say how to read it."""
+    add_input(parser, "answers", "the answers: CSV, xlsx, ods or SPSS")
+    add_codes(parser)
+    parser.add_argument(
+        "--group", metavar="COLUMN", help="the column with each expert's centre or specialty"
+    )
+    parser.add_argument(
+        "--exclude",
+        metavar="EXPERT",
+        action="append",
+        default=[],
+        help="leave out this expert's answers; repeat it for more",
+    )
+
+
+def load_answers(args: argparse.Namespace, study: "Study") -> "Answers":
+    from panelwise.files.answers import read_answers, without_experts
+
+    answers = load_table(
+        args.answers,
+        lambda table: read_answers(study, table, group=args.group, yes=args.yes, no=args.no),
+    )
+    return without_experts(answers, args.exclude)

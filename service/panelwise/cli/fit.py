@@ -1,0 +1,69 @@
+"""Fit a model to the experts' answers."""
+
+import argparse
+
+from panelwise.cli.arguments import add_answers, add_seed, add_study, load_answers, whole_number
+from panelwise.cli.paths import add_input, add_output, load_model, load_study
+from panelwise.cli.printing import show_progress
+
+# As in `FitOptions`, which is too slow to import for `--help`. A test keeps them equal.
+KINDS = ("logit", "mixed", "nested", "regret", "taboo", "latent")
+ESTIMATORS = ("auto", "ml", "firth", "bayes")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_study(parser)
+    add_answers(parser)
+    parser.add_argument("--model", choices=KINDS, default="logit", help="default: logit")
+    parser.add_argument(
+        "--estimator",
+        choices=ESTIMATORS,
+        default="auto",
+        help="default: bayes if the study declares a direction, else ml; firth where ml fails",
+    )
+    parser.add_argument(
+        "--random",
+        metavar="TERM",
+        action="append",
+        help="mixed logit: a factor or term on which experts differ; repeat it, or use commas",
+    )
+    parser.add_argument(
+        "--draws", type=whole_number(50, 10_000), help="mixed logit: draws for each expert"
+    )
+    parser.add_argument(
+        "--classes", type=whole_number(1, 10), help="latent classes: how many (default: by BIC)"
+    )
+    add_input(parser, "--prior", "another panel's model to start from", metavar="MODEL")
+    add_seed(parser)
+    add_output(parser, ".json")
+
+
+def run(args: argparse.Namespace) -> None:
+    from panelwise.cli.model_summary import deliver_model
+    from panelwise.files.answers import UNNAMED_EXPERT
+    from panelwise_analysis.fitting import fit
+    from panelwise_analysis.model import Note
+    from panelwise_analysis.options import FitOptions
+    from panelwise_design import Coding
+
+    study = load_study(args.study)
+    answers = load_answers(args, study)
+    prior = args.prior and load_model(args.prior)
+    chosen = {
+        name: getattr(args, name) for name in ("model", "estimator", "classes", "draws", "seed")
+    }
+    if args.random:
+        # A term may hold a comma itself.
+        terms = Coding(study).terms
+        lists = ([given] if given in terms else given.split(",") for given in args.random)
+        chosen["random"] = tuple(name.strip() for names in lists for name in names)
+    options = FitOptions(**{name: value for name, value in chosen.items() if value is not None})
+    model = fit(study, answers, options, prior=prior, progress=show_progress)
+    if answers.expert_ids == (UNNAMED_EXPERT,):
+        note = Note(
+            code="experts_unknown",
+            text="The answers have no 'expert' column, so they count as one expert's. If several "
+            "experts gave them, the intervals are too narrow for a panel: add the column.",
+        )
+        model = model.model_copy(update={"notes": [note, *model.notes]})
+    deliver_model(model, args.output)

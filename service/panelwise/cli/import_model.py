@@ -1,0 +1,22 @@
+"""Make a model from published weights. With no covariance, its assessments have no intervals."""
+
+import argparse
+
+from panelwise.cli.arguments import add_study
+from panelwise.cli.paths import add_input, add_output, load_study, load_table
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_study(parser)
+    add_input(parser, "weights", "a table with term, estimate and optionally se")
+    add_output(parser, ".json")
+
+
+def run(args: argparse.Namespace) -> None:
+    from panelwise.cli.model_summary import deliver_model
+    from panelwise.files.weights import read_weights
+    from panelwise_analysis.imported import import_model
+
+    study = load_study(args.study)
+    weights = load_table(args.weights, lambda table: read_weights(study, table))
+    deliver_model(import_model(study, weights), args.output)

@@ -1,0 +1,1 @@
+"""Bytes to rows to arrays, and back, for every door. Nothing here needs the server."""

@@ -1,0 +1,187 @@
+"""The answers table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from panelwise.files.choice_sets import gather, read_options
+from panelwise.files.factors import factor_columns, level_columns, read_values, study_table
+from panelwise.files.faults import Faults
+from panelwise.files.labels import YesNo, label_key, read_labels
+from panelwise.files.tables import Table
+from panelwise_analysis.answers import Answers
+from panelwise_design import InputError, Study
+from panelwise_design.arrays import Floats, Ints
+from panelwise_design.cells import shown
+from panelwise_design.errors import choices_hint
+
+UNNAMED_EXPERT = "unnamed"
+"""Without an `expert` column all answers count as one expert's, which claims the least."""
+
+
+@dataclass(frozen=True)
+class AnswerTable:
+    """Answers, and where each one stands in the table that it came from."""
+
+    answers: Answers
+    table: Table
+    rows: Ints
+    """(N,) a position in the table's columns: for a pick-one answer, its first option's."""
+
+    def cells(self, name: str) -> list[str] | None:
+        """(N,) another column, such as `comment`, if the table has it."""
+        column = self.table.find(name)
+        return None if column is None else [self.table.columns[column][r] for r in self.rows]
+
+
+def read_answers(
+    study: Study,
+    table: Table,
+    *,
+    group: str | None = None,
+    yes: str | None = None,
+    no: str | None = None,
+) -> Answers:
+    """`group` names the column of each expert's centre; `yes` and `no` name the answers' codes."""
+    return read_answer_table(study, table, group=group, yes=yes, no=no).answers
+
+
+def read_answer_table(
+    study: Study,
+    table: Table,
+    *,
+    group: str | None = None,
+    yes: str | None = None,
+    no: str | None = None,
+) -> AnswerTable:
+    needed = ("option", "chosen") if study.pick_one else ("answer",)
+    table = study_table(study, table, "expert", "scenario", *needed)
+    factor_columns(study, table, *needed)
+    faults = Faults()
+    expert, ids = read_labels(table, table.find("expert"), faults)
+    if study.pick_one:
+        values, choice, rows = _picks(study, table, expert, YesNo(None, yes, no), faults)
+    else:
+        values = read_values(study, table, "answer", faults)
+        choice = table.convert(table.require("answer"), YesNo(study, yes, no), faults)
+        rows = np.arange(len(table))
+    seconds = _seconds(study, table, faults)
+    simulated = _simulated(study, table, faults)
+    groups = None if group is None else read_groups(table, group, expert, faults)
+    faults.check()
+    answers = Answers(
+        values=values,
+        choice=choice.astype(np.int64),
+        expert=expert[rows],
+        expert_ids=tuple(name or UNNAMED_EXPERT for name in ids) if len(table) else (),
+        seconds=None if seconds is None else seconds[rows],
+        groups=groups,
+        simulated=simulated,
+    )
+    return AnswerTable(answers, table, rows)
+
+
+def _picks(
+    study: Study, table: Table, expert: Ints, marks: YesNo, faults: Faults
+) -> tuple[Floats, Floats, Ints]:
+    count = len(study.option_names)
+    options = read_options(study, table, faults)
+    scenario, _ = read_labels(table, table.find("scenario"), faults)
+    values = read_values(study, table, "answer", faults, rows=options < count)
+    chosen = table.convert(table.require("chosen"), lambda c: marks(c) if c else 0, faults)
+    sets = gather(study, table, options, [expert, scenario], faults)
+    picked = np.where(sets < 0, 0.0, chosen[sets])
+    if study.opt_out:
+        # An opt-out that has no row of its own is chosen by choosing nothing else.
+        picked[:, -1] += (sets[:, -1] < 0) & (picked.sum(axis=1) == 0)
+    for s, total in enumerate(picked.sum(axis=1).tolist()):
+        if total == 0 or total > 1:
+            message = f"{total:.0f} options of this scenario are chosen. Mark exactly one with 1."
+            faults.add(table.row_numbers[sets[s, 0]], "chosen", message)
+    return values[sets[:, :count]], picked.argmax(axis=1).astype(np.float64), sets[:, 0]
+
+
+def _own_column(study: Study, table: Table, name: str) -> int | None:
+    column = table.find(name)
+    return None if column is None or column in factor_columns(study, table) else column
+
+
+def _seconds(study: Study, table: Table, faults: Faults) -> Floats | None:
+    if (column := _own_column(study, table, "seconds")) is None:
+        return None
+    seconds = table.numbers(column, faults)
+    for r in np.flatnonzero(seconds < 0):
+        faults.add(table.row_numbers[r], "seconds", "a time cannot be negative. Leave it empty.")
+    return seconds
+
+
+def _simulated(study: Study, table: Table, faults: Faults) -> bool:
+    """One simulated answer marks them all."""
+    if (column := _own_column(study, table, "simulated")) is None:
+        return False
+    marks = YesNo()
+    return bool((table.convert(column, lambda c: marks(c) if c else 0, faults) == 1).any())
+
+
+def read_groups(table: Table, name: str, expert: Ints, faults: Faults) -> tuple[str, ...]:
+    """(E,) each expert's group, which must be the same on all of their rows."""
+    group, names = read_labels(table, table.require(name), faults)
+    own = group[np.unique(expert, return_index=True)[1]]
+    for r in np.flatnonzero(group != own[expert]):
+        message = f"this expert is in '{names[own[expert[r]]]}' on an earlier row. Use one group."
+        faults.add(table.row_numbers[r], name, message)
+    return tuple(names[g] for g in own)
+
+
+def without_experts(answers: Answers, names: Sequence[str]) -> Answers:
+    """A misspelt name is refused: that expert would otherwise stay in unnoticed."""
+    known = {label_key(name): e for e, name in enumerate(answers.expert_ids)}
+    for name in names:
+        if label_key(name) not in known:
+            hint = choices_hint(name, answers.expert_ids)
+            raise InputError(f"{shown(name)} gave no answers. {hint}", "exclude")
+    left_out = [known[label_key(name)] for name in names]
+    return answers.subset(~np.isin(answers.expert, left_out)) if names else answers
+
+
+def answer_rows(
+    study: Study,
+    answers: Answers,
+    *,
+    scenarios: Sequence[object] | None = None,
+    extra: Mapping[str, Sequence[object]] | None = None,
+) -> tuple[list[str], list[tuple[object, ...]]]:
+    """The header and rows of the answers table. `scenarios` and `extra` have one cell an answer."""
+    if scenarios is None:
+        first = np.unique(answers.scenario, return_index=True)[1]
+        scenarios = (first.argsort().argsort()[answers.scenario] + 1).tolist()
+    before = {"expert": [answers.expert_ids[e] for e in answers.expert], "scenario": scenarios}
+    after: dict[str, Sequence[object]] = {}
+    if answers.seconds is not None:
+        after["seconds"] = answers.seconds.tolist()
+    if answers.groups is not None:
+        after["group"] = [answers.groups[e] for e in answers.expert]
+    if answers.simulated:
+        after["simulated"] = ["yes"] * len(answers)
+    after = {k: v for k, v in (after | dict(extra or {})).items() if k not in study.factor_ids}
+    width = len(study.choices) if study.pick_one else 1
+
+    def each_row(cells: Sequence[object]) -> list[object]:
+        return [cell for cell in cells for _ in range(width)]
+
+    columns: dict[str, Sequence[object]] = {name: each_row(c) for name, c in before.items()}
+    values = answers.values
+    if study.pick_one:
+        columns["option"] = study.choices * len(answers)
+        values = np.full((len(answers), width, len(study.factors)), np.nan)
+        values[:, : len(study.option_names)] = answers.values
+    levels = level_columns(study, values.reshape(-1, len(study.factors)))
+    columns |= dict(zip(study.factor_ids, levels, strict=True))
+    if study.pick_one:
+        columns["chosen"] = np.eye(width, dtype=int)[answers.choice].ravel().tolist()
+    else:
+        words = (study.negative, study.positive) if YesNo(study).reverses else study.choices
+        columns["answer"] = [words[choice] for choice in answers.choice]
+    columns |= {name: each_row(cells) for name, cells in after.items()}
+    return list(columns), list(zip(*columns.values(), strict=True))

@@ -1,0 +1,91 @@
+"""The design table: ours, or one made elsewhere."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from panelwise.files.choice_sets import gather, read_options
+from panelwise.files.factors import factor_columns, level_columns, read_values, study_table
+from panelwise.files.faults import Faults
+from panelwise.files.labels import natural_order, read_labels
+from panelwise.files.tables import Table
+from panelwise.files.wide_designs import is_wide, read_wide_values
+from panelwise_design import InputError, Study, limits
+from panelwise_design.arrays import Floats, Ints
+from panelwise_design.designs import Design
+
+_SCENARIO = ("scenario", "choice situation", "choice set", "set")
+
+
+@dataclass(frozen=True)
+class NamedDesign:
+    design: Design
+    names: tuple[str, ...]
+    """(N,) what the file calls each scenario; 1, 2, … where it does not, or not uniquely."""
+
+
+def read_design(study: Study, table: Table) -> Design:
+    return read_named_design(study, table).design
+
+
+def read_named_design(study: Study, table: Table) -> NamedDesign:
+    """Scenarios come in the order of their block and name, however the file is sorted."""
+    table = study_table(study, table, "block", "option", *_SCENARIO)
+    wide = is_wide(study, table)
+    if not wide:
+        factor_columns(study, table, *(["option"] if study.pick_one else []))
+    if not len(table):
+        raise InputError("the design has no scenarios. Add a row for each under the header.")
+    faults = Faults()
+    named = table.find(*(name for name in _SCENARIO if name not in study.factor_ids))
+    scenario, names = read_labels(table, named, faults)
+    block, blocks = read_labels(table, table.find("block"), faults)
+    rows = np.arange(len(table))
+    if wide:
+        values = read_wide_values(study, table, faults)
+    elif study.pick_one:
+        count = len(study.option_names)
+        options = read_options(study, table, faults)
+        values = read_values(study, table, "design", faults, options < count)
+        sets = gather(study, table, options, [block, scenario], faults)
+        values, rows = values[sets[:, :count]], sets[:, 0]
+    else:
+        values = read_values(study, table, "design", faults)
+    block, scenario = _ranks(blocks)[block[rows]], scenario[rows]
+    first: dict[tuple[int, int], int] = {}
+    for key, r in zip(zip(block.tolist(), scenario.tolist(), strict=True), rows, strict=True):
+        if named is not None and first.setdefault(key, r) != r:
+            message = f"row {table.row_numbers[first[key]]} has this scenario too. Keep one."
+            faults.add(table.row_numbers[r], table.header[named], message)
+    faults.check()
+    if len(rows) > limits.SCENARIOS:
+        raise InputError(f"a design has at most {limits.SCENARIOS:,} scenarios. Use fewer.")
+    order = np.lexsort([_ranks(names)[scenario], block])
+    own = tuple(names[s] for s in scenario[order])
+    if named is None or len(set(own)) < len(own):
+        own = tuple(str(n + 1) for n in range(len(own)))
+    return NamedDesign(Design(_levels(study, values[order]), block[order]), own)
+
+
+def _ranks(labels: tuple[str, ...]) -> Ints:
+    return np.argsort(sorted(range(len(labels)), key=lambda i: natural_order(labels[i])))
+
+
+def _levels(study: Study, values: Floats) -> Ints:
+    matches = [
+        values[..., f, None] == factor.level_values for f, factor in enumerate(study.factors)
+    ]
+    return np.stack([match.argmax(axis=-1) for match in matches], axis=-1)
+
+
+def design_rows(study: Study, design: Design) -> tuple[list[str], list[tuple[object, ...]]]:
+    """The header and rows of the design table. Scenarios and blocks count from 1."""
+    count, width = len(design.block), len(study.option_names) or 1
+    columns: dict[str, list[object]] = {"scenario": np.repeat(np.arange(count) + 1, width).tolist()}
+    if design.block.any():
+        columns["block"] = np.repeat(design.block + 1, width).tolist()
+    if study.pick_one:
+        columns["option"] = [*study.option_names * count]
+    values = study.values(design.levels).reshape(-1, len(study.factors))
+    columns |= dict(zip(study.factor_ids, level_columns(study, values), strict=True))
+    return list(columns), list(zip(*columns.values(), strict=True))

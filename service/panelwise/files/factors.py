@@ -1,0 +1,106 @@
+"""Find a study's factors in a table, and read their cells."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from panelwise.files.faults import Faults
+from panelwise.files.tables import Table, is_unknown, name_key
+from panelwise_design import Factor, InputError, Problem, Study
+from panelwise_design.arrays import Bools, Floats
+from panelwise_design.cells import CellMatcher, Use, unit_names
+from panelwise_design.validation import RESERVED_IDS
+
+
+def column_names(study: Study, factor: Factor) -> list[str]:
+    """What a factor's column may be called: its id, or its label, with or without its unit."""
+    others = [name for f in study.factors if f is not factor for name in (f.id, f.label)]
+    taken = set(map(name_key, [*others, *RESERVED_IDS]))
+    names = [factor.id]
+    if factor.label and name_key(factor.label) not in taken:
+        names.append(factor.label)
+    forms = ("{} ({})", "{} [{}]", "{} {}", "{}, {}", "{} in {}")
+    units = unit_names(factor.unit)
+    with_unit = [form.format(name, unit) for name in names for unit in units for form in forms]
+    return names + [name for name in with_unit if name_key(name) not in taken]
+
+
+def study_table(study: Study, table: Table, *others: str) -> Table:
+    """The table under the header that names this study's factors and these other columns."""
+    names = [name for factor in study.factors for name in column_names(study, factor)]
+    return table.headed_by([*names, *others])
+
+
+def require_columns(table: Table, wanted: Sequence[Sequence[str]]) -> list[int]:
+    """One column for each list of names. All that are missing are told at once."""
+    found: list[int] = []
+    problems: list[Problem] = []
+    for names in wanted:
+        try:
+            column = table.require(*names)
+            if column in found:
+                raise InputError("there is no column with exactly this name. Add it.", names[0])
+            found.append(column)
+        except InputError as error:
+            problems += error.problems
+    if problems:
+        raise InputError(problems=problems)
+    return found
+
+
+def factor_columns(study: Study, table: Table, *others: str) -> list[int]:
+    """The columns of the factors, then those of `others`."""
+    wanted = [column_names(study, factor) for factor in study.factors]
+    return require_columns(table, [*wanted, *([name] for name in others)])
+
+
+def read_values(
+    study: Study, table: Table, use: Use, faults: Faults, rows: Bools | None = None
+) -> Floats:
+    """(N, F) in the `values` form. Rows outside `rows`, such as an opt-out's, are not judged."""
+    values = np.empty((len(table), len(study.factors)))
+    own = faults if rows is None else faults.only(np.array(table.row_numbers)[rows].tolist())
+    for f, column in enumerate(factor_columns(study, table)):
+        values[:, f] = read_factor(study.factors[f], table, column, use, own)
+    return values
+
+
+def read_factor(factor: Factor, table: Table, column: int, use: Use, faults: Faults) -> Floats:
+    matcher = CellMatcher(factor, use, table.notation(column))
+
+    def read(cell: str) -> float:
+        try:
+            return matcher.value(cell)
+        except InputError:
+            # Only now, so that a level called NA or Unknown stays that level.
+            if use == "case" and is_unknown(cell):
+                return math.nan
+            raise
+
+    values = table.convert(column, read, faults)
+    if table.grid.sheet and _may_be_fractions(factor, table.columns[column], values):
+        raise InputError(
+            "all values are between 0 and 1, as when cells are formatted as percentages. "
+            "Format them as plain numbers (60, not 60%), or save the table as CSV.",
+            table.header[column],
+        )
+    return values
+
+
+def _may_be_fractions(factor: Factor, cells: Sequence[str], values: Floats) -> bool:
+    """A workbook stores 60% as 0.6, which a factor from 0 to 100 would accept."""
+    if "%" not in unit_names(factor.unit) or not factor.numeric or factor.level_values.max() < 10:
+        return False
+    known = values[~np.isnan(values)]
+    fractions = bool(((known >= 0) & (known <= 1)).all() and known.any())
+    return fractions and not any("%" in cell for cell in cells)
+
+
+def level_columns(study: Study, values: Floats) -> list[list[object]]:
+    """(N, F) values as users write them, by factor. Unknown is None."""
+    columns: list[list[object]] = []
+    for factor, column in zip(study.factors, values.T.tolist(), strict=True):
+        written = {v: factor.level_of(v) for v in set(column) if not math.isnan(v)}
+        columns.append([written.get(value) for value in column])
+    return columns

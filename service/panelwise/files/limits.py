@@ -1,0 +1,41 @@
+"""The largest files that are accepted. docs/files.md lists them for users."""
+
+from panelwise_design import InputError
+
+MB = 1_000_000
+
+FILE_BYTES = 100 * MB
+UNPACKED_BYTES = 250 * MB
+ROWS = 1_000_000
+COLUMNS = 16_384
+CELLS = 20_000_000
+SHEET_CELLS = 5_000_000
+"""Lower than `CELLS`, since a workbook's reader holds every cell of the area that is used."""
+STUDY_BYTES = 1 * MB
+STUDY_DEPTH = 20
+STUDY_VALUES = 50_000
+
+
+def check_size(size: int, most: int = FILE_BYTES) -> None:
+    if size > most:
+        raise InputError(
+            f"the file is larger than {most // MB} MB. Check that it is the right one, or split it."
+        )
+
+
+def check_shape(rows: int, columns: int, cells: int = CELLS) -> None:
+    _check(rows, ROWS, "rows")
+    _check(columns, COLUMNS, "columns")
+    check_cells(rows * columns, cells)
+
+
+def check_cells(count: int, most: int) -> None:
+    _check(count, most, "cells")
+
+
+def _check(count: int, most: int, what: str) -> None:
+    if count > most:
+        raise InputError(
+            f"the table has more than {most:,} {what}. "
+            "Split it, or delete what lies outside the table."
+        )

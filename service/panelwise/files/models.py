@@ -1,0 +1,34 @@
+"""`model.json`, and other JSON files."""
+
+from typing import Any
+
+import orjson
+
+from panelwise.files import limits
+from panelwise.files.text import decode
+from panelwise_analysis.model import Model, parse_model
+from panelwise_design import InputError
+
+
+def read_json(data: bytes) -> Any:
+    limits.check_size(len(data))
+    try:
+        return orjson.loads(decode(data))
+    except orjson.JSONDecodeError as error:
+        raise InputError(
+            f"this is not valid JSON ({error.msg}). Check that it is the right file, and whole.",
+            f"line {error.lineno}",
+        ) from None
+
+
+def read_model(data: bytes, name: str = "") -> Model:
+    return parse_model(read_json(data))
+
+
+def write_model(model: Model) -> bytes:
+    """Indented for people, but for the long lists of numbers, which take one line each."""
+    parts = []
+    for key, value in model.model_dump(mode="json").items():
+        indent = 0 if key in ("draws", "covariance", "spread_entries") else orjson.OPT_INDENT_2
+        parts.append(orjson.dumps(key) + b": " + orjson.dumps(value, option=indent))
+    return b"{\n  " + b",\n".join(parts).replace(b"\n", b"\n  ") + b"\n}\n"
