@@ -106,7 +106,7 @@ class Study(StudyPart):
     consent: Text = ""
     positive: Name = "Yes"
     negative: Name = "No"
-    language: Literal["en", "nl"] = "en"
+    language: str = Field(default="en", pattern="^[a-z]{2,3}$")
     options: int | tuple[Name, ...] | None = None
     opt_out: Name | None = None
     factors: tuple[Factor, ...] = Field(min_length=1, max_length=limits.FACTORS)

@@ -68,6 +68,8 @@ def _shape_message(error: ErrorDetails, location: list[str | int]) -> str:
             return "give the number of options, or a list of their names."
         case _ if location[0] == "interactions":
             return "an interaction is a pair of factor ids, such as [age, weight]."
+        case _ if location == ["language"]:
+            return "give a language's code, such as en or nl."
         case _ if "accepts" in location:
             return "give two numbers: [low, high]."
         case "missing" | "string_too_short":
