@@ -4,7 +4,7 @@ import numpy as np
 
 from panelwise_analysis.effects import level_effects
 from panelwise_analysis.model import Importance, Model
-from panelwise_analysis.population import Population
+from panelwise_analysis.population import Population, has_posterior
 from panelwise_analysis.sampling import covariance_draws
 from panelwise_design import Coding
 from panelwise_design.arrays import Floats
@@ -28,7 +28,12 @@ def importance(model: Model) -> list[Importance]:
         versions = Population.from_arrays(coding, draws)
     else:
         return [Importance(factor=id_, share=share) for id_, share in zip(ids, shares, strict=True)]
-    low, high = np.quantile(_population_shares(versions), [0.025, 0.975], axis=0)
+    low, middle, high = np.quantile(_population_shares(versions), [0.025, 0.5, 0.975], axis=0)
+    if not has_posterior(model):
+        # Noise widens small ranges at the cost of the large factors' shares, once in the estimate
+        # and again in draws around it. The interval also reaches to where both are taken back.
+        bias = 2 * (middle - shares)
+        low, high = np.maximum(low - bias.clip(min=0), 0), np.minimum(high - bias.clip(max=0), 1)
     return [
         Importance(
             factor=id_,

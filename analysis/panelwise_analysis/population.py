@@ -104,7 +104,7 @@ class Population:
         return weights
 
     def probabilities(self, values: Floats) -> Floats:
-        """In each version, the share of experts who say yes (N, D) or pick each choice (N, J, D)."""
+        """In each version, the share who say yes (N, D) or make each choice (N, choices, D)."""
         return np.concatenate([self.piece(values[rows]) for rows in self.pieces(len(values))])
 
     def predict(self, values: Floats) -> Floats:

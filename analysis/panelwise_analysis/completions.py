@@ -1,0 +1,112 @@
+"""The ways in which a case's unknown factors may be filled in."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from panelwise_analysis.sampling import even_normal
+from panelwise_design import ProfileSpace
+from panelwise_design.arrays import Bools, Floats, Ints
+from panelwise_design.constraints import Constraint
+
+IN_FULL = 64
+"""So many completions of a case get every draw; the others only the collapsed model."""
+_LISTED = 1024
+"""Up to this many completions are all used; beyond it, an even sample of this size."""
+_TIED = 20_000
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Unknown factors of one option that constraints tie together, and their M combinations."""
+
+    option: int
+    factors: list[int]
+    constraints: tuple[Constraint, ...]
+    fillings: Floats
+    """(M, len(factors))"""
+
+
+class Completions:
+    """The completions of cases that lack the same factors. Cases are (N, J, F), also for J = 1.
+
+    A completion is a row of positions, one in each gap's fillings. They depend on nothing but the
+    case itself, so a case gets the same result alone and in any batch.
+    """
+
+    def __init__(self, space: ProfileSpace, unknown: Bools):
+        self.gaps = [
+            Gap(option, factors, group.constraints, _fillings(space, factors))
+            for option, row in enumerate(unknown)
+            for group in space.groups
+            if (factors := [f for f in group.factors if row[f]])
+        ]
+        self._space = space
+        self._sizes = [len(gap.fillings) for gap in self.gaps]
+        self.complete = math.prod(self._sizes) <= _LISTED
+        self.count = math.prod(self._sizes) if self.complete else _LISTED
+        self.width = max(self.count, *self._sizes)
+        if self.complete:
+            self._grid = np.indices(self._sizes).reshape(len(self.gaps), -1).T
+        else:
+            ranks = even_normal((_LISTED, len(self.gaps))).argsort(axis=0).argsort(axis=0)
+            self._evenly = (ranks + 0.5) / _LISTED
+
+    def allowed(self, cases: Floats) -> tuple[list[Bools], Bools]:
+        """For each gap (N, M) its allowed fillings; and (N, J) where the study allows none.
+
+        Where it allows none, all count, so that the case can still be assessed.
+        """
+        outside = np.zeros(cases.shape[:2], dtype=bool)
+        for constraint in self._space.constraints:
+            known = ~np.isnan(cases[0][:, constraint.factors]).any(axis=1)
+            outside |= constraint.forbids(cases) & known
+        masks = []
+        for gap in self.gaps:
+            mask = np.ones((len(cases), len(gap.fillings)), dtype=bool)
+            if gap.constraints:
+                profiles = np.repeat(cases[:, [gap.option]], len(gap.fillings), axis=1)
+                profiles[..., gap.factors] = gap.fillings
+                for constraint in gap.constraints:
+                    if not set(constraint.factors).isdisjoint(gap.factors):
+                        mask &= ~constraint.forbids(profiles)
+            none = ~mask.any(axis=1)
+            outside[:, gap.option] |= none
+            masks.append(mask | none[:, None])
+        return masks, outside
+
+    def choose(self, allowed: list[Bools]) -> tuple[Ints, Floats]:
+        """(N, count, gaps) completions, and (N, count) their weights, which sum to 1."""
+        shape = (len(allowed[0]), self.count)
+        if not self.complete:
+            picks = [spaced(mask, self._evenly[:, g]) for g, mask in enumerate(allowed)]
+            return np.stack(picks, axis=-1), np.full(shape, 1 / self.count)
+        keep = np.all([mask[:, self._grid[:, g]] for g, mask in enumerate(allowed)], axis=0)
+        grid = np.broadcast_to(self._grid, (*shape, len(allowed)))
+        return grid, keep / keep.sum(axis=1, keepdims=True)
+
+    def fill(self, cases: Floats, picks: Ints) -> Floats:
+        """(N, M, J, F) the cases under (N, M, gaps) completions."""
+        filled = np.repeat(cases[:, None], picks.shape[1], axis=1)
+        for g, gap in enumerate(self.gaps):
+            filled[:, :, gap.option][..., gap.factors] = gap.fillings[picks[..., g]]
+        return filled
+
+
+def spaced(allowed: Bools, places: Floats) -> Ints:
+    """(N, len(places)) the allowed positions at these fractions of each row's allowed ones."""
+    first = np.argsort(~allowed, axis=1, kind="stable")
+    ranks = (places * allowed.sum(axis=1, keepdims=True)).astype(np.int64)
+    return np.take_along_axis(first, ranks, axis=1)
+
+
+def _fillings(space: ProfileSpace, factors: list[int]) -> Floats:
+    counts = space.level_counts[factors].tolist()
+    if math.prod(counts) <= _TIED:
+        levels = np.indices(counts).reshape(len(factors), -1)
+    else:
+        levels = np.random.default_rng(0).integers(counts, size=(_TIED, len(factors))).T
+    study = space.study
+    columns = [study.factors[f].level_values[row] for f, row in zip(factors, levels, strict=True)]
+    return np.stack(columns, axis=1)

@@ -1,0 +1,127 @@
+"""From a model's form of uncertainty to a probability and its 95% interval.
+
+Each form first gives `columns`, probabilities under several versions of the model on a last axis.
+Columns may be averaged over cases (the completions of an unknown factor) before `summarise`.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from panelwise_analysis.kinds import Logit
+from panelwise_analysis.logistic import expit, logit
+from panelwise_analysis.model import Covariance, Model
+from panelwise_analysis.population import Population, has_posterior
+from panelwise_analysis.sampling import critical_value, matrix_root
+from panelwise_design.arrays import Floats
+
+Summary = tuple[Floats, Floats, Floats]
+"""The probability and the two ends of its interval."""
+
+_STEP = 1e-5
+"""Of the delta method's finite differences, in standard errors."""
+
+
+class Uncertainty:
+    """No uncertainty is known: both ends are the probability itself."""
+
+    def __init__(self, population: Population):
+        self.population = population
+        """What gives the probability."""
+        self.versions = population
+        """What gives the interval."""
+
+    def columns(self, values: Floats, x: Floats) -> Floats:
+        return self.versions.piece(values, x)
+
+    def probability(self, columns: Floats) -> Floats:
+        return columns[..., 0]
+
+    def summarise(self, columns: Floats) -> Summary:
+        probability = self.probability(columns)
+        return probability, probability, probability
+
+    def known(self, values: Floats, x: Floats) -> Summary:
+        """The summary of any number of fully known cases, in bounded memory."""
+        if len(values) <= 1:
+            return self.summarise(self.columns(values, x))
+        pieces = self.versions.pieces(len(values))
+        parts = [self.summarise(self.columns(values[rows], x[rows])) for rows in pieces]
+        probability, low, high = map(np.concatenate, zip(*parts, strict=True))
+        return probability, low, high
+
+
+class Posterior(Uncertainty):
+    """The mean over the draws, and their percentiles."""
+
+    def probability(self, columns: Floats) -> Floats:
+        mean: Floats = np.add.reduce(columns, axis=-1) / columns.shape[-1]
+        return mean
+
+    def summarise(self, columns: Floats) -> Summary:
+        probability = self.probability(columns)
+        ordered = np.sort(columns, axis=-1)
+        tail = int(0.025 * columns.shape[-1])
+        low, high = ordered[..., tail], ordered[..., -1 - tail]
+        return probability, np.minimum(low, probability), np.maximum(high, probability)
+
+
+class Resampled(Posterior):
+    """The point estimate in the first column, then draws around it."""
+
+    def __init__(self, population: Population, draws: Population):
+        super().__init__(population)
+        self.versions = draws
+
+    def columns(self, values: Floats, x: Floats) -> Floats:
+        both = self.population.piece(values, x), self.versions.piece(values, x)
+        return np.concatenate(both, axis=-1)
+
+    def probability(self, columns: Floats) -> Floats:
+        return columns[..., 0]
+
+
+class DeltaMethod(Uncertainty):
+    """Student's t on the log-odds. Columns: the estimate, then a step along each axis of error."""
+
+    def __init__(self, population: Population, covariance: Covariance):
+        super().__init__(population)
+        self._root = matrix_root(np.array(covariance.matrix))
+        self._critical = critical_value(covariance.df)
+        steps = np.vstack([np.zeros(len(self._root)), _STEP * self._root.T])
+        self.versions = replace(
+            population,
+            mean=population.mean + steps[:, None],
+            share=population.share.repeat(len(steps), axis=0),
+            spread=population.spread.repeat(len(steps), axis=0),
+        )
+        self._linear = type(population.rule) is Logit and not population.coding.study.pick_one
+
+    def summarise(self, columns: Floats) -> Summary:
+        log_odds = logit(columns)
+        _, low, high = self._around(
+            log_odds[..., 0], (log_odds[..., 1:] - log_odds[..., :1]) / _STEP
+        )
+        probability = columns[..., 0]
+        return probability, np.minimum(low, probability), np.maximum(high, probability)
+
+    def known(self, values: Floats, x: Floats) -> Summary:
+        if not self._linear:
+            return super().known(values, x)
+        return self._around(x @ self.population.mean[0, 0], x @ self._root)
+
+    def _around(self, log_odds: Floats, slopes: Floats) -> Summary:
+        margin = self._critical * np.sqrt(np.add.reduce(slopes * slopes, axis=-1))
+        three = expit(np.array([log_odds, log_odds - margin, log_odds + margin]))
+        return three[0], three[1], three[2]
+
+
+def uncertainty_of(model: Model) -> Uncertainty:
+    population = Population.from_model(model)
+    if has_posterior(model):
+        return Posterior(population)
+    if model.draws is not None:
+        return Resampled(population, Population.from_draws(model))
+    if model.covariance is not None:
+        return DeltaMethod(population, model.covariance)
+    return Uncertainty(population)

@@ -1,0 +1,176 @@
+"""Average a case over its unknown factors, and say how far knowing them could move it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from panelwise_analysis.completions import IN_FULL, Completions, spaced
+from panelwise_analysis.logistic import expit, logit
+from panelwise_analysis.population import Population
+from panelwise_analysis.uncertainty import Summary, Uncertainty
+from panelwise_design.arrays import Bools, Floats, Ints
+
+_TRIED = 256
+_SWEEPS = 2
+
+
+@dataclass(frozen=True)
+class Unknowns:
+    """What finding out could do. All is NaN, False or -1 where nothing is unknown."""
+
+    factor_low: Floats
+    """As `values`: the lowest probability (of that option) once this one factor is known."""
+    factor_high: Floats
+    low: Floats
+    """As `probability`: the lowest over all completions."""
+    high: Floats
+    reversible: Bools
+    """(N,) whether another answer would come first under some completion."""
+    most_informative: Ints
+    """(N,) the factor with the widest range: `f`, or `j·F + f` in a pick-one study."""
+
+
+@dataclass(frozen=True)
+class Averaged:
+    summary: Summary
+    x: Floats
+    """The mean of the completions' design matrices."""
+    outside: Bools
+    unknowns: Unknowns
+
+
+class Averager:
+    """Inside, yes/no cases are (N, 1, F) and every probability has an axis of choices."""
+
+    def __init__(self, uncertainty: Uncertainty):
+        self._uncertainty = uncertainty
+        self._coding = uncertainty.population.coding
+        self._study = self._coding.study
+
+    def average(self, values: Floats, completions: Completions) -> Averaged:
+        cases = values.reshape(len(values), -1, values.shape[-1])
+        allowed, outside = completions.allowed(cases)
+        picks, weight = completions.choose(allowed)
+        filled = completions.fill(cases, picks)
+        x = self._coding.matrix(self._flat(filled))
+        x = x.reshape(*weight.shape, *x.shape[1:])
+        if completions.count <= IN_FULL:
+            columns, each = self._in_full(filled, weight)
+            shift = np.zeros((len(cases), 1, 1))
+        else:
+            columns, each, shift = self._by_representatives(filled, weight)
+        summary = self._uncertainty.summarise(columns)
+        factor_low, factor_high = self._one_at_a_time(completions, filled, each, weight)
+        possible = weight > 0
+        if not completions.complete:
+            further = self._extremes(completions, cases, allowed, picks, each)
+            each = np.concatenate([each, expit(logit(further) + shift)], axis=1)
+            possible = np.ones(each.shape[:2], dtype=bool)
+        first = self._by_choice(summary[0]).argmax(axis=-1)
+        low = each.min(axis=1, where=possible[..., None], initial=1.0)
+        high = each.max(axis=1, where=possible[..., None], initial=0.0)
+        unknowns = Unknowns(
+            factor_low.reshape(values.shape),
+            factor_high.reshape(values.shape),
+            np.minimum(low if self._study.pick_one else low[:, 1], summary[0]),
+            np.maximum(high if self._study.pick_one else high[:, 1], summary[0]),
+            ((each.argmax(axis=-1) != first[:, None]) & possible).any(axis=1),
+            np.nanargmax((factor_high - factor_low).reshape(len(cases), -1).round(12), axis=1),
+        )
+        return Averaged(summary, _mean(weight, x), outside.reshape(values.shape[:-1]), unknowns)
+
+    def _in_full(self, filled: Floats, weight: Floats) -> tuple[Floats, Floats]:
+        """The mean columns, and (N, M, choices) each completion's probability."""
+        uncertainty, values = self._uncertainty, self._flat(filled)
+        x = self._coding.matrix(values)
+        pieces = uncertainty.versions.pieces(len(values))
+        columns = np.concatenate([uncertainty.columns(values[rows], x[rows]) for rows in pieces])
+        columns = columns.reshape(*weight.shape, *columns.shape[1:])
+        return _mean(weight, columns), self._by_choice(uncertainty.probability(columns))
+
+    def _by_representatives(self, filled: Floats, weight: Floats) -> tuple[Floats, Floats, Floats]:
+        """As `_in_full`, and the log-odds that carry the collapsed model to the full one.
+
+        The draws see only completions at even quantiles of the probability. What those miss of
+        the mean over all completions is measured on the collapsed model and added.
+        """
+        each = self._roughly(filled)
+        mean = _mean(weight, each)
+        leading = np.take_along_axis(each, mean.argmax(axis=-1)[:, None, None], axis=-1)[..., 0]
+        # Rounding keeps ties in the same order whatever the size of the batch.
+        order = np.argsort(leading.round(9), axis=1, kind="stable")
+        passed = np.take_along_axis(weight, order, axis=1).cumsum(axis=1)
+        quantiles = (np.arange(IN_FULL) + 0.5) / IN_FULL
+        places = np.array([row.searchsorted(quantiles) for row in passed])
+        chosen = np.arange(len(each))[:, None], np.take_along_axis(order, places, axis=1)
+        columns, exact = self._in_full(filled[chosen], np.full(places.shape, 1 / IN_FULL))
+        rough = logit(each[chosen].mean(axis=1))
+        missed, shift = logit(mean) - rough, (logit(exact.mean(axis=1)) - rough)[:, None]
+        if self._study.pick_one:
+            columns = columns * (mean / expit(rough))[..., None]
+            columns /= columns.sum(axis=1, keepdims=True)
+        else:
+            columns = expit(logit(columns) + missed[:, 1:])
+        return columns, expit(logit(each) + shift), shift
+
+    def _one_at_a_time(
+        self, completions: Completions, filled: Floats, each: Floats, weight: Floats
+    ) -> tuple[Floats, Floats]:
+        low, high = np.full((2, *filled[:, 0].shape), np.nan)
+        for gap in completions.gaps:
+            share = each[..., gap.option if self._study.pick_one else 1]
+            for f in gap.factors:
+                levels = self._study.factors[f].level_values[:, None]
+                at_level = (filled[:, None, :, gap.option, f] == levels) * weight[:, None]
+                mass = at_level.sum(axis=-1)
+                given = (at_level * share[:, None]).sum(axis=-1) / np.where(mass > 0, mass, np.nan)
+                low[:, gap.option, f] = np.nanmin(given, axis=1)
+                high[:, gap.option, f] = np.nanmax(given, axis=1)
+        return low, high
+
+    def _extremes(
+        self,
+        completions: Completions,
+        cases: Floats,
+        allowed: list[Bools],
+        picks: Ints,
+        each: Floats,
+    ) -> Floats:
+        """(N, choices, choices) under the completion that most favours each choice.
+
+        A sample misses the corners, so its best is improved one gap at a time.
+        """
+        rows, found = np.arange(len(cases)), []
+        for choice in range(each.shape[-1]):
+            best = picks[rows, each[..., choice].round(9).argmax(axis=1)]
+            for g, mask in list(enumerate(allowed)) * _SWEEPS:
+                count = min(mask.shape[1], _TRIED)
+                tried = np.repeat(best[:, None], count + 1, axis=1)
+                tried[:, 1:, g] = spaced(mask, (np.arange(count) + 0.5) / count)
+                share = self._roughly(completions.fill(cases, tried))
+                winner = logit(share[..., choice]).round(6).argmax(axis=1)
+                best = tried[rows, winner]
+            found.append(share[rows, winner])
+        return np.stack(found, axis=1)
+
+    def _roughly(self, filled: Floats) -> Floats:
+        return self._collapsed.predict(self._flat(filled)).reshape(*filled.shape[:2], -1)
+
+    @cached_property
+    def _collapsed(self) -> Population:
+        return self._uncertainty.population.collapsed()
+
+    def _flat(self, filled: Floats) -> Floats:
+        return filled.reshape(-1, *filled.shape[2 if self._study.pick_one else 3 :])
+
+    def _by_choice(self, probability: Floats) -> Floats:
+        if self._study.pick_one:
+            return probability
+        return np.stack([1.0 - probability, probability], axis=-1)
+
+
+def _mean(weight: Floats, each: Floats) -> Floats:
+    """(N, ...) the mean of (N, M, ...) under (N, M) weights."""
+    total = weight[:, None] @ each.reshape(*weight.shape, -1)
+    return total.reshape(len(each), *each.shape[2:])
