@@ -142,6 +142,12 @@ class Study(StudyPart):
     def factor_ids(self) -> tuple[str, ...]:
         return tuple(factor.id for factor in self.factors)
 
+    @property
+    def scenario_shape(self) -> tuple[int, ...]:
+        """(F,), or (J, F) in a pick-one study."""
+        options = (len(self.option_names),) if self.pick_one else ()
+        return (*options, len(self.factors))
+
     def values(self, levels: Ints) -> Floats:
         """(..., F) level positions in the `values` form."""
         columns = [factor.level_values[levels[..., f]] for f, factor in enumerate(self.factors)]
