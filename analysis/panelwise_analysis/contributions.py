@@ -1,11 +1,17 @@
 """What each factor contributes to a case, in log-odds against the factor's average level."""
 
+from collections.abc import Sequence
+from itertools import product
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from panelwise_analysis.effects import average_row, shapley_matrix
-from panelwise_analysis.kinds import Logit
+from panelwise_analysis.estimators.nested import Nested
+from panelwise_analysis.estimators.regret import Regret
+from panelwise_analysis.estimators.taboo import Taboo
+from panelwise_analysis.kinds import Variant
 from panelwise_analysis.logistic import logit
 from panelwise_analysis.population import Population
 from panelwise_design.arrays import Floats
@@ -14,7 +20,6 @@ Colour = Literal["green", "red", "none"]
 COLOUR_FROM = 0.1
 
 _NEAR_EVEN = 0.25
-_ORDERS = 4
 
 
 def colour(contribution: float) -> Colour:
@@ -23,19 +28,24 @@ def colour(contribution: float) -> Colour:
     return "red" if contribution <= -COLOUR_FROM else "none"
 
 
+def colours(contributions: Floats) -> NDArray[np.object_]:
+    """`colour` of a whole array."""
+    sides = (contributions >= COLOUR_FROM).astype(np.int8) - (contributions <= -COLOUR_FROM)
+    return np.array(["none", "green", "red"], dtype=object)[sides]
+
+
 class Explainer:
     """Splits the utility under the mean weights into a baseline and Shapley values."""
 
     def __init__(self, population: Population):
-        self._rule, self._weights = population.rule, population.average
+        self._weights = population.average
         coding = self._coding = population.coding
-        self._linear = type(self._rule).utilities is Logit.utilities
+        self._kind = population.rule.kind if isinstance(population.rule, Variant) else None
         self._options = len(coding.study.option_names)
-        self._average = average_row(coding)
         self._term_weights = self._weights[: len(coding.terms)]
         self._matrix = shapley_matrix(coding, self._weights)
-        self._offset = self._average @ self._matrix
-        self._middle = np.array([factor.level_values.mean() for factor in coding.study.factors])
+        self._offset = average_row(coding) @ self._matrix
+        self._middle = np.array([np.median(f.level_values) for f in coding.study.factors])
         self._usual_shrink = 1.0 if self._options else self._measure_shrink(population)
 
     def explain(self, values: Floats, x: Floats, probability: Floats) -> tuple[Floats, Floats]:
@@ -57,44 +67,62 @@ class Explainer:
         return log_odds - np.add.reduce(contribution, axis=-1), contribution
 
     def _split(self, values: Floats, x: Floats) -> tuple[Floats, Floats]:
-        if self._linear:
-            profiles = x[:, : self._options] if self._options else x
-            return x @ self._term_weights, profiles @ self._matrix - self._offset
+        """The utilities and their Shapley values. Nests change the shares but not the utilities."""
+        kind = self._kind
+        contribution = (x[:, : self._options] if self._options else x) @ self._matrix - self._offset
+        if kind is None or isinstance(kind, Nested):
+            return x @ self._term_weights, contribution
         values = np.where(np.isnan(values), self._middle, values)
-        contribution = np.zeros(values.shape)
-        for option in range(self._options or 1):
-            self._add_shapley(contribution, values, x, option)
-        return self._utility(values, x), contribution
-
-    def _add_shapley(self, into: Floats, values: Floats, x: Floats, option: int) -> None:
-        """For a utility that is not linear: the mean of a few orders and their reverses.
-
-        That is the exact Shapley value as long as factors act at most in pairs, as in regret.
-        """
-        coding, rng = self._coding, np.random.default_rng(0)
-        own = (slice(None), option) if self._options else (slice(None),)
-        orders = [rng.permutation(values.shape[-1]) for _ in range(_ORDERS)]
-        for order in orders + [order[::-1] for order in orders]:
-            moved_values, moved_x = values.copy(), x.copy()
-            before, row = self._utility(values, x)[own], moved_x[own]
-            for f in order:
-                moved_values[own][:, f] = self._middle[f]
-                row[:, coding.factor_columns[f]] = self._average[coding.factor_columns[f]]
-                if len(coding.products):
-                    row[:, -len(coding.products) :] = row[:, coding.products].prod(axis=-1)
-                after = self._utility(moved_values, moved_x)[own]
-                into[own][:, f] += (before - after) / (2 * _ORDERS)
-                before = after
-
-    def _utility(self, values: Floats, x: Floats) -> Floats:
-        utility = self._rule.utilities(values, x, self._weights[None])[..., 0]
-        return utility if self._options else utility[:, 1] - utility[:, 0]
+        utility = kind.utilities(values, self._weights[None])[0]
+        if isinstance(kind, Regret):
+            return utility, _regret_parts(kind, values, self._weights)
+        contribution += self._weights[-1] * _taboo_parts(kind, values)
+        return (utility if self._options else utility[:, 1]), contribution
 
     def _measure_shrink(self, population: Population) -> float:
         study = self._coding.study
         counts = [len(factor.levels) for factor in study.factors]
         values = study.values(np.random.default_rng(0).integers(counts, size=(128, len(counts))))
-        utility = self._utility(values, self._coding.matrix(values))
+        utility = self._split(values, self._coding.matrix(values))[0]
         central = utility / (1.0 + utility**2) ** 2
         slope = central @ logit(population.predict(values)[:, 1])
         return float(np.clip((slope + 1e-9) / (central @ utility + 1e-9), 0.1, 1.0))
+
+
+def _taboo_parts(taboo: Taboo, values: Floats) -> Floats:
+    """Each factor's Shapley share of a penalty that takes any one loss and any one gain."""
+    loses, wins = taboo.trades(values)
+    losses, gains = (side.sum(axis=-1, keepdims=True).clip(min=1) for side in (loses, wins))
+    parts: Floats = (loses * gains / losses + wins * losses / gains) / (losses + gains)
+    return parts
+
+
+def _regret_parts(regret: Regret, values: Floats, weights: Floats) -> Floats:
+    """Each option's regret against what it would be, beside the same rivals, at every level."""
+    factors = regret.coding.study.factors
+    actual = regret.by_attribute(values, weights[None])[0]
+    parts = np.empty(values.shape)
+
+    def worth(j: int, changed: list[int], levels: Sequence[float]) -> Floats:
+        moved = values.copy()
+        moved[:, j, changed] = levels
+        return regret.by_attribute(moved, weights[None])[0, :, j]
+
+    def averaged(j: int, *changed: int) -> Floats:
+        grid = list(product(*(factors[f].level_values for f in changed)))
+        return np.asarray(sum(worth(j, list(changed), levels) for levels in grid)) / len(grid)
+
+    counts = np.array([len(factor.levels) for factor in factors])
+    for j in range(values.shape[1]):
+        # Regret adds up over the factors, so all of them can pass through their levels together.
+        parts[:, j] = actual[:, j, : len(factors)]
+        for level in range(counts.max()):
+            levels = [factor.level_values[level % len(factor.levels)] for factor in factors]
+            at_level = worth(j, list(range(len(factors))), levels)[:, : len(factors)]
+            parts[:, j] -= at_level * (level < counts) / counts
+        for column, pair in enumerate(regret.coding.interactions, start=len(factors)):
+            whole = (actual[:, j] - averaged(j, pair.first, pair.second))[:, column]
+            lead = (averaged(j, pair.second) - averaged(j, pair.first))[:, column]
+            parts[:, j, pair.first] += (whole + lead) / 2
+            parts[:, j, pair.second] += (whole - lead) / 2
+    return parts

@@ -2,12 +2,11 @@
 
 import math
 
+from panelwise_analysis.estimators.estimate import weight_row
 from panelwise_analysis.importance import importance
 from panelwise_analysis.model import ExpertClass, Fit, Model, Note, Weight
 from panelwise_analysis.sampling import critical_value
 from panelwise_design import Coding, InputError, Study, Weights
-
-_LARGEST_EXPONENT = 700
 
 
 def import_model(study: Study, weights: Weights) -> Model:
@@ -49,20 +48,6 @@ def _weight(term: str, estimate: float, se: float | None) -> Weight:
     if not math.isfinite(estimate):
         raise InputError(f"{estimate} is not a weight. Give a finite number.", term)
     if not se:
-        return Weight(term=term, estimate=estimate, se=se, odds_ratio=_odds_ratio(estimate))
-    low, high = estimate - critical_value(None) * se, estimate + critical_value(None) * se
-    return Weight(
-        term=term,
-        estimate=estimate,
-        se=se,
-        low=low,
-        high=high,
-        p=math.erfc(abs(estimate / se) / math.sqrt(2)),
-        odds_ratio=_odds_ratio(estimate),
-        odds_ratio_low=_odds_ratio(low),
-        odds_ratio_high=_odds_ratio(high),
-    )
-
-
-def _odds_ratio(weight: float) -> float | None:
-    return math.exp(weight) if weight < _LARGEST_EXPONENT else None
+        return weight_row(term, estimate, se=se)
+    margin, p = critical_value(None) * se, math.erfc(abs(estimate / se) / math.sqrt(2))
+    return weight_row(term, estimate, se=se, low=estimate - margin, high=estimate + margin, p=p)

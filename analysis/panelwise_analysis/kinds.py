@@ -6,13 +6,16 @@ choices are no, whose utility is zero, and yes.
 
 import numpy as np
 
+from panelwise_analysis.estimators.nested import Nested
+from panelwise_analysis.estimators.regret import Regret
+from panelwise_analysis.estimators.taboo import Taboo
 from panelwise_analysis.model import Kind
 from panelwise_design import Coding
 from panelwise_design.arrays import Floats
 
 
 class Logit:
-    """The binary or multinomial logit. Other kinds override one of its two methods."""
+    """The binary or multinomial logit."""
 
     def __init__(self, coding: Coding):
         self.coding = coding
@@ -31,8 +34,24 @@ class Logit:
         return odds
 
 
+class Variant(Logit):
+    """A kind whose utilities are not the logit's."""
+
+    def __init__(self, kind: Nested | Regret | Taboo):
+        super().__init__(kind.coding)
+        self.kind = kind
+
+    def utilities(self, values: Floats, x: Floats, weights: Floats) -> Floats:
+        return np.moveaxis(self.kind.utilities(values, weights), 0, -1)
+
+
 def choice_rule(kind: Kind, coding: Coding) -> Logit:
     """Mixed and latent models are logits; they differ only in their population."""
-    if kind in ("logit", "mixed", "latent"):
-        return Logit(coding)
-    raise NotImplementedError(kind)
+    match kind:
+        case "nested":
+            return Variant(Nested(coding))
+        case "regret":
+            return Variant(Regret(coding))
+        case "taboo":
+            return Variant(Taboo(coding))
+    return Logit(coding)

@@ -10,6 +10,7 @@ from scipy.special import expit, logit, softmax, stdtrit
 
 from panelwise_analysis.assessor import Assessor
 from panelwise_analysis.contributions import colour
+from panelwise_analysis.estimators.regret import Regret
 from panelwise_analysis.logistic import logistic_normal
 from panelwise_design import Coding, ProfileSpace
 from tests.analysis.made_models import (
@@ -265,6 +266,54 @@ def test_unknowns_of_several_candidates_are_averaged_together(cells, error):
     assert assessed.probability[0] == pytest.approx(each.mean(axis=0), abs=error)
     assert assessed.unknowns.high[0] == pytest.approx(each.max(axis=0), abs=error)
     assert assessed.unknowns.reversible[0] == (len(set(each.argmax(axis=1))) > 1)
+
+
+def variant(study, kind, weights, *own):
+    model = plain(study, weights)
+    point = model.classes[0].model_copy(update={"mean": [*weights, *own]})
+    return model.model_copy(update={"model": kind, "classes": [point]})
+
+
+def test_regret_contributions_are_shapley_values_beside_the_same_rivals():
+    study = make_study(
+        {"id": "a", "levels": ["x", "y", "z"]},
+        {"id": "b", "levels": ["p", "q"]},
+        options=3,
+        interactions=[["a", "b"]],
+    )
+    weights, case = np.array([0.5, 1.4, -0.7, 0.9, -0.4]), np.array([[2.0, 1], [1, 0], [0, 1]])
+    regret = Regret(Coding(study))
+
+    def worth(*unknown):
+        partly = case.copy()
+        partly[0, list(unknown)] = np.nan
+        return regret.by_attribute(completions(study, partly), weights[None])[0, :, 0].sum(1).mean()
+
+    first = (worth() - worth(0) + worth(1) - worth(0, 1)) / 2
+    assessed = Assessor(variant(study, "regret", weights)).assess(case[None])
+    assert assessed.contribution[0, 0] == pytest.approx([first, worth() - worth(0, 1) - first])
+    explained = assessed.baseline + assessed.contribution.sum(axis=2)
+    assert softmax(explained, axis=1) == pytest.approx(assessed.probability)
+
+
+def test_a_taboo_penalty_goes_to_the_factors_that_are_traded():
+    factor = {"levels": [0, 1, 2], "coding": "steps", "direction": "raises"}
+    study = make_study(factor | {"id": "life", "sacred": True}, factor | {"id": "money"})
+    assessed = Assessor(variant(study, "taboo", [0, 0, 0], -1.0)).assess(
+        np.array([[0.0, 2], [2, 2]])
+    )
+    assert assessed.probability == pytest.approx(expit([-1, 0]))
+    assert assessed.contribution.ravel() == pytest.approx([-0.5, -0.5, 0, 0])
+
+
+def test_nests_change_the_shares_but_not_the_contributions():
+    study = load_study("triage", options=["A", "B", "C"], nests={"near": ["A", "B"]})
+    weights, sets = np.r_[0, 0, TRIAGE_WEIGHTS[1:]], random_cases(study, 3)
+    nested = Assessor(variant(study, "nested", weights, 0.4)).assess(sets)
+    utility = Coding(study).matrix(sets) @ weights
+    nest = np.exp(utility[:, :2] / 0.4).sum(axis=1) ** 0.4
+    assert nested.probability[:, 2] == pytest.approx(expit(utility[:, 2] - np.log(nest)))
+    assert nested.baseline + nested.contribution.sum(axis=2) == pytest.approx(utility)
 
 
 def test_memory_does_not_grow_with_cases_times_draws():

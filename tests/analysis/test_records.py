@@ -22,6 +22,11 @@ def in_its_shape(record):
     return AssessmentRecord.model_validate(record).model_dump(exclude_unset=True) == plain_json
 
 
+def table(recorder, cases):
+    assessed = recorder.assessor.assess(recorder.reader.many(cases))
+    return list(zip(*recorder.columns(assessed), strict=True))
+
+
 def faults(read, case):
     with pytest.raises(InputError) as caught:
         read(case)
@@ -48,7 +53,7 @@ def test_a_simulated_model_says_so_in_the_studys_language():
     assert "gesimuleerde" in record["statement"]
     assert (record["low"], record["simulated"]) == (None, True)
     assert "covariantie" in record["notes"][1]
-    (row,) = recorder.rows(recorder.assessor.assess(recorder.reader.one(CASE)))
+    (row,) = table(recorder, [CASE])
     assert "gesimuleerde" in row[-1]
 
 
@@ -101,7 +106,7 @@ def test_a_batch_names_the_faulty_case():
 
 def test_rows_hold_the_numbers_of_the_records():
     recorder, cases = Recorder(MODEL), [CASE, CASE | {"sex": None}]
-    rows = recorder.rows(recorder.assessor.assess(recorder.reader.many(cases)))
+    rows = table(recorder, cases)
     for row, record in zip(rows, recorder.assess_many(cases), strict=True):
         cells = dict(zip(recorder.header, row, strict=True))
         assert [cells[key] for key in ("probability", "low", "high", "note")] == [
@@ -122,7 +127,7 @@ def test_a_set_of_candidates_leads_with_the_most_picked():
     assert sum(shares.values()) == pytest.approx(1)
     assert record["probability"] == shares[record["option"]] == max(shares.values())
     assert record["unknowns"]["most_informative_option"] == "2"
-    rows = list(recorder.rows(recorder.assessor.assess(recorder.reader.one(case))))
+    rows = table(recorder, [case])
     assert [*(row[0] for row in rows), rows[0][-3]] == list(shares.values())
     assert "3 options" in faults(recorder.assess, case[:2])["case"]
     assert "3 options" in faults(recorder.assess, case[0])["case"]

@@ -4,7 +4,7 @@ import numpy as np
 
 from panelwise_analysis.estimators.choices import per_choice
 from panelwise_design import Coding, InputError
-from panelwise_design.arrays import Floats
+from panelwise_design.arrays import Bools, Floats
 
 
 class Taboo:
@@ -32,12 +32,16 @@ class Taboo:
 
     def penalised(self, values: Floats) -> Floats:
         """(N,) or (N, J): 1 where saying yes, or picking the option, is a taboo trade-off."""
+        return np.asarray(self.trades(values)[0].any(axis=-1), dtype=float)
+
+    def trades(self, values: Floats) -> tuple[Bools, Bools]:
+        """As `values`: the sacred factors that lose in a taboo trade-off, and those that gain."""
         gains = self._merit(values)[..., None, :]
         if self.coding.study.pick_one:
             gains = gains - gains.swapaxes(-2, -3)
-        loses = (gains[..., self._sacred] < 0).any(axis=-1)
-        wins = (gains[..., self._ordinary] > 0).any(axis=-1)
-        return np.asarray((loses & wins).any(axis=-1), dtype=float)
+        loses, wins = (gains < 0) & self._sacred, (gains > 0) & self._ordinary
+        taboo = (loses.any(axis=-1) & wins.any(axis=-1))[..., None]
+        return np.asarray((loses & taboo).any(axis=-2)), np.asarray((wins & taboo).any(axis=-2))
 
     def utilities(self, values: Floats, weights: Floats) -> Floats:
         """(M, N, choices) under (M, K + 1) weights."""

@@ -1,23 +1,20 @@
-"""Assessments as JSON records and as table rows. Every door goes through `Recorder`."""
+"""Assessments as JSON records and as table columns. Every door goes through `Recorder`."""
 
 from collections.abc import Iterator, Sequence
-from itertools import repeat
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from panelwise.assessments.cases import CaseReader
 from panelwise.assessments.wording import Wording
 from panelwise_analysis.assessor import Assessments, Assessor
-from panelwise_analysis.contributions import colour
+from panelwise_analysis.contributions import colour, colours
 from panelwise_analysis.model import Model
 from panelwise_design.arrays import Floats
 
 Record = dict[str, Any]
 """In the shape of `shapes.AssessmentRecord`."""
-
-_ROWS = 2048
-"""Cases that are Python objects at one time."""
 
 
 class Recorder:
@@ -45,7 +42,7 @@ class Recorder:
 
     @property
     def header(self) -> list[str]:
-        """The columns of `rows`, which follow the case's own."""
+        """The names of `columns`, which follow the case's own."""
         ids = self.study.factor_ids
         return [
             *("probability", "low", "high"),
@@ -55,31 +52,27 @@ class Recorder:
             *("outside_study", "note"),
         ]
 
-    def rows(self, assessed: Assessments) -> Iterator[tuple[object, ...]]:
-        """A row for each case; in a pick-one study, for each of its options but the opt-out."""
-        for start in range(0, len(assessed), _ROWS):
-            yield from zip(*self._columns(assessed, slice(start, start + _ROWS)), strict=False)
-
-    def _columns(self, assessed: Assessments, cases: slice) -> list[Any]:
+    def columns(self, assessed: Assessments) -> list[NDArray[Any]]:
+        """A row for each case, or for each option but the opt-out. NaN is an empty cell."""
         options = len(self.study.option_names)
 
-        def cells(array: Floats | None) -> Any:
-            if array is None:
-                return repeat(None)
-            return (array[cases, :options] if options else array[cases]).ravel().tolist()
+        def cells(array: Floats | None) -> Floats:
+            array = np.full(assessed.probability.shape, np.nan) if array is None else array
+            return (array[:, :options] if options else array).ravel()
 
-        columns = [cells(assessed.probability), cells(assessed.low), cells(assessed.high)]
-        for own in assessed.contribution[cases].reshape(-1, len(self._factors)).T.tolist():
-            columns += [own, map(colour, own)]
+        columns: list[NDArray[Any]] = [
+            cells(array) for array in (assessed.probability, assessed.low, assessed.high)
+        ]
+        for own in assessed.contribution.reshape(-1, len(self._factors)).T:
+            columns += [own, colours(own)]
         columns.append(cells(assessed.baseline))
         if self.study.opt_out:
-            columns.append(assessed.probability[cases, -1].repeat(options).tolist())
-        outside = assessed.outside[cases]
-        notes = np.full(len(outside), " ".join(self.wording.model_notes), dtype=object)
-        special = outside | np.isnan(assessed.values[cases]).any(axis=-1)
-        for n in np.flatnonzero(special.reshape(len(notes), -1).any(axis=1)):
-            notes[n] = " ".join(self._remarks(assessed, cases.start + n)[0])
-        return [*columns, outside.ravel().astype(int).tolist(), notes.repeat(options or 1)]
+            columns.append(assessed.probability[:, -1].repeat(options))
+        notes = np.array([" ".join(self.wording.model_notes)], dtype=object).repeat(len(assessed))
+        special = assessed.outside | np.isnan(assessed.values).any(axis=-1)
+        for n in np.unique(np.nonzero(special)[0]).tolist():
+            notes[n] = " ".join(self._remarks(assessed, n)[0])
+        return [*columns, assessed.outside.ravel().astype(int), notes.repeat(options or 1)]
 
     def _record(self, assessed: Assessments, n: int) -> Record:
         if self.study.pick_one:

@@ -1,4 +1,4 @@
-"""The shape of an assessment as JSON, for OpenAPI. `records` writes it as plain dicts, for speed."""
+"""An assessment as JSON, for OpenAPI. `records` writes the same as plain dicts, for speed."""
 
 from pydantic import BaseModel, ConfigDict, Field
 
