@@ -88,6 +88,8 @@ class HeldOut(ModelPart):
     folds: int
     log_loss: float
     log_loss_se: float
+    sequence_log_loss: float
+    """Per answer, of each expert's answers taken together: it credits knowing that they differ."""
     null_log_loss: float
     """Of equal shares."""
     hit_rate: float

@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+MOST_CLASSES = 10
+
 Kind = Literal["logit", "mixed", "nested", "regret", "taboo", "latent"]
 
 
@@ -16,7 +18,10 @@ class FitOptions(BaseModel):
         default=None, description="Mixed logit: the terms or factors on which experts differ."
     )
     classes: int | None = Field(
-        default=None, ge=1, le=10, description="Latent classes: how many. Default: by BIC."
+        default=None,
+        ge=1,
+        le=MOST_CLASSES,
+        description="Latent classes: how many. Default: by BIC.",
     )
     draws: int = Field(
         default=500, ge=50, le=10_000, description="Mixed logit: quasi-random draws per expert."

@@ -11,6 +11,7 @@ from panelwise_design import Coding
 from panelwise_design.arrays import Bools, Floats, Ints
 
 FEWEST_CLUSTERS = 3
+_SHORT_AXIS = 32
 
 
 @dataclass(frozen=True)
@@ -85,10 +86,13 @@ class Choices:
 
     def with_columns(self, columns: Floats, names: list[str]) -> "Choices":
         """With more columns, given as (S, k) or (S, J, k) for the options that have a profile."""
-        extra = np.zeros((*self.x.shape[:2], len(names)))
-        columns = per_choice(columns)
-        extra[:, : columns.shape[1]] = columns
-        return replace(self, x=np.concatenate([self.x, extra], axis=2), terms=self.terms + names)
+        x = np.concatenate([self.x, self.every_choice(columns)], axis=2)
+        return replace(self, x=x, terms=self.terms + names)
+
+    def every_choice(self, columns: Floats | Bools) -> Floats:
+        """(S, J, k) with zeros for no and for the opt-out."""
+        given = per_choice(columns.astype(float))
+        return np.pad(given, [(0, 0), (0, self.x.shape[1] - given.shape[1]), (0, 0)])
 
 
 def per_choice(x: Floats) -> Floats:
@@ -96,11 +100,13 @@ def per_choice(x: Floats) -> Floats:
     return x if x.ndim == 3 else np.stack([np.zeros_like(x), x], axis=1)
 
 
-def log_sum_exp(values: Floats, axis: int = -1) -> Floats:
-    """Keeps the axis. scipy's is several times slower on small arrays."""
-    top = values.max(axis=axis, keepdims=True)
-    total: Floats = top + np.log(np.exp(values - top).sum(axis=axis, keepdims=True))
-    return total
+def log_sum_exp(values: Floats) -> Floats:
+    """Over the last axis, which is kept. numpy reduces a short axis far faster if it is first."""
+    first = np.moveaxis(values, -1, 0)
+    first = first.copy() if len(first) <= _SHORT_AXIS else first
+    top = first.max(axis=0)
+    total: Floats = top + np.log(np.exp(first - top).sum(axis=0))
+    return total[..., None]
 
 
 def log_softmax(utilities: Floats) -> Floats:

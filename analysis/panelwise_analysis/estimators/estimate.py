@@ -22,8 +22,19 @@ from panelwise_design.arrays import Bools, Floats
 
 SAVED_DRAWS = 600
 
-Refit = Callable[[Bools], Floats]
-"""Fits again on the (E,) marked experts alone, and gives (S, J) probabilities for a new expert."""
+
+@dataclass(frozen=True)
+class Prediction:
+    """Of the n answers of experts whom a fit has not seen."""
+
+    probabilities: Floats
+    """(n, J) averaged over experts."""
+    log_likelihood: float | None = None
+    """Of each expert's answers taken together, where the model does not hold them independent."""
+
+
+Refit = Callable[[Bools], Prediction]
+"""Fits again on the (E,) marked experts alone, and predicts the others."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +94,9 @@ class Estimate:
 
 
 def one_class(mean: Floats, spread: Floats | None = None) -> ExpertClass:
-    return ExpertClass(share=1, mean=mean.tolist(), spread=[] if spread is None else spread.tolist())
+    return ExpertClass(
+        share=1, mean=mean.tolist(), spread=[] if spread is None else spread.tolist()
+    )
 
 
 def one_class_draws(mean: Floats, spread: Floats) -> Draws:
@@ -92,6 +105,10 @@ def one_class_draws(mean: Floats, spread: Floats) -> Draws:
 
 def saved_draws(share: Floats, mean: Floats, spread: Floats) -> Draws:
     return Draws(share=share.tolist(), mean=mean.tolist(), spread=spread.tolist())
+
+
+def bic(log_likelihood: float, parameters: int, answers: int) -> float:
+    return float(parameters * np.log(answers) - 2 * log_likelihood)
 
 
 def summary(draws: Floats) -> dict[str, float]:

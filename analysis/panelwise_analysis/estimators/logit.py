@@ -14,7 +14,7 @@ from panelwise_analysis.estimators.optimiser import (
     is_positive_definite,
     solve,
 )
-from panelwise_design.arrays import Floats
+from panelwise_design.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,12 @@ class Softmax:
     def information(self) -> Floats:
         """(P, P) Fisher's; for the logit also minus the Hessian."""
         rows = (np.sqrt(self.expected)[..., None] * self.scores).reshape(self.counts.size, -1)
+        return rows.T @ rows
+
+    def information_in(self, scenarios: Ints) -> Floats:
+        """(P, P) of one answer to each of these scenarios."""
+        roots = np.sqrt(self.probabilities[scenarios])[..., None] * self.scores[scenarios]
+        rows = roots.reshape(-1, roots.shape[-1])
         return rows.T @ rows
 
     @cached_property

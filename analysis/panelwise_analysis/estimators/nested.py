@@ -28,7 +28,6 @@ class Nested:
                 "model",
             )
         self.terms = tuple(f"nest={name}" for name in nests or [study.nest_factor])
-        self.start = np.ones(len(self.terms))
         self._nest_of = np.full(len(members), -1) if nests else np.arange(len(members))
         for n, held in enumerate(nests.values()):
             self._nest_of[[members.index(member) for member in held]] = n
@@ -41,7 +40,9 @@ class Nested:
     def jacobian(self, values: Floats, weights: Floats) -> Floats:
         """(N, choices, K + nests) of `utilities` at one set of weights."""
         together, parameter = self.layout(values)
-        scaled, inclusive, scale = (part[0, ..., None] for part in self._parts(values, weights[None]))
+        scaled, inclusive, scale = (
+            part[0, ..., None] for part in self._parts(values, weights[None])
+        )
         within = together * np.exp(scaled - inclusive).swapaxes(1, 2)
         own = parameter[..., None] == np.arange(len(self.terms))
         slopes = np.concatenate([self.coding.matrix(values), -scaled * own], axis=-1) / scale

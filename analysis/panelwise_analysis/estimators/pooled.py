@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from panelwise_analysis.estimators.choices import Choices
-from panelwise_analysis.estimators.estimate import Estimate, one_class, weight_row
+from panelwise_analysis.estimators.estimate import Estimate, Prediction, one_class, weight_row
 from panelwise_analysis.estimators.logit import (
     Softmax,
     climb_firth,
@@ -103,18 +103,23 @@ def statsmodels_weights(choices: Choices) -> Floats:
     return weights
 
 
-def refit_pooled(choices: Choices, start: Floats, firth: bool, experts: Bools) -> Floats:
-    """A `Refit`. A weight on which these experts say nothing is left at zero."""
+def refit_pooled(choices: Choices, start: Floats, firth: bool, experts: Bools) -> Prediction:
+    weights = refit_pooled_weights(choices, start, firth, experts)
+    at = Softmax.linear(choices.x, choices.counts, weights)
+    return Prediction(at.probabilities[choices.scenario[~experts[choices.expert]]])
+
+
+def refit_pooled_weights(choices: Choices, start: Floats, firth: bool, experts: Bools) -> Floats:
+    """From the marked experts alone. A weight of which they say nothing is left at zero."""
     counts = choices.tally(experts[choices.expert])
     seen = counts.any(axis=1)
-    x = choices.x
-    kept = list(range(len(start))) if seen.all() else independent_columns(x[seen])
-    train = x[seen][..., kept]
-    if firth:
-        weights = climb_firth(train, counts[seen]).checked().theta
-    else:
-        weights, _ = refit_logit(train, counts[seen], start if len(kept) == len(start) else None)
-    return Softmax.linear(x[..., kept], counts, weights).probabilities
+    kept = list(range(len(start))) if seen.all() else independent_columns(choices.x[seen])
+    x, counts, weights = choices.x[seen][..., kept], counts[seen], np.zeros(len(start))
+    if kept and firth:
+        weights[kept] = climb_firth(x, counts).checked().theta
+    elif kept:
+        weights[kept], _ = refit_logit(x, counts, start if len(kept) == len(start) else None)
+    return weights
 
 
 def _weights_or_separation(choices: Choices) -> tuple[Floats, Separation | None]:

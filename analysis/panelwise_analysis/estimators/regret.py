@@ -22,7 +22,6 @@ class Regret:
                 "regret compares options. In a yes/no study it is the logit: fit that.", "model"
             )
         self.coding = coding
-        self.start = np.zeros(0)
         self._attributes = [*coding.factor_columns, *(i.columns for i in coding.interactions)]
 
     def by_attribute(self, values: Floats, weights: Floats) -> Floats:

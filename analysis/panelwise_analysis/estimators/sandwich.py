@@ -36,9 +36,8 @@ def softmax_sandwich(choices: Choices, at: Softmax, *, firth: bool = False) -> S
     scores = at.scores[choices.scenario, choices.choice]
     if firth:
         scores += at.firth_scores[choices.scenario]
-    roots = np.sqrt(at.probabilities)[..., None] * at.scores
-    seen = (roots[choices.scenario[rows]] for rows in rows_by(choices.cluster))
-    information = np.array([np.tensordot(root, root, [(0, 1), (0, 1)]) for root in seen])
+    seen = (choices.scenario[rows] for rows in rows_by(choices.cluster))
+    information = np.array([at.information_in(scenarios) for scenarios in seen])
     return score_sandwich(sum_by(choices.cluster, scores), information)
 
 
@@ -46,6 +45,7 @@ def score_sandwich(scores: Floats, information: Floats) -> Sandwich:
     """From each cluster's (G, P) score and its (G, P, P) share of the information."""
     root = inverse_root(information.sum(axis=0))
     leverage, axes = np.linalg.eigh(root.T @ information @ root)
+    leverage = np.maximum(leverage, 0)
     alone = axes.swapaxes(1, 2)[leverage > _ALONE].T
     stretch = np.where(leverage > _ALONE, 1.0, 1 - leverage) ** -0.5
 

@@ -1,8 +1,10 @@
 """Find, by linear programming, the answers that some weights predict perfectly."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from panelwise_analysis.estimators.choices import Choices, per_choice
+from panelwise_analysis.estimators.choices import Choices
 from panelwise_analysis.estimators.optimiser import NotConverged
 from panelwise_analysis.model import Separation
 from panelwise_design.arrays import Bools, Floats
@@ -21,7 +23,7 @@ def find_separation(choices: Choices) -> Separation | None:
     rest = contrasts[~perfect]
     determined = np.diag(np.linalg.pinv(rest, rcond=1e-9) @ rest) > 1 - 1e-8
     terms = [term for term, finite in zip(choices.terms, determined, strict=True) if not finite]
-    return Separation(terms=terms, levels=_unanimous_levels(choices, perfect))
+    return Separation(terms=terms, levels=list(_unanimous_levels(choices, perfect, determined)))
 
 
 def describe(separation: Separation) -> str:
@@ -54,21 +56,21 @@ def _perfect_contrasts(contrasts: Floats) -> Bools:
     return perfect
 
 
-def _unanimous_levels(choices: Choices, perfect: Bools) -> list[str]:
-    study = choices.coding.study
-    count = choices.x.shape[1]
-    marks = {}
+def _unanimous_levels(choices: Choices, perfect: Bools, finite: Bools) -> Iterator[str]:
+    for name, mark in _levels_without_finite_weights(choices, finite):
+        side = _chosen_minus_other(choices, choices.every_choice(mark[..., None]))[:, 0]
+        if len(np.unique(side[side != 0])) == 1 and perfect[side != 0].all():
+            yield name
+
+
+def _levels_without_finite_weights(choices: Choices, finite: Bools) -> Iterator[tuple[str, Bools]]:
+    """Each one's name, and where it is shown. A named option counts as a level."""
+    coding, study = choices.coding, choices.coding.study
     for f, factor in enumerate(study.factors):
-        for name, value in zip(factor.level_names, factor.level_values, strict=True):
-            mark = per_choice((choices.values[..., f, None] == value).astype(float))
-            marks[f"{factor.id}={name}"] = np.pad(mark, [(0, 0), (0, count - mark.shape[1]), (0, 0)])
-    if study.pick_one:
+        if not finite[coding.factor_columns[f]].all():
+            for name, value in zip(factor.level_names, factor.level_values, strict=True):
+                yield f"{factor.id}={name}", choices.values[..., f] == value
+    if study.pick_one and not finite[coding.constants].all():
         for j, name in enumerate(study.choices):
             if isinstance(study.options, tuple) or name == study.opt_out:
-                marks[f"option={name}"] = np.tile(np.eye(count)[:, [j]], (len(choices.x), 1, 1))
-    unanimous = []
-    for name, mark in marks.items():
-        side = _chosen_minus_other(choices, mark)[:, 0]
-        if len(np.unique(side[side != 0])) == 1 and perfect[side != 0].all():
-            unanimous.append(name)
-    return unanimous
+                yield f"option={name}", np.indices(choices.counts.shape)[1] == j

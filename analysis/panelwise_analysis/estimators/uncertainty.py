@@ -10,6 +10,7 @@ from panelwise_analysis.estimators.estimate import weight_row
 from panelwise_analysis.estimators.optimiser import inverse_root, solve
 from panelwise_analysis.estimators.sandwich import Sandwich
 from panelwise_analysis.model import Covariance, JointTest, Note, Weight
+from panelwise_analysis.sampling import even_normal, matrix_root
 from panelwise_design.arrays import Bools, Floats, Ints
 
 # A clustered variance under this part of the classical one has collapsed: experts who differ
@@ -73,7 +74,9 @@ class Uncertainty:
         keeps the width of its own interval.
         """
         matrix = self._floor(np.arange(len(self.classical)))
-        widen = np.where(self.df < self.joint_df / 2, critical(self.df) / critical(self.joint_df), 1)
+        widen = np.where(
+            self.df < self.joint_df / 2, critical(self.df) / critical(self.joint_df), 1
+        )
         for p, needed in enumerate(np.square(self.se * widen)):
             along = self.classical[p] / self.classical[p, p]
             matrix = matrix + max(needed - matrix[p, p], 0) * np.outer(along, along)
@@ -83,7 +86,7 @@ class Uncertainty:
         block = np.ix_(parameters, parameters)
         root = inverse_root(self.classical[block])
         sizes, axes = np.linalg.eigh(root.T @ self.clustered[block] @ root)
-        mostly_collapsed = np.mean(self._ratio[parameters] < _COLLAPSE) > 0.5
+        mostly_collapsed = np.mean(self.floored[parameters]) > 0.5
         sizes = np.maximum(sizes, 1 if mostly_collapsed else _COLLAPSE)
         half = self.classical[block] @ root @ axes * np.sqrt(sizes)
         return half @ half.T
@@ -124,16 +127,14 @@ class Uncertainty:
         p = special.fdtrc(count, rest, statistic)
         return JointTest(statistic=statistic, df=count, df_denominator=rest, p=p)
 
-    def draws(self, estimates: Floats, count: int, rng: np.random.Generator) -> Floats:
+    def draws(self, estimates: Floats, count: int, seed: int) -> Floats:
         """(count, P) from Student's t, in mirrored pairs with the right second moments."""
-        size, half = len(estimates), count // 2
-        normal = rng.standard_normal((half, size))
-        if 2 * size < half:
-            normal = normal @ inverse_root(normal.T @ normal / half)
+        half = count // 2
+        normal = even_normal((count, len(estimates)), seed)[:half]
         if self.sandwich is not None:
             squares = special.chdtri(self.joint_df, (np.arange(half) + 0.5) / half)
             normal *= np.sqrt(self.joint_df / squares)[:, None]
-        offsets = normal @ np.linalg.inv(inverse_root(self.matrix))
+        offsets = normal @ matrix_root(self.matrix).T
         return estimates + np.concatenate([offsets, -offsets])
 
     def notes(self, names: list[str], unit: str | None) -> list[Note]:

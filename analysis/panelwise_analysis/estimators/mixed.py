@@ -1,0 +1,248 @@
+"""The panel mixed logit: each expert has weights of their own, normal around the panel's."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+from scipy import special
+
+from panelwise_analysis.estimators.choices import FEWEST_CLUSTERS, Choices, sum_by
+from panelwise_analysis.estimators.estimate import (
+    SAVED_DRAWS,
+    Estimate,
+    Prediction,
+    one_class,
+    one_class_draws,
+    summary,
+)
+from panelwise_analysis.estimators.nodes import Nodes, make_nodes
+from panelwise_analysis.estimators.optimiser import (
+    Evaluation,
+    NotConverged,
+    Summit,
+    checked_inverse,
+    climb,
+)
+from panelwise_analysis.estimators.panel_likelihood import ByExpert, PanelLikelihood
+from panelwise_analysis.estimators.pooled import finite_weights
+from panelwise_analysis.estimators.sandwich import score_sandwich
+from panelwise_analysis.estimators.uncertainty import Uncertainty
+from panelwise_analysis.model import Note, Weight
+from panelwise_analysis.options import FitOptions
+from panelwise_analysis.population import Population
+from panelwise_design import Coding, InputError
+from panelwise_design.arrays import Bools, Floats, Ints, Progress
+from panelwise_design.errors import choices_hint
+
+# In log-odds. Beyond this an expert's answers are all but certain, and the likelihood is flat.
+_LARGEST_EFFECT = 50.0
+
+
+def fit_mixed(choices: Choices, options: FitOptions, progress: Progress) -> Estimate:
+    check_panel(choices, "mixed")
+    random = random_terms(choices.coding, options.random)
+    mixed = MixedLogit(choices, random, make_nodes(len(random), options.draws, options.seed))
+    mixed.check_spread_identified()
+    likelihood = PanelLikelihood(choices, random, mixed.nodes)
+    start = np.append(finite_weights(choices), 0.4 / mixed.typical_contrast[random])
+    progress(0.1)
+    summit = mixed.maximise(likelihood, start)
+    progress(0.8)
+    by_expert = likelihood.evaluate(summit.theta, information=True)
+    return mixed.estimate(summit, by_expert, options.seed)
+
+
+def check_panel(choices: Choices, kind: str) -> None:
+    """Refuse answers that cannot show how experts differ."""
+    if choices.experts < FEWEST_CLUSTERS:
+        raise InputError(
+            f"the {kind} model describes how experts differ, and needs at least three; these "
+            f"answers come from {choices.experts}. Fit the logit, or name each answer's expert.",
+            "model",
+        )
+    if np.bincount(choices.expert).max() < 2:
+        raise InputError(
+            f"the {kind} model needs several answers from each expert, to tell an expert's "
+            "leaning from chance. Fit the logit.",
+            "model",
+        )
+
+
+def random_terms(coding: Coding, names: tuple[str, ...] | None) -> Ints:
+    """The columns of these terms or factors. By default the constant, or all for pick-one."""
+    columns = np.arange(len(coding.terms))
+    if not names:
+        return columns if coding.study.pick_one else columns[coding.constants]
+    known = {term: columns[[k]] for k, term in enumerate(coding.terms)}
+    known |= zip(coding.study.factor_ids, (columns[c] for c in coding.factor_columns), strict=True)
+    known.setdefault("all", columns)
+    for name in names:
+        if name not in known:
+            raise InputError(
+                f"'{name}' is no term or factor. {choices_hint(name, known)}", "random"
+            )
+    return np.unique(np.concatenate([known[name] for name in names]))
+
+
+@dataclass(frozen=True)
+class MixedLogit:
+    """Parameters are the K mean weights and then the sds of the Q random ones."""
+
+    choices: Choices
+    random: Ints
+    nodes: Nodes
+
+    @property
+    def names(self) -> list[str]:
+        terms = self.choices.terms
+        return terms + [f"sd({terms[k]})" for k in self.random]
+
+    @cached_property
+    def typical_contrast(self) -> Floats:
+        """(K,) how much each column differs between the options of a scenario."""
+        x = self.choices.x
+        return np.asarray(np.sqrt(np.square(x[:, 1:] - x[:, :1]).mean(axis=(0, 1))))
+
+    def check_spread_identified(self) -> None:
+        """A spread shows only in a weight that the same expert uses more than once."""
+        choices = self.choices
+        varies = np.ptp(choices.x[..., self.random], axis=1) > 0
+        uses = sum_by(choices.expert, varies[choices.scenario].astype(float))
+        if len(rare := self.random[(uses > 1).sum(axis=0) < 2]):
+            raise InputError(
+                f"too few experts met {', '.join(choices.terms[k] for k in rare)} more than once "
+                "to show how they differ on it. Name the other terms as the random ones.",
+                "random",
+            )
+
+    def maximise(
+        self, likelihood: PanelLikelihood, start: Floats, curvature: Floats | None = None
+    ) -> Summit:
+        """Approach the top with nodes that follow the parameters; finish with them held still.
+
+        Moving nodes make the value and the gradient disagree by the error of the integral, which
+        would stop the search short of the top. A `curvature` marks a refit, which starts close
+        and needs neither Hessians nor the last digits.
+        """
+        exact = curvature is None
+
+        def still(theta: Floats) -> Evaluation:
+            return likelihood.evaluate(theta, information=exact).total()
+
+        def moving(theta: Floats) -> Evaluation:
+            if self._runaway(theta).any():
+                return Evaluation(-np.inf, theta)
+            likelihood.adapt(theta)
+            return still(theta)
+
+        near = climb(moving, start, curvature, tolerance=0.05, iterations=60, halvings=8)
+        likelihood.adapt(near.theta)
+        summit = climb(still, near.theta, near.curvature, tolerance=1e-10 if exact else 1e-2)
+        if (runaway := self._runaway(2 * summit.theta)).any():
+            raise NotConverged(
+                f"{', '.join(np.array(self.names)[runaway])} grows without end, as when experts "
+                "each answer one way throughout. Make fewer weights random, or use bayes."
+            )
+        return summit.checked("Make fewer weights random, or collect more answers.")
+
+    def _runaway(self, theta: Floats) -> Bools:
+        """Which sds are absurdly large."""
+        size = len(self.choices.terms)
+        effects = np.abs(theta[size:]) * self.typical_contrast[self.random]
+        return np.append(np.zeros(size, dtype=bool), ~(effects < _LARGEST_EFFECT))
+
+    def refit(self, summit: Summit, experts: Bools) -> Prediction:
+        choices, size = self.choices, len(self.choices.terms)
+        train = PanelLikelihood(choices, self.random, self.nodes, experts)
+        # At zero an sd has no gradient, so it would stay there whatever these experts say.
+        start, least = summit.theta.copy(), 0.1 / self.typical_contrast[self.random]
+        start[size:] = np.copysign(np.maximum(np.abs(start[size:]), least), start[size:])
+        theta = self.maximise(train, start, summit.curvature * experts.mean()).theta
+        test = PanelLikelihood(choices, self.random, self.nodes, ~experts)
+        test.adapt(theta)
+        population = Population.from_arrays(
+            choices.coding, theta[:size], spread=theta[size:] ** 2, entries=self._entries
+        )
+        seen, row = np.unique(choices.scenario[~experts[choices.expert]], return_inverse=True)
+        return Prediction(
+            population.predict(choices.values[seen])[row], test.evaluate(theta).total().value
+        )
+
+    @property
+    def _entries(self) -> list[tuple[int, int]]:
+        return [(k, k) for k in self.random.tolist()]
+
+    def estimate(self, summit: Summit, by_expert: ByExpert, seed: int) -> Estimate:
+        choices, size = self.choices, len(self.choices.terms)
+        assert by_expert.information is not None
+        # What each expert tells of a random weight's mean also sets what they tell of its
+        # variance, as in a linear model. That holds at zero too, where the Hessian says nothing.
+        precision = np.maximum(by_expert.information[:, self.random, self.random], 0)
+        least_error = np.sqrt(2 / np.square(precision).sum(axis=0))
+        varies = summit.theta[size:] ** 2 > 0.02 * least_error
+        free = np.append(np.ones(size, dtype=bool), varies)
+        names, theta = np.array(self.names)[free].tolist(), summit.theta[free]
+        uncertainty = self._uncertainty(by_expert, free, names)
+        sd, error = np.where(varies, np.abs(summit.theta[size:]), 0), least_error.copy()
+        error[varies] = np.maximum(error[varies], 2 * sd[varies] * uncertainty.se[size:])
+        drawn = uncertainty.draws(theta, SAVED_DRAWS, seed)
+        order = np.random.default_rng([seed, 1]).random((SAVED_DRAWS, len(sd)))
+        order[:, varies] = drawn[:, size:] * np.sign(theta[size:])
+        sources = sum_by(choices.clusters.of_expert, precision)
+        counted = sources.sum(axis=0) ** 2 / np.square(sources).sum(axis=0)
+        variances = _variance_draws(sd**2, error, np.maximum(counted, 2), order)
+        return Estimate(
+            estimator="ml",
+            terms=choices.terms,
+            weights=uncertainty.table(names, theta)[:size],
+            classes=[one_class(theta[:size], sd**2)],
+            weights_of="typical expert",
+            differences=[
+                Weight(term=name, estimate=sd[q], **summary(np.sqrt(variances[:, q])))
+                for q, name in enumerate(self.names[size:])
+            ],
+            spread_entries=self._entries,
+            draws=one_class_draws(drawn[:, :size], variances),
+            notes=uncertainty.notes(names, choices.clusters.unit) + self._zero_notes(varies),
+            log_likelihood=summit.value,
+            parameters=len(free),
+            wald=uncertainty.wald(theta, np.arange(choices.coding.constants.stop, size)),
+            refit=partial(self.refit, summit),
+        )
+
+    def _uncertainty(self, by_expert: ByExpert, free: Bools, names: list[str]) -> Uncertainty:
+        """Clustered as well, since experts may differ on more than the random weights."""
+        assert by_expert.information is not None
+        size, cluster = len(self.choices.terms), self.choices.clusters.of_expert
+        observed = sum_by(cluster, by_expert.information[:, free][:, :, free])
+        total = observed.sum(axis=0)
+        classical = checked_inverse(total, names)
+        # One cluster's curvature in an sd can have either sign, so that part is shared out evenly.
+        shares = np.zeros_like(observed)
+        shares[:, :size, :size] = observed[:, :size, :size]
+        shares[:, size:, size:] = np.bincount(cluster)[:, None, None] * total[size:, size:]
+        shares[:, size:, size:] /= len(cluster)
+        sandwich = score_sandwich(sum_by(cluster, by_expert.scores[:, free]), shares)
+        return Uncertainty(classical, sandwich, distrusted=np.arange(len(names)) >= size)
+
+    def _zero_notes(self, varies: Bools) -> list[Note]:
+        if varies.all():
+            return []
+        terms = ", ".join(self.choices.terms[k] for k in self.random[~varies])
+        text = (
+            f"The spread between experts is estimated at zero for {terms}: they differ no more "
+            "than chance would make them. Its interval shows how large it could still be."
+        )
+        return [Note(code="no_spread", text=text)]
+
+
+def _variance_draws(variance: Floats, error: Floats, experts: Floats, order: Floats) -> Floats:
+    """(D, Q) plausible variances, ranked like `order`.
+
+    The variance between experts plus the noise in one expert's weight is a scaled chi-square,
+    which gives the long upper tail of a small panel.
+    """
+    ranks = (order.argsort(axis=0).argsort(axis=0) + 0.5) / len(order)
+    with_noise = error * np.sqrt(experts / 2)
+    drawn: Floats = variance + with_noise * (experts / special.chdtri(experts - 1, ranks) - 1)
+    return np.maximum(drawn, 0)

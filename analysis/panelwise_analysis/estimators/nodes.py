@@ -1,0 +1,51 @@
+"""Nodes on which to integrate over a standard normal in Q dimensions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from panelwise_analysis.estimators.choices import log_softmax
+from panelwise_design.arrays import Floats, Ints
+
+# By the number of dimensions: the points of a Gauss-Hermite rule on each axis.
+_QUADRATURE_POINTS = {1: 25, 2: 13}
+_DRAW_SETS = 64
+# Draws are spread a little wider than the normal fitted at the mode, whose tails are too thin.
+_WIDENING = 1.1
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """Sets of R nodes, which the experts take in turn."""
+
+    points: Floats
+    """(sets, Q, R)"""
+    log_weights: Floats
+    """(sets, R)"""
+
+    @property
+    def count(self) -> int:
+        return self.points.shape[2]
+
+    def of(self, experts: Ints) -> tuple[Floats, Floats]:
+        turn = experts % len(self.points)
+        return self.points[turn], self.log_weights[turn]
+
+
+def make_nodes(dimensions: int, draws: int, seed: int) -> Nodes:
+    """Quadrature for one or two dimensions, and quasi-random draws beyond."""
+    if dimensions in _QUADRATURE_POINTS:
+        points, weights = np.polynomial.hermite_e.hermegauss(_QUADRATURE_POINTS[dimensions])
+        grid = np.indices([len(points)] * dimensions).reshape(1, dimensions, -1)
+        return Nodes(points[grid], log_softmax(np.log(weights)[grid].sum(axis=1)))
+    from scipy.stats import qmc
+
+    half = draws // 2
+    block = 1 << (half - 1).bit_length()
+    uniform = qmc.Sobol(dimensions, rng=seed).random(_DRAW_SETS * block)
+    uniform = uniform.reshape(_DRAW_SETS, block, dimensions)[:, :half].swapaxes(1, 2)
+    normal = special.ndtri(uniform + 2.0**-31)
+    normal = np.concatenate([normal, -normal], axis=2)
+    log_weights = log_softmax((1 - _WIDENING**2) * np.square(normal).sum(axis=1) / 2)
+    return Nodes(_WIDENING * normal, log_weights)
