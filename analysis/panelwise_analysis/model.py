@@ -141,6 +141,24 @@ class Companion(ModelPart):
     rho2: float
 
 
+class BayesReport(ModelPart):
+    """What a `bayes` model assumed, and how far its sampler can be trusted."""
+
+    priors: list[str]
+    """In words, one sentence or two for each part of the model."""
+    chains: int
+    warm_up: int
+    iterations: int
+    """For each chain, after the warm-up. `Model.draws` holds an even selection."""
+    r_hat: float
+    """The largest over the weights and the spreads."""
+    effective_draws: int
+    """The smallest over the weights."""
+    effective_draws_spread: int
+    borrowed: dict[str, float] = {}
+    """For each factor shared with the prior study, the probability that it is like that study's."""
+
+
 class Separation(ModelPart):
     """Answers that are predicted perfectly, so that maximum likelihood has no finite weight."""
 
@@ -210,6 +228,7 @@ class Model(ModelPart):
     importance: list[Importance]
     fit: Fit
     ml: Companion | None = None
+    bayes: BayesReport | None = None
     separation: Separation | None = None
     linearity: list[Linearity] = []
     scenarios: list[ScenarioShares] = []

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from panelwise_analysis.model import (
+    BayesReport,
     ClassCount,
     Covariance,
     Draws,
@@ -51,6 +52,7 @@ class Estimate:
     covariance: Covariance | None = None
     draws: Draws | None = None
     notes: list[Note] = field(default_factory=list)
+    bayes: BayesReport | None = None
     separation: Separation | None = None
     class_counts: list[ClassCount] = field(default_factory=list)
     log_likelihood: float | None = None

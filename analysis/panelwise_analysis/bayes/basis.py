@@ -1,0 +1,102 @@
+"""Coordinates in which one prior suits every coding and unit.
+
+The weights are `to_weights @ effects`. Over a ward that holds each level equally often, each
+effect's column has mean 0 and variance 1. The length of a factor's effects is therefore its *size*:
+the standard deviation of its contribution, in log-odds.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from panelwise_design import Coding, Factor, Study
+from panelwise_design.arrays import Floats, Ints
+from panelwise_design.coding import level_table
+
+
+@dataclass(frozen=True)
+class Block:
+    """One of the B groups of effects that share a size."""
+
+    role: Literal["constant", "factor", "interaction"]
+    name: str
+    columns: slice
+    factor: Factor | None = None
+    contrasts: Floats | None = None
+    """(L, k) a factor's columns at its levels. The first rises from first level to last."""
+
+    @property
+    def width(self) -> int:
+        return self.columns.stop - self.columns.start
+
+
+class EffectBasis:
+    def __init__(self, study: Study):
+        self.study = study
+        self.coding = coding = Coding(study)
+        self.width = len(coding.terms)
+        self.leniency = coding.constants.stop - 1 if study.opt_out or not study.pick_one else None
+        """The effect that says how readily anything is accepted: the constant, or the opt-out."""
+        blocks = [
+            Block("constant", term, slice(k, k + 1))
+            for k, term in enumerate(coding.terms[coding.constants])
+        ]
+        to_weights = np.eye(self.width)
+        # What each effect's uncentred column averages over the ward.
+        average = np.zeros(self.width)
+        for factor, own in zip(study.factors, coding.factor_columns, strict=True):
+            table = level_table(factor)
+            centred = table - table.mean(axis=0)
+            to_weights[own, own] = _whitening(centred)
+            average[own] = table.mean(axis=0) @ to_weights[own, own]
+            blocks.append(Block("factor", factor.id, own, factor, centred @ to_weights[own, own]))
+        for pair, names in zip(coding.interactions, study.interactions, strict=True):
+            a, b = coding.factor_columns[pair.first], coding.factor_columns[pair.second]
+            to_weights[pair.columns, pair.columns] = np.kron(to_weights[a, a], to_weights[b, b])
+            to_weights[a, pair.columns] = -np.kron(to_weights[a, a], average[b])
+            to_weights[b, pair.columns] = -np.kron(average[a], to_weights[b, b])
+            average[pair.columns] = -np.kron(average[a], average[b])
+            blocks.append(Block("interaction", ":".join(names), pair.columns))
+        if self.leniency is not None:
+            to_weights[self.leniency] += average if study.opt_out else -average
+        self.to_weights = to_weights
+        self.blocks = tuple(blocks)
+        self.block_of = np.repeat(np.arange(len(blocks)), [block.width for block in blocks])
+        """(K,) each effect's block."""
+        self.membership: Floats = np.eye(len(blocks))[self.block_of]
+        """(K, B) sums effects by block."""
+
+    def rows(self, values: Floats, choice: Ints | None = None) -> Floats:
+        """(N, R, K) the other choices' rows less the row of `choice`.
+
+        Without `choice` the reference is the last option, or no.
+        """
+        x = self.coding.matrix(values)
+        if not self.study.pick_one:
+            x = (x if choice is None else x * (1.0 - 2.0 * choice[:, None]))[:, None]
+        elif choice is None:
+            x = x[:, :-1] - x[:, -1:]
+        else:
+            answer, others = np.arange(len(x))[:, None], np.arange(x.shape[1] - 1)
+            x = x[answer, others + (others >= choice[:, None])] - x[answer, choice[:, None]]
+        return (x.reshape(-1, self.width) @ self.to_weights).reshape(x.shape)
+
+    def largest_columns(self) -> Floats:
+        """(K,) the largest absolute value that each of the coding's columns takes."""
+        coding, largest = self.coding, np.ones(self.width)
+        for factor, own in zip(self.study.factors, coding.factor_columns, strict=True):
+            largest[own] = np.abs(level_table(factor)).max(axis=0)
+        largest[self.width - len(coding.products) :] = largest[coding.products].prod(axis=1)
+        return largest
+
+
+def _whitening(centred: Floats) -> Floats:
+    count, width = centred.shape
+    q, r = np.linalg.qr(centred)
+    trend = q.T @ np.arange(count)
+    rotation = np.linalg.qr(np.column_stack([trend, np.eye(width)]))[0]
+    if rotation[:, 0] @ trend < 0:
+        rotation = -rotation
+    whitening: Floats = np.linalg.solve(r, rotation) * np.sqrt(count)
+    return whitening

@@ -1,0 +1,89 @@
+"""Another study's model as part of the prior, matched by the names of factors and levels."""
+
+import numpy as np
+
+from panelwise_analysis.bayes.basis import EffectBasis
+from panelwise_analysis.bayes.prior import Borrowed, Normal
+from panelwise_analysis.effects import level_effects
+from panelwise_analysis.model import Model
+from panelwise_analysis.population import Population
+from panelwise_analysis.sampling import covariance_draws, even_normal
+from panelwise_design import Coding, Factor, InputError
+from panelwise_design.arrays import Floats
+from panelwise_design.cells import fold
+
+CLOSE, LOOSE = 0.15, 0.45
+"""The standard deviation of the difference between two panels, over the factor's size."""
+_FLOOR = 0.2
+_NEW_LEVEL_SD = 1.0
+_DRAWS = 400
+
+
+def borrow(basis: EffectBasis, other: Model | None) -> Borrowed:
+    """What `other` says of each factor that both studies have, in this study's effects.
+
+    The constants and interactions are not carried over: leniency is where panels differ most.
+    """
+    if other is None:
+        return {}
+    if other.model == "regret":
+        raise InputError("a regret model's weights are not log-odds. Use a logit.", "prior")
+    coding = Coding(other.study)
+    weights = _weight_draws(other)[:, : len(coding.terms)]
+    theirs = {fold(factor.id): f for f, factor in enumerate(other.study.factors)}
+    borrowed = {}
+    for block in basis.blocks:
+        if block.factor is None or (f := theirs.get(fold(block.name))) is None:
+            continue
+        matched = _level_map(block.factor, other.study.factors[f])
+        known = matched.any(axis=1)
+        if known.sum() < 2:
+            continue
+        assert block.contrasts is not None
+        at_levels = level_effects(coding, weights, f)[0] @ matched[known].T
+        borrowed[block.name] = _as_effects(at_levels, block.contrasts[known])
+    if not borrowed:
+        raise InputError(
+            f"'{other.study.id}' shares no factor with this study. Give the same factors the same "
+            "ids, units and level names, or fit without a prior.",
+            "prior",
+        )
+    return borrowed
+
+
+def _weight_draws(model: Model) -> Floats:
+    if model.draws:
+        versions = Population.from_draws(model)
+        draws: Floats = np.einsum("dc,dct->dt", versions.share, versions.mean)
+        return draws
+    mean = Population.from_classes(model).average
+    if model.covariance:
+        return covariance_draws(mean, model.covariance.model_copy(update={"df": None}), _DRAWS)
+    return mean + even_normal((_DRAWS, len(mean))) * [weight.se or 0.0 for weight in model.weights]
+
+
+def _level_map(ours: Factor, theirs: Factor) -> Floats:
+    """(our L, their L) which of their levels each of ours is; a zero row where none is."""
+    if ours.numeric and theirs.numeric:
+        if ours.unit and theirs.unit and fold(ours.unit) != fold(theirs.unit):
+            return np.zeros((len(ours.levels), len(theirs.levels)))
+        order = np.argsort(theirs.level_values)
+        knots, picks = theirs.level_values[order], np.eye(len(order))[:, order]
+        return np.array([np.interp(ours.level_values, knots, p, 0, 0) for p in picks]).T
+    names = [fold(name) for name in theirs.level_names]
+    return np.array([[fold(name) == other for other in names] for name in ours.level_names], float)
+
+
+def _as_effects(at_levels: Floats, contrasts: Floats) -> tuple[Normal, Normal]:
+    """From (D, M) draws of the log-odds at the M levels that have these (M, k) contrasts."""
+    width = contrasts.shape[1]
+    centred = contrasts - contrasts.mean(axis=0)
+    fitting = np.linalg.pinv(centred, rcond=1e-9)
+    draws = at_levels @ fitting.T
+    mean = draws.mean(axis=0)
+    unseen = np.eye(width) - fitting @ centred
+    known = np.atleast_2d(np.cov(draws.T)) + _NEW_LEVEL_SD**2 * unseen
+    # Panels differ in how much a factor counts, and somewhat less in the shape of its effect.
+    size = np.linalg.norm(mean) + _FLOOR
+    difference = (np.outer(mean, mean) + size**2 * np.eye(width) / width) / 2
+    return Normal(mean, known + CLOSE**2 * difference), Normal(mean, known + LOOSE**2 * difference)

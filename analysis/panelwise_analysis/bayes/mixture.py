@@ -1,0 +1,83 @@
+"""Gibbs updates of each block's shape and size, and of the settings that the blocks share."""
+
+import numpy as np
+
+from panelwise_analysis.bayes.prior import GROUP_SPREAD, Prior
+from panelwise_design.arrays import Floats, Ints
+
+
+class Mixture:
+    """The discrete part of C chains. Given it, the prior of effects and spreads is normal.
+
+    Spreads are (C, T, B) over T tiers: experts, then groups. They carry a sign, which the
+    likelihood ignores: a normal prior on them is a folded normal on the standard deviation.
+    """
+
+    def __init__(self, prior: Prior, chains: int, tiers: int, rng: np.random.Generator):
+        self.prior, self.rng = prior, rng
+        self._blocks = np.arange(len(prior.basis.blocks))
+        self._tier_scale = np.array([1.0, GROUP_SPREAD])[:tiers, None]
+        self._shape_setting = self._draw(np.tile(prior.shape_settings, (chains, 1)))
+        self._log_unit = tiers * np.log(prior.spread_unit)
+        self.shared = rng.normal(size=(chains, tiers, 1))
+        """The standard normal that all factors' spreads in a tier have in common."""
+        self.unit = np.ones((chains, 1, len(self._blocks))) * self._tier_scale
+        covariance = np.diag(prior.own_spread**2) + np.outer(*[prior.shared_spread] * 2)
+        self._relative_precision = np.linalg.inv(covariance)
+
+    def update(self, effects: Floats, spreads: Floats | None) -> None:
+        """Draw the settings with shapes and sizes summed out, and then the shapes and sizes."""
+        prior = self.prior
+        logs = prior.log_densities(effects)
+        if spreads is not None:
+            own = spreads / self._tier_scale / prior.own_spread
+            centre = self.shared * prior.shared_spread / prior.own_spread
+            square, cross = ((own * x).sum(axis=1)[:, :, None, None] for x in (own, centre))
+            logs += (cross - 0.5 * square / prior.spread_unit) / prior.spread_unit - self._log_unit
+        # The floor keeps underflow, which is slow, out of the exponential.
+        density = np.exp(np.maximum(logs - logs.max(axis=(2, 3), keepdims=True), -200.0))
+        shapes = prior.shape_shares[:, :, self._shape_setting].transpose(2, 0, 1)
+        by_size = (shapes[:, :, None] @ density)[:, :, 0]
+        size_setting = self._draw_setting(by_size, prior.size_shares, prior.size_settings)
+        density *= prior.size_shares[:, :, size_setting].transpose(2, 0, 1)[:, :, None]
+        by_shape = density.sum(axis=3)
+        self._shape_setting = self._draw_setting(by_shape, prior.shape_shares, prior.shape_settings)
+        shapes = prior.shape_shares[:, :, self._shape_setting].transpose(2, 0, 1)
+        self.shape = self._draw(by_shape * shapes)
+        size = self._draw(density[np.arange(len(effects))[:, None], self._blocks, self.shape])
+        self.unit = prior.spread_unit[self._blocks, self.shape, size][:, None] * self._tier_scale
+        stretch, reach = (
+            by[self._blocks, self.shape, size][:, prior.basis.block_of]
+            for by in (prior.stretch, prior.reach)
+        )
+        shape, effect = self.shape[:, prior.basis.block_of], np.arange(prior.basis.width)
+        self.precision: Floats = prior.precision[shape, effect] / stretch[:, :, None] ** 2
+        """(C, K, K) of the effects."""
+        self.pull: Floats = prior.pull[shape, effect] * reach / stretch**2
+        """(C, K) their precision times their mean."""
+
+    def spread_precision(self) -> Floats:
+        """(C, T, B, B) of the spreads, with `shared` integrated out."""
+        precision: Floats = self._relative_precision / self.unit[..., None]
+        return precision / self.unit[:, :, None]
+
+    def draw_shared(self, spreads: Floats) -> None:
+        loading = self.prior.shared_spread / self.prior.own_spread
+        precision = 1 + loading @ loading
+        mean = (spreads / self.unit / self.prior.own_spread) @ loading / precision
+        self.shared = (mean + self.rng.normal(size=mean.shape) / np.sqrt(precision))[..., None]
+
+    def spread_log_density(self, spreads: Floats) -> Floats:
+        """(..., C, T, B) given `shared`, up to a constant."""
+        own = spreads / self.unit - self.shared * self.prior.shared_spread
+        return -0.5 * (own / self.prior.own_spread) ** 2
+
+    def _draw_setting(self, density: Floats, shares: Floats, settings: Floats) -> Ints:
+        logs = np.log(density.transpose(1, 0, 2) @ shares + 1e-300).sum(axis=0)
+        return self._draw(settings * np.exp(logs - logs.max(axis=1, keepdims=True)))
+
+    def _draw(self, weights: Floats) -> Ints:
+        running = weights.cumsum(axis=-1)
+        point = self.rng.random((*weights.shape[:-1], 1)) * running[..., -1:]
+        drawn: Ints = (running < point).sum(axis=-1)
+        return drawn

@@ -1,0 +1,119 @@
+"""The priors in words, and what a reader must know about a posterior."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from panelwise_analysis.answers import Answers
+from panelwise_analysis.bayes import borrowing, prior
+from panelwise_analysis.bayes.basis import EffectBasis
+from panelwise_analysis.bayes.posterior import FEWEST_UNITS, by_group
+from panelwise_analysis.model import Model, Note
+from panelwise_design.arrays import Floats
+
+_LIKELY_BACKWARDS = 0.8
+_SURE_STEP = 0.975
+
+
+def describe_priors(basis: EffectBasis, answers: Answers, other: Model | None) -> Iterator[str]:
+    study = basis.study
+    low, high = prior.TOTAL_SIZE * np.exp(1.96 * prior.TOTAL_SIZE_LOG_SD * np.array([-1, 1]))
+    yield (
+        "A factor's size, the standard deviation of its contribution in log-odds, is log-normal, "
+        "with some chance of being next to nothing. The typical size and how far sizes vary are "
+        "learned from the answers. Beforehand all factors together have a size of about "
+        f"{prior.TOTAL_SIZE:g} (95%: {low:.1f} to {high:.1f})."
+    )
+    if any(factor.direction != "unknown" for factor in study.factors):
+        trust = sum(chance * shares[0] for chance, shares in prior.DECLARED)
+        yield (
+            f"A declared direction holds with probability {trust:.0%}. The steps between "
+            "neighbouring levels are then normal around a common step, with a standard deviation "
+            f"of {prior.STEP_VARIATION:g} times that step. The answers can overrule a direction."
+        )
+    if any(factor.direction == "unknown" for factor in study.factors):
+        yield (
+            "A factor without a direction is as likely to rise as to fall over its levels, or "
+            "else its levels differ in no order. Its weights are drawn towards zero."
+        )
+    if study.interactions:
+        yield (
+            f"An interaction has no direction, and is about {prior.INTERACTION_SIZE:.0%} of a "
+            "factor's size."
+        )
+    if basis.coding.constants.stop:
+        yield (
+            f"A constant, for the average case, is normal with mean 0 and standard deviation "
+            f"{prior.CONSTANT_SD:g}. Experts differ on it, with a standard deviation that is "
+            f"half-normal with scale {prior.LENIENCY_SPREAD:g}."
+        )
+    yield (
+        "Experts differ on every factor, normally. The standard deviation is the factor's size "
+        f"plus {prior.SPREAD_FLOOR:g}, times the absolute sum of a part that all factors share "
+        f"(normal, {prior.SHARED_SPREAD:g}) and one of its own (normal, {prior.OWN_SPREAD:g})."
+    )
+    if by_group(answers):
+        yield (
+            "Groups differ from each other as experts within a group do, with prior scales "
+            f"{prior.GROUP_SPREAD:g} times as large. Shares are of experts in all such groups."
+        )
+    if other is not None:
+        yield (
+            f"A factor shared with the study '{other.study.title}' may be close to its weights "
+            f"there (differing by about {borrowing.CLOSE:.0%} of its size), loosely like them "
+            f"({borrowing.LOOSE:.0%}) or unrelated. The answers decide which, factor by factor. "
+            "Constants and interactions are not carried over."
+        )
+
+
+def direction_notes(basis: EffectBasis, effects: Floats) -> Iterator[Note]:
+    """Where (D, K) draws go against a declared direction, overall or in one step."""
+    for block in basis.blocks:
+        factor = block.factor
+        if factor is None or block.contrasts is None or factor.direction == "unknown":
+            continue
+        own = effects[:, block.columns] * (1 if factor.direction == "raises" else -1)
+        overall = (own[:, 0] < 0).mean()
+        steps = (np.diff(own @ block.contrasts.T, axis=1) < 0).mean(axis=0)
+        declared = f"{factor.name} is declared with the direction '{factor.direction}', but"
+        if overall >= _LIKELY_BACKWARDS:
+            yield Note(
+                code="direction_reversed",
+                text=f"{declared} the answers go the other way ({_chance(overall)}). The model "
+                "follows the answers. Check the order of the levels, and the direction.",
+            )
+        elif steps.max() >= _SURE_STEP:
+            first, second = factor.level_names[steps.argmax() :][:2]
+            yield Note(
+                code="direction_broken",
+                text=f"{declared} from '{first}' to '{second}' the answers go the other way "
+                f"({_chance(steps.max())}). The model follows the answers. Check the order of "
+                "the levels.",
+            )
+
+
+def panel_notes(answers: Answers, other: Model | None, unlike: list[str]) -> Iterator[Note]:
+    if answers.experts < FEWEST_UNITS:
+        yield Note(
+            code="few_experts",
+            text="With fewer than three experts the answers do not show how far other experts "
+            "would differ. That part of the shares and their intervals comes from the prior.",
+        )
+    elif answers.groups is not None and not by_group(answers):
+        yield Note(
+            code="few_groups",
+            text="With fewer than three groups the experts count as independent. The intervals "
+            "describe these groups only, and not how far other groups would differ.",
+        )
+    if other is not None and other.simulated:
+        yield Note(code="simulated_prior", text="The prior model was fitted on simulated answers.")
+    if other is not None and unlike:
+        yield Note(
+            code="unlike_prior",
+            text=f"This panel weighs {', '.join(unlike)} otherwise than the panel of "
+            f"'{other.study.title}'. There the model follows this panel's answers.",
+        )
+
+
+def _chance(share: float) -> str:
+    return "probability over 99%" if share > 0.99 else f"probability {share:.0%}"
