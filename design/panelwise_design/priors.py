@@ -11,6 +11,11 @@ from panelwise_design.weights import Weights
 _SIGNS = {"raises": 1.0, "lowers": -1.0, "unknown": 0.0}
 _FACTOR_RANGE = 1.0
 _JOINT_RANGE = 4.0
+_CERTAIN = 25.0
+TOO_STRONG = (
+    "under this prior the answers are foregone conclusions, so nothing could be learnt. Check the "
+    "constant, and that each linear weight and its se are per unit of the value itself."
+)
 
 
 def default_prior(study: Study) -> Weights:
@@ -54,6 +59,13 @@ def checked_prior(coding: Coding, prior: Weights | None) -> Weights:
             "prior",
         )
     return Weights(estimate, se if se.any() else None)
+
+
+def check_informative(utilities: Floats) -> None:
+    """Refuse a prior under which none of many random scenarios, (N, R), leaves any doubt."""
+    ranked = np.sort(np.pad(utilities, ((0, 0), (0, 1))), axis=1)
+    if not (ranked[:, -1] - ranked[:, -2]).min() < _CERTAIN:
+        raise InputError(TOO_STRONG, "prior")
 
 
 def draw_weights(prior: Weights, count: int, rng: np.random.Generator) -> Floats:

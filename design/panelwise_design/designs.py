@@ -1,0 +1,190 @@
+"""Make a fixed design, or mend one."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from panelwise_design import feasibility
+from panelwise_design.arrays import Floats, Ints, Progress, no_progress
+from panelwise_design.blocks import assign_blocks
+from panelwise_design.coding import Coding, count_terms
+from panelwise_design.errors import InputError
+from panelwise_design.identification import check_identified, confounded
+from panelwise_design.information import Basis, choice_shares
+from panelwise_design.limits import TERMS
+from panelwise_design.orthogonal import orthogonal_designs
+from panelwise_design.priors import check_informative, checked_prior
+from panelwise_design.scenarios import ScenarioSpace
+from panelwise_design.search.rounds import Goal, improve
+from panelwise_design.study import Study
+from panelwise_design.weights import Weights
+
+Method = Literal["efficient", "orthogonal"]
+
+_LEAST_SHARE = 0.25
+"""Every level is shown at least this much of its even share, so that a curve can be tested."""
+_LEAST_ORTHOGONAL_SHARE = 0.75
+_SPARE_SCENARIOS = 300
+
+
+@dataclass(frozen=True)
+class Design:
+    """The scenarios of all blocks. Each expert answers one block."""
+
+    levels: Ints
+    """(N, F), or (N, J, F) in a pick-one study."""
+    block: Ints
+    """(N,) from 0."""
+
+
+def make_design(
+    study: Study,
+    scenarios: int,
+    *,
+    blocks: int = 1,
+    method: Method = "efficient",
+    prior: Weights | None = None,
+    seed: int = 0,
+    progress: Progress = no_progress,
+) -> Design:
+    """`blocks` blocks of `scenarios` scenarios, all different, that can estimate the study's model.
+
+    `efficient` makes the D-error under `prior` small; with none, `default_prior` is used.
+    `orthogonal` gives an orthogonal array if one fits, and else the nearest that is found.
+    """
+    if method not in ("efficient", "orthogonal"):
+        raise InputError(f"'{method}' is not known. Use efficient or orthogonal.", "method")
+    coding, rng, total = Coding(study), _generator(seed), scenarios * blocks
+    prior = checked_prior(coding, prior)
+    feasibility.check_size(coding, scenarios, blocks)
+    basis, space = Basis(coding), ScenarioSpace(coding, prior)
+    # The matrices are small, so threads only get in each other's way, and can change the rounding.
+    with threadpool_limits(1, "blas"):
+        wanted = total + len(coding.terms) + _SPARE_SCENARIOS
+        pool = space.pool(wanted, rng)
+        feasibility.check_space(coding, space, pool, complete=len(pool) < wanted)
+        feasibility.check_enough(len(pool), scenarios, blocks)
+        check_informative(basis.contrasts(pool) @ basis.weights(prior.estimate))
+        if method == "orthogonal":
+            levels = _orthogonal(basis, space, pool[:total], rng, progress)
+        else:
+            goal = Goal(basis, space, prior, _floors(space, total, _LEAST_SHARE))
+            levels = improve(goal, pool[:total], rng, progress=progress)
+        feasibility.check_result(coding, space, levels, pool)
+        block = assign_blocks(_traits(basis, space, levels, prior, method), blocks, rng)
+    progress(1.0)
+    order = np.lexsort((rng.random(total), block))
+    return Design(levels[order] if study.pick_one else levels[order, 0], block[order])
+
+
+def replace_scenario(
+    study: Study,
+    design: Design,
+    index: int,
+    *,
+    prior: Weights | None = None,
+    seed: int = 0,
+    avoid: Iterable[Ints] = (),
+) -> Design:
+    """The design with another scenario at `index`, and none of those in `avoid`.
+
+    The best replacement would be a near twin, and as implausible as what was struck out. So it
+    differs from all that were struck out on a third of the factors, where the study has room.
+    """
+    coding, rng = Coding(study), _generator(seed)
+    prior, levels = checked_prior(coding, prior), scenario_levels(study, design)
+    if not 0 <= index < len(levels):
+        raise InputError(f"the design has {len(levels)} scenarios. Name one of them.", "scenario")
+    struck = np.array([levels[index], *(np.reshape(old, levels.shape[1:]) for old in avoid)])
+    basis, known = Basis(coding), np.concatenate([levels, struck])
+    refusal = InputError(
+        "every scenario that the study allows is in the design or was struck out. "
+        "Make a design with fewer scenarios.",
+        "scenario",
+    )
+    for gap in sorted({len(study.factors) // 3, 0}, reverse=True):
+        space = ScenarioSpace(coding, prior, struck.reshape(-1, len(study.factors)), gap)
+        pool = space.pool(len(known) + 1, rng)
+        unused = pool[~space.repeats(np.concatenate([known, pool]))[len(known) :]]
+        if not len(unused):
+            continue
+        start = levels.copy()
+        start[index] = unused[0]
+        goal = Goal(basis, space, prior, _floors(space, len(levels), _LEAST_SHARE))
+        with threadpool_limits(1, "blas"):
+            found = improve(goal, start, rng, free=np.array([index]), avoid=struck)
+        remedy = "No other scenario can take this one's place. Make a design with more scenarios."
+        try:
+            check_identified(coding, coding.matrix(space.values(found)), remedy)
+            for name in sorted(set(space.unshown(found)) - set(space.unshown(levels))):
+                raise InputError(f"'{name}' would never be shown. {remedy}", "scenario")
+        except InputError as error:
+            refusal = error
+        else:
+            return Design(found.reshape(design.levels.shape), design.block)
+    raise refusal
+
+
+def scenario_levels(study: Study, design: Design) -> Ints:
+    """(N, J, F) levels of a design that is checked to be of this study; yes/no has J = 1."""
+    levels, factors = np.asarray(design.levels), len(study.factors)
+    shape = (len(study.option_names), factors) if study.pick_one else (factors,)
+    if levels.shape[1:] != shape or np.shape(design.block) != levels.shape[:1] or not len(levels):
+        raise InputError(
+            "give scenarios with a block, and this study's factors and options.", "design"
+        )
+    counts = [len(factor.levels) for factor in study.factors]
+    for *_, f in np.argwhere((levels < 0) | (levels >= counts) | (levels % 1 != 0)):
+        raise InputError(f"{study.factors[f].id} has levels 0 to {counts[f] - 1} only.", "design")
+    return levels.astype(np.int64).reshape(len(levels), -1, factors)
+
+
+def _generator(seed: int) -> np.random.Generator:
+    if seed < 0:
+        raise InputError(f"{seed} is negative. Give 0 or more.", "seed")
+    return np.random.default_rng(seed)
+
+
+def _floors(space: ScenarioSpace, scenarios: int, share: float) -> Ints:
+    counts = space.profiles.level_counts[:, None]
+    floors = np.maximum(1, share * scenarios * space.options // counts).astype(np.int64)
+    return np.where(np.arange(counts.max()) < counts, floors, 0)
+
+
+def _orthogonal(
+    basis: Basis, space: ScenarioSpace, start: Ints, rng: np.random.Generator, progress: Progress
+) -> Ints:
+    study, total = space.study, len(start)
+    for levels in orthogonal_designs(space.profiles.level_counts, total, space.options, rng):
+        fit_to_show = space.admissible(levels).all() and not space.repeats(levels).any()
+        if fit_to_show and not confounded(basis.coding.matrix(space.values(levels))):
+            return levels
+    # Orthogonal arrays are the D-optimal designs when each level has its own weight and all
+    # weights are zero, so the search for those comes nearest to one.
+    floors = _floors(space, total, _LEAST_ORTHOGONAL_SHARE)
+    factors = tuple(factor.model_copy(update={"coding": "levels"}) for factor in study.factors)
+    free_levels = study.model_copy(update={"factors": factors})
+    bases = [basis]
+    if count_terms(free_levels) <= min(TERMS, total * basis.rows):
+        bases.insert(0, Basis(Coding(free_levels)))
+    for model in bases:
+        zero = Weights(np.zeros(len(model.coding.terms)))
+        start = improve(Goal(model, space, zero, floors), start, rng, progress=progress)
+        if not confounded(basis.coding.matrix(space.values(start))):
+            break
+    return start
+
+
+def _traits(
+    basis: Basis, space: ScenarioSpace, levels: Ints, prior: Weights, method: Method
+) -> Floats:
+    """(N, ·) what blocks should have alike: each level's count, and the answers expected."""
+    counts = space.profiles.level_counts
+    traits = [np.eye(n)[levels[..., f]].sum(axis=1) for f, n in enumerate(counts)]
+    if method == "efficient":
+        utilities = basis.contrasts(levels) @ basis.weights(prior.estimate)
+        traits.append(choice_shares(utilities[..., None])[..., 0])
+    return np.concatenate(traits, axis=1)

@@ -1,0 +1,107 @@
+"""Refuse a design that cannot be made, and say what could be."""
+
+import numpy as np
+
+from panelwise_design import limits
+from panelwise_design.arrays import Ints
+from panelwise_design.coding import Coding
+from panelwise_design.errors import InputError
+from panelwise_design.identification import check_identified, confounded
+from panelwise_design.scenarios import ScenarioSpace
+
+
+def fewest_scenarios(coding: Coding) -> int:
+    """The least number, over all blocks, that can estimate every weight and show every level."""
+    return max(_fewest_for_weights(coding), _fewest_for_levels(coding))
+
+
+def _fewest_for_weights(coding: Coding) -> int:
+    return -(-len(coding.terms) // (len(coding.study.choices) - 1))
+
+
+def _fewest_for_levels(coding: Coding) -> int:
+    study = coding.study
+    return -(-max(len(factor.levels) for factor in study.factors) // (len(study.option_names) or 1))
+
+
+def check_size(coding: Coding, scenarios: int, blocks: int) -> None:
+    for field, count in (("scenarios", scenarios), ("blocks", blocks)):
+        if count < 1:
+            raise InputError(f"{count} is too few. Give 1 or more.", field)
+    total, fewest = scenarios * blocks, fewest_scenarios(coding)
+    if total > limits.SCENARIOS:
+        raise InputError(
+            f"{total} scenarios in all is too many: the maximum is {limits.SCENARIOS}. "
+            "Ask for fewer scenarios or blocks.",
+            "scenarios",
+        )
+    if total < fewest:
+        for_weights = fewest == _fewest_for_weights(coding)
+        purpose = f"estimate {len(coding.terms)} weights" if for_weights else "show every level"
+        raise InputError(
+            f"{total} different scenarios cannot {purpose}: the minimum is {fewest}, over all "
+            f"blocks. Ask for {-(-fewest // blocks)} or more per expert, or keep {scenarios} and "
+            f"use {-(-fewest // scenarios)} blocks or more.",
+            "scenarios",
+        )
+
+
+def check_space(coding: Coding, space: ScenarioSpace, pool: Ints, complete: bool) -> None:
+    """Refuse a study of which no design, of any size, would do."""
+    study = coding.study
+    for group in space.profiles.groups:
+        if group.allowed is None:
+            continue
+        for f, column in zip(group.factors, group.allowed.T, strict=True):
+            factor = study.factors[f]
+            for level in np.setdiff1d(np.arange(len(factor.levels)), column):
+                raise InputError(
+                    f"the rules exclude every scenario with "
+                    f"'{factor.id}={factor.level_names[level]}'. "
+                    "Remove that level, or loosen a rule.",
+                    "forbid",
+                )
+    if not len(pool):
+        raise InputError(
+            f"there is no set of {space.options} different options of which none is best on every "
+            "factor. Add factors or levels, or use fewer options.",
+            "options",
+        )
+    if complete:
+        _check_weights(coding, space, pool, _study_remedy(space))
+
+
+def check_enough(available: int, scenarios: int, blocks: int) -> None:
+    if available < scenarios * blocks:
+        per_block = f", which is {available // blocks} in each block" if blocks > 1 else ""
+        raise InputError(
+            f"{scenarios * blocks} different scenarios were asked for, and the maximum for this "
+            f"study is {available}{per_block}. Ask for fewer, or add factors or levels.",
+            "scenarios",
+        )
+
+
+def check_result(coding: Coding, space: ScenarioSpace, levels: Ints, pool: Ints) -> None:
+    """Refuse what the search found, unless it estimates every weight and shows every level."""
+    everything = np.concatenate([levels, pool])
+    if confounded(coding.matrix(space.values(levels))):
+        _check_weights(coding, space, everything, _study_remedy(space))
+        _check_weights(coding, space, levels, "Ask for more scenarios, or for more blocks.")
+    for name in space.unshown(levels):
+        raise InputError(
+            f"no design of this size was found that shows '{name}'. Ask for more scenarios, "
+            "remove that level, or loosen a rule.",
+            "scenarios",
+        )
+
+
+def _check_weights(coding: Coding, space: ScenarioSpace, levels: Ints, remedy: str) -> None:
+    check_identified(coding, coding.matrix(space.values(levels)), remedy)
+
+
+def _study_remedy(space: ScenarioSpace) -> str:
+    causes = ["the rules in forbid tie them"] if space.study.forbid else []
+    if space.options > 1:
+        causes.append("only sets of different options with no obvious best are shown")
+    remedy = "Loosen a rule, or drop" if space.study.forbid else "Add a factor or a level, or drop"
+    return f"More scenarios will not help, since {' and '.join(causes)}. {remedy} one of the terms."

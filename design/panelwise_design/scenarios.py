@@ -1,0 +1,154 @@
+"""The scenarios that are fit to be shown. Levels are (N, J, F) here; yes/no has J = 1."""
+
+import itertools
+import math
+
+import numpy as np
+
+from panelwise_design.arrays import Bools, Floats, Ints
+from panelwise_design.coding import Coding
+from panelwise_design.priors import level_merits
+from panelwise_design.profiles import ProfileSpace
+from panelwise_design.weights import Weights
+
+_LISTABLE = 30_000
+_FEW_PROFILES = 400
+_MOST_BATCHES = 50
+
+
+class ScenarioSpace:
+    """Scenarios whose profiles are all allowed and all different, with no obvious winner."""
+
+    def __init__(self, coding: Coding, prior: Weights, shunned: Ints | None = None, gap: int = 0):
+        """Each profile must differ on `gap` factors or more from each (·, F) `shunned` profile."""
+        self._shunned, self._gap = shunned, gap
+        self.study = coding.study
+        self.profiles = ProfileSpace(self.study)
+        self.options = len(self.study.option_names) or 1
+        self.ordered = isinstance(self.study.options, tuple)
+        """Whether the same profiles in another order are another scenario."""
+        counts = self.profiles.level_counts
+        self.no_worse = np.tile(np.eye(counts.max(), dtype=bool), (len(counts), 1, 1))
+        """(F, L, L) whether a level is the same as another, or known to be more attractive."""
+        # With a single factor some option is always best, and there is no trade-off to ask for.
+        if len(counts) > 1:
+            for f, merit in enumerate(level_merits(coding, prior)):
+                self.no_worse[f, : counts[f], : counts[f]] |= merit[:, None] > merit
+        every = np.arange(self.options)
+        self._others = np.array([np.delete(every, j) for j in every])
+        self._ranked = self.options > 1 and self.no_worse.sum() > counts.max() * len(counts)
+        self._tabulate_rules()
+
+    def _tabulate_rules(self) -> None:
+        """One look-up table for all the rules, so that two hundred cost no more than one."""
+        counts = self.profiles.level_counts
+        strides, tables, self._wide_rules = [], [np.zeros(0, dtype=bool)], []
+        for rule in self.profiles.constraints:
+            shape = counts[list(rule.factors)].tolist()
+            if math.prod(shape) > _LISTABLE:
+                self._wide_rules.append(rule)
+                continue
+            grid = np.zeros((math.prod(shape), len(counts)), dtype=np.int64)
+            grid[:, rule.factors] = np.indices(shape).reshape(len(shape), -1).T
+            tables.append(rule.forbids(self.study.values(grid)))
+            strides.append(np.zeros(len(counts)))
+            strides[-1][list(rule.factors)] = len(grid) // np.cumprod(shape)
+        self._strides = np.reshape(strides, (-1, len(counts))).T
+        self._table_starts = np.cumsum([len(table) for table in tables])[:-1]
+        self._table = np.concatenate(tables)
+
+    def forbidden(self, levels: Ints) -> Bools:
+        """(N,) whether a rule excludes one of the scenario's profiles."""
+        profiles = levels.reshape(-1, levels.shape[2])
+        places = (profiles @ self._strides).astype(np.int64) + self._table_starts
+        found = self._table.take(places).any(axis=1)
+        if self._wide_rules:
+            values = self.study.values(profiles)
+            found |= np.any([rule.forbids(values) for rule in self._wide_rules], axis=0)
+        return np.asarray(found.reshape(-1, self.options).any(axis=1))
+
+    def has_twins(self, levels: Ints) -> Bools:
+        """(N,) whether two options are the same."""
+        same = levels[:, :, None] == levels[:, self._others]
+        return np.asarray(same.all(axis=3).any(axis=(1, 2)))
+
+    def has_dominant(self, levels: Ints) -> Bools:
+        """(N,) whether one option is at least as good as every other on every factor."""
+        if not self._ranked:
+            return np.zeros(len(levels), dtype=bool)
+        factors, width = self.no_worse.shape[:2]
+        own = (levels + np.arange(factors) * width) * width
+        wins = self.no_worse.take(own[:, :, None] + levels[:, self._others])
+        return np.asarray(wins.all(axis=(2, 3)).any(axis=1))
+
+    def admissible(self, levels: Ints) -> Bools:
+        """(N,) whether each scenario may be shown."""
+        barred = self.forbidden(levels) if self.study.forbid else np.zeros(len(levels), dtype=bool)
+        if self.options > 1:
+            barred |= self.has_twins(levels) | self.has_dominant(levels)
+        if self._shunned is not None and self._gap:
+            differences = (levels[:, :, None] != self._shunned).sum(axis=3)
+            barred |= differences.min(axis=(1, 2)) < self._gap
+        return ~barred
+
+    def key(self, scenario: Ints) -> bytes:
+        """The same for two (J, F) scenarios if, and only if, they ask the same."""
+        if self.ordered or self.options == 1:
+            return scenario.tobytes()
+        return b"".join(sorted(profile.tobytes() for profile in scenario))
+
+    def repeats(self, levels: Ints) -> Bools:
+        """(N,) whether the scenario asks the same as an earlier one."""
+        first: dict[bytes, int] = {}
+        keys = enumerate(map(self.key, levels))
+        return np.array([first.setdefault(key, n) != n for n, key in keys], dtype=bool)
+
+    def level_counts(self, levels: Ints) -> Ints:
+        """(F, L) how often each level is shown."""
+        profiles, width = levels.reshape(-1, levels.shape[-1]), self.no_worse.shape[1]
+        return np.stack([np.bincount(column, minlength=width) for column in profiles.T])
+
+    def unshown(self, levels: Ints) -> list[str]:
+        """The levels that never appear, as `factor=level`."""
+        return [
+            f"{factor.id}={name}"
+            for factor, counts in zip(self.study.factors, self.level_counts(levels), strict=True)
+            for name, count in zip(factor.level_names, counts, strict=False)
+            if not count
+        ]
+
+    def values(self, levels: Ints) -> Floats:
+        """The `values` form, as `Coding.matrix` takes it."""
+        return self.study.values(levels if self.study.pick_one else levels[:, 0])
+
+    def pool(self, count: int, rng: np.random.Generator) -> Ints:
+        """`count` different admissible scenarios at random, or all if there are not so many."""
+        size, options = self.profiles.size, self.options
+        listed = self._all_profiles() if size <= _LISTABLE else None
+        sets = math.perm(size, options) if self.ordered else math.comb(size, options)
+        found = np.zeros((0, options, len(self.study.factors)), dtype=np.int64)
+        if listed is not None and sets <= _LISTABLE:
+            choose = itertools.permutations if self.ordered else itertools.combinations
+            if sets:
+                picks = rng.permutation(np.array(list(choose(range(size), options))))
+                found = listed[picks if self.ordered else rng.permuted(picks, axis=1)]
+            return found[self.admissible(found)][:count]
+        batch = count + 100
+        for _ in range(_MOST_BATCHES):
+            if listed is not None and size <= _FEW_PROFILES:
+                drawn = listed[rng.random((batch, size)).argsort(axis=1)[:, :options]]
+            else:
+                drawn = self.profiles.sample(batch * options, rng).reshape(batch, options, -1)
+            found = np.concatenate([found, drawn[self.admissible(drawn)]])
+            found = found[~self.repeats(found)]
+            if len(found) >= count:
+                break
+        return found[:count]
+
+    def _all_profiles(self) -> Ints:
+        parts = [(g.factors, g.allowed) for g in self.profiles.groups if g.allowed is not None]
+        picks = np.indices([len(allowed) for _, allowed in parts]).reshape(len(parts), -1)
+        profiles = np.empty((picks.shape[1], len(self.study.factors)), dtype=np.int64)
+        for (factors, allowed), pick in zip(parts, picks, strict=True):
+            profiles[:, factors] = allowed[pick]
+        return profiles

@@ -1,0 +1,1 @@
+"""Tabu search for D-efficient scenarios. `rounds.improve` is the way in."""
