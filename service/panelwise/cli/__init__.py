@@ -18,6 +18,14 @@ COMMANDS = {
     "fit": "fit a model to the experts' answers",
     "import-model": "make a model from published weights",
     "assess": "say how the panel would judge new cases",
+    "evaluate-design": "judge a design made elsewhere, beside one of ours",
+    "export-survey": "write a design for REDCap or Qualtrics",
+    "import-answers": "read an export of Qualtrics, REDCap or LimeSurvey",
+    "draft-study": "draft a study file from a table of answers",
+    "serve": "serve the pages and the API",
+    "demo": "serve the NEC study, with simulated answers",
+    "key": "create, list and revoke API keys",
+    "user": "add a user, or reset a password",
 }
 
 

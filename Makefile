@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo install test test-postgres lint
+
+demo: install
+	$(BIN)/panelwise demo
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml requirements.lock
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Panelwise needs Python 3.11 or newer: make PYTHON=python3.11")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-compile --constraint requirements.lock --editable '.[dev]'
+	touch $@
+
+test: install
+	$(BIN)/pytest -n 2 --dist worksteal
+
+test-postgres: install
+	PANELWISE_TEST_DATABASE=postgresql $(BIN)/pytest -n 2 --dist worksteal tests/service
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports

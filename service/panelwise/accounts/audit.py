@@ -1,0 +1,19 @@
+"""The trail of who did what and when."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from panelwise.accounts.schemas import EventView
+from panelwise.accounts.tables import Event
+from panelwise.database.paging import Page, Window, page
+
+
+def audit(session: Session, action: str, study_id: str | None = None) -> None:
+    """Note an action, in the transaction that does it. Never put a name or a case in it."""
+    session.add(Event(actor=session.info["actor"], action=action, study_id=study_id))
+    session.info["audited"] = True
+
+
+def list_events(session: Session, window: Window) -> Page[EventView]:
+    query = select(Event).order_by(Event.at.desc(), Event.id)
+    return page(session, query, window, EventView.model_validate)

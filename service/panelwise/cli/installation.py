@@ -1,0 +1,18 @@
+"""The database, for commands that work on an installation."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sqlalchemy.orm import Session
+
+
+@contextmanager
+def transaction() -> Iterator["Session"]:
+    from panelwise.database.schema import open_database
+    from panelwise.settings import load_settings
+
+    database = open_database(load_settings().database_url)
+    with closing(database), database.write() as session:
+        yield session

@@ -1,0 +1,42 @@
+"""Create, list and revoke API keys in the database that PANELWISE_DATABASE_URL names."""
+
+import argparse
+
+from panelwise.cli.installation import transaction
+from panelwise.cli.printing import print_table
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+    create = actions.add_parser("create", help="print a new key, alone on standard output")
+    create.add_argument("--scope", choices=["admin", "assess"], required=True)
+    create.add_argument("--study", help="limit the key to this study")
+    create.add_argument("--name", default="", help="what the key is for")
+    actions.add_parser("list", help="list the keys")
+    actions.add_parser("revoke", help="revoke a key").add_argument("id", help="as listed")
+
+
+def run(args: argparse.Namespace) -> None:
+    from panelwise.accounts import keys
+    from panelwise.accounts.schemas import NewKey
+    from panelwise.database.paging import EVERYTHING
+    from panelwise.schemas import validated
+
+    if args.action == "create":
+        new = validated(NewKey, {"scope": args.scope, "study": args.study, "name": args.name})
+        with transaction() as session:
+            created = keys.create_key(session, new)
+        print(created.key)
+    elif args.action == "revoke":
+        with transaction() as session:
+            keys.revoke_key(session, args.id)
+    else:
+        with transaction() as session:
+            listed = keys.list_keys(session, EVERYTHING).items
+        print_table(
+            ["id", "name", "scope", "study", "state"],
+            [
+                [k.id, k.name, k.scope, k.study or "", "revoked" if k.revoked_at else "active"]
+                for k in listed
+            ],
+        )

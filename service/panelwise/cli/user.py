@@ -1,0 +1,36 @@
+"""Add a user, or reset a password. Both print a link with which to set the password."""
+
+import argparse
+
+from panelwise.cli.installation import transaction
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+    add = actions.add_parser("add", help="add a user")
+    add.add_argument("--role", choices=["admin", "clinician"], default="clinician")
+    reset = actions.add_parser("reset", help="end a user's password and sessions")
+    for action in (add, reset):
+        action.add_argument("name")
+        action.add_argument(
+            "--url", help="the server's address (default: PANELWISE_PUBLIC_URL, or port 8000 here)"
+        )
+
+
+def run(args: argparse.Namespace) -> None:
+    from panelwise.accounts import users
+    from panelwise.accounts.schemas import NewUser
+    from panelwise.errors import NotFoundError
+    from panelwise.schemas import validated
+    from panelwise.settings import load_settings
+
+    url = (args.url or load_settings().public_url or "http://127.0.0.1:8000").rstrip("/")
+    named = validated(NewUser, {"username": args.name, "role": getattr(args, "role", "clinician")})
+    with transaction() as session:
+        if args.action == "add":
+            invitation = users.invite(session, users.add_user(session, named), url)
+        elif user := users.find_user(session, named.username):
+            invitation = users.reset_password(session, user, url)
+        else:
+            raise NotFoundError(f"there is no user '{args.name}'.")
+    print(invitation.link)

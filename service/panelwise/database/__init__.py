@@ -1,0 +1,1 @@
+"""The connection, the shared tables and their migration."""

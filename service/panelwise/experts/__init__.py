@@ -1,0 +1,1 @@
+"""A study's experts, and their answers as a table."""

@@ -1,0 +1,213 @@
+"""A study's stored answers: as arrays, as a table, and from a table."""
+
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sqlalchemy import ColumnElement, Select, insert, select
+from sqlalchemy.orm import Session
+
+from panelwise.accounts.audit import audit
+from panelwise.database.paging import Page, Window, page
+from panelwise.database.types import new_id, now, pack, unpack
+from panelwise.experts.schemas import CommentView, Imported
+from panelwise.experts.service import enlist
+from panelwise.experts.tables import Expert
+from panelwise.files.answers import AnswerTable, answer_rows
+from panelwise.files.faults import Faults
+from panelwise.files.labels import label_key
+from panelwise.studies.tables import StudyRow
+from panelwise.survey.tables import Showing
+from panelwise_analysis.answers import Answers
+from panelwise_design import InputError, Study
+from panelwise_design.arrays import Floats
+from panelwise_design.errors import choices_hint
+from panelwise_design.study import Level
+
+COUNTED = ~Expert.pilot & ~Expert.excluded
+"""The experts whose answers go into fits and adaptation."""
+
+
+def scenario_values(study: Study, packed: Sequence[bytes]) -> Floats:
+    """(N, F) or (N, J, F)"""
+    return unpack(b"".join(packed)).reshape(len(packed), *study.scenario_shape)
+
+
+def profiles_of(study: Study, values: Floats) -> list[dict[str, Level]]:
+    """One scenario as users read it: one profile, or one for each option."""
+    return [
+        {
+            factor.id: factor.level_of(value)
+            for factor, value in zip(study.factors, row, strict=True)
+        }
+        for row in values.reshape(-1, len(study.factors))
+    ]
+
+
+def _answered(row: StudyRow, *columns: Any) -> Select[*tuple[Any, ...]]:
+    query = select(*columns).select_from(Showing).join(Expert)
+    answered = query.where(Expert.study_id == row.id, Showing.choice.is_not(None))
+    return answered.order_by(Expert.number, Showing.position)
+
+
+def _load(
+    session: Session, row: StudyRow, whose: ColumnElement[bool], *more: Any
+) -> tuple[Answers, list[tuple[Any, ...]]]:
+    columns = (
+        Expert.id,
+        Expert.simulated,
+        Showing.scenario,
+        Showing.choice,
+        Showing.seconds,
+        *more,
+    )
+    found = session.connection().execute(_answered(row, *columns).where(whose)).all()
+    cells = list(zip(*found, strict=True)) or [()] * len(columns)
+    experts, simulated, scenarios, choices, seconds = cells[:5]
+    position = {expert: e for e, expert in enumerate(dict.fromkeys(experts))}
+    answers = Answers(
+        values=scenario_values(row.study, scenarios),
+        choice=np.array(choices, dtype=np.int64),
+        expert=np.array([position[expert] for expert in experts], dtype=np.int64),
+        expert_ids=tuple(position),
+        seconds=np.array(seconds, dtype=float),
+        simulated=any(simulated),
+    )
+    return answers, cells[5:]
+
+
+def load_answers(
+    session: Session, row: StudyRow, *, group: str | None = None, exclude: Sequence[str] = ()
+) -> Answers:
+    """The answers that count, by expert id. `group` names an attribute, such as centre."""
+    answers, _ = _load(session, row, COUNTED & Expert.id.not_in(exclude))
+    if group is None:
+        return answers
+    everyone = session.scalars(select(Expert).where(Expert.study_id == row.id))
+    experts = {expert.id: expert for expert in everyone}
+    return replace(answers, groups=_groups([experts[e] for e in answers.expert_ids], group))
+
+
+def answers_of(session: Session, row: StudyRow, expert: Expert) -> Answers:
+    return _load(session, row, Expert.id == expert.id)[0]
+
+
+def _groups(experts: list[Expert], attribute: str) -> tuple[str, ...]:
+    own = [{label_key(k): v for k, v in expert.attributes.items()} for expert in experts]
+    names = [attributes.get(label_key(attribute), "") for attributes in own]
+    if experts and not any(names):
+        known = sorted({name for expert in experts for name in expert.attributes})
+        hint = choices_hint(attribute, known) if known else "Add it to the experts first."
+        raise InputError(f"no expert has the attribute '{attribute}'. {hint}", "group")
+    if lacking := [str(e.number) for e, name in zip(experts, names, strict=True) if not name]:
+        raise InputError(
+            f"these experts have no {attribute}: numbers {', '.join(lacking)}. "
+            "Fill it in, or exclude them.",
+            "group",
+        )
+    # "UMC North" and "umc north" are one centre.
+    spelling: dict[str, str] = {}
+    return tuple(spelling.setdefault(label_key(name), name) for name in names)
+
+
+def answers_table(
+    session: Session, row: StudyRow, everyone: bool = False
+) -> tuple[list[str], list[tuple[object, ...]]]:
+    """By default the answers that count, so that fitting the file gives the service's model."""
+    more = (Showing.number, Showing.comment, Expert.pilot, Expert.excluded)
+    whose = Expert.id.is_not(None) if everyone else COUNTED
+    answers, (numbers, comments, pilot, excluded) = _load(session, row, whose, *more)
+    extra: dict[str, Sequence[object]] = {"comment": comments}
+    if everyone:
+        extra["pilot"] = ["yes" if mark else "no" for mark in pilot]
+        extra["excluded"] = ["yes" if mark else "no" for mark in excluded]
+    return answer_rows(row.study, answers, scenarios=numbers if all(numbers) else None, extra=extra)
+
+
+def list_comments(session: Session, row: StudyRow, window: Window) -> Page[CommentView]:
+    study = row.study
+
+    def view(showing: Showing, name: str) -> CommentView:
+        return CommentView(
+            expert=showing.expert_id,
+            name=name,
+            position=showing.position + 1,
+            scenario=profiles_of(study, unpack(showing.scenario)),
+            answer=study.choices[showing.choice or 0],
+            comment=showing.comment,
+        )
+
+    commented = _answered(row, Showing, Expert.name).where(Showing.comment != "")
+    return page(session, commented, window, view)
+
+
+def import_answers(
+    session: Session, row: StudyRow, answers: Answers, source: AnswerTable | None = None
+) -> Imported:
+    """Add the answers that are not there yet. `source` supplies row numbers and comments.
+
+    An expert's nth answer to a scenario is the same answer as the nth that is stored, so a
+    repeated or overlapping import adds nothing twice. The caller has locked the study.
+    """
+    experts = _find_or_add(session, row, answers)
+    stored: dict[tuple[str, bytes], deque[int]] = defaultdict(deque)
+    length: dict[str, int] = defaultdict(int)
+    columns = (Showing.expert_id, Showing.scenario, Showing.choice, Showing.position)
+    for expert_id, scenario, choice, position in session.execute(_answered(row, *columns)):
+        stored[expert_id, scenario].append(choice)
+        length[expert_id] = position + 1
+    comments = (source and source.cells("comment")) or [""] * len(answers)
+    seconds = np.full(len(answers), np.nan) if answers.seconds is None else answers.seconds
+    faults, new, moment = Faults(), [], now()
+    for n, (e, choice) in enumerate(zip(answers.expert, answers.choice.tolist(), strict=True)):
+        expert, scenario = experts[e], pack(answers.values[n] + 0.0)
+        number = source.table.row_numbers[source.rows[n]] if source else n + 1
+        if earlier := stored.get((expert.id, scenario)):
+            if earlier.popleft() != choice:
+                message = "another answer of this expert to this scenario is stored. "
+                faults.add(
+                    number, "", message + "To replace their answers, erase the expert first."
+                )
+        elif expert.reference is None:
+            faults.add(number, "expert", "this expert answers by link. Import under another name.")
+        else:
+            new.append(
+                {
+                    "id": new_id(),
+                    "expert_id": expert.id,
+                    "position": length[expert.id],
+                    "scenario": scenario,
+                    "shown_at": moment,
+                    "choice": choice,
+                    "seconds": None if np.isnan(seconds[n]) else float(seconds[n]),
+                    "comment": comments[n],
+                }
+            )
+            length[expert.id] += 1
+    faults.check()
+    if new:
+        session.connection().execute(insert(Showing), new)
+    audit(session, f"imported {len(new)} answers", row.id)
+    return Imported(added=len(new), already_present=len(answers) - len(new))
+
+
+def _find_or_add(session: Session, row: StudyRow, answers: Answers) -> list[Expert]:
+    """(E,) by id or by an earlier import's name; or an invited expert who has not begun."""
+    present = session.scalars(select(Expert).where(Expert.study_id == row.id)).all()
+    begun = set(
+        session.scalars(select(Showing.expert_id).join(Expert).where(Expert.study_id == row.id))
+    )
+    known = {label_key(e.name): e for e in present if e.id not in begun}
+    known |= {label_key(name): e for e in present for name in (e.id, e.reference) if name}
+    experts, new = [], []
+    for name in answers.expert_ids:
+        if (expert := known.get(label_key(name))) is None:
+            new.append(expert := Expert(name=name))
+        if expert.id not in begun:
+            # Their answers now come from a file; a link would ask them all over again.
+            expert.reference, expert.token, expert.simulated = name, None, answers.simulated
+        experts.append(expert)
+    enlist(session, row, new)
+    return experts

@@ -1,0 +1,1 @@
+"""A study's fitted models, and the one that is published."""

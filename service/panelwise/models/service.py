@@ -1,0 +1,131 @@
+"""Ask for fits, read models, and publish one."""
+
+from sqlalchemy.orm import Session
+
+from panelwise.accounts.audit import audit
+from panelwise.database.types import Document
+from panelwise.errors import ConflictError
+from panelwise.experts.answers import load_answers
+from panelwise.experts.service import get_expert
+from panelwise.jobs.answers import keep_answers
+from panelwise.jobs.kinds import Outcome
+from panelwise.jobs.service import finished, get_job, result_of, submit
+from panelwise.jobs.tables import Job
+from panelwise.models.schemas import AnswerChoice, NewComparison, NewModel, NewSuggestions, Prior
+from panelwise.studies.service import get_study
+from panelwise.studies.tables import StudyRow
+from panelwise.studies.wording import reworded
+from panelwise_analysis.answers import Answers
+from panelwise_analysis.model import Model, parse_model
+from panelwise_analysis.options import FitOptions
+from panelwise_design import InputError, Study, parse_study
+from panelwise_design.errors import choices_hint
+
+
+def load_model(session: Session, row: StudyRow, model_id: str) -> Model:
+    """In the study's present wording."""
+    model = parse_model(result_of(get_job(session, "model", row.id, model_id)))
+    return model.model_copy(update={"study": reworded(model.study, row.study)})
+
+
+def published_id(row: StudyRow) -> str:
+    if row.model_id is None:
+        raise ConflictError(f"The study '{row.id}' has no published model yet.", "study")
+    return row.model_id
+
+
+def model_outcome(model: Model, about_experts: Document | None = None) -> Outcome:
+    summary = model.model_dump(include={"model", "estimator", "simulated"})
+    summary |= model.fit.model_dump(include={"n", "experts", "rho2", "bic", "expected_error"})
+    summary["log_loss"] = model.fit.held_out and model.fit.held_out.log_loss
+    return Outcome(model.model_dump(mode="json"), summary, about_experts)
+
+
+def recoded(study: Study, choice: AnswerChoice) -> Study:
+    """A frozen study can still be analysed with other codings and more interactions."""
+    for name in choice.codings:
+        if name not in study.factor_ids:
+            hint = choices_hint(name, study.factor_ids)
+            raise InputError(f"'{name}' is not a factor. {hint}", "codings")
+    document = study.document()
+    for factor in document["factors"]:
+        factor["coding"] = choice.codings.get(factor["id"], factor.get("coding"))
+    own = [set(pair) for pair in study.interactions]
+    more = [pair for pair in choice.interactions if set(pair) not in own]
+    return parse_study(document | {"interactions": [*study.interactions, *more]})
+
+
+def submit_on_answers(
+    session: Session, kind: str, row: StudyRow, answers: Answers, inputs: Document
+) -> Job:
+    """A job that keeps the answers as they stand now."""
+    if not len(answers):
+        raise ConflictError(
+            "There are no answers to work on. Those of pilot and excluded experts do not count.",
+            "answers",
+        )
+    job = submit(session, kind, row.id, inputs)
+    keep_answers(session, job, answers)
+    audit(session, f"asked for {kind} {job.id}", row.id)
+    return job
+
+
+def request_fit(session: Session, row: StudyRow, new: NewModel) -> Job:
+    for expert_id in new.exclude:
+        get_expert(session, row.id, expert_id)
+    inputs = {
+        "study": recoded(row.study, new).document(),
+        "options": new.model_dump(mode="json", include=set(FitOptions.model_fields)),
+        "prior": new.prior and _prior_model(session, new.prior),
+    }
+    answers = load_answers(session, row, group=new.group, exclude=new.exclude)
+    job = submit_on_answers(session, "model", row, answers, inputs)
+    job.summary = new.model_dump(mode="json", exclude={"seed", "draws"}, exclude_none=True)
+    return job
+
+
+def _prior_model(session: Session, prior: Prior) -> Document:
+    source = get_study(session, prior.study)
+    return result_of(get_job(session, "model", source.id, prior.model or published_id(source)))
+
+
+def request_comparison(session: Session, row: StudyRow, new: NewComparison) -> Job:
+    """Each model is fitted again on today's answers, so that the figures can be compared."""
+    candidates = {}
+    for model_id in new.models:
+        job = get_job(session, "model", row.id, model_id)
+        result_of(job)
+        if "options" not in job.inputs:
+            raise InputError(f"'{model_id}' was not fitted on this study's answers.", "models")
+        candidates[model_id] = job.inputs
+    inputs = {"study": row.document, "candidates": candidates, "seed": new.seed}
+    return submit_on_answers(session, "model comparison", row, load_answers(session, row), inputs)
+
+
+def request_suggestions(session: Session, row: StudyRow, new: NewSuggestions) -> Job:
+    inputs = {"study": row.document, "seed": new.seed}
+    return submit_on_answers(session, "suggestions", row, load_answers(session, row), inputs)
+
+
+def add_model(session: Session, row: StudyRow, model: Model) -> Job:
+    """A model that needs no fit: from published weights, or from a `model.json`."""
+    if _levels(model.study) != _levels(row.study):
+        raise InputError("this model is about other factors or levels than the study.", "file")
+    job = finished(submit(session, "model", row.id, {}), model_outcome(model))
+    audit(session, f"imported model {job.id}", row.id)
+    return job
+
+
+def _levels(study: Study) -> object:
+    return study.choices, [(factor.id, factor.levels) for factor in study.factors]
+
+
+def publish(session: Session, row: StudyRow, model_id: str) -> None:
+    result_of(get_job(session, "model", row.id, model_id))
+    row.model_id = model_id
+    audit(session, f"published model {model_id}", row.id)
+
+
+def withdraw(session: Session, row: StudyRow) -> None:
+    audit(session, f"withdrew model {published_id(row)}", row.id)
+    row.model_id = None

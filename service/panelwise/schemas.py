@@ -1,0 +1,50 @@
+"""Bases and field types for what the API takes and gives."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from panelwise_design import InputError, Problem
+from panelwise_design.validation import place
+
+B = TypeVar("B", bound=BaseModel)
+
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class Body(BaseModel):
+    """A misspelt key is refused, since ignoring it would silently give the default."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", str_strip_whitespace=True, allow_inf_nan=False
+    )
+
+
+class View(BaseModel):
+    model_config = ConfigDict(frozen=True, from_attributes=True)
+
+
+def example(**body: Any) -> ConfigDict:
+    """A body's `model_config`, with the example that the OpenAPI document shows."""
+    return ConfigDict(json_schema_extra={"examples": [body]})
+
+
+def apply_changes(row: object, changes: Body) -> list[str]:
+    """Copy the fields that were given onto a row, and name them."""
+    given = changes.model_dump(exclude_none=True)
+    for name, value in given.items():
+        setattr(row, name, value)
+    return list(given)
+
+
+def validated(kind: type[B], fields: Mapping[str, Any], where: str = "") -> B:
+    """A body from fields that did not come as a request's JSON."""
+    try:
+        return kind.model_validate(fields)
+    except ValidationError as error:
+        problems = [
+            Problem(", ".join(filter(None, (where, place(e["loc"])))), e["msg"])
+            for e in error.errors()
+        ]
+        raise InputError(problems=problems) from None

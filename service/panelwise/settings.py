@@ -1,0 +1,52 @@
+"""The installation's settings, read from `PANELWISE_…` environment variables."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from platformdirs import user_data_path
+from pydantic import Field, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from panelwise_design import InputError, Problem
+
+
+def data_file_url(name: str) -> str:
+    """The URL of a SQLite file in the user's data folder."""
+    return f"sqlite:///{Path(user_data_path('panelwise', appauthor=False), name)}"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="PANELWISE_", env_ignore_empty=True, frozen=True)
+
+    database_url: str = Field(default_factory=lambda: data_file_url("panelwise.sqlite3"))
+    public_url: str | None = None
+    trusted_proxies: str = ""
+    session_hours: float = Field(default=12, gt=0, le=24 * 30)
+
+    @field_validator("public_url")
+    @classmethod
+    def _a_plain_web_address(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.query:
+            raise ValueError("give an address such as https://example.org/panelwise")
+        default_port = {"http": ":80", "https": ":443"}[parts.scheme]
+        host = parts.netloc.lower().removesuffix(default_port)
+        return f"{parts.scheme}://{host}{parts.path.rstrip('/')}"
+
+    @property
+    def root(self) -> str:
+        """The path under which the service is reached: empty, or such as `/panelwise`."""
+        return urlsplit(self.public_url).path if self.public_url else ""
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        problems = [
+            Problem(f"PANELWISE_{str(e['loc'][0]).upper()}", e["msg"].removeprefix("Value error, "))
+            for e in error.errors()
+        ]
+        raise InputError(problems=problems) from None

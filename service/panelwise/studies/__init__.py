@@ -1,0 +1,1 @@
+"""Defining a study, and opening and closing its survey."""

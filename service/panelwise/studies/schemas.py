@@ -1,0 +1,50 @@
+from datetime import datetime
+
+from pydantic import Field
+
+from panelwise.schemas import Body, View, example
+from panelwise.studies.tables import State
+from panelwise_design import Study
+from panelwise_design.study import Name
+
+
+class StudySummary(View):
+    id: str
+    title: str
+    state: State
+    design: str | None = Field(description="The design that the survey was opened with.")
+    model: str | None = Field(description="The published model.")
+    created_at: datetime
+
+
+class StudyView(StudySummary):
+    study: Study
+    frozen: bool = Field(description="Whether only its wording can still change.")
+    show_own_weights: bool
+    enrolment_link: str | None
+    enrolment_attributes: list[str]
+
+
+class Copy(Body):
+    model_config = example(id="nec-2")
+
+    id: Name
+    title: Name | None = None
+
+
+class Opening(Body):
+    design: Name | None = Field(default=None, description="Not needed to reopen a survey.")
+
+
+class FieldSettings(Body):
+    model_config = example(enrolment=True)
+
+    show_own_weights: bool | None = Field(
+        default=None, description="Once the survey is closed, experts see their own weights."
+    )
+    enrolment_attributes: list[Name] | None = Field(
+        default=None, max_length=10, description="What experts who enrol themselves are asked."
+    )
+    enrolment: bool | None = Field(
+        default=None, description="Whether there is an open link. Off and on again replaces it."
+    )

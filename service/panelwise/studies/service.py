@@ -1,0 +1,144 @@
+"""Create, change, open and close studies."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from panelwise.accounts.audit import audit
+from panelwise.accounts.callers import Caller
+from panelwise.accounts.tokens import new_token
+from panelwise.database.paging import Page, Window, page
+from panelwise.errors import ConflictError, NotFoundError
+from panelwise.experts.tables import Expert
+from panelwise.jobs.service import get_job, result_of
+from panelwise.language import translator
+from panelwise.studies.schemas import Copy, FieldSettings, StudySummary, StudyView
+from panelwise.studies.tables import StudyRow
+from panelwise.studies.wording import structural_changes
+from panelwise.survey.tables import Showing
+from panelwise_design import InputError, Study, parse_study
+
+
+def get_study(session: Session, study_id: str, lock: bool = False) -> StudyRow:
+    """With `lock`, others who lock this study wait until the transaction ends."""
+    # FOR NO KEY UPDATE, so that rows which refer to the study can still be added.
+    row = session.get(StudyRow, study_id, with_for_update={"key_share": True} if lock else None)
+    if row is None:
+        raise NotFoundError(f"There is no study '{study_id}'.", "study")
+    return row
+
+
+def summary_of(row: StudyRow) -> StudySummary:
+    return StudySummary(
+        id=row.id,
+        title=row.document["title"],
+        state=row.state,
+        design=row.design_id,
+        model=row.model_id,
+        created_at=row.created_at,
+    )
+
+
+def view_of(session: Session, row: StudyRow, base_url: str) -> StudyView:
+    return StudyView(
+        **summary_of(row).model_dump(),
+        study=row.study,
+        frozen=is_frozen(session, row),
+        enrolment_attributes=row.enrolment_attributes,
+        show_own_weights=row.show_own_weights,
+        enrolment_link=row.enrolment_token and f"{base_url}/join#{row.enrolment_token}",
+    )
+
+
+def list_studies(session: Session, caller: Caller, window: Window) -> Page[StudySummary]:
+    """Those who may only assess see only studies with a published model."""
+    query = select(StudyRow).order_by(StudyRow.created_at.desc(), StudyRow.id)
+    if caller.study_id is not None:
+        query = query.where(StudyRow.id == caller.study_id)
+    if not caller.is_admin:
+        query = query.where(StudyRow.model_id.is_not(None))
+    return page(session, query, window, summary_of)
+
+
+def create_study(session: Session, study: Study) -> StudyRow:
+    translator(study.language)
+    if session.get(StudyRow, study.id):
+        raise ConflictError(f"There is already a study '{study.id}'. Choose another id.", "id")
+    row = StudyRow(id=study.id, document=study.document())
+    session.add(row)
+    session.flush()
+    audit(session, "created the study", row.id)
+    return row
+
+
+def copy_study(session: Session, row: StudyRow, copy: Copy) -> StudyRow:
+    return create_study(session, parse_study(row.document | copy.model_dump(exclude_none=True)))
+
+
+def is_frozen(session: Session, row: StudyRow) -> bool:
+    showings = select(Showing.id).join(Expert).where(Expert.study_id == row.id)
+    return row.state != "draft" or session.scalar(showings.limit(1)) is not None
+
+
+def check_unchanged(row: StudyRow, study: Study) -> None:
+    """For work that read the study, and did something slow before it took the lock."""
+    if structural_changes(study, row.study):
+        raise ConflictError("The study was changed just now. Try again.", "study")
+
+
+def change_study(session: Session, row: StudyRow, study: Study) -> None:
+    translator(study.language)
+    if study.id != row.id:
+        raise InputError("a study keeps its id. Make a copy to get another.", "id")
+    if is_frozen(session, row) and (problems := structural_changes(row.study, study)):
+        raise ConflictError(problems=problems)
+    row.document = study.document()
+    audit(session, "changed the study", row.id)
+
+
+def delete_study(session: Session, row: StudyRow, confirm: str | None) -> None:
+    if is_frozen(session, row) and confirm != row.id:
+        raise ConflictError(
+            f"This deletes the study's experts and answers too. Confirm with its id, '{row.id}'.",
+            "confirm",
+        )
+    session.delete(row)
+    audit(session, "deleted the study", row.id)
+
+
+def open_survey(session: Session, row: StudyRow, design_id: str | None) -> None:
+    if row.design_id is None:
+        if design_id is None:
+            raise InputError("Name the design to open the survey with.", "design")
+        design = get_job(session, "design", row.id, design_id)
+        result_of(design)
+        if structural_changes(Study.model_validate(design.inputs["study"]), row.study):
+            raise ConflictError(
+                "The study has changed since this design was made. Make a new design.", "design"
+            )
+        row.design_id = design.id
+    elif design_id not in (None, row.design_id):
+        raise ConflictError(
+            "The survey has opened with another design. Make a copy of the study.", "design"
+        )
+    row.state = "open"
+    audit(session, "opened the survey", row.id)
+
+
+def close_survey(session: Session, row: StudyRow) -> None:
+    if row.state == "draft":
+        raise ConflictError("The survey has not been opened.", "study")
+    row.state = "closed"
+    audit(session, "closed the survey", row.id)
+
+
+def change_settings(session: Session, row: StudyRow, settings: FieldSettings) -> None:
+    if settings.show_own_weights is not None:
+        row.show_own_weights = settings.show_own_weights
+    if settings.enrolment_attributes is not None:
+        row.enrolment_attributes = settings.enrolment_attributes
+    if settings.enrolment is not None:
+        row.enrolment_token = (
+            (row.enrolment_token or new_token("pwj")) if settings.enrolment else None
+        )
+    for name, value in settings.model_dump(exclude_none=True).items():
+        audit(session, f"set {name.replace('_', ' ')} to {value}", row.id)

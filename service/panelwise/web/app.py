@@ -1,0 +1,78 @@
+"""The one application, for the server and the tests alike."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib import import_module
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Response
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+from sqlalchemy import select
+
+from panelwise.database.schema import open_database
+from panelwise.settings import Settings
+from panelwise.studies.tables import StudyRow
+from panelwise.web.context import Db
+from panelwise.web.middleware import Gate
+from panelwise.web.problems import handle_errors
+from panelwise.web.templating import STATIC
+
+BODY_BYTES = 2_000_000
+"""The most that a route takes, unless it takes a file."""
+
+# Routes are tried in order, so the busiest come first.
+_API = (
+    "assessments.api",
+    "survey.api",
+    "studies.api",
+    "designs.api",
+    "experts.api",
+    "models.api",
+    "accounts.api",
+)
+_AT_ROOT: tuple[str, ...] = (
+    # Each feature's pages.
+)
+
+
+class _Static(StaticFiles):
+    def file_response(self, *args: Any, **kwargs: Any) -> Response:
+        response = super().file_response(*args, **kwargs)
+        response.headers["Cache-Control"] = "no-cache"
+        return response
+
+
+def create_app(settings: Settings) -> FastAPI:
+    database = open_database(settings.database_url)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        app.state.database.close()
+
+    app = FastAPIOffline(
+        title="Panelwise",
+        version=version("panelwise"),
+        redoc_url=None,
+        lifespan=lifespan,
+        max_body_size=BODY_BYTES,
+    )
+    app.state.settings, app.state.database = settings, database
+    app.add_middleware(Gate, settings=settings)
+    handle_errors(app)
+    for module in _API:
+        app.include_router(import_module(f"panelwise.{module}").router, prefix="/api/v1")
+    for module in _AT_ROOT:
+        app.include_router(import_module(f"panelwise.{module}").router)
+    app.get("/health", tags=["Service"])(health)
+    app.mount("/static", _Static(directory=STATIC))
+    return app
+
+
+def health(db: Db) -> dict[str, str]:
+    """200 while the database answers, and 503 while it does not."""
+    with db.read() as session:
+        session.execute(select(StudyRow.id).limit(1))
+    return {"status": "ok"}

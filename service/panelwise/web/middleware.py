@@ -1,0 +1,62 @@
+"""What holds for every request: the path prefix, cross-site refusal and security headers."""
+
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from panelwise.settings import Settings
+from panelwise.web.problems import problem
+
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+# A route that sets one of these itself keeps its own.
+_HEADERS = {
+    b"content-security-policy": POLICY.encode(),
+    b"referrer-policy": b"no-referrer",
+    b"x-content-type-options": b"nosniff",
+    b"cache-control": b"no-store",
+}
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, settings: Settings):
+        self.app, self.root = app, settings.root
+        self.origin = settings.public_url and settings.public_url.removesuffix(self.root)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self.app(scope, receive, send)
+            return
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                own = {name for name, _ in message["headers"]}
+                missing = [header for header in _HEADERS.items() if header[0] not in own]
+                message["headers"] = [*message["headers"], *missing]
+            await send(message)
+
+        if self.root:
+            # Some proxies strip the prefix and some do not; routes expect to see it.
+            scope["root_path"] = self.root
+            if not f"{scope['path']}/".startswith(f"{self.root}/"):
+                scope["path"] = self.root + scope["path"]
+        app = self.app
+        if "\x00" in scope["path"] or b"%00" in scope["query_string"]:
+            app = problem(404, "An address cannot hold a NUL character.")
+        elif scope["method"] not in ("GET", "HEAD", "OPTIONS") and self._cross_site(scope):
+            app = problem(403, "A request from another site is refused.")
+        await app(scope, receive, send_with_headers)
+
+    def _cross_site(self, scope: Scope) -> bool:
+        headers = Headers(scope=scope)
+        # Another site cannot borrow a bearer token, and a request with one uses no cookie.
+        if headers.get("authorization", "").lower().startswith("bearer "):
+            return False
+        if site := headers.get("sec-fetch-site"):
+            return site not in ("same-origin", "none")
+        if origin := headers.get("origin"):
+            if self.origin:
+                return origin != self.origin
+            return origin.partition("://")[2] != headers.get("host")
+        return False

@@ -1,0 +1,109 @@
+"""Errors as RFC 9457 problem details for programs, and as a page for people."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from http import HTTPStatus
+from typing import Any
+from urllib.parse import quote
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import RedirectResponse, Response
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from panelwise import errors
+from panelwise.accounts.rate_limit import MINUTES
+from panelwise.database.connection import UNAVAILABLE
+from panelwise.web.context import settings_of
+from panelwise.web.pages import html
+from panelwise_design import InputError, Problem
+from panelwise_design.validation import place
+
+MEDIA_TYPE = "application/problem+json"
+
+_STATUS: dict[type[Exception], int] = {
+    errors.NoCredentialError: 401,
+    errors.NotAllowedError: 403,
+    errors.NotFoundError: 404,
+    errors.ConflictError: 409,
+    errors.TooManyAttemptsError: 429,
+}
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    429: {"Retry-After": str(60 * MINUTES)},
+    503: {"Retry-After": "5"},
+}
+
+log = logging.getLogger(__name__)
+
+
+class ProblemDetails(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    errors: list[Problem]
+
+
+def problem(
+    status: int,
+    detail: str,
+    problems: Iterable[Problem] = (),
+    headers: Mapping[str, str] | None = None,
+) -> Response:
+    body = ProblemDetails(
+        title=HTTPStatus(status).phrase,
+        status=status,
+        detail=_encodable(detail),
+        errors=[Problem(_encodable(p.field), _encodable(p.message)) for p in problems],
+    )
+    headers = {**_HEADERS.get(status, {}), **(headers or {})}
+    return Response(body.model_dump_json(), status, headers, MEDIA_TYPE)
+
+
+def _encodable(text: str) -> str:
+    """A message may quote half a surrogate pair, which JSON allows and UTF-8 does not."""
+    return text.encode(errors="replace").decode()
+
+
+def handle_errors(app: FastAPI) -> None:
+    for kind in (InputError, RequestValidationError, HTTPException, *UNAVAILABLE, Exception):
+        app.add_exception_handler(kind, _reply)
+
+
+async def _reply(request: Request, error: Exception) -> Response:
+    problems: Iterable[Problem] = ()
+    headers = None
+    if isinstance(error, RequestValidationError):
+        error = InputError(problems=map(_request_problem, error.errors()))
+    if isinstance(error, InputError):
+        status, detail, problems = _STATUS.get(type(error), 422), str(error), error.problems
+    elif isinstance(error, HTTPException):
+        status, detail, headers = error.status_code, error.detail, error.headers
+    elif isinstance(error, UNAVAILABLE):
+        log.warning("The database is unavailable: %s", getattr(error, "orig", error))
+        status = 503
+        detail = "The database is away or its disk is full. Try again in a moment."
+    else:
+        status, detail = 500, "This failed through a fault in Panelwise. The log has the details."
+
+    root = settings_of(request).root
+    path = request.scope["path"].removeprefix(root)
+    if path.startswith(("/api/", "/cds-services", "/health")) or request.method != "GET":
+        return problem(status, detail, problems, headers)
+    if status == 401:
+        return RedirectResponse(f"{root}/sign-in?next={quote(path)}", 303)
+    messages = [p.message for p in problems] or [detail]
+    return html(request, "problem.html", status, title=HTTPStatus(status).phrase, lines=messages)
+
+
+def _request_problem(error: Mapping[str, Any]) -> Problem:
+    if error["type"] == "json_invalid":
+        return Problem("body", "this is not valid JSON.")
+    message = {
+        "extra_forbidden": "this key is not known.",
+        "missing": "this is required.",
+        "string_pattern_mismatch": "this holds a character that is not allowed.",
+    }.get(error["type"], error["msg"].removeprefix("Value error, "))
+    return Problem(place(error["loc"][1:]) or error["loc"][0], message)

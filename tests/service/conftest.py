@@ -1,0 +1,60 @@
+import pytest
+from fastapi.testclient import TestClient
+from sqlalchemy import select
+
+from panelwise.database.connection import Database
+from panelwise.jobs.runner import run_job
+from panelwise.jobs.tables import Job
+from panelwise.settings import Settings
+from panelwise.web.app import create_app
+from tests.installation import Api, new_key
+
+PASSWORD = "a long enough password"
+
+
+@pytest.fixture(scope="session")
+def shared_app(migrated_url):
+    app = create_app(Settings(database_url=migrated_url))
+    app.state.database.close()
+    return app
+
+
+@pytest.fixture
+def database(database_url):
+    database = Database(database_url)
+    yield database
+    database.close()
+
+
+@pytest.fixture
+def client(shared_app, database):
+    """No credential, and a cookie jar of its own."""
+    shared_app.state.database = database
+    with TestClient(shared_app, follow_redirects=False) as client:
+        yield client
+
+
+@pytest.fixture
+def api(client, database, database_url):
+    """An admin key. Jobs run in this process, by the worker's own runner."""
+
+    def run_jobs():
+        with database.read() as session:
+            queued = session.scalars(select(Job.id).where(Job.status == "queued")).all()
+        for job_id in queued:
+            run_job(database, job_id)
+
+    return Api(client, new_key(database_url), run_jobs)
+
+
+@pytest.fixture
+def signed_in(api, shared_app):
+    """Makes a user, and gives an `Api` whose `.client` holds their session cookie."""
+
+    def sign_in(role="admin", username=None):
+        link = api.post("/users", {"username": username or role, "role": role})["link"]
+        user = Api(TestClient(shared_app, follow_redirects=False), None, api.run_jobs)
+        user.post("/tickets/use", {"token": link.partition("#")[2], "password": PASSWORD})
+        return user
+
+    return sign_in

@@ -1,0 +1,25 @@
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+from sqlalchemy import text
+
+from panelwise.database.schema import metadata, open_database
+from panelwise_design import InputError
+
+
+def test_the_revisions_make_exactly_the_tables_that_the_code_uses(database):
+    with database.engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata()) == []
+
+
+def test_a_database_from_a_newer_version_is_refused(database, database_url):
+    with database.write() as session:
+        session.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(InputError, match="newer Panelwise"):
+        open_database(database_url)
+
+
+def test_a_file_that_is_no_database_is_refused_in_one_line(tmp_path):
+    (tmp_path / "notes.txt").write_text("not a database, and long enough to have a header")
+    with pytest.raises(InputError, match=r"^cannot open the database [^\n]*$"):
+        open_database(f"sqlite:///{tmp_path / 'notes.txt'}")
