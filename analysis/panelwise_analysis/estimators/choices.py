@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from panelwise_analysis.answers import Answers
-from panelwise_design import Coding
+from panelwise_design import Coding, Study
 from panelwise_design.arrays import Bools, Floats, Ints
 
 FEWEST_CLUSTERS = 3
@@ -43,7 +43,7 @@ class Choices:
     values: Floats
     """(S, F) or (S, J, F)"""
     x: Floats
-    """(S, J, K) where J counts every choice."""
+    """(S, J, K) where J counts every choice. Column-major, since J and K are short."""
     terms: list[str]
     scenario: Ints
     choice: Ints
@@ -56,7 +56,7 @@ class Choices:
         return cls(
             coding,
             values,
-            per_choice(coding.matrix(values)),
+            _design_matrix(coding, values),
             list(coding.terms),
             answers.scenario,
             answers.choice,
@@ -81,18 +81,28 @@ class Choices:
     def tally(self, weights: Floats | Bools | None = None) -> Floats:
         """(S, J) `counts`, with a weight for each of the N answers."""
         scenarios, choices, _ = self.x.shape
-        cells = self.scenario * choices + self.choice
-        return np.bincount(cells, weights, scenarios * choices).reshape(scenarios, -1).astype(float)
+        cells = self.choice * scenarios + self.scenario
+        return np.bincount(cells, weights, scenarios * choices).reshape(choices, -1).T.astype(float)
+
+    def recoded(self, study: Study) -> "Choices":
+        """The same answers under other codings or interactions."""
+        coding = Coding(study)
+        x = _design_matrix(coding, self.values)
+        return replace(self, coding=coding, x=x, terms=list(coding.terms))
 
     def with_columns(self, columns: Floats, names: list[str]) -> "Choices":
         """With more columns, given as (S, k) or (S, J, k) for the options that have a profile."""
         x = np.concatenate([self.x, self.every_choice(columns)], axis=2)
-        return replace(self, x=x, terms=self.terms + names)
+        return replace(self, x=np.asfortranarray(x), terms=self.terms + names)
 
     def every_choice(self, columns: Floats | Bools) -> Floats:
         """(S, J, k) with zeros for no and for the opt-out."""
         given = per_choice(columns.astype(float))
         return np.pad(given, [(0, 0), (0, self.x.shape[1] - given.shape[1]), (0, 0)])
+
+
+def _design_matrix(coding: Coding, values: Floats) -> Floats:
+    return np.asfortranarray(per_choice(coding.matrix(values)))
 
 
 def per_choice(x: Floats) -> Floats:

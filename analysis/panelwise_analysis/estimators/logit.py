@@ -30,7 +30,7 @@ class Softmax:
 
     @classmethod
     def linear(cls, x: Floats, counts: Floats, weights: Floats) -> "Softmax":
-        return cls((x.reshape(-1, len(weights)) @ weights).reshape(counts.shape), x, counts)
+        return cls((weights @ _by_parameter(x)).reshape(counts.shape, order="F"), x, counts)
 
     @cached_property
     def log_probabilities(self) -> Floats:
@@ -43,15 +43,17 @@ class Softmax:
     @cached_property
     def scores(self) -> Floats:
         """(S, J, P) the gradient of each choice's log-probability."""
-        return self.jacobian - self.probabilities[:, None, :] @ self.jacobian
+        mean = np.einsum("sj,sjp->sp", self.probabilities, self.jacobian)
+        scores: Floats = self.jacobian - mean[:, None]
+        return scores
 
     @property
     def log_likelihood(self) -> float:
-        return float(np.vdot(self.counts, self.log_probabilities))
+        return float((self.counts * self.log_probabilities).sum())
 
     @property
     def gradient(self) -> Floats:
-        return np.tensordot(self.counts, self.scores, 2)
+        return _by_parameter(self.scores) @ self.counts.ravel(order="F")
 
     @cached_property
     def expected(self) -> Floats:
@@ -61,8 +63,8 @@ class Softmax:
     @cached_property
     def information(self) -> Floats:
         """(P, P) Fisher's; for the logit also minus the Hessian."""
-        rows = (np.sqrt(self.expected)[..., None] * self.scores).reshape(self.counts.size, -1)
-        return rows.T @ rows
+        roots = _by_parameter(self.scores) * np.sqrt(self.expected).ravel(order="F")
+        return roots @ roots.T
 
     def information_in(self, scenarios: Ints) -> Floats:
         """(P, P) of one answer to each of these scenarios."""
@@ -73,8 +75,15 @@ class Softmax:
     @cached_property
     def firth_scores(self) -> Floats:
         """(S, P) what each answer to a scenario adds to the gradient of Firth's penalty."""
-        leverage = np.square(np.tensordot(self.scores, inverse_root(self.information), 1)).sum(2)
-        return ((self.probabilities * leverage / 2)[:, None, :] @ self.scores)[:, 0]
+        whitened = inverse_root(self.information).T @ _by_parameter(self.scores)
+        leverage = np.square(whitened).sum(axis=0).reshape(self.counts.shape, order="F")
+        pull: Floats = np.einsum("sj,sjp->sp", self.probabilities * leverage / 2, self.scores)
+        return pull
+
+
+def _by_parameter(array: Floats) -> Floats:
+    """(P, J·S) from (S, J, P), with no copy in the column-major order that `Choices` keeps."""
+    return array.T.reshape(array.shape[-1], -1)
 
 
 def likelihood(x: Floats, counts: Floats, weights: Floats) -> Evaluation:

@@ -10,6 +10,7 @@ from panelwise_analysis.model import Separation
 from panelwise_design.arrays import Bools, Floats
 
 _MARGIN = 1e-6
+_MOST_NAMED = 8
 
 
 def find_separation(choices: Choices) -> Separation | None:
@@ -28,8 +29,11 @@ def find_separation(choices: Choices) -> Separation | None:
 
 def describe(separation: Separation) -> str:
     if separation.levels:
-        return f"the answer was always the same way for {', '.join(separation.levels)}"
-    return f"a combination of {', '.join(separation.terms)} predicts some answers perfectly"
+        levels = ", ".join(separation.levels)
+        return f"some answers can be predicted perfectly ({levels} always went the same way)"
+    terms = ", ".join(separation.terms[:_MOST_NAMED])
+    more = " and others" if len(separation.terms) > _MOST_NAMED else ""
+    return f"some answers can be predicted perfectly from {terms}{more}"
 
 
 def _chosen_minus_other(choices: Choices, columns: Floats) -> Floats:

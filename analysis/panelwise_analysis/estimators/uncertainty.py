@@ -1,4 +1,4 @@
-"""From a classical covariance and a sandwich to errors, intervals and tests that are not too sure."""
+"""Errors, intervals and tests that are never too sure, from a covariance and a sandwich."""
 
 from dataclasses import dataclass
 from functools import cached_property
