@@ -1,0 +1,135 @@
+"""Rules beside naive Bayes, logistic regression and CART, as Martignon and Laskey compared them."""
+
+from dataclasses import replace
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from panelwise_analysis.rules.applying import meets
+from panelwise_analysis.rules.baselines import BASELINES
+from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.making import check_classes
+from panelwise_analysis.rules.methods import check_options, learn
+from panelwise_analysis.rules.options import FOR_MANY_CLASSES, METHODS, Method, RuleOptions
+from panelwise_analysis.rules.performance import Trial, performance, try_on
+from panelwise_analysis.rules.rule import RulePart
+from panelwise_analysis.rules.validities import above_median
+from panelwise_design import Factor
+from panelwise_design.arrays import Bools, Progress, no_progress
+
+Contender = Literal["naive_bayes", "logistic", "cart"] | Method
+
+
+class ComparisonOptions(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    methods: tuple[Contender, ...] = Field(default=(), max_length=9)
+    """Empty: all that suit the number of classes."""
+    shares: tuple[Annotated[float, Field(gt=0, lt=1)], ...] = Field(
+        default=(0.15, 0.5, 0.9), min_length=1, max_length=9
+    )
+    """Of the cases, to train on."""
+    splits: int = Field(default=50, ge=2, le=1000)
+    medians: bool = False
+    """Cut every number at its training median for all methods, as the published study did."""
+    seed: int = Field(default=0, ge=0, lt=2**32)
+
+
+class Result(RulePart):
+    """Means over the splits, on the cases that were not trained on."""
+
+    method: str
+    share: float
+    training_cases: int
+    balanced_accuracy: float
+    se: float
+    """Of that mean, from the luck of the splits alone. Another table would differ by more."""
+    accuracy: float
+    sensitivity: float | None
+    specificity: float | None
+    cues_used: float | None
+
+
+class Comparison(RulePart):
+    cases: int
+    classes: tuple[str, ...]
+    options: ComparisonOptions
+    results: tuple[Result, ...]
+
+
+def contenders(options: ComparisonOptions, classes: int) -> tuple[str, ...]:
+    for method in METHODS:
+        if method in options.methods:
+            check_options(RuleOptions(method=method), (), classes)
+    suitable = (*BASELINES, *(METHODS if classes == 2 else FOR_MANY_CLASSES))
+    return tuple(name for name in suitable if name in options.methods or not options.methods)
+
+
+def compare(
+    cases: Cases, options: ComparisonOptions, progress: Progress = no_progress
+) -> Comparison:
+    """Every method gets the same splits, and learns all thresholds from the training part."""
+    check_classes(cases)
+    names, shares = contenders(options, len(cases.classes)), sorted(set(options.shares))
+    rng, results = np.random.default_rng(options.seed), []
+    for s, share in enumerate(shares):
+        trials: dict[str, list[Trial]] = {name: [] for name in names}
+        for split in range(options.splits):
+            train = training_part(cases, share, rng)
+            these = _at_medians(cases, train) if options.medians else cases
+            training, test = these.subset(train), these.subset(~train)
+            for name in names:
+                trials[name].append(_trial(name, training, test, split))
+            progress((s + (split + 1) / options.splits) / len(shares))
+        results += [_result(name, share, training, trials[name]) for name in names]
+    return Comparison(
+        cases=len(cases), classes=cases.classes, options=options, results=tuple(results)
+    )
+
+
+def training_part(cases: Cases, share: float, rng: np.random.Generator) -> Bools:
+    """This share of each class, with at least one case of each on either side."""
+    train = np.zeros(len(cases), dtype=bool)
+    for c, count in enumerate(cases.counts.tolist()):
+        members = rng.permutation(np.flatnonzero(cases.outcome == c))
+        train[members[: min(max(round(share * count), 1), count - 1)]] = True
+    return train
+
+
+def _at_medians(cases: Cases, train: Bools) -> Cases:
+    training, cues, values = cases.subset(train), list(cases.cues), cases.values.copy()
+    for f, cue in enumerate(cases.cues):
+        if cue.numeric:
+            high = above_median(training, f)
+            cut = 0.0 if high is None else meets(high, cue, values[:, f])
+            values[:, f] = np.where(np.isnan(values[:, f]), np.nan, cut)
+            cues[f] = Factor(id=cue.id, levels=("low", "high"))
+    return replace(cases, cues=tuple(cues), values=values)
+
+
+def _trial(name: str, training: Cases, test: Cases, seed: int) -> Trial:
+    if name not in BASELINES:
+        return try_on(
+            learn(training, RuleOptions.model_validate({"method": name, "seed": seed})), test
+        )
+    said = BASELINES[name](training, test.values).argmax(axis=1)
+    return Trial(test.outcome, said, np.zeros(len(test), dtype=np.int64), None)
+
+
+def _result(name: str, share: float, training: Cases, trials: list[Trial]) -> Result:
+    classes = len(training.classes)
+    # Every split holds out as many of each class, so pooled rates are the means over splits.
+    pooled = performance(trials, classes)
+    each = [performance([trial], classes).balanced_accuracy for trial in trials]
+    return Result(
+        method=name,
+        share=share,
+        training_cases=len(training),
+        balanced_accuracy=pooled.balanced_accuracy,
+        se=float(np.std(each, ddof=1) / np.sqrt(len(each))),
+        accuracy=pooled.accuracy.estimate,
+        sensitivity=pooled.sensitivity.estimate if pooled.sensitivity else None,
+        specificity=pooled.specificity.estimate if pooled.specificity else None,
+        cues_used=None if name in BASELINES else pooled.cues_used,
+    )

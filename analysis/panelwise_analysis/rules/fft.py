@@ -1,0 +1,122 @@
+"""The best fast-and-frugal tree that a search finds, guarded against overfitting."""
+
+import numpy as np
+
+from panelwise_analysis.rules.applying import decisions, meets, route
+from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.conditions import candidates, cuts, unknown_as_typical
+from panelwise_analysis.rules.fft_search import Search, Steps
+from panelwise_analysis.rules.options import RuleOptions
+from panelwise_analysis.rules.rule import Body, Condition, chain
+from panelwise_analysis.rules.smoothing import made_up_cases
+from panelwise_design.arrays import Floats
+
+_MADE_UP = 2000
+_PRIOR_CASES = 500
+"""The made-up cases together count as this many real ones."""
+_QUESTION_PRICE = 0.002
+"""What a further question must add to the goal."""
+_CLEARLY_BETTER = 3.0
+"""Standard errors by which the tree of the real cases alone must win to be preferred."""
+
+
+def fit_fft(cases: Cases, options: RuleOptions) -> Body:
+    return fit_ffts(cases, options, [options.sensitivity_weight])[0]
+
+
+def fit_ffts(cases: Cases, options: RuleOptions, weights: list[float | None]) -> list[Body]:
+    """A tree for each sensitivity weight."""
+    real = _Finder(cases, options, cases.values, cases.outcome.astype(float), np.ones(len(cases)))
+    if cases.probability is not None:
+        return [real.tree(weight, width=48) for weight in weights]
+    values, chance = made_up_cases(cases, _MADE_UP, np.random.default_rng(options.seed))
+    smoothed = _Finder(
+        cases,
+        options,
+        np.vstack([cases.values, values]),
+        np.concatenate([cases.outcome, chance]),
+        np.concatenate([np.ones(len(cases)), np.full(len(values), _PRIOR_CASES / len(values))]),
+        like=real,
+    )
+    return [_steadier(cases, w, smoothed.tree(w, width=8), real.tree(w, width=12)) for w in weights]
+
+
+def _steadier(cases: Cases, weight: float | None, smoothed: Body, plain: Body) -> Body:
+    """Smoothing blurs sharp limits and cues that count only together. The cases can overrule it."""
+    right = [
+        decisions(tree, cases.classes, route(tree, cases.cues, cases.values)) == cases.outcome
+        for tree in (smoothed, plain)
+    ]
+    lead = cases.worth(weight)[cases.outcome] * (right[1].astype(float) - right[0])
+    return plain if lead.sum() > _CLEARLY_BETTER * np.sqrt(lead @ lead) else smoothed
+
+
+class _Finder:
+    def __init__(
+        self,
+        cases: Cases,
+        options: RuleOptions,
+        values: Floats,
+        chance: Floats,
+        mass: Floats,
+        like: "_Finder | None" = None,
+    ):
+        self.cases, self.values, self.depth = cases, values, options.max_cues or 4
+        self.options, self.chance, self.mass = options, chance, mass / mass.sum()
+        self.candidates = candidates(cases, 12) if like is None else like.candidates
+        self.met = self.met_last = self.candidates.met(values).astype(np.float32)
+        if np.isnan(values).any():
+            self.met_last = self.candidates.met(cases.fill(values)).astype(np.float32)
+
+    def tree(self, weight: float | None, width: int) -> Body:
+        cases, owner = self.cases, self.candidates.cue
+        loss = np.array([self.chance, 1 - self.chance]) * self.mass
+        loss *= (cases.worth(weight) * cases.counts)[::-1, None] / (
+            loss.sum(axis=1)[:, None] + 1e-300
+        )
+        cost = np.array([self.options.costs.get(cue.id, 0.0) / 100 for cue in cases.cues])
+        search = Search(
+            self.met,
+            self.met_last,
+            loss.astype(np.float32),
+            self.mass.astype(np.float32),
+            owner,
+            cost[owner],
+        )
+        if not len(owner):
+            return chain([], cases.classes[int(loss.sum(axis=1).argmin())])
+        steps = min(
+            search.best_trees(self.depth, width),
+            key=lambda steps: search.total_loss(steps) + _QUESTION_PRICE * len(steps),
+        )
+        conditions = self._sharpened(search, steps)
+        conditions[-1] = unknown_as_typical(conditions[-1], cases)
+        asked = [
+            ((c,), cases.classes[side]) for c, (_, side) in zip(conditions, steps, strict=True)
+        ]
+        return chain(asked, cases.classes[1 - steps[-1][1]])
+
+    def _sharpened(self, search: Search, steps: Steps) -> list[Condition]:
+        """The search tried a few thresholds of each cue. Now try those between them too."""
+        chosen = [self.candidates.conditions[t] for t, _ in steps]
+        owners = [int(search.cue[t]) for t, _ in steps]
+        columns = [self.values[:, f] for f in owners[:-1]]
+        columns.append(self.cases.fill(self.values)[:, owners[-1]])
+        cues = [self.cases.cues[f] for f in owners]
+        met = np.array(list(map(meets, chosen, cues, columns)), dtype=np.float32)
+        for level in [*range(len(steps))] * 2:
+            condition, column = chosen[level], columns[level]
+            if condition.threshold is None:
+                continue
+            left, later = search.stakes(met, [side for _, side in steps], level)
+            change = left * (search.loss[steps[level][1]] - later)
+            reaching = self.cases.values[left[: len(self.cases)] > 0, owners[level]]
+            tried = np.array([*cuts(reaching, 200), condition.threshold])
+            order = np.argsort(column)[: np.count_nonzero(~np.isnan(column))]
+            running = np.concatenate([[0.0], np.cumsum(change[order], dtype=float)])
+            below = running[np.searchsorted(column[order], tried)]
+            # On a tie the first wins: the middle of a gap between the cases that get this far.
+            best = tried[np.round(below if condition.test == "<" else -below, 7).argmin()]
+            chosen[level] = condition.model_copy(update={"threshold": float(best)})
+            met[level] = meets(chosen[level], cues[level], column)
+        return chosen

@@ -1,0 +1,124 @@
+"""Make a rule from a table of cases, with figures from cases that it never saw."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from panelwise_analysis.model import Note
+from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.fft import fit_ffts
+from panelwise_analysis.rules.methods import check_options, learn
+from panelwise_analysis.rules.options import RuleOptions
+from panelwise_analysis.rules.performance import Trial, counted, measure, performance, try_on
+from panelwise_analysis.rules.rule import Alternative, Body, Rule, cue_uses, splitting_profile
+from panelwise_design import Factor, InputError
+from panelwise_design.arrays import Progress, no_progress
+
+FOLDS = 10
+_FRONTIER = (0.1, 0.25, 0.4, 0.5, 0.6, 0.75, 0.9)
+_FEW_CASES = 30
+
+
+def rule_from_cases(
+    cases: Cases,
+    options: RuleOptions,
+    *,
+    test: Cases | None = None,
+    title: str = "",
+    notes: tuple[Note, ...] = (),
+    progress: Progress = no_progress,
+) -> Rule:
+    """Without `test` cases, the figures come from running the whole method again in ten folds."""
+    check_options(options, tuple(cue.id for cue in cases.cues), len(cases.classes))
+    check_classes(cases)
+    weights = [options.sensitivity_weight, *(_FRONTIER if options.method == "fft" else ())]
+
+    def learn_all(these: Cases) -> list[Body]:
+        return fit_ffts(these, options, weights) if weights[1:] else [learn(these, options)]
+
+    bodies = learn_all(cases)
+    if test is None:
+        trials = _cross_validated(cases, learn_all, options.seed, progress)
+    else:
+        trials = [[try_on(body, test)] for body in bodies]
+    made = [
+        Alternative(
+            sensitivity_weight=weight,
+            body=counted(body, cases, test),
+            training=measure(body, cases),
+            held_out=performance(tried, len(cases.classes)),
+        )
+        for weight, body, tried in zip(weights, bodies, trials, strict=True)
+    ]
+    chosen, frontier = made[0], _undominated(made) if made[1:] else ()
+    return Rule(
+        method=options.method,
+        title=title,
+        source="table",
+        notes=(*notes, *_cautions(cases, chosen)),
+        classes=cases.classes,
+        cues=cues_of(cases, chosen.body),
+        body=chosen.body,
+        splitting_profile=splitting_profile(chosen.body, cases.classes),
+        training=chosen.training,
+        held_out=chosen.held_out,
+        held_out_by="cross-validation" if test is None else "test cases",
+        frontier=frontier,
+        frontier_cues=cues_of(cases, *(tree.body for tree in frontier)),
+        options=options,
+    )
+
+
+def check_classes(cases: Cases) -> None:
+    for name, count in zip(cases.classes, cases.counts, strict=True):
+        if count < 2:
+            raise InputError(
+                f"there are too few cases of '{name}' to learn from: {count}. "
+                "Add cases, or merge it with another class.",
+                "outcome",
+            )
+
+
+def cues_of(cases: Cases, *bodies: Body) -> tuple[Factor, ...]:
+    used = {use.cue for body in bodies for use in cue_uses(body)}
+    return tuple(cue for cue in cases.cues if cue.id in used)
+
+
+def _cross_validated(
+    cases: Cases, learn_all: Callable[[Cases], list[Body]], seed: int, progress: Progress
+) -> list[list[Trial]]:
+    folds = cases.folds(FOLDS, np.random.default_rng(seed))
+    by_fold = []
+    for k, out in enumerate(folds, 1):
+        progress(k / (len(folds) + 1))
+        by_fold.append([try_on(body, cases.subset(out)) for body in learn_all(cases.subset(~out))])
+    return [list(trials) for trials in zip(*by_fold, strict=True)]
+
+
+def _undominated(trees: list[Alternative]) -> tuple[Alternative, ...]:
+    """Judged on the training cases: choosing by the held-out figures would flatter them."""
+    by_hits: dict[tuple[int, int], Alternative] = {}
+    for tree in trees:
+        confusion = tree.training.confusion
+        by_hits.setdefault((confusion[1][1], confusion[0][0]), tree)
+    return tuple(
+        by_hits[hits]
+        for hits in sorted(by_hits)
+        if min(hits) and not any(o != hits and o[0] >= hits[0] and o[1] >= hits[1] for o in by_hits)
+    )
+
+
+def _cautions(cases: Cases, made: Alternative) -> list[Note]:
+    if cases.probability is not None:
+        return []
+    notes = []
+    recall = [one for one in made.held_out.recall if one]
+    if (fewest := min(sum(row) for row in made.held_out.confusion)) < _FEW_CASES:
+        text = f"One class has only {fewest} held-out cases, so the figures are very uncertain."
+        notes.append(Note(code="few_cases", text=text))
+    # The lower ends of the recalls' intervals, combined as independent errors.
+    margin = np.sqrt(sum((one.estimate - one.low) ** 2 for one in recall)) / len(recall)
+    if made.held_out.balanced_accuracy - margin <= 1 / len(cases.classes):
+        text = "On held-out cases this rule is not clearly better than guessing."
+        notes.append(Note(code="no_better_than_chance", text=text))
+    return notes

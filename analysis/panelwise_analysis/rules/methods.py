@@ -1,0 +1,52 @@
+"""The six ways to learn a rule from cases."""
+
+from collections.abc import Callable
+
+from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.evolved import fit_evolved
+from panelwise_analysis.rules.fft import fit_fft
+from panelwise_analysis.rules.options import FOR_MANY_CLASSES, Method, RuleOptions
+from panelwise_analysis.rules.rule import Body
+from panelwise_analysis.rules.score import fit_score
+from panelwise_analysis.rules.tree import fit_tree
+from panelwise_analysis.rules.validities import fit_by_validity
+from panelwise_design import InputError
+from panelwise_design.errors import choices_hint
+
+LEARNERS: dict[Method, Callable[[Cases, RuleOptions], Body]] = {
+    "fft": fit_fft,
+    "zigzag": fit_by_validity,
+    "maxval": fit_by_validity,
+    "score": fit_score,
+    "tree": fit_tree,
+    "evolved": fit_evolved,
+}
+
+_ONLY_FOR = {
+    "costs": ("fft",),
+    "max_points": ("score",),
+    "criterion": ("tree",),
+    "sensitivity_weight": ("fft", "score", "tree", "evolved"),
+}
+
+
+def learn(cases: Cases, options: RuleOptions) -> Body:
+    """The bare rule, without counts or figures."""
+    return LEARNERS[options.method](cases, options)
+
+
+def check_options(options: RuleOptions, cue_ids: tuple[str, ...], classes: int) -> None:
+    """A setting that would have no effect is refused, so that nobody relies on it."""
+    for name, methods in _ONLY_FOR.items():
+        if options.method not in methods and getattr(options, name) != getattr(RuleOptions(), name):
+            message = f"{options.method} has no such setting. It is for {', '.join(methods)}."
+            raise InputError(message, name)
+    for cue in options.costs:
+        if cue not in cue_ids:
+            raise InputError(f"'{cue}' is not a cue. {choices_hint(cue, cue_ids)}", "costs")
+    if classes > 2 and (options.method not in FOR_MANY_CLASSES or options.sensitivity_weight):
+        raise InputError(
+            f"the outcome has {classes} classes. Name the positive one to set it against the "
+            "rest, or use the method tree or evolved without a sensitivity weight.",
+            "method",
+        )

@@ -1,0 +1,116 @@
+"""Make a rule that mimics a panel, and say what it loses."""
+
+import numpy as np
+
+from panelwise_analysis.assessor import Assessor
+from panelwise_analysis.model import Model, Note
+from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.making import rule_from_cases
+from panelwise_analysis.rules.options import RuleOptions
+from panelwise_analysis.rules.performance import rate, try_on
+from panelwise_analysis.rules.rule import Body, Loss, Rule
+from panelwise_design import InputError, ProfileSpace, Study
+from panelwise_design.arrays import Floats, Progress, no_progress
+
+CASES = 10_000
+"""To learn from; as many others are held out."""
+_PICK_ONE_CASES = 2_000
+_RIVALS = 24
+_CLEAR = 0.8
+_STRENGTH = {"en": ("Weak option", "Strong option"), "nl": ("Zwakke optie", "Sterke optie")}
+
+
+def rule_from_model(
+    model: Model, options: RuleOptions, *, progress: Progress = no_progress
+) -> Rule:
+    study = model.study
+    count = _PICK_ONE_CASES if study.pick_one else CASES
+    cases = panel_cases(model, 2 * count, options.seed)
+    progress(0.5)
+    training, test = cases.subset(np.arange(count)), cases.subset(np.arange(count, 2 * count))
+    rule = rule_from_cases(training, options, test=test, title=study.title)
+    return of_panel(rule, model).model_copy(
+        update={
+            "held_out_by": "random cases",
+            "loss": None if study.pick_one else _loss(rule.body, test),
+        }
+    )
+
+
+def of_panel(rule: Rule, model: Model) -> Rule:
+    """A rule that was made from `panel_cases`, with all that it must say about its model."""
+    notes = [*rule.notes, *(note for note in model.notes if note.code != "simulated")]
+    if model.study.pick_one:
+        text = (
+            "This rule rates one option: strong if the panel would pick it more often than the "
+            "average option, among random rivals. It does not choose between given options."
+        )
+        notes.insert(0, Note(code="one_option", text=text))
+    asked = {model.study.factors.index(cue) for cue in rule.cues}
+    constraints = ProfileSpace(model.study).constraints
+    return rule.model_copy(
+        update={
+            "source": "model",
+            "simulated": model.simulated,
+            "notes": tuple(notes),
+            "language": model.study.language,
+            "forbid": tuple(c.text for c in constraints if asked.issuperset(c.factors)),
+        }
+    )
+
+
+def panel_cases(model: Model, count: int, seed: int) -> Cases:
+    """Random allowed cases, classed as the panel's majority would."""
+    study, rng = model.study, np.random.default_rng(seed)
+    assessor, values = Assessor(model), _random_profiles(study, count, rng)
+    if study.pick_one:
+        probability = _chance_of_being_picked(study, assessor, values, rng)
+        classes, cut = _STRENGTH[study.language], float(probability.mean())
+    else:
+        probability = assessor.assess(values).probability
+        classes, cut = (study.negative, study.positive), 0.5
+    cases = Cases(study.factors, classes, values, (probability > cut).astype(np.int64), probability)
+    if cases.counts.min() < count / 500:
+        raise InputError(
+            f"the panel's majority says '{classes[cases.counts.argmax()]}' in practically every "
+            "case, so there is nothing for a rule to tell apart.",
+            "model",
+        )
+    return cases
+
+
+def _random_profiles(study: Study, count: int, rng: np.random.Generator) -> Floats:
+    """A factor with a continuous coding takes values between its levels too, where allowed."""
+    space = ProfileSpace(study)
+    at_levels = study.values(space.sample(count, rng))
+    between = at_levels.copy()
+    for f, factor in enumerate(study.factors):
+        if factor.continuous:
+            between[:, f] = rng.uniform(factor.level_values.min(), factor.level_values.max(), count)
+    return np.where(space.forbidden(between)[:, None], at_levels, between)
+
+
+def _chance_of_being_picked(
+    study: Study, assessor: Assessor, values: Floats, rng: np.random.Generator
+) -> Floats:
+    """All profiles meet the same rivals, in each position in turn, so luck favours none."""
+    options = len(study.option_names)
+    rounds, total = options * -(-_RIVALS // options), np.zeros(len(values))
+    for turn in range(rounds):
+        sets = np.tile(_random_profiles(study, options, rng), (len(values), 1, 1))
+        sets[:, turn % options] = values
+        total += assessor.assess(sets).probability[:, turn % options]
+    return total / rounds
+
+
+def _loss(body: Body, test: Cases) -> Loss:
+    assert test.probability is not None
+    said, yes = try_on(body, test).said, test.probability
+    majority = np.maximum(yes, 1 - yes)
+    clear = majority >= _CLEAR
+    return Loss(
+        clear_cases=float(clear.mean()),
+        agreement_when_clear=rate(int((said == test.outcome)[clear].sum()), int(clear.sum())),
+        experts_with_rule=float(np.where(said, yes, 1 - yes).mean()),
+        experts_with_majority=float(majority.mean()),
+    )

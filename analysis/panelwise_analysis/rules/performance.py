@@ -1,0 +1,132 @@
+"""Count the cases at a rule's exits, and turn decisions into figures."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from panelwise_analysis.rules.applying import decisions, route
+from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.rule import Body, Exit, Performance, Question, Rate, Score, exits
+from panelwise_design.arrays import Floats, Ints
+
+_Z = 1.959964
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A rule's results on N cases. Those of several folds can be joined."""
+
+    truth: Ints
+    said: Ints
+    cues_used: Ints
+    chance: Floats | None
+    """A score's probability."""
+
+
+def try_on(body: Body, cases: Cases) -> Trial:
+    routes, chance = route(body, cases.cues, cases.values), None
+    if isinstance(body, Score):
+        chance = np.array([end.probability for end in body.exits])[routes.exit]
+    said = decisions(body, cases.classes, routes)
+    return Trial(cases.outcome, said, routes.asked.sum(axis=1), chance)
+
+
+def rate(count: int, of: int) -> Rate | None:
+    if not of:
+        return None
+    centre = (count + _Z**2 / 2) / (of + _Z**2)
+    margin = _Z * math.sqrt(count * (of - count) / of + _Z**2 / 4) / (of + _Z**2)
+    low, high = max(centre - margin, 0.0), min(centre + margin, 1.0)
+    return Rate(count=count, of=of, estimate=count / of, low=low, high=high)
+
+
+def auc(truth: Ints, score: Floats) -> float | None:
+    """The chance that a positive case scores higher than a negative one. Ties count half."""
+    negatives, positives = np.sort(score[truth == 0]), score[truth == 1]
+    if not len(negatives) or not len(positives):
+        return None
+    below, up_to = (
+        np.searchsorted(negatives, positives),
+        np.searchsorted(negatives, positives, "right"),
+    )
+    return float((below + up_to).mean() / (2 * len(negatives)))
+
+
+def performance(trials: list[Trial], classes: int) -> Performance:
+    table = sum(_crossed(trial.truth, trial.said, classes, classes) for trial in trials)
+    confusion: list[list[int]] = np.asarray(table).tolist()
+    recall = [rate(row[c], sum(row)) for c, row in enumerate(confusion)]
+    precision = [
+        rate(column[c], sum(column)) for c, column in enumerate(zip(*confusion, strict=True))
+    ]
+    # Folds differ in their base rate, so pooled probabilities would understate the AUC.
+    areas = [auc(trial.truth, trial.chance) for trial in trials if trial.chance is not None]
+    known = [area for area in areas if area is not None]
+    names, both = ("specificity", "sensitivity", "npv", "ppv"), recall + precision
+    return Performance.model_validate(
+        {
+            "confusion": confusion,
+            "accuracy": rate(int(np.trace(confusion)), int(np.sum(confusion))),
+            "balanced_accuracy": np.mean([one.estimate for one in recall if one]),
+            "recall": recall,
+            "precision": precision,
+            "cues_used": np.concatenate([trial.cues_used for trial in trials]).mean(),
+            "auc": np.mean(known) if known else None,
+        }
+        | (dict(zip(names, both, strict=True)) if classes == 2 else {})
+    )
+
+
+def measure(body: Body, cases: Cases) -> Performance:
+    return performance([try_on(body, cases)], len(cases.classes))
+
+
+def entropy(counts: Ints) -> float:
+    """In bits."""
+    shares = counts[counts > 0] / counts.sum()
+    return float(shares @ -np.log2(shares))
+
+
+def counted(body: Body, cases: Cases, held_out: Cases | None = None) -> Body:
+    """The rule with the counts at its exits and the gain of its questions."""
+    ends = exits(body)
+
+    def count(these: Cases) -> tuple[Ints, Ints]:
+        at = route(body, these.cues, these.values).exit
+        return at, _crossed(at, these.outcome, len(ends), len(these.classes))
+
+    at, counts = count(cases)
+    others = None if held_out is None else count(held_out)[1]
+    filled = []
+    for e, end in enumerate(ends):
+        probability = end.probability
+        if probability is None and cases.probability is not None and counts[e].any():
+            probability = float(cases.probability[at == e].mean())
+        filled.append(
+            Exit(
+                decision=end.decision,
+                counts=tuple(counts[e].tolist()),
+                held_out=None if others is None else tuple(others[e].tolist()),
+                probability=probability,
+            )
+        )
+    if isinstance(body, Score):
+        return body.model_copy(update={"exits": tuple(filled)})
+    return _with_exits(body, iter(filled))[0]
+
+
+def _with_exits(node: Question | Exit, filled: Iterator[Exit]) -> tuple[Question | Exit, Ints]:
+    if isinstance(node, Exit):
+        end = next(filled)
+        return end, np.array(end.counts)
+    (yes, yes_counts), (no, no_counts) = _with_exits(node.yes, filled), _with_exits(node.no, filled)
+    counts = yes_counts + no_counts
+    after = sum(side.sum() * entropy(side) for side in (yes_counts, no_counts))
+    gain = max(entropy(counts) - after / max(counts.sum(), 1), 0.0)
+    return Question(conditions=node.conditions, yes=yes, no=no, gain=gain), counts
+
+
+def _crossed(rows: Ints, columns: Ints, height: int, width: int) -> Ints:
+    return np.bincount(rows * width + columns, minlength=height * width).reshape(height, width)

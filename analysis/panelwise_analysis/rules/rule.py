@@ -1,0 +1,212 @@
+"""The saved form of every rule: the contents of `rule.json`.
+
+A rule is a tree or a score. A fast-and-frugal tree is a tree with an exit at every question, and
+a rule set is such a tree whose questions have several conditions.
+"""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from panelwise_analysis.model import Note
+from panelwise_analysis.rules.options import Method, RuleOptions
+from panelwise_design import Factor, Study
+from panelwise_design.study import Name, Text
+
+FORMAT = 1
+
+Count = Annotated[int, Field(ge=0)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class RulePart(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Condition(RulePart):
+    cue: str
+    test: Literal["<", ">=", "in"]
+    threshold: float | None = None
+    levels: tuple[str, ...] = ()
+    if_unknown: bool = False
+    """Whether the condition counts as met when the cue is unknown."""
+
+
+class Exit(RulePart):
+    kind: Literal["exit"] = "exit"
+    decision: str
+    counts: tuple[Count, ...] = ()
+    """The cases of each class that end here, of those that the rule learned from."""
+    held_out: tuple[Count, ...] | None = None
+    """The same of the held-out cases, where one set was held out."""
+    probability: Share | None = None
+    """Of the positive class: the panel's mean over the cases here, or a score's estimate."""
+
+
+class Question(RulePart):
+    kind: Literal["question"] = "question"
+    conditions: tuple[Condition, ...] = Field(min_length=1)
+    """The answer is yes when all of them are met."""
+    yes: "Node"
+    no: "Node"
+    gain: float | None = None
+    """The entropy in bits that the answer removes from the cases that reach the question."""
+
+
+Node = Annotated[Question | Exit, Field(discriminator="kind")]
+
+
+class Item(RulePart):
+    """One cue of a score."""
+
+    cue: str
+    cuts: tuple[float, ...] = ()
+    """Where each band of a numeric cue starts, after the first."""
+    points: tuple[int, ...] = Field(min_length=2)
+    """For each band, or each level."""
+    if_unknown: int
+
+
+class Score(RulePart):
+    kind: Literal["score"] = "score"
+    items: tuple[Item, ...]
+    threshold: int
+    """The lowest total that is decided as positive."""
+    exits: tuple[Exit, ...]
+    """One for each of `totals`."""
+
+    @property
+    def totals(self) -> range:
+        lowest = sum(min(item.points) for item in self.items)
+        return range(lowest, sum(max(item.points) for item in self.items) + 1)
+
+
+Body = Annotated[Question | Exit | Score, Field(discriminator="kind")]
+
+
+class Rate(RulePart):
+    """`count` of `of`, with Wilson's 95% interval."""
+
+    count: int
+    of: int
+    estimate: float
+    low: float
+    high: float
+
+
+class Performance(RulePart):
+    """A figure is None where it has no cases, or needs two classes."""
+
+    confusion: tuple[tuple[Count, ...], ...]
+    """[true class][decided class]"""
+    accuracy: Rate
+    """Against a model: the agreement with the panel's majority."""
+    balanced_accuracy: float
+    recall: tuple[Rate | None, ...]
+    precision: tuple[Rate | None, ...]
+    sensitivity: Rate | None = None
+    specificity: Rate | None = None
+    ppv: Rate | None = None
+    npv: Rate | None = None
+    cues_used: float
+    """The mean number of cues looked up for a case."""
+    auc: float | None = None
+    """Of a score."""
+
+
+class Loss(RulePart):
+    """What a rule loses against the panel, on held-out cases."""
+
+    clear_cases: Share
+    """The share of cases in which at least 80% of the panel would give the same advice."""
+    agreement_when_clear: Rate | None
+    experts_with_rule: Share
+    """The share of experts who would advise as the rule does."""
+    experts_with_majority: Share
+    """The most that any rule could reach."""
+
+
+class Alternative(RulePart):
+    """A tree on the frontier between sensitivity and specificity."""
+
+    sensitivity_weight: float | None
+    body: Body
+    training: Performance
+    held_out: Performance
+
+
+class Rule(RulePart):
+    format: int = FORMAT
+    method: Method | Literal["hand"]
+    title: Text = ""
+    language: Literal["en", "nl"] = "en"
+    source: Literal["model", "table"]
+    simulated: bool = False
+    notes: tuple[Note, ...] = ()
+    classes: tuple[Name, ...] = Field(min_length=2)
+    """Of two classes the second is the positive one."""
+    cues: tuple[Factor, ...]
+    """Those that the rule asks for. A table's numeric cue has the ends of its range as levels."""
+    forbid: tuple[Text, ...] = ()
+    """Those of the study's constraints that need only these cues."""
+    body: Body
+    splitting_profile: tuple[int, ...] | None = None
+    training: Performance
+    held_out: Performance | None = None
+    held_out_by: Literal["cross-validation", "test cases", "random cases"] | None = None
+    loss: Loss | None = None
+    frontier: tuple[Alternative, ...] = ()
+    frontier_cues: tuple[Factor, ...] = ()
+    options: RuleOptions | None = None
+
+    @property
+    def study(self) -> Study:
+        """The cues as a study, for all that reads or checks a case."""
+        return Study.model_construct(
+            id="rule", title=self.title, question="", factors=self.cues, forbid=self.forbid
+        )
+
+
+def nodes(node: Question | Exit) -> Iterator[Question | Exit]:
+    """Every node of a tree: a question, then all under its yes, then all under its no."""
+    yield node
+    if isinstance(node, Question):
+        yield from nodes(node.yes)
+        yield from nodes(node.no)
+
+
+def exits(body: Body) -> tuple[Exit, ...]:
+    if isinstance(body, Score):
+        return body.exits
+    return tuple(node for node in nodes(body) if isinstance(node, Exit))
+
+
+def cue_uses(body: Body) -> tuple[Condition | Item, ...]:
+    if isinstance(body, Score):
+        return body.items
+    return tuple(c for node in nodes(body) if isinstance(node, Question) for c in node.conditions)
+
+
+def chain(steps: list[tuple[tuple[Condition, ...], str]], otherwise: str) -> Question | Exit:
+    """The tree that gives the decision of the first step whose conditions are met."""
+    node: Question | Exit = Exit(decision=otherwise)
+    for conditions, decision in reversed(steps):
+        node = Question(conditions=conditions, yes=Exit(decision=decision), no=node)
+    return node
+
+
+def splitting_profile(body: Body, classes: tuple[str, ...]) -> tuple[int, ...] | None:
+    """Martignon et al.'s profile of a fast-and-frugal tree; None for any other rule.
+
+    Write a case as a 1 for each answer that points to the positive class, else a 0. It is decided
+    as negative exactly if that is lexicographically lower than the profile.
+    """
+    profile = []
+    while len(classes) == 2 and isinstance(body, Question) and len(body.conditions) == 1:
+        ends = [node.decision for node in (body.yes, body.no) if isinstance(node, Exit)]
+        if len(ends) != 1:
+            return (*profile, 1) if len(set(ends)) == 2 else None
+        profile.append(int(ends[0] == classes[0]))
+        body = body.no if isinstance(body.yes, Exit) else body.yes
+    return None
