@@ -1,4 +1,4 @@
-"""Share a design's scenarios among blocks that are as alike as possible."""
+"""Swap scenarios between blocks, which costs no efficiency, until the blocks are alike."""
 
 import numpy as np
 
@@ -8,13 +8,12 @@ _MOST_STEPS = 3_000
 _ROWS_PER_STEP = 120
 
 
-def assign_blocks(traits: Floats, blocks: int, rng: np.random.Generator) -> Ints:
-    """(N,) blocks of equal size, whose sums of the scenarios' (N, ·) traits are nearly equal.
+def even_out(traits: Floats, start: Ints, rng: np.random.Generator) -> Ints:
+    """(N,) blocks of the sizes in `start`, with more equal sums of the (N, ·) traits.
 
     A tabu search that swaps two scenarios lowers the sum of squares between the blocks.
     """
-    count = len(traits)
-    block = rng.permutation(np.arange(count) % blocks)
+    count, blocks, block = len(traits), start.max() + 1, start.copy()
     if blocks in (1, count):
         return block
     centred = traits - traits.mean(axis=0)

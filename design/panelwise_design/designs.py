@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from panelwise_design import feasibility
 from panelwise_design.arrays import Floats, Ints, Progress, no_progress
-from panelwise_design.blocks import assign_blocks
+from panelwise_design.blocks import even_out
 from panelwise_design.coding import Coding, count_terms
 from panelwise_design.errors import InputError
 from panelwise_design.identification import check_identified, confounded
@@ -18,7 +18,8 @@ from panelwise_design.limits import TERMS
 from panelwise_design.orthogonal import orthogonal_designs
 from panelwise_design.priors import check_informative, checked_prior
 from panelwise_design.scenarios import ScenarioSpace
-from panelwise_design.search.rounds import Goal, improve
+from panelwise_design.search.goal import Goal
+from panelwise_design.search.rounds import improve
 from panelwise_design.study import Study
 from panelwise_design.weights import Weights
 
@@ -68,13 +69,14 @@ def make_design(
         feasibility.check_space(coding, space, pool, complete=len(pool) < wanted)
         feasibility.check_enough(len(pool), scenarios, blocks)
         check_informative(basis.contrasts(pool) @ basis.weights(prior.estimate))
+        block = np.arange(total) % blocks
         if method == "orthogonal":
-            levels = _orthogonal(basis, space, pool[:total], rng, progress)
+            levels = _orthogonal(basis, space, pool[:total], block, rng, progress)
         else:
-            goal = Goal(basis, space, prior, _floors(space, total, _LEAST_SHARE))
+            goal = Goal(basis, space, prior, _floors(space, total, _LEAST_SHARE), block)
             levels = improve(goal, pool[:total], rng, progress=progress)
         feasibility.check_result(coding, space, levels, pool)
-        block = assign_blocks(_traits(basis, space, levels, prior, method), blocks, rng)
+        block = even_out(_traits(basis, space, levels, prior), block, rng)
     progress(1.0)
     order = np.lexsort((rng.random(total), block))
     return Design(levels[order] if study.pick_one else levels[order, 0], block[order])
@@ -113,7 +115,7 @@ def replace_scenario(
             continue
         start = levels.copy()
         start[index] = unused[0]
-        goal = Goal(basis, space, prior, _floors(space, len(levels), _LEAST_SHARE))
+        goal = Goal(basis, space, prior, _floors(space, len(levels), _LEAST_SHARE), design.block)
         with threadpool_limits(1, "blas"):
             found = improve(goal, start, rng, free=np.array([index]), avoid=struck)
         remedy = "No other scenario can take this one's place. Make a design with more scenarios."
@@ -155,7 +157,12 @@ def _floors(space: ScenarioSpace, scenarios: int, share: float) -> Ints:
 
 
 def _orthogonal(
-    basis: Basis, space: ScenarioSpace, start: Ints, rng: np.random.Generator, progress: Progress
+    basis: Basis,
+    space: ScenarioSpace,
+    start: Ints,
+    block: Ints,
+    rng: np.random.Generator,
+    progress: Progress,
 ) -> Ints:
     study, total = space.study, len(start)
     for levels in orthogonal_designs(space.profiles.level_counts, total, space.options, rng):
@@ -172,19 +179,15 @@ def _orthogonal(
         bases.insert(0, Basis(Coding(free_levels)))
     for model in bases:
         zero = Weights(np.zeros(len(model.coding.terms)))
-        start = improve(Goal(model, space, zero, floors), start, rng, progress=progress)
+        start = improve(Goal(model, space, zero, floors, block), start, rng, progress=progress)
         if not confounded(basis.coding.matrix(space.values(start))):
             break
     return start
 
 
-def _traits(
-    basis: Basis, space: ScenarioSpace, levels: Ints, prior: Weights, method: Method
-) -> Floats:
+def _traits(basis: Basis, space: ScenarioSpace, levels: Ints, prior: Weights) -> Floats:
     """(N, ·) what blocks should have alike: each level's count, and the answers expected."""
     counts = space.profiles.level_counts
     traits = [np.eye(n)[levels[..., f]].sum(axis=1) for f, n in enumerate(counts)]
-    if method == "efficient":
-        utilities = basis.contrasts(levels) @ basis.weights(prior.estimate)
-        traits.append(choice_shares(utilities[..., None])[..., 0])
-    return np.concatenate(traits, axis=1)
+    utilities = basis.contrasts(levels) @ basis.weights(prior.estimate)
+    return np.concatenate([*traits, choice_shares(utilities[..., None])[..., 0]], axis=1)

@@ -5,26 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from panelwise_design.arrays import Ints, Progress, no_progress
-from panelwise_design.information import Basis
 from panelwise_design.priors import draw_weights
-from panelwise_design.scenarios import ScenarioSpace
+from panelwise_design.search.goal import Goal
 from panelwise_design.search.moves import MoveMaker
-from panelwise_design.search.walk import SHORTFALL_PENALTY, Walk
-from panelwise_design.weights import Weights
+from panelwise_design.search.walk import Walk
 
 _STEPS_PER_ROUND = 50
 _JUDGING_DRAWS = 128
-
-
-@dataclass(frozen=True)
-class Goal:
-    """The greatest mean log-determinant under `prior`, among scenarios of `space`."""
-
-    basis: Basis
-    space: ScenarioSpace
-    prior: Weights
-    floors: Ints
-    """(F, L) how often each level must be shown."""
 
 
 @dataclass(frozen=True)
@@ -50,14 +37,8 @@ def improve(
     free = np.arange(len(start)) if free is None else free
     maker = MoveMaker(space, rng)
     effort = _effort(goal, len(start), len(free), maker.count)
-    walk = Walk(basis, space, start, goal.floors, start[:0] if avoid is None else avoid, rng)
+    walk = Walk(goal, start, start[:0] if avoid is None else avoid, rng)
     judges = draw_weights(prior, min(_JUDGING_DRAWS, 4 * effort.draws), rng)
-
-    def loss(levels: Ints) -> float:
-        short = np.maximum(goal.floors - space.level_counts(levels), 0).sum()
-        log_d_error = basis.log_d_error(basis.contrasts(levels), judges)
-        return float(judges.shape[1] * log_d_error + SHORTFALL_PENALTY * short)
-
     best, least = start, np.inf
     # Rounds end early while a start that cannot estimate the model is being mended.
     for _ in range(2 * effort.steps // _STEPS_PER_ROUND + judges.shape[1]):
@@ -69,7 +50,7 @@ def improve(
         if len(active) < len(free):
             # A large design is improved a part at a time, and no part is left worse.
             best, walk.levels = found, found.copy()
-        elif (new := loss(found)) <= least:
+        elif (new := goal.loss(found, judges)) <= least:
             best, least = found, new
         progress(min(walk.step / effort.steps, 1.0))
         if walk.step >= effort.steps:
