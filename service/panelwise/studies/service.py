@@ -9,7 +9,7 @@ from panelwise.accounts.tokens import new_token
 from panelwise.database.paging import Page, Window, page
 from panelwise.errors import ConflictError, NotFoundError
 from panelwise.experts.tables import Expert
-from panelwise.jobs.service import get_job, result_of
+from panelwise.jobs.service import get_job, list_jobs, result_of
 from panelwise.language import translator
 from panelwise.studies.schemas import Copy, FieldSettings, StudySummary, StudyView
 from panelwise.studies.tables import StudyRow
@@ -77,6 +77,17 @@ def copy_study(session: Session, row: StudyRow, copy: Copy) -> StudyRow:
 def is_frozen(session: Session, row: StudyRow) -> bool:
     showings = select(Showing.id).join(Expert).where(Expert.study_id == row.id)
     return row.state != "draft" or session.scalar(showings.limit(1)) is not None
+
+
+def next_step(session: Session, row: StudyRow) -> str:
+    """The step of the five at which an admin goes on."""
+    if row.state == "open":
+        return "field"
+    if row.model_id is not None:
+        return "assess"
+    if is_frozen(session, row):
+        return "results"
+    return "design" if list_jobs(session, "design", row.id, Window(1)).total else "define"
 
 
 def check_unchanged(row: StudyRow, study: Study) -> None:

@@ -34,6 +34,8 @@ _API = (
 )
 _AT_ROOT: tuple[str, ...] = (
     # Each feature's pages.
+    "accounts.pages",
+    "studies.pages",
 )
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from fastapi import APIRouter, Request
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, RedirectResponse
 
 from panelwise.web.context import settings_of
 from panelwise.web.templating import render
@@ -18,3 +18,7 @@ def html(request: Request, template: str, /, status: int = 200, **context: Any) 
     viewer = getattr(request.state, "caller", None)
     text = render(template, root=settings_of(request).root, viewer=viewer, **context)
     return HTMLResponse(text, status)
+
+
+def redirect(request: Request, address: str) -> RedirectResponse:
+    return RedirectResponse(settings_of(request).root + address, 303)
