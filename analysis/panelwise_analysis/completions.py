@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from panelwise_analysis.sampling import even_normal
-from panelwise_design import ProfileSpace
+from panelwise_design import ProfileSpace, Study
 from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.constraints import Constraint
 
@@ -15,6 +15,7 @@ IN_FULL = 64
 _LISTED = 1024
 """Up to this many completions are all used; beyond it, an even sample of this size."""
 _TIED = 20_000
+_SAMPLED = 32
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,26 @@ class Completions:
         for g, gap in enumerate(self.gaps):
             filled[:, :, gap.option][..., gap.factors] = gap.fillings[picks[..., g]]
         return filled
+
+
+def sample_completions(study: Study, values: Floats) -> tuple[Floats, Ints, Floats]:
+    """A few fully known cases for each case: their values, whose they are, and their weights."""
+    space, rng = ProfileSpace(study), np.random.default_rng(0)
+    filled, parts = [], []
+    for case in values.reshape(len(values), 1, -1, values.shape[-1]):
+        options, part = case, np.ones(1)
+        if np.isnan(case).any():
+            completions = Completions(space, np.isnan(case[0]))
+            picks, weight = completions.choose(completions.allowed(case)[0])
+            kept = rng.permutation(np.flatnonzero(weight[0]))[:_SAMPLED]
+            options, part = (
+                completions.fill(case, picks[:, kept])[0],
+                np.full(len(kept), 1 / len(kept)),
+            )
+        filled.append(options.reshape(-1, *values.shape[1:]))
+        parts.append(part)
+    owner = np.repeat(np.arange(len(values)), list(map(len, parts)))
+    return np.concatenate(filled), owner, np.concatenate(parts)
 
 
 def spaced(allowed: Bools, places: Floats) -> Ints:

@@ -147,6 +147,17 @@ class Population:
             weights[..., random] += nodes @ matrix_root(within.covariances()).swapaxes(-1, -2)
         return weights
 
+    def as_classes(self, count: int) -> "Population":
+        """With each class replaced by `count` of its experts, who have no spread."""
+        weights = self.experts(count).reshape(len(self.share), -1, self.mean.shape[-1])
+        share = np.repeat(self.share / count, count, axis=1)
+        return Population(self.rule, share, weights, np.zeros((*share.shape, 0)), self.entries[:0])
+
+    def varied(self, steps: Floats) -> Self:
+        """D versions of a point estimate, whose mean weights are moved by (D, C, T) steps."""
+        share, spread = (part.repeat(len(steps), axis=0) for part in (self.share, self.spread))
+        return replace(self, share=share, mean=self.mean + steps, spread=spread)
+
     def collapsed(self) -> Self:
         """One version whose spread takes in the differences between versions: a quick stand-in."""
         if len(self.share) == 1:
@@ -201,10 +212,7 @@ class Population:
         # Errors of single versions cancel in their mean, so a few experts from each will do.
         if self._nodes != _FEWEST_NODES:
             return self
-        count = max(2, _NODES // len(self.share) // 2 * 2)
-        weights = self.experts(count).reshape(len(self.share), -1, self.mean.shape[-1])
-        share = np.repeat(self.share / count, count, axis=1)
-        return Population(self.rule, share, weights, np.zeros((*share.shape, 0)), self.entries[:0])
+        return self.as_classes(max(2, _NODES // len(self.share) // 2 * 2))
 
     @cached_property
     def _rows(self) -> int:

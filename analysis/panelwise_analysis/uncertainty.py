@@ -4,8 +4,6 @@ Each form first gives `columns`, probabilities under several versions of the mod
 Columns may be averaged over cases (the completions of an unknown factor) before `summarise`.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from panelwise_analysis.kinds import Logit
@@ -89,12 +87,7 @@ class DeltaMethod(Uncertainty):
         self._root = matrix_root(np.array(covariance.matrix))
         self._critical = critical_value(covariance.df)
         steps = np.vstack([np.zeros(len(self._root)), _STEP * self._root.T])
-        self.versions = replace(
-            population,
-            mean=population.mean + steps[:, None],
-            share=population.share.repeat(len(steps), axis=0),
-            spread=population.spread.repeat(len(steps), axis=0),
-        )
+        self.versions = population.varied(steps[:, None])
         self._linear = type(population.rule) is Logit and not population.coding.study.pick_one
 
     def summarise(self, columns: Floats) -> Summary:

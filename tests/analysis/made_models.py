@@ -4,17 +4,13 @@ import numpy as np
 
 from panelwise_analysis.imported import import_model
 from panelwise_analysis.model import Covariance, Draws, ExpertClass
-from panelwise_design import ProfileSpace, Weights
+from panelwise_design import Weights
 from tests.support import load_study, load_weights
 
 
 def nec(**changes):
     study = load_study("nec", **changes)
     return study, load_weights("nec-weights", load_study("nec")).estimate
-
-
-def random_cases(study, count, seed=0):
-    return study.values(ProfileSpace(study).sample_scenarios(count, np.random.default_rng(seed)))
 
 
 def plain(study, weights):

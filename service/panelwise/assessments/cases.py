@@ -1,16 +1,15 @@
 """Cases as JSON: read them into values, write them back, and describe them by a schema."""
 
-import math
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from panelwise_analysis.cases import profiles_of
 from panelwise_design import Factor, InputError, Problem, Study
 from panelwise_design.arrays import Floats
 from panelwise_design.cells import CellMatcher, shown
 from panelwise_design.errors import choices_hint
-from panelwise_design.study import Level
 
 Case = dict[str, Any] | list[dict[str, Any]]
 """A value or null for each factor. In a pick-one study: one such object for each option, in a
@@ -108,12 +107,8 @@ def _wrong_keys(
 
 def case_of(study: Study, values: Floats) -> Case:
     """One case's (F,) or (J, F) values as users write them."""
-
-    def profile(row: list[float]) -> dict[str, Level | None]:
-        pairs = zip(study.factors, row, strict=True)
-        return {f.id: None if math.isnan(value) else f.level_of(value) for f, value in pairs}
-
-    return list(map(profile, values.tolist())) if study.pick_one else profile(values.tolist())
+    profiles = profiles_of(study, values)
+    return profiles if study.pick_one else profiles[0]
 
 
 def case_schema(study: Study) -> dict[str, Any]:

@@ -1,0 +1,28 @@
+"""Cases on which to try a model, and cases as people write them."""
+
+import math
+
+import numpy as np
+
+from panelwise_design import ProfileSpace, Study
+from panelwise_design.arrays import Floats
+from panelwise_design.study import Level
+
+Profile = dict[str, Level | None]
+"""A value for each factor; None is unknown."""
+
+
+def random_cases(study: Study, count: int, seed: int = 0) -> Floats:
+    """The values of cases drawn evenly from those that the study allows."""
+    return study.values(ProfileSpace(study).sample_scenarios(count, np.random.default_rng(seed)))
+
+
+def profiles_of(study: Study, values: Floats) -> list[Profile]:
+    """One case's (F,) or (J, F) values: one profile, or one for each option."""
+    return [
+        {
+            factor.id: None if math.isnan(value) else factor.level_of(value)
+            for factor, value in zip(study.factors, row, strict=True)
+        }
+        for row in np.atleast_2d(values).tolist()
+    ]

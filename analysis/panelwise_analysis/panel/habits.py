@@ -1,0 +1,105 @@
+"""Each expert against the others' weights: leniency, consistency and signs of carelessness.
+
+An ordinary expert follows the others' utilities with a shift and a slope of their own. The
+careless accounts are compared with that by a Bayes factor, which needs no scenario to be shared
+and does not depend on how an adaptive design chose the scenarios.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from panelwise_analysis.estimators.choices import log_sum_exp, rows_by
+from panelwise_analysis.panel.report import FlagCode
+from panelwise_analysis.panel.working import WorkingLogit
+from panelwise_analysis.tilting import grid_prior, over_grid, tilted, tilted_chances
+from panelwise_design.arrays import Floats, Ints
+
+_SHIFTS = np.linspace(-5, 5, 41)
+_SLOPES = np.geomspace(0.25, 4, 11)
+_SLOPE_SD = 0.35
+_SHIFT_SDS = (0.5, 0.7, 1.0, 1.4, 2.0)
+_TYPICAL_SLOPES = (0.35, 0.5, 0.7, 0.85, 1.0, 1.2, 1.5)
+_CARELESS_SHARE = 0.05
+_ACCOUNTS: dict[FlagCode, float] = {"unrelated": 0.6, "contrary": 0.1, "same_answer": 0.3}
+_BAYES_FACTOR = 10
+
+
+@dataclass(frozen=True)
+class Habit:
+    shift: float
+    """Of the log-odds of the last choice: yes, or the opt-out."""
+    shift_sd: float
+    others_last_share: float
+    consistency: float
+    expected_consistency: float
+    careless: FlagCode | None
+
+
+def habits(working: WorkingLogit) -> list[Habit]:
+    shifts = np.zeros(1) if working.basis.leniency is None else _SHIFTS
+    experts = [
+        (working.x[rows] @ others, working.answers.choice[rows])
+        for rows, others in zip(rows_by(working.answers.expert), working.without_each, strict=True)
+    ]
+    fits = np.array([tilted_chances(*expert, shifts, _SLOPES).sum(axis=0) for expert in experts])
+    unrelated = np.array([_unrelated(choice, utility.shape[1]) for utility, choice in experts])
+
+    def evidence(prior: Floats) -> float:
+        # Room for a few careless experts keeps them from widening what counts as ordinary.
+        careless = unrelated + math.log(_CARELESS_SHARE)
+        return float(np.logaddexp(over_grid(fits + prior), careless).sum())
+
+    candidates = [
+        grid_prior(shifts, _SLOPES, shift_sd, _SLOPE_SD, slope)
+        for shift_sd in _SHIFT_SDS
+        for slope in _TYPICAL_SLOPES
+    ]
+    prior = max(candidates, key=evidence)
+    return [_habit(utility, choice, shifts, prior) for utility, choice in experts]
+
+
+def _habit(utility: Floats, choice: Ints, shifts: Floats, prior: Floats) -> Habit:
+    logs = tilted(utility, shifts, _SLOPES)
+    chances = logs[np.arange(len(choice)), choice]
+    joint = prior + chances.sum(axis=0)
+    ordinary = float(over_grid(joint))
+    posterior = np.exp(joint - ordinary).sum(axis=1)
+    shift = float(posterior @ shifts)
+    at_own_shift = np.exp(logs[:, :, np.abs(shifts - shift).argmin()]) @ np.exp(prior).sum(axis=0)
+    accounts: dict[FlagCode, float] = {
+        "unrelated": _unrelated(choice, utility.shape[1]),
+        "contrary": float(
+            over_grid(prior + tilted_chances(-utility, choice, shifts, _SLOPES).sum(axis=0))
+        ),
+        "same_answer": _same_to_the_end(choice, chances, prior, utility.shape[1]),
+    }
+    weighed = {code: fit + math.log(_ACCOUNTS[code]) for code, fit in accounts.items()}
+    flagged = log_sum_exp(np.array([*weighed.values()]))[0] - ordinary > math.log(_BAYES_FACTOR)
+    return Habit(
+        shift=shift,
+        shift_sd=math.sqrt(posterior @ (shifts - shift) ** 2),
+        others_last_share=float(np.exp(utility - log_sum_exp(utility))[:, -1].mean()),
+        consistency=float(np.mean(at_own_shift.argmax(axis=1) == choice)),
+        expected_consistency=float(at_own_shift.max(axis=1).mean()),
+        careless=max(weighed, key=weighed.__getitem__) if flagged else None,
+    )
+
+
+def _unrelated(choice: Ints, choices: int, concentration: float = 3.0) -> float:
+    """The log-probability of answers drawn with fixed, unknown shares (Dirichlet-multinomial)."""
+    own = sum(
+        math.lgamma(concentration + n) - math.lgamma(concentration) for n in np.bincount(choice)
+    )
+    total = concentration * choices
+    return own + math.lgamma(total) - math.lgamma(total + len(choice))
+
+
+def _same_to_the_end(choice: Ints, chances: Floats, prior: Floats, choices: int) -> float:
+    """The log-probability of one answer throughout, or of ordinary answers until giving up."""
+    count, other = len(choice), np.flatnonzero(choice != choice[-1])
+    before = np.concatenate([np.zeros_like(chances[:1]), chances[:-1].cumsum(axis=0)])
+    starts = np.arange(other[-1] + 1 if len(other) else 0, count)
+    weight = np.log((0.5 * (starts == 0) + 0.5 / count) / choices)
+    return float(log_sum_exp(over_grid(prior + before[starts]) + weight)[0])

@@ -1,0 +1,81 @@
+"""One expert's own weights: the panel's, moved as far as this expert's few answers warrant."""
+
+import numpy as np
+
+from panelwise_analysis.answers import Answers
+from panelwise_analysis.bayes.basis import EffectBasis
+from panelwise_analysis.effects import level_effects
+from panelwise_analysis.importance import importance_shares
+from panelwise_analysis.learning import learn, usual_differences
+from panelwise_analysis.model import Model
+from panelwise_analysis.panel.report import OwnFactor, OwnLevel, OwnWeight, OwnWeights
+from panelwise_analysis.population import Population
+from panelwise_analysis.sampling import critical_value, matrix_root
+from panelwise_design import InputError, Study
+from panelwise_design.arrays import Floats
+
+
+def own_weights(study: Study, answers: Answers, model: Model, expert: str) -> OwnWeights:
+    """`answers` need hold only those of this expert, whose id is `expert`."""
+    if expert not in answers.expert_ids:
+        raise InputError("this expert has no answers, and so no weights.", "expert")
+    own = answers.subset(answers.expert == answers.expert_ids.index(expert))
+    basis, population = EffectBasis(study), Population.from_classes(model)
+    evidence, means, variances = zip(
+        *(_within_class(basis, population, c, own) for c in range(len(model.classes))), strict=True
+    )
+    belonging = population.share[0] * np.exp(np.array(evidence) - max(evidence))
+    belonging /= belonging.sum()
+    mean, panel = belonging @ np.array(means), population.average
+    margin = critical_value(None) * np.sqrt(belonging @ (variances + (means - mean) ** 2))
+    leniency = None
+    if basis.leniency is not None:
+        moved = np.linalg.solve(basis.to_weights, (mean - panel)[: basis.width])[basis.leniency]
+        leniency = -moved if study.pick_one else moved
+    own_shares = importance_shares(basis.coding, mean)
+    return OwnWeights(
+        simulated=answers.simulated or model.simulated,
+        answers=len(own),
+        leniency=leniency,
+        factors=[
+            OwnFactor(
+                factor=factor.id,
+                own_importance=own_shares[f],
+                panel_importance=model.importance[f].share,
+                levels=[
+                    OwnLevel(level=level, own=effects[0], panel=effects[1])
+                    for level, effects in zip(
+                        factor.levels,
+                        level_effects(basis.coding, np.array([mean, panel]), f)[0].T,
+                        strict=True,
+                    )
+                ],
+            )
+            for f, factor in enumerate(study.factors)
+        ],
+        weights=[
+            OwnWeight(term=term, own=w, low=w - margin[k], high=w + margin[k], panel=panel[k])
+            for k, (term, w) in enumerate(zip(basis.coding.terms, mean, strict=False))
+        ],
+    )
+
+
+def _within_class(
+    basis: EffectBasis, population: Population, c: int, own: Answers
+) -> tuple[float, Floats, Floats]:
+    """The log-evidence for the class, and the expert's weights and their variances within it."""
+    mean, size = population.mean[0, c], basis.width
+    to_effects = np.linalg.inv(basis.to_weights)
+    stated = to_effects @ population.covariances()[0, c, :size, :size] @ to_effects.T
+    missing = (stated.diagonal() @ basis.membership < 1e-10)[basis.block_of]
+    covariance = stated + usual_differences(basis, mean) * np.outer(missing, missing)
+    root = np.zeros((len(mean), size))
+    root[:size] = basis.to_weights @ matrix_root(covariance)
+    x = basis.coding.matrix(own.values)
+    lesson = learn(
+        lambda moves: population.rule.probabilities(own.values, x, mean + moves @ root.T),
+        own.choice,
+        size,
+    )
+    left = np.linalg.solve(lesson.information + np.eye(size), root.T)
+    return lesson.log_evidence, mean + root @ lesson.move, (root * left.T).sum(axis=1)

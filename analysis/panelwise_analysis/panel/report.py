@@ -1,0 +1,107 @@
+"""What is found about a panel. It names experts, so only an admin may see a `PanelReport`."""
+
+from typing import Literal
+
+from panelwise_analysis.cases import Profile
+from panelwise_analysis.model import ModelPart, Note
+from panelwise_design.study import Level
+
+FlagCode = Literal["unrelated", "contrary", "same_answer", "fast", "influential"]
+
+
+class Flag(ModelPart):
+    """A reason to look at an expert's answers. It excludes nobody."""
+
+    code: FlagCode
+    text: str
+
+
+class Agreement(ModelPart):
+    scenarios: int
+    """Those that at least two experts answered."""
+    observed: float | None
+    """How often two experts gave the same answer to one of them."""
+    alpha: float | None
+    """Krippendorff's α: 0 is the agreement of chance and 1 is full agreement."""
+    low: float | None
+    high: float | None
+    expected: float
+    """How often two experts would agree on a random allowed case, by the model. Designs choose
+    hard scenarios, so this is usually higher than `observed`."""
+
+
+class ExpertDiagnosis(ModelPart):
+    """Comparisons with the others are None in a panel of fewer than three."""
+
+    expert: str
+    answers: int
+    yes_share: float | None
+    """Of yes, or of not opting out. None in a pick-one study without an opt-out."""
+    others_yes_share: float | None = None
+    """What the others would have answered to the same scenarios."""
+    leniency: float | None = None
+    """In log-odds against the others, shrunk towards zero, with its 95% interval."""
+    leniency_low: float | None = None
+    leniency_high: float | None = None
+    consistency: float | None = None
+    """The share of the answers that follow the others' weights at the expert's own leniency."""
+    expected_consistency: float | None = None
+    """The same for an ordinary expert who got these scenarios."""
+    repeats: int
+    """Answers to a scenario that the expert had answered before."""
+    repeats_same: int
+    median_seconds: float | None
+    influence: float | None = None
+    """How far a random case's probability moves, on average, without this expert."""
+    flags: list[Flag]
+
+
+class SplitScenario(ModelPart):
+    profiles: list[Profile]
+    """One in a yes/no study, and otherwise one for each option."""
+    experts: int
+    observed: list[float]
+    """The shares of `Study.choices`."""
+
+
+class PanelReport(ModelPart):
+    simulated: bool
+    agreement: Agreement
+    experts: list[ExpertDiagnosis]
+    splitting: list[SplitScenario]
+    """The scenarios on which no answer had more than 70%, the most even first."""
+    notes: list[Note]
+
+
+class OwnLevel(ModelPart):
+    """In log-odds against the factor's average level."""
+
+    level: Level
+    own: float
+    panel: float
+
+
+class OwnFactor(ModelPart):
+    factor: str
+    own_importance: float
+    panel_importance: float
+    levels: list[OwnLevel]
+
+
+class OwnWeight(ModelPart):
+    term: str
+    own: float
+    low: float
+    high: float
+    panel: float
+
+
+class OwnWeights(ModelPart):
+    """One expert beside the panel. It holds nothing about any other expert."""
+
+    simulated: bool
+    answers: int
+    leniency: float | None
+    """Own minus the panel's log-odds of yes (or of not opting out) for the average case."""
+    factors: list[OwnFactor]
+    weights: list[OwnWeight]

@@ -1,0 +1,68 @@
+"""What changed between two models of one study."""
+
+import numpy as np
+
+from panelwise_analysis.cases import Profile, profiles_of, random_cases
+from panelwise_analysis.model import Model, ModelPart
+from panelwise_analysis.population import Population
+
+_CASES = 1000
+_LISTED = 5
+
+
+class Moved(ModelPart):
+    name: str
+    before: float
+    after: float
+
+
+class MovedCase(ModelPart):
+    """Shares are over `Study.choices`."""
+
+    profiles: list[Profile]
+    before: list[float]
+    after: list[float]
+
+
+class ModelChange(ModelPart):
+    """On random allowed cases, never on real ones."""
+
+    mean_shift: float
+    """How far a probability moves on average, as a share of 1."""
+    largest_shift: float
+    reversed_share: float
+    """Of the cases, those on which another answer now comes first."""
+    weights: list[Moved]
+    importance: list[Moved]
+    cases: list[MovedCase]
+    """Those that move furthest."""
+
+
+def describe_change(before: Model, after: Model) -> ModelChange:
+    cases = random_cases(after.study, _CASES)
+    old, new = (Population.from_model(model).predict(cases) for model in (before, after))
+    shift = np.abs(new - old)
+    furthest = np.argsort(-shift.max(axis=1), kind="stable")
+    distinct = np.sort(np.unique(cases[furthest], axis=0, return_index=True)[1])
+    return ModelChange(
+        mean_shift=shift.mean(),
+        largest_shift=shift.max(),
+        reversed_share=np.mean(old.argmax(axis=1) != new.argmax(axis=1)),
+        weights=[
+            Moved(name=a.term, before=a.estimate, after=b.estimate)
+            for a, b in zip(before.weights, after.weights, strict=False)
+            if a.term == b.term
+        ],
+        importance=[
+            Moved(name=a.factor, before=a.share, after=b.share)
+            for a, b in zip(before.importance, after.importance, strict=True)
+        ],
+        cases=[
+            MovedCase(
+                profiles=profiles_of(after.study, cases[n]),
+                before=old[n].tolist(),
+                after=new[n].tolist(),
+            )
+            for n in furthest[distinct[:_LISTED]]
+        ],
+    )

@@ -1,0 +1,65 @@
+"""Signal when real decisions drift away from a model."""
+
+import math
+
+import numpy as np
+
+from panelwise_analysis.estimators.choices import log_sum_exp
+from panelwise_analysis.model import ModelPart
+from panelwise_analysis.tilting import grid_prior, over_grid, tilted_chances
+from panelwise_design.arrays import Floats, Ints
+
+SIGNAL_FROM = 40
+"""By Ville's inequality each Bayes factor ever reaches this with a chance of at most 1 in 40."""
+
+_SHIFTS = np.linspace(-4, 4, 33)
+_SLOPES = np.geomspace(1 / 8, 4, 16)
+_ANY = grid_prior(_SHIFTS, _SLOPES, shift_sd=1.5, slope_sd=0.8)
+_NEARLY_RIGHT = grid_prior(_SHIFTS, _SLOPES, shift_sd=0.2, slope_sd=0.15)
+_PATIENCE = 100
+"""Beforehand, a change within so many decisions is as likely as a later one or none."""
+_LARGEST_LOG = 50.0
+
+
+class Drift(ModelPart):
+    """It may be read after every decision: that does not raise the rate of false alarms."""
+
+    n: int
+    signal: bool
+    """Either of the next two."""
+    miscalibrated: bool
+    """Decisions are more or less often yes, or less predictable, than the model says."""
+    changed: bool
+    """Later decisions relate to the model differently from earlier ones."""
+    miscalibration_evidence: float
+    """A Bayes factor. The signal comes at 40."""
+    change_evidence: float
+    change_after: int | None
+    """Where `changed`: the likeliest number of decisions before the change."""
+
+
+def drift(shares: Floats, choice: Ints) -> Drift:
+    """From the (N, choices) shares of one model and the decisions, in the order of recording."""
+    logs = np.log(np.maximum(shares, 1e-13))
+    so_far = np.zeros((len(choice), *_ANY.shape))
+    for start in range(0, len(choice), 1000):
+        rows = slice(start, start + 1000)
+        so_far[rows] = tilted_chances(logs[rows], choice[rows], _SHIFTS, _SLOPES)
+    total = so_far.sum(axis=0)
+    before = so_far[:-1].cumsum(axis=0)
+    steady = float(over_grid(_ANY + total))
+    off = math.exp(min(steady - float(over_grid(_NEARLY_RIGHT + total)), _LARGEST_LOG))
+    after = np.arange(1, len(choice))
+    when = np.log(_PATIENCE / (after + _PATIENCE - 1) / (after + _PATIENCE))
+    split = when + over_grid(_ANY + before) + over_grid(_ANY + total - before) - steady
+    not_yet = math.log(_PATIENCE / (len(after) + _PATIENCE))
+    change = math.exp(min(log_sum_exp(np.append(split, not_yet))[0], _LARGEST_LOG))
+    return Drift(
+        n=len(choice),
+        signal=max(off, change) >= SIGNAL_FROM,
+        miscalibrated=off >= SIGNAL_FROM,
+        changed=change >= SIGNAL_FROM,
+        miscalibration_evidence=off,
+        change_evidence=change,
+        change_after=int(after[split.argmax()]) if change >= SIGNAL_FROM else None,
+    )

@@ -1,0 +1,80 @@
+"""Test whether groups of experts differ, by dealing the experts out among the groups again.
+
+If the groups are alike every deal is as likely as the real one, so the test holds its size with
+any number of experts, answers and weights.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from panelwise_analysis.estimators.choices import rows_by
+from panelwise_analysis.panel.working import WorkingLogit
+from panelwise_design.arrays import Floats, Ints
+
+DEALS = 2000
+_AT_ONCE = 200
+
+
+@dataclass(frozen=True)
+class GroupTests:
+    overall: float
+    leniency: float | None
+    weights: float
+    blocks: Floats
+    """(B,) of each block of `EffectBasis`, adjusted for there being several."""
+
+
+def permutation_tests(working: WorkingLogit, group: Ints, seed: int) -> GroupTests:
+    """`working` is fitted on all groups together, and `group` (E,) numbers them from 0."""
+    basis, rng = working.basis, np.random.default_rng(seed)
+    own = _own_steps(working)
+    deals = np.vstack([group, rng.permuted(np.tile(group, (DEALS - 1, 1)), axis=1)])
+    others = np.ones(len(basis.blocks), dtype=bool)
+    if basis.leniency is not None:
+        others[basis.block_of[basis.leniency]] = False
+    parts = np.column_stack([basis.membership, basis.membership @ others])
+    statistics = np.vstack(
+        [_welch(own, deals[at : at + _AT_ONCE], parts) for at in range(0, DEALS, _AT_ONCE)]
+    )
+    p = np.apply_along_axis(_as_extreme, 0, statistics)
+    smallest = p[:, :-1].min(axis=1)
+    # The least of three tests finds a shift of leniency, of all weights a little, or of one a lot.
+    least = np.column_stack([p[:, :-1][:, ~others], p[:, -1], _as_extreme(-smallest)]).min(axis=1)
+    return GroupTests(
+        overall=float(_as_extreme(-least)[0]),
+        leniency=None if others.all() else float(p[0, :-1][~others][0]),
+        weights=float(p[0, -1]),
+        blocks=(smallest[:, None] <= p[0, :-1]).mean(axis=0),
+    )
+
+
+def _own_steps(working: WorkingLogit) -> Floats:
+    """(E, K) the way in which each expert pulls the effects per answer, at unit variance."""
+    answers = np.array([len(rows) for rows in rows_by(working.answers.expert)])
+    steps = np.linalg.solve(working.curvature, working.scores.T).T / answers[:, None]
+    steps -= steps.mean(axis=0)
+    size = steps.std(axis=0)
+    return np.where(size > 1e-12, steps / np.maximum(size, 1e-12), 0.0)
+
+
+def _welch(own: Floats, deals: Ints, parts: Floats) -> Floats:
+    """(deals, parts) how far the groups' means lie apart, over the (K, parts) marked effects.
+
+    Each group counts by its own variance, so that a small, more varied group is not taken for a
+    different one.
+    """
+    member = (deals[:, None] == np.arange(deals.max() + 1)[:, None]).astype(float)
+    size = member.sum(axis=2, keepdims=True)
+    mean = member @ own / size
+    scatter = (member @ own**2 - size * mean**2) @ parts
+    weight = size * (size - 1) / (scatter / parts.sum(axis=0) + 1e-9)
+    centre = weight.swapaxes(1, 2) @ mean / weight.sum(axis=1)[..., None]
+    apart = (weight * (mean**2 @ parts)).sum(axis=1)
+    statistics: Floats = apart - weight.sum(axis=1) * (centre**2 * parts.T).sum(axis=2)
+    return statistics.round(6)
+
+
+def _as_extreme(statistics: Floats) -> Floats:
+    """For each, the share of all that are at least as large."""
+    return 1 - np.sort(statistics).searchsorted(statistics) / len(statistics)

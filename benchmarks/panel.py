@@ -1,0 +1,217 @@
+"""False alarms, power and coverage of the panel's diagnostics and of transfer, by simulation.
+
+`python -m benchmarks.panel [flags|groups|scores|drift|updating|speed ...]`
+"""
+
+import sys
+import time
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from panelwise_analysis.bayes.basis import EffectBasis
+from panelwise_analysis.cases import random_cases
+from panelwise_analysis.fitting import fit
+from panelwise_analysis.logistic import expit, logit
+from panelwise_analysis.options import FitOptions
+from panelwise_analysis.panel import diagnose_panel, own_weights
+from panelwise_analysis.panel.working import WorkingLogit
+from panelwise_analysis.population import Population
+from panelwise_analysis.simulation import simulate_panel
+from panelwise_analysis.transfer.drift import drift
+from panelwise_analysis.transfer.groups import compare_groups
+from panelwise_analysis.transfer.permutation import permutation_tests
+from panelwise_analysis.transfer.scores import score
+from panelwise_analysis.transfer.updating import update_model
+from tests.analysis.made_models import nec, plain
+from tests.analysis.made_panels import answered, two_groups
+from tests.support import load_study
+
+STUDY, WEIGHTS = nec()
+TRIAGE = load_study("triage")
+TRIAGE_WEIGHTS = np.array([0.8, 1.7, 0.5, 1.0, 0.3, 0.6, 0.2, 0.4, 0.7, 0.3, -0.4])
+CARELESS = {"unrelated", "contrary", "same_answer"}
+
+
+def table(header, rows):
+    print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    for row in rows:
+        cells = (cell if isinstance(cell, str) else f"{100 * cell:.1f}%" for cell in row)
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def flag_rates(study, weights, experts, each, panels=100, design="fixed", **kind):
+    model, honest, caught = plain(study, weights), [], []
+    for seed in range(panels):
+        rng = np.random.default_rng(seed)
+        panel = simulate_panel(study, weights, experts, scale=1.12, seed=seed, **kind)
+        answers = answered(panel, each, seed, design)
+        pace = rng.normal(np.log(15), 0.4, experts)[answers.expert]
+        answers = replace(answers, seconds=np.exp(rng.normal(pace, 0.6)))
+        for expert in diagnose_panel(study, answers, model).experts:
+            codes = {flag.code for flag in expert.flags}
+            honest.append([bool(codes & CARELESS), "fast" in codes, "influential" in codes])
+        own, choices = answers.choice[:each], len(study.choices)
+        habits = rng.integers(choices, size=each), np.zeros(each, int), choices - 1 - own
+        found = []
+        for habit in (*habits, np.where(np.arange(each) < each // 2, own, 0)):
+            spoilt = replace(answers, choice=np.r_[habit, answers.choice[each:]])
+            first = diagnose_panel(study, spoilt, model).experts[0]
+            found.append(any(flag.code in CARELESS for flag in first.flags))
+        caught.append(found)
+    return *np.mean(honest, axis=0), *np.mean(caught, axis=0)
+
+
+def flags():
+    settings = {
+        "15 × 35": (STUDY, WEIGHTS, 15, 35, {}),
+        "15 × 17": (STUDY, WEIGHTS, 15, 17, {}),
+        "15 × 35, close calls of their own": (STUDY, WEIGHTS, 15, 35, {"design": "close"}),
+        "5 × 35": (STUDY, WEIGHTS, 5, 35, {}),
+        "60 × 35": (STUDY, WEIGHTS, 60, 35, {"panels": 40}),
+        "15 × 35, 15% yes": (STUDY, WEIGHTS, 15, 35, {"constant": -2.8}),
+        "15 × 35, twice the spread": (
+            STUDY,
+            WEIGHTS,
+            15,
+            35,
+            {"leniency_sd": 1.4, "weight_sd": 0.5},
+        ),
+        "Pick one of three, 15 × 24": (TRIAGE, TRIAGE_WEIGHTS, 15, 24, {}),
+    }
+    header = ["Panel", "False: careless", "False: fast", "Influential"]
+    header += [
+        "Caught: random",
+        "Caught: one answer",
+        "Caught: reversed",
+        "Caught: gives up halfway",
+    ]
+    table(header, ((name, *flag_rates(*s[:4], **s[4])) for name, s in settings.items()))
+
+
+def groups():
+    def rejected(sizes, each, panels, **second):
+        tests = []
+        for seed in range(panels):
+            answers = two_groups(STUDY, WEIGHTS, sizes, each, seed, **second)
+            group = np.unique(answers.groups, return_inverse=True)[1]
+            found = permutation_tests(WorkingLogit(EffectBasis(STUDY), answers), group, seed)
+            tests.append([found.overall, found.leniency, found.weights, found.blocks.min()])
+        return np.mean(np.array(tests) <= 0.05, axis=0)
+
+    deaf = np.where(np.isin(np.arange(22), [19, 20]), 0, WEIGHTS)
+    settings = {
+        "Alike, 5 + 5 × 35": ((5, 5), 35, 1000, {}),
+        "Alike, 5 + 10 × 12": ((5, 10), 12, 1000, {}),
+        "Alike, 25 + 5 × 35": ((25, 5), 35, 1000, {}),
+        "Twice the spread in the small group, 25 + 5 × 35": (
+            (25, 5),
+            35,
+            1000,
+            {"leniency_sd": 1.4, "weight_sd": 0.5},
+        ),
+        "Leniency 1 apart, 8 + 8 × 35": ((8, 8), 35, 200, {"constant": 1.13}),
+        "One ignores the parents, 8 + 8 × 35": ((8, 8), 35, 200, {"other": deaf, "constant": 0.13}),
+        "The same, 20 + 20 × 35": ((20, 20), 35, 200, {"other": deaf, "constant": 0.13}),
+    }
+    rows = ((name, *rejected(*s[:3], **s[3])) for name, s in settings.items())
+    table(["Groups", "Overall", "Leniency", "Weights", "Any one term"], rows)
+
+
+def scores():
+    def figures(panel, expert, seed, unit):
+        cases = random_cases(STUDY, len(expert), seed)
+        choice = panel.choose(expert, cases, np.random.default_rng([seed, 2]))
+        found = score(model.predict(cases), choice, unit, pick_one=False)
+        return found.accuracy, found.brier, found.log_loss, found.auc, found.calibration_slope
+
+    model, many = Population.from_model(plain(STUDY, WEIGHTS)), np.arange(400_000)
+    everyone = simulate_panel(STUDY, WEIGHTS, 8000, scale=1.12, seed=10**6)
+    truth = [figure.value for figure in figures(everyone, many % 8000, 10**6, many)]
+
+    def covered(experts, each):
+        expert, hits = np.arange(experts).repeat(each), []
+        for seed in range(500):
+            panel = simulate_panel(STUDY, WEIGHTS, experts, scale=1.12, seed=seed)
+            found = zip(figures(panel, expert, seed, expert), truth, strict=True)
+            hits.append([f.low <= true <= f.high if f else np.nan for f, true in found])
+        return np.nanmean(hits, axis=0)
+
+    sizes = {"20 decisions": (20, 1), "50 decisions": (50, 1), "300 decisions": (300, 1)}
+    sizes |= {"5 experts × 35": (5, 35), "15 experts × 35": (15, 35)}
+    rows = ((name, *covered(*size)) for name, size in sizes.items())
+    table(["Scored on", "Accuracy", "Brier", "Log-loss", "AUC", "Slope"], rows)
+
+
+def drifting():
+    model = Population.from_model(plain(STUDY, WEIGHTS))
+
+    def signalled(shift, slope=1.0, start=0, runs=200):
+        found = []
+        for seed in range(runs):
+            shares = model.predict(random_cases(STUDY, 500, seed))
+            true = logit(shares[:, 1])
+            true[start:] = slope * true[start:] + shift
+            choice = (np.random.default_rng([seed, 2]).random(500) < expit(true)).astype(int)
+            looks = [drift(shares[:n], choice[:n]) for n in range(20, 501, 20)]
+            ever = np.maximum.accumulate([[d.miscalibrated, d.changed, d.signal] for d in looks])
+            found.append([*ever[-1], ever[4, 2]])
+        return np.mean(found, axis=0)
+
+    settings = {
+        "Follow the model": (0,),
+        "Log-odds 1 higher throughout": (1,),
+        "Half as predictable throughout": (0, 0.5),
+        "Log-odds 1.5 lower after 250": (-1.5, 1, 250),
+    }
+    rows = ((name, *signalled(*setting)) for name, setting in settings.items())
+    table(["Decisions", "Miscalibrated", "Changed", "Either, by 500", "Either, by 100"], rows)
+
+
+def updating():
+    cases, errors = random_cases(STUDY, 1000, 10**6), []
+    ward = simulate_panel(STUDY, WEIGHTS, 2000, scale=1.12, constant=-0.87, seed=10**6)
+    truth = ward.share(cases)
+    for seed in range(20):
+        panel = simulate_panel(STUDY, WEIGHTS, 15, scale=1.12, seed=seed)
+        model = fit(STUDY, answered(panel, 35, seed), FitOptions(estimator="bayes"))
+        real = random_cases(STUDY, 300, seed + 1000)
+        choice = ward.choose(np.arange(300), real, np.random.default_rng(seed))
+        models = [
+            update_model(model, real[:n], choice[:n], weight) if n else model
+            for weight in (1, 3)
+            for n in (0, 20, 100, 300)
+        ]
+        shares = [Population.from_model(each).predict(cases)[:, 1] for each in models]
+        errors.append(np.abs(shares - truth).mean(axis=1).reshape(2, 4))
+    rows = zip("13", 100 * np.mean(errors, axis=0), strict=True)
+    header = ["Weight", "No decisions", "20", "100", "300"]
+    table(header, ((weight, *(f"{error:.1f}" for error in row)) for weight, row in rows))
+
+
+def speed():
+    def row(experts):
+        answers = two_groups(STUDY, WEIGHTS, (experts // 2, experts // 2), 35, 0)
+        model, cells = plain(STUDY, WEIGHTS), [f"{experts} × 35"]
+        for work in (
+            lambda: diagnose_panel(STUDY, answers, model),
+            lambda: own_weights(STUDY, answers, model, answers.expert_ids[0]),
+            lambda: compare_groups(STUDY, answers),
+        ):
+            work()
+            start = time.process_time()
+            work()
+            cells.append(f"{1e3 * (time.process_time() - start):.0f} ms")
+        return cells
+
+    table(["Panel", "Diagnosis", "Own weights", "Two groups"], map(row, (16, 60, 1000)))
+
+
+PARTS = {"flags": flags, "groups": groups, "scores": scores, "drift": drifting}
+PARTS |= {"updating": updating, "speed": speed}
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        for part in sys.argv[1:] or PARTS:
+            PARTS[part]()

@@ -1,0 +1,28 @@
+"""Simulated answers whose makers are known."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from panelwise_analysis.cases import random_cases
+from panelwise_analysis.simulation import simulate_panel
+
+
+def answered(panel, each, seed, design="fixed"):
+    """`fixed`: the same random scenarios for all. `close`: everyone their own, among the half of
+    all cases that splits the panel most, as an adaptive design tends to choose."""
+    study, experts = panel.coding.study, len(panel.weights)
+    if design == "fixed":
+        return panel.answer(random_cases(study, each, seed), seed=seed)
+    pool = random_cases(study, 2 * experts * each, seed)
+    close = np.sort(np.argsort(np.abs(panel.share(pool) - 0.5))[: experts * each])
+    return panel.answer_rows(np.arange(experts).repeat(each), pool[close], seed=seed)
+
+
+def two_groups(study, weights, sizes, each, seed, other=None, **second):
+    """Groups `a` and `b`. The second may have `other` weights, and `simulate_panel`'s options."""
+    a = simulate_panel(study, weights, sizes[0], scale=1.12, seed=2 * seed)
+    other = weights if other is None else other
+    b = simulate_panel(study, other, sizes[1], scale=1.12, seed=2 * seed + 1, **second)
+    answers = answered(replace(a, weights=np.vstack([a.weights, b.weights])), each, seed)
+    return replace(answers, groups=("a",) * sizes[0] + ("b",) * sizes[1])
