@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from panelwise.cli.paths import add_input, load_table
 
 if TYPE_CHECKING:
+    from panelwise.files.designs import NumberedDesign
     from panelwise_analysis.answers import Answers
     from panelwise_design import Study, Weights
 
@@ -51,13 +52,29 @@ def load_prior(args: argparse.Namespace, study: "Study") -> "Weights | None":
     return args.prior and load_table(args.prior, lambda table: read_weights(study, table))
 
 
+def add_design(parser: argparse.ArgumentParser) -> None:
+    add_input(
+        parser, "design", "the scenarios: a table from `design`, or made elsewhere (.ngd too)"
+    )
+
+
+def load_design(args: argparse.Namespace, study: "Study") -> "NumberedDesign":
+    from panelwise.files.designs import read_numbered_design
+
+    return load_table(args.design, lambda table: read_numbered_design(study, table))
+
+
+def add_group(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--group", metavar="COLUMN", help="the column with each expert's centre or specialty"
+    )
+
+
 def add_answers(parser: argparse.ArgumentParser) -> None:
     """The answers table, and the options that say how to read it."""
     add_input(parser, "answers", "the answers: CSV, xlsx, ods or SPSS")
     add_codes(parser)
-    parser.add_argument(
-        "--group", metavar="COLUMN", help="the column with each expert's centre or specialty"
-    )
+    add_group(parser)
     parser.add_argument(
         "--exclude",
         metavar="EXPERT",

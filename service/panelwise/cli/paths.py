@@ -4,7 +4,7 @@ import argparse
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -63,7 +63,7 @@ def check_output(args: argparse.Namespace) -> None:
     raise InputError(fault, str(path))
 
 
-def save(path: Path, content: bytes | str) -> None:
+def save(path: Path, content: bytes | str | Iterable[bytes]) -> None:
     """Write all of it or nothing: a file that was there stays whole until the new one is."""
     target = path.resolve()
     draft = target.with_name(f".{os.urandom(6).hex()}.part")
@@ -71,7 +71,8 @@ def save(path: Path, content: bytes | str) -> None:
         with draft.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, draft)
-            file.write(content.encode() if isinstance(content, str) else content)
+            data = content.encode() if isinstance(content, str) else content
+            file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)

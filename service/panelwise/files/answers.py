@@ -67,7 +67,7 @@ def read_answer_table(
         choice = table.convert(table.require("answer"), YesNo(study, yes, no), faults)
         rows = np.arange(len(table))
     seconds = _seconds(study, table, faults)
-    simulated = _simulated(study, table, faults)
+    simulated = is_simulated(table, _own_column(study, table, "simulated"), faults)
     groups = None if group is None else read_groups(table, group, expert, faults)
     faults.check()
     answers = Answers(
@@ -116,9 +116,9 @@ def _seconds(study: Study, table: Table, faults: Faults) -> Floats | None:
     return seconds
 
 
-def _simulated(study: Study, table: Table, faults: Faults) -> bool:
+def is_simulated(table: Table, column: int | None, faults: Faults) -> bool:
     """One simulated answer marks them all."""
-    if (column := _own_column(study, table, "simulated")) is None:
+    if column is None:
         return False
     marks = YesNo()
     return bool((table.convert(column, lambda c: marks(c) if c else 0, faults) == 1).any())

@@ -17,17 +17,18 @@ from panelwise_design.errors import choices_hint
 class OptionReader:
     """Reads an option's name as its position in `Study.choices`."""
 
-    def __init__(self, study: Study, cells: Sequence[str] = ()):
+    def __init__(self, study: Study, cells: Sequence[str] = (), *, numbered: bool = False):
+        """`cells` is a whole column of options. `numbered`: 1 is the first, also if it is named."""
         self._choices = study.choices
         self._known = {label_key(name): j for j, name in enumerate(study.choices)}
-        if isinstance(study.options, int):
+        unnamed = isinstance(study.options, int)
+        labels = {label_key(cell) for cell in set(cells)} - {"", label_key(study.opt_out or "")}
+        if unnamed and len(labels) == study.options:
             # Unnamed options have no constants, so any J labels will do, in their own order.
-            labels = {label_key(cell) for cell in set(cells)} - {"", label_key(study.opt_out or "")}
-            if len(labels) == study.options:
-                self._known |= {key: j for j, key in enumerate(sorted(labels, key=natural_order))}
-                return
+            self._known |= {key: j for j, key in enumerate(sorted(labels, key=natural_order))}
+        elif unnamed or numbered:
             for j in range(len(study.choices)):
-                for label in (str(j + 1), ascii_lowercase[j]):
+                for label in (str(j + 1), *([ascii_lowercase[j]] if unnamed else [])):
                     for form in (label, f"option {label}", f"optie {label}"):
                         self._known.setdefault(form, j)
 

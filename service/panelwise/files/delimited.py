@@ -1,6 +1,7 @@
 """Read CSV and its relatives."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -16,10 +17,12 @@ from panelwise_design.notation import Notation
 # On a tie the first wins: commas are also found inside the cells of other files.
 _SEPARATORS = "\t;|,"
 _SEP_LINE = re.compile(r'"?sep=([^\w\r\n"])"?[,;\t ]*(?:\r\n?|\n|$)', re.I)
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 # An Ngene design file goes on with the design's syntax after this line.
 _NGENE_END = "\n" + "|" * 10
+_DECIMAL_COMMA = re.compile(r"[-+−]?[\d.]+,\d+[^,;|\t]*")
+_QUOTED = re.compile(r'(?<![^,;|\s])"(?:[^"]|"")*+"')
 _SAMPLE_ROWS = 100
+_SAMPLE_CHARACTERS = 200_000
 
 
 def read_delimited(data: bytes) -> Grid:
@@ -29,47 +32,45 @@ def read_delimited(data: bytes) -> Grid:
     declared = _SEP_LINE.match(text)
     if declared:
         text = text[declared.end() :]
-    separator = declared[1] if declared else max(_SEPARATORS, key=lambda s: _fit(text, s))
+    separator = declared[1] if declared else _likely_separator(text)
+    limits.check_cells(text.count(separator), limits.CELLS)
     first = 2 if declared else 1
     clean = Memo[str, str](lambda cell: unguard(cell.strip()).strip()).__getitem__
     try:
-        rows, numbers = collect(_records(_lines(text, separator), separator), clean, first)
+        rows, numbers = collect(_records(_lines(text), separator), clean, first)
     except csv.Error:
         rows, numbers = collect(_loose_records(text, separator, first), clean, first)
     # Where semicolons separate cells the point often groups thousands, so it proves nothing.
     return Grid(rows, numbers, notation=Notation(point=None if separator == ";" else "decimal"))
 
 
-def _lines(text: str, separator: str) -> Iterator[str]:
-    for match in _LINE.finditer(text):
-        line = match[0]
-        if len(line) > limits.COLUMNS:
-            limits.check_shape(1, line.count(separator))
-        yield line
+def _lines(text: str) -> Iterator[str]:
+    """Unlike `StringIO`, this does not take four bytes for each character."""
+    return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
 
 
 def _records(lines: Iterable[str], separator: str, strict: bool = True) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _fit(text: str, separator: str) -> tuple[int, int]:
-    """How well a separator splits the first rows: how many get the same width, above one."""
-    try:
-        lines = (line for line in _lines(text[:500_000], separator) if line.strip())
-        rows = list(islice(_records(lines, separator, strict=False), _SAMPLE_ROWS))
-    except csv.Error:
-        rows = []
-    # Names hold letters, so a column of decimal commas is not taken for two columns.
-    split = [row for row in rows if len(row) > 1]
-    if not any(c.isalpha() for row in split for cell in row[1:] for c in cell):
-        return 0, separator == "," and not split
-    widths = Counter(map(len, split))
-    return len(split) + max(widths.values()), 0
+def _likely_separator(text: str) -> str:
+    """The one that splits most of the first rows, and most of them into as many cells."""
+    unquoted = _lines(_QUOTED.sub('""', text[:_SAMPLE_CHARACTERS]))
+    lines = [line.strip(" \r\n") for line in islice(filter(str.strip, unquoted), _SAMPLE_ROWS)]
+
+    def fit(separator: str) -> int:
+        split = [line for line in lines if separator in line]
+        # A single column of decimal commas is not two columns.
+        if all(map(_DECIMAL_COMMA.fullmatch, split)):
+            return 0
+        return len(split) + max(Counter(line.count(separator) for line in split).values())
+
+    return max(_SEPARATORS, key=fit)
 
 
 def _loose_records(text: str, separator: str, first: int) -> Iterator[list[str]]:
     """Rows with quotes out of place, as in `"a" , "b"`, so long as none swallows the next row."""
-    lines = chain(_lines(text, separator), ["\n", "\n"])
+    lines = chain(_lines(text), ["\n", "\n"])
     number = first
     try:
         for row in _records(lines, separator, strict=False):

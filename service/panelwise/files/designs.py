@@ -1,5 +1,6 @@
 """The design table: ours, or one made elsewhere."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,18 +19,22 @@ _SCENARIO = ("scenario", "choice situation", "choice set", "set")
 
 
 @dataclass(frozen=True)
-class NamedDesign:
+class NumberedDesign:
     design: Design
-    names: tuple[str, ...]
-    """(N,) what the file calls each scenario; 1, 2, … where it does not, or not uniquely."""
+    numbers: tuple[int, ...]
+    """(N,) each scenario's number in the file; 1, 2, … where they have none, or share one."""
+
+    @classmethod
+    def in_order(cls, design: Design) -> "NumberedDesign":
+        return cls(design, tuple(range(1, len(design.block) + 1)))
 
 
 def read_design(study: Study, table: Table) -> Design:
-    return read_named_design(study, table).design
+    return read_numbered_design(study, table).design
 
 
-def read_named_design(study: Study, table: Table) -> NamedDesign:
-    """Scenarios come in the order of their block and name, however the file is sorted."""
+def read_numbered_design(study: Study, table: Table) -> NumberedDesign:
+    """Scenarios come in the order of their numbers, however the file is sorted."""
     table = study_table(study, table, "block", "option", *_SCENARIO)
     wide = is_wide(study, table)
     if not wide:
@@ -60,11 +65,14 @@ def read_named_design(study: Study, table: Table) -> NamedDesign:
     faults.check()
     if len(rows) > limits.SCENARIOS:
         raise InputError(f"a design has at most {limits.SCENARIOS:,} scenarios. Use fewer.")
-    order = np.lexsort([_ranks(names)[scenario], block])
-    own = tuple(names[s] for s in scenario[order])
-    if named is None or len(set(own)) < len(own):
-        own = tuple(str(n + 1) for n in range(len(own)))
-    return NamedDesign(Design(_levels(study, values[order]), block[order]), own)
+    found = [re.fullmatch(r"\D*(\d{1,9})", names[s]) for s in scenario]
+    numbers = [int(match[1]) for match in found if match]
+    if len(set(numbers)) == len(rows):
+        order, numbers = np.argsort(numbers), sorted(numbers)
+    else:
+        order = np.lexsort([_ranks(names)[scenario], block] if named is not None else [rows])
+        numbers = list(range(1, len(rows) + 1))
+    return NumberedDesign(Design(_levels(study, values[order]), block[order]), tuple(numbers))
 
 
 def _ranks(labels: tuple[str, ...]) -> Ints:

@@ -22,23 +22,19 @@ _FLOAT = re.compile(r"[-+]?(\d+\.\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d+)?", re.ASCI
 _NULL = ("", "~", "null", "Null", "NULL")
 _TRUE, _FALSE = ("true", "True", "TRUE"), ("false", "False", "FALSE")
 _INDENT = re.compile(r"^[ \t\u00a0]*(?:-[ \t\u00a0]+)*", re.M)
-_AFTER_KEY = re.compile(r"^([ -]*\w+:)[\t\u00a0]", re.M)
+_AFTER_KEY = re.compile(r"^([ -]*\w+:)\u00a0", re.M)
 
 
 def read_document(text: str) -> tuple[Any, dict[str, int]]:
     """The document, and the line of each place in it, such as `factors[2].levels`."""
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff").removesuffix("\x1a"))
+    # Editors indent with tabs and word processors with hard spaces, which YAML does not allow.
+    text = _INDENT.sub(lambda indent: indent[0].replace("\u00a0", " ").expandtabs(2), text)
+    text = _AFTER_KEY.sub(r"\1 ", text).replace("\t", " ")
     try:
         return _Builder(text).document()
     except YAMLError as error:
-        fault = _syntax_fault(error, text)
-    # Editors indent with tabs and word processors with hard spaces, which YAML does not allow.
-    spaced = _INDENT.sub(lambda m: m[0].replace("\u00a0", " ").expandtabs(2), text)
-    spaced = re.sub(r"[ \t]+$", "", _AFTER_KEY.sub(r"\1 ", spaced), flags=re.M)
-    try:
-        return _Builder(spaced.replace("\t", " ")).document()
-    except YAMLError as error:
-        raise fault if spaced == text else _syntax_fault(error, spaced) from None
+        raise _syntax_fault(error, text) from None
 
 
 def _syntax_fault(error: YAMLError, text: str) -> InputError:

@@ -16,17 +16,18 @@ STUDY_DEPTH = 20
 STUDY_VALUES = 50_000
 
 
-def check_size(size: int, most: int = FILE_BYTES) -> None:
+def check_size(size: int, most: int = 0) -> None:
+    most = most or FILE_BYTES
     if size > most:
         raise InputError(
             f"the file is larger than {most // MB} MB. Check that it is the right one, or split it."
         )
 
 
-def check_shape(rows: int, columns: int, cells: int = CELLS) -> None:
+def check_shape(rows: int, columns: int, cells: int = 0) -> None:
     _check(rows, ROWS, "rows")
     _check(columns, COLUMNS, "columns")
-    check_cells(rows * columns, cells)
+    check_cells(rows * columns, cells or CELLS)
 
 
 def check_cells(count: int, most: int) -> None:

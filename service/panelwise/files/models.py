@@ -21,6 +21,10 @@ def read_json(data: bytes) -> Any:
         ) from None
 
 
+def write_json(document: object) -> bytes:
+    return orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+
+
 def read_model(data: bytes, name: str = "") -> Model:
     return parse_model(read_json(data))
 

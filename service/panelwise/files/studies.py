@@ -2,10 +2,12 @@
 
 import io
 import re
+import unicodedata
 from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedSeq
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from panelwise.files import limits
 from panelwise.files.documents import read_document
@@ -15,16 +17,30 @@ from panelwise_design import InputError, Problem, Study, parse_study
 
 def read_study(data: bytes, name: str = "") -> Study:
     limits.check_size(len(data), limits.STUDY_BYTES)
-    document, lines = read_document(decode(data))
+    document, lines = read_document(unicodedata.normalize("NFC", decode(data)))
+    lines = {place.lower(): line for place, line in lines.items()}
     try:
-        return parse_study(document)
+        return parse_study(_in_lower_case(document))
     except InputError as error:
         raise InputError(problems=[_with_line(p, lines) for p in error.problems]) from None
 
 
+def _in_lower_case(part: Any) -> Any:
+    """A study's or a factor's keys and fixed words, which editors like to give a capital."""
+    if not isinstance(part, dict) or len(set(map(str.lower, part))) < len(part):
+        return part
+    own = {key.lower(): value for key, value in part.items()}
+    for key in ("coding", "direction", "language"):
+        if isinstance(own.get(key), str):
+            own[key] = own[key].strip().lower()
+    if isinstance(own.get("factors"), list):
+        own["factors"] = [_in_lower_case(factor) for factor in own["factors"]]
+    return own
+
+
 def _with_line(problem: Problem, lines: dict[str, int]) -> Problem:
     """A key that is missing has no line, so the nearest thing around it gives one."""
-    place = problem.field
+    place = problem.field.lower()
     while place and place not in lines:
         place = re.sub(r"(\[\d+\]|\.?[^.\[]*|.)$", "", place, count=1)
     return Problem(problem.field, f"{problem.message} (line {lines[place]})") if place else problem
@@ -44,6 +60,9 @@ def _styled(part: Any, key: str = "") -> Any:
     if isinstance(part, dict):
         last = ("levels", "coding", "direction", "accepts") if key == "factors" else ()
         return {k: _styled(part[k], k) for k in sorted(part, key=lambda k: k in last)}
+    if isinstance(part, str) and (part.startswith(("?", ":")) or "\n" in part):
+        # The writer would leave these bare in a list, where they do not read back.
+        return DoubleQuotedScalarString(part)
     if not isinstance(part, list):
         return part
     items = CommentedSeq(_styled(item, key) for item in part)

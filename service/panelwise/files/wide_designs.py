@@ -42,9 +42,9 @@ def read_wide_values(study: Study, table: Table, faults: Faults) -> Floats:
                 f"the design's alternatives ({', '.join(found)}) are not the study's options "
                 f"({', '.join(study.options)}). Give them the same names."
             )
-    if (designs := table.find("design")) is not None and "design" not in study.factor_ids:
-        if len(number_labels(table.columns[designs])[1]) > 1:
-            raise InputError("the file holds several designs. Keep the rows of one.", "Design")
+    designs = table.find("design")
+    if designs is not None and len(number_labels(table.columns[designs])[1]) > 1:
+        raise InputError("the file holds several designs. Keep the rows of one.", "Design")
     values = np.empty((len(table), count, len(study.factors)))
     for f, factor in enumerate(study.factors):
         if missing := [name for name in order if f not in found[name]]:

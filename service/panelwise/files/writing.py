@@ -26,7 +26,7 @@ MEDIA_TYPES = {
 Column = Sequence[object] | NDArray[Any]
 """Texts, numbers and booleans. None and NaN are empty cells."""
 
-# All separators are quoted: in another locale Excel would start a new cell, perhaps a formula, there.
+# Every separator is quoted, since the reader's may not be ours.
 _NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]')
 _ROWS_AT_ONCE = 5_000
 
@@ -66,6 +66,8 @@ def _fields(cells: Column, texts: Memo[str, str]) -> list[str]:
             written = orjson.dumps(np.ascontiguousarray(cells), option=orjson.OPT_SERIALIZE_NUMPY)
             return written[1:-1].decode().replace("null", "").split(",")
         cells = list(cells.tolist())
+    if set(map(type, cells)) == {str}:
+        return list(map(texts.__getitem__, cells))
     return [texts[cell] if isinstance(cell, str) else _other_field(cell) for cell in cells]
 
 

@@ -1,0 +1,128 @@
+"""Say how the panel would judge new cases. An empty cell, or `unknown`, is an unknown factor."""
+
+import argparse
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from panelwise.cli.paths import TABLES, about, add_input, add_output, load, load_table, save
+from panelwise.cli.printing import percent, print_table, say, warn
+
+if TYPE_CHECKING:
+    from panelwise.assessments.records import Record, Recorder
+    from panelwise.files.cases import Cases
+    from panelwise_design import Study
+
+_IN_FULL = 5
+_LISTED = 200
+_MARKS = {"green": "green (+)", "red": "red (-)", "none": ""}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input(parser, "model", "a model.json")
+    add_input(parser, "cases", "a table with a column for each factor: CSV, xlsx, ods or SPSS")
+    add_output(parser, *TABLES, ".json")
+
+
+def run(args: argparse.Namespace) -> None:
+    from panelwise.files.models import read_json
+
+    document = load(args.model, lambda data, name: read_json(data))
+    _assess_by_model(document, args)
+
+
+def _assess_by_model(document: Any, args: argparse.Namespace) -> None:
+    from panelwise.assessments.records import Recorder
+    from panelwise.files.assessed import write_results
+    from panelwise.files.cases import read_cases
+    from panelwise_analysis.model import parse_model
+
+    with about(args.model):
+        recorder = Recorder(parse_model(document))
+    cases = load_table(args.cases, lambda table: read_cases(recorder.study, table))
+    if args.output is None:
+        _print_cases(recorder, cases)
+        return
+    assessed = recorder.assessor.assess(cases.values)
+    if args.output.suffix.lower() == ".json":
+        save_records(args.output, recorder.records(assessed))
+    else:
+        columns = recorder.columns(assessed)
+        name = args.output.name
+        save(args.output, write_results(cases.table, cases.rows, recorder.header, columns, name))
+    for note in recorder.wording.model_notes:
+        warn(note)
+    if assessed.unknowns is not None:
+        warn("Some cases have unknown factors. Their results average over those, and say so.")
+
+
+def save_records(path: Path, records: Iterable[object]) -> None:
+    """A JSON list, one record on a line, that is never all in memory."""
+    import orjson
+
+    def parts() -> Iterator[bytes]:
+        yield b"["
+        for n, record in enumerate(records):
+            yield (b",\n" if n else b"\n") + orjson.dumps(record)
+        yield b"\n]\n"
+
+    save(path, parts())
+
+
+def _print_cases(recorder: "Recorder", cases: "Cases") -> None:
+    count = len(cases.values)
+    records = list(recorder.records(recorder.assessor.assess(cases.values[:_LISTED])))
+    rows = [cases.table.row_numbers[r] for r in cases.rows.reshape(count, -1)[:_LISTED, 0]]
+    general = recorder.wording.model_notes
+    for record in records:
+        record["notes"] = [note for note in record["notes"] if note not in general]
+    if count <= _IN_FULL:
+        for row, record in zip(rows, records, strict=True):
+            _print_case(recorder.study, row, record)
+        say("Contributions are in log-odds, against each factor's average level.")
+    else:
+        say(f"The share of experts who would choose {_subject(recorder.study)}, with 95% intervals")
+        print_table(
+            ["row", "option", "probability", "low", "high", "note"],
+            (
+                (row, r.get("option"), *_shares(r), " ".join(r["notes"]))
+                for row, r in zip(rows, records, strict=True)
+            ),
+        )
+        if count > _LISTED:
+            say(f"These are the first {_LISTED} of {count} cases.")
+        say("For every case with its factors' contributions, write a file with -o.")
+    for note in general:
+        say(note)
+
+
+def _subject(study: "Study") -> str:
+    return "the likeliest option" if study.pick_one else f"'{study.positive}'"
+
+
+def _shares(record: "Record") -> list[str]:
+    return [percent(record[key]) for key in ("probability", "low", "high")]
+
+
+def _print_case(study: "Study", row: int, record: "Record") -> None:
+    say(f"Row {row}. {record['statement']}")
+    for note in record["notes"]:
+        say(note)
+    say()
+    if study.pick_one:
+        shares = ((option["option"], *_shares(option)) for option in record["options"])
+        print_table(["option", "probability", "low", "high"], shares)
+    print_table(
+        ["option", "factor", "value", "contribution", "colour"],
+        (
+            (
+                option.get("option"),
+                factor.name,
+                "unknown" if own["value"] is None else f"{own['value']} {factor.unit}".strip(),
+                f"{own['contribution']:+.2f}",
+                _MARKS[own["colour"]],
+            )
+            for option in record.get("options", [record])
+            for factor, own in zip(study.factors, option["factors"], strict=False)
+        ),
+    )

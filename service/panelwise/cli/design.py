@@ -1,0 +1,50 @@
+"""Choose the scenarios to show the experts."""
+
+import argparse
+
+from panelwise.cli.arguments import add_prior, add_seed, add_study, load_prior, whole_number
+from panelwise.cli.paths import TABLES, add_output, load_study, save, save_table
+from panelwise.cli.printing import print_table, say, show_progress, warn
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_study(parser)
+    parser.add_argument(
+        "--scenarios", type=whole_number(1), required=True, help="how many each expert answers"
+    )
+    parser.add_argument(
+        "--blocks", type=whole_number(1), default=1, help="sets of scenarios; an expert gets one"
+    )
+    parser.add_argument("--method", choices=("efficient", "orthogonal"), default="efficient")
+    add_prior(parser)
+    add_seed(parser)
+    add_output(parser, *TABLES, ".json")
+
+
+def run(args: argparse.Namespace) -> None:
+    from panelwise.cli.design_summary import headline, print_errors, print_level_counts
+    from panelwise.files.designs import design_rows
+    from panelwise.files.models import write_json
+    from panelwise_design.designs import make_design
+    from panelwise_design.evaluation import evaluate_design
+
+    study = load_study(args.study)
+    prior = load_prior(args, study)
+    options = {"blocks": args.blocks, "method": args.method, "seed": args.seed}
+    design = make_design(study, args.scenarios, prior=prior, progress=show_progress, **options)
+    report = evaluate_design(study, design, prior)
+    header, rows = design_rows(study, design)
+    if args.output is None:
+        print_table(header, rows)
+        print_level_counts(report)
+        print_errors(se=report)
+    elif args.output.suffix.lower() == ".json":
+        scenarios = [dict(zip(header, row, strict=True)) for row in rows]
+        save(args.output, write_json({"scenarios": scenarios, "report": report.model_dump()}))
+    else:
+        save_table(args.output, header, rows)
+    say(headline(report))
+    if args.method == "orthogonal" and not report.orthogonal:
+        warn("No orthogonal array of this size was found. This design is the nearest to one.")
+    for warning in report.warnings:
+        warn(warning)

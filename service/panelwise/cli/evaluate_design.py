@@ -1,0 +1,45 @@
+"""Report a design's efficiency, beside that of the one that `design` finds for the same job."""
+
+import argparse
+
+from panelwise.cli.arguments import (
+    add_design,
+    add_prior,
+    add_seed,
+    add_study,
+    load_design,
+    load_prior,
+)
+from panelwise.cli.paths import add_output, load_study, save
+from panelwise.cli.printing import percent, say, show_progress, warn
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_study(parser)
+    add_design(parser)
+    add_prior(parser)
+    add_seed(parser)
+    add_output(parser, ".json")
+
+
+def run(args: argparse.Namespace) -> None:
+    from panelwise.cli.design_summary import headline, print_errors, print_level_counts
+    from panelwise.files.models import write_json
+    from panelwise_design.efficiency import beside_ours
+
+    study = load_study(args.study)
+    design, prior = load_design(args, study).design, load_prior(args, study)
+    result = beside_ours(study, design, prior, seed=args.seed, progress=show_progress)
+    if args.output:
+        save(args.output, write_json(result.model_dump()))
+    else:
+        print_level_counts(result.given)
+        print_errors(given=result.given, **({"ours": result.ours} if result.ours else {}))
+    say(f"Given: {headline(result.given)}")
+    if result.ours is None:
+        say(f"There is no design of ours to set beside it: {result.refusal}")
+    else:
+        say(f"Ours: {headline(result.ours)}")
+        say(f"The given design is {percent(result.efficiency)} as efficient as ours.")
+    for warning in result.given.warnings:
+        warn(warning)

@@ -1,0 +1,28 @@
+"""Write a design as a REDCap data dictionary (.csv) or a Qualtrics import file (.txt)."""
+
+import argparse
+
+from panelwise.cli.arguments import add_design, add_study, load_design
+from panelwise.cli.paths import add_output, load_study, save
+from panelwise.cli.printing import warn
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_study(parser)
+    add_design(parser)
+    parser.add_argument("--to", choices=("redcap", "qualtrics"), required=True)
+    add_output(parser, ".csv", ".txt", required=True)
+
+
+def run(args: argparse.Namespace) -> None:
+    from panelwise.files.survey_tools.exports import TOOLS
+    from panelwise_design import InputError
+
+    tool = TOOLS[args.to]
+    if args.output.suffix.lower() != tool.ending:
+        raise InputError(f"for {args.to}, end the name in {tool.ending}.", str(args.output))
+    study = load_study(args.study)
+    named = load_design(args, study)
+    save(args.output, tool.write(study, named.design, named.numbers))
+    if named.design.block.any():
+        warn(tool.blocks)

@@ -1,0 +1,48 @@
+"""Turn an export of Qualtrics, REDCap or LimeSurvey into the answers table that `fit` reads."""
+
+import argparse
+
+from panelwise.cli.arguments import add_codes, add_design, add_group, add_study, load_design
+from panelwise.cli.paths import TABLES, add_input, add_output, load_study, load_table, save_table
+from panelwise.cli.printing import print_table, say, warn
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_study(parser)
+    add_design(parser)
+    add_input(parser, "export", "a row for each respondent and a column for each scenario")
+    add_codes(parser)
+    parser.add_argument(
+        "--columns",
+        help="where the scenarios are, if not in scenario_1, scenario_2, ...: "
+        "a pattern ('Q{}'), a range (Q3:Q37) or a list (Q3,Q5,Q6)",
+    )
+    parser.add_argument(
+        "--expert", metavar="COLUMN", help="what tells experts apart (default: the tool's own id)"
+    )
+    add_group(parser)
+    add_output(parser, *TABLES)
+
+
+def run(args: argparse.Namespace) -> None:
+    import numpy as np
+
+    from panelwise.files.answers import answer_rows
+    from panelwise.files.survey_tools.responses import read_responses
+
+    study = load_study(args.study)
+    design = load_design(args, study)
+    options = {key: getattr(args, key) for key in ("yes", "no", "columns", "expert", "group")}
+    responses = load_table(args.export, lambda t: read_responses(study, design, t, **options))
+    answers = responses.answers
+    if args.output:
+        scenarios = [design.numbers[s] for s in responses.scenario]
+        save_table(args.output, *answer_rows(study, answers, scenarios=scenarios))
+    else:
+        say(f"{len(answers)} answers by {answers.experts} expert(s). Write them with -o.")
+        counts = np.zeros((answers.experts, len(study.choices)), dtype=int)
+        np.add.at(counts, (answers.expert, answers.choice), 1)
+        rows = zip(answers.expert_ids, *counts.T.tolist(), strict=True)
+        print_table(["expert", *study.choices], rows)
+    for note in responses.notes:
+        warn(note)

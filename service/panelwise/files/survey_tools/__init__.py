@@ -1,0 +1,1 @@
+"""Ask a fixed design in a hospital's own survey tool, and read its answers back."""

@@ -1,0 +1,93 @@
+"""Tell the respondents in a survey tool's export from its extra headers and its tests."""
+
+import re
+from dataclasses import dataclass, replace
+
+from panelwise.files.faults import name_rows
+from panelwise.files.labels import label_key
+from panelwise.files.tables import Table, name_key
+from panelwise_design import InputError
+
+ID_COLUMNS = ("expert", "ResponseId", "V1", "record_id", "id", "Response ID")
+
+_PERSONAL = re.compile(r"ip ?addr|recipient|location ?(lat|long|acc)|ip adres")
+# Qualtrics' codes and labels for previews, generated tests and spam.
+_TEST_STATUS = frozenset(
+    ("1", "2", "8", "9", "12", "17", "survey preview", "survey test", "spam")
+) | {"survey preview spam", "imported spam", "offline survey preview"}
+_TEST_CHANNEL = ("preview", "test")
+
+
+@dataclass(frozen=True)
+class Respondents:
+    table: Table
+    """Their rows only."""
+    id_column: int
+    notes: tuple[str, ...]
+
+
+def refuse_personal(name: str | None) -> None:
+    if name and _PERSONAL.match(name_key(name)):
+        raise InputError("this column is personal, and is never stored. Name another one.", name)
+
+
+def find_respondents(table: Table, expert: str | None) -> Respondents:
+    """`expert` names the column that tells experts apart, where the tool's own id does not."""
+    refuse_personal(expert)
+    notes = []
+    if (qualtrics := table.find("ResponseId", "V1")) is not None:
+        headers = _qualtrics_headers(table, qualtrics)
+        tests = sorted(_qualtrics_tests(table, headers) - set(range(headers)))
+        if tests:
+            rows = name_rows(table.row_numbers[r] for r in tests)
+            notes.append(f"Left out as previews, tests or spam: {rows}.")
+        table = _without(table, {*range(headers), *tests})
+    if expert:
+        column = table.require(expert)
+    elif any(name.endswith("_complete") or name == "Complete?" for name in table.header):
+        # REDCap's record id comes first, under any name.
+        column = table.find("expert") or 0
+    else:
+        column = table.find(*ID_COLUMNS) or 0
+    refuse_personal(table.header[column])
+    return Respondents(table, column, tuple(notes))
+
+
+def _qualtrics_headers(table: Table, id_column: int) -> int:
+    """How many more header rows there are: labels, and in newer exports JSON."""
+    first = table.columns[id_column][:2]
+    for r, cell in enumerate(first):
+        if '"ImportId"' in cell.replace("'", '"'):
+            return r + 1
+    # The label is in the account's language. An id has no space, and a label has or ends in ID.
+    return int(bool(first) and not first[0].startswith("R_") and _is_label(first[0]))
+
+
+def _is_label(cell: str) -> bool:
+    return " " in cell or "id" in cell.casefold()
+
+
+def _qualtrics_tests(table: Table, headers: int) -> set[int]:
+    status = table.find("Status")
+    if status is None and headers:
+        # The oldest exports have V1, V2, … for names, and the real names among the labels.
+        status = next((c for c, cells in enumerate(table.columns) if cells[0] == "Status"), None)
+    signs = ((status, _TEST_STATUS), (table.find("DistributionChannel"), _TEST_CHANNEL))
+    return {
+        r
+        for column, tests in signs
+        if column is not None
+        for r, cell in enumerate(table.columns[column])
+        if label_key(cell) in tests
+    }
+
+
+def _without(table: Table, left_out: set[int]) -> Table:
+    numbers = {table.row_numbers[r] for r in left_out}
+    kept = [at for at, number in enumerate(table.grid.numbers) if number not in numbers]
+    grid = replace(
+        table.grid,
+        rows=[table.grid.rows[at] for at in kept],
+        numbers=[table.grid.numbers[at] for at in kept],
+    )
+    return Table(table.name, grid, table.header_at)

@@ -1,0 +1,183 @@
+"""Read a wide export, a row for each respondent and a column for each scenario, as answers."""
+
+import html
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from panelwise.files.answers import is_simulated, read_groups
+from panelwise.files.choice_sets import OptionReader
+from panelwise.files.designs import NumberedDesign
+from panelwise.files.faults import Faults, name_rows
+from panelwise.files.labels import YesNo, label_key, read_labels
+from panelwise.files.survey_tools.respondents import ID_COLUMNS, find_respondents, refuse_personal
+from panelwise.files.tables import Table, is_unknown
+from panelwise_analysis.answers import Answers
+from panelwise_design import InputError, Study
+from panelwise_design.arrays import Bools, Ints
+from panelwise_design.cells import fold, shown
+
+# `scenario_7` or `S07`; or, in an export with labels, `Scenario 7.` and then the question's text.
+_SCENARIO = re.compile(r"(?:scenario|s)[ _]?(\d{1,9})([.:](?:\D.*)?)?")
+_SKIPPED = ("-99", "no answer", "geen antwoord")
+_AGREES = {"i agree": 1, "i do not agree": 0, "ik ga akkoord": 1, "ik ga niet akkoord": 0}
+
+
+@dataclass(frozen=True)
+class Responses:
+    answers: Answers
+    scenario: Ints
+    """(N,) each answer's position in the design."""
+    notes: tuple[str, ...]
+    """What was left out, and why."""
+
+
+def read_responses(
+    study: Study,
+    design: NumberedDesign,
+    table: Table,
+    *,
+    yes: str | None = None,
+    no: str | None = None,
+    columns: str | None = None,
+    expert: str | None = None,
+    group: str | None = None,
+) -> Responses:
+    """Qualtrics, REDCap or LimeSurvey.
+
+    `columns` says where the scenarios are, if not in `scenario_1`, `scenario_2`, …: as a pattern
+    (`Q{}`), a range (`Q3:Q37`) or a list (`Q3,Q5,Q6`).
+    """
+    refuse_personal(group)
+    usual = [f"{prefix}{n}" for n in design.numbers for prefix in ("scenario ", "s")]
+    table = table.headed_by([*ID_COLUMNS[:-1], *usual, *_listed(columns or "", design)])
+    found = find_respondents(table, expert)
+    table, notes = found.table, list(found.notes)
+    places = _given_columns(table, design, columns) if columns else _usual_columns(table, design)
+    if found.id_column in places.values():
+        raise InputError("no column tells the experts apart. Add one called 'expert'.", "expert")
+    faults = Faults()
+    read = _answer_reader(study, yes, no)
+    choices = np.full((len(table), len(design.numbers)), np.nan)
+    for s, column in places.items():
+        choices[:, s] = table.convert(column, read, faults)
+    answered = ~np.isnan(choices).all(axis=1)
+    _check_blocks(table, design, places, answered)
+    counted = faults.only(np.array(table.row_numbers)[answered].tolist())
+    who, ids = read_labels(table, found.id_column, counted)
+    if (refused := answered & _refused_consent(study, table, who, yes, no, faults)).any():
+        notes.append(f"Left out for lack of consent: {_rows(table, refused)}.")
+        choices[refused] = np.nan
+    groups = None if group is None else read_groups(table, group, who, counted)
+    simulated = is_simulated(table, table.find("simulated"), faults)
+    faults.check()
+    rows, scenario = np.nonzero(~np.isnan(choices))
+    if not len(rows):
+        raise InputError(" ".join(["the export holds no answers. Export it again later.", *notes]))
+    answers = Answers(
+        values=study.values(design.design.levels[scenario]),
+        choice=choices[rows, scenario].astype(np.int64),
+        expert=who[rows],
+        expert_ids=ids,
+        groups=groups,
+        simulated=simulated,
+    ).subset(np.arange(len(rows)))
+    unfinished = np.bincount(answers.expert) < np.bincount(design.design.block).min()
+    if unfinished.any():
+        notes.append(f"{unfinished.sum()} expert(s) did not finish. Their answers are kept.")
+    return Responses(answers, scenario, tuple(notes))
+
+
+def _check_blocks(
+    table: Table, design: NumberedDesign, places: dict[int, int], answered: Bools
+) -> None:
+    """Some surveys show each block's first scenario under one name, which here means just one."""
+    if (column := table.find("block")) is None:
+        return
+    seen = {label_key(table.columns[column][r]) for r in np.flatnonzero(answered)} - {""}
+    if design.design.block.any() and len(seen) > len(set(design.design.block[list(places)])):
+        raise InputError(
+            "experts of several blocks answered in the same columns. Give each scenario of the "
+            "design a column of its own.",
+            "block",
+        )
+
+
+def _rows(table: Table, rows: Bools) -> str:
+    return name_rows(table.row_numbers[r] for r in np.flatnonzero(rows))
+
+
+def _answer_reader(study: Study, yes: str | None, no: str | None) -> Callable[[str], float]:
+    reader = OptionReader(study, numbered=True) if study.pick_one else YesNo(study, yes, no)
+
+    def read(cell: str) -> float:
+        try:
+            return reader(html.unescape(cell))
+        except InputError:
+            if is_unknown(cell) or label_key(cell) in _SKIPPED:
+                return math.nan
+            raise
+
+    return read
+
+
+def _refused_consent(
+    study: Study, table: Table, who: Ints, yes: str | None, no: str | None, faults: Faults
+) -> Bools:
+    """(N,) the rows of those who were asked for consent, and on no row gave it."""
+    column = table.find("consent", study.consent) if study.consent else None
+    if column is None:
+        return np.zeros(len(table), dtype=bool)
+    marks = YesNo(None, yes, no)
+
+    def read(cell: str) -> float:
+        return _AGREES[fold(cell)] if fold(cell) in _AGREES else marks(cell) if cell else 0
+
+    return ~np.isin(who, who[table.convert(column, read, faults) == 1])
+
+
+def _usual_columns(table: Table, design: NumberedDesign) -> dict[int, int]:
+    """For each scenario that was asked, its column."""
+    positions = {number: s for s, number in enumerate(design.numbers)}
+    places: dict[int, int] = {}
+    for column, name in enumerate(table.header):
+        if not (match := _SCENARIO.fullmatch(fold(name))):
+            continue
+        if (s := positions.get(int(match[1]))) is None:
+            message = "the design has no such scenario. Give the design that was asked."
+            raise InputError(message, shown(name)[1:-1])
+        if places.setdefault(s, column) != column:
+            raise InputError(f"two columns hold scenario {design.numbers[s]}. Delete one.")
+    # A survey may ask one block only, but not part of one.
+    block = design.design.block
+    asked = np.isin(block, block[list(places)]) if places else np.ones(len(block), dtype=bool)
+    if missing := [str(design.numbers[s]) for s in np.flatnonzero(asked) if s not in places]:
+        raise InputError(
+            f"there is no column for scenario {', '.join(missing[:10])}"
+            f"{', …' if len(missing) > 10 else ''}. Call it scenario_{missing[0]}, or say where "
+            "the scenarios are, as with --columns Q3:Q37 or --columns 'Q{}'.",
+            "columns",
+        )
+    return places
+
+
+def _listed(columns: str, design: NumberedDesign) -> list[str]:
+    if "{}" in columns:
+        return [columns.replace("{}", str(n)) for n in design.numbers]
+    return [name.strip() for name in re.split("[,:]", columns) if name.strip()]
+
+
+def _given_columns(table: Table, design: NumberedDesign, columns: str) -> dict[int, int]:
+    places = [table.require(name) for name in _listed(columns, design)]
+    if ":" in columns and "{}" not in columns and len(places) == 2:
+        places = list(range(places[0], places[1] + 1))
+    if not len(places) == len(set(places)) == len(design.numbers):
+        raise InputError(
+            f"this names {len(set(places))} columns and the design has {len(design.numbers)} "
+            "scenarios. Name one for each, in the design's order.",
+            "columns",
+        )
+    return dict(enumerate(places))
