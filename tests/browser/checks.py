@@ -1,0 +1,18 @@
+"""What every page must pass."""
+
+from axe_playwright_python.sync_playwright import Axe
+
+DESKTOP = {"width": 1280, "height": 860}
+PHONE = {"width": 360, "height": 740}
+_WCAG = {"type": "tag", "values": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]}
+
+
+def check_accessible(page):
+    """As it stands, the page passes axe at WCAG 2.1 AA, and on a phone it needs no side scroll."""
+    results = Axe().run(page, options={"runOnly": _WCAG, "resultTypes": ["violations"]})
+    assert results.violations_count == 0, results.generate_report()
+    size = page.viewport_size
+    page.set_viewport_size(PHONE)
+    width = page.evaluate("document.documentElement.scrollWidth")
+    page.set_viewport_size(size)
+    assert width <= PHONE["width"]

@@ -1,0 +1,99 @@
+"""One real server and one Chromium for all browser tests. Tests keep apart by their study's id."""
+
+import secrets
+import shutil
+from contextlib import closing
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.checks import DESKTOP
+from tests.installation import SMALL, Server
+from tests.support import need
+
+# The machine may be busy; no test depends on how long something takes.
+PATIENCE = 60_000
+expect.set_options(timeout=PATIENCE)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    path = next(filter(None, map(shutil.which, names)), None)
+    need(path, "Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        flags = ["--disable-gpu", "--disable-quic", "--disable-sync"]
+        with closing(playwright.chromium.launch(executable_path=path, args=flags)) as browser:
+            yield browser
+
+
+@pytest.fixture(scope="session")
+def server(browser, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("served")
+    with Server(f"sqlite:///{folder / 'panelwise.sqlite3'}", folder / "server.log") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def admin(server):
+    """The server's API, with an admin key."""
+    return server.api()
+
+
+@pytest.fixture
+def document():
+    """The small study, under an id of its own."""
+    return SMALL | {"id": f"ward-{secrets.token_hex(4)}"}
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens a page with cookies of its own. A script's error or a breach of the content security
+    policy fails the test."""
+    contexts, faults = [], []
+
+    def open_page(base_url, **options):
+        context = browser.new_context(**{"base_url": base_url, "viewport": DESKTOP} | options)
+        contexts.append(context)
+        context.set_default_timeout(PATIENCE)
+        context.on("weberror", lambda error: faults.append(str(error.error)))
+        context.on("console", lambda m: "Security Policy" in m.text and faults.append(m.text))
+        return context.new_page()
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def page(new_page, server):
+    """Nobody is signed in. Addresses may be relative to the server."""
+    return new_page(server.url)
+
+
+@pytest.fixture(scope="session")
+def session_cookies(server, admin):
+    """For each role, the cookies of a user who is signed in."""
+    cookies = {}
+    for role in ("admin", "clinician"):
+        link = admin.post("/users", {"username": f"browser-{role}", "role": role})["link"]
+        user = server.api(admin.key).using(None)
+        user.post("/tickets/use", {"token": link.partition("#")[2], "password": secrets.token_hex()})
+        jar = user.client.cookies.items()
+        cookies[role] = [{"name": name, "value": value, "url": server.url} for name, value in jar]
+    return cookies
+
+
+@pytest.fixture
+def admin_page(new_page, server, session_cookies):
+    page = new_page(server.url)
+    page.context.add_cookies(session_cookies["admin"])
+    return page
+
+
+@pytest.fixture
+def clinician_page(new_page, server, session_cookies):
+    page = new_page(server.url)
+    page.context.add_cookies(session_cookies["clinician"])
+    return page
