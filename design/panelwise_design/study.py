@@ -153,6 +153,11 @@ class Study(StudyPart):
         columns = [factor.level_values[levels[..., f]] for f, factor in enumerate(self.factors)]
         return np.stack(columns, axis=-1)
 
+    def levels(self, values: Floats) -> Ints:
+        """The reverse of `values`, for (..., F) profiles that hold levels only."""
+        matches = (values[..., f, None] == x.level_values for f, x in enumerate(self.factors))
+        return np.stack([match.argmax(axis=-1) for match in matches], axis=-1)
+
     def document(self) -> dict[str, Any]:
         """The study as it is written in a file, without the keys that have their default."""
         return self.model_dump(mode="json", exclude_defaults=True)

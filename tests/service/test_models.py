@@ -96,3 +96,34 @@ def test_a_bad_case_is_refused_by_name(api):
     api.fitted_study()
     assert assess(api, CASE | {"age": 400}, expect=422)["errors"][0]["field"] == "case.age"
     api.post("/studies/ward/assessments", content=b"{", expect=422)
+
+
+def test_kinds_are_compared_and_terms_suggested_on_the_stored_answers(api):
+    model = api.fitted_study()
+    body = {"models": [{"model": "logit"}, {"model": "mixed"}]}
+    logit, mixed = api.job("/studies/ward/comparisons", body)["comparison"]["models"]
+    assert logit["rho2"] == pytest.approx(model["fit"]["rho2"])
+    assert mixed["log_likelihood"] >= logit["log_likelihood"] - 1e-6
+    assert api.job("/studies/ward/suggestions", {})["found"]["tested"] > 0
+
+
+def test_the_panels_diagnostics_forget_an_erased_expert(api):
+    path = f"{PATH}/{api.fitted_study()['id']}/panel"
+    before = [expert["expert"] for expert in api.get(path)["experts"]]
+    api.delete(f"/studies/ward/experts/{before[0]}")
+    assert [expert["expert"] for expert in api.get(path)["experts"]] == before[1:]
+
+
+def test_an_expert_sees_their_own_weights_only_once_the_closed_survey_shares_them(api):
+    api.open_study()
+    me = api.using(api.invite()["token"])
+    me.answer_all(lambda scenario: scenario["factors"]["fever"])
+    api.add_answers()
+    api.post("/studies/ward/publish", {"model": api.job(PATH)["id"]})
+    api.patch("/studies/ward/settings", {"show_own_weights": True})
+    me.get("/survey/weights", expect=403)
+    api.post("/studies/ward/close")
+    fever = next(w for w in me.get("/survey/weights")["weights"] if w["term"] == "fever=Yes")
+    assert fever["own"] > fever["panel"]
+    api.patch("/studies/ward/settings", {"show_own_weights": False})
+    me.get("/survey/weights", expect=403)

@@ -7,8 +7,8 @@ import orjson
 
 from panelwise.assessments.records import Recorder
 from panelwise.database.connection import Database
-from panelwise.models.service import load_model, published_id
-from panelwise.studies.service import get_study
+from panelwise.models.service import load_model
+from panelwise.studies.service import get_study, published_id
 from panelwise_analysis.model import Model
 
 

@@ -22,6 +22,8 @@ router = APIRouter(prefix="/studies/{study}/designs", tags=["Designs"])
 def create_design(
     study: str, body: NewDesign, request: Request, response: Response, db: Db, caller: Admin
 ) -> JobView:
+    if body.start_from:
+        caller.check_reaches(body.start_from.study)
     with db.write(caller.name) as session:
         job = service.request_design(session, get_study(session, study), body)
     return accepted(request, response, job)

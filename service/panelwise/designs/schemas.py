@@ -4,6 +4,7 @@ from pydantic import Field, model_validator
 
 from panelwise.jobs.service import JobView
 from panelwise.schemas import Body, Seed, example
+from panelwise.studies.schemas import OtherModel
 from panelwise_design import limits
 from panelwise_design.evaluation import DesignReport
 from panelwise_design.study import Name
@@ -43,6 +44,9 @@ class NewDesign(DesignSettings):
 
     prior: list[TermWeight] | None = Field(
         default=None, description="Default: a modest one from the factors' directions."
+    )
+    start_from: OtherModel | None = Field(
+        default=None, description="Adaptive: another study's model, to ask where that is unsure."
     )
 
 

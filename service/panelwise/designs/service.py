@@ -15,6 +15,7 @@ from panelwise.files.weights import read_weights
 from panelwise.jobs.service import JobView, finished, get_job, result_of, submit
 from panelwise.jobs.tables import Job
 from panelwise.schemas import validated
+from panelwise.studies.service import other_model
 from panelwise.studies.tables import StudyRow
 from panelwise_design import InputError, Study, Weights
 from panelwise_design.designs import Design
@@ -36,7 +37,12 @@ def _submit(session: Session, row: StudyRow, inputs: Document, **summary: object
 def request_design(session: Session, row: StudyRow, new: NewDesign) -> Job:
     study = row.study
     prior = None if new.prior is None else weights_from(study, new.prior)
-    return _submit(session, row, design_inputs(study, new, prior))
+    inputs = design_inputs(study, new, prior)
+    if new.start_from:
+        if new.method != "adaptive" or prior:
+            raise InputError("this is for an adaptive design without a prior.", "start_from")
+        inputs["start_from"] = other_model(session, new.start_from)
+    return _submit(session, row, inputs)
 
 
 def add_design(session: Session, row: StudyRow, design: Design) -> Job:

@@ -8,6 +8,7 @@ import numpy as np
 from panelwise.database.types import Document
 from panelwise.designs.schemas import DesignSettings
 from panelwise.jobs.kinds import Outcome
+from panelwise_analysis.adaptive import AdaptiveDesign
 from panelwise_design import Study, Weights
 from panelwise_design.designs import Design
 from panelwise_design.evaluation import evaluate_design
@@ -60,3 +61,7 @@ class StoredDesign:
         if self.result is None or self.settings.method == "adaptive":
             return None
         return fixed_design(self.result)
+
+    @cached_property
+    def adaptive(self) -> AdaptiveDesign:
+        return AdaptiveDesign.model_validate(self.result)

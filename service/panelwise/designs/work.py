@@ -4,7 +4,9 @@ import numpy as np
 
 from panelwise.designs.stored import StoredDesign, design_outcome, fixed_design
 from panelwise.jobs.kinds import Outcome, Task
-from panelwise.survey.choosing import preview_values
+from panelwise_analysis.adaptive import start_adaptive
+from panelwise_analysis.imported import import_model
+from panelwise_analysis.model import parse_model
 from panelwise_design.designs import make_design, replace_scenario
 
 
@@ -12,9 +14,15 @@ def make(task: Task) -> Outcome:
     asked = StoredDesign(task.inputs)
     study, settings, prior = asked.study, asked.settings, asked.prior
     if settings.method == "adaptive":
-        # Only the settings are stored, once it is known that a first expert can be served.
-        preview_values(asked)
-        return Outcome({})
+        source = parse_model(task.inputs["start_from"]) if "start_from" in task.inputs else None
+        adaptive = start_adaptive(
+            study,
+            settings.scenarios,
+            common=settings.common,
+            prior=source or (import_model(study, prior) if prior else None),
+            seed=settings.seed,
+        )
+        return Outcome(adaptive.model_dump(), summary={"common": len(adaptive.common)})
     if replacing := task.inputs.get("replacing"):
         design = replace_scenario(
             study,

@@ -77,6 +77,48 @@ def get_panel(study: str, model: str, db: Db, caller: Admin) -> PanelReport:
         return panel_report(session, get_study(session, study), model)
 
 
+@router.post("/comparisons", status_code=202)
+def compare_models(
+    study: str,
+    body: schemas.NewComparison,
+    request: Request,
+    response: Response,
+    db: Db,
+    caller: Admin,
+) -> JobView:
+    """Compare kinds of model by ρ², BIC and log-loss on held-out experts."""
+    with db.write(caller.name) as session:
+        job = service.request_comparison(session, get_study(session, study, lock=True), body)
+    return accepted(request, response, job)
+
+
+@router.get("/comparisons/{comparison}", response_model=schemas.ComparisonView)
+async def get_comparison(study: str, comparison: str, db: Db, caller: Admin, wait: Wait = 0) -> Any:
+    return await awaited(db, "model comparison", study, comparison, wait)
+
+
+@router.post("/suggestions", status_code=202)
+def suggest_terms(
+    study: str,
+    body: schemas.NewSuggestions,
+    request: Request,
+    response: Response,
+    db: Db,
+    caller: Admin,
+) -> JobView:
+    """Look for interactions and curvature. Try one with a fit's `interactions` or `codings`."""
+    with db.write(caller.name) as session:
+        job = service.request_suggestions(session, get_study(session, study, lock=True), body)
+    return accepted(request, response, job)
+
+
+@router.get("/suggestions/{suggestions}", response_model=schemas.SuggestionsView)
+async def get_suggestions(
+    study: str, suggestions: str, db: Db, caller: Admin, wait: Wait = 0
+) -> Any:
+    return await awaited(db, "suggestions", study, suggestions, wait)
+
+
 @router.post("/publish")
 def publish(study: str, body: schemas.Publication, db: Db, caller: Admin) -> StudySummary:
     """Assessments now use this model. Publishing an earlier one goes back to it."""

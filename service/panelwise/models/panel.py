@@ -7,7 +7,8 @@ from panelwise.experts.answers import answers_of
 from panelwise.experts.tables import Expert
 from panelwise.jobs.answers import kept_answers
 from panelwise.jobs.service import get_job
-from panelwise.models.service import load_model, published_id
+from panelwise.models.service import load_model
+from panelwise.studies.service import published_id
 from panelwise.studies.tables import StudyRow
 from panelwise_analysis.panel import diagnose_panel, own_weights
 from panelwise_analysis.panel.report import OwnWeights, PanelReport

@@ -4,8 +4,11 @@ from pydantic import Field, create_model
 
 from panelwise.jobs.service import JobView
 from panelwise.schemas import Body, Seed, example
+from panelwise.studies.schemas import OtherModel
+from panelwise_analysis.comparison import Comparison
 from panelwise_analysis.model import Model
 from panelwise_analysis.options import FitOptions
+from panelwise_analysis.suggestions import Suggestions
 from panelwise_design.study import CodingName, Name
 
 
@@ -26,15 +29,10 @@ class AnswerChoice(Body):
     )
 
 
-class Prior(Body):
-    study: Name
-    model: Name | None = Field(default=None, description="Default: its published model.")
-
-
 class NewModel(AnswerChoice, FitOptions):
     model_config = example(model="logit", estimator="auto")
 
-    prior: Prior | None = Field(default=None, description="Start from another study's model.")
+    prior: OtherModel | None = Field(default=None, description="Start from another study's model.")
 
 
 class Publication(Body):
@@ -43,15 +41,28 @@ class Publication(Body):
     model: Name
 
 
-class NewComparison(Body):
-    model_config = example(models=["m0123456789abcdef", "mfedcba9876543210"])
+class NewComparison(AnswerChoice):
+    model_config = example(models=[{"model": "logit"}, {"model": "mixed"}])
 
-    models: list[Name] = Field(min_length=2, max_length=8)
+    models: list[FitOptions] | None = Field(
+        default=None,
+        min_length=1,
+        max_length=8,
+        description="Default: each kind that fits the study.",
+    )
     seed: Seed = 0
 
 
-class NewSuggestions(Body):
+class NewSuggestions(AnswerChoice):
     seed: Seed = 0
+
+
+class ComparisonView(JobView):
+    comparison: Comparison | None = None
+
+
+class SuggestionsView(JobView):
+    found: Suggestions | None = None
 
 
 _MODEL_FIELDS: dict[str, Any] = {

@@ -11,8 +11,8 @@ from panelwise.jobs.answers import keep_answers
 from panelwise.jobs.kinds import Outcome
 from panelwise.jobs.service import finished, get_job, result_of, submit
 from panelwise.jobs.tables import Job
-from panelwise.models.schemas import AnswerChoice, NewComparison, NewModel, NewSuggestions, Prior
-from panelwise.studies.service import get_study
+from panelwise.models.schemas import AnswerChoice, NewComparison, NewModel, NewSuggestions
+from panelwise.studies.service import other_model, published_id
 from panelwise.studies.tables import StudyRow
 from panelwise.studies.wording import reworded
 from panelwise_analysis.answers import Answers
@@ -26,12 +26,6 @@ def load_model(session: Session, row: StudyRow, model_id: str) -> Model:
     """In the study's present wording."""
     model = parse_model(result_of(get_job(session, "model", row.id, model_id)))
     return model.model_copy(update={"study": reworded(model.study, row.study)})
-
-
-def published_id(row: StudyRow) -> str:
-    if row.model_id is None:
-        raise ConflictError(f"The study '{row.id}' has no published model yet.", "study")
-    return row.model_id
 
 
 def model_outcome(model: Model, about_experts: Document | None = None) -> Outcome:
@@ -70,41 +64,32 @@ def submit_on_answers(
     return job
 
 
-def request_fit(session: Session, row: StudyRow, new: NewModel) -> Job:
-    for expert_id in new.exclude:
+def _request(
+    session: Session, kind: str, row: StudyRow, choice: AnswerChoice, **inputs: object
+) -> Job:
+    for expert_id in choice.exclude:
         get_expert(session, row.id, expert_id)
-    inputs = {
-        "study": recoded(row.study, new).document(),
-        "options": new.model_dump(mode="json", include=set(FitOptions.model_fields)),
-        "prior": new.prior and _prior_model(session, new.prior),
-    }
-    answers = load_answers(session, row, group=new.group, exclude=new.exclude)
-    job = submit_on_answers(session, "model", row, answers, inputs)
-    job.summary = new.model_dump(mode="json", exclude={"seed", "draws"}, exclude_none=True)
+    study = recoded(row.study, choice)
+    answers = load_answers(session, row, group=choice.group, exclude=choice.exclude)
+    job = submit_on_answers(session, kind, row, answers, {"study": study.document(), **inputs})
+    job.summary = choice.model_dump(mode="json", exclude_none=True)
     return job
 
 
-def _prior_model(session: Session, prior: Prior) -> Document:
-    source = get_study(session, prior.study)
-    return result_of(get_job(session, "model", source.id, prior.model or published_id(source)))
+def request_fit(session: Session, row: StudyRow, new: NewModel) -> Job:
+    options = new.model_dump(mode="json", include=set(FitOptions.model_fields))
+    prior = new.prior and other_model(session, new.prior)
+    return _request(session, "model", row, new, options=options, prior=prior)
 
 
 def request_comparison(session: Session, row: StudyRow, new: NewComparison) -> Job:
-    """Each model is fitted again on today's answers, so that the figures can be compared."""
-    candidates = {}
-    for model_id in new.models:
-        job = get_job(session, "model", row.id, model_id)
-        result_of(job)
-        if "options" not in job.inputs:
-            raise InputError(f"'{model_id}' was not fitted on this study's answers.", "models")
-        candidates[model_id] = job.inputs
-    inputs = {"study": row.document, "candidates": candidates, "seed": new.seed}
-    return submit_on_answers(session, "model comparison", row, load_answers(session, row), inputs)
+    """Each kind is fitted on the same answers and folds, so that the figures can be compared."""
+    inputs = new.model_dump(mode="json", include={"models", "seed"})
+    return _request(session, "model comparison", row, new, **inputs)
 
 
 def request_suggestions(session: Session, row: StudyRow, new: NewSuggestions) -> Job:
-    inputs = {"study": row.document, "seed": new.seed}
-    return submit_on_answers(session, "suggestions", row, load_answers(session, row), inputs)
+    return _request(session, "suggestions", row, new, seed=new.seed)
 
 
 def add_model(session: Session, row: StudyRow, model: Model) -> Job:

@@ -1,14 +1,15 @@
 """The jobs that work on a study's answers."""
 
-from panelwise.database.types import Document
 from panelwise.jobs.answers import kept_answers
 from panelwise.jobs.kinds import Outcome, Task
 from panelwise.models.service import model_outcome
 from panelwise_analysis.answers import Answers
+from panelwise_analysis.comparison import compare_models
 from panelwise_analysis.fitting import fit
-from panelwise_analysis.model import Model, parse_model
+from panelwise_analysis.model import parse_model
 from panelwise_analysis.options import FitOptions
 from panelwise_analysis.panel import diagnose_panel
+from panelwise_analysis.suggestions import suggest_terms
 from panelwise_design import Study
 
 
@@ -18,12 +19,21 @@ def task_answers(task: Task) -> tuple[Study, Answers]:
         return study, kept_answers(session, task.job_id, study)
 
 
-def _prior(inputs: Document) -> Model | None:
-    return parse_model(inputs["prior"]) if inputs["prior"] else None
-
-
 def fit_model(task: Task) -> Outcome:
     study, answers = task_answers(task)
     options = FitOptions.model_validate(task.inputs["options"])
-    model = fit(study, answers, options, prior=_prior(task.inputs), progress=task.progress)
+    prior = parse_model(task.inputs["prior"]) if task.inputs["prior"] else None
+    model = fit(study, answers, options, prior=prior, progress=task.progress)
     return model_outcome(model, diagnose_panel(study, answers, model).model_dump(mode="json"))
+
+
+def compare(task: Task) -> Outcome:
+    candidates = [FitOptions.model_validate(options) for options in task.inputs["models"] or ()]
+    seed = task.inputs["seed"]
+    found = compare_models(*task_answers(task), candidates, seed=seed, progress=task.progress)
+    return Outcome({"comparison": found.model_dump(mode="json")})
+
+
+def suggest(task: Task) -> Outcome:
+    found = suggest_terms(*task_answers(task), seed=task.inputs["seed"], progress=task.progress)
+    return Outcome({"found": found.model_dump(mode="json")})

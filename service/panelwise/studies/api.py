@@ -1,9 +1,19 @@
-from fastapi import APIRouter, Response
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
 
 from panelwise.database.paging import Page
 from panelwise.files.studies import read_study, write_study
-from panelwise.studies import service
-from panelwise.studies.schemas import Copy, FieldSettings, Opening, StudySummary, StudyView
+from panelwise.schemas import Seed
+from panelwise.studies import drafting, service
+from panelwise.studies.schemas import (
+    Copy,
+    FieldSettings,
+    Opening,
+    StudyCheck,
+    StudySummary,
+    StudyView,
+)
 from panelwise.web.access import Admin, AnyCaller, FullAdmin
 from panelwise.web.context import BaseUrl, Db, Paged
 from panelwise.web.transfers import Upload, download, gives, takes_file
@@ -20,6 +30,7 @@ _EXAMPLE = {
     ],
 }
 _TAKES_STUDY = takes_file({"schema": {"$ref": "#/components/schemas/Study"}, "example": _EXAMPLE})
+Rename = Annotated[bool, Query(description="If the id is taken, add a number to it.")]
 
 
 @router.get("")
@@ -29,11 +40,19 @@ def list_studies(db: Db, window: Paged, caller: AnyCaller) -> Page[StudySummary]
 
 
 @router.post("", status_code=201, **_TAKES_STUDY)
-def create_study(db: Db, base_url: BaseUrl, caller: Admin, file: Upload) -> StudyView:
+def create_study(
+    db: Db, base_url: BaseUrl, caller: Admin, file: Upload, rename: Rename = False
+) -> StudyView:
     """The body is the study, as JSON or YAML."""
     study = read_study(file.data, file.name)
     with db.write(caller.name) as session:
-        return service.view_of(session, service.create_study(session, study), base_url)
+        return service.view_of(session, service.create_study(session, study, rename), base_url)
+
+
+@router.post("/check")
+def check_study(body: dict[str, Any], caller: Admin, seed: Seed = 0) -> StudyCheck:
+    """A study's faults, or else its size and a scenario that it allows. Nothing is stored."""
+    return drafting.check_study(body, seed)
 
 
 @router.get("/{study}")
@@ -43,12 +62,17 @@ def get_study(study: str, db: Db, base_url: BaseUrl, caller: Admin) -> StudyView
 
 
 @router.put("/{study}", **_TAKES_STUDY)
-def change_study(study: str, db: Db, base_url: BaseUrl, caller: Admin, file: Upload) -> StudyView:
-    """Once the survey has opened or holds answers, only wording can change."""
+def change_study(
+    study: str, db: Db, base_url: BaseUrl, caller: Admin, file: Upload, revision: str | None = None
+) -> StudyView:
+    """Once the survey has opened or holds answers, only wording can change.
+
+    Give the `revision` that you read, so as not to overwrite what someone has saved since.
+    """
     changed = read_study(file.data, file.name)
     with db.write(caller.name) as session:
         row = service.get_study(session, study, lock=True)
-        service.change_study(session, row, changed)
+        service.change_study(session, row, changed, revision)
         return service.view_of(session, row, base_url)
 
 

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from panelwise.schemas import Body, View, example
 from panelwise.studies.tables import State
-from panelwise_design import Study
+from panelwise_design import Problem, Study
 from panelwise_design.study import Name
 
 
@@ -19,6 +19,7 @@ class StudySummary(View):
 
 class StudyView(StudySummary):
     study: Study
+    revision: str = Field(description="Changes whenever the study's definition does.")
     frozen: bool = Field(description="Whether only its wording can still change.")
     show_own_weights: bool
     enrolment_link: str | None
@@ -28,7 +29,7 @@ class StudyView(StudySummary):
 class Copy(Body):
     model_config = example(id="nec-2")
 
-    id: Name
+    id: Name | None = Field(default=None, description="Default: the study's own, numbered.")
     title: Name | None = None
 
 
@@ -48,3 +49,32 @@ class FieldSettings(Body):
     enrolment: bool | None = Field(
         default=None, description="Whether there is an open link. Off and on again replaces it."
     )
+
+
+class Condition(View):
+    factor: str
+    comparison: str
+    levels: list[str]
+
+
+class ConstraintView(View):
+    text: str
+    words: str
+    conditions: list[Condition] | None = Field(
+        description="What must all hold. Null if the rule has `or`, `not` or two factors compared."
+    )
+
+
+class StudyCheck(View):
+    problems: list[Problem] = Field(description="If there are any, the other fields are null.")
+    weights: int | None = None
+    fewest_scenarios: int | None = None
+    scenario: list[list[int]] | None = Field(
+        default=None, description="One that the study allows: each option's level positions."
+    )
+    constraints: list[ConstraintView] | None = None
+
+
+class OtherModel(Body):
+    study: Name
+    model: Name | None = Field(default=None, description="Default: its published model.")

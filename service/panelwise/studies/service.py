@@ -1,17 +1,20 @@
 """Create, change, open and close studies."""
 
+from itertools import count
+
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from panelwise.accounts.audit import audit
 from panelwise.accounts.callers import Caller
-from panelwise.accounts.tokens import new_token
+from panelwise.accounts.tokens import digest, new_token
 from panelwise.database.paging import Page, Window, page
+from panelwise.database.types import Document
 from panelwise.errors import ConflictError, NotFoundError
 from panelwise.experts.tables import Expert
 from panelwise.jobs.service import get_job, list_jobs, result_of
 from panelwise.language import translator
-from panelwise.studies.schemas import Copy, FieldSettings, StudySummary, StudyView
+from panelwise.studies.schemas import Copy, FieldSettings, OtherModel, StudySummary, StudyView
 from panelwise.studies.tables import StudyRow
 from panelwise.studies.wording import structural_changes
 from panelwise.survey.tables import Showing
@@ -27,6 +30,17 @@ def get_study(session: Session, study_id: str, lock: bool = False) -> StudyRow:
     return row
 
 
+def published_id(row: StudyRow) -> str:
+    if row.model_id is None:
+        raise ConflictError(f"The study '{row.id}' has no published model yet.", "study")
+    return row.model_id
+
+
+def other_model(session: Session, named: OtherModel) -> Document:
+    source = get_study(session, named.study)
+    return result_of(get_job(session, "model", source.id, named.model or published_id(source)))
+
+
 def summary_of(row: StudyRow) -> StudySummary:
     return StudySummary(
         id=row.id,
@@ -38,10 +52,15 @@ def summary_of(row: StudyRow) -> StudySummary:
     )
 
 
+def revision_of(row: StudyRow) -> str:
+    return digest(row.study.model_dump_json())[:16]
+
+
 def view_of(session: Session, row: StudyRow, base_url: str) -> StudyView:
     return StudyView(
         **summary_of(row).model_dump(),
         study=row.study,
+        revision=revision_of(row),
         frozen=is_frozen(session, row),
         enrolment_attributes=row.enrolment_attributes,
         show_own_weights=row.show_own_weights,
@@ -59,8 +78,16 @@ def list_studies(session: Session, caller: Caller, window: Window) -> Page[Study
     return page(session, query, window, summary_of)
 
 
-def create_study(session: Session, study: Study) -> StudyRow:
+def free_id(session: Session, wanted: str) -> str:
+    """`wanted`, or else the first of `wanted-2`, `wanted-3`, … that no study has."""
+    names = (f"{wanted[:58]}-{n}" if n > 1 else wanted for n in count(1))
+    return next(name for name in names if session.get(StudyRow, name) is None)
+
+
+def create_study(session: Session, study: Study, rename: bool = False) -> StudyRow:
     translator(study.language)
+    if rename:
+        study = study.model_copy(update={"id": free_id(session, study.id)})
     if session.get(StudyRow, study.id):
         raise ConflictError(f"There is already a study '{study.id}'. Choose another id.", "id")
     row = StudyRow(id=study.id, document=study.document())
@@ -71,7 +98,8 @@ def create_study(session: Session, study: Study) -> StudyRow:
 
 
 def copy_study(session: Session, row: StudyRow, copy: Copy) -> StudyRow:
-    return create_study(session, parse_study(row.document | copy.model_dump(exclude_none=True)))
+    study = parse_study(row.document | copy.model_dump(exclude_none=True))
+    return create_study(session, study, rename=copy.id is None)
 
 
 def is_frozen(session: Session, row: StudyRow) -> bool:
@@ -96,8 +124,12 @@ def check_unchanged(row: StudyRow, study: Study) -> None:
         raise ConflictError("The study was changed just now. Try again.", "study")
 
 
-def change_study(session: Session, row: StudyRow, study: Study) -> None:
+def change_study(
+    session: Session, row: StudyRow, study: Study, revision: str | None = None
+) -> None:
     translator(study.language)
+    if revision not in (None, revision_of(row)):
+        raise ConflictError("the study has been changed since you read it.", "revision")
     if study.id != row.id:
         raise InputError("a study keeps its id. Make a copy to get another.", "id")
     if is_frozen(session, row) and (problems := structural_changes(row.study, study)):

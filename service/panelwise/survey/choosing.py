@@ -8,10 +8,15 @@ from sqlalchemy.orm import Session
 
 from panelwise.database.types import unpack
 from panelwise.designs.stored import StoredDesign
+from panelwise.experts.answers import COUNTED, scenario_values
 from panelwise.experts.tables import Expert
 from panelwise.studies.tables import StudyRow
 from panelwise.survey.tables import Showing
+from panelwise_analysis.adaptive import UNANSWERED, History, choose_next
+from panelwise_design import Study
 from panelwise_design.arrays import Floats, Ints
+
+_LONGEST_PREVIEW = 100
 
 
 @dataclass(frozen=True)
@@ -22,7 +27,7 @@ class Chosen:
 
 def least_used_block(session: Session, row: StudyRow, blocks: int) -> int:
     """Blocks are dealt when experts start, so those who never do leave no gap."""
-    counted = (Expert.study_id == row.id) & ~Expert.pilot & ~Expert.excluded
+    counted = (Expert.study_id == row.id) & COUNTED
     counts = select(Expert.block, func.count()).where(counted).group_by(Expert.block)
     used = dict(session.execute(counts).all())
     return min(range(blocks), key=lambda block: used.get(block, 0))
@@ -33,12 +38,28 @@ def choose(
 ) -> Chosen:
     position, settings = len(shown), design.settings
     if position >= settings.scenarios:
-        again = shown[_repeated(design)[position - settings.scenarios]]
+        again = shown[
+            _repeated(settings.scenarios, settings.repeats)[position - settings.scenarios]
+        ]
         return Chosen(unpack(again.scenario), again.number)
     if design.fixed:
         index = int(_order(design, expert.block or 0, expert.number)[position])
         return Chosen(design.study.values(design.fixed.levels[index]), index + 1)
-    raise NotImplementedError
+    study = design.study
+    own = study.levels(scenario_values(study, [showing.scenario for showing in shown]))
+    history = _history(session, study, row.id)
+    return Chosen(study.values(choose_next(study, design.adaptive, history, expert.number, own)))
+
+
+def _history(session: Session, study: Study, study_id: str) -> History:
+    """Scenarios that await an answer count too, so that experts who answer at once spread out."""
+    columns = (Showing.scenario, func.coalesce(Showing.choice, UNANSWERED), Expert.number)
+    query = select(*columns).join(Expert).where(Expert.study_id == study_id, COUNTED)
+    found = session.connection().execute(query.order_by(Expert.number, Showing.position)).all()
+    scenarios, choices, experts = zip(*found, strict=True) if found else ((), (), ())
+    return History(
+        scenario_values(study, scenarios), np.array(choices, np.int64), np.array(experts, np.int64)
+    )
 
 
 def preview_values(design: StoredDesign) -> Floats:
@@ -46,8 +67,20 @@ def preview_values(design: StoredDesign) -> Floats:
     if design.fixed:
         values = design.study.values(design.fixed.levels[_order(design, block=0, expert=1)])
     else:
-        raise NotImplementedError
-    return np.concatenate([values, values[_repeated(design)]])
+        values = _unanswered_run(design)
+    return np.concatenate([values, values[_repeated(len(values), design.settings.repeats)]])
+
+
+def _unanswered_run(design: StoredDesign) -> Floats:
+    study = design.study
+    levels = np.zeros((0, *study.scenario_shape), dtype=np.int64)
+    for count in range(min(design.settings.scenarios, _LONGEST_PREVIEW)):
+        history = History(
+            study.values(levels), np.full(count, UNANSWERED), np.ones(count, np.int64)
+        )
+        following = choose_next(study, design.adaptive, history, 1, levels)
+        levels = np.concatenate([levels, following[None]])
+    return study.values(levels)
 
 
 def _order(design: StoredDesign, block: int, expert: int) -> Ints:
@@ -57,7 +90,6 @@ def _order(design: StoredDesign, block: int, expert: int) -> Ints:
     return rng.permutation(np.flatnonzero(design.fixed.block == block))
 
 
-def _repeated(design: StoredDesign) -> Ints:
+def _repeated(count: int, repeats: int) -> Ints:
     """Positions to show again: from the first half, which is least well remembered."""
-    count, repeats = design.settings.scenarios, design.settings.repeats
     return np.arange(repeats) * max(count // 2, repeats) // max(repeats, 1)
