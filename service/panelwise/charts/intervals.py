@@ -98,3 +98,24 @@ def _add_axis(chart: Drawing, scale: Scale, text: Callable[[float], str], title:
         chart.add(Label(x, bottom + 11, text(tick), "middle", d.MUTED, 12))
     chart.add(Label((scale.start + scale.end) / 2, bottom + 30, title, "middle", d.MUTED, 12))
     chart.height = bottom + 40
+
+
+def paired_chart(
+    rows: Sequence[tuple[str, float, float]], names: tuple[str, str], language: str, width: int
+) -> Drawing:
+    """Two shares for each label, as a dark bar above a light one."""
+    percent = translator(language).percent
+    said = (f"{label}: {names[0]} {percent(a)}, {names[1]} {percent(b)}" for label, a, b in rows)
+    chart = Drawing(width, 28, "; ".join(said))
+    left, fills = 0.44 * width, (d.ACCENT, d.ACCENT_LIGHT)
+    scale = Scale(0, max(0.01, *(max(shares) for _, *shares in rows)), 0, width - left - 40)
+    for x, name, fill in zip((left, left + 70), names, fills, strict=True):
+        chart.add(Box(x, 4, 12, 12, fill), Label(x + 17, 10, name))
+    for label, *shares in rows:
+        y = _add_row(chart, label, 0, left - 8, padding=22)
+        for middle, share, fill in zip((y - 7, y + 7), shares, fills, strict=True):
+            chart.add(
+                Box(left, middle - 6, scale(share), 12, fill),
+                Label(left + scale(share) + 5, middle, percent(share), fill=d.MUTED, size=12),
+            )
+    return chart

@@ -36,6 +36,8 @@ _AT_ROOT: tuple[str, ...] = (
     # Each feature's pages.
     "accounts.pages",
     "studies.pages",
+    "survey.pages",
+    "assessments.pages",
 )
 
 

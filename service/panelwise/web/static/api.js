@@ -17,7 +17,7 @@ export function element(tag, properties = {}, ...children) {
 }
 
 /** Calls `path` under /api/v1 and gives the Response. `token` stands in for the session. */
-export async function send(method, path, body, { token, signal } = {}) {
+export async function send(method, path, body, { token, signal, under = "/api/v1" } = {}) {
   const headers = { Accept: "application/json" };
   if (token) headers.Authorization = `Bearer ${token}`;
   if (body !== undefined && !(body instanceof FormData)) {
@@ -25,7 +25,7 @@ export async function send(method, path, body, { token, signal } = {}) {
     body = JSON.stringify(body);
   }
   const offline = { title: document.body.dataset.offline };
-  const response = await fetch(`${root}/api/v1${path}`, { method, headers, body, signal }).catch((error) => {
+  const response = await fetch(`${root}${under}${path}`, { method, headers, body, signal }).catch((error) => {
     throw signal?.reason?.name === "AbortError" ? error : new Problem(offline);
   });
   if (response.ok) return response;
@@ -36,6 +36,12 @@ const replyOf = (response) => (response.status === 204 ? null : response.json())
 
 /** As `send`, and gives the reply's JSON. */
 export const call = async (...request) => replyOf(await send(...request));
+
+/** As `send`, for HTML that the server renders at `path`. Gives it as a document. */
+export async function rendered(method, path, body, options) {
+  const response = await send(method, path, body, { ...options, under: "" });
+  return new DOMParser().parseFromString(await response.text(), "text/html");
+}
 
 /** Shows a job's progress in `place` until it is done, and gives its last state. */
 export async function follow(path, place) {
@@ -199,16 +205,28 @@ document.addEventListener("submit", (event) => {
   if (!event.target.ariaBusy) submit(event.target, event.submitter);
 });
 
-document.addEventListener("click", async ({ target }) => {
-  if (target.closest("[data-print]")) print();
-  const copy = target.closest("[data-copy]");
-  if (!copy) return;
-  const source = copy.parentElement.querySelector("input");
-  source.select();
-  // A page served over plain HTTP has no clipboard object.
-  if (navigator.clipboard) await navigator.clipboard.writeText(source.value);
-  else document.execCommand("copy");
-  toast(copy.dataset.copy);
+export async function copy(text, done) {
+  if (navigator.clipboard) await navigator.clipboard.writeText(text);
+  else {
+    // A page served over plain HTTP has no clipboard object.
+    const write = (event) => {
+      event.clipboardData.setData("text/plain", text);
+      event.preventDefault();
+    };
+    document.addEventListener("copy", write, { once: true });
+    document.execCommand("copy");
+  }
+  toast(done);
+}
+
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("[data-print], [data-copy], .skip");
+  if (!button) return;
+  // The skip link must leave the fragment alone, since that may hold a token or a case.
+  event.preventDefault();
+  if ("print" in button.dataset) print();
+  else if (button.dataset.copy) copy(button.parentElement.querySelector("input").value, button.dataset.copy);
+  else document.getElementById("main").focus();
 });
 
 for (const place of document.querySelectorAll("[data-job]")) {

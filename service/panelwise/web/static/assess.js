@@ -1,0 +1,113 @@
+// The case lives in this page alone. A link may bring one in its fragment, but the page never
+// writes one there: on a shared computer the browser's history would keep it.
+
+import { clearProblem, copy, element, rendered, showProblem } from "./api.js";
+
+const TYPING_PAUSE = 400;
+/** The rows of factors that fit on one printed page at full size. */
+const PRINTED_ROWS = 19;
+
+const form = document.getElementById("case");
+const controls = [...form.querySelectorAll("[data-factor]")];
+const slots = document.querySelectorAll("[data-slot]");
+const byId = (id) => document.getElementById(id);
+let request;
+let timer;
+/** A name in the link that fits no field. Dropping it would assess another case than was meant. */
+let stray;
+
+function currentCase() {
+  const profiles = [...form.querySelectorAll("fieldset")].map((profile) => {
+    const own = [...profile.querySelectorAll("[data-factor]")];
+    return Object.fromEntries(own.map((control) => [control.dataset.factor, control.value.trim() || null]));
+  });
+  return profiles.length > 1 ? profiles : profiles[0];
+}
+
+const given = () => controls.filter((control) => control.value.trim());
+const address = () => location.pathname + location.search;
+const fragment = () => `#${new URLSearchParams(given().map((control) => [control.name, control.value.trim()]))}`;
+
+function show(result, problem) {
+  for (const slot of slots) slot.replaceChildren(...(result?.getElementById(slot.id).childNodes ?? []));
+  if (problem) showProblem(form, problem, { focus: false });
+  else clearProblem(form);
+  byId("refused").hidden = !problem;
+  byId("waiting").hidden = Boolean(result || problem);
+  const general = form.querySelector(".problem");
+  byId("outcome").querySelector(".problem")?.remove();
+  if (general) {
+    byId("refused").hidden = true;
+    byId("refused").after(general);
+  }
+  document.body.classList.remove("stale");
+  form.dispatchEvent(new CustomEvent("assessed", { bubbles: true, detail: result && currentCase() }));
+}
+
+async function assess() {
+  if (stray !== undefined) return show(null, { message: form.dataset.noFactor.replace("{name}", () => stray) });
+  if (!given().length) return show(null);
+  const { signal } = (request = new AbortController());
+  try {
+    const result = await rendered("POST", form.dataset.address, { case: currentCase() }, { signal });
+    if (signal.aborted) return;
+    if (result.getElementById("headline").dataset.model === form.dataset.model) return show(result);
+    // Another model has been published, and the page's warnings and name are those of the old one.
+    history.replaceState(null, "", fragment());
+    location.reload();
+  } catch (problem) {
+    if (!signal.aborted) show(null, problem);
+  }
+}
+
+function changed(pause = 0) {
+  request?.abort();
+  clearTimeout(timer);
+  document.body.classList.add("stale");
+  timer = setTimeout(assess, pause);
+  for (const control of controls) {
+    const text = control.selectedOptions?.[0].text ?? (control.value.trim() || control.placeholder);
+    control.parentElement.querySelector(".printed-value").textContent = text;
+  }
+}
+
+function load() {
+  form.reset();
+  for (const added of form.querySelectorAll("option.linked")) added.remove();
+  stray = undefined;
+  const unset = new Map(controls.map((control) => [control.name, control]));
+  for (const [name, value] of new URLSearchParams(location.hash.slice(1))) {
+    const control = unset.get(name);
+    if (!unset.delete(name)) {
+      stray = name;
+      continue;
+    }
+    // The server decides whether another spelling is a level, and refuses it by name if it is not.
+    if (control.options && ![...control.options].some((option) => option.value === value)) {
+      control.append(element("option", { value, className: "linked" }, value));
+    }
+    control.value = value;
+  }
+  changed();
+}
+
+form.addEventListener("input", ({ target }) => {
+  history.replaceState(null, "", address());
+  changed(target.tagName === "INPUT" ? TYPING_PAUSE : 0);
+});
+form.addEventListener("submit", (event) => event.preventDefault());
+byId("clear").addEventListener("click", () => {
+  history.replaceState(null, "", address());
+  load();
+});
+byId("copy-link").addEventListener("click", ({ currentTarget }) => {
+  copy(location.origin + address() + fragment(), currentTarget.dataset.copied);
+});
+addEventListener("hashchange", load);
+addEventListener("beforeprint", () => {
+  const rows = controls.length + 3 * form.querySelectorAll("fieldset").length;
+  document.body.style.setProperty("--print-zoom", Math.min(1, (PRINTED_ROWS + 14) / (rows + 14)));
+  byId("printed-at").textContent = ` · ${new Date().toLocaleString(document.documentElement.lang)}`;
+});
+
+load();
