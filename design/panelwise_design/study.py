@@ -1,43 +1,21 @@
 """The study: a decision, its factors and their levels. `parse_study` makes a checked one."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
+from pydantic import Field, field_validator
 
 from panelwise_design import limits
 from panelwise_design.arrays import Floats, Ints
+from panelwise_design.parts import Name as Name
+from panelwise_design.parts import StudyPart
+from panelwise_design.parts import Text as Text
+from panelwise_design.parts import level_name as level_name
+from panelwise_design.record import Feed, Patients
 
-
-def level_name(level: object) -> str:
-    """A level as it is written in terms and tables: 24.0 is `24`, and YAML's true is `true`."""
-    if isinstance(level, bool):
-        return str(level).lower()
-    return f"{level:.15g}" if isinstance(level, float) else str(level)
-
-
-def _as_text(value: Any) -> Any:
-    return level_name(value) if isinstance(value, int | float) else value
-
-
-_PRINTABLE = r"^[^\x00-\x08\x0b\x0c\x0e-\x1f]*$"
-Name = Annotated[
-    str,
-    Field(min_length=1, max_length=limits.NAME_LENGTH, pattern=_PRINTABLE),
-    BeforeValidator(_as_text),
-]
-Text = Annotated[
-    str, Field(max_length=limits.TEXT_LENGTH, pattern=_PRINTABLE), BeforeValidator(_as_text)
-]
 Level = int | float | Name
 CodingName = Literal["levels", "steps", "linear", "quadratic", "log"]
 Direction = Literal["raises", "lowers", "unknown"]
-
-
-class StudyPart(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", str_strip_whitespace=True, allow_inf_nan=False
-    )
 
 
 class Factor(StudyPart):
@@ -50,6 +28,7 @@ class Factor(StudyPart):
     direction: Direction = "unknown"
     accepts: tuple[float, float] | None = None
     sacred: bool = False
+    feed: Feed | None = None
 
     @field_validator("levels", mode="before")
     @classmethod
@@ -114,6 +93,7 @@ class Study(StudyPart):
     forbid: tuple[Text, ...] = Field(default=(), max_length=limits.CONSTRAINTS)
     nests: dict[Name, tuple[Name, ...]] = Field(default_factory=dict)
     nest_factor: Name | None = None
+    patients: Patients | None = None
 
     @field_validator("forbid", mode="before")
     @classmethod

@@ -12,9 +12,17 @@ from panelwise_design.cells import fold
 from panelwise_design.coding import count_terms
 from panelwise_design.constraints import Constraint
 from panelwise_design.errors import InputError, Problem, choices_hint
+from panelwise_design.parts import StudyPart
+from panelwise_design.record import FedLevel, Feed, Patients, feed_faults, patient_faults
 from panelwise_design.study import Factor, Study
 
 RESERVED_IDS = ("constant", "expert", "scenario", "block", "option", "answer", "chosen")
+_PARTS: dict[object, type[StudyPart]] = {
+    "factors": Factor,
+    "feed": Feed,
+    "levels": FedLevel,
+    "patients": Patients,
+}
 
 
 def parse_study(document: object) -> Study:
@@ -49,7 +57,7 @@ def _shape_problems(errors: list[ErrorDetails]) -> list[Problem]:
         location = list(error["loc"])
         # Past these keys pydantic names the branch of a union, which means nothing to users.
         for key in ("options", "levels"):
-            if key in location:
+            if key in location and "feed" not in location:
                 location = location[: location.index(key) + 1]
         field = place(location)
         # A list whose items failed is also reported as too short.
@@ -62,7 +70,8 @@ def _shape_message(error: ErrorDetails, location: list[str | int]) -> str:
     context = error.get("ctx", {})
     match error["type"]:
         case "extra_forbidden":
-            keys = (Factor if location[0] == "factors" else Study).model_fields
+            parts = (_PARTS[key] for key in location[-2::-1] if key in _PARTS)
+            keys = next(parts, Study).model_fields
             return f"this key is not known. {choices_hint(str(location[-1]), keys)}"
         case _ if location == ["options"]:
             return "give the number of options, or a list of their names."
@@ -82,6 +91,8 @@ def _shape_message(error: ErrorDetails, location: list[str | int]) -> str:
             return f"at most {context['max_length']} are supported. Merge or drop some."
         case "tuple_type":
             return "this must be a list, such as [Low, High]."
+        case "model_type" if "feed" in location or "patients" in location:
+            return "this is a set of keys, such as source: age, or min_age: 18 years."
         case "model_type":
             return "a factor is a set of keys, with at least id and levels."
         case "string_pattern_mismatch":
@@ -104,6 +115,7 @@ def _meaning_problems(study: Study) -> Iterator[Problem]:
     yield from _option_problems(study)
     yield from _nest_problems(study)
     yield from _interaction_problems(study)
+    yield from _record_problems(study)
     for c, text in enumerate(study.forbid):
         try:
             Constraint(text, study)
@@ -189,6 +201,16 @@ def _interaction_problems(study: Study) -> Iterator[Problem]:
             f"the model has {terms} weights and {limits.TERMS} are supported. "
             "Use steps coding, or drop levels or interactions.",
         )
+
+
+def _record_problems(study: Study) -> Iterator[Problem]:
+    if study.patients and study.pick_one:
+        yield Problem("patients", "only a yes/no study is about one patient. Remove this.")
+    for key, message in patient_faults(study.patients) if study.patients else ():
+        yield Problem(f"patients.{key}", message)
+    for f, factor in enumerate(study.factors):
+        for key, message in feed_faults(factor.feed, factor) if factor.feed else ():
+            yield Problem(f"factors[{f}].feed.{key}", message)
 
 
 def _unknown_factor(name: str, study: Study) -> str:
