@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from panelwise_analysis.bayes.prior import Normal
-from panelwise_design.arrays import Floats, Ints
+from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.information import choice_shares
 
 LENIENCY_SD = 0.8
@@ -51,18 +51,15 @@ def approximate(
     expert: Ints,
     experts: int,
     leniency: int | None,
-    answered: int | None = None,
+    answered: Bools | None = None,
 ) -> Approximation:
     """Laplace's approximation from (N, R, K) rows against the choices that were made.
 
-    Rows from `answered` on await their answer: they lessen the uncertainty and move nothing.
+    Rows that are not yet `answered` lessen the uncertainty and move nothing.
     """
     order = np.argsort(expert, kind="stable")
-    rows, expert, known = (
-        rows[order],
-        expert[order],
-        order < (len(rows) if answered is None else answered),
-    )
+    rows, expert = rows[order], expert[order]
+    known = np.ones(len(rows)) if answered is None else answered[order]
     present, starts = np.unique(expert, return_index=True)
     width = rows.shape[2]
     flat = rows.reshape(-1, width)

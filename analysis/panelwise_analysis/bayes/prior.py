@@ -6,6 +6,7 @@ and that are learned from the answers. docs/methods/bayes.md gives the reasons f
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -110,6 +111,7 @@ class Prior:
         densities: Floats = (linear * self.reach - 0.5 * square) / self.stretch**2
         return densities + self._log_constant
 
+    @cached_property
     def moments(self) -> Normal:
         """The mean and, block by block, the covariance of the effects."""
         shapes = self.shape_shares @ self.shape_settings

@@ -1,0 +1,132 @@
+"""Start an adaptive design, and choose an expert's next scenario.
+
+`choose_next` is a pure function, so any server process may call it, and none keeps any state.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from panelwise_analysis.adaptive.gain import Gain
+from panelwise_analysis.adaptive.search import best_scenario, level_bonus
+from panelwise_analysis.adaptive.ward import Ward, ward_of
+from panelwise_analysis.bayes.approximation import approximate
+from panelwise_analysis.bayes.borrowing import borrow
+from panelwise_analysis.bayes.prior import Normal, Prior
+from panelwise_analysis.model import Model
+from panelwise_design import InputError, Study, limits
+from panelwise_design.arrays import Floats, Ints
+
+UNANSWERED = -1
+_COMMON_PANEL = 5
+"""The common scenarios are spread as if this many experts had answered each earlier one."""
+
+
+class AdaptiveDesign(BaseModel):
+    """All that is stored of an adaptive design. Its showings are its record."""
+
+    model_config = ConfigDict(frozen=True)
+
+    scenarios: int
+    """Per expert, the common ones included."""
+    seed: int
+    common: list[list[list[int]]]
+    """(n, J, F) levels of the scenarios that everyone answers first; yes/no has J = 1."""
+    prior_mean: list[float] | None = None
+    prior_covariance: list[list[float]] | None = None
+    """Of the effects, where the design starts from another study's model."""
+
+
+@dataclass(frozen=True)
+class History:
+    """Everything that was shown so far, to anyone whose answers count."""
+
+    values: Floats
+    """(N, F) or (N, J, F)"""
+    choice: Ints
+    """(N,) a position in `Study.choices`, or `UNANSWERED`."""
+    expert: Ints
+    """(N,) any number from 0 up that stays the same for one expert."""
+
+
+def common_count(scenarios: int) -> int:
+    """Three, or a tenth of a long survey, but never more than a third."""
+    return min(max(3, scenarios // 10), scenarios // 3)
+
+
+def start_adaptive(
+    study: Study,
+    scenarios: int,
+    *,
+    common: int | None = None,
+    prior: Model | None = None,
+    seed: int = 0,
+) -> AdaptiveDesign:
+    """Check that each expert can be asked `scenarios` scenarios, and choose the common ones."""
+    if not 1 <= scenarios <= limits.SCENARIOS:
+        raise InputError(f"{scenarios} is not possible. Give 1 to {limits.SCENARIOS}.", "scenarios")
+    common = common_count(scenarios) if common is None else common
+    if not 0 <= common <= scenarios:
+        raise InputError(f"{common} is not possible. Give 0 to {scenarios}.", "common")
+    if seed < 0:
+        raise InputError(f"{seed} is negative. Give 0 or more.", "seed")
+    ward = ward_of(study, scenarios)
+    ward.check(scenarios)
+    belief = (
+        ward.prior.moments
+        if prior is None
+        else Prior(ward.basis, borrow(ward.basis, prior)).moments
+    )
+    rng, chosen = np.random.default_rng(seed), ward.pool[:0]
+    for count in range(common):
+        pending = History(
+            ward.values(chosen).repeat(_COMMON_PANEL, axis=0),
+            np.full(count * _COMMON_PANEL, UNANSWERED),
+            np.arange(count * _COMMON_PANEL) % _COMMON_PANEL,
+        )
+        chosen = np.concatenate([chosen, _choose(ward, belief, pending, 0, chosen, rng)[None]])
+    return AdaptiveDesign(
+        scenarios=scenarios,
+        seed=seed,
+        common=chosen.tolist(),
+        prior_mean=None if prior is None else belief.mean.tolist(),
+        prior_covariance=None if prior is None else belief.covariance.tolist(),
+    )
+
+
+def choose_next(
+    study: Study, design: AdaptiveDesign, history: History, expert: int, shown: Ints
+) -> Ints:
+    """The levels, (F,) or (J, F), of the next scenario for `expert`.
+
+    `shown` holds the levels of the different scenarios that this expert has seen, so its length is
+    the position. They are in `history` too, unless the expert's answers do not count.
+    """
+    ward = ward_of(study, design.scenarios)
+    own = np.asarray(shown, dtype=np.int64).reshape(-1, *ward.pool.shape[1:])
+    if len(own) >= design.scenarios:
+        raise InputError(f"this expert has seen all {design.scenarios} scenarios.", "scenarios")
+    if len(own) < len(design.common):
+        order = np.random.default_rng([design.seed, expert]).permutation(len(design.common))
+        levels = np.array(design.common[order[len(own)]])
+    else:
+        belief = ward.prior.moments
+        if design.prior_mean is not None:
+            belief = Normal(np.array(design.prior_mean), np.array(design.prior_covariance))
+        rng = np.random.default_rng([design.seed, expert, len(own) + 1])
+        levels = _choose(ward, belief, history, expert, own, rng)
+    return levels if study.pick_one else levels[0]
+
+
+def _choose(
+    ward: Ward, prior: Normal, history: History, expert: int, own: Ints, rng: np.random.Generator
+) -> Ints:
+    basis = ward.basis
+    values = np.reshape(history.values, (-1, *ward.values(own).shape[1:])).astype(float)
+    choice = np.asarray(history.choice, dtype=np.int64)
+    ids, place = np.unique(np.append(history.expert, expert), return_inverse=True)
+    rows = basis.rows(values, np.maximum(choice, 0))
+    belief = approximate(prior, rows, place[:-1], len(ids), basis.leniency, choice != UNANSWERED)
+    gain = Gain(belief, ward.cases, place[-1], basis.leniency)
+    return best_scenario(ward, gain, level_bonus(ward, own, values, rng), own, rng)

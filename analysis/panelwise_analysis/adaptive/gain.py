@@ -1,0 +1,52 @@
+"""How far one more answer is expected to lower the error of the panel's predictions."""
+
+import numpy as np
+
+from panelwise_analysis.bayes.approximation import Approximation, row_shares, weighted_rows
+from panelwise_analysis.bayes.prior import Normal
+from panelwise_design.arrays import Floats
+
+_OWN_WEIGHTS_VARIANCE = 0.3
+"""What an expert's own weights are taken to add to the variance of a scenario's log-odds."""
+
+
+class Gain:
+    """The expected fall in the variance of new cases' log-odds, weighted by their slope.
+
+    A case near a toss-up counts most, since there an error in log-odds moves the share most.
+    """
+
+    def __init__(self, belief: Approximation, cases: Floats, expert: int, leniency: int | None):
+        mean, covariance = belief.panel.mean, belief.panel.covariance
+        width = len(mean)
+        weighted = _uncertain_information(cases, belief.panel)
+        matters = weighted.reshape(-1, width).T @ cases.reshape(-1, width)
+        # The expert's effects are the panel's plus an own leniency that is tied to them.
+        own_mean, tie = mean.copy(), np.eye(width)
+        if leniency is not None:
+            own_mean[leniency] += belief.leniency[expert]
+            tie[leniency] += belief.leniency_slope[expert]
+        with_panel = tie @ covariance
+        own_covariance = with_panel @ tie.T
+        if leniency is not None:
+            own_covariance[leniency, leniency] += belief.leniency_variance[expert]
+        self._expert = Normal(own_mean, own_covariance)
+        self._worth = with_panel @ matters @ with_panel.T
+
+    def __call__(self, rows: Floats) -> Floats:
+        """(N,) of (N, R, K) scenarios."""
+        weighted = _uncertain_information(rows, self._expert)
+        gain: Floats = np.einsum("nrk,nrk->n", weighted, _times(rows, self._worth))
+        return gain
+
+
+def _uncertain_information(rows: Floats, effects: Normal) -> Floats:
+    """`weighted_rows` for uncertain effects, which flatten the curve (MacKay's approximation)."""
+    variance = np.einsum("nrk,nrk->n", rows, _times(rows, effects.covariance)) / rows.shape[1]
+    flatter = 1 / (1 + np.pi / 8 * (variance[:, None] + _OWN_WEIGHTS_VARIANCE))
+    shares = row_shares(_times(rows, effects.mean[:, None])[..., 0] * np.sqrt(flatter))
+    return weighted_rows(rows, shares) * flatter[..., None]
+
+
+def _times(rows: Floats, matrix: Floats) -> Floats:
+    return (rows.reshape(-1, rows.shape[2]) @ matrix).reshape(*rows.shape[:2], -1)
