@@ -133,8 +133,8 @@ def replace_scenario(
 def scenario_levels(study: Study, design: Design) -> Ints:
     """(N, J, F) levels of a design that is checked to be of this study; yes/no has J = 1."""
     levels, factors = np.asarray(design.levels), len(study.factors)
-    shape = (len(study.option_names), factors) if study.pick_one else (factors,)
-    if levels.shape[1:] != shape or np.shape(design.block) != levels.shape[:1] or not len(levels):
+    fits = levels.shape[1:] == study.scenario_shape and np.shape(design.block) == levels.shape[:1]
+    if not (fits and len(levels)):
         raise InputError(
             "give scenarios with a block, and this study's factors and options.", "design"
         )
@@ -180,6 +180,7 @@ def _orthogonal(
     for model in bases:
         zero = Weights(np.zeros(len(model.coding.terms)))
         start = improve(Goal(model, space, zero, floors, block), start, rng, progress=progress)
+        progress = no_progress  # A second attempt is rare, and progress must not go back.
         if not confounded(basis.coding.matrix(space.values(start))):
             break
     return start

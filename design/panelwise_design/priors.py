@@ -35,7 +35,8 @@ def default_prior(study: Study) -> Weights:
         wanted = _SIGNS[factor.direction] * span * np.linspace(-0.5, 0.5, len(table))
         centred = table - table.mean(axis=0)
         scale = np.linalg.norm(centred, axis=0)
-        estimate[columns] = np.linalg.lstsq(centred / scale, wanted)[0] / scale
+        fitted = np.linalg.lstsq(centred / scale, wanted)[0] / scale
+        estimate[columns] = fitted * span / (np.ptp(centred @ fitted) or 1.0)
         average += table.mean(axis=0) @ estimate[columns]
     if not study.pick_one:
         estimate[0] = -average

@@ -14,6 +14,7 @@ from panelwise_design.weights import Weights
 _LISTABLE = 30_000
 _FEW_PROFILES = 400
 _MOST_BATCHES = 50
+_CELLS_AT_ONCE = 1_000_000
 
 
 class ScenarioSpace:
@@ -69,13 +70,15 @@ class ScenarioSpace:
 
     def has_twins(self, levels: Ints) -> Bools:
         """(N,) whether two options are the same."""
-        same = levels[:, :, None] == levels[:, self._others]
-        return np.asarray(same.all(axis=3).any(axis=(1, 2)))
+        names = np.ascontiguousarray(levels, dtype=np.uint8).view(f"S{levels.shape[2]}")[..., 0]
+        return np.asarray((names[:, :, None] == names[:, self._others]).any(axis=(1, 2)))
 
     def has_dominant(self, levels: Ints) -> Bools:
         """(N,) whether one option is at least as good as every other on every factor."""
         if not self._ranked:
             return np.zeros(len(levels), dtype=bool)
+        if len(levels) > 1 and levels.size * self.options > _CELLS_AT_ONCE:
+            return np.concatenate([self.has_dominant(half) for half in np.array_split(levels, 2)])
         factors, width = self.no_worse.shape[:2]
         own = (levels + np.arange(factors) * width) * width
         wins = self.no_worse.take(own[:, :, None] + levels[:, self._others])

@@ -13,13 +13,14 @@ evens the counts to within one or two, for under 2% of D-efficiency."""
 
 
 class Balance:
-    """Counts of the C = F × L levels in (N, J, F) `levels`, kept up to date as scenarios change."""
+    """Counts of the C levels of all factors in (N, J, F) `levels`, kept up to date as scenarios change."""
 
     def __init__(self, levels: Ints, block: Ints, floors: Ints):
-        self._floors, self._options = floors.ravel(), levels.shape[1]
-        self._first_cells = np.arange(len(floors)) * floors.shape[1]
+        self._floors, self._options = floors[floors > 0], levels.shape[1]
+        widths = (floors > 0).sum(axis=1)
+        self._first_cells = widths.cumsum() - widths
         self._weight = _UNEVENNESS / (len(levels) * self._options)
-        self._counts = np.zeros((block.max() + 1, floors.size))
+        self._counts = np.zeros((block.max() + 1, len(self._floors)))
         np.add.at(self._counts, (block[:, None, None], levels + self._first_cells), 1)
 
     def loss(self) -> float:
@@ -39,7 +40,7 @@ class Balance:
     def costs(self, changes: Floats, block: Ints) -> Floats:
         """(S, M) what each of `changes`, to scenarios in these blocks, would add to the loss."""
         surplus = self._counts.sum(axis=0) - self._floors
-        scarce = np.flatnonzero((surplus < self._options) & (self._floors > 0))
+        scarce = np.flatnonzero(surplus < self._options)
         short = np.maximum(-surplus[scarce, None, None] - changes[scarce], 0).sum(axis=0)
         costs: Floats = _SHORTFALL * (short - short[0, 0])
         if (blocks := len(self._counts)) > 1:

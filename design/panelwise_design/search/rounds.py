@@ -73,7 +73,11 @@ def _effort(goal: Goal, scenarios: int, free: int, all_moves: int) -> _Effort:
     )
     offering = draws * terms**2 * (moves * rows / 15_000 + 0.002)
     refreshing = draws * terms**2 * rows * (scenarios + active * moves + 4 * terms) / 500_000
-    cost = 140 + 60 * rows + correcting + offering + refreshing
+    screening = moves * factors * goal.space.options * (0.03 + 0.005 * rows)
+    balancing = (
+        active * moves * np.count_nonzero(goal.floors) * (0.002 if goal.block.any() else 0.0002)
+    )
+    cost = 140 + 60 * rows + correcting + offering + refreshing + screening + balancing
     cells = free * goal.space.options * factors
     flat = goal.prior.se is None and not goal.prior.estimate.any()
     wanted = max(min(4 * cells + 50, 1_000 if flat else 2_000), cells)
