@@ -39,6 +39,12 @@ class Assessments:
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def shares(self) -> Floats:
+        """(N, choices) in the order of `Study.choices`."""
+        yes = self.probability
+        return yes if yes.ndim == 2 else np.stack([1.0 - yes, yes], axis=1)
+
 
 class Assessor:
     """Make one per model and keep it: it holds no case, and threads may share it."""

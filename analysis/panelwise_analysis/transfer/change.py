@@ -17,11 +17,11 @@ class Moved(ModelPart):
 
 
 class MovedCase(ModelPart):
-    """Shares are over `Study.choices`."""
-
     profiles: list[Profile]
-    before: list[float]
-    after: list[float]
+    choice: str
+    """Yes, or the option whose share moves most."""
+    before: float
+    after: float
 
 
 class ModelChange(ModelPart):
@@ -44,6 +44,7 @@ def describe_change(before: Model, after: Model) -> ModelChange:
     shift = np.abs(new - old)
     furthest = np.argsort(-shift.max(axis=1), kind="stable")
     distinct = np.sort(np.unique(cases[furthest], axis=0, return_index=True)[1])
+    moves_most = shift.argmax(axis=1) if after.study.pick_one else np.ones(len(cases), dtype=int)
     return ModelChange(
         mean_shift=shift.mean(),
         largest_shift=shift.max(),
@@ -60,8 +61,9 @@ def describe_change(before: Model, after: Model) -> ModelChange:
         cases=[
             MovedCase(
                 profiles=profiles_of(after.study, cases[n]),
-                before=old[n].tolist(),
-                after=new[n].tolist(),
+                choice=after.study.choices[moves_most[n]],
+                before=old[n, moves_most[n]],
+                after=new[n, moves_most[n]],
             )
             for n in furthest[distinct[:_LISTED]]
         ],

@@ -45,7 +45,7 @@ class Difference(ModelPart):
 class PartingCase(ModelPart):
     profiles: list[Profile]
     choice: str
-    """The answer on whose share the groups are furthest apart."""
+    """Yes, or the option on whose share the groups are furthest apart."""
     shares: list[Figure]
     """In the order of `groups`."""
 
@@ -140,7 +140,7 @@ def _model(working: WorkingLogit) -> Model:
 def _parting(study: Study, cases: Floats, figures: Floats) -> list[PartingCase]:
     """`figures` are (groups, 3, N, choices), with only yes for a choice in a yes/no study."""
     gaps = np.ptp(figures[:, 0], axis=0)
-    choices = study.choices if study.pick_one else (study.positive,)
+    choices = study.choices if study.pick_one else ("yes",)
     return [
         PartingCase(
             profiles=profiles_of(study, cases[n]),

@@ -37,7 +37,7 @@ def score_model(model: Model, answers: Answers, study: Study | None = None) -> P
 
 
 def _in_terms_of(target: Study, source: Study, answers: Answers) -> Answers:
-    """Factors are matched by id and levels by name. Factors that the model lacks are passed over."""
+    """Factors are matched by id and levels by name. Those that the model lacks are ignored."""
     if target.choices != source.choices:
         raise InputError(
             f"the model chooses among {', '.join(target.choices)} and these answers among "

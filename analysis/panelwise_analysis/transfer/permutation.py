@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from panelwise_analysis.estimators.choices import rows_by
 from panelwise_analysis.panel.working import WorkingLogit
 from panelwise_design.arrays import Floats, Ints
 
@@ -28,12 +27,11 @@ class GroupTests:
 def permutation_tests(working: WorkingLogit, group: Ints, seed: int) -> GroupTests:
     """`working` is fitted on all groups together, and `group` (E,) numbers them from 0."""
     basis, rng = working.basis, np.random.default_rng(seed)
-    own = _own_steps(working)
+    own, parts = _pulls(working)
     deals = np.vstack([group, rng.permuted(np.tile(group, (DEALS - 1, 1)), axis=1)])
     others = np.ones(len(basis.blocks), dtype=bool)
     if basis.leniency is not None:
         others[basis.block_of[basis.leniency]] = False
-    parts = np.column_stack([basis.membership, basis.membership @ others])
     statistics = np.vstack(
         [_welch(own, deals[at : at + _AT_ONCE], parts) for at in range(0, DEALS, _AT_ONCE)]
     )
@@ -49,17 +47,32 @@ def permutation_tests(working: WorkingLogit, group: Ints, seed: int) -> GroupTes
     )
 
 
-def _own_steps(working: WorkingLogit) -> Floats:
-    """(E, K) the way in which each expert pulls the effects per answer, at unit variance."""
-    answers = np.array([len(rows) for rows in rows_by(working.answers.expert)])
-    steps = np.linalg.solve(working.curvature, working.scores.T).T / answers[:, None]
-    steps -= steps.mean(axis=0)
-    size = steps.std(axis=0)
-    return np.where(size > 1e-12, steps / np.maximum(size, 1e-12), 0.0)
+def _pulls(working: WorkingLogit) -> tuple[Floats, Floats]:
+    """(E, 2K) each expert's pull per answer, and which columns each of B + 1 statistics takes.
+
+    A block's statistic takes the steps of its own effects, so that it does not pick up another
+    factor's difference. Leniency and all weights together take the whitened scores, in which the
+    directions that the design measures badly do not drown the others.
+    """
+    basis, width = working.basis, working.basis.width
+    scores = working.scores / np.bincount(working.answers.expert)[:, None]
+    steps = np.linalg.solve(working.curvature, scores.T).T
+    lenient = np.arange(width) == basis.leniency
+    order = np.argsort(~lenient, kind="stable")
+    root = np.linalg.cholesky(working.curvature[np.ix_(order, order)])
+    whitened = np.linalg.solve(root, scores[:, order].T).T
+    steps[:, lenient] = whitened[:, lenient[order]]
+    pulls = np.hstack([steps, whitened])
+    pulls -= pulls.mean(axis=0)
+    size = pulls.std(axis=0)
+    size[width:] = size[width:].mean()
+    parts = np.zeros((2 * width, len(basis.blocks) + 1))
+    parts[:width, :-1], parts[width:, -1] = basis.membership, ~lenient[order]
+    return np.where(size > 1e-12, pulls / np.maximum(size, 1e-12), 0.0), parts
 
 
 def _welch(own: Floats, deals: Ints, parts: Floats) -> Floats:
-    """(deals, parts) how far the groups' means lie apart, over the (K, parts) marked effects.
+    """(deals, parts) how far the groups' means lie apart, over each part's marked columns.
 
     Each group counts by its own variance, so that a small, more varied group is not taken for a
     different one.

@@ -37,6 +37,7 @@ def assessment_page(study: str, request: Request, db: Db, caller: Clinician) -> 
         request,
         "assessments/assess.html",
         published=published,
+        records_decisions=row.record_decisions,
         example=_fragment(example_case(published.recorder)),
         **shared,
     )

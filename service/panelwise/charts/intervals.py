@@ -119,3 +119,21 @@ def paired_chart(
                 Label(left + scale(share) + 5, middle, percent(share), fill=d.MUTED, size=12),
             )
     return chart
+
+
+def shares_by_row_chart(
+    title: str, rows: Sequence[Estimate], highest: float, width: int
+) -> Drawing:
+    """A few shares with intervals, on a scale that several such charts have in common."""
+    percent = translator().percent
+    said = "; ".join(f"{row.label} {percent(row.value)}" for row in rows)
+    chart, left = Drawing(width, 0, f"{title}: {said}."), 0.36 * width
+    scale = Scale(0, highest * 1.02, left, width - 48)
+    for row in rows:
+        y = _add_row(chart, row.label, 0, left - 8, padding=6)
+        low, high = map(scale, row.reach)
+        chart.add(Line(low, y, high, y, d.ACCENT, 1.5), Dot(scale(row.value), y, 4, d.ACCENT))
+        chart.add(Label(width - 1, y, percent(row.value, 1), "end"))
+    _add_axis(chart, scale, percent, "")
+    chart.height -= 16
+    return chart

@@ -79,29 +79,39 @@ def _load(
 
 
 def load_answers(
-    session: Session, row: StudyRow, *, group: str | None = None, exclude: Sequence[str] = ()
+    session: Session,
+    row: StudyRow,
+    *,
+    group: str | None = None,
+    exclude: Sequence[str] = (),
+    ungrouped: bool = False,
 ) -> Answers:
-    """The answers that count, by expert id. `group` names an attribute, such as centre."""
+    """The answers that count, by expert id. `group` names an attribute, such as centre.
+
+    With `ungrouped`, experts may lack it, and their group is the empty name.
+    """
     answers, _ = _load(session, row, COUNTED & Expert.id.not_in(exclude))
     if group is None:
         return answers
     everyone = session.scalars(select(Expert).where(Expert.study_id == row.id))
     experts = {expert.id: expert for expert in everyone}
-    return replace(answers, groups=_groups([experts[e] for e in answers.expert_ids], group))
+    answering = [experts[e] for e in answers.expert_ids]
+    return replace(answers, groups=_groups(answering, group, ungrouped))
 
 
 def answers_of(session: Session, row: StudyRow, expert: Expert) -> Answers:
     return _load(session, row, Expert.id == expert.id)[0]
 
 
-def _groups(experts: list[Expert], attribute: str) -> tuple[str, ...]:
+def _groups(experts: list[Expert], attribute: str, ungrouped: bool) -> tuple[str, ...]:
     own = [{label_key(k): v for k, v in expert.attributes.items()} for expert in experts]
     names = [attributes.get(label_key(attribute), "") for attributes in own]
     if experts and not any(names):
         known = sorted({name for expert in experts for name in expert.attributes})
         hint = choices_hint(attribute, known) if known else "Add it to the experts first."
         raise InputError(f"no expert has the attribute '{attribute}'. {hint}", "group")
-    if lacking := [str(e.number) for e, name in zip(experts, names, strict=True) if not name]:
+    lacking = [str(e.number) for e, name in zip(experts, names, strict=True) if not name]
+    if lacking and not ungrouped:
         raise InputError(
             f"these experts have no {attribute}: numbers {', '.join(lacking)}. "
             "Fill it in, or exclude them.",

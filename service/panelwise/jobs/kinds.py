@@ -32,6 +32,7 @@ _WORK = {
     "design": "panelwise.designs.work:make",
     "model": "panelwise.models.work:fit_model",
     "model comparison": "panelwise.models.work:compare",
+    "candidate": "panelwise.decisions.candidate:make_candidate",
     "suggestions": "panelwise.models.work:suggest",
 }
 

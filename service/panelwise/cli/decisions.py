@@ -1,0 +1,78 @@
+"""Check a model against real decisions, in the order of their rows, and update it with them.
+
+Give the model as it was fitted and all decisions so far. Without -o nothing is written."""
+
+import argparse
+
+from panelwise.cli.arguments import add_codes
+from panelwise.cli.paths import add_input, add_output, load_model, load_table, save
+from panelwise.cli.printing import percent, print_table, say, warn
+from panelwise.cli.transfer_summary import print_scores
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input(parser, "model", "a model.json")
+    add_input(parser, "decisions", "cases, with `decision` (or `chosen`) and `saw_assessment`")
+    add_codes(parser)
+    parser.add_argument(
+        "--weight",
+        type=float,
+        default=1.0,
+        help="how many of the panel's answers one real decision counts as (default: 1)",
+    )
+    parser.add_argument(
+        "--include-seen",
+        action="store_true",
+        help="also use decisions that were made after seeing the assessment",
+    )
+    add_output(parser, ".json")
+
+
+def run(args: argparse.Namespace) -> None:
+    import numpy as np
+
+    from panelwise.decisions.files import read_decisions
+    from panelwise.files.models import write_model
+    from panelwise_analysis.assessor import Assessor
+    from panelwise_analysis.transfer.change import describe_change
+    from panelwise_analysis.transfer.drift import drift
+    from panelwise_analysis.transfer.scores import score
+    from panelwise_analysis.transfer.updating import UPDATED, update_model
+    from panelwise_design import InputError
+
+    model = load_model(args.model)
+    study = model.study
+    real = load_table(args.decisions, lambda table: read_decisions(study, table, args.yes, args.no))
+    used = np.ones(len(real.choice), bool) if real.seen is None or args.include_seen else ~real.seen
+    if not used.any():
+        raise InputError("every decision was made after seeing the assessment.", "saw_assessment")
+    values, choice = real.values[used], real.choice[used]
+    updated = update_model(model, values, choice, args.weight)
+    if real.seen is None:
+        warn("There is no column 'saw_assessment', so all decisions count as made without it.")
+    if any(note.code == UPDATED for note in model.notes):
+        warn("This model has learnt from real decisions. Any that are also here count twice.")
+    if model.simulated:
+        warn("The model is based on simulated answers.")
+    shares = Assessor(model).assess(values).shares
+    say(f"{len(choice)} of {len(used)} decisions count.")
+    print_scores(study, score(shares, choice, np.arange(len(choice)), pick_one=study.pick_one))
+    found = drift(shares, choice)
+    if found.changed:
+        say(f"Drift: the decisions changed after about the first {found.change_after}.")
+    if found.miscalibrated:
+        say("Drift: the decisions depart from the model by more than chance explains.")
+    if not found.signal:
+        say("No sign of drift.")
+    change = describe_change(model, updated)
+    say(
+        f"At a weight of {args.weight:g} the update moves a random case by "
+        f"{100 * change.mean_shift:.1f} points, and reverses the majority in "
+        f"{percent(change.reversed_share)} of cases."
+    )
+    print_table(
+        ["importance", "before", "after"],
+        ((row.name, percent(row.before), percent(row.after)) for row in change.importance),
+    )
+    if args.output:
+        save(args.output, write_model(updated))

@@ -1,0 +1,30 @@
+"""Score one panel's model on another panel's answers: calibration, Brier score, AUC, accuracy."""
+
+import argparse
+
+from panelwise.cli.arguments import add_answers, load_answers
+from panelwise.cli.paths import add_input, add_output, load_model, load_study
+from panelwise.cli.printing import say, warn
+from panelwise.cli.transfer_summary import print_scores, save_result
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input(parser, "model", "a model.json")
+    add_answers(parser)
+    add_input(parser, "--study", "the answers' study, where it is not the model's own")
+    add_output(parser, ".json")
+
+
+def run(args: argparse.Namespace) -> None:
+    from panelwise_analysis.transfer.other_panel import score_model
+
+    model = load_model(args.model)
+    study = load_study(args.study) if args.study else None
+    found = score_model(model, load_answers(args, study or model.study), study)
+    if found.simulated:
+        warn("The model or these answers are simulated.")
+    if args.output:
+        save_result(args.output, found)
+        return
+    say(f"Answers: {found.scores.n}. Experts: {found.experts}. Intervals count experts or groups.")
+    print_scores(model.study, found.scores)

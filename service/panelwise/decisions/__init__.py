@@ -1,0 +1,1 @@
+"""Real decisions: recording them, checking the published model on them, and learning from them."""
