@@ -72,7 +72,7 @@ def use_ticket(body: schemas.TicketUse, request: Request, response: Response, db
 
 
 @router.get("/users")
-def list_users(db: Db, window: Paged, caller: Admin) -> Page[schemas.UserView]:
+def list_users(db: Db, window: Paged, caller: Admin) -> Page[schemas.UserStatus]:
     with db.read() as session:
         return users.list_users(session, window)
 
@@ -121,7 +121,7 @@ def revoke_key(key: str, db: Db, caller: Admin) -> None:
 
 
 @router.get("/events")
-def list_events(db: Db, window: Paged, caller: Admin) -> Page[schemas.EventView]:
+def list_events(db: Db, window: Paged, caller: Admin, search: str = "") -> Page[schemas.EventView]:
     """Who did what and when, newest first."""
     with db.read() as session:
-        return audit.list_events(session, window)
+        return audit.list_events(session, window, search)

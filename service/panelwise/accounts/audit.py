@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from panelwise.accounts.schemas import EventView
 from panelwise.accounts.tables import Event
-from panelwise.database.paging import Page, Window, page
+from panelwise.database.paging import Page, Window, mentioning, page
 
 
 def audit(session: Session, action: str, study_id: str | None = None) -> None:
@@ -14,6 +14,7 @@ def audit(session: Session, action: str, study_id: str | None = None) -> None:
     session.info["audited"] = True
 
 
-def list_events(session: Session, window: Window) -> Page[EventView]:
-    query = select(Event).order_by(Event.at.desc(), Event.id)
+def list_events(session: Session, window: Window, search: str = "") -> Page[EventView]:
+    query = select(Event).where(*mentioning(search, Event.actor, Event.action, Event.study_id))
+    query = query.order_by(Event.at.desc(), Event.id)
     return page(session, query, window, EventView.model_validate)

@@ -56,6 +56,11 @@ class UserView(View):
     created_at: datetime
 
 
+class UserStatus(UserView):
+    has_password: bool
+    sessions: int = Field(description="How many browsers are signed in.")
+
+
 class Invitation(UserView):
     link: str = Field(description="Lets the user set a password, once.")
 

@@ -2,11 +2,11 @@
 
 from datetime import timedelta
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from panelwise.accounts.audit import audit
-from panelwise.accounts.schemas import Invitation, NewUser, UserChanges, UserView
+from panelwise.accounts.schemas import Invitation, NewUser, UserChanges, UserStatus, UserView
 from panelwise.accounts.tables import SignIn, Ticket, User
 from panelwise.accounts.tokens import digest, new_token
 from panelwise.database.paging import Page, Window, page
@@ -32,8 +32,13 @@ def has_users(session: Session) -> bool:
     return session.scalar(select(User.id).limit(1)) is not None
 
 
-def list_users(session: Session, window: Window) -> Page[UserView]:
-    return page(session, select(User).order_by(User.username), window, UserView.model_validate)
+def list_users(session: Session, window: Window) -> Page[UserStatus]:
+    def view(user: User, sessions: int) -> UserStatus:
+        own = {"has_password": user.password_hash is not None, "sessions": sessions}
+        return UserStatus.model_validate(vars(user) | own)
+
+    live = select(func.count()).where(SignIn.user_id == User.id, SignIn.expires_at > now())
+    return page(session, select(User, live.scalar_subquery()).order_by(User.username), window, view)
 
 
 def add_user(session: Session, new: NewUser) -> User:

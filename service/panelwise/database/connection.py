@@ -37,6 +37,14 @@ class Database:
             yield session
 
     @contextmanager
+    def snapshot(self) -> Iterator[Session]:
+        """As `read`, and every query sees the same moment. On SQLite that is always so."""
+        with self.read() as session:
+            if not self.file:
+                session.connection(execution_options={"isolation_level": "REPEATABLE READ"})
+            yield session
+
+    @contextmanager
     def write(self, actor: str = "command line") -> Iterator[Session]:
         """One transaction, committed on leaving. `actor` is whom the audit trail names."""
         with self._turn, Session(self._writer, expire_on_commit=False) as session, session.begin():

@@ -4,6 +4,7 @@ import numpy as np
 from sqlalchemy.orm import Session
 
 from panelwise.accounts.audit import audit
+from panelwise.database.paging import EVERYTHING
 from panelwise.database.types import Document
 from panelwise.designs.schemas import DesignSettings, NewDesign, Replacement, TermWeight
 from panelwise.designs.stored import StoredDesign, design_inputs, design_outcome
@@ -12,7 +13,7 @@ from panelwise.files.designs import design_rows
 from panelwise.files.grid import Grid
 from panelwise.files.tables import Table
 from panelwise.files.weights import read_weights
-from panelwise.jobs.service import JobView, finished, get_job, result_of, submit
+from panelwise.jobs.service import JobView, finished, get_job, list_jobs, result_of, submit
 from panelwise.jobs.tables import Job
 from panelwise.schemas import validated
 from panelwise.studies.service import other_model
@@ -96,3 +97,13 @@ def design_document(job: Job) -> Document:
         document["scenarios"] = [dict(zip(header, row, strict=True)) for row in rows]
         document["report"] = job.result["report"]
     return document
+
+
+def fixed_designs(session: Session, row: StudyRow) -> list[tuple[int, JobView]]:
+    """The finished designs that have a list of scenarios, newest first, each with its number."""
+    made = list_jobs(session, "design", row.id, EVERYTHING).items
+    return [
+        (len(made) - n, job)
+        for n, job in enumerate(made)
+        if job.status == "done" and job.summary["method"] != "adaptive"
+    ]

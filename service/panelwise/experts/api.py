@@ -1,15 +1,16 @@
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 
-from panelwise.database.paging import Page
+from panelwise.database.paging import EVERYTHING, Page
 from panelwise.experts import answers, schemas, service
+from panelwise.experts.progress import Status, panel_progress
 from panelwise.files.answers import read_answer_table
 from panelwise.files.experts import read_experts
-from panelwise.studies.service import check_unchanged, get_study
+from panelwise.studies.service import check_unchanged, get_study, view_of
 from panelwise.web.access import Admin
 from panelwise.web.context import BaseUrl, Db, Paged
-from panelwise.web.transfers import TableFormat, Upload, download_table, gives, takes_file
+from panelwise.web.transfers import TableFormat, Upload, download, download_table, gives, takes_file
 
 router = APIRouter(prefix="/studies/{study}", tags=["Experts and answers"])
 
@@ -33,15 +34,37 @@ def import_experts(study: str, db: Db, caller: Admin, file: Upload) -> schemas.I
 
 @router.get("/experts", response_model=Page[schemas.ExpertView], responses=gives("csv", "xlsx"))
 def list_experts(
-    study: str, db: Db, base_url: BaseUrl, window: Paged, format: TableFormat, caller: Admin
+    study: str,
+    db: Db,
+    base_url: BaseUrl,
+    window: Paged,
+    format: TableFormat,
+    caller: Admin,
+    search: str = "",
+    status: Status | None = None,
 ) -> Any:
     """As CSV or xlsx: everyone's link, for a mail merge."""
+    part = window if format == "json" else EVERYTHING
     with db.read() as session:
         row = get_study(session, study)
-        if format == "json":
-            return service.list_experts(session, row, base_url, window)
-        everyone = service.list_experts(session, row, base_url).items
-    return download_table(*service.link_rows(everyone), f"{study}-experts.{format}")
+        found = service.list_experts(session, row, base_url, part, search=search, status=status)
+    if format == "json":
+        return found
+    return download_table(*service.link_rows(found.items), f"{study}-experts.{format}")
+
+
+@router.get("/progress")
+def get_progress(study: str, db: Db, caller: Admin) -> schemas.PanelProgress:
+    with db.read() as session:
+        return panel_progress(session, get_study(session, study))
+
+
+@router.get("/enrolment/qr", response_class=Response, responses=gives("png"))
+def enrolment_code(study: str, db: Db, base_url: BaseUrl, caller: Admin) -> Response:
+    """The open link as a QR code, large enough for a slide."""
+    with db.read() as session:
+        link = view_of(session, get_study(session, study), base_url).enrolment_link
+    return download(service.qr_code(link), f"{study}-open-link.png")
 
 
 @router.patch("/experts/{expert}")

@@ -69,3 +69,16 @@ class CommentView(View):
 class Imported(View):
     added: int
     already_present: int
+
+
+class PanelProgress(View):
+    """Pilot and excluded experts count only in `left_out` and `comments`."""
+
+    experts: int
+    started: int
+    finished: int
+    answers: int
+    scenarios: int | None = Field(description="Asked of each expert, once the survey has opened.")
+    left_out: int
+    simulated: int
+    comments: int

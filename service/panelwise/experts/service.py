@@ -1,16 +1,19 @@
 """Add, list, change and erase experts."""
 
+import io
 from collections.abc import Iterable
 from datetime import datetime
 
+import segno
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session
 
 from panelwise.accounts.audit import audit
 from panelwise.accounts.tokens import new_token
-from panelwise.database.paging import EVERYTHING, Page, Window, page
+from panelwise.database.paging import EVERYTHING, Page, Window, mentioning, page
 from panelwise.designs.service import survey_length
 from panelwise.errors import ConflictError, NotFoundError
+from panelwise.experts.progress import ANSWERED, Status, having
 from panelwise.experts.schemas import ExpertChanges, ExpertView, Imported, NewExpert
 from panelwise.experts.tables import Consent, Expert
 from panelwise.files.experts import ExpertRow
@@ -107,6 +110,9 @@ def list_experts(
     base_url: str,
     window: Window = EVERYTHING,
     only: str | None = None,
+    *,
+    search: str = "",
+    status: Status | None = None,
 ) -> Page[ExpertView]:
     total = survey_length(session, study)
     own = Showing.expert_id == Expert.id
@@ -114,23 +120,31 @@ def list_experts(
     consent = consent.order_by(Consent.accepted_at.desc()).limit(1)
     query = select(
         Expert,
-        select(func.count(Showing.choice)).where(own).scalar_subquery(),
+        ANSWERED,
+        having("finished", total),
         select(func.max(Showing.answered_at)).where(own).scalar_subquery(),
         consent.with_only_columns(Consent.version).scalar_subquery(),
         consent.with_only_columns(Consent.accepted_at).scalar_subquery(),
     ).where(Expert.study_id == study.id, *([Expert.id == only] if only else []))
+    query = query.where(*mentioning(search, Expert.name, Expert.partner, Expert.attributes))
+    if status:
+        query = query.where(having(status, total))
 
     def view(
-        expert: Expert, answered: int, last: datetime, version: str, accepted: datetime
+        expert: Expert,
+        answered: int,
+        finished: bool,
+        last: datetime,
+        version: str,
+        accepted: datetime,
     ) -> ExpertView:
-        imported = expert.reference is not None
         return ExpertView.model_validate(
             vars(expert)
             | {
                 "link": expert.token and survey_link(base_url, expert.token),
                 "answered": answered,
                 "total": total,
-                "finished": answered > 0 and (imported or answered >= (total or 0)),
+                "finished": finished,
                 "last_answer_at": last,
                 "consent_version": version,
                 "consented_at": accepted,
@@ -146,6 +160,15 @@ def view_of(session: Session, study: StudyRow, expert: Expert, base_url: str) ->
 
 def survey_link(base_url: str, token: str) -> str:
     return f"{base_url}/survey#{token}"
+
+
+def qr_code(link: str | None) -> bytes:
+    """A PNG of the open link."""
+    if link is None:
+        raise ConflictError("This study has no open link. Turn on enrolment first.", "enrolment")
+    picture = io.BytesIO()
+    segno.make_qr(link, error="m").save(picture, kind="png", scale=20)
+    return picture.getvalue()
 
 
 def attribute_names(session: Session, study_id: str) -> list[str]:

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from panelwise.accounts.audit import audit
 from panelwise.accounts.callers import Caller
 from panelwise.accounts.tokens import digest, new_token
-from panelwise.database.paging import Page, Window, page
+from panelwise.database.paging import EVERYTHING, Page, Window, page
 from panelwise.database.types import Document
 from panelwise.errors import ConflictError, NotFoundError
 from panelwise.experts.tables import Expert
@@ -76,6 +76,11 @@ def list_studies(session: Session, caller: Caller, window: Window) -> Page[Study
     if not caller.is_admin:
         query = query.where(StudyRow.model_id.is_not(None))
     return page(session, query, window, summary_of)
+
+
+def study_titles(session: Session, caller: Caller) -> list[tuple[str, str]]:
+    """Ids and titles, for a menu."""
+    return [(study.id, study.title) for study in list_studies(session, caller, EVERYTHING).items]
 
 
 def free_id(session: Session, wanted: str) -> str:

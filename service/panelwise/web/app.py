@@ -11,6 +11,7 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from sqlalchemy import select
 
+from panelwise.cds.access import OpenToBrowsers
 from panelwise.database.schema import open_database
 from panelwise.settings import Settings
 from panelwise.studies.tables import StudyRow
@@ -30,14 +31,25 @@ _API = (
     "designs.api",
     "experts.api",
     "models.api",
+    "groups.api",
+    "decisions.api",
+    "sharing.api",
     "accounts.api",
+    "exchange.api",
+    "cds.api",
 )
 _AT_ROOT: tuple[str, ...] = (
+    "cds.hooks",
     # Each feature's pages.
     "accounts.pages",
     "studies.pages",
+    "designs.pages",
+    "experts.pages",
     "survey.pages",
     "assessments.pages",
+    "cds.pages",
+    "groups.pages",
+    "decisions.pages",
 )
 
 
@@ -64,6 +76,7 @@ def create_app(settings: Settings) -> FastAPI:
         max_body_size=BODY_BYTES,
     )
     app.state.settings, app.state.database = settings, database
+    app.add_middleware(OpenToBrowsers)
     app.add_middleware(Gate, settings=settings)
     handle_errors(app)
     for module in _API:

@@ -1,0 +1,116 @@
+"""The Design step."""
+
+import secrets
+from typing import Annotated, Any
+
+from fastapi import Query, Request, Response
+from sqlalchemy.orm import Session
+
+from panelwise.database.paging import EVERYTHING, Page, Window
+from panelwise.designs.service import fixed_designs, load_design
+from panelwise.designs.stored import StoredDesign
+from panelwise.designs.views import level_rows, precision_rows, scenario_rows
+from panelwise.exchange.service import efficiency
+from panelwise.jobs.service import JobView, get_job, list_jobs
+from panelwise.studies.drafting import fewest_scenarios
+from panelwise.studies.service import get_study, view_of
+from panelwise.studies.tables import StudyRow
+from panelwise.studies.wording import reworded, structural_changes
+from panelwise.web.access import Admin
+from panelwise.web.context import BaseUrl, Db, Paged
+from panelwise.web.pages import html, page_router
+from panelwise_design.efficiency import Efficiency
+from panelwise_design.evaluation import DesignReport
+
+router = page_router()
+
+Experts = Annotated[int, Query(ge=1, le=20_000)]
+# The size of the panel in the BAIT paper.
+USUAL_PANEL = 15
+
+
+@router.get("/studies/{study}/design/new")
+def new_design_page(
+    study: str,
+    request: Request,
+    db: Db,
+    base_url: BaseUrl,
+    caller: Admin,
+    experts: Experts = USUAL_PANEL,
+) -> Response:
+    with db.read() as session:
+        row = get_study(session, study)
+        view = view_of(session, row, base_url)
+        made = list_jobs(session, "design", row.id, Window(1)).total
+    return html(
+        request,
+        "designs/new.html",
+        study=view,
+        made=made,
+        experts=experts,
+        fewest=fewest_scenarios(view.study),
+        seed=secrets.randbelow(2**31),
+    )
+
+
+@router.get("/studies/{study}/design")
+def design_page(
+    study: str,
+    request: Request,
+    db: Db,
+    base_url: BaseUrl,
+    window: Paged,
+    caller: Admin,
+    design: str | None = None,
+    experts: Experts = USUAL_PANEL,
+) -> Response:
+    with db.read() as session:
+        row = get_study(session, study)
+        if designs := list_jobs(session, "design", row.id, EVERYTHING).items:
+            job = get_job(session, "design", row.id, design or row.design_id or designs[0].id)
+            stored, view = StoredDesign(job.inputs, job.result), JobView.model_validate(job)
+            return html(
+                request,
+                "designs/design.html",
+                study=view_of(session, row, base_url),
+                designs=designs,
+                design=view,
+                settings=stored.settings,
+                outdated=bool(structural_changes(stored.study, row.study)),
+                experts=experts,
+                fixed=_inspection(row, stored, experts, window),
+                beside_ours=_beside_ours(session, row, view, stored),
+            )
+    return new_design_page(study, request, db, base_url, caller, experts)
+
+
+def _inspection(
+    row: StudyRow, stored: StoredDesign, experts: int, window: Window
+) -> dict[str, Any] | None:
+    if not (stored.fixed and stored.result):
+        return None
+    study = reworded(stored.study, row.study)
+    report = DesignReport.model_validate(stored.result["report"])
+    shown = scenario_rows(study, stored.fixed, window)
+    return {
+        "study": study,
+        "report": report,
+        "levels": level_rows(study, report),
+        "precision": precision_rows(study, report, experts),
+        "scenarios": Page(items=shown, total=report.scenarios, **vars(window)),
+    }
+
+
+def _beside_ours(
+    session: Session, row: StudyRow, job: JobView, stored: StoredDesign
+) -> Efficiency | None:
+    """An imported design, against the newest of ours that has its size."""
+    if job.summary["method"] != "imported":
+        return None
+    for _, other in fixed_designs(session, row):
+        alike = all(other.summary[key] == job.summary[key] for key in ("scenarios", "blocks"))
+        if alike and other.summary["method"] == "efficient":
+            ours = load_design(session, row.id, other.id)
+            if not structural_changes(stored.study, ours.study):
+                return efficiency(stored, ours)
+    return None

@@ -1,0 +1,1 @@
+"""A study for others to reanalyse, and a whole study for another installation."""

@@ -1,0 +1,166 @@
+// The study as the editor holds it. Parts refer to each other by key, so a rename reaches them all.
+
+export const newKey = () => Math.random().toString(36).slice(2, 10);
+export const byKey = (list, key) => list.find((item) => item.key === key);
+export const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+export const entry = (text = "") => ({ key: newKey(), text: String(text), nest: "" });
+export const filled = (entries) => entries.filter(({ text }) => text.trim());
+export const takesMany = ({ comparison }) => comparison.endsWith("in");
+export const factorName = (factor, f) => factor.keys.label?.trim() || factor.keys.id || `Factor ${f + 1}`;
+
+export function factorOf({ levels, ...keys } = { levels: ["", ""] }) {
+  return { key: newKey(), keys, levels: levels.map(entry), saved: levels, accepts: keys.accepts ?? ["", ""] };
+}
+
+/** `keys` holds what needs no translation, and with it whatever this editor does not know. */
+export function draftOf(study, constraints) {
+  const { factors: given, options, interactions = [], forbid, nests = {}, nest_factor, ...keys } = study;
+  const factors = given.map((factor) => factorOf(factor));
+  const withId = (id) => factors.find((factor) => factor.keys.id === id);
+  const draft = {
+    keys,
+    factors,
+    pickOne: Boolean(options),
+    options: (Array.isArray(options) ? options : Array(options ?? 2).fill("")).map(entry),
+    optOut: entry(),
+    interactions: interactions.map((pair) => pair.map((id) => withId(id).key)),
+    nestBy: nest_factor ? withId(nest_factor).key : Object.keys(nests).length ? "options" : "",
+    rules: constraints.map(({ text, words, conditions }) => ({
+      text,
+      words,
+      conditions: conditions?.map(({ factor, comparison, levels }) => ({
+        factor: withId(factor).key,
+        comparison,
+        // A bound that lies between levels has no key, and stands for itself.
+        levels: levels.map((name) => withId(factor).levels.find((level) => level.text === name)?.key ?? name),
+      })),
+    })),
+  };
+  for (const [nest, names] of Object.entries(nests)) {
+    for (const [name, member] of nestMembers(draft)) if (names.includes(name)) member.nest = nest;
+  }
+  // What is left alone is saved exactly as it was written, which a frozen study depends on.
+  const ids = idsOf(draft);
+  for (const rule of draft.rules) rule.asLoaded = rule.conditions && ruleText(draft, rule, ids);
+  draft.nests = { saved: nests, asLoaded: nestsOf(draft) };
+  return draft;
+}
+
+/** "0,5" is a half. "1,500" could be read in two ways, so it is no number. */
+function numberOf(text) {
+  const plain = text.trim().replace("−", "-");
+  if (/^-?[1-9]\d{0,2},\d{3}$/.test(plain) || !/^-?\d*[.,]?\d+(e-?\d+)?$/.test(plain)) return NaN;
+  return Number(plain.replace(",", "."));
+}
+
+export function levelsOf(factor) {
+  const texts = filled(factor.levels).map(({ text }) => text.trim());
+  if (same(texts, factor.saved.map(String))) return factor.saved;
+  const numbers = texts.map(numberOf);
+  return numbers.some(Number.isNaN) ? texts : numbers;
+}
+
+export const isNumeric = (factor) => typeof levelsOf(factor)[0] === "number";
+
+const slug = (text, joint) =>
+  (text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z0-9]+/g) ?? []).slice(0, 5).join(joint).slice(0, 50);
+
+// The names of the tables' own columns, and the words that a rule could not use as a name.
+const RESERVED =
+  "constant expert scenario block option answer chosen seconds simulated comment group pilot excluded " +
+  "and as assert async await break class continue def del elif else except finally for from global if " +
+  "import in is lambda nonlocal not or pass raise return try while with yield";
+
+/** Each factor's id by its key: the one that it has, or else one made from its name. */
+export function idsOf({ factors }) {
+  const taken = new Set([...RESERVED.split(" "), ...factors.map(({ keys }) => keys.id?.trim().toLowerCase())]);
+  const made = (label = "") => {
+    const stem = slug(label, "_").replace(/^(?=\d)/, "factor_") || "factor";
+    let id = stem;
+    for (let n = 2; taken.has(id); n++) id = `${stem}_${n}`;
+    taken.add(id);
+    return id;
+  };
+  return Object.fromEntries(factors.map(({ key, keys }) => [key, keys.id?.trim() || made(keys.label)]));
+}
+
+function ruleText(draft, rule, ids) {
+  const parts = rule.conditions.map((condition) => {
+    const factor = byKey(draft.factors, condition.factor);
+    const values = condition.levels.map((key) => {
+      const text = (byKey(factor.levels, key)?.text ?? key).trim();
+      return JSON.stringify(isNumeric(factor) && !Number.isNaN(numberOf(text)) ? numberOf(text) : text);
+    });
+    return `${ids[factor.key]} ${condition.comparison} ${takesMany(condition) ? `[${values.join(", ")}]` : (values[0] ?? '""')}`;
+  });
+  return parts.join(" and ");
+}
+
+/** The [name, entry] of each thing that can be put in a nest. */
+export function nestMembers(draft) {
+  if (draft.nestBy !== "options") {
+    const factor = byKey(draft.factors, draft.nestBy);
+    return factor ? filled(factor.levels).map((level, i) => [String(levelsOf(factor)[i]), level]) : [];
+  }
+  const members = draft.options.map((option, j) => [option.text.trim() || String(j + 1), option]);
+  return draft.keys.opt_out?.trim() ? [...members, [draft.keys.opt_out.trim(), draft.optOut]] : members;
+}
+
+function nestsOf(draft) {
+  const nests = new Map();
+  for (const [name, { nest }] of nestMembers(draft)) {
+    if (nest.trim()) nests.set(nest.trim(), [...(nests.get(nest.trim()) ?? []), name]);
+  }
+  return Object.fromEntries(nests);
+}
+
+const withoutBlanks = (keys) =>
+  Object.fromEntries(Object.entries(keys).filter(([, value]) => typeof value !== "string" || value.trim()));
+
+/** The document that the API takes. */
+export function studyOf(draft) {
+  const ids = idsOf(draft);
+  const study = withoutBlanks(draft.keys);
+  study.id ??= slug(study.title ?? "", "-") || "study";
+  study.factors = draft.factors.map((factor) => ({
+    ...withoutBlanks(factor.keys),
+    id: ids[factor.key],
+    levels: levelsOf(factor),
+    accepts: acceptsOf(factor),
+  }));
+  study.interactions = draft.interactions.map((pair) => pair.map((key) => ids[key]));
+  study.forbid = draft.rules.map((rule) => {
+    const text = rule.conditions && ruleText(draft, rule, ids);
+    return text === rule.asLoaded || !text ? rule.text : text;
+  });
+  if (!draft.pickOne) return { ...study, opt_out: undefined };
+  const names = draft.options.map(({ text }) => text.trim());
+  study.options = names.some(Boolean) ? names : names.length;
+  study.nests = same(nestsOf(draft), draft.nests.asLoaded) ? draft.nests.saved : nestsOf(draft);
+  study.nest_factor = ids[draft.nestBy];
+  return study;
+}
+
+/** An end that is left empty is the end level itself. */
+function acceptsOf(factor) {
+  if (!isNumeric(factor) || factor.accepts.every((end) => end === "")) return undefined;
+  const ends = [Math.min(...levelsOf(factor)), Math.max(...levelsOf(factor))];
+  return factor.accepts.map((end, i) => (end === "" ? ends[i] : Number(end)));
+}
+
+export const rulesOn = (draft, test) => draft.rules.filter((rule) => rule.conditions?.some(test));
+
+export function removeFactor(draft, { key }) {
+  const gone = rulesOn(draft, (condition) => condition.factor === key);
+  draft.rules = draft.rules.filter((rule) => !gone.includes(rule));
+  draft.interactions = draft.interactions.filter((pair) => !pair.includes(key));
+  draft.factors = draft.factors.filter((factor) => factor.key !== key);
+  if (draft.nestBy === key) draft.nestBy = "";
+}
+
+/** Rules keep the level's name, so that the check points them out and none changes unseen. */
+export function releaseLevel(draft, level) {
+  for (const condition of draft.rules.flatMap((rule) => rule.conditions ?? [])) {
+    condition.levels = condition.levels.map((key) => (key === level.key ? level.text : key));
+  }
+}

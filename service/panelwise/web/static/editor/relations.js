@@ -1,0 +1,100 @@
+// What ties factors together: forbidden combinations, interactions and nests.
+
+import { element } from "../api.js";
+import { button, div, faultsOf, field, hint, iconButton, menu, redraw, text, tick } from "./controls.js";
+import { byKey, factorName, filled, nestMembers, takesMany } from "./draft.js";
+
+const factorChoices = (draft) => draft.factors.map((factor, f) => [factor.key, factorName(factor, f)]);
+const firstLevel = (factor) => [factor.levels[0]?.key ?? ""];
+const conditionOn = (factor) => ({ factor: factor.key, comparison: "==", levels: firstLevel(factor) });
+
+function remover(name, list, i, focus) {
+  return iconButton(`Remove ${name}`, "close", () => list.splice(i, 1) && focus);
+}
+
+export function ruleList(draft, frozen, comparisons) {
+  const add = () => {
+    const r = draft.rules.push({ conditions: draft.factors.slice(0, 2).map(conditionOn) }) - 1;
+    return `rule-${r}-0-factor`;
+  };
+  const rules = draft.rules.map((rule, r) => {
+    const body = rule.conditions ? conditions(draft, r, frozen, comparisons) : formula(rule, r);
+    const head = div("row between", element("strong", {}, "Never show a scenario in which"),
+      !frozen && remover(`combination ${r + 1}`, draft.rules, r, "add-rule"));
+    return element("fieldset", { className: "field rule", ariaLabel: `Combination ${r + 1}`, disabled: frozen },
+      head, faultsOf(`forbid[${r}]`, div("stack tight", ...body)));
+  });
+  if (frozen) return rules.length ? rules : [hint("None.")];
+  return [...rules, button("Add combination", "plus", add, { id: "add-rule", kind: "", disabled: !draft.factors.length })];
+}
+
+function formula(rule, r) {
+  const help = "This rule is more than menus can say. It names factors by their column names.";
+  return [element("p", { id: `rule-${r}-words` }, rule.words), field("As a formula", text(rule, "text", { id: `rule-${r}` }), help)];
+}
+
+function conditions(draft, r, frozen, comparisons) {
+  const list = draft.rules[r].conditions;
+  const rows = list.map((condition, c) => {
+    const id = (part) => `rule-${r}-${c}-${part}`;
+    const factor = byKey(draft.factors, condition.factor);
+    const setFactor = (key) => {
+      list[c] = conditionOn(byKey(draft.factors, key));
+      redraw(id("factor"));
+    };
+    const setComparison = (comparison) => {
+      condition.comparison = comparison;
+      if (!takesMany(condition)) condition.levels = condition.levels.length ? [condition.levels[0]] : firstLevel(factor);
+      redraw(id("comparison"));
+    };
+    return div("condition",
+      element("span", { className: "hint" }, c ? "and" : ""),
+      menu(factorChoices(draft), factor.key, setFactor, { id: id("factor"), ariaLabel: `Factor of condition ${c + 1}` }),
+      menu(comparisons, condition.comparison, setComparison, { id: id("comparison"), ariaLabel: `Comparison of condition ${c + 1}` }),
+      levelChoice(factor, condition, `Level of condition ${c + 1}`),
+      !frozen && list.length > 1 && remover(`condition ${c + 1}`, list, c, `rule-${r}-add`));
+  });
+  const add = () => {
+    const unused = draft.factors.find(({ key }) => !list.some((condition) => condition.factor === key));
+    return `rule-${r}-${list.push(conditionOn(unused ?? draft.factors[0])) - 1}-factor`;
+  };
+  return [...rows, !frozen && button("Add condition", "plus", add, { id: `rule-${r}-add`, kind: "quiet small" })];
+}
+
+function levelChoice(factor, condition, ariaLabel) {
+  const own = filled(factor.levels).map((level) => [level.key, `${level.text} ${factor.keys.unit ?? ""}`.trim()]);
+  const others = condition.levels.filter((key) => !own.some(([known]) => known === key));
+  const choices = [...own, ...others.map((key) => [key, byKey(factor.levels, key)?.text ?? key])];
+  if (!takesMany(condition)) return menu(choices, condition.levels[0], (key) => (condition.levels = [key]), { ariaLabel });
+  const toggle = (key) => (on) => (condition.levels = on ? [...condition.levels, key] : condition.levels.filter((k) => k !== key));
+  const boxes = choices.map(([key, label]) => tick(label, condition.levels.includes(key), toggle(key)));
+  return element("div", { className: "stack tight", role: "group", ariaLabel }, ...boxes);
+}
+
+export function interactionList(draft, frozen) {
+  const rows = draft.interactions.map((pair, i) => {
+    const side = (s, which) =>
+      menu(factorChoices(draft), pair[s], (key) => (pair[s] = key),
+        { id: `pair-${i}-${s}`, ariaLabel: `${which} factor of interaction ${i + 1}`, disabled: frozen });
+    const row = div("entry", side(0, "First"), element("span", { className: "hint" }, "with"), side(1, "Second"),
+      !frozen && remover(`interaction ${i + 1}`, draft.interactions, i, "add-pair"));
+    return div("field", faultsOf(`interactions[${i}]`, row));
+  });
+  if (frozen) return rows.length ? rows : [hint("None.")];
+  const add = () => `pair-${draft.interactions.push(draft.factors.slice(0, 2).map(({ key }) => key)) - 1}-0`;
+  return [...rows, button("Add interaction", "plus", add, { id: "add-pair", kind: "", disabled: draft.factors.length < 2 })];
+}
+
+export function nestList(draft, frozen) {
+  const sources = [["", "Nothing"], ["options", "The options"], ...factorChoices(draft).map(([key, name]) => [key, `The levels of ${name}`])];
+  const choose = (source) => {
+    draft.nestBy = source;
+    redraw("nest-by");
+  };
+  const members = nestMembers(draft).map(([name, member]) =>
+    field(`Group of ${name}`, text(member, "nest", { id: `nest-${member.key}`, disabled: frozen })));
+  return [
+    field("What to group", menu(sources, draft.nestBy, choose, { id: "nest-by", name: "nest_factor", disabled: frozen })),
+    div("field", faultsOf("nests", div("grid fields", ...members)), members.length && hint("Give the same group name to those that are alike.")),
+  ];
+}
