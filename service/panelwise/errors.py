@@ -19,5 +19,9 @@ class NotAllowedError(InputError):
     """The caller is known, and may not do this."""
 
 
+class MissingDataError(InputError):
+    """A patient record did not send what its service needs."""
+
+
 class TooManyAttemptsError(InputError):
     """The caller must wait before trying again."""

@@ -162,3 +162,17 @@ def test_a_design_from_elsewhere_is_set_beside_ours(tmp_path):
     assert loaded(tmp_path / "r.json")["efficiency"] == pytest.approx((1 / 2**2) ** (1 / 4))
     design.write_text("a,b,c\n" + "0,0,0\n1,0,0\n0,1,0\n0,0,1\n" * 3)
     assert "no design of ours" in run("evaluate-design", study, design).out
+
+
+def test_models_are_compared_and_changes_suggested_on_the_same_answers(folder, tmp_path):
+    files = folder / "study.yaml", folder / "answers.csv"
+    words = ("compare-models", *files, "--models", "logit", "nested")
+    result = run(*words)
+    assert "by BIC: logit (ml)" in result.out
+    assert "nested (ml): " in result.err
+    run(*words, "-o", tmp_path / "c.json")
+    compared = loaded(tmp_path / "c.json")["models"][0]
+    assert compared["rho2"] == pytest.approx(loaded(folder / "model.json")["fit"]["rho2"])
+    result = run("suggest", *files)
+    assert "support none" in result.out
+    assert "simulated" in result.err

@@ -18,14 +18,23 @@ COMMANDS = {
     "fit": "fit a model to the experts' answers",
     "import-model": "make a model from published weights",
     "assess": "say how the panel would judge new cases",
+    "compare-models": "compare kinds of model on the same answers",
+    "suggest": "suggest interactions and curvature that the answers support",
+    "report": "write the report for a journal, or the model card",
     "evaluate-design": "judge a design made elsewhere, beside one of ours",
     "export-survey": "write a design for REDCap or Qualtrics",
     "import-answers": "read an export of Qualtrics, REDCap or LimeSurvey",
     "draft-study": "draft a study file from a table of answers",
+    "panel": "agreement, leniency and careless answering in a panel",
+    "groups": "compare specialties or centres",
+    "score": "score a model on another panel's answers",
+    "decisions": "check a model on real decisions, and update it",
     "serve": "serve the pages and the API",
     "demo": "serve the NEC study, with simulated answers",
     "key": "create, list and revoke API keys",
     "user": "add a user, or reset a password",
+    "backup": "copy the whole database into a file",
+    "restore": "fill an empty database from a backup",
 }
 
 

@@ -3,11 +3,9 @@
 from pathlib import Path
 
 from panelwise.cli.paths import save
-from panelwise.cli.printing import number, percent, print_table, say, warn
+from panelwise.cli.printing import SIMULATED, number, percent, print_table, say, warn
 from panelwise.files.models import write_model
 from panelwise_analysis.model import Model, Weight
-
-SIMULATED = "This model was fitted on simulated answers. It describes no real panel."
 
 
 def deliver_model(model: Model, output: Path | None) -> None:

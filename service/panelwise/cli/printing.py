@@ -4,6 +4,8 @@ import sys
 import textwrap
 from collections.abc import Iterable, Sequence
 
+SIMULATED = "These results come from simulated answers. They describe no real panel."
+
 _WIDTH = 100
 
 

@@ -1,5 +1,7 @@
 """Every table, and bringing a database up to date."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 
 from alembic import command
@@ -14,6 +16,8 @@ from panelwise_design import InputError
 
 _FEATURES_WITH_TABLES = (
     "accounts",
+    "decisions",
+    "cds",
     "experts",
     "jobs",
     "studies",
@@ -33,27 +37,39 @@ def alembic_config(connection: Connection) -> Config:
     return config
 
 
-def migrate(database: Database) -> None:
-    """Apply the revisions that are missing. Of servers that start together, one does it."""
-    with database.lock("migration"), database.write() as session:
-        connection = session.connection()
-        config = alembic_config(connection)
-        known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
-        current = MigrationContext.configure(connection).get_current_revision()
-        if current is not None and current not in known:
-            raise InputError(
-                f"this database has format {current}, from a newer Panelwise. Upgrade Panelwise."
-            )
-        if current != known[0]:
-            command.upgrade(config, "head")
+def _is_current(connection: Connection) -> bool:
+    scripts = ScriptDirectory.from_config(alembic_config(connection))
+    known = [script.revision for script in scripts.walk_revisions()]
+    current = MigrationContext.configure(connection).get_current_revision()
+    if current is not None and current not in known:
+        raise InputError(
+            f"this database has format {current}, from a newer Panelwise. Upgrade Panelwise."
+        )
+    return current == known[0]
 
 
 def open_database(url: str) -> Database:
-    """The database, ready for use, or an error of one line."""
+    """The database, up to date. Of servers that start together, one applies the revisions."""
     database = Database(url)
+    with _opening(database), database.lock("migration"), database.write() as session:
+        if not _is_current(session.connection()):
+            command.upgrade(alembic_config(session.connection()), "head")
+    return database
+
+
+def require_current(database: Database) -> None:
+    with _opening(database), database.read() as session:
+        if not _is_current(session.connection()):
+            raise InputError(
+                f"the database {database.url} is empty, or from an earlier Panelwise. "
+                "Check PANELWISE_DATABASE_URL, or use the version that runs on it."
+            )
+
+
+@contextmanager
+def _opening(database: Database) -> Iterator[None]:
     try:
-        migrate(database)
+        yield
     except exc.DBAPIError as error:
         cause = str(error.orig).strip().splitlines()[0]
         raise InputError(f"cannot open the database {database.url}: {cause}") from None
-    return database

@@ -111,7 +111,7 @@ def _seconds(study: Study, table: Table, faults: Faults) -> Floats | None:
     if (column := _own_column(study, table, "seconds")) is None:
         return None
     seconds = table.numbers(column, faults)
-    for r in np.flatnonzero(seconds < 0):
+    for r in np.flatnonzero(seconds < 0).tolist():
         faults.add(table.row_numbers[r], "seconds", "a time cannot be negative. Leave it empty.")
     return seconds
 
@@ -128,7 +128,7 @@ def read_groups(table: Table, name: str, expert: Ints, faults: Faults) -> tuple[
     """(E,) each expert's group, which must be the same on all of their rows."""
     group, names = read_labels(table, table.require(name), faults)
     own = group[np.unique(expert, return_index=True)[1]]
-    for r in np.flatnonzero(group != own[expert]):
+    for r in np.flatnonzero(group != own[expert]).tolist():
         message = f"this expert is in '{names[own[expert[r]]]}' on an earlier row. Use one group."
         faults.add(table.row_numbers[r], name, message)
     return tuple(names[g] for g in own)

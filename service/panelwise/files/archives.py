@@ -3,7 +3,6 @@
 import io
 import zipfile
 import zlib
-from typing import IO
 from xml.parsers import expat
 
 from panelwise.files import limits
@@ -19,16 +18,18 @@ def check_archive(data: bytes) -> None:
                     f"unpacked, the workbook is larger than {limits.UNPACKED_BYTES // limits.MB} "
                     "MB. Save the table as CSV."
                 )
-            if not {"xl/workbook.xml", "content.xml"} & set(archive.namelist()):
+            names = {name.lower() for name in archive.namelist()}
+            if "xl/workbook.bin" in names or not {"xl/workbook.xml", "content.xml"} & names:
                 raise InputError("this is not an xlsx or ods workbook. Save it as one, or as CSV.")
             area = _Area()
             for member in members:
+                content = bytearray()
                 with archive.open(member) as part:
-                    if part.peek(64).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
-                        area.measure(part)
-                    # Reading to the end fails on a part that is larger than it claims.
-                    while part.read(limits.MB):
-                        pass
+                    # In steps, and to the end: that fails on a part that is larger than it claims.
+                    while step := part.read(limits.MB):
+                        content += step
+                if b"sheetData" in content or b"table-row" in content:
+                    area.measure(content)
     except InputError:
         raise
     except (zipfile.BadZipFile, zlib.error, expat.ExpatError, *_DAMAGE):
@@ -49,11 +50,11 @@ class _Area:
         self._row = self._column = 0
         self._reference = ""
 
-    def measure(self, part: IO[bytes]) -> None:
+    def measure(self, part: bytearray) -> None:
         parser = expat.ParserCreate()
         parser.StartElementHandler = self._start
         parser.EntityDeclHandler = _no_entities
-        parser.ParseFile(part)
+        parser.Parse(part, True)
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         match tag.rpartition(":")[2]:

@@ -37,7 +37,9 @@ def read_cases(study: Study, table: Table) -> Cases:
     options = read_options(study, table, faults) if study.pick_one else None
     judged = None if options is None else options < count
     values = read_values(study, table, "case", faults, judged)
-    for r in np.flatnonzero(np.isnan(values).all(axis=1) & (True if judged is None else judged)):
+    for r in np.flatnonzero(
+        np.isnan(values).all(axis=1) & (True if judged is None else judged)
+    ).tolist():
         if not any(table.columns[column][r] for column in columns):
             message = "this row gives no factor. Delete it, or write 'unknown' where that is meant."
             faults.add(table.row_numbers[r], "", message)

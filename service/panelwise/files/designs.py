@@ -1,6 +1,7 @@
 """The design table: ours, or one made elsewhere."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,7 +59,9 @@ def read_numbered_design(study: Study, table: Table) -> NumberedDesign:
         values = read_values(study, table, "design", faults)
     block, scenario = _ranks(blocks)[block[rows]], scenario[rows]
     first: dict[tuple[int, int], int] = {}
-    for key, r in zip(zip(block.tolist(), scenario.tolist(), strict=True), rows, strict=True):
+    for key, r in zip(
+        zip(block.tolist(), scenario.tolist(), strict=True), rows.tolist(), strict=True
+    ):
         if named is not None and first.setdefault(key, r) != r:
             message = f"row {table.row_numbers[first[key]]} has this scenario too. Keep one."
             faults.add(table.row_numbers[r], table.header[named], message)
@@ -89,7 +92,9 @@ def _levels(study: Study, values: Floats) -> Ints:
 def design_rows(study: Study, design: Design) -> tuple[list[str], list[tuple[object, ...]]]:
     """The header and rows of the design table. Scenarios and blocks count from 1."""
     count, width = len(design.block), len(study.option_names) or 1
-    columns: dict[str, list[object]] = {"scenario": np.repeat(np.arange(count) + 1, width).tolist()}
+    columns: dict[str, Sequence[object]] = {
+        "scenario": np.repeat(np.arange(count) + 1, width).tolist()
+    }
     if design.block.any():
         columns["block"] = np.repeat(design.block + 1, width).tolist()
     if study.pick_one:

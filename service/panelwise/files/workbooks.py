@@ -39,8 +39,9 @@ def read_spss(data: bytes) -> Grid:
 
     try:
         about = pyreadstat.read_sav(io.BytesIO(data), metadataonly=True, output_format="dict")[1]
-        limits.check_shape(about.number_rows or 0, about.number_columns, limits.SHEET_CELLS)
-        most = min(limits.ROWS, limits.SHEET_CELLS // max(about.number_columns, 1)) + 1
+        width = about.number_columns or 1
+        limits.check_shape(about.number_rows or 0, width, limits.SHEET_CELLS)
+        most = min(limits.ROWS, limits.SHEET_CELLS // width) + 1
         columns, about = pyreadstat.read_sav(io.BytesIO(data), output_format="dict", row_limit=most)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError):
         raise InputError("this SPSS file cannot be read. Save it again, or as CSV.") from None

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import PurePath
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import orjson
@@ -67,7 +67,7 @@ def _fields(cells: Column, texts: Memo[str, str]) -> list[str]:
             return written[1:-1].decode().replace("null", "").split(",")
         cells = list(cells.tolist())
     if set(map(type, cells)) == {str}:
-        return list(map(texts.__getitem__, cells))
+        return list(map(texts.__getitem__, cast(Sequence[str], cells)))
     return [texts[cell] if isinstance(cell, str) else _other_field(cell) for cell in cells]
 
 

@@ -37,7 +37,7 @@ async def identify(request: Request) -> Caller:
     return caller
 
 
-class _Bearer(SecurityBase):
+class Bearer(SecurityBase):
     """A dependency that the OpenAPI document shows as needing a bearer token."""
 
     def __init__(self, name: str, description: str):
@@ -45,7 +45,7 @@ class _Bearer(SecurityBase):
         self.model = HTTPBearer(description=description)
 
 
-class _Guard(_Bearer):
+class _Guard(Bearer):
     def __init__(self, *, admin: bool, study_key_passes: bool = False):
         super().__init__("key", "An API key, from the Accounts page or `panelwise key create`.")
         self._admin, self._study_key_passes = admin, study_key_passes
@@ -60,7 +60,7 @@ class _Guard(_Bearer):
         return caller
 
 
-class _LinkToken(_Bearer):
+class _LinkToken(Bearer):
     async def __call__(self, request: Request) -> str:
         token = bearer_token(request)
         if not token or not token.isidentifier():

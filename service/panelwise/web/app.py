@@ -8,7 +8,6 @@ from typing import Any
 
 from fastapi import FastAPI, Response
 from fastapi.staticfiles import StaticFiles
-from fastapi_offline import FastAPIOffline
 from sqlalchemy import select
 
 from panelwise.cds.access import OpenToBrowsers
@@ -18,6 +17,7 @@ from panelwise.studies.tables import StudyRow
 from panelwise.web.context import Db
 from panelwise.web.middleware import Gate
 from panelwise.web.problems import handle_errors
+from panelwise.web.reference import DESCRIPTION, add_reference
 from panelwise.web.templating import STATIC
 
 BODY_BYTES = 2_000_000
@@ -31,6 +31,7 @@ _API = (
     "designs.api",
     "experts.api",
     "models.api",
+    "reports.api",
     "groups.api",
     "decisions.api",
     "sharing.api",
@@ -47,6 +48,7 @@ _AT_ROOT: tuple[str, ...] = (
     "experts.pages",
     "survey.pages",
     "assessments.pages",
+    "models.pages",
     "cds.pages",
     "groups.pages",
     "decisions.pages",
@@ -68,8 +70,10 @@ def create_app(settings: Settings) -> FastAPI:
         yield
         app.state.database.close()
 
-    app = FastAPIOffline(
+    app = FastAPI(
         title="Panelwise",
+        description=DESCRIPTION,
+        docs_url=None,
         version=version("panelwise"),
         redoc_url=None,
         lifespan=lifespan,
@@ -85,6 +89,7 @@ def create_app(settings: Settings) -> FastAPI:
         app.include_router(import_module(f"panelwise.{module}").router)
     app.get("/health", tags=["Service"])(health)
     app.mount("/static", _Static(directory=STATIC))
+    add_reference(app)
     return app
 
 

@@ -27,6 +27,7 @@ _STATUS: dict[type[Exception], int] = {
     errors.NotAllowedError: 403,
     errors.NotFoundError: 404,
     errors.ConflictError: 409,
+    errors.MissingDataError: 412,
     errors.TooManyAttemptsError: 429,
 }
 _HEADERS = {

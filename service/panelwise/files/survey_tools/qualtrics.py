@@ -26,7 +26,7 @@ def qualtrics_survey(study: Study, design: Design, numbers: Sequence[int]) -> by
     for block in np.unique(design.block):
         questions = (
             _question(scenario_question(study, numbers[n], design.levels[n]))
-            for n in np.flatnonzero(design.block == block)
+            for n in np.flatnonzero(design.block == block).tolist()
         )
         parts += [f"[[Block:Block {block + 1}]]", "\n\n[[PageBreak]]\n\n".join(questions)]
     return ("\n\n".join(parts) + "\n").encode("ascii")

@@ -31,6 +31,8 @@ class Responses:
     answers: Answers
     scenario: Ints
     """(N,) each answer's position in the design."""
+    row_numbers: list[int]
+    """(N,) in the user's file."""
     notes: tuple[str, ...]
     """What was left out, and why."""
 
@@ -88,7 +90,7 @@ def read_responses(
     unfinished = np.bincount(answers.expert) < np.bincount(design.design.block).min()
     if unfinished.any():
         notes.append(f"{unfinished.sum()} expert(s) did not finish. Their answers are kept.")
-    return Responses(answers, scenario, tuple(notes))
+    return Responses(answers, scenario, [table.row_numbers[r] for r in rows.tolist()], tuple(notes))
 
 
 def _check_blocks(
@@ -97,7 +99,7 @@ def _check_blocks(
     """Some surveys show each block's first scenario under one name, which here means just one."""
     if (column := table.find("block")) is None:
         return
-    seen = {label_key(table.columns[column][r]) for r in np.flatnonzero(answered)} - {""}
+    seen = {label_key(table.columns[column][r]) for r in np.flatnonzero(answered).tolist()} - {""}
     if design.design.block.any() and len(seen) > len(set(design.design.block[list(places)])):
         raise InputError(
             "experts of several blocks answered in the same columns. Give each scenario of the "
@@ -107,7 +109,7 @@ def _check_blocks(
 
 
 def _rows(table: Table, rows: Bools) -> str:
-    return name_rows(table.row_numbers[r] for r in np.flatnonzero(rows))
+    return name_rows(table.row_numbers[r] for r in np.flatnonzero(rows).tolist())
 
 
 def _answer_reader(study: Study, yes: str | None, no: str | None) -> Callable[[str], float]:
@@ -154,7 +156,9 @@ def _usual_columns(table: Table, design: NumberedDesign) -> dict[int, int]:
     # A survey may ask one block only, but not part of one.
     block = design.design.block
     asked = np.isin(block, block[list(places)]) if places else np.ones(len(block), dtype=bool)
-    if missing := [str(design.numbers[s]) for s in np.flatnonzero(asked) if s not in places]:
+    if missing := [
+        str(design.numbers[s]) for s in np.flatnonzero(asked).tolist() if s not in places
+    ]:
         raise InputError(
             f"there is no column for scenario {', '.join(missing[:10])}"
             f"{', …' if len(missing) > 10 else ''}. Call it scenario_{missing[0]}, or say where "

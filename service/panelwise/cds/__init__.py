@@ -1,0 +1,1 @@
+"""A published study as a CDS Hooks service, inside the patient record."""

@@ -1,0 +1,61 @@
+"""Compare kinds of model on the same answers: by rho2, by BIC, and on held-out experts."""
+
+import argparse
+
+from panelwise.cli.arguments import add_answers, add_seed, add_study, load_answers
+from panelwise.cli.fit import KINDS
+from panelwise.cli.paths import add_output, load_study, save
+from panelwise.cli.printing import SIMULATED, number, print_table, say, show_progress, warn
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_study(parser)
+    add_answers(parser)
+    parser.add_argument(
+        "--models",
+        nargs="+",
+        choices=(*KINDS, "bayes"),
+        help="default: each kind that the study supports; bayes is the logit by that estimator",
+    )
+    add_seed(parser)
+    add_output(parser, ".json")
+
+
+def run(args: argparse.Namespace) -> None:
+    from panelwise.files.models import write_json
+    from panelwise_analysis.comparison import compare_models
+    from panelwise_analysis.options import FitOptions
+
+    study = load_study(args.study)
+    candidates = [
+        FitOptions(estimator="bayes", seed=args.seed)
+        if kind == "bayes"
+        else FitOptions(model=kind, estimator="ml", seed=args.seed)
+        for kind in args.models or ()
+    ]
+    answers = load_answers(args, study)
+    result = compare_models(study, answers, candidates, seed=args.seed, progress=show_progress)
+    names = [f"{m.options.model} ({m.estimator or m.options.estimator})" for m in result.models]
+    if args.output:
+        save(args.output, write_json(result.model_dump(mode="json")))
+    else:
+        print_table(
+            ["model", "parameters", "rho2", "BIC", "held-out log-loss", "behind the best", "se"],
+            (
+                (
+                    *(name, m.parameters, number(m.rho2), number(m.bic, 1)),
+                    number(m.held_out.log_loss if m.held_out else None),
+                    *map(number, (m.behind_best, m.behind_best_se)),
+                )
+                for name, m in zip(names, result.models, strict=True)
+            ),
+        )
+    if result.best_by_bic is not None:
+        say(f"Best account of these answers, by BIC: {names[result.best_by_bic]}.")
+    if result.best_held_out is not None:
+        say(f"Best prediction for a new expert: {names[result.best_held_out]}.")
+    for name, model in zip(names, result.models, strict=True):
+        if model.reason:
+            warn(f"{name}: {model.reason}")
+    if result.simulated:
+        warn(SIMULATED)

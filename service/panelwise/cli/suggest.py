@@ -1,0 +1,36 @@
+"""Suggest interactions and curvature that the answers support, also on held-out experts."""
+
+import argparse
+
+from panelwise.cli.arguments import add_answers, add_seed, add_study, load_answers
+from panelwise.cli.paths import add_output, load_study, save
+from panelwise.cli.printing import SIMULATED, number, say, show_progress, warn
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_study(parser)
+    add_answers(parser)
+    add_seed(parser)
+    add_output(parser, ".json")
+
+
+def run(args: argparse.Namespace) -> None:
+    from panelwise.files.models import write_json
+    from panelwise_analysis.suggestions import suggest_terms
+
+    study = load_study(args.study)
+    result = suggest_terms(study, load_answers(args, study), seed=args.seed, progress=show_progress)
+    if args.output:
+        save(args.output, write_json(result.model_dump(mode="json")))
+    say(f"Changes tested: {result.tested}. Not testable on these answers: {result.untestable}.")
+    for n, found in enumerate(result.suggestions, 1):
+        say(
+            f"{n}. {found.change.text} Adjusted p: {found.p_adjusted:.2g}. Held-out log-loss "
+            f"falls by {number(found.log_loss_gain)} (se {number(found.log_loss_gain_se)})."
+        )
+        for rival in found.rivals:
+            say(f"   About as good: {rival.text}")
+    if not result.suggestions:
+        say("The answers support none of those tested.")
+    if result.simulated:
+        warn(SIMULATED)

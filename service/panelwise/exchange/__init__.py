@@ -1,0 +1,1 @@
+"""Work with other tools: designs and answers made elsewhere, and surveys asked elsewhere."""
