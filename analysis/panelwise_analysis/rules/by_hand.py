@@ -87,6 +87,12 @@ def best_condition(cue_id: str, cases: Cases) -> Condition:
     return unknown_as_typical(condition, cases)
 
 
+def cue_as_test(cue_id: str, cases: Cases) -> Question:
+    """One cue as a diagnostic test, whose yes is a positive result."""
+    yes, no = Exit(decision=cases.classes[-1]), Exit(decision=cases.classes[0])
+    return Question(conditions=(best_condition(cue_id, cases),), yes=yes, no=no)
+
+
 def check_tree(tree: Tree, cases: Cases) -> Tree:
     if faults := list(body_faults(tree, cases.cues, cases.classes))[:10]:
         raise InputError(problems=[Problem("tree", fault) for fault in faults])

@@ -18,20 +18,18 @@ from panelwise_analysis.rules.rule import (
     cue_uses,
     exits,
 )
-from panelwise_analysis.rules.words import words
 from panelwise_design import Factor, InputError, Problem, ProfileSpace
 from panelwise_design.errors import choices_hint
 from panelwise_design.validation import place
 
 
 def rule_document(rule: Rule) -> dict[str, Any]:
-    """`words` is there for people. It is made from `body`, and never read back."""
     document = rule.model_dump(mode="json")
     for key in ("cues", "frontier_cues"):
         document[key] = [
             cue.model_dump(mode="json", exclude_defaults=True) for cue in getattr(rule, key)
         ]
-    return {"format": FORMAT, "method": rule.method, "words": words(rule)} | document
+    return document
 
 
 def is_rule(document: object) -> bool:

@@ -17,7 +17,8 @@ CASES = 10_000
 _PICK_ONE_CASES = 2_000
 _RIVALS = 24
 _CLEAR = 0.8
-_STRENGTH = {"en": ("Weak option", "Strong option"), "nl": ("Zwakke optie", "Sterke optie")}
+_ABOUT_THE_PANEL = ("few_experts", "few_groups", "single_source", "simulated_prior", "separation")
+"""The model's notes that bear on a rule too. The others are about intervals and statistics."""
 
 
 def rule_from_model(
@@ -39,7 +40,7 @@ def rule_from_model(
 
 def of_panel(rule: Rule, model: Model) -> Rule:
     """A rule that was made from `panel_cases`, with all that it must say about its model."""
-    notes = [*rule.notes, *(note for note in model.notes if note.code != "simulated")]
+    notes = [*rule.notes, *(note for note in model.notes if note.code in _ABOUT_THE_PANEL)]
     if model.study.pick_one:
         text = (
             "This rule rates one option: strong if the panel would pick it more often than the "
@@ -65,7 +66,7 @@ def panel_cases(model: Model, count: int, seed: int) -> Cases:
     assessor, values = Assessor(model), _random_profiles(study, count, rng)
     if study.pick_one:
         probability = _chance_of_being_picked(study, assessor, values, rng)
-        classes, cut = _STRENGTH[study.language], float(probability.mean())
+        classes, cut = ("Weak option", "Strong option"), float(probability.mean())
     else:
         probability = assessor.assess(values).probability
         classes, cut = (study.negative, study.positive), 0.5

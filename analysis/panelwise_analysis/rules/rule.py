@@ -140,7 +140,7 @@ class Rule(RulePart):
     format: int = FORMAT
     method: Method | Literal["hand"]
     title: Text = ""
-    language: Literal["en", "nl"] = "en"
+    language: str = "en"
     source: Literal["model", "table"]
     simulated: bool = False
     notes: tuple[Note, ...] = ()

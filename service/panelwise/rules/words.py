@@ -2,49 +2,23 @@
 
 from itertools import pairwise
 
+from panelwise.language import translator
 from panelwise_analysis.rules.applying import paths
 from panelwise_analysis.rules.conditions import opposite
 from panelwise_analysis.rules.rule import Body, Condition, Exit, Item, Question, Rule, Score, exits
 from panelwise_design import Factor
-from panelwise_design.study import level_name
-
-_DUTCH = {
-    "{cue} is {levels}": "{cue} is {levels}",
-    "{cue} is not {levels}": "{cue} is niet {levels}",
-    " or ": " of ",
-    " and ": " en ",
-    "{condition} (or unknown)": "{condition} (of onbekend)",
-    "If {conditions}: {decision}.": "Als {conditions}: {decision}.",
-    "Otherwise, if {conditions}: {decision}.": "Anders, als {conditions}: {decision}.",
-    "Otherwise: {decision}.": "Anders: {decision}.",
-    "Always: {decision}.": "Altijd: {decision}.",
-    "{low} to < {high}": "{low} tot < {high}",
-    "unknown": "onbekend",
-    "yes": "ja",
-    "no": "nee",
-    "A total of {threshold} or more: {decision}.": "Een totaal van {threshold} of meer: {decision}.",
-    "An unknown cue meets no condition, unless it says so.": (
-        "Een onbekend kenmerk voldoet aan geen voorwaarde, tenzij dat erbij staat."
-    ),
-}
 
 
 class Wording:
     def __init__(self, cues: tuple[Factor, ...], language: str = "en"):
-        self.cues, self.language = {cue.id: cue for cue in cues}, language
-
-    def phrase(self, english: str, **parts: object) -> str:
-        return (_DUTCH[english] if self.language == "nl" else english).format(**parts)
-
-    def number(self, number: float) -> str:
-        text = level_name(number).replace("-", "−")
-        return text.replace(".", ",") if self.language == "nl" else text
+        self.cues, self.speech = {cue.id: cue for cue in cues}, translator(language)
+        self.gettext = self.speech.gettext
 
     def points(self, points: int) -> str:
-        return f"+{points}" if points > 0 else self.number(points)
+        return self.speech.number(points, signed=True)
 
     def amount(self, cue: Factor, number: float) -> str:
-        return f"{self.number(number)} {cue.unit}".strip()
+        return self.speech.level(number, cue.unit)
 
     def condition(self, condition: Condition, *, unknown: bool = True) -> str:
         cue = self.cues[condition.cue]
@@ -53,24 +27,24 @@ class Wording:
             sign = "<" if condition.test == "<" else "≥"
             text = f"{cue.name} {sign} {self.amount(cue, condition.threshold)}"
         elif len(others) == 1 and len(condition.levels) > 2:
-            text = self.phrase("{cue} is not {levels}", cue=cue.name, levels=others[0])
+            text = self.gettext("{cue} is not {levels}").format(cue=cue.name, levels=others[0])
         else:
-            levels = self.phrase(" or ").join(condition.levels)
-            text = self.phrase("{cue} is {levels}", cue=cue.name, levels=levels)
+            levels = self.gettext(" or ").join(condition.levels)
+            text = self.gettext("{cue} is {levels}").format(cue=cue.name, levels=levels)
         if unknown and condition.if_unknown:
-            return self.phrase("{condition} (or unknown)", condition=text)
+            return self.gettext("{condition} (or unknown)").format(condition=text)
         return text
 
     def question(self, question: Question, answer: bool = True, *, unknown: bool = True) -> str:
         """What is true of a case that gives this answer."""
         if answer:
             parts = [self.condition(c, unknown=unknown) for c in question.conditions]
-            return self.phrase(" and ").join(parts)
+            return self.gettext(" and ").join(parts)
         denied = [
             opposite(c, self.cues[c.cue]).model_copy(update={"if_unknown": not c.if_unknown})
             for c in question.conditions
         ]
-        text = self.phrase(" or ").join(self.condition(c, unknown=unknown) for c in denied)
+        text = self.gettext(" or ").join(self.condition(c, unknown=unknown) for c in denied)
         return f"({text})" if denied[1:] else text
 
     def bands(self, item: Item) -> list[tuple[str, int]]:
@@ -80,9 +54,11 @@ class Wording:
             groups: dict[int, list[str]] = {}
             for name, points in zip(cue.level_names, item.points, strict=True):
                 groups.setdefault(points, []).append(name)
-            return [(self.phrase(" or ").join(names), p) for p, names in sorted(groups.items())]
+            return [(self.gettext(" or ").join(names), p) for p, names in sorted(groups.items())]
         between = [
-            self.phrase("{low} to < {high}", low=self.number(low), high=self.amount(cue, high))
+            self.gettext("{low} to < {high}").format(
+                low=self.speech.number(low), high=self.amount(cue, high)
+            )
             for low, high in pairwise(item.cuts)
         ]
         ends = f"< {self.amount(cue, item.cuts[0])}", f"≥ {self.amount(cue, item.cuts[-1])}"
@@ -92,11 +68,10 @@ class Wording:
         if isinstance(body, Score):
             return self._score_lines(body, classes)
         if isinstance(body, Exit):
-            return [self.phrase("Always: {decision}.", decision=body.decision)]
+            return [self.gettext("Always: {decision}.").format(decision=body.decision)]
         return self._chain_lines(body) or [
-            self.phrase(
-                "If {conditions}: {decision}.",
-                conditions=self.phrase(" and ").join(self.question(*step) for step in path),
+            self.gettext("If {conditions}: {decision}.").format(
+                conditions=self.gettext(" and ").join(self.question(*step) for step in path),
                 decision=end.decision,
             )
             for path, end in zip(paths(body), exits(body), strict=True)
@@ -110,30 +85,26 @@ class Wording:
             end, rest = (node.yes, node.no) if answer else (node.no, node.yes)
             if not isinstance(end, Exit):
                 return []
-            form = (
-                "Otherwise, if {conditions}: {decision}."
-                if lines
-                else "If {conditions}: {decision}."
-            )
+            form = self.gettext("If {conditions}: {decision}.")
+            if lines:
+                form = self.gettext("Otherwise, if {conditions}: {decision}.")
             conditions = self.question(node, answer)
-            lines.append(self.phrase(form, conditions=conditions, decision=end.decision))
+            lines.append(form.format(conditions=conditions, decision=end.decision))
             node = rest
-        return [*lines, self.phrase("Otherwise: {decision}.", decision=node.decision)]
+        return [*lines, self.gettext("Otherwise: {decision}.").format(decision=node.decision)]
 
     def _score_lines(self, score: Score, classes: tuple[str, ...]) -> list[str]:
         lines = []
         for item in score.items:
-            bands = [*self.bands(item), (self.phrase("unknown"), item.if_unknown)]
+            bands = [*self.bands(item), (self.gettext("unknown"), item.if_unknown)]
             listed = "; ".join(f"{band}: {self.points(points)}" for band, points in bands)
             lines.append(f"{self.cues[item.cue].name} – {listed}.")
-        form, threshold = (
-            "A total of {threshold} or more: {decision}.",
-            self.number(score.threshold),
-        )
+        form = self.gettext("A total of {threshold} or more: {decision}.")
+        threshold = self.speech.number(score.threshold)
         return [
             *lines,
-            self.phrase(form, threshold=threshold, decision=classes[1]),
-            self.phrase("Otherwise: {decision}.", decision=classes[0]),
+            form.format(threshold=threshold, decision=classes[1]),
+            self.gettext("Otherwise: {decision}.").format(decision=classes[0]),
         ]
 
 
@@ -141,5 +112,35 @@ def words(rule: Rule) -> list[str]:
     wording = Wording(rule.cues, rule.language)
     lines = wording.lines(rule.body, rule.classes)
     if isinstance(rule.body, Question):
-        lines.append(wording.phrase("An unknown cue meets no condition, unless it says so."))
+        lines.append(wording.gettext("An unknown cue meets no condition, unless it says so."))
     return lines
+
+
+def method_name(rule_method: str, language: str = "en") -> str:
+    _ = translator(language).gettext
+    return {
+        "fft": _("Fast-and-frugal tree"),
+        "zigzag": _("Zig-Zag tree"),
+        "maxval": _("MaxVal tree"),
+        "score": _("Point score"),
+        "tree": _("Decision tree"),
+        "evolved": _("Evolved rule set"),
+        "hand": _("Tree built by hand"),
+        "naive_bayes": "Naive Bayes",
+        "logistic": "Logistic regression",
+        "cart": "CART",
+    }[rule_method]
+
+
+def cautions(rule: Rule) -> list[str]:
+    """What goes with the rule at every door."""
+    _ = translator(rule.language).gettext
+    simulated = [_("This rule rests on simulated answers. Do not use it for patients.")]
+    return simulated * rule.simulated + [note.text for note in rule.notes]
+
+
+def scope(rule: Rule) -> str:
+    _ = translator(rule.language).gettext
+    if rule.source == "model":
+        return _("This rule mimics what a panel would advise. It is not guidance or a prognosis.")
+    return _("This rule describes one table of cases. It is not guidance until it is validated.")

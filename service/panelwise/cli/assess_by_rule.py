@@ -1,0 +1,65 @@
+"""`panelwise assess` with a rule in place of a model."""
+
+import argparse
+from typing import Any
+
+import numpy as np
+
+from panelwise.cli.assess import save_records
+from panelwise.cli.paths import about, load_table, save
+from panelwise.cli.printing import percent, print_table, say, warn
+from panelwise.files.assessed import write_results
+from panelwise.files.factors import read_values, study_table
+from panelwise.files.faults import Faults
+from panelwise.files.tables import Table
+from panelwise.rules.records import decide, result_columns, way
+from panelwise.rules.words import cautions, scope
+from panelwise_analysis.rules.documents import parse_rule
+from panelwise_analysis.rules.rule import Rule
+from panelwise_design import InputError
+from panelwise_design.arrays import Floats
+
+_LISTED = 200
+
+
+def assess_by_rule(document: Any, args: argparse.Namespace) -> None:
+    with about(args.model):
+        rule = parse_rule(document)
+    table, values = load_table(args.cases, lambda table: _read(rule, table))
+    records = decide(rule, values)
+    if args.output is None:
+        print_table(
+            ["row", "decision", "share", "total", "how", "note"],
+            (
+                (
+                    row,
+                    r["decision"],
+                    percent(r["share"]),
+                    r.get("total"),
+                    way(rule, r),
+                    " ".join(r["notes"][rule.simulated :]),
+                )
+                for row, r in zip(table.row_numbers, records[:_LISTED], strict=False)
+            ),
+        )
+        if len(records) > _LISTED:
+            say(f"These are the first {_LISTED} of {len(records)} cases. Write a file with -o.")
+        say(f"`share` is how often the decision was right at that exit. {scope(rule)}")
+    elif args.output.suffix.lower() == ".json":
+        save_records(args.output, records)
+    else:
+        columns, rows = result_columns(rule, records), np.arange(len(table))
+        content = write_results(table, rows, [*columns], [*columns.values()], args.output.name)
+        save(args.output, content)
+    for caution in cautions(rule):
+        warn(caution)
+
+
+def _read(rule: Rule, table: Table) -> tuple[Table, Floats]:
+    """Unlike a model, a rule takes a row in which all of its few cues are blank."""
+    table, faults = study_table(rule.study, table), Faults()
+    values = read_values(rule.study, table, "case", faults)
+    faults.check()
+    if not len(table):
+        raise InputError("the table has no cases. Add a row for each under the header.")
+    return table, values

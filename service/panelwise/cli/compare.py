@@ -1,0 +1,85 @@
+"""Compare bedside rules with naive Bayes, logistic regression and CART, over many random splits."""
+
+import argparse
+
+from panelwise.cli.arguments import add_seed, whole_number
+from panelwise.cli.paths import TABLES, add_input, add_output, load, save, save_table
+from panelwise.cli.printing import percent, print_table, say, show_progress
+from panelwise.cli.rules import add_table_arguments, case_table, save_drawing
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input(parser, "table", "the cases, with a column for each cue and one for the outcome")
+    add_table_arguments(parser, required=True)
+    parser.add_argument(
+        "--method",
+        action="append",
+        default=[],
+        help="naive_bayes, logistic, cart, or a method of `rules`; repeat it (default: all)",
+    )
+    parser.add_argument(
+        "--train",
+        type=whole_number(1, 99),
+        nargs="+",
+        default=[15, 50, 90],
+        metavar="PERCENT",
+        help="the shares to train on (default: 15 50 90)",
+    )
+    parser.add_argument("--splits", type=whole_number(2, 1000), default=50, help="default: 50")
+    parser.add_argument(
+        "--medians", action="store_true", help="cut all numbers at their median, as published"
+    )
+    add_seed(parser)
+    add_output(parser, *TABLES, ".json", ".svg", ".png")
+
+
+def run(args: argparse.Namespace) -> None:
+    from panelwise.rules.charts import about_comparison, comparison_chart
+    from panelwise.rules.pictures import framed
+    from panelwise.rules.words import method_name
+    from panelwise.schemas import validated
+    from panelwise_analysis.rules.comparison import ComparisonOptions, Result, compare
+
+    given = {name: getattr(args, name) for name in ("splits", "medians", "seed")}
+    shares = [share / 100 for share in args.train]
+    options = validated(ComparisonOptions, given | {"methods": args.method, "shares": shares})
+    cases = case_table(load(args.table, lambda data, name: data), args.table, args).cases
+    found = compare(cases, options, show_progress)
+    ending = args.output and args.output.suffix.lower()
+    if ending == ".json":
+        save(args.output, found.model_dump_json(indent=2) + "\n")
+    elif ending in TABLES:
+        rows = [list(result.model_dump().values()) for result in found.results]
+        save_table(args.output, list(Result.model_fields), rows)
+    elif ending:
+        title = f"{args.table.stem}: {args.outcome}"
+        save_drawing(args.output, framed(comparison_chart(found), title, [about_comparison(found)]))
+    else:
+        say(
+            f"Means on the cases not trained on, over {options.splits} splits of {len(cases)} cases"
+        )
+        print_table(
+            [
+                "trained on",
+                "method",
+                "balanced",
+                "se",
+                "accuracy",
+                "sensitivity",
+                "specificity",
+                "cues",
+            ],
+            (
+                (
+                    percent(r.share, 0),
+                    method_name(r.method),
+                    *map(
+                        percent,
+                        (r.balanced_accuracy, r.se, r.accuracy, r.sensitivity, r.specificity),
+                    ),
+                    None if r.cues_used is None else f"{r.cues_used:.1f}",
+                )
+                for r in found.results
+            ),
+        )
+        say("`se` is the luck of the splits alone: another table would differ by more.")

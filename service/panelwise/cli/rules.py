@@ -1,0 +1,211 @@
+"""Make a bedside rule that mimics a model's panel, or that learns from a table of cases."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from panelwise.cli.arguments import add_seed, whole_number
+from panelwise.cli.paths import about, add_input, add_output, load, save
+from panelwise.cli.printing import percent, print_table, say, show_progress, warn
+
+if TYPE_CHECKING:
+    from panelwise.charts.drawing import Drawing
+    from panelwise.rules.files import CaseTable
+    from panelwise_analysis.rules.rule import Rule
+
+_SETTINGS = ("method", "max_cues", "max_points", "criterion", "sensitivity_weight")
+_TABLE_ONLY = ("outcome", "positive", "ignore", "categorical")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input(parser, "source", "a model.json, a table of cases, or a rule.json to draw or print")
+    parser.add_argument(
+        "--method",
+        choices=("fft", "zigzag", "maxval", "score", "tree", "evolved"),
+        help="default: fft, or tree for more than two classes",
+    )
+    add_table_arguments(parser, required=False)
+    parser.add_argument(
+        "--max-cues",
+        type=whole_number(1),
+        metavar="K",
+        help="questions in a row (4), features of a score (10), or conditions in a rule (3)",
+    )
+    parser.add_argument(
+        "--max-points", type=whole_number(1), metavar="M", help="a score gives -M to M points (3)"
+    )
+    parser.add_argument("--criterion", choices=("entropy", "cart"), help="of a tree (entropy)")
+    parser.add_argument(
+        "--sensitivity-weight",
+        type=float,
+        metavar="W",
+        help="maximise W x sensitivity + (1 - W) x specificity",
+    )
+    parser.add_argument(
+        "--cost",
+        type=_cost,
+        action="append",
+        default=[],
+        metavar="CUE=POINTS",
+        help="the percentage points of accuracy that a cue must earn in an fft; repeat it for more",
+    )
+    parser.add_argument("--title", help="the heading of the card")
+    add_seed(parser)
+    add_output(parser, ".json", ".html", ".svg", ".png")
+
+
+def add_table_arguments(parser: argparse.ArgumentParser, *, required: bool) -> None:
+    parser.add_argument("--outcome", metavar="COLUMN", required=required, help="what to predict")
+    parser.add_argument("--positive", metavar="VALUE", help="the outcome that counts as positive")
+    for name, purpose in (
+        ("--ignore", "a column that is no cue"),
+        ("--categorical", "a column whose numbers are codes for categories"),
+    ):
+        parser.add_argument(
+            name,
+            metavar="COLUMN",
+            action="append",
+            default=[],
+            help=f"{purpose}; repeat it for more",
+        )
+
+
+def _cost(text: str) -> tuple[str, float]:
+    cue, _, points = text.rpartition("=")
+    try:
+        return cue, float(points)
+    except ValueError:
+        raise argparse.ArgumentTypeError("give a cue and a number, such as troponin=5") from None
+
+
+def case_table(data: bytes, path: Path, args: argparse.Namespace) -> "CaseTable":
+    from panelwise.files.tables import read_table
+    from panelwise.rules.files import read_case_table
+    from panelwise_design import InputError
+
+    with about(path):
+        if args.outcome is None:
+            raise InputError("name the column to predict, with --outcome COLUMN --positive VALUE.")
+        table = read_case_table(
+            read_table(data, path.name),
+            args.outcome,
+            args.positive,
+            ignore=args.ignore,
+            categorical=args.categorical,
+        )
+    for note in table.notes:
+        if note.code != "split" or args.command == "rules":
+            warn(note.text)
+    return table
+
+
+def run(args: argparse.Namespace) -> None:
+    from panelwise.rules.files import write_rule
+    from panelwise.rules.pictures import picture
+    from panelwise.rules.words import cautions
+    from panelwise.schemas import validated
+    from panelwise_analysis.rules.rule import Rule
+
+    rule = _rule(args)
+    show_progress(1)
+    if args.title:
+        rule = validated(Rule, {**dict(rule), "title": args.title})
+    if args.output is None:
+        _print_rule(rule)
+    elif args.output.suffix.lower() == ".json":
+        save(args.output, write_rule(rule))
+    elif args.output.suffix.lower() == ".html":
+        from panelwise.rules.views import card_html
+
+        save(args.output, card_html(rule))
+    else:
+        save_drawing(args.output, picture(rule))
+    for caution in cautions(rule):
+        warn(caution)
+
+
+def save_drawing(path: Path, drawing: "Drawing") -> None:
+    if path.suffix.lower() == ".png":
+        from panelwise.charts.png import png
+
+        save(path, png(drawing))
+    else:
+        from panelwise.charts.svg import svg
+
+        # Outside a page no stylesheet gives the font.
+        save(path, str(svg(drawing)).replace("<svg ", '<svg font-family="sans-serif" ', 1))
+
+
+def _rule(args: argparse.Namespace) -> "Rule":
+    from panelwise.files.models import read_json
+    from panelwise.schemas import validated
+    from panelwise_analysis.model import parse_model
+    from panelwise_analysis.rules.documents import is_rule, parse_rule
+    from panelwise_analysis.rules.mimicking import rule_from_model
+    from panelwise_analysis.rules.options import RuleOptions
+    from panelwise_design import InputError
+
+    path: Path = args.source
+    data = load(path, lambda data, name: data)
+    given = {name: value for name in _SETTINGS if (value := getattr(args, name)) is not None}
+    settings = given | {"costs": dict(args.cost), "seed": args.seed}
+    if path.suffix.lower() != ".json" and not data.lstrip().startswith(b"{"):
+        table = case_table(data, path, args)
+        usual = {"method": "fft" if len(table.cases.classes) == 2 else "tree"}
+        options = validated(RuleOptions, usual | settings)
+        return table.rule(options, f"{path.stem}: {args.outcome}", show_progress)
+    with about(path):
+        if any(getattr(args, name) for name in _TABLE_ONLY):
+            raise InputError(f"this is no table, so leave out --{', --'.join(_TABLE_ONLY)}.")
+        if is_rule(document := read_json(data)):
+            if given or args.cost:
+                raise InputError("this rule is made already. Give its model or table to change it.")
+            return parse_rule(document)
+        model = parse_model(document)
+    return rule_from_model(model, validated(RuleOptions, settings), progress=show_progress)
+
+
+def _print_rule(rule: "Rule") -> None:
+    from panelwise.rules import views
+    from panelwise.rules.pictures import chance_heading, total_rows
+    from panelwise.rules.words import Wording, method_name, scope, words
+    from panelwise_analysis.rules.rule import Question, Score, nodes
+
+    say(f"{method_name(rule.method)} for {rule.title}")
+    say()
+    for line in words(rule):
+        say(line)
+    say()
+    if rule.splitting_profile:
+        say(f"Splitting profile: {rule.splitting_profile}")
+        say()
+    if isinstance(rule.body, Score):
+        totals = ((row.total, row.probability, row.decision) for row in total_rows(rule))
+        print_table(["total", chance_heading(rule), "decision"], totals)
+    elif rule.method == "tree":
+        asked = [node for node in nodes(rule.body) if isinstance(node, Question)]
+        wording = Wording(rule.cues, rule.language)
+        print_table(
+            ["question", "gain (bits)"], ((wording.question(q), f"{q.gain:.3f}") for q in asked)
+        )
+    say("The cases that it learned from, by exit and true class:")
+    rows = ((row.way, row.decision, *row.counts) for row in views.exit_rows(rule))
+    print_table(["exit", "decision", *rule.classes], rows)
+    say(views.basis(rule))
+    print_table(
+        ["figure", "value", "interval"], ((f.name, f.value, f.note) for f in views.figures(rule))
+    )
+    if rule.frontier:
+        say("Trees along the frontier, on held-out cases. Choose one with --sensitivity-weight.")
+        print_table(
+            ["weight", "sensitivity", "specificity", "cues used"],
+            (
+                (
+                    tree.sensitivity_weight or "default",
+                    *(percent(r and r.estimate) for r in reversed(tree.held_out.recall)),
+                    f"{tree.held_out.cues_used:.1f}",
+                )
+                for tree in rule.frontier
+            ),
+        )
+    say(" ".join([*views.loss(rule), scope(rule)]))

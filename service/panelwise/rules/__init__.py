@@ -1,0 +1,1 @@
+"""Bedside rules of a study, or of a table of cases."""

@@ -1,0 +1,219 @@
+from collections.abc import Awaitable, Callable
+from pathlib import PurePosixPath
+from typing import Annotated, Any
+
+from anyio import to_thread
+from fastapi import APIRouter, Depends, Query, Request, Response
+
+from panelwise.database.connection import Database
+from panelwise.database.paging import Page
+from panelwise.jobs.replies import Wait, accepted, awaited
+from panelwise.jobs.service import JobView
+from panelwise.rules import case_tables, schemas, service
+from panelwise.rules.files import document_of, read_case_table, write_rule
+from panelwise.rules.records import decide_cases
+from panelwise.rules.service import COMPARISON, RULE, Source
+from panelwise.rules.views import card_html
+from panelwise.schemas import validated
+from panelwise.web.access import Admin, AnyCaller, Clinician
+from panelwise.web.context import Db, Paged
+from panelwise.web.transfers import Upload, download, gives, takes_file
+from panelwise_analysis.rules.frequencies import natural_frequencies
+from panelwise_analysis.rules.rule import Rule
+
+Guard = Callable[..., Awaitable[Source]]
+
+
+async def study_to_manage(study: str, caller: Admin) -> Source:
+    return Source(caller, study=study)
+
+
+async def study_to_use(study: str, caller: Clinician) -> Source:
+    return Source(caller, study=study)
+
+
+async def table_to_manage(table: str, caller: Admin) -> Source:
+    return Source(caller, table=table)
+
+
+OfTable = Annotated[Source, Depends(table_to_manage)]
+
+
+async def _awaited(db: Database, source: Source, kind: str, job_id: str, wait: float) -> Any:
+    def check() -> None:
+        with db.read() as session:
+            service.get_job(session, source, job_id, kind)
+
+    await to_thread.run_sync(check)
+    return await awaited(db, kind, source.study, job_id, wait)
+
+
+def _rule_routes(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
+    """A study and a table of cases have the same routes."""
+    routes = APIRouter(prefix=prefix)
+    managed, used = Depends(to_manage), Depends(to_use)
+
+    def load(db: Database, source: Source, rule: str) -> Rule:
+        with db.read() as session:
+            return service.load_rule(session, source, rule)
+
+    @routes.post("/rules", status_code=202)
+    def create_rule(
+        request: Request,
+        response: Response,
+        db: Db,
+        body: schemas.NewRule | None = None,
+        source: Source = managed,
+    ) -> JobView:
+        with db.write(source.caller.name) as session:
+            job = service.request_rule(session, source, body or schemas.NewRule())
+        return accepted(request, response, job)
+
+    @routes.get("/rules")
+    def list_rules(db: Db, window: Paged, source: Source = used) -> Page[JobView]:
+        """A clinician gets the rules of the study's published model."""
+        with db.read() as session:
+            return service.list_jobs(session, source, window)
+
+    @routes.get("/rules/{rule}", response_model=schemas.RuleView, response_model_exclude_unset=True)
+    async def get_rule(rule: str, db: Db, wait: Wait = 0, source: Source = used) -> Any:
+        return await _awaited(db, source, RULE, rule, wait)
+
+    @routes.get("/rules/{rule}/file", response_class=Response, responses=gives("json"))
+    def rule_file(rule: str, db: Db, source: Source = used) -> Response:
+        """`rule.json`, which `panelwise assess` takes."""
+        return download(write_rule(load(db, source, rule)), "rule.json")
+
+    @routes.get("/rules/{rule}/card", response_class=Response, responses=gives("html"))
+    def pocket_card(rule: str, db: Db, source: Source = used) -> Response:
+        return download(card_html(load(db, source, rule)), "pocket-card.html")
+
+    @routes.post(
+        "/rules/{rule}/decisions",
+        response_model=schemas.Decision,
+        response_model_exclude_unset=True,
+    )
+    def decide(rule: str, body: schemas.OneCase, db: Db, source: Source = used) -> Any:
+        """The case is neither stored nor logged."""
+        return decide_cases(load(db, source, rule), [body.case], single=True)[0]
+
+    @routes.post(
+        "/rules/{rule}/decisions/batch",
+        response_model=schemas.Decisions,
+        response_model_exclude_unset=True,
+        max_body_size=20_000_000,
+    )
+    def decide_batch(rule: str, body: schemas.ManyCases, db: Db, source: Source = used) -> Any:
+        return {"decisions": decide_cases(load(db, source, rule), body.cases)}
+
+    @routes.delete("/rules/{rule}", status_code=204)
+    def delete_rule(rule: str, db: Db, source: Source = managed) -> None:
+        with db.write(source.caller.name) as session:
+            service.delete_rule(session, source, rule)
+
+    @routes.post("/trees/edit")
+    def edit_tree(body: schemas.TreeEdit, db: Db, source: Source = managed) -> dict[str, Any]:
+        """Change one node of a tree, and give the result as a `rule.json`. Nothing is stored."""
+        with db.read() as session:
+            return document_of(service.workbench(session, source, body.model).edited(body))
+
+    @routes.post("/trees", status_code=201)
+    def keep_tree(body: schemas.HandTree, db: Db, source: Source = managed) -> JobView:
+        """Keep a tree that was built by hand, as a rule."""
+        with db.write(source.caller.name) as session:
+            return JobView.model_validate(service.keep_tree(session, source, body))
+
+    return routes
+
+
+router = APIRouter(tags=["Rules"])
+router.include_router(_rule_routes("/studies/{study}", study_to_manage, study_to_use))
+router.include_router(_rule_routes("/case-tables/{table}", table_to_manage, table_to_manage))
+
+
+@router.post("/case-tables", status_code=201, **takes_file())
+def add_case_table(
+    db: Db,
+    caller: Admin,
+    file: Upload,
+    outcome: str | None = None,
+    positive: str | None = None,
+    title: str | None = None,
+    ignore: Annotated[list[str] | None, Query()] = None,
+    categorical: Annotated[list[str] | None, Query()] = None,
+) -> schemas.CaseTableView:
+    """The settings may also be fields of the form, where a list has one name on each line."""
+    fields: dict[str, Any] = {"title": PurePosixPath(file.name).stem[:200] or None} | file.fields
+    for name in fields.keys() & {"ignore", "categorical"}:
+        fields[name] = [line for line in fields[name].splitlines() if line.strip()]
+    query = {
+        "outcome": outcome,
+        "positive": positive,
+        "title": title,
+        "ignore": ignore,
+        "categorical": categorical,
+    }
+    new = validated(schemas.NewCaseTable, fields | {k: v for k, v in query.items() if v})
+    table = read_case_table(
+        file.table(), new.outcome, new.positive, ignore=new.ignore, categorical=new.categorical
+    )
+    with db.write(caller.name) as session:
+        return case_tables.view_of(case_tables.add_table(session, new, table))
+
+
+@router.get("/case-tables")
+def list_case_tables(db: Db, window: Paged, caller: Admin) -> Page[schemas.CaseTableView]:
+    with db.read() as session:
+        return case_tables.list_tables(session, window)
+
+
+@router.get("/case-tables/{table}")
+def get_case_table(table: str, db: Db, caller: Admin) -> schemas.CaseTableView:
+    with db.read() as session:
+        return case_tables.view_of(case_tables.get_table(session, table))
+
+
+@router.delete("/case-tables/{table}", status_code=204)
+def erase_case_table(table: str, db: Db, caller: Admin) -> None:
+    """Erase the cases, with their rules and comparisons."""
+    with db.write(caller.name) as session:
+        case_tables.erase_table(session, table)
+    db.forget_erased()
+
+
+@router.post("/case-tables/{table}/comparisons", status_code=202)
+def create_rule_comparison(
+    request: Request,
+    response: Response,
+    db: Db,
+    source: OfTable,
+    body: schemas.NewComparison | None = None,
+) -> JobView:
+    """Rules beside naive Bayes, logistic regression and CART, over many splits."""
+    with db.write(source.caller.name) as session:
+        job = service.request_comparison(session, source, body or schemas.NewComparison())
+    return accepted(request, response, job)
+
+
+@router.get("/case-tables/{table}/comparisons")
+def list_rule_comparisons(db: Db, window: Paged, source: OfTable) -> Page[JobView]:
+    with db.read() as session:
+        return service.list_jobs(session, source, window, COMPARISON)
+
+
+@router.get(
+    "/case-tables/{table}/comparisons/{comparison}",
+    response_model=schemas.ComparisonView,
+    response_model_exclude_unset=True,
+)
+async def get_rule_comparison(comparison: str, db: Db, source: OfTable, wait: Wait = 0) -> Any:
+    return await _awaited(db, source, COMPARISON, comparison, wait)
+
+
+@router.get("/frequencies")
+def get_frequencies(
+    base_rate: float, sensitivity: float, specificity: float, caller: AnyCaller
+) -> schemas.FrequenciesView:
+    """Three shares from 0 to 1, as counts of people."""
+    found = natural_frequencies(base_rate, sensitivity, specificity)
+    return schemas.FrequenciesView.model_validate(found)
