@@ -33,6 +33,8 @@ _WORK = {
     "model": "panelwise.models.work:fit_model",
     "model comparison": "panelwise.models.work:compare",
     "candidate": "panelwise.decisions.candidate:make_candidate",
+    "rule": "panelwise.rules.work:make_rule",
+    "rule comparison": "panelwise.rules.work:compare",
     "suggestions": "panelwise.models.work:suggest",
 }
 
