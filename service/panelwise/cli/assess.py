@@ -19,7 +19,7 @@ _MARKS = {"green": "green (+)", "red": "red (-)", "none": ""}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_input(parser, "model", "a model.json")
+    add_input(parser, "model", "a model.json or a rule.json")
     add_input(parser, "cases", "a table with a column for each factor: CSV, xlsx, ods or SPSS")
     add_output(parser, *TABLES, ".json")
 
@@ -28,7 +28,12 @@ def run(args: argparse.Namespace) -> None:
     from panelwise.files.models import read_json
 
     document = load(args.model, lambda data, name: read_json(data))
-    _assess_by_model(document, args)
+    if isinstance(document, dict) and "cues" in document:
+        from panelwise.cli.assess_by_rule import assess_by_rule
+
+        assess_by_rule(document, args)
+    else:
+        _assess_by_model(document, args)
 
 
 def _assess_by_model(document: Any, args: argparse.Namespace) -> None:
