@@ -21,6 +21,8 @@ COMMANDS = {
     "compare-models": "compare kinds of model on the same answers",
     "suggest": "suggest interactions and curvature that the answers support",
     "report": "write the report for a journal, or the model card",
+    "rules": "make a bedside rule from a model or a table of cases",
+    "compare": "compare bedside rules with the usual classifiers on a table",
     "evaluate-design": "judge a design made elsewhere, beside one of ours",
     "export-survey": "write a design for REDCap or Qualtrics",
     "import-answers": "read an export of Qualtrics, REDCap or LimeSurvey",
