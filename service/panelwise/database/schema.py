@@ -20,6 +20,7 @@ _FEATURES_WITH_TABLES = (
     "cds",
     "experts",
     "jobs",
+    "rules",
     "studies",
     "survey",
 )
