@@ -35,6 +35,7 @@ _API = (
     "groups.api",
     "decisions.api",
     "sharing.api",
+    "rules.api",
     "accounts.api",
     "exchange.api",
     "cds.api",
@@ -51,6 +52,7 @@ _AT_ROOT: tuple[str, ...] = (
     "models.pages",
     "cds.pages",
     "groups.pages",
+    "rules.pages",
     "decisions.pages",
 )
 
