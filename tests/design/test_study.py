@@ -1,9 +1,12 @@
 """A fault in a study is reported with its place and its remedy."""
 
-import pytest
+import re
 
-from panelwise_design import InputError, parse_study
-from tests.support import load_study, make_study
+import pytest
+from ruamel.yaml import YAML
+
+from panelwise_design import Factor, InputError, Study, parse_study
+from tests.support import ROOT, load_study, make_study
 
 AGE = {"id": "age", "levels": [24, 26, 28]}
 LUNG = {"id": "lung", "levels": ["Weak", "Fair", "Good"]}
@@ -114,3 +117,13 @@ def test_a_key_left_empty_counts_as_absent():
 def test_a_study_survives_its_own_document(name):
     study = load_study(name)
     assert parse_study(study.document()) == study
+
+
+def test_the_manual_names_every_key_and_its_examples_are_valid():
+    manual = (ROOT / "docs/study-file.md").read_text(encoding="utf-8")
+    assert [
+        key for key in [*Study.model_fields, *Factor.model_fields] if f"`{key}`" not in manual
+    ] == []
+    examples = re.findall(r"```yaml\n(.*?)```", manual, flags=re.DOTALL)
+    studies = [parse_study(YAML(typ="safe").load(example)) for example in examples]
+    assert [study.pick_one for study in studies][:2] == [False, True]

@@ -13,7 +13,7 @@ evens the counts to within one or two, for under 2% of D-efficiency."""
 
 
 class Balance:
-    """Counts of the C levels of all factors in (N, J, F) `levels`, kept up to date as scenarios change."""
+    """Counts of all C levels in (N, J, F) `levels`, kept up to date as scenarios change."""
 
     def __init__(self, levels: Ints, block: Ints, floors: Ints):
         self._floors, self._options = floors[floors > 0], levels.shape[1]
@@ -34,7 +34,7 @@ class Balance:
         which = np.arange(count * moves).reshape(count, moves, 1, 1)
         cells = (neighbours + self._first_cells) * which.size + which
         shown = np.bincount(cells.ravel(), minlength=len(self._floors) * which.size)
-        by_move = shown.reshape(-1, count, moves).astype(float)
+        by_move: Floats = shown.reshape(-1, count, moves).astype(float)
         return by_move - by_move[..., :1]
 
     def costs(self, changes: Floats, block: Ints) -> Floats:

@@ -84,7 +84,8 @@ class Exchanges:
         logs = np.log(np.fmax(pivots.pop() * rest[0, 0], _SMALLEST_PIVOT))
         for pivot in pivots:
             logs += np.log(np.fmax(pivot, _SMALLEST_PIVOT))
-        return (logs.sum(axis=0) + self._log_scale) / len(logs)
+        gains: Floats = (logs.sum(axis=0) + self._log_scale) / len(logs)
+        return gains
 
     def exchange(self, scenario: int, move: int) -> float:
         """Make an exchange, and return its exact gain. Its scenario then needs an `offer`."""

@@ -81,6 +81,6 @@ def _effort(goal: Goal, scenarios: int, free: int, all_moves: int) -> _Effort:
     cells = free * goal.space.options * factors
     flat = goal.prior.se is None and not goal.prior.estimate.any()
     wanted = max(min(4 * cells + 50, 1_000 if flat else 2_000), cells)
-    affordable = np.clip(600 * cells, 1.3e6, 20e6) / cost
+    affordable = np.clip(33_000 * np.sqrt(cells), 1.3e6, 20e6) / cost
     tenure = int(np.clip(active * factors // 24, 3, 10))
     return _Effort(draws, moves, active, int(min(wanted, affordable)), tenure)
