@@ -1,0 +1,69 @@
+"""What the service knows about a model's origin that the model itself does not hold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from panelwise_analysis.panel.report import Agreement
+from panelwise_analysis.transfer.scores import Scores
+from panelwise_design.study import Level
+
+Scenario = list[dict[str, Level]]
+"""One profile, or one for each option."""
+
+
+@dataclass(frozen=True)
+class DesignUsed:
+    method: str
+    scenarios: int
+    """For each expert."""
+    blocks: int
+    repeats: int
+    seed: int
+    struck_out: int
+    prior: str | None
+    d_error: float | None
+    shown: Sequence[tuple[int, Scenario]]
+    """Each scenario with its block, from 1. Empty for an adaptive design."""
+
+
+@dataclass(frozen=True)
+class Response:
+    """Pilots count nowhere but in `pilots`."""
+
+    invited: int
+    began: int
+    """Of those invited, as is `finished`."""
+    finished: int
+    self_enrolled: int
+    imported: int
+    pilots: int
+    pairs: int
+    exclusions: Sequence[tuple[str, int]]
+    """Of experts who have answered but are not in the model: each reason, with its count."""
+    erased: int
+    """Experts in the model who were erased after the fit."""
+
+
+@dataclass(frozen=True)
+class RealCases:
+    scores: Scores
+    seen_included: bool
+    drifting: bool
+    other_models: bool
+    """Whether some were scored by another model, which was in force at the time."""
+
+
+@dataclass(frozen=True)
+class Fieldwork:
+    model_id: str
+    made: date
+    published: bool
+    design: DesignUsed | None = None
+    response: Response | None = None
+    """None for a model that was not fitted here."""
+    groups: Sequence[tuple[str, str, int]] = ()
+    """Attribute, value and count, of groups of five or more only."""
+    grouped_by: str | None = None
+    agreement: Agreement | None = None
+    real_cases: RealCases | None = None
