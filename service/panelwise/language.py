@@ -64,6 +64,8 @@ class Translator:
     def level(self, level: float | str, unit: str = "") -> str:
         """A factor's value with its unit."""
         text = level if isinstance(level, str) else self.number(level)
+        if unit == "%":
+            return self._percent.format(text)
         return f"{text}\N{NO-BREAK SPACE}{unit}" if unit else text
 
 

@@ -62,9 +62,10 @@ def weights_chart(
     margin = max(0.03 * (limits[1] - limits[0]), 0.05)
     scale = Scale(limits[0] - margin, limits[1] + margin, left, width - 50)
     for group in groups:
+        title = wrap(group.title, 0.95 * width)
+        chart.add(Box(0, chart.height, width, 8 + 18 * len(title), "#fff"))
         chart.height += 8
-        for line in wrap(group.title, 0.95 * width):
-            chart.add(Box(0, chart.height, width, 19, "#fff"))
+        for line in title:
             chart.add(Label(0, chart.height + 9, line, bold=True))
             chart.height += 18
         y = _add_row(chart, group.note, 10, left - 6, padding=2, fill=d.MUTED)

@@ -9,6 +9,8 @@ from panelwise.reports.content import Block, Figure, Paragraph, Table
 from panelwise.reports.words import MISSING, counted, number, percent, points, test_result
 from panelwise_analysis.model import Model
 
+_DAGGER = "\N{NO-BREAK SPACE}†"
+
 
 def fit_table(model: Model) -> Table:
     rows = [row for row in _statistics(model) if row[1] != MISSING]
@@ -20,11 +22,11 @@ def fit_table(model: Model) -> Table:
 
 def _held_out_mark(model: Model) -> str:
     held_out = model.fit.held_out
-    return " †" if held_out and held_out.estimator != model.estimator else ""
+    return _DAGGER if held_out and held_out.estimator != model.estimator else ""
 
 
 def _statistics(model: Model) -> Iterator[tuple[str, str, str]]:
-    fit, mark = model.fit, " †" if model.ml else ""
+    fit, mark = model.fit, _DAGGER if model.ml else ""
     yield (
         "Expected error on new cases",
         points(fit.expected_error),

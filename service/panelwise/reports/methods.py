@@ -70,7 +70,7 @@ def response_sentences(response: Response) -> Iterator[str]:
             f"{percent(response.began / invited)}) and {response.finished} finished."
         )
     if response.self_enrolled:
-        yield f"{counted(response.self_enrolled, 'expert')} answered after enrolling by an open link."
+        yield f"{counted(response.self_enrolled, 'expert')} answered through an open link."
     if response.imported:
         yield f"The answers of {counted(response.imported, 'expert')} were imported from a file."
     if response.pairs:
