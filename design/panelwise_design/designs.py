@@ -69,12 +69,12 @@ def make_design(
         feasibility.check_space(coding, space, pool, complete=len(pool) < wanted)
         feasibility.check_enough(len(pool), scenarios, blocks)
         check_informative(basis.contrasts(pool) @ basis.weights(prior.estimate))
-        block = np.arange(total) % blocks
+        start, block = space.spread_out(pool[:total], rng), np.arange(total) % blocks
         if method == "orthogonal":
-            levels = _orthogonal(basis, space, pool[:total], block, rng, progress)
+            levels = _orthogonal(basis, space, start, block, rng, progress)
         else:
             goal = Goal(basis, space, prior, _floors(space, total, _LEAST_SHARE), block)
-            levels = improve(goal, pool[:total], rng, progress=progress)
+            levels = improve(goal, start, rng, progress=progress)
         feasibility.check_result(coding, space, levels, pool)
         block = even_out(_traits(basis, space, levels, prior), block, rng)
     progress(1.0)

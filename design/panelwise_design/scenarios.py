@@ -148,6 +148,25 @@ class ScenarioSpace:
                 break
         return found[:count]
 
+    def spread_out(self, levels: Ints, rng: np.random.Generator) -> Ints:
+        """Admissible sets like these, whose options share as few levels as they can.
+
+        A shared level says nothing about its factor, so this is a far better start than chance.
+        Factors in a rule or an interaction are left alone: they may need to share levels.
+        """
+        if self.options == 1:
+            return levels
+        crossed = {name for pair in self.study.interactions for name in pair}
+        spread = levels.copy()
+        for group in self.profiles.groups:
+            f = group.factors[0]
+            if not group.constraints and self.study.factors[f].id not in crossed:
+                count = self.profiles.level_counts[f]
+                orders = rng.random((len(levels), count)).argsort(axis=1)
+                spread[..., f] = rng.permuted(orders[:, np.arange(self.options) % count], axis=1)
+        spread = np.where(self.admissible(spread)[:, None, None], spread, levels)
+        return levels if self.repeats(spread).any() else spread
+
     def _all_profiles(self) -> Ints:
         parts = [(g.factors, g.allowed) for g in self.profiles.groups if g.allowed is not None]
         picks = np.indices([len(allowed) for _, allowed in parts]).reshape(len(parts), -1)

@@ -105,6 +105,11 @@ def test_a_design_too_large_to_search_at_once_nears_the_orthogonal_bound():
     assert bound <= naive.d_error(study, make_design(study, 90).levels) < 1.03 * bound
 
 
+def test_a_large_pick_one_design_nears_the_orthogonal_bound():
+    study, bound = naive.grid_study([3] * 12, options=3), 27**0.5 / 40
+    assert bound <= naive.d_error(study, make_design(study, 40).levels) < 1.03 * bound
+
+
 def test_declared_directions_give_a_better_design_for_the_published_weights():
     study = load_study("nec")
     published = load_weights("nec-weights", study)

@@ -9,7 +9,7 @@ _SHORTFALL = 5.0
 leave a weight undetermined."""
 _UNEVENNESS = 1.2
 """Times the squared differences in level counts between blocks, per profile. On the NEC study this
-evens the counts to within one or two, for under 2% of D-efficiency."""
+evens the counts to within one or two, for about 2% of D-efficiency."""
 
 
 class Balance:
