@@ -16,3 +16,10 @@ def check_accessible(page):
     width = page.evaluate("document.documentElement.scrollWidth")
     page.set_viewport_size(size)
     assert width <= PHONE["width"]
+
+
+def press(page, label, confirm=False):
+    """Click a button, and with `confirm` its namesake in the question that follows."""
+    page.get_by_role("button", name=label, exact=True).click()
+    if confirm:
+        page.get_by_role("dialog").get_by_role("button", name=label, exact=True).click()

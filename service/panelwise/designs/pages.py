@@ -12,12 +12,13 @@ from panelwise.designs.stored import StoredDesign
 from panelwise.designs.views import level_rows, precision_rows, scenario_rows
 from panelwise.exchange.service import efficiency
 from panelwise.jobs.service import JobView, get_job, list_jobs
+from panelwise.reports.words import choice_names
 from panelwise.studies.drafting import fewest_scenarios
 from panelwise.studies.service import get_study, view_of
 from panelwise.studies.tables import StudyRow
 from panelwise.studies.wording import reworded, structural_changes
 from panelwise.web.access import Admin
-from panelwise.web.context import BaseUrl, Db, Paged
+from panelwise.web.context import BaseUrl, Db
 from panelwise.web.pages import html, page_router
 from panelwise_design.efficiency import Efficiency
 from panelwise_design.evaluation import DesignReport
@@ -27,6 +28,7 @@ router = page_router()
 Experts = Annotated[int, Query(ge=1, le=20_000)]
 # The size of the panel in the BAIT paper.
 USUAL_PANEL = 15
+_ON_A_PAGE = 12
 
 
 @router.get("/studies/{study}/design/new")
@@ -59,8 +61,8 @@ def design_page(
     request: Request,
     db: Db,
     base_url: BaseUrl,
-    window: Paged,
     caller: Admin,
+    offset: Annotated[int, Query(ge=0)] = 0,
     design: str | None = None,
     experts: Experts = USUAL_PANEL,
 ) -> Response:
@@ -78,7 +80,7 @@ def design_page(
                 settings=stored.settings,
                 outdated=bool(structural_changes(stored.study, row.study)),
                 experts=experts,
-                fixed=_inspection(row, stored, experts, window),
+                fixed=_inspection(row, stored, experts, Window(_ON_A_PAGE, offset)),
                 beside_ours=_beside_ours(session, row, view, stored),
             )
     return new_design_page(study, request, db, base_url, caller, experts)
@@ -94,6 +96,7 @@ def _inspection(
     shown = scenario_rows(study, stored.fixed, window)
     return {
         "study": study,
+        "options": choice_names(study)[: len(study.option_names)],
         "report": report,
         "levels": level_rows(study, report),
         "precision": precision_rows(study, report, experts),

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from math import sqrt
 
 from panelwise.database.paging import Window
-from panelwise.language import translator
-from panelwise_design import Coding, Study
+from panelwise.reports.words import level_text, term_labels
+from panelwise_design import Study
 from panelwise_design.designs import Design
 from panelwise_design.evaluation import DesignReport
 from panelwise_design.study import Factor
@@ -20,7 +20,7 @@ class ScenarioRow:
 
 
 def _level_texts(factor: Factor) -> list[str]:
-    return [translator().level(level, factor.unit) for level in factor.levels]
+    return [level_text(factor, level) for level in factor.levels]
 
 
 def scenario_rows(study: Study, design: Design, window: Window) -> list[ScenarioRow]:
@@ -47,23 +47,8 @@ def level_rows(study: Study, report: DesignReport) -> list[tuple[str, list[tuple
 
 def precision_rows(study: Study, report: DesignReport, experts: int) -> list[tuple[str, float]]:
     """For each weight, half the width of its 95% interval if the experts judge alike."""
-    names = term_names(study)
+    labels = term_labels(study)
     return [
-        (name, 1.96 * error.se / sqrt(experts))
-        for name, error in zip(names, report.standard_errors, strict=True)
+        (": ".join(filter(None, labels[error.term])), 1.96 * error.se / sqrt(experts))
+        for error in report.standard_errors
     ]
-
-
-def term_names(study: Study) -> list[str]:
-    coding = Coding(study)
-    names = [term.replace("=", " ", 1).capitalize() for term in coding.terms[coding.constants]]
-    for factor in study.factors:
-        parts = {
-            "levels": _level_texts(factor)[1:],
-            "steps": ["each step"],
-            "linear": [f"per {factor.unit or 'unit'}"],
-            "quadratic": [f"per {factor.unit or 'unit'}", "squared"],
-            "log": ["logarithm"],
-        }
-        names += [f"{factor.name}: {part}" for part in parts[factor.coding]]
-    return names + [f"{names[a]} × {names[b]}" for a, b in coding.products]

@@ -1,6 +1,7 @@
 """The Field step: experts, their links, and their answers."""
 
 from typing import Any, Literal
+from urllib.parse import urlsplit
 
 from fastapi import Request, Response
 from sqlalchemy.orm import Session
@@ -18,7 +19,11 @@ router = page_router()
 
 
 def _frame(session: Session, row: StudyRow, base_url: str) -> dict[str, Any]:
-    return {"study": view_of(session, row, base_url), "progress": panel_progress(session, row)}
+    return {
+        "study": view_of(session, row, base_url),
+        "progress": panel_progress(session, row),
+        "local": urlsplit(base_url).hostname in ("localhost", "127.0.0.1", "::1"),
+    }
 
 
 def _attributes(session: Session, row: StudyRow) -> list[str]:

@@ -15,11 +15,13 @@ from panelwise.jobs.service import get_job
 from panelwise.jobs.tables import Job
 from panelwise.language import translator
 from panelwise.models.service import model_outcome
+from panelwise.rules.service import RULE, rule_outcome
 from panelwise.studies.tables import StudyRow
 from panelwise.studies.wording import structural_changes
 from panelwise.survey.tables import Showing
 from panelwise_analysis.model import parse_model
 from panelwise_analysis.panel.report import PanelReport
+from panelwise_analysis.rules.documents import parse_rule
 from panelwise_design import InputError, Study, parse_study
 from panelwise_design.arrays import Floats
 from panelwise_design.designs import scenario_levels
@@ -98,6 +100,8 @@ def _jobs(session: Session, row: StudyRow) -> None:
             _answers(model.study, kept.values, kept.choice.tolist())
             if job.about_experts is not None:
                 PanelReport.model_validate(job.about_experts)
+        elif job.kind == RULE:
+            job.summary = job.summary | rule_outcome(parse_rule(job.result)).summary
 
 
 def _design(job: Job) -> None:

@@ -64,7 +64,7 @@ def _conditions(node: ast.expr, study: Study) -> Iterator[Condition | None]:
         yield None
 
 
-def _words(node: ast.expr, study: Study, inner: bool = False) -> str:
+def _words(node: ast.expr, study: Study, within: str = "") -> str:
     def side(part: ast.expr) -> str:
         if own := _factor(part, study):
             return study.factors[study.factor_ids.index(own)].name
@@ -74,9 +74,11 @@ def _words(node: ast.expr, study: Study, inner: bool = False) -> str:
         return f"not ({_words(node.operand, study)})"
     if isinstance(node, ast.BoolOp):
         joint = " and " if isinstance(node.op, ast.And) else " or "
-        parts = [_words(part, study, inner=True) for part in node.values]
+        parts = [_words(part, study, joint) for part in node.values]
     else:
         assert isinstance(node, ast.Compare)
         joint = " and "
         parts = [f"{side(a)} {_COMPARISONS[type(op)][1]} {side(b)}" for a, op, b in _links(node)]
-    return f"({joint.join(parts)})" if inner and len(parts) > 1 else joint.join(parts)
+    return (
+        f"({joint.join(parts)})" if within not in ("", joint) and parts[1:] else joint.join(parts)
+    )

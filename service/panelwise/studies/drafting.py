@@ -26,10 +26,14 @@ def starting_consent(language: str) -> str:
 
 
 def starting_examples() -> list[Study]:
-    return [
-        study.model_copy(update={"consent": study.consent or starting_consent(study.language)})
-        for study in example_studies().values()
-    ]
+    """The examples, each ready to field: with a consent text, and a name for every factor."""
+    ready = []
+    for study in example_studies().values():
+        document = {"consent": starting_consent(study.language)} | study.document()
+        for factor in document["factors"]:
+            factor.setdefault("label", factor["id"].replace("_", " ").capitalize())
+        ready.append(parse_study(document))
+    return ready
 
 
 def fewest_scenarios(study: Study) -> int:

@@ -20,7 +20,8 @@ export function preview(draft, positions) {
   const answers = pickOne ? [...options, keys.opt_out] : [keys.positive?.trim() || "Yes", keys.negative?.trim() || "No"];
   return [
     keys.context ? element("p", { className: "prose small muted" }, keys.context) : "",
-    element("table", {}, head, element("tbody", {}, ...rows)),
+    element("div", { className: "table-scroll profile", role: "group", ariaLabel: "A scenario", tabIndex: 0 },
+      element("table", {}, head, element("tbody", {}, ...rows))),
     element("p", {}, element("strong", {}, keys.question?.trim() || "Your question goes here.")),
     div("answers", ...answers.filter(Boolean).map((answer) => element("span", {}, answer))),
   ];

@@ -1,0 +1,141 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.browser.checks import check_accessible, press
+
+FEED = {"source": "age", "unit": "a"}
+
+
+def unfold(page, name):
+    factor = page.locator(".factor", has=page.locator("summary strong", has_text=name))
+    factor.locator("summary").first.click()
+    return factor
+
+
+def save(page):
+    with page.expect_navigation():
+        press(page, "Save")
+
+
+def stored(admin, document):
+    return admin.get(f"/studies/{document['id']}")["study"]
+
+
+def test_a_pick_one_study_is_defined_from_menus_and_gets_its_ids(admin_page, admin, document):
+    page = admin_page
+    page.goto("/new-study/define")
+    page.get_by_label("Title").fill(document["id"])
+    page.get_by_label("Question").fill("Which?")
+    page.get_by_label("Pick one").check()
+    for j, name in enumerate(("Drain", "Operate"), 1):
+        page.get_by_role("textbox", name=f"Option {j}").fill(name)
+    page.get_by_label("Way out").fill("Wait")
+    for f, (name, levels) in enumerate([("Créatinine", "0,5\n1\n2"), ("Class", 'A "x"\nB')]):
+        if f:
+            press(page, "Add factor")
+        factor = page.locator(".factor").nth(f)
+        factor.get_by_label("Name", exact=True).fill(name)
+        factor.get_by_role("textbox", name="Level 1").press_sequentially(levels)
+    first = page.locator(".factor").first
+    first.get_by_label("Direction").select_option(
+        label="Later levels make being chosen less likely"
+    )
+    first.get_by_text("More settings").click()
+    first.get_by_label("How the levels count").select_option("log")
+    first.get_by_label("Highest").fill("9")
+    first.get_by_label("Sacred").check()
+    press(page, "Add combination")
+    page.get_by_label("Comparison of condition 1").select_option(label="is one of")
+    page.get_by_role("group", name="Level of condition 1").get_by_label("2").check()
+    press(page, "Add interaction")
+    page.get_by_label("What to group").select_option(label="The options")
+    for name in ("Drain", "Operate"):
+        page.get_by_label(f"Group of {name}").fill("Act")
+    page.get_by_label("Language").select_option("nl")
+    expect(page.locator("#preview")).to_contain_text("Créatinine")
+    expect(page.locator("#size")).to_contain_text("5 weights")
+    check_accessible(page)
+    save(page)
+
+    study = stored(admin, document)
+    expected = {"id": "creatinine", "levels": [0.5, 1, 2], "coding": "log", "accepts": [0.5, 9]}
+    assert (expected | {"direction": "lowers", "sacred": True}).items() <= study["factors"][
+        0
+    ].items()
+    assert study["forbid"] == ['creatinine in [0.5, 2] and class_2 == "A \\"x\\""']
+    assert study["interactions"] == [["creatinine", "class_2"]]
+    assert (study["options"], study["opt_out"]) == (["Drain", "Operate"], "Wait")
+    assert study["nests"] == {"Act": ["Drain", "Operate"]}
+    assert study["consent"].startswith("Wij vragen")
+
+
+def test_a_rename_reaches_the_rules_and_other_keys_survive(admin_page, admin, document):
+    age, *others = document["factors"]
+    rules = ["50 < age and support == Some", "fever == 'Yes' and not age == 40"]
+    admin.post("/studies", document | {"factors": [age | {"feed": FEED}, *others], "forbid": rules})
+    before, page = stored(admin, document), admin_page
+    page.goto(f"/studies/{document['id']}/define")
+    expect(page.get_by_text("Fever is Yes and not (Age is 40)")).to_be_visible()
+    support = unfold(page, "Support at home")
+    support.get_by_role("textbox", name="Level 2").fill("A little")
+    support.get_by_role("button", name="Move level 2 down").click()
+    expect(support.get_by_role("button", name="Move level 3 down")).to_be_focused()
+    save(page)
+    before["factors"][2]["levels"] = ["None", "Full", "A little"]
+    before["forbid"][0] = 'age > 50 and support == "A little"'
+    assert stored(admin, document) == before
+    assert before["factors"][0]["feed"]
+
+    unfold(page, "Support at home").get_by_role("button", name="Remove level 3").click()
+    press(page, "Save")
+    expect(page.get_by_role("group", name="Combination 1")).to_contain_text("is not a level")
+    assert stored(admin, document) == before
+
+
+def test_edits_outlive_a_fault_a_reload_and_another_admins_save(admin_page, admin, document):
+    admin.post("/studies", document)
+    page = admin_page
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto(f"/studies/{document['id']}/define")
+    page.get_by_label("Title").fill("Mine")
+    fever = unfold(page, "Fever")
+    fever.get_by_role("textbox", name="Level 2").fill("No")
+    page.reload()
+    expect(page.get_by_label("Title")).to_have_value("Mine")
+    press(page, "Save")
+    expect(fever.get_by_text(re.compile("listed twice.*one.$"))).to_be_visible()
+    fever.get_by_role("textbox", name="Level 2").fill("High")
+    expect(fever.locator(".field-error")).to_have_count(0)
+
+    admin.put(f"/studies/{document['id']}", document | {"title": "Theirs"})
+    press(page, "Save")
+    expect(page.get_by_role("dialog")).to_contain_text("Someone has saved")
+    assert stored(admin, document)["title"] == "Theirs"
+    with page.expect_navigation():
+        press(page, "Replace")
+    assert stored(admin, document)["title"] == "Mine"
+    expect(page.locator("#restored")).to_be_hidden()
+
+
+def test_a_frozen_study_can_be_reworded_copied_and_deleted(admin_page, admin, document):
+    nests = {"nest_factor": "support", "nests": {"Helped": ["Full", "Some"]}}
+    admin.open_study(document | nests | {"options": 2, "forbid": ["age>70 and fever==No"]})
+    before, page = stored(admin, document), admin_page
+    page.goto(f"/studies/{document['id']}/define")
+    fever = unfold(page, "Fever")
+    expect(fever.get_by_role("textbox", name="Level 1")).to_be_disabled()
+    fever.get_by_label("Name", exact=True).fill("Pyrexia")
+    save(page)
+    before["factors"][1]["label"] = "Pyrexia"
+    assert stored(admin, document) == before
+
+    press(page, "Make a copy")
+    page.wait_for_url(f"**/{document['id']}-2/define")
+    expect(page.get_by_role("button", name="Add factor")).to_be_visible()
+    page.goto(f"/studies/{document['id']}/define")
+    page.get_by_text("Delete this study").click()
+    page.get_by_label("to confirm").fill(document["id"])
+    press(page, "Delete the study", confirm=True)
+    page.wait_for_url("**/studies")
+    admin.get(f"/studies/{document['id']}", expect=404)
