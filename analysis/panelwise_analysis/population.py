@@ -109,8 +109,8 @@ class Population:
 
     def predict(self, values: Floats) -> Floats:
         """(N, choices) shares in the order of `Study.choices`, averaged over the versions."""
-        pooled = self._pooled
-        parts = [pooled.piece(values[rows]).mean(axis=-1) for rows in pooled.pieces(len(values))]
+        pooled, x = self._pooled, self.coding.matrix(values)
+        parts = [pooled.piece(values[n], x[n]).mean(axis=-1) for n in pooled.pieces(len(values))]
         share = np.concatenate(parts)
         return share if share.ndim == 2 else np.stack([1.0 - share, share], axis=1)
 
