@@ -53,11 +53,25 @@ def migrated_url(request, tmp_path_factory):
 
 
 @pytest.fixture
-def database_url(request, migrated_url, tmp_path):
+def database_url(migrated_url, tmp_path):
     """An empty installation: on SQLite, or on PostgreSQL under `make test-postgres`."""
+    from panelwise.database.connection import Database
+    from panelwise.database.schema import metadata
+
+    if not ON_POSTGRES:
+        return f"sqlite:///{shutil.copy(migrated_url.removeprefix('sqlite:///'), tmp_path)}"
+    with closing(Database(migrated_url)) as database, database.write() as session:
+        for table in reversed(metadata().sorted_tables):
+            session.execute(table.delete())
+    return migrated_url
+
+
+@pytest.fixture
+def blank_url(request, tmp_path):
+    """A database of the same kind as `database_url`, without even tables."""
     if ON_POSTGRES:
-        return request.getfixturevalue("postgres").new_database(like=migrated_url)
-    return f"sqlite:///{shutil.copy(migrated_url.removeprefix('sqlite:///'), tmp_path)}"
+        return request.getfixturevalue("postgres").new_database()
+    return f"sqlite:///{tmp_path / 'blank.sqlite3'}"
 
 
 def new_key(url, scope="admin", study=None):

@@ -26,9 +26,9 @@ def _programs():
 
 
 class Postgres:
-    def __init__(self, durable=False, parent=None):
+    def __init__(self, durable=False):
         self.programs, self.port, self.names = _programs(), free_port(), count()
-        self.folder = Path(tempfile.mkdtemp(prefix="panelwise-postgres-", dir=parent))
+        self.folder = Path(tempfile.mkdtemp(prefix="panelwise-postgres-"))
         # PostgreSQL refuses to run as root.
         self.user = "nobody" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
         if self.user:
@@ -49,13 +49,15 @@ class Postgres:
     def url(self, name):
         return f"postgresql://panelwise@127.0.0.1:{self.port}/{name}"
 
-    def new_database(self, like=None):
-        """The URL of an empty database, or of a copy of the one at the URL `like`."""
+    def new_database(self, options=""):
+        """The URL of an empty database."""
         name = f"test{next(self.names)}"
-        template = like.rpartition("/")[2] if like else "template1"
-        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        self.execute(f"CREATE DATABASE {name} {options}")
         return self.url(name)
+
+    def execute(self, statement):
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(statement)
 
     def __enter__(self):
         self.start()

@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
@@ -12,11 +14,11 @@ def test_the_revisions_make_exactly_the_tables_that_the_code_uses(database):
         assert compare_metadata(MigrationContext.configure(connection), metadata()) == []
 
 
-def test_a_database_from_a_newer_version_is_refused(database, database_url):
-    with database.write() as session:
+def test_a_database_from_a_newer_version_is_refused(blank_url):
+    with closing(open_database(blank_url)) as database, database.write() as session:
         session.execute(text("UPDATE alembic_version SET version_num = '9999'"))
     with pytest.raises(InputError, match="newer Panelwise"):
-        open_database(database_url)
+        open_database(blank_url)
 
 
 def test_a_file_that_is_no_database_is_refused_in_one_line(tmp_path):

@@ -124,6 +124,12 @@ def _sqlite_engine(url: URL, file: Path) -> Engine:
         file.touch(mode=0o600)
     engine = _engine(url, pool_size=10, max_overflow=-1, connect_args={"timeout": 30})
 
+    @event.listens_for(engine, "do_connect")
+    def check_present(*_: Any) -> None:
+        # SQLite would start an empty file, or go on writing to the deleted one.
+        if not file.exists():
+            raise exc.OperationalError(None, None, FileNotFoundError(f"{file} is gone"))
+
     @event.listens_for(engine, "connect")
     def configure(driver: Any, _: Any) -> None:
         driver.isolation_level = None
@@ -138,6 +144,7 @@ def _sqlite_engine(url: URL, file: Path) -> Engine:
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
+        check_present()
         # A transaction that reads first and writes later would fail rather than wait.
         writes = connection.get_execution_options().get("writes")
         connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")

@@ -49,6 +49,7 @@ def work(url: str) -> None:
             handed_over: set[str] = set()
             while True:
                 _adopt_orphans(database, name)
+                handed_over -= _forget_ended(handed_over)
                 for _ in range(round(_ORPHAN_SECONDS / _POLL_SECONDS)):
                     waiting = _unfinished(database)
                     for job_id in waiting:
@@ -99,6 +100,17 @@ def _adopt_orphans(database: Database, own_name: str) -> None:
         with database.lock(name, wait=False) as dead:
             if dead:
                 DBOS.recover_workflows([name])
+
+
+def _forget_ended(job_ids: set[str]) -> set[str]:
+    """After a restore the queue may count as ended a job that is still to be done."""
+    if not job_ids:
+        return set()
+    known = DBOS.list_workflows(workflow_ids=list(job_ids), load_input=False, load_output=False)
+    ended = {w.workflow_id for w in known if w.status not in ("ENQUEUED", "PENDING")}
+    for job_id in ended:
+        DBOS.delete_workflow(job_id)
+    return ended
 
 
 def _give_up() -> None:

@@ -1,0 +1,17 @@
+"""Fill the empty database that PANELWISE_DATABASE_URL names from a backup."""
+
+import argparse
+import sys
+
+from panelwise.cli.paths import add_input
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input(parser, "file", "a file from `panelwise backup`")
+
+
+def run(args: argparse.Namespace) -> None:
+    from panelwise.database.backup import restore
+    from panelwise.settings import load_settings
+
+    print(f"Restored {restore(args.file, load_settings().database_url):,} rows.", file=sys.stderr)

@@ -1,0 +1,51 @@
+"""The OpenAPI document, and the page that renders it without a CDN."""
+
+from importlib.resources import files
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.responses import HTMLResponse
+from fastapi.staticfiles import StaticFiles
+
+from panelwise.web.pages import html
+from panelwise.web.problems import MEDIA_TYPE, ProblemDetails
+
+DESCRIPTION = (
+    "Send an API key as `Authorization: Bearer KEY`; under `/survey` the key is the expert's "
+    "token. Errors are RFC 9457 problem details, whose `errors` name the fields. Designs and fits "
+    "reply 202: follow `Location` with `?wait=30`."
+)
+_PROBLEM = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDetails"}}}
+_REFUSALS = {
+    "4XX": {"description": "Refused. `detail` says why.", "content": _PROBLEM},
+    "503": {"description": "The database is away. Try again.", "content": _PROBLEM},
+}
+
+
+def add_reference(app: FastAPI) -> None:
+    framework_document = app.openapi
+
+    def document() -> dict[str, Any]:
+        return app.openapi_schema or _with_problems(framework_document())
+
+    app.openapi = document  # type: ignore[method-assign]
+    app.get("/docs", include_in_schema=False)(_page)
+    app.mount("/swagger", StaticFiles(directory=str(files("fastapi_offline") / "static")))
+
+
+def _page(request: Request) -> HTMLResponse:
+    return html(request, "reference.html")
+
+
+def _with_problems(document: dict[str, Any]) -> dict[str, Any]:
+    """Every refusal is a problem, and none has the framework's own form."""
+    schemas = document["components"]["schemas"]
+    for unused in ("HTTPValidationError", "ValidationError"):
+        schemas.pop(unused, None)
+    problem = ProblemDetails.model_json_schema(ref_template="#/components/schemas/{model}")
+    schemas |= problem.pop("$defs") | {"ProblemDetails": problem}
+    for operations in document["paths"].values():
+        for operation in operations.values():
+            operation["responses"].pop("422", None)
+            operation["responses"] |= _REFUSALS
+    return document

@@ -1,0 +1,81 @@
+"""Short forms of the drills that `python -m benchmarks.faults` runs in full."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+from panelwise.cli import main
+from panelwise.database.connection import Database
+from tests import drills
+from tests.installation import ON_POSTGRES, Server
+from tests.support import need
+
+
+@pytest.fixture
+def server(database_url, tmp_path):
+    with Server(database_url, tmp_path / "server.log") as server:
+        yield server
+
+
+def test_nothing_is_lost_when_the_server_is_killed(server):
+    drills.kill_in_mid_survey(server, kills=1, experts=5)
+    drills.kill_during_job(server, "models")
+
+
+def test_a_database_that_is_away_or_full_gives_503_and_recovers(server, request):
+    if ON_POSTGRES:
+        postgres = request.getfixturevalue("postgres")
+        drills.outage(server, postgres.stop, postgres.start)
+        return
+    file = Path(server.database_url.removeprefix("sqlite:///"))
+    away = file.with_name("away")
+    drills.outage(server, lambda: file.rename(away), lambda: away.rename(file))
+
+    need(sys.platform == "linux", "a running process's file size can be limited on Linux only")
+    import resource
+
+    def limit(size):
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+    drills.outage(server, lambda: limit(1000), lambda: limit(resource.RLIM_INFINITY))
+
+
+def test_two_servers_migrate_once_run_each_job_once_and_store_each_answer_once(blank_url, tmp_path):
+    servers = drills.start_together(blank_url, tmp_path)
+    try:
+        drills.share_a_database(servers, jobs=4)
+        drills.Crowd(servers, experts=12, scenarios=6, method="adaptive").start().finish()
+    finally:
+        for server in servers:
+            server.stop()
+    assert not [server.output for server in servers if "Traceback" in server.output]
+
+
+def test_a_backup_in_mid_survey_restores_into_either_kind(
+    server, postgres, client, shared_app, tmp_path, monkeypatch, capsys
+):
+    file = tmp_path / "backup"
+    expected = drills.back_up_in_mid_survey(server, file, experts=4)
+    for url in (f"sqlite:///{tmp_path / 'restored.sqlite3'}", postgres.new_database()):
+        monkeypatch.setenv("PANELWISE_DATABASE_URL", url)
+        assert main(["restore", str(file)]) == 0
+        shared_app.state.database = Database(url)
+        drills.check_restored(client, url, *expected)
+        assert main(["restore", str(file)]) == 2
+        assert "holds data" in capsys.readouterr().err
+
+
+def test_a_backup_overwrites_nothing_and_a_damaged_one_restores_nothing(
+    api, database_url, blank_url, tmp_path, monkeypatch, capsys
+):
+    api.published_nec()
+    file = tmp_path / "backup"
+    monkeypatch.setenv("PANELWISE_DATABASE_URL", database_url)
+    assert [main(["backup", str(file)]) for _ in range(2)] == [0, 2]
+    monkeypatch.setenv("PANELWISE_DATABASE_URL", blank_url)
+    assert main(["backup", str(tmp_path / "of-nothing")]) == 2
+    for damaged in (file.read_bytes()[:-5000], b""):
+        file.write_bytes(damaged)
+        assert main(["restore", str(file)]) == 2
+        assert "damaged" in capsys.readouterr().err
