@@ -22,7 +22,7 @@ def png(drawing: Drawing) -> bytes:
         if isinstance(s, Box):
             shape = axes.add_artist(Rectangle((s.x, s.y), s.width, s.height, fc=s.fill))
         elif isinstance(s, Line):
-            line = Line2D([s.x1, s.x2], [s.y1, s.y2], s.width, c=s.stroke, solid_capstyle="butt")
+            line = Line2D([s.x1, s.x2], [s.y1, s.y2], lw=s.width, c=s.stroke, solid_capstyle="butt")
             shape = axes.add_artist(line)
         elif isinstance(s, Dot):
             shape = axes.add_artist(Circle((s.x, s.y), s.radius, fc=s.fill, alpha=s.opacity))

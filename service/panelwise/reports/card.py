@@ -26,7 +26,7 @@ def model_card(model: Model, fieldwork: Fieldwork | None = None) -> Report:
     subtitle = f"{words.model_name(model.model, model.estimator)}."
     if fieldwork:
         state = "published" if fieldwork.published else "not published"
-        subtitle += f" Model {fieldwork.model_id} of {fieldwork.made:%d %B %Y}, {state}."
+        subtitle += f" Model {fieldwork.model_id} of {words.day(fieldwork.made)}, {state}."
     sections = [
         Section("Who the panel was", [Paragraph(_panel(model, fieldwork))]),
         Section("What was studied", [_studied(model)]),
@@ -75,7 +75,7 @@ def _studied(model: Model) -> Block:
         ("Most important", "; ".join(top)),
     ]
     if study.forbid:
-        left_out = f"Combinations under {counted(len(study.forbid), 'rule')}."
+        left_out = f"Some combinations of levels ({counted(len(study.forbid), 'rule')})."
         pairs.append(("Not studied", f"{left_out} An assessment says when a case is one of them."))
     return Facts(pairs)
 
@@ -86,14 +86,17 @@ def _fit(model: Model) -> Block:
         return Paragraph("This is not known here: the weights came without the answers.")
     pairs = [
         ("McFadden's ρ²", f"{number(fit.rho2)}, where 0 is guessing and 1 is perfect."),
-        ("Hit rate", f"It gives the expert's answer in {percent(fit.hit_rate)} of those fitted."),
+        ("Hit rate", f"It predicts {percent(fit.hit_rate)} of the answers that it was fitted to."),
     ]
     if fit.expected_error is not None:
-        error = f"A new case's percentage is off by about {words.points(fit.expected_error)}."
+        error = (
+            f"For a new case, the panel's share is off by about {words.points(fit.expected_error)}."
+        )
         pairs.insert(0, ("Expected error", error))
     if held := fit.held_out:
         whose = "" if held.estimator == model.estimator else ", by the logit without priors"
-        pairs.append(("Other experts", f"{percent(held.hit_rate)} of held-out answers{whose}."))
+        text = f"{percent(held.hit_rate)} for experts left out of the fit{whose}."
+        pairs.append(("Held-out hit rate", text))
     return Facts(pairs)
 
 

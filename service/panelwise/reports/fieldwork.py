@@ -21,6 +21,8 @@ class DesignUsed:
     repeats: int
     seed: int
     struck_out: int
+    served: bool
+    """Whether the survey ran here. If not, the order and the repeats are not known."""
     prior: str | None
     d_error: float | None
     shown: Sequence[tuple[int, Scenario]]

@@ -54,12 +54,13 @@ def _design(design: DesignUsed) -> Iterator[str]:
             "orthogonal": f"a design made by the orthogonal method (seed {design.seed})",
         }.get(design.method, "a design made with other software")
         blocks = f" with {design.blocks} blocks" if design.blocks > 1 else ""
-        yield f"The survey offered each expert {each} in random order, from {made}{blocks}."
+        order = " in random order" if design.served else ""
+        yield f"The survey offered each expert {each}{order}, from {made}{blocks}."
         if design.prior:
             yield f"Its D-error was {number(design.d_error, 3)}, {_DESIGN_PRIORS[design.prior]}."
     if design.struck_out:
         yield f"The organisers had {counted(design.struck_out, 'scenario')} replaced beforehand."
-    if design.repeats:
+    if design.repeats and design.served:
         yield f"At the end it repeated {counted(design.repeats, 'scenario')}, to check consistency."
 
 

@@ -8,7 +8,7 @@ from panelwise.reports.words import CODINGS, choice_names, level_text, percent
 from panelwise_analysis.model import ScenarioShares
 from panelwise_design import Study
 
-_MOST_SPLITTING = 6
+_MOST_SPLITTING = 4
 
 
 def factor_table(study: Study) -> Table:
@@ -30,8 +30,14 @@ def factor_table(study: Study) -> Table:
 
 def scenario_table(title: str, study: Study, scenario: Scenario, note: str = "") -> Table:
     heads = choice_names(study)[: len(scenario)] if study.pick_one else ["Level"]
+    return _side_by_side(title, study, heads, scenario, note)
+
+
+def _side_by_side(
+    title: str, study: Study, heads: list[str], profiles: Scenario, note: str
+) -> Table:
     rows = [
-        [factor.name, *(level_text(factor, profile[factor.id]) for profile in scenario)]
+        [factor.name, *(level_text(factor, profile[factor.id]) for profile in profiles)]
         for factor in study.factors
     ]
     return Table(title, ["Factor", *heads], rows, note=note)
@@ -59,11 +65,11 @@ def questionnaire(study: Study, shown: Sequence[tuple[int, Scenario]], of_what: 
     rows = []
     for n, (block, scenario) in enumerate(shown, 1):
         label = f"{n} (block {block})" if blocked else str(n)
-        rows += scenario_rows(study, scenario, label)
+        rows += _scenario_rows(study, scenario, label)
     return [*blocks, Table(of_what, ["Scenario", "Levels"], rows)]
 
 
-def scenario_rows(study: Study, scenario: Scenario, label: str) -> list[tuple[str, str]]:
+def _scenario_rows(study: Study, scenario: Scenario, label: str) -> list[tuple[str, str]]:
     """Each profile as a line of text, the first with the label."""
     rows = []
     for name, profile in zip(choice_names(study), scenario, strict=False):
@@ -73,10 +79,16 @@ def scenario_rows(study: Study, scenario: Scenario, label: str) -> list[tuple[st
 
 
 def splitting_table(study: Study, splitting: Sequence[ScenarioShares]) -> Table:
-    rows = []
-    for row in splitting[:_MOST_SPLITTING]:
-        shares = zip(choice_names(study), row.observed, strict=True)
-        label = ", ".join(f"{name} {percent(share)}" for name, share in shares)
-        rows += scenario_rows(study, row.profiles, f"{label} ({row.experts} experts)")
+    shown, title = splitting[:_MOST_SPLITTING], "Scenarios that split the panel"
     note = "No answer had more than 70% here. These are good cases to discuss as a team."
-    return Table("Scenarios that split the panel", ["Answers", "Scenario"], rows, note=note)
+    heads = []
+    for row in shown:
+        shares = [*zip(choice_names(study), row.observed, strict=True)][not study.pick_one :]
+        told = ", ".join(f"{name} {percent(share)}" for name, share in shares)
+        heads.append(f"{told} ({row.experts} experts)")
+    if not study.pick_one:
+        return _side_by_side(title, study, heads, [row.profiles[0] for row in shown], note)
+    rows = []
+    for head, row in zip(heads, shown, strict=True):
+        rows += _scenario_rows(study, row.profiles, head)
+    return Table(title, ["Answers", "Scenario"], rows, note=note)

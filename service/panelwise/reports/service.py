@@ -13,6 +13,7 @@ from panelwise.experts.answers import profiles_of
 from panelwise.experts.schemas import ExpertView
 from panelwise.experts.service import list_experts
 from panelwise.experts.tables import Expert
+from panelwise.jobs.answers import kept_answers
 from panelwise.jobs.service import get_job
 from panelwise.jobs.tables import Job, JobAnswers
 from panelwise.models.service import load_model
@@ -32,14 +33,15 @@ def reported(session: Session, study_id: str, model_id: str | None) -> tuple[Mod
     model = load_model(session, row, job.id)
     used = set(session.scalars(select(JobAnswers.expert_id).where(JobAnswers.job_id == job.id)))
     experts = list_experts(session, row, base_url="").items if used else []
-    imported = select(Expert.id).where(Expert.study_id == row.id, Expert.reference.is_not(None))
+    from_files = (Expert.study_id == row.id) & Expert.reference.is_not(None)
+    imported = set(session.scalars(select(Expert.id).where(from_files)))
     agreement = job.about_experts and Agreement.model_validate(job.about_experts["agreement"])
     return model, Fieldwork(
         model_id=job.id,
         made=job.created_at.date(),
         published=job.id == row.model_id,
-        design=_design(session, row) if used else None,
-        response=_response(job, experts, used, set(session.scalars(imported))) if used else None,
+        design=_design(session, row, job, served=bool(used - imported)) if used else None,
+        response=_response(job, experts, used, imported) if used else None,
         groups=list(_groups([expert for expert in experts if expert.id in used])),
         grouped_by=job.summary.get("group"),
         agreement=agreement or None,
@@ -47,7 +49,8 @@ def reported(session: Session, study_id: str, model_id: str | None) -> tuple[Mod
     )
 
 
-def _design(session: Session, row: StudyRow) -> DesignUsed | None:
+def _design(session: Session, row: StudyRow, job: Job, served: bool) -> DesignUsed | None:
+    """None where the model's answers did not come from the study's design."""
     if row.design_id is None:
         return None
     summary = get_job(session, "design", row.id, row.design_id).summary
@@ -57,7 +60,13 @@ def _design(session: Session, row: StudyRow) -> DesignUsed | None:
     if fixed := stored.fixed:
         pairs = zip(fixed.block.tolist(), study.values(fixed.levels), strict=True)
         shown = [(block + 1, profiles_of(study, values)) for block, values in pairs]
+    if not served:
+        designed = {values.tobytes() for values in study.values(fixed.levels)} if fixed else set()
+        answered = kept_answers(session, job.id, study).values
+        if not designed.issuperset(values.tobytes() for values in answered):
+            return None
     return DesignUsed(
+        served=served,
         method=summary["method"],
         scenarios=settings.scenarios,
         blocks=settings.blocks,

@@ -1,6 +1,7 @@
 """Numbers, terms and kinds of model as a reader of a report knows them."""
 
 from collections.abc import Sequence
+from datetime import date
 from typing import TYPE_CHECKING
 
 from panelwise.language import translator
@@ -77,6 +78,10 @@ def test_result(test: JointTest) -> str:
         name = f"F({test.df}, {test.df_denominator:.1f})"
     p = p_value(test.p).replace("<", "< ")
     return f"{name} = {number(test.statistic, 1)}, p {p if test.p < 0.001 else f'= {p}'}"
+
+
+def day(when: date) -> str:
+    return f"{when.day} {when:%B %Y}"
 
 
 def counted(count: int | None, noun: str) -> str:

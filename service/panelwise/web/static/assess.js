@@ -16,17 +16,33 @@ let timer;
 /** A name in the link that fits no field. Dropping it would assess another case than was meant. */
 let stray;
 
+const language = document.documentElement.lang;
+const decimalMark = (0.5).toLocaleString(language)[1];
+const THREE_DECIMALS = /^[-+]?[1-9]\d{0,2}\.\d{3}$/;
+
+/** Where a point groups thousands, 1.500 may mean 1500. With a comma the server refuses it. */
+function valueOf(control) {
+  const text = control.value.trim();
+  return control.tagName === "INPUT" && THREE_DECIMALS.test(text) ? text.replace(".", decimalMark) : text;
+}
+
+/** A link's number has a decimal point. A fourth decimal keeps it from looking like thousands. */
+function localised(text) {
+  if (decimalMark === "." || !/^[-+]?\d+\.\d+$/.test(text)) return text;
+  return (THREE_DECIMALS.test(text) ? `${text}0` : text).replace(".", decimalMark);
+}
+
 function currentCase() {
   const profiles = [...form.querySelectorAll("fieldset")].map((profile) => {
     const own = [...profile.querySelectorAll("[data-factor]")];
-    return Object.fromEntries(own.map((control) => [control.dataset.factor, control.value.trim() || null]));
+    return Object.fromEntries(own.map((control) => [control.dataset.factor, valueOf(control) || null]));
   });
   return profiles.length > 1 ? profiles : profiles[0];
 }
 
 const given = () => controls.filter((control) => control.value.trim());
 const address = () => location.pathname + location.search;
-const fragment = () => `#${new URLSearchParams(given().map((control) => [control.name, control.value.trim()]))}`;
+const fragment = () => `#${new URLSearchParams(given().map((control) => [control.name, valueOf(control)]))}`;
 
 function show(result, problem) {
   for (const slot of slots) slot.replaceChildren(...(result?.getElementById(slot.id).childNodes ?? []));
@@ -40,6 +56,7 @@ function show(result, problem) {
     byId("refused").hidden = true;
     byId("refused").after(general);
   }
+  if (problem) byId("headline").textContent = (general ?? byId("refused")).textContent;
   document.body.classList.remove("stale");
   form.dispatchEvent(new CustomEvent("assessed", { bubbles: true, detail: result && currentCase() }));
 }
@@ -56,6 +73,10 @@ async function assess() {
     history.replaceState(null, "", fragment());
     location.reload();
   } catch (problem) {
+    // The API explains itself in English only.
+    for (const error of language === "en" ? [] : (problem.errors ?? [])) {
+      error.message = controls.find((control) => control.dataset.field === error.field)?.dataset.refusal ?? error.message;
+    }
     if (!signal.aborted) show(null, problem);
   }
 }
@@ -86,7 +107,7 @@ function load() {
     if (control.options && ![...control.options].some((option) => option.value === value)) {
       control.append(element("option", { value, className: "linked" }, value));
     }
-    control.value = value;
+    control.value = control.options ? value : localised(value);
   }
   changed();
 }
@@ -107,7 +128,7 @@ addEventListener("hashchange", load);
 addEventListener("beforeprint", () => {
   const rows = controls.length + 3 * form.querySelectorAll("fieldset").length;
   document.body.style.setProperty("--print-zoom", Math.min(1, (PRINTED_ROWS + 14) / (rows + 14)));
-  byId("printed-at").textContent = ` · ${new Date().toLocaleString(document.documentElement.lang)}`;
+  byId("printed-at").textContent = ` · ${new Date().toLocaleString(language)}`;
 });
 
 load();
