@@ -57,7 +57,7 @@ def _source(name, folder, rscript):
 
 
 def stored(name, folder, rscript):
-    """A table's rows and its (SPLITS, N) training halves, stratified by outcome."""
+    """Write a table, and give its (SPLITS, N) training halves, stratified by outcome."""
     table, splits = folder / f"{name}.csv", folder / f"{name}.splits.csv"
     if not splits.exists():
         rng = np.random.default_rng(1)
@@ -73,7 +73,7 @@ def stored(name, folder, rscript):
             for members in (np.flatnonzero(outcome), np.flatnonzero(~outcome)):
                 half[rng.permutation(members)[: (len(members) + 1) // 2]] = 1
         np.savetxt(splits, train, fmt="%d", delimiter=",")
-    return read_csv(table), np.loadtxt(splits, delimiter=",") == 1
+    return np.loadtxt(splits, delimiter=",") == 1
 
 
 def ifan(name, folder, rscript):

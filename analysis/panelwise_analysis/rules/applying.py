@@ -66,6 +66,26 @@ def decisions(body: Body, classes: tuple[str, ...], routes: Routes) -> Ints:
     return np.array([classes.index(end.decision) for end in exits(body)])[routes.exit]
 
 
+def possible_decisions(body: Body, cues: tuple[Factor, ...], case: Floats) -> set[str]:
+    """All that one (F,) case could be given, whichever way its unknown cues turned out."""
+    position = {cue.id: f for f, cue in enumerate(cues)}
+    if isinstance(body, Exit):
+        return {body.decision}
+    if isinstance(body, Score):
+        low = high = -body.totals[0]
+        for item in body.items:
+            column = case[position[item.cue], None]
+            known = item_points(item, cues[position[item.cue]], column).tolist()
+            points = item.points if np.isnan(column[0]) else known
+            low, high = low + min(points), high + max(points)
+        return {body.exits[low].decision, body.exits[high].decision}
+    asked = [(c, f) for c in body.conditions if not np.isnan(case[f := position[c.cue]])]
+    if not all(meets(c, cues[f], case[f, None])[0] for c, f in asked):
+        return possible_decisions(body.no, cues, case)
+    sides = [body.yes] if len(asked) == len(body.conditions) else [body.yes, body.no]
+    return {decision for side in sides for decision in possible_decisions(side, cues, case)}
+
+
 def paths(node: Question | Exit) -> list[tuple[tuple[Question, bool], ...]]:
     """For each exit, the questions that lead to it and their answers."""
     if isinstance(node, Exit):

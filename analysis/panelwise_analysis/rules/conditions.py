@@ -8,7 +8,7 @@ import numpy as np
 
 from panelwise_analysis.rules.applying import meets
 from panelwise_analysis.rules.cases import Cases
-from panelwise_analysis.rules.rule import Condition
+from panelwise_analysis.rules.rule import Body, Condition, Question
 from panelwise_design import Factor
 from panelwise_design.arrays import Bools, Floats, Ints
 
@@ -66,6 +66,19 @@ def unknown_as_typical(condition: Condition, cases: Cases) -> Condition:
     f = [cue.id for cue in cases.cues].index(condition.cue)
     met = meets(condition, cases.cues[f], cases.typical[f : f + 1])
     return condition.model_copy(update={"if_unknown": bool(met[0])})
+
+
+def unknown_as_most(body: Body, cases: Cases) -> Body:
+    """The tree in which an unknown meets each condition that most of these cases meet."""
+    if not isinstance(body, Question):
+        return body
+    position, conditions = {cue.id: f for f, cue in enumerate(cases.cues)}, []
+    for condition in body.conditions:
+        f = position[condition.cue]
+        most = bool(meets(condition, cases.cues[f], cases.values[:, f]).mean() > 0.5)
+        conditions.append(condition.model_copy(update={"if_unknown": most}))
+    sides = {"yes": unknown_as_most(body.yes, cases), "no": unknown_as_most(body.no, cases)}
+    return body.model_copy(update={"conditions": tuple(conditions), **sides})
 
 
 def level_groups(cases: Cases, f: int) -> list[Condition]:

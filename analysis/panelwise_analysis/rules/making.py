@@ -6,6 +6,7 @@ import numpy as np
 
 from panelwise_analysis.model import Note
 from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.conditions import unknown_as_most
 from panelwise_analysis.rules.fft import fit_ffts
 from panelwise_analysis.rules.methods import check_options, learn
 from panelwise_analysis.rules.options import RuleOptions
@@ -25,7 +26,6 @@ def rule_from_cases(
     *,
     test: Cases | None = None,
     title: str = "",
-    notes: tuple[Note, ...] = (),
     progress: Progress = no_progress,
 ) -> Rule:
     """Without `test` cases, the figures come from running the whole method again in ten folds."""
@@ -37,6 +37,10 @@ def rule_from_cases(
         return fit_ffts(these, options, weights) if weights[1:] else [learn(these, options)]
 
     bodies = learn_all(cases)
+    if cases.probability is not None:
+        # A model's cases have no blanks to learn from. If an unknown met no condition, it would
+        # count as the worst level wherever the tree asks for a good one.
+        bodies = [unknown_as_most(body, cases) for body in bodies]
     if test is None:
         trials = _cross_validated(cases, learn_all, options.seed, progress)
     else:
@@ -55,7 +59,7 @@ def rule_from_cases(
         method=options.method,
         title=title,
         source="table",
-        notes=(*notes, *_cautions(cases, chosen)),
+        notes=tuple(_cautions(cases, chosen)),
         classes=cases.classes,
         cues=cues_of(cases, chosen.body),
         body=chosen.body,
@@ -112,6 +116,13 @@ def _cautions(cases: Cases, made: Alternative) -> list[Note]:
     if cases.probability is not None:
         return []
     notes = []
+    used, blank = cues_of(cases, made.body), np.isnan(cases.values).mean(axis=0)
+    if often := [c.name for c, b in zip(cases.cues, blank, strict=True) if c in used and b > 0.25]:
+        text = (
+            f"Blank in over a quarter of the cases: {', '.join(often)}. The figures hold only "
+            "where such a cue is measured for the same kind of patient as in this table."
+        )
+        notes.append(Note(code="often_blank", text=text))
     recall = [one for one in made.held_out.recall if one]
     if (fewest := min(sum(row) for row in made.held_out.confusion)) < _FEW_CASES:
         text = f"One class has only {fewest} held-out cases, so the figures are very uncertain."

@@ -140,6 +140,8 @@ class Rule(RulePart):
     format: int = FORMAT
     method: Method | Literal["hand"]
     title: Text = ""
+    outcome: Text = ""
+    """The name of a table's outcome column."""
     language: str = "en"
     source: Literal["model", "table"]
     simulated: bool = False

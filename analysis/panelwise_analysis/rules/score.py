@@ -16,6 +16,8 @@ from panelwise_design.arrays import Floats, Ints
 _BANDS = 10
 _STRENGTHS = np.geomspace(0.03, 10, 8)
 """Inverse penalties of the lasso."""
+_CLEAR_TURN = 3.0
+"""In deviance, of weights that the lasso has already shrunk."""
 
 
 @dataclass(frozen=True)
@@ -135,7 +137,27 @@ def _regress(
                 break
         chance = expit(x @ weights + constant)
     parts = np.split(weights, np.cumsum([feature.columns.shape[1] for feature in features])[:-1])
-    return [feature.columns @ part for feature, part in zip(features, parts, strict=True)], chance
+    effects = [feature.columns @ part for feature, part in zip(features, parts, strict=True)]
+    if cases.probability is not None:
+        return effects, chance
+    information = float(chance @ (1 - chance))
+    effects = [_straightened(*pair, information) for pair in zip(features, effects, strict=True)]
+    terms = [np.append(e, 0)[feature.band] for feature, e in zip(features, effects, strict=True)]
+    return effects, expit(np.sum(terms, axis=0) + constant)
+
+
+def _straightened(feature: _Feature, effect: Floats, information: float) -> Floats:
+    """A number's points only rise or only fall, unless the cases clearly show a turn."""
+    from sklearn.isotonic import isotonic_regression
+
+    if not feature.cuts:
+        return effect
+    both = [
+        isotonic_regression(effect, sample_weight=feature.share, increasing=rising)
+        for rising in (True, False)
+    ]
+    lost = [information * feature.share @ (effect - one) ** 2 for one in both]
+    return both[int(np.argmin(lost))] if min(lost) < _CLEAR_TURN else effect
 
 
 def _lasso(x: Floats, y: Ints, strength: float, mass: Floats | None = None) -> tuple[Floats, float]:

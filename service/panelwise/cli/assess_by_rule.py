@@ -36,7 +36,7 @@ def assess_by_rule(document: Any, args: argparse.Namespace) -> None:
                     r["decision"],
                     percent(r["share"]),
                     r.get("total"),
-                    way(rule, r),
+                    way(r),
                     " ".join(r["notes"][rule.simulated :]),
                 )
                 for row, r in zip(table.row_numbers, records[:_LISTED], strict=False)

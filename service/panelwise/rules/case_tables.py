@@ -21,7 +21,7 @@ def add_table(session: Session, new: NewCaseTable, table: CaseTable) -> CaseTabl
     row = CaseTableRow(
         title=new.title or f"Cases by {new.outcome}",
         description={
-            "outcome": new.outcome,
+            "outcome": table.outcome,
             "classes": cases.classes,
             "counts": cases.counts.tolist(),
             "cues": [cue.model_dump(mode="json") for cue in cases.cues],
@@ -54,7 +54,7 @@ def load_table(row: CaseTableRow) -> CaseTable:
     view = view_of(row)
     rows = unpack(row.cases).reshape(-1, 2 + len(view.cues))
     cases = Cases(view.cues, view.classes, rows[:, 2:], rows[:, 0].astype(np.int64))
-    return CaseTable(cases, rows[:, 1] == 1 if rows[:, 1].any() else None, view.notes)
+    return CaseTable(cases, view.outcome, rows[:, 1] == 1 if rows[:, 1].any() else None, view.notes)
 
 
 def made_from(key: str, source_id: str | None) -> ColumnElement[bool]:

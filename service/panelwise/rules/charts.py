@@ -99,15 +99,15 @@ def double_tree(f: Frequencies) -> Drawing:
 def frontier_chart(rule: Rule) -> Drawing:
     """Held-out sensitivity against specificity. The numbers are those of the table beside it."""
     drawing = Drawing(330, 300, "The sensitivity and specificity of each tree, as in the table.")
-    x, y = Scale(0, 1, 54, 314), Scale(0, 1, 254, 14)
+    x, y = Scale(0, 1, 60, 314), Scale(0, 1, 254, 14)
     for tick in (0, 0.25, 0.5, 0.75, 1):
         drawing.add(
             Line(x(tick), y(0), x(tick), y(1), GRID), Line(x(0), y(tick), x(1), y(tick), GRID)
         )
         drawing.add(Label(x(tick), 268, f"{tick:.0%}", "middle", MUTED, 11.5))
-        drawing.add(Label(48, y(tick), f"{tick:.0%}", "end", MUTED, 11.5))
+        drawing.add(Label(54, y(tick), f"{tick:.0%}", "end", MUTED, 11.5))
     drawing.add(Label(184, 290, "Specificity", "middle", MUTED))
-    drawing.add(Label(7, 134, "Sensitivity", "middle", MUTED, upright=True))
+    drawing.add(Label(11, 130, "Sensitivity", "middle", MUTED, upright=True))
     for number, tree in enumerate(rule.frontier, 1):
         if (up := tree.held_out.sensitivity) and (across := tree.held_out.specificity):
             at = x(across.estimate), y(up.estimate)

@@ -35,6 +35,7 @@ _IDENTIFIERS_IF_DISTINCT = {"nr", "no", "number", "nummer", "row", "case", "pati
 @dataclass(frozen=True)
 class CaseTable:
     cases: Cases
+    outcome: str
     held_out: Bools | None
     """(N,) the rows that a `split` column marks as test."""
     notes: tuple[Note, ...]
@@ -43,7 +44,8 @@ class CaseTable:
     def rule(self, options: RuleOptions, title: str, progress: Progress = no_progress) -> Rule:
         cases, out = self.cases, self.held_out
         training, test = (cases, None) if out is None else (cases.subset(~out), cases.subset(out))
-        return rule_from_cases(training, options, test=test, title=title, progress=progress)
+        rule = rule_from_cases(training, options, test=test, title=title, progress=progress)
+        return rule.model_copy(update={"outcome": self.outcome})
 
 
 def read_case_table(
@@ -90,7 +92,7 @@ def read_case_table(
     cues, columns = zip(*found.values(), strict=True)
     cases = Cases(cues, classes, np.column_stack(columns), known[kept].astype(np.int64))
     check_classes(cases)
-    return CaseTable(cases, held_out, tuple(notes))
+    return CaseTable(cases, table.header[at], held_out, tuple(notes))
 
 
 def _levels(cells: Sequence[str]) -> tuple[list[str], Floats]:

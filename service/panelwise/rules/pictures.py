@@ -1,5 +1,6 @@
 """A rule as a picture."""
 
+import re
 import textwrap
 from dataclasses import dataclass, replace
 
@@ -20,6 +21,7 @@ from panelwise.charts.drawing import (
 )
 from panelwise.rules.words import Wording, cautions, scope, words
 from panelwise_analysis.rules.rule import Exit, Question, Rule, Score
+from panelwise_design.cells import YES_NO_WORDS
 
 _WHITE = "#ffffff"
 _TINTS = ("#e3e9ec", "#cfe4ec", "#f6e3c8", "#dfdaf0", "#d9ebd9", "#f3d9df")
@@ -29,7 +31,8 @@ _SURE = 0.025
 
 def lines_of(text: str, width: float) -> list[str]:
     """As `wrap`, but nothing is cut off: half a condition would be another rule."""
-    return textwrap.wrap(text, max(int(width / 7.0), 6)) or [""]
+    joined = re.sub("([<≥]) ", "\\1\N{NO-BREAK SPACE}", text)
+    return textwrap.wrap(joined, max(int(width / 7.0), 6)) or [""]
 
 
 class _Ladder:
@@ -47,7 +50,10 @@ class _Ladder:
         if isinstance(node, Exit):
             return y + self._exit(node, x, y, min(self.exit_width, self.exit_x - _ARM - x))
         width, add = self.exit_x - _ARM - x, self.drawing.add
-        lines = lines_of(self.wording.question(node) + "?", width - 2 * _PAD)
+        # "Fever is no?" with the answer no is a riddle, so such a question is turned round.
+        turned = [tuple(map(_meaning, c.levels)) for c in node.conditions] == [(False,)]
+        turned = turned and len(self.wording.cues[node.conditions[0].cue].levels) == 2
+        lines = lines_of(self.wording.question(node, not turned) + "?", width - 2 * _PAD)
         small = []
         if self.rule.method == "tree" and node.gain is not None:
             gain = self.wording.speech.number(node.gain, 3)
@@ -62,14 +68,23 @@ class _Ladder:
         if isinstance(first, Exit):
             middle, bottom = y + height / 2, y + height
             add(Line(x + width, middle, self.exit_x, middle, AXIS))
-            add(Label(x + width + _ARM / 2, middle - 9, self.answers[answer], "middle", MUTED, 12))
+            add(
+                Label(
+                    x + width + _ARM / 2,
+                    middle - 9,
+                    self.answers[answer != turned],
+                    "middle",
+                    MUTED,
+                    12,
+                )
+            )
             self._exit(first, self.exit_x, y, self.exit_width, height)
         else:
             # Deep down, narrower steps leave room for the words.
             indent = 24 if width > 130 else 14
-            self._down(x + indent + 10, y + height, y + height + _GAP, True)
+            self._down(x + indent + 10, y + height, y + height + _GAP, not turned)
             bottom = self.node(first, x + indent, y + height + _GAP)
-        self._down(x + 10, y + height, bottom + _GAP, not answer)
+        self._down(x + 10, y + height, bottom + _GAP, answer == turned)
         return self.node(rest, x, bottom + _GAP)
 
     def _down(self, x: float, top: float, bottom: float, answer: bool) -> None:
@@ -81,11 +96,15 @@ class _Ladder:
         right = end.counts[self.rule.classes.index(end.decision)]
         if not cases:
             support = speech.gettext("no cases")
-        elif self.rule.source == "model":
-            support = speech.gettext("{share} agree").format(share=speech.percent(right / cases))
+        elif end.probability is not None and not _rates_one_option(self.rule):
+            share = end.probability if end.decision == self.rule.classes[1] else 1 - end.probability
+            support = speech.gettext("{share} of experts").format(share=speech.percent(share))
         else:
             support = speech.gettext("{right} of {cases} right").format(right=right, cases=cases)
-        return lines_of(end.decision, width - 2 * _PAD), lines_of(support, 1.2 * (width - 2 * _PAD))
+        decision = end.decision
+        if self.rule.outcome and (decision.isdigit() or _meaning(decision) is not None):
+            decision = f"{self.rule.outcome}: {decision}"
+        return lines_of(decision, width - 2 * _PAD), lines_of(support, 1.2 * (width - 2 * _PAD))
 
     def _exit(self, end: Exit, x: float, y: float, width: float, height: float = 0) -> float:
         lines, small = self._exit_text(end, width)
@@ -113,6 +132,14 @@ class _Ladder:
             self.drawing.add(
                 Label(*at, text, fill=fill, size=13 if main else 11.5, bold=bold and main)
             )
+
+
+def _meaning(level: str) -> bool | None:
+    return (YES_NO_WORDS | {"0": False, "1": True}).get(level.casefold())
+
+
+def _rates_one_option(rule: Rule) -> bool:
+    return any(note.code == "one_option" for note in rule.notes)
 
 
 def _height(lines: list[str], small: list[str]) -> float:
@@ -182,7 +209,7 @@ def _score_picture(rule: Rule, score: Score, width: float) -> Drawing:
 
 def chance_heading(rule: Rule) -> str:
     _ = Wording(rule.cues, rule.language).gettext
-    if any(note.code == "one_option" for note in rule.notes):
+    if _rates_one_option(rule):
         return _("Chance of being picked")
     form = _("Experts for {positive}") if rule.source == "model" else _("Chance of {positive}")
     return form.format(positive=f"‘{rule.classes[-1]}’")

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from panelwise.assessments.cases import CaseReader
+from panelwise.language import translator
 from panelwise.rules.words import Wording, cautions, scope
-from panelwise_analysis.rules.applying import item_points, paths, route
+from panelwise_analysis.rules.applying import item_points, paths, possible_decisions, route
 from panelwise_analysis.rules.rule import Rule, Score, exits
 from panelwise_design import InputError, ProfileSpace
 from panelwise_design.arrays import Bools, Floats
@@ -23,22 +24,28 @@ def decide(rule: Rule, values: Floats) -> list[Record]:
         raise InputError(f"each case must have {len(rule.cues)} cues, not {values.shape[1:]}.")
     routes = route(rule.body, rule.cues, values)
     at_exit = _exit_records(rule)
-    _ = Wording(rule.cues, rule.language).gettext
+    _ = translator(rule.language).gettext
     lacking = (np.isnan(values) & routes.asked).tolist()
     outside = _outside(rule, values, routes.asked).tolist()
     general, records = cautions(rule)[: rule.simulated], []
-    for e, lacks, beyond in zip(routes.exit.tolist(), lacking, outside, strict=True):
-        unknown = list(compress(rule.cues, lacks))
-        notes = [*general]
+    for n, e in enumerate(routes.exit.tolist()):
+        unknown, notes = list(compress(rule.cues, lacking[n])), [*general]
+        record = at_exit[e] | {"unknown": [cue.id for cue in unknown], "outside": outside[n]}
+        record["settled"] = (
+            not unknown or len(possible_decisions(rule.body, rule.cues, values[n])) == 1
+        )
         if unknown:
             names = ", ".join(cue.name for cue in unknown)
             notes.append(_("Decided without knowing: {cues}.").format(cues=names))
-        if beyond:
+            # The exit's share is of cases whose answers were real, so it is no support here.
+            doubt = _("Knowing more could change this decision.") * (not record["settled"])
+            notes += filter(None, [doubt])
+            record["statement"] = _statement(rule, record["decision"], doubt)
+        if outside[n]:
             notes.append(
                 _("This case is unlike those that the rule learned from. Check the units.")
             )
-        ids = [cue.id for cue in unknown]
-        records.append(at_exit[e] | {"unknown": ids, "outside": beyond, "notes": notes})
+        records.append(record | {"notes": notes})
     if isinstance(rule.body, Score):
         for record in records:
             record["points"] = []
@@ -59,19 +66,17 @@ def decide_cases(rule: Rule, cases: Sequence[object], *, single: bool = False) -
     return decide(rule, reader.one(own[0]) if single else reader.many(own))
 
 
-def way(rule: Rule, record: Record) -> str:
+def way(record: Record) -> str:
     """The path or the points, on one line."""
-    wording = Wording(rule.cues, rule.language)
     if "points" in record:
-        return "; ".join(f"{p['cue']} {wording.points(p['points'])}" for p in record["points"])
-    answers = wording.gettext("no"), wording.gettext("yes")
-    return "; ".join(f"{step['question']}? {answers[step['answer']]}" for step in record["path"])
+        return "; ".join(f"{p['cue']} {p['points']:+}" for p in record["points"])
+    return "; ".join(step["finding"] for step in record["path"])
 
 
 def result_columns(rule: Rule, records: list[Record]) -> dict[str, list[Any]]:
     is_score = isinstance(rule.body, Score)
     columns = {"decision": [record["decision"] for record in records]}
-    columns["points" if is_score else "path"] = [way(rule, record) for record in records]
+    columns["points" if is_score else "path"] = [way(record) for record in records]
     for name in ["total"] * is_score + ["share"] + ["probability"] * (len(rule.classes) == 2):
         columns[name] = [record[name] for record in records]
     columns["note"] = [" ".join(record["notes"]) for record in records]
@@ -84,7 +89,16 @@ def _exit_records(rule: Rule) -> list[Record]:
         ways: list[Record] = [{"total": t, "threshold": body.threshold} for t in body.totals]
     else:
         ways = [
-            {"path": [{"question": wording.question(q), "answer": yes} for q, yes in path]}
+            {
+                "path": [
+                    {
+                        "question": wording.question(q),
+                        "answer": yes,
+                        "finding": wording.question(q, yes),
+                    }
+                    for q, yes in path
+                ]
+            }
             for path in paths(body)
         ]
     records = []
@@ -100,7 +114,7 @@ def _exit_records(rule: Rule) -> list[Record]:
                 "share": share,
                 "cases": cases,
                 "probability": probability,
-                "statement": _statement(rule, wording, end.decision, share, cases),
+                "statement": _statement(rule, end.decision, _support(rule, share, cases)),
                 "simulated": rule.simulated,
             }
             | way
@@ -108,22 +122,21 @@ def _exit_records(rule: Rule) -> list[Record]:
     return records
 
 
-def _statement(rule: Rule, wording: Wording, decision: str, share: float | None, cases: int) -> str:
-    _, speech = wording.gettext, wording.speech
+def _support(rule: Rule, share: float | None, cases: int) -> str:
+    speech = translator(rule.language)
+    _ = speech.gettext
     if share is None:
-        support = _("No case that it learned from ends here.")
-    elif rule.source == "model":
-        support = _(
-            "The panel's majority would agree in {share} of the random cases that end here."
-        )
-    else:
-        support = _("That was right for {share} of the {cases} cases that it learned from here.")
-    parts = [
-        _("The rule says: {decision}.").format(decision=decision),
-        support.format(share=speech.percent(share or 0), cases=speech.number(cases)),
-        scope(rule),
-    ]
-    return " ".join(parts + cautions(rule)[: rule.simulated])
+        return _("No case that it learned from ends here.")
+    form = _("That was right for {share} of the {cases} cases that it learned from here.")
+    if rule.source == "model":
+        form = _("The panel's majority would agree in {share} of the random cases that end here.")
+    return form.format(share=speech.percent(share), cases=speech.number(cases))
+
+
+def _statement(rule: Rule, decision: str, support: str) -> str:
+    _ = translator(rule.language).gettext
+    parts = [_("The rule says: {decision}.").format(decision=decision), support, scope(rule)]
+    return " ".join(filter(None, parts + cautions(rule)[: rule.simulated]))
 
 
 def _outside(rule: Rule, values: Floats, asked: Bools) -> Bools:

@@ -63,6 +63,7 @@ class ManyCases(Body):
 class Step(View):
     question: str
     answer: bool
+    finding: str
 
 
 class Points(View):
@@ -80,6 +81,7 @@ class Decision(View):
     statement: str
     simulated: bool
     unknown: list[str]
+    settled: bool
     outside: bool
     notes: list[str]
     path: list[Step] | None = None

@@ -137,10 +137,12 @@ class Workbench:
     title: str
     test: Cases | None = None
     model: Model | None = None
+    outcome: str = ""
 
     def rule(self, tree: by_hand.Tree | None, title: str | None = None) -> Rule:
         tree = tree or by_hand.stump(self.cases)
         rule = by_hand.rule_by_hand(tree, self.cases, title or self.title, self.test)
+        rule = rule.model_copy(update={"outcome": self.outcome})
         return rule if self.model is None else of_panel(rule, self.model)
 
     def edited(self, edit: TreeEdit) -> Rule:
@@ -162,7 +164,8 @@ def workbench(session: Session, source: Source, model_id: str | None = None) -> 
     origin = _origin(session, source, model_id)
     if source.table:
         row = get_table(session, source.table)
-        return Workbench(load_table(row).cases, row.title)
+        table = load_table(row)
+        return Workbench(table.cases, row.title, outcome=table.outcome)
     model = _model(session, source, origin)
     cases = panel_cases(model, 3 * _HAND_CASES, seed=0)
     seen = np.arange(len(cases)) < _HAND_CASES

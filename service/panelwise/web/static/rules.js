@@ -40,16 +40,22 @@ function applyRule(form) {
   });
   form.addEventListener("api:done", ({ detail: found }) => {
     if (sent !== JSON.stringify(present())) return;
-    const { yes, no, total } = form.dataset;
+    const { total } = form.dataset;
     const labelOf = (cue) => fields.find((field) => field.dataset.cue === cue).labels[0].textContent;
-    const steps = found.path?.map((step) => [`${step.question}?`, step.answer ? yes : no]) ?? [
-      ...found.points.map(({ cue, points }) => [labelOf(cue), points > 0 ? `+${points}` : points]),
-      [total, found.total],
-    ];
+    const line = (what, points) => [element("dt", {}, what), element("dd", {}, points)];
+    const way = found.path
+      ? element("ol", {}, ...found.path.map((step) => element("li", {}, step.finding)))
+      : element(
+          "dl",
+          { className: "rates" },
+          ...found.points.flatMap(({ cue, points }) => line(labelOf(cue), points > 0 ? `+${points}` : points)),
+          ...line(total, found.total),
+        );
+    place.classList.toggle("doubtful", !found.settled || found.outside);
     place.replaceChildren(
       element("strong", {}, found.decision),
-      element("dl", { className: "rates" }, ...steps.flatMap(([what, answer]) => [element("dt", {}, what), element("dd", {}, answer)])),
       ...found.notes.map((note) => element("p", { className: "caution" }, note)),
+      way,
       element("p", { className: "muted" }, found.statement),
     );
     place.scrollIntoView({ block: "nearest" });

@@ -1,0 +1,72 @@
+from playwright.sync_api import expect
+
+from tests.browser.checks import check_accessible
+from tests.support import SHARED_DATA, shared_data
+
+
+def test_an_admin_builds_the_published_tree_by_hand_and_reads_its_frequencies(admin_page):
+    page = admin_page
+    shared_data("green_mehr")
+    page.goto("/case-tables")
+    page.get_by_label("File").set_input_files(SHARED_DATA / "green_mehr/data.csv")
+    page.get_by_label("Outcome column").fill("outcome")
+    page.get_by_label("Positive value").fill("yes")
+    page.get_by_role("button", name="Upload").click()
+    page.get_by_role("link", name="Build by hand").click()
+    counts = page.locator("#tally .stat-value")
+    for place, cue in [("", "st_elevation"), ("n", "chest_pain"), ("ny", "one_of")]:
+        page.locator(f"#node-{place}").get_by_label("Cue to ask here").select_option(cue)
+        page.locator(f"#node-{place}").get_by_role("button", name="Split").press("Enter")
+        expect(page.locator(f"#node-{place}.question")).to_be_focused()
+    page.locator("#node-nyy").get_by_role("button", name="Decide yes").click()
+    expect(counts).to_have_text(["15", "35", "0", "39"])
+    page.locator("#node-n").get_by_role("button", name="Prune").click()
+    expect(counts).to_have_text(["13", "20", "2", "54"])
+    page.get_by_role("button", name="Undo").click()
+    expect(counts).to_have_text(["15", "35", "0", "39"])
+    page.get_by_label("Name").fill("As published")
+    page.get_by_role("button", name="Keep this tree").click()
+    expect(page.locator(".side-by-side .stat-value")).to_have_text(["15", "35", "0", "39"])
+    check_accessible(page)
+
+    page.get_by_role("link", name="Frequencies").click()
+    page.get_by_label("Sensitivity (%)").fill("80")
+    page.get_by_label("Specificity (%)").fill("90")
+    page.get_by_role("slider").fill("1")
+    expect(page.locator(".reading")).to_contain_text("8 of 107")
+    check_accessible(page)
+
+
+def test_an_admin_makes_a_rule_and_a_clinician_applies_it(
+    admin, document, admin_page, clinician_page
+):
+    admin.post("/studies", document)
+    study = f"/studies/{document['id']}"
+    weights = (
+        "term,estimate\nconstant,-3\nage,0.05\nfever=Yes,1.2\nsupport=Some,-0.6\nsupport=Full,-1.2"
+    )
+    model = admin.post(f"{study}/models/import", content=weights)
+    admin.post(f"{study}/publish", {"model": model["id"]})
+    admin_page.goto(f"{study}/rules")
+    admin_page.get_by_text("Settings").click()
+    admin_page.get_by_label("Support at home").fill("50")
+    admin_page.get_by_role("button", name="Make the rule").click()
+    expect(admin_page.get_by_role("heading", name="How well it does")).to_be_visible()
+
+    page = clinician_page
+    page.goto(f"{study}/rules")
+    page.get_by_role("link", name="Fast-and-frugal tree").click()
+    form, decision = page.locator("#apply"), page.locator("#decision")
+    expect(form.locator("[data-cue]")).to_have_count(2)
+    form.get_by_label("Age (years)").fill("790")
+    form.get_by_label("Fever").select_option("Yes")
+    form.get_by_role("button").click()
+    expect(form).to_contain_text("Check the unit")
+    form.get_by_label("Age (years)").fill("79")
+    form.get_by_role("button").click()
+    expect(decision.locator("strong")).to_have_text("Admit")
+    check_accessible(page)
+    form.get_by_label("Age (years)").fill("41")
+    expect(decision).to_be_empty()
+    page.get_by_role("link", name="Pocket card").click()
+    expect(page.get_by_role("article", name="Pocket card")).to_contain_text("not guidance")

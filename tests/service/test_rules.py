@@ -1,0 +1,143 @@
+import pytest
+from sqlalchemy import func, select
+
+from panelwise.jobs.tables import Job
+from panelwise.rules.tables import CaseTableRow
+from panelwise_analysis.rules.documents import parse_rule
+from tests.analysis.rule_cases import ward_csv
+from tests.installation import new_key
+from tests.support import study_path
+
+RULES = "/studies/nec/rules"
+CASE = {
+    "sex": "Girl",
+    "gestational_age": 28,
+    "birth_weight": 900,
+    "cerebral_ultrasound": "Good prognosis",
+    "parental_preference": None,
+}
+
+
+@pytest.fixture
+def table(api):
+    params = {"outcome": "admitted", "positive": "yes", "title": "<i>Ward"}
+    return "/case-tables/" + api.post("/case-tables", content=ward_csv(), params=params)["id"]
+
+
+def test_a_clinician_applies_and_prints_a_studys_rule_but_cannot_change_any(api, signed_in):
+    api.published_nec()
+    made, clinician = api.job(RULES), signed_in("clinician")
+    address = f"{RULES}/{made['id']}"
+    found = clinician.post(f"{address}/decisions", {"case": CASE})
+    assert (found["decision"], found["path"][-1]["answer"]) == ("Surgery", True)
+    assert clinician.post(f"{address}/decisions/batch", {"cases": [CASE]})["decisions"] == [found]
+    assert parse_rule(clinician.get(f"{address}/file")) == parse_rule(made)
+    for page in (RULES, address, f"{address}/card", f"/studies/nec/frequencies?rule={made['id']}"):
+        assert "Fast-and-frugal tree" in clinician.client.get(page).text
+    clinician.post(RULES, expect=403)
+    clinician.delete(address, expect=403)
+    clinician.post("/studies/nec/trees", {}, expect=403)
+    api.delete(address)
+    api.get(address, expect=404)
+
+
+def test_a_case_must_give_every_cue_of_the_rule(api):
+    api.published_nec()
+    case = {name.replace("birth_weight", "birthweight"): value for name, value in CASE.items()}
+    problem = api.post(f"{RULES}/{api.job(RULES)['id']}/decisions", {"case": case}, expect=422)
+    assert [error["field"] for error in problem["errors"]] == ["case.birth_weight"]
+
+
+def test_clinicians_lose_a_rule_when_its_model_is_no_longer_the_published_one(api, signed_in):
+    api.published_nec()
+    address, clinician = (
+        f"{RULES}/{api.job(RULES, {'method': 'maxval'})['id']}",
+        signed_in("clinician"),
+    )
+    assert clinician.get(RULES)["total"] == 1
+    other = api.post(
+        "/studies/nec/models/import", content=study_path("nec-weights.csv").read_bytes()
+    )
+    api.post("/studies/nec/publish", {"model": other["id"]})
+    assert (clinician.get(RULES)["total"], api.get(RULES)["total"]) == (0, 1)
+    clinician.get(address, expect=404)
+    clinician.post(f"{address}/decisions", {"case": CASE}, expect=404)
+
+
+def test_a_dutch_studys_rule_speaks_dutch(api, signed_in):
+    api.published_nec(language="nl")
+    made = api.job(RULES)
+    assert made["words"][1].startswith("Anders, als ")
+    assert "Zakkaart" in signed_in("clinician").client.get(f"{RULES}/{made['id']}/card").text
+
+
+def test_only_a_full_admin_reaches_a_table_of_cases(api, table, signed_in, database_url):
+    api.published_nec()
+    rule = api.job(f"{table}/rules", {"method": "zigzag"})["id"]
+    for other in (signed_in("clinician"), api.using(new_key(database_url, study="nec"))):
+        for path in ("/case-tables", table, f"{table}/rules", f"{table}/rules/{rule}/file"):
+            other.get(path, expect=403)
+        other.post(f"{table}/trees/edit", {}, expect=403)
+    api.get(f"{RULES}/{rule}", expect=404)
+
+
+def test_erasing_a_table_erases_its_cases_rules_and_comparisons_and_no_others(api, table, database):
+    form = {"outcome": "admitted", "positive": "yes", "ignore": "ward\r\ncrp"}
+    other = api.post("/case-tables", files={"file": ("second.csv", ward_csv())}, data=form)
+    assert (other["title"], [cue["id"] for cue in other["cues"]]) == ("second", ["age", "fever"])
+    kept = api.job(f"/case-tables/{other['id']}/rules", {"method": "maxval"})
+    api.get(f"{table}/rules/{kept['id']}", expect=404)
+    api.job(f"{table}/rules", {"method": "maxval"})
+    compared = api.job(f"{table}/comparisons", {"splits": 2, "methods": ["zigzag"]})
+    assert [result["share"] for result in compared["results"]] == [0.15, 0.5, 0.9]
+    api.post(f"{table}/rules")
+    api.delete(table)
+    with database.read() as session:
+        assert session.scalars(select(Job.id)).all() == [kept["id"]]
+        assert session.scalar(select(func.count()).select_from(CaseTableRow)) == 1
+        assert "Simulated patient" not in str(session.scalar(select(CaseTableRow.description)))
+
+
+def test_a_bad_setting_or_tree_is_refused_at_once(api, table):
+    assert "'age'" in str(api.post(f"{table}/rules", {"costs": {"agee": 1}}, expect=422))
+    condition = {"cue": "age", "test": "in", "levels": ["old"]}
+    api.post(f"{table}/trees/edit", {"action": "ask", "condition": condition}, expect=422)
+    api.post(f"{table}/trees/edit", {"action": "prune", "place": "yn"}, expect=422)
+    api.post(f"{table}/trees/edit", {"action": "label", "decision": "maybe"}, expect=422)
+
+
+def test_a_tree_built_by_hand_is_kept_as_a_rule_that_says_nothing_was_held_out(api, table):
+    draft = api.post(f"{table}/trees/edit", {"action": "ask", "cue": "age"})
+    kept = api.post(f"{table}/trees", {"tree": draft["body"], "title": "Age alone"})
+    rule = api.get(f"{table}/rules/{kept['id']}")
+    assert (rule["words"], rule["held_out"]) == (draft["words"], None)
+    assert rule["notes"][0]["code"] == "not_held_out"
+    assert api.post(f"{table}/rules/{kept['id']}/decisions", {"case": {"age": 900}})["outside"]
+
+
+def test_every_page_of_a_table_draws_and_keeps_its_title_as_text(api, table, signed_in):
+    score = api.job(f"{table}/rules", {"method": "score"})["id"]
+    stump = api.post(f"{table}/trees", {})["id"]
+    api.job(f"{table}/comparisons", {"splits": 2, "methods": ["zigzag"]})
+    api.post(f"{table}/rules")
+    admin = signed_in().client
+    rules = [f"rules/{rule}{part}" for rule in (score, stump) for part in ("", "/card")]
+    for page in ("rules", "tree", "frequencies?cue=crp", "comparison", *rules):
+        reply = admin.get(f"{table}/{page}")
+        assert (reply.status_code, "&lt;i&gt;Ward" in reply.text) == (200, True), page
+        assert "<i>" not in reply.text
+
+
+def test_a_table_of_three_classes_gets_a_tree_by_default(api, signed_in):
+    made = api.post("/case-tables", content=ward_csv(), params={"outcome": "ward"})
+    table, admin = f"/case-tables/{made['id']}", signed_in().client
+    rule = api.job(f"{table}/rules")
+    assert (rule["method"], rule["classes"]) == ("tree", ["A", "B", "C"])
+    for page in ("rules", "tree", f"rules/{rule['id']}"):
+        assert admin.get(f"{table}/{page}").status_code == 200
+
+
+def test_natural_frequencies_are_served(api):
+    params = {"base_rate": 0.01, "sensitivity": 0.8, "specificity": 0.9}
+    found = api.get("/frequencies", params=params)
+    assert (found["true_positives"], found["said_positive"]) == (8, 107)
