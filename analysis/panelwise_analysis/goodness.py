@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from panelwise_analysis.cases import profiles_of, random_cases
 from panelwise_analysis.estimators.choices import Choices
 from panelwise_analysis.estimators.estimate import Estimate, bic
 from panelwise_analysis.estimators.uncertainty import chi_square
@@ -11,7 +12,6 @@ from panelwise_analysis.holdout import hit_rate, log_chances
 from panelwise_analysis.model import Fit, HeldOut, Model, ScenarioShares
 from panelwise_analysis.population import Population, has_posterior
 from panelwise_analysis.sampling import covariance_draws
-from panelwise_design import ProfileSpace
 from panelwise_design.arrays import Floats
 
 # Fewer would give a share that means little, and that says too much about each of them.
@@ -70,9 +70,7 @@ def null_log_likelihood(choices: Choices) -> float:
 
 def expected_error(model: Model) -> float:
     """The mean distance between a random allowed case's probability and its plausible values."""
-    study, point = model.study, Population.from_classes(model)
-    levels = ProfileSpace(study).sample_scenarios(_NEW_CASES, np.random.default_rng(0))
-    values = study.values(levels)
+    values, point = random_cases(model.study, _NEW_CASES), Population.from_classes(model)
     if model.covariance is not None:
         drawn = covariance_draws(point.average, model.covariance, _VERSIONS)
         versions = Population.from_arrays(point.coding, drawn, kind=model.model)
@@ -102,16 +100,12 @@ def _constant_log_likelihood(choices: Choices) -> float:
 
 
 def _scenario_shares(choices: Choices, predicted: Floats) -> list[ScenarioShares]:
-    factors = choices.coding.study.factors
     pairs = np.unique(choices.scenario * choices.experts + choices.expert)
     experts = np.bincount(pairs // choices.experts)
     first_answered = np.argsort(np.unique(choices.scenario, return_index=True)[1])
     return [
         ScenarioShares(
-            profiles=[
-                {f.id: f.level_of(value) for f, value in zip(factors, profile, strict=True)}
-                for profile in np.atleast_2d(choices.values[s])
-            ],
+            profiles=profiles_of(choices.coding.study, choices.values[s]),
             n=int(choices.counts[s].sum()),
             experts=int(experts[s]),
             observed=(choices.counts[s] / choices.counts[s].sum()).tolist(),

@@ -6,6 +6,9 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from panelwise_analysis.estimators.nested import Nested
+from panelwise_analysis.estimators.regret import Regret
+from panelwise_analysis.estimators.taboo import Taboo
 from panelwise_analysis.options import FitOptions
 from panelwise_analysis.options import Kind as Kind
 from panelwise_design import Coding, InputError, Problem, Study, parse_study
@@ -276,10 +279,14 @@ def _faults(model: Model) -> Iterator[tuple[str, str]]:
         yield "format", f"{model.format} is not a known format"
     if model.terms[: len(coded)] != coded:
         yield "terms", "these are not the terms of the model's study"
-    elif (size > len(coded)) != (model.model in ("nested", "taboo")):
+    elif (own := _own_terms(model)) is None:
+        yield "model", f"its study does not allow a {model.model} model"
+    elif model.terms[len(coded) :] != own:
         yield "terms", f"these are not the terms of a {model.model} model"
     if [weight.term for weight in model.weights] != model.terms:
         yield "weights", "there must be one for each term"
+    if not {row.factor for row in model.importance} <= set(model.study.factor_ids):
+        yield "importance", "these are not the factors of the model's study"
     if not all(0 <= row <= column < size for row, column in model.spread_entries):
         yield "spread_entries", "an entry lies outside the terms"
     shares = [c.share for c in model.classes]
@@ -288,6 +295,12 @@ def _faults(model: Model) -> Iterator[tuple[str, str]]:
         yield "classes", "the sizes do not match the terms"
     elif not _are_shares([shares]):
         yield "classes", "the shares must add up to 1"
+    elif any(
+        row == column and part.spread[p] < 0
+        for part in model.classes
+        for p, (row, column) in enumerate(model.spread_entries)
+    ):
+        yield "classes", "a variance is negative"
     if model.covariance:
         matrix = model.covariance.matrix
         if not _has_shape(matrix, size, size) or min(np.diag(matrix)) < 0:
@@ -301,6 +314,14 @@ def _faults(model: Model) -> Iterator[tuple[str, str]]:
             and _are_shares(draws.share)
         ):
             yield "draws", "the draws do not match the classes"
+
+
+def _own_terms(model: Model) -> list[str] | None:
+    rule = {"nested": Nested, "regret": Regret, "taboo": Taboo}.get(model.model)
+    try:
+        return list(rule(Coding(model.study)).terms) if rule else []
+    except InputError:
+        return None
 
 
 def _has_shape(nested: Sequence[object], *shape: int) -> bool:

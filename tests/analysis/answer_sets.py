@@ -7,7 +7,6 @@ import numpy as np
 from panelwise_analysis.answers import Answers
 from panelwise_analysis.fitting import fit
 from panelwise_analysis.options import FitOptions
-from panelwise_design import ProfileSpace
 from tests.support import make_study, shared_data
 
 
@@ -66,10 +65,6 @@ def numeric_study(count, levels=(0, 1, 2), **keys):
     """Factors a, b, c, … with one weight each."""
     factors = [{"id": id_, "levels": levels, "coding": "linear"} for id_ in "abcdefgh"[:count]]
     return make_study(*factors, **keys)
-
-
-def scenarios(study, count, seed=0):
-    return study.values(ProfileSpace(study).sample_scenarios(count, np.random.default_rng(seed)))
 
 
 def answers_from(values, utilities, rng, groups=None):

@@ -44,6 +44,7 @@ _FEWEST_MEMBERS = 2
 _STARTS = 10
 _EM_STEPS = 8
 _FINALISTS = 3
+_STARTS_OF_A_REFIT = 4
 
 
 def fit_latent(choices: Choices, options: FitOptions, progress: Progress) -> Estimate:
@@ -100,7 +101,7 @@ def _starts(likelihood: ClassLikelihood, classes: int, pooled: Floats, seed: int
     # The main directions of disagreement carry the classes; the rest is mostly noise.
     pulls = pulls @ np.linalg.svd(pulls, full_matrices=False)[2][:classes].T
     ranked = {}
-    for _ in range(_STARTS):
+    for _ in range(_STARTS if likelihood.experts.all() else _STARTS_OF_A_REFIT):
         centres = pulls[rng.choice(np.flatnonzero(likelihood.experts), classes, replace=False)]
         nearest = np.square(pulls[:, None] - centres).sum(axis=2).argmin(axis=1)
         posterior = (0.9 * np.eye(classes)[nearest] + 0.1 / classes) * likelihood.experts[:, None]

@@ -135,9 +135,12 @@ class MixedLogit:
             likelihood.adapt(theta)
             return still(theta)
 
-        near = climb(moving, start, curvature, tolerance=0.05, iterations=60, halvings=8)
-        likelihood.adapt(near.theta)
-        summit = climb(still, near.theta, near.curvature, tolerance=1e-10 if exact else 1e-2)
+        summit = climb(moving, start, curvature, tolerance=0.05, iterations=60, halvings=8)
+        if exact or not summit.converged:
+            likelihood.adapt(summit.theta)
+            summit = climb(
+                still, summit.theta, summit.curvature, tolerance=1e-10 if exact else 0.05
+            )
         if (runaway := self._runaway(2 * summit.theta)).any():
             raise NotConverged(
                 f"{', '.join(np.array(self.names)[runaway])} grows without end, as when experts "
@@ -160,17 +163,16 @@ class MixedLogit:
         theta = self.maximise(train, start, summit.curvature * experts.mean()).theta
         test = PanelLikelihood(choices, self.random, self.nodes, ~experts)
         test.adapt(theta)
+        points, log_weights = self.nodes.points[0], self.nodes.log_weights[0]
+        weights = np.tile(theta[:size], (self.nodes.count, 1))
+        weights[:, self.random] += points.T * theta[size:]
         population = Population.from_arrays(
-            choices.coding, theta[:size], spread=theta[size:] ** 2, entries=self._entries
+            choices.coding, weights[None], share=np.exp(log_weights)
         )
         seen, row = np.unique(choices.scenario[~experts[choices.expert]], return_inverse=True)
         return Prediction(
             population.predict(choices.values[seen])[row], test.evaluate(theta).total().value
         )
-
-    @property
-    def _entries(self) -> list[tuple[int, int]]:
-        return [(k, k) for k in self.random.tolist()]
 
     def estimate(self, summit: Summit, by_expert: ByExpert, seed: int) -> Estimate:
         choices, size = self.choices, len(self.choices.terms)
@@ -201,7 +203,7 @@ class MixedLogit:
                 Weight(term=name, estimate=sd[q], **summary(np.sqrt(variances[:, q])))
                 for q, name in enumerate(self.names[size:])
             ],
-            spread_entries=self._entries,
+            spread_entries=[(k, k) for k in self.random.tolist()],
             draws=one_class_draws(drawn[:, :size], variances),
             notes=uncertainty.notes(names, choices.clusters.unit) + self._zero_notes(varies),
             log_likelihood=summit.value,

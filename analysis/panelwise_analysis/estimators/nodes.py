@@ -1,6 +1,8 @@
 """Nodes on which to integrate over a standard normal in Q dimensions."""
 
 from dataclasses import dataclass
+from itertools import count
+from math import isqrt
 
 import numpy as np
 from scipy import special
@@ -39,13 +41,25 @@ def make_nodes(dimensions: int, draws: int, seed: int) -> Nodes:
         points, weights = np.polynomial.hermite_e.hermegauss(_QUADRATURE_POINTS[dimensions])
         grid = np.indices([len(points)] * dimensions).reshape(1, dimensions, -1)
         return Nodes(points[grid], log_softmax(np.log(weights)[grid].sum(axis=1)))
-    from scipy.stats import qmc
-
-    half = draws // 2
-    block = 1 << (half - 1).bit_length()
-    uniform = qmc.Sobol(dimensions, rng=seed).random(_DRAW_SETS * block)
-    uniform = uniform.reshape(_DRAW_SETS, block, dimensions)[:, :half].swapaxes(1, 2)
-    normal = special.ndtri(uniform + 2.0**-31)
+    uniform = _halton(dimensions, _DRAW_SETS * (draws // 2), np.random.default_rng(seed))
+    normal = special.ndtri(uniform.reshape(dimensions, _DRAW_SETS, -1).swapaxes(0, 1))
     normal = np.concatenate([normal, -normal], axis=2)
     log_weights = log_softmax((1 - _WIDENING**2) * np.square(normal).sum(axis=1) / 2)
     return Nodes(_WIDENING * normal, log_weights)
+
+
+def _halton(dimensions: int, size: int, rng: np.random.Generator) -> Floats:
+    """(dimensions, size) Halton points with permuted digits.
+
+    scipy.stats has these too, but importing it takes about as long as the whole fit.
+    """
+    primes = (n for n in count(2) if all(n % d for d in range(2, isqrt(n) + 1)))
+    points = np.zeros((dimensions, size))
+    for row, base in zip(points, primes, strict=False):
+        rest, width = np.arange(size), 1.0
+        while rest.any():
+            rest, digit = np.divmod(rest, base)
+            width /= base
+            row += width * rng.permutation(base)[digit]
+        row += width * rng.uniform(0.01, 0.99, size)
+    return points
