@@ -28,7 +28,7 @@ def seconds(work, repeats=1):
 
 
 def row(name, model):
-    recorder, cases = Recorder(model)(model.study, 100_000)
+    recorder, cases = Recorder(model), random_cases(model.study, 100_000)
     assess = recorder.assessor.assess
     gaps = np.where(np.random.default_rng(0).random(cases.shape) < 0.1, np.nan, cases)[:10_000]
     known = case_of(model.study, cases[0])

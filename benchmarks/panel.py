@@ -1,18 +1,22 @@
 """False alarms, power and coverage of the panel's diagnostics and of transfer, by simulation.
 
-`python -m benchmarks.panel [flags|groups|scores|drift|updating|speed ...]`
+`python -m benchmarks.panel [flags|groups|intervals|scores|drift|updating|speed ...]`
 """
 
 import sys
 import time
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from benchmarks.tables import print_table
+from panelwise_analysis.assessor import Assessor
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.cases import random_cases
 from panelwise_analysis.fitting import fit
+from panelwise_analysis.importance import importance
 from panelwise_analysis.logistic import expit, logit
 from panelwise_analysis.options import FitOptions
 from panelwise_analysis.panel import diagnose_panel, own_weights
@@ -20,7 +24,7 @@ from panelwise_analysis.panel.working import WorkingLogit
 from panelwise_analysis.population import Population
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_analysis.transfer.drift import drift
-from panelwise_analysis.transfer.groups import compare_groups
+from panelwise_analysis.transfer.groups import compare_groups, group_model
 from panelwise_analysis.transfer.permutation import permutation_tests
 from panelwise_analysis.transfer.scores import score
 from panelwise_analysis.transfer.updating import update_model
@@ -32,13 +36,6 @@ STUDY, WEIGHTS = nec()
 TRIAGE = load_study("triage")
 TRIAGE_WEIGHTS = np.array([0.8, 1.7, 0.5, 1.0, 0.3, 0.6, 0.2, 0.4, 0.7, 0.3, -0.4])
 CARELESS = {"unrelated", "contrary", "same_answer"}
-
-
-def table(header, rows):
-    print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
-    for row in rows:
-        cells = (cell if isinstance(cell, str) else f"{100 * cell:.1f}%" for cell in row)
-        print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def flag_rates(study, weights, experts, each, panels=100, design="fixed", **kind):
@@ -67,7 +64,8 @@ def flags():
     settings = {
         "15 × 35": (STUDY, WEIGHTS, 15, 35, {}),
         "15 × 17": (STUDY, WEIGHTS, 15, 17, {}),
-        "15 × 35, close calls of their own": (STUDY, WEIGHTS, 15, 35, {"design": "close"}),
+        "15 × 35, adaptive": (STUDY, WEIGHTS, 15, 35, {"design": "adaptive", "panels": 30}),
+        "15 × 17, adaptive": (STUDY, WEIGHTS, 15, 17, {"design": "adaptive", "panels": 40}),
         "5 × 35": (STUDY, WEIGHTS, 5, 35, {}),
         "60 × 35": (STUDY, WEIGHTS, 60, 35, {"panels": 40}),
         "15 × 35, 15% yes": (STUDY, WEIGHTS, 15, 35, {"constant": -2.8}),
@@ -87,7 +85,7 @@ def flags():
         "Caught: reversed",
         "Caught: gives up halfway",
     ]
-    table(header, ((name, *flag_rates(*s[:4], **s[4])) for name, s in settings.items()))
+    print_table(header, ((name, *flag_rates(*s[:4], **s[4])) for name, s in settings.items()))
 
 
 def groups():
@@ -116,7 +114,42 @@ def groups():
         "The same, 20 + 20 × 35": ((20, 20), 35, 200, {"other": deaf, "constant": 0.13}),
     }
     rows = ((name, *rejected(*s[:3], **s[3])) for name, s in settings.items())
-    table(["Groups", "Overall", "Leniency", "Weights", "Any one term"], rows)
+    print_table(["Groups", "Overall", "Leniency", "Weights", "Any one term"], rows)
+
+
+def intervals():
+    cases = random_cases(STUDY, 200, 10**6)
+    everyone = simulate_panel(STUDY, WEIGHTS, 5000, scale=1.12, seed=10**6)
+    shares, truth = (
+        everyone.share(cases),
+        np.array([row.share for row in plain(STUDY, WEIGHTS).importance]),
+    )
+
+    def covered(make, panels):
+        hits = []
+        for seed in range(panels):
+            model = make(seed)
+            assessed = Assessor(model).assess(cases)
+            low, high = np.array([[row.low, row.high] for row in importance(model)]).T
+            on_cases = (assessed.low <= shares) & (shares <= assessed.high)
+            hits.append([on_cases.mean(), np.mean((low <= truth) & (truth <= high))])
+        return np.mean(hits, axis=0)
+
+    def fitted(estimator, seed):
+        answers = answered(simulate_panel(STUDY, WEIGHTS, 15, scale=1.12, seed=seed), 50, seed)
+        return fit(STUDY, answers, FitOptions(estimator=estimator))
+
+    def group(size, seed):
+        answers, basis = two_groups(STUDY, WEIGHTS, (size, size), 50, seed), EffectBasis(STUDY)
+        return group_model(answers.subset(answers.expert < size), WorkingLogit(basis, answers))
+
+    rows = {
+        "`ml`, 15 × 50": (partial(fitted, "ml"), 100),
+        "`bayes`, 15 × 50": (partial(fitted, "bayes"), 40),
+        "A group of 5 × 50": (partial(group, 5), 100),
+        "A group of 15 × 50": (partial(group, 15), 100),
+    }
+    print_table(["Model", "Cases", "Importance"], ((k, *covered(*v)) for k, v in rows.items()))
 
 
 def scores():
@@ -141,7 +174,7 @@ def scores():
     sizes = {"20 decisions": (20, 1), "50 decisions": (50, 1), "300 decisions": (300, 1)}
     sizes |= {"5 experts × 35": (5, 35), "15 experts × 35": (15, 35)}
     rows = ((name, *covered(*size)) for name, size in sizes.items())
-    table(["Scored on", "Accuracy", "Brier", "Log-loss", "AUC", "Slope"], rows)
+    print_table(["Scored on", "Accuracy", "Brier", "Log-loss", "AUC", "Slope"], rows)
 
 
 def drifting():
@@ -166,7 +199,7 @@ def drifting():
         "Log-odds 1.5 lower after 250": (-1.5, 1, 250),
     }
     rows = ((name, *signalled(*setting)) for name, setting in settings.items())
-    table(["Decisions", "Miscalibrated", "Changed", "Either, by 500", "Either, by 100"], rows)
+    print_table(["Decisions", "Miscalibrated", "Changed", "Either, by 500", "Either, by 100"], rows)
 
 
 def updating():
@@ -187,7 +220,7 @@ def updating():
         errors.append(np.abs(shares - truth).mean(axis=1).reshape(2, 4))
     rows = zip("13", 100 * np.mean(errors, axis=0), strict=True)
     header = ["Weight", "No decisions", "20", "100", "300"]
-    table(header, ((weight, *(f"{error:.1f}" for error in row)) for weight, row in rows))
+    print_table(header, ((weight, *(f"{error:.1f}" for error in row)) for weight, row in rows))
 
 
 def speed():
@@ -205,11 +238,11 @@ def speed():
             cells.append(f"{1e3 * (time.process_time() - start):.0f} ms")
         return cells
 
-    table(["Panel", "Diagnosis", "Own weights", "Two groups"], map(row, (16, 60, 1000)))
+    print_table(["Panel", "Diagnosis", "Own weights", "Two groups"], map(row, (16, 60, 1000)))
 
 
 PARTS = {"flags": flags, "groups": groups, "scores": scores, "drift": drifting}
-PARTS |= {"updating": updating, "speed": speed}
+PARTS |= {"intervals": intervals, "updating": updating, "speed": speed}
 
 if __name__ == "__main__":
     with threadpool_limits(1):

@@ -72,7 +72,7 @@ class Completions:
                 for constraint in gap.constraints:
                     if not set(constraint.factors).isdisjoint(gap.factors):
                         mask &= ~constraint.forbids(profiles)
-            none = ~mask.any(axis=1)
+            none = mask.sum(axis=1) == 0
             outside[:, gap.option] |= none
             masks.append(mask | none[:, None])
         return masks, outside
@@ -83,7 +83,7 @@ class Completions:
         if not self.complete:
             picks = [spaced(mask, self._evenly[:, g]) for g, mask in enumerate(allowed)]
             return np.stack(picks, axis=-1), np.full(shape, 1 / self.count)
-        keep = np.all([mask[:, self._grid[:, g]] for g, mask in enumerate(allowed)], axis=0)
+        keep = np.prod([mask[:, self._grid[:, g]] for g, mask in enumerate(allowed)], axis=0)
         grid = np.broadcast_to(self._grid, (*shape, len(allowed)))
         return grid, keep / keep.sum(axis=1, keepdims=True)
 

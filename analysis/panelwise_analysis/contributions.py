@@ -110,7 +110,8 @@ def _regret_parts(regret: Regret, values: Floats, weights: Floats) -> Floats:
 
     def averaged(j: int, *changed: int) -> Floats:
         grid = list(product(*(factors[f].level_values for f in changed)))
-        return np.asarray(sum(worth(j, list(changed), levels) for levels in grid)) / len(grid)
+        mean: Floats = np.mean([worth(j, list(changed), levels) for levels in grid], axis=0)
+        return mean
 
     counts = np.array([len(factor.levels) for factor in factors])
     for j in range(values.shape[1]):

@@ -55,7 +55,7 @@ def usual_differences(basis: EffectBasis, weights: Floats) -> Floats:
     """
     effects = np.linalg.solve(basis.to_weights, weights[: basis.width])
     together = basis.block_of[:, None] == basis.block_of
-    covariance = _RELATIVE_SD**2 * np.outer(effects, effects) * together
+    covariance: Floats = _RELATIVE_SD**2 * np.outer(effects, effects) * together
     covariance += _SMALLEST_SD**2 * np.eye(basis.width)
     constants = basis.coding.constants
     covariance[constants, constants] = _CONSTANT_SD**2 * np.eye(constants.stop)

@@ -10,6 +10,7 @@ import numpy as np
 from panelwise_analysis.kinds import Logit, choice_rule
 from panelwise_analysis.logistic import expit, logistic_normal
 from panelwise_analysis.model import Kind, Model
+from panelwise_analysis.pairwise import by_pairs, corrected
 from panelwise_analysis.sampling import even_normal, matrix_root
 from panelwise_design import Coding
 from panelwise_design.arrays import Floats, Ints
@@ -17,7 +18,6 @@ from panelwise_design.arrays import Floats, Ints
 _CACHE_CELLS = 12_000
 """Cases are taken in pieces of about this many numbers, so that the work stays in the cache."""
 _NODES = 4096
-_FEWEST_NODES = 64
 
 
 def has_posterior(model: Model) -> bool:
@@ -109,8 +109,8 @@ class Population:
 
     def predict(self, values: Floats) -> Floats:
         """(N, choices) shares in the order of `Study.choices`, averaged over the versions."""
-        pooled, x = self._pooled, self.coding.matrix(values)
-        parts = [pooled.piece(values[n], x[n]).mean(axis=-1) for n in pooled.pieces(len(values))]
+        x = self.coding.matrix(values)
+        parts = [self.piece(values[n], x[n]).mean(axis=-1) for n in self.pieces(len(values))]
         share = np.concatenate(parts)
         return share if share.ndim == 2 else np.stack([1.0 - share, share], axis=1)
 
@@ -121,14 +121,14 @@ class Population:
     def piece(self, values: Floats, x: Floats | None = None) -> Floats:
         """`probabilities` in one go. `x` is the design matrix, for a caller who has it."""
         x = self.coding.matrix(values) if x is None else x
-        if not self._closed_form:
-            share = self.rule.probabilities(values, x, self._experts)
-            share = self._over_classes(share.reshape(*share.shape[:2], -1, self._nodes).mean(-1))
-            return share if x.ndim == 3 else share[:, 1]
-        if x.ndim == 2:
-            return self._yes(x)
-        second = self._yes(x[:, 1] - x[:, 0])
-        return np.stack([1.0 - second, second], axis=1)
+        if self._closed_form:
+            return self._over_classes(self._ahead(x) if x.ndim == 2 else by_pairs(self._ahead, x))
+        if (anchor := self._anchor) is not None:
+            simulated = self.rule.probabilities(values, x, anchor._experts)
+            return corrected(by_pairs(self._ahead, x), anchor._ahead, x, simulated)
+        share = self.rule.probabilities(values, x, self._experts)
+        share = self._over_classes(share.reshape(*share.shape[:2], -1, self._nodes).mean(axis=-1))
+        return share if x.ndim == 3 else share[:, 1]
 
     def covariances(self) -> Floats:
         """(D, C, T, T) the spread as full matrices."""
@@ -175,16 +175,19 @@ class Population:
             entries=np.stack([row, column], axis=1),
         )
 
-    def _yes(self, x: Floats) -> Floats:
+    def _ahead(self, x: Floats, nudge: float = 0.0) -> Floats:
+        """(N, D·C) the share who prefer the first of two choices whose rows differ by `x`."""
         utility = x @ self._mean_columns
+        if nudge:
+            utility += nudge
         if not len(self.entries):
-            return self._over_classes(expit(utility))
+            return expit(utility)
         if self._full_spread is not None:
             variance = ((x @ self._full_spread) * x).sum(axis=-1).T
         else:
             row, column = self._entry_columns
             variance = (x.take(row, axis=1) * x.take(column, axis=1)) @ self._spread_columns
-        return self._over_classes(logistic_normal(utility, variance))
+        return logistic_normal(utility, variance)
 
     def _over_classes(self, share: Floats) -> Floats:
         if self.share.shape[1] == 1:
@@ -198,21 +201,18 @@ class Population:
         return type(self.rule) is Logit and len(self.coding.study.choices) == 2
 
     @cached_property
+    def _anchor(self) -> "Population | None":
+        pairwise = type(self.rule) is Logit and len(self.entries) and len(self.share) > 1
+        return self.collapsed() if pairwise and self.share.shape[1] == 1 else None
+
+    @cached_property
     def _nodes(self) -> int:
-        if self._closed_form or not len(self.entries):
-            return 1
-        return max(_FEWEST_NODES, _NODES // len(self.share) // 2 * 2)
+        simulated = len(self.entries) and not self._closed_form and self._anchor is None
+        return max(64, _NODES // len(self.share) // 2 * 2) if simulated else 1
 
     @cached_property
     def _experts(self) -> Floats:
         return np.asfortranarray(self.experts(self._nodes).reshape(-1, self.mean.shape[-1]))
-
-    @cached_property
-    def _pooled(self) -> "Population":
-        # Errors of single versions cancel in their mean, so a few experts from each will do.
-        if self._nodes != _FEWEST_NODES:
-            return self
-        return self.as_classes(max(2, _NODES // len(self.share) // 2 * 2))
 
     @cached_property
     def _rows(self) -> int:

@@ -73,7 +73,7 @@ def test_a_covariance_gives_students_interval_on_the_log_odds():
 
 
 def test_a_posterior_is_averaged_over_experts_and_draws():
-    model, cases = with_draws(STUDY, WEIGHTS, VARIANCES)(STUDY, 12)
+    model, cases = with_draws(STUDY, WEIGHTS, VARIANCES), random_cases(STUDY, 12)
     x = Coding(STUDY).matrix(cases)
     mean, spread = np.array(model.draws.mean)[:, 0], np.array(model.draws.spread)[:, 0]
     shares = quadrature(x @ mean.T, x**2 @ spread.T)
@@ -94,7 +94,7 @@ def test_correlated_spread_counts_each_covariance_twice():
 
 
 def test_classes_count_by_their_share():
-    model, cases = MODELS["latent"]()(STUDY, 5)
+    model, cases = MODELS["latent"](), random_cases(STUDY, 5)
     each = expit(Coding(STUDY).matrix(cases) @ np.array([c.mean for c in model.classes]).T)
     assert Assessor(model).assess(cases).probability == pytest.approx(each @ [0.3, 0.7])
 
@@ -106,7 +106,7 @@ def test_a_model_without_a_covariance_has_no_interval():
 
 @every_model
 def test_contributions_add_up_and_are_shrunk_alike(name):
-    model, cases = MODELS[name]()(STUDY, 300)
+    model, cases = MODELS[name](), random_cases(STUDY, 300)
     assessed = Assessor(model).assess(cases)
     total = assessed.baseline + assessed.contribution.sum(axis=1)
     assert total == pytest.approx(logit(assessed.probability), abs=1e-9)
@@ -177,7 +177,7 @@ def test_a_case_is_outside_only_if_every_completion_is_forbidden():
 def test_unknown_factors_are_averaged_over_the_allowed_completions(
     name, unknown, error, factor_error
 ):
-    assessor, case = Assessor(MODELS[name]())(STUDY, 1, seed=4)[0]
+    assessor, case = Assessor(MODELS[name]()), random_cases(STUDY, 1, seed=4)[0]
     case[2], case[list(unknown)] = 1500, np.nan
     filled = completions(STUDY, case)
     each, assessed = assessor.assess(filled).probability, assessor.assess(case[None])
@@ -199,7 +199,7 @@ def test_unknown_factors_are_averaged_over_the_allowed_completions(
 
 
 def test_the_interval_with_an_unknown_factor_is_that_of_the_average():
-    model, case = with_covariance(STUDY, WEIGHTS, 0.01 * np.eye(22))(STUDY, 1)[0]
+    model, case = with_covariance(STUDY, WEIGHTS, 0.01 * np.eye(22)), random_cases(STUDY, 1)[0]
     case[[8, 12]] = np.nan
     x = Coding(STUDY).matrix(completions(STUDY, case))
     each = expit(x @ WEIGHTS)
@@ -212,7 +212,7 @@ def test_the_interval_with_an_unknown_factor_is_that_of_the_average():
 
 @every_model
 def test_a_case_gets_the_same_result_alone_and_in_a_batch(name):
-    assessor, cases = Assessor(MODELS[name]())(STUDY, 16)
+    assessor, cases = Assessor(MODELS[name]()), random_cases(STUDY, 16)
     cases[4:8, 1], cases[8:12, :5], cases[12:15, :9], cases[15] = (np.nan,) * 4
     together = assessor.assess(cases)
     for n, case in enumerate(cases):
@@ -257,9 +257,22 @@ def test_pick_one_shares_are_averaged_over_experts(options, estimator):
     assert Assessor(model).assess(sets).probability == pytest.approx(truth, abs=0.006)
 
 
+def test_a_pick_one_interval_is_that_of_the_draws_averaged_over_experts():
+    model = with_draws(TRIAGE, TRIAGE_WEIGHTS, np.full(12, 0.4), error=0.2, draws=81)
+    sets, drawn = random_cases(TRIAGE, 3), model.draws
+    z, x = np.random.default_rng(0).standard_normal((10_000, 12)), Coding(TRIAGE).matrix(sets)
+    shares = [
+        softmax(x @ (mean + np.sqrt(spread) * np.vstack([z, -z])).T, axis=1).mean(axis=2)
+        for mean, spread in zip(drawn.mean, drawn.spread, strict=True)
+    ]
+    assessed = Assessor(model).assess(sets)
+    found = np.array([assessed.low, assessed.high])
+    assert found == pytest.approx(np.quantile(shares, [0.025, 0.975], axis=0), abs=0.008)
+
+
 @pytest.mark.parametrize(("cells", "error"), [(2, 1e-9), (5, 1e-9), (8, 0.005)])
 def test_unknowns_of_several_candidates_are_averaged_together(cells, error):
-    assessor, case = Assessor(plain(TRIAGE, TRIAGE_WEIGHTS))(TRIAGE, 1)[0]
+    assessor, case = Assessor(plain(TRIAGE, TRIAGE_WEIGHTS)), random_cases(TRIAGE, 1)[0]
     case.flat[[0, 7, 14, 3, 6, 12, 1, 8][:cells]] = np.nan
     each = assessor.assess(completions(TRIAGE, case)).probability
     assessed = assessor.assess(case[None])
@@ -308,7 +321,7 @@ def test_a_taboo_penalty_goes_to_the_factors_that_are_traded():
 
 def test_nests_change_the_shares_but_not_the_contributions():
     study = load_study("triage", options=["A", "B", "C"], nests={"near": ["A", "B"]})
-    weights, sets = np.r_[0, 0, TRIAGE_WEIGHTS[1:]](study, 3)
+    weights, sets = np.r_[0, 0, TRIAGE_WEIGHTS[1:]], random_cases(study, 3)
     nested = Assessor(variant(study, "nested", weights, 0.4)).assess(sets)
     utility = Coding(study).matrix(sets) @ weights
     nest = np.exp(utility[:, :2] / 0.4).sum(axis=1) ** 0.4
@@ -317,7 +330,7 @@ def test_nests_change_the_shares_but_not_the_contributions():
 
 
 def test_memory_does_not_grow_with_cases_times_draws():
-    assessor, cases = Assessor(with_draws(STUDY, WEIGHTS, VARIANCES))(STUDY, 40_000)
+    assessor, cases = Assessor(with_draws(STUDY, WEIGHTS, VARIANCES)), random_cases(STUDY, 40_000)
     tracemalloc.start()
     assessor.assess(cases)
     peak = tracemalloc.get_traced_memory()[1]

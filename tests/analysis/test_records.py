@@ -6,15 +6,16 @@ import pytest
 from panelwise.assessments.cases import CaseReader, case_of, case_schema
 from panelwise.assessments.records import Recorder
 from panelwise.assessments.shapes import AssessmentRecord
+from panelwise_analysis.cases import random_cases
 from panelwise_design import InputError
 from tests.analysis.made_models import nec, plain, with_covariance
 from tests.support import load_study, make_study
 
 STUDY, WEIGHTS = nec()
-CASE = case_of(STUDY(STUDY, 1)[0]) | {"gestational_age": 26, "birth_weight": 725}
+CASE = case_of(STUDY, random_cases(STUDY, 1)[0]) | {"gestational_age": 26, "birth_weight": 725}
 MODEL = with_covariance(STUDY, WEIGHTS, 0.01 * np.eye(22))
 TRIAGE = load_study("triage", opt_out="Nobody")
-CANDIDATES = case_of(TRIAGE(TRIAGE, 1)[0])
+CANDIDATES = case_of(TRIAGE, random_cases(TRIAGE, 1)[0])
 
 
 def in_its_shape(record):

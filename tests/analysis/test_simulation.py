@@ -23,7 +23,7 @@ def test_answers_follow_the_panels_shares_and_say_that_they_are_simulated(pick_o
     study, weights = nec()
     if pick_one:
         study, weights = load_study("triage", opt_out="Nobody"), np.r_[2.0, np.full(11, 0.4)]
-    panel, scenarios = simulate_panel(study, weights, 2000)(study, 3)
+    panel, scenarios = simulate_panel(study, weights, 2000), random_cases(study, 3)
     answers = panel.answer(scenarios, seed=0)
     observed = np.eye(len(study.choices))[answers.choice].reshape(2000, 3, -1).mean(axis=0)
     assert (observed if pick_one else observed[:, 1]) == pytest.approx(

@@ -12,6 +12,7 @@ from panelwise_design.arrays import Floats, Ints
 SIGNAL_FROM = 40
 """By Ville's inequality each Bayes factor ever reaches this with a chance of at most 1 in 40."""
 
+_LEANING_FROM = 5
 _SHIFTS = np.linspace(-4, 4, 33)
 _SLOPES = np.geomspace(1 / 8, 4, 16)
 _ANY = grid_prior(_SHIFTS, _SLOPES, shift_sd=1.5, slope_sd=0.8)
@@ -26,7 +27,9 @@ class Drift(ModelPart):
 
     n: int
     signal: bool
-    """Either of the next two."""
+    """Miscalibrated or changed."""
+    leaning: bool
+    """A Bayes factor has reached 5: no signal, but no reassurance either."""
     miscalibrated: bool
     """Decisions are more or less often yes, or less predictable, than the model says."""
     changed: bool
@@ -57,6 +60,7 @@ def drift(shares: Floats, choice: Ints) -> Drift:
     return Drift(
         n=len(choice),
         signal=max(off, change) >= SIGNAL_FROM,
+        leaning=max(off, change) >= _LEANING_FROM,
         miscalibrated=off >= SIGNAL_FROM,
         changed=change >= SIGNAL_FROM,
         miscalibration_evidence=off,

@@ -81,7 +81,7 @@ def compare_groups(study: Study, answers: Answers, *, seed: int = 0) -> GroupCom
     everyone = WorkingLogit(basis, shown)
     tests = permutation_tests(everyone, group, seed)
     parts = [shown.subset(group[shown.expert] == g) for g in range(len(names))]
-    models = [_model(WorkingLogit(basis, part, everyone.effects, _APART)) for part in parts]
+    models = [group_model(part, everyone) for part in parts]
     cases = np.unique(random_cases(study, _CASES, seed), axis=0)
     assessed = [Assessor(model).assess(cases) for model in models]
     figures = np.array([[each.probability, each.low, each.high] for each in assessed])
@@ -110,9 +110,10 @@ def compare_groups(study: Study, answers: Answers, *, seed: int = 0) -> GroupCom
     )
 
 
-def _model(working: WorkingLogit) -> Model:
+def group_model(answers: Answers, everyone: WorkingLogit) -> Model:
     """A group's logit. Its errors are a jackknife over experts, plus what the ridge may hide."""
-    basis, count = working.basis, working.answers.experts
+    basis, count = everyone.basis, answers.experts
+    working = WorkingLogit(basis, answers, everyone.effects, _APART)
     steps = working.without_each - working.without_each.mean(axis=0)
     inverse = np.linalg.inv(working.curvature)
     effects = steps.T @ steps * (count - 1) / count + inverse * working.precision @ inverse

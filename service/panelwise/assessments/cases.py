@@ -80,7 +80,7 @@ class CaseReader:
             problems += _wrong_keys(profile, self._ids, field, "a factor", remedy)
         values = []
         for id_, levels, matcher in self._factors:
-            cell = profile.get(id_)
+            cell: Any = profile.get(id_)
             # The type matters: to a dict, true is the level 1.
             value = levels.get(cell) if type(cell) in _PLAIN else None
             if value is None:

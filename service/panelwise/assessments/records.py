@@ -79,7 +79,7 @@ class Recorder:
             options = [self._option(assessed, n, j) for j in range(len(self.study.choices))]
             choice = int(assessed.probability[n].argmax())
             outside = bool(assessed.outside[n].any())
-            record = options[choice] | {"options": options}
+            record: Record = options[choice] | {"options": options}
         else:
             choice, outside, record = 1, assessed.outside.item(n), self._numbers(assessed, n)
             record["factors"] = self._factor_records(assessed, n)

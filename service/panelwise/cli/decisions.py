@@ -63,7 +63,7 @@ def run(args: argparse.Namespace) -> None:
     if found.miscalibrated:
         say("Drift: the decisions depart from the model by more than chance explains.")
     if not found.signal:
-        say("No sign of drift.")
+        say("No drift signal" + (", but they lean away from the model." if found.leaning else "."))
     change = describe_change(model, updated)
     say(
         f"At a weight of {args.weight:g} the update moves a random case by "

@@ -25,8 +25,8 @@ from panelwise.jobs.answers import keep_answers, kept_answers
 from panelwise.jobs.kinds import Outcome, Task
 from panelwise.jobs.service import JobView, finished, get_job, result_of, submit
 from panelwise.jobs.tables import Job
-from panelwise.models.service import load_model, model_outcome, publish, published_id
-from panelwise.studies.service import get_study
+from panelwise.models.service import load_model, model_outcome, publish
+from panelwise.studies.service import get_study, published_id
 from panelwise.studies.tables import StudyRow
 from panelwise_analysis.model import parse_model
 from panelwise_analysis.transfer.change import describe_change

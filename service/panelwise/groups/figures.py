@@ -7,7 +7,7 @@ from panelwise_analysis.transfer.groups import GroupComparison
 from panelwise_analysis.transfer.scores import Scores
 from panelwise_design import Study
 
-_WIDTH = 340
+_WIDTH = 420
 
 
 def calibration_chart(scores: Scores) -> Drawing:

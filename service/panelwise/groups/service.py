@@ -11,8 +11,8 @@ from panelwise.experts.tables import Expert
 from panelwise.files.labels import label_key
 from panelwise.jobs.service import get_job, list_jobs
 from panelwise.jobs.tables import Job, JobAnswers
-from panelwise.models.service import load_model, published_id
-from panelwise.studies.service import get_study, list_studies
+from panelwise.models.service import load_model
+from panelwise.studies.service import get_study, list_studies, published_id
 from panelwise.studies.tables import StudyRow
 from panelwise_analysis.transfer.groups import GroupComparison, compare_groups
 from panelwise_analysis.transfer.other_panel import PanelScore, score_model
