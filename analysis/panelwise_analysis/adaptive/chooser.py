@@ -33,9 +33,8 @@ class AdaptiveDesign(BaseModel):
     seed: int
     common: list[list[list[int]]]
     """(n, J, F) levels of the scenarios that everyone answers first; yes/no has J = 1."""
-    prior_mean: list[float] | None = None
-    prior_covariance: list[list[float]] | None = None
-    """Of the effects, where the design starts from another study's model."""
+    borrowed: dict[str, list[tuple[list[float], list[list[float]]]]] = {}
+    """Where the design starts from another study's model: that model's part of the prior."""
 
 
 @dataclass(frozen=True)
@@ -73,11 +72,8 @@ def start_adaptive(
         raise InputError(f"{seed} is negative. Give 0 or more.", "seed")
     ward = ward_of(study, scenarios)
     ward.check(scenarios)
-    belief = (
-        ward.prior.moments
-        if prior is None
-        else Prior(ward.basis, borrow(ward.basis, prior)).moments
-    )
+    borrowed = borrow(ward.basis, prior)
+    belief = Prior(ward.basis, borrowed)
     rng, chosen = np.random.default_rng(seed), ward.pool[:0]
     for count in range(common):
         pending = History(
@@ -90,8 +86,10 @@ def start_adaptive(
         scenarios=scenarios,
         seed=seed,
         common=chosen.tolist(),
-        prior_mean=None if prior is None else belief.mean.tolist(),
-        prior_covariance=None if prior is None else belief.covariance.tolist(),
+        borrowed={
+            name: [(form.mean.tolist(), form.covariance.tolist()) for form in forms]
+            for name, forms in borrowed.items()
+        },
     )
 
 
@@ -111,22 +109,24 @@ def choose_next(
         order = np.random.default_rng([design.seed, expert]).permutation(len(design.common))
         levels = np.array(design.common[order[len(own)]])
     else:
-        belief = ward.prior.moments
-        if design.prior_mean is not None:
-            belief = Normal(np.array(design.prior_mean), np.array(design.prior_covariance))
+        borrowed = {
+            name: tuple(Normal(*map(np.array, form)) for form in forms)
+            for name, forms in design.borrowed.items()
+        }
+        belief = Prior(ward.basis, borrowed) if borrowed else ward.prior
         rng = np.random.default_rng([design.seed, expert, len(own) + 1])
         levels = _choose(ward, belief, history, expert, own, rng)
     return levels if study.pick_one else levels[0]
 
 
 def _choose(
-    ward: Ward, prior: Normal, history: History, expert: int, own: Ints, rng: np.random.Generator
+    ward: Ward, prior: Prior, history: History, expert: int, own: Ints, rng: np.random.Generator
 ) -> Ints:
     basis = ward.basis
     values = np.reshape(history.values, (-1, *ward.values(own).shape[1:])).astype(float)
     choice = np.asarray(history.choice, dtype=np.int64)
     ids, place = np.unique(np.append(history.expert, expert), return_inverse=True)
     rows = basis.rows(values, np.maximum(choice, 0))
-    belief = approximate(prior, rows, place[:-1], len(ids), basis.leniency, choice != UNANSWERED)
+    belief = approximate(prior, rows, place[:-1], len(ids), choice != UNANSWERED)
     gain = Gain(belief, ward.cases, place[-1], basis.leniency)
     return best_scenario(ward, gain, level_bonus(ward, own, values, rng), own, rng)

@@ -2,12 +2,9 @@
 
 import numpy as np
 
-from panelwise_analysis.bayes.approximation import Approximation, row_shares, weighted_rows
+from panelwise_analysis.bayes.approximation import Approximation, times, uncertain_rows
 from panelwise_analysis.bayes.prior import Normal
 from panelwise_design.arrays import Floats
-
-_OWN_WEIGHTS_VARIANCE = 0.3
-"""What an expert's own weights are taken to add to the variance of a scenario's log-odds."""
 
 
 class Gain:
@@ -19,7 +16,7 @@ class Gain:
     def __init__(self, belief: Approximation, cases: Floats, expert: int, leniency: int | None):
         mean, covariance = belief.panel.mean, belief.panel.covariance
         width = len(mean)
-        weighted = _uncertain_information(cases, belief.panel)
+        weighted = uncertain_rows(cases, belief.panel)
         matters = weighted.reshape(-1, width).T @ cases.reshape(-1, width)
         # The expert's effects are the panel's plus an own leniency that is tied to them.
         own_mean, tie = mean.copy(), np.eye(width)
@@ -35,18 +32,6 @@ class Gain:
 
     def __call__(self, rows: Floats) -> Floats:
         """(N,) of (N, R, K) scenarios."""
-        weighted = _uncertain_information(rows, self._expert)
-        gain: Floats = np.einsum("nrk,nrk->n", weighted, _times(rows, self._worth))
+        weighted = uncertain_rows(rows, self._expert)
+        gain: Floats = np.einsum("nrk,nrk->n", weighted, times(rows, self._worth))
         return gain
-
-
-def _uncertain_information(rows: Floats, effects: Normal) -> Floats:
-    """`weighted_rows` for uncertain effects, which flatten the curve (MacKay's approximation)."""
-    variance = np.einsum("nrk,nrk->n", rows, _times(rows, effects.covariance)) / rows.shape[1]
-    flatter = 1 / (1 + np.pi / 8 * (variance[:, None] + _OWN_WEIGHTS_VARIANCE))
-    shares = row_shares(_times(rows, effects.mean[:, None])[..., 0] * np.sqrt(flatter))
-    return weighted_rows(rows, shares) * flatter[..., None]
-
-
-def _times(rows: Floats, matrix: Floats) -> Floats:
-    return (rows.reshape(-1, rows.shape[2]) @ matrix).reshape(*rows.shape[:2], -1)

@@ -10,7 +10,7 @@ LEAST_SHARE = 0.5
 """Each level is steered to at least this much of its even share, for each expert and overall."""
 _CATCH_UP = 0.15
 """What one showing that a level is behind adds to the logarithm of a scenario's gain."""
-_STARTS, _PARENTS, _CHILDREN, _ROUNDS = 128, 4, 128, 4
+_STARTS, _PARENTS, _CHILDREN, _ROUNDS = 128, 4, 128, 8
 
 
 def level_bonus(ward: Ward, own: Ints, everyone: Floats, rng: np.random.Generator) -> Floats:

@@ -8,11 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from panelwise_analysis.bayes.prior import Normal
+from panelwise_analysis.bayes.prior import Normal, Prior
+from panelwise_analysis.bayes.shrinkage import StandIn
 from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.information import choice_shares
 
 LENIENCY_SD = 0.8
+_OWN_WEIGHTS_VARIANCE = 0.3
+"""What an expert's own weights are taken to add to the variance of a scenario's log-odds."""
 _MOST_STEPS = 12
 _CLOSE_ENOUGH = 0.5
 """A Newton step's squared length in standard deviations. The next is far shorter still."""
@@ -28,8 +31,7 @@ class Approximation:
     """(E,) given the mean effects."""
     leniency_slope: Floats
     """(E, K) how it changes with them."""
-    information: Floats
-    """(K, K) what the answers alone say about the mean effects."""
+    stand_in: StandIn
 
 
 def weighted_rows(rows: Floats, shares: Floats) -> Floats:
@@ -45,12 +47,36 @@ def row_shares(utility: Floats) -> Floats:
     return choice_shares(utility[..., None])[:, :-1, 0]
 
 
+def uncertain_rows(rows: Floats, effects: Normal) -> Floats:
+    """`weighted_rows` for uncertain effects, which flatten the curve (MacKay's approximation)."""
+    variance = np.einsum("nrk,nrk->n", rows, times(rows, effects.covariance)) / rows.shape[1]
+    flatter = 1 / (1 + np.pi / 8 * (variance[:, None] + _OWN_WEIGHTS_VARIANCE))
+    shares = row_shares(times(rows, effects.mean[:, None])[..., 0] * np.sqrt(flatter))
+    return weighted_rows(rows, shares) * flatter[..., None]
+
+
+def times(rows: Floats, matrix: Floats) -> Floats:
+    """(N, R, ·) as one matrix product, which is several times quicker than N of them."""
+    return (rows.reshape(-1, rows.shape[2]) @ matrix).reshape(*rows.shape[:2], -1)
+
+
+def combined(stand_in: StandIn, information: Floats, pull: Floats) -> Normal:
+    """The posterior from a normal likelihood. Each call brings `stand_in` closer."""
+
+    def posterior() -> Normal:
+        covariance = np.linalg.inv(information + np.diag(stand_in.precision))
+        return Normal(covariance @ (pull + stand_in.pull), covariance)
+
+    before = posterior()
+    stand_in.update(before.mean, before.covariance.diagonal())
+    return posterior()
+
+
 def approximate(
-    prior: Normal,
+    prior: Prior,
     rows: Floats,
     expert: Ints,
     experts: int,
-    leniency: int | None,
     answered: Bools | None = None,
 ) -> Approximation:
     """Laplace's approximation from (N, R, K) rows against the choices that were made.
@@ -61,10 +87,10 @@ def approximate(
     rows, expert = rows[order], expert[order]
     known = np.ones(len(rows)) if answered is None else answered[order]
     present, starts = np.unique(expert, return_index=True)
-    width = rows.shape[2]
+    width, leniency = rows.shape[2], prior.basis.leniency
     flat = rows.reshape(-1, width)
     own = np.zeros(rows.shape[:2]) if leniency is None else rows[:, :, leniency].copy()
-    prior_precision = np.linalg.inv(prior.covariance)
+    stand_in = StandIn(prior)
     mean, offsets = np.zeros(width), np.zeros(experts)
     crossed = np.zeros((experts, width))
     for _ in range(_MOST_STEPS):
@@ -77,10 +103,10 @@ def approximate(
         information = weighted.reshape(-1, width).T @ flat + slope.T @ crossed
         shares *= known[:, None]
         pull = -np.bincount(expert, (shares * own).sum(axis=1), experts) - offsets / LENIENCY_SD**2
-        score = slope.T @ pull - shares.ravel() @ flat + prior_precision @ (prior.mean - mean)
-        covariance = np.linalg.inv(information + prior_precision)
-        step = covariance @ score
-        mean, offsets = mean + step, offsets + variance * pull + slope @ step
-        if step @ score < _CLOSE_ENOUGH:
+        score = slope.T @ pull - shares.ravel() @ flat
+        posterior = combined(stand_in, information, score + information @ mean)
+        step, mean = posterior.mean - mean, posterior.mean
+        offsets += variance * pull + slope @ step
+        if step @ information @ step < _CLOSE_ENOUGH:
             break
-    return Approximation(Normal(mean, covariance), offsets, variance, slope, information)
+    return Approximation(posterior, offsets, variance, slope, stand_in)

@@ -3,7 +3,7 @@
 An expert's effects are the mean effects, plus spread times deviation for the expert and for the
 expert's group. One sweep has three parts, each of which leaves the posterior as it is:
 
-1. `Mixture.update`, which leaves a normal prior.
+1. A stretch of all log-odds at once, and `Mixture.update`, which leaves a normal prior.
 2. Hamiltonian Monte Carlo on effects, spreads and deviations. Its mass is that normal prior's
    precision plus the answers' information, so a few leapfrog steps are enough.
 3. Moves that hold each expert's own effects still (Yu and Meng's interweaving). They mix well where
@@ -13,7 +13,7 @@ expert's group. One sweep has three parts, each of which leaves the posterior as
 import numpy as np
 
 from panelwise_analysis.bayes.likelihood import Likelihood, Singles
-from panelwise_analysis.bayes.mixture import Mixture
+from panelwise_analysis.bayes.mixture import Mixture, Weighing
 from panelwise_analysis.bayes.prior import Normal, Prior
 from panelwise_design.arrays import Floats, Ints
 
@@ -23,6 +23,8 @@ _MOST_STEPS = 64
 _SPREAD_MASS = 0.3
 """Given the deviations a spread is known far better than it is overall, so it is made light."""
 _ACCEPTANCE = 0.75
+_LEAST_STRETCH = 0.1
+"""Where the answers fix the scale more closely than this, the other moves are enough."""
 
 
 class Chains:
@@ -47,7 +49,7 @@ class Chains:
         noise = rng.normal(size=(count, width)) @ np.linalg.cholesky(start.covariance).T
         self.effects: Floats = start.mean + 1.5 * noise
         self.mixture = Mixture(prior, count, len(self.tiers), rng)
-        self.mixture.update(self.effects, None)
+        self.mixture.update(self.mixture.weigh(self.effects, None))
         self.spreads: Floats = self.mixture.unit * rng.uniform(0.1, 0.4, self.mixture.unit.shape)
         self.mixture.draw_shared(self.spreads)
         self.deviations = rng.standard_normal((self.tiers[-1].stop, count, width), np.float32)
@@ -69,7 +71,7 @@ class Chains:
 
     def sweep(self) -> float:
         """Move every chain once, and return the mean probability of accepting the trajectory."""
-        self.mixture.update(self.effects, self.spreads)
+        self.mixture.update(self._stretch_all())
         acceptance = self._hamiltonian_move()
         self.mixture.draw_shared(self.spreads)
         self._shift_effects()
@@ -98,6 +100,9 @@ class Chains:
     def _measure_information(self) -> None:
         weights = self._weights(self.effects, self._signed_sds(self.spreads), self.deviations)
         self._information, by_expert = self.likelihood.information(weights)
+        along = np.vecdot(self.effects @ self._information, self.effects).mean()
+        # Twice the standard deviation of the log of a stretch, to which the prior adds a little.
+        self._stretch = 2 / np.sqrt(along + 10)
         variances = (self.sds**2).mean(axis=0)
         by_tier = self._by_tier(by_expert.astype(np.float32))
         mass = np.concatenate([1 + v * own for v, own in zip(variances, by_tier, strict=True)])
@@ -105,6 +110,34 @@ class Chains:
         self._spread_information = _SPREAD_MASS * np.diag(
             self._to_effects**2 @ by_expert.sum(axis=0)
         )
+
+    def _stretch_all(self) -> Weighing:
+        """Multiply every effect and spread by one number, with the sizes summed out.
+
+        Few answers say little of how consistent the experts are. That is then the widest direction
+        of the posterior, and one that sizes and effects would only creep along in turns.
+        """
+        rng, count = self.rng, len(self.effects)
+        present = self.mixture.weigh(self.effects, self.spreads)
+        if self._stretch < _LEAST_STRETCH:
+            return present
+        # Short steps are of little use, so the proposal has a hump on either side.
+        log_ratio = self._stretch * rng.choice([-1, 1], count) * rng.normal(1, 0.3, count)
+        ratio = np.exp(log_ratio)[:, None]
+        effects, spreads = self.effects * ratio, self.spreads * ratio[..., None]
+        proposed = self.mixture.weigh(effects, spreads)
+        weights = self._weights(self.effects, self._signed_sds(self.spreads), self.deviations)
+        fit = self.likelihood.energy(weights) - self.likelihood.energy(weights * np.float32(ratio))
+        jacobian = (effects[0].size + spreads[0].size) * log_ratio
+        kept = (
+            -rng.exponential(size=count) > fit + proposed.log_prior - present.log_prior + jacobian
+        )
+        for new, old in zip(
+            (effects, spreads, *proposed), (self.effects, self.spreads, *present), strict=True
+        ):
+            new[kept] = old[kept]
+        self.effects, self.spreads = effects, spreads
+        return proposed
 
     def _hamiltonian_move(self) -> float:
         rng, mixture, count = self.rng, self.mixture, len(self.effects)

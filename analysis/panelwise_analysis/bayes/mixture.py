@@ -1,9 +1,20 @@
 """Gibbs updates of each block's shape and size, and of the settings that the blocks share."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from panelwise_analysis.bayes.prior import GROUP_SPREAD, Prior
 from panelwise_design.arrays import Floats, Ints
+
+
+class Weighing(NamedTuple):
+    density: Floats
+    """(C, B, S, Z) in proportion, within each block."""
+    size_settings: Floats
+    """(C, H) in proportion to their probability."""
+    log_prior: Floats
+    """(C,) up to a constant."""
 
 
 class Mixture:
@@ -25,8 +36,8 @@ class Mixture:
         covariance = np.diag(prior.own_spread**2) + np.outer(*[prior.shared_spread] * 2)
         self._relative_precision = np.linalg.inv(covariance)
 
-    def update(self, effects: Floats, spreads: Floats | None) -> None:
-        """Draw the settings with shapes and sizes summed out, and then the shapes and sizes."""
+    def weigh(self, effects: Floats, spreads: Floats | None) -> Weighing:
+        """Sum shapes and sizes out of the prior of (C, K) effects and their spreads."""
         prior = self.prior
         logs = prior.log_densities(effects)
         if spreads is not None:
@@ -34,17 +45,26 @@ class Mixture:
             centre = self.shared * prior.shared_spread / prior.own_spread
             square, cross = ((own * x).sum(axis=1)[:, :, None, None] for x in (own, centre))
             logs += (cross - 0.5 * square / prior.spread_unit) / prior.spread_unit - self._log_unit
+        top = logs.max(axis=(2, 3), keepdims=True)
         # The floor keeps underflow, which is slow, out of the exponential.
-        density = np.exp(np.maximum(logs - logs.max(axis=(2, 3), keepdims=True), -200.0))
+        density = np.exp(np.maximum(logs - top, -200.0))
         shapes = prior.shape_shares[:, :, self._shape_setting].transpose(2, 0, 1)
-        by_size = (shapes[:, :, None] @ density)[:, :, 0]
-        size_setting = self._draw_setting(by_size, prior.size_shares, prior.size_settings)
+        by_size = np.vecmat(shapes, density)
+        settings, offset = _by_setting(by_size, prior.size_shares, prior.size_settings)
+        total = top.sum(axis=(1, 2, 3)) + offset + np.log(settings.sum(axis=1))
+        return Weighing(density, settings, total)
+
+    def update(self, weighing: Weighing) -> None:
+        """Draw the settings with shapes and sizes summed out, and then the shapes and sizes."""
+        prior, density = self.prior, weighing.density
+        size_setting = self._draw(weighing.size_settings)
         density *= prior.size_shares[:, :, size_setting].transpose(2, 0, 1)[:, :, None]
         by_shape = density.sum(axis=3)
-        self._shape_setting = self._draw_setting(by_shape, prior.shape_shares, prior.shape_settings)
+        settings, _ = _by_setting(by_shape, prior.shape_shares, prior.shape_settings)
+        self._shape_setting = self._draw(settings)
         shapes = prior.shape_shares[:, :, self._shape_setting].transpose(2, 0, 1)
         self.shape = self._draw(by_shape * shapes)
-        size = self._draw(density[np.arange(len(effects))[:, None], self._blocks, self.shape])
+        size = self._draw(density[np.arange(len(density))[:, None], self._blocks, self.shape])
         self.unit = prior.spread_unit[self._blocks, self.shape, size][:, None] * self._tier_scale
         stretch, reach = (
             by[self._blocks, self.shape, size][:, prior.basis.block_of]
@@ -72,12 +92,18 @@ class Mixture:
         own = spreads / self.unit - self.shared * self.prior.shared_spread
         return -0.5 * (own / self.prior.own_spread) ** 2
 
-    def _draw_setting(self, density: Floats, shares: Floats, settings: Floats) -> Ints:
-        logs = np.log(density.transpose(1, 0, 2) @ shares + 1e-300).sum(axis=0)
-        return self._draw(settings * np.exp(logs - logs.max(axis=1, keepdims=True)))
-
     def _draw(self, weights: Floats) -> Ints:
         running = weights.cumsum(axis=-1)
         point = self.rng.random((*weights.shape[:-1], 1)) * running[..., -1:]
         drawn: Ints = (running < point).sum(axis=-1)
         return drawn
+
+
+def _by_setting(density: Floats, shares: Floats, settings: Floats) -> tuple[Floats, Floats]:
+    """(C, H) the weight of each setting, and the (C,) logarithm of what it was divided by."""
+    by_block = density.transpose(1, 0, 2) @ shares
+    # A logarithm for every few blocks: one for each is slow, and one for all could underflow.
+    starts = range(0, len(by_block), 8)
+    logs = np.sum([np.log(by_block[b : b + 8].prod(axis=0) + 1e-300) for b in starts], axis=0)
+    top = logs.max(axis=1)
+    return settings * np.exp(np.maximum(logs - top[:, None], -200.0)), top

@@ -63,7 +63,7 @@ def sample_posterior(
     """The posterior once it has converged, or else at the limit of the run."""
     basis = prior.basis
     rows = basis.rows(answers.values, answers.choice)
-    start = approximate(prior.moments, rows, answers.expert, answers.experts, basis.leniency)
+    start = approximate(prior, rows, answers.expert, answers.experts)
     group = np.unique(answers.groups or (), return_inverse=True)[1] if by_group(answers) else None
     count = 4 if rows.size > _LARGE else 8
     likelihood = Likelihood(rows, answers.expert)

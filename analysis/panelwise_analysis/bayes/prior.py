@@ -6,7 +6,6 @@ and that are learned from the answers. docs/methods/bayes.md gives the reasons f
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -16,20 +15,23 @@ from panelwise_design.arrays import Floats
 
 SIZES = np.geomspace(0.03, 10.0, 24)
 """The standard deviations in log-odds that a factor's contribution can have."""
-TOTAL_SIZE, TOTAL_SIZE_LOG_SD = 2.0, 0.8
+TOTAL_SIZE, TOTAL_SIZE_LOG_SD = 2.0, 0.55
 CONSTANT_SD = 2.5
 STEP_VARIATION = 0.7
 """The standard deviation of one ordered factor's steps, over their mean."""
 INTERACTION_SIZE = 1 / 3
 LENIENCY_SPREAD = 1.0
-SHARED_SPREAD, OWN_SPREAD, SPREAD_FLOOR = 0.35, 0.2, 0.25
+SHARED_SPREAD, OWN_SPREAD, SPREAD_FLOOR = 0.3, 0.15, 0.25
 """Experts differ on a factor by |shared + own| times (its size + the floor)."""
 GROUP_SPREAD = 0.7
 """The prior spread between groups, over that between experts."""
 
 RISING, FALLING, FREE = 0, 1, 2
-_SIZE_LOG_SDS = (0.4, 0.75, 1.2)
+_SIZE_LOG_SDS = (0.35, 0.65, 1.0)
 _IDLE_SHARES = (0.03, 0.25)
+_KIND_GAPS = np.linspace(-1.5, 1.5, 5)
+_KIND_GAP_SD = 0.8
+"""Of the log size of factors with several weights less that of factors with one: either way."""
 _IDLE_INTERACTIONS = 0.3
 _IDLE_SIZE = 0.035
 _LEAN = np.clip(np.log(SIZES / 0.04) / np.log(0.12 / 0.04), 0.0, 1.0)
@@ -53,7 +55,7 @@ class Normal:
     covariance: Floats
 
 
-Borrowed = Mapping[str, tuple[Normal, Normal]]
+Borrowed = Mapping[str, tuple[Normal, ...]]
 """For each factor that another study shares: its effects if close to that study's, and if loose."""
 
 
@@ -111,19 +113,19 @@ class Prior:
         densities: Floats = (linear * self.reach - 0.5 * square) / self.stretch**2
         return densities + self._log_constant
 
-    @cached_property
-    def moments(self) -> Normal:
-        """The mean and, block by block, the covariance of the effects."""
-        shapes = self.shape_shares @ self.shape_settings
-        shares = shapes[:, :, None] * (self.size_shares @ self.size_settings)[:, None]
-        first, second, variance = (
-            (shares * by).sum(axis=2)[self.basis.block_of].T
-            for by in (self.reach, self.reach**2, self.stretch**2)
+    def draw(self, rng: np.random.Generator) -> Floats:
+        """(K,) effects."""
+        size_setting, shape_setting = (
+            rng.choice(len(p), p=p) for p in (self.size_settings, self.shape_settings)
         )
-        mean = (first * self.mean).sum(axis=0)
-        covariance = (variance[:, :, None] * self.covariance).sum(axis=0)
-        covariance += (second * self.mean).T @ self.mean - np.outer(mean, mean)
-        return Normal(mean, covariance * (self.basis.membership @ self.basis.membership.T))
+        effects = np.empty(self.basis.width)
+        for b, block in enumerate(self.basis.blocks):
+            s = rng.choice(len(self.mean), p=self.shape_shares[b, :, shape_setting])
+            z = rng.choice(len(SIZES), p=self.size_shares[b, :, size_setting])
+            own = block.columns
+            noise = np.linalg.cholesky(self.covariance[s, own, own]) @ rng.normal(size=block.width)
+            effects[own] = self.reach[b, s, z] * self.mean[s, own] + self.stretch[b, s, z] * noise
+        return effects
 
 
 def _shapes(block: Block) -> tuple[Normal, ...]:
@@ -151,24 +153,31 @@ def _spread_shape(block: Block) -> Floats:
     return shape / np.linalg.norm(shape)
 
 
-def _log_normal(median: float, log_sd: float) -> Floats:
+def _log_normal(median: Floats | float, log_sd: Floats | float) -> Floats:
+    """(..., Z) from a median and a standard deviation that have a last axis of length 1."""
     shares: Floats = np.exp(-0.5 * (np.log(SIZES / median) / log_sd) ** 2)
-    return shares / shares.sum()
+    return shares / shares.sum(axis=-1, keepdims=True)
 
 
 def _size_shares(blocks: tuple[Block, ...]) -> tuple[Floats, Floats]:
-    factors = sum(block.role == "factor" for block in blocks)
+    several = np.array([block.width > 1 for block in blocks if block.factor])
+    gaps = _KIND_GAPS if several.any() and not several.all() else [0.0]
+    grid = product(np.linspace(-3.5, 3.5, 11), _SIZE_LOG_SDS, _IDLE_SHARES, gaps)
+    z, log_sd, idle, gap = np.array(list(grid)).T[..., None]
+    settings = np.exp(-0.5 * (z**2 + (gap / _KIND_GAP_SD) ** 2))[:, 0]
+    # The median at which the factors' mean squares add up to the square of the total.
+    count = np.exp(2 * gap * several).sum(axis=1, keepdims=True) * (1 - idle)
+    total = TOTAL_SIZE * np.exp(TOTAL_SIZE_LOG_SD * z)
+    median = total / np.sqrt(count) * np.exp(-(log_sd**2))
     idle_sizes = _log_normal(_IDLE_SIZE, 0.5)
-    settings, main, crossed = [], [], []
-    for z, log_sd, idle in product(np.linspace(-3, 3, 17), _SIZE_LOG_SDS, _IDLE_SHARES):
-        total = TOTAL_SIZE * np.exp(TOTAL_SIZE_LOG_SD * z)
-        median = total / np.sqrt(factors) * np.exp(-0.5 * log_sd**2)
-        settings.append(np.exp(-0.5 * z * z))
-        main.append((1 - idle) * _log_normal(median, log_sd) + idle * idle_sizes)
-        active = _log_normal(median * INTERACTION_SIZE, _SIZE_LOG_SDS[-1])
-        crossed.append((1 - _IDLE_INTERACTIONS) * active + _IDLE_INTERACTIONS * idle_sizes)
-    shares = np.array([crossed if block.role == "interaction" else main for block in blocks])
-    return np.array(settings) / sum(settings), np.ascontiguousarray(shares.transpose(0, 2, 1))
+    one, more = (
+        (1 - idle) * _log_normal(m, log_sd) + idle * idle_sizes
+        for m in (median, median * np.exp(gap))
+    )
+    crossed = _log_normal(INTERACTION_SIZE * total / np.sqrt(len(several)), 1.0)
+    crossed = (1 - _IDLE_INTERACTIONS) * crossed + _IDLE_INTERACTIONS * idle_sizes
+    shares = [crossed if b.role == "interaction" else more if b.width > 1 else one for b in blocks]
+    return settings / settings.sum(), np.ascontiguousarray(np.transpose(shares, (0, 2, 1)))
 
 
 def _shape_shares(blocks: tuple[Block, ...], borrowed: Borrowed) -> tuple[Floats, Floats]:

@@ -1,0 +1,64 @@
+"""The normal prior that acts as the mixture does, given what the answers say.
+
+This is expectation propagation, with the effects within a block taken to be independent.
+"""
+
+import numpy as np
+
+from panelwise_analysis.bayes.prior import Prior
+from panelwise_design.arrays import Floats
+
+_WEAKEST = 0.5
+"""A stand-in has at least this much of the whole mixture's precision, which keeps it proper."""
+
+
+class StandIn:
+    """Independent normals for the K effects, improved by each `update`."""
+
+    def __init__(self, prior: Prior):
+        self._prior, own = prior, prior.basis.block_of
+        self._mean = prior.reach[own] * prior.mean.T[:, :, None]
+        self._variance = prior.stretch[own] ** 2 * prior.covariance.diagonal(0, 1, 2).T[:, :, None]
+        shares = self._shares(np.ones_like(prior.stretch))[own]
+        mean, variance = _moments(shares, self._mean, self._variance)
+        self.precision, self.pull = 1 / variance, mean / variance
+        self._least = _WEAKEST * self.precision
+
+    def update(self, mean: Floats, variance: Floats) -> None:
+        """From the posterior's (K,) means and variances under the present stand-in."""
+        basis = self._prior.basis
+        # What the answers, and the other effects' priors, say of each effect.
+        precision = np.maximum(1 / variance - self.precision, 1e-6)
+        pull = mean / variance - self.pull
+        p, h = precision[:, None, None], pull[:, None, None]
+        kept = 1 / (1 + p * self._variance)
+        means = kept * (self._mean + h * self._variance)
+        logs = 0.5 * (np.log(kept) + (h - p * self._mean) * means + h * self._mean)
+        logs = (basis.membership.T @ logs.reshape(len(mean), -1)).reshape(-1, *logs.shape[1:])
+        evidence = np.exp(np.maximum(logs - logs.max(axis=(1, 2), keepdims=True), -200.0))
+        shares = self._shares(evidence)[basis.block_of]
+        mean, variance = _moments(shares, means, kept * self._variance)
+        self.precision = np.maximum(1 / variance - precision, self._least)
+        self.pull = mean * (precision + self.precision) - pull
+
+    def _shares(self, evidence: Floats) -> Floats:
+        """(B, S, Z) the probability of each shape and size, given its (B, S, Z) likelihood."""
+        prior = self._prior
+        shapes = prior.shape_shares @ prior.shape_settings
+        sizes = _averaged(np.vecmat(shapes, evidence), prior.size_shares, prior.size_settings)
+        shapes = _averaged(np.matvec(evidence, sizes), prior.shape_shares, prior.shape_settings)
+        shares: Floats = evidence * shapes[:, :, None] * sizes[:, None]
+        return shares / shares.sum(axis=(1, 2), keepdims=True)
+
+
+def _averaged(evidence: Floats, shares: Floats, settings: Floats) -> Floats:
+    """Each block's prior shares, averaged over the settings that the other blocks suggest."""
+    logs = np.log(np.vecmat(evidence, shares) + 1e-300)
+    others = logs.sum(axis=0) - logs
+    averaged: Floats = np.matvec(shares, settings * np.exp(others - others.max(axis=1)[:, None]))
+    return averaged
+
+
+def _moments(shares: Floats, means: Floats, variances: Floats) -> tuple[Floats, Floats]:
+    mean = (shares * means).sum(axis=(1, 2))
+    return mean, (shares * (variances + means**2)).sum(axis=(1, 2)) - mean**2
