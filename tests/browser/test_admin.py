@@ -137,5 +137,5 @@ def test_a_study_starts_from_a_table_of_answers_and_moves_as_an_archive(
     page.goto("/new-study")
     upload(page, "Archive", "study.zip", archive)
     press(page, "Bring in the study")
-    page.wait_for_url(f"**{base}/results")
+    page.wait_for_url(f"**{base}/results/models")
     assert admin.get(f"{base}/progress")["answers"] == 36

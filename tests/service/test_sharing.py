@@ -101,6 +101,7 @@ def test_a_draft_can_be_exported_and_moved(api):
 
 def test_a_moved_study_gives_the_same_answers_and_assessments(api, database, fielded):
     expert, model = fielded
+    rule = api.job("/studies/ward/rules", {"method": "fft"})
 
     def seen():
         experts = api.get("/studies/ward/experts")["items"]
@@ -109,6 +110,7 @@ def test_a_moved_study_gives_the_same_answers_and_assessments(api, database, fie
             api.post("/studies/ward/assessments", CASE),
             api.get(f"/studies/ward/models/{model['id']}/panel"),
             [own | {"token": bool(own["token"]), "link": None} for own in experts],
+            api.get(f"/studies/ward/rules/{rule['id']}"),
             row_counts(database),
         )
 
@@ -187,6 +189,7 @@ def test_a_faulty_archive_is_refused_whole(api, database, fielded, monkeypatch):
         (changed(files, "experts", {"number": 2**40}), "number"),
         (changed(files, "showings", {"expert_id": bystander}), "outside the archive"),
         (changed(files, "showings", {"choice": 2}), "not one of the study's"),
+        (changed(files, "showings", {"position": 99}), "a gap"),
         (changed(files, "showings", {"scenario": ""}), "not whole"),
         (changed(files, "showings", {"scenario": no_level}), "no level of fever"),
         (changed(files, "jobs", {"status": "queued"}), "cannot be moved"),

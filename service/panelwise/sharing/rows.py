@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, ForeignKey, Table, and_, or_, select
 from panelwise.database.schema import metadata
 from panelwise.database.types import Base
 
-STAY_BEHIND = ("decisions", "cds_outcomes", "keys")
+STAY_BEHIND = ("decisions", "decision_settings", "cds_outcomes", "keys")
 """Tables about patients, and credentials. What refers only to these stays behind with them."""
 JOBS_THAT_STAY = ("candidate",)
 """Kinds of job that work on real decisions."""

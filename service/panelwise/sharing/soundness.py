@@ -1,7 +1,7 @@
 """Whether a study from an archive is one that this installation could have made."""
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from panelwise.database.types import unpack
@@ -11,9 +11,10 @@ from panelwise.experts.schemas import ExpertChanges
 from panelwise.experts.service import MOST_EXPERTS
 from panelwise.experts.tables import Expert
 from panelwise.jobs.answers import kept_answers
-from panelwise.jobs.service import get_job
+from panelwise.jobs.service import JobView, get_job, job_document
 from panelwise.jobs.tables import Job
 from panelwise.language import translator
+from panelwise.models.schemas import ComparisonView, SuggestionsView
 from panelwise.models.service import model_outcome
 from panelwise.rules.service import RULE, rule_outcome
 from panelwise.studies.tables import StudyRow
@@ -26,6 +27,11 @@ from panelwise_design import InputError, Study, parse_study
 from panelwise_design.arrays import Floats
 from panelwise_design.designs import scenario_levels
 from panelwise_design.evaluation import DesignReport
+
+_VIEWS: dict[str, type[JobView]] = {
+    "model comparison": ComparisonView,
+    "suggestions": SuggestionsView,
+}
 
 
 def damaged(fault: str) -> InputError:
@@ -68,6 +74,9 @@ def _experts(session: Session, row: StudyRow) -> None:
         ExpertChanges.model_validate(expert, from_attributes=True)
         _require(1 <= expert.number <= MOST_EXPERTS, "a number is out of range")
         _require(0 <= (expert.block or 0) < blocks, "a block is not in the design")
+    ends = select(func.min(Showing.position), func.max(Showing.position) + 1 - func.count())
+    ends = ends.join(Expert).where(Expert.study_id == row.id).group_by(Showing.expert_id)
+    _require(not any(map(any, session.execute(ends))), "an expert's scenarios have a gap")
     columns = select(Showing.scenario, Showing.choice, Showing.seconds).join(Expert)
     shown = session.execute(columns.where(Expert.study_id == row.id)).all()
     size = np.prod(study.scenario_shape)
@@ -82,7 +91,7 @@ def _answers(study: Study, values: Floats, choices: list[int]) -> None:
     for f, factor in enumerate(study.factors):
         own, levels = values[..., f], factor.level_values
         between = (levels.min() <= own) & (own <= levels.max())
-        allowed = between if factor.numeric else np.isin(own, levels)
+        allowed = between if factor.continuous else np.isin(own, levels)
         _require(allowed.all(), f"a scenario has no level of {factor.id}")
 
 
@@ -102,6 +111,8 @@ def _jobs(session: Session, row: StudyRow) -> None:
                 PanelReport.model_validate(job.about_experts)
         elif job.kind == RULE:
             job.summary = job.summary | rule_outcome(parse_rule(job.result)).summary
+        elif job.kind in _VIEWS:
+            _VIEWS[job.kind].model_validate(job_document(job))
 
 
 def _design(job: Job) -> None:

@@ -19,7 +19,7 @@ const loaded = draftOf(given.document, given.constraints);
 const saved = studyOf(loaded);
 const kept = JSON.parse(localStorage.getItem(shelf));
 const { draft, revision } = kept ?? { draft: loaded, revision: given.revision };
-const state = { positions: [], seed: 0, showFaults: Boolean(id), leaving: false, checks: 0, timer: 0 };
+const state = { positions: [], seed: 0, refused: false, leaving: false, checks: 0, timer: 0 };
 const unsaved = () => !same(studyOf(draft), saved);
 
 function drawRelations(except) {
@@ -67,8 +67,11 @@ async function check() {
     state.positions = result.scenario;
     result.constraints.forEach(({ words }, r) => part(`rule-${r}-words`)?.replaceChildren((draft.rules[r].words = words)));
     drawPreview();
-    clearProblem(form);
-  } else if (state.showFaults) showFaults(new Problem({ errors: result.problems }), false);
+  }
+  // Until a save is refused, a field that is merely not filled in yet is no fault.
+  const errors = result.problems.filter(({ field }) => state.refused || /^(forbid|interactions)|coding|accepts/.test(field));
+  if (errors.length) showFaults(new Problem({ errors }), false);
+  else clearProblem(form);
 }
 
 function showFaults(problem, focus) {
@@ -105,7 +108,7 @@ async function save(onward, basis) {
       return;
     }
     if (problem.status === 401) problem.errors = [{ field: "", message: "Your session has ended. Reload the page and sign in: your changes are kept." }];
-    state.showFaults = true;
+    state.refused = true;
     showFaults(problem, true);
   }
 }
@@ -159,3 +162,4 @@ part("delete")?.addEventListener("api:done", () => {
 part("restored").hidden = !kept;
 for (const factor of draft.factors) if (!factor.keys.id) unfold(factor);
 draw();
+part(location.hash.slice(1))?.scrollIntoView();
