@@ -12,6 +12,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks.tables import print_table
 from panelwise_analysis.assessor import Assessor
 from panelwise_analysis.cases import random_cases
+from panelwise_analysis.fitting import checked_choices, maximise_likelihood
+from panelwise_analysis.options import FitOptions
 from panelwise_analysis.simulation import SimulatedPanel
 from panelwise_analysis.suggestions import suggest_terms
 from panelwise_design import Coding, InputError
@@ -89,13 +91,19 @@ def logit():
     print_table(["Panel", *covered, *errors], logit_rows())
 
 
+def estimated(panel, kind, **options):
+    """The tables alone: the held-out refits of a whole fit would take most of the time."""
+    choices = checked_choices(panel.study, panel.answers)
+    return maximise_likelihood(choices, FitOptions(model=kind, **options))
+
+
 def kind_row(name, experts, panels=100):
     weights, own, failed = [], [], 0
     for seed in range(panels):
         panel = known_panel(name, experts, seed)
         try:
             options = {"classes": 2} if name == "latent" else {}
-            model = fitted(panel.study, panel.answers, panel.kind, **options)
+            model = estimated(panel, panel.kind, **options)
         except InputError:
             failed += 1
             continue
@@ -114,7 +122,7 @@ def kinds():
 def classes():
     def row(name, experts):
         panels = (known_panel(name, experts, seed) for seed in range(40))
-        found = np.array([len(fitted(p.study, p.answers, "latent").classes) for p in panels])
+        found = np.array([len(estimated(p, "latent").classes) for p in panels])
         return [name, str(experts), np.mean(found == 1), np.mean(found == 2), np.mean(found > 2)]
 
     rows = (row(name, n) for name in ("regret", "latent", "mixed, yes/no") for n in (15, 60))

@@ -16,9 +16,7 @@ def linearity_tests(choices: Choices, weights: Floats) -> list[Linearity]:
     for f, factor in enumerate(choices.coding.study.factors):
         if (freed := with_free_levels(choices, f)) is None:
             continue
-        test, reason = None, "the scenarios cannot tell its levels from the other weights"
-        if len(freed.terms) > len(choices.terms):
-            test, reason = added_columns_test(freed, weights)
+        test, reason = added_columns_test(freed, weights)
         tests.append(Linearity(factor=factor.id, coding=factor.coding, test=test, reason=reason))
     return tests
 
@@ -45,6 +43,8 @@ def with_free_levels(choices: Choices, f: int) -> Choices | None:
 def added_columns_test(wider: Choices, weights: Floats) -> tuple[JointTest | None, str | None]:
     """The clustered test of the columns beyond `weights`, or else why there is none."""
     added = np.arange(len(weights), len(wider.terms))
+    if not len(added):
+        return None, "the scenarios cannot tell its levels from the other weights"
     try:
         fitted, firth = refit_logit(wider.x, wider.counts, np.append(weights, np.zeros(len(added))))
         at = Softmax.linear(wider.x, wider.counts, fitted)

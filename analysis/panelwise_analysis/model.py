@@ -16,6 +16,11 @@ from panelwise_design.study import Level
 from panelwise_design.validation import place
 
 FORMAT = 1
+_RULES: dict[str, type[Nested | Regret | Taboo]] = {
+    "nested": Nested,
+    "regret": Regret,
+    "taboo": Taboo,
+}
 
 Estimator = Literal["ml", "firth", "bayes", "imported"]
 
@@ -317,7 +322,7 @@ def _faults(model: Model) -> Iterator[tuple[str, str]]:
 
 
 def _own_terms(model: Model) -> list[str] | None:
-    rule = {"nested": Nested, "regret": Regret, "taboo": Taboo}.get(model.model)
+    rule = _RULES.get(model.model)
     try:
         return list(rule(Coding(model.study)).terms) if rule else []
     except InputError:

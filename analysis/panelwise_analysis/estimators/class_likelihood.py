@@ -95,7 +95,7 @@ class ClassLikelihood:
             membership.log_likelihood[self.experts].sum()
             + (self.imaginary * membership.log_probabilities).sum(),
             np.append([fit.gradient for fit in fits], (members - members.sum() * shares)[1:]),
-            known - np.tensordot(lost, lost, [(0, 1), (0, 1)]),
+            known - np.tensordot(lost, lost, ((0, 1), (0, 1))),
         )
 
     def scores_given_class(self, fits: list[Softmax], shares: Floats) -> Floats:

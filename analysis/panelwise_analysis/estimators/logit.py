@@ -58,7 +58,8 @@ class Softmax:
     @cached_property
     def expected(self) -> Floats:
         """(S, J) the counts that the probabilities predict."""
-        return self.counts.sum(axis=1, keepdims=True) * self.probabilities
+        answers: Floats = self.counts.sum(axis=1, keepdims=True)
+        return answers * self.probabilities
 
     @cached_property
     def information(self) -> Floats:
@@ -127,7 +128,7 @@ def is_surely_finite(x: Floats, counts: Floats, weights: Floats) -> bool:
     if np.abs(shift[at.expected > 0]).max() > 0.1:
         return False
     # Probabilities lost in rounding prove nothing, so the rest must span the weights.
-    solid = at.counts.any(axis=1)[:, None] & (at.probabilities > 1e-8)
+    solid = (at.expected > 0) & (at.probabilities > 1e-8)
     likeliest = x[np.arange(len(x)), at.utilities.argmax(axis=1)]
     contrasts = (x - likeliest[:, None])[solid]
     return is_positive_definite(contrasts.T @ contrasts)
@@ -144,12 +145,15 @@ def refit_logit(x: Floats, counts: Floats, start: Floats | None = None) -> tuple
 def independent_columns(x: Floats) -> list[int]:
     """The columns of (S, J, K) that the earlier ones do not determine."""
     contrasts = (x[:, 1:] - x[:, :1]).reshape(-1, x.shape[-1])
-    triangle = np.linalg.qr(contrasts, mode="r")
+    triangle = np.asarray(np.linalg.qr(contrasts, mode="r"))
+    least = 1e-7 * np.linalg.norm(triangle, axis=0)
+    if len(triangle) == len(least) and (np.abs(np.diag(triangle)) > least).all():
+        return list(range(len(least)))
     basis, kept = np.zeros((len(triangle), 0)), []
     for k, column in enumerate(triangle.T):
         rest = column - basis @ (basis.T @ column)
         rest -= basis @ (basis.T @ rest)
-        if (size := np.linalg.norm(rest)) > 1e-7 * np.linalg.norm(column):
+        if (size := np.linalg.norm(rest)) > least[k]:
             basis = np.column_stack([basis, rest / size])
             kept.append(k)
     return kept

@@ -28,7 +28,7 @@ class Nodes:
 
     @property
     def count(self) -> int:
-        return self.points.shape[2]
+        return len(self.log_weights[0])
 
     def of(self, experts: Ints) -> tuple[Floats, Floats]:
         turn = experts % len(self.points)

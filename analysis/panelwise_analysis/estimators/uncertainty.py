@@ -80,7 +80,7 @@ class Uncertainty:
         for p, needed in enumerate(np.square(self.se * widen)):
             along = self.classical[p] / self.classical[p, p]
             matrix = matrix + max(needed - matrix[p, p], 0) * np.outer(along, along)
-        return matrix
+        return np.asarray(matrix)
 
     def _floor(self, parameters: Ints) -> Floats:
         block = np.ix_(parameters, parameters)
@@ -135,7 +135,8 @@ class Uncertainty:
             squares = special.chdtri(self.joint_df, (np.arange(half) + 0.5) / half)
             normal *= np.sqrt(self.joint_df / squares)[:, None]
         offsets = normal @ matrix_root(self.matrix).T
-        return estimates + np.concatenate([offsets, -offsets])
+        drawn: Floats = estimates + np.concatenate([offsets, -offsets])
+        return drawn
 
     def notes(self, names: list[str], unit: str | None) -> list[Note]:
         notes = []
