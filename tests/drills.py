@@ -6,7 +6,8 @@ import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
+from pathlib import Path
 
 import httpx2
 from sqlalchemy import select
@@ -161,13 +162,24 @@ def outage(server, take_away, give_back):
     api.job(f"/studies/{study}/designs", {"scenarios": 9})
 
 
-def start_together(url, folder):
+def move_the_file(server):
+    file = Path(server.database_url.removeprefix("sqlite:///"))
+    away = file.with_name("away")
+    outage(server, lambda: file.rename(away), lambda: away.rename(file))
+
+
+@contextmanager
+def started_together(url, folder):
     servers = [Server(url, folder / f"server-{n}.log") for n in range(2)]
     for server in servers:
         server.launch()
-    for server in servers:
-        server.wait()
-    return servers
+    try:
+        for server in servers:
+            server.wait()
+        yield servers
+    finally:
+        for server in servers:
+            server.stop()
 
 
 def share_a_database(servers, jobs):

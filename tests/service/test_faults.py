@@ -1,7 +1,6 @@
 """Short forms of the drills that `python -m benchmarks.faults` runs in full."""
 
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -28,9 +27,7 @@ def test_a_database_that_is_away_or_full_gives_503_and_recovers(server, request)
         postgres = request.getfixturevalue("postgres")
         drills.outage(server, postgres.stop, postgres.start)
         return
-    file = Path(server.database_url.removeprefix("sqlite:///"))
-    away = file.with_name("away")
-    drills.outage(server, lambda: file.rename(away), lambda: away.rename(file))
+    drills.move_the_file(server)
 
     need(sys.platform == "linux", "a running process's file size can be limited on Linux only")
     import resource
@@ -42,13 +39,9 @@ def test_a_database_that_is_away_or_full_gives_503_and_recovers(server, request)
 
 
 def test_two_servers_migrate_once_run_each_job_once_and_store_each_answer_once(blank_url, tmp_path):
-    servers = drills.start_together(blank_url, tmp_path)
-    try:
+    with drills.started_together(blank_url, tmp_path) as servers:
         drills.share_a_database(servers, jobs=4)
         drills.Crowd(servers, experts=12, scenarios=6, method="adaptive").start().finish()
-    finally:
-        for server in servers:
-            server.stop()
     assert not [server.output for server in servers if "Traceback" in server.output]
 
 

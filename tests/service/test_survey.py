@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from panelwise.survey import enrolment
 from tests.installation import SMALL
 from tests.support import study_document
 
@@ -191,3 +192,14 @@ def test_the_open_link_enrols_until_it_is_switched_off(api):
     visitor.get("/survey/next", expect=401)
     api.patch("/studies/ward/settings", {"enrolment": False})
     visitor.post("/enrolment", {"name": "expert-b"}, expect=401)
+
+
+def test_a_hospital_can_enrol_from_one_address_and_a_flood_cannot(api, monkeypatch):
+    assert enrolment.FROM_ONE_ADDRESS >= 60
+    monkeypatch.setattr(enrolment, "FROM_ONE_ADDRESS", 60)
+    api.post("/studies", SMALL)
+    link = api.patch("/studies/ward/settings", {"enrolment": True})["enrolment_link"]
+    visitor = api.using(link.partition("#")[2])
+    for number, status in enumerate([201] * 60 + [429]):
+        claimed = {"X-Forwarded-For": f"192.0.2.{number}"}
+        visitor.post("/enrolment", {"name": f"expert-{number}"}, headers=claimed, expect=status)

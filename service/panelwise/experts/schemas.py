@@ -23,6 +23,7 @@ class NewExpert(Enrolment):
         default="", description="A second expert. The pair share one link and count as one."
     )
     pilot: bool = Field(default=False, description="Their answers stay out of fits and adaptation.")
+    simulated: bool = Field(default=False, description="Models of their answers then say so.")
 
 
 class ExpertChanges(Body):

@@ -43,7 +43,7 @@ def choose(
         ]
         return Chosen(unpack(again.scenario), again.number)
     if design.fixed:
-        index = int(_order(design, expert.block or 0, expert.number)[position])
+        index = int(_order(design, expert.block or 0, expert.id)[position])
         return Chosen(design.study.values(design.fixed.levels[index]), index + 1)
     study = design.study
     own = study.levels(scenario_values(study, [showing.scenario for showing in shown]))
@@ -65,7 +65,9 @@ def _history(session: Session, study: Study, study_id: str) -> History:
 def preview_values(design: StoredDesign) -> Floats:
     """The scenarios of a first expert."""
     if design.fixed:
-        values = design.study.values(design.fixed.levels[_order(design, block=0, expert=1)])
+        values = design.study.values(
+            design.fixed.levels[_order(design, block=0, expert_id="preview")]
+        )
     else:
         values = _unanswered_run(design)
     return np.concatenate([values, values[_repeated(len(values), design.settings.repeats)]])
@@ -83,10 +85,10 @@ def _unanswered_run(design: StoredDesign) -> Floats:
     return study.values(levels)
 
 
-def _order(design: StoredDesign, block: int, expert: int) -> Ints:
-    """The block's scenarios, shuffled for this expert."""
+def _order(design: StoredDesign, block: int, expert_id: str) -> Ints:
+    """The block's scenarios, shuffled for this expert in a way that does not betray their number."""
     assert design.fixed
-    rng = np.random.default_rng([design.settings.seed, expert])
+    rng = np.random.default_rng([design.settings.seed, *expert_id.encode()])
     return rng.permutation(np.flatnonzero(design.fixed.block == block))
 
 

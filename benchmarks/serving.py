@@ -1,0 +1,143 @@
+"""The server under load: `python -m benchmarks.serving`. It needs `wrk` on the PATH."""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx2
+import numpy as np
+
+from benchmarks.tables import print_table
+from panelwise.assessments.cases import case_of
+from panelwise_analysis.cases import random_cases
+from tests import drills
+from tests.installation import Server, nec_weights, simulated_table
+from tests.postgres import free_port
+from tests.support import load_study, study_document
+
+ROUNDS, SECONDS, CLIENTS = 3, 4, 16
+SCRIPT = """
+wrk.method = "POST"
+wrk.headers["Content-Type"] = "application/json"
+wrk.headers["Authorization"] = "Bearer %s"
+local bodies, requests, n = {%s}, {}, 0
+init = function() for i, body in ipairs(bodies) do requests[i] = wrk.format(nil, nil, nil, body) end end
+request = function() n = n %% #requests + 1 return requests[n] end
+done = function(summary, latency)
+  io.write(string.format("result %%f %%f\\n", summary.requests / summary.duration * 1e6, latency:percentile(99) / 1e3))
+end
+"""  # noqa: E501
+
+
+def load(url, script):
+    """Requests a second, and the 99th percentile in milliseconds."""
+    command = ["wrk", "-t1", f"-c{CLIENTS}", f"-d{SECONDS}s", "-s", script, url]
+    output = subprocess.check_output(command, text=True)
+    assert "Non-2xx" not in output, output
+    return [float(figure) for figure in re.search(r"result (\S+) (\S+)", output).groups()]
+
+
+def answers_up(url):
+    try:
+        return httpx2.post(url).is_success
+    except httpx2.TransportError:
+        return False
+
+
+def assessment_rows(server, api, folder):
+    study = load_study("nec")
+    cases = [json.dumps({"case": case_of(study, row)}) for row in random_cases(study, 1000)]
+    key = api.post("/keys", {"scope": "assess"})["key"]
+    (script := folder / "cases.lua").write_text(SCRIPT % (key, ",".join(f"[[{c}]]" for c in cases)))
+    urls = {}
+    for estimator in ("bayes", "ml"):
+        document = study_document("nec") | {"id": estimator}
+        api.post("/studies", document)
+        api.add_answers(document, nec_weights(), experts=15, scenarios=60)
+        model = api.job(f"/studies/{estimator}/models", {"estimator": estimator})
+        api.post(f"/studies/{estimator}/publish", {"model": model["id"]})
+        urls[f"Panelwise, `{estimator}`"] = f"{server.url}/api/v1/studies/{estimator}/assessments"
+    port = free_port()
+    urls["statsmodels' `get_prediction`"] = f"http://127.0.0.1:{port}/statsmodels"
+    urls["An empty route"] = empty = f"http://127.0.0.1:{port}/empty"
+    peer = ["benchmarks.plain_routes:app", "--port", str(port), "--log-level", "warning"]
+    with subprocess.Popen([sys.executable, "-m", "uvicorn", *peer]) as process:
+        try:
+            drills.until(lambda: answers_up(empty))
+            runs = [[load(url, script) for url in urls.values()] for _ in range(ROUNDS)]
+        finally:
+            process.terminate()
+    medians = np.median(runs, axis=0)
+    for name, (rate, slow) in zip(urls, medians, strict=True):
+        ratios = (f"{rate / other:.2f}" for other in medians[-2:, 0])
+        yield [name, f"{rate:,.0f}", *ratios, f"{slow:.1f} ms"]
+
+
+def timed(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def survey_times(api, study, going_on):
+    """Seconds for each request of experts who answer one after another."""
+    times = []
+    while going_on(times):
+        me = api.using(api.invite(study)["token"])
+        times.append(api.client.get("/survey").elapsed.total_seconds())
+        while going_on(times):
+            reply = me.send("GET", "/survey/next")
+            if not (scenario := reply.json()["scenario"]):
+                break
+            answer = {"answer": ["no", "yes"][len(times) % 3 % 2]}
+            saved = me.send("PUT", f"/survey/answers/{scenario['id']}", answer)
+            times += [reply.elapsed.total_seconds(), saved.elapsed.total_seconds()]
+    return times
+
+
+def spread(times):
+    return "95% within {:.0f} ms, slowest {:.0f} ms".format(*np.percentile(times, [95, 100]) * 1e3)
+
+
+def study_rows(api):
+    for experts in (60, 1000):
+        document = study_document("nec") | {"id": f"of-{experts}"}
+        path, table = (
+            f"/studies/{document['id']}",
+            simulated_table(document, nec_weights(), experts, 35),
+        )
+        api.open_study(document, scenarios=35, method="adaptive")
+        page = {"url": f"{path}/results", "headers": {"Authorization": f"Bearer {api.key}"}}
+        steps = [
+            timed(lambda path=path, table=table: api.post(f"{path}/answers", content=table)),
+            timed(lambda path=path: api.job(f"{path}/models")),
+            timed(lambda page=page: api.client.get(**page).raise_for_status()),
+        ]
+        yield [
+            f"{experts:,} experts × 35: import, default fit, results page",
+            "{:.2f} s + {:.2f} s + {:.2f} s = {:.1f} s".format(*steps, sum(steps)),
+        ]
+        times = survey_times(api, document["id"], lambda times: len(times) < 280)
+        yield [f"The adaptive survey, after {experts * 35:,} answers", spread(times)]
+    api.open_study(study_document("nec"), scenarios=35)
+    with ThreadPoolExecutor(1) as pool:
+        fit = pool.submit(api.job, f"{path}/models")
+        times = survey_times(api, "nec", lambda _: not fit.done())
+    fit.result()
+    yield ["A survey while those 1,000 experts are fitted", spread(times)]
+
+
+if __name__ == "__main__":
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Server(f"sqlite:///{scratch}/panelwise.sqlite3", Path(scratch, "log")) as server,
+    ):
+        api = server.api()
+        header = ["Route", "Requests a second", "× statsmodels", "× empty", "99th percentile"]
+        print_table(header, assessment_rows(server, api, Path(scratch)))
+        print_table(["Work", "Time"], study_rows(api))
