@@ -176,3 +176,13 @@ def test_models_are_compared_and_changes_suggested_on_the_same_answers(folder, t
     result = run("suggest", *files)
     assert "support none" in result.out
     assert "simulated" in result.err
+
+
+def test_other_kinds_of_model_and_a_prior_are_reached_from_the_command_line(folder, tmp_path):
+    saved = tmp_path / "m.json"
+    fit(folder, "--model", "mixed", "--random", "constant, fever", "--draws", 50, "-o", saved)
+    assert loaded(saved)["options"]["random"] == ["constant", "fever"]
+    fit(folder, "--model", "latent", "--classes", 2, "-o", saved)
+    assert len(loaded(saved)["classes"]) == 2
+    fit(folder, "--prior", folder / "model.json", "-o", saved)
+    assert loaded(saved)["estimator"] == "bayes"

@@ -38,6 +38,7 @@ EXPORTS = {
         "R_a,,x,1,,2\nR_a,1,x,,0,2\nR_none,,x,,,0\nR_b,,x,,1,0",
         {},
     ),
+    "REDCap in another order": ("a_complete,s2,s1,record_id\n2,0,1,R_a\n2,1,,R_b", {}),
     "REDCap labels": (
         "Record ID,Scenario 1. Weight 1500 g,Scenario 2. Weight 500 g,Complete?\n"
         "R_a,Surgery,Comfort care,Complete\nR_b,,Surgery,Incomplete",
@@ -83,10 +84,11 @@ def test_what_is_left_out_is_told_by_row():
         (QUALTRICS, {"columns": "S1:S2_comment"}, "names 3 columns"),
         ("id,Q1,Q2\n1,Y,N", {}, "no column for scenario 1, 2"),
         ("id,s1,s2,s3\n1,Y,N,Y", {}, "s3: the design has no such scenario"),
+        ("site,nr,s1,s2,a_complete\nNorth,1,Y,N,2\nNorth,2,N,N,2", {}, "row 3, site: an earlier"),
         ("s1,s2\nY,N", {}, "no column tells the experts apart"),
         ("id,submitdate,s1,s2\n,,,\n", {}, "holds no answers"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_an_export_that_would_need_a_guess_is_refused(content, options, message):
     assert message in refusal(read_responses, STUDY, DESIGN, table(content), **options)

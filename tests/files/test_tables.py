@@ -202,6 +202,19 @@ def test_repeated_ods_cells_count_only_where_they_hold_something():
     assert "cells" in refusal(read_table, ods(ANSWERS, filled))
 
 
+def test_one_long_text_in_many_cells_counts_each_time(monkeypatch):
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", 1_000_000)
+    long = "x" * 30_000
+    assert len(table(xlsx([["a"], *[[long]] * 10]))) == 10
+    assert "unpacked" in refusal(read_table, xlsx([["a"], *[[long]] * 100]))
+    row = (
+        '<table:table-row table:number-rows-repeated="100"><table:table-cell '
+        'office:value-type="string"><text:p>{}</text:p></table:table-cell></table:table-row>'
+    )
+    for content in (long, '<text:s text:c="30000"/>'):
+        assert "unpacked" in refusal(read_table, ods(ANSWERS, row.format(content)))
+
+
 def test_a_part_that_is_larger_than_it_claims_is_refused():
     data = bytearray(zipped({"xl/workbook.xml": "x" * 100_000}))
     entry = data.rindex(zipfile.stringCentralDir)

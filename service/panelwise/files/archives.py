@@ -1,8 +1,10 @@
 """Refuse a workbook that is small as a file and huge in memory, before it is opened."""
 
 import io
+import re
 import zipfile
 import zlib
+from itertools import islice, pairwise
 from xml.parsers import expat
 
 from panelwise.files import limits
@@ -13,21 +15,14 @@ def check_archive(data: bytes) -> None:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = archive.infolist()
-            if sum(member.file_size for member in members) > limits.UNPACKED_BYTES:
-                raise InputError(
-                    f"unpacked, the workbook is larger than {limits.UNPACKED_BYTES // limits.MB} "
-                    "MB. Save the table as CSV."
-                )
+            _check_unpacked(sum(member.file_size for member in members))
             names = {name.lower() for name in archive.namelist()}
             if "xl/workbook.bin" in names or not {"xl/workbook.xml", "content.xml"} & names:
                 raise InputError("this is not an xlsx or ods workbook. Save it as one, or as CSV.")
-            area = _Area()
+            shared = [m for m in members if m.filename.lower().endswith("sharedstrings.xml")]
+            area = _Area(_text_sizes(b"".join(_unpacked(archive, member) for member in shared)))
             for member in members:
-                content = bytearray()
-                with archive.open(member) as part:
-                    # In steps, and to the end: that fails on a part that is larger than it claims.
-                    while step := part.read(limits.MB):
-                        content += step
+                content = _unpacked(archive, member)
                 if b"sheetData" in content or b"table-row" in content:
                     area.measure(content)
     except InputError:
@@ -39,13 +34,39 @@ def check_archive(data: bytes) -> None:
 _DAMAGE = (ValueError, EOFError, RuntimeError, OSError, LookupError)
 
 
+def _check_unpacked(size: int) -> None:
+    if size > limits.UNPACKED_BYTES:
+        most = limits.UNPACKED_BYTES // limits.MB
+        raise InputError(f"unpacked, the workbook is larger than {most} MB. Save the table as CSV.")
+
+
+def _unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytearray:
+    content = bytearray()
+    with archive.open(member) as part:
+        # In steps, and to the end: that fails on a part that is larger than it claims.
+        while step := part.read(limits.MB):
+            content += step
+    return content
+
+
+def _text_sizes(shared: bytes) -> list[int]:
+    """Of each text that the cells of an xlsx file refer to by its position."""
+    found = islice(re.finditer(rb"<(?:\w+:)?si[\s/>]", shared), limits.SHEET_CELLS + 1)
+    starts = [match.start() for match in found]
+    limits.check_cells(len(starts), limits.SHEET_CELLS)
+    return [end - start for start, end in pairwise([*starts, len(shared)])]
+
+
 class _Area:
     """The cells from A1 to the last one with a value, over all sheets.
 
-    The workbook's reader allocates all of them, however few hold something.
+    The workbook's reader allocates all of them, however few hold something, and copies a text
+    into each cell that shares or repeats it.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, shared: list[int]):
+        self._shared, self._is_shared = shared, False
+        self._text, self._rows_alike, self._copies = 0, 1, 1
         self._earlier = self._rows = self._columns = 0
         self._row = self._column = 0
         self._reference = ""
@@ -53,6 +74,7 @@ class _Area:
     def measure(self, part: bytearray) -> None:
         parser = expat.ParserCreate()
         parser.StartElementHandler = self._start
+        parser.CharacterDataHandler, parser.buffer_text = self._characters, True
         parser.EntityDeclHandler = _no_entities
         parser.Parse(part, True)
 
@@ -61,6 +83,7 @@ class _Area:
             case "c":
                 self._column += 1
                 self._reference = attributes.get("r", "")
+                self._is_shared, self._copies = attributes.get("t") == "s", 1
             case "v" | "is":
                 if self._reference:
                     self._row, self._column = _position(self._reference)
@@ -68,15 +91,29 @@ class _Area:
             case "row":
                 self._row, self._column = int(attributes.get("r", self._row + 1)), 0
             case "table-row":
-                self._row += _repeats(attributes, "table:number-rows-repeated")
-                self._column = 0
+                self._rows_alike = _repeats(attributes, "table:number-rows-repeated")
+                self._row, self._column = self._row + self._rows_alike, 0
             case "table-cell" | "covered-table-cell":
-                self._column += _repeats(attributes, "table:number-columns-repeated")
+                alike = _repeats(attributes, "table:number-columns-repeated")
+                self._column, self._copies = self._column + alike, 1
                 if any(name.startswith("office:") or "formula" in name for name in attributes):
                     self._reach()
+                    self._copies = alike * self._rows_alike
+                    self._add_text(len(attributes.get("office:string-value", "")))
+                    self._add_text(len(attributes.get("table:formula", "")))
+            case "s":
+                self._add_text(_repeats(attributes, "text:c"))
             case "sheetData" | "table":
                 self._earlier += self._rows * self._columns
                 self._rows = self._columns = self._row = 0
+
+    def _characters(self, text: str) -> None:
+        refers = self._is_shared and text.strip().isdecimal()
+        self._add_text(self._shared[int(text)] if refers else len(text))
+
+    def _add_text(self, size: int) -> None:
+        self._text += size * self._copies
+        _check_unpacked(self._text)
 
     def _reach(self) -> None:
         if self._row > self._rows or self._column > self._columns:

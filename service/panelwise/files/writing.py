@@ -12,16 +12,12 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
+from panelwise.files import limits
 from panelwise.files.formulas import guard
 from panelwise.files.grid import Memo
 from panelwise_design import InputError
 
 TABLE_ENDINGS = (".csv", ".tsv", ".xlsx")
-MEDIA_TYPES = {
-    ".csv": "text/csv; charset=utf-8",
-    ".tsv": "text/tab-separated-values; charset=utf-8",
-    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-}
 
 Column = Sequence[object] | NDArray[Any]
 """Texts, numbers and booleans. None and NaN are empty cells."""
@@ -94,6 +90,8 @@ def _plain(cell: object) -> str | float | None:
 def _workbook(header: Sequence[str], columns: Sequence[Column]) -> bytes:
     import xlsxwriter
 
+    if len(header) * (len(columns[0]) + 1) > limits.SHEET_CELLS:
+        raise InputError(f"a workbook holds up to {limits.SHEET_CELLS:,} cells. Write CSV.")
     file = io.BytesIO()
     # In memory, since a temporary file would put cases on the disk.
     with xlsxwriter.Workbook(file, {"in_memory": True}) as workbook:

@@ -13,7 +13,6 @@ from panelwise_design.designs import Design
 class SurveyTool:
     write: Callable[[Study, Design, Sequence[int]], bytes]
     ending: str
-    media_type: str
     blocks: str
     """What is left to do in the tool for a design with blocks."""
 
@@ -22,13 +21,11 @@ TOOLS = {
     "redcap": SurveyTool(
         redcap_dictionary,
         ".csv",
-        "text/csv",
         "Give each expert one block, by ending their survey link in &block=1, &block=2 and so on.",
     ),
     "qualtrics": SurveyTool(
         qualtrics_survey,
         ".txt",
-        "text/plain",
         "In the survey flow, put the blocks under a randomizer that evenly presents one of them.",
     ),
 }

@@ -46,7 +46,7 @@ def find_respondents(table: Table, expert: str | None) -> Respondents:
         column = table.require(expert)
     elif any(name.endswith("_complete") or name == "Complete?" for name in table.header):
         # REDCap's record id comes first, under any name.
-        column = table.find("expert") or 0
+        column = table.find("expert", "record_id") or 0
     else:
         column = table.find(*ID_COLUMNS) or 0
     refuse_personal(table.header[column])

@@ -22,6 +22,7 @@ from panelwise_design.cells import fold, shown
 
 # `scenario_7` or `S07`; or, in an export with labels, `Scenario 7.` and then the question's text.
 _SCENARIO = re.compile(r"(?:scenario|s)[ _]?(\d{1,9})([.:](?:\D.*)?)?")
+_REDCAP_REPEATS = ("redcap_repeat_instance", "redcap_event_name", "Repeat Instance", "Event Name")
 _SKIPPED = ("-99", "no answer", "geen antwoord")
 _AGREES = {"i agree": 1, "i do not agree": 0, "ik ga akkoord": 1, "ik ga niet akkoord": 0}
 
@@ -73,6 +74,7 @@ def read_responses(
     if (refused := answered & _refused_consent(study, table, who, yes, no, faults)).any():
         notes.append(f"Left out for lack of consent: {_rows(table, refused)}.")
         choices[refused] = np.nan
+    _check_answered_once(table, found.id_column, who, ~np.isnan(choices), faults)
     groups = None if group is None else read_groups(table, group, who, counted)
     simulated = is_simulated(table, table.find("simulated"), faults)
     faults.check()
@@ -106,6 +108,24 @@ def _check_blocks(
             "design a column of its own.",
             "block",
         )
+
+
+def _check_answered_once(
+    table: Table, id_column: int, who: Ints, answered: Bools, faults: Faults
+) -> None:
+    """A scenario answered on two rows shows a copied row, or a column that is not the id."""
+    if table.find(*_REDCAP_REPEATS) is not None:
+        return
+    seen: dict[int, Bools] = {}
+    for r, expert in enumerate(who.tolist()):
+        before = seen.get(expert, np.zeros_like(answered[r]))
+        if (before & answered[r]).any() and table.columns[id_column][r]:
+            message = (
+                "an earlier row with this id answers the same scenarios. Delete one, or name the "
+                "column that tells experts apart, as with --expert."
+            )
+            faults.add(table.row_numbers[r], table.header[id_column], message)
+        seen[expert] = before | answered[r]
 
 
 def _rows(table: Table, rows: Bools) -> str:

@@ -1,0 +1,87 @@
+"""`panelwise assess` on 100,000 cases, and the part of it that reads and writes them."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.tables import print_table
+from panelwise.assessments.records import Recorder
+from panelwise.files.assessed import write_results
+from panelwise.files.cases import read_cases
+from panelwise.files.factors import level_columns
+from panelwise.files.models import write_model
+from panelwise.files.tables import read_table, write_columns
+from panelwise_analysis.fitting import fit
+from panelwise_analysis.simulation import simulate_panel
+from panelwise_design import ProfileSpace
+from tests.support import load_study, load_weights
+
+CASES = 100_000
+# A child's peak memory starts at its parent's, so a small process starts the command.
+LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+use = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(use.ru_utime + use.ru_stime, use.ru_maxrss)
+"""
+
+
+def cases_file(study, count):
+    """An id, two numbers between levels, and twelve factors at their levels."""
+    rng = np.random.default_rng(1)
+    values = study.values(ProfileSpace(study).sample(count, rng))
+    values[:, 1] = rng.uniform(24, 30, count).round(1)
+    values[:, 2] = rng.integers(500, 1500, count)
+    columns = [np.arange(count), *level_columns(study, values)]
+    return write_columns(["id", *study.factor_ids], columns, ".csv")
+
+
+def command(label, *words):
+    start = time.perf_counter()
+    launch = [sys.executable, "-c", LAUNCHER, sys.executable, "-m", "panelwise", *map(str, words)]
+    cpu, kilobytes = map(float, subprocess.check_output(launch).split())
+    return label, f"{time.perf_counter() - start:.2f}", f"{cpu:.2f}", f"{kilobytes / 1024:.0f}"
+
+
+def steps(model, data):
+    recorder = Recorder(model)
+    read_table(b"a\n1")
+    start = time.process_time()
+    cases = read_cases(model.study, read_table(data))
+    yield "Read and match", f"{time.process_time() - start:.2f}"
+    columns = recorder.columns(recorder.assessor.assess(cases.values))
+    start = time.process_time()
+    write_results(cases.table, cases.rows, recorder.header, columns, ".csv")
+    yield "Write CSV", f"{time.process_time() - start:.2f}"
+
+
+def main():
+    study = load_study("nec")
+    scenarios = study.values(ProfileSpace(study).sample(60, np.random.default_rng(0)))
+    model = fit(
+        study, simulate_panel(study, load_weights("nec-weights", study), 15).answer(scenarios)
+    )
+    data = cases_file(study, CASES)
+    with tempfile.TemporaryDirectory() as name:
+        saved, one, many, out = (Path(name, f) for f in ("m.json", "1.csv", "n.csv", "out.csv"))
+        saved.write_bytes(write_model(model))
+        one.write_bytes(cases_file(study, 1))
+        many.write_bytes(data)
+        rows = [
+            command("`--help`", "--help"),
+            command("`assess`, one case", "assess", saved, one),
+            command(f"`assess`, {CASES:,} cases to CSV", "assess", saved, many, "-o", out),
+            command("The same to JSON", "assess", saved, many, "-o", out.with_suffix(".json")),
+        ]
+    print(f"Estimator: {model.estimator}. Load average: {os.getloadavg()[0]:.1f}.")
+    print_table(["Command", "Seconds", "CPU seconds", "Peak MB"], rows)
+    print_table([f"{CASES:,} cases", "CPU seconds"], steps(model, data))
+
+
+if __name__ == "__main__":
+    main()
