@@ -86,7 +86,7 @@ def _unanswered_run(design: StoredDesign) -> Floats:
 
 
 def _order(design: StoredDesign, block: int, expert_id: str) -> Ints:
-    """The block's scenarios, shuffled for this expert in a way that does not betray their number."""
+    """The block's scenarios, shuffled by the id so as not to betray the expert's number."""
     assert design.fixed
     rng = np.random.default_rng([design.settings.seed, *expert_id.encode()])
     return rng.permutation(np.flatnonzero(design.fixed.block == block))

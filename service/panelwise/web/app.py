@@ -29,6 +29,7 @@ _API = (
     "survey.api",
     "studies.api",
     "designs.api",
+    "planning.api",
     "experts.api",
     "models.api",
     "reports.api",

@@ -1,0 +1,53 @@
+"""Errors are shares of 1: 0.05 is five percentage points."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from panelwise.designs.service import load_design
+from panelwise.experts.answers import load_answers
+from panelwise.models.service import load_model
+from panelwise.studies.service import get_study
+from panelwise.web.access import Admin
+from panelwise.web.context import Db
+from panelwise_analysis import planning
+from panelwise_design import limits
+
+router = APIRouter(prefix="/studies/{study}", tags=["Planning"])
+
+Target = Annotated[
+    float | None, Query(gt=0, lt=1, description="The error to reach, such as 0.05 for five points.")
+]
+
+
+@router.get("/plan")
+def plan(
+    study: str,
+    db: Db,
+    caller: Admin,
+    experts: Annotated[int, Query(ge=1, le=planning.MOST_EXPERTS)] = 15,
+    scenarios: Annotated[int, Query(ge=1, le=limits.SCENARIOS, description="Per expert.")] = 35,
+    method: planning.Method = "adaptive",
+    target: Target = None,
+    model: Annotated[str | None, Query(description="This study's model, as from a pilot.")] = None,
+) -> planning.Plan:
+    """The error to expect on new cases, and how many experts or scenarios a target needs."""
+    with db.read() as session:
+        row = get_study(session, study)
+        prior = load_model(session, row, model) if model else None
+    return planning.plan(
+        row.study, experts=experts, scenarios=scenarios, method=method, target=target, prior=prior
+    )
+
+
+@router.get("/precision")
+def precision(study: str, db: Db, caller: Admin, target: Target = None) -> planning.Precision:
+    """The error that the answers so far leave, and what more answers would buy."""
+    with db.read() as session:
+        row = get_study(session, study)
+        answers = load_answers(session, row)
+        design = load_design(session, row.id, row.design_id) if row.design_id else None
+    adaptive = design is not None and design.settings.method == "adaptive"
+    return planning.present_precision(
+        row.study, answers, method="adaptive" if adaptive else "efficient", target=target
+    )
