@@ -59,6 +59,8 @@ def test_a_scenario_is_struck_out_and_the_design_goes_to_another_tool(admin_page
     page.goto(f"{base}/design")
     page.get_by_role("radio", name="Fixed").check()
     page.get_by_label("Scenarios for each expert").fill("6")
+    plan = admin.get(f"{base}/plan?experts=15&scenarios=6&method=efficient")
+    expect(page.locator("[data-slot=error]")).to_have_text(f"{100 * plan['error']:.1f} points")
     check_accessible(page)
     press(page, "Make the design")
     struck = page.locator("#scenario-3 table").inner_text()
@@ -139,3 +141,7 @@ def test_a_study_starts_from_a_table_of_answers_and_moves_as_an_archive(
     press(page, "Bring in the study")
     page.wait_for_url(f"**{base}/results/models")
     assert admin.get(f"{base}/progress")["answers"] == 36
+
+    page.goto(f"{base}/field")
+    error = admin.get(f"{base}/precision")["error"]
+    expect(page.locator("[data-slot=error]")).to_have_text(f"{100 * error:.1f} points")

@@ -66,7 +66,6 @@ def test_clicks_alone_lead_from_an_empty_installation_to_an_assessment(
         define(page)
 
         page.get_by_label("Scenarios for each expert").fill(str(SCENARIOS))
-        page.get_by_role("radio", name="Fixed").check()
         press(page, "Make the design")
         press(page, "Open the survey", confirm=True)
 

@@ -25,7 +25,7 @@ from panelwise_design.evaluation import DesignReport
 
 router = page_router()
 
-Experts = Annotated[int, Query(ge=1, le=20_000)]
+Experts = Annotated[int, Query(ge=1, le=10_000)]
 # The size of the panel in the BAIT paper.
 USUAL_PANEL = 15
 _ON_A_PAGE = 12

@@ -29,7 +29,8 @@ def starting_examples() -> list[Study]:
     """The examples, each ready to field: with a consent text, and a name for every factor."""
     ready = []
     for study in example_studies().values():
-        document = {"consent": starting_consent(study.language)} | study.document()
+        document = study.document()
+        document.setdefault("consent", starting_consent(study.language))
         for factor in document["factors"]:
             factor.setdefault("label", factor["id"].replace("_", " ").capitalize())
         ready.append(parse_study(document))

@@ -1,9 +1,10 @@
 // The form for a new design.
 
 import { root } from "./api.js";
+import { forecaster, points, table } from "./forecast.js";
 
 const form = document.getElementById("new-design");
-const { method, blocks, common, experts } = form.elements;
+const { method, blocks, common, experts, scenarios } = form.elements;
 const { study } = form.dataset;
 
 function showSettings() {
@@ -13,8 +14,30 @@ function showSettings() {
   }
 }
 
-form.addEventListener("input", showSettings);
+const place = document.querySelector("[data-forecast]");
+const ask = forecaster(place, (plan) => {
+  const values = (key) => [...new Set(plan.table.map((cell) => cell[key]))];
+  const rows = values("experts").map((count) => [count, ...plan.table.filter((cell) => cell.experts === count).map((cell) => points(cell.error))]);
+  return table("The error with other numbers of scenarios", ["Experts", ...values("scenarios")], rows);
+});
+
+function advise() {
+  if (!experts.validity.valid || !scenarios.validity.valid) return;
+  // The planner knows two methods, and an orthogonal design is a fixed one.
+  ask({ experts: experts.value, scenarios: scenarios.value, method: method.value === "adaptive" ? "adaptive" : "efficient" });
+}
+
+let timer;
+form.addEventListener("input", ({ target }) => {
+  showSettings();
+  if (![experts, scenarios, ...method].includes(target)) return;
+  place.ariaBusy = "true";
+  clearTimeout(timer);
+  timer = setTimeout(advise, 400);
+});
+place.addEventListener("input", advise);
 form.addEventListener("api:done", ({ detail }) => {
   location.assign(`${root}/studies/${study}/design?design=${detail.id}&experts=${experts.valueAsNumber}`);
 });
 showSettings();
+advise();

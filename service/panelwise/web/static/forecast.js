@@ -1,0 +1,53 @@
+// The planner's forecasts. They take a moment, so they are fetched after the page has been drawn.
+
+import { call, clearProblem, element, showProblem } from "./api.js";
+
+export const points = (error) => (100 * error).toFixed(1);
+
+/** Gives a function that asks the planner and fills `place`. Only the latest question counts. */
+export function forecaster(place, drawTable) {
+  const slot = (name) => place.querySelector(`[data-slot=${name}]`);
+  let running;
+  return async (question = {}) => {
+    running?.abort();
+    const { signal } = (running = new AbortController());
+    const query = new URLSearchParams({ ...question, target: slot("target").value });
+    place.ariaBusy = "true";
+    try {
+      const forecast = await call("GET", `${place.dataset.forecast}?${query}`, undefined, { signal });
+      clearProblem(place);
+      slot("error").textContent = `${points(forecast.error)} points`;
+      slot("range").textContent = forecast.error_low
+        ? `Likely ${points(forecast.error_low)} to ${points(forecast.error_high)}, depending on the weights.`
+        : "";
+      slot("needed").textContent = needs(forecast);
+      slot("table").replaceChildren(drawTable(forecast));
+      slot("figures").hidden = false;
+    } catch (problem) {
+      if (signal.aborted) return;
+      slot("figures").hidden = true;
+      showProblem(place, problem, { focus: false });
+    }
+    slot("waiting").hidden = true;
+    place.ariaBusy = null;
+  };
+}
+
+function needs({ error, experts, scenarios, needed }) {
+  const ways = [
+    needed.experts && `${needed.experts} experts with ${Math.round(scenarios)} scenarios each`,
+    needed.scenarios && `${experts} with ${needed.scenarios} scenarios each`,
+  ].filter(Boolean);
+  if (error <= needed.target) return "That aim is met.";
+  if (!needed.experts && needed.scenarios) return `It takes ${needed.scenarios} scenarios for each expert.`;
+  return ways.length ? `It takes ${ways.join(", or ")}.` : "That aim is out of reach.";
+}
+
+/** Each row is a heading and its cells. */
+export function table(caption, columns, rows) {
+  const cell = (tag, text, n, more) => element(tag, { className: n ? "num" : "", ...more }, text);
+  const head = element("tr", {}, ...columns.map((text, n) => cell("th", text, n, { scope: "col" })));
+  const body = rows.map(([first, ...cells]) =>
+    element("tr", {}, cell("th", first, 0, { scope: "row" }), ...cells.map((text) => cell("td", text, 1))));
+  return element("table", {}, element("caption", {}, caption), element("thead", {}, head), element("tbody", {}, ...body));
+}
