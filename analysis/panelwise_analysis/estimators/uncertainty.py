@@ -88,7 +88,7 @@ class Uncertainty:
         sizes, axes = np.linalg.eigh(root.T @ self.clustered[block] @ root)
         mostly_collapsed = np.mean(self.floored[parameters]) > 0.5
         sizes = np.maximum(sizes, 1 if mostly_collapsed else _COLLAPSE)
-        half = self.classical[block] @ root @ axes * np.sqrt(sizes)
+        half: Floats = self.classical[block] @ root @ axes * np.sqrt(sizes)
         return half @ half.T
 
     def covariance(self) -> Covariance:
