@@ -47,7 +47,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 
 def _printable(text: str) -> str:
-    """Users' text cannot steer the terminal."""
+    """Users' text cannot steer the terminal, and a sign that it lacks keeps its meaning."""
+    if not (sys.stdout.encoding or "utf").lower().startswith("utf"):
+        text = text.translate(str.maketrans({"≥": ">=", "≤": "<=", "−": "-", "\xa0": " "}))
     return "".join(c if c.isprintable() else " " for c in text)
 
 
