@@ -63,7 +63,8 @@ class Cases:
             shares = np.full(classes, 1 / classes)
         else:
             return np.full(classes, 1 / len(self))
-        return shares / np.maximum(self.counts, 1)
+        worth: Floats = shares / np.maximum(self.counts, 1)
+        return worth
 
     def folds(self, count: int, rng: np.random.Generator) -> list[Bools]:
         """The held-out cases of each fold, with every class spread evenly over the folds."""

@@ -56,7 +56,7 @@ class Arena:
         self.met = [bits(row) for row in met]
         self.members = [bits(row) for row in member]
         self.worth: list[float] = worth.tolist()
-        self.everyone = bits(member.any(axis=0))
+        self.everyone = sum(self.members)
         self.cue: list[int] = candidates.cue.tolist()
         self._of_cue = [np.flatnonzero(candidates.cue == f).tolist() for f in sorted(set(self.cue))]
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from panelwise_analysis.rules.applying import decisions, meets, route
 from panelwise_analysis.rules.cases import Cases
-from panelwise_analysis.rules.conditions import candidates, cuts, unknown_as_typical
+from panelwise_analysis.rules.conditions import Candidates, candidates, cuts, unknown_as_typical
 from panelwise_analysis.rules.fft_search import Search, Steps
 from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.rule import Body, Condition, chain
@@ -63,7 +63,7 @@ class _Finder:
     ):
         self.cases, self.values, self.depth = cases, values, options.max_cues or 4
         self.options, self.chance, self.mass = options, chance, mass / mass.sum()
-        self.candidates = candidates(cases, 12) if like is None else like.candidates
+        self.candidates: Candidates = candidates(cases, 12) if like is None else like.candidates
         self.met = self.met_last = self.candidates.met(values).astype(np.float32)
         if np.isnan(values).any():
             self.met_last = self.candidates.met(cases.fill(values)).astype(np.float32)

@@ -4,7 +4,7 @@ A rule is a tree or a score. A fast-and-frugal tree is a tree with an exit at ev
 a rule set is such a tree whose questions have several conditions.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -190,7 +190,7 @@ def cue_uses(body: Body) -> tuple[Condition | Item, ...]:
     return tuple(c for node in nodes(body) if isinstance(node, Question) for c in node.conditions)
 
 
-def chain(steps: list[tuple[tuple[Condition, ...], str]], otherwise: str) -> Question | Exit:
+def chain(steps: Sequence[tuple[tuple[Condition, ...], str]], otherwise: str) -> Question | Exit:
     """The tree that gives the decision of the first step whose conditions are met."""
     node: Question | Exit = Exit(decision=otherwise)
     for conditions, decision in reversed(steps):
@@ -204,7 +204,7 @@ def splitting_profile(body: Body, classes: tuple[str, ...]) -> tuple[int, ...] |
     Write a case as a 1 for each answer that points to the positive class, else a 0. It is decided
     as negative exactly if that is lexicographically lower than the profile.
     """
-    profile = []
+    profile: list[int] = []
     while len(classes) == 2 and isinstance(body, Question) and len(body.conditions) == 1:
         ends = [node.decision for node in (body.yes, body.no) if isinstance(node, Exit)]
         if len(ends) != 1:

@@ -202,7 +202,7 @@ def _print_rule(rule: "Rule") -> None:
             (
                 (
                     tree.sensitivity_weight or "default",
-                    *(percent(r and r.estimate) for r in reversed(tree.held_out.recall)),
+                    *(percent(r.estimate if r else None) for r in reversed(tree.held_out.recall)),
                     f"{tree.held_out.cues_used:.1f}",
                 )
                 for tree in rule.frontier

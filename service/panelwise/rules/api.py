@@ -120,8 +120,10 @@ def _rule_routes(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
     @routes.post("/trees", status_code=201)
     def keep_tree(body: schemas.HandTree, db: Db, source: Source = managed) -> JobView:
         """Keep a tree that was built by hand, as a rule."""
+        with db.read() as session:
+            bench = service.workbench(session, source, body.model)
         with db.write(source.caller.name) as session:
-            return JobView.model_validate(service.keep_tree(session, source, body))
+            return JobView.model_validate(service.keep_tree(session, source, bench, body))
 
     return routes
 

@@ -64,7 +64,7 @@ def double_tree(f: Frequencies) -> Drawing:
     """From the top the cases part by what is true; from the bottom, by what the rule says."""
     everyone, soft = f"{f.population:,}", "#e6f1f5"
     four = zip(_cells(f), (_SECOND_LIGHT, _SECOND_LIGHT, GRID, GRID), strict=True)
-    rows = [
+    rows: list[list[tuple[float, str, str, str]]] = [
         [(200, everyone, "cases", GRID)],
         [
             (100, f"{f.positives:,}", "are positive", _SECOND_LIGHT),

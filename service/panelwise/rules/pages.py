@@ -133,7 +133,12 @@ def _rule_pages(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
                 test = cue_as_test(cue, bench.cases)
                 found, about = bench.rule(test), Wording(bench.cases.cues).question(test)
         rates, view = _rates(found), rule_context(found.model_copy(update={"language": "en"}))
-        own = {"about": about, "cue": None if rule else cue, "rates": rates, "view": view}
+        own: dict[str, Any] = {
+            "about": about,
+            "cue": None if rule else cue,
+            "rates": rates,
+            "view": view,
+        }
         return html(request, "rules/frequencies.html", **frame, **own, **_frequencies(**rates))
 
     return pages

@@ -130,11 +130,11 @@ class FrequenciesView(View):
 
 
 def _once_done(result: type[Rule | Comparison], **more: Any) -> type[JobView]:
-    fields = {
+    fields: dict[str, Any] = {
         name: (f.rebuild_annotation() | None, None) for name, f in result.model_fields.items()
     }
     doc = "A job's state and, once it is done, the fields of its result."
-    return create_model(f"{result.__name__}View", __base__=JobView, __doc__=doc, **fields | more)
+    return create_model(f"{result.__name__}View", __base__=JobView, __doc__=doc, **fields, **more)
 
 
 RuleView = _once_done(Rule, words=(list[str] | None, None))

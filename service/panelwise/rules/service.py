@@ -14,11 +14,11 @@ from panelwise.errors import NotFoundError
 from panelwise.jobs.kinds import Outcome
 from panelwise.jobs.service import JobView, finished, result_of, submit
 from panelwise.jobs.tables import Job
-from panelwise.models.service import load_model, published_id
+from panelwise.models.service import load_model
 from panelwise.rules.case_tables import get_table, load_table, made_from, view_of
 from panelwise.rules.files import document_of
 from panelwise.rules.schemas import HandTree, NewComparison, NewRule, TreeEdit
-from panelwise.studies.service import get_study
+from panelwise.studies.service import get_study, published_id
 from panelwise_analysis.model import Model
 from panelwise_analysis.rules import by_hand
 from panelwise_analysis.rules.cases import Cases
@@ -137,6 +137,7 @@ class Workbench:
     title: str
     test: Cases | None = None
     model: Model | None = None
+    model_id: str | None = None
     outcome: str = ""
 
     def rule(self, tree: by_hand.Tree | None, title: str | None = None) -> Rule:
@@ -169,12 +170,13 @@ def workbench(session: Session, source: Source, model_id: str | None = None) -> 
     model = _model(session, source, origin)
     cases = panel_cases(model, 3 * _HAND_CASES, seed=0)
     seen = np.arange(len(cases)) < _HAND_CASES
-    return Workbench(cases.subset(seen), model.study.title, cases.subset(~seen), model)
+    shown, test = cases.subset(seen), cases.subset(~seen)
+    return Workbench(shown, model.study.title, test, model, origin["model"])
 
 
-def keep_tree(session: Session, source: Source, new: HandTree) -> Job:
-    origin = _origin(session, source, new.model, lock=True)
-    rule = workbench(session, source, new.model).rule(new.tree, new.title)
+def keep_tree(session: Session, source: Source, bench: Workbench, new: HandTree) -> Job:
+    origin = _origin(session, source, bench.model_id, lock=True)
+    rule = bench.rule(new.tree, new.title)
     job = finished(submit(session, RULE, source.study, origin, origin), rule_outcome(rule))
     audit(session, f"built rule {job.id} by hand", source.study)
     return job
