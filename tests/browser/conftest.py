@@ -79,7 +79,9 @@ def session_cookies(server, admin):
     for role in ("admin", "clinician"):
         link = admin.post("/users", {"username": f"browser-{role}", "role": role})["link"]
         user = server.api(admin.key).using(None)
-        user.post("/tickets/use", {"token": link.partition("#")[2], "password": secrets.token_hex()})
+        user.post(
+            "/tickets/use", {"token": link.partition("#")[2], "password": secrets.token_hex()}
+        )
         jar = user.client.cookies.items()
         cookies[role] = [{"name": name, "value": value, "url": server.url} for name, value in jar]
     return cookies

@@ -65,7 +65,8 @@ def _design(design: DesignUsed) -> Iterator[str]:
 
 
 def response_sentences(response: Response) -> Iterator[str]:
-    if invited := response.invited:
+    # Where all answers came from a file, the invitations that count were sent elsewhere.
+    if (invited := response.invited) and (response.began or not response.imported):
         yield (
             f"Of {counted(invited, 'expert')} invited, {response.began} answered (response rate "
             f"{percent(response.began / invited)}) and {response.finished} finished."

@@ -42,10 +42,7 @@ def whose(model: Model) -> str:
         return "imported weights"
     if len(model.classes) > 1:
         return "weights averaged over the classes"
-    return "weights of the population" if model.weights_of == "population" else _TYPICAL
-
-
-_TYPICAL = "weights of a typical expert"
+    return f"weights of {'the' if model.weights_of == 'population' else 'a'} {model.weights_of}"
 
 
 def _direction(study: Study) -> str:
@@ -144,9 +141,10 @@ def _digits(weight: Weight) -> int:
 
 def _table(title: str, study: Study, weights: Sequence[Weight], note: str) -> Table:
     labels = words.term_labels(study)
+    coding = Coding(study)
     references = {
-        Coding(study).terms[columns.start]: level_text(factor, factor.levels[0])
-        for factor, columns in zip(study.factors, Coding(study).factor_columns, strict=True)
+        coding.terms[columns.start]: level_text(factor, factor.levels[0])
+        for factor, columns in zip(study.factors, coding.factor_columns, strict=True)
         if factor.coding == "levels"
     }
     rows, last = [], None
@@ -163,7 +161,7 @@ def _table(title: str, study: Study, weights: Sequence[Weight], note: str) -> Ta
                 number(w.estimate, digits),
                 number(w.se, digits),
                 interval(w.low, w.high, digits - 1),
-                number(w.odds_ratio, digits - 1),
+                "<0.01" if (w.odds_ratio or 1) < 0.01 else number(w.odds_ratio, digits - 1),
                 p_value(w.p),
             ]
         )

@@ -19,6 +19,7 @@ from panelwise.charts.png import png
 from panelwise.reports.content import Caution, Facts, Figure, Paragraph, Report, Table
 
 _TEXT_WIDTH = 16.6
+_SHORT_COLUMN = 4.0
 _TEXT_HEIGHT = 22.0
 _CHART_WIDTH = 680
 _RULE = 'w:val="single" w:sz="6" w:color="7D8E97"'
@@ -72,7 +73,7 @@ def _blank(report: Report) -> Document:
         document.styles[name].base_style = document.styles["Normal"]
     for name, size, colour, before, after in [
         ("Normal", 10.5, colours.INK, 0, 7),
-        ("Title", 22, colours.INK, 0, 6),
+        ("Title", 19, colours.INK, 0, 6),
         ("Subtitle", 11, colours.MUTED, 0, 12),
         ("Heading 1", 14, colours.ACCENT, 16, 6),
         ("Caption", 10, colours.INK, 10, 4),
@@ -101,9 +102,8 @@ def _add_grid(
     table.autofit = False
     layout = table._tbl.tblPr.find("{*}tblLayout")
     layout.addprevious(_xml("tblBorders", inner=f"<w:top {_RULE}/><w:bottom {_RULE}/>"))
-    needs = [min(max(map(len, column)), 44) + 5 for column in zip(*rows, strict=True)]
-    for column, need in zip(table.columns, needs, strict=True):
-        column.width = Cm(_TEXT_WIDTH * need / sum(needs))
+    for column, width in zip(table.columns, _widths(rows), strict=True):
+        column.width = Cm(width)
     style = document.styles["Table Text"]
     for r, texts in enumerate(rows):
         row, heads = table.add_row(), header and r == 0
@@ -120,6 +120,16 @@ def _add_grid(
             if heads:
                 paragraph.paragraph_format.keep_with_next = True
                 cell._tc.get_or_add_tcPr().append(_xml("tcBorders", inner=f"<w:bottom {_RULE}/>"))
+
+
+def _widths(rows: Sequence[Sequence[str]]) -> list[float]:
+    """In cm. Short columns get all that they need, so that no number breaks; long ones wrap."""
+    needs = [0.5 + 0.165 * min(max(map(len, column)), 70) for column in zip(*rows, strict=True)]
+    short = sum(need for need in needs if need <= _SHORT_COLUMN)
+    if sum(needs) <= _TEXT_WIDTH or short > 0.7 * _TEXT_WIDTH:
+        return [_TEXT_WIDTH * need / sum(needs) for need in needs]
+    squeeze = (_TEXT_WIDTH - short) / (sum(needs) - short)
+    return [need if need <= _SHORT_COLUMN else squeeze * need for need in needs]
 
 
 def _add_picture(document: Document, figure: Figure) -> None:

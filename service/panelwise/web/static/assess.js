@@ -128,7 +128,7 @@ addEventListener("hashchange", load);
 addEventListener("beforeprint", () => {
   const rows = controls.length + 3 * form.querySelectorAll("fieldset").length;
   document.body.style.setProperty("--print-zoom", Math.min(1, (PRINTED_ROWS + 14) / (rows + 14)));
-  byId("printed-at").textContent = ` · ${new Date().toLocaleString(language)}`;
+  byId("printed-at").textContent = ` · ${new Date().toLocaleString(language, { dateStyle: "long", timeStyle: "short" })}`;
 });
 
 load();

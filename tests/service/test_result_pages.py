@@ -1,0 +1,182 @@
+import json
+
+import numpy as np
+import pytest
+from fastapi.testclient import TestClient
+
+from panelwise.settings import Settings
+from panelwise.web.app import create_app
+from tests.installation import SMALL, Api, bearer, new_key
+from tests.web.reading import MARKUP, check_inert, page_text, tree, with_markup, word_text
+
+TABS = ["results", *(f"results/{tab}" for tab in ("weights", "panel", "models", "report"))]
+
+
+def page(api, address, status=200):
+    reply = api.client.get(address, headers=bearer(api.key) if api.key else {})
+    assert reply.status_code == status, reply.text[-2000:]
+    return reply.text
+
+
+def report_text(api, model):
+    return page_text(api.send("GET", f"/studies/ward/models/{model['id']}/report").text)
+
+
+def answer_as(api, name, count=99, **fields):
+    expert = api.invite(name=name, **fields)
+    own = api.using(expert["token"])
+    for n in range(count):
+        if not (scenario := own.get("/survey/next")["scenario"]):
+            break
+        yes = (scenario["factors"]["fever"] == "Yes") != ((n + expert["number"]) % 4 == 0)
+        own.put(f"/survey/answers/{scenario['id']}", {"answer": "yes" if yes else "no"})
+    return expert
+
+
+def test_users_text_stays_text_on_every_page(api):
+    document = with_markup(SMALL)
+    design = api.open_study(document)
+    api.add_answers(document)
+    first = api.get("/studies/ward/experts")["items"][0]
+    api.patch(f"/studies/ward/experts/{first['id']}", {"name": MARKUP})
+    api.post("/studies/ward/publish", {"model": api.job("/studies/ward/models", {})["id"]})
+    expert = api.using(api.invite(name=MARKUP)["token"])
+    addresses = [*TABS, "card", "assess", f"designs/{design['id']}/preview"]
+    pages = [page(api, f"/studies/ward/{address}") for address in addresses]
+    pages.append(page(expert, "/survey/screen"))
+    case = {"case": {"age": 50, "fever": MARKUP, "support": None}}
+    pages.append(api.client.post("/studies/ward/assess", json=case, headers=bearer(api.key)).text)
+    for markup in pages:
+        check_inert(markup)
+        assert not tree(markup).xpath("//b | //i | //u")
+        assert MARKUP in tree(markup).text_content()
+
+
+def test_clinicians_get_the_card_and_the_assessment_but_no_results(api, signed_in, database_url):
+    model, clinician = api.fitted_study(), signed_in("clinician")
+    for tab in TABS:
+        page(clinician, f"/studies/ward/{tab}", 403)
+    clinician.get(f"/studies/ward/models/{model['id']}/report", expect=403)
+    card = page_text(page(clinician, "/studies/ward/card"))
+    assert "8 simulated experts gave 128 answers" in card
+    assert "Simulated expert 1" not in card
+    assert "not guidance" in word_text(
+        clinician.send("GET", "/studies/ward/card?format=docx").content
+    )
+    api.post("/studies", SMALL | {"id": "other"})
+    api.using(new_key(database_url, "assess", "other")).get("/studies/ward/card", expect=403)
+    for address in ("card", "assess", "results"):
+        page(api.using(None), f"/studies/ward/{address}", 303)
+    assert api.client.post("/studies/ward/assess", json={"case": {}}).status_code == 401
+
+
+def test_pages_say_what_to_do_while_there_is_no_model(api):
+    api.post("/studies", SMALL)
+    reply = api.client.get("/studies/ward/results", headers=bearer(api.key), follow_redirects=True)
+    assert "no answers to fit yet" in page_text(reply.text)
+    for address in ("assess", "card"):
+        assert "No model has been published" in page_text(page(api, f"/studies/ward/{address}"))
+    api.get("/studies/ward/card", expect=409)
+
+
+def test_an_imported_model_has_every_tab_but_claims_no_fit(api):
+    api.published_nec()
+    texts = [page_text(page(api, f"/studies/nec/{tab}")) for tab in TABS]
+    assert "no fit statistics" in texts[0]
+    assert "no panel here" in texts[2]
+    assert "imported, not estimated" in texts[4]
+
+
+def test_the_report_tells_the_fieldwork_and_names_no_person_or_small_group(api):
+    api.open_study(scenarios=8, repeats=1, seed=3)
+    for n in range(7):
+        answer_as(
+            api, f"expert-{n}", attributes={"Specialty": "Neonatology" if n < 5 else "Surgery"}
+        )
+    answer_as(api, "expert-partial", count=2)
+    answer_as(api, "expert-pilot", pilot=True)
+    api.invite(name="expert-silent")
+    left = answer_as(api, "expert-left")
+    api.patch(
+        f"/studies/ward/experts/{left['id']}", {"excluded": True, "exclusion_reason": "Withdrew"}
+    )
+    model = api.job("/studies/ward/models", {})
+    text = report_text(api, model)
+    for fact in (
+        "8 scenarios in random order, from a D-efficient design (seed 3)",
+        "repeated 1 scenario",
+        "Of 10 experts invited, 9 answered (response rate 90%) and 8 finished",
+        "1 pilot expert were not analysed",
+        "65 answers by 8 experts",
+        "Withdrew (1)",
+        "Specialty Neonatology 5",
+        "The scenarios of the design",
+    ):
+        assert fact in text
+    assert [word for word in ("Surgery", "expert-", "simulated") if word in text] == []
+    answer_as(api, "expert-late")
+    assert "Not counted when the model was fitted (1)" in report_text(api, model)
+    assert "rests on 65 answers, and 74 count now" in page_text(page(api, "/studies/ward/results"))
+
+
+def test_the_report_claims_no_design_that_the_answers_did_not_come_from(api):
+    api.open_study()
+    api.add_answers()
+    text = report_text(api, api.job("/studies/ward/models", {}))
+    assert "D-efficient" not in text
+    assert "8 experts were imported" in text
+
+
+def test_a_card_reports_real_cases_only_for_a_model_that_met_them(api):
+    api.fitted_study()
+    api.patch("/studies/ward/decisions/settings", {"enabled": True})
+    for decision, saw in (("yes", False), ("no", False), ("no", True)):
+        body = {"case": {"age": 80, "fever": "Yes", "support": "None"}, "decision": decision}
+        api.post("/studies/ward/decisions", body | {"saw_assessment": saw})
+    card = page_text(page(api, "/studies/ward/card"))
+    assert "checked on 2 real decisions, made without the assessment" in card
+    assert "the real one in 50%" in card
+    api.post("/studies/ward/publish", {"model": api.job("/studies/ward/models", {})["id"]})
+    assert "No check on real cases" in page_text(page(api, "/studies/ward/card"))
+
+
+def buttons(markup, label):
+    forms = tree(markup).xpath("//form[button[normalize-space() = $label]]", label=label)
+    return [json.loads(form.get("data-body")) for form in forms]
+
+
+def test_a_flagged_expert_can_be_left_out_of_the_same_fit(api):
+    api.open_study(scenarios=16)
+    api.add_answers()
+    contrary = api.invite(name="expert-contrary")
+    api.using(contrary["token"]).answer_all(lambda s: "yes" if s["factors"]["age"] < 60 else "no")
+    api.job("/studies/ward/models", {"estimator": "firth", "codings": {"age": "levels"}})
+    bodies = buttons(page(api, "/studies/ward/results/panel"), "Fit without this expert")
+    body = next(body for body in bodies if body["exclude"] == [contrary["id"]])
+    model = api.job("/studies/ward/models", body)
+    assert (model["estimator"], model["fit"]["experts"]) == ("firth", 8)
+    assert "age=60" in model["terms"]
+
+
+@pytest.mark.parametrize(
+    ("path", "label", "term"),
+    [("suggestions", "Fit with this", "age:fever=Yes"), ("comparisons", "Fit this", "constant")],
+)
+def test_what_a_search_finds_can_be_fitted_by_its_button(api, path, label, term):
+    api.post("/studies", SMALL)
+    truth = SMALL | {"interactions": [["age", "fever"]]}
+    api.add_answers(truth, np.array([-4.2, 0.07, 8.4, -0.3, -0.6, -0.14]), experts=12, scenarios=30)
+    api.job(f"/studies/ward/{path}", {})
+    body = buttons(page(api, "/studies/ward/results/models"), label)[0]
+    assert term in api.job("/studies/ward/models", body)["terms"]
+
+
+def test_behind_a_proxy_every_address_starts_with_the_prefix(api, database_url):
+    api.fitted_study()
+    app = create_app(Settings(database_url=database_url, public_url="http://testserver/panel"))
+    with TestClient(app) as client:
+        behind = Api(client, api.key)
+        pages = [f"/studies/ward/{address}" for address in (*TABS, "card", "assess")]
+        for address in (*pages, "/survey", "/join"):
+            links = tree(page(behind, f"/panel{address}")).xpath("//@href | //@src")
+            assert [link for link in links if not link.startswith(("/panel/", "#"))] == []
