@@ -154,13 +154,15 @@ def test_experts_are_counted_and_found_by_progress_name_and_attribute(api):
     assert names(status="under-way") == ["b"]
     assert names(status="not-started") == names(search="IDLE") == ["idle"]
     assert names(status="pilot") == ["trial"]
-    assert names(search="100%", status="unfinished") == ["b"]
+    assert names(search="100%", status="awaited") == ["b"]
     progress = api.get("/studies/ward/progress")
     counts = [progress[key] for key in ("experts", "started", "finished", "answers", "left_out")]
     assert counts == [3, 2, 1, 9, 1]
-    reminders = api.send("GET", "/studies/ward/experts?status=unfinished&format=csv").text
+    reminders = api.send("GET", "/studies/ward/experts?status=awaited&format=csv").text
     assert begun["link"] in reminders
     assert done["link"] not in reminders
+    api.patch(f"/studies/ward/experts/{begun['id']}", {"excluded": True})
+    assert names(status="awaited") == ["idle"]
 
 
 def test_a_thousand_experts_take_no_more_queries_than_one_and_come_in_pages(api, database):

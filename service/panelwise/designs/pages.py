@@ -1,6 +1,7 @@
 """The Design step."""
 
 import secrets
+from math import prod
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
@@ -20,6 +21,7 @@ from panelwise.studies.wording import reworded, structural_changes
 from panelwise.web.access import Admin
 from panelwise.web.context import BaseUrl, Db
 from panelwise.web.pages import html, page_router
+from panelwise_design import Study
 from panelwise_design.efficiency import Efficiency
 from panelwise_design.evaluation import DesignReport
 
@@ -51,8 +53,15 @@ def new_design_page(
         made=made,
         experts=experts,
         fewest=fewest_scenarios(view.study),
+        scenarios=_first_length(view.study),
         seed=secrets.randbelow(2**31),
     )
+
+
+def _first_length(study: Study) -> int:
+    """Scenarios to start from: a few more than any method needs, if there are so many."""
+    profiles = prod(len(factor.levels) for factor in study.factors)
+    return min(max(fewest_scenarios(study) + 4, 12), profiles)
 
 
 @router.get("/studies/{study}/design")

@@ -11,7 +11,7 @@ from panelwise.experts.tables import Expert
 from panelwise.studies.tables import StudyRow
 from panelwise.survey.tables import Showing
 
-Status = Literal["not-started", "under-way", "finished", "unfinished", "pilot", "excluded"]
+Status = Literal["not-started", "under-way", "finished", "awaited", "pilot", "excluded"]
 
 ANSWERED = (
     select(func.count(Showing.choice)).where(Showing.expert_id == Expert.id).scalar_subquery()
@@ -26,7 +26,8 @@ def having(status: Status, total: int | None) -> ColumnElement[bool]:
         "not-started": ANSWERED == 0,
         "under-way": and_(ANSWERED > 0, ~finished),
         "finished": finished,
-        "unfinished": ~finished,
+        # Those to remind.
+        "awaited": and_(~finished, ~Expert.excluded, Expert.token.is_not(None)),
         "pilot": Expert.pilot.expression,
         "excluded": Expert.excluded.expression,
     }[status]
