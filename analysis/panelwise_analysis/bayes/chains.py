@@ -1,17 +1,19 @@
 """Markov chains that run in step, so that each array operation serves all of them.
 
 An expert's effects are the mean effects, plus spread times deviation for the expert and for the
-expert's group. One sweep has three parts, each of which leaves the posterior as it is:
+expert's group. One sweep has four parts, each of which leaves the posterior as it is:
 
 1. A stretch of all log-odds at once, and `Mixture.update`, which leaves a normal prior.
 2. Hamiltonian Monte Carlo on effects, spreads and deviations. Its mass is that normal prior's
    precision plus the answers' information, so a few leapfrog steps are enough.
 3. Moves that hold each expert's own effects still (Yu and Meng's interweaving). They mix well where
    part 2 does not: when each expert's answers say much about that expert.
+4. Jumps, for a few of the factors with many levels.
 """
 
 import numpy as np
 
+from panelwise_analysis.bayes.jumps import NARROWEST, Jump
 from panelwise_analysis.bayes.likelihood import Likelihood, Singles
 from panelwise_analysis.bayes.mixture import Mixture, Weighing
 from panelwise_analysis.bayes.prior import Normal, Prior
@@ -23,6 +25,7 @@ _MOST_STEPS = 64
 _SPREAD_MASS = 0.3
 """Given the deviations a spread is known far better than it is overall, so it is made light."""
 _ACCEPTANCE = 0.75
+_JUMPS = 3
 _LEAST_STRETCH = 0.1
 """Where the answers fix the scale more closely than this, the other moves are enough."""
 
@@ -54,7 +57,7 @@ class Chains:
         self.mixture.draw_shared(self.spreads)
         self.deviations = rng.standard_normal((self.tiers[-1].stop, count, width), np.float32)
         """(U, C, K) standard normal in the prior."""
-        self.step: float = min(0.4, 1.2 * (len(self.deviations) * width) ** -0.25)
+        self.step: float = min(0.4, 2.0 * (len(self.deviations) * width) ** -0.25)
 
     @property
     def sds(self) -> Floats:
@@ -78,6 +81,8 @@ class Chains:
         if self.group is not None:
             self._shift_groups()
         self._rescale_spreads()
+        for j in self.rng.permutation(len(self._jumps))[:_JUMPS]:
+            self._jump(self._jumps[j])
         return acceptance
 
     def _signed_sds(self, spreads: Floats) -> Singles:
@@ -100,6 +105,11 @@ class Chains:
     def _measure_information(self) -> None:
         weights = self._weights(self.effects, self._signed_sds(self.spreads), self.deviations)
         self._information, by_expert = self.likelihood.information(weights)
+        self._jumps = [
+            Jump(self.prior, b, self._information)
+            for b, block in enumerate(self.prior.basis.blocks)
+            if block.width >= NARROWEST
+        ]
         along = np.vecdot(self.effects @ self._information, self.effects).mean()
         # Twice the standard deviation of the log of a stretch, to which the prior adds a little.
         self._stretch = 2 / np.sqrt(along + 10)
@@ -179,13 +189,15 @@ class Chains:
                 slope *= strides[time][units]
                 velocity[units] -= slope
             force = np.concatenate(slopes, axis=1) + np.matvec(precision, position) - pull
-            momentum[:] -= (time * step) * np.matvec(root, force)
+            momentum[:] -= (time * push) * np.matvec(root, force)
 
         # A step of its own for each chain frees one that the common step would leave stuck.
         step = self.step * rng.uniform(0.7, 1.3, (count, 1))
         steps = min(_MOST_STEPS, int(np.ceil(_TRAJECTORY * rng.uniform(0.5, 1.4) / self.step)))
-        single = np.repeat(step, width, axis=1).astype(np.float32)
-        strides = {1.0: single * lightness, 0.5: 0.5 * single * lightness}
+        # With these in place of the step, a direction whose mass is right moves without error.
+        drift, push = np.sin(step), 2 * np.tan(step / 2)
+        single, stride = (np.repeat(x, width, axis=1).astype(np.float32) for x in (drift, push))
+        strides = {1.0: stride * lightness, 0.5: 0.5 * stride * lightness}
         from_effects = self._to_effects.T
         deviations = self.deviations.copy()
         velocity = rng.standard_normal(deviations.shape, np.float32) * np.sqrt(lightness)
@@ -195,7 +207,7 @@ class Chains:
             before = energy()
             kick(0.5)
             for leap in range(steps):
-                position += step * np.vecmat(momentum, root)
+                position += drift * np.vecmat(momentum, root)
                 deviations += single * velocity
                 kick(1.0 if leap < steps - 1 else 0.5)
             chance = np.nan_to_num(np.exp(np.minimum(before - energy(), 0.0)))
@@ -248,3 +260,28 @@ class Chains:
         self.spreads = self.spreads * change
         for t, deviations in enumerate(tiers):
             deviations /= change[:, t, basis.block_of].astype(np.float32)
+
+    def _jump(self, jump: Jump) -> None:
+        own, sds = jump.columns, self._signed_sds(self.spreads)
+        log_shares = self.mixture.log_shares(jump.block, self.spreads)
+
+        def look_from(effects: Floats) -> tuple[Floats, Floats, Floats]:
+            """The stand-in's pull, its evidence, and the parts of the ratio that belong here."""
+            weights = self._weights(effects, sds, self.deviations)
+            slope = self.likelihood.gradient(weights).sum(axis=0)
+            pull = effects[:, own] @ jump.information - slope[:, own]
+            evidence = jump.log_evidence(pull, log_shares)
+            return (
+                pull,
+                evidence,
+                self.likelihood.energy(weights) + np.logaddexp.reduce(evidence, 1),
+            )
+
+        pull, evidence, here = look_from(self.effects)
+        effects = self.effects.copy()
+        effects[:, own] = jump.draw(pull, evidence, self.rng)
+        pull_back, _, there = look_from(effects)
+        here += jump.log_stand_in(pull_back, self.effects[:, own])
+        there += jump.log_stand_in(pull, effects[:, own])
+        accepted = -self.rng.exponential(size=len(effects)) < here - there
+        self.effects = np.where(accepted[:, None], effects, self.effects)

@@ -7,7 +7,7 @@ import numpy as np
 from panelwise_analysis.answers import Answers
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.borrowing import borrow
-from panelwise_analysis.bayes.posterior import WARM_UP, Posterior, sample_posterior
+from panelwise_analysis.bayes.posterior import Posterior, sample_posterior
 from panelwise_analysis.bayes.prior import FREE, Prior
 from panelwise_analysis.bayes.wording import describe_priors, direction_notes, panel_notes
 from panelwise_analysis.estimators.estimate import Estimate
@@ -54,7 +54,7 @@ def fit_bayes(
     report = BayesReport(
         priors=list(describe_priors(basis, answers, prior)),
         chains=chains,
-        warm_up=WARM_UP,
+        warm_up=posterior.warm_up,
         iterations=sweeps,
         r_hat=round(float(posterior.r_hat.max()), 3),
         effective_draws=int(posterior.effective[:width].min()),

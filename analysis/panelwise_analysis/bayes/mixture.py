@@ -28,7 +28,7 @@ class Mixture:
         self.prior, self.rng = prior, rng
         self._blocks = np.arange(len(prior.basis.blocks))
         self._tier_scale = np.array([1.0, GROUP_SPREAD])[:tiers, None]
-        self._shape_setting = self._draw(np.tile(prior.shape_settings, (chains, 1)))
+        self._shape_setting = draw_positions(np.tile(prior.shape_settings, (chains, 1)), self.rng)
         self._log_unit = tiers * np.log(prior.spread_unit)
         self.shared = rng.normal(size=(chains, tiers, 1))
         """The standard normal that all factors' spreads in a tier have in common."""
@@ -41,10 +41,7 @@ class Mixture:
         prior = self.prior
         logs = prior.log_densities(effects)
         if spreads is not None:
-            own = spreads / self._tier_scale / prior.own_spread
-            centre = self.shared * prior.shared_spread / prior.own_spread
-            square, cross = ((own * x).sum(axis=1)[:, :, None, None] for x in (own, centre))
-            logs += (cross - 0.5 * square / prior.spread_unit) / prior.spread_unit - self._log_unit
+            logs += self._spread_logs(spreads)
         top = logs.max(axis=(2, 3), keepdims=True)
         # The floor keeps underflow, which is slow, out of the exponential.
         density = np.exp(np.maximum(logs - top, -200.0))
@@ -57,14 +54,16 @@ class Mixture:
     def update(self, weighing: Weighing) -> None:
         """Draw the settings with shapes and sizes summed out, and then the shapes and sizes."""
         prior, density = self.prior, weighing.density
-        size_setting = self._draw(weighing.size_settings)
-        density *= prior.size_shares[:, :, size_setting].transpose(2, 0, 1)[:, :, None]
+        self._size_setting = draw_positions(weighing.size_settings, self.rng)
+        density *= prior.size_shares[:, :, self._size_setting].transpose(2, 0, 1)[:, :, None]
         by_shape = density.sum(axis=3)
         settings, _ = _by_setting(by_shape, prior.shape_shares, prior.shape_settings)
-        self._shape_setting = self._draw(settings)
+        self._shape_setting = draw_positions(settings, self.rng)
         shapes = prior.shape_shares[:, :, self._shape_setting].transpose(2, 0, 1)
-        self.shape = self._draw(by_shape * shapes)
-        size = self._draw(density[np.arange(len(density))[:, None], self._blocks, self.shape])
+        self.shape = draw_positions(by_shape * shapes, self.rng)
+        size = draw_positions(
+            density[np.arange(len(density))[:, None], self._blocks, self.shape], self.rng
+        )
         self.unit = prior.spread_unit[self._blocks, self.shape, size][:, None] * self._tier_scale
         stretch, reach = (
             by[self._blocks, self.shape, size][:, prior.basis.block_of]
@@ -92,11 +91,29 @@ class Mixture:
         own = spreads / self.unit - self.shared * self.prior.shared_spread
         return -0.5 * (own / self.prior.own_spread) ** 2
 
-    def _draw(self, weights: Floats) -> Ints:
-        running = weights.cumsum(axis=-1)
-        point = self.rng.random((*weights.shape[:-1], 1)) * running[..., -1:]
-        drawn: Ints = (running < point).sum(axis=-1)
-        return drawn
+    def log_shares(self, block: int, spreads: Floats) -> Floats:
+        """(C, S, Z) of one block's shape and size, given everything but its effects."""
+        shapes = self.prior.shape_shares[block][:, self._shape_setting].T[:, :, None]
+        sizes = self.prior.size_shares[block][:, self._size_setting].T[:, None]
+        logs: Floats = np.log(shapes * sizes + 1e-300) + self._spread_logs(spreads)[:, block]
+        return logs
+
+    def _spread_logs(self, spreads: Floats) -> Floats:
+        """(C, B, S, Z) the spreads' log density under each shape and size."""
+        prior = self.prior
+        own = spreads / self._tier_scale / prior.own_spread
+        centre = self.shared * prior.shared_spread / prior.own_spread
+        square, cross = ((own * x).sum(axis=1)[:, :, None, None] for x in (own, centre))
+        logs: Floats = (cross - 0.5 * square / prior.spread_unit) / prior.spread_unit
+        return logs - self._log_unit
+
+
+def draw_positions(weights: Floats, rng: np.random.Generator) -> Ints:
+    """A position on the last axis, in proportion to its weight."""
+    running = weights.cumsum(axis=-1)
+    point = rng.random((*weights.shape[:-1], 1)) * running[..., -1:]
+    drawn: Ints = (running < point).sum(axis=-1)
+    return drawn
 
 
 def _by_setting(density: Floats, shares: Floats, settings: Floats) -> tuple[Floats, Floats]:

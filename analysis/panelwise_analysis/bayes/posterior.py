@@ -15,11 +15,13 @@ from panelwise_design.arrays import Floats, Ints, Progress, no_progress
 R_HAT_LIMIT = 1.05
 FEWEST_EFFECTIVE, FEWEST_EFFECTIVE_SPREAD = 400, 100
 FEWEST_UNITS = 3
-WARM_UP = 48
+_WARM_UP = 48
 _FIRST_DRAWS = 800
 _MOST_SWEEPS = 8_000
-_LARGE = 150_000
-"""Cells of the design matrix. Below this more chains cost little more than fewer."""
+_CHAINS = ((20_000, 12), (150_000, 8), (np.inf, 4))
+"""By the cells of the design matrix. In a small one, more chains cost little more than fewer."""
+_UNSETTLED = 1.5
+"""An R-hat above this means that the warm-up was too short."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Posterior:
     """(D, C, T, K) of each effect between experts, and between groups."""
     shapes: Floats
     """(B, S) the probability of each block's shapes."""
+    warm_up: int
     r_hat: Floats
     effective: Floats
     """Of each weight; then of the spreads of all constants and of all other effects."""
@@ -65,34 +68,33 @@ def sample_posterior(
     rows = basis.rows(answers.values, answers.choice)
     start = approximate(prior, rows, answers.expert, answers.experts)
     group = np.unique(answers.groups or (), return_inverse=True)[1] if by_group(answers) else None
-    count = 4 if rows.size > _LARGE else 8
+    count = next(count for cells, count in _CHAINS if rows.size <= cells)
     likelihood = Likelihood(rows, answers.expert)
     chains = Chains(prior, likelihood, group, start.panel, count, np.random.default_rng(seed))
-    chains.warm_up(WARM_UP)
-    effects: list[Floats] = []
-    sds: list[Floats] = []
-    shapes = []
-    wanted, done = first_draws // count, 0.2
+    chains.warm_up(_WARM_UP)
+    kept: list[tuple[Floats, Floats, Ints]] = []
+    wanted, warm_up, done = first_draws // count, _WARM_UP, 0.2
     while True:
-        begun = len(effects)
-        for sweep in range(wanted - begun):
+        more = wanted - len(kept)
+        for sweep in range(more):
             if sweep % 25 == 0:
-                progress(done + 0.6 * (1 - done) * sweep / (wanted - begun))
+                progress(done + 0.6 * (1 - done) * sweep / more)
             chains.sweep()
-            effects.append(chains.effects)
-            sds.append(chains.sds)
-            shapes.append(chains.mixture.shape)
-        posterior = _diagnosed(prior, np.array(effects), np.array(sds), np.array(shapes))
+            kept.append((chains.effects, chains.sds, chains.mixture.shape))
+        posterior = _diagnosed(prior, warm_up, *map(np.array, zip(*kept, strict=True)))
         if posterior.converged or wanted >= _MOST_SWEEPS:
             return posterior
+        if posterior.r_hat.max() > _UNSETTLED and warm_up == _WARM_UP:
+            chains.warm_up(_WARM_UP)
+            warm_up, kept = warm_up + len(kept) + _WARM_UP, []
         done += 0.6 * (1 - done)
-        wanted = min(_MOST_SWEEPS, int(wanted * np.clip(1.1 * posterior.shortfall, 1.3, 2.5)))
+        wanted = min(_MOST_SWEEPS, int(wanted * np.clip(1.05 * posterior.shortfall, 1.2, 2.0)))
 
 
-def _diagnosed(prior: Prior, effects: Floats, sds: Floats, shapes: Ints) -> Posterior:
+def _diagnosed(prior: Prior, warm_up: int, effects: Floats, sds: Floats, shapes: Ints) -> Posterior:
     variances = (sds**2).sum(axis=2)
     parts = np.split(variances, [prior.basis.coding.constants.stop], axis=2)
     spreads = [part.sum(axis=2, keepdims=True) for part in parts if part.size]
     watched = np.concatenate([effects @ prior.basis.to_weights.T, *spreads], axis=2)
     shares = (shapes[..., None] == np.arange(len(prior.mean))).mean(axis=(0, 1))
-    return Posterior(effects, sds, shares, *diagnose(watched))
+    return Posterior(effects, sds, shares, warm_up, *diagnose(watched))

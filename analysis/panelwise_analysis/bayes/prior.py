@@ -15,7 +15,7 @@ from panelwise_design.arrays import Floats
 
 SIZES = np.geomspace(0.03, 10.0, 24)
 """The standard deviations in log-odds that a factor's contribution can have."""
-TOTAL_SIZE, TOTAL_SIZE_LOG_SD = 2.0, 0.55
+TOTAL_SIZE, TOTAL_SIZE_LOG_SD = 2.5, 0.55
 CONSTANT_SD = 2.5
 STEP_VARIATION = 0.7
 """The standard deviation of one ordered factor's steps, over their mean."""
