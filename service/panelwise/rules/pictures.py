@@ -98,7 +98,9 @@ class _Ladder:
             support = speech.gettext("no cases")
         elif end.probability is not None and not _rates_one_option(self.rule):
             share = end.probability if end.decision == self.rule.classes[1] else 1 - end.probability
-            support = speech.gettext("{share} of experts").format(share=speech.percent(share))
+            support = speech.gettext("on average {share} of experts").format(
+                share=speech.percent(share)
+            )
         else:
             support = speech.gettext("{right} of {cases} right").format(right=right, cases=cases)
         decision = end.decision
