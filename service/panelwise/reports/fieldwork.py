@@ -19,6 +19,8 @@ class DesignUsed:
     """For each expert."""
     blocks: int
     repeats: int
+    common: int | None
+    """Of an adaptive design's scenarios, how many all experts got. None: the default."""
     seed: int
     struck_out: int
     served: bool

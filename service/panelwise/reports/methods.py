@@ -23,7 +23,8 @@ def methods(model: Model, fieldwork: Fieldwork | None = None) -> list[str]:
         asked += _design(fieldwork.design)
     if fieldwork and fieldwork.response:
         asked += response_sentences(fieldwork.response)
-    analysed = [*_estimation(model, fieldwork and fieldwork.grouped_by), *_reporting(model)]
+    grouped_by = fieldwork.grouped_by if fieldwork else None
+    analysed = [*_estimation(model, grouped_by), *_reporting(model)]
     return [" ".join(asked), " ".join(analysed)]
 
 
@@ -48,6 +49,8 @@ def _design(design: DesignUsed) -> Iterator[str]:
             f"The design was adaptive (seed {design.seed}): each expert was offered {each}, chosen "
             "to reduce the error of the panel's predictions given the answers so far."
         )
+        if design.common != 0:
+            yield f"Of these, {design.common or 'a few'} were instead the same for all experts."
     else:
         made = {
             "efficient": f"a D-efficient design (seed {design.seed})",

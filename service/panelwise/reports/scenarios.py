@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from panelwise.reports.content import Block, Facts, Paragraph, Table
 from panelwise.reports.fieldwork import Scenario
 from panelwise.reports.words import CODINGS, choice_names, level_text, percent
-from panelwise_analysis.model import ScenarioShares
+from panelwise_analysis.panel.report import SplitScenario
 from panelwise_design import Study
 
 _MOST_SPLITTING = 4
@@ -71,19 +71,21 @@ def questionnaire(study: Study, shown: Sequence[tuple[int, Scenario]], of_what: 
 
 def _scenario_rows(study: Study, scenario: Scenario, label: str) -> list[tuple[str, str]]:
     """Each profile as a line of text, the first with the label."""
-    rows = []
+    rows: list[tuple[str, str]] = []
     for name, profile in zip(choice_names(study), scenario, strict=False):
         text = "; ".join(f"{f.name}: {level_text(f, profile[f.id])}" for f in study.factors)
         rows.append(("" if rows else label, f"{name}. {text}" if study.pick_one else text))
     return rows
 
 
-def splitting_table(study: Study, splitting: Sequence[ScenarioShares]) -> Table:
+def splitting_table(study: Study, splitting: Sequence[SplitScenario]) -> Table:
     shown, title = splitting[:_MOST_SPLITTING], "Scenarios that split the panel"
     note = "No answer had more than 70% here. These are good cases to discuss as a team."
     heads = []
     for row in shown:
-        shares = [*zip(choice_names(study), row.observed, strict=True)][not study.pick_one :]
+        shares = [*zip(choice_names(study), row.observed, strict=True)][
+            0 if study.pick_one else 1 :
+        ]
         told = ", ".join(f"{name} {percent(share)}" for name, share in shares)
         heads.append(f"{told} ({row.experts} experts)")
     if not study.pick_one:

@@ -71,6 +71,7 @@ def _design(session: Session, row: StudyRow, job: Job, served: bool) -> DesignUs
         scenarios=settings.scenarios,
         blocks=settings.blocks,
         repeats=settings.repeats,
+        common=settings.common,
         seed=settings.seed,
         struck_out=summary.get("struck_out", 0),
         prior=report.get("prior"),
