@@ -49,7 +49,7 @@ class Likelihood:
         return self._by_expert(shares.reshape(*shares.shape[:2], -1) @ self._rows)
 
     def information(self, weights: Singles) -> tuple[Floats, Floats]:
-        """Averaged over chains: the (K, K) information of all experts; (E, K) each one's diagonal."""
+        """The (K, K) information of all experts and each one's (E, K) diagonal, over chains."""
         shares = self._shares(weights)
         rows = self._rows.reshape(len(shares), self._others, -1, self._rows.shape[2])
         mixing = -np.einsum("ecrt,ecst->erst", shares, shares) / shares.shape[1]

@@ -44,7 +44,7 @@ class Mixture:
             logs += self._spread_logs(spreads)
         top = logs.max(axis=(2, 3), keepdims=True)
         # The floor keeps underflow, which is slow, out of the exponential.
-        density = np.exp(np.maximum(logs - top, -200.0))
+        density = np.exp(np.maximum(logs - top, -100.0))
         shapes = prior.shape_shares[:, :, self._shape_setting].transpose(2, 0, 1)
         by_size = np.vecmat(shapes, density)
         settings, offset = _by_setting(by_size, prior.size_shares, prior.size_settings)

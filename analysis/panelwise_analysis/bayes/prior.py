@@ -10,7 +10,7 @@ from itertools import product
 
 import numpy as np
 
-from panelwise_analysis.bayes.basis import EffectBasis, Block
+from panelwise_analysis.bayes.basis import Block, EffectBasis
 from panelwise_design.arrays import Floats
 
 SIZES = np.geomspace(0.03, 10.0, 24)
@@ -155,7 +155,7 @@ def _spread_shape(block: Block) -> Floats:
 
 def _log_normal(median: Floats | float, log_sd: Floats | float) -> Floats:
     """(..., Z) from a median and a standard deviation that have a last axis of length 1."""
-    shares: Floats = np.exp(-0.5 * (np.log(SIZES / median) / log_sd) ** 2)
+    shares: Floats = np.exp(-0.5 * (np.log(SIZES / median) / log_sd) ** 2) + 1e-30
     return shares / shares.sum(axis=-1, keepdims=True)
 
 
