@@ -69,6 +69,7 @@ def test_clicks_alone_lead_from_an_empty_installation_to_an_assessment(
         press(page, "Make the design")
         press(page, "Open the survey", confirm=True)
 
+        phone = new_page(server.url, viewport=PHONE)
         for name in ("expert-a", "expert-b", "expert-c"):
             page.get_by_label("Name", exact=True).fill(name)
             with page.expect_navigation():
@@ -76,7 +77,7 @@ def test_clicks_alone_lead_from_an_empty_installation_to_an_assessment(
             press(page, f"Copy link of {name}")
             expect(page.get_by_text("The link is copied.")).to_be_visible()
             link = page.evaluate("navigator.clipboard.readText()")
-            answer(new_page(server.url, viewport=PHONE), link)
+            answer(phone, link)
         press(page, "Close the survey", confirm=True)
         expect(page.locator("tbody").get_by_text("Finished")).to_have_count(3)
 

@@ -68,9 +68,7 @@ def test_the_export_names_nobody_and_the_command_line_refits_it(api, fielded, tm
         )
     assert refit["simulated"]
 
-
-def test_the_export_numbers_scenarios_as_its_design_does(api, fielded):
-    files = members(api.send("GET", "/studies/ward/export").content)
+    # Scenarios are numbered as in the design, and other scenarios have numbers of their own.
     design, answers = (
         files[f"{n}.csv"].decode("utf-8-sig").split()[1:] for n in ("design", "answers")
     )
@@ -126,6 +124,19 @@ def test_a_moved_study_gives_the_same_answers_and_assessments(api, database, fie
     token = api.get("/studies/ward/experts")["items"][0]["token"]
     assert len(api.using(token).answer_all()) == 5
     assert api.get("/studies/ward")["enrolment_link"]
+
+
+def test_an_adaptive_pick_one_study_and_an_imported_model_move_too(api):
+    api.published_nec()
+    api.open_study(SMALL | {"options": 2, "opt_out": "Neither"}, method="adaptive", scenarios=3)
+    api.using(api.invite()["token"]).answer_all(lambda scenario: "Neither")
+    for study in ("nec", "ward"):
+        before = api.send("GET", f"/studies/{study}/export").content
+        archive = api.send("GET", f"/studies/{study}/archive").content
+        api.delete(f"/studies/{study}?confirm={study}")
+        api.post("/archives", content=archive)
+        assert api.send("GET", f"/studies/{study}/export").content == before
+    assert members(before)["answers.csv"].count(b"Neither") == 3
 
 
 def test_an_archive_leaves_out_real_decisions_keys_and_other_studies(api, database, fielded):
