@@ -14,6 +14,7 @@ from importlib import import_module
 from panelwise.cli.paths import check_output
 
 COMMANDS = {
+    "plan": "say how many experts and scenarios a study needs",
     "design": "choose the scenarios to show the experts",
     "fit": "fit a model to the experts' answers",
     "import-model": "make a model from published weights",

@@ -1,0 +1,98 @@
+"""Say what error to expect from a number of experts and scenarios, and how many a target needs.
+With --answers: the error that the answers so far leave, and what more would buy."""
+
+import argparse
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from panelwise.cli.arguments import add_codes, add_study, load_prior, whole_number
+from panelwise.cli.paths import add_input, add_output, load_model, load_study, load_table
+from panelwise.cli.printing import SIMULATED, print_table, say, warn
+from panelwise.cli.transfer_summary import save_result
+
+if TYPE_CHECKING:
+    from panelwise_analysis.planning import Forecast, Needed, Plan, Precision
+    from panelwise_design import Study
+
+_MEANING = (
+    "The error is the mean distance on new cases, in percentage points, between the bayes model's "
+    "probability and the share among all experts like the panel. It is a forecast."
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_study(parser)
+    parser.add_argument("--experts", type=whole_number(1), help="default: 15")
+    parser.add_argument("--scenarios", type=whole_number(1), help="for each expert (default: 35)")
+    parser.add_argument("--method", choices=("adaptive", "efficient"), default="adaptive")
+    parser.add_argument("--target", type=float, help="the error to reach: 0.05 is five points")
+    add_input(parser, "--prior", "the weights that you expect: a table, or a pilot's model.json")
+    add_input(parser, "--answers", "the answers so far, in place of a planned size")
+    add_codes(parser)
+    add_output(parser, ".json")
+
+
+def run(args: argparse.Namespace) -> None:
+    study = load_study(args.study)
+    if args.answers:
+        present = _present(args, study)
+        return save_result(args.output, present) if args.output else _print_present(present)
+    from panelwise_analysis.planning import plan
+
+    is_model = args.prior and args.prior.suffix.lower() == ".json"
+    prior = load_model(args.prior) if is_model else load_prior(args, study)
+    size = {name: value for name in ("experts", "scenarios") if (value := getattr(args, name))}
+    planned = plan(study, method=args.method, target=args.target, prior=prior, **size)
+    return save_result(args.output, planned) if args.output else _print_plan(planned)
+
+
+def _present(args: argparse.Namespace, study: "Study") -> "Precision":
+    from panelwise.files.answers import read_answers
+    from panelwise_analysis.planning import present_precision
+    from panelwise_design import InputError
+
+    for name in ("experts", "scenarios", "prior"):
+        if getattr(args, name):
+            raise InputError("this is taken from --answers. Give one of the two.", f"--{name}")
+    answers = load_table(args.answers, lambda t: read_answers(study, t, yes=args.yes, no=args.no))
+    if answers.simulated:
+        warn(SIMULATED)
+    return present_precision(study, answers, method=args.method, target=args.target)
+
+
+def _print_plan(plan: "Plan") -> None:
+    spread = ""
+    if plan.error_low is not None and plan.error_high is not None:
+        spread = f" ({_points(plan.error_low)} to {_points(plan.error_high)}, by the true weights)"
+    say(
+        f"With {plan.experts} experts who each answer {plan.scenarios:g} scenarios of an "
+        f"{plan.method} design, expect an error of {_points(plan.error)} points{spread}."
+    )
+    _print_rest(plan, plan.table, plan.needed)
+
+
+def _print_present(now: "Precision") -> None:
+    say(
+        f"The {now.answers} answers by {now.experts} experts leave an error of about "
+        f"{_points(now.error)} points."
+    )
+    _print_rest(now, [*now.more_experts, *now.more_scenarios], now.needed)
+
+
+def _print_rest(own: "Forecast", others: Iterable["Forecast"], needed: "Needed | None") -> None:
+    if needed:
+        ways = [f"{needed.experts} experts in all"] if needed.experts else []
+        if needed.scenarios:
+            ways.append(f"{needed.scenarios} scenarios for each of {own.experts} experts")
+        reach = f"takes {', or '.join(ways)}" if ways else "is out of reach"
+        say(f"An error of {_points(needed.target)} points {reach}.")
+    say()
+    print_table(
+        ["experts", "scenarios each", "answers", "error"],
+        ((f.experts, f"{f.scenarios:.0f}", f.answers, _points(f.error)) for f in others),
+    )
+    say(_MEANING)
+
+
+def _points(error: float) -> str:
+    return f"{100 * error:.1f}"
