@@ -180,3 +180,13 @@ def test_behind_a_proxy_every_address_starts_with_the_prefix(api, database_url):
         for address in (*pages, "/survey", "/join"):
             links = tree(page(behind, f"/panel{address}")).xpath("//@href | //@src")
             assert [link for link in links if not link.startswith(("/panel/", "#"))] == []
+
+
+def test_the_report_tells_an_adaptive_design_as_one(api):
+    api.open_study(method="adaptive", scenarios=8, common=2)
+    for n in range(3):
+        answer_as(api, f"expert-{n}")
+    text = report_text(api, api.job("/studies/ward/models", {"estimator": "firth"}))
+    assert "The design was adaptive" in text
+    assert "all experts had 2 in common" in text
+    assert "D-error" not in text

@@ -1,6 +1,6 @@
 """What the service knows about a model's origin that the model itself does not hold."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -8,7 +8,7 @@ from panelwise_analysis.panel.report import Agreement
 from panelwise_analysis.transfer.scores import Scores
 from panelwise_design.study import Level
 
-Scenario = list[dict[str, Level]]
+Scenario = Sequence[Mapping[str, Level | None]]
 """One profile, or one for each option."""
 
 
@@ -19,8 +19,8 @@ class DesignUsed:
     """For each expert."""
     blocks: int
     repeats: int
-    common: int | None
-    """Of an adaptive design's scenarios, how many all experts got. None: the default."""
+    common: int
+    """Of an adaptive design's scenarios, how many all experts got."""
     seed: int
     struck_out: int
     served: bool

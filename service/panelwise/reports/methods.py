@@ -49,8 +49,8 @@ def _design(design: DesignUsed) -> Iterator[str]:
             f"The design was adaptive (seed {design.seed}): each expert was offered {each}, chosen "
             "to reduce the error of the panel's predictions given the answers so far."
         )
-        if design.common != 0:
-            yield f"Of these, {design.common or 'a few'} were instead the same for all experts."
+        if design.common:
+            yield f"Of these, all experts had {design.common} in common."
     else:
         made = {
             "efficient": f"a D-efficient design (seed {design.seed})",

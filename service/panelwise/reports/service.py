@@ -20,6 +20,7 @@ from panelwise.models.service import load_model
 from panelwise.reports.fieldwork import DesignUsed, Fieldwork, RealCases, Response
 from panelwise.studies.service import get_study, published_id
 from panelwise.studies.tables import StudyRow
+from panelwise_analysis.adaptive.chooser import common_count
 from panelwise_analysis.goodness import FEWEST_EXPERTS
 from panelwise_analysis.model import Model
 from panelwise_analysis.panel.report import Agreement
@@ -71,7 +72,7 @@ def _design(session: Session, row: StudyRow, job: Job, served: bool) -> DesignUs
         scenarios=settings.scenarios,
         blocks=settings.blocks,
         repeats=settings.repeats,
-        common=settings.common,
+        common=common_count(settings.scenarios) if settings.common is None else settings.common,
         seed=settings.seed,
         struck_out=summary.get("struck_out", 0),
         prior=report.get("prior"),

@@ -92,8 +92,8 @@ def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def level_text(factor: Factor, level: float | str) -> str:
-    return translator().level(level, factor.unit)
+def level_text(factor: Factor, level: float | str | None) -> str:
+    return MISSING if level is None else translator().level(level, factor.unit)
 
 
 def choice_names(study: Study) -> list[str]:
