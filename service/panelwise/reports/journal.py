@@ -26,7 +26,7 @@ def journal_report(model: Model, fieldwork: Fieldwork | None = None) -> Report:
     recorder = Recorder(in_english)
     case = example_case(recorder)
     invented: Scenario = case if isinstance(case, list) else [case]
-    shown = [(1, row.profiles) for row in model.scenarios]
+    shown: list[tuple[int, Scenario]] = [(1, row.profiles) for row in model.scenarios]
     of_what = "Scenarios that at least five experts answered"
     if fieldwork and fieldwork.design and fieldwork.design.shown:
         shown, of_what = list(fieldwork.design.shown), "The scenarios of the design"
