@@ -69,13 +69,13 @@ def unknown_as_typical(condition: Condition, cases: Cases) -> Condition:
 
 
 def unknown_as_most(body: Body, cases: Cases) -> Body:
-    """The tree in which an unknown meets each condition that most of these cases meet."""
+    """The tree in which an unknown meets each condition that clearly most cases meet."""
     if not isinstance(body, Question):
         return body
     position, conditions = {cue.id: f for f, cue in enumerate(cases.cues)}, []
     for condition in body.conditions:
         f = position[condition.cue]
-        most = bool(meets(condition, cases.cues[f], cases.values[:, f]).mean() > 0.5)
+        most = bool(meets(condition, cases.cues[f], cases.values[:, f]).mean() > 0.55)
         conditions.append(condition.model_copy(update={"if_unknown": most}))
     sides = {"yes": unknown_as_most(body.yes, cases), "no": unknown_as_most(body.no, cases)}
     return body.model_copy(update={"conditions": tuple(conditions), **sides})

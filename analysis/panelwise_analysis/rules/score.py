@@ -14,6 +14,7 @@ from panelwise_design import InputError
 from panelwise_design.arrays import Floats, Ints
 
 _BANDS = 10
+_TUNING_CASES = 3000
 _STRENGTHS = np.geomspace(0.03, 10, 8)
 """Inverse penalties of the lasso."""
 _CLEAR_TURN = 3.0
@@ -124,11 +125,16 @@ def _regress(
         chance = cases.probability
     else:
         deviance = np.zeros(len(_STRENGTHS))
-        for out in cases.folds(5, rng) if cases.counts.min() > 1 else ():
+        # On a large table the penalty hardly matters, so a sample is enough to choose it.
+        sample = (
+            cases.folds(-(-len(y) // _TUNING_CASES), rng)[0] if len(y) > _TUNING_CASES else y >= 0
+        )
+        tuning, some_x, some_y = cases.subset(sample), x[sample], y[sample]
+        for out in tuning.folds(5, rng) if tuning.counts.min() > 1 else ():
             for s, strength in enumerate(_STRENGTHS):
-                weights, constant = _lasso(x[~out], y[~out], strength)
+                weights, constant = _lasso(some_x[~out], some_y[~out], strength)
                 deviance[s] += np.logaddexp(
-                    0, (1 - 2 * y[out]) * (x[out] @ weights + constant)
+                    0, (1 - 2 * some_y[out]) * (some_x[out] @ weights + constant)
                 ).sum()
         # A score with no cue helps nobody. Its held-out figures will show if the best is poor.
         for strength in _STRENGTHS[deviance.argmin() :]:
