@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from panelwise_analysis.model import Model
 from panelwise_analysis.uncertainty import Summary, uncertainty_of
 from panelwise_analysis.unknowns import Averager, Unknowns
 from panelwise_design import InputError, ProfileSpace
-from panelwise_design.arrays import Bools, Floats, Ints
+from panelwise_design.arrays import Bools, Floats, Ints, Progress, no_progress
 
 _CELLS = 500_000
 """The size of the largest array in one step, which bounds the memory."""
@@ -65,32 +65,37 @@ class Assessor:
         self._choices = (len(model.study.choices),) if options else ()
         self._rows = _CELLS // (len(self._coding.terms) * sum(self._choices, 1))
 
-    def assess(self, values: Floats) -> Assessments:
+    def assess(self, values: Floats, progress: Progress = no_progress) -> Assessments:
         """NaN is unknown. A number beyond a factor's end levels counts as the end level."""
         if values.shape[1:] != self._shape:
             raise InputError(f"each case must have shape {self._shape}, not {values.shape[1:]}.")
         within = np.minimum(np.maximum(values, self._ends[0]), self._ends[1])
         unknown = np.isnan(values)
         if unknown.any() or len(values) > self._rows:
-            return self._in_steps(values, within, unknown)
+            return self._in_steps(values, within, unknown, progress)
         x = self._coding.matrix(within)
         summary = self._uncertainty.known(within, x)
         explained = self._explainer.explain(within, x, summary[0])
         return self._result(values, summary, *explained, self._space.forbidden(within), None)
 
-    def _in_steps(self, values: Floats, within: Floats, unknown: Bools) -> Assessments:
+    def _in_steps(
+        self, values: Floats, within: Floats, unknown: Bools, progress: Progress
+    ) -> Assessments:
         shape = (len(values), *self._choices)
         probability, low, high, baseline = np.empty((4, *shape))
         contribution, outside = np.empty(values.shape), np.empty(values.shape[:-1], dtype=bool)
         unknowns = _nothing_unknown(values.shape, shape) if unknown.any() else None
+        done = 0
         for rows, completions in self._steps(unknown):
-            cases = within[rows]
+            cases, report = within[rows], partial(progress, done / len(values))
+            done += len(rows)
+            report()
             if completions is None:
                 x = self._coding.matrix(cases)
                 summary = self._uncertainty.known(cases, x)
                 outside[rows] = self._space.forbidden(cases)
             else:
-                averaged = self._averager.average(cases, completions)
+                averaged = self._averager.average(cases, completions, report)
                 x, summary, outside[rows] = averaged.x, averaged.summary, averaged.outside
                 for field in fields(Unknowns):
                     getattr(unknowns, field.name)[rows] = getattr(averaged.unknowns, field.name)

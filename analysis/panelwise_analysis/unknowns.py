@@ -1,5 +1,6 @@
 """Average a case over its unknown factors, and say how far knowing them could move it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -48,7 +49,10 @@ class Averager:
         self._coding = uncertainty.population.coding
         self._study = self._coding.study
 
-    def average(self, values: Floats, completions: Completions) -> Averaged:
+    def average(
+        self, values: Floats, completions: Completions, report: Callable[[], None]
+    ) -> Averaged:
+        """`report` is called between steps, so that a caller can stop the work by raising."""
         cases = values.reshape(len(values), -1, values.shape[-1])
         allowed, outside = completions.allowed(cases)
         picks, weight = completions.choose(allowed)
@@ -64,7 +68,7 @@ class Averager:
         factor_low, factor_high = self._one_at_a_time(completions, filled, each, weight)
         possible = weight > 0
         if not completions.complete:
-            further = self._extremes(completions, cases, allowed, picks, each)
+            further = self._extremes(completions, cases, allowed, picks, each, report)
             each = np.concatenate([each, expit(logit(further) + shift)], axis=1)
             possible = np.ones(each.shape[:2], dtype=bool)
         first = self._by_choice(summary[0]).argmax(axis=-1)
@@ -136,6 +140,7 @@ class Averager:
         allowed: list[Bools],
         picks: Ints,
         each: Floats,
+        report: Callable[[], None],
     ) -> Floats:
         """(N, choices, choices) under the completion that most favours each choice.
 
@@ -145,6 +150,7 @@ class Averager:
         for choice in range(each.shape[-1]):
             best = picks[rows, each[..., choice].round(9).argmax(axis=1)]
             for g, mask in list(enumerate(allowed)) * _SWEEPS:
+                report()
                 count = min(mask.shape[1], _TRIED)
                 tried = np.repeat(best[:, None], count + 1, axis=1)
                 tried[:, 1:, g] = spaced(mask, (np.arange(count) + 0.5) / count)

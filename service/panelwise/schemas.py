@@ -3,12 +3,16 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from panelwise_design import InputError, Problem
 from panelwise_design.validation import place
 
 B = TypeVar("B", bound=BaseModel)
+
+MOST_CASES = 10_000
+"""In one batch."""
+MOST_KEYS = 100
 
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 
@@ -19,6 +23,14 @@ class Body(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", str_strip_whitespace=True, allow_inf_nan=False
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _few_keys(cls, given: Any) -> Any:
+        """Each unknown key would be a fault of its own, and listing them holds up the server."""
+        if isinstance(given, dict) and len(given) > MOST_KEYS:
+            raise ValueError(f"this has more than {MOST_KEYS} keys. Leave out those not known.")
+        return given
 
 
 class View(BaseModel):

@@ -102,7 +102,7 @@ def test_a_faulty_case_is_refused_by_name(change, field, words):
 def test_a_batch_names_the_faulty_case():
     lacking = {key: value for key, value in CASE.items() if key != "sex"}
     assert list(faults(CaseReader(STUDY).many, [CASE, lacking, 3])) == ["cases[1].sex", "cases[2]"]
-    assert Recorder(MODEL).assess_many([]) == []
+    assert list(Recorder(MODEL).assess_many([])) == []
 
 
 def test_rows_hold_the_numbers_of_the_records():

@@ -13,15 +13,21 @@ NewPassword = Annotated[Password, Field(min_length=12)]
 
 
 class Credentials(Body):
+    model_config = example(username="ward-4", password="PASSWORD")
+
     username: Username
     password: Password
 
 
 class TicketToken(Body):
+    model_config = example(token="WHAT_FOLLOWS_THE_HASH")
+
     token: Name
 
 
 class TicketUse(TicketToken):
+    model_config = example(token="WHAT_FOLLOWS_THE_HASH", password="NEW PASSWORD")
+
     username: Username | None = None
     password: NewPassword | None = None
 
@@ -32,6 +38,8 @@ class TicketView(View):
 
 
 class PasswordChange(Body):
+    model_config = example(current_password="PASSWORD", password="NEW PASSWORD")
+
     current_password: Password
     password: NewPassword
 
@@ -44,6 +52,8 @@ class NewUser(Body):
 
 
 class UserChanges(Body):
+    model_config = example(disabled=True)
+
     role: Role | None = None
     disabled: bool | None = None
 

@@ -19,6 +19,7 @@ from panelwise.database.types import now
 from panelwise.errors import NoCredentialError
 from panelwise_design import InputError
 
+AS_ONE_NAME_FROM_ONE_ADDRESS, AS_ONE_NAME, FROM_ONE_ADDRESS = 10, 50, 200
 _PASSWORDS = PasswordHash.recommended()
 # Each argon2 hash takes 64 MB, so a crowd at the door must queue.
 _HASHING = Semaphore(2)
@@ -29,9 +30,9 @@ def check_password(database: Database, given: Credentials, address: str) -> str:
     # One person's typing errors must not shut out a hospital that shares their address.
     attempts = count_attempt(
         database,
-        Limit(f"sign in as {given.username} from {address}", 10),
-        Limit(f"sign in as {given.username}", 50),
-        Limit(f"sign in from {address}", 200),
+        Limit(f"sign in as {given.username} from {address}", AS_ONE_NAME_FROM_ONE_ADDRESS),
+        Limit(f"sign in as {given.username}", AS_ONE_NAME),
+        Limit(f"sign in from {address}", FROM_ONE_ADDRESS),
     )
     with database.read() as session:
         user = users.find_user(session, given.username)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import orjson
 from anyio import to_thread
 from fastapi import APIRouter, Request, Response
@@ -10,12 +11,10 @@ from pydantic import Field
 from panelwise.assessments.cases import case_schema
 from panelwise.assessments.published import load_published, published
 from panelwise.assessments.shapes import AssessmentRecord
-from panelwise.schemas import Body, View, example, validated
+from panelwise.schemas import MOST_CASES, Body, View, example
 from panelwise.web.access import Clinician
+from panelwise.web.batches import batch_reply, json_reply, parsed, takes_batch, takes_json
 from panelwise.web.context import Db, database_of
-from panelwise_design import InputError
-
-MOST_CASES = 10_000
 
 router = APIRouter(prefix="/studies/{study}", tags=["Assessments"])
 
@@ -41,44 +40,31 @@ class Assessments(View):
     assessments: list[AssessmentRecord]
 
 
-def _takes(body: type[Body]) -> dict[str, Any]:
-    content = {"application/json": {"schema": body.model_json_schema()}}
-    return {"requestBody": {"required": True, "content": content}}
-
-
-def _parsed(data: bytes) -> Any:
-    try:
-        return orjson.loads(data)
-    except orjson.JSONDecodeError:
-        raise InputError("this is not valid JSON.", "body") from None
-
-
-def _json(document: object) -> Response:
-    return Response(orjson.dumps(document), media_type="application/json")
-
-
 # These routes read and write their own JSON: the framework's way costs more than the assessment.
-@router.post("/assessments", response_model=Assessment, openapi_extra=_takes(OneCase))
+@router.post("/assessments", response_model=Assessment, **takes_json(OneCase))
 async def assess(study: str, request: Request, caller: Clinician) -> Response:
     model = await published(database_of(request), study)
-    body = validated(OneCase, _parsed(await request.body()))
-    return _json(model.recorder.assess(body.case) | {"model": model.id})
+    recorder = model.recorder
+    values = recorder.reader.one(parsed(OneCase, await request.body()).case)
+    # A known yes/no case takes less time than the hop to a thread. Others can take seconds.
+    if values.ndim == 2 and not np.isnan(values).any():
+        assessed = recorder.assessor.assess(values)
+    else:
+        assessed = await to_thread.run_sync(recorder.in_time, values)
+    return json_reply(orjson.dumps(next(recorder.records(assessed)) | {"model": model.id}))
 
 
-@router.post(
-    "/assessments/batch",
-    response_model=Assessments,
-    openapi_extra=_takes(ManyCases),
-    max_body_size=20_000_000,
-)
+@router.post("/assessments/batch", response_model=Assessments, **takes_batch(ManyCases))
 async def assess_batch(study: str, request: Request, caller: Clinician) -> Response:
-    model, data = await published(database_of(request), study), await request.body()
+    model = await published(database_of(request), study)
 
-    def work() -> Response:
-        cases = validated(ManyCases, _parsed(data)).cases
-        return _json({"model": model.id, "assessments": model.recorder.assess_many(cases)})
+    def work(body: ManyCases) -> dict[str, object]:
+        records = model.recorder.assess_many(body.cases)
+        # A record takes far less memory once it is JSON.
+        written = [orjson.Fragment(orjson.dumps(record)) for record in records]
+        return {"model": model.id, "assessments": written}
 
-    return await to_thread.run_sync(work)
+    return await batch_reply(request, ManyCases, work)
 
 
 @router.get("/case-schema")

@@ -1,5 +1,6 @@
 """Assessments as JSON records and as table columns. Every door goes through `Recorder`."""
 
+import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,7 +12,11 @@ from panelwise.assessments.wording import Wording
 from panelwise_analysis.assessor import Assessments, Assessor
 from panelwise_analysis.contributions import colour, colours
 from panelwise_analysis.model import Model
+from panelwise_design import InputError
 from panelwise_design.arrays import Floats
+
+CPU_SECONDS = 30
+"""For one request. No count of cases could say it: what unknowns cost depends on the model."""
 
 Record = dict[str, Any]
 """In the shape of `shapes.AssessmentRecord`."""
@@ -32,10 +37,23 @@ class Recorder:
 
     def assess(self, case: object) -> Record:
         """The record of one case, as it came in JSON."""
-        return self._record(self.assessor.assess(self.reader.one(case)), 0)
+        return self._record(self.in_time(self.reader.one(case)), 0)
 
-    def assess_many(self, cases: Sequence[object]) -> list[Record]:
-        return list(self.records(self.assessor.assess(self.reader.many(cases))))
+    def assess_many(self, cases: Sequence[object]) -> Iterator[Record]:
+        return self.records(self.in_time(self.reader.many(cases)))
+
+    def in_time(self, values: Floats) -> Assessments:
+        """For a request, which nobody can stop once it has begun."""
+        deadline = time.thread_time() + CPU_SECONDS
+
+        def check(done: float) -> None:
+            if time.thread_time() > deadline:
+                raise InputError(
+                    f"this takes more than {CPU_SECONDS} seconds to work out. Send fewer cases or "
+                    "fewer unknown factors, or use `panelwise assess`, which has no such limit."
+                )
+
+        return self.assessor.assess(values, check)
 
     def records(self, assessed: Assessments) -> Iterator[Record]:
         return (self._record(assessed, n) for n in range(len(assessed)))

@@ -5,6 +5,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from panelwise.schemas import Body, View, example
+from panelwise_design import limits
 from panelwise_design.record import Feed, Patients
 from panelwise_design.study import Name
 
@@ -117,7 +118,9 @@ class RecordSetup(Body):
     )
 
     patients: Patients | None = Field(default=None, description="Null: the study is no service.")
-    factors: list[FedFactor] = Field(default=[], description="One that is left out has no feed.")
+    factors: list[FedFactor] = Field(
+        default=[], max_length=limits.FACTORS, description="One that is left out has no feed."
+    )
 
 
 class RecordView(RecordSetup):

@@ -53,7 +53,7 @@ def scored(published: Published, new: NewDecision) -> Decision:
         hint = choices_hint(new.decision, study.choices)
         raise InputError(f"{shown(new.decision)} is not an answer here. {hint}", "decision")
     values = recorder.reader.one(new.case)
-    shares = recorder.assessor.assess(values).shares[0].tolist()
+    shares = recorder.in_time(values).shares[0].tolist()
     return Decision(
         month=f"{now():%Y-%m}",
         factors=case_of(study, values[0]),

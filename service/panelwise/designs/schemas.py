@@ -43,7 +43,9 @@ class NewDesign(DesignSettings):
     model_config = example(scenarios=12, method="efficient", seed=1)
 
     prior: list[TermWeight] | None = Field(
-        default=None, description="Default: a modest one from the factors' directions."
+        default=None,
+        max_length=limits.TERMS + limits.FACTORS,
+        description="Default: a modest one from the factors' directions.",
     )
     start_from: OtherModel | None = Field(
         default=None, description="Adaptive: another study's model, to ask where that is unsure."

@@ -13,7 +13,7 @@ from panelwise.accounts.audit import audit
 from panelwise.database.paging import Page, Window, page
 from panelwise.database.types import new_id, now, pack, unpack
 from panelwise.experts.schemas import CommentView, Imported
-from panelwise.experts.service import enlist
+from panelwise.experts.service import check_room, enlist
 from panelwise.experts.tables import Expert
 from panelwise.files.answers import AnswerTable, answer_rows
 from panelwise.files.faults import Faults
@@ -205,6 +205,7 @@ def import_answers(
 
 def _find_or_add(session: Session, row: StudyRow, answers: Answers) -> list[Expert]:
     """(E,) by id or by an earlier import's name; or an invited expert who has not begun."""
+    check_room(len(answers.expert_ids))
     present = session.scalars(select(Expert).where(Expert.study_id == row.id)).all()
     begun = set(
         session.scalars(select(Showing.expert_id).join(Expert).where(Expert.study_id == row.id))

@@ -33,11 +33,15 @@ def get_expert(session: Session, study_id: str, expert_id: str) -> Expert:
     return expert
 
 
+def check_room(experts: int) -> None:
+    if experts > MOST_EXPERTS:
+        raise ConflictError(f"A study has at most {MOST_EXPERTS:,} experts.")
+
+
 def enlist(session: Session, study: StudyRow, experts: list[Expert]) -> None:
     """Number new experts and add them. The caller has locked the study."""
     last = session.scalar(select(func.max(Expert.number)).where(Expert.study_id == study.id)) or 0
-    if last + len(experts) > MOST_EXPERTS:
-        raise ConflictError(f"A study has at most {MOST_EXPERTS} experts.")
+    check_room(last + len(experts))
     for number, expert in enumerate(experts, last + 1):
         expert.study_id, expert.number = study.id, number
     session.add_all(experts)
@@ -70,6 +74,7 @@ def import_experts(session: Session, study: StudyRow, rows: Iterable[ExpertRow])
             known += 1
         else:
             new.append(with_link(given))
+            check_room(len(new))
     enlist(session, study, new)
     audit(session, f"imported {len(new)} experts", study.id)
     return Imported(added=len(new), already_present=known)

@@ -1,7 +1,8 @@
 """Find a study's factors in a table, and read their cells."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -9,8 +10,10 @@ from panelwise.files.faults import Faults
 from panelwise.files.tables import Table, is_unknown, name_key
 from panelwise_design import Factor, InputError, Problem, Study
 from panelwise_design.arrays import Bools, Floats
-from panelwise_design.cells import CellMatcher, Use, unit_names
+from panelwise_design.cells import CellMatcher, Use, shown, unit_names
 from panelwise_design.validation import RESERVED_IDS
+
+_WITH_UNIT = re.compile(r"(.{1,300})[(\[]([^()\[\]]{1,60})[)\]]")
 
 
 def column_names(study: Study, factor: Factor) -> list[str]:
@@ -52,7 +55,23 @@ def require_columns(table: Table, wanted: Sequence[Sequence[str]]) -> list[int]:
 def factor_columns(study: Study, table: Table, *others: str) -> list[int]:
     """The columns of the factors, then those of `others`."""
     wanted = [column_names(study, factor) for factor in study.factors]
+    if problems := list(_in_other_units(study, table, wanted)):
+        raise InputError(problems=problems)
     return require_columns(table, [*wanted, *([name] for name in others)])
+
+
+def _in_other_units(study: Study, table: Table, wanted: list[list[str]]) -> Iterator[Problem]:
+    """`weight (kg)` must not get the advice to rename it, which would turn kilos into grams."""
+    bracketed = [m for name in table.header if (m := _WITH_UNIT.fullmatch(name))]
+    for factor, names in zip(study.factors, wanted, strict=True):
+        if bracketed and factor.unit and table.find(*names) is None:
+            keys = set(map(name_key, names))
+            for found in (m for m in bracketed if name_key(m[1]) in keys):
+                yield Problem(
+                    shown(found[0])[1:-1],
+                    f"this column is in {shown(found[2])} and the factor in {shown(factor.unit)}. "
+                    "Convert its numbers, and put the factor's unit in its name.",
+                )
 
 
 def read_values(

@@ -6,13 +6,14 @@ from panelwise.groups import service
 from panelwise.studies.service import get_study
 from panelwise.web.access import Admin
 from panelwise.web.context import Db
+from panelwise.web.turns import IN_TURN
 from panelwise_analysis.transfer.groups import GroupComparison
 from panelwise_design.study import Name
 
 router = APIRouter(prefix="/studies/{study}", tags=["Groups and transfer"])
 
 
-@router.get("/groups")
+@router.get("/groups", dependencies=[IN_TURN])
 def compare_groups(
     study: str,
     group: Annotated[Name, Query(description="An attribute of the experts, such as specialty.")],
@@ -24,7 +25,7 @@ def compare_groups(
         return service.comparison_of(session, get_study(session, study), group)
 
 
-@router.get("/score")
+@router.get("/score", dependencies=[IN_TURN])
 def score_model(
     study: str,
     db: Db,

@@ -8,12 +8,13 @@ from panelwise.studies.service import get_study, summary_of
 from panelwise.web.access import Admin
 from panelwise.web.context import Db
 from panelwise.web.pages import html, page_router
+from panelwise.web.turns import IN_TURN
 from panelwise_design import InputError
 
 router = page_router()
 
 
-@router.get("/studies/{study}/groups")
+@router.get("/studies/{study}/groups", dependencies=[IN_TURN])
 def groups_page(study: str, request: Request, db: Db, caller: Admin, group: str = "") -> Response:
     comparison, problem = None, ""
     with db.read() as session:
@@ -37,7 +38,7 @@ def groups_page(study: str, request: Request, db: Db, caller: Admin, group: str 
     )
 
 
-@router.get("/studies/{study}/score")
+@router.get("/studies/{study}/score", dependencies=[IN_TURN])
 def score_page(study: str, request: Request, db: Db, caller: Admin, model: str = "") -> Response:
     found, problem = None, ""
     with db.read() as session:

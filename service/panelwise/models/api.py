@@ -14,6 +14,7 @@ from panelwise.studies.service import get_study, summary_of
 from panelwise.web.access import Admin
 from panelwise.web.context import Db, Paged
 from panelwise.web.transfers import Upload, download, gives, takes_file
+from panelwise.web.turns import IN_TURN
 from panelwise_analysis.imported import import_model
 from panelwise_analysis.panel.report import PanelReport
 
@@ -70,7 +71,7 @@ def model_file(study: str, model: str, db: Db, caller: Admin) -> Response:
     return download(write_model(found), f"{study}-model.json")
 
 
-@router.get("/models/{model}/panel")
+@router.get("/models/{model}/panel", dependencies=[IN_TURN])
 def get_panel(study: str, model: str, db: Db, caller: Admin) -> PanelReport:
     """Agreement, and each expert's leniency, consistency and influence. Flags exclude nobody."""
     with db.read() as session:

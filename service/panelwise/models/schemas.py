@@ -54,6 +54,8 @@ class NewComparison(AnswerChoice):
 
 
 class NewSuggestions(AnswerChoice):
+    model_config = example(seed=1)
+
     seed: Seed = 0
 
 

@@ -10,6 +10,7 @@ from panelwise.models.service import load_model
 from panelwise.studies.service import get_study
 from panelwise.web.access import Admin
 from panelwise.web.context import Db
+from panelwise.web.turns import IN_TURN
 from panelwise_analysis import planning
 from panelwise_design import limits
 
@@ -20,7 +21,7 @@ Target = Annotated[
 ]
 
 
-@router.get("/plan")
+@router.get("/plan", dependencies=[IN_TURN])
 def plan(
     study: str,
     db: Db,
@@ -40,7 +41,7 @@ def plan(
     )
 
 
-@router.get("/precision")
+@router.get("/precision", dependencies=[IN_TURN])
 def precision(study: str, db: Db, caller: Admin, target: Target = None) -> planning.Precision:
     """The error that the answers so far leave, and what more answers would buy."""
     with db.read() as session:

@@ -9,6 +9,7 @@ from panelwise.reports.service import reported
 from panelwise.web.access import Admin, Clinician
 from panelwise.web.context import Db
 from panelwise.web.transfers import download, gives
+from panelwise.web.turns import IN_TURN
 
 router = APIRouter(
     prefix="/studies/{study}",
@@ -20,7 +21,7 @@ router = APIRouter(
 Format = Literal["html", "docx"]
 
 
-@router.get("/models/{model}/report")
+@router.get("/models/{model}/report", dependencies=[IN_TURN])
 def get_report(study: str, model: str, db: Db, caller: Admin, format: Format = "html") -> Response:
     """The report for a journal. It names no expert and no group of fewer than five."""
     with db.read() as session:

@@ -9,11 +9,17 @@ from panelwise.studies.service import get_study, summary_of
 from panelwise.web.access import Admin
 from panelwise.web.context import Db
 from panelwise.web.transfers import Upload, download, gives, takes_file
+from panelwise.web.turns import IN_TURN
 
 router = APIRouter(tags=["Sharing and moving"])
 
 
-@router.get("/studies/{study}/export", response_class=Response, responses=gives("zip"))
+@router.get(
+    "/studies/{study}/export",
+    dependencies=[IN_TURN],
+    response_class=Response,
+    responses=gives("zip"),
+)
 def export_for_sharing(study: str, db: Db, caller: Admin) -> Response:
     """The study, design, answers and models, without names, attributes, comments or times."""
     with db.snapshot() as session:
@@ -21,7 +27,12 @@ def export_for_sharing(study: str, db: Db, caller: Admin) -> Response:
     return download(zipped(files), f"{study}-for-sharing.zip")
 
 
-@router.get("/studies/{study}/archive", response_class=Response, responses=gives("zip"))
+@router.get(
+    "/studies/{study}/archive",
+    dependencies=[IN_TURN],
+    response_class=Response,
+    responses=gives("zip"),
+)
 def download_archive(study: str, db: Db, caller: Admin) -> Response:
     """The whole study, names included, for another installation. Real decisions stay here."""
     with db.snapshot() as session:

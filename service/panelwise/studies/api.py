@@ -49,7 +49,10 @@ def create_study(
         return service.view_of(session, service.create_study(session, study, rename), base_url)
 
 
-@router.post("/check")
+@router.post(
+    "/check",
+    openapi_extra={"requestBody": {"content": {"application/json": {"example": _EXAMPLE}}}},
+)
 def check_study(body: dict[str, Any], caller: Admin, seed: Seed = 0) -> StudyCheck:
     """A study's faults, or else its size and a scenario that it allows. Nothing is stored."""
     return drafting.check_study(body, seed)

@@ -34,6 +34,8 @@ class Copy(Body):
 
 
 class Opening(Body):
+    model_config = example(design="DESIGN_ID")
+
     design: Name | None = Field(default=None, description="Not needed to reopen a survey.")
 
 

@@ -10,6 +10,7 @@ from panelwise.survey.choosing import preview_values
 from panelwise.survey.service import Visit
 from panelwise.web.access import Admin, LinkToken
 from panelwise.web.context import Address, BaseUrl, Db
+from panelwise.web.turns import IN_TURN
 from panelwise_analysis.panel.report import OwnWeights
 
 router = APIRouter(tags=["Survey"])
@@ -70,7 +71,7 @@ def enrol(
     return enrolment.enrol(db, token, body, address, base_url)
 
 
-@router.get("/studies/{study}/designs/{design}/preview")
+@router.get("/studies/{study}/designs/{design}/preview", dependencies=[IN_TURN])
 def preview_survey(study: str, design: str, db: Db, caller: Admin) -> schemas.Preview:
     """The survey as a first expert would get it. Nothing is stored."""
     with db.read() as session:

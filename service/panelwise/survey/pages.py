@@ -16,6 +16,7 @@ from panelwise.survey.service import Visit
 from panelwise.web.access import Admin, bearer_token
 from panelwise.web.context import Db
 from panelwise.web.pages import html, page_router
+from panelwise.web.turns import IN_TURN
 
 router = page_router()
 
@@ -90,7 +91,7 @@ def enrolment_screen(request: Request, db: Db) -> Response:
     return html(request, "survey/join.html", language=invitation.language, study=invitation)
 
 
-@router.get("/studies/{study}/designs/{design}/preview")
+@router.get("/studies/{study}/designs/{design}/preview", dependencies=[IN_TURN])
 def preview_page(study: str, design: str, request: Request, db: Db, caller: Admin) -> Response:
     preview = preview_survey(study, design, db, caller)
     language = preview.study.language

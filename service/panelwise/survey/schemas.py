@@ -83,6 +83,8 @@ class NewAnswer(Body):
 
 
 class ConsentGiven(Body):
+    model_config = example(version="CONSENT_VERSION")
+
     version: Name = Field(description="The `consent_version` of the text that was read.")
 
 

@@ -22,6 +22,7 @@ from panelwise_design.validation import place
 
 MEDIA_TYPE = "application/problem+json"
 
+_MOST_PROBLEMS = 100
 _STATUS: dict[type[Exception], int] = {
     errors.NoCredentialError: 401,
     errors.NotAllowedError: 403,
@@ -77,7 +78,7 @@ async def _reply(request: Request, error: Exception) -> Response:
     problems: Iterable[Problem] = ()
     headers = None
     if isinstance(error, RequestValidationError):
-        error = InputError(problems=map(_request_problem, error.errors()))
+        error = InputError(problems=map(_request_problem, error.errors()[:_MOST_PROBLEMS]))
     if isinstance(error, InputError):
         status, detail, problems = _STATUS.get(type(error), 422), str(error), error.problems
     elif isinstance(error, HTTPException):

@@ -10,6 +10,7 @@ from starlette.datastructures import UploadFile
 from panelwise.files.limits import FILE_BYTES
 from panelwise.files.tables import Table, read_table
 from panelwise.files.writing import write_table
+from panelwise.web.turns import IN_TURN
 from panelwise_design import InputError
 
 MEDIA_TYPES = {
@@ -65,6 +66,13 @@ async def _upload(request: Request) -> File:
         return File(await file.read(), file.filename, fields)
 
 
+async def _upload_in_turn(
+    file: Annotated[File, Depends(_upload)], _: Annotated[None, IN_TURN]
+) -> File:
+    """The turn starts once the file is in, so that a slow sender holds up nobody."""
+    return file
+
+
 async def _table_format(
     request: Request, format: Annotated[Literal["json", "csv", "xlsx"] | None, Query()] = None
 ) -> str:
@@ -73,7 +81,7 @@ async def _table_format(
     return format or next(asked, "json")
 
 
-Upload = Annotated[File, Depends(_upload)]
+Upload = Annotated[File, Depends(_upload_in_turn)]
 """The request's body, or the `file` of a form. Name it after the caller, who is checked first."""
 TableFormat = Annotated[str, Depends(_table_format)]
 """`json`, `csv` or `xlsx`, by `?format=` or else the Accept header."""
