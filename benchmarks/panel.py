@@ -64,8 +64,9 @@ def flags():
     settings = {
         "15 × 35": (STUDY, WEIGHTS, 15, 35, {}),
         "15 × 17": (STUDY, WEIGHTS, 15, 17, {}),
-        "15 × 35, adaptive": (STUDY, WEIGHTS, 15, 35, {"design": "adaptive", "panels": 30}),
-        "15 × 17, adaptive": (STUDY, WEIGHTS, 15, 17, {"design": "adaptive", "panels": 40}),
+        "15 × 35, efficient": (STUDY, WEIGHTS, 15, 35, {"design": "efficient", "panels": 40}),
+        "15 × 35, adaptive": (STUDY, WEIGHTS, 15, 35, {"design": "adaptive", "panels": 20}),
+        "15 × 17, adaptive": (STUDY, WEIGHTS, 15, 17, {"design": "adaptive", "panels": 20}),
         "5 × 35": (STUDY, WEIGHTS, 5, 35, {}),
         "60 × 35": (STUDY, WEIGHTS, 60, 35, {"panels": 40}),
         "15 × 35, 15% yes": (STUDY, WEIGHTS, 15, 35, {"constant": -2.8}),
@@ -145,7 +146,7 @@ def intervals():
 
     rows = {
         "`ml`, 15 × 50": (partial(fitted, "ml"), 100),
-        "`bayes`, 15 × 50": (partial(fitted, "bayes"), 40),
+        "`bayes`, 15 × 50": (partial(fitted, "bayes"), 20),
         "A group of 5 × 50": (partial(group, 5), 100),
         "A group of 15 × 50": (partial(group, 15), 100),
     }
@@ -180,20 +181,20 @@ def scores():
 def drifting():
     model = Population.from_model(plain(STUDY, WEIGHTS))
 
-    def signalled(shift, slope=1.0, start=0, runs=200):
+    def signalled(shift, slope=1.0, start=0, runs=100, every=100):
         found = []
         for seed in range(runs):
             shares = model.predict(random_cases(STUDY, 500, seed))
             true = logit(shares[:, 1])
             true[start:] = slope * true[start:] + shift
             choice = (np.random.default_rng([seed, 2]).random(500) < expit(true)).astype(int)
-            looks = [drift(shares[:n], choice[:n]) for n in range(20, 501, 20)]
+            looks = [drift(shares[:n], choice[:n]) for n in range(every, 501, every)]
             ever = np.maximum.accumulate([[d.miscalibrated, d.changed, d.signal] for d in looks])
-            found.append([*ever[-1], ever[4, 2]])
+            found.append([*ever[-1], ever[100 // every - 1, 2]])
         return np.mean(found, axis=0)
 
     settings = {
-        "Follow the model": (0,),
+        "Follow the model": (0, 1, 0, 200, 20),
         "Log-odds 1 higher throughout": (1,),
         "Half as predictable throughout": (0, 0.5),
         "Log-odds 1.5 lower after 250": (-1.5, 1, 250),
@@ -206,7 +207,7 @@ def updating():
     cases, errors = random_cases(STUDY, 1000, 10**6), []
     ward = simulate_panel(STUDY, WEIGHTS, 2000, scale=1.12, constant=-0.87, seed=10**6)
     truth = ward.share(cases)
-    for seed in range(20):
+    for seed in range(10):
         panel = simulate_panel(STUDY, WEIGHTS, 15, scale=1.12, seed=seed)
         model = fit(STUDY, answered(panel, 35, seed), FitOptions(estimator="bayes"))
         real = random_cases(STUDY, 300, seed + 1000)

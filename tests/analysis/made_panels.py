@@ -8,14 +8,19 @@ from panelwise_analysis.adaptive import History, choose_next, start_adaptive
 from panelwise_analysis.answers import Answers
 from panelwise_analysis.cases import random_cases
 from panelwise_analysis.simulation import simulate_panel
+from panelwise_design.designs import make_design
 
 
 def answered(panel, each, seed, design="fixed"):
-    """`fixed`: the same random scenarios for all. `close`: everyone their own, among the half of
+    """`fixed`: the same random scenarios for all, or `efficient` ones.
+
+    `close`: everyone their own, among the half of
     all cases that splits the panel most, a quick stand-in for `adaptive`."""
     study, experts = panel.coding.study, len(panel.weights)
     if design == "fixed":
         return panel.answer(random_cases(study, each, seed), seed=seed)
+    if design == "efficient":
+        return panel.answer(study.values(make_design(study, each, seed=seed % 3).levels), seed=seed)
     if design == "adaptive":
         return _adaptive(panel, each, seed)
     pool = random_cases(study, 2 * experts * each, seed)

@@ -100,6 +100,12 @@ def test_leniency_follows_the_truth_and_few_honest_experts_are_flagged(design):
     assert sum(bool(expert.flags) for expert in experts) <= 3
 
 
+@pytest.mark.parametrize(("each", "warned"), [(4, True), (60, False)])
+def test_the_report_says_when_random_answers_would_go_unnoticed(each, warned):
+    notes = diagnose_panel(STUDY, panel_answers(each=each)[1], MODEL).notes
+    assert ("carelessness_hidden" in [note.code for note in notes]) == warned
+
+
 def test_each_way_of_answering_carelessly_is_named():
     _, answers = panel_answers(experts=30, each=60)
     choice, seconds = answers.choice.reshape(30, 60).copy(), np.full((30, 60), 12.0)

@@ -66,6 +66,12 @@ def diagnose_panel(study: Study, answers: Answers, model: Model) -> PanelReport:
         found = list(zip(experts, habits(working), _influence(working, cases), strict=True))
         experts = [_compared(*each, study) for each in found]
         careless = [habit.careless for _, habit, _ in found]
+        if np.mean([habit.telling for _, habit, _ in found]) < 0.5:
+            text = (
+                "These scenarios are too few or too close to call for random answers to stand "
+                "out. That nobody is flagged as careless says little: look at the times too."
+            )
+            notes.append(Note(code="carelessness_hidden", text=text))
     else:
         text = "With fewer than three experts nobody can be compared with the others."
         notes, careless = [Note(code="few_experts", text=text)], [None] * answers.experts

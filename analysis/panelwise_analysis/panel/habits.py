@@ -35,6 +35,8 @@ class Habit:
     consistency: float
     expected_consistency: float
     careless: FlagCode | None
+    telling: bool
+    """Whether random answers to these scenarios would probably have been flagged."""
 
 
 def habits(working: WorkingLogit) -> list[Habit]:
@@ -77,7 +79,10 @@ def _habit(utility: Floats, choice: Ints, shifts: Floats, prior: Floats) -> Habi
     }
     weighed = {code: fit + math.log(_ACCOUNTS[code]) for code, fit in accounts.items()}
     flagged = log_sum_exp(np.array([*weighed.values()]))[0] - ordinary > math.log(_BAYES_FACTOR)
+    # What answering at random would be expected to cost against an ordinary expert's log-chances.
+    cost = -over_grid(prior + logs.mean(axis=1).sum(axis=0)) - len(choice) * math.log(logs.shape[1])
     return Habit(
+        telling=bool(cost > math.log(_BAYES_FACTOR / _ACCOUNTS["unrelated"])),
         shift=shift,
         shift_sd=math.sqrt(posterior @ (shifts - shift) ** 2),
         others_last_share=float(np.exp(utility - log_sum_exp(utility))[:, -1].mean()),

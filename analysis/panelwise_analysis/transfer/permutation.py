@@ -90,4 +90,4 @@ def _welch(own: Floats, deals: Ints, parts: Floats) -> Floats:
 
 def _as_extreme(statistics: Floats) -> Floats:
     """For each, the share of all that are at least as large."""
-    return 1 - np.sort(statistics).searchsorted(statistics) / len(statistics)
+    return (len(statistics) - np.sort(statistics).searchsorted(statistics)) / len(statistics)
