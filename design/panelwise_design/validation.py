@@ -112,6 +112,11 @@ def _meaning_problems(study: Study) -> Iterator[Problem]:
     for f, factor in enumerate(study.factors):
         for key, message in _factor_problems(factor):
             yield Problem(f"factors[{f}].{key}", message)
+    options = study.options if isinstance(study.options, int) else len(study.option_names)
+    if study.pick_one and not 2 <= options <= limits.OPTIONS:
+        # The other checks list the options, which a huge number would not survive.
+        yield Problem("options", f"give 2 to {limits.OPTIONS}, or none for a yes/no study.")
+        return
     yield from _option_problems(study)
     yield from _nest_problems(study)
     yield from _interaction_problems(study)
@@ -155,10 +160,6 @@ def _option_problems(study: Study) -> Iterator[Problem]:
     if study.options is None:
         if study.opt_out:
             yield Problem("opt_out", "only a pick-one study has an opt-out. Add options.")
-        return
-    count = study.options if isinstance(study.options, int) else len(study.options)
-    if not 2 <= count <= limits.OPTIONS:
-        yield Problem("options", f"give 2 to {limits.OPTIONS}, or none for a yes/no study.")
         return
     for j in _repeats(study.choices):
         yield Problem("options", f"'{study.choices[j]}' is listed twice. Rename one.")

@@ -143,7 +143,9 @@ def test_all_missing_columns_are_named_with_the_likely_one():
 
 
 def test_a_column_in_another_unit_is_not_taken_for_the_factor():
-    assert "weight: " in refusal(read_answers, STUDY, table(CLEAN.replace("weight", "weight (kg)")))
+    message = refusal(read_answers, STUDY, table(CLEAN.replace("weight", "weight (kg)")))
+    assert "weight (kg): this column is in 'kg' and the factor in 'g'. Convert" in message
+    assert "rename" not in message
 
 
 def test_a_second_sheet_of_answers_is_not_dropped_silently():

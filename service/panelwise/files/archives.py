@@ -118,7 +118,7 @@ class _Area:
     def _reach(self) -> None:
         if self._row > self._rows or self._column > self._columns:
             self._rows, self._columns = max(self._rows, self._row), max(self._columns, self._column)
-            limits.check_shape(self._rows - 1, self._columns)
+            limits.check_shape(self._rows - 1, self._columns, limits.SHEET_CELLS)
             limits.check_cells(self._earlier + self._rows * self._columns, limits.SHEET_CELLS)
 
 

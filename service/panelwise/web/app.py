@@ -9,6 +9,7 @@ from typing import Any
 from fastapi import FastAPI, Response
 from fastapi.staticfiles import StaticFiles
 from sqlalchemy import select
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from panelwise.cds.access import OpenToBrowsers
 from panelwise.database.schema import open_database
@@ -80,9 +81,10 @@ def create_app(settings: Settings) -> FastAPI:
         version=version("panelwise"),
         redoc_url=None,
         lifespan=lifespan,
-        max_body_size=BODY_BYTES,
     )
     app.state.settings, app.state.database = settings, database
+    # Inside the gate, which words its refusal.
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=BODY_BYTES)
     app.add_middleware(OpenToBrowsers)
     app.add_middleware(Gate, settings=settings)
     handle_errors(app)

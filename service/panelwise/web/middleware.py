@@ -1,8 +1,11 @@
 """What holds for every request: the path prefix, cross-site refusal and security headers."""
 
 from starlette.datastructures import Headers
+from starlette.middleware.body_limit import MAX_BODY_SIZE_SCOPE_KEY
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from panelwise.files.limits import MB
 from panelwise.settings import Settings
 from panelwise.web.problems import problem
 
@@ -19,6 +22,11 @@ _HEADERS = {
 }
 
 
+def _too_large(most: int) -> Response:
+    """The framework's own refusal is plain text, and does not name the limit."""
+    return problem(413, f"This call takes at most {most // MB} MB. Send less, or send it in parts.")
+
+
 class Gate:
     def __init__(self, app: ASGIApp, settings: Settings):
         self.app, self.root = app, settings.root
@@ -29,8 +37,17 @@ class Gate:
             await self.app(scope, receive, send)
             return
 
+        refusal: Response | None = None
+
         async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
+            nonlocal refusal
+            if refusal:
+                message["body"] = refusal.body
+            elif message["type"] == "http.response.start":
+                if message["status"] == 413:
+                    refusal = _too_large(scope[MAX_BODY_SIZE_SCOPE_KEY])
+                    kept = [h for h in message["headers"] if not h[0].startswith(b"content-")]
+                    message["headers"] = [*kept, *refusal.raw_headers]
                 own = {name for name, _ in message["headers"]}
                 missing = [header for header in _HEADERS.items() if header[0] not in own]
                 message["headers"] = [*message["headers"], *missing]
