@@ -3,7 +3,7 @@
 import numpy as np
 
 from panelwise.files.tables import read_table
-from panelwise.rules.files import read_case_table
+from panelwise.rules.case_reading import read_case_table
 from panelwise_analysis.rules.cases import Cases
 from panelwise_design import Factor
 from tests.support import SHARED_DATA, shared_data

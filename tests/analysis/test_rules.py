@@ -8,8 +8,9 @@ from statsmodels.stats.proportion import proportion_confint
 
 from panelwise.charts.drawing import Box, Label
 from panelwise.rules.files import document_of
-from panelwise.rules.pictures import picture, tree_picture
+from panelwise.rules.pictures import picture
 from panelwise.rules.records import decide, decide_cases
+from panelwise.rules.tree_picture import tree_picture
 from panelwise.rules.words import words
 from panelwise_analysis.assessor import Assessor
 from panelwise_analysis.cases import random_cases
@@ -57,6 +58,9 @@ def follow(lines, case):
             return (case[cue] < float(rest)) == (test == "<")
         return (case[cue] in rest.split(" or ")) == (test == "is")
 
+    if all(value is None for value in case.values()):
+        assert any(line.endswith("No cue known: no decision.") for line in lines)
+        return None
     for line in lines:
         conditions, decision = line.removesuffix(".").rsplit(": ", 1)
         parts = re.sub("^(Otherwise, if |If |Otherwise)", "", conditions).split(" and ")
@@ -160,16 +164,6 @@ def test_rules_agree_with_the_published_nec_panel_on_fresh_cases(nec, method, le
     assert agreement >= least
     assert rule.held_out.accuracy.estimate == pytest.approx(agreement, abs=0.015)
     assert rule.loss.experts_with_rule < rule.loss.experts_with_majority
-
-
-def test_a_decision_that_rests_on_an_unknown_says_so_and_claims_no_support(nec):
-    rule = rule_from_model(nec, RuleOptions())
-    nothing = dict.fromkeys(cue.id for cue in rule.cues)
-    blind, early = decide_cases(rule, [nothing, nothing | {"gestational_age": 24}])
-    assert not blind["settled"]
-    assert "could change" in blind["statement"]
-    assert "%" not in blind["statement"]
-    assert (early["decision"], early["settled"], early["unknown"]) == ("Comfort care", True, [])
 
 
 def test_a_rule_refuses_a_wrong_unit_and_marks_a_case_that_the_study_excludes(nec):

@@ -52,12 +52,17 @@ def test_an_admin_makes_a_rule_and_a_clinician_applies_it(
     admin_page.get_by_label("Support at home").fill("50")
     admin_page.get_by_role("button", name="Make the rule").click()
     expect(admin_page.get_by_role("heading", name="How well it does")).to_be_visible()
+    admin_page.get_by_role("button", name="Publish to clinicians").click()
+    expect(admin_page.get_by_role("button", name="Withdraw")).to_be_visible()
 
     page = clinician_page
     page.goto(f"{study}/rules")
     page.get_by_role("link", name="Fast-and-frugal tree").click()
     form, decision = page.locator("#apply"), page.locator("#decision")
     expect(form.locator("[data-cue]")).to_have_count(2)
+    form.get_by_role("button").click()
+    expect(decision.locator("strong")).to_have_text("No decision")
+    expect(decision).not_to_contain_text("Admit")
     form.get_by_label("Age (years)").fill("790")
     form.get_by_label("Fever").select_option("Yes")
     form.get_by_role("button").click()

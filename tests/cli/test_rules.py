@@ -45,7 +45,8 @@ def test_assess_applies_a_rule_as_its_own_counts_say(folder, tmp_path, method, w
         run("assess", folder / f"{method}.json", folder / "ward.csv", "-o", tmp_path / name)
     rows, records = rows_of(tmp_path / "out.csv"), json.loads((tmp_path / "out.json").read_bytes())
     assert [row["decision"] for row in rows] == [record["decision"] for record in records]
-    assert all(row[way] and 0 <= float(row["share"]) <= 1 for row in rows)
+    assert all(row[way] and (row["provisional"] == "yes") == (not row["share"]) for row in rows)
+    assert all(0 <= float(row["share"]) <= 1 for row in rows if row["share"])
     right = sum(row["decision"] == row["admitted"] for row in rows)
     assert right == rule["training"]["accuracy"]["count"]
 

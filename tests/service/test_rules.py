@@ -28,6 +28,7 @@ def test_a_clinician_applies_and_prints_a_studys_rule_but_cannot_change_any(api,
     api.published_nec()
     made, clinician = api.job(RULES), signed_in("clinician")
     address = f"{RULES}/{made['id']}"
+    api.post(f"{address}/publish")
     found = clinician.post(f"{address}/decisions", {"case": CASE})
     assert (found["decision"], found["path"][-1]["answer"]) == ("Surgery", True)
     assert clinician.post(f"{address}/decisions/batch", {"cases": [CASE]})["decisions"] == [found]
@@ -39,6 +40,31 @@ def test_a_clinician_applies_and_prints_a_studys_rule_but_cannot_change_any(api,
     clinician.post("/studies/nec/trees", {}, expect=403)
     api.delete(address)
     api.get(address, expect=404)
+
+
+def test_a_rule_is_a_draft_that_no_clinician_reaches_until_it_is_published(api, signed_in):
+    api.published_nec()
+    tree = api.post("/studies/nec/trees/edit", {"action": "ask", "cue": "gestational_age"})["body"]
+    rule, clinician = api.post("/studies/nec/trees", {"tree": tree})["id"], signed_in("clinician")
+    address = f"{RULES}/{rule}"
+
+    def reached():
+        pages = (address, f"{address}/card", f"/studies/nec/frequencies?rule={rule}")
+        files = (f"/api/v1{address}{part}" for part in ("", "/file", "/card"))
+        statuses = {clinician.client.get(path).status_code for path in (*pages, *files)}
+        return clinician.get(RULES)["total"], statuses
+
+    assert reached() == (0, {404})
+    clinician.post(f"{address}/decisions", {"case": CASE}, expect=404)
+    api.post(f"{address}/publish")
+    assert reached() == (1, {200})
+    api.delete(f"{address}/publish")
+    assert reached() == (0, {404})
+
+
+def test_a_tree_that_decides_the_same_for_everyone_cannot_be_published(api):
+    api.published_nec()
+    api.post(f"{RULES}/{api.post('/studies/nec/trees', {})['id']}/publish", expect=409)
 
 
 def test_a_case_must_give_every_cue_of_the_rule(api):
@@ -54,6 +80,7 @@ def test_clinicians_lose_a_rule_when_its_model_is_no_longer_the_published_one(ap
         f"{RULES}/{api.job(RULES, {'method': 'maxval'})['id']}",
         signed_in("clinician"),
     )
+    api.post(f"{address}/publish")
     assert clinician.get(RULES)["total"] == 1
     other = api.post(
         "/studies/nec/models/import", content=study_path("nec-weights.csv").read_bytes()
@@ -62,12 +89,14 @@ def test_clinicians_lose_a_rule_when_its_model_is_no_longer_the_published_one(ap
     assert (clinician.get(RULES)["total"], api.get(RULES)["total"]) == (0, 1)
     clinician.get(address, expect=404)
     clinician.post(f"{address}/decisions", {"case": CASE}, expect=404)
+    api.post(f"{address}/publish", expect=409)
 
 
 def test_a_dutch_studys_rule_speaks_dutch(api, signed_in):
     api.published_nec(language="nl")
     made = api.job(RULES)
     assert made["words"][1].startswith("Anders, als ")
+    api.post(f"{RULES}/{made['id']}/publish")
     assert "Zakkaart" in signed_in("clinician").client.get(f"{RULES}/{made['id']}/card").text
 
 

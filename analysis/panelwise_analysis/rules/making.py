@@ -45,15 +45,16 @@ def rule_from_cases(
         trials = _cross_validated(cases, learn_all, options.seed, progress)
     else:
         trials = [[try_on(body, test)] for body in bodies]
-    made = [
-        Alternative(
-            sensitivity_weight=weight,
-            body=counted(body, cases, test),
-            training=measure(body, cases),
-            held_out=performance(tried, len(cases.classes)),
+    made = []
+    for weight, body, tried in zip(weights, bodies, trials, strict=True):
+        training, held_out = measure(body, cases), performance(tried, len(cases.classes))
+        if test is None:
+            # The folds' rules ask other questions, and this figure owes nothing to the outcome.
+            held_out = held_out.model_copy(update={"cues_used": training.cues_used})
+        body = counted(body, cases, test)
+        made.append(
+            Alternative(sensitivity_weight=weight, body=body, training=training, held_out=held_out)
         )
-        for weight, body, tried in zip(weights, bodies, trials, strict=True)
-    ]
     chosen, frontier = made[0], _undominated(made) if made[1:] else ()
     return Rule(
         method=options.method,
@@ -123,6 +124,13 @@ def _cautions(cases: Cases, made: Alternative) -> list[Note]:
             "where such a cue is measured for the same kind of patient as in this table."
         )
         notes.append(Note(code="often_blank", text=text))
+    own = cases.values[:, [cue in used for cue in cases.cues]]
+    if used and (blind := int(np.isnan(own).all(axis=1).sum())):
+        text = (
+            f"{blind} of the {len(cases)} cases had none of this rule's cues. The figures count "
+            "such a case where unknowns lead, but in use it gets no decision."
+        )
+        notes.append(Note(code="no_cue_known", text=text))
     recall = [one for one in made.held_out.recall if one]
     if (fewest := min(sum(row) for row in made.held_out.confusion)) < _FEW_CASES:
         text = f"One class has only {fewest} held-out cases, so the figures are very uncertain."

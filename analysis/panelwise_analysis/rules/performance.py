@@ -101,7 +101,8 @@ def counted(body: Body, cases: Cases, held_out: Cases | None = None) -> Body:
     others = None if held_out is None else count(held_out)[1]
     filled = []
     for e, end in enumerate(ends):
-        probability = end.probability
+        # A score's estimate is part of the rule. A tree's mean goes stale when it is edited.
+        probability = end.probability if isinstance(body, Score) else None
         if probability is None and cases.probability is not None and counts[e].any():
             probability = float(cases.probability[at == e].mean())
         filled.append(

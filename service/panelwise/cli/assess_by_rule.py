@@ -26,37 +26,39 @@ def assess_by_rule(document: Any, args: argparse.Namespace) -> None:
     with about(args.model):
         rule = parse_rule(document)
     table, values = load_table(args.cases, lambda table: _read(rule, table))
-    records = decide(rule, values)
+    records, general = decide(rule, values), cautions(rule)
     if args.output is None:
         print_table(
             ["row", "decision", "share", "total", "how", "note"],
             (
                 (
                     row,
-                    r["decision"],
+                    r["headline"],
                     percent(r["share"]),
                     r.get("total"),
                     way(r),
-                    " ".join(r["notes"][rule.simulated :]),
+                    " ".join(note for note in r["notes"] if note not in general),
                 )
                 for row, r in zip(table.row_numbers, records[:_LISTED], strict=False)
             ),
         )
         if len(records) > _LISTED:
             say(f"These are the first {_LISTED} of {len(records)} cases. Write a file with -o.")
-        say(f"`share` is how often the decision was right at that exit. {scope(rule)}")
+        right = "the panel's majority agreed" if rule.source == "model" else "the rule was right"
+        say(f"`share` is how often {right} at that exit, in the cases that it learned from.")
+        say(scope(rule))
     elif args.output.suffix.lower() == ".json":
         save_records(args.output, records)
     else:
         columns, rows = result_columns(rule, records), np.arange(len(table))
         content = write_results(table, rows, [*columns], [*columns.values()], args.output.name)
         save(args.output, content)
-    for caution in cautions(rule):
+    for caution in general:
         warn(caution)
 
 
 def _read(rule: Rule, table: Table) -> tuple[Table, Floats]:
-    """Unlike a model, a rule takes a row in which all of its few cues are blank."""
+    """Unlike a model, a rule takes a row whose few cues are all blank, and leaves it undecided."""
     table, faults = study_table(rule.study, table), Faults()
     values = read_values(rule.study, table, "case", faults)
     faults.check()

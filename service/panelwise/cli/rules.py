@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from panelwise.cli.arguments import add_seed, whole_number
 from panelwise.cli.paths import about, add_input, add_output, load, save
-from panelwise.cli.printing import percent, print_table, say, show_progress, warn
+from panelwise.cli.printing import show_progress, warn
 
 if TYPE_CHECKING:
     from panelwise.charts.drawing import Drawing
-    from panelwise.rules.files import CaseTable
+    from panelwise.rules.case_reading import CaseTable
     from panelwise_analysis.rules.rule import Rule
 
 _SETTINGS = ("method", "max_cues", "max_points", "criterion", "sensitivity_weight")
@@ -80,7 +80,7 @@ def _cost(text: str) -> tuple[str, float]:
 
 def case_table(data: bytes, path: Path, args: argparse.Namespace) -> "CaseTable":
     from panelwise.files.tables import read_table
-    from panelwise.rules.files import read_case_table
+    from panelwise.rules.case_reading import read_case_table
     from panelwise_design import InputError
 
     with about(path):
@@ -111,7 +111,9 @@ def run(args: argparse.Namespace) -> None:
     if args.title:
         rule = validated(Rule, {**dict(rule), "title": args.title})
     if args.output is None:
-        _print_rule(rule)
+        from panelwise.cli.rule_summary import print_rule
+
+        print_rule(rule)
     elif args.output.suffix.lower() == ".json":
         save(args.output, write_rule(rule))
     elif args.output.suffix.lower() == ".html":
@@ -163,49 +165,3 @@ def _rule(args: argparse.Namespace) -> "Rule":
             return parse_rule(document)
         model = parse_model(document)
     return rule_from_model(model, validated(RuleOptions, settings), progress=show_progress)
-
-
-def _print_rule(rule: "Rule") -> None:
-    from panelwise.rules import views
-    from panelwise.rules.pictures import chance_heading, total_rows
-    from panelwise.rules.words import Wording, method_name, scope, words
-    from panelwise_analysis.rules.rule import Question, Score, nodes
-
-    say(f"{method_name(rule.method)} for {rule.title}")
-    say()
-    for line in words(rule):
-        say(line)
-    say()
-    if rule.splitting_profile:
-        say(f"Splitting profile: {rule.splitting_profile}")
-        say()
-    if isinstance(rule.body, Score):
-        totals = ((row.total, row.probability, row.decision) for row in total_rows(rule))
-        print_table(["total", chance_heading(rule), "decision"], totals)
-    elif rule.method == "tree":
-        asked = [node for node in nodes(rule.body) if isinstance(node, Question)]
-        wording = Wording(rule.cues, rule.language)
-        print_table(
-            ["question", "gain (bits)"], ((wording.question(q), f"{q.gain:.3f}") for q in asked)
-        )
-    say("The cases that it learned from, by exit and true class:")
-    rows = ((row.way, row.decision, *row.counts) for row in views.exit_rows(rule))
-    print_table(["exit", "decision", *rule.classes], rows)
-    say(views.basis(rule))
-    print_table(
-        ["figure", "value", "interval"], ((f.name, f.value, f.note) for f in views.figures(rule))
-    )
-    if rule.frontier:
-        say("Trees along the frontier, on held-out cases. Choose one with --sensitivity-weight.")
-        print_table(
-            ["weight", "sensitivity", "specificity", "cues used"],
-            (
-                (
-                    tree.sensitivity_weight or "default",
-                    *(percent(r.estimate if r else None) for r in reversed(tree.held_out.recall)),
-                    f"{tree.held_out.cues_used:.1f}",
-                )
-                for tree in rule.frontier
-            ),
-        )
-    say(" ".join([*views.loss(rule), scope(rule)]))

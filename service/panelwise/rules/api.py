@@ -10,12 +10,14 @@ from panelwise.database.paging import Page
 from panelwise.jobs.replies import Wait, accepted, awaited
 from panelwise.jobs.service import JobView
 from panelwise.rules import case_tables, schemas, service
-from panelwise.rules.files import document_of, read_case_table, write_rule
+from panelwise.rules.case_reading import read_case_table
+from panelwise.rules.files import document_of, write_rule
 from panelwise.rules.records import decide_cases
 from panelwise.rules.service import COMPARISON, RULE, Source
 from panelwise.rules.views import card_html
 from panelwise.schemas import validated
 from panelwise.web.access import Admin, AnyCaller, Clinician
+from panelwise.web.batches import batch_reply, takes_batch
 from panelwise.web.context import Db, Paged
 from panelwise.web.transfers import Upload, download, gives, takes_file
 from panelwise_analysis.rules.frequencies import natural_frequencies
@@ -36,6 +38,7 @@ async def table_to_manage(table: str, caller: Admin) -> Source:
     return Source(caller, table=table)
 
 
+OfStudy = Annotated[Source, Depends(study_to_manage)]
 OfTable = Annotated[Source, Depends(table_to_manage)]
 
 
@@ -71,7 +74,7 @@ def _rule_routes(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
 
     @routes.get("/rules")
     def list_rules(db: Db, window: Paged, source: Source = used) -> Page[JobView]:
-        """A clinician gets the rules of the study's published model."""
+        """A clinician gets the published rules of the study's published model."""
         with db.read() as session:
             return service.list_jobs(session, source, window)
 
@@ -100,11 +103,13 @@ def _rule_routes(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
     @routes.post(
         "/rules/{rule}/decisions/batch",
         response_model=schemas.Decisions,
-        response_model_exclude_unset=True,
-        max_body_size=20_000_000,
+        **takes_batch(schemas.ManyCases),
     )
-    def decide_batch(rule: str, body: schemas.ManyCases, db: Db, source: Source = used) -> Any:
-        return {"decisions": decide_cases(load(db, source, rule), body.cases)}
+    async def decide_batch(rule: str, request: Request, db: Db, source: Source = used) -> Response:
+        def work(body: schemas.ManyCases) -> dict[str, object]:
+            return {"decisions": decide_cases(load(db, source, rule), body.cases)}
+
+        return await batch_reply(request, schemas.ManyCases, work)
 
     @routes.delete("/rules/{rule}", status_code=204)
     def delete_rule(rule: str, db: Db, source: Source = managed) -> None:
@@ -131,6 +136,20 @@ def _rule_routes(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
 router = APIRouter(tags=["Rules"])
 router.include_router(_rule_routes("/studies/{study}", study_to_manage, study_to_use))
 router.include_router(_rule_routes("/case-tables/{table}", table_to_manage, table_to_manage))
+
+
+@router.post("/studies/{study}/rules/{rule}/publish")
+def publish_rule(rule: str, db: Db, source: OfStudy) -> JobView:
+    """Clinicians can use this rule, for as long as its model is the published one."""
+    with db.write(source.caller.name) as session:
+        return JobView.model_validate(service.publish_rule(session, source, rule))
+
+
+@router.delete("/studies/{study}/rules/{rule}/publish", status_code=204)
+def withdraw_rule(rule: str, db: Db, source: OfStudy) -> None:
+    """Make the rule a draft again, which only admins see."""
+    with db.write(source.caller.name) as session:
+        service.withdraw_rule(session, source, rule)
 
 
 @router.post("/case-tables", status_code=201, **takes_file())

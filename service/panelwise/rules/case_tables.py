@@ -9,7 +9,7 @@ from panelwise.database.paging import Page, Window, page
 from panelwise.database.types import pack, unpack
 from panelwise.errors import NotFoundError
 from panelwise.jobs.tables import Job
-from panelwise.rules.files import CaseTable
+from panelwise.rules.case_reading import CaseTable
 from panelwise.rules.schemas import CaseTableView, NewCaseTable
 from panelwise.rules.tables import CaseTableRow
 from panelwise_analysis.rules.cases import Cases

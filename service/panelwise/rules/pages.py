@@ -10,9 +10,10 @@ from panelwise.jobs.service import result_of
 from panelwise.rules import case_tables, charts, service
 from panelwise.rules.api import Guard, OfTable, study_to_manage, study_to_use, table_to_manage
 from panelwise.rules.schemas import HandTree
-from panelwise.rules.service import COMPARISON, Source, Workbench
+from panelwise.rules.service import COMPARISON, Source
 from panelwise.rules.views import rule_context
 from panelwise.rules.words import Wording, method_name
+from panelwise.rules.workbench import Workbench
 from panelwise.studies.service import get_study
 from panelwise.web.access import Admin, AnyCaller
 from panelwise.web.context import Db
@@ -77,16 +78,17 @@ def _rule_pages(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
     def show(request: Request, db: Db, source: Source, rule_id: str, template: str) -> Response:
         with db.read() as session:
             frame, rule = _frame(session, source), service.load_rule(session, source, rule_id)
-            made_from = service.get_job(session, source, rule_id).summary.get("model")
+            summary = service.get_job(session, source, rule_id).summary
         return html(
             request,
             template,
             language=rule.language,
             id=rule_id,
-            model=made_from,
+            model=summary.get("model"),
+            published=summary.get("published", False),
             view=rule_context(rule),
             frontier=charts.frontier_chart(rule),
-            frontier_wording=Wording(rule.frontier_cues, rule.language),
+            frontier_wording=Wording(rule.frontier_cues, rule.language, rule.outcome),
             **frame,
         )
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from itertools import compress
 from typing import Any
 
@@ -11,8 +12,8 @@ from panelwise.assessments.cases import CaseReader
 from panelwise.language import translator
 from panelwise.rules.words import Wording, cautions, scope
 from panelwise_analysis.rules.applying import item_points, paths, possible_decisions, route
-from panelwise_analysis.rules.rule import Rule, Score, exits
-from panelwise_design import InputError, ProfileSpace
+from panelwise_analysis.rules.rule import Question, Rule, Score, exits
+from panelwise_design import Factor, InputError, ProfileSpace
 from panelwise_design.arrays import Bools, Floats
 
 Record = dict[str, Any]
@@ -22,40 +23,17 @@ def decide(rule: Rule, values: Floats) -> list[Record]:
     """A record for each of the (N, cues) cases. docs/rules.md lists the fields."""
     if values.shape[1:] != (len(rule.cues),):
         raise InputError(f"each case must have {len(rule.cues)} cues, not {values.shape[1:]}.")
-    routes = route(rule.body, rule.cues, values)
-    at_exit = _exit_records(rule)
-    _ = translator(rule.language).gettext
-    lacking = (np.isnan(values) & routes.asked).tolist()
+    routes, blank = route(rule.body, rule.cues, values), np.isnan(values)
+    lacking, blanks = (blank & routes.asked).tolist(), blank.sum(axis=1).tolist()
     outside = _outside(rule, values, routes.asked).tolist()
-    general, records = cautions(rule)[: rule.simulated], []
+    writer, records = _Writer(rule), []
     for n, e in enumerate(routes.exit.tolist()):
-        unknown, notes = list(compress(rule.cues, lacking[n])), [*general]
-        record = at_exit[e] | {"unknown": [cue.id for cue in unknown], "outside": outside[n]}
-        record["settled"] = (
-            not unknown or len(possible_decisions(rule.body, rule.cues, values[n])) == 1
-        )
-        if unknown:
-            names = ", ".join(cue.name for cue in unknown)
-            notes.append(_("Decided without knowing: {cues}.").format(cues=names))
-            # The exit's share is of cases whose answers were real, so it is no support here.
-            doubt = _("Knowing more could change this decision.") * (not record["settled"])
-            notes += filter(None, [doubt])
-            record["statement"] = _statement(rule, record["decision"], doubt)
-        if outside[n]:
-            notes.append(
-                _("This case is unlike those that the rule learned from. Check the units.")
-            )
-        records.append(record | {"notes": notes})
+        unknown = tuple(compress(range(len(rule.cues)), lacking[n]))
+        settled = not unknown or len(possible_decisions(rule.body, rule.cues, values[n])) == 1
+        withheld = blanks[n] == len(rule.cues) and not settled
+        records.append({**writer.record(e, unknown, settled, withheld, outside[n])})
     if isinstance(rule.body, Score):
-        for record in records:
-            record["points"] = []
-        for item in rule.body.items:
-            f = [cue.id for cue in rule.cues].index(item.cue)
-            cue, column = rule.cues[f], values[:, f]
-            points = item_points(item, cue, column).tolist()
-            for record, value, earned in zip(records, column.tolist(), points, strict=True):
-                given = None if math.isnan(value) else cue.level_of(value)
-                record["points"].append({"cue": cue.id, "value": given, "points": earned})
+        _add_points(records, rule.body, rule.cues, values)
     return records
 
 
@@ -68,6 +46,8 @@ def decide_cases(rule: Rule, cases: Sequence[object], *, single: bool = False) -
 
 def way(record: Record) -> str:
     """The path or the points, on one line."""
+    if record["decision"] is None:
+        return ""
     if "points" in record:
         return "; ".join(f"{p['cue']} {p['points']:+}" for p in record["points"])
     return "; ".join(step["finding"] for step in record["path"])
@@ -76,6 +56,7 @@ def way(record: Record) -> str:
 def result_columns(rule: Rule, records: list[Record]) -> dict[str, list[Any]]:
     is_score = isinstance(rule.body, Score)
     columns = {"decision": [record["decision"] for record in records]}
+    columns["provisional"] = ["no" if record["settled"] else "yes" for record in records]
     columns["points" if is_score else "path"] = [way(record) for record in records]
     for name in ["total"] * is_score + ["share"] + ["probability"] * (len(rule.classes) == 2):
         columns[name] = [record[name] for record in records]
@@ -83,43 +64,82 @@ def result_columns(rule: Rule, records: list[Record]) -> dict[str, list[Any]]:
     return columns
 
 
-def _exit_records(rule: Rule) -> list[Record]:
-    body, wording = rule.body, Wording(rule.cues, rule.language)
-    if isinstance(body, Score):
-        ways: list[Record] = [{"total": t, "threshold": body.threshold} for t in body.totals]
-    else:
-        ways = [
-            {
-                "path": [
-                    {
-                        "question": wording.question(q),
-                        "answer": yes,
-                        "finding": wording.question(q, yes),
-                    }
-                    for q, yes in path
-                ]
-            }
-            for path in paths(body)
-        ]
-    records = []
-    for e, (end, way) in enumerate(zip(exits(body), ways, strict=True)):
+class _Writer:
+    """Many cases share a record, so each is worded once."""
+
+    def __init__(self, rule: Rule):
+        self.rule, self.wording, self.cautions = rule, Wording.of(rule), cautions(rule)
+        self.exits = exits(rule.body)
+        self.paths = [] if isinstance(rule.body, Score) else paths(rule.body)
+        self.record = cache(self._record)
+
+    def _record(
+        self, e: int, unknown: tuple[int, ...], settled: bool, withheld: bool, outside: bool
+    ) -> Record:
+        rule, end, _ = self.rule, self.exits[e], self.wording.gettext
+        lacking, name = [rule.cues[f] for f in unknown], self.wording.decision(end.decision)
+        headline, says, notes = name, _("The rule says: {decision}.").format(decision=name), []
+        if withheld:
+            headline, says = _("No decision"), _("The rule gives no decision.")
+            notes.append(_("None of its cues is known."))
+        elif lacking:
+            names = ", ".join(cue.name for cue in lacking)
+            notes.append(_("Decided without knowing: {cues}.").format(cues=names))
+            if not settled:
+                headline = _("Provisional: {decision}").format(decision=name)
+                says = f"{headline}."
+                notes.append(_("Knowing more could change this decision."))
+        if outside:
+            notes.append(
+                _("This case is unlike those that the rule learned from. Check the units.")
+            )
         cases, probability = sum(end.counts), end.probability
         if probability is None and cases and len(rule.classes) == 2:
             probability = end.counts[1] / cases
         share = end.counts[rule.classes.index(end.decision)] / cases if cases else None
-        records.append(
-            {
-                "decision": end.decision,
-                "exit": e + 1,
-                "share": share,
-                "cases": cases,
-                "probability": probability,
-                "statement": _statement(rule, end.decision, _support(rule, share, cases)),
-                "simulated": rule.simulated,
-            }
-            | way
-        )
-    return records
+        # The exit's share is of cases that were known and in range: no support for any other.
+        support = notes or [_support(rule, share, cases)]
+        record = {
+            "decision": None if withheld else end.decision,
+            "headline": headline,
+            "exit": e + 1,
+            "share": share if settled else None,
+            "cases": cases,
+            "probability": probability if settled else None,
+            "statement": " ".join([says, *support, scope(rule), *self.cautions]),
+            "simulated": rule.simulated,
+            "unknown": [cue.id for cue in lacking],
+            "settled": settled,
+            "outside": outside,
+            "notes": [*notes, *self.cautions],
+        }
+        if isinstance(rule.body, Score):
+            return record | {"total": rule.body.totals[e], "threshold": rule.body.threshold}
+        return record | {"path": [self._step(*step, lacking) for step in self.paths[e]]}
+
+    def _step(self, question: Question, answer: bool, lacking: list[Factor]) -> Record:
+        wording, asked = self.wording, {condition.cue for condition in question.conditions}
+        missing = [cue for cue in lacking if cue.id in asked]
+        finding = wording.question(question, answer, unknown=bool(missing))
+        if missing and len(asked) == 1:
+            finding = wording.gettext("{cue} is {levels}").format(
+                cue=missing[0].name, levels=wording.gettext("unknown")
+            )
+        return {"question": wording.question(question), "answer": answer, "finding": finding}
+
+
+def _add_points(
+    records: list[Record], score: Score, cues: tuple[Factor, ...], values: Floats
+) -> None:
+    for record in records:
+        record["points"] = []
+    for item in score.items:
+        f = [cue.id for cue in cues].index(item.cue)
+        cue, column = cues[f], values[:, f]
+        points = item_points(item, cue, column).tolist()
+        for record, value, earned in zip(records, column.tolist(), points, strict=True):
+            given = None if math.isnan(value) else cue.level_of(value)
+            record["points"].append({"cue": cue.id, "value": given, "points": earned})
 
 
 def _support(rule: Rule, share: float | None, cases: int) -> str:
@@ -131,12 +151,6 @@ def _support(rule: Rule, share: float | None, cases: int) -> str:
     if rule.source == "model":
         form = _("The panel's majority would agree in {share} of the random cases that end here.")
     return form.format(share=speech.percent(share), cases=speech.number(cases))
-
-
-def _statement(rule: Rule, decision: str, support: str) -> str:
-    _ = translator(rule.language).gettext
-    parts = [_("The rule says: {decision}.").format(decision=decision), support, scope(rule)]
-    return " ".join(filter(None, parts + cautions(rule)[: rule.simulated]))
 
 
 def _outside(rule: Rule, values: Floats, asked: Bools) -> Bools:

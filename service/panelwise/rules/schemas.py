@@ -4,15 +4,13 @@ from typing import Any, Literal
 from pydantic import Field, create_model
 
 from panelwise.jobs.service import JobView
-from panelwise.schemas import Body, View, example
+from panelwise.schemas import MOST_CASES, Body, View, example
 from panelwise_analysis.model import Note
 from panelwise_analysis.rules.comparison import Comparison, ComparisonOptions
 from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.rule import Condition, Node, Rule
 from panelwise_design import Factor
 from panelwise_design.study import Name
-
-MOST_CASES = 10_000
 
 
 class OfModel(Body):
@@ -73,7 +71,8 @@ class Points(View):
 
 
 class Decision(View):
-    decision: str
+    decision: str | None = Field(description="Null if none of the rule's cues is known.")
+    headline: str
     exit: int
     share: float | None
     cases: int

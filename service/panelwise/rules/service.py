@@ -10,24 +10,23 @@ from panelwise.accounts.audit import audit
 from panelwise.accounts.callers import Caller
 from panelwise.database.paging import Page, Window, page
 from panelwise.database.types import Document
-from panelwise.errors import NotFoundError
+from panelwise.errors import ConflictError, NotFoundError
 from panelwise.jobs.kinds import Outcome
 from panelwise.jobs.service import JobView, finished, result_of, submit
 from panelwise.jobs.tables import Job
 from panelwise.models.service import load_model
 from panelwise.rules.case_tables import get_table, load_table, made_from, view_of
 from panelwise.rules.files import document_of
-from panelwise.rules.schemas import HandTree, NewComparison, NewRule, TreeEdit
+from panelwise.rules.schemas import HandTree, NewComparison, NewRule
+from panelwise.rules.workbench import Workbench
 from panelwise.studies.service import get_study, published_id
 from panelwise_analysis.model import Model
-from panelwise_analysis.rules import by_hand
-from panelwise_analysis.rules.cases import Cases
 from panelwise_analysis.rules.comparison import contenders
 from panelwise_analysis.rules.documents import parse_rule
 from panelwise_analysis.rules.methods import check_options
-from panelwise_analysis.rules.mimicking import of_panel, panel_cases
+from panelwise_analysis.rules.mimicking import panel_cases
 from panelwise_analysis.rules.options import RuleOptions
-from panelwise_analysis.rules.rule import Rule
+from panelwise_analysis.rules.rule import Rule, exits
 from panelwise_design import InputError
 
 RULE, COMPARISON = "rule", "rule comparison"
@@ -48,14 +47,14 @@ class Source:
 
 
 def _visible(session: Session, source: Source, kind: str) -> list[ColumnElement[bool]]:
-    """Clinicians get the finished rules of the published model, and no others."""
+    """Clinicians get the published rules of the published model, and no others."""
     own = [Job.kind == kind, Job.study_id == source.study]
     if source.table:
         return [*own, made_from("table", get_table(session, source.table).id)]
     published = get_study(session, source.study or "").model_id
     if source.caller.is_admin:
         return own
-    return [*own, Job.status == "done", made_from("model", published)]
+    return [*own, Job.summary["published"].as_boolean(), made_from("model", published)]
 
 
 def list_jobs(session: Session, source: Source, window: Window, kind: str = RULE) -> Page[JobView]:
@@ -124,40 +123,29 @@ def request_comparison(session: Session, source: Source, new: NewComparison) -> 
     return job
 
 
+def publish_rule(session: Session, source: Source, rule_id: str) -> Job:
+    """Rules are made to be tried and compared, so each is a draft until an admin chooses it."""
+    job, row = get_job(session, source, rule_id), get_study(session, source.study or "")
+    rule = parse_rule(result_of(job))
+    if job.summary["model"] != row.model_id:
+        message = "This rule mimics a model that is not the published one. Make a new rule."
+        raise ConflictError(message, RULE)
+    if len({end.decision for end in exits(rule.body)}) < 2:
+        raise ConflictError("This rule decides the same for every case. Finish it first.", RULE)
+    job.summary = job.summary | {"published": True}
+    audit(session, f"published rule {rule_id}", source.study)
+    return job
+
+
+def withdraw_rule(session: Session, source: Source, rule_id: str) -> None:
+    job = get_job(session, source, rule_id)
+    job.summary = job.summary | {"published": False}
+    audit(session, f"withdrew rule {rule_id}", source.study)
+
+
 def delete_rule(session: Session, source: Source, rule_id: str) -> None:
     session.delete(get_job(session, source, rule_id))
     audit(session, f"deleted rule {rule_id}", source.study)
-
-
-@dataclass(frozen=True)
-class Workbench:
-    """The cases on which a person builds a tree."""
-
-    cases: Cases
-    title: str
-    test: Cases | None = None
-    model: Model | None = None
-    model_id: str | None = None
-    outcome: str = ""
-
-    def rule(self, tree: by_hand.Tree | None, title: str | None = None) -> Rule:
-        tree = tree or by_hand.stump(self.cases)
-        rule = by_hand.rule_by_hand(tree, self.cases, title or self.title, self.test)
-        rule = rule.model_copy(update={"outcome": self.outcome})
-        return rule if self.model is None else of_panel(rule, self.model)
-
-    def edited(self, edit: TreeEdit) -> Rule:
-        cases = self.cases
-        tree = by_hand.check_tree(edit.tree or by_hand.stump(cases), cases)
-        if edit.action == "prune":
-            tree = by_hand.prune(tree, edit.place, cases)
-        elif edit.action == "label":
-            tree = by_hand.label(tree, edit.place, edit.decision or "")
-        elif edit.action == "ask":
-            here = by_hand.reaching(tree, edit.place, cases)
-            condition = edit.condition or by_hand.best_condition(edit.cue or "", here)
-            tree = by_hand.ask(tree, edit.place, condition, cases)
-        return self.rule(tree, edit.title)
 
 
 def workbench(session: Session, source: Source, model_id: str | None = None) -> Workbench:

@@ -6,8 +6,17 @@ from typing import Any
 from markupsafe import Markup
 
 from panelwise.language import translator
-from panelwise.rules.pictures import chance_heading, total_rows, tree_picture
-from panelwise.rules.words import Wording, cautions, method_name, scope, words
+from panelwise.rules.totals import chance_heading, total_rows
+from panelwise.rules.tree_picture import card_picture, tree_picture
+from panelwise.rules.words import (
+    Wording,
+    about_exits,
+    about_unknowns,
+    cautions,
+    method_name,
+    reach,
+    scope,
+)
 from panelwise.web.templating import STATIC, render
 from panelwise_analysis.rules.applying import paths
 from panelwise_analysis.rules.rule import Rate, Rule, Score, exits
@@ -72,7 +81,8 @@ def basis(rule: Rule) -> str:
         "cross-validation": _("By cross-validation on {count} cases, with 95% intervals."),
         None: _("On the {count} cases that the tree was built on. None were held out."),
     }[rule.held_out_by]
-    positive = _("Positive is {positive}.").format(positive=f"‘{rule.classes[-1]}’")
+    name = Wording.of(rule).decision(rule.classes[-1])
+    positive = _("Positive is {positive}.").format(positive=f"‘{name}’")
     return (
         f"{form.format(count=speech.number(count))} {positive * (len(rule.classes) == 2)}".strip()
     )
@@ -100,12 +110,14 @@ def loss(rule: Rule) -> list[str]:
 
 
 def exit_rows(rule: Rule) -> list[ExitRow]:
-    wording, ends = Wording(rule.cues, rule.language), exits(rule.body)
+    wording, ends = Wording.of(rule), exits(rule.body)
     if isinstance(rule.body, Score):
         groups = [(row.total, row.exits) for row in total_rows(rule)]
     else:
+        # A table's blanks are counted at these exits. A model's cases have none.
+        blanks = rule.source == "table"
         groups = [
-            (wording.question(*path[-1], unknown=False) if path else "–", range(e, e + 1))
+            (wording.question(*path[-1], unknown=blanks) if path else "–", range(e, e + 1))
             for e, path in enumerate(paths(rule.body))
         ]
     rows = []
@@ -123,8 +135,10 @@ def rule_context(rule: Rule) -> dict[str, Any]:
     return {
         "rule": rule,
         "name": method_name(rule.method, rule.language),
-        "wording": Wording(rule.cues, rule.language),
-        "words": words(rule),
+        "wording": Wording.of(rule),
+        "words": Wording.of(rule).lines(rule.body, rule.classes),
+        "terms": " ".join([*about_unknowns(rule), about_exits(rule)]).strip(),
+        "reach": reach(rule),
         "cautions": cautions(rule),
         "scope": scope(rule),
         "figures": figures(rule),
@@ -135,6 +149,7 @@ def rule_context(rule: Rule) -> dict[str, Any]:
         "chance_heading": chance_heading(rule),
         "wide": None if is_score else tree_picture(rule),
         "narrow": None if is_score else tree_picture(rule, 340),
+        "on_card": None if is_score else card_picture(rule),
     }
 
 

@@ -7,12 +7,29 @@ from panelwise_analysis.rules.applying import paths
 from panelwise_analysis.rules.conditions import opposite
 from panelwise_analysis.rules.rule import Body, Condition, Exit, Item, Question, Rule, Score, exits
 from panelwise_design import Factor
+from panelwise_design.cells import YES_NO_WORDS
+
+
+def meaning(level: str) -> bool | None:
+    """Whether a level is a word for yes or for no."""
+    return (YES_NO_WORDS | {"0": False, "1": True}).get(level.casefold())
 
 
 class Wording:
-    def __init__(self, cues: tuple[Factor, ...], language: str = "en"):
+    def __init__(self, cues: tuple[Factor, ...], language: str = "en", outcome: str = ""):
         self.cues, self.speech = {cue.id: cue for cue in cues}, translator(language)
-        self.gettext = self.speech.gettext
+        self.gettext, self.outcome = self.speech.gettext, outcome
+
+    @classmethod
+    def of(cls, rule: Rule) -> "Wording":
+        return cls(rule.cues, rule.language, rule.outcome)
+
+    def decision(self, name: str) -> str:
+        """A bare 1 or yes does not say of what, so it gets the outcome's name."""
+        bare = name.removeprefix("not ")
+        if self.outcome and (bare.isdigit() or meaning(bare) is not None):
+            return f"{self.outcome} = {name}"
+        return name
 
     def points(self, points: int) -> str:
         return self.speech.number(points, signed=True)
@@ -68,11 +85,13 @@ class Wording:
         if isinstance(body, Score):
             return self._score_lines(body, classes)
         if isinstance(body, Exit):
-            return [self.gettext("Always: {decision}.").format(decision=body.decision)]
+            return [
+                self.gettext("Always: {decision}.").format(decision=self.decision(body.decision))
+            ]
         return self._chain_lines(body) or [
             self.gettext("If {conditions}: {decision}.").format(
                 conditions=self.gettext(" and ").join(self.question(*step) for step in path),
-                decision=end.decision,
+                decision=self.decision(end.decision),
             )
             for path, end in zip(paths(body), exits(body), strict=True)
         ]
@@ -89,9 +108,12 @@ class Wording:
             if lines:
                 form = self.gettext("Otherwise, if {conditions}: {decision}.")
             conditions = self.question(node, answer)
-            lines.append(form.format(conditions=conditions, decision=end.decision))
+            lines.append(form.format(conditions=conditions, decision=self.decision(end.decision)))
             node = rest
-        return [*lines, self.gettext("Otherwise: {decision}.").format(decision=node.decision)]
+        return [*lines, self._otherwise(node.decision)]
+
+    def _otherwise(self, decision: str) -> str:
+        return self.gettext("Otherwise: {decision}.").format(decision=self.decision(decision))
 
     def _score_lines(self, score: Score, classes: tuple[str, ...]) -> list[str]:
         lines = []
@@ -103,17 +125,45 @@ class Wording:
         threshold = self.speech.number(score.threshold)
         return [
             *lines,
-            form.format(threshold=threshold, decision=classes[1]),
-            self.gettext("Otherwise: {decision}.").format(decision=classes[0]),
+            form.format(threshold=threshold, decision=self.decision(classes[1])),
+            self._otherwise(classes[0]),
         ]
 
 
 def words(rule: Rule) -> list[str]:
-    wording = Wording(rule.cues, rule.language)
-    lines = wording.lines(rule.body, rule.classes)
+    return [*Wording.of(rule).lines(rule.body, rule.classes), *terms_of_use(rule)]
+
+
+def terms_of_use(rule: Rule) -> list[str]:
+    """On paper nothing checks a case, so the reader must know what the software would mark."""
+    return [*about_unknowns(rule), *filter(None, [reach(rule)])]
+
+
+def about_unknowns(rule: Rule) -> list[str]:
+    _, lines = translator(rule.language).gettext, []
     if isinstance(rule.body, Question):
-        lines.append(wording.gettext("An unknown cue meets no condition, unless it says so."))
+        lines.append(_("An unknown cue meets no condition, unless it says so."))
+    if rule.cues:
+        lines.append(
+            _("A decision that rests on an unknown is provisional. No cue known: no decision.")
+        )
     return lines
+
+
+def reach(rule: Rule) -> str:
+    """The range of each number: that of a table's cases, or what the study accepts."""
+    wording = Wording.of(rule)
+    _, ranges = wording.gettext, []
+    for cue in rule.cues:
+        if cue.numeric:
+            ends = float(cue.level_values.min()), float(cue.level_values.max())
+            low, high = (rule.source == "model" and cue.accepts) or ends
+            ranges.append(
+                _("{cue} from {low} to {high}").format(
+                    cue=cue.name, low=wording.speech.number(low), high=wording.amount(cue, high)
+                )
+            )
+    return _("Only for: {ranges}.").format(ranges="; ".join(ranges)) if ranges else ""
 
 
 def method_name(rule_method: str, language: str = "en") -> str:
@@ -134,9 +184,25 @@ def method_name(rule_method: str, language: str = "en") -> str:
 
 def cautions(rule: Rule) -> list[str]:
     """What goes with the rule at every door."""
-    _ = translator(rule.language).gettext
+    wording = Wording.of(rule)
+    _ = wording.gettext
     simulated = [_("This rule rests on simulated answers. Do not use it for patients.")]
-    return simulated * rule.simulated + [note.text for note in rule.notes]
+    missed = [
+        _("This rule misses most cases of ‘{name}’: it finds {share}.").format(
+            name=wording.decision(name), share=wording.speech.percent(found.estimate)
+        )
+        for name, found in zip(rule.classes, (rule.held_out or rule.training).recall, strict=False)
+        if found and found.estimate < 0.5
+    ]
+    return simulated * rule.simulated + missed + [note.text for note in rule.notes]
+
+
+def about_exits(rule: Rule) -> str:
+    """Beside held-out figures, a reader would take the counts in a picture as held out too."""
+    _ = translator(rule.language).gettext
+    if rule.source == "model" or isinstance(rule.body, Score):
+        return ""
+    return _("The counts in the tree are of the cases that it learned from, so they flatter it.")
 
 
 def scope(rule: Rule) -> str:

@@ -2,8 +2,8 @@
 
 from panelwise.jobs.kinds import Outcome, Task
 from panelwise.models.service import load_model
+from panelwise.rules.case_reading import CaseTable
 from panelwise.rules.case_tables import get_table, load_table
-from panelwise.rules.files import CaseTable
 from panelwise.rules.service import rule_outcome
 from panelwise.studies.service import get_study
 from panelwise_analysis.rules import comparison

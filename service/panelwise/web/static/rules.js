@@ -51,12 +51,13 @@ function applyRule(form) {
           ...found.points.flatMap(({ cue, points }) => line(labelOf(cue), points > 0 ? `+${points}` : points)),
           ...line(total, found.total),
         );
+    // The statement stands alone, so it repeats the notes.
+    const rest = found.notes.reduce((text, note) => text.replace(note, ""), found.statement);
     place.classList.toggle("doubtful", !found.settled || found.outside);
     place.replaceChildren(
-      element("strong", {}, found.decision),
+      element("strong", {}, found.headline),
       ...found.notes.map((note) => element("p", { className: "caution" }, note)),
-      way,
-      element("p", { className: "muted" }, found.statement),
+      ...(found.decision === null ? [] : [way, element("p", { className: "muted" }, rest)]),
     );
     place.scrollIntoView({ block: "nearest" });
   });

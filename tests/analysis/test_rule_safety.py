@@ -1,0 +1,129 @@
+"""What a rule must say, or refuse to say, so that nobody at a bedside is misled."""
+
+import numpy as np
+import pytest
+
+from panelwise.charts.drawing import Label
+from panelwise.files.tables import read_table
+from panelwise.rules.case_reading import read_case_table
+from panelwise.rules.pictures import picture
+from panelwise.rules.records import decide_cases, result_columns
+from panelwise.rules.views import card_html, exit_rows, figures, rule_context
+from panelwise.rules.words import cautions, words
+from panelwise_analysis.imported import import_model
+from panelwise_analysis.rules import by_hand
+from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.conditions import at_least
+from panelwise_analysis.rules.making import rule_from_cases
+from panelwise_analysis.rules.mimicking import panel_cases, rule_from_model
+from panelwise_analysis.rules.options import RuleOptions
+from panelwise_analysis.rules.rule import cue_uses, exits
+from panelwise_design import InputError
+from tests.analysis.rule_cases import shared_table, ward_cases, ward_csv
+from tests.support import load_study, load_weights
+
+
+@pytest.fixture(scope="module")
+def nec():
+    study = load_study("nec")
+    return import_model(study, load_weights("nec-weights", study))
+
+
+@pytest.fixture(scope="module")
+def nec_tree(nec):
+    return rule_from_model(nec, RuleOptions())
+
+
+def knowing(rule, **known):
+    return decide_cases(rule, [dict.fromkeys(cue.id for cue in rule.cues) | known])[0]
+
+
+@pytest.mark.parametrize("method", ["zigzag", "score", "tree"])
+def test_a_case_of_which_nothing_is_known_gets_no_decision(nec, method):
+    rule = rule_from_model(nec, RuleOptions(method=method))
+    record = knowing(rule)
+    assert (record["decision"], record["share"], record["probability"]) == (None, None, None)
+    written = str([record["headline"], record["statement"], result_columns(rule, [record])])
+    assert not any(name in written for name in rule.classes)
+
+
+def test_a_decision_that_an_unknown_could_change_is_provisional_and_claims_no_support(nec_tree):
+    open_case, early = (knowing(nec_tree, gestational_age=weeks) for weeks in (28, 24))
+    assert (open_case["decision"], open_case["headline"]) == ("Surgery", "Provisional: Surgery")
+    assert (open_case["share"], open_case["probability"]) == (None, None)
+    assert "%" not in open_case["statement"]
+    assert open_case["path"][-1]["finding"] == "Interpretation of cerebral ultrasound is unknown"
+    assert (early["headline"], early["settled"], early["unknown"]) == ("Comfort care", True, [])
+    assert result_columns(nec_tree, [open_case, early])["provisional"] == ["yes", "no"]
+
+
+def test_the_path_of_a_known_case_does_not_speak_of_unknowns(nec_tree):
+    record = knowing(nec_tree, gestational_age=28, cerebral_ultrasound="Good prognosis")
+    assert "unknown" in record["path"][-1]["question"]
+    assert "unknown" not in record["path"][-1]["finding"]
+
+
+def test_the_statement_on_a_case_outside_the_study_warns_and_claims_no_support(nec_tree):
+    statement = knowing(nec_tree, gestational_age=24, birth_weight=1500)["statement"]
+    assert ("unlike those" in statement, "%" in statement) == (True, False)
+
+
+def test_a_card_gives_the_range_beyond_which_the_software_refuses_a_case(nec_tree):
+    assert "Only for: Gestational age from 24 to 30 weeks;" in " ".join(card_html(nec_tree).split())
+    with pytest.raises(InputError, match="gestational_age"):
+        knowing(nec_tree, gestational_age=31)
+
+
+def test_the_card_of_a_long_tree_fits_on_one_page(nec):
+    drawing = rule_context(rule_from_model(nec, RuleOptions(method="tree")))["on_card"]
+    assert drawing.height / drawing.width * 95 < 200  # millimetres
+
+
+def test_a_rule_that_misses_most_of_a_class_says_so_with_every_decision():
+    rule = shared_table("pima").rule(RuleOptions(method="maxval"), "")
+    warning = "This rule misses most cases of ‘outcome = yes’: it finds 6%."
+    assert warning in cautions(rule)
+    record = knowing(rule, glu=100)
+    assert record["notes"] == cautions(rule)
+    assert warning in record["statement"]
+
+
+def test_an_outcome_of_0_and_1_is_named_in_words_picture_and_decisions():
+    text = ward_csv().replace(b",yes\n", b",1\n").replace(b",no\n", b",0\n").rpartition(b"\n")[0]
+    table = read_case_table(read_table(text), "admitted", "1")
+    rule = table.rule(RuleOptions(method="zigzag", max_cues=1), "")
+    assert {line.rpartition(": ")[2] for line in words(rule)[:2]} == {
+        "admitted = 0.",
+        "admitted = 1.",
+    }
+    assert "admitted = 1" in [s.text for s in picture(rule).shapes if isinstance(s, Label)]
+    record = knowing(rule, age=90, crp=100, fever="yes")
+    assert (record["decision"], record["headline"]) == ("1", "admitted = 1")
+    assert "they flatter it" in card_html(rule)
+    assert f"({figures(rule)[1].note})" in card_html(rule)
+
+
+def test_blanks_that_the_figures_count_are_owned_up_to():
+    cases = ward_cases()
+    crp = cases.cues[1:2]
+    alone = Cases(crp, cases.classes, cases.values[:, 1:2], cases.outcome)
+    rule = rule_from_cases(alone, RuleOptions(method="zigzag"))
+    assert [n.text[:19] for n in rule.notes if n.code == "no_cue_known"] == ["14 of the 120 cases"]
+    assert sum("(or unknown)" in row.way for row in exit_rows(rule)) == 1
+
+
+def test_cues_used_is_of_the_rule_itself_and_not_of_the_folds_rules():
+    rule = rule_from_cases(ward_cases(24), RuleOptions(method="score"))
+    assert rule.held_out.cues_used == len(cue_uses(rule.body))
+
+
+def test_the_experts_at_an_exit_are_counted_again_when_its_question_changes(nec):
+    cases = panel_cases(nec, 1000, seed=0)
+    f = nec.study.factor_ids.index("gestational_age")
+    tree = by_hand.stump(cases)
+    for weeks in (25, 29):
+        tree = by_hand.ask(tree, "", at_least(cases.cues[f], weeks), cases)
+        tree = by_hand.rule_by_hand(tree, cases).body
+    older = cases.values[:, f] >= 29
+    expected = [np.mean(cases.probability[side]) for side in (older, ~older)]
+    assert [end.probability for end in exits(tree)] == pytest.approx(expected)
