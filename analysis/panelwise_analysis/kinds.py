@@ -29,7 +29,8 @@ class Logit:
     def probabilities(self, values: Floats, x: Floats, weights: Floats) -> Floats:
         """(N, choices, M)"""
         utility = self.utilities(values, x, weights)
-        odds: Floats = np.exp(utility - utility.max(axis=1, keepdims=True))
+        odds: Floats = utility - utility.max(axis=1, keepdims=True)
+        np.exp(odds, out=odds)
         odds /= odds.sum(axis=1, keepdims=True)
         return odds
 

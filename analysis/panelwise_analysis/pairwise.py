@@ -23,10 +23,10 @@ def by_pairs(ahead: Ahead, x: Floats) -> Floats:
     return _normalised(1.0 / _odds_against(ahead, x, 0.0).sum(axis=2))
 
 
-def corrected(rough: Floats, ahead: Ahead, x: Floats, simulated: Floats) -> Floats:
+def corrected(rough: Floats, ahead: Ahead, x: Floats, moments: Floats) -> Floats:
     """(N, choices, D) `rough` shares, set right in level and slope by one central version.
 
-    `ahead` is that version's, and `simulated` (N, choices, R) its experts' probabilities.
+    `ahead` is that version's, and `moments` (2, N, choices) its experts' mean p and p².
     """
     odds = _odds_against(ahead, x, 0.0)[..., 0]
     response = odds * np.abs(np.log(_odds_against(ahead, x, _NUDGE)[..., 0] / odds)) / _NUDGE
@@ -35,8 +35,8 @@ def corrected(rough: Floats, ahead: Ahead, x: Floats, simulated: Floats) -> Floa
     # How each log-share follows its own utility: in the pairwise form, and in truth.
     taken = np.einsum("nk,nkj->nj", central * raw, response)
     slope = (1.0 - central) * raw * response.sum(axis=2) + taken
-    level = np.maximum(simulated.mean(axis=2), 1e-300)
-    true_slope = (simulated * (1.0 - simulated)).mean(axis=2) / level
+    level = np.maximum(moments[0], 1e-300)
+    true_slope = (moments[0] - moments[1]) / level
     stretch = np.clip(true_slope / np.maximum(slope, 1e-12), 0.5, 2.0)
     return _normalised(level[..., None] * (rough / central[..., None]) ** stretch[..., None])
 

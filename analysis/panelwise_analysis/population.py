@@ -124,8 +124,7 @@ class Population:
         if self._closed_form:
             return self._over_classes(self._ahead(x) if x.ndim == 2 else by_pairs(self._ahead, x))
         if (anchor := self._anchor) is not None:
-            simulated = self.rule.probabilities(values, x, anchor._experts)
-            return corrected(by_pairs(self._ahead, x), anchor._ahead, x, simulated)
+            return corrected(by_pairs(self._ahead, x), anchor._ahead, x, anchor._moments(values, x))
         share = self.rule.probabilities(values, x, self._experts)
         share = self._over_classes(share.reshape(*share.shape[:2], -1, self._nodes).mean(axis=-1))
         return share if x.ndim == 3 else share[:, 1]
@@ -188,6 +187,14 @@ class Population:
             row, column = self._entry_columns
             variance = (x.take(row, axis=1) * x.take(column, axis=1)) @ self._spread_columns
         return logistic_normal(utility, variance)
+
+    def _moments(self, values: Floats, x: Floats) -> Floats:
+        """(2, N, choices) the mean probability of the simulated experts, and its mean square."""
+        sums = np.empty((2, *x.shape[:2]))
+        for rows in self.pieces(len(x)):
+            own = self.rule.probabilities(values[rows], x[rows], self._experts)
+            sums[:, rows] = own.sum(axis=2), np.einsum("njr,njr->nj", own, own)
+        return sums / len(self._experts)
 
     def _over_classes(self, share: Floats) -> Floats:
         if self.share.shape[1] == 1:
