@@ -1,5 +1,6 @@
 """Start the web server and the worker, and keep them together."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -69,7 +70,10 @@ def web_app() -> "FastAPI":
     from panelwise.web.app import create_app
 
     _end_with_parent()
-    return create_app(load_settings())
+    app = create_app(load_settings())
+    # Or else each full collection walks all that was imported, while a request waits.
+    gc.freeze()
+    return app
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import numpy as np
 from panelwise.database.types import Document
 from panelwise.designs.schemas import DesignSettings
 from panelwise.jobs.kinds import Outcome
+from panelwise.studies.tables import stored_study
 from panelwise_analysis.adaptive import AdaptiveDesign
 from panelwise_design import Study, Weights
 from panelwise_design.designs import Design
@@ -43,7 +44,7 @@ class StoredDesign:
 
     @cached_property
     def study(self) -> Study:
-        return Study.model_validate(self.inputs["study"])
+        return stored_study(self.inputs["study"])
 
     @cached_property
     def settings(self) -> DesignSettings:

@@ -1,5 +1,7 @@
+from functools import lru_cache
 from typing import Literal
 
+import orjson
 from sqlalchemy import JSON, Text
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -7,6 +9,16 @@ from panelwise.database.types import Base, Created, Document
 from panelwise_design import Study
 
 State = Literal["draft", "open", "closed"]
+
+
+def stored_study(document: Document) -> Study:
+    """Requests share the frozen study: checking it again is a large part of each survey step."""
+    return _checked(orjson.dumps(document))
+
+
+@lru_cache(maxsize=64)
+def _checked(document: bytes) -> Study:
+    return Study.model_validate(orjson.loads(document))
 
 
 class StudyRow(Base):
@@ -29,4 +41,4 @@ class StudyRow(Base):
 
     @property
     def study(self) -> Study:
-        return Study.model_validate(self.document)
+        return stored_study(self.document)

@@ -55,8 +55,10 @@ def _history(session: Session, study: Study, study_id: str) -> History:
     """Scenarios that await an answer count too, so that experts who answer at once spread out."""
     columns = (Showing.scenario, func.coalesce(Showing.choice, UNANSWERED), Expert.number)
     query = select(*columns).join(Expert).where(Expert.study_id == study_id, COUNTED)
-    found = session.connection().execute(query.order_by(Expert.number, Showing.position)).all()
-    scenarios, choices, experts = zip(*found, strict=True) if found else ((), (), ())
+    with session.connection().execute(query.order_by(Expert.number, Showing.position)) as result:
+        # The driver's own tuples: late in a large survey, making rows of them takes the longest.
+        found = result.cursor.fetchall()
+    scenarios, choices, experts = ([row[c] for row in found] for c in range(len(columns)))
     return History(
         scenario_values(study, scenarios), np.array(choices, np.int64), np.array(experts, np.int64)
     )
