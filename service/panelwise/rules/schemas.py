@@ -47,7 +47,7 @@ class TreeEdit(HandTree):
 
 
 class OneCase(Body):
-    model_config = example(case={"age": 72, "fever": None})
+    model_config = example(case={"age": 72, "fever": "Yes"})
 
     case: Any = Field(description="A value or null for each of the rule's cues.")
 
