@@ -1,14 +1,13 @@
 """`panelwise assess` on 100,000 cases, and the part of it that reads and writes them."""
 
 import os
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.processes import run_command
 from benchmarks.tables import print_table
 from panelwise.assessments.records import Recorder
 from panelwise.files.assessed import write_results
@@ -22,13 +21,6 @@ from panelwise_design import ProfileSpace
 from tests.support import load_study, load_weights
 
 CASES = 100_000
-# A child's peak memory starts at its parent's, so a small process starts the command.
-LAUNCHER = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, capture_output=True)
-use = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(use.ru_utime + use.ru_stime, use.ru_maxrss)
-"""
 
 
 def cases_file(study, count):
@@ -42,10 +34,8 @@ def cases_file(study, count):
 
 
 def command(label, *words):
-    start = time.perf_counter()
-    launch = [sys.executable, "-c", LAUNCHER, sys.executable, "-m", "panelwise", *map(str, words)]
-    cpu, kilobytes = map(float, subprocess.check_output(launch).split())
-    return label, f"{time.perf_counter() - start:.2f}", f"{cpu:.2f}", f"{kilobytes / 1024:.0f}"
+    seconds, cpu, megabytes = run_command(*words)
+    return label, f"{seconds:.2f}", f"{cpu:.2f}", f"{megabytes:.0f}"
 
 
 def steps(model, data):

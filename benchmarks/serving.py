@@ -12,6 +12,7 @@ from pathlib import Path
 import httpx2
 import numpy as np
 
+from benchmarks.processes import cpu_seconds
 from benchmarks.tables import print_table
 from panelwise.assessments.cases import case_of
 from panelwise_analysis.cases import random_cases
@@ -29,17 +30,20 @@ local bodies, requests, n = {%s}, {}, 0
 init = function() for i, body in ipairs(bodies) do requests[i] = wrk.format(nil, nil, nil, body) end end
 request = function() n = n %% #requests + 1 return requests[n] end
 done = function(summary, latency)
-  io.write(string.format("result %%f %%f\\n", summary.requests / summary.duration * 1e6, latency:percentile(99) / 1e3))
+  io.write(string.format("result %%d %%d %%d\\n", summary.requests, summary.duration, latency:percentile(99)))
 end
 """  # noqa: E501
 
 
-def load(url, script):
-    """Requests a second, and the 99th percentile in milliseconds."""
+def load(url, process, script):
+    """Requests a second, the 99th percentile in ms, and the server's CPU µs for a request."""
     command = ["wrk", "-t1", f"-c{CLIENTS}", f"-d{SECONDS}s", "-s", script, url]
+    before = cpu_seconds(process.pid)
     output = subprocess.check_output(command, text=True)
     assert "Non-2xx" not in output, output
-    return [float(figure) for figure in re.search(r"result (\S+) (\S+)", output).groups()]
+    requests, microseconds, slow = map(float, re.search(r"result (.+)", output)[1].split())
+    cpu = cpu_seconds(process.pid) - before
+    return requests / microseconds * 1e6, slow / 1e3, cpu / requests * 1e6
 
 
 def answers_up(url):
@@ -69,13 +73,14 @@ def assessment_rows(server, api, folder):
     with subprocess.Popen([sys.executable, "-m", "uvicorn", *peer]) as process:
         try:
             drills.until(lambda: answers_up(empty))
-            runs = [[load(url, script) for url in urls.values()] for _ in range(ROUNDS)]
+            routes = [*zip(urls.values(), [server.process] * 2 + [process] * 2, strict=True)]
+            runs = [[load(*route, script) for route in routes] for _ in range(ROUNDS)]
         finally:
             process.terminate()
     medians = np.median(runs, axis=0)
-    for name, (rate, slow) in zip(urls, medians, strict=True):
+    for name, (rate, slow, cpu) in zip(urls, medians, strict=True):
         ratios = (f"{rate / other:.2f}" for other in medians[-2:, 0])
-        yield [name, f"{rate:,.0f}", *ratios, f"{slow:.1f} ms"]
+        yield [name, f"{rate:,.0f}", *ratios, f"{slow:.1f} ms", f"{cpu:.0f} µs"]
 
 
 def timed(work):
@@ -84,9 +89,9 @@ def timed(work):
     return time.perf_counter() - start
 
 
-def survey_times(api, study, going_on):
-    """Seconds for each request of experts who answer one after another."""
-    times = []
+def survey_times(server, api, study, going_on):
+    """How long each request takes, of experts who answer one after another."""
+    times, before = [], cpu_seconds(server.process.pid)
     while going_on(times):
         me = api.using(api.invite(study)["token"])
         times.append(api.client.get("/survey").elapsed.total_seconds())
@@ -97,14 +102,12 @@ def survey_times(api, study, going_on):
             answer = {"answer": ["no", "yes"][len(times) % 3 % 2]}
             saved = me.send("PUT", f"/survey/answers/{scenario['id']}", answer)
             times += [reply.elapsed.total_seconds(), saved.elapsed.total_seconds()]
-    return times
+    cpu = (cpu_seconds(server.process.pid) - before) / len(times)
+    figures = np.array([*np.percentile(times, [95, 100]), cpu]) * 1e3
+    return "95% within {:.0f} ms, slowest {:.0f} ms; {:.1f} ms of CPU each".format(*figures)
 
 
-def spread(times):
-    return "95% within {:.0f} ms, slowest {:.0f} ms".format(*np.percentile(times, [95, 100]) * 1e3)
-
-
-def study_rows(api):
+def study_rows(server, api):
     for experts in (60, 1000):
         document = study_document("nec") | {"id": f"of-{experts}"}
         path, table = (
@@ -122,14 +125,14 @@ def study_rows(api):
             f"{experts:,} experts × 35: import, default fit, results page",
             "{:.2f} s + {:.2f} s + {:.2f} s = {:.1f} s".format(*steps, sum(steps)),
         ]
-        times = survey_times(api, document["id"], lambda times: len(times) < 280)
-        yield [f"The adaptive survey, after {experts * 35:,} answers", spread(times)]
+        times = survey_times(server, api, document["id"], lambda times: len(times) < 280)
+        yield [f"The adaptive survey, after {experts * 35:,} answers", times]
     api.open_study(study_document("nec"), scenarios=35)
     with ThreadPoolExecutor(1) as pool:
         fit = pool.submit(api.job, f"{path}/models")
-        times = survey_times(api, "nec", lambda _: not fit.done())
+        times = survey_times(server, api, "nec", lambda _: not fit.done())
     fit.result()
-    yield ["A survey while those 1,000 experts are fitted", spread(times)]
+    yield ["A survey while those 1,000 experts are fitted", times]
 
 
 if __name__ == "__main__":
@@ -139,5 +142,5 @@ if __name__ == "__main__":
     ):
         api = server.api()
         header = ["Route", "Requests a second", "× statsmodels", "× empty", "99th percentile"]
-        print_table(header, assessment_rows(server, api, Path(scratch)))
-        print_table(["Work", "Time"], study_rows(api))
+        print_table([*header, "CPU"], assessment_rows(server, api, Path(scratch)))
+        print_table(["Work", "Time"], study_rows(server, api))
