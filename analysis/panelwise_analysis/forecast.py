@@ -44,6 +44,10 @@ class Outlook:
     """(K, K) the information in an answer that is still to be given."""
     prior_precision: Floats
     """(K,)"""
+    least_precision: Floats
+    """(K,) the prior's before anything is learned."""
+    learning: float
+    """The answers per weight that bring it halfway to `prior_precision`."""
     slopes: Floats
     """(M, K) how the shares of new cases change with the effects."""
 
@@ -66,9 +70,11 @@ class Outlook:
         rows = np.pad(ward.cases, ((0, 0), (0, 1), (0, 0)))
         slopes = (rows - shares[:, None] @ rows) * (shares * flatter)[..., None]
         slopes = slopes[:, : 1 if shares.shape[1] == 2 else None].reshape(-1, len(effects))
+        least, learning = StandIn(ward.prior).precision, 0.0
         if stand_in is None:
+            learning = _REFERENCE_ANSWERS
             stand_in = _stand_in(ward, effects, per_answer * _REFERENCE_ANSWERS * len(effects))
-        return cls(variances, per_answer, stand_in.precision, slopes)
+        return cls(variances, per_answer, stand_in.precision, least, learning, slopes)
 
     def error(self, answers: Ints, per_answer: Floats | None = None) -> float:
         """The mean absolute error of a new case's share, if E experts give (E,) `answers`."""
@@ -80,7 +86,10 @@ class Outlook:
         # However much one expert answers, that tells only of one expert.
         axes = axes / sds[:, None]
         total = (axes * (experts @ (own / (1 + own)))) @ axes.T
-        covariance = np.linalg.inv(total + np.diag(self.prior_precision))
+        # The prior's sizes are learned too, so few answers get less from it.
+        learned = answers.sum() / (answers.sum() + self.learning * len(sds))
+        precision = self.least_precision + learned * (self.prior_precision - self.least_precision)
+        covariance = np.linalg.inv(total + np.diag(precision))
         variance = np.vecdot(self.slopes @ covariance, self.slopes)
         return float(np.sqrt(2 / np.pi * variance).mean())
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from panelwise_analysis.estimators.choices import per_choice
 from panelwise_analysis.estimators.logit import climb_logit
+from panelwise_analysis.fitting import fit
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_design.designs import make_design
 from tests.support import load_study, load_weights
@@ -28,6 +29,12 @@ def nec_scenarios():
 
 def nec_answers(experts, seed=0, **spread):
     return nec_panel(experts, seed, **spread).answer(nec_scenarios(), seed=seed)
+
+
+@cache
+def nec_model(seed):
+    """The default fit of 15 experts."""
+    return fit(nec_study(), nec_answers(15, seed))
 
 
 def population_weights(panel, values):

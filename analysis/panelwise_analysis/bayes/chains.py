@@ -8,12 +8,12 @@ expert's group. One sweep has four parts, each of which leaves the posterior as 
    precision plus the answers' information, so a few leapfrog steps are enough.
 3. Moves that hold each expert's own effects still (Yu and Meng's interweaving). They mix well where
    part 2 does not: when each expert's answers say much about that expert.
-4. Jumps, for a few of the factors with many levels.
+4. A `Jump`, which mixes well where the answers say little about an effect.
 """
 
 import numpy as np
 
-from panelwise_analysis.bayes.jumps import NARROWEST, Jump
+from panelwise_analysis.bayes.jumps import Jump
 from panelwise_analysis.bayes.likelihood import Likelihood, Singles
 from panelwise_analysis.bayes.mixture import Mixture, Weighing
 from panelwise_analysis.bayes.prior import Normal, Prior
@@ -25,7 +25,6 @@ _MOST_STEPS = 64
 _SPREAD_MASS = 0.3
 """Given the deviations a spread is known far better than it is overall, so it is made light."""
 _ACCEPTANCE = 0.75
-_JUMPS = 3
 _LEAST_STRETCH = 0.1
 """Where the answers fix the scale more closely than this, the other moves are enough."""
 
@@ -52,7 +51,7 @@ class Chains:
         noise = rng.normal(size=(count, width)) @ np.linalg.cholesky(start.covariance).T
         self.effects: Floats = start.mean + 1.5 * noise
         self.mixture = Mixture(prior, count, len(self.tiers), rng)
-        self.mixture.update(self.mixture.weigh(self.effects, None))
+        self.mixture.update(self.mixture.weigh(self.prior.log_densities(self.effects), None))
         self.spreads: Floats = self.mixture.unit * rng.uniform(0.1, 0.4, self.mixture.unit.shape)
         self.mixture.draw_shared(self.spreads)
         self.deviations = rng.standard_normal((self.tiers[-1].stop, count, width), np.float32)
@@ -81,8 +80,7 @@ class Chains:
         if self.group is not None:
             self._shift_groups()
         self._rescale_spreads()
-        for j in self.rng.permutation(len(self._jumps))[:_JUMPS]:
-            self._jump(self._jumps[j])
+        self._jump()
         return acceptance
 
     def _signed_sds(self, spreads: Floats) -> Singles:
@@ -105,11 +103,7 @@ class Chains:
     def _measure_information(self) -> None:
         weights = self._weights(self.effects, self._signed_sds(self.spreads), self.deviations)
         self._information, by_expert = self.likelihood.information(weights)
-        self._jumps = [
-            Jump(self.prior, b, self._information)
-            for b, block in enumerate(self.prior.basis.blocks)
-            if block.width >= NARROWEST
-        ]
+        self._jumps = Jump(self.prior, self._information)
         along = np.vecdot(self.effects @ self._information, self.effects).mean()
         # Twice the standard deviation of the log of a stretch, to which the prior adds a little.
         self._stretch = 2 / np.sqrt(along + 10)
@@ -128,19 +122,19 @@ class Chains:
         of the posterior, and one that sizes and effects would only creep along in turns.
         """
         rng, count = self.rng, len(self.effects)
-        present = self.mixture.weigh(self.effects, self.spreads)
+        present = self.mixture.weigh(self.prior.log_densities(self.effects), self.spreads)
         if self._stretch < _LEAST_STRETCH:
             return present
         # Short steps are of little use, so the proposal has a hump on either side.
         log_ratio = self._stretch * rng.choice([-1, 1], count) * rng.normal(1, 0.3, count)
         ratio = np.exp(log_ratio)[:, None]
         effects, spreads = self.effects * ratio, self.spreads * ratio[..., None]
-        proposed = self.mixture.weigh(effects, spreads)
+        proposed = self.mixture.weigh(self.prior.log_densities(effects), spreads)
         weights = self._weights(self.effects, self._signed_sds(self.spreads), self.deviations)
         fit = self.likelihood.energy(weights) - self.likelihood.energy(weights * np.float32(ratio))
         jacobian = (effects[0].size + spreads[0].size) * log_ratio
         kept = (
-            -rng.exponential(size=count) > fit + proposed.log_prior - present.log_prior + jacobian
+            -rng.exponential(size=count) > fit + proposed.log_total - present.log_total + jacobian
         )
         for new, old in zip(
             (effects, spreads, *proposed), (self.effects, self.spreads, *present), strict=True
@@ -261,27 +255,24 @@ class Chains:
         for t, deviations in enumerate(tiers):
             deviations /= change[:, t, basis.block_of].astype(np.float32)
 
-    def _jump(self, jump: Jump) -> None:
-        own, sds = jump.columns, self._signed_sds(self.spreads)
-        log_shares = self.mixture.log_shares(jump.block, self.spreads)
+    def _jump(self) -> None:
+        jump, sds = self._jumps, self._signed_sds(self.spreads)
+        field = jump.field(self.effects, self.rng)
 
-        def look_from(effects: Floats) -> tuple[Floats, Floats, Floats]:
-            """The stand-in's pull, its evidence, and the parts of the ratio that belong here."""
+        def look_from(effects: Floats) -> tuple[Floats, Weighing, Floats]:
+            """The stand-in's pull, its weighing, and the parts of the ratio that belong here."""
             weights = self._weights(effects, sds, self.deviations)
-            slope = self.likelihood.gradient(weights).sum(axis=0)
-            pull = effects[:, own] @ jump.information - slope[:, own]
-            evidence = jump.log_evidence(pull, log_shares)
-            return (
-                pull,
-                evidence,
-                self.likelihood.energy(weights) + np.logaddexp.reduce(evidence, 1),
+            pull = (
+                field + effects @ jump.information - self.likelihood.gradient(weights).sum(axis=0)
             )
+            weighing = self.mixture.weigh(jump.log_evidence(pull), self.spreads)
+            energy = self.likelihood.energy(weights) - jump.log_field(field, effects)
+            return pull, weighing, energy + weighing.log_total
 
-        pull, evidence, here = look_from(self.effects)
-        effects = self.effects.copy()
-        effects[:, own] = jump.draw(pull, evidence, self.rng)
+        pull, weighing, here = look_from(self.effects)
+        effects = jump.draw(pull, *self.mixture.draw(weighing), self.rng)
         pull_back, _, there = look_from(effects)
-        here += jump.log_stand_in(pull_back, self.effects[:, own])
-        there += jump.log_stand_in(pull, effects[:, own])
+        here += jump.log_stand_in(pull_back, self.effects)
+        there += jump.log_stand_in(pull, effects)
         accepted = -self.rng.exponential(size=len(effects)) < here - there
         self.effects = np.where(accepted[:, None], effects, self.effects)

@@ -4,8 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from panelwise_analysis.bayes.likelihood import Singles
 from panelwise_analysis.bayes.prior import GROUP_SPREAD, Prior
 from panelwise_design.arrays import Floats, Ints
+
+_NEGLIGIBLE = 1e-18
+"""Its square is still a normal number in single precision."""
 
 
 class Weighing(NamedTuple):
@@ -13,7 +17,7 @@ class Weighing(NamedTuple):
     """(C, B, S, Z) in proportion, within each block."""
     size_settings: Floats
     """(C, H) in proportion to their probability."""
-    log_prior: Floats
+    log_total: Floats
     """(C,) up to a constant."""
 
 
@@ -26,9 +30,13 @@ class Mixture:
 
     def __init__(self, prior: Prior, chains: int, tiers: int, rng: np.random.Generator):
         self.prior, self.rng = prior, rng
+        self._size_shares, self._shape_shares = (
+            (shares + _NEGLIGIBLE).astype(np.float32)
+            for shares in (prior.size_shares, prior.shape_shares)
+        )
         self._blocks = np.arange(len(prior.basis.blocks))
         self._tier_scale = np.array([1.0, GROUP_SPREAD])[:tiers, None]
-        self._shape_setting = draw_positions(np.tile(prior.shape_settings, (chains, 1)), self.rng)
+        self._shape_setting = _draw(np.tile(prior.shape_settings, (chains, 1)), self.rng)
         self._log_unit = tiers * np.log(prior.spread_unit)
         self.shared = rng.normal(size=(chains, tiers, 1))
         """The standard normal that all factors' spreads in a tier have in common."""
@@ -36,10 +44,9 @@ class Mixture:
         covariance = np.diag(prior.own_spread**2) + np.outer(*[prior.shared_spread] * 2)
         self._relative_precision = np.linalg.inv(covariance)
 
-    def weigh(self, effects: Floats, spreads: Floats | None) -> Weighing:
-        """Sum shapes and sizes out of the prior of (C, K) effects and their spreads."""
+    def weigh(self, logs: Floats, spreads: Floats | None) -> Weighing:
+        """Sum shapes, sizes and size settings out of the effects' (C, B, S, Z) log densities."""
         prior = self.prior
-        logs = prior.log_densities(effects)
         if spreads is not None:
             logs += self._spread_logs(spreads)
         top = logs.max(axis=(2, 3), keepdims=True)
@@ -47,23 +54,28 @@ class Mixture:
         density = np.exp(np.maximum(logs - top, -100.0))
         shapes = prior.shape_shares[:, :, self._shape_setting].transpose(2, 0, 1)
         by_size = np.vecmat(shapes, density)
-        settings, offset = _by_setting(by_size, prior.size_shares, prior.size_settings)
+        settings, offset = _by_setting(by_size, self._size_shares, prior.size_settings)
         total = top.sum(axis=(1, 2, 3)) + offset + np.log(settings.sum(axis=1))
         return Weighing(density, settings, total)
 
-    def update(self, weighing: Weighing) -> None:
-        """Draw the settings with shapes and sizes summed out, and then the shapes and sizes."""
-        prior, density = self.prior, weighing.density
-        self._size_setting = draw_positions(weighing.size_settings, self.rng)
-        density *= prior.size_shares[:, :, self._size_setting].transpose(2, 0, 1)[:, :, None]
+    def draw(self, weighing: Weighing, shape_setting: bool = False) -> tuple[Ints, Ints]:
+        """(C, B) shapes and sizes, after their settings. That of the shapes stays unless asked."""
+        prior, rng = self.prior, self.rng
+        sizes = prior.size_shares[:, :, _draw(weighing.size_settings, rng)]
+        density = weighing.density * sizes.transpose(2, 0, 1)[:, :, None]
         by_shape = density.sum(axis=3)
-        settings, _ = _by_setting(by_shape, prior.shape_shares, prior.shape_settings)
-        self._shape_setting = draw_positions(settings, self.rng)
+        if shape_setting:
+            settings, _ = _by_setting(by_shape, self._shape_shares, prior.shape_settings)
+            self._shape_setting = _draw(settings, rng)
         shapes = prior.shape_shares[:, :, self._shape_setting].transpose(2, 0, 1)
-        self.shape = draw_positions(by_shape * shapes, self.rng)
-        size = draw_positions(
-            density[np.arange(len(density))[:, None], self._blocks, self.shape], self.rng
-        )
+        shape = _draw(by_shape * shapes, rng)
+        chain = np.arange(len(density))[:, None]
+        return shape, _draw(density[chain, self._blocks, shape], rng)
+
+    def update(self, weighing: Weighing) -> None:
+        """Draw the discrete part afresh, and set the normal prior that follows from it."""
+        prior = self.prior
+        self.shape, size = self.draw(weighing, shape_setting=True)
         self.unit = prior.spread_unit[self._blocks, self.shape, size][:, None] * self._tier_scale
         stretch, reach = (
             by[self._blocks, self.shape, size][:, prior.basis.block_of]
@@ -91,13 +103,6 @@ class Mixture:
         own = spreads / self.unit - self.shared * self.prior.shared_spread
         return -0.5 * (own / self.prior.own_spread) ** 2
 
-    def log_shares(self, block: int, spreads: Floats) -> Floats:
-        """(C, S, Z) of one block's shape and size, given everything but its effects."""
-        shapes = self.prior.shape_shares[block][:, self._shape_setting].T[:, :, None]
-        sizes = self.prior.size_shares[block][:, self._size_setting].T[:, None]
-        logs: Floats = np.log(shapes * sizes + 1e-300) + self._spread_logs(spreads)[:, block]
-        return logs
-
     def _spread_logs(self, spreads: Floats) -> Floats:
         """(C, B, S, Z) the spreads' log density under each shape and size."""
         prior = self.prior
@@ -108,7 +113,7 @@ class Mixture:
         return logs - self._log_unit
 
 
-def draw_positions(weights: Floats, rng: np.random.Generator) -> Ints:
+def _draw(weights: Floats, rng: np.random.Generator) -> Ints:
     """A position on the last axis, in proportion to its weight."""
     running = weights.cumsum(axis=-1)
     point = rng.random((*weights.shape[:-1], 1)) * running[..., -1:]
@@ -116,11 +121,9 @@ def draw_positions(weights: Floats, rng: np.random.Generator) -> Ints:
     return drawn
 
 
-def _by_setting(density: Floats, shares: Floats, settings: Floats) -> tuple[Floats, Floats]:
+def _by_setting(density: Floats, shares: Singles, settings: Floats) -> tuple[Floats, Floats]:
     """(C, H) the weight of each setting, and the (C,) logarithm of what it was divided by."""
-    by_block = density.transpose(1, 0, 2) @ shares
-    # A logarithm for every few blocks: one for each is slow, and one for all could underflow.
-    starts = range(0, len(by_block), 8)
-    logs = np.sum([np.log(by_block[b : b + 8].prod(axis=0) + 1e-300) for b in starts], axis=0)
+    by_block = (density.transpose(1, 0, 2) + _NEGLIGIBLE).astype(np.float32) @ shares
+    logs = np.log(by_block, out=by_block).sum(axis=0).astype(float)
     top = logs.max(axis=1)
     return settings * np.exp(np.maximum(logs - top[:, None], -200.0)), top

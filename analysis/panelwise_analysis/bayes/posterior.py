@@ -17,7 +17,9 @@ FEWEST_EFFECTIVE, FEWEST_EFFECTIVE_SPREAD = 400, 100
 FEWEST_UNITS = 3
 _WARM_UP = 48
 _FIRST_DRAWS = 800
-_MOST_SWEEPS = 8_000
+_PATIENCE, _SETTLE_FOR = 1_000, 2
+"""After this many sweeps, half as many effective draws will do. R-hat must still be met."""
+_MOST_SWEEPS = 12_000
 _CHAINS = ((20_000, 12), (150_000, 8), (np.inf, 4))
 """By the cells of the design matrix. In a small one, more chains cost little more than fewer."""
 _UNSETTLED = 1.5
@@ -48,7 +50,8 @@ class Posterior:
 
     @property
     def converged(self) -> bool:
-        return bool(self.r_hat.max() <= R_HAT_LIMIT and self.shortfall <= 1)
+        allowed = 1 if len(self.effects) < _PATIENCE else _SETTLE_FOR
+        return bool(self.r_hat.max() <= R_HAT_LIMIT and self.shortfall <= allowed)
 
 
 def by_group(answers: Answers) -> bool:

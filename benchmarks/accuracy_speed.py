@@ -1,0 +1,54 @@
+"""CPU time of the `bayes` fit, the adaptive chooser and the planner, on the NEC study.
+
+python -m benchmarks.accuracy_speed
+"""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.accuracy_panels import HEADLINE, NEC
+from benchmarks.accuracy_trials import Trial
+from benchmarks.tables import print_table
+from panelwise_analysis.adaptive import History, choose_next, start_adaptive
+from panelwise_analysis.fitting import fit
+from panelwise_analysis.planning import plan, present_precision
+
+
+def timed(name, call, arguments):
+    times = []
+    for argument in arguments:
+        start = time.process_time()
+        call(argument)
+        times.append(1000 * (time.process_time() - start))
+    return [name, str(len(times)), *(f"{t:,.0f} ms" for t in np.quantile(times, [0.5, 0.95]))]
+
+
+def answers_of(experts, seed=0):
+    return Trial(replace(HEADLINE, experts=experts), seed).fixed(35)
+
+
+def rows():
+    yield timed("`start_adaptive`, first use of the study", lambda n: start_adaptive(NEC, n), [35])
+    design = start_adaptive(NEC, 35)
+    for experts in (15, 200, 1000):
+        answers = answers_of(experts)
+        history = History(answers.values, answers.choice, answers.expert)
+        shown = NEC.levels(answers.values[:20])
+        yield timed(
+            f"`choose_next` after {experts} × 35 answers",
+            lambda e, history=history, shown=shown: choose_next(NEC, design, history, e, shown),
+            range(40),
+        )
+    yield timed("`plan` with a target", lambda target: plan(NEC, target=target), [0.04] * 5)
+    yield timed("`present_precision`", lambda a: present_precision(NEC, a), [answers_of(200)] * 5)
+    for experts, runs in ((15, 8), (1000, 1)):
+        panels = [answers_of(experts, seed) for seed in range(runs)]
+        yield timed(f"`fit` of {experts} × 35, with `ml` beside it", lambda a: fit(NEC, a), panels)
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        print_table(["What", "Runs", "Median", "95th percentile"], rows())

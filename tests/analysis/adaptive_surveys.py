@@ -1,0 +1,24 @@
+"""A simulated panel that answers an adaptive design, as a server would put it to them."""
+
+import numpy as np
+
+from panelwise_analysis.adaptive import UNANSWERED, History, choose_next, start_adaptive
+from panelwise_analysis.answers import Answers
+
+
+def adaptive_survey(panel, scenarios, seed=0, *, prior=None, in_turn=False):
+    """All get their next scenario before any of them answers it, unless they go `in_turn`."""
+    study, experts = panel.coding.study, len(panel.weights)
+    design = start_adaptive(study, scenarios, prior=prior, seed=seed)
+    rng, order = np.random.default_rng([seed, 1]), np.arange(experts * scenarios)
+    expert = order // scenarios if in_turn else order % experts
+    levels = np.zeros((len(order), *study.scenario_shape), dtype=np.int64)
+    values, choice = np.zeros(levels.shape), np.full(len(order), UNANSWERED)
+    for batch in order.reshape(-1, 1 if in_turn else experts):
+        for n in batch:
+            history = History(values[:n], choice[:n], expert[:n])
+            shown = levels[:n][expert[:n] == expert[n]]
+            levels[n] = choose_next(study, design, history, int(expert[n]), shown)
+            values[n] = study.values(levels[n])
+        choice[batch] = panel.choose(expert[batch], values[batch], rng)
+    return Answers(values, choice, expert, panel.expert_ids, simulated=True)
