@@ -115,7 +115,7 @@ def compare_models(
 
 
 def held_out(study: Study, answers: Answers, options: FitOptions = DEFAULTS) -> HeldOut:
-    """As `Model.fit.held_out`, but a `bayes` model is itself fitted again for each fold."""
+    """As `Model.fit.held_out`, but the chains of a `bayes` model run again for each fold."""
     row, _ = _compared(answers, checked_choices(study, answers), options, options.seed)
     if row.held_out is None:
         raise InputError(row.reason or "", "answers")

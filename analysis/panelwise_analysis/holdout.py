@@ -29,10 +29,11 @@ class CrossValidation:
         """(N,)"""
         return -log_chances(self.probabilities, self.choices)
 
-    def summary(self, estimator: Estimator) -> HeldOut:
+    def summary(self, estimator: Estimator, *, approximate: bool = False) -> HeldOut:
         choices = self.choices
         return HeldOut(
             estimator=estimator,
+            approximate=approximate,
             folds=self.folds,
             log_loss=self.losses.mean(),
             log_loss_se=clustered_mean_se(self.losses, choices),

@@ -92,7 +92,8 @@ class HeldOut(ModelPart):
     """Answers predicted by fits that saw nothing of the expert (or group) who gave them."""
 
     estimator: Estimator
-    """Of the refits. Those of a `bayes` model are its companion's."""
+    approximate: bool = False
+    """The folds of a `bayes` model were fitted by a normal approximation, not by its chains."""
     folds: int
     log_loss: float
     log_loss_se: float

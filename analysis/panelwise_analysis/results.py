@@ -35,13 +35,14 @@ def assemble(
         fit=Fit(),
         **{name: value for name, value in saved.items() if name in Model.model_fields},
     )
-    tested = companion if estimate.estimator == "bayes" else estimate
+    bayes = estimate.estimator == "bayes"
+    tested = companion if bayes else estimate
     notes = [*_panel_notes(answers, choices, estimate), *estimate.notes]
     held_out = None
-    if tested and tested.refit and choices.clusters.count > 1:
+    if estimate.refit and choices.clusters.count > 1:
         try:
-            validation = cross_validate(choices, tested.refit, options.seed, progress)
-            held_out = validation.summary(tested.estimator)
+            validation = cross_validate(choices, estimate.refit, options.seed, progress)
+            held_out = validation.summary(estimate.estimator, approximate=bayes)
         except NotConverged:
             text = "There are no held-out figures: a fit on part of the panel did not converge."
             notes.append(Note(code="no_held_out", text=text))

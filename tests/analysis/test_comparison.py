@@ -1,10 +1,14 @@
 """Choosing between models, and suggesting terms."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from panelwise_analysis.bayes.refits import approximate_refit
 from panelwise_analysis.cases import random_cases
 from panelwise_analysis.comparison import compare_models, held_out, supported_kinds
+from panelwise_analysis.fitting import fit
 from panelwise_analysis.options import FitOptions
 from panelwise_analysis.suggestions import Change, suggest_terms
 from panelwise_design import InputError
@@ -108,3 +112,19 @@ def test_false_suggestions_are_rare():
     odds = (values - 1) @ [0.8, -0.5, 0.3]
     false = [bool(suggested(values, odds, seed, experts=15)[0].suggestions) for seed in range(60)]
     assert np.mean(false) <= 0.1
+
+
+def test_a_bayes_fit_shows_its_own_held_out_figures_close_to_those_of_full_refits():
+    panel, options = known_panel("mixed, yes/no", 4), FitOptions(estimator="bayes")
+    quick = fit(panel.study, panel.answers, options).fit.held_out
+    full = held_out(panel.study, panel.answers, options)
+    assert (quick.estimator, quick.approximate, full.approximate) == ("bayes", True, False)
+    assert quick.log_loss == pytest.approx(full.log_loss, abs=0.015)
+
+
+def test_a_held_out_experts_answers_do_not_reach_their_own_prediction():
+    panel = known_panel("mixed, yes/no", 4)
+    answers, seen = panel.answers, np.arange(4) > 0
+    contrary = replace(answers, choice=answers.choice ^ (answers.expert == 0))
+    a, b = (approximate_refit(panel.study, each)(seen) for each in (answers, contrary))
+    assert a.probabilities == pytest.approx(b.probabilities)

@@ -109,7 +109,8 @@ def test_a_bayes_report_has_the_ml_table_beside_it_with_the_priors_and_convergen
     assert all(prior in page_text(report) for prior in model.bayes.priors)
     assert f"R-hat was {model.bayes.r_hat:.3f}" in page_text(report)
     statistics = {row[0] for row in table_rows(report, "Fit statistics")}
-    assert {"BIC †", "Log-loss on held-out experts †", "McFadden's ρ²"} <= statistics
+    assert {"BIC †", "Log-loss on held-out experts", "McFadden's ρ²"} <= statistics
+    assert "each fold used a normal approximation" in page_text(report)
 
 
 def test_a_weight_per_gram_keeps_its_digits():

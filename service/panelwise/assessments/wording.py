@@ -2,6 +2,7 @@
 
 from panelwise.language import translator
 from panelwise_analysis.assessor import Assessor
+from panelwise_analysis.estimators.choices import FEWEST_CLUSTERS
 
 
 class Wording:
@@ -38,6 +39,20 @@ class Wording:
         if not assessor.has_intervals:
             self.model_notes.append(
                 t.gettext("There is no interval, because the model came without a covariance.")
+            )
+        if (assessor.model.fit.experts or FEWEST_CLUSTERS) < FEWEST_CLUSTERS:
+            self.model_notes.append(
+                t.gettext(
+                    "The model rests on fewer than three experts, so it does not show how far "
+                    "others would differ."
+                )
+            )
+        if any(note.code == "no_companion" for note in assessor.model.notes):
+            self.model_notes.append(
+                t.gettext(
+                    "The answers leave part of this model open. That part is assumed, not learnt "
+                    "from the panel."
+                )
             )
         self.outside = t.gettext(
             "This case is outside the study: the experts were not shown this combination."

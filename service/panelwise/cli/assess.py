@@ -112,7 +112,8 @@ def _shares(record: "Record") -> list[str]:
 def _print_case(study: "Study", row: int, record: "Record") -> None:
     say(f"Row {row}. {record['statement']}")
     for note in record["notes"]:
-        say(note)
+        if note not in record["statement"]:
+            say(note)
     say()
     if study.pick_one:
         shares = ((option["option"], *_shares(option)) for option in record["options"])

@@ -54,6 +54,15 @@ def run(args: argparse.Namespace) -> None:
         say(f"Best account of these answers, by BIC: {names[result.best_by_bic]}.")
     if result.best_held_out is not None:
         say(f"Best prediction for a new expert: {names[result.best_held_out]}.")
+        close = [
+            name
+            for n, (name, m) in enumerate(zip(names, result.models, strict=True))
+            if n != result.best_held_out
+            and m.behind_best is not None
+            and m.behind_best <= 2 * (m.behind_best_se or 0) + 1e-6
+        ]
+        if close:
+            say(f"About as good, within two standard errors: {', '.join(close)}.")
     for name, model in zip(names, result.models, strict=True):
         if model.reason:
             warn(f"{name}: {model.reason}")

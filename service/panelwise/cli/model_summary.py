@@ -32,6 +32,9 @@ def _print_model(model: Model) -> None:
     if model.differences:
         say("How experts differ")
         _print_weights(model.differences)
+    if model.ml:
+        say(f"Weights of the population, by {model.ml.estimator}, without priors")
+        _print_weights(model.ml.weights)
     names = {factor.id: factor.name for factor in model.study.factors}
     print_table(
         ["factor", "importance", "low", "high"],
@@ -40,21 +43,31 @@ def _print_model(model: Model) -> None:
             for row in sorted(model.importance, key=lambda row: -row.share)
         ),
     )
+    whose = " (without priors)" if model.ml else ""
+    held_out = fit.held_out
+    how = " (approximate)" if held_out and held_out.approximate else ""
     figures = {
         "log-likelihood": number(fit.log_likelihood, 1),
         "log-likelihood at equal shares": number(fit.null_log_likelihood, 1),
         "McFadden's rho2": number(fit.rho2),
         "adjusted rho2": number(fit.adjusted_rho2),
         "rho2 against the constants alone": number(fit.rho2_constant),
-        "AIC": number(fit.aic, 1),
-        "BIC": number(fit.bic, 1),
+        f"AIC{whose}": number(fit.aic, 1),
+        f"BIC{whose}": number(fit.bic, 1),
         "hit rate": percent(fit.hit_rate),
         "mean absolute deviation (in sample)": percent(fit.mean_absolute_deviation),
         "expected error on new cases": percent(fit.expected_error),
-        "log-loss on held-out experts": number(fit.held_out.log_loss if fit.held_out else None),
+        f"log-loss on held-out {fit.cluster or 'expert'}s{how}": number(
+            held_out.log_loss if held_out else None
+        ),
     }
     if known := [figure for figure in figures.items() if figure[1]]:
         print_table(["fit", "value"], known)
+    if bayes := model.bayes:
+        say(
+            f"The chains converged: R-hat {bayes.r_hat:.3f}, at least {bayes.effective_draws} "
+            "effective draws of each weight. The priors are stated in the report and in model.json."
+        )
 
 
 def _print_weights(weights: list[Weight]) -> None:

@@ -94,8 +94,7 @@ def _fit(model: Model) -> Block:
         )
         pairs.insert(0, ("Expected error", error))
     if held := fit.held_out:
-        whose = "" if held.estimator == model.estimator else ", by the logit without priors"
-        text = f"{percent(held.hit_rate)} for experts left out of the fit{whose}."
+        text = f"{percent(held.hit_rate)} for experts left out of the fit."
         pairs.append(("Held-out hit rate", text))
     return Facts(pairs)
 

@@ -10,6 +10,7 @@ from panelwise.reports.words import MISSING, counted, number, percent, points, t
 from panelwise_analysis.model import Model
 
 _DAGGER = "\N{NO-BREAK SPACE}†"
+_APPROXIMATE = " For the held-out figures, each fold used a normal approximation of the posterior."
 
 
 def fit_table(model: Model) -> Table:
@@ -17,12 +18,9 @@ def fit_table(model: Model) -> Table:
     note = ""
     if model.ml:
         note = "† Of the accompanying logit without priors, not of the Bayesian model itself."
+    if model.fit.held_out and model.fit.held_out.approximate:
+        note = (note + _APPROXIMATE).strip()
     return Table("Fit statistics", ["Statistic", "Value", "What it says"], rows, (1,), note)
-
-
-def _held_out_mark(model: Model) -> str:
-    held_out = model.fit.held_out
-    return _DAGGER if held_out and held_out.estimator != model.estimator else ""
 
 
 def _statistics(model: Model) -> Iterator[tuple[str, str, str]]:
@@ -69,21 +67,21 @@ def _statistics(model: Model) -> Iterator[tuple[str, str, str]]:
             meaning = f"Whether the factors matter at all: {test_result(test)}. It counts {how}."
             yield f"{name}, p{mark}", words.p_value(test.p), meaning
     if held := fit.held_out:
-        mark, others = _held_out_mark(model), f"{fit.cluster or 'expert'}s"
+        others = f"{fit.cluster or 'expert'}s"
         yield (
-            f"Log-loss on held-out {others}{mark}",
+            f"Log-loss on held-out {others}",
             number(held.log_loss, 3),
             f"How well it predicts {others} left out of the fit ({held.folds} folds, standard "
             f"error {number(held.log_loss_se, 3)}); lower is better. Guessing evenly gives "
             f"{number(held.null_log_loss, 3)}.",
         )
         yield (
-            f"Hit rate on held-out {others}{mark}",
+            f"Hit rate on held-out {others}",
             percent(held.hit_rate),
             "How often the likeliest answer was theirs.",
         )
         yield (
-            f"Calibration slope{mark}",
+            "Calibration slope",
             number(held.calibration_slope),
             f"On held-out {others}. 1 is right; below 1 the percentages are too extreme.",
         )
@@ -108,8 +106,8 @@ def share_figures(model: Model) -> list[Figure]:
     if (held := model.fit.held_out) and held.calibration:
         bins = [(row.predicted, row.observed, row.n) for row in held.calibration]
         note = "Answers that the fit had not seen, grouped by their predicted probability."
-        if _held_out_mark(model):
-            note += " This is of the accompanying logit without priors."
+        if held.approximate:
+            note += _APPROXIMATE
         title = f"Calibration on held-out {model.fit.cluster or 'expert'}s"
         figures.append(Figure(title, partial(shares_chart, bins, joined=True), note))
     return figures

@@ -1,0 +1,73 @@
+"""A number never leaves the command line without what its reader must know."""
+
+import json
+
+import numpy as np
+import pytest
+
+from panelwise.files.answers import answer_rows
+from panelwise.files.tables import write_table
+from panelwise_analysis.cases import random_cases
+from panelwise_analysis.simulation import simulate_panel
+from panelwise_design import parse_study
+from tests.cli.commands import run
+
+WARD = {
+    "id": "ward",
+    "title": "Ward",
+    "question": "Admit?",
+    "factors": [
+        {"id": "age", "levels": [40, 60, 80], "coding": "linear", "direction": "raises"},
+        {"id": "frail", "levels": ["No", "Yes"]},
+    ],
+    "forbid": ["age <= 40 and frail == 'Yes'"],
+}
+
+
+@pytest.fixture
+def files(tmp_path):
+    def write(experts, rows=lambda answers: slice(None)):
+        study = parse_study(WARD)
+        panel = simulate_panel(study, np.array([-3, 0.05, 0.5]), experts)
+        answers = panel.answer(random_cases(study, 30))
+        table = write_table(*answer_rows(study, answers.subset(rows(answers))), ".csv")
+        (tmp_path / "answers.csv").write_bytes(table)
+        (tmp_path / "study.json").write_text(json.dumps(WARD))
+        return tmp_path / "study.json", tmp_path / "answers.csv"
+
+    return write
+
+
+def words(*command):
+    return " ".join(run(*command).out.split())
+
+
+def assessed(study, answers, *options):
+    model, cases = study.with_name("model.json"), study.with_name("cases.csv")
+    cases.write_text("age,frail\n40,Yes\n")
+    run("fit", study, answers, *options, "-o", model)
+    return words("assess", model, cases)
+
+
+@pytest.mark.parametrize("experts", [2, 3])
+def test_an_assessment_says_when_it_rests_on_fewer_than_three_experts(files, experts):
+    text = assessed(*files(experts), "--estimator", "ml")
+    assert ("fewer than three experts" in text) == (experts < 3)
+    assert "assumed, not learnt" not in text
+    assert text.count("outside the study") == 1
+
+
+def test_an_assessment_says_when_part_of_its_model_is_only_the_prior(files):
+    never_frail = files(5, lambda answers: answers.values[:, 1] == 0)
+    assert "assumed, not learnt" in assessed(*never_frail)
+
+
+def test_a_bayes_summary_has_the_ml_table_and_says_whose_figures_it_shows(files):
+    text = words("fit", *files(6))
+    for part in ("population, by ml", "BIC (without priors)", "experts (approximate)", "R-hat 1.0"):
+        assert part in text
+
+
+def test_a_model_that_wins_by_noise_is_not_named_alone(files):
+    text = words("compare-models", *files(6), "--models", "logit", "mixed")
+    assert "About as good" in text
