@@ -31,6 +31,7 @@ def test_a_new_user_sets_a_password_and_a_link_keeps_its_case_across_signing_in(
 
     page.goto(link)
     page.get_by_label("Password").fill(PASSWORD)
+    check_accessible(page)
     press(page, "Continue")
     page.get_by_role("link", name="Account").click()
     page.get_by_label("Present password").fill(PASSWORD)
@@ -145,3 +146,25 @@ def test_a_study_starts_from_a_table_of_answers_and_moves_as_an_archive(
     page.goto(f"{base}/field")
     error = admin.get(f"{base}/precision")["error"]
     expect(page.locator("[data-slot=error]")).to_have_text(f"{100 * error:.1f} points")
+
+
+def test_an_adaptive_design_is_made_once_however_often_the_button_is_clicked(
+    admin_page, admin, document
+):
+    admin.post("/studies", document)
+    page, base = admin_page, f"/studies/{document['id']}"
+    page.goto(f"{base}/design")
+    cookies = page.context.cookies()
+    page.context.clear_cookies()
+    press(page, "Make the design")
+    expect(page.locator("#new-design .problem")).to_contain_text("Your session has ended")
+    page.context.add_cookies(cookies)
+    # The second click comes when the reply is in, and the next page is not.
+    page.evaluate(
+        """document.addEventListener("api:done", ({ target }) =>
+             setTimeout(() => target.querySelector(".primary").click()))"""
+    )
+    press(page, "Make the design")
+    expect(page.get_by_text("Common to all", exact=True)).to_be_visible()
+    check_accessible(page)
+    assert admin.get(f"{base}/designs")["total"] == 1

@@ -38,6 +38,9 @@ def test_a_pick_one_study_is_defined_from_menus_and_gets_its_ids(admin_page, adm
         factor.get_by_label("Name", exact=True).fill(name)
         factor.get_by_role("textbox", name="Level 1").press_sequentially(levels)
     first = page.locator(".factor").first
+    for typed, reading in (("2.000", "count as words"), ("2", "These are numbers")):
+        first.get_by_role("textbox", name="Level 3").fill(typed)
+        expect(first).to_contain_text(reading)
     first.get_by_label("Direction").select_option(
         label="Later levels make being chosen less likely"
     )

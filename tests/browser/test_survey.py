@@ -64,6 +64,8 @@ def test_an_expert_consents_answers_goes_back_and_resumes_elsewhere(
     expect(button(page, "Send home")).to_have_attribute("aria-pressed", "true")
     button(page, "Admit").click()
     at(page, "Scenario 3 of 5")
+    page.go_back()
+    at(page, "Scenario 2 of 5")
     assert given(admin, expert) == [("yes", "y or n?"), ("yes", "")]
 
     phone = new_page(server.url, viewport=PHONE)

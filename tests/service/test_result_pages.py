@@ -96,10 +96,9 @@ def test_the_report_tells_the_fieldwork_and_names_no_person_or_small_group(api):
     answer_as(api, "expert-partial", count=2)
     answer_as(api, "expert-pilot", pilot=True)
     api.invite(name="expert-silent")
-    left = answer_as(api, "expert-left")
-    api.patch(
-        f"/studies/ward/experts/{left['id']}", {"excluded": True, "exclusion_reason": "Withdrew"}
-    )
+    left = answer_as(api, "expert-left (Omega)")
+    excluded = {"excluded": True, "exclusion_reason": "Withdrew, says omega"}
+    api.patch(f"/studies/ward/experts/{left['id']}", excluded)
     model = api.job("/studies/ward/models", {})
     text = report_text(api, model)
     for fact in (
@@ -108,7 +107,8 @@ def test_the_report_tells_the_fieldwork_and_names_no_person_or_small_group(api):
         "Of 10 experts invited, 9 answered (response rate 90%) and 8 finished",
         "1 pilot expert were not analysed",
         "65 answers by 8 experts",
-        "Withdrew (1)",
+        "includes the answers of 1 expert who did not finish",
+        "Withdrew, says [name] (1)",
         "Specialty Neonatology 5",
         "The scenarios of the design",
     ):
@@ -117,6 +117,33 @@ def test_the_report_tells_the_fieldwork_and_names_no_person_or_small_group(api):
     answer_as(api, "expert-late")
     assert "Not counted when the model was fitted (1)" in report_text(api, model)
     assert "rests on 65 answers, and 74 count now" in page_text(page(api, "/studies/ward/results"))
+
+
+def test_an_adaptive_design_starts_from_another_study_and_the_report_says_so(api):
+    api.post("/studies", SMALL | {"id": "first"})
+    weights = b"term,estimate\nconstant,-3\nage,0.05\nfever=Yes,1\nsupport=Some,0\nsupport=Full,-1"
+    source = api.post("/studies/first/models/import", content=weights)["id"]
+    api.post("/studies/first/publish", {"model": source})
+    api.post("/studies", SMALL | {"forbid": ["age <= 40 and fever == 'Yes'"]})
+    form = tree(page(api, "/studies/ward/design/new"))
+    nothing, offered = form.xpath("//select[@name='start_from']/option/@value")
+    assert (nothing, json.loads(offered)) == ("", {"study": "first", "model": source})
+    asked = {"scenarios": 8, "method": "adaptive", "start_from": json.loads(offered)}
+    api.post("/studies/ward/open", {"design": api.job("/studies/ward/designs", asked)["id"]})
+    assert "from a model of the study “first”" in page_text(page(api, "/studies/ward/design"))
+    for name in ("expert-a", "expert-b", "expert-c"):
+        answer_as(api, name)
+    text = report_text(api, api.job("/studies/ward/models", {"estimator": "firth"}))
+    assert "It started from the model of an earlier study." in text
+    assert "Excluded combinations: Age is at most 40 and Fever is Yes." in text
+
+
+def test_the_open_link_asks_its_usual_questions_in_the_language_of_the_study(api):
+    api.open_study(SMALL | {"language": "nl"})
+    api.patch("/studies/ward/settings", {"enrolment": True})
+    token = api.get("/studies/ward")["enrolment_link"].partition("#")[2]
+    labels = tree(page(api.using(token), "/join/screen")).xpath("//label/text()")
+    assert labels == ["Uw naam", "Specialisme", "Centrum"]
 
 
 def test_the_report_claims_no_design_that_the_answers_did_not_come_from(api):

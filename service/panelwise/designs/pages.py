@@ -12,6 +12,7 @@ from panelwise.designs.service import fixed_designs, load_design
 from panelwise.designs.stored import StoredDesign
 from panelwise.designs.views import level_rows, precision_rows, scenario_rows
 from panelwise.exchange.service import efficiency
+from panelwise.groups.service import models_from_elsewhere
 from panelwise.jobs.service import JobView, get_job, list_jobs
 from panelwise.reports.words import choice_names
 from panelwise.studies.drafting import fewest_scenarios
@@ -46,11 +47,13 @@ def new_design_page(
         row = get_study(session, study)
         view = view_of(session, row, base_url)
         made = list_jobs(session, "design", row.id, Window(1)).total
+        elsewhere = models_from_elsewhere(session, caller, row)
     return html(
         request,
         "designs/new.html",
         study=view,
         made=made,
+        elsewhere=elsewhere,
         experts=experts,
         fewest=fewest_scenarios(view.study),
         scenarios=_first_length(view.study),

@@ -43,6 +43,7 @@ def request_design(session: Session, row: StudyRow, new: NewDesign) -> Job:
         if new.method != "adaptive" or prior:
             raise InputError("this is for an adaptive design without a prior.", "start_from")
         inputs["start_from"] = other_model(session, new.start_from)
+        return _submit(session, row, inputs, start_from=new.start_from.study)
     return _submit(session, row, inputs)
 
 

@@ -29,6 +29,8 @@ class DesignUsed:
     d_error: float | None
     shown: Sequence[tuple[int, Scenario]]
     """Each scenario with its block, from 1. Empty for an adaptive design."""
+    borrowed: bool = False
+    """Whether an adaptive design started from another study's model."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Response:
     """Of experts who have answered but are not in the model: each reason, with its count."""
     erased: int
     """Experts in the model who were erased after the fit."""
+    unfinished: int = 0
+    """Experts in the model who stopped before the end of the survey."""
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,8 @@ def _design(design: DesignUsed) -> Iterator[str]:
             f"The design was adaptive (seed {design.seed}): each expert was offered {each}, chosen "
             "to reduce the error of the panel's predictions given the answers so far."
         )
+        if design.borrowed:
+            yield "It started from the model of an earlier study."
         if design.common:
             yield f"Of these, all experts had {design.common} in common."
     else:
@@ -64,7 +66,10 @@ def _design(design: DesignUsed) -> Iterator[str]:
     if design.struck_out:
         yield f"The organisers had {counted(design.struck_out, 'scenario')} replaced beforehand."
     if design.repeats and design.served:
-        yield f"At the end it repeated {counted(design.repeats, 'scenario')}, to check consistency."
+        yield (
+            f"At the end the survey repeated {counted(design.repeats, 'scenario')}, to check "
+            "consistency; the answers to repeats were analysed too."
+        )
 
 
 def response_sentences(response: Response) -> Iterator[str]:
@@ -80,6 +85,9 @@ def response_sentences(response: Response) -> Iterator[str]:
         yield f"The answers of {counted(response.imported, 'expert')} were imported from a file."
     if response.pairs:
         yield f"Experts who answered together ({counted(response.pairs, 'pair')}) count as one."
+    if response.unfinished:
+        partial = counted(response.unfinished, "expert")
+        yield f"The analysis includes the answers of {partial} who did not finish."
     if response.pilots:
         yield f"The answers of {counted(response.pilots, 'pilot expert')} were not analysed."
     if left_out := sum(count for _, count in response.exclusions):
@@ -149,9 +157,9 @@ def _errors(model: Model, grouped_by: str | None) -> str:
 
 def _reporting(model: Model) -> Iterator[str]:
     if held := model.fit.held_out:
-        which = "The ordinary logit" if model.ml else "The model"
+        how = ", with a normal approximation of each fold's posterior" if held.approximate else ""
         unit = model.fit.cluster or "expert"
-        yield f"{which} was checked by {held.folds}-fold cross-validation over {unit}s."
+        yield f"The model was checked by {held.folds}-fold cross-validation over {unit}s{how}."
     yield (
         "A factor's importance is its range of weights over the sum of all factors' ranges. A "
         "probability is the share of experts like this panel who would give that answer."

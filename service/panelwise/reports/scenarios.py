@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from panelwise.reports.content import Block, Facts, Paragraph, Table
 from panelwise.reports.fieldwork import Scenario
 from panelwise.reports.words import CODINGS, choice_names, level_text, percent
+from panelwise.studies.constraints import describe_constraints
 from panelwise_analysis.panel.report import SplitScenario
 from panelwise_design import Study
 
@@ -24,7 +25,8 @@ def factor_table(study: Study) -> Table:
     note = "The direction, declared beforehand, says what later levels do to the chance of "
     note += "an option." if study.pick_one else f"“{study.positive}”."
     if study.forbid:
-        note += f" Excluded combinations: {'; '.join(study.forbid)}."
+        rules = (rule.words for rule in describe_constraints(study))
+        note += f" Excluded combinations: {'; '.join(rules)}."
     return Table("Factors and levels", ["Factor", "Levels", "Coding", "Direction"], rows, note=note)
 
 

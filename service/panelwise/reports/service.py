@@ -1,5 +1,6 @@
 """Gather a model's fieldwork from the database."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -78,6 +79,7 @@ def _design(session: Session, row: StudyRow, job: Job, served: bool) -> DesignUs
         prior=report.get("prior"),
         d_error=report.get("d_error"),
         shown=shown,
+        borrowed="start_from" in stored.inputs,
     )
 
 
@@ -91,7 +93,8 @@ def _response(
 
     def reason(expert: ExpertView) -> str:
         if expert.excluded:
-            return expert.exclusion_reason or "Excluded, with no reason on record"
+            given = _nameless(expert.exclusion_reason or "", expert)
+            return given or "Excluded, with no reason on record"
         left_out = expert.id in job.summary.get("exclude", ())
         return "Left out of this fit" if left_out else "Not counted when the model was fitted"
 
@@ -105,7 +108,16 @@ def _response(
         pairs=sum(bool(e.partner) for e in answered),
         exclusions=Counter(reason(e) for e in answered if e.id not in used).most_common(),
         erased=job.erased_experts,
+        unfinished=sum(e.id in used and e.id not in imported and not e.finished for e in experts),
     )
+
+
+def _nameless(text: str, expert: ExpertView) -> str:
+    """An admin's words about an expert, without that expert's name or a capitalised part of it."""
+    names = [name for name in (expert.name, expert.partner) if name]
+    parts = [part for name in names for part in re.findall(r"\w{2,}", name) if part[0].isupper()]
+    anyone = "|".join(map(re.escape, names + parts))
+    return re.sub(rf"(?<!\w)(?:{anyone})(?!\w)", "[name]", text, flags=re.IGNORECASE)
 
 
 def _groups(experts: Sequence[ExpertView]) -> Iterator[tuple[str, str, int]]:

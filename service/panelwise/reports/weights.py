@@ -112,11 +112,14 @@ def weight_tables(model: Model) -> list[Block]:
     study, notes = model.study, [_direction(model.study)]
     if model.weights_of == "typical expert":
         notes.append(
-            "A typical expert's weights are larger than the population's, because averaging over "
-            "experts who differ flattens every effect."
+            "A typical expert's weights are not the population's: averaging over experts who "
+            "differ flattens every effect."
         )
     if model.estimator == "bayes":
-        notes.append("These are posterior means with credible intervals, so there are no p-values.")
+        notes.append(
+            "These are posterior means with credible intervals, so there are no p-values. The "
+            "priors draw them towards zero, most where answers are few."
+        )
     if model.model == "nested":
         notes.append("A nest's λ is 1 in the logit, and its p-value tests that.")
     if model.model == "regret":

@@ -132,7 +132,8 @@ export function showProblem(place, problem, { focus = true } = {}) {
     control.closest("details")?.setAttribute("open", "");
   }
   if (others.length) {
-    const lines = element("div", {}, ...others.map((text) => element("p", {}, text)));
+    const ended = problem.status === 401 && document.getElementById("session-ended")?.content.cloneNode(true);
+    const lines = element("div", {}, ...(ended ? [ended] : others.map((text) => element("p", {}, text))));
     place.append(element("div", { className: "notice error problem", role: "alert" }, lines));
   }
   if (focus) place.querySelector("[aria-invalid]")?.focus();
@@ -165,17 +166,22 @@ async function save(response) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
+/** Gives whether the page is on its way out. */
 function finish(place, reply) {
   const { then, done } = place.dataset;
   place.dispatchEvent(new CustomEvent("api:done", { bubbles: true, detail: reply }));
   if (then !== "reload" && !then?.startsWith("/")) {
     if (done) toast(done);
-    return;
+    return then === "leave";
   }
   if (done) sessionStorage.setItem("toast", done);
   if (then === "reload") location.reload();
   else location.assign(root + then.replace(/\{(\w+)\}/g, (_, key) => encodeURIComponent(reply[key])));
+  return true;
 }
+
+/** A form stays busy while the next page loads, or a second click would send it again. */
+const LEAVING = 10_000;
 
 async function submit(form, submitter) {
   const { api, confirm, then } = form.dataset;
@@ -183,6 +189,7 @@ async function submit(form, submitter) {
   const [method, path] = api.split(" ");
   form.ariaBusy = "true";
   clearProblem(form);
+  const release = () => (form.ariaBusy = null);
   try {
     const request = { method, path, body: serialise(form, submitter) };
     form.dispatchEvent(new CustomEvent("api:send", { bubbles: true, detail: request }));
@@ -191,11 +198,13 @@ async function submit(form, submitter) {
     if (response.status === 202) {
       reply = await follow(response.headers.get("Location").replace(/^.*?\/api\/v1/, ""), form);
     }
-    finish(form, reply);
+    if (!finish(form, reply)) return release();
+    // The page may stay after all, or come back from the browser's history.
+    setTimeout(release, LEAVING);
+    addEventListener("pageshow", release, { once: true });
   } catch (problem) {
     showProblem(form, problem);
-  } finally {
-    form.ariaBusy = null;
+    release();
   }
 }
 

@@ -125,6 +125,8 @@ byId("copy-link").addEventListener("click", ({ currentTarget }) => {
   copy(location.origin + address() + fragment(), currentTarget.dataset.copied);
 });
 addEventListener("hashchange", load);
+// After signing in again in another tab, or with the network back, the case is still here.
+for (const event of ["focus", "online"]) addEventListener(event, () => byId("outcome").querySelector(".problem") && changed());
 addEventListener("beforeprint", () => {
   const rows = controls.length + 3 * form.querySelectorAll("fieldset").length;
   document.body.style.setProperty("--print-zoom", Math.min(1, (PRINTED_ROWS + 14) / (rows + 14)));

@@ -4,14 +4,15 @@ import { root } from "./api.js";
 import { forecaster, points, table } from "./forecast.js";
 
 const form = document.getElementById("new-design");
-const { method, blocks, common, experts, scenarios } = form.elements;
-const { study } = form.dataset;
+const { method, blocks, common, experts, scenarios, start_from: start } = form.elements;
+const { study, fewest } = form.dataset;
 
 function showSettings() {
   const adaptive = method.value === "adaptive";
-  for (const [control, applies] of [[blocks, !adaptive], [common, adaptive]]) {
-    control.disabled = control.closest(".field").hidden = !applies;
+  for (const [control, applies] of [[blocks, !adaptive], [common, adaptive], [start, adaptive]]) {
+    if (control) control.disabled = control.closest(".field").hidden = !applies;
   }
+  document.getElementById("too-few").hidden = adaptive || !(scenarios.valueAsNumber * (blocks.valueAsNumber || 1) < fewest);
 }
 
 const place = document.querySelector("[data-forecast]");

@@ -35,7 +35,7 @@ export function forecaster(place, drawTable) {
 
 function needs({ error, experts, scenarios, needed }) {
   const ways = [
-    needed.experts && `${needed.experts} experts with ${Math.round(scenarios)} scenarios each`,
+    needed.experts && `${needed.experts} experts in all with ${Math.round(scenarios)} scenarios ${Number.isInteger(scenarios) ? "each" : "on average"}`,
     needed.scenarios && `${experts} with ${needed.scenarios} scenarios each`,
   ].filter(Boolean);
   if (error <= needed.target) return "That aim is met.";

@@ -78,8 +78,14 @@ function arrive() {
   find("h1").focus({ preventScroll: true });
 }
 
+/** Each screen is a step in the history, so that a phone's Back goes back and does not leave. */
+function record(how) {
+  const position = Number(find("[data-position]")?.dataset.position ?? (find("form[data-go]") ? 0 : NaN));
+  if (survey === live) history[how]({ position: Number.isNaN(position) ? undefined : position }, "");
+}
+
 /** Saves, then moves to `position`. Every save is safe to repeat, so a retry does it all again. */
-async function go(position, save) {
+async function go(position, save, how = "pushState") {
   if (busy) return;
   busy = true;
   retry = undefined;
@@ -95,8 +101,9 @@ async function go(position, save) {
     }
     await survey.show(position);
     arrive();
+    record(how);
   } catch {
-    retry = () => go(position, save);
+    retry = () => go(position, save, how);
   }
   find("#unsaved").hidden = !unsaved;
   find("#offline").hidden = !retry;
@@ -112,6 +119,14 @@ function saving(answer) {
   };
 }
 
+/** Moves without answering, and takes along a changed comment or an answer not yet saved. */
+function move(position, how) {
+  if (busy) return;
+  const answer = find("[aria-pressed=true]")?.dataset.answer;
+  const changed = answer && (answer !== visit.answer || visit.comment !== visit.savedComment);
+  go(position, changed ? saving(answer) : undefined, how);
+}
+
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (!button || busy) return;
@@ -119,11 +134,7 @@ document.addEventListener("click", ({ target }) => {
   else if (button.dataset.answer) {
     mark(button.dataset.answer);
     go(Number(find("[data-position]").dataset.position) + 1, saving(button.dataset.answer));
-  } else if (button.dataset.go) {
-    const answer = find("[aria-pressed=true]")?.dataset.answer;
-    const changed = answer && (answer !== visit.answer || visit.comment !== visit.savedComment);
-    go(Number(button.dataset.go), changed ? saving(answer) : undefined);
-  }
+  } else if (button.dataset.go) move(Number(button.dataset.go));
 });
 
 document.addEventListener("submit", (event) => {
@@ -154,6 +165,7 @@ document.addEventListener("api:send", ({ target, detail }) => {
 document.addEventListener("api:done", ({ detail }) => location.replace(detail.link));
 
 document.addEventListener("visibilitychange", clock);
+addEventListener("popstate", ({ state }) => state && move(state.position, "replaceState"));
 addEventListener("online", () => retry?.());
 // Another expert's link, opened in this tab of a shared computer, differs only in its fragment.
 addEventListener("hashchange", () => location.reload());
@@ -161,4 +173,4 @@ addEventListener("beforeunload", (event) => {
   if (retry && !find("#unsaved").hidden) event.preventDefault();
 });
 
-go();
+go(undefined, undefined, "replaceState");

@@ -46,10 +46,10 @@ export function draftOf(study, constraints) {
   return draft;
 }
 
-/** "0,5" is a half. "1,500" could be read in two ways, so it is no number. */
+/** "0,5" is a half. "1,500" and "1.500" could be read in two ways, so they are no numbers. */
 function numberOf(text) {
   const plain = text.trim().replace("−", "-");
-  if (/^-?[1-9]\d{0,2},\d{3}$/.test(plain) || !/^-?\d*[.,]?\d+(e-?\d+)?$/.test(plain)) return NaN;
+  if (/^-?[1-9]\d{0,2}(,\d{3}|\.\d\d0)$/.test(plain) || !/^-?\d*[.,]?\d+(e-?\d+)?$/.test(plain)) return NaN;
   return Number(plain.replace(",", "."));
 }
 

@@ -107,7 +107,6 @@ async function save(onward, basis) {
       if (await confirmed(question, "Replace")) await save(onward, null);
       return;
     }
-    if (problem.status === 401) problem.errors = [{ field: "", message: "Your session has ended. Reload the page and sign in: your changes are kept." }];
     state.refused = true;
     showFaults(problem, true);
   }
@@ -115,7 +114,7 @@ async function save(onward, basis) {
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  if (form.ariaBusy) return;
+  if (form.ariaBusy || state.leaving) return;
   clearTimeout(state.timer);
   state.checks++;
   form.ariaBusy = "true";
@@ -140,6 +139,8 @@ form.addEventListener("input", ({ target }) => {
 
 form.addEventListener("redraw", ({ detail }) => draw(detail));
 form.addEventListener("invalid", ({ target }) => reveal(target), true);
+// Back, after saving, must show what was saved and not this page as the browser has kept it.
+addEventListener("pageshow", ({ persisted }) => persisted && state.leaving && location.reload());
 addEventListener("beforeunload", (event) => !state.leaving && unsaved() && event.preventDefault());
 
 part("another").onclick = () => {

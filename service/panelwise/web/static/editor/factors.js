@@ -92,7 +92,7 @@ export function describeFactors(draft) {
     part("kind").textContent = numeric
       ? "These are numbers, so a case to assess may lie between them."
       : texts.length && texts.every((level) => /^\s*\d/.test(level))
-        ? "These count as words. For numbers, leave out the unit and any thousands separator."
+        ? "These count as words. For numbers, leave out the unit and any thousands separator: write 1500 or 1.5."
         : "Two to four levels work best. The others are compared with the first.";
     directions.forEach((words, i) => (part("direction").options[i].text = words));
     for (const option of [...part("coding").options].slice(2)) option.disabled = !numeric && !option.selected;

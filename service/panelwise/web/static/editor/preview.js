@@ -9,9 +9,10 @@ export function preview(draft, positions) {
   const number = new Intl.NumberFormat(keys.language ?? "en", { useGrouping: false, maximumFractionDigits: 12 });
   const rows = draft.factors.map((factor, f) => {
     const levels = levelsOf(factor);
+    const unit = factor.keys.unit ?? "";
     const cells = options.map((_, j) => {
       const level = levels[(positions[j]?.[f] ?? j) % levels.length] ?? "…";
-      return element("td", {}, `${typeof level === "number" ? number.format(level) : level} ${factor.keys.unit ?? ""}`);
+      return element("td", {}, `${typeof level === "number" ? number.format(level) : level}${unit === "%" ? "" : " "}${unit}`);
     });
     return element("tr", {}, element("th", { scope: "row" }, factorName(factor, f)), ...cells);
   });
