@@ -43,8 +43,7 @@ class SimulatedPanel:
     def answer(self, values: Floats, *, block: Ints | None = None, seed: int = 0) -> Answers:
         """Everyone answers these scenarios; with `block`, the experts take the blocks in turn."""
         block = np.zeros(len(values), dtype=np.int64) if block is None else block
-        turn = np.arange(len(self.weights)) % (block.max() + 1)
-        expert, scenario = np.nonzero(turn[:, None] == block)
+        expert, scenario = deal_blocks(len(self.weights), block)
         return self.answer_rows(expert, values[scenario], seed=seed)
 
     def answer_rows(self, expert: Ints, values: Floats, *, seed: int = 0) -> Answers:
@@ -53,6 +52,13 @@ class SimulatedPanel:
         choice = self.choose(expert, values, np.random.default_rng([seed, 1]))
         everyone = Answers(values, choice, expert, self.expert_ids, simulated=True)
         return everyone.subset(np.arange(len(choice)))
+
+
+def deal_blocks(experts: int, block: Ints) -> tuple[Ints, Ints]:
+    """The expert and the scenario of each answer, where experts take the blocks in turn."""
+    turn = np.arange(experts) % (block.max() + 1)
+    expert, scenario = np.nonzero(turn[:, None] == block)
+    return expert, scenario
 
 
 def simulate_panel(

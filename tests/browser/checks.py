@@ -1,10 +1,19 @@
 """What every page must pass."""
 
+import shutil
+
 from axe_playwright_python.sync_playwright import Axe
 
+_NAMES = ("chromium", "chromium-browser", "google-chrome")
+CHROMIUM = next(filter(None, map(shutil.which, _NAMES)), None)
 DESKTOP = {"width": 1280, "height": 860}
 PHONE = {"width": 360, "height": 740}
 _WCAG = {"type": "tag", "values": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]}
+
+
+def launch_chromium(playwright):
+    flags = ["--disable-gpu", "--disable-quic", "--disable-sync"]
+    return playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
 
 
 def check_accessible(page):

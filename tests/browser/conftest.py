@@ -1,13 +1,12 @@
 """One real server and one Chromium for all browser tests. Tests keep apart by their study's id."""
 
 import secrets
-import shutil
 from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.checks import DESKTOP
+from tests.browser.checks import CHROMIUM, DESKTOP, launch_chromium
 from tests.installation import SMALL, Server
 from tests.support import need
 
@@ -18,13 +17,9 @@ expect.set_options(timeout=PATIENCE)
 
 @pytest.fixture(scope="session")
 def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = next(filter(None, map(shutil.which, names)), None)
-    need(path, "Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        flags = ["--disable-gpu", "--disable-quic", "--disable-sync"]
-        with closing(playwright.chromium.launch(executable_path=path, args=flags)) as browser:
-            yield browser
+    need(CHROMIUM, "Chromium is not on PATH")
+    with sync_playwright() as playwright, closing(launch_chromium(playwright)) as browser:
+        yield browser
 
 
 @pytest.fixture(scope="session")

@@ -46,6 +46,19 @@ def fit(folder, *words, answers="answers.csv", status=0):
     return run("fit", folder / "study.yaml", folder / answers, *words, status=status)
 
 
+def test_simulated_experts_take_blocks_in_turn_and_follow_the_weights(folder, tmp_path):
+    design, weights, answers = (tmp_path / f"{name}.csv" for name in ("design", "weights", "out"))
+    scenarios = ["7,1,40,None,Yes", "9,1,60,Mild,No", "12,2,80,Severe,Yes", "15,2,40,Mild,No"]
+    design.write_text("\n".join(["scenario,block,age,frailty,fever", *scenarios]))
+    terms = ["constant,-40", "age,0", "frailty=Mild,0", "frailty=Severe,0", "fever=Yes,80"]
+    weights.write_text("\n".join(["term,estimate", *terms]))
+    run("simulate", folder / "study.yaml", design, weights, "--experts", 3, "-o", answers)
+    rows = rows_of(answers)
+    assert [row["scenario"] for row in rows] == ["7", "9", "12", "15", "7", "9"]
+    assert [row["answer"] for row in rows] == ["yes", "no"] * 3
+    assert (rows[-1]["expert"], rows[-1]["simulated"]) == ("Simulated expert 3", "yes")
+
+
 def test_a_seed_repeats_a_design_and_blocks_multiply_it(folder, tmp_path):
     words = ("design", folder / "study.yaml", "--scenarios", 6, "--blocks", 2, "--seed", 3)
     run(*words, "-o", tmp_path / "d.csv")

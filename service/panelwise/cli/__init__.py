@@ -16,6 +16,7 @@ from panelwise.cli.paths import check_output
 COMMANDS = {
     "plan": "say how many experts and scenarios a study needs",
     "design": "choose the scenarios to show the experts",
+    "simulate": "let simulated experts answer a design",
     "fit": "fit a model to the experts' answers",
     "import-model": "make a model from published weights",
     "assess": "say how the panel would judge new cases",
@@ -44,6 +45,10 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     """0: done. 2: the input cannot be used, and standard error says why."""
     words = list(sys.argv[1:] if argv is None else argv)
+    # Our matrices are small: threads only wait for each other, and on a busy machine for seconds.
+    # The linear algebra libraries read this when numpy is imported, also in the server's children.
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ.setdefault(name, "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A Windows pipe cannot carry every character of users' text.

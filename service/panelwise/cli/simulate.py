@@ -1,0 +1,35 @@
+"""Let simulated experts answer a design, to try an analysis out. The answers are marked as such."""
+
+import argparse
+
+from panelwise.cli.arguments import add_design, add_seed, add_study, load_design, whole_number
+from panelwise.cli.paths import TABLES, add_input, add_output, load_study, load_table, save_table
+from panelwise.cli.printing import say
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_study(parser)
+    add_design(parser)
+    add_input(parser, "weights", "the weights around which the experts differ: term and estimate")
+    parser.add_argument("--experts", type=whole_number(1, 1000), default=15, help="default: 15")
+    add_seed(parser)
+    add_output(parser, *TABLES, required=True)
+
+
+def run(args: argparse.Namespace) -> None:
+    import numpy as np
+
+    from panelwise.files.answers import answer_rows
+    from panelwise.files.weights import read_weights
+    from panelwise_analysis.simulation import deal_blocks, simulate_panel
+
+    study = load_study(args.study)
+    numbered = load_design(args, study)
+    weights = load_table(args.weights, lambda table: read_weights(study, table))
+    panel = simulate_panel(study, weights, args.experts, seed=args.seed)
+    expert, scenario = deal_blocks(args.experts, numbered.design.block)
+    values = study.values(numbered.design.levels)[scenario]
+    answers = panel.answer_rows(expert, values, seed=args.seed)
+    numbers = np.array(numbered.numbers)[scenario].tolist()
+    save_table(args.output, *answer_rows(study, answers, scenarios=numbers))
+    say(f"{len(answers)} simulated answers. They describe no real panel.")
