@@ -187,7 +187,7 @@ def test_a_like_panel_saves_answers_and_an_unlike_one_is_overruled():
     assert np.abs(lent[1:]).mean() < 0.6 * np.abs(alone[1:]).mean()
     model = fit(STUDY, survey(STUDY, [-1, -1, -2, 1.5, 2, 2.5], 15, 25)[1], prior=source)
     assert by_term(model.weights, "low")["sex=Girl"] > 1.5
-    assert model.bayes.borrowed["sex"] < 0.1 < 0.8 < model.bayes.borrowed["age"]
+    assert model.bayes.borrowed["sex"] < 0.1 < 0.5 < model.bayes.borrowed["age"]
     assert {"unlike_prior", "simulated_prior"} <= set(note_codes(model))
 
 

@@ -52,7 +52,8 @@ def uncertain_rows(rows: Floats, effects: Normal) -> Floats:
     variance = np.einsum("nrk,nrk->n", rows, times(rows, effects.covariance)) / rows.shape[1]
     flatter = 1 / (1 + np.pi / 8 * (variance[:, None] + _OWN_WEIGHTS_VARIANCE))
     shares = row_shares(times(rows, effects.mean[:, None])[..., 0] * np.sqrt(flatter))
-    return weighted_rows(rows, shares) * flatter[..., None]
+    weighted: Floats = weighted_rows(rows, shares) * flatter[..., None]
+    return weighted
 
 
 def times(rows: Floats, matrix: Floats) -> Floats:
@@ -64,7 +65,7 @@ def combined(stand_in: StandIn, information: Floats, pull: Floats) -> Normal:
     """The posterior from a normal likelihood. Each call brings `stand_in` closer."""
 
     def posterior() -> Normal:
-        covariance = np.linalg.inv(information + np.diag(stand_in.precision))
+        covariance: Floats = np.linalg.inv(information + np.diag(stand_in.precision))
         return Normal(covariance @ (pull + stand_in.pull), covariance)
 
     before = posterior()

@@ -28,7 +28,7 @@ class Block:
 
     @property
     def width(self) -> int:
-        return self.columns.stop - self.columns.start
+        return int(self.columns.stop - self.columns.start)
 
 
 class EffectBasis:

@@ -87,7 +87,7 @@ class Chains:
         return (spreads.transpose(1, 0, 2) @ self._to_effects).astype(np.float32)
 
     def _weights(self, effects: Floats, sds: Singles, deviations: Singles) -> Singles:
-        weights = deviations[self.tiers[0]] * sds[0]
+        weights: Singles = deviations[self.tiers[0]] * sds[0]
         centre = effects.astype(np.float32)
         if self.group is not None:
             centre = (centre + deviations[self.tiers[1]] * sds[1])[self.group]
@@ -167,8 +167,9 @@ class Chains:
             weights = self._weights(effects, self._signed_sds(spreads), deviations)
             local = deviations * deviations + velocity * velocity / lightness
             shared = position * (0.5 * np.matvec(precision, position) - pull) + 0.5 * momentum**2
-            total: Floats = 0.5 * local.sum(axis=0, dtype=np.float64).sum(axis=1)
-            return total + shared.sum(axis=1) + self.likelihood.energy(weights)
+            total: Floats = self.likelihood.energy(weights) + shared.sum(axis=1)
+            total += 0.5 * local.sum(axis=0, dtype=np.float64).sum(axis=1)
+            return total
 
         def kick(time: float) -> None:
             effects, spreads = split(position)

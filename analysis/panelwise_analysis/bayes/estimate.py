@@ -19,6 +19,8 @@ from panelwise_design.arrays import Floats, Progress, no_progress
 SAVED_DRAWS = 400
 _ROUNDING = 1e-4
 """The most that rounding one saved number moves a case's log-odds, or their variance."""
+_WIDEST_SPREAD = 30
+"""A wider interaction's spread is not saved: it would add the square of its width to each draw."""
 _UNLIKE = 0.1
 
 
@@ -76,13 +78,16 @@ def _saved_form(
     # The few draws that are kept get the mean and standard deviations of them all.
     few = effects[kept] - effects[kept].mean(axis=0)
     few = effects.mean(axis=0) + few * effects.std(axis=0) / few.std(axis=0)
-    to_weights = basis.to_weights
+    to_weights = basis.to_weights.copy()
+    for block in basis.blocks:
+        if block.role == "interaction" and block.width > _WIDEST_SPREAD:
+            to_weights[:, block.columns] = 0.0
     linked = (to_weights != 0).astype(float)
     row, column = np.nonzero(np.triu(linked @ linked.T))
     spread = variances[kept] @ (to_weights[row] * to_weights[column]).T
     largest = basis.largest_columns()
     return (
-        _rounded(few @ to_weights.T, largest),
+        _rounded(few @ basis.to_weights.T, largest),
         _rounded(spread, largest[row] * largest[column]),
         list(zip(row.tolist(), column.tolist(), strict=True)),
     )

@@ -38,7 +38,10 @@ class Jump:
         self._log_constant = np.log(variance / self._variance) + self._pull**2 * variance
 
     def field(self, effects: Floats, rng: np.random.Generator) -> Floats:
-        return effects @ self._excess + rng.normal(size=effects.shape) @ self._excess_root.T
+        field: Floats = (
+            effects @ self._excess + rng.normal(size=effects.shape) @ self._excess_root.T
+        )
+        return field
 
     def log_field(self, field: Floats, effects: Floats) -> Floats:
         """(C,) the field's log density, as far as it depends on the effects."""

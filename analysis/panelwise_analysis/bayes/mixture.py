@@ -90,7 +90,8 @@ class Mixture:
     def spread_precision(self) -> Floats:
         """(C, T, B, B) of the spreads, with `shared` integrated out."""
         precision: Floats = self._relative_precision / self.unit[..., None]
-        return precision / self.unit[:, :, None]
+        precision /= self.unit[:, :, None]
+        return precision
 
     def draw_shared(self, spreads: Floats) -> None:
         loading = self.prior.shared_spread / self.prior.own_spread
@@ -101,7 +102,8 @@ class Mixture:
     def spread_log_density(self, spreads: Floats) -> Floats:
         """(..., C, T, B) given `shared`, up to a constant."""
         own = spreads / self.unit - self.shared * self.prior.shared_spread
-        return -0.5 * (own / self.prior.own_spread) ** 2
+        logs: Floats = -0.5 * (own / self.prior.own_spread) ** 2
+        return logs
 
     def _spread_logs(self, spreads: Floats) -> Floats:
         """(C, B, S, Z) the spreads' log density under each shape and size."""
@@ -110,7 +112,8 @@ class Mixture:
         centre = self.shared * prior.shared_spread / prior.own_spread
         square, cross = ((own * x).sum(axis=1)[:, :, None, None] for x in (own, centre))
         logs: Floats = (cross - 0.5 * square / prior.spread_unit) / prior.spread_unit
-        return logs - self._log_unit
+        logs -= self._log_unit
+        return logs
 
 
 def _draw(weights: Floats, rng: np.random.Generator) -> Ints:

@@ -111,7 +111,8 @@ class Prior:
         linear = (effects * self.pull[:, None]) @ self.basis.membership
         square, linear = (part.transpose(1, 2, 0)[..., None] for part in (square, linear))
         densities: Floats = (linear * self.reach - 0.5 * square) / self.stretch**2
-        return densities + self._log_constant
+        densities += self._log_constant
+        return densities
 
     def draw(self, rng: np.random.Generator) -> Floats:
         """(K,) effects."""
@@ -156,7 +157,8 @@ def _spread_shape(block: Block) -> Floats:
 def _log_normal(median: Floats | float, log_sd: Floats | float) -> Floats:
     """(..., Z) from a median and a standard deviation that have a last axis of length 1."""
     shares: Floats = np.exp(-0.5 * (np.log(SIZES / median) / log_sd) ** 2) + 1e-30
-    return shares / shares.sum(axis=-1, keepdims=True)
+    shares /= shares.sum(axis=-1, keepdims=True)
+    return shares
 
 
 def _size_shares(blocks: tuple[Block, ...]) -> tuple[Floats, Floats]:

@@ -48,7 +48,8 @@ class StandIn:
         sizes = _averaged(np.vecmat(shapes, evidence), prior.size_shares, prior.size_settings)
         shapes = _averaged(np.matvec(evidence, sizes), prior.shape_shares, prior.shape_settings)
         shares: Floats = evidence * shapes[:, :, None] * sizes[:, None]
-        return shares / shares.sum(axis=(1, 2), keepdims=True)
+        shares /= shares.sum(axis=(1, 2), keepdims=True)
+        return shares
 
 
 def _averaged(evidence: Floats, shares: Floats, settings: Floats) -> Floats:
