@@ -65,7 +65,7 @@ def combined(stand_in: StandIn, information: Floats, pull: Floats) -> Normal:
     """The posterior from a normal likelihood. Each call brings `stand_in` closer."""
 
     def posterior() -> Normal:
-        covariance: Floats = np.linalg.inv(information + np.diag(stand_in.precision))
+        covariance = np.linalg.inv(information + np.diag(stand_in.precision)).astype(float)
         return Normal(covariance @ (pull + stand_in.pull), covariance)
 
     before = posterior()
