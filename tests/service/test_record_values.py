@@ -95,6 +95,7 @@ def test_the_newest_valid_observation_wins_or_the_reason_is_given(found, value):
         {"conditions": None},
         {"conditions": bundle(condition("38341003"))},
         {"conditions": bundle(condition(status="resolved"))},
+        {"conditions": bundle(condition(clinicalStatus=None, abatementDateTime="2020-01-01"))},
         {"conditions": bundle(condition(subject=OTHER))},
         {"conditions": bundle(condition(verificationStatus=r.concept("urn:example:s", "refuted")))},
     ],

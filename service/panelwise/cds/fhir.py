@@ -64,6 +64,16 @@ class Condition(Element):
     code: Concept = Concept()
     clinical_status: Concept = Concept()
     verification_status: Concept = Concept()
+    abatement_date_time: str | None = None
+    abatement_period: object = None
+    abatement_age: object = None
+    abatement_range: object = None
+    abatement_string: str | None = None
+
+    @property
+    def abated(self) -> bool:
+        ends = self.abatement_period, self.abatement_age, self.abatement_range
+        return any((self.abatement_date_time, self.abatement_string, *ends))
 
 
 class Finding(Element):

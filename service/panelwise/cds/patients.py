@@ -35,11 +35,17 @@ def has_age_and_sex(patients: Patients, patient: Patient, today: date) -> bool:
     return patients.sex in (None, patient.gender)
 
 
+def _is_over(condition: Condition) -> bool:
+    """The status is optional. Without one, an abatement says as much."""
+    status = condition.clinical_status.bare_codes
+    return not status.isdisjoint(_OVER) if status else condition.abated
+
+
 def has_condition(patients: Patients, patient: Patient, conditions: list[Condition]) -> bool:
     return any(
         condition.subject.is_patient(patient.id)
         and not condition.code.codes.isdisjoint(patients.conditions)
-        and condition.clinical_status.bare_codes.isdisjoint(_OVER)
+        and not _is_over(condition)
         and condition.verification_status.bare_codes.isdisjoint(_NOT_SO)
         for condition in conditions
     )
