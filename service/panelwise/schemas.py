@@ -38,7 +38,10 @@ class View(BaseModel):
 
 
 def example(**body: Any) -> ConfigDict:
-    """A body's `model_config`, with the example that the OpenAPI document shows."""
+    """A body's `model_config`, with the example that the OpenAPI document shows.
+
+    The framework drops every null from the document, so an example cannot hold one.
+    """
     return ConfigDict(json_schema_extra={"examples": [body]})
 
 

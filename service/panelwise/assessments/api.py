@@ -28,7 +28,7 @@ class OneCase(Body):
 
 
 class ManyCases(Body):
-    model_config = example(cases=[{"age": 72, "fever": "Yes"}, {"age": 45, "fever": None}])
+    model_config = example(cases=[{"age": 72, "fever": "Yes"}, {"age": 45, "fever": "No"}])
 
     cases: list[Any] = Field(max_length=MOST_CASES)
 
