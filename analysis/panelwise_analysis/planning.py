@@ -69,6 +69,11 @@ class Precision(Forecast):
     needed: Needed | None
 
 
+def usual_scenarios(study: Study) -> int:
+    """The paper's 35, or as many as a small study has."""
+    return min(35, len(ward_of(study).pool))
+
+
 def plan(
     study: Study,
     *,

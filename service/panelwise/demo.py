@@ -8,7 +8,7 @@ from panelwise.database.connection import Database
 from panelwise.designs.schemas import NewDesign
 from panelwise.designs.service import load_design, request_design, require_fixed
 from panelwise.examples import FOLDER, example_studies
-from panelwise.experts.answers import import_answers
+from panelwise.experts.importing import import_answers
 from panelwise.experts.schemas import NewExpert
 from panelwise.experts.service import add_expert, survey_link
 from panelwise.files.tables import read_table

@@ -69,3 +69,14 @@ def test_erasing_an_expert_removes_them_from_models_inputs_and_marks_those(api, 
     if database.file:
         for file in database.file.parent.glob("panelwise.sqlite3*"):
             assert b"name-to-forget" not in file.read_bytes()
+
+
+def test_an_import_keeps_centres_and_exclusions_and_no_other_column(api, study):
+    header = "Centre,excluded,email," + HEADER
+    rows = "North,no,a@example.org,a,40,No,None,yes\nSouth,yes,b@example.org,b,40,No,None,no\n"
+    api.post("/studies/ward/answers", content=header + rows)
+    experts = api.get("/studies/ward/experts")["items"]
+    assert [(e["attributes"], e["excluded"]) for e in experts] == [
+        ({"centre": "North"}, False),
+        ({"centre": "South"}, True),
+    ]

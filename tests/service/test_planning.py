@@ -9,6 +9,7 @@ def test_the_plan_says_how_many_experts_reach_a_target(api):
 
     enough = plan(target=0.04)["needed"]["experts"]
     assert plan(experts=enough)["error"] <= 0.04 < plan(experts=enough - 1)["error"]
+    assert api.get("/studies/ward/plan")["scenarios"] == 3 * 2 * 3
     api.get("/studies/ward/plan", params={"target": 5}, expect=422)
 
 

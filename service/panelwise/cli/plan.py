@@ -23,7 +23,9 @@ _MEANING = (
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_study(parser)
     parser.add_argument("--experts", type=whole_number(1), help="default: 15")
-    parser.add_argument("--scenarios", type=whole_number(1), help="for each expert (default: 35)")
+    parser.add_argument(
+        "--scenarios", type=whole_number(1), help="for each expert (default: 35, or all there are)"
+    )
     parser.add_argument("--method", choices=("adaptive", "efficient"), default="adaptive")
     parser.add_argument("--target", type=float, help="the error to reach: 0.05 is five points")
     add_input(parser, "--prior", "the weights that you expect: a table, or a pilot's model.json")
@@ -37,11 +39,12 @@ def run(args: argparse.Namespace) -> None:
     if args.answers:
         present = _present(args, study)
         return save_result(args.output, present) if args.output else _print_present(present)
-    from panelwise_analysis.planning import plan
+    from panelwise_analysis.planning import plan, usual_scenarios
 
     is_model = args.prior and args.prior.suffix.lower() == ".json"
     prior = load_model(args.prior) if is_model else load_prior(args, study)
     size = {name: value for name in ("experts", "scenarios") if (value := getattr(args, name))}
+    size.setdefault("scenarios", usual_scenarios(study))
     planned = plan(study, method=args.method, target=args.target, prior=prior, **size)
     return save_result(args.output, planned) if args.output else _print_plan(planned)
 

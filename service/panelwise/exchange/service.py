@@ -10,7 +10,7 @@ from panelwise.designs.service import add_design, request_design, require_fixed
 from panelwise.designs.stored import StoredDesign
 from panelwise.errors import ConflictError
 from panelwise.exchange.schemas import ExportOptions, ImportedDesign, ImportedExport
-from panelwise.experts.answers import import_answers
+from panelwise.experts.importing import import_answers
 from panelwise.files.answers import AnswerTable
 from panelwise.files.designs import NumberedDesign
 from panelwise.files.grid import Grid

@@ -1,22 +1,18 @@
-"""A study's stored answers: as arrays, as a table, and from a table."""
+"""A study's stored answers: as arrays, and as a table."""
 
-from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Select, insert, select
+from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import Session
 
-from panelwise.accounts.audit import audit
 from panelwise.database.paging import Page, Window, page
-from panelwise.database.types import new_id, now, pack, unpack
-from panelwise.experts.schemas import CommentView, Imported
-from panelwise.experts.service import check_room, enlist
+from panelwise.database.types import unpack
+from panelwise.experts.schemas import CommentView
 from panelwise.experts.tables import Expert
-from panelwise.files.answers import AnswerTable, answer_rows
-from panelwise.files.faults import Faults
+from panelwise.files.answers import answer_rows
 from panelwise.files.labels import label_key
 from panelwise.studies.tables import StudyRow
 from panelwise.survey.tables import Showing
@@ -46,10 +42,10 @@ def profiles_of(study: Study, values: Floats) -> list[dict[str, Level]]:
     ]
 
 
-def _answered(row: StudyRow, *columns: Any) -> Select[*tuple[Any, ...]]:
+def answered(row: StudyRow, *columns: Any) -> Select[*tuple[Any, ...]]:
     query = select(*columns).select_from(Showing).join(Expert)
-    answered = query.where(Expert.study_id == row.id, Showing.choice.is_not(None))
-    return answered.order_by(Expert.number, Showing.position)
+    given = query.where(Expert.study_id == row.id, Showing.choice.is_not(None))
+    return given.order_by(Expert.number, Showing.position)
 
 
 def _load(
@@ -63,7 +59,7 @@ def _load(
         Showing.seconds,
         *more,
     )
-    found = session.connection().execute(_answered(row, *columns).where(whose)).all()
+    found = session.connection().execute(answered(row, *columns).where(whose)).all()
     cells = list(zip(*found, strict=True)) or [()] * len(columns)
     experts, simulated, scenarios, choices, seconds = cells[:5]
     position = {expert: e for e, expert in enumerate(dict.fromkeys(experts))}
@@ -149,76 +145,5 @@ def list_comments(session: Session, row: StudyRow, window: Window) -> Page[Comme
             comment=showing.comment,
         )
 
-    commented = _answered(row, Showing, Expert.name).where(Showing.comment != "")
+    commented = answered(row, Showing, Expert.name).where(Showing.comment != "")
     return page(session, commented, window, view)
-
-
-def import_answers(
-    session: Session, row: StudyRow, answers: Answers, source: AnswerTable | None = None
-) -> Imported:
-    """Add the answers that are not there yet. `source` supplies row numbers and comments.
-
-    An expert's nth answer to a scenario is the same answer as the nth that is stored, so a
-    repeated or overlapping import adds nothing twice. The caller has locked the study.
-    """
-    experts = _find_or_add(session, row, answers)
-    stored: dict[tuple[str, bytes], deque[int]] = defaultdict(deque)
-    length: dict[str, int] = defaultdict(int)
-    columns = (Showing.expert_id, Showing.scenario, Showing.choice, Showing.position)
-    for expert_id, scenario, choice, position in session.execute(_answered(row, *columns)):
-        stored[expert_id, scenario].append(choice)
-        length[expert_id] = position + 1
-    comments = (source and source.cells("comment")) or [""] * len(answers)
-    seconds = np.full(len(answers), np.nan) if answers.seconds is None else answers.seconds
-    faults, new, moment = Faults(), [], now()
-    for n, (e, choice) in enumerate(zip(answers.expert, answers.choice.tolist(), strict=True)):
-        expert, scenario = experts[e], pack(answers.values[n] + 0.0)
-        number = source.table.row_numbers[source.rows[n]] if source else n + 1
-        if earlier := stored.get((expert.id, scenario)):
-            if earlier.popleft() != choice:
-                message = "another answer of this expert to this scenario is stored. "
-                faults.add(
-                    number, "", message + "To replace their answers, erase the expert first."
-                )
-        elif expert.reference is None:
-            faults.add(number, "expert", "this expert answers by link. Import under another name.")
-        else:
-            new.append(
-                {
-                    "id": new_id(),
-                    "expert_id": expert.id,
-                    "position": length[expert.id],
-                    "scenario": scenario,
-                    "shown_at": moment,
-                    "choice": choice,
-                    "seconds": None if np.isnan(seconds[n]) else float(seconds[n]),
-                    "comment": comments[n],
-                }
-            )
-            length[expert.id] += 1
-    faults.check()
-    if new:
-        session.connection().execute(insert(Showing), new)
-    audit(session, f"imported {len(new)} answers", row.id)
-    return Imported(added=len(new), already_present=len(answers) - len(new))
-
-
-def _find_or_add(session: Session, row: StudyRow, answers: Answers) -> list[Expert]:
-    """(E,) by id or by an earlier import's name; or an invited expert who has not begun."""
-    check_room(len(answers.expert_ids))
-    present = session.scalars(select(Expert).where(Expert.study_id == row.id)).all()
-    begun = set(
-        session.scalars(select(Showing.expert_id).join(Expert).where(Expert.study_id == row.id))
-    )
-    known = {label_key(e.name): e for e in present if e.id not in begun}
-    known |= {label_key(name): e for e in present for name in (e.id, e.reference) if name}
-    experts, new = [], []
-    for name in answers.expert_ids:
-        if (expert := known.get(label_key(name))) is None:
-            new.append(expert := Expert(name=name))
-        if expert.id not in begun:
-            # Their answers now come from a file; a link would ask them all over again.
-            expert.reference, expert.token, expert.simulated = name, None, answers.simulated
-        experts.append(expert)
-    enlist(session, row, new)
-    return experts

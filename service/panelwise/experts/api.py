@@ -3,7 +3,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 
 from panelwise.database.paging import EVERYTHING, Page
-from panelwise.experts import answers, schemas, service
+from panelwise.experts import answers, importing, schemas, service
 from panelwise.experts.progress import Status, panel_progress
 from panelwise.files.answers import read_answer_table
 from panelwise.files.experts import read_experts
@@ -138,7 +138,7 @@ def import_answers(
     with db.write(caller.name) as session:
         row = get_study(session, study, lock=True)
         check_unchanged(row, definition)
-        return answers.import_answers(session, row, table.answers, table)
+        return importing.import_answers(session, row, table.answers, table)
 
 
 @router.get("/comments")

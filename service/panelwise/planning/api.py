@@ -27,7 +27,9 @@ def plan(
     db: Db,
     caller: Admin,
     experts: Annotated[int, Query(ge=1, le=planning.MOST_EXPERTS)] = 15,
-    scenarios: Annotated[int, Query(ge=1, le=limits.SCENARIOS, description="Per expert.")] = 35,
+    scenarios: Annotated[
+        int | None, Query(ge=1, le=limits.SCENARIOS, description="Per expert.")
+    ] = None,
     method: planning.Method = "adaptive",
     target: Target = None,
     model: Annotated[str | None, Query(description="This study's model, as from a pilot.")] = None,
@@ -36,6 +38,7 @@ def plan(
     with db.read() as session:
         row = get_study(session, study)
         prior = load_model(session, row, model) if model else None
+    scenarios = scenarios or planning.usual_scenarios(row.study)
     return planning.plan(
         row.study, experts=experts, scenarios=scenarios, method=method, target=target, prior=prior
     )

@@ -20,6 +20,7 @@ from panelwise.web.access import Admin, AnyCaller, Clinician
 from panelwise.web.batches import batch_reply, takes_batch
 from panelwise.web.context import Db, Paged
 from panelwise.web.transfers import Upload, download, gives, takes_file
+from panelwise.web.turns import IN_TURN
 from panelwise_analysis.rules.frequencies import natural_frequencies
 from panelwise_analysis.rules.rule import Rule
 
@@ -116,7 +117,7 @@ def _rule_routes(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
         with db.write(source.caller.name) as session:
             service.delete_rule(session, source, rule)
 
-    @routes.post("/trees/edit")
+    @routes.post("/trees/edit", dependencies=[IN_TURN])
     def edit_tree(body: schemas.TreeEdit, db: Db, source: Source = managed) -> dict[str, Any]:
         """Change one node of a tree, and give the result as a `rule.json`. Nothing is stored."""
         with db.read() as session:
