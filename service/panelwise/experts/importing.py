@@ -13,7 +13,7 @@ from panelwise.experts.schemas import Imported
 from panelwise.experts.service import check_room, enlist
 from panelwise.experts.tables import Expert
 from panelwise.files.answers import AnswerTable
-from panelwise.files.factors import factor_columns
+from panelwise.files.factors import column_names
 from panelwise.files.faults import Faults
 from panelwise.files.labels import label_key
 from panelwise.studies.tables import StudyRow
@@ -104,7 +104,7 @@ def _describe(experts: list[Expert], source: AnswerTable, study: Study) -> None:
     """What the table says of each expert, where the study does not say it yet."""
     answers = source.answers
     first = np.unique(answers.expert, return_index=True)[1]
-    factors = factor_columns(study, source.table)
+    factors = {source.table.find(*column_names(study, factor)) for factor in study.factors}
     for name in (*_ATTRIBUTES, *_MARKS):
         cells = source.cells(name)
         if cells is None or source.table.find(name) in factors:

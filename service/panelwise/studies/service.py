@@ -189,4 +189,5 @@ def change_settings(session: Session, row: StudyRow, settings: FieldSettings) ->
             (row.enrolment_token or new_token("pwj")) if settings.enrolment else None
         )
     for name, value in settings.model_dump(exclude_none=True).items():
-        audit(session, f"set {name.replace('_', ' ')} to {value}", row.id)
+        change = "turned on" if value is True else "turned off" if value is False else "changed"
+        audit(session, f"{change} {name.replace('_', ' ')}", row.id)
