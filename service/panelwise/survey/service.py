@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 from sqlalchemy.orm import Session
 
 from panelwise.accounts.tokens import digest
@@ -23,6 +23,14 @@ from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats
 from panelwise_design.cells import fold
 from panelwise_design.errors import choices_hint
+
+# Each step of each expert asks these, and building a query takes as long as running it.
+_VISIT = select(Expert, StudyRow).join(StudyRow).where(Expert.token == bindparam("token"))
+_LOCKED_VISIT = _VISIT.with_for_update(of=Expert)
+_OWN = Showing.expert_id == bindparam("expert")
+_SHOWINGS = select(Showing).where(_OWN).order_by(Showing.position)
+_SHOWING_AT = select(Showing).where(_OWN, Showing.position == bindparam("position"))
+_ANSWERED = select(func.count(Showing.choice)).where(_OWN)
 
 
 def consent_version(study: Study) -> str | None:
@@ -58,8 +66,7 @@ class Visit:
 
     @classmethod
     def of(cls, session: Session, token: str, lock: bool = False) -> "Visit":
-        query = select(Expert, StudyRow).join(StudyRow).where(Expert.token == token)
-        found = session.execute(query.with_for_update(of=Expert) if lock else query).first()
+        found = session.execute(_LOCKED_VISIT if lock else _VISIT, {"token": token}).first()
         if found is None:
             raise NoCredentialError("This link is not valid any more. Ask the study's organiser.")
         return cls(session, *found)
@@ -81,12 +88,10 @@ class Visit:
             raise ConflictError("Accept the consent text first: PUT /survey/consent.", "consent")
 
     def showings(self) -> list[Showing]:
-        own = select(Showing).where(Showing.expert_id == self.expert.id)
-        return list(self.session.scalars(own.order_by(Showing.position)))
+        return list(self.session.scalars(_SHOWINGS, {"expert": self.expert.id}))
 
     def tally(self) -> dict[str, int]:
-        count = select(func.count(Showing.choice)).where(Showing.expert_id == self.expert.id)
-        answered = self.session.execute(count).scalar_one()
+        answered = self.session.execute(_ANSWERED, {"expert": self.expert.id}).scalar_one()
         return {"answered": answered, "total": survey_length(self.session, self.row) or 0}
 
     def view(self, showing: Showing) -> schemas.Scenario:
@@ -140,8 +145,8 @@ def next_scenario(database: Database, token: str) -> schemas.Next:
                 visit.expert.block = least_used_block(session, visit.row, design.settings.blocks)
         else:
             # A second click or tab may have stored this position meanwhile; then that one stands.
-            place = (Showing.expert_id == visit.expert.id) & (Showing.position == len(shown))
-            showing = session.scalar(select(Showing).where(place))
+            place = {"expert": visit.expert.id, "position": len(shown)}
+            showing = session.scalar(_SHOWING_AT, place)
             if showing is None:
                 showing = Showing(
                     expert_id=visit.expert.id,
