@@ -68,6 +68,9 @@ class Inputs:
         self.table = write_table(*answer_rows(study, self.grouped), ".csv")
         self.decided = panel.choose(0, self.values[: 100 * scale], np.random.default_rng(3))
         api.post("/studies", content=self.text)
+        people = zip(answers.expert_ids, self.grouped.groups, strict=True)
+        listed = write_table(["name", "group"], list(people), ".csv")
+        api.post(f"{self.path}/experts/import", content=listed)
         api.post(f"{self.path}/answers", content=self.table)
         model = api.job(f"{self.path}/models", {})["id"]
         api.post(f"{self.path}/publish", {"model": model})
