@@ -1,5 +1,6 @@
 """The published model of a study, ready to assess with."""
 
+import threading
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -10,6 +11,8 @@ from panelwise.database.connection import Database
 from panelwise.models.service import load_model
 from panelwise.studies.service import get_study, published_id
 from panelwise_analysis.model import Model
+
+_PREPARING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,9 @@ class Published:
 def load_published(database: Database, study_id: str) -> Published:
     with database.read() as session:
         row = get_study(session, study_id)
-    return _prepared(database, study_id, published_id(row), orjson.dumps(row.document))
+    # Or else every request that arrives just after a publish prepares the model for itself.
+    with _PREPARING:
+        return _prepared(database, study_id, published_id(row), orjson.dumps(row.document))
 
 
 async def published(database: Database, study_id: str) -> Published:
