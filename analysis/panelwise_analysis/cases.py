@@ -24,5 +24,5 @@ def profiles_of(study: Study, values: Floats) -> list[Profile]:
             factor.id: None if math.isnan(value) else factor.level_of(value)
             for factor, value in zip(study.factors, row, strict=True)
         }
-        for row in np.atleast_2d(values).tolist()
+        for row in values.reshape(-1, len(study.factors)).tolist()
     ]

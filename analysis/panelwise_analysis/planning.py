@@ -8,7 +8,6 @@ from bisect import bisect_left
 from collections.abc import Callable
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
 
 from panelwise_analysis.adaptive.ward import Ward, ward_of
 from panelwise_analysis.answers import Answers
@@ -19,6 +18,7 @@ from panelwise_analysis.model import Model
 from panelwise_analysis.population import Population
 from panelwise_design import InputError, Study, Weights, limits
 from panelwise_design.arrays import Floats, Ints
+from panelwise_design.parts import Frozen
 from panelwise_design.priors import checked_prior
 
 MOST_EXPERTS = 10_000
@@ -30,11 +30,7 @@ _BASE_RATE_SPREAD = 0.3
 """Of the prior's: a study is built around cases on which experts could go either way."""
 
 
-class _Part(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class Forecast(_Part):
+class Forecast(Frozen):
     experts: int
     answers: int
     """By all experts together."""
@@ -43,7 +39,7 @@ class Forecast(_Part):
     error: float
 
 
-class Needed(_Part):
+class Needed(Frozen):
     """Two ways to a target. Each is None where it cannot reach the target."""
 
     target: float

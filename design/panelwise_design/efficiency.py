@@ -1,18 +1,17 @@
 """A design made elsewhere, beside the one that our search finds for the same job."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from panelwise_design.arrays import Progress, no_progress
 from panelwise_design.designs import Design, make_design
 from panelwise_design.errors import InputError
 from panelwise_design.evaluation import DesignReport, evaluate_design
+from panelwise_design.parts import Frozen
 from panelwise_design.study import Study
 from panelwise_design.weights import Weights
 
 
-class Efficiency(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class Efficiency(Frozen):
     efficiency: float | None = Field(
         description="Our D-error over the given design's, for as many answers. At 0.8 the given "
         "design needs 1 / 0.8 times the answers for the same precision."

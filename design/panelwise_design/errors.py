@@ -1,6 +1,6 @@
 """The one error that users' input can cause."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -22,6 +22,12 @@ class InputError(ValueError):
     def __init__(self, message: str = "", field: str = "", *, problems: Iterable[Problem] = ()):
         self.problems = tuple(problems) or (Problem(field, message),)
         super().__init__("\n".join(map(str, self.problems)))
+
+
+def first_few(items: Sequence[object], most: int) -> str:
+    """A list that stays short in a message: `1, 2 and 7 more`."""
+    more = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(map(str, items[:most])) + more
 
 
 def choices_hint(given: str, known: Iterable[str]) -> str:

@@ -3,15 +3,16 @@
 from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from panelwise_design.arrays import Floats, Ints
 from panelwise_design.coding import Coding
 from panelwise_design.designs import Design, scenario_levels
-from panelwise_design.errors import InputError
+from panelwise_design.errors import InputError, first_few
 from panelwise_design.identification import check_identified
 from panelwise_design.information import Basis, information
 from panelwise_design.orthogonal import is_orthogonal
+from panelwise_design.parts import Frozen
 from panelwise_design.priors import TOO_STRONG, checked_prior, draw_weights
 from panelwise_design.scenarios import ScenarioSpace
 from panelwise_design.study import Study
@@ -24,24 +25,20 @@ _SEED = 20_210_401
 _MOST_NAMED = 10
 
 
-class _Part(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
-class LevelCount(_Part):
+class LevelCount(Frozen):
     factor: str
     level: str
     count: int = Field(description="How often the level is shown, over all blocks.")
     by_block: tuple[int, ...]
 
 
-class ExpectedError(_Part):
+class ExpectedError(Frozen):
     term: str
     prior: float = Field(description="The weight that the prior expects.")
     se: float = Field(description="For one expert. Divide by the square root of the experts.")
 
 
-class DesignReport(_Part):
+class DesignReport(Frozen):
     """Figures for one expert, who answers one block."""
 
     scenarios: int = Field(description="Over all blocks.")
@@ -145,9 +142,7 @@ def _warnings(space: ScenarioSpace, levels: Ints, block: Ints) -> tuple[str, ...
     warnings = [f"'{name}' is never shown." for name in space.unshown(levels)]
     for fault, found in faults.items():
         if numbers := (np.flatnonzero(found) + 1).tolist():
-            listed = ", ".join(map(str, numbers[:_MOST_NAMED]))
-            more = f" and {len(numbers) - _MOST_NAMED} more" if len(numbers) > _MOST_NAMED else ""
-            warnings.append(f"{fault}: scenario {listed}{more}.")
+            warnings.append(f"{fault}: scenario {first_few(numbers, _MOST_NAMED)}.")
     if np.ptp(sizes := np.bincount(block)):
         warnings.append(f"Blocks differ in size, from {sizes.min()} to {sizes.max()} scenarios.")
     return tuple(warnings)

@@ -4,19 +4,21 @@ import numpy as np
 
 from panelwise_design import limits
 from panelwise_design.arrays import Ints
-from panelwise_design.coding import Coding
+from panelwise_design.coding import Coding, count_terms
 from panelwise_design.errors import InputError
 from panelwise_design.identification import check_identified, confounded
 from panelwise_design.scenarios import ScenarioSpace
+from panelwise_design.study import Study
 
 
 def fewest_scenarios(coding: Coding) -> int:
     """The least number, over all blocks, that can estimate every weight and show every level."""
-    return max(_fewest_for_weights(coding), _fewest_for_levels(coding))
+    return max(fewest_for_weights(coding.study), _fewest_for_levels(coding))
 
 
-def _fewest_for_weights(coding: Coding) -> int:
-    return -(-len(coding.terms) // (len(coding.study.choices) - 1))
+def fewest_for_weights(study: Study) -> int:
+    """Over all experts: with fewer different scenarios than this, no design can work."""
+    return -(-count_terms(study) // (len(study.choices) - 1))
 
 
 def _fewest_for_levels(coding: Coding) -> int:
@@ -36,7 +38,7 @@ def check_size(coding: Coding, scenarios: int, blocks: int) -> None:
             "scenarios",
         )
     if total < fewest:
-        for_weights = fewest == _fewest_for_weights(coding)
+        for_weights = fewest == fewest_for_weights(coding.study)
         purpose = f"estimate {len(coding.terms)} weights" if for_weights else "show every level"
         raise InputError(
             f"{total} different scenarios cannot {purpose}: the minimum is {fewest}, over all "

@@ -6,7 +6,7 @@ import numpy as np
 
 from panelwise_design.arrays import Floats
 from panelwise_design.coding import Coding
-from panelwise_design.errors import InputError
+from panelwise_design.errors import InputError, first_few
 
 _RANK_TOLERANCE = 1e-11
 _LOADING_TOLERANCE = 1e-8
@@ -52,6 +52,4 @@ def confounded(x: Floats) -> list[list[int]]:
 
 
 def _listed(terms: Iterable[str]) -> str:
-    names = [f"'{term}'" for term in terms]
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
+    return first_few([f"'{term}'" for term in terms], _MOST_NAMED)

@@ -1,4 +1,4 @@
-"""What the parts of a study are made of."""
+"""What studies and results are made of."""
 
 from typing import Annotated, Any
 
@@ -27,6 +27,10 @@ Name = Annotated[
 Text = Annotated[
     str, Field(max_length=limits.TEXT_LENGTH, pattern=_PRINTABLE), BeforeValidator(_as_text)
 ]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
 
 
 class StudyPart(BaseModel):

@@ -33,7 +33,7 @@ def folder(tmp_path_factory):
     folder, study = tmp_path_factory.mktemp("job"), read_study(SMALL.encode())
     (folder / "study.yaml").write_text(SMALL)
     run("design", folder / "study.yaml", "--scenarios", 12, "-o", folder / "design.csv")
-    design = read_design(study, read_table((folder / "design.csv").read_bytes()))
+    design = read_design(study, read_table((folder / "design.csv").read_bytes())).design
     panel = simulate_panel(study, np.array([3, -0.04, -0.5, -1.5, 0.8]), 12)
     header, rows = answer_rows(study, panel.answer(study.values(design.levels)))
     rows = [(*row, f"centre {int(row[0].split()[-1]) % 4}") for row in rows]

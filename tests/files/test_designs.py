@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from panelwise.files.designs import design_rows, read_design, read_numbered_design
+from panelwise.files.designs import design_rows, read_design
 from panelwise.files.tables import write_table
 from panelwise_design import ProfileSpace
 from panelwise_design.designs import Design
@@ -23,13 +23,13 @@ def test_a_design_reads_back_the_same_however_its_rows_are_sorted(name):
     design = Design(ProfileSpace(study).sample_scenarios(12, rng), np.repeat([0, 1], 6))
     header, rows = design_rows(study, design)
     shuffled = [rows[r] for r in rng.permutation(len(rows))]
-    back = read_design(study, table(write_table(header, shuffled, "d.csv")))
+    back = read_design(study, table(write_table(header, shuffled, "d.csv"))).design
     assert (back.levels == design.levels).all()
     assert (back.block == design.block).all()
 
 
 def test_an_ngene_design_is_read_with_its_blocks_and_numbers():
-    read = read_numbered_design(PICK, table(NGENE))
+    read = read_design(PICK, table(NGENE))
     assert read.design.levels.tolist() == [[[0, 2], [1, 0]], [[1, 1], [0, 2]]]
     assert (read.design.block.tolist(), read.numbers) == ([1, 0], (1, 2))
 
@@ -37,7 +37,7 @@ def test_an_ngene_design_is_read_with_its_blocks_and_numbers():
 def test_an_ngene_design_with_one_alternative_suits_a_yes_no_study():
     study = make_study({"id": "Dose", "levels": [0.5, 2]})
     content = "Design\tChoice situation\tyes.dose\t\n1\t1\t2\t\n1\t2\t0.5\t\n||||||||||\n"
-    assert read_design(study, table(content)).levels.tolist() == [[1], [0]]
+    assert read_design(study, table(content)).design.levels.tolist() == [[1], [0]]
 
 
 def test_codes_that_could_start_at_0_or_at_1_are_refused():
@@ -47,7 +47,8 @@ def test_codes_that_could_start_at_0_or_at_1_are_refused():
 
 def test_named_options_are_matched_by_name_and_never_by_order():
     study = make_study({"id": "days", "levels": [0, 7]}, options=["Drug", "Surgery"])
-    assert read_design(study, table("surgery.days,drug.days\n7,0")).levels.tolist() == [[[0], [1]]]
+    named = read_design(study, table("surgery.days,drug.days\n7,0")).design
+    assert named.levels.tolist() == [[[0], [1]]]
     assert "same names" in refusal(read_design, study, table("alt1.days,alt2.days\n7,0"))
 
 

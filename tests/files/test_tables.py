@@ -123,11 +123,11 @@ def test_one_column_of_decimal_commas_is_one_column():
     assert table("lactate\n1,5\n2,25\n").numbers(0).tolist() == [1.5, 2.25]
 
 
-def test_a_column_is_numeric_if_all_that_is_known_is_a_number():
+def test_a_column_of_numbers_may_hold_unknowns_but_no_text():
     cues = table("a;b;c;d\n1,5;x;;1\nNA;2;;inf\n;3;;2\n")
-    assert [cues.is_numeric(c) for c in range(4)] == [True, False, False, False]
     np.testing.assert_equal(cues.numbers(0), [1.5, np.nan, np.nan])
     assert refusal(cues.numbers, 1).startswith("row 2, b: 'x' is not a number")
+    assert refusal(cues.numbers, 3).startswith("row 3, d: 'inf' is not a number")
 
 
 def test_two_columns_of_one_name_are_refused_only_where_they_matter():

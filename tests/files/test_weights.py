@@ -1,7 +1,8 @@
 import pytest
 
 from panelwise.files.tables import write_table
-from panelwise.files.weights import read_weights, weight_rows
+from panelwise.files.weights import read_weights
+from panelwise_design import Coding
 from tests.files.samples import refusal, table
 from tests.support import load_study, load_weights, make_study, study_path
 
@@ -30,7 +31,8 @@ def test_every_form_of_the_weights_gives_the_same_numbers(content):
 def test_standard_errors_survive_a_round_trip():
     study = load_study("nec-levels")
     given = load_weights("nec-levels-bayes", study)
-    back = read_weights(study, table(write_table(*weight_rows(study, given), "w.xlsx")))
+    rows = list(zip(Coding(study).terms, given.estimate.tolist(), given.se.tolist(), strict=True))
+    back = read_weights(study, table(write_table(["term", "estimate", "se"], rows, "w.xlsx")))
     assert (back.estimate.tolist(), back.se.tolist()) == (
         given.estimate.tolist(),
         given.se.tolist(),

@@ -6,7 +6,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import Field
 
 from panelwise_analysis.adaptive.gain import Gain
 from panelwise_analysis.adaptive.search import best_scenario, level_bonus
@@ -17,23 +17,22 @@ from panelwise_analysis.bayes.prior import Normal, Prior
 from panelwise_analysis.model import Model
 from panelwise_design import InputError, Study, limits
 from panelwise_design.arrays import Floats, Ints
+from panelwise_design.parts import Frozen
 
 UNANSWERED = -1
 _COMMON_PANEL = 5
 """The common scenarios are spread as if this many experts had answered each earlier one."""
 
 
-class AdaptiveDesign(BaseModel):
+class AdaptiveDesign(Frozen):
     """All that is stored of an adaptive design. Its showings are its record."""
-
-    model_config = ConfigDict(frozen=True)
 
     scenarios: int
     """Per expert, the common ones included."""
     seed: int
     common: list[list[list[int]]]
     """(n, J, F) levels of the scenarios that everyone answers first; yes/no has J = 1."""
-    borrowed: dict[str, list[tuple[list[float], list[list[float]]]]] = {}
+    borrowed: dict[str, list[tuple[list[float], list[list[float]]]]] = Field(default={})
     """Where the design starts from another study's model: that model's part of the prior."""
 
 

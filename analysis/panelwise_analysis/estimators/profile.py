@@ -6,9 +6,10 @@ import numpy as np
 
 from panelwise_analysis.estimators.logit import Softmax, firth_likelihood
 from panelwise_analysis.estimators.optimiser import Evaluation, NotConverged, climb, solve
+from panelwise_analysis.sampling import critical_value
 from panelwise_design.arrays import Floats
 
-_Z = NormalDist().inv_cdf(0.975)
+_Z = critical_value(None)
 
 
 class FirthProfile:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from panelwise_analysis.model import ModelPart
 from panelwise_analysis.rules.applying import meets
 from panelwise_analysis.rules.baselines import BASELINES
 from panelwise_analysis.rules.cases import Cases
@@ -13,7 +14,6 @@ from panelwise_analysis.rules.making import check_classes
 from panelwise_analysis.rules.methods import check_options, learn
 from panelwise_analysis.rules.options import FOR_MANY_CLASSES, METHODS, Method, RuleOptions
 from panelwise_analysis.rules.performance import Trial, performance, try_on
-from panelwise_analysis.rules.rule import RulePart
 from panelwise_analysis.rules.validities import above_median
 from panelwise_design import Factor
 from panelwise_design.arrays import Bools, Progress, no_progress
@@ -36,7 +36,7 @@ class ComparisonOptions(BaseModel):
     seed: int = Field(default=0, ge=0, lt=2**32)
 
 
-class Result(RulePart):
+class Result(ModelPart):
     """Means over the splits, on the cases that were not trained on."""
 
     method: str
@@ -51,7 +51,7 @@ class Result(RulePart):
     cues_used: float | None
 
 
-class Comparison(RulePart):
+class Comparison(ModelPart):
     cases: int
     classes: tuple[str, ...]
     options: ComparisonOptions

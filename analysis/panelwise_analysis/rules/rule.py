@@ -7,9 +7,9 @@ a rule set is such a tree whose questions have several conditions.
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
-from panelwise_analysis.model import Note
+from panelwise_analysis.model import ModelPart, Note
 from panelwise_analysis.rules.options import Method, RuleOptions
 from panelwise_design import Factor, Study
 from panelwise_design.study import Name, Text
@@ -20,11 +20,7 @@ Count = Annotated[int, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
-class RulePart(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-
-class Condition(RulePart):
+class Condition(ModelPart):
     cue: str
     test: Literal["<", ">=", "in"]
     threshold: float | None = None
@@ -33,7 +29,7 @@ class Condition(RulePart):
     """Whether the condition counts as met when the cue is unknown."""
 
 
-class Exit(RulePart):
+class Exit(ModelPart):
     kind: Literal["exit"] = "exit"
     decision: str
     counts: tuple[Count, ...] = ()
@@ -44,7 +40,7 @@ class Exit(RulePart):
     """Of the positive class: the panel's mean over the cases here, or a score's estimate."""
 
 
-class Question(RulePart):
+class Question(ModelPart):
     kind: Literal["question"] = "question"
     conditions: tuple[Condition, ...] = Field(min_length=1)
     """The answer is yes when all of them are met."""
@@ -57,7 +53,7 @@ class Question(RulePart):
 Node = Annotated[Question | Exit, Field(discriminator="kind")]
 
 
-class Item(RulePart):
+class Item(ModelPart):
     """One cue of a score."""
 
     cue: str
@@ -68,7 +64,7 @@ class Item(RulePart):
     if_unknown: int
 
 
-class Score(RulePart):
+class Score(ModelPart):
     kind: Literal["score"] = "score"
     items: tuple[Item, ...]
     threshold: int
@@ -85,7 +81,7 @@ class Score(RulePart):
 Body = Annotated[Question | Exit | Score, Field(discriminator="kind")]
 
 
-class Rate(RulePart):
+class Rate(ModelPart):
     """`count` of `of`, with Wilson's 95% interval."""
 
     count: int
@@ -95,7 +91,7 @@ class Rate(RulePart):
     high: float
 
 
-class Performance(RulePart):
+class Performance(ModelPart):
     """A figure is None where it has no cases, or needs two classes."""
 
     confusion: tuple[tuple[Count, ...], ...]
@@ -115,7 +111,7 @@ class Performance(RulePart):
     """Of a score."""
 
 
-class Loss(RulePart):
+class Loss(ModelPart):
     """What a rule loses against the panel, on held-out cases."""
 
     clear_cases: Share
@@ -127,7 +123,7 @@ class Loss(RulePart):
     """The most that any rule could reach."""
 
 
-class Alternative(RulePart):
+class Alternative(ModelPart):
     """A tree on the frontier between sensitivity and specificity."""
 
     sensitivity_weight: float | None
@@ -136,7 +132,7 @@ class Alternative(RulePart):
     held_out: Performance
 
 
-class Rule(RulePart):
+class Rule(ModelPart):
     format: int = FORMAT
     method: Method | Literal["hand"]
     title: Text = ""

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from panelwise_analysis.logistic import expit
+from panelwise_analysis.logistic import expit, logistic_line
 from panelwise_analysis.rules.cases import Cases
 from panelwise_analysis.rules.conditions import cuts
 from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.rule import Exit, Item, Score
-from panelwise_analysis.rules.smoothing import logistic_line
 from panelwise_design import InputError
 from panelwise_design.arrays import Floats, Ints
 

@@ -6,7 +6,7 @@ than any one tree, so the search also gets many of their cases. No figure counts
 
 import numpy as np
 
-from panelwise_analysis.logistic import expit
+from panelwise_analysis.logistic import expit, logistic_line
 from panelwise_analysis.rules.cases import Cases, indicators
 from panelwise_design.arrays import Floats, Ints
 
@@ -72,16 +72,3 @@ def _ridge_chance(x: Floats, outcome: Ints, new: Floats) -> Floats:
     target = np.where(outcome, (positives + 1) / (positives + 2), 1 / (len(y) - positives + 2))
     intercept, slope = logistic_line(left_out @ belief, target)
     return expit(intercept + max(slope, 2.0) * (new @ (axes @ (weights @ belief))))
-
-
-def logistic_line(x: Floats, target: Floats) -> tuple[float, float]:
-    """The intercept and slope of a logistic curve through (N,) chances."""
-    design, line = np.column_stack([np.ones(len(x)), x]), np.zeros(2)
-    for _ in range(50):
-        fitted = expit(design @ line)
-        curvature = (design.T * (fitted * (1 - fitted))) @ design + 1e-3 * np.eye(2)
-        step = np.linalg.solve(curvature, design.T @ (target - fitted) - 1e-3 * line)
-        line += step
-        if np.abs(step).max() < 1e-6:
-            break
-    return float(line[0]), float(line[1])

@@ -59,9 +59,9 @@ def add_design(parser: argparse.ArgumentParser) -> None:
 
 
 def load_design(args: argparse.Namespace, study: "Study") -> "NumberedDesign":
-    from panelwise.files.designs import read_numbered_design
+    from panelwise.files.designs import read_design
 
-    return load_table(args.design, lambda table: read_numbered_design(study, table))
+    return load_table(args.design, lambda table: read_design(study, table))
 
 
 def add_group(parser: argparse.ArgumentParser) -> None:

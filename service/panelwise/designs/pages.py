@@ -15,7 +15,6 @@ from panelwise.exchange.service import efficiency
 from panelwise.groups.service import models_from_elsewhere
 from panelwise.jobs.service import JobView, get_job, list_jobs
 from panelwise.reports.words import choice_names
-from panelwise.studies.drafting import fewest_scenarios
 from panelwise.studies.service import get_study, view_of
 from panelwise.studies.tables import StudyRow
 from panelwise.studies.wording import reworded, structural_changes
@@ -25,6 +24,7 @@ from panelwise.web.pages import html, page_router
 from panelwise_design import Study
 from panelwise_design.efficiency import Efficiency
 from panelwise_design.evaluation import DesignReport
+from panelwise_design.feasibility import fewest_for_weights
 
 router = page_router()
 
@@ -55,7 +55,7 @@ def new_design_page(
         made=made,
         elsewhere=elsewhere,
         experts=experts,
-        fewest=fewest_scenarios(view.study),
+        fewest=fewest_for_weights(view.study),
         scenarios=_first_length(view.study),
         seed=secrets.randbelow(2**31),
     )
@@ -64,7 +64,7 @@ def new_design_page(
 def _first_length(study: Study) -> int:
     """Scenarios to start from: a few more than any method needs, if there are so many."""
     profiles = prod(len(factor.levels) for factor in study.factors)
-    return min(max(fewest_scenarios(study) + 4, 12), profiles)
+    return min(max(fewest_for_weights(study) + 4, 12), profiles)
 
 
 @router.get("/studies/{study}/design")

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Query, Response
 
 from panelwise.designs.service import load_design
 from panelwise.exchange import schemas, service
-from panelwise.files.designs import read_numbered_design
+from panelwise.files.designs import read_design
 from panelwise.files.drafts import draft_study
 from panelwise.files.survey_tools.exports import TOOLS
 from panelwise.schemas import validated
@@ -35,7 +35,7 @@ def import_design(study: str, db: Db, caller: Admin, file: Upload) -> schemas.Im
     """A design table, or an Ngene file. Our search starts too, to set beside it."""
     with db.read() as session:
         definition = get_study(session, study).study
-    given = read_numbered_design(definition, file.table())
+    given = read_design(definition, file.table())
     with db.write(caller.name) as session:
         row = get_study(session, study, lock=True)
         check_unchanged(row, definition)

@@ -17,10 +17,10 @@ from panelwise.files.labels import label_key
 from panelwise.studies.tables import StudyRow
 from panelwise.survey.tables import Showing
 from panelwise_analysis.answers import Answers
+from panelwise_analysis.cases import profiles_of
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats
 from panelwise_design.errors import choices_hint
-from panelwise_design.study import Level
 
 COUNTED = ~Expert.pilot & ~Expert.excluded
 """The experts whose answers go into fits and adaptation."""
@@ -29,17 +29,6 @@ COUNTED = ~Expert.pilot & ~Expert.excluded
 def scenario_values(study: Study, packed: Sequence[bytes]) -> Floats:
     """(N, F) or (N, J, F)"""
     return unpack(b"".join(packed)).reshape(len(packed), *study.scenario_shape)
-
-
-def profiles_of(study: Study, values: Floats) -> list[dict[str, Level]]:
-    """One scenario as users read it: one profile, or one for each option."""
-    return [
-        {
-            factor.id: factor.level_of(value)
-            for factor, value in zip(study.factors, row, strict=True)
-        }
-        for row in values.reshape(-1, len(study.factors))
-    ]
 
 
 def answered(row: StudyRow, *columns: Any) -> Select[*tuple[Any, ...]]:

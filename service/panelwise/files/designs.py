@@ -30,11 +30,7 @@ class NumberedDesign:
         return cls(design, tuple(range(1, len(design.block) + 1)))
 
 
-def read_design(study: Study, table: Table) -> Design:
-    return read_numbered_design(study, table).design
-
-
-def read_numbered_design(study: Study, table: Table) -> NumberedDesign:
+def read_design(study: Study, table: Table) -> NumberedDesign:
     """Scenarios come in the order of their numbers, however the file is sorted."""
     table = study_table(study, table, "block", "option", *_SCENARIO)
     wide = is_wide(study, table)

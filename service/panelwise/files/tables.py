@@ -191,12 +191,6 @@ class Table:
                     faults.add(row, self.header[column], refused[cell])
         return np.fromiter(map(numbers.__getitem__, cells), np.float64, len(cells))
 
-    def is_numeric(self, column: int) -> bool:
-        """Whether a column holds numbers and, apart from unknowns, nothing else."""
-        known = [cell for cell in set(self.columns[column]) if not is_unknown(cell)]
-        any_reading = Notation(comma="decimal")
-        return bool(known) and all(any_reading.number(cell) is not None for cell in known)
-
     def numbers(self, column: int, faults: Faults | None = None) -> Floats:
         """(N,) a column as numbers, NaN where unknown. Raises, unless `faults` gathers."""
         notation = self.notation(column)

@@ -109,10 +109,3 @@ class _TermReader:
             return [fold(f"{factor.id}={level_name(factor.level_of(matcher.value(level)))}")]
         except InputError:
             return []
-
-
-def weight_rows(study: Study, weights: Weights) -> tuple[list[str], list[tuple[object, ...]]]:
-    columns = {"term": list(Coding(study).terms), "estimate": weights.estimate.tolist()}
-    if weights.se is not None:
-        columns["se"] = weights.se.tolist()
-    return list(columns), list(zip(*columns.values(), strict=True))

@@ -10,7 +10,6 @@ from sqlalchemy.orm import Session
 from panelwise.decisions.service import all_decisions, settings_of
 from panelwise.decisions.validation import validation_of
 from panelwise.designs.service import load_design
-from panelwise.experts.answers import profiles_of
 from panelwise.experts.schemas import ExpertView
 from panelwise.experts.service import list_experts
 from panelwise.experts.tables import Expert
@@ -22,6 +21,7 @@ from panelwise.reports.fieldwork import DesignUsed, Fieldwork, RealCases, Respon
 from panelwise.studies.service import get_study, published_id
 from panelwise.studies.tables import StudyRow
 from panelwise_analysis.adaptive.chooser import common_count
+from panelwise_analysis.cases import profiles_of
 from panelwise_analysis.goodness import FEWEST_EXPERTS
 from panelwise_analysis.model import Model
 from panelwise_analysis.panel.report import Agreement

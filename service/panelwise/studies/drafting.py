@@ -1,7 +1,5 @@
 """Help with a study that is still being written. Nothing here is stored."""
 
-from math import ceil
-
 import numpy as np
 
 from panelwise.examples import example_studies
@@ -10,6 +8,7 @@ from panelwise.studies.constraints import describe_constraints
 from panelwise.studies.schemas import StudyCheck
 from panelwise_design import InputError, ProfileSpace, Study, parse_study
 from panelwise_design.coding import count_terms
+from panelwise_design.feasibility import fewest_for_weights
 
 
 def starting_consent(language: str) -> str:
@@ -37,11 +36,6 @@ def starting_examples() -> list[Study]:
     return ready
 
 
-def fewest_scenarios(study: Study) -> int:
-    """Over all experts: with fewer different scenarios than this, no design can work."""
-    return ceil(count_terms(study) / (len(study.choices) - 1))
-
-
 def check_study(document: object, seed: int) -> StudyCheck:
     try:
         study = parse_study(document)
@@ -51,7 +45,7 @@ def check_study(document: object, seed: int) -> StudyCheck:
     return StudyCheck(
         problems=[],
         weights=count_terms(study),
-        fewest_scenarios=fewest_scenarios(study),
+        fewest_scenarios=fewest_for_weights(study),
         scenario=scenario.reshape(-1, len(study.factors)).tolist(),
         constraints=describe_constraints(study),
     )

@@ -11,7 +11,6 @@ from panelwise.database.connection import Database
 from panelwise.database.types import now, pack, unpack
 from panelwise.designs.service import load_design, survey_length
 from panelwise.errors import ConflictError, NoCredentialError, NotFoundError
-from panelwise.experts.answers import profiles_of
 from panelwise.experts.tables import Consent, Expert
 from panelwise.models.panel import shows_own_weights
 from panelwise.studies.service import get_study
@@ -19,6 +18,7 @@ from panelwise.studies.tables import StudyRow
 from panelwise.survey import schemas
 from panelwise.survey.choosing import choose, least_used_block
 from panelwise.survey.tables import Showing
+from panelwise_analysis.cases import profiles_of
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats
 from panelwise_design.cells import fold
