@@ -6,11 +6,11 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from panelwise_analysis.completions import IN_FULL, Completions
-from panelwise_analysis.contributions import Explainer
+from panelwise_analysis.assessing.completions import IN_FULL, Completions
+from panelwise_analysis.assessing.contributions import Explainer
+from panelwise_analysis.assessing.uncertainty import Summary, uncertainty_of
+from panelwise_analysis.assessing.unknowns import Averager, Unknowns
 from panelwise_analysis.model import Model
-from panelwise_analysis.uncertainty import Summary, uncertainty_of
-from panelwise_analysis.unknowns import Averager, Unknowns
 from panelwise_design import InputError, ProfileSpace
 from panelwise_design.arrays import Bools, Floats, Ints, Progress, no_progress
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from scipy.special import expit, logit, softmax, stdtrit
 
+from panelwise_analysis.assessing.contributions import colour
 from panelwise_analysis.assessor import Assessor
 from panelwise_analysis.cases import random_cases
-from panelwise_analysis.contributions import colour
 from panelwise_analysis.estimators.regret import Regret
 from panelwise_analysis.logistic import logistic_normal
 from panelwise_design import Coding, ProfileSpace

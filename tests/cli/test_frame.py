@@ -5,7 +5,7 @@ from typing import get_args
 import pytest
 
 from panelwise.cli import COMMANDS, fit
-from panelwise.cli.paths import save
+from panelwise.cli.common.paths import save
 from panelwise_analysis.options import FitOptions
 from tests.cli.commands import run
 from tests.support import ROOT, study_path

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from panelwise_analysis.assessing.completions import sample_completions
 from panelwise_analysis.bayes.basis import EffectBasis
-from panelwise_analysis.completions import sample_completions
 from panelwise_analysis.estimators.choices import sum_by
 from panelwise_analysis.estimators.estimate import saved_draws, summary, weight_row
 from panelwise_analysis.importance import importance

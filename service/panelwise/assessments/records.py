@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from panelwise.assessments.cases import CaseReader
 from panelwise.assessments.wording import Wording
+from panelwise_analysis.assessing.contributions import colour, colours
 from panelwise_analysis.assessor import Assessments, Assessor
-from panelwise_analysis.contributions import colour, colours
 from panelwise_analysis.model import Model
 from panelwise_design import InputError
 from panelwise_design.arrays import Floats

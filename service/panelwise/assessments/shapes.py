@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from panelwise_analysis.contributions import Colour
+from panelwise_analysis.assessing.contributions import Colour
 
 
 class Shape(BaseModel):

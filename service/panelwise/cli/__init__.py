@@ -11,7 +11,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from panelwise.cli.paths import check_output
+from panelwise.cli.common.paths import check_output
 
 COMMANDS = {
     "plan": "say how many experts and scenarios a study needs",

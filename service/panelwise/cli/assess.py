@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from panelwise.cli.paths import TABLES, about, add_input, add_output, load, load_table, save
-from panelwise.cli.printing import percent, print_table, say, warn
+from panelwise.cli.common.paths import TABLES, about, add_input, add_output, load, load_table, save
+from panelwise.cli.common.printing import percent, print_table, say, warn
 
 if TYPE_CHECKING:
     from panelwise.assessments.records import Record, Recorder

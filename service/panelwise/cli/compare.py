@@ -2,9 +2,9 @@
 
 import argparse
 
-from panelwise.cli.arguments import add_seed, whole_number
-from panelwise.cli.paths import TABLES, add_input, add_output, load, save, save_table
-from panelwise.cli.printing import percent, print_table, say, show_progress
+from panelwise.cli.common.arguments import add_seed, whole_number
+from panelwise.cli.common.paths import TABLES, add_input, add_output, load, save, save_table
+from panelwise.cli.common.printing import percent, print_table, say, show_progress
 from panelwise.cli.rules import add_table_arguments, case_table, save_drawing
 
 

@@ -4,10 +4,10 @@ Give the model as it was fitted and all decisions so far. Without -o nothing is 
 
 import argparse
 
-from panelwise.cli.arguments import add_codes
-from panelwise.cli.paths import add_input, add_output, load_model, load_table, save
-from panelwise.cli.printing import percent, print_table, say, warn
-from panelwise.cli.transfer_summary import print_scores
+from panelwise.cli.common.arguments import add_codes
+from panelwise.cli.common.paths import add_input, add_output, load_model, load_table, save
+from panelwise.cli.common.printing import percent, print_table, say, warn
+from panelwise.cli.summaries.transfer import print_scores
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -2,9 +2,9 @@
 
 import argparse
 
-from panelwise.cli.arguments import add_prior, add_seed, add_study, load_prior, whole_number
-from panelwise.cli.paths import TABLES, add_output, load_study, save, save_table
-from panelwise.cli.printing import print_table, say, show_progress, warn
+from panelwise.cli.common.arguments import add_prior, add_seed, add_study, load_prior, whole_number
+from panelwise.cli.common.paths import TABLES, add_output, load_study, save, save_table
+from panelwise.cli.common.printing import print_table, say, show_progress, warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.cli.design_summary import headline, print_errors, print_level_counts
+    from panelwise.cli.summaries.design import headline, print_errors, print_level_counts
     from panelwise.files.designs import design_rows
     from panelwise.files.models import write_json
     from panelwise_design.designs import make_design

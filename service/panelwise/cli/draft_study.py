@@ -2,7 +2,7 @@
 
 import argparse
 
-from panelwise.cli.paths import add_input, add_output, load_table, save
+from panelwise.cli.common.paths import add_input, add_output, load_table, save
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

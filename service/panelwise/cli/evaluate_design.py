@@ -2,7 +2,7 @@
 
 import argparse
 
-from panelwise.cli.arguments import (
+from panelwise.cli.common.arguments import (
     add_design,
     add_prior,
     add_seed,
@@ -10,8 +10,8 @@ from panelwise.cli.arguments import (
     load_design,
     load_prior,
 )
-from panelwise.cli.paths import add_output, load_study, save
-from panelwise.cli.printing import percent, say, show_progress, warn
+from panelwise.cli.common.paths import add_output, load_study, save
+from panelwise.cli.common.printing import percent, say, show_progress, warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.cli.design_summary import headline, print_errors, print_level_counts
+    from panelwise.cli.summaries.design import headline, print_errors, print_level_counts
     from panelwise.files.models import write_json
     from panelwise_design.efficiency import beside_ours
 

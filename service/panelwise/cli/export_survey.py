@@ -2,9 +2,9 @@
 
 import argparse
 
-from panelwise.cli.arguments import add_design, add_study, load_design
-from panelwise.cli.paths import add_output, load_study, save
-from panelwise.cli.printing import warn
+from panelwise.cli.common.arguments import add_design, add_study, load_design
+from panelwise.cli.common.paths import add_output, load_study, save
+from panelwise.cli.common.printing import warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -2,9 +2,15 @@
 
 import argparse
 
-from panelwise.cli.arguments import add_answers, add_seed, add_study, load_answers, whole_number
-from panelwise.cli.paths import add_input, add_output, load_model, load_study
-from panelwise.cli.printing import show_progress
+from panelwise.cli.common.arguments import (
+    add_answers,
+    add_seed,
+    add_study,
+    load_answers,
+    whole_number,
+)
+from panelwise.cli.common.paths import add_input, add_output, load_model, load_study
+from panelwise.cli.common.printing import show_progress
 
 # As in `FitOptions`, which is too slow to import for `--help`. A test keeps them equal.
 KINDS = ("logit", "mixed", "nested", "regret", "taboo", "latent")
@@ -39,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.cli.model_summary import deliver_model
+    from panelwise.cli.summaries.model import deliver_model
     from panelwise.files.answers import UNNAMED_EXPERT
     from panelwise_analysis.fitting import fit
     from panelwise_analysis.model import Note

@@ -2,10 +2,10 @@
 
 import argparse
 
-from panelwise.cli.arguments import add_answers, add_seed, add_study, load_answers
-from panelwise.cli.paths import add_output, load_study
-from panelwise.cli.printing import number, percent, print_table, say, warn
-from panelwise.cli.transfer_summary import print_case, save_result
+from panelwise.cli.common.arguments import add_answers, add_seed, add_study, load_answers
+from panelwise.cli.common.paths import add_output, load_study
+from panelwise.cli.common.printing import number, percent, print_table, say, warn
+from panelwise.cli.summaries.transfer import print_case, save_result
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -2,9 +2,16 @@
 
 import argparse
 
-from panelwise.cli.arguments import add_codes, add_design, add_group, add_study, load_design
-from panelwise.cli.paths import TABLES, add_input, add_output, load_study, load_table, save_table
-from panelwise.cli.printing import print_table, say, warn
+from panelwise.cli.common.arguments import add_codes, add_design, add_group, add_study, load_design
+from panelwise.cli.common.paths import (
+    TABLES,
+    add_input,
+    add_output,
+    load_study,
+    load_table,
+    save_table,
+)
+from panelwise.cli.common.printing import print_table, say, warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -2,8 +2,8 @@
 
 import argparse
 
-from panelwise.cli.arguments import add_study
-from panelwise.cli.paths import add_input, add_output, load_study, load_table
+from panelwise.cli.common.arguments import add_study
+from panelwise.cli.common.paths import add_input, add_output, load_study, load_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.cli.model_summary import deliver_model
+    from panelwise.cli.summaries.model import deliver_model
     from panelwise.files.weights import read_weights
     from panelwise_analysis.imported import import_model
 

@@ -2,8 +2,8 @@
 
 import argparse
 
-from panelwise.cli.installation import transaction
-from panelwise.cli.printing import print_table
+from panelwise.cli.common.installation import transaction
+from panelwise.cli.common.printing import print_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,10 +4,10 @@ careless answering. It flags, and excludes nobody."""
 import argparse
 from typing import TYPE_CHECKING
 
-from panelwise.cli.arguments import add_answers, load_answers
-from panelwise.cli.paths import add_input, add_output, load_model
-from panelwise.cli.printing import number, percent, print_table, say, warn
-from panelwise.cli.transfer_summary import print_case, save_result
+from panelwise.cli.common.arguments import add_answers, load_answers
+from panelwise.cli.common.paths import add_input, add_output, load_model
+from panelwise.cli.common.printing import number, percent, print_table, say, warn
+from panelwise.cli.summaries.transfer import print_case, save_result
 
 if TYPE_CHECKING:
     from panelwise_analysis.panel.report import OwnWeights, PanelReport

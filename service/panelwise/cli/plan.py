@@ -5,10 +5,10 @@ import argparse
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from panelwise.cli.arguments import add_codes, add_study, load_prior, whole_number
-from panelwise.cli.paths import add_input, add_output, load_model, load_study, load_table
-from panelwise.cli.printing import SIMULATED, print_table, say, warn
-from panelwise.cli.transfer_summary import save_result
+from panelwise.cli.common.arguments import add_codes, add_study, load_prior, whole_number
+from panelwise.cli.common.paths import add_input, add_output, load_model, load_study, load_table
+from panelwise.cli.common.printing import SIMULATED, print_table, say, warn
+from panelwise.cli.summaries.transfer import save_result
 
 if TYPE_CHECKING:
     from panelwise_analysis.planning import Forecast, Needed, Plan, Precision

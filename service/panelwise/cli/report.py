@@ -2,7 +2,7 @@
 
 import argparse
 
-from panelwise.cli.paths import add_input, add_output, load_model, save
+from panelwise.cli.common.paths import add_input, add_output, load_model, save
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.cli.printing import say
+    from panelwise.cli.common.printing import say
     from panelwise.reports.card import model_card
     from panelwise.reports.content import Facts, Paragraph
     from panelwise.reports.formats import report_file

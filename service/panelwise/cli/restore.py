@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from panelwise.cli.paths import add_input
+from panelwise.cli.common.paths import add_input
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

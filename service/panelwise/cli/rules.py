@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from panelwise.cli.arguments import add_seed, whole_number
-from panelwise.cli.paths import about, add_input, add_output, load, save
-from panelwise.cli.printing import show_progress, warn
+from panelwise.cli.common.arguments import add_seed, whole_number
+from panelwise.cli.common.paths import about, add_input, add_output, load, save
+from panelwise.cli.common.printing import show_progress, warn
 
 if TYPE_CHECKING:
     from panelwise.charts.drawing import Drawing
@@ -111,7 +111,7 @@ def run(args: argparse.Namespace) -> None:
     if args.title:
         rule = validated(Rule, {**dict(rule), "title": args.title})
     if args.output is None:
-        from panelwise.cli.rule_summary import print_rule
+        from panelwise.cli.summaries.rule import print_rule
 
         print_rule(rule)
     elif args.output.suffix.lower() == ".json":

@@ -2,10 +2,10 @@
 
 import argparse
 
-from panelwise.cli.arguments import add_answers, load_answers
-from panelwise.cli.paths import add_input, add_output, load_model, load_study
-from panelwise.cli.printing import say, warn
-from panelwise.cli.transfer_summary import print_scores, save_result
+from panelwise.cli.common.arguments import add_answers, load_answers
+from panelwise.cli.common.paths import add_input, add_output, load_model, load_study
+from panelwise.cli.common.printing import say, warn
+from panelwise.cli.summaries.transfer import print_scores, save_result
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from panelwise.cli.arguments import whole_number
+from panelwise.cli.common.arguments import whole_number
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

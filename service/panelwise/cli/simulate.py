@@ -2,9 +2,22 @@
 
 import argparse
 
-from panelwise.cli.arguments import add_design, add_seed, add_study, load_design, whole_number
-from panelwise.cli.paths import TABLES, add_input, add_output, load_study, load_table, save_table
-from panelwise.cli.printing import say
+from panelwise.cli.common.arguments import (
+    add_design,
+    add_seed,
+    add_study,
+    load_design,
+    whole_number,
+)
+from panelwise.cli.common.paths import (
+    TABLES,
+    add_input,
+    add_output,
+    load_study,
+    load_table,
+    save_table,
+)
+from panelwise.cli.common.printing import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -2,9 +2,9 @@
 
 import argparse
 
-from panelwise.cli.arguments import add_answers, add_seed, add_study, load_answers
-from panelwise.cli.paths import add_output, load_study, save
-from panelwise.cli.printing import SIMULATED, number, say, show_progress, warn
+from panelwise.cli.common.arguments import add_answers, add_seed, add_study, load_answers
+from panelwise.cli.common.paths import add_output, load_study, save
+from panelwise.cli.common.printing import SIMULATED, number, say, show_progress, warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -2,7 +2,7 @@
 
 import argparse
 
-from panelwise.cli.installation import transaction
+from panelwise.cli.common.installation import transaction
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from panelwise_analysis.completions import IN_FULL, Completions, spaced
+from panelwise_analysis.assessing.completions import IN_FULL, Completions, spaced
+from panelwise_analysis.assessing.uncertainty import Summary, Uncertainty
 from panelwise_analysis.logistic import expit, logit
 from panelwise_analysis.population import Population
-from panelwise_analysis.uncertainty import Summary, Uncertainty
 from panelwise_design.arrays import Bools, Floats, Ints
 
 _TRIED = 256

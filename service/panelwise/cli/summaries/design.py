@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from panelwise.cli.printing import number, print_table, say
+from panelwise.cli.common.printing import number, print_table, say
 from panelwise_design.evaluation import DesignReport
 
 PRIORS = {

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from panelwise.cli.paths import save
-from panelwise.cli.printing import number, percent, print_table, say
+from panelwise.cli.common.paths import save
+from panelwise.cli.common.printing import number, percent, print_table, say
 
 if TYPE_CHECKING:
     from pydantic import BaseModel

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from panelwise.cli.paths import save
-from panelwise.cli.printing import SIMULATED, number, percent, print_table, say, warn
+from panelwise.cli.common.paths import save
+from panelwise.cli.common.printing import SIMULATED, number, percent, print_table, say, warn
 from panelwise.files.models import write_model
 from panelwise_analysis.model import Model, Weight
 

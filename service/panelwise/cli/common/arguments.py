@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from panelwise.cli.paths import add_input, load_table
+from panelwise.cli.common.paths import add_input, load_table
 
 if TYPE_CHECKING:
     from panelwise.files.designs import NumberedDesign

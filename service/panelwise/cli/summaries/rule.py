@@ -1,6 +1,6 @@
 """A rule and its figures, for a person at the terminal."""
 
-from panelwise.cli.printing import percent, print_table, say
+from panelwise.cli.common.printing import percent, print_table, say
 from panelwise.rules import views
 from panelwise.rules.totals import chance_heading, total_rows
 from panelwise.rules.words import Wording, method_name, scope, words

@@ -1,0 +1,1 @@
+"""The parts of `assessor.Assessor`: intervals, contributions and unknown factors."""

@@ -1,0 +1,1 @@
+"""What commands share: options, files, the database and plain text."""
