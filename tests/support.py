@@ -1,8 +1,9 @@
-"""Reference studies, public data, and the rule for skipping."""
+"""Reference studies, public data, the manual's examples, and the rule for skipping."""
 
 import csv
 import json
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,13 @@ def need(available, reason):
     """Skip where something outside the project is absent; in CI that is a failure."""
     if not available:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def shown(page, language):
+    """The one example in this language on a page of the manual."""
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    [block] = re.findall(f"```{language}\n(.*?)```", text, re.DOTALL)
+    return block
 
 
 def study_path(name):

@@ -16,13 +16,7 @@ from tests import drills
 from tests.installation import Api, Server, new_key
 from tests.postgres import free_port
 from tests.service.conftest import PASSWORD
-from tests.support import EXAMPLES, ROOT, need
-
-
-def shown(page, language):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    [block] = re.findall(f"```{language}\n(.*?)```", text, re.DOTALL)
-    return block
+from tests.support import EXAMPLES, ROOT, need, shown
 
 
 def test_every_setting_is_documented():

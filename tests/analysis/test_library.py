@@ -1,0 +1,37 @@
+import subprocess
+import sys
+
+import pytest
+
+import panelwise_analysis
+import panelwise_design
+from tests.support import ROOT, shown
+
+
+def test_the_manuals_example_recovers_what_its_panel_would_say():
+    made = {}
+    exec(shown("library.md", "python"), made)
+    assessed, truth = made["assessed"], made["panel"].share(made["cases"][:1])
+    assert made["model"].simulated
+    assert made["model"].terms == ["constant", "age", "fever=Yes", "support=Some", "support=Full"]
+    assert assessed.low[0] < truth[0] < assessed.high[0]
+    assert assessed.high[1] < 0.5 < assessed.low[0]
+
+
+@pytest.mark.parametrize("package", [panelwise_design, panelwise_analysis])
+def test_every_public_name_is_there_and_in_the_manual(package):
+    page = (ROOT / "docs/library.md").read_text(encoding="utf-8")
+    for name in package.__all__:
+        assert getattr(package, name).__name__ == name
+        assert f"`{name}`" in page
+    assert not hasattr(package, "absent")
+
+
+def test_the_assessor_loads_neither_the_search_nor_the_fits():
+    script = (
+        "import sys; from panelwise_analysis import Assessor\n"
+        "heavy = {'scipy', 'panelwise_design.designs', 'panelwise_analysis.fitting'}\n"
+        "sys.exit(sorted(heavy & set(sys.modules)) or 0)"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
