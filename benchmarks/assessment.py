@@ -1,6 +1,5 @@
 """The CPU time and memory of assessing cases: `python -m benchmarks.assessment`."""
 
-import time
 import tracemalloc
 
 import numpy as np
@@ -8,6 +7,7 @@ import orjson
 from threadpoolctl import threadpool_limits
 
 from benchmarks.tables import print_table
+from benchmarks.timing import timed
 from panelwise.assessments.cases import case_of
 from panelwise.assessments.records import Recorder
 from panelwise_analysis.cases import random_cases
@@ -19,14 +19,13 @@ from tests.support import load_study
 
 
 def seconds(work, repeats=1):
-    """The lesser of two runs."""
-    runs = []
-    for _ in range(2):
-        start = time.process_time()
+    """The lesser of two runs. The clock is read once for all repeats, since one may take 50 µs."""
+
+    def run():
         for _ in range(repeats):
             work()
-        runs.append((time.process_time() - start) / repeats)
-    return min(runs)
+
+    return min(timed(run, 2)[1]) / repeats
 
 
 def row(name, model):

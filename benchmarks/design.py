@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.tables import print_header, print_row
 from panelwise_design import ProfileSpace, Weights
 from panelwise_design.designs import make_design
 from panelwise_design.priors import default_prior
@@ -44,16 +45,6 @@ from benchmarks.design import spread_prior
 {}
 print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
 """
-
-
-def table(*header):
-    print()
-    row(*header)
-    print("|---" * len(header) + "|")
-
-
-def row(*cells):
-    print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
 def spread_prior(study, se=0.2):
@@ -88,16 +79,20 @@ def alone(code):
 
 
 def reference(seeds):
-    table("Study", "Scenarios", "Prior", "To beat", "Mean", f"Worst of {seeds} seeds", "Search")
+    print_header(
+        "Study", "Scenarios", "Prior", "To beat", "Mean", f"Worst of {seeds} seeds", "Search"
+    )
     for name, scenarios, prior, target in REFERENCE:
         study = load_study(name)
         errors, seconds = ours(study, scenarios, prior and load_weights(prior, study), seeds)
         figures = f"{errors.mean():.4f}", f"{errors.max():.4f}", f"{seconds:.2f} s"
-        row(f"`{name}`", scenarios, f"`{prior}`" if prior else "none", f"{target:.4f}", *figures)
+        print_row(
+            f"`{name}`", scenarios, f"`{prior}`" if prior else "none", f"{target:.4f}", *figures
+        )
 
 
 def beside_pyoptex(python):
-    table(
+    print_header(
         "Levels",
         "Scenarios",
         "D-error",
@@ -118,11 +113,11 @@ def beside_pyoptex(python):
         shape = " ".join(f"{n}^{counts.count(n)}" for n in sorted(set(counts)))
         both = f"{errors[0]:.4f}", f"{d_error(study, np.array(peer['rows'])):.4f}"
         times = (f"{t:.2f} s" for t in (seconds, peer["seconds"], whole, peer_whole))
-        row(shape + (" (NEC)" if counts is nec else ""), scenarios, *both, *times)
+        print_row(shape + (" (NEC)" if counts is nec else ""), scenarios, *both, *times)
 
 
 def other_studies():
-    table("Study", "Scenarios", "D-error", "Best of 100 random designs", "Search")
+    print_header("Study", "Scenarios", "D-error", "Best of 100 random designs", "Search")
     named = grid_study([3, 3, 2, 4, 5], direction="lowers", options=["A", "B", "C"], opt_out="No")
     pairs = grid_study([3] * 9, direction="raises", options=2)
     rules = [f"f{f} == 0 and f{f + 1} == 2" for f in range(11)]
@@ -141,18 +136,18 @@ def other_studies():
             )
             for _ in range(100)
         )
-        row(label, scenarios, f"{errors[0]:.4g}", f"{chance:.4g}", f"{seconds:.2f} s")
+        print_row(label, scenarios, f"{errors[0]:.4g}", f"{chance:.4g}", f"{seconds:.2f} s")
 
 
 def large():
-    table("40 factors of 3 levels, 200 scenarios", "New process", "Peak memory")
+    print_header("40 factors of 3 levels, 200 scenarios", "New process", "Peak memory")
     for label, study, prior in [
         ("No prior", "grid_study([3] * 40)", "None"),
         ("Bayesian prior", "grid_study([3] * 40, direction='raises')", "spread_prior(study)"),
         ("Three options", "grid_study([3] * 40, direction='raises', options=3)", "None"),
     ]:
         seconds, megabytes = alone(f"study = {study}; make_design(study, 200, prior={prior})")
-        row(label, f"{seconds:.1f} s", f"{megabytes:.0f} MB")
+        print_row(label, f"{seconds:.1f} s", f"{megabytes:.0f} MB")
 
 
 def main():

@@ -19,18 +19,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.tables import print_table
+from benchmarks.timing import timed
 
 PANEL_MEAN, PANEL_SD = np.array([1.0, -0.8, 0.6, -0.5, 0.4, 0.3]), 0.5
 DRAWS = 500
 
 
-def timed(work, repeats=5):
-    """The result, and the median CPU seconds."""
-    seconds = []
-    for _ in range(repeats):
-        start = time.process_time()
-        result = work()
-        seconds.append(time.process_time() - start)
+def median_time(work, repeats=5):
+    result, seconds = timed(work, repeats)
     return result, float(np.median(seconds))
 
 
@@ -57,7 +53,7 @@ def in_r(rscript, model, study, answers):
 def against_r(label, kind, study, answers, rscript):
     from tests.analysis.answer_sets import column, fitted
 
-    model, ours = timed(lambda: fitted(study, answers, kind))
+    model, ours = median_time(lambda: fitted(study, answers, kind))
     theirs, log_likelihood, estimates = in_r(
         rscript, "glmer" if kind == "mixed" else "mlogit", study, answers
     )
@@ -138,7 +134,7 @@ def run_alone(name):
     data, work = panel_data(), {"Panelwise": panel_by_panelwise, "xlogit": panel_by_xlogit}[name]
     work(*data)
     first = time.process_time()
-    (log_likelihood, estimates), seconds = timed(lambda: work(*data), repeats=3)
+    (log_likelihood, estimates), seconds = median_time(lambda: work(*data), repeats=3)
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(json.dumps([seconds, first, megabytes, log_likelihood, estimates.tolist()]))
 
@@ -174,7 +170,7 @@ def clusters(arguments):
         "15 × 1,000, all different": own_scenarios(15, 1000),
     }
     rows = (
-        [label, f"{timed(lambda given=answers: fitted(nec_study(), given), 3)[1]:.2f}"]
+        [label, f"{median_time(lambda given=answers: fitted(nec_study(), given), 3)[1]:.2f}"]
         for label, answers in panels.items()
     )
     print_table(["Answers", "Whole `ml` fit (s)"], rows)

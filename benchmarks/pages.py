@@ -2,12 +2,12 @@
 
 import statistics
 import tempfile
-import time
 
 from fastapi.testclient import TestClient
 from sqlalchemy import select
 
 from benchmarks.tables import print_table
+from benchmarks.timing import timed
 from panelwise.jobs.runner import run_job
 from panelwise.jobs.tables import Job
 from panelwise.settings import Settings
@@ -40,7 +40,7 @@ def main():
             }
             print_table(
                 ["Page", "First request", "Median of later ones"],
-                ([name, *timed(api, address)] for name, address in addresses.items()),
+                ([name, *first_and_later(api, address)] for name, address in addresses.items()),
             )
 
 
@@ -50,13 +50,12 @@ def run_queued(database):
     run_job(database, job)
 
 
-def timed(api, address):
-    times = []
-    for _ in range(1 + REPEATS):
-        start = time.process_time()
+def first_and_later(api, address):
+    def request():
         api.client.get(address, headers=bearer(api.key)).raise_for_status()
-        times.append(time.process_time() - start)
-    return [f"{1000 * seconds:.0f} ms" for seconds in (times[0], statistics.median(times[1:]))]
+
+    first, *later = timed(request, 1 + REPEATS)[1]
+    return [f"{1000 * seconds:.0f} ms" for seconds in (first, statistics.median(later))]
 
 
 if __name__ == "__main__":

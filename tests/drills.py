@@ -16,10 +16,8 @@ from panelwise.database.connection import Database
 from panelwise.experts.tables import Expert
 from panelwise.jobs.tables import Job
 from panelwise.survey.tables import Showing
-from tests.installation import COMMAND, SMALL, Api, Server, bearer, nec_weights, new_key
+from tests.installation import CASE, COMMAND, SMALL, Api, Server, bearer, nec_weights, new_key
 from tests.support import study_document
-
-CASE = {"age": 70, "fever": "Yes", "support": "None"}
 
 
 def until(condition, seconds=120):

@@ -13,7 +13,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.errors import FailureGroup
 from schemathesis.specs.openapi import checks
 
-from tests.installation import SMALL, bearer, simulated_table
+from tests.installation import PASSWORD, SMALL, bearer, simulated_table
 
 CHECKS = [
     not_a_server_error,
@@ -27,7 +27,6 @@ STUDY = SMALL | {
     "patients": {"everyone": True},
 }
 CASE = {"age": 72, "fever": "Yes"}
-PASSWORD = "a long enough password"
 WARD = "/studies/ward"
 
 # Calls that take away what others need come last, in this order.

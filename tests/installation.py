@@ -32,6 +32,8 @@ SMALL = {
     ],
 }
 SMALL_WEIGHTS = np.array([-3.0, 0.05, 1.2, -0.6, -1.2])
+CASE = {"age": 70, "fever": "Yes", "support": "None"}
+PASSWORD = "a long enough password"
 
 
 @pytest.fixture(scope="session")

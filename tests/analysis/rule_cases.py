@@ -4,9 +4,15 @@ import numpy as np
 
 from panelwise.files.tables import read_table
 from panelwise.rules.case_reading import read_case_table
+from panelwise_analysis.imported import import_model
 from panelwise_analysis.rules.cases import Cases
 from panelwise_design import Factor
-from tests.support import SHARED_DATA, shared_data
+from tests.support import SHARED_DATA, load_study, load_weights, shared_data
+
+
+def published_nec():
+    study = load_study("nec")
+    return import_model(study, load_weights("nec-weights", study))
 
 
 def number_cases(values, outcome, classes=("no", "yes")):

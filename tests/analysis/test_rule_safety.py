@@ -10,7 +10,6 @@ from panelwise.rules.pictures import picture
 from panelwise.rules.records import decide_cases, result_columns
 from panelwise.rules.views import card_html, exit_rows, figures, rule_context
 from panelwise.rules.words import cautions, words
-from panelwise_analysis.imported import import_model
 from panelwise_analysis.rules import by_hand
 from panelwise_analysis.rules.cases import Cases
 from panelwise_analysis.rules.conditions import at_least
@@ -19,14 +18,12 @@ from panelwise_analysis.rules.mimicking import panel_cases, rule_from_model
 from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.rule import cue_uses, exits
 from panelwise_design import InputError
-from tests.analysis.rule_cases import shared_table, ward_cases, ward_csv
-from tests.support import load_study, load_weights
+from tests.analysis.rule_cases import published_nec, shared_table, ward_cases, ward_csv
 
 
 @pytest.fixture(scope="module")
 def nec():
-    study = load_study("nec")
-    return import_model(study, load_weights("nec-weights", study))
+    return published_nec()
 
 
 @pytest.fixture(scope="module")

@@ -26,14 +26,13 @@ from panelwise_analysis.rules.options import METHODS, RuleOptions
 from panelwise_analysis.rules.performance import auc, rate
 from panelwise_analysis.rules.rule import exits
 from panelwise_design import InputError, Weights
-from tests.analysis.rule_cases import number_cases, shared_table, ward_cases
-from tests.support import load_study, load_weights, make_study, shared_data
+from tests.analysis.rule_cases import number_cases, published_nec, shared_table, ward_cases
+from tests.support import make_study, shared_data
 
 
 @pytest.fixture(scope="module")
 def nec():
-    study = load_study("nec")
-    return import_model(study, load_weights("nec-weights", study))
+    return published_nec()
 
 
 @pytest.fixture(scope="module")

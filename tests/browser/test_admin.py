@@ -1,9 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.checks import check_accessible, press
-from tests.installation import SMALL_WEIGHTS, simulated_table
-
-PASSWORD = "a long enough password"
+from tests.installation import PASSWORD, SMALL_WEIGHTS, simulated_table
 
 
 def upload(page, label, name, content):

@@ -7,9 +7,7 @@ from panelwise.jobs.runner import run_job
 from panelwise.jobs.tables import Job
 from panelwise.settings import Settings
 from panelwise.web.app import create_app
-from tests.installation import Api, new_key
-
-PASSWORD = "a long enough password"
+from tests.installation import PASSWORD, Api, new_key
 
 
 @pytest.fixture(scope="session")

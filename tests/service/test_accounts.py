@@ -7,8 +7,7 @@ from panelwise.accounts import users
 from panelwise.accounts.tables import SignIn
 from panelwise.database.schema import metadata
 from panelwise.database.types import now
-from tests.installation import SMALL, Api
-from tests.service.conftest import PASSWORD
+from tests.installation import PASSWORD, SMALL, Api
 
 
 @pytest.fixture

@@ -13,9 +13,8 @@ import pytest
 
 from panelwise.settings import Settings
 from tests import drills
-from tests.installation import Api, Server, new_key
+from tests.installation import PASSWORD, Api, Server, new_key
 from tests.postgres import free_port
-from tests.service.conftest import PASSWORD
 from tests.support import EXAMPLES, ROOT, need, shown
 
 

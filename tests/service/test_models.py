@@ -4,9 +4,8 @@ from panelwise.files.answers import read_answers
 from panelwise.files.tables import read_table
 from panelwise_analysis.fitting import fit
 from panelwise_design import parse_study
-from tests.installation import SMALL
+from tests.installation import CASE, SMALL
 
-CASE = {"age": 70, "fever": "Yes", "support": "None"}
 PATH = "/studies/ward/models"
 
 
