@@ -51,6 +51,16 @@ def test_the_test_of_groups_holds_its_size_with_five_experts_each():
     assert 0.01 <= np.mean(rejected) <= 0.08
 
 
+def test_a_small_group_that_is_only_more_varied_is_not_taken_for_a_different_one(monkeypatch):
+    monkeypatch.setattr("panelwise_analysis.transfer.permutation.DEALS", 200)
+    working = WorkingLogit(EffectBasis(SMALL), two_groups(SMALL, SMALL_WEIGHTS, (25, 5), 12, 0))
+    group, rng, rejected = np.repeat([0, 1], [25, 5]), np.random.default_rng(0), []
+    for seed in range(2000):
+        working.scores = rng.normal(size=(30, 4)) * (1 + group[:, None])
+        rejected.append(permutation_tests(working, group, seed).leniency <= 0.05)
+    assert 0.04 <= np.mean(rejected) <= 0.055
+
+
 def test_a_difference_is_found_in_its_factor_and_shown_on_cases():
     deaf = np.where(np.isin(np.arange(22), [19, 20]), 0, WEIGHTS)
     found = compare_groups(STUDY, two_groups(STUDY, WEIGHTS, (15, 15), 60, 0, deaf, constant=0.13))

@@ -1,7 +1,9 @@
 """Test whether groups of experts differ, by dealing the experts out among the groups again.
 
 If the groups are alike every deal is as likely as the real one, so the test holds its size with
-any number of experts, answers and weights.
+any number of experts, answers and weights. A small group that is merely more varied would still
+be flagged too often, so the deals are scored again with each group keeping its own spread, and
+the larger p-value counts.
 """
 
 from dataclasses import dataclass
@@ -9,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from panelwise_analysis.panel.working import WorkingLogit
-from panelwise_design.arrays import Floats, Ints
+from panelwise_design.arrays import Bools, Floats, Ints
 
 DEALS = 2000
 _AT_ONCE = 200
@@ -32,19 +34,33 @@ def permutation_tests(working: WorkingLogit, group: Ints, seed: int) -> GroupTes
     others = np.ones(len(basis.blocks), dtype=bool)
     if basis.leniency is not None:
         others[basis.block_of[basis.leniency]] = False
-    statistics = np.vstack(
-        [_welch(own, deals[at : at + _AT_ONCE], parts) for at in range(0, DEALS, _AT_ONCE)]
-    )
-    p = np.apply_along_axis(_as_extreme, 0, statistics)
-    smallest = p[:, :-1].min(axis=1)
-    # The least of three tests finds a shift of leniency, of all weights a little, or of one a lot.
-    least = np.column_stack([p[:, :-1][:, ~others], p[:, -1], _as_extreme(-smallest)]).min(axis=1)
+    plain = _welch(own, deals, parts, np.ones((1, own.shape[1])))
+    levelled, spread = _levelled(own, group, parts)
+    varied = np.vstack([plain[:1], _welch(levelled, deals[1:], parts, spread)])
+    p, p_varied = (np.apply_along_axis(_as_extreme, 0, each) for each in (plain, varied))
+    larger = np.maximum(p[0], p_varied[0])
     return GroupTests(
-        overall=float(_as_extreme(-least)[0]),
-        leniency=None if others.all() else float(p[0, :-1][~others][0]),
-        weights=float(p[0, -1]),
-        blocks=(smallest[:, None] <= p[0, :-1]).mean(axis=0),
+        overall=max(_overall(p, others), _overall(p_varied, others)),
+        leniency=None if others.all() else float(larger[:-1][~others][0]),
+        weights=float(larger[-1]),
+        blocks=(p[:, :-1].min(axis=1)[:, None] <= p[0, :-1]).mean(axis=0),
     )
+
+
+def _overall(p: Floats, others: Bools) -> float:
+    """The least of three tests finds a shift of leniency, of all weights a little, or one a lot."""
+    smallest = p[:, :-1].min(axis=1)
+    least = np.column_stack([p[:, :-1][:, ~others], p[:, -1], _as_extreme(-smallest)]).min(axis=1)
+    return float(_as_extreme(-least)[0])
+
+
+def _levelled(own: Floats, group: Ints, parts: Floats) -> tuple[Floats, Floats]:
+    """Pulls without their group's mean and spread, and that (G, 2K) spread, part by part."""
+    member = np.eye(group.max() + 1)[group].T
+    size = member.sum(axis=1, keepdims=True)
+    residuals = (own - (member @ own / size)[group]) * np.sqrt(size / (size - 1))[group]
+    spread = np.sqrt(member @ residuals**2 / size @ parts @ parts.T)
+    return residuals / np.maximum(spread[group], 1e-9), spread
 
 
 def _pulls(working: WorkingLogit) -> tuple[Floats, Floats]:
@@ -71,16 +87,19 @@ def _pulls(working: WorkingLogit) -> tuple[Floats, Floats]:
     return np.where(size > 1e-12, pulls / np.maximum(size, 1e-12), 0.0), parts
 
 
-def _welch(own: Floats, deals: Ints, parts: Floats) -> Floats:
+def _welch(own: Floats, deals: Ints, parts: Floats, spread: Floats) -> Floats:
     """(deals, parts) how far the groups' means lie apart, over each part's marked columns.
 
     Each group counts by its own variance, so that a small, more varied group is not taken for a
-    different one.
+    different one. A group's (G, 2K) `spread` multiplies whatever it is dealt.
     """
+    if len(deals) > _AT_ONCE:
+        pieces = np.split(deals, range(_AT_ONCE, len(deals), _AT_ONCE))
+        return np.vstack([_welch(own, piece, parts, spread) for piece in pieces])
     member = (deals[:, None] == np.arange(deals.max() + 1)[:, None]).astype(float)
     size = member.sum(axis=2, keepdims=True)
-    mean = member @ own / size
-    scatter = (member @ own**2 - size * mean**2) @ parts
+    mean = member @ own / size * spread
+    scatter = (member @ own**2 * spread**2 - size * mean**2) @ parts
     weight = size * (size - 1) / (scatter / parts.sum(axis=0) + 1e-9)
     centre = weight.swapaxes(1, 2) @ mean / weight.sum(axis=1)[..., None]
     apart = (weight * (mean**2 @ parts)).sum(axis=1)
