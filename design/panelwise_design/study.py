@@ -123,6 +123,11 @@ class Study(StudyPart):
         return tuple(factor.id for factor in self.factors)
 
     @property
+    def factor_names(self) -> dict[str, str]:
+        """What people read, by each factor's id."""
+        return {factor.id: factor.name for factor in self.factors}
+
+    @property
     def scenario_shape(self) -> tuple[int, ...]:
         """(F,), or (J, F) in a pick-one study."""
         options = (len(self.option_names),) if self.pick_one else ()

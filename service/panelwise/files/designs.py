@@ -13,7 +13,7 @@ from panelwise.files.labels import natural_order, read_labels
 from panelwise.files.tables import Table
 from panelwise.files.wide_designs import is_wide, read_wide_values
 from panelwise_design import InputError, Study, limits
-from panelwise_design.arrays import Floats, Ints
+from panelwise_design.arrays import Ints
 from panelwise_design.designs import Design
 
 _SCENARIO = ("scenario", "choice situation", "choice set", "set")
@@ -71,18 +71,11 @@ def read_design(study: Study, table: Table) -> NumberedDesign:
     else:
         order = np.lexsort([_ranks(names)[scenario], block] if named is not None else [rows])
         numbers = list(range(1, len(rows) + 1))
-    return NumberedDesign(Design(_levels(study, values[order]), block[order]), tuple(numbers))
+    return NumberedDesign(Design(study.levels(values[order]), block[order]), tuple(numbers))
 
 
 def _ranks(labels: tuple[str, ...]) -> Ints:
     return np.argsort(sorted(range(len(labels)), key=lambda i: natural_order(labels[i])))
-
-
-def _levels(study: Study, values: Floats) -> Ints:
-    matches = [
-        values[..., f, None] == factor.level_values for f, factor in enumerate(study.factors)
-    ]
-    return np.stack([match.argmax(axis=-1) for match in matches], axis=-1)
 
 
 def design_rows(study: Study, design: Design) -> tuple[list[str], list[tuple[object, ...]]]:

@@ -114,7 +114,7 @@ def share_figures(model: Model) -> list[Figure]:
 
 
 def linearity_tables(model: Model) -> list[Block]:
-    names = {factor.id: factor.name for factor in model.study.factors}
+    names = model.study.factor_names
     rows = [
         (
             names[row.factor],
@@ -140,7 +140,7 @@ def bayes_blocks(model: Model) -> list[Block]:
     )
     blocks: list[Block] = [Paragraph(text) for text in (*bayes.priors, convergence)]
     if bayes.borrowed:
-        names = {factor.id: factor.name for factor in model.study.factors}
+        names = model.study.factor_names
         rows = [(names.get(id_, id_), percent(chance)) for id_, chance in bayes.borrowed.items()]
         columns = ["Factor", "Probability that it is weighed as in the other study"]
         blocks.append(Table("What was carried over", columns, rows, (1,)))

@@ -128,7 +128,7 @@ def _estimation(model: Model, grouped_by: str | None) -> Iterator[str]:
             f"{counted(fit.scenarios, 'distinct scenario')}. We estimated {_kind(model)}, {how}."
         )
     if study.interactions:
-        names = {factor.id: factor.name for factor in study.factors}
+        names = study.factor_names
         pairs = [f"{names[a]} × {names[b]}" for a, b in study.interactions]
         yield f"It included {counted(len(pairs), 'interaction')}: {listed(pairs)}."
     if model.bayes:

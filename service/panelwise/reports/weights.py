@@ -22,7 +22,7 @@ _ROWS_ON_A_PAGE = 60
 
 def ranked(model: Model) -> list[Estimate]:
     """Each factor's importance, the largest first."""
-    names = {factor.id: factor.name for factor in model.study.factors}
+    names = model.study.factor_names
     rows = [Estimate(names[i.factor], i.share, i.low, i.high) for i in model.importance]
     return sorted(rows, key=lambda row: -row.value)
 

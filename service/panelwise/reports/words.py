@@ -105,7 +105,7 @@ def choice_names(study: Study) -> list[str]:
 
 
 def change_text(study: Study, change: "Change") -> str:
-    names = [study.factors[study.factor_ids.index(id_)].name for id_ in change.factors]
+    names = [study.factor_names[id_] for id_ in change.factors]
     if change.coding is None:
         return f"Let {listed(names)} interact"
     return f"Give {names[0]} {'a curve' if change.coding == 'quadratic' else CODINGS['levels']}"

@@ -67,7 +67,7 @@ def _conditions(node: ast.expr, study: Study) -> Iterator[Condition | None]:
 def _words(node: ast.expr, study: Study, within: str = "") -> str:
     def side(part: ast.expr) -> str:
         if own := _factor(part, study):
-            return study.factors[study.factor_ids.index(own)].name
+            return study.factor_names[own]
         return ", ".join(_levels(part))
 
     if isinstance(node, ast.UnaryOp):

@@ -35,7 +35,7 @@ def _print_model(model: Model) -> None:
     if model.ml:
         say(f"Weights of the population, by {model.ml.estimator}, without priors")
         _print_weights(model.ml.weights)
-    names = {factor.id: factor.name for factor in model.study.factors}
+    names = model.study.factor_names
     print_table(
         ["factor", "importance", "low", "high"],
         (
