@@ -1,20 +1,18 @@
 """Cases are neither stored nor logged."""
 
-from collections.abc import Callable, Coroutine
 from typing import Any
 
 import numpy as np
 import orjson
 from anyio import to_thread
 from fastapi import APIRouter, Request, Response
-from fastapi.routing import APIRoute
 from pydantic import Field
 
 from panelwise.assessments.cases import case_schema
 from panelwise.assessments.published import load_published, published
 from panelwise.assessments.shapes import AssessmentRecord
 from panelwise.schemas import MOST_CASES, Body, View, example
-from panelwise.web.access import Clinician, assessor
+from panelwise.web.access import Clinician
 from panelwise.web.batches import batch_reply, json_reply, parsed, takes_batch, takes_json
 from panelwise.web.context import Db, database_of
 
@@ -42,37 +40,18 @@ class Assessments(View):
     assessments: list[AssessmentRecord]
 
 
-class _Direct(APIRoute):
-    """Calls `assess` with what its signature asks for, without the framework working that out."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        async def handle(request: Request) -> Response:
-            return await assess(request.path_params["study"], request, await assessor(request))
-
-        return handle
-
-
 # These routes read and write their own JSON: the framework's way costs more than the assessment.
+@router.post("/assessments", response_model=Assessment, **takes_json(OneCase))
 async def assess(study: str, request: Request, caller: Clinician) -> Response:
     model = await published(database_of(request), study)
     recorder = model.recorder
     values = recorder.reader.one(parsed(OneCase, await request.body()).case)
     # A known yes/no case takes less time than the hop to a thread. Others can take seconds.
     if values.ndim == 2 and not np.isnan(values).any():
-        assessed = recorder.assessor.assess(values)
+        record = await model.together.assess(values)
     else:
-        assessed = await to_thread.run_sync(recorder.in_time, values)
-    return json_reply(orjson.dumps(next(recorder.records(assessed)) | {"model": model.id}))
-
-
-router.add_api_route(
-    "/assessments",
-    assess,
-    methods=["POST"],
-    response_model=Assessment,
-    route_class_override=_Direct,
-    **takes_json(OneCase),
-)
+        record = next(recorder.records(await to_thread.run_sync(recorder.in_time, values)))
+    return json_reply(orjson.dumps(record | {"model": model.id}))
 
 
 @router.post("/assessments/batch", response_model=Assessments, **takes_batch(ManyCases))

@@ -7,6 +7,7 @@ from functools import lru_cache
 import orjson
 
 from panelwise.assessments.records import Recorder
+from panelwise.assessments.together import Together
 from panelwise.database.connection import Database
 from panelwise.models.service import load_model
 from panelwise.studies.service import get_study, published_id
@@ -20,6 +21,7 @@ class Published:
     id: str
     model: Model
     recorder: Recorder
+    together: Together
 
 
 def load_published(database: Database, study_id: str) -> Published:
@@ -42,4 +44,5 @@ def _prepared(database: Database, study_id: str, model_id: str, wording: bytes) 
     """A model never changes, but the wording in which it is shown can."""
     with database.read() as session:
         model = load_model(session, get_study(session, study_id), model_id)
-    return Published(model_id, model, Recorder(model))
+    recorder = Recorder(model)
+    return Published(model_id, model, recorder, Together(recorder))

@@ -11,6 +11,7 @@ from fastapi.staticfiles import StaticFiles
 from sqlalchemy import select
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
+from panelwise.assessments.shortcut import Shortcut
 from panelwise.cds.access import OpenToBrowsers
 from panelwise.database.schema import open_database
 from panelwise.settings import Settings
@@ -81,8 +82,11 @@ def create_app(settings: Settings) -> FastAPI:
         version=version("panelwise"),
         redoc_url=None,
         lifespan=lifespan,
+        # Traces and logs of failed requests could carry a case or an answer to a collector.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.settings, app.state.database = settings, database
+    app.add_middleware(Shortcut)
     # Inside the gate, which words its refusal.
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=BODY_BYTES)
     app.add_middleware(OpenToBrowsers)

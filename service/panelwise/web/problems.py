@@ -71,10 +71,10 @@ def _encodable(text: str) -> str:
 
 def handle_errors(app: FastAPI) -> None:
     for kind in (InputError, RequestValidationError, HTTPException, *UNAVAILABLE, Exception):
-        app.add_exception_handler(kind, _reply)
+        app.add_exception_handler(kind, reply_to)
 
 
-async def _reply(request: Request, error: Exception) -> Response:
+async def reply_to(request: Request, error: Exception) -> Response:
     problems: Iterable[Problem] = ()
     headers = None
     if isinstance(error, RequestValidationError):
