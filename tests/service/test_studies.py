@@ -89,3 +89,8 @@ def test_lists_are_paged(api):
         api.post("/studies", SMALL | {"id": f"s{n}"})
     page = api.get("/studies", params={"limit": 2, "offset": 1})
     assert ([item["id"] for item in page["items"]], page["total"]) == (["s1", "s0"], 3)
+
+
+def test_the_editors_fewest_scenarios_can_show_every_level(api):
+    document = with_factor(0, levels=list(range(20, 40)))
+    assert api.post("/studies/check", document)["fewest_scenarios"] == 20

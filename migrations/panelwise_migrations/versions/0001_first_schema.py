@@ -18,6 +18,33 @@ def upgrade() -> None:
     op.create_index(op.f("ix_attempts_digest"), "attempts", ["digest"], unique=False)
     op.create_index(op.f("ix_attempts_expires_at"), "attempts", ["expires_at"], unique=False)
     op.create_table(
+        "case_tables",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("description", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("cases", sa.LargeBinary(), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_case_tables")),
+    )
+    op.create_table(
+        "cds_issuers",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("iss", sa.Text(), nullable=False),
+        sa.Column("keys", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_cds_issuers")),
+        sa.UniqueConstraint("iss", name=op.f("uq_cds_issuers_iss")),
+    )
+    op.create_table(
+        "cds_used_tokens",
+        sa.Column("digest", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_cds_used_tokens")),
+    )
+    op.create_index(
+        op.f("ix_cds_used_tokens_expires_at"), "cds_used_tokens", ["expires_at"], unique=False
+    )
+    op.create_table(
         "events",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("at", sa.DateTime(), nullable=False),
@@ -53,6 +80,47 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_users")),
         sa.UniqueConstraint("username", name=op.f("uq_users_username")),
     )
+    op.create_table(
+        "cds_outcomes",
+        sa.Column("study_id", sa.Text(), nullable=False),
+        sa.Column("card", sa.Text(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["studies.id"], name=op.f("fk_cds_outcomes_study_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("study_id", "card", "outcome", name=op.f("pk_cds_outcomes")),
+    )
+    op.create_table(
+        "decision_settings",
+        sa.Column("study_id", sa.Text(), nullable=False),
+        sa.Column("weight", sa.Double(), nullable=False),
+        sa.Column("include_seen", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["study_id"],
+            ["studies.id"],
+            name=op.f("fk_decision_settings_study_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("study_id", name=op.f("pk_decision_settings")),
+    )
+    op.create_table(
+        "decisions",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("study_id", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("month", sa.Text(), nullable=False),
+        sa.Column("factors", sa.JSON(), nullable=False),
+        sa.Column("answer", sa.Text(), nullable=False),
+        sa.Column("saw_assessment", sa.Boolean(), nullable=False),
+        sa.Column("model_id", sa.Text(), nullable=False),
+        sa.Column("shares", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["study_id"], ["studies.id"], name=op.f("fk_decisions_study_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_decisions")),
+        sa.UniqueConstraint("study_id", "number", name=op.f("uq_decisions_study_id_number")),
+    )
+    op.create_index(op.f("ix_decisions_study_id"), "decisions", ["study_id"], unique=False)
     op.create_table(
         "experts",
         sa.Column("id", sa.Text(), nullable=False),

@@ -21,10 +21,10 @@ from panelwise.studies.wording import reworded, structural_changes
 from panelwise.web.access import Admin
 from panelwise.web.context import BaseUrl, Db
 from panelwise.web.pages import html, page_router
-from panelwise_design import Study
+from panelwise_design import Coding, Study
 from panelwise_design.efficiency import Efficiency
 from panelwise_design.evaluation import DesignReport
-from panelwise_design.feasibility import fewest_for_weights
+from panelwise_design.feasibility import fewest_scenarios
 
 router = page_router()
 
@@ -55,7 +55,7 @@ def new_design_page(
         made=made,
         elsewhere=elsewhere,
         experts=experts,
-        fewest=fewest_for_weights(view.study),
+        fewest=fewest_scenarios(Coding(view.study)),
         scenarios=_first_length(view.study),
         seed=secrets.randbelow(2**31),
     )
@@ -64,7 +64,7 @@ def new_design_page(
 def _first_length(study: Study) -> int:
     """Scenarios to start from: a few more than any method needs, if there are so many."""
     profiles = prod(len(factor.levels) for factor in study.factors)
-    return min(max(fewest_for_weights(study) + 4, 12), profiles)
+    return min(max(fewest_scenarios(Coding(study)) + 4, 12), profiles)
 
 
 @router.get("/studies/{study}/design")

@@ -6,9 +6,9 @@ from panelwise.examples import example_studies
 from panelwise.language import translator
 from panelwise.studies.constraints import describe_constraints
 from panelwise.studies.schemas import StudyCheck
-from panelwise_design import InputError, ProfileSpace, Study, parse_study
+from panelwise_design import Coding, InputError, ProfileSpace, Study, parse_study
 from panelwise_design.coding import count_terms
-from panelwise_design.feasibility import fewest_for_weights
+from panelwise_design.feasibility import fewest_scenarios
 
 
 def starting_consent(language: str) -> str:
@@ -45,7 +45,7 @@ def check_study(document: object, seed: int) -> StudyCheck:
     return StudyCheck(
         problems=[],
         weights=count_terms(study),
-        fewest_scenarios=fewest_for_weights(study),
+        fewest_scenarios=fewest_scenarios(Coding(study)),
         scenario=scenario.reshape(-1, len(study.factors)).tolist(),
         constraints=describe_constraints(study),
     )
