@@ -18,7 +18,7 @@ from benchmarks.tables import print_table
 from panelwise_analysis.planning import plan, present_precision
 from panelwise_design import Weights
 
-PANELS = {"headline": 100, "others": 4, "centres": 10, "transfer": 3, "real": 4}
+PANELS = {"headline": 100, "others": 12, "centres": 30, "transfer": 10, "real": 10}
 ARMS = {
     "adaptive": "Adaptive design, `bayes`",
     "fixed": "Fixed design, `bayes`",

@@ -19,7 +19,7 @@ def draw_curve(arms, names, file_format="svg"):
         label = names[protocol].replace("`", "")
         axes.errorbar(answers, means, 1.96 * se, color=colour, marker=marker, label=label)
         for point in zip(answers, means, strict=True):
-            shift = {"xytext": (7, 0), "textcoords": "offset points"}
+            shift = {"xytext": (7, 3), "textcoords": "offset points"}
             axes.annotate(f"{point[1]:.1f}", point, color=colour, **shift)
     axes.set(
         title=f"Simulation: {errors.shape[1]} panels of 15 simulated experts, NEC study",
