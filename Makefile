@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Modules are compiled on first use. Without that cache every process starts several times slower.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo install test test-postgres lint
 
