@@ -2,6 +2,7 @@
 
 import hashlib
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
@@ -70,8 +71,10 @@ class Database:
             return
         key = int.from_bytes(hashlib.sha256(f"panelwise {name}".encode()).digest()[:7])
         with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-            take = func.pg_advisory_lock(key) if wait else func.pg_try_advisory_lock(key)
-            held = connection.scalar(select(take)) is not False
+            # A statement that blocked would deadlock with the holder's CREATE INDEX CONCURRENTLY.
+            take = select(func.pg_try_advisory_lock(key))
+            while not (held := bool(connection.scalar(take))) and wait:
+                time.sleep(0.05)
             try:
                 yield held
             finally:
