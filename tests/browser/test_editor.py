@@ -142,3 +142,18 @@ def test_a_frozen_study_can_be_reworded_copied_and_deleted(admin_page, admin, do
     press(page, "Delete the study", confirm=True)
     page.wait_for_url("**/studies")
     admin.get(f"/studies/{document['id']}", expect=404)
+
+
+def test_nothing_can_be_typed_before_the_editor_can_keep_it(admin_page):
+    page, held = admin_page, []
+    page.route("**/editor/factors.js", lambda route: held.append(route))
+    with page.expect_request("**/editor/factors.js"):
+        page.goto("/new-study/define", wait_until="commit")
+    page.locator("#save-onward").wait_for(state="attached")
+    assert not page.get_by_label("Title").is_visible()
+    while not held:
+        page.wait_for_timeout(20)
+    held[0].continue_()
+    page.get_by_label("Title").fill("Typed at once")
+    expect(page.locator(".factor").first).to_be_visible()
+    expect(page.get_by_label("Title")).to_have_value("Typed at once")

@@ -163,4 +163,6 @@ part("delete")?.addEventListener("api:done", () => {
 part("restored").hidden = !kept;
 for (const factor of draft.factors) if (!factor.keys.id) unfold(factor);
 draw();
+// Only now, since drawing would wipe what had been typed while this script loaded.
+form.hidden = false;
 part(location.hash.slice(1))?.scrollIntoView();
