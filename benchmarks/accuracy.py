@@ -15,7 +15,7 @@ from benchmarks.accuracy_curve import draw_curve
 from benchmarks.accuracy_panels import CENTRES, HEADLINE, LIKE, OTHERS, UNLIKE
 from benchmarks.accuracy_trials import repeat, run
 from benchmarks.tables import print_table
-from panelwise_analysis.planning import plan, present_precision
+from panelwise_analysis.planning.sizes import plan, present_precision
 from panelwise_design import Weights
 
 PANELS = {"headline": 100, "others": 12, "centres": 30, "transfer": 10, "real": 10}

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from panelwise_analysis.assessor import Assessor
-from panelwise_analysis.fitting import fit
-from panelwise_analysis.options import FitOptions
+from panelwise_analysis.assessing.assessor import Assessor
+from panelwise_analysis.fitting.entry import fit
+from panelwise_analysis.models.options import FitOptions
 from panelwise_design import InputError
 from tests.analysis.answer_sets import public_set
 

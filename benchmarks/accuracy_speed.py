@@ -13,8 +13,8 @@ from benchmarks.accuracy_panels import HEADLINE, NEC
 from benchmarks.accuracy_trials import Trial
 from benchmarks.tables import print_table
 from panelwise_analysis.adaptive import History, choose_next, start_adaptive
-from panelwise_analysis.fitting import fit
-from panelwise_analysis.planning import plan, present_precision
+from panelwise_analysis.fitting.entry import fit
+from panelwise_analysis.planning.sizes import plan, present_precision
 
 
 def timed(name, call, arguments):

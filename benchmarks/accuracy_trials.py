@@ -8,11 +8,11 @@ from functools import cache
 import numpy as np
 
 from benchmarks.accuracy_panels import HEADLINE
-from panelwise_analysis.answers import Answers
-from panelwise_analysis.assessor import Assessor
-from panelwise_analysis.cases import random_cases
-from panelwise_analysis.fitting import fit
-from panelwise_analysis.options import FitOptions
+from panelwise_analysis.assessing.assessor import Assessor
+from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.fitting.entry import fit
+from panelwise_analysis.models.options import FitOptions
 from panelwise_design import Study
 from panelwise_design.designs import make_design
 from tests.analysis.adaptive_surveys import adaptive_survey

@@ -8,11 +8,11 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.tables import print_table
 from benchmarks.timing import timed
-from panelwise.assessments.cases import case_of
-from panelwise.assessments.records import Recorder
-from panelwise_analysis.cases import random_cases
-from panelwise_analysis.fitting import fit
-from panelwise_analysis.options import FitOptions
+from panelwise.presentation.assessments.cases import case_of
+from panelwise.presentation.assessments.records import Recorder
+from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.fitting.entry import fit
+from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.simulation import simulate_panel
 from tests.analysis.made_models import nec
 from tests.support import load_study

@@ -17,23 +17,23 @@ from threadpoolctl import threadpool_limits
 from benchmarks.doors_inputs import SCENARIOS, Inputs
 from benchmarks.processes import cpu_seconds, family, peak_megabytes, run_command
 from benchmarks.tables import print_table
-from panelwise.assessments.records import Recorder
 from panelwise.files.answers import read_answers
+from panelwise.files.outcomes import read_case_table
 from panelwise.files.studies import read_study
 from panelwise.files.tables import read_table
-from panelwise.reports.formats import report_file
-from panelwise.reports.journal import journal_report
-from panelwise.rules.case_reading import read_case_table
+from panelwise.presentation.assessments.records import Recorder
+from panelwise.presentation.reports.formats import report_file
+from panelwise.presentation.reports.journal import journal_report
 from panelwise_analysis.adaptive import start_adaptive
-from panelwise_analysis.comparison import compare_models
-from panelwise_analysis.fitting import fit
-from panelwise_analysis.options import FitOptions
+from panelwise_analysis.fitting.comparison import compare_models
+from panelwise_analysis.fitting.entry import fit
+from panelwise_analysis.fitting.suggestions import suggest_terms
+from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.panel import diagnose_panel
-from panelwise_analysis.planning import plan
+from panelwise_analysis.planning.sizes import plan
 from panelwise_analysis.rules.comparison import ComparisonOptions, compare
 from panelwise_analysis.rules.mimicking import rule_from_model
 from panelwise_analysis.rules.options import RuleOptions
-from panelwise_analysis.suggestions import suggest_terms
 from panelwise_analysis.transfer.groups import compare_groups
 from panelwise_analysis.transfer.updating import update_model
 from panelwise_design.designs import make_design

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from panelwise.assessments.cases import case_of
 from panelwise.files.answers import answer_rows
 from panelwise.files.designs import design_rows
 from panelwise.files.factors import level_columns
 from panelwise.files.models import read_model
 from panelwise.files.studies import read_study
 from panelwise.files.writing import write_columns, write_table
-from panelwise_analysis.cases import random_cases
+from panelwise.presentation.assessments.cases import case_of
+from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_design import Coding, ProfileSpace
 from panelwise_design.designs import Design

@@ -9,13 +9,13 @@ import numpy as np
 
 from benchmarks.processes import run_command
 from benchmarks.tables import print_table
-from panelwise.assessments.records import Recorder
 from panelwise.files.assessed import write_results
 from panelwise.files.cases import read_cases
 from panelwise.files.factors import level_columns
 from panelwise.files.models import write_model
 from panelwise.files.tables import read_table, write_columns
-from panelwise_analysis.fitting import fit
+from panelwise.presentation.assessments.records import Recorder
+from panelwise_analysis.fitting.entry import fit
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_design import ProfileSpace
 from tests.support import load_study, load_weights

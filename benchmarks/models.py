@@ -155,7 +155,7 @@ def panel(arguments):
 
 
 def clusters(arguments):
-    from panelwise_analysis.cases import random_cases
+    from panelwise_analysis.data.cases import random_cases
     from tests.analysis.answer_sets import fitted
     from tests.analysis.nec_panels import nec_answers, nec_panel, nec_study
 

@@ -10,12 +10,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.tables import print_table
-from panelwise_analysis.assessor import Assessor
-from panelwise_analysis.cases import random_cases
-from panelwise_analysis.fitting import checked_choices, maximise_likelihood
-from panelwise_analysis.options import FitOptions
+from panelwise_analysis.assessing.assessor import Assessor
+from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.fitting.entry import checked_choices, maximise_likelihood
+from panelwise_analysis.fitting.suggestions import suggest_terms
+from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.simulation import SimulatedPanel
-from panelwise_analysis.suggestions import suggest_terms
 from panelwise_design import Coding, InputError
 from tests.analysis.answer_sets import answers_from, column, fitted, utilities_of
 from tests.analysis.known_panels import known_panel

@@ -8,10 +8,10 @@ from sqlalchemy import select
 
 from benchmarks.tables import print_table
 from benchmarks.timing import timed
-from panelwise.jobs.runner import run_job
-from panelwise.jobs.tables import Job
-from panelwise.settings import Settings
-from panelwise.web.app import create_app
+from panelwise.app.application import create_app
+from panelwise.core.jobs.runner import run_job
+from panelwise.core.settings import Settings
+from panelwise.core.tables.jobs import Job
 from tests.installation import Api, bearer, nec_weights, new_key
 from tests.support import study_document
 

@@ -12,16 +12,16 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.tables import print_table
-from panelwise_analysis.assessor import Assessor
+from panelwise_analysis.assessing.assessor import Assessor
 from panelwise_analysis.bayes.basis import EffectBasis
-from panelwise_analysis.cases import random_cases
-from panelwise_analysis.fitting import fit
-from panelwise_analysis.importance import importance
-from panelwise_analysis.logistic import expit, logit
-from panelwise_analysis.options import FitOptions
+from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.fitting.entry import fit
+from panelwise_analysis.models.importance import importance
+from panelwise_analysis.models.options import FitOptions
+from panelwise_analysis.models.population import Population
+from panelwise_analysis.numerics.logistic import expit, logit
 from panelwise_analysis.panel import diagnose_panel, own_weights
 from panelwise_analysis.panel.working import WorkingLogit
-from panelwise_analysis.population import Population
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_analysis.transfer.drift import drift
 from panelwise_analysis.transfer.groups import compare_groups, group_model

@@ -13,9 +13,9 @@ import numpy as np
 
 from benchmarks.rules_tables import SPLITS, TUNED_ON, UNTOUCHED, ifan, stored
 from benchmarks.tables import print_table
+from panelwise.files.outcomes import read_case_table
 from panelwise.files.tables import read_table
-from panelwise.rules.case_reading import read_case_table
-from panelwise_analysis.imported import import_model
+from panelwise_analysis.fitting.imported import import_model
 from panelwise_analysis.rules.baselines import cart, logistic
 from panelwise_analysis.rules.comparison import training_part
 from panelwise_analysis.rules.making import rule_from_cases

@@ -14,8 +14,8 @@ import numpy as np
 
 from benchmarks.processes import cpu_seconds
 from benchmarks.tables import print_table
-from panelwise.assessments.cases import case_of
-from panelwise_analysis.cases import random_cases
+from panelwise.presentation.assessments.cases import case_of
+from panelwise_analysis.data.cases import random_cases
 from tests import drills
 from tests.installation import Server, nec_weights, simulated_table
 from tests.postgres import free_port

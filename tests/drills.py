@@ -12,10 +12,10 @@ from pathlib import Path
 import httpx2
 from sqlalchemy import select
 
-from panelwise.database.connection import Database
-from panelwise.experts.tables import Expert
-from panelwise.jobs.tables import Job
-from panelwise.survey.tables import Showing
+from panelwise.core.database.connection import Database
+from panelwise.core.tables.experts import Expert
+from panelwise.core.tables.jobs import Job
+from panelwise.core.tables.showings import Showing
 from tests.installation import CASE, COMMAND, SMALL, Api, Server, bearer, nec_weights, new_key
 from tests.support import study_document
 

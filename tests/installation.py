@@ -44,7 +44,7 @@ def postgres():
 
 @pytest.fixture(scope="session")
 def migrated_url(request, tmp_path_factory):
-    from panelwise.database.schema import open_database
+    from panelwise.core.database.schema import open_database
 
     if ON_POSTGRES:
         url = request.getfixturevalue("postgres").new_database()
@@ -57,8 +57,8 @@ def migrated_url(request, tmp_path_factory):
 @pytest.fixture
 def database_url(migrated_url, tmp_path):
     """An empty installation: on SQLite, or on PostgreSQL under `make test-postgres`."""
-    from panelwise.database.connection import Database
-    from panelwise.database.schema import metadata
+    from panelwise.core.database.connection import Database
+    from panelwise.core.database.schema import metadata
 
     if not ON_POSTGRES:
         return f"sqlite:///{shutil.copy(migrated_url.removeprefix('sqlite:///'), tmp_path)}"
@@ -77,9 +77,9 @@ def blank_url(request, tmp_path):
 
 
 def new_key(url, scope="admin", study=None):
-    from panelwise.accounts.keys import create_key
-    from panelwise.accounts.schemas import NewKey
-    from panelwise.database.schema import open_database
+    from panelwise.core.database.schema import open_database
+    from panelwise.features.accounts.keys import create_key
+    from panelwise.features.accounts.schemas import NewKey
 
     with closing(open_database(url)) as database, database.write() as session:
         return create_key(session, NewKey(scope=scope, study=study)).key

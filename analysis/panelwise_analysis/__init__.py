@@ -4,23 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 _MODULES = {
-    "Answers": "answers",
-    "Assessor": "assessor",
-    "FitOptions": "options",
-    "Model": "model",
-    "fit": "fitting",
-    "import_model": "imported",
-    "plan": "planning",
+    "Answers": "data.answers",
+    "Assessor": "assessing.assessor",
+    "FitOptions": "models.options",
+    "Model": "models.model",
+    "fit": "fitting.entry",
+    "import_model": "fitting.imported",
+    "plan": "planning.sizes",
 }
 
 if TYPE_CHECKING:
-    from panelwise_analysis.answers import Answers
-    from panelwise_analysis.assessor import Assessor
-    from panelwise_analysis.fitting import fit
-    from panelwise_analysis.imported import import_model
-    from panelwise_analysis.model import Model
-    from panelwise_analysis.options import FitOptions
-    from panelwise_analysis.planning import plan
+    from panelwise_analysis.assessing.assessor import Assessor
+    from panelwise_analysis.data.answers import Answers
+    from panelwise_analysis.fitting.entry import fit
+    from panelwise_analysis.fitting.imported import import_model
+    from panelwise_analysis.models.model import Model
+    from panelwise_analysis.models.options import FitOptions
+    from panelwise_analysis.planning.sizes import plan
 else:
 
     def __getattr__(name: str) -> object:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from panelwise_analysis.answers import Answers
-from panelwise_analysis.effects import average_row
-from panelwise_analysis.kinds import Logit
-from panelwise_analysis.population import Population
+from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.models.effects import average_row
+from panelwise_analysis.models.kinds import Logit
+from panelwise_analysis.models.population import Population
 from panelwise_design import Coding, Study, Weights
 from panelwise_design.arrays import Floats, Ints
 

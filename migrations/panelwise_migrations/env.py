@@ -1,4 +1,4 @@
-"""Runs the revisions on the connection that `panelwise.database.schema` hands over."""
+"""Runs the revisions on the connection that `panelwise.core.database.schema` hands over."""
 
 from alembic import context
 

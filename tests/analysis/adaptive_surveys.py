@@ -3,7 +3,7 @@
 import numpy as np
 
 from panelwise_analysis.adaptive import UNANSWERED, History, choose_next, start_adaptive
-from panelwise_analysis.answers import Answers
+from panelwise_analysis.data.answers import Answers
 
 
 def adaptive_survey(panel, scenarios, seed=0, *, prior=None, in_turn=False):

@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
-from panelwise_analysis.answers import Answers
-from panelwise_analysis.fitting import fit
-from panelwise_analysis.options import FitOptions
+from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.fitting.entry import fit
+from panelwise_analysis.models.options import FitOptions
 from tests.support import make_study, shared_data
 
 

@@ -9,8 +9,8 @@ from math import exp, log
 
 import numpy as np
 
-from panelwise_analysis.answers import Answers
-from panelwise_analysis.cases import random_cases
+from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.data.cases import random_cases
 from panelwise_design import Coding, Study
 from tests.analysis.answer_sets import answers_from, numeric_study, utilities_of
 from tests.support import make_study

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from panelwise_analysis.imported import import_model
-from panelwise_analysis.model import Covariance, Draws, ExpertClass
+from panelwise_analysis.fitting.imported import import_model
+from panelwise_analysis.models.model import Covariance, Draws, ExpertClass
 from panelwise_design import Weights
 from tests.support import load_study, load_weights
 

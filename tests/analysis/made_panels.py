@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from panelwise_analysis.adaptive import History, choose_next, start_adaptive
-from panelwise_analysis.answers import Answers
-from panelwise_analysis.cases import random_cases
+from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_design.designs import make_design
 

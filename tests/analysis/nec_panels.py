@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
-from panelwise_analysis.estimators.choices import per_choice
+from panelwise_analysis.data.choices import per_choice
 from panelwise_analysis.estimators.logit import climb_logit
-from panelwise_analysis.fitting import fit
+from panelwise_analysis.fitting.entry import fit
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_design.designs import make_design
 from tests.support import load_study, load_weights

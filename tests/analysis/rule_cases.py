@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from panelwise.files.outcomes import read_case_table
 from panelwise.files.tables import read_table
-from panelwise.rules.case_reading import read_case_table
-from panelwise_analysis.imported import import_model
+from panelwise_analysis.fitting.imported import import_model
 from panelwise_analysis.rules.cases import Cases
 from panelwise_design import Factor
 from tests.support import SHARED_DATA, load_study, load_weights, shared_data

@@ -17,8 +17,8 @@ from panelwise_analysis.adaptive import (
 from panelwise_analysis.bayes.approximation import LENIENCY_SD, approximate
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.prior import Prior
-from panelwise_analysis.cases import random_cases
-from panelwise_analysis.imported import import_model
+from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.fitting.imported import import_model
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_design import Coding, InputError, ProfileSpace
 from tests.analysis.adaptive_surveys import adaptive_survey

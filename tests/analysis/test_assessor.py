@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from scipy.special import expit, logit, softmax, stdtrit
 
+from panelwise_analysis.assessing.assessor import Assessor
 from panelwise_analysis.assessing.contributions import colour
-from panelwise_analysis.assessor import Assessor
-from panelwise_analysis.cases import random_cases
-from panelwise_analysis.estimators.regret import Regret
-from panelwise_analysis.logistic import logistic_normal
+from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.models.regret import Regret
+from panelwise_analysis.numerics.logistic import logistic_normal
 from panelwise_design import Coding, ProfileSpace
 from tests.analysis.made_models import (
     nec,

@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from panelwise_analysis.assessor import Assessor
+from panelwise_analysis.assessing.assessor import Assessor
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.borrowing import borrow
-from panelwise_analysis.cases import random_cases
-from panelwise_analysis.fitting import fit
-from panelwise_analysis.imported import import_model
-from panelwise_analysis.model import parse_model
+from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.fitting.entry import fit
+from panelwise_analysis.fitting.imported import import_model
+from panelwise_analysis.models.model import parse_model
 from panelwise_analysis.simulation import SimulatedPanel, simulate_panel
 from panelwise_design import Coding, InputError, Weights
 from tests.analysis.answer_sets import by_term, column, fitted, note_codes, public_set

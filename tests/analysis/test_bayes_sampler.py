@@ -15,8 +15,8 @@ from panelwise_analysis.bayes.convergence import diagnose
 from panelwise_analysis.bayes.likelihood import Likelihood
 from panelwise_analysis.bayes.posterior import sample_posterior
 from panelwise_analysis.bayes.prior import GROUP_SPREAD, Normal, Prior
-from panelwise_analysis.cases import random_cases
-from panelwise_analysis.estimators.optimiser import NotConverged
+from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.numerics.optimiser import NotConverged
 from panelwise_analysis.simulation import simulate_panel
 from tests.analysis.answer_sets import finite_differences, make_answers
 from tests.support import make_study

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from scipy.linalg import fractional_matrix_power
 
-from panelwise_analysis.assessor import Assessor
-from panelwise_analysis.cases import random_cases
+from panelwise_analysis.assessing.assessor import Assessor
+from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.data.choices import Choices
 from panelwise_analysis.estimators import sandwich
-from panelwise_analysis.estimators.choices import Choices
 from panelwise_analysis.estimators.pooled import fit_pooled
 from panelwise_design import Coding
 from tests.analysis.answer_sets import (

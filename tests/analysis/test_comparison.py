@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from panelwise_analysis.bayes.refits import approximate_refit
-from panelwise_analysis.cases import random_cases
-from panelwise_analysis.comparison import compare_models, held_out, supported_kinds
-from panelwise_analysis.fitting import fit
-from panelwise_analysis.options import FitOptions
-from panelwise_analysis.suggestions import Change, suggest_terms
+from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.fitting.comparison import compare_models, held_out, supported_kinds
+from panelwise_analysis.fitting.entry import fit
+from panelwise_analysis.fitting.suggestions import Change, suggest_terms
+from panelwise_analysis.models.options import FitOptions
 from panelwise_design import InputError
 from tests.analysis.answer_sets import answers_from, fitted, numeric_study
 from tests.analysis.known_panels import known_panel

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from panelwise_analysis.importance import importance
-from panelwise_analysis.imported import import_model
+from panelwise_analysis.fitting.imported import import_model
+from panelwise_analysis.models.importance import importance
 from panelwise_design import Weights
 from tests.analysis.made_models import nec, plain, with_classes, with_covariance, with_draws
 from tests.support import make_study

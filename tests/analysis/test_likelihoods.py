@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 from scipy.integrate import quad
 
-from panelwise_analysis.cases import random_cases
-from panelwise_analysis.estimators.choices import Choices, log_softmax
+from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.data.choices import Choices, log_softmax
 from panelwise_analysis.estimators.class_likelihood import ClassLikelihood
 from panelwise_analysis.estimators.logit import firth_likelihood, likelihood
-from panelwise_analysis.estimators.nested import Nested
 from panelwise_analysis.estimators.nodes import make_nodes
 from panelwise_analysis.estimators.nonlinear import NonlinearLikelihood
-from panelwise_analysis.estimators.optimiser import Evaluation, NotConverged, checked_inverse, climb
 from panelwise_analysis.estimators.panel_likelihood import PanelLikelihood
-from panelwise_analysis.estimators.regret import Regret
+from panelwise_analysis.models.nested import Nested
+from panelwise_analysis.models.regret import Regret
+from panelwise_analysis.numerics.optimiser import Evaluation, NotConverged, checked_inverse, climb
 from panelwise_design import Coding
 from tests.analysis.answer_sets import finite_differences, make_answers, numeric_study
 from tests.analysis.known_panels import FACTOR_NESTS, NAMED_NESTS, naive_nested, naive_regret

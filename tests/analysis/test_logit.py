@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from panelwise_analysis.assessor import Assessor
-from panelwise_analysis.cases import random_cases
-from panelwise_analysis.estimators.choices import Choices
+from panelwise_analysis.assessing.assessor import Assessor
+from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.data.choices import Choices
 from panelwise_analysis.estimators.logit import climb_logit
 from panelwise_analysis.estimators.pooled import statsmodels_weights
-from panelwise_analysis.fitting import choose_estimator, fit
-from panelwise_analysis.options import FitOptions
+from panelwise_analysis.fitting.entry import choose_estimator, fit
+from panelwise_analysis.models.options import FitOptions
 from panelwise_design import Coding, InputError
 from tests.analysis.answer_sets import (
     answers_from,

@@ -9,13 +9,13 @@ import pytest
 from scipy.special import ndtri
 from scipy.stats import qmc
 
-from panelwise_analysis.assessor import Assessor
-from panelwise_analysis.cases import random_cases
-from panelwise_analysis.estimators.choices import Choices
+from panelwise_analysis.assessing.assessor import Assessor
+from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.data.choices import Choices
 from panelwise_analysis.estimators.nodes import Nodes
-from panelwise_analysis.estimators.optimiser import NotConverged
 from panelwise_analysis.estimators.panel_likelihood import PanelLikelihood
-from panelwise_analysis.model import parse_model
+from panelwise_analysis.models.model import parse_model
+from panelwise_analysis.numerics.optimiser import NotConverged
 from panelwise_design import Coding, InputError, parse_study
 from tests.analysis.answer_sets import (
     answers_from,

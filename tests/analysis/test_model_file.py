@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from panelwise_analysis.model import parse_model
+from panelwise_analysis.models.model import parse_model
 from panelwise_design import InputError
 from tests.analysis.answer_sets import fitted
 from tests.analysis.known_panels import known_panel

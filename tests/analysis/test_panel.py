@@ -4,13 +4,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from panelwise_analysis.answers import Answers
-from panelwise_analysis.cases import random_cases
-from panelwise_analysis.effects import average_row
-from panelwise_analysis.fitting import fit
-from panelwise_analysis.options import FitOptions
+from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.fitting.entry import fit
+from panelwise_analysis.models.effects import average_row
+from panelwise_analysis.models.options import FitOptions
+from panelwise_analysis.models.population import Population
 from panelwise_analysis.panel import diagnose_panel, own_weights
-from panelwise_analysis.population import Population
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_design import InputError
 from tests.analysis.made_models import nec, plain, with_classes

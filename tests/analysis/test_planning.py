@@ -6,9 +6,9 @@ import pytest
 
 from panelwise.files.answers import answer_rows
 from panelwise.files.writing import write_table
-from panelwise_analysis.cases import random_cases
-from panelwise_analysis.imported import import_model
-from panelwise_analysis.planning import plan, present_precision
+from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.fitting.imported import import_model
+from panelwise_analysis.planning.sizes import plan, present_precision
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_design import InputError, Weights
 from tests.analysis.nec_panels import nec_answers, nec_model, nec_study

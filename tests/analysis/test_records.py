@@ -3,10 +3,10 @@ import json
 import numpy as np
 import pytest
 
-from panelwise.assessments.cases import CaseReader, case_of, case_schema
-from panelwise.assessments.records import Recorder
-from panelwise.assessments.shapes import AssessmentRecord
-from panelwise_analysis.cases import random_cases
+from panelwise.presentation.assessments.cases import CaseReader, case_of, case_schema
+from panelwise.presentation.assessments.records import Recorder
+from panelwise.presentation.assessments.shapes import AssessmentRecord
+from panelwise_analysis.data.cases import random_cases
 from panelwise_design import InputError
 from tests.analysis.made_models import nec, plain, with_covariance
 from tests.support import load_study, make_study

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from panelwise.charts.drawing import Label
+from panelwise.files.outcomes import read_case_table
 from panelwise.files.tables import read_table
-from panelwise.rules.case_reading import read_case_table
-from panelwise.rules.pictures import picture
-from panelwise.rules.records import decide_cases, result_columns
-from panelwise.rules.views import card_html, exit_rows, figures, rule_context
-from panelwise.rules.words import cautions, words
+from panelwise.presentation.charts.drawing import Label
+from panelwise.presentation.rules.pictures import picture
+from panelwise.presentation.rules.records import decide_cases, result_columns
+from panelwise.presentation.rules.views import card_html, exit_rows, figures, rule_context
+from panelwise.presentation.rules.words import cautions, words
 from panelwise_analysis.rules import by_hand
 from panelwise_analysis.rules.cases import Cases
 from panelwise_analysis.rules.conditions import at_least

@@ -6,15 +6,15 @@ import pytest
 from sklearn.metrics import roc_auc_score
 from statsmodels.stats.proportion import proportion_confint
 
-from panelwise.charts.drawing import Box, Label
-from panelwise.rules.files import document_of
-from panelwise.rules.pictures import picture
-from panelwise.rules.records import decide, decide_cases
-from panelwise.rules.tree_picture import tree_picture
-from panelwise.rules.words import words
-from panelwise_analysis.assessor import Assessor
-from panelwise_analysis.cases import random_cases
-from panelwise_analysis.imported import import_model
+from panelwise.presentation.charts.drawing import Box, Label
+from panelwise.presentation.rules.files import document_of
+from panelwise.presentation.rules.pictures import picture
+from panelwise.presentation.rules.records import decide, decide_cases
+from panelwise.presentation.rules.tree_picture import tree_picture
+from panelwise.presentation.rules.words import words
+from panelwise_analysis.assessing.assessor import Assessor
+from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.fitting.imported import import_model
 from panelwise_analysis.rules import by_hand, comparison
 from panelwise_analysis.rules.baselines import naive_bayes
 from panelwise_analysis.rules.comparison import ComparisonOptions, compare

@@ -5,8 +5,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from panelwise_analysis.cases import random_cases
-from panelwise_analysis.estimators.choices import Choices
+from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.data.choices import Choices
 from panelwise_analysis.estimators.logit import climb_logit, is_surely_finite
 from panelwise_analysis.estimators.separation import find_separation
 from panelwise_design import Coding, InputError

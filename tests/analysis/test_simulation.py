@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from panelwise_analysis.cases import random_cases
-from panelwise_analysis.effects import average_row
+from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.models.effects import average_row
 from panelwise_analysis.simulation import simulate_panel
 from tests.analysis.made_models import nec
 from tests.support import load_study

@@ -6,15 +6,15 @@ import pytest
 from scipy.special import expit, logit
 from sklearn import metrics
 
-from panelwise_analysis.assessor import Assessor
+from panelwise_analysis.assessing.assessor import Assessor
 from panelwise_analysis.bayes.basis import EffectBasis
-from panelwise_analysis.cases import random_cases
-from panelwise_analysis.fitting import fit
-from panelwise_analysis.model import parse_model
-from panelwise_analysis.options import FitOptions
+from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.fitting.entry import fit
+from panelwise_analysis.models.model import parse_model
+from panelwise_analysis.models.options import FitOptions
+from panelwise_analysis.models.population import Population
 from panelwise_analysis.panel import own_weights
 from panelwise_analysis.panel.working import WorkingLogit
-from panelwise_analysis.population import Population
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_analysis.transfer.change import describe_change
 from panelwise_analysis.transfer.drift import drift

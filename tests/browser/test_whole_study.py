@@ -3,8 +3,8 @@ from contextlib import closing
 
 from playwright.sync_api import expect
 
-from panelwise.accounts.users import issue_ticket
-from panelwise.database.connection import Database
+from panelwise.core.database.connection import Database
+from panelwise.features.accounts.users import issue_ticket
 from tests.browser.checks import PHONE, press
 from tests.installation import Server
 

@@ -6,7 +6,7 @@ import pytest
 
 from panelwise.cli import COMMANDS, fit
 from panelwise.cli.common.paths import save
-from panelwise_analysis.options import FitOptions
+from panelwise_analysis.models.options import FitOptions
 from tests.cli.commands import run
 from tests.support import ROOT, study_path
 

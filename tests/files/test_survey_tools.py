@@ -7,8 +7,8 @@ import pytest
 from bs4 import BeautifulSoup
 
 from panelwise.files.designs import NumberedDesign
-from panelwise.files.survey_tools.exports import TOOLS
 from panelwise.files.survey_tools.responses import read_responses
+from panelwise.presentation.survey_tools.exports import TOOLS
 from panelwise_design.designs import Design
 from tests.files.samples import PICK, refusal, table
 from tests.support import make_study

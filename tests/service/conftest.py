@@ -2,11 +2,11 @@ import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import select
 
-from panelwise.database.connection import Database
-from panelwise.jobs.runner import run_job
-from panelwise.jobs.tables import Job
-from panelwise.settings import Settings
-from panelwise.web.app import create_app
+from panelwise.app.application import create_app
+from panelwise.core.database.connection import Database
+from panelwise.core.jobs.runner import run_job
+from panelwise.core.settings import Settings
+from panelwise.core.tables.jobs import Job
 from tests.installation import PASSWORD, Api, new_key
 
 

@@ -3,10 +3,10 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select, update
 
-from panelwise.accounts import users
-from panelwise.accounts.tables import SignIn
-from panelwise.database.schema import metadata
-from panelwise.database.types import now
+from panelwise.core.database.schema import metadata
+from panelwise.core.database.types import now
+from panelwise.core.tables.accounts import SignIn
+from panelwise.features.accounts import users
 from tests.installation import PASSWORD, SMALL, Api
 
 

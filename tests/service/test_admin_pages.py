@@ -6,7 +6,7 @@ import segno
 from bs4 import BeautifulSoup
 from sqlalchemy import event
 
-from panelwise.accounts.pages import own_address
+from panelwise.pages.accounts import own_address
 from tests.installation import SMALL, bearer
 
 ADMIN_PAGES = [

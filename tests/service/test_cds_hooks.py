@@ -11,10 +11,10 @@ from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from jwt.algorithms import ECAlgorithm, RSAAlgorithm
 from markdown_it import MarkdownIt
 
-from panelwise.cds.tokens import accept_token
-from panelwise.database.connection import Database
-from panelwise.errors import NoCredentialError
-from panelwise.settings import Settings
+from panelwise.core.database.connection import Database
+from panelwise.core.errors import NoCredentialError
+from panelwise.core.settings import Settings
+from panelwise.features.cds.tokens import accept_token
 from tests.installation import bearer
 from tests.service import records as r
 
@@ -176,7 +176,7 @@ def test_a_token_passes_once_over_all_connections(record, database_url):
 
 def test_behind_a_proxy_the_audience_is_the_public_address(record, monkeypatch):
     public = "https://panel.example.org"
-    for module in ("web.context", "cds.access"):
+    for module in ("web.context", "features.cds.access"):
         monkeypatch.setattr(
             f"panelwise.{module}.settings_of", lambda _: Settings(public_url=public)
         )

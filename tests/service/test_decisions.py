@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sqlalchemy import func, select
 
-from panelwise.decisions.tables import Decision
-from panelwise.jobs.tables import Job
+from panelwise.core.tables.decisions import Decision
+from panelwise.core.tables.jobs import Job
 from tests.installation import new_key
 from tests.support import study_document
 

@@ -1,6 +1,6 @@
 import pytest
 
-from panelwise.jobs.answers import kept_answers
+from panelwise.core.jobs.answers import kept_answers
 from panelwise_design import parse_study
 from tests.installation import SMALL
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from panelwise.cli import main
-from panelwise.database.connection import Database
+from panelwise.core.database.connection import Database
 from tests import drills
 from tests.installation import ON_POSTGRES, Server
 from tests.support import need

@@ -12,8 +12,8 @@ from contextlib import closing
 import pytest
 
 from panelwise.cli import main
-from panelwise.database.backup import restore
-from panelwise.database.connection import Database
+from panelwise.core.database.backup import restore
+from panelwise.core.database.connection import Database
 from tests.installation import Api, new_key
 from tests.support import ROOT
 

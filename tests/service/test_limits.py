@@ -13,18 +13,19 @@ from pathlib import Path
 import pytest
 import xlsxwriter
 
-from panelwise.accounts import rate_limit, sign_in
-from panelwise.assessments import records
-from panelwise.experts.service import MOST_EXPERTS
+from panelwise.app.application import BODY_BYTES
+from panelwise.core.access import rate_limit
+from panelwise.core.schemas import MOST_CASES
+from panelwise.features.accounts import sign_in
+from panelwise.features.experts.service import MOST_EXPERTS
+from panelwise.features.survey import enrolment
 from panelwise.files import limits as files
+from panelwise.files import outcomes as case_reading
 from panelwise.files.limits import MB
-from panelwise.rules import case_reading
-from panelwise.schemas import MOST_CASES
-from panelwise.survey import enrolment
+from panelwise.presentation.assessments import records
 from panelwise.web import batches, turns
-from panelwise.web.app import BODY_BYTES
-from panelwise_analysis import planning
-from panelwise_analysis.assessor import Assessor
+from panelwise_analysis.assessing.assessor import Assessor
+from panelwise_analysis.planning import sizes as planning
 from panelwise_design import Coding, limits, parse_study
 from tests.installation import SMALL, Server
 from tests.support import ROOT

@@ -11,7 +11,7 @@ import sys
 import httpx2
 import pytest
 
-from panelwise.settings import Settings
+from panelwise.core.settings import Settings
 from tests import drills
 from tests.installation import PASSWORD, Api, Server, new_key
 from tests.postgres import free_port

@@ -2,7 +2,7 @@ import pytest
 
 from panelwise.files.answers import read_answers
 from panelwise.files.tables import read_table
-from panelwise_analysis.fitting import fit
+from panelwise_analysis.fitting.entry import fit
 from panelwise_design import parse_study
 from tests.installation import CASE, SMALL
 

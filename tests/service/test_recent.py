@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import anyio
 import pytest
 
-from panelwise.database import recent
+from panelwise.core.database import recent
 
 
 @pytest.fixture

@@ -6,11 +6,11 @@ from datetime import UTC, date, datetime
 import pytest
 from fhirclient.models.fhirabstractbase import FHIRValidationError
 
-from panelwise.cds.fhir import Patient
-from panelwise.cds.patients import age_of
-from panelwise.cds.prefetch import read_record
-from panelwise.cds.readings import Gap
-from panelwise.cds.units import convert
+from panelwise.features.cds.fhir import Patient
+from panelwise.features.cds.patients import age_of
+from panelwise.features.cds.prefetch import read_record
+from panelwise.features.cds.readings import Gap
+from panelwise.features.cds.units import convert
 from panelwise_design import InputError, parse_study
 from tests.service import records as r
 from tests.service.records import bundle, condition, patient, weight

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from fastapi.testclient import TestClient
 
-from panelwise.settings import Settings
-from panelwise.web.app import create_app
+from panelwise.app.application import create_app
+from panelwise.core.settings import Settings
 from tests.installation import SMALL, Api, bearer, new_key
 from tests.web.reading import MARKUP, check_inert, page_text, tree, with_markup, word_text
 

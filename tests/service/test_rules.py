@@ -1,8 +1,8 @@
 import pytest
 from sqlalchemy import func, select
 
-from panelwise.jobs.tables import Job
-from panelwise.rules.tables import CaseTableRow
+from panelwise.core.tables.jobs import Job
+from panelwise.core.tables.rules import CaseTableRow
 from panelwise_analysis.rules.documents import parse_rule
 from tests.analysis.rule_cases import ward_csv
 from tests.installation import new_key

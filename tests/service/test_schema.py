@@ -6,8 +6,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import text
 
-from panelwise.database.connection import Database
-from panelwise.database.schema import metadata, open_database
+from panelwise.core.database.connection import Database
+from panelwise.core.database.schema import metadata, open_database
 from panelwise_design import InputError
 from tests.drills import until
 

@@ -8,12 +8,12 @@ import pytest
 from sqlalchemy import func, insert, select
 
 from panelwise.cli import main
-from panelwise.database.schema import metadata
+from panelwise.core.database.schema import metadata
+from panelwise.features.sharing.export import anonymous
+from panelwise.features.sharing.rows import STAY_BEHIND, row_form, study_tables
+from panelwise.features.sharing.zipped import zipped
 from panelwise.files import limits
-from panelwise.sharing.export import anonymous
-from panelwise.sharing.rows import STAY_BEHIND, row_form, study_tables
-from panelwise.sharing.zipped import zipped
-from panelwise_analysis.answers import Answers
+from panelwise_analysis.data.answers import Answers
 from tests.installation import SMALL
 
 CASE = {"case": {"age": 71, "fever": "Yes", "support": None}}

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from panelwise.survey import enrolment
+from panelwise.features.survey import enrolment
 from tests.installation import SMALL
 from tests.support import study_document
 

@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
-from panelwise.assessments.cases import case_of
-from panelwise.assessments.published import load_published
-from panelwise_analysis.cases import random_cases
+from panelwise.features.assessments.published import load_published
+from panelwise.presentation.assessments.cases import case_of
+from panelwise_analysis.data.cases import random_cases
 
 
 def test_cases_that_arrive_together_each_get_their_own_assessment(api, database):

@@ -5,12 +5,12 @@ import pytest
 from lxml import etree
 from PIL import Image
 
-from panelwise.charts.assessment import contribution_bar, icon_array
-from panelwise.charts.drawing import ACCENT, Box, Dot, Label, Line, Scale
-from panelwise.charts.intervals import Estimate, importance_chart
-from panelwise.charts.png import png
-from panelwise.charts.svg import svg
-from panelwise.reports.weights import weight_figures
+from panelwise.presentation.charts.assessment import contribution_bar, icon_array
+from panelwise.presentation.charts.drawing import ACCENT, Box, Dot, Label, Line, Scale
+from panelwise.presentation.charts.intervals import Estimate, importance_chart
+from panelwise.presentation.charts.png import png
+from panelwise.presentation.charts.svg import svg
+from panelwise.presentation.reports.weights import weight_figures
 from tests.analysis.made_models import plain, with_covariance
 from tests.support import make_study
 from tests.web.reading import MARKUP

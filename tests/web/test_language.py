@@ -5,7 +5,7 @@ import pytest
 from babel.messages.extract import extract_from_dir
 from babel.messages.pofile import read_po
 
-from panelwise.language import LANGUAGES, LOCALE, translator
+from panelwise.presentation.language import LANGUAGES, LOCALE, translator
 from panelwise_design import InputError
 
 TRANSLATED = [language for language in LANGUAGES if language != "en"]
@@ -14,7 +14,7 @@ TRANSLATED = [language for language in LANGUAGES if language != "en"]
 @cache
 def messages():
     found = extract_from_dir(
-        LOCALE.parent,
+        LOCALE.parent.parent,
         [("**.py", "python"), ("**.html", "jinja2.ext:babel_extract")],
         {"**.html": {"silent": "false"}},
     )

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from panelwise.files.models import write_model
-from panelwise.reports.card import model_card
-from panelwise.reports.formats import report_file
-from panelwise.reports.journal import journal_report
+from panelwise.presentation.reports.card import model_card
+from panelwise.presentation.reports.formats import report_file
+from panelwise.presentation.reports.journal import journal_report
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_design import Coding, ProfileSpace, parse_study
 from tests.analysis.answer_sets import fitted

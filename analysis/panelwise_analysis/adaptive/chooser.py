@@ -14,7 +14,7 @@ from panelwise_analysis.adaptive.ward import Ward, ward_of
 from panelwise_analysis.bayes.approximation import approximate
 from panelwise_analysis.bayes.borrowing import borrow
 from panelwise_analysis.bayes.prior import Normal, Prior
-from panelwise_analysis.model import Model
+from panelwise_analysis.models.model import Model
 from panelwise_design import InputError, Study, limits
 from panelwise_design.arrays import Floats, Ints
 from panelwise_design.parts import Frozen

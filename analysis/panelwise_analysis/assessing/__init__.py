@@ -1,1 +1,1 @@
-"""The parts of `assessor.Assessor`: intervals, contributions and unknown factors."""
+"""What a model says of a case: its share, interval, contributions and unknown factors."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from panelwise_analysis.sampling import even_normal
+from panelwise_analysis.models.sampling import even_normal
 from panelwise_design import ProfileSpace, Study
 from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.constraints import Constraint

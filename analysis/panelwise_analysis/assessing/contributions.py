@@ -7,13 +7,13 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from panelwise_analysis.effects import average_row, shapley_matrix
-from panelwise_analysis.estimators.nested import Nested
-from panelwise_analysis.estimators.regret import Regret
-from panelwise_analysis.estimators.taboo import Taboo
-from panelwise_analysis.kinds import Variant
-from panelwise_analysis.logistic import logit
-from panelwise_analysis.population import Population
+from panelwise_analysis.models.effects import average_row, shapley_matrix
+from panelwise_analysis.models.kinds import Variant
+from panelwise_analysis.models.nested import Nested
+from panelwise_analysis.models.population import Population
+from panelwise_analysis.models.regret import Regret
+from panelwise_analysis.models.taboo import Taboo
+from panelwise_analysis.numerics.logistic import logit
 from panelwise_design.arrays import Floats
 
 Colour = Literal["green", "red", "none"]

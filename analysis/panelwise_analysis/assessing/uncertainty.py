@@ -6,11 +6,11 @@ Columns may be averaged over cases (the completions of an unknown factor) before
 
 import numpy as np
 
-from panelwise_analysis.kinds import Logit
-from panelwise_analysis.logistic import expit, logit
-from panelwise_analysis.model import Covariance, Model
-from panelwise_analysis.population import Population, has_posterior
-from panelwise_analysis.sampling import critical_value, matrix_root
+from panelwise_analysis.models.kinds import Logit
+from panelwise_analysis.models.model import Covariance, Model
+from panelwise_analysis.models.population import Population, has_posterior
+from panelwise_analysis.models.sampling import critical_value, matrix_root
+from panelwise_analysis.numerics.logistic import expit, logit
 from panelwise_design.arrays import Floats
 
 Summary = tuple[Floats, Floats, Floats]

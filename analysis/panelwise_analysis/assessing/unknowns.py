@@ -8,8 +8,8 @@ import numpy as np
 
 from panelwise_analysis.assessing.completions import IN_FULL, Completions, spaced
 from panelwise_analysis.assessing.uncertainty import Summary, Uncertainty
-from panelwise_analysis.logistic import expit, logit
-from panelwise_analysis.population import Population
+from panelwise_analysis.models.population import Population
+from panelwise_analysis.numerics.logistic import expit, logit
 from panelwise_design.arrays import Bools, Floats, Ints
 
 _TRIED = 256

@@ -4,10 +4,10 @@ import numpy as np
 
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.prior import Borrowed, Normal
-from panelwise_analysis.effects import level_effects
-from panelwise_analysis.model import Model
-from panelwise_analysis.population import Population
-from panelwise_analysis.sampling import covariance_draws, even_normal
+from panelwise_analysis.models.effects import level_effects
+from panelwise_analysis.models.model import Model
+from panelwise_analysis.models.population import Population
+from panelwise_analysis.models.sampling import covariance_draws, even_normal
 from panelwise_design import Coding, Factor, InputError
 from panelwise_design.arrays import Floats
 from panelwise_design.cells import fold

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from panelwise_analysis.answers import Answers
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.borrowing import borrow
 from panelwise_analysis.bayes.posterior import Posterior, sample_posterior
 from panelwise_analysis.bayes.prior import FREE, Prior
 from panelwise_analysis.bayes.wording import describe_priors, direction_notes, panel_notes
+from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.estimators.estimate import Estimate
-from panelwise_analysis.estimators.optimiser import NotConverged
-from panelwise_analysis.model import BayesReport, Model
+from panelwise_analysis.models.model import BayesReport, Model
+from panelwise_analysis.numerics.optimiser import NotConverged
 from panelwise_design import Study
 from panelwise_design.arrays import Floats, Progress, no_progress
 

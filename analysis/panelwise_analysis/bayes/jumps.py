@@ -9,7 +9,7 @@ independent between blocks, so that the mixture can be summed exactly.
 import numpy as np
 
 from panelwise_analysis.bayes.prior import Prior
-from panelwise_analysis.sampling import matrix_root
+from panelwise_analysis.models.sampling import matrix_root
 from panelwise_design.arrays import Floats, Ints
 
 

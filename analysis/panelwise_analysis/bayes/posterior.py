@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from panelwise_analysis.answers import Answers
 from panelwise_analysis.bayes.approximation import approximate
 from panelwise_analysis.bayes.chains import Chains
 from panelwise_analysis.bayes.convergence import diagnose
 from panelwise_analysis.bayes.likelihood import Likelihood
 from panelwise_analysis.bayes.prior import Prior
+from panelwise_analysis.data.answers import Answers
 from panelwise_design.arrays import Floats, Ints, Progress, no_progress
 
 R_HAT_LIMIT = 1.05

@@ -6,14 +6,14 @@ fit learned enters it, so the held-out experts are truly unseen.
 
 import numpy as np
 
-from panelwise_analysis.answers import Answers
 from panelwise_analysis.bayes.approximation import approximate
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.borrowing import borrow
 from panelwise_analysis.bayes.prior import Prior
+from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.estimators.estimate import Prediction, Refit
-from panelwise_analysis.model import Model
-from panelwise_analysis.population import Population
+from panelwise_analysis.models.model import Model
+from panelwise_analysis.models.population import Population
 from panelwise_design import Study
 from panelwise_design.arrays import Bools
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from panelwise_analysis.answers import Answers
 from panelwise_analysis.bayes import borrowing, prior
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.posterior import FEWEST_UNITS, by_group
-from panelwise_analysis.model import Model, Note
+from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.models.model import Model, Note
 from panelwise_design.arrays import Floats
 
 _LIKELY_BACKWARDS = 0.8

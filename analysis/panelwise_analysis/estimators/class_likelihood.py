@@ -9,9 +9,9 @@ from functools import partial
 import numpy as np
 from scipy.linalg import block_diag
 
-from panelwise_analysis.estimators.choices import Choices, log_softmax, log_sum_exp, sum_by
+from panelwise_analysis.data.choices import Choices, log_softmax, log_sum_exp, sum_by
 from panelwise_analysis.estimators.logit import Softmax, likelihood
-from panelwise_analysis.estimators.optimiser import Evaluation, climb
+from panelwise_analysis.numerics.optimiser import Evaluation, climb
 from panelwise_design.arrays import Bools, Floats
 
 

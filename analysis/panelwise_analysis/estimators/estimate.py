@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from panelwise_analysis.model import (
+from panelwise_analysis.models.model import (
     BayesReport,
     ClassCount,
     Covariance,

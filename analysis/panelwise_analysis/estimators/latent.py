@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from scipy.linalg import block_diag
 
-from panelwise_analysis.estimators.choices import Choices, rows_by, sum_by
+from panelwise_analysis.data.choices import Choices, rows_by, sum_by
 from panelwise_analysis.estimators.class_likelihood import (
     ClassLikelihood,
     join_classes,
@@ -23,7 +23,12 @@ from panelwise_analysis.estimators.estimate import (
 )
 from panelwise_analysis.estimators.logit import Softmax
 from panelwise_analysis.estimators.mixed import check_panel
-from panelwise_analysis.estimators.optimiser import (
+from panelwise_analysis.estimators.pooled import finite_weights, refit_pooled_weights
+from panelwise_analysis.estimators.sandwich import score_sandwich
+from panelwise_analysis.estimators.uncertainty import Uncertainty
+from panelwise_analysis.models.model import ClassCount, ExpertClass, Note, Weight
+from panelwise_analysis.models.options import MOST_CLASSES, FitOptions
+from panelwise_analysis.numerics.optimiser import (
     NotConverged,
     Summit,
     checked_inverse,
@@ -31,11 +36,6 @@ from panelwise_analysis.estimators.optimiser import (
     inverse_root,
     is_positive_definite,
 )
-from panelwise_analysis.estimators.pooled import finite_weights, refit_pooled_weights
-from panelwise_analysis.estimators.sandwich import score_sandwich
-from panelwise_analysis.estimators.uncertainty import Uncertainty
-from panelwise_analysis.model import ClassCount, ExpertClass, Note, Weight
-from panelwise_analysis.options import MOST_CLASSES, FitOptions
 from panelwise_design import InputError
 from panelwise_design.arrays import Bools, Floats, Progress
 

@@ -5,8 +5,8 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from panelwise_analysis.estimators.choices import log_softmax
-from panelwise_analysis.estimators.optimiser import (
+from panelwise_analysis.data.choices import log_softmax
+from panelwise_analysis.numerics.optimiser import (
     Evaluation,
     Summit,
     climb,

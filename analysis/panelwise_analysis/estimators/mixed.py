@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 from scipy import special
 
-from panelwise_analysis.estimators.choices import FEWEST_CLUSTERS, Choices, sum_by
+from panelwise_analysis.data.choices import FEWEST_CLUSTERS, Choices, sum_by
 from panelwise_analysis.estimators.estimate import (
     SAVED_DRAWS,
     Estimate,
@@ -16,20 +16,20 @@ from panelwise_analysis.estimators.estimate import (
     summary,
 )
 from panelwise_analysis.estimators.nodes import Nodes, make_nodes
-from panelwise_analysis.estimators.optimiser import (
+from panelwise_analysis.estimators.panel_likelihood import ByExpert, PanelLikelihood
+from panelwise_analysis.estimators.pooled import finite_weights
+from panelwise_analysis.estimators.sandwich import score_sandwich
+from panelwise_analysis.estimators.uncertainty import Uncertainty
+from panelwise_analysis.models.model import Note, Weight
+from panelwise_analysis.models.options import FitOptions
+from panelwise_analysis.models.population import Population
+from panelwise_analysis.numerics.optimiser import (
     Evaluation,
     NotConverged,
     Summit,
     checked_inverse,
     climb,
 )
-from panelwise_analysis.estimators.panel_likelihood import ByExpert, PanelLikelihood
-from panelwise_analysis.estimators.pooled import finite_weights
-from panelwise_analysis.estimators.sandwich import score_sandwich
-from panelwise_analysis.estimators.uncertainty import Uncertainty
-from panelwise_analysis.model import Note, Weight
-from panelwise_analysis.options import FitOptions
-from panelwise_analysis.population import Population
 from panelwise_design import Coding, InputError
 from panelwise_design.arrays import Bools, Floats, Ints, Progress
 from panelwise_design.errors import choices_hint

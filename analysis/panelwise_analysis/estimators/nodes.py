@@ -7,7 +7,7 @@ from math import isqrt
 import numpy as np
 from scipy import special
 
-from panelwise_analysis.estimators.choices import log_softmax
+from panelwise_analysis.data.choices import log_softmax
 from panelwise_design.arrays import Floats, Ints
 
 # By the number of dimensions: the points of a Gauss-Hermite rule on each axis.

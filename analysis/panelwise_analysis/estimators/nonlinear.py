@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from panelwise_analysis.estimators.choices import Choices
+from panelwise_analysis.data.choices import Choices
 from panelwise_analysis.estimators.estimate import (
     SAVED_DRAWS,
     Estimate,
@@ -13,11 +13,11 @@ from panelwise_analysis.estimators.estimate import (
     one_class_draws,
 )
 from panelwise_analysis.estimators.logit import Softmax, independent_columns
-from panelwise_analysis.estimators.nested import Nested
-from panelwise_analysis.estimators.optimiser import Evaluation, NotConverged, Summit, climb
 from panelwise_analysis.estimators.pooled import finite_weights, softmax_uncertainty
-from panelwise_analysis.estimators.regret import Regret
-from panelwise_analysis.model import Note, Weight
+from panelwise_analysis.models.model import Note, Weight
+from panelwise_analysis.models.nested import Nested
+from panelwise_analysis.models.regret import Regret
+from panelwise_analysis.numerics.optimiser import Evaluation, NotConverged, Summit, climb
 from panelwise_design import InputError
 from panelwise_design.arrays import Bools, Floats
 

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from panelwise_analysis.estimators.choices import Choices
+from panelwise_analysis.data.choices import Choices
 from panelwise_analysis.estimators.estimate import Estimate, Prediction, one_class, weight_row
 from panelwise_analysis.estimators.logit import (
     Softmax,
@@ -14,12 +14,12 @@ from panelwise_analysis.estimators.logit import (
     is_surely_finite,
     refit_logit,
 )
-from panelwise_analysis.estimators.optimiser import NotConverged, checked_inverse
 from panelwise_analysis.estimators.profile import FirthProfile
 from panelwise_analysis.estimators.sandwich import softmax_sandwich
 from panelwise_analysis.estimators.separation import describe, find_separation
 from panelwise_analysis.estimators.uncertainty import Uncertainty
-from panelwise_analysis.model import Note, Separation, Weight
+from panelwise_analysis.models.model import Note, Separation, Weight
+from panelwise_analysis.numerics.optimiser import NotConverged, checked_inverse
 from panelwise_design import InputError
 from panelwise_design.arrays import Bools, Floats
 

@@ -5,8 +5,8 @@ from statistics import NormalDist
 import numpy as np
 
 from panelwise_analysis.estimators.logit import Softmax, firth_likelihood
-from panelwise_analysis.estimators.optimiser import Evaluation, NotConverged, climb, solve
-from panelwise_analysis.sampling import critical_value
+from panelwise_analysis.models.sampling import critical_value
+from panelwise_analysis.numerics.optimiser import Evaluation, NotConverged, climb, solve
 from panelwise_design.arrays import Floats
 
 _Z = critical_value(None)

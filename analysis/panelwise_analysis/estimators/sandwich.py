@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from panelwise_analysis.estimators.choices import Choices, rows_by, sum_by
+from panelwise_analysis.data.choices import Choices, rows_by, sum_by
 from panelwise_analysis.estimators.logit import Softmax
-from panelwise_analysis.estimators.optimiser import inverse_root
+from panelwise_analysis.numerics.optimiser import inverse_root
 from panelwise_design.arrays import Floats
 
 # A cluster with this leverage in some direction is the only source of information there.

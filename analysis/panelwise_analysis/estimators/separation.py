@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from panelwise_analysis.estimators.choices import Choices
-from panelwise_analysis.estimators.optimiser import NotConverged
-from panelwise_analysis.model import Separation
+from panelwise_analysis.data.choices import Choices
+from panelwise_analysis.models.model import Separation
+from panelwise_analysis.numerics.optimiser import NotConverged
 from panelwise_design.arrays import Bools, Floats
 
 _MARGIN = 1e-6

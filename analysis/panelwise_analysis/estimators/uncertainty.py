@@ -7,10 +7,10 @@ import numpy as np
 from scipy import special
 
 from panelwise_analysis.estimators.estimate import weight_row
-from panelwise_analysis.estimators.optimiser import inverse_root, solve
 from panelwise_analysis.estimators.sandwich import Sandwich
-from panelwise_analysis.model import Covariance, JointTest, Note, Weight
-from panelwise_analysis.sampling import even_normal, matrix_root
+from panelwise_analysis.models.model import Covariance, JointTest, Note, Weight
+from panelwise_analysis.models.sampling import even_normal, matrix_root
+from panelwise_analysis.numerics.optimiser import inverse_root, solve
 from panelwise_design.arrays import Bools, Floats, Ints
 
 # A clustered variance under this part of the classical one has collapsed: experts who differ

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from panelwise_analysis.answers import Answers
-from panelwise_analysis.cases import profiles_of
-from panelwise_analysis.estimators.choices import Choices, rows_by
-from panelwise_analysis.goodness import FEWEST_EXPERTS
+from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.data.cases import profiles_of
+from panelwise_analysis.data.choices import Choices, rows_by
+from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
+from panelwise_analysis.models.population import Population
+from panelwise_analysis.models.sampling import critical_value
 from panelwise_analysis.panel.report import Agreement, SplitScenario
-from panelwise_analysis.population import Population
-from panelwise_analysis.sampling import critical_value
 from panelwise_design.arrays import Floats, Ints
 
 _SPLIT = 0.7

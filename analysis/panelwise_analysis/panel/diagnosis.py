@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from panelwise_analysis.answers import Answers
 from panelwise_analysis.bayes.basis import EffectBasis
-from panelwise_analysis.cases import random_cases
-from panelwise_analysis.estimators.choices import Choices, log_softmax, rows_by
-from panelwise_analysis.model import Model, Note
+from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.data.choices import Choices, log_softmax, rows_by
+from panelwise_analysis.models.model import Model, Note
+from panelwise_analysis.models.population import Population
+from panelwise_analysis.models.sampling import critical_value
 from panelwise_analysis.panel.agreement import agreement, first_answers, splitting
 from panelwise_analysis.panel.habits import Habit, habits
 from panelwise_analysis.panel.report import ExpertDiagnosis, Flag, FlagCode, PanelReport
 from panelwise_analysis.panel.working import WorkingLogit
-from panelwise_analysis.population import Population
-from panelwise_analysis.sampling import critical_value
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats
 

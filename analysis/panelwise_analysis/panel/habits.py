@@ -10,10 +10,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from panelwise_analysis.estimators.choices import log_sum_exp, rows_by
+from panelwise_analysis.data.choices import log_sum_exp, rows_by
+from panelwise_analysis.estimators.recalibration import (
+    grid_prior,
+    over_grid,
+    tilted,
+    tilted_chances,
+)
 from panelwise_analysis.panel.report import FlagCode
 from panelwise_analysis.panel.working import WorkingLogit
-from panelwise_analysis.tilting import grid_prior, over_grid, tilted, tilted_chances
 from panelwise_design.arrays import Floats, Ints
 
 _SHIFTS = np.linspace(-5, 5, 41)

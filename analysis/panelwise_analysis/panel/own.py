@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from panelwise_analysis.answers import Answers
 from panelwise_analysis.bayes.basis import EffectBasis
-from panelwise_analysis.effects import level_effects
-from panelwise_analysis.importance import importance_shares
-from panelwise_analysis.learning import learn, usual_differences
-from panelwise_analysis.model import Model
+from panelwise_analysis.bayes.learning import learn, usual_differences
+from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.models.effects import level_effects
+from panelwise_analysis.models.importance import importance_shares
+from panelwise_analysis.models.model import Model
+from panelwise_analysis.models.population import Population
+from panelwise_analysis.models.sampling import critical_value, matrix_root
 from panelwise_analysis.panel.report import OwnFactor, OwnLevel, OwnWeight, OwnWeights
-from panelwise_analysis.population import Population
-from panelwise_analysis.sampling import critical_value, matrix_root
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats
 

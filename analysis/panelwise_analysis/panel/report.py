@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from panelwise_analysis.cases import Profile
-from panelwise_analysis.model import ModelPart, Note
+from panelwise_analysis.data.cases import Profile
+from panelwise_analysis.models.model import ModelPart, Note
 from panelwise_design.study import Level
 
 FlagCode = Literal["unrelated", "contrary", "same_answer", "fast", "influential"]

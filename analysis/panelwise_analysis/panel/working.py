@@ -7,11 +7,11 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from panelwise_analysis.answers import Answers
 from panelwise_analysis.bayes.basis import EffectBasis
-from panelwise_analysis.estimators.choices import per_choice, rows_by, sum_by
+from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.data.choices import per_choice, rows_by, sum_by
 from panelwise_analysis.estimators.logit import Softmax
-from panelwise_analysis.estimators.optimiser import Evaluation, Summit, climb
+from panelwise_analysis.numerics.optimiser import Evaluation, Summit, climb
 from panelwise_design.arrays import Floats
 
 _CONSTANT_SD = 2.5

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from panelwise_analysis.model import ModelPart
+from panelwise_analysis.models.model import ModelPart
 from panelwise_analysis.rules.applying import meets
 from panelwise_analysis.rules.baselines import BASELINES
 from panelwise_analysis.rules.cases import Cases

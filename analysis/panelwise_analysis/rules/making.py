@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from panelwise_analysis.model import Note
+from panelwise_analysis.models.model import Note
 from panelwise_analysis.rules.cases import Cases
 from panelwise_analysis.rules.conditions import unknown_as_most
 from panelwise_analysis.rules.fft import fit_ffts

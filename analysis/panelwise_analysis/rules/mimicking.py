@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from panelwise_analysis.assessor import Assessor
-from panelwise_analysis.model import Model, Note
+from panelwise_analysis.assessing.assessor import Assessor
+from panelwise_analysis.models.model import Model, Note
 from panelwise_analysis.rules.cases import Cases
 from panelwise_analysis.rules.making import rule_from_cases
 from panelwise_analysis.rules.options import RuleOptions

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from panelwise_analysis.models.sampling import critical_value
 from panelwise_analysis.rules.applying import decisions, route
 from panelwise_analysis.rules.cases import Cases
 from panelwise_analysis.rules.rule import Body, Exit, Performance, Question, Rate, Score, exits
-from panelwise_analysis.sampling import critical_value
 from panelwise_design.arrays import Floats, Ints
 
 _Z = critical_value(None)

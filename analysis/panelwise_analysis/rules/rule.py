@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from panelwise_analysis.model import ModelPart, Note
+from panelwise_analysis.models.model import ModelPart, Note
 from panelwise_analysis.rules.options import Method, RuleOptions
 from panelwise_design import Factor, Study
 from panelwise_design.study import Name, Text

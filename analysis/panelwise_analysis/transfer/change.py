@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from panelwise_analysis.cases import Profile, profiles_of, random_cases
-from panelwise_analysis.model import Model, ModelPart
-from panelwise_analysis.population import Population
+from panelwise_analysis.data.cases import Profile, profiles_of, random_cases
+from panelwise_analysis.models.model import Model, ModelPart
+from panelwise_analysis.models.population import Population
 
 _CASES = 1000
 _LISTED = 5

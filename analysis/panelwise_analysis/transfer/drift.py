@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from panelwise_analysis.estimators.choices import log_sum_exp
-from panelwise_analysis.model import ModelPart
-from panelwise_analysis.tilting import grid_prior, over_grid, tilted_chances
+from panelwise_analysis.data.choices import log_sum_exp
+from panelwise_analysis.estimators.recalibration import grid_prior, over_grid, tilted_chances
+from panelwise_analysis.models.model import ModelPart
 from panelwise_design.arrays import Floats, Ints
 
 SIGNAL_FROM = 40

@@ -4,16 +4,16 @@ from collections import Counter
 
 import numpy as np
 
-from panelwise_analysis.answers import Answers
-from panelwise_analysis.assessor import Assessor
+from panelwise_analysis.assessing.assessor import Assessor
 from panelwise_analysis.bayes.basis import EffectBasis
-from panelwise_analysis.cases import Profile, profiles_of, random_cases
+from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.data.cases import Profile, profiles_of, random_cases
 from panelwise_analysis.estimators.estimate import one_class, weight_row
-from panelwise_analysis.goodness import FEWEST_EXPERTS
-from panelwise_analysis.importance import importance
-from panelwise_analysis.model import Covariance, Fit, Importance, Model, ModelPart, Weight
+from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
+from panelwise_analysis.models.importance import importance
+from panelwise_analysis.models.model import Covariance, Fit, Importance, Model, ModelPart, Weight
+from panelwise_analysis.models.sampling import critical_value
 from panelwise_analysis.panel.working import WorkingLogit
-from panelwise_analysis.sampling import critical_value
 from panelwise_analysis.transfer.permutation import permutation_tests
 from panelwise_analysis.transfer.scores import Figure
 from panelwise_design import InputError, Study

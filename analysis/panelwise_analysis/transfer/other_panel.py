@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from panelwise_analysis.answers import Answers
-from panelwise_analysis.estimators.choices import Clusters
-from panelwise_analysis.model import Model, ModelPart
-from panelwise_analysis.population import Population
+from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.data.choices import Clusters
+from panelwise_analysis.models.model import Model, ModelPart
+from panelwise_analysis.models.population import Population
 from panelwise_analysis.transfer.scores import Scores, score
 from panelwise_design import InputError, Study
 from panelwise_design.cells import CellMatcher, unit_names

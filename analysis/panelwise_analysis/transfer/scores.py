@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from panelwise_analysis.estimators.logit import Softmax, climb_logit, is_surely_finite
-from panelwise_analysis.model import ModelPart
-from panelwise_analysis.sampling import critical_value
+from panelwise_analysis.models.model import ModelPart
+from panelwise_analysis.models.sampling import critical_value
 from panelwise_design.arrays import Floats, Ints
 
 _FEWEST_UNITS = 3

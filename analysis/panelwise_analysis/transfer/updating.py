@@ -7,13 +7,13 @@ import numpy as np
 
 from panelwise_analysis.assessing.completions import sample_completions
 from panelwise_analysis.bayes.basis import EffectBasis
-from panelwise_analysis.estimators.choices import sum_by
+from panelwise_analysis.bayes.learning import learn, usual_differences
+from panelwise_analysis.data.choices import sum_by
 from panelwise_analysis.estimators.estimate import saved_draws, summary, weight_row
-from panelwise_analysis.importance import importance
-from panelwise_analysis.learning import learn, usual_differences
-from panelwise_analysis.model import Covariance, Model, Note, Weight
-from panelwise_analysis.population import Population
-from panelwise_analysis.sampling import critical_value, matrix_root
+from panelwise_analysis.models.importance import importance
+from panelwise_analysis.models.model import Covariance, Model, Note, Weight
+from panelwise_analysis.models.population import Population
+from panelwise_analysis.models.sampling import critical_value, matrix_root
 from panelwise_design import InputError
 from panelwise_design.arrays import Floats, Ints
 

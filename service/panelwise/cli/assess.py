@@ -9,8 +9,8 @@ from panelwise.cli.common.paths import TABLES, about, add_input, add_output, loa
 from panelwise.cli.common.printing import percent, print_table, say, warn
 
 if TYPE_CHECKING:
-    from panelwise.assessments.records import Record, Recorder
     from panelwise.files.cases import Cases
+    from panelwise.presentation.assessments.records import Record, Recorder
     from panelwise_design import Study
 
 _IN_FULL = 5
@@ -37,10 +37,10 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _assess_by_model(document: Any, args: argparse.Namespace) -> None:
-    from panelwise.assessments.records import Recorder
     from panelwise.files.assessed import write_results
     from panelwise.files.cases import read_cases
-    from panelwise_analysis.model import parse_model
+    from panelwise.presentation.assessments.records import Recorder
+    from panelwise_analysis.models.model import parse_model
 
     with about(args.model):
         recorder = Recorder(parse_model(document))

@@ -12,8 +12,8 @@ from panelwise.files.assessed import write_results
 from panelwise.files.factors import read_values, study_table
 from panelwise.files.faults import Faults
 from panelwise.files.tables import Table
-from panelwise.rules.records import decide, result_columns, way
-from panelwise.rules.words import cautions, scope
+from panelwise.presentation.rules.records import decide, result_columns, way
+from panelwise.presentation.rules.words import cautions, scope
 from panelwise_analysis.rules.documents import parse_rule
 from panelwise_analysis.rules.rule import Rule
 from panelwise_design import InputError

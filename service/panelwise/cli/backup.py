@@ -12,8 +12,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.database.backup import back_up
-    from panelwise.settings import load_settings
+    from panelwise.core.database.backup import back_up
+    from panelwise.core.settings import load_settings
     from panelwise_design import InputError
 
     file: Path = args.file or args.output

@@ -34,10 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.rules.charts import about_comparison, comparison_chart
-    from panelwise.rules.pictures import framed
-    from panelwise.rules.words import method_name
-    from panelwise.schemas import validated
+    from panelwise.core.schemas import validated
+    from panelwise.presentation.rules.charts import about_comparison, comparison_chart
+    from panelwise.presentation.rules.pictures import framed
+    from panelwise.presentation.rules.words import method_name
     from panelwise_analysis.rules.comparison import ComparisonOptions, Result, compare
 
     given = {name: getattr(args, name) for name in ("splits", "medians", "seed")}

@@ -23,8 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from panelwise.files.models import write_json
-    from panelwise_analysis.comparison import compare_models
-    from panelwise_analysis.options import FitOptions
+    from panelwise_analysis.fitting.comparison import compare_models
+    from panelwise_analysis.models.options import FitOptions
 
     study = load_study(args.study)
     candidates = [

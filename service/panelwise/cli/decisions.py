@@ -31,9 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     import numpy as np
 
-    from panelwise.decisions.files import read_decisions
+    from panelwise.files.decisions import read_decisions
     from panelwise.files.models import write_model
-    from panelwise_analysis.assessor import Assessor
+    from panelwise_analysis.assessing.assessor import Assessor
     from panelwise_analysis.transfer.change import describe_change
     from panelwise_analysis.transfer.drift import drift
     from panelwise_analysis.transfer.scores import score

@@ -6,10 +6,10 @@ from panelwise.cli.serve import add_arguments as add_arguments
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.database.schema import open_database
-    from panelwise.demo import demo_links, prepare_demo
-    from panelwise.processes import address_of, listen, serve
-    from panelwise.settings import data_file_url, load_settings
+    from panelwise.app.demo import demo_links, prepare_demo
+    from panelwise.app.processes import address_of, listen, serve
+    from panelwise.core.database.schema import open_database
+    from panelwise.core.settings import data_file_url, load_settings
 
     settings = load_settings().model_copy(update={"database_url": data_file_url("demo.sqlite3")})
     listener = listen(args.host, args.port)

@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.files.survey_tools.exports import TOOLS
+    from panelwise.presentation.survey_tools.exports import TOOLS
     from panelwise_design import InputError
 
     tool = TOOLS[args.to]

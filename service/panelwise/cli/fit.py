@@ -47,9 +47,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from panelwise.cli.summaries.model import deliver_model
     from panelwise.files.answers import UNNAMED_EXPERT
-    from panelwise_analysis.fitting import fit
-    from panelwise_analysis.model import Note
-    from panelwise_analysis.options import FitOptions
+    from panelwise_analysis.fitting.entry import fit
+    from panelwise_analysis.models.model import Note
+    from panelwise_analysis.models.options import FitOptions
     from panelwise_design import Coding
 
     study = load_study(args.study)

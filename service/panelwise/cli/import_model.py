@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from panelwise.cli.summaries.model import deliver_model
     from panelwise.files.weights import read_weights
-    from panelwise_analysis.imported import import_model
+    from panelwise_analysis.fitting.imported import import_model
 
     study = load_study(args.study)
     weights = load_table(args.weights, lambda table: read_weights(study, table))

@@ -17,10 +17,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.accounts import keys
-    from panelwise.accounts.schemas import NewKey
-    from panelwise.database.paging import EVERYTHING
-    from panelwise.schemas import validated
+    from panelwise.core.database.paging import EVERYTHING
+    from panelwise.core.schemas import validated
+    from panelwise.features.accounts import keys
+    from panelwise.features.accounts.schemas import NewKey
 
     if args.action == "create":
         new = validated(NewKey, {"scope": args.scope, "study": args.study, "name": args.name})

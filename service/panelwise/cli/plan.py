@@ -11,7 +11,7 @@ from panelwise.cli.common.printing import SIMULATED, print_table, say, warn
 from panelwise.cli.summaries.transfer import save_result
 
 if TYPE_CHECKING:
-    from panelwise_analysis.planning import Forecast, Needed, Plan, Precision
+    from panelwise_analysis.planning.sizes import Forecast, Needed, Plan, Precision
     from panelwise_design import Study
 
 _MEANING = (
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
     if args.answers:
         present = _present(args, study)
         return save_result(args.output, present) if args.output else _print_present(present)
-    from panelwise_analysis.planning import plan, usual_scenarios
+    from panelwise_analysis.planning.sizes import plan, usual_scenarios
 
     is_model = args.prior and args.prior.suffix.lower() == ".json"
     prior = load_model(args.prior) if is_model else load_prior(args, study)
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _present(args: argparse.Namespace, study: "Study") -> "Precision":
     from panelwise.files.answers import read_answers
-    from panelwise_analysis.planning import present_precision
+    from panelwise_analysis.planning.sizes import present_precision
     from panelwise_design import InputError
 
     for name in ("experts", "scenarios", "prior"):

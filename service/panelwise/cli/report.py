@@ -13,10 +13,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from panelwise.cli.common.printing import say
-    from panelwise.reports.card import model_card
-    from panelwise.reports.content import Facts, Paragraph
-    from panelwise.reports.formats import report_file
-    from panelwise.reports.journal import journal_report
+    from panelwise.presentation.reports.card import model_card
+    from panelwise.presentation.reports.content import Facts, Paragraph
+    from panelwise.presentation.reports.formats import report_file
+    from panelwise.presentation.reports.journal import journal_report
 
     report = (model_card if args.card else journal_report)(load_model(args.model))
     if args.output:

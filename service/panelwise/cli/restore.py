@@ -11,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.database.backup import restore
-    from panelwise.settings import load_settings
+    from panelwise.core.database.backup import restore
+    from panelwise.core.settings import load_settings
 
     print(f"Restored {restore(args.file, load_settings().database_url):,} rows.", file=sys.stderr)

@@ -9,8 +9,8 @@ from panelwise.cli.common.paths import about, add_input, add_output, load, save
 from panelwise.cli.common.printing import show_progress, warn
 
 if TYPE_CHECKING:
-    from panelwise.charts.drawing import Drawing
-    from panelwise.rules.case_reading import CaseTable
+    from panelwise.files.outcomes import CaseTable
+    from panelwise.presentation.charts.drawing import Drawing
     from panelwise_analysis.rules.rule import Rule
 
 _SETTINGS = ("method", "max_cues", "max_points", "criterion", "sensitivity_weight")
@@ -79,8 +79,8 @@ def _cost(text: str) -> tuple[str, float]:
 
 
 def case_table(data: bytes, path: Path, args: argparse.Namespace) -> "CaseTable":
+    from panelwise.files.outcomes import read_case_table
     from panelwise.files.tables import read_table
-    from panelwise.rules.case_reading import read_case_table
     from panelwise_design import InputError
 
     with about(path):
@@ -100,10 +100,10 @@ def case_table(data: bytes, path: Path, args: argparse.Namespace) -> "CaseTable"
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.rules.files import write_rule
-    from panelwise.rules.pictures import picture
-    from panelwise.rules.words import cautions
-    from panelwise.schemas import validated
+    from panelwise.core.schemas import validated
+    from panelwise.presentation.rules.files import write_rule
+    from panelwise.presentation.rules.pictures import picture
+    from panelwise.presentation.rules.words import cautions
     from panelwise_analysis.rules.rule import Rule
 
     rule = _rule(args)
@@ -117,7 +117,7 @@ def run(args: argparse.Namespace) -> None:
     elif args.output.suffix.lower() == ".json":
         save(args.output, write_rule(rule))
     elif args.output.suffix.lower() == ".html":
-        from panelwise.rules.views import card_html
+        from panelwise.presentation.rules.views import card_html
 
         save(args.output, card_html(rule))
     else:
@@ -128,20 +128,20 @@ def run(args: argparse.Namespace) -> None:
 
 def save_drawing(path: Path, drawing: "Drawing") -> None:
     if path.suffix.lower() == ".png":
-        from panelwise.charts.png import png
+        from panelwise.presentation.charts.png import png
 
         save(path, png(drawing))
     else:
-        from panelwise.charts.svg import svg
+        from panelwise.presentation.charts.svg import svg
 
         # Outside a page no stylesheet gives the font.
         save(path, str(svg(drawing)).replace("<svg ", '<svg font-family="sans-serif" ', 1))
 
 
 def _rule(args: argparse.Namespace) -> "Rule":
+    from panelwise.core.schemas import validated
     from panelwise.files.models import read_json
-    from panelwise.schemas import validated
-    from panelwise_analysis.model import parse_model
+    from panelwise_analysis.models.model import parse_model
     from panelwise_analysis.rules.documents import is_rule, parse_rule
     from panelwise_analysis.rules.mimicking import rule_from_model
     from panelwise_analysis.rules.options import RuleOptions

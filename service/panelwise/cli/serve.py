@@ -15,10 +15,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.accounts import users
-    from panelwise.database.schema import open_database
-    from panelwise.processes import address_of, listen, serve
-    from panelwise.settings import load_settings
+    from panelwise.app.processes import address_of, listen, serve
+    from panelwise.core.database.schema import open_database
+    from panelwise.core.settings import load_settings
+    from panelwise.features.accounts import users
 
     settings = load_settings()
     database = open_database(settings.database_url)

@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from panelwise.files.models import write_json
-    from panelwise_analysis.suggestions import suggest_terms
+    from panelwise_analysis.fitting.suggestions import suggest_terms
 
     study = load_study(args.study)
     result = suggest_terms(study, load_answers(args, study), seed=args.seed, progress=show_progress)

@@ -18,11 +18,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.accounts import users
-    from panelwise.accounts.schemas import NewUser
-    from panelwise.errors import NotFoundError
-    from panelwise.schemas import validated
-    from panelwise.settings import load_settings
+    from panelwise.core.errors import NotFoundError
+    from panelwise.core.schemas import validated
+    from panelwise.core.settings import load_settings
+    from panelwise.features.accounts import users
+    from panelwise.features.accounts.schemas import NewUser
 
     url = (args.url or load_settings().public_url or "http://127.0.0.1:8000").rstrip("/")
     named = validated(NewUser, {"username": args.name, "role": getattr(args, "role", "clinician")})

@@ -10,7 +10,7 @@ from panelwise.files.factors import factor_columns, level_columns, read_values, 
 from panelwise.files.faults import Faults
 from panelwise.files.labels import YesNo, label_key, read_labels
 from panelwise.files.tables import Table
-from panelwise_analysis.answers import Answers
+from panelwise_analysis.data.answers import Answers
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats, Ints
 from panelwise_design.cells import shown

@@ -6,7 +6,7 @@ import orjson
 
 from panelwise.files import limits
 from panelwise.files.text import decode
-from panelwise_analysis.model import Model, parse_model
+from panelwise_analysis.models.model import Model, parse_model
 from panelwise_design import InputError
 
 

@@ -1,1 +1,1 @@
-"""What the pages share: the application, templates and static files."""
+"""What every route rests on: guards, uploads, downloads and errors."""

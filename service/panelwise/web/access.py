@@ -6,8 +6,8 @@ from fastapi import Depends, Request
 from fastapi.openapi.models import HTTPBearer
 from fastapi.security.base import SecurityBase
 
-from panelwise.accounts.callers import Caller, caller_of_cookie, caller_of_key
-from panelwise.errors import NoCredentialError, NotAllowedError
+from panelwise.core.access.callers import Caller, caller_of_cookie, caller_of_key
+from panelwise.core.errors import NoCredentialError, NotAllowedError
 from panelwise.web.context import database_of
 
 COOKIE = "panelwise_session"

@@ -7,7 +7,7 @@ import orjson
 from anyio import to_thread
 from fastapi import Request, Response
 
-from panelwise.schemas import Body, validated
+from panelwise.core.schemas import Body, validated
 from panelwise.web.turns import turns
 from panelwise_design import InputError
 

@@ -4,9 +4,9 @@ from typing import Annotated, cast
 
 from fastapi import Depends, Query, Request
 
-from panelwise.database.connection import Database
-from panelwise.database.paging import Window
-from panelwise.settings import Settings
+from panelwise.core.database.connection import Database
+from panelwise.core.database.paging import Window
+from panelwise.core.settings import Settings
 
 # Dependencies are async because FastAPI would send each plain one to a thread.
 

@@ -5,8 +5,8 @@ from typing import Any
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from panelwise.presentation.templating import render
 from panelwise.web.context import settings_of
-from panelwise.web.templating import render
 
 
 def page_router() -> APIRouter:

@@ -12,9 +12,9 @@ from fastapi.responses import RedirectResponse, Response
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from panelwise import errors
-from panelwise.accounts.rate_limit import MINUTES
-from panelwise.database.connection import UNAVAILABLE
+from panelwise.core import errors
+from panelwise.core.access.rate_limit import MINUTES
+from panelwise.core.database.connection import UNAVAILABLE
 from panelwise.web.context import settings_of
 from panelwise.web.pages import html
 from panelwise_design import InputError, Problem

@@ -8,7 +8,7 @@ from panelwise.cli.common.paths import add_input, load_table
 
 if TYPE_CHECKING:
     from panelwise.files.designs import NumberedDesign
-    from panelwise_analysis.answers import Answers
+    from panelwise_analysis.data.answers import Answers
     from panelwise_design import Study, Weights
 
 

@@ -10,8 +10,8 @@ if TYPE_CHECKING:
 
 @contextmanager
 def transaction() -> Iterator["Session"]:
-    from panelwise.database.schema import open_database
-    from panelwise.settings import load_settings
+    from panelwise.core.database.schema import open_database
+    from panelwise.core.settings import load_settings
 
     database = open_database(load_settings().database_url)
     with closing(database), database.write() as session:

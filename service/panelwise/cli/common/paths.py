@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from panelwise.files.tables import Table
-    from panelwise_analysis.model import Model
+    from panelwise_analysis.models.model import Model
     from panelwise_design import Study
 
 T = TypeVar("T")

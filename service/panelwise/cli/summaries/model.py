@@ -5,7 +5,7 @@ from pathlib import Path
 from panelwise.cli.common.paths import save
 from panelwise.cli.common.printing import SIMULATED, number, percent, print_table, say, warn
 from panelwise.files.models import write_model
-from panelwise_analysis.model import Model, Weight
+from panelwise_analysis.models.model import Model, Weight
 
 
 def deliver_model(model: Model, output: Path | None) -> None:

@@ -1,9 +1,9 @@
 """A rule and its figures, for a person at the terminal."""
 
 from panelwise.cli.common.printing import percent, print_table, say
-from panelwise.rules import views
-from panelwise.rules.totals import chance_heading, total_rows
-from panelwise.rules.words import Wording, method_name, scope, words
+from panelwise.presentation.rules import views
+from panelwise.presentation.rules.totals import chance_heading, total_rows
+from panelwise.presentation.rules.words import Wording, method_name, scope, words
 from panelwise_analysis.rules.rule import Question, Rule, Score, nodes
 
 

@@ -10,7 +10,7 @@ from panelwise.cli.common.printing import number, percent, print_table, say
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-    from panelwise_analysis.cases import Profile
+    from panelwise_analysis.data.cases import Profile
     from panelwise_analysis.transfer.scores import Figure, Scores
     from panelwise_design import Study
 

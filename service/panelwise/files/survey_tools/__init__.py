@@ -1,1 +1,1 @@
-"""Ask a fixed design in a hospital's own survey tool, and read its answers back."""
+"""Read the exports of other survey tools."""

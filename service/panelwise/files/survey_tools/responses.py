@@ -15,7 +15,7 @@ from panelwise.files.faults import Faults, name_rows
 from panelwise.files.labels import YesNo, label_key, read_labels
 from panelwise.files.survey_tools.respondents import ID_COLUMNS, find_respondents, refuse_personal
 from panelwise.files.tables import Table, is_unknown
-from panelwise_analysis.answers import Answers
+from panelwise_analysis.data.answers import Answers
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Bools, Ints
 from panelwise_design.cells import fold, shown

@@ -1,0 +1,57 @@
+"""A panel's answers, as arrays."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from panelwise_design.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Answers:
+    """N answers by E experts. One expert's rows are in the order in which they were given."""
+
+    values: Floats
+    """(N, F) or (N, J, F): the scenario that was answered."""
+    choice: Ints
+    """(N,) a position in `Study.choices`: 1 is yes, and the opt-out comes last."""
+    expert: Ints
+    """(N,) a position in `expert_ids`. Every expert has at least one answer."""
+    expert_ids: tuple[str, ...]
+    seconds: Floats | None = None
+    """(N,) the time that each answer took; NaN where it is not known."""
+    groups: tuple[str, ...] | None = None
+    """(E,) each expert's centre or specialty, where a grouping was asked for."""
+    simulated: bool = False
+    adaptive: bool = False
+    """Whether any scenario is known to have been chosen from its expert's earlier answers."""
+
+    def __len__(self) -> int:
+        return len(self.choice)
+
+    @property
+    def experts(self) -> int:
+        return len(self.expert_ids)
+
+    @cached_property
+    def scenario(self) -> Ints:
+        """(N,) a number from 0 that is the same wherever the scenario is the same."""
+        if not len(self):
+            return np.zeros(0, dtype=np.int64)
+        rows = np.ascontiguousarray(self.values.reshape(len(self), -1) + 0.0)
+        keys = rows.view(np.dtype((np.void, rows.shape[1] * rows.itemsize))).ravel()
+        return np.unique(keys, return_inverse=True)[1]
+
+    def subset(self, rows: Bools | Ints) -> "Answers":
+        """These rows only, without the experts who then have no answer."""
+        kept, expert = np.unique(self.expert[rows], return_inverse=True)
+        return replace(
+            self,
+            values=self.values[rows],
+            choice=self.choice[rows],
+            expert=expert,
+            expert_ids=tuple(self.expert_ids[e] for e in kept),
+            seconds=None if self.seconds is None else self.seconds[rows],
+            groups=None if self.groups is None else tuple(self.groups[e] for e in kept),
+        )

@@ -1,0 +1,137 @@
+"""Answers as every likelihood reads them: a yes/no answer is a choice between two options."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from panelwise_analysis.data.answers import Answers
+from panelwise_design import Coding, Study
+from panelwise_design.arrays import Bools, Floats, Ints
+
+FEWEST_CLUSTERS = 3
+_SHORT_AXIS = 32
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """The G independent units."""
+
+    unit: Literal["expert", "group"] | None
+    """None where there are too few to cluster by."""
+    of_expert: Ints
+    """(E,)"""
+
+    @classmethod
+    def of(cls, answers: Answers) -> "Clusters":
+        if answers.groups is not None and len(set(answers.groups)) >= FEWEST_CLUSTERS:
+            return cls("group", np.unique(answers.groups, return_inverse=True)[1])
+        enough = answers.experts >= FEWEST_CLUSTERS
+        return cls("expert" if enough else None, np.arange(answers.experts))
+
+    @property
+    def count(self) -> int:
+        return int(self.of_expert.max()) + 1
+
+
+@dataclass(frozen=True)
+class Choices:
+    """N answers to S distinct scenarios. A panel repeats few scenarios, so most work is on S."""
+
+    coding: Coding
+    values: Floats
+    """(S, F) or (S, J, F)"""
+    x: Floats
+    """(S, J, K) where J counts every choice. Column-major, since J and K are short."""
+    terms: list[str]
+    scenario: Ints
+    choice: Ints
+    expert: Ints
+    clusters: Clusters
+    marked_adaptive: bool
+
+    @classmethod
+    def of(cls, coding: Coding, answers: Answers) -> "Choices":
+        values = answers.values[np.unique(answers.scenario, return_index=True)[1]]
+        return cls(
+            coding,
+            values,
+            _design_matrix(coding, values),
+            list(coding.terms),
+            answers.scenario,
+            answers.choice,
+            answers.expert,
+            Clusters.of(answers),
+            answers.adaptive,
+        )
+
+    @property
+    def cluster(self) -> Ints:
+        """(N,)"""
+        return self.clusters.of_expert[self.expert]
+
+    @property
+    def experts(self) -> int:
+        return len(self.clusters.of_expert)
+
+    @cached_property
+    def counts(self) -> Floats:
+        """(S, J) how often each choice was made."""
+        return self.tally()
+
+    def tally(self, weights: Floats | Bools | None = None) -> Floats:
+        """(S, J) `counts`, with a weight for each of the N answers."""
+        scenarios, choices, _ = self.x.shape
+        cells = self.choice * scenarios + self.scenario
+        return np.bincount(cells, weights, scenarios * choices).reshape(choices, -1).T.astype(float)
+
+    def recoded(self, study: Study) -> "Choices":
+        """The same answers under other codings or interactions."""
+        coding = Coding(study)
+        x = _design_matrix(coding, self.values)
+        return replace(self, coding=coding, x=x, terms=list(coding.terms))
+
+    def with_columns(self, columns: Floats, names: list[str]) -> "Choices":
+        """With more columns, given as (S, k) or (S, J, k) for the options that have a profile."""
+        x = np.concatenate([self.x, self.every_choice(columns)], axis=2)
+        return replace(self, x=np.asfortranarray(x), terms=self.terms + names)
+
+    def every_choice(self, columns: Floats | Bools) -> Floats:
+        """(S, J, k) with zeros for no and for the opt-out."""
+        given = per_choice(columns.astype(float))
+        return np.pad(given, [(0, 0), (0, self.x.shape[1] - given.shape[1]), (0, 0)])
+
+
+def _design_matrix(coding: Coding, values: Floats) -> Floats:
+    return np.asfortranarray(per_choice(coding.matrix(values)))
+
+
+def per_choice(x: Floats) -> Floats:
+    """(N, J, K) from a design matrix of either kind of study: no has utility zero."""
+    return x if x.ndim == 3 else np.stack([np.zeros_like(x), x], axis=1)
+
+
+def log_sum_exp(values: Floats) -> Floats:
+    """Over the last axis, which is kept. numpy reduces a short axis far faster if it is first."""
+    first = np.moveaxis(values, -1, 0)
+    first = first.copy() if len(first) <= _SHORT_AXIS else first
+    top = first.max(axis=0)
+    total: Floats = top + np.log(np.exp(first - top).sum(axis=0))
+    return total[..., None]
+
+
+def log_softmax(utilities: Floats) -> Floats:
+    return utilities - log_sum_exp(utilities)
+
+
+def sum_by(labels: Ints, rows: Floats) -> Floats:
+    """Rows added up by their label. Every label from 0 to the largest occurs."""
+    order = np.argsort(labels, kind="stable")
+    starts = np.flatnonzero(np.diff(labels[order], prepend=-1))
+    return np.add.reduceat(rows[order], starts, axis=0)
+
+
+def rows_by(labels: Ints) -> list[Ints]:
+    """The row numbers of each label."""
+    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])

@@ -1,0 +1,38 @@
+"""How likely answers are if predictions are shifted, or made sharper or flatter.
+
+An expert against the rest of the panel, and real decisions against a model, are both judged on
+such a grid: A shifts of the last choice's log-odds (yes, or the opt-out) by B slopes.
+"""
+
+import numpy as np
+
+from panelwise_analysis.data.choices import log_sum_exp
+from panelwise_design.arrays import Floats, Ints
+
+
+def tilted(utility: Floats, shifts: Floats, slopes: Floats) -> Floats:
+    """(N, choices, A, B) log-probabilities from (N, choices) utilities."""
+    moved = np.repeat(utility[..., None, None] * slopes, len(shifts), axis=2)
+    moved[:, -1] += shifts[:, None]
+    moved -= moved.max(axis=1, keepdims=True)
+    moved -= np.log(np.exp(moved).sum(axis=1, keepdims=True))
+    return moved
+
+
+def tilted_chances(utility: Floats, choice: Ints, shifts: Floats, slopes: Floats) -> Floats:
+    """(N, A, B) the log-probability of what was answered."""
+    return tilted(utility, shifts, slopes)[np.arange(len(choice)), choice]
+
+
+def grid_prior(
+    shifts: Floats, slopes: Floats, shift_sd: float, slope_sd: float, slope: float = 1.0
+) -> Floats:
+    """(A, B) log-weights: a normal shift, and a log-normal slope around `slope`."""
+    density = -((shifts[:, None] / shift_sd) ** 2 + (np.log(slopes / slope) / slope_sd) ** 2) / 2
+    return density - over_grid(density)
+
+
+def over_grid(log_weights: Floats) -> Floats:
+    """The log of the sum over the last two axes."""
+    *rest, shifts, slopes = log_weights.shape
+    return log_sum_exp(log_weights.reshape(*rest, shifts * slopes))[..., 0]

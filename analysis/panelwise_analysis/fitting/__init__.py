@@ -1,0 +1,1 @@
+"""From answers to a saved model, with its statistics."""

@@ -1,0 +1,142 @@
+"""The one entry to every kind of model and every estimator."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.data.choices import Choices
+from panelwise_analysis.estimators.estimate import Estimate
+from panelwise_analysis.estimators.latent import fit_latent
+from panelwise_analysis.estimators.logit import independent_columns
+from panelwise_analysis.estimators.mixed import fit_mixed
+from panelwise_analysis.estimators.nonlinear import fit_nonlinear
+from panelwise_analysis.estimators.pooled import fit_pooled
+from panelwise_analysis.fitting.results import assemble
+from panelwise_analysis.models.model import Model, Note
+from panelwise_analysis.models.nested import Nested
+from panelwise_analysis.models.options import FitOptions
+from panelwise_analysis.models.regret import Regret
+from panelwise_analysis.models.taboo import Taboo
+from panelwise_design import Coding, InputError, Study
+from panelwise_design.arrays import Progress, no_progress
+from panelwise_design.identification import check_identified
+
+DEFAULTS = FitOptions()
+_ESTIMATING = 0.75
+"""The part of the progress that the estimate takes; held-out refits take the rest."""
+
+
+def fit(
+    study: Study,
+    answers: Answers,
+    options: FitOptions = DEFAULTS,
+    *,
+    prior: Model | None = None,
+    progress: Progress = no_progress,
+) -> Model:
+    """The fitted model. Answers that cannot support it are refused with an `InputError`."""
+    estimator = choose_estimator(study, options, has_prior=prior is not None)
+    choices = checked_choices(study, answers)
+
+    def estimating(share: float) -> None:
+        progress(_ESTIMATING * share)
+
+    def validating(share: float) -> None:
+        progress(_ESTIMATING + (0.99 - _ESTIMATING) * share)
+
+    companion = None
+    if estimator == "bayes":
+        from panelwise_analysis.bayes import fit_bayes
+        from panelwise_analysis.bayes.refits import approximate_refit
+
+        estimate = fit_bayes(study, answers, prior=prior, seed=options.seed, progress=estimating)
+        estimate = replace(estimate, refit=approximate_refit(study, answers, prior))
+        try:
+            check_estimable(choices)
+            companion = fit_pooled(choices)
+        except InputError as error:
+            estimate = replace(estimate, notes=[*estimate.notes, _no_companion(error)])
+    else:
+        estimate = maximise_likelihood(choices, options, estimating)
+    model = assemble(answers, choices, options, estimate, companion, validating)
+    progress(1.0)
+    return model
+
+
+def choose_estimator(study: Study, options: FitOptions, *, has_prior: bool = False) -> str:
+    """What `auto` comes to, before any separation is known. Refuses options that do not agree."""
+    kind, estimator = options.model, options.estimator
+    if options.random is not None and kind != "mixed":
+        raise InputError("only the mixed model has random weights. Choose it.", "random")
+    if options.classes is not None and kind != "latent":
+        raise InputError("only the latent model has classes. Choose it.", "classes")
+    if has_prior and (kind != "logit" or estimator not in ("auto", "bayes")):
+        raise InputError("only the logit's bayes estimator takes a prior. Choose it.", "prior")
+    if kind != "logit" and (estimator == "bayes" or (estimator == "firth" and kind != "taboo")):
+        raise InputError(f"the {kind} model has no {estimator} estimator. Use auto.", "estimator")
+    if estimator != "auto":
+        return estimator
+    declared = any(factor.direction != "unknown" for factor in study.factors)
+    return "bayes" if kind == "logit" and (declared or has_prior) else "ml"
+
+
+def checked_choices(study: Study, answers: Answers) -> Choices:
+    if not len(answers):
+        raise InputError("there are no answers to fit. Collect or import some first.", "answers")
+    if not np.isfinite(answers.values).all():
+        raise InputError("an answered scenario lacks a factor's value. Fill it in.", "answers")
+    return Choices.of(Coding(study), answers)
+
+
+def check_estimable(choices: Choices) -> None:
+    """Refuse answers that say nothing of some weight without a prior."""
+    study = choices.coding.study
+    if len(made := np.unique(choices.choice)) == 1:
+        raise InputError(
+            f"every answer is '{study.choices[made[0]]}', so nothing shows which factors matter. "
+            "Add scenarios on which experts would answer otherwise.",
+            "answers",
+        )
+    check_identified(choices.coding, choices.x if study.pick_one else choices.x[:, 1])
+
+
+def maximise_likelihood(
+    choices: Choices, options: FitOptions, progress: Progress = no_progress
+) -> Estimate:
+    """Any kind of model by `ml` or `firth`."""
+    check_estimable(choices)
+    coding, firth = choices.coding, options.estimator == "firth"
+    match options.model:
+        case "logit":
+            return fit_pooled(choices, firth=firth, statsmodels=not coding.study.pick_one)
+        case "taboo":
+            return fit_pooled(_with_taboo(choices), firth=firth)
+        case "nested":
+            return fit_nonlinear(Nested(coding), choices, options.seed)
+        case "regret":
+            return fit_nonlinear(Regret(coding), choices, options.seed)
+        case "mixed":
+            return fit_mixed(choices, options, progress)
+        case "latent":
+            return fit_latent(choices, options, progress)
+
+
+def _with_taboo(choices: Choices) -> Choices:
+    rule = Taboo(choices.coding)
+    wider = choices.with_columns(rule.penalised(choices.values)[..., None], list(rule.terms))
+    if len(independent_columns(wider.x)) < len(wider.terms):
+        raise InputError(
+            "the taboo penalty cannot be told from the weights in these scenarios. It needs losses "
+            "on the sacred factor both with and without a gain on another.",
+            "model",
+        )
+    return wider
+
+
+def _no_companion(error: InputError) -> Note:
+    return Note(
+        code="no_companion",
+        text="Part of this model rests on the prior alone, and it has no tests, AIC or BIC: "
+        + error.problems[0].message,
+    )

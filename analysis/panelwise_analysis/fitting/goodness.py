@@ -1,0 +1,116 @@
+"""How well a model fits its answers, and how far off it may be on new cases."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from panelwise_analysis.data.cases import profiles_of, random_cases
+from panelwise_analysis.data.choices import Choices
+from panelwise_analysis.estimators.estimate import Estimate, bic
+from panelwise_analysis.estimators.uncertainty import chi_square
+from panelwise_analysis.fitting.holdout import hit_rate, log_chances
+from panelwise_analysis.models.model import Fit, HeldOut, Model, ScenarioShares
+from panelwise_analysis.models.population import Population, has_posterior
+from panelwise_analysis.models.sampling import covariance_draws
+from panelwise_design.arrays import Floats
+
+# Fewer would give a share that means little, and that says too much about each of them.
+FEWEST_EXPERTS = 5
+_NEW_CASES = 200
+_VERSIONS = 200
+
+
+def fit_statistics(
+    model: Model, choices: Choices, tested: Estimate | None, held_out: HeldOut | None
+) -> tuple[Fit, list[ScenarioShares]]:
+    """`tested` is the fit that supplies tests, AIC and BIC: the model's own, or its companion."""
+    predicted = Population.from_model(model).predict(choices.values)
+    n, constants = len(choices.choice), choices.coding.constants.stop
+    by_answer = predicted[choices.scenario]
+    maximum = tested.log_likelihood if tested else None
+    size = (tested and tested.parameters) or len(model.terms)
+    own = maximum
+    if own is None or model.estimator == "bayes":
+        own = float(log_chances(by_answer, choices).sum())
+    null, constant = null_log_likelihood(choices), _constant_log_likelihood(choices)
+    ratio = None
+    if maximum is not None and model.model not in ("mixed", "latent"):
+        ratio = chi_square(2 * (maximum - constant), size - constants)
+    shares = _scenario_shares(choices, predicted)
+    gaps = [np.subtract(row.predicted, row.observed) for row in shares]
+    fit = Fit(
+        n=n,
+        experts=choices.experts,
+        scenarios=len(predicted),
+        cluster=choices.clusters.unit,
+        clusters=choices.clusters.count if choices.clusters.unit else None,
+        parameters=size,
+        log_likelihood=own,
+        null_log_likelihood=null,
+        rho2=1 - own / null,
+        adjusted_rho2=1 - (own - size) / null,
+        constant_log_likelihood=constant,
+        rho2_constant=1 - own / constant if constant else None,
+        adjusted_rho2_constant=1 - (own - size) / constant if constant else None,
+        aic=None if maximum is None else 2 * size - 2 * maximum,
+        bic=None if maximum is None else bic(maximum, size, n),
+        likelihood_ratio=ratio,
+        wald=tested.wald if tested else None,
+        hit_rate=hit_rate(by_answer, choices),
+        mean_absolute_deviation=np.abs(gaps).mean() if gaps else None,
+        expected_error=expected_error(model),
+        held_out=held_out,
+    )
+    return fit, shares
+
+
+def null_log_likelihood(choices: Choices) -> float:
+    return float(-len(choices.choice) * np.log(choices.x.shape[1]))
+
+
+def expected_error(model: Model) -> float:
+    """The mean distance between a random allowed case's probability and its plausible values."""
+    values, point = random_cases(model.study, _NEW_CASES), Population.from_classes(model)
+    if model.covariance is not None:
+        drawn = covariance_draws(point.average, model.covariance, _VERSIONS)
+        versions = Population.from_arrays(point.coding, drawn, kind=model.model)
+    else:
+        versions = Population.from_draws(model)
+        versions = _taken(versions, np.linspace(0, len(versions.share) - 1, _VERSIONS))
+    # As many copies of the estimate, so that both sides average over the same simulated experts.
+    gaps = versions.probabilities(values) - _taken(point, np.zeros(_VERSIONS)).probabilities(values)
+    if has_posterior(model):
+        gaps -= gaps.mean(axis=-1, keepdims=True)
+    return float(np.abs(gaps).mean())
+
+
+def _taken(population: Population, positions: Floats) -> Population:
+    d = positions.astype(int)
+    return replace(
+        population, share=population.share[d], mean=population.mean[d], spread=population.spread[d]
+    )
+
+
+def _constant_log_likelihood(choices: Choices) -> float:
+    study, totals = choices.coding.study, choices.counts.sum(axis=0)
+    shares = totals / totals.sum()
+    if isinstance(study.options, int):
+        shares[: study.options] = shares[: study.options].mean()
+    return float(totals[totals > 0] @ np.log(shares[totals > 0]))
+
+
+def _scenario_shares(choices: Choices, predicted: Floats) -> list[ScenarioShares]:
+    pairs = np.unique(choices.scenario * choices.experts + choices.expert)
+    experts = np.bincount(pairs // choices.experts)
+    first_answered = np.argsort(np.unique(choices.scenario, return_index=True)[1])
+    return [
+        ScenarioShares(
+            profiles=profiles_of(choices.coding.study, choices.values[s]),
+            n=int(choices.counts[s].sum()),
+            experts=int(experts[s]),
+            observed=(choices.counts[s] / choices.counts[s].sum()).tolist(),
+            predicted=predicted[s].tolist(),
+        )
+        for s in first_answered
+        if experts[s] >= FEWEST_EXPERTS
+    ]

@@ -1,0 +1,57 @@
+"""Test a factor's coding against a free weight for each level."""
+
+import numpy as np
+
+from panelwise_analysis.data.choices import Choices
+from panelwise_analysis.estimators.logit import Softmax, independent_columns, refit_logit
+from panelwise_analysis.estimators.pooled import softmax_uncertainty
+from panelwise_analysis.models.model import JointTest, Linearity
+from panelwise_analysis.numerics.optimiser import NotConverged
+from panelwise_design.arrays import Floats
+
+
+def linearity_tests(choices: Choices, weights: Floats) -> list[Linearity]:
+    """For each factor with fewer weights than it could have. `weights` are the pooled logit's."""
+    tests = []
+    for f, factor in enumerate(choices.coding.study.factors):
+        if (freed := with_free_levels(choices, f)) is None:
+            continue
+        test, reason = added_columns_test(freed, weights)
+        tests.append(Linearity(factor=factor.id, coding=factor.coding, test=test, reason=reason))
+    return tests
+
+
+def with_free_levels(choices: Choices, f: int) -> Choices | None:
+    """With a column for each level that the answers can tell from factor f's own coding.
+
+    None if that coding is free already. Values between levels are interpolated.
+    """
+    factor, own = choices.coding.study.factors[f], choices.coding.factor_columns[f]
+    if own.stop - own.start == len(factor.levels) - 1:
+        return None
+    knots = np.sort(factor.level_values)
+    hats = np.stack(
+        [np.interp(choices.values[..., f], knots, hat) for hat in np.eye(len(knots))], -1
+    )
+    names = [f"{factor.id}={factor.level_of(knot)}" for knot in knots]
+    size = len(choices.terms)
+    new = [k - size for k in independent_columns(choices.with_columns(hats, names).x) if k >= size]
+    new = new[: len(knots) - 1 - (own.stop - own.start)]
+    return choices.with_columns(hats[..., new], [names[k] for k in new])
+
+
+def added_columns_test(wider: Choices, weights: Floats) -> tuple[JointTest | None, str | None]:
+    """The clustered test of the columns beyond `weights`, or else why there is none."""
+    added = np.arange(len(weights), len(wider.terms))
+    if not len(added):
+        return None, "the scenarios cannot tell its levels from the other weights"
+    try:
+        fitted, firth = refit_logit(wider.x, wider.counts, np.append(weights, np.zeros(len(added))))
+        at = Softmax.linear(wider.x, wider.counts, fitted)
+        distrusted = firth & np.isin(np.arange(len(fitted)), added)
+        uncertainty = softmax_uncertainty(wider, at, firth=firth, distrusted=distrusted)
+    except NotConverged:
+        return None, "the wider model did not converge"
+    if test := uncertainty.wald(fitted, added):
+        return test, None
+    return None, f"there are too few {wider.clusters.unit}s to test {len(added)} weights together"

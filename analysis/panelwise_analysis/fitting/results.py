@@ -1,0 +1,84 @@
+"""Turn any estimator's `Estimate` into the saved `Model`."""
+
+from collections.abc import Iterator
+from dataclasses import fields
+
+from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.data.choices import Choices
+from panelwise_analysis.estimators.estimate import Estimate
+from panelwise_analysis.fitting.goodness import fit_statistics, null_log_likelihood
+from panelwise_analysis.fitting.holdout import cross_validate
+from panelwise_analysis.fitting.linearity import linearity_tests
+from panelwise_analysis.models.importance import importance
+from panelwise_analysis.models.model import Companion, Fit, Model, Note
+from panelwise_analysis.models.options import FitOptions
+from panelwise_analysis.numerics.optimiser import NotConverged
+from panelwise_design.arrays import Progress, no_progress
+
+
+def assemble(
+    answers: Answers,
+    choices: Choices,
+    options: FitOptions,
+    estimate: Estimate,
+    companion: Estimate | None = None,
+    progress: Progress = no_progress,
+) -> Model:
+    """`companion` is the pooled logit beside a `bayes` estimate, where there is one."""
+    saved = {f.name: getattr(estimate, f.name) for f in fields(estimate)}
+    model = Model(
+        model=options.model,
+        study=choices.coding.study,
+        simulated=answers.simulated,
+        options=options,
+        importance=[],
+        fit=Fit(),
+        **{name: value for name, value in saved.items() if name in Model.model_fields},
+    )
+    bayes = estimate.estimator == "bayes"
+    tested = companion if bayes else estimate
+    notes = [*_panel_notes(answers, choices, estimate), *estimate.notes]
+    held_out = None
+    if estimate.refit and choices.clusters.count > 1:
+        try:
+            validation = cross_validate(choices, estimate.refit, options.seed, progress)
+            held_out = validation.summary(estimate.estimator, approximate=bayes)
+        except NotConverged:
+            text = "There are no held-out figures: a fit on part of the panel did not converge."
+            notes.append(Note(code="no_held_out", text=text))
+    fit, scenarios = fit_statistics(model, choices, tested, held_out)
+    update = {"importance": importance(model), "fit": fit, "scenarios": scenarios}
+    if tested and options.model == "logit":
+        update["linearity"] = linearity_tests(choices, tested.mean)
+    if companion:
+        assert companion.log_likelihood is not None
+        update["separation"] = companion.separation
+        update["ml"] = Companion(
+            estimator=companion.estimator,
+            weights=companion.weights,
+            log_likelihood=companion.log_likelihood,
+            rho2=1 - companion.log_likelihood / null_log_likelihood(choices),
+        )
+        notes += [
+            Note(code=note.code, text=f"About the accompanying population weights: {note.text}")
+            for note in companion.notes
+        ]
+    return model.model_copy(update=update | {"notes": notes})
+
+
+def _panel_notes(answers: Answers, choices: Choices, estimate: Estimate) -> Iterator[Note]:
+    if estimate.estimator == "bayes":
+        return
+    if choices.clusters.unit is None:
+        whom = "this expert" if answers.experts == 1 else "these two experts"
+        yield Note(
+            code="few_experts",
+            text=f"With fewer than three experts the errors are classical. They describe {whom} "
+            "only, and not how far other experts would differ.",
+        )
+    elif answers.groups is not None and choices.clusters.unit == "expert":
+        yield Note(
+            code="few_groups",
+            text="With fewer than three groups the errors are clustered by expert. They describe "
+            "these groups only, and not how far other groups would differ.",
+        )

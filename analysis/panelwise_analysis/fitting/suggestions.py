@@ -1,0 +1,174 @@
+"""Suggest interactions and curvature that the answers support, also out of sample."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+
+from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.data.choices import FEWEST_CLUSTERS, Choices
+from panelwise_analysis.estimators.logit import independent_columns, refit_logit
+from panelwise_analysis.estimators.pooled import refit_pooled
+from panelwise_analysis.fitting.entry import check_estimable, checked_choices
+from panelwise_analysis.fitting.holdout import clustered_mean_se, cross_validate
+from panelwise_analysis.fitting.linearity import added_columns_test, with_free_levels
+from panelwise_analysis.models.model import JointTest, ModelPart
+from panelwise_design import InputError, Study, parse_study
+from panelwise_design.arrays import Floats, Progress, no_progress
+
+_LEVEL = 0.05
+_MOST_SUGGESTIONS = 5
+
+
+class Change(ModelPart):
+    """An interaction between two factors, or a freer coding for one."""
+
+    kind: Literal["interaction", "curvature"]
+    factors: tuple[str, ...]
+    coding: Literal["levels", "quadratic"] | None = None
+
+    @property
+    def text(self) -> str:
+        if self.kind == "interaction":
+            return f"Add [{', '.join(self.factors)}] to the interactions."
+        return f"Give {self.factors[0]} the coding {self.coding}."
+
+    def applied(self, study: Study) -> Study:
+        document = study.document()
+        if self.kind == "interaction":
+            document["interactions"] = [*study.interactions, self.factors]
+        else:
+            document["factors"][study.factor_ids.index(self.factors[0])]["coding"] = self.coding
+        return parse_study(document)
+
+
+class Suggestion(ModelPart):
+    change: Change
+    test: JointTest
+    p_adjusted: float
+    """Multiplied by the number of changes that were tested (Bonferroni)."""
+    log_loss_gain: float
+    """Per answer, on held-out experts."""
+    log_loss_gain_se: float
+    rivals: list[Change]
+    """Other changes that explain these answers about as well. New scenarios would tell."""
+
+
+class Suggestions(ModelPart):
+    simulated: bool
+    suggestions: list[Suggestion]
+    """In order: each assumes that those before it were made."""
+    tested: int
+    untestable: int
+    """Changes that these scenarios, or so few experts, cannot judge."""
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    change: Change
+    choices: Choices
+    test: JointTest
+
+
+def suggest_terms(
+    study: Study, answers: Answers, *, seed: int = 0, progress: Progress = no_progress
+) -> Suggestions:
+    """Add the best change while one is significant over all that were tried, counting experts,
+    and also lowers the pooled logit's log-loss on held-out experts."""
+    choices = checked_choices(study, answers)
+    check_estimable(choices)
+    if choices.clusters.unit is None:
+        raise InputError(
+            f"suggestions are checked on other experts, and need at least {FEWEST_CLUSTERS}. "
+            "Collect more, or name each answer's expert.",
+            "answers",
+        )
+    found: list[Suggestion] = []
+    counts: list[tuple[int, int]] = []
+    while len(found) < _MOST_SUGGESTIONS:
+        weights, _ = refit_logit(choices.x, choices.counts)
+        possible, candidates = list(_changes(choices)), []
+        for c, change in enumerate(possible):
+            wider = _widened(choices, change)
+            if wider and (test := added_columns_test(wider, weights)[0]):
+                candidates.append(_Candidate(change, wider, test))
+            progress(1 - 0.5 ** (len(found) + (c + 1) / len(possible)))
+        counts.append((len(candidates), len(possible) - len(candidates)))
+        if not (suggestion := _best(choices, candidates, seed)):
+            break
+        found.append(suggestion)
+        choices = choices.recoded(suggestion.change.applied(choices.coding.study))
+    progress(1.0)
+    tested, untestable = counts[0]
+    return Suggestions(
+        simulated=answers.simulated, suggestions=found, tested=tested, untestable=untestable
+    )
+
+
+def _changes(choices: Choices) -> Iterator[Change]:
+    study = choices.coding.study
+    for f, factor in enumerate(study.factors):
+        if factor.coding == "levels" or len(factor.levels) < 3:
+            continue
+        # Answers with values between the levels could not be read under the coding `levels`.
+        if np.isin(choices.values[..., f], factor.level_values).all():
+            if with_free_levels(choices, f):
+                yield Change(kind="curvature", factors=(factor.id,), coding="levels")
+        elif factor.coding == "linear":
+            yield Change(kind="curvature", factors=(factor.id,), coding="quadratic")
+    declared = {frozenset(pair) for pair in study.interactions}
+    for pair in combinations(study.factor_ids, 2):
+        if frozenset(pair) not in declared:
+            yield Change(kind="interaction", factors=pair)
+
+
+def _widened(choices: Choices, change: Change) -> Choices | None:
+    """With the columns that the change adds; None unless the changed study could be fitted."""
+    try:
+        changed = choices.recoded(change.applied(choices.coding.study))
+    except InputError:
+        return None
+    if len(independent_columns(changed.x)) < len(changed.terms):
+        return None
+    new = [k for k, term in enumerate(changed.terms) if term not in choices.terms]
+    if change.coding == "levels":
+        # The level weights span the old columns too.
+        both, size = choices.with_columns(changed.x, changed.terms), len(choices.terms)
+        new = [k - size for k in independent_columns(both.x)[size:]]
+    return choices.with_columns(changed.x[..., new], [changed.terms[k] for k in new])
+
+
+def _best(choices: Choices, candidates: list[_Candidate], seed: int) -> Suggestion | None:
+    """Of the significant candidates, the one that predicts held-out experts best."""
+    significant = [c for c in candidates if c.test.p * len(candidates) < _LEVEL]
+    if not significant:
+        return None
+    before = _held_out_losses(choices, seed)
+    # A rival need not pass the adjusted test: it only has to be as good an explanation.
+    plausible = [c for c in candidates if c.test.p < _LEVEL]
+    gains = {c.change: before - _held_out_losses(c.choices, seed) for c in plausible}
+    best = max(significant, key=lambda c: gains[c.change].mean())
+    gain = gains.pop(best.change)
+    if gain.mean() <= 0:
+        return None
+    return Suggestion(
+        change=best.change,
+        test=best.test,
+        p_adjusted=best.test.p * len(candidates),
+        log_loss_gain=gain.mean(),
+        log_loss_gain_se=clustered_mean_se(gain, choices),
+        rivals=[
+            change
+            for change, other in gains.items()
+            if other.mean() > 0
+            and (gain - other).mean() <= 2 * clustered_mean_se(gain - other, choices) + 1e-9
+        ],
+    )
+
+
+def _held_out_losses(choices: Choices, seed: int) -> Floats:
+    refit = partial(refit_pooled, choices, np.zeros(len(choices.terms)), False)
+    return cross_validate(choices, refit, seed).losses

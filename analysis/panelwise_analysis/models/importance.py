@@ -1,0 +1,97 @@
+"""Importance: a factor's range of weights over the sum of all factors' ranges."""
+
+import numpy as np
+
+from panelwise_analysis.models.effects import level_effects
+from panelwise_analysis.models.model import Importance, Model
+from panelwise_analysis.models.population import Population, has_posterior
+from panelwise_analysis.models.sampling import covariance_draws
+from panelwise_design import Coding
+from panelwise_design.arrays import Floats
+
+_DRAWS = 2000
+
+
+def importance(model: Model) -> list[Importance]:
+    """In the study's order, from the classes and their uncertainty, not `model.importance`.
+
+    With several classes the ranges are averaged over them, so that a factor which two schools
+    weigh in opposite ways is not called unimportant.
+    """
+    point = Population.from_classes(model)
+    coding, ids = point.coding, model.study.factor_ids
+    shares = _population_shares(point)[0]
+    if model.draws is not None:
+        versions = Population.from_draws(model)
+    elif model.covariance is not None:
+        draws = covariance_draws(point.average, model.covariance, _DRAWS)
+        versions = Population.from_arrays(coding, draws)
+    else:
+        return [Importance(factor=id_, share=share) for id_, share in zip(ids, shares, strict=True)]
+    low, middle, high = np.quantile(_population_shares(versions), [0.025, 0.5, 0.975], axis=0)
+    if not has_posterior(model):
+        # Noise widens small ranges at the cost of the large factors' shares, once in the estimate
+        # and again in draws around it. The interval also reaches to where both are taken back.
+        bias = 2 * (middle - shares)
+        low, high = np.maximum(low - bias.clip(min=0), 0), np.minimum(high - bias.clip(max=0), 1)
+    return [
+        Importance(
+            factor=id_,
+            share=shares[f],
+            low=0.0 if _may_be_nothing(point, versions, f) else min(low[f], shares[f]),
+            high=max(high[f], shares[f]),
+        )
+        for f, id_ in enumerate(ids)
+    ]
+
+
+def factor_ranges(coding: Coding, weights: Floats) -> Floats:
+    """(..., F) how far each factor's contribution can move: half of an interaction is its own."""
+    ranges = []
+    for f in range(len(coding.factor_columns)):
+        main, crossed = level_effects(coding, weights, f)
+        top = main + sum(table.max(axis=-1) for table in crossed) / 2
+        bottom = main + sum(table.min(axis=-1) for table in crossed) / 2
+        ranges.append(top.max(axis=-1) - bottom.min(axis=-1))
+    return np.stack(ranges, axis=-1)
+
+
+def importance_shares(coding: Coding, weights: Floats) -> Floats:
+    """(..., F) for (..., T) weights."""
+    return _normalised(factor_ranges(coding, weights))
+
+
+def _population_shares(population: Population) -> Floats:
+    ranges = factor_ranges(population.coding, population.mean)
+    return _normalised(np.einsum("dc,dcf->df", population.share, ranges))
+
+
+def _normalised(ranges: Floats) -> Floats:
+    total = ranges.sum(axis=-1, keepdims=True)
+    equal = np.full_like(ranges, 1 / ranges.shape[-1])
+    shares: Floats = np.divide(ranges, total, out=equal, where=total > 0)
+    return shares
+
+
+def _may_be_nothing(point: Population, versions: Population, f: int) -> bool:
+    """Whether no difference between the factor's levels stands out from its uncertainty.
+
+    A range is never negative, so its own percentiles would exclude zero for every factor. The
+    largest standardised difference is tested instead, which needs no more experts than terms.
+    """
+    estimate, drawn = _contrasts(point, f)[0], _contrasts(versions, f)
+    error = np.maximum(drawn.std(axis=0), 1e-300)
+    noise = np.abs(drawn - drawn.mean(axis=0)) / error
+    low, high = np.quantile(drawn, [0.025, 0.975], axis=0)
+    if ((low <= 0) & (high >= 0)).all():
+        return True
+    critical = np.quantile(noise.max(axis=1), 0.95)
+    return bool((np.abs(estimate) <= critical * error).all())
+
+
+def _contrasts(population: Population, f: int) -> Floats:
+    """(D, many) the differences between two levels, and the cells of the interactions."""
+    main, crossed = level_effects(population.coding, population.mean, f)
+    one, other = np.triu_indices(main.shape[-1], 1)
+    parts = [main[..., one] - main[..., other], *crossed]
+    return np.concatenate([part.reshape(len(main), -1) for part in parts], axis=1)

@@ -1,0 +1,58 @@
+"""Each kind of model's probability function: how one expert with known weights chooses.
+
+M is the number of weight vectors and T the length of `Model.terms`. In a yes/no study the two
+choices are no, whose utility is zero, and yes.
+"""
+
+import numpy as np
+
+from panelwise_analysis.models.model import Kind
+from panelwise_analysis.models.nested import Nested
+from panelwise_analysis.models.regret import Regret
+from panelwise_analysis.models.taboo import Taboo
+from panelwise_design import Coding
+from panelwise_design.arrays import Floats
+
+
+class Logit:
+    """The binary or multinomial logit."""
+
+    def __init__(self, coding: Coding):
+        self.coding = coding
+
+    def utilities(self, values: Floats, x: Floats, weights: Floats) -> Floats:
+        """(N, choices, M) for `x = coding.matrix(values)` and (M, T) weights."""
+        terms = x.shape[-1]
+        utility = (x.reshape(-1, terms) @ weights[:, :terms].T).reshape(*x.shape[:-1], len(weights))
+        return utility if x.ndim == 3 else np.stack([np.zeros_like(utility), utility], axis=1)
+
+    def probabilities(self, values: Floats, x: Floats, weights: Floats) -> Floats:
+        """(N, choices, M)"""
+        utility = self.utilities(values, x, weights)
+        odds: Floats = utility - utility.max(axis=1, keepdims=True)
+        np.exp(odds, out=odds)
+        odds /= odds.sum(axis=1, keepdims=True)
+        return odds
+
+
+class Variant(Logit):
+    """A kind whose utilities are not the logit's."""
+
+    def __init__(self, kind: Nested | Regret | Taboo):
+        super().__init__(kind.coding)
+        self.kind = kind
+
+    def utilities(self, values: Floats, x: Floats, weights: Floats) -> Floats:
+        return np.moveaxis(self.kind.utilities(values, weights), 0, -1)
+
+
+def choice_rule(kind: Kind, coding: Coding) -> Logit:
+    """Mixed and latent models are logits; they differ only in their population."""
+    match kind:
+        case "nested":
+            return Variant(Nested(coding))
+        case "regret":
+            return Variant(Regret(coding))
+        case "taboo":
+            return Variant(Taboo(coding))
+    return Logit(coding)

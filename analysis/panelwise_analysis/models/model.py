@@ -1,0 +1,339 @@
+"""The saved form of every kind of model: the contents of `model.json`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from panelwise_analysis.models.nested import Nested
+from panelwise_analysis.models.options import FitOptions
+from panelwise_analysis.models.options import Kind as Kind
+from panelwise_analysis.models.regret import Regret
+from panelwise_analysis.models.taboo import Taboo
+from panelwise_design import Coding, InputError, Problem, Study, parse_study
+from panelwise_design.study import Level
+from panelwise_design.validation import place
+
+FORMAT = 1
+_RULES: dict[str, type[Nested | Regret | Taboo]] = {
+    "nested": Nested,
+    "regret": Regret,
+    "taboo": Taboo,
+}
+
+Estimator = Literal["ml", "firth", "bayes", "imported"]
+
+
+class ModelPart(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Weight(ModelPart):
+    """One estimate, with its 95% interval."""
+
+    term: str
+    estimate: float
+    se: float | None = None
+    low: float | None = None
+    high: float | None = None
+    p: float | None = None
+    df: float | None = None
+    se_classical: float | None = None
+    odds_ratio: float | None = None
+    odds_ratio_low: float | None = None
+    odds_ratio_high: float | None = None
+
+
+class Importance(ModelPart):
+    factor: str
+    share: float
+    low: float | None = None
+    high: float | None = None
+
+
+class JointTest(ModelPart):
+    """An F statistic where there is a `df_denominator`, and otherwise a chi-square."""
+
+    statistic: float
+    df: int
+    df_denominator: float | None = None
+    p: float
+
+
+class Linearity(ModelPart):
+    """A factor's `steps`, `linear`, `log` or `quadratic` coding against a weight for each level."""
+
+    factor: str
+    coding: str
+    test: JointTest | None = None
+    reason: str | None = None
+    """Why there is no test."""
+
+
+class ScenarioShares(ModelPart):
+    """A scenario that at least five experts answered. Shares are over `Study.choices`."""
+
+    profiles: list[dict[str, Level]]
+    """One in a yes/no study, and otherwise one for each option."""
+    n: int
+    experts: int
+    observed: list[float]
+    predicted: list[float]
+
+
+class CalibrationBin(ModelPart):
+    n: int
+    predicted: float
+    observed: float
+
+
+class HeldOut(ModelPart):
+    """Answers predicted by fits that saw nothing of the expert (or group) who gave them."""
+
+    estimator: Estimator
+    approximate: bool = False
+    """The folds of a `bayes` model were fitted by a normal approximation, not by its chains."""
+    folds: int
+    log_loss: float
+    log_loss_se: float
+    sequence_log_loss: float
+    """Per answer, of each expert's answers taken together: it credits knowing that they differ."""
+    null_log_loss: float
+    """Of equal shares."""
+    hit_rate: float
+    calibration_slope: float | None = None
+    """1 is right; below 1 the predictions are too extreme."""
+    calibration: list[CalibrationBin]
+
+
+class Fit(ModelPart):
+    """How well the model fits its answers. All of it is None for an imported model."""
+
+    n: int | None = None
+    experts: int | None = None
+    scenarios: int | None = None
+    cluster: Literal["expert", "group"] | None = None
+    """The independent unit. None: too few, and the errors describe these experts only."""
+    clusters: int | None = None
+    parameters: int | None = None
+    log_likelihood: float | None = None
+    null_log_likelihood: float | None = None
+    """At equal shares, as in the BAIT paper."""
+    rho2: float | None = None
+    adjusted_rho2: float | None = None
+    constant_log_likelihood: float | None = None
+    """Of the constants alone."""
+    rho2_constant: float | None = None
+    """Against the constants alone: statsmodels' `prsquared`."""
+    adjusted_rho2_constant: float | None = None
+    aic: float | None = None
+    bic: float | None = None
+    likelihood_ratio: JointTest | None = None
+    """The logit against the constants alone. It treats all answers as independent."""
+    wald: JointTest | None = None
+    """The same question, counting experts. It needs more experts than weights."""
+    hit_rate: float | None = None
+    mean_absolute_deviation: float | None = None
+    """Between the shares in `Model.scenarios`, as a share of 1. In sample, so it flatters."""
+    expected_error: float | None = None
+    """The mean absolute error of a new case's probability that the uncertainty implies."""
+    held_out: HeldOut | None = None
+
+
+class Companion(ModelPart):
+    """The population's logit that accompanies a `bayes` model, and supplies its tests."""
+
+    estimator: Estimator
+    weights: list[Weight]
+    log_likelihood: float
+    rho2: float
+
+
+class BayesReport(ModelPart):
+    """What a `bayes` model assumed, and how far its sampler can be trusted."""
+
+    priors: list[str]
+    """In words, one sentence or two for each part of the model."""
+    chains: int
+    warm_up: int
+    iterations: int
+    """For each chain, after the warm-up. `Model.draws` holds an even selection."""
+    r_hat: float
+    """The largest over the weights and the spreads."""
+    effective_draws: int
+    """The smallest over the weights."""
+    effective_draws_spread: int
+    borrowed: dict[str, float] = {}
+    """For each factor shared with the prior study, the probability that it is like that study's."""
+
+
+class Separation(ModelPart):
+    """Answers that are predicted perfectly, so that maximum likelihood has no finite weight."""
+
+    terms: list[str]
+    levels: list[str]
+    """As `factor=level`. Empty where only a combination of factors separates."""
+
+
+class ClassCount(ModelPart):
+    """One of the numbers of latent classes that were tried."""
+
+    classes: int
+    log_likelihood: float
+    bic: float
+
+
+class ExpertClass(ModelPart):
+    """Experts whose weights are normal around one mean."""
+
+    share: float
+    mean: list[float]
+    """Over `Model.terms`."""
+    spread: list[float] = []
+    """The covariance of the weights between experts, at `Model.spread_entries`."""
+
+
+class Covariance(ModelPart):
+    """The uncertainty of the mean weights of a model with one class and no spread."""
+
+    matrix: list[list[float]]
+    df: float | None = Field(default=None, gt=0)
+    """Of Student's t; None for the normal."""
+
+
+class Draws(ModelPart):
+    """Equally likely versions of `Model.classes`."""
+
+    share: list[list[float]]
+    """(D, C)"""
+    mean: list[list[list[float]]]
+    """(D, C, len(terms))"""
+    spread: list[list[list[float]]]
+    """(D, C, len(spread_entries))"""
+
+
+class Note(ModelPart):
+    """Something that a reader of the result must know."""
+
+    code: str
+    text: str
+
+
+class Model(ModelPart):
+    format: int = FORMAT
+    model: Kind
+    estimator: Estimator
+    study: Study
+    simulated: bool = False
+    options: FitOptions | None = None
+    """What was asked for, with the seed. None for an imported model."""
+    notes: list[Note] = []
+    weights_of: Literal["population", "typical expert"] = "population"
+    weights: list[Weight]
+    """Over `terms`. With several classes: the average over experts."""
+    differences: list[Weight] = []
+    """How experts differ: `sd(term)`, or `class 1: share` and `class 1: term`."""
+    importance: list[Importance]
+    fit: Fit
+    ml: Companion | None = None
+    bayes: BayesReport | None = None
+    separation: Separation | None = None
+    linearity: list[Linearity] = []
+    scenarios: list[ScenarioShares] = []
+    class_counts: list[ClassCount] = []
+    terms: list[str]
+    """`Coding.terms`, then the kind's own parameters."""
+    classes: list[ExpertClass]
+    spread_entries: list[tuple[int, int]] = []
+    """Row <= column of the entries of the covariance between experts that are not zero."""
+    covariance: Covariance | None = None
+    draws: Draws | None = None
+
+
+def parse_model(document: object) -> Model:
+    """The model that a parsed `model.json` holds, checked so that it can be assessed."""
+    if not isinstance(document, Mapping) or "format" not in document or "study" not in document:
+        raise InputError("this is not a Panelwise model. Use a file from `fit` or `import-model`.")
+    if isinstance(document["format"], int) and document["format"] > FORMAT:
+        raise InputError(
+            f"the model has format {document['format']} and this version reads up to {FORMAT}. "
+            "Update Panelwise.",
+            "format",
+        )
+    try:
+        model = Model.model_validate({**document, "study": parse_study(document["study"])})
+        faults = list(_faults(model))
+    except InputError as error:
+        faults = [(f"study.{p.field}".rstrip("."), p.message.rstrip(".")) for p in error.problems]
+    except ValidationError as error:
+        faults = [(place(e["loc"]), e["msg"]) for e in error.errors()[:5]]
+    if faults:
+        raise InputError(
+            problems=[
+                Problem(field, f"{fault}. The model is damaged: fit or import it again.")
+                for field, fault in faults
+            ]
+        )
+    return model
+
+
+def _faults(model: Model) -> Iterator[tuple[str, str]]:
+    coded = list(Coding(model.study).terms)
+    size, classes, entries = len(model.terms), len(model.classes), len(model.spread_entries)
+    if model.format != FORMAT:
+        yield "format", f"{model.format} is not a known format"
+    if model.terms[: len(coded)] != coded:
+        yield "terms", "these are not the terms of the model's study"
+    elif (own := _own_terms(model)) is None:
+        yield "model", f"its study does not allow a {model.model} model"
+    elif model.terms[len(coded) :] != own:
+        yield "terms", f"these are not the terms of a {model.model} model"
+    if [weight.term for weight in model.weights] != model.terms:
+        yield "weights", "there must be one for each term"
+    if not {row.factor for row in model.importance} <= set(model.study.factor_ids):
+        yield "importance", "these are not the factors of the model's study"
+    if not all(0 <= row <= column < size for row, column in model.spread_entries):
+        yield "spread_entries", "an entry lies outside the terms"
+    shares = [c.share for c in model.classes]
+    means, spreads = [c.mean for c in model.classes], [c.spread for c in model.classes]
+    if not (_has_shape(means, classes, size) and _has_shape(spreads, classes, entries)):
+        yield "classes", "the sizes do not match the terms"
+    elif not _are_shares([shares]):
+        yield "classes", "the shares must add up to 1"
+    elif any(
+        row == column and part.spread[p] < 0
+        for part in model.classes
+        for p, (row, column) in enumerate(model.spread_entries)
+    ):
+        yield "classes", "a variance is negative"
+    if model.covariance:
+        matrix = model.covariance.matrix
+        if not _has_shape(matrix, size, size) or min(np.diag(matrix)) < 0:
+            yield "covariance", "this is not a covariance of the terms"
+    if draws := model.draws:
+        count = len(draws.share)
+        if not (
+            _has_shape(draws.share, count, classes)
+            and _has_shape(draws.mean, count, classes, size)
+            and _has_shape(draws.spread, count, classes, entries)
+            and _are_shares(draws.share)
+        ):
+            yield "draws", "the draws do not match the classes"
+
+
+def _own_terms(model: Model) -> list[str] | None:
+    rule = _RULES.get(model.model)
+    try:
+        return list(rule(Coding(model.study)).terms) if rule else []
+    except InputError:
+        return None
+
+
+def _has_shape(nested: Sequence[object], *shape: int) -> bool:
+    return np.array(nested, dtype=object).shape == shape
+
+
+def _are_shares(rows: list[list[float]]) -> bool:
+    shares = np.array(rows)
+    return bool((shares >= 0).all() and np.allclose(shares.sum(axis=1), 1, atol=1e-3))

@@ -1,0 +1,245 @@
+"""A model's experts as arrays, and the shares of them who make each choice."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from panelwise_analysis.models.kinds import Logit, choice_rule
+from panelwise_analysis.models.model import Kind, Model
+from panelwise_analysis.models.sampling import even_normal, matrix_root
+from panelwise_analysis.numerics.logistic import expit, logistic_normal
+from panelwise_analysis.numerics.pairwise import by_pairs, corrected
+from panelwise_design import Coding
+from panelwise_design.arrays import Floats, Ints
+
+_CACHE_CELLS = 12_000
+"""Cases are taken in pieces of about this many numbers, so that the work stays in the cache."""
+_NODES = 4096
+
+
+def has_posterior(model: Model) -> bool:
+    """Whether the draws are averaged over. Other models' draws only give the intervals."""
+    return model.estimator == "bayes" and model.draws is not None
+
+
+@dataclass(frozen=True)
+class Population:
+    """D versions of C classes of experts, whose T weights are normal within a class."""
+
+    rule: Logit
+    share: Floats
+    """(D, C)"""
+    mean: Floats
+    """(D, C, T)"""
+    spread: Floats
+    """(D, C, P) the covariance of the weights between experts, at `entries`."""
+    entries: Ints
+    """(P, 2) row <= column."""
+
+    @classmethod
+    def from_arrays(
+        cls,
+        coding: Coding,
+        mean: Floats,
+        *,
+        kind: Kind = "logit",
+        share: Floats | None = None,
+        spread: Floats | None = None,
+        entries: Ints | Sequence[tuple[int, int]] = (),
+    ) -> Self:
+        """`mean` is (T,), (D, T) or (D, C, T). By default classes are equal and have no spread."""
+        mean = np.asarray(mean, dtype=float)
+        mean = mean if mean.ndim == 3 else mean.reshape(-1, 1, mean.shape[-1])
+        shape = mean.shape[:2]
+        pairs = np.array(entries, dtype=np.int64).reshape(-1, 2)
+        return cls(
+            choice_rule(kind, coding),
+            np.full(shape, 1 / shape[1]) if share is None else np.reshape(share, shape),
+            mean,
+            np.reshape([] if spread is None else spread, (*shape, len(pairs))),
+            pairs,
+        )
+
+    @classmethod
+    def from_classes(cls, model: Model) -> Self:
+        """The model's point estimate, with D = 1."""
+        return cls.from_arrays(
+            Coding(model.study),
+            np.array([[part.mean for part in model.classes]]),
+            kind=model.model,
+            share=np.array([part.share for part in model.classes]),
+            spread=np.array([part.spread for part in model.classes]),
+            entries=model.spread_entries,
+        )
+
+    @classmethod
+    def from_draws(cls, model: Model) -> Self:
+        """The equally likely versions of a model that has draws."""
+        assert model.draws is not None
+        return cls.from_arrays(
+            Coding(model.study),
+            np.array(model.draws.mean),
+            kind=model.model,
+            share=np.array(model.draws.share),
+            spread=np.array(model.draws.spread),
+            entries=model.spread_entries,
+        )
+
+    @classmethod
+    def from_model(cls, model: Model) -> Self:
+        """What the model predicts with: its posterior if it has one, else its point estimate."""
+        return cls.from_draws(model) if has_posterior(model) else cls.from_classes(model)
+
+    @property
+    def coding(self) -> Coding:
+        return self.rule.coding
+
+    @property
+    def average(self) -> Floats:
+        """(T,) the mean weights over classes and versions."""
+        weights: Floats = np.einsum("dc,dct->t", self.share, self.mean) / len(self.share)
+        return weights
+
+    def probabilities(self, values: Floats) -> Floats:
+        """In each version, the share who say yes (N, D) or make each choice (N, choices, D)."""
+        return np.concatenate([self.piece(values[rows]) for rows in self.pieces(len(values))])
+
+    def predict(self, values: Floats) -> Floats:
+        """(N, choices) shares in the order of `Study.choices`, averaged over the versions."""
+        x = self.coding.matrix(values)
+        parts = [self.piece(values[n], x[n]).mean(axis=-1) for n in self.pieces(len(values))]
+        share = np.concatenate(parts)
+        return share if share.ndim == 2 else np.stack([1.0 - share, share], axis=1)
+
+    def pieces(self, count: int) -> Iterator[slice]:
+        """Slices of `count` cases that are each a good size for `piece`."""
+        return (slice(at, at + self._rows) for at in range(0, max(count, 1), self._rows))
+
+    def piece(self, values: Floats, x: Floats | None = None) -> Floats:
+        """`probabilities` in one go. `x` is the design matrix, for a caller who has it."""
+        x = self.coding.matrix(values) if x is None else x
+        if self._closed_form:
+            return self._over_classes(self._ahead(x) if x.ndim == 2 else by_pairs(self._ahead, x))
+        if (anchor := self._anchor) is not None:
+            return corrected(by_pairs(self._ahead, x), anchor._ahead, x, anchor._moments(values, x))
+        share = self.rule.probabilities(values, x, self._experts)
+        share = self._over_classes(share.reshape(*share.shape[:2], -1, self._nodes).mean(axis=-1))
+        return share if x.ndim == 3 else share[:, 1]
+
+    def covariances(self) -> Floats:
+        """(D, C, T, T) the spread as full matrices."""
+        full = np.zeros((*self.mean.shape, self.mean.shape[-1]))
+        row, column = self.entries.T
+        full[..., row, column] = full[..., column, row] = self.spread
+        return full
+
+    def experts(self, count: int, seed: int = 0) -> Floats:
+        """(D, C, count, T) the weights of an even number of experts who stand for each class."""
+        weights = np.repeat(self.mean[:, :, None], count, axis=2)
+        if len(self.entries):
+            random, places = np.unique(self.entries, return_inverse=True)
+            within = replace(self, mean=self.mean[..., random], entries=places.reshape(-1, 2))
+            nodes = even_normal((*self.share.shape, count, len(random)), seed)
+            weights[..., random] += nodes @ matrix_root(within.covariances()).swapaxes(-1, -2)
+        return weights
+
+    def as_classes(self, count: int) -> "Population":
+        """With each class replaced by `count` of its experts, who have no spread."""
+        weights = self.experts(count).reshape(len(self.share), -1, self.mean.shape[-1])
+        share = np.repeat(self.share / count, count, axis=1)
+        return Population(self.rule, share, weights, np.zeros((*share.shape, 0)), self.entries[:0])
+
+    def varied(self, steps: Floats) -> Self:
+        """D versions of a point estimate, whose mean weights are moved by (D, C, T) steps."""
+        share, spread = (part.repeat(len(steps), axis=0) for part in (self.share, self.spread))
+        return replace(self, share=share, mean=self.mean + steps, spread=spread)
+
+    def collapsed(self) -> Self:
+        """One version whose spread takes in the differences between versions: a quick stand-in."""
+        if len(self.share) == 1:
+            return self
+        mean = self.mean.mean(axis=0, keepdims=True)
+        steps = self.mean - mean
+        total = np.einsum("dci,dcj->cij", steps, steps, optimize=True) / len(steps)
+        averaged = replace(self, mean=mean, spread=self.spread.mean(axis=0, keepdims=True))
+        total = total + averaged.covariances()
+        row, column = np.triu_indices(mean.shape[-1])
+        return replace(
+            averaged,
+            share=self.share.mean(axis=0, keepdims=True),
+            spread=total[..., row, column],
+            entries=np.stack([row, column], axis=1),
+        )
+
+    def _ahead(self, x: Floats, nudge: float = 0.0) -> Floats:
+        """(N, D·C) the share who prefer the first of two choices whose rows differ by `x`."""
+        utility = x @ self._mean_columns
+        if nudge:
+            utility += nudge
+        if not len(self.entries):
+            return expit(utility)
+        if self._full_spread is not None:
+            variance = ((x @ self._full_spread) * x).sum(axis=-1).T
+        else:
+            row, column = self._entry_columns
+            variance = (x.take(row, axis=1) * x.take(column, axis=1)) @ self._spread_columns
+        return logistic_normal(utility, variance)
+
+    def _moments(self, values: Floats, x: Floats) -> Floats:
+        """(2, N, choices) the mean probability of the simulated experts, and its mean square."""
+        sums = np.empty((2, *x.shape[:2]))
+        for rows in self.pieces(len(x)):
+            own = self.rule.probabilities(values[rows], x[rows], self._experts)
+            sums[:, rows] = own.sum(axis=2), np.einsum("njr,njr->nj", own, own)
+        return sums / len(self._experts)
+
+    def _over_classes(self, share: Floats) -> Floats:
+        if self.share.shape[1] == 1:
+            return share
+        by_class = share.reshape(*share.shape[:-1], *self.share.shape)
+        mixed: Floats = np.einsum("...dc,dc->...d", by_class, self.share)
+        return mixed
+
+    @cached_property
+    def _closed_form(self) -> bool:
+        return type(self.rule) is Logit and len(self.coding.study.choices) == 2
+
+    @cached_property
+    def _anchor(self) -> "Population | None":
+        pairwise = type(self.rule) is Logit and len(self.entries) and len(self.share) > 1
+        return self.collapsed() if pairwise and self.share.shape[1] == 1 else None
+
+    @cached_property
+    def _nodes(self) -> int:
+        simulated = len(self.entries) and not self._closed_form and self._anchor is None
+        return max(64, _NODES // len(self.share) // 2 * 2) if simulated else 1
+
+    @cached_property
+    def _experts(self) -> Floats:
+        return np.asfortranarray(self.experts(self._nodes).reshape(-1, self.mean.shape[-1]))
+
+    @cached_property
+    def _rows(self) -> int:
+        width = max(self.share.size * self._nodes, self.mean.shape[-1] // 4)
+        return max(4, _CACHE_CELLS // width)
+
+    @cached_property
+    def _mean_columns(self) -> Floats:
+        return np.ascontiguousarray(self.mean.reshape(self.share.size, -1).T)
+
+    @cached_property
+    def _entry_columns(self) -> tuple[Ints, Ints]:
+        return self.entries[:, 0].copy(), self.entries[:, 1].copy()
+
+    @cached_property
+    def _spread_columns(self) -> Floats:
+        twice = 2.0 - np.equal(*self._entry_columns)
+        return np.ascontiguousarray((self.spread * twice).reshape(self.share.size, -1).T)
+
+    @cached_property
+    def _full_spread(self) -> Floats | None:
+        # For a single version a matrix product beats gathering every pair of columns.
+        return self.covariances()[0] if len(self.share) == 1 else None

@@ -1,0 +1,115 @@
+"""The error that a panel of a given size leaves, by the logit's information and no simulation."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from panelwise_analysis.adaptive.ward import Ward
+from panelwise_analysis.bayes.approximation import combined, row_shares, times, weighted_rows
+from panelwise_analysis.bayes.prior import SPREAD_FLOOR
+from panelwise_analysis.bayes.shrinkage import StandIn
+from panelwise_analysis.models.sampling import matrix_root
+from panelwise_design.arrays import Floats, Ints
+from panelwise_design.information import choice_shares
+
+Method = Literal["adaptive", "efficient"]
+
+LENIENCY_SD, RELATIVE_SPREAD = 0.7, 0.2
+"""How far experts are taken to differ where nothing is known of them."""
+_DESIGNS = {"adaptive": (1.0, 1.0), "efficient": (0.4, 0.9), "blind": (0.0, 0.9)}
+"""How strongly a design favours toss-ups, and its efficiency beside that. Set by simulation.
+
+A fixed design is blind if the study declares no direction."""
+_REFERENCE_ANSWERS = 15
+"""Per weight. What the prior adds is worked out for a study of this size."""
+
+
+def usual_variances(ward: Ward, effects: Floats) -> Floats:
+    """(K,) of the effects between experts."""
+    basis = ward.basis
+    sizes = np.sqrt(effects**2 @ basis.membership)[basis.block_of]
+    sds: Floats = RELATIVE_SPREAD * (sizes + SPREAD_FLOOR) * ward.prior.spread_shape
+    sds[basis.coding.constants] = LENIENCY_SD
+    return sds**2
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """One version of the truth, and what answers would tell of it."""
+
+    variances: Floats
+    """(K,) of the effects between experts."""
+    per_answer: Floats
+    """(K, K) the information in an answer that is still to be given."""
+    prior_precision: Floats
+    """(K,)"""
+    least_precision: Floats
+    """(K,) the prior's before anything is learned."""
+    learning: float
+    """The answers per weight that bring it halfway to `prior_precision`."""
+    slopes: Floats
+    """(M, K) how the shares of new cases change with the effects."""
+
+    @classmethod
+    def of(
+        cls,
+        ward: Ward,
+        effects: Floats,
+        variances: Floats,
+        method: Method,
+        stand_in: StandIn | None = None,
+    ) -> "Outlook":
+        directed = any(factor.direction != "unknown" for factor in ward.basis.study.factors)
+        tilt, efficiency = _DESIGNS[method if directed or method == "adaptive" else "blind"]
+        utility, flatter = flattened(ward.cases, effects, variances)
+        shares = choice_shares(utility[..., None])[..., 0]
+        chance = (1 - (shares**2).sum(axis=1) + 1e-12) ** tilt
+        per_answer = efficiency * information(ward.cases, effects, variances, chance / chance.sum())
+        # The reference choice's row is zero. With two choices its slope only mirrors the other's.
+        rows = np.pad(ward.cases, ((0, 0), (0, 1), (0, 0)))
+        slopes = (rows - shares[:, None] @ rows) * (shares * flatter)[..., None]
+        slopes = slopes[:, : 1 if shares.shape[1] == 2 else None].reshape(-1, len(effects))
+        least, learning = StandIn(ward.prior).precision, 0.0
+        if stand_in is None:
+            learning = _REFERENCE_ANSWERS
+            stand_in = _stand_in(ward, effects, per_answer * _REFERENCE_ANSWERS * len(effects))
+        return cls(variances, per_answer, stand_in.precision, least, learning, slopes)
+
+    def error(self, answers: Ints, per_answer: Floats | None = None) -> float:
+        """The mean absolute error of a new case's share, if E experts give (E,) `answers`."""
+        sds = np.sqrt(self.variances)
+        per_answer = self.per_answer if per_answer is None else per_answer
+        strengths, axes = np.linalg.eigh(per_answer * np.outer(sds, sds))
+        counts, experts = np.unique(answers, return_counts=True)
+        own = counts[:, None] * np.maximum(strengths, 0.0)
+        # However much one expert answers, that tells only of one expert.
+        axes = axes / sds[:, None]
+        total = (axes * (experts @ (own / (1 + own)))) @ axes.T
+        # The prior's sizes are learned too, so few answers get less from it.
+        learned = answers.sum() / (answers.sum() + self.learning * len(sds))
+        precision = self.least_precision + learned * (self.prior_precision - self.least_precision)
+        covariance = np.linalg.inv(total + np.diag(precision))
+        variance = np.vecdot(self.slopes @ covariance, self.slopes)
+        return float(np.sqrt(2 / np.pi * variance).mean())
+
+
+def flattened(rows: Floats, effects: Floats, variances: Floats) -> tuple[Floats, Floats]:
+    """(N, R) utilities that give the share of differing experts, and the (N, 1) factor in them."""
+    flatter = (1 + np.pi / 8 * (rows**2 @ variances).mean(axis=1, keepdims=True)) ** -0.5
+    return times(rows, effects[:, None])[..., 0] * flatter, flatter
+
+
+def information(rows: Floats, effects: Floats, variances: Floats, chance: Floats) -> Floats:
+    """(K, K) in one answer by a random expert to one of these scenarios, drawn by `chance`."""
+    utility, flatter = flattened(rows, effects, variances)
+    weighted = weighted_rows(rows, row_shares(utility)) * (flatter * chance[:, None])[..., None]
+    return weighted.reshape(-1, len(effects)).T @ rows.reshape(-1, len(effects))
+
+
+def _stand_in(ward: Ward, effects: Floats, known: Floats) -> StandIn:
+    noise = matrix_root(known) @ np.random.default_rng(0).normal(size=len(effects))
+    stand_in = StandIn(ward.prior)
+    for _ in range(3):
+        combined(stand_in, known, known @ effects + noise)
+    return stand_in

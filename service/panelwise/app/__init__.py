@@ -1,0 +1,1 @@
+"""The server: the web application, its processes and the demo."""

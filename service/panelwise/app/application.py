@@ -1,0 +1,110 @@
+"""The one application, for the server and the tests alike."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib import import_module
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Response
+from fastapi.staticfiles import StaticFiles
+from sqlalchemy import select
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+
+from panelwise.app.middleware import Gate
+from panelwise.app.reference import DESCRIPTION, add_reference
+from panelwise.core.database.schema import open_database
+from panelwise.core.settings import Settings
+from panelwise.core.tables.studies import StudyRow
+from panelwise.features.assessments.shortcut import Shortcut
+from panelwise.features.cds.access import OpenToBrowsers
+from panelwise.presentation.templating import STATIC
+from panelwise.web.context import Db
+from panelwise.web.problems import handle_errors
+
+BODY_BYTES = 2_000_000
+"""The most that a route takes, unless it takes a file."""
+
+# Routes are tried in order, so the busiest come first.
+_API = (
+    "assessments",
+    "survey",
+    "studies",
+    "designs",
+    "planning",
+    "experts",
+    "models",
+    "reports",
+    "groups",
+    "decisions",
+    "sharing",
+    "rules",
+    "accounts",
+    "exchange",
+    "cds",
+)
+_AT_ROOT: tuple[str, ...] = (
+    "features.cds.hooks",
+    "pages.accounts",
+    "pages.studies",
+    "pages.designs",
+    "pages.experts",
+    "pages.survey",
+    "pages.assessments",
+    "pages.models",
+    "pages.cds",
+    "pages.groups",
+    "pages.rules",
+    "pages.decisions",
+)
+
+
+class _Static(StaticFiles):
+    def file_response(self, *args: Any, **kwargs: Any) -> Response:
+        response = super().file_response(*args, **kwargs)
+        response.headers["Cache-Control"] = "no-cache"
+        return response
+
+
+def create_app(settings: Settings) -> FastAPI:
+    database = open_database(settings.database_url)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        app.state.database.close()
+
+    app = FastAPI(
+        title="Panelwise",
+        description=DESCRIPTION,
+        docs_url=None,
+        version=version("panelwise"),
+        redoc_url=None,
+        lifespan=lifespan,
+        # Traces and logs of failed requests could carry a case or an answer to a collector.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
+    app.state.settings, app.state.database = settings, database
+    app.add_middleware(Shortcut)
+    # Inside the gate, which words its refusal.
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=BODY_BYTES)
+    app.add_middleware(OpenToBrowsers)
+    app.add_middleware(Gate, settings=settings)
+    handle_errors(app)
+    for feature in _API:
+        app.include_router(
+            import_module(f"panelwise.features.{feature}.api").router, prefix="/api/v1"
+        )
+    for module in _AT_ROOT:
+        app.include_router(import_module(f"panelwise.{module}").router)
+    app.get("/health", tags=["Service"])(health)
+    app.mount("/static", _Static(directory=STATIC))
+    add_reference(app)
+    return app
+
+
+def health(db: Db) -> dict[str, str]:
+    """200 while the database answers, and 503 while it does not."""
+    with db.read() as session:
+        session.execute(select(StudyRow.id).limit(1))
+    return {"status": "ok"}

@@ -1,0 +1,1 @@
+"""What every feature rests on: the database, its tables, jobs and access."""

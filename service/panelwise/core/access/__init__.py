@@ -1,0 +1,1 @@
+"""Who is calling, and the trail of what they did."""

@@ -1,0 +1,30 @@
+"""The trail of who did what and when."""
+
+from datetime import datetime
+
+from pydantic import Field
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from panelwise.core.database.paging import Page, Window, mentioning, page
+from panelwise.core.schemas import View
+from panelwise.core.tables.accounts import Event
+
+
+class EventView(View):
+    at: datetime
+    actor: str
+    action: str
+    study: str | None = Field(validation_alias="study_id")
+
+
+def audit(session: Session, action: str, study_id: str | None = None) -> None:
+    """Note an action, in the transaction that does it. Never put a name or a case in it."""
+    session.add(Event(actor=session.info["actor"], action=action, study_id=study_id))
+    session.info["audited"] = True
+
+
+def list_events(session: Session, window: Window, search: str = "") -> Page[EventView]:
+    query = select(Event).where(*mentioning(search, Event.actor, Event.action, Event.study_id))
+    query = query.order_by(Event.at.desc(), Event.id)
+    return page(session, query, window, EventView.model_validate)

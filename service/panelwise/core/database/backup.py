@@ -1,0 +1,83 @@
+"""Backups. A backup is a Panelwise database in one SQLite file, whichever kind it came from."""
+
+import shutil
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import Connection, exc, select
+
+from panelwise.core.database.connection import Database
+from panelwise.core.database.schema import metadata, open_database, require_current
+from panelwise_design import InputError
+
+_BATCH = 500
+
+
+def back_up(url: str, file: Path) -> int:
+    """Copy the database as it stood at one moment, while it is in use. Gives the rows copied."""
+    with (
+        closing(Database(url)) as source,
+        tempfile.TemporaryDirectory(dir=file.absolute().parent, prefix=".backup-") as folder,
+    ):
+        # A backup must not upgrade the database of a server that is still running.
+        require_current(source)
+        draft = Path(folder, "draft")
+        with closing(open_database(f"sqlite:///{draft}")) as target:
+            rows = _copy(source, target)
+        draft.replace(file)
+    return rows
+
+
+def restore(file: Path, url: str) -> int:
+    """Fill an empty database from a backup of this or an earlier version, all or nothing."""
+    with tempfile.TemporaryDirectory() as folder:
+        copy = shutil.copyfile(file, Path(folder, "copy"))
+        with closing(Database(f"sqlite:///{copy}")) as source:
+            _check_backup(source, file)
+        if Path(f"{file}-wal").exists():
+            raise InputError("this database is in use. Make a backup of it first.", str(file))
+        with (
+            closing(open_database(f"sqlite:///{copy}")) as source,
+            closing(open_database(url)) as target,
+        ):
+            return _copy(source, target)
+
+
+def _check_backup(source: Database, file: Path) -> None:
+    try:
+        with source.read() as session:
+            run = session.connection().exec_driver_sql
+            whole = run("PRAGMA integrity_check").scalar() == "ok"
+            whole &= run("SELECT version_num FROM alembic_version").scalar() is not None
+    except exc.DBAPIError:
+        whole = False
+    if not whole:
+        raise InputError("this is not a Panelwise backup, or it is damaged.", str(file))
+
+
+def _copy(source: Database, target: Database) -> int:
+    tables, count = metadata().sorted_tables, 0
+    try:
+        with _snapshot(source) as reader, target.write() as session:
+            writer = session.connection()
+            if any(writer.execute(select(table).limit(1)).first() for table in tables):
+                raise InputError(
+                    f"the database {target.url} holds data. Restore into an empty one."
+                )
+            for table in tables:
+                rows = reader.execution_options(yield_per=_BATCH).execute(select(table))
+                for batch in rows.mappings().partitions():
+                    writer.execute(table.insert(), [dict(row) for row in batch])
+                    count += len(batch)
+    except exc.OperationalError as error:
+        raise InputError(f"the copy failed, and nothing was changed: {error.orig}") from None
+    return count
+
+
+def _snapshot(database: Database) -> Connection:
+    """Every SQLite transaction reads one moment; PostgreSQL's must be told to."""
+    connection = database.engine.connect()
+    if database.file:
+        return connection
+    return connection.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)

@@ -1,0 +1,155 @@
+"""One object through which every read and write goes."""
+
+import hashlib
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+import orjson
+from filelock import FileLock, Timeout
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, make_url, select
+from sqlalchemy.orm import Session
+
+from panelwise.core.database.recent import Recent
+from panelwise_design import InputError
+
+UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
+"""What is raised when the database is away, busy beyond waiting, or out of disk."""
+
+_SETTING = "PANELWISE_DATABASE_URL"
+
+
+class Database:
+    def __init__(self, url: str):
+        self.url = _checked_url(url)
+        self.file = Path(self.url.database or "") if self.url.drivername == "sqlite" else None
+        self.engine = _sqlite_engine(self.url, self.file) if self.file else _postgres(self.url)
+        self.recent = Recent()
+        self._writer = self.engine.execution_options(writes=True)
+        # SQLite's waiting writers poll, and the unlucky starve. A lock makes them queue.
+        self._turn: AbstractContextManager[Any] = threading.Lock() if self.file else nullcontext()
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        with Session(self.engine, expire_on_commit=False) as session:
+            yield session
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Session]:
+        """As `read`, and every query sees the same moment. On SQLite that is always so."""
+        with self.read() as session:
+            if not self.file:
+                session.connection(execution_options={"isolation_level": "REPEATABLE READ"})
+            yield session
+
+    @contextmanager
+    def write(self, actor: str = "command line") -> Iterator[Session]:
+        """One transaction, committed on leaving. `actor` is whom the audit trail names."""
+        with self._turn, Session(self._writer, expire_on_commit=False) as session, session.begin():
+            session.info["actor"] = actor
+            yield session
+        if session.info.get("audited"):
+            self.recent.clear()
+
+    @contextmanager
+    def lock(self, name: str, wait: bool = True) -> Iterator[bool]:
+        """A lock across processes that ends with its holder. Yields whether it was got."""
+        if self.file:
+            file_lock = FileLock(f"{self.file}.{name}.lock", blocking=wait)
+            try:
+                file_lock.acquire()
+            except Timeout:
+                yield False
+                return
+            try:
+                yield True
+            finally:
+                file_lock.release()
+            return
+        key = int.from_bytes(hashlib.sha256(f"panelwise {name}".encode()).digest()[:7])
+        with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            # A statement that blocked would deadlock with the holder's CREATE INDEX CONCURRENTLY.
+            take = select(func.pg_try_advisory_lock(key))
+            while not (held := bool(connection.scalar(take))) and wait:
+                time.sleep(0.05)
+            try:
+                yield held
+            finally:
+                if held:
+                    connection.scalar(select(func.pg_advisory_unlock(key)))
+
+    def forget_erased(self) -> None:
+        """SQLite's write-ahead log still holds what was deleted, until it is emptied."""
+        if self.file:
+            with self._turn, closing(self.engine.raw_connection()) as connection:
+                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def _checked_url(text: str) -> URL:
+    try:
+        url = make_url(text)
+    except (exc.ArgumentError, ValueError):
+        raise InputError("give sqlite:///FILE or postgresql://USER@HOST/NAME.", _SETTING) from None
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() != "sqlite":
+        raise InputError("only SQLite and PostgreSQL are supported.", _SETTING)
+    if not url.database or url.database == ":memory:":
+        raise InputError("SQLite needs a file: sqlite:///FILE.", _SETTING)
+    return url.set(drivername="sqlite", database=str(Path(url.database).expanduser().absolute()))
+
+
+def _engine(url: URL, **options: Any) -> Engine:
+    return create_engine(
+        url,
+        hide_parameters=True,
+        json_serializer=lambda value: orjson.dumps(value).decode(),
+        json_deserializer=orjson.loads,
+        **options,
+    )
+
+
+def _postgres(url: URL) -> Engine:
+    return _engine(
+        url, pool_size=10, max_overflow=5, pool_pre_ping=True, connect_args={"connect_timeout": 5}
+    )
+
+
+def _sqlite_engine(url: URL, file: Path) -> Engine:
+    file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    if not file.exists():
+        file.touch(mode=0o600)
+    engine = _engine(url, pool_size=10, max_overflow=-1, connect_args={"timeout": 30})
+
+    @event.listens_for(engine, "do_connect")
+    def check_present(*_: Any) -> None:
+        # SQLite would start an empty file, or go on writing to the deleted one.
+        if not file.exists():
+            raise exc.OperationalError(None, None, FileNotFoundError(f"{file} is gone"))
+
+    @event.listens_for(engine, "connect")
+    def configure(driver: Any, _: Any) -> None:
+        driver.isolation_level = None
+        # FULL: an acknowledged answer outlives a power cut. secure_delete: erasing overwrites.
+        for pragma in (
+            "journal_mode=WAL",
+            "synchronous=FULL",
+            "foreign_keys=ON",
+            "secure_delete=1",
+        ):
+            driver.execute(f"PRAGMA {pragma}")
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        check_present()
+        # A transaction that reads first and writes later would fail rather than wait.
+        writes = connection.get_execution_options().get("writes")
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+
+    return engine

@@ -1,0 +1,80 @@
+from datetime import datetime
+from typing import Annotated, Literal
+
+from sqlalchemy import ForeignKey, Text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from panelwise.core.database.types import Base, Created, Id
+
+Role = Literal["admin", "clinician"]
+Scope = Literal["admin", "assess"]
+Digest = Annotated[str, mapped_column(unique=True)]
+
+
+class User(Base):
+    __tablename__ = "users"
+
+    id: Mapped[Id]
+    username: Mapped[str] = mapped_column(unique=True)
+    role: Mapped[Role] = mapped_column(Text)
+    password_hash: Mapped[str | None]
+    disabled: Mapped[bool] = mapped_column(default=False)
+    created_at: Mapped[Created]
+
+
+class SignIn(Base):
+    """A browser's session."""
+
+    __tablename__ = "sign_ins"
+
+    id: Mapped[Id]
+    digest: Mapped[Digest]
+    user_id: Mapped[str] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"), index=True)
+    created_at: Mapped[Created]
+    expires_at: Mapped[datetime]
+
+
+class Ticket(Base):
+    """A link that works once: to make the first admin, to set a password, or to enter the demo."""
+
+    __tablename__ = "tickets"
+
+    id: Mapped[Id]
+    digest: Mapped[Digest]
+    user_id: Mapped[str | None] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
+    sets_password: Mapped[bool]
+    expires_at: Mapped[datetime]
+
+
+class Key(Base):
+    __tablename__ = "keys"
+
+    id: Mapped[Id]
+    digest: Mapped[Digest]
+    name: Mapped[str]
+    scope: Mapped[Scope] = mapped_column(Text)
+    study_id: Mapped[str | None] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
+    created_at: Mapped[Created]
+    revoked_at: Mapped[datetime | None]
+
+
+class Event(Base):
+    """Who did what and when. It names experts by id only, and outlives a deleted study."""
+
+    __tablename__ = "events"
+
+    id: Mapped[Id]
+    at: Mapped[Created] = mapped_column(index=True)
+    actor: Mapped[str]
+    action: Mapped[str]
+    study_id: Mapped[str | None]
+
+
+class Attempt(Base):
+    """One try at something that is rate-limited. In the database, so that all servers count it."""
+
+    __tablename__ = "attempts"
+
+    id: Mapped[Id]
+    digest: Mapped[str] = mapped_column(index=True)
+    expires_at: Mapped[datetime] = mapped_column(index=True)

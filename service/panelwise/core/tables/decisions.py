@@ -1,0 +1,38 @@
+from typing import Any
+
+from sqlalchemy import JSON, ForeignKey, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from panelwise.core.database.types import Base, Id, OfStudy
+
+
+class Decision(Base):
+    """Patient data. It holds no identifier, no free text, no author and no time but the month."""
+
+    __tablename__ = "decisions"
+    __table_args__ = (UniqueConstraint("study_id", "number"),)
+
+    id: Mapped[Id]
+    study_id: Mapped[OfStudy]
+    number: Mapped[int]
+    """The order of recording, which the drift signal needs."""
+    month: Mapped[str]
+    factors: Mapped[Any] = mapped_column(JSON)
+    """The case, as the API takes it."""
+    answer: Mapped[str]
+    """One of `Study.choices`."""
+    saw_assessment: Mapped[bool]
+    model_id: Mapped[str]
+    """The model in force when this was recorded, which therefore had not learnt from it."""
+    shares: Mapped[dict[str, float]] = mapped_column(JSON)
+    """What that model gave for each of `Study.choices`."""
+
+
+class DecisionSettings(Base):
+    __tablename__ = "decision_settings"
+
+    study_id: Mapped[str] = mapped_column(
+        ForeignKey("studies.id", ondelete="CASCADE"), primary_key=True
+    )
+    weight: Mapped[float]
+    include_seen: Mapped[bool]

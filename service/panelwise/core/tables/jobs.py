@@ -1,0 +1,48 @@
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import ForeignKey, Text
+from sqlalchemy.orm import Mapped, mapped_column
+
+from panelwise.core.database.types import Base, Created, Document, Id
+
+Status = Literal["queued", "running", "done", "failed"]
+
+
+class Job(Base):
+    """A design, a model or another slow result, with all that is needed to make it again."""
+
+    __tablename__ = "jobs"
+
+    id: Mapped[Id]
+    study_id: Mapped[str | None] = mapped_column(
+        ForeignKey("studies.id", ondelete="CASCADE"), index=True
+    )
+    kind: Mapped[str]
+    status: Mapped[Status] = mapped_column(Text, default="queued", index=True)
+    progress: Mapped[float] = mapped_column(default=0.0)
+    attempts: Mapped[int] = mapped_column(default=0)
+    error: Mapped[str | None]
+    inputs: Mapped[Document] = mapped_column(deferred=True)
+    result: Mapped[Document | None] = mapped_column(deferred=True)
+    summary: Mapped[Document] = mapped_column(default=dict)
+    """The few facts that a list shows, so that it need not load the result."""
+    about_experts: Mapped[Document | None] = mapped_column(deferred=True)
+    """Findings on single experts. Kept apart from the result, because erasure removes them."""
+    erased_experts: Mapped[int] = mapped_column(default=0)
+    created_at: Mapped[Created]
+    finished_at: Mapped[datetime | None]
+
+
+class JobAnswers(Base):
+    """One expert's answers as they stood when a job was asked for."""
+
+    __tablename__ = "job_answers"
+
+    job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
+    expert_id: Mapped[str] = mapped_column(
+        ForeignKey("experts.id", ondelete="CASCADE"), primary_key=True, index=True
+    )
+    group: Mapped[str | None]
+    answers: Mapped[bytes]
+    """Packed rows of choice, seconds and the scenario's `values`."""

@@ -1,0 +1,1 @@
+"""Work on studies. Each folder has one feature's service functions and REST routes."""

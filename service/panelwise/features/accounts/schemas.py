@@ -1,0 +1,97 @@
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, StringConstraints
+
+from panelwise.core.schemas import Body, View, example
+from panelwise.core.tables.accounts import Role, Scope
+from panelwise_design.study import Name, Text
+
+Username = Annotated[Name, AfterValidator(str.casefold)]
+Password = Annotated[str, StringConstraints(strip_whitespace=False, max_length=1000)]
+NewPassword = Annotated[Password, Field(min_length=12)]
+
+
+class Credentials(Body):
+    model_config = example(username="ward-4", password="PASSWORD")
+
+    username: Username
+    password: Password
+
+
+class TicketToken(Body):
+    model_config = example(token="WHAT_FOLLOWS_THE_HASH")
+
+    token: Name
+
+
+class TicketUse(TicketToken):
+    model_config = example(token="WHAT_FOLLOWS_THE_HASH", password="NEW PASSWORD")
+
+    username: Username | None = None
+    password: NewPassword | None = None
+
+
+class TicketView(View):
+    username: str | None = Field(description="Null where the link makes the first admin.")
+    sets_password: bool
+
+
+class PasswordChange(Body):
+    model_config = example(current_password="PASSWORD", password="NEW PASSWORD")
+
+    current_password: Password
+    password: NewPassword
+
+
+class NewUser(Body):
+    model_config = example(username="ward-4", role="clinician")
+
+    username: Username
+    role: Role = "clinician"
+
+
+class UserChanges(Body):
+    model_config = example(disabled=True)
+
+    role: Role | None = None
+    disabled: bool | None = None
+
+
+class UserView(View):
+    id: str
+    username: str
+    role: Role
+    disabled: bool
+    created_at: datetime
+
+
+class UserStatus(UserView):
+    has_password: bool
+    sessions: int = Field(description="How many browsers are signed in.")
+
+
+class Invitation(UserView):
+    link: str = Field(description="Lets the user set a password, once.")
+
+
+class NewKey(Body):
+    model_config = example(scope="assess", name="Patient record", study="nec")
+
+    scope: Scope
+    name: Annotated[Text, Field(max_length=300)] = ""
+    study: Name | None = Field(default=None, description="Limits the key to this study.")
+
+
+class KeyView(View):
+    id: str
+    name: str
+    scope: Scope
+    study: str | None = Field(validation_alias="study_id")
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+class CreatedKey(View):
+    id: str
+    key: str = Field(description="Shown only now.")

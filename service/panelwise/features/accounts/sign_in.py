@@ -1,0 +1,103 @@
+"""Passwords, one-time links and sessions."""
+
+from datetime import timedelta
+from functools import cache
+from threading import Semaphore
+
+from pwdlib import PasswordHash
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from panelwise.core.access.audit import audit
+from panelwise.core.access.rate_limit import Limit, count_attempt, forgive
+from panelwise.core.access.tokens import digest, new_token
+from panelwise.core.database.connection import Database
+from panelwise.core.database.types import now
+from panelwise.core.errors import NoCredentialError
+from panelwise.core.tables.accounts import SignIn, Ticket, User
+from panelwise.features.accounts import users
+from panelwise.features.accounts.schemas import Credentials, NewUser, TicketUse, TicketView
+from panelwise_design import InputError
+
+AS_ONE_NAME_FROM_ONE_ADDRESS, AS_ONE_NAME, FROM_ONE_ADDRESS = 10, 50, 200
+_PASSWORDS = PasswordHash.recommended()
+# Each argon2 hash takes 64 MB, so a crowd at the door must queue.
+_HASHING = Semaphore(2)
+
+
+def check_password(database: Database, given: Credentials, address: str) -> str:
+    """The id of the user whose credentials these are."""
+    # One person's typing errors must not shut out a hospital that shares their address.
+    attempts = count_attempt(
+        database,
+        Limit(f"sign in as {given.username} from {address}", AS_ONE_NAME_FROM_ONE_ADDRESS),
+        Limit(f"sign in as {given.username}", AS_ONE_NAME),
+        Limit(f"sign in from {address}", FROM_ONE_ADDRESS),
+    )
+    with database.read() as session:
+        user = users.find_user(session, given.username)
+    stored = user.password_hash if user and not user.disabled else None
+    with _HASHING:
+        right = _PASSWORDS.verify(given.password, stored or _decoy_hash())
+    if not (user and stored and right):
+        raise NoCredentialError("The name or the password is wrong.")
+    with database.write() as session:
+        forgive(session, attempts)
+    return user.id
+
+
+@cache
+def _decoy_hash() -> str:
+    """Checked for an unknown name, so that the reply takes as long as for a known one."""
+    return _PASSWORDS.hash(new_token("decoy"))
+
+
+def set_password(session: Session, user: User, password: str) -> None:
+    with _HASHING:
+        user.password_hash = _PASSWORDS.hash(password)
+    session.execute(delete(SignIn).where(SignIn.user_id == user.id))
+    audit(session, "set their password")
+
+
+def describe_ticket(session: Session, token: str) -> TicketView:
+    ticket, user = _ticket(session, token)
+    return TicketView(username=user.username if user else None, sets_password=ticket.sets_password)
+
+
+def use_ticket(session: Session, use: TicketUse) -> User:
+    ticket, user = _ticket(session, use.token)
+    if user is None:
+        if use.username is None:
+            raise InputError("Choose a name for the first admin.", "username")
+        session.info["actor"] = use.username
+        user = users.add_user(session, NewUser(username=use.username, role="admin"))
+    session.info["actor"] = user.username
+    if ticket.sets_password:
+        if use.password is None:
+            raise InputError("Choose a password of at least 12 characters.", "password")
+        set_password(session, user, use.password)
+    session.delete(ticket)
+    return user
+
+
+def _ticket(session: Session, token: str) -> tuple[Ticket, User | None]:
+    valid = select(Ticket).where(Ticket.digest == digest(token), Ticket.expires_at > now())
+    if ticket := session.scalar(valid.with_for_update()):
+        user = users.get_user(session, ticket.user_id) if ticket.user_id else None
+        if not (user.disabled if user else users.has_users(session)):
+            return ticket, user
+    raise NoCredentialError("This link has been used or has expired. Ask an admin for a new one.")
+
+
+def start_session(session: Session, user: User, hours: float) -> str:
+    token = new_token("pws")
+    session.execute(delete(SignIn).where(SignIn.expires_at < now()))
+    ends = now() + timedelta(hours=hours)
+    session.add(SignIn(digest=digest(token), user_id=user.id, expires_at=ends))
+    audit(session, "signed in")
+    return token
+
+
+def end_session(session: Session, token: str) -> None:
+    session.execute(delete(SignIn).where(SignIn.digest == digest(token)))
+    audit(session, "signed out")

@@ -1,0 +1,100 @@
+"""Managing users, and the one-time links by which they get in."""
+
+from datetime import timedelta
+
+from sqlalchemy import delete, func, select
+from sqlalchemy.orm import Session
+
+from panelwise.core.access.audit import audit
+from panelwise.core.access.tokens import digest, new_token
+from panelwise.core.database.paging import Page, Window, page
+from panelwise.core.database.types import now
+from panelwise.core.errors import ConflictError, NotFoundError
+from panelwise.core.schemas import apply_changes
+from panelwise.core.tables.accounts import SignIn, Ticket, User
+from panelwise.features.accounts.schemas import (
+    Invitation,
+    NewUser,
+    UserChanges,
+    UserStatus,
+    UserView,
+)
+
+TICKET_DAYS = 3
+
+
+def find_user(session: Session, username: str) -> User | None:
+    return session.scalar(select(User).where(User.username == username))
+
+
+def get_user(session: Session, user_id: str) -> User:
+    user = session.get(User, user_id)
+    if user is None:
+        raise NotFoundError(f"There is no user '{user_id}'.", "user")
+    return user
+
+
+def has_users(session: Session) -> bool:
+    return session.scalar(select(User.id).limit(1)) is not None
+
+
+def list_users(session: Session, window: Window) -> Page[UserStatus]:
+    def view(user: User, sessions: int) -> UserStatus:
+        own = {"has_password": user.password_hash is not None, "sessions": sessions}
+        return UserStatus.model_validate(vars(user) | own)
+
+    live = select(func.count()).where(SignIn.user_id == User.id, SignIn.expires_at > now())
+    return page(session, select(User, live.scalar_subquery()).order_by(User.username), window, view)
+
+
+def add_user(session: Session, new: NewUser) -> User:
+    if find_user(session, new.username):
+        raise ConflictError(f"'{new.username}' is taken. Choose another name.", "username")
+    user = User(username=new.username, role=new.role)
+    session.add(user)
+    session.flush()
+    audit(session, f"added {new.role} {new.username}")
+    return user
+
+
+def change_user(session: Session, user: User, changes: UserChanges) -> UserView:
+    active_admins = select(User.id).where(User.role == "admin", ~User.disabled).with_for_update()
+    last_admin = session.scalars(active_admins).all() == [user.id]
+    if last_admin and (changes.disabled or changes.role == "clinician"):
+        raise ConflictError("This is the only admin. Add another admin first.")
+    for field in apply_changes(user, changes):
+        audit(session, f"set {field} of {user.username} to {getattr(user, field)}")
+    if user.disabled:
+        end_sessions(session, user)
+    return UserView.model_validate(user)
+
+
+def end_sessions(session: Session, user: User) -> None:
+    session.execute(delete(SignIn).where(SignIn.user_id == user.id))
+    audit(session, f"signed {user.username} out everywhere")
+
+
+def invite(session: Session, user: User, base_url: str) -> Invitation:
+    link = issue_ticket(session, user, base_url)
+    return Invitation(**UserView.model_validate(user).model_dump(), link=link)
+
+
+def reset_password(session: Session, user: User, base_url: str) -> Invitation:
+    """The old password stops working now, since a reset may mean that it leaked."""
+    user.password_hash = None
+    end_sessions(session, user)
+    audit(session, f"reset the password of {user.username}")
+    return invite(session, user, base_url)
+
+
+def issue_ticket(
+    session: Session, user: User | None, base_url: str, sets_password: bool = True
+) -> str:
+    """A link that replaces the user's earlier ones. Without a user it makes the first admin."""
+    user_id, token = user.id if user else None, new_token("pwt")
+    session.execute(delete(Ticket).where(Ticket.user_id == user_id))
+    ends = now() + timedelta(days=TICKET_DAYS)
+    session.add(
+        Ticket(digest=digest(token), user_id=user_id, sets_password=sets_password, expires_at=ends)
+    )
+    return f"{base_url}/welcome#{token}"

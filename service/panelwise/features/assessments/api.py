@@ -1,0 +1,73 @@
+"""Cases are neither stored nor logged."""
+
+from typing import Any
+
+import numpy as np
+import orjson
+from anyio import to_thread
+from fastapi import APIRouter, Request, Response
+from pydantic import Field
+
+from panelwise.core.schemas import MOST_CASES, Body, View, example
+from panelwise.features.assessments.published import load_published, published
+from panelwise.presentation.assessments.cases import case_schema
+from panelwise.presentation.assessments.shapes import AssessmentRecord
+from panelwise.web.access import Clinician
+from panelwise.web.batches import batch_reply, json_reply, parsed, takes_batch, takes_json
+from panelwise.web.context import Db, database_of
+
+router = APIRouter(prefix="/studies/{study}", tags=["Assessments"])
+
+
+class OneCase(Body):
+    model_config = example(case={"age": 72, "fever": "Yes"})
+
+    case: Any = Field(description="As `GET /studies/{study}/case-schema` describes it.")
+
+
+class ManyCases(Body):
+    model_config = example(cases=[{"age": 72, "fever": "Yes"}, {"age": 45, "fever": "No"}])
+
+    cases: list[Any] = Field(max_length=MOST_CASES)
+
+
+class Assessment(AssessmentRecord):
+    model: str
+
+
+class Assessments(View):
+    model: str
+    assessments: list[AssessmentRecord]
+
+
+# These routes read and write their own JSON: the framework's way costs more than the assessment.
+@router.post("/assessments", response_model=Assessment, **takes_json(OneCase))
+async def assess(study: str, request: Request, caller: Clinician) -> Response:
+    model = await published(database_of(request), study)
+    recorder = model.recorder
+    values = recorder.reader.one(parsed(OneCase, await request.body()).case)
+    # A known yes/no case takes less time than the hop to a thread. Others can take seconds.
+    if values.ndim == 2 and not np.isnan(values).any():
+        record = await model.together.assess(values)
+    else:
+        record = next(recorder.records(await to_thread.run_sync(recorder.in_time, values)))
+    return json_reply(orjson.dumps(record | {"model": model.id}))
+
+
+@router.post("/assessments/batch", response_model=Assessments, **takes_batch(ManyCases))
+async def assess_batch(study: str, request: Request, caller: Clinician) -> Response:
+    model = await published(database_of(request), study)
+
+    def work(body: ManyCases) -> dict[str, object]:
+        records = model.recorder.assess_many(body.cases)
+        # A record takes far less memory once it is JSON.
+        written = [orjson.Fragment(orjson.dumps(record)) for record in records]
+        return {"model": model.id, "assessments": written}
+
+    return await batch_reply(request, ManyCases, work)
+
+
+@router.get("/case-schema")
+def get_case_schema(study: str, db: Db, caller: Clinician) -> dict[str, Any]:
+    """The JSON Schema of a case for the published model."""
+    return case_schema(load_published(db, study).model.study)

@@ -1,0 +1,80 @@
+from typing import Any
+
+from pydantic import Field, StrictBool
+
+from panelwise.core.jobs.service import JobView
+from panelwise.core.schemas import Body, View, example
+from panelwise_analysis.transfer.change import ModelChange
+from panelwise_analysis.transfer.drift import Drift
+from panelwise_analysis.transfer.scores import Scores
+from panelwise_analysis.transfer.updating import LARGEST_WEIGHT
+from panelwise_design.study import Name
+
+
+class Settings(View):
+    enabled: bool = Field(description="Whether decisions can be recorded. Off at first.")
+    weight: float = Field(description="How many of the panel's answers one decision counts as.")
+    include_seen: bool = Field(
+        description="Whether decisions made after seeing the assessment count. Off at first, "
+        "because the model's own bias can carry over into them."
+    )
+
+
+class SettingsChange(Body):
+    model_config = example(enabled=True)
+
+    enabled: bool | None = None
+    weight: float | None = Field(default=None, gt=0, le=LARGEST_WEIGHT)
+    include_seen: bool | None = None
+
+
+class NewDecision(Body):
+    model_config = example(case={"age": 72, "fever": "Yes"}, decision="yes", saw_assessment=False)
+
+    case: Any = Field(description="As for an assessment.")
+    decision: Name = Field(description="`yes`, `no`, or an option.")
+    saw_assessment: StrictBool = Field(
+        description="Whether the assessment was seen before the decision was made."
+    )
+
+
+class DecisionView(View):
+    id: str
+    month: str
+    case: Any
+    decision: str
+    saw_assessment: bool
+    model: str = Field(description="The model that was in force when it was recorded.")
+    probability: float = Field(description="What that model gave for this decision.")
+
+
+class Month(View):
+    month: str
+    n: int
+    brier: float
+    accuracy: float
+    predicted_share: float | None
+    observed_share: float | None
+
+
+class Validation(View):
+    recorded: int
+    used: int = Field(description="Those that count: by default, made without the assessment.")
+    simulated: bool = Field(
+        description="Whether a model behind the scores is of simulated answers."
+    )
+    scores: Scores | None = Field(description="Each by the model in force when it was recorded.")
+    months: list[Month]
+    drift: Drift | None = Field(description="On those recorded under the published model.")
+
+
+class CandidateView(JobView):
+    """The fitted model after all decisions that count, beside the published one."""
+
+    change: ModelChange | None = None
+
+
+class Acceptance(Body):
+    model_config = example(candidate="m0123456789abcdef")
+
+    candidate: Name = Field(description="The id of the candidate that you have looked at.")

@@ -1,0 +1,122 @@
+"""Switch recording on and off, and record, list and erase decisions."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import delete, func, select
+from sqlalchemy.orm import Session
+
+from panelwise.core.access.audit import audit
+from panelwise.core.database.paging import Page, Window, page
+from panelwise.core.database.types import now
+from panelwise.core.errors import ConflictError, NotFoundError
+from panelwise.core.tables.decisions import Decision, DecisionSettings
+from panelwise.core.tables.jobs import Job
+from panelwise.core.tables.studies import StudyRow
+from panelwise.features.assessments.published import Published
+from panelwise.features.decisions.schemas import DecisionView, NewDecision, Settings, SettingsChange
+from panelwise.presentation.assessments.cases import case_of
+from panelwise_design import InputError
+from panelwise_design.cells import fold, shown
+from panelwise_design.errors import choices_hint
+
+CANDIDATE = "candidate"
+"""The kind of job. A study has at most one."""
+
+
+def settings_of(session: Session, row: StudyRow) -> Settings:
+    own = session.get(DecisionSettings, row.id) or DecisionSettings(weight=1, include_seen=False)
+    return Settings(enabled=row.record_decisions, weight=own.weight, include_seen=own.include_seen)
+
+
+def change_settings(session: Session, row: StudyRow, change: SettingsChange) -> Settings:
+    given = change.model_dump(exclude_none=True)
+    before = settings_of(session, row)
+    new = before.model_copy(update=given)
+    row.record_decisions = new.enabled
+    session.merge(DecisionSettings(study_id=row.id, **new.model_dump(exclude={"enabled"})))
+    for name, value in given.items():
+        if value != getattr(before, name):
+            audit(session, f"real decisions: set {name.replace('_', ' ')} to {value}", row.id)
+    return new
+
+
+def check_enabled(row: StudyRow) -> None:
+    if not row.record_decisions:
+        raise ConflictError("This study does not record real decisions. An admin can turn that on.")
+
+
+def scored(published: Published, new: NewDecision) -> Decision:
+    """The decision with the model's shares for it, not yet stored."""
+    study, recorder = published.model.study, published.recorder
+    answers = {fold(choice): choice for choice in study.choices}
+    if fold(new.decision) not in answers:
+        hint = choices_hint(new.decision, study.choices)
+        raise InputError(f"{shown(new.decision)} is not an answer here. {hint}", "decision")
+    values = recorder.reader.one(new.case)
+    shares = recorder.in_time(values).shares[0].tolist()
+    return Decision(
+        month=f"{now():%Y-%m}",
+        factors=case_of(study, values[0]),
+        answer=answers[fold(new.decision)],
+        saw_assessment=new.saw_assessment,
+        model_id=published.id,
+        shares=dict(zip(study.choices, shares, strict=True)),
+    )
+
+
+def record(session: Session, row: StudyRow, decision: Decision) -> DecisionView:
+    """Not audited: the trail would give the decision an author and a time."""
+    check_enabled(row)
+    last = session.scalar(select(func.max(Decision.number)).where(Decision.study_id == row.id))
+    decision.study_id, decision.number = row.id, (last or 0) + 1
+    session.add(decision)
+    session.flush()
+    return _view(decision)
+
+
+def all_decisions(session: Session, study_id: str | None) -> Sequence[Decision]:
+    query = select(Decision).where(Decision.study_id == study_id)
+    return session.scalars(query.order_by(Decision.number)).all()
+
+
+def counted(decisions: Sequence[Decision], settings: Settings) -> list[Decision]:
+    return [each for each in decisions if settings.include_seen or not each.saw_assessment]
+
+
+def list_decisions(session: Session, row: StudyRow, window: Window) -> Page[DecisionView]:
+    query = select(Decision).where(Decision.study_id == row.id)
+    return page(session, query.order_by(Decision.number.desc()), window, _view)
+
+
+def erase(session: Session, row: StudyRow, decision_id: str) -> None:
+    decision = session.get(Decision, decision_id)
+    if decision is None or decision.study_id != row.id:
+        raise NotFoundError("There is no such decision here.", "decision")
+    session.delete(decision)
+    drop_candidate(session, row)
+    audit(session, "erased a real decision", row.id)
+
+
+def erase_all(session: Session, row: StudyRow, confirm: str | None) -> None:
+    if confirm != row.id:
+        message = f"This erases every real decision. Confirm with the study's id, '{row.id}'."
+        raise ConflictError(message, "confirm")
+    session.execute(delete(Decision).where(Decision.study_id == row.id))
+    drop_candidate(session, row)
+    audit(session, "erased all real decisions", row.id)
+
+
+def drop_candidate(session: Session, row: StudyRow) -> None:
+    session.execute(delete(Job).where(Job.study_id == row.id, Job.kind == CANDIDATE))
+
+
+def _view(decision: Decision) -> DecisionView:
+    return DecisionView(
+        id=decision.id,
+        month=decision.month,
+        case=decision.factors,
+        decision=decision.answer,
+        saw_assessment=decision.saw_assessment,
+        model=decision.model_id,
+        probability=decision.shares[decision.answer],
+    )

@@ -1,0 +1,59 @@
+"""How the published models did on real decisions."""
+
+from itertools import groupby
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from panelwise.core.tables.decisions import Decision
+from panelwise.core.tables.jobs import Job
+from panelwise.core.tables.studies import StudyRow
+from panelwise.features.decisions.schemas import Month, Validation
+from panelwise.features.decisions.service import all_decisions, counted, settings_of
+from panelwise_analysis.transfer.drift import drift
+from panelwise_analysis.transfer.scores import Scores, score
+from panelwise_design import Study
+from panelwise_design.arrays import Floats, Ints
+
+
+def validation_of(session: Session, row: StudyRow) -> Validation:
+    study, recorded = row.study, all_decisions(session, row.id)
+    # A study that is still a draft can get other options after decisions were recorded.
+    used = [
+        d for d in counted(recorded, settings_of(session, row)) if {*d.shares} == {*study.choices}
+    ]
+    current = [decision for decision in used if decision.model_id == row.model_id]
+    models = select(Job.summary).where(Job.id.in_({decision.model_id for decision in used}))
+    return Validation(
+        recorded=len(recorded),
+        used=len(used),
+        simulated=any(summary.get("simulated") for summary in session.scalars(models)),
+        scores=_scores(study, used) if used else None,
+        months=[
+            _month(month, _scores(study, list(own)))
+            for month, own in groupby(used, lambda decision: decision.month)
+        ],
+        drift=drift(*_arrays(study, current)) if current else None,
+    )
+
+
+def _arrays(study: Study, decisions: list[Decision]) -> tuple[Floats, Ints]:
+    choices = study.choices
+    shares = [[decision.shares[choice] for choice in choices] for decision in decisions]
+    return np.array(shares), np.array([choices.index(decision.answer) for decision in decisions])
+
+
+def _scores(study: Study, decisions: list[Decision]) -> Scores:
+    return score(*_arrays(study, decisions), np.arange(len(decisions)), pick_one=study.pick_one)
+
+
+def _month(month: str, scores: Scores) -> Month:
+    return Month(
+        month=month,
+        n=scores.n,
+        brier=scores.brier.value,
+        accuracy=scores.accuracy.value,
+        predicted_share=scores.predicted_share,
+        observed_share=scores.observed_share.value if scores.observed_share else None,
+    )

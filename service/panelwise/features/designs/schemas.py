@@ -1,0 +1,67 @@
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from panelwise.core.jobs.service import JobView
+from panelwise.core.schemas import Body, Seed, example
+from panelwise.features.studies.schemas import OtherModel
+from panelwise_design import limits
+from panelwise_design.evaluation import DesignReport
+from panelwise_design.study import Name
+
+
+class TermWeight(Body):
+    term: Name
+    estimate: float
+    se: float | None = None
+
+
+class DesignSettings(Body):
+    scenarios: int = Field(ge=1, le=limits.SCENARIOS, description="For each expert.")
+    method: Literal["efficient", "orthogonal", "adaptive"] = "efficient"
+    blocks: int = Field(default=1, ge=1, le=200)
+    repeats: int = Field(
+        default=0, ge=0, le=20, description="Scenarios shown again at the end, as a check."
+    )
+    common: int | None = Field(
+        default=None, ge=0, description="Adaptive: how many of the scenarios all experts get."
+    )
+    seed: Seed = 0
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.method == "adaptive" and self.blocks > 1:
+            raise ValueError("an adaptive design has no blocks. Leave blocks out.")
+        if self.method != "adaptive" and self.common is not None:
+            raise ValueError("only an adaptive design has common scenarios. Leave common out.")
+        if max(self.repeats, self.common or 0) > self.scenarios:
+            raise ValueError("repeats and common cannot be more than scenarios.")
+        return self
+
+
+class NewDesign(DesignSettings):
+    model_config = example(scenarios=12, method="efficient", seed=1)
+
+    prior: list[TermWeight] | None = Field(
+        default=None,
+        max_length=limits.TERMS + limits.FACTORS,
+        description="Default: a modest one from the factors' directions.",
+    )
+    start_from: OtherModel | None = Field(
+        default=None, description="Adaptive: another study's model, to ask where that is unsure."
+    )
+
+
+class Replacement(Body):
+    model_config = example(scenario=1)
+
+    scenario: int = Field(ge=1, le=limits.SCENARIOS, description="Its number in the design.")
+    seed: Seed = 0
+
+
+class DesignView(JobView):
+    settings: DesignSettings
+    scenarios: list[dict[str, Any]] | None = Field(
+        default=None, description="The design table. Null while it runs, and if it is adaptive."
+    )
+    report: DesignReport | None = None

@@ -1,0 +1,83 @@
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Response
+
+from panelwise.core.schemas import validated
+from panelwise.features.designs.service import load_design
+from panelwise.features.exchange import schemas, service
+from panelwise.features.studies.service import check_unchanged, get_study
+from panelwise.files.designs import read_design
+from panelwise.files.drafts import draft_study
+from panelwise.presentation.survey_tools.exports import TOOLS
+from panelwise.web.access import Admin
+from panelwise.web.context import Db
+from panelwise.web.transfers import Upload, download, gives, takes_file
+from panelwise_design.efficiency import Efficiency
+
+router = APIRouter(tags=["Other tools"])
+
+_DESIGN = "/studies/{study}/designs/{design}"
+
+
+@router.post("/study-drafts", **takes_file())
+def draft(
+    caller: Admin,
+    file: Upload,
+    positive: Annotated[str | None, Query(description="The answer that counts as yes.")] = None,
+) -> schemas.StudyDraft:
+    """A first study from a table of answers. Nothing is stored."""
+    made = draft_study(file.table(), positive=file.fields.get("positive", positive))
+    return schemas.StudyDraft(study=made.study, notes=list(made.notes), yaml=made.text())
+
+
+@router.post("/studies/{study}/designs/import", status_code=201, **takes_file())
+def import_design(study: str, db: Db, caller: Admin, file: Upload) -> schemas.ImportedDesign:
+    """A design table, or an Ngene file. Our search starts too, to set beside it."""
+    with db.read() as session:
+        definition = get_study(session, study).study
+    given = read_design(definition, file.table())
+    with db.write(caller.name) as session:
+        row = get_study(session, study, lock=True)
+        check_unchanged(row, definition)
+        return service.import_design(session, row, given)
+
+
+@router.get(f"{_DESIGN}/efficiency")
+def efficiency(study: str, design: str, against: str, db: Db, caller: Admin) -> Efficiency:
+    """This design as `given`, and the design `against` as `ours`, under the latter's prior."""
+    with db.read() as session:
+        both = [load_design(session, study, name) for name in (design, against)]
+    return service.efficiency(*both)
+
+
+@router.get(f"{_DESIGN}/export", response_class=Response, responses=gives("csv", "txt"))
+def export_survey(
+    study: str, design: str, tool: Literal["redcap", "qualtrics"], db: Db, caller: Admin
+) -> Response:
+    """A REDCap data dictionary, or a Qualtrics import file."""
+    with db.read() as session:
+        definition = get_study(session, study).study
+        numbered = service.asked_design(load_design(session, study, design), definition)
+    content = TOOLS[tool].write(definition, numbered.design, numbered.numbers)
+    return download(content, f"{definition.id}-{tool}{TOOLS[tool].ending}")
+
+
+@router.post(f"{_DESIGN}/answers", **takes_file())
+def import_export(
+    study: str,
+    design: str,
+    db: Db,
+    caller: Admin,
+    file: Upload,
+    query: Annotated[schemas.ExportOptions, Query()],
+) -> schemas.ImportedExport:
+    """An export of Qualtrics, REDCap or LimeSurvey: all or nothing, and nothing twice."""
+    options = validated(schemas.ExportOptions, query.model_dump() | file.fields)
+    with db.read() as session:
+        definition = get_study(session, study).study
+        numbered = service.asked_design(load_design(session, study, design), definition)
+    found = service.read_export(definition, numbered, file.table(), options)
+    with db.write(caller.name) as session:
+        row = get_study(session, study, lock=True)
+        check_unchanged(row, definition)
+        return service.store_export(session, row, found)

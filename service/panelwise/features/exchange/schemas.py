@@ -1,0 +1,35 @@
+from pydantic import Field
+
+from panelwise.core.jobs.service import JobView
+from panelwise.core.schemas import Body, View
+from panelwise.features.experts.schemas import Imported
+from panelwise_design import Study
+from panelwise_design.study import Name, Text
+
+
+class ExportOptions(Body):
+    """How to read a survey tool's export."""
+
+    yes: Name | None = Field(default=None, description="The export's code for yes, such as 1.")
+    no: Name | None = Field(default=None, description="The export's code for no, such as 2.")
+    columns: Text | None = Field(
+        default=None, description="If not `scenario_1`, …: `Q{}`, `Q3:Q37` or `Q3,Q5,Q6`."
+    )
+    expert: Name | None = Field(default=None, description="The column that tells experts apart.")
+    prefix: Name | None = Field(
+        default=None, description="Put before each expert's id, where two exports share ids."
+    )
+
+
+class ImportedExport(Imported):
+    notes: list[str] = Field(description="What was left out, and why.")
+
+
+class ImportedDesign(JobView):
+    ours: JobView = Field(description="Our search for a design of the same size.")
+
+
+class StudyDraft(View):
+    study: Study
+    notes: list[str] = Field(description="What was guessed or left out.")
+    yaml: str

@@ -1,0 +1,74 @@
+"""Take in what other tools made."""
+
+from dataclasses import replace
+
+import numpy as np
+from sqlalchemy.orm import Session
+
+from panelwise.core.errors import ConflictError
+from panelwise.core.jobs.service import JobView
+from panelwise.core.tables.studies import StudyRow
+from panelwise.features.designs.schemas import NewDesign
+from panelwise.features.designs.service import add_design, request_design, require_fixed
+from panelwise.features.designs.stored import StoredDesign
+from panelwise.features.exchange.schemas import ExportOptions, ImportedDesign, ImportedExport
+from panelwise.features.experts.importing import import_answers
+from panelwise.features.studies.wording import structural_changes
+from panelwise.files.answers import AnswerTable
+from panelwise.files.designs import NumberedDesign
+from panelwise.files.grid import Grid
+from panelwise.files.survey_tools.responses import Responses, read_responses
+from panelwise.files.tables import Table
+from panelwise_design import InputError, Study
+from panelwise_design.efficiency import Efficiency, size_of
+from panelwise_design.evaluation import evaluate_design
+
+
+def import_design(session: Session, row: StudyRow, given: NumberedDesign) -> ImportedDesign:
+    if given.numbers != NumberedDesign.in_order(given.design).numbers:
+        raise InputError(
+            f"number the scenarios 1 to {len(given.numbers)}. The service does, and answers from "
+            "a survey with other numbers would go to the wrong scenarios.",
+            "scenario",
+        )
+    job = add_design(session, row, given.design)
+    scenarios, blocks = size_of(given.design)
+    ours = request_design(session, row, NewDesign(scenarios=scenarios, blocks=blocks))
+    return ImportedDesign(**dict(JobView.model_validate(job)), ours=JobView.model_validate(ours))
+
+
+def efficiency(given: StoredDesign, other: StoredDesign) -> Efficiency:
+    """Both are judged under the other's prior."""
+    if structural_changes(given.study, other.study):
+        raise ConflictError("The study changed between these two designs.", "against")
+    return Efficiency.of(
+        *(evaluate_design(other.study, require_fixed(d), other.prior) for d in (given, other))
+    )
+
+
+def asked_design(stored: StoredDesign, current: Study) -> NumberedDesign:
+    """Wording, directions and codings may have changed since it was made, but not the levels."""
+    was, now = (
+        [own.choices, *((f.id, f.levels) for f in own.factors)] for own in (stored.study, current)
+    )
+    if was != now:
+        raise ConflictError("The study has changed since this design was made.", "design")
+    return NumberedDesign.in_order(require_fixed(stored))
+
+
+def read_export(
+    study: Study, design: NumberedDesign, table: Table, options: ExportOptions
+) -> Responses:
+    found = read_responses(study, design, table, **options.model_dump(exclude={"prefix"}))
+    if options.prefix is None:
+        return found
+    ids = tuple(f"{options.prefix} {name}" for name in found.answers.expert_ids)
+    return replace(found, answers=replace(found.answers, expert_ids=ids))
+
+
+def store_export(session: Session, row: StudyRow, found: Responses) -> ImportedExport:
+    # A table of row numbers alone, so that no other column of the export can be stored.
+    rows = Grid([("row",), *((str(n),) for n in found.row_numbers)], [0, *found.row_numbers])
+    source = AnswerTable(found.answers, Table("", rows, 0), np.arange(len(found.answers)))
+    counts = import_answers(session, row, found.answers, source)
+    return ImportedExport(**counts.model_dump(), notes=list(found.notes))

@@ -1,0 +1,147 @@
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+
+from panelwise.core.database.paging import EVERYTHING, Page
+from panelwise.features.experts import answers, importing, schemas, service
+from panelwise.features.experts.progress import Status, panel_progress
+from panelwise.features.studies.service import check_unchanged, get_study, view_of
+from panelwise.files.answers import read_answer_table
+from panelwise.files.experts import read_experts
+from panelwise.web.access import Admin
+from panelwise.web.context import BaseUrl, Db, Paged
+from panelwise.web.transfers import TableFormat, Upload, download, download_table, gives, takes_file
+
+router = APIRouter(prefix="/studies/{study}", tags=["Experts and answers"])
+
+
+@router.post("/experts", status_code=201)
+def add_expert(
+    study: str, body: schemas.NewExpert, db: Db, base_url: BaseUrl, caller: Admin
+) -> schemas.ExpertView:
+    with db.write(caller.name) as session:
+        row = get_study(session, study, lock=True)
+        return service.view_of(session, row, service.add_expert(session, row, body), base_url)
+
+
+@router.post("/experts/import", **takes_file())
+def import_experts(study: str, db: Db, caller: Admin, file: Upload) -> schemas.Imported:
+    """A table with a `name` column. Its other columns become attributes."""
+    rows = read_experts(file.table())
+    with db.write(caller.name) as session:
+        return service.import_experts(session, get_study(session, study, lock=True), rows)
+
+
+@router.get("/experts", response_model=Page[schemas.ExpertView], responses=gives("csv", "xlsx"))
+def list_experts(
+    study: str,
+    db: Db,
+    base_url: BaseUrl,
+    window: Paged,
+    format: TableFormat,
+    caller: Admin,
+    search: str = "",
+    status: Status | None = None,
+) -> Any:
+    """As CSV or xlsx: everyone's link, for a mail merge."""
+    part = window if format == "json" else EVERYTHING
+    with db.read() as session:
+        row = get_study(session, study)
+        found = service.list_experts(session, row, base_url, part, search=search, status=status)
+    if format == "json":
+        return found
+    return download_table(*service.link_rows(found.items), f"{study}-experts.{format}")
+
+
+@router.get("/progress")
+def get_progress(study: str, db: Db, caller: Admin) -> schemas.PanelProgress:
+    with db.read() as session:
+        return panel_progress(session, get_study(session, study))
+
+
+@router.get("/enrolment/qr", response_class=Response, responses=gives("png"))
+def enrolment_code(study: str, db: Db, base_url: BaseUrl, caller: Admin) -> Response:
+    """The open link as a QR code, large enough for a slide."""
+    with db.read() as session:
+        link = view_of(session, get_study(session, study), base_url).enrolment_link
+    return download(service.qr_code(link), f"{study}-open-link.png")
+
+
+@router.patch("/experts/{expert}")
+def change_expert(
+    study: str, expert: str, body: schemas.ExpertChanges, db: Db, base_url: BaseUrl, caller: Admin
+) -> schemas.ExpertView:
+    with db.write(caller.name) as session:
+        found = service.get_expert(session, study, expert)
+        service.change_expert(session, found, body)
+        return service.view_of(session, get_study(session, study), found, base_url)
+
+
+@router.post("/experts/{expert}/link")
+def reissue_link(
+    study: str, expert: str, db: Db, base_url: BaseUrl, caller: Admin
+) -> schemas.ExpertView:
+    """The old link stops working, and the new one goes on where it left off."""
+    with db.write(caller.name) as session:
+        found = service.get_expert(session, study, expert)
+        service.set_link(session, found, active=True)
+        return service.view_of(session, get_study(session, study), found, base_url)
+
+
+@router.delete("/experts/{expert}/link", status_code=204)
+def revoke_link(study: str, expert: str, db: Db, caller: Admin) -> None:
+    with db.write(caller.name) as session:
+        service.set_link(session, service.get_expert(session, study, expert), active=False)
+
+
+@router.delete("/experts/{expert}", status_code=204)
+def erase_expert(study: str, expert: str, db: Db, caller: Admin) -> None:
+    """Erase the expert and their answers, from the inputs of models too. It cannot be undone."""
+    with db.write(caller.name) as session:
+        get_study(session, study, lock=True)
+        service.erase_expert(session, service.get_expert(session, study, expert))
+    db.forget_erased()
+
+
+@router.get("/answers", response_model=Page[dict[str, Any]], responses=gives("csv", "xlsx"))
+def list_answers(
+    study: str,
+    db: Db,
+    window: Paged,
+    format: TableFormat,
+    caller: Admin,
+    everyone: Annotated[bool, Query(description="Add pilot and excluded experts.")] = False,
+) -> Any:
+    """The answers table: whole as CSV or xlsx, and paged as JSON."""
+    with db.read() as session:
+        header, rows = answers.answers_table(session, get_study(session, study), everyone)
+    if format != "json":
+        return download_table(header, rows, f"{study}-answers.{format}")
+    items = [dict(zip(header, row, strict=True)) for row in rows[window.offset :][: window.limit]]
+    return Page(items=items, total=len(rows), limit=window.limit, offset=window.offset)
+
+
+@router.post("/answers", **takes_file())
+def import_answers(
+    study: str,
+    db: Db,
+    caller: Admin,
+    file: Upload,
+    yes: Annotated[str | None, Query(description="The table's code for yes.")] = None,
+    no: Annotated[str | None, Query(description="The table's code for no.")] = None,
+) -> schemas.Imported:
+    """Import an answers table: all or nothing, and nothing twice."""
+    with db.read() as session:
+        definition = get_study(session, study).study
+    yes, no = file.fields.get("yes", yes), file.fields.get("no", no)
+    table = read_answer_table(definition, file.table(), yes=yes, no=no)
+    with db.write(caller.name) as session:
+        row = get_study(session, study, lock=True)
+        check_unchanged(row, definition)
+        return importing.import_answers(session, row, table.answers, table)
+
+
+@router.get("/comments")
+def list_comments(study: str, db: Db, window: Paged, caller: Admin) -> Page[schemas.CommentView]:
+    with db.read() as session:
+        return answers.list_comments(session, get_study(session, study), window)

@@ -1,0 +1,52 @@
+"""How far the experts have got."""
+
+from typing import Literal
+
+from sqlalchemy import ColumnElement, and_, case, func, select
+from sqlalchemy.orm import Session
+
+from panelwise.core.tables.experts import Expert
+from panelwise.core.tables.showings import Showing
+from panelwise.core.tables.studies import StudyRow
+from panelwise.features.designs.service import survey_length
+from panelwise.features.experts.schemas import PanelProgress
+
+Status = Literal["not-started", "under-way", "finished", "awaited", "pilot", "excluded"]
+
+ANSWERED = (
+    select(func.count(Showing.choice)).where(Showing.expert_id == Expert.id).scalar_subquery()
+)
+
+
+def having(status: Status, total: int | None) -> ColumnElement[bool]:
+    """The experts with this status, in a survey of `total` scenarios."""
+    # Answers from a file are all that there will be.
+    finished = case((Expert.reference.is_(None), total or 1), else_=1) <= ANSWERED
+    return {
+        "not-started": ANSWERED == 0,
+        "under-way": and_(ANSWERED > 0, ~finished),
+        "finished": finished,
+        # Those to remind.
+        "awaited": and_(~finished, ~Expert.excluded, Expert.token.is_not(None)),
+        "pilot": Expert.pilot.expression,
+        "excluded": Expert.excluded.expression,
+    }[status]
+
+
+def panel_progress(session: Session, row: StudyRow) -> PanelProgress:
+    total = survey_length(session, row)
+    columns = (ANSWERED, having("finished", total), Expert.pilot, Expert.excluded, Expert.simulated)
+    everyone = session.execute(select(*columns).where(Expert.study_id == row.id)).all()
+    panel = [expert for expert in everyone if not expert.pilot and not expert.excluded]
+    commented = select(func.count()).select_from(Showing).join(Expert)
+    commented = commented.where(Expert.study_id == row.id, Showing.comment != "")
+    return PanelProgress(
+        experts=len(panel),
+        started=sum(answered > 0 for answered, *_ in panel),
+        finished=sum(finished for _, finished, *_ in panel),
+        answers=sum(answered for answered, *_ in panel),
+        scenarios=total,
+        left_out=len(everyone) - len(panel),
+        simulated=sum(expert.simulated for expert in panel),
+        comments=session.execute(commented).scalar_one(),
+    )

@@ -1,0 +1,85 @@
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from panelwise.core.schemas import Body, View, example
+from panelwise_design import limits
+from panelwise_design.study import Name, Text
+
+Short = Annotated[Text, Field(max_length=limits.NAME_LENGTH)]
+Attributes = Annotated[dict[Name, Short], Field(max_length=50)]
+
+
+class Enrolment(Body):
+    model_config = example(name="expert-a", attributes={"specialty": "Neonatology"})
+
+    name: Name
+    attributes: Attributes = Field(default_factory=dict)
+
+
+class NewExpert(Enrolment):
+    partner: Short = Field(
+        default="", description="A second expert. The pair share one link and count as one."
+    )
+    pilot: bool = Field(default=False, description="Their answers stay out of fits and adaptation.")
+    simulated: bool = Field(default=False, description="Models of their answers then say so.")
+
+
+class ExpertChanges(Body):
+    model_config = example(excluded=True, exclusion_reason="Withdrew")
+
+    name: Name | None = None
+    partner: Short | None = None
+    attributes: Attributes | None = None
+    pilot: bool | None = None
+    excluded: bool | None = Field(default=None, description="Left out of fits; nothing is deleted.")
+    exclusion_reason: Short | None = None
+
+
+class ExpertView(View):
+    id: str
+    number: int
+    name: str
+    partner: str
+    attributes: dict[str, Any]
+    token: str | None
+    link: str | None = Field(description="Null when revoked, or for an imported expert.")
+    pilot: bool
+    simulated: bool
+    self_enrolled: bool
+    excluded: bool
+    exclusion_reason: str
+    answered: int
+    total: int | None = Field(description="Null until the survey has a design.")
+    finished: bool
+    last_answer_at: datetime | None
+    consent_version: str | None
+    consented_at: datetime | None
+
+
+class CommentView(View):
+    expert: str
+    name: str
+    position: int
+    scenario: list[dict[str, Any]] = Field(description="One profile, or one for each option.")
+    answer: str
+    comment: str
+
+
+class Imported(View):
+    added: int
+    already_present: int
+
+
+class PanelProgress(View):
+    """Pilot and excluded experts count only in `left_out` and `comments`."""
+
+    experts: int
+    started: int
+    finished: int
+    answers: int
+    scenarios: int | None = Field(description="Asked of each expert, once the survey has opened.")
+    left_out: int
+    simulated: int
+    comments: int

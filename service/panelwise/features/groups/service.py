@@ -1,0 +1,66 @@
+"""Compare groups of a study's experts, and score a model from elsewhere on their answers."""
+
+from pydantic import Field
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from panelwise.core.access.callers import Caller
+from panelwise.core.database.paging import EVERYTHING
+from panelwise.core.jobs.service import get_job, list_jobs
+from panelwise.core.tables.experts import Expert
+from panelwise.core.tables.jobs import Job, JobAnswers
+from panelwise.core.tables.studies import StudyRow
+from panelwise.features.experts.answers import COUNTED, load_answers
+from panelwise.features.models.service import load_model
+from panelwise.features.studies.service import get_study, list_studies, published_id
+from panelwise.files.labels import label_key
+from panelwise_analysis.transfer.groups import GroupComparison, compare_groups
+from panelwise_analysis.transfer.other_panel import PanelScore, score_model
+
+
+class ScoreView(PanelScore):
+    source: str
+    model: str
+    in_sample: bool = Field(
+        description="The model was fitted on these experts: the scores flatter."
+    )
+
+
+def attributes_of(session: Session, row: StudyRow) -> list[str]:
+    """What the experts can be grouped by."""
+    everyone = session.scalars(select(Expert.attributes).where(Expert.study_id == row.id, COUNTED))
+    names = {label_key(name): name for own in everyone for name, value in own.items() if value}
+    return sorted(names.values())
+
+
+def comparison_of(session: Session, row: StudyRow, attribute: str) -> GroupComparison:
+    return compare_groups(row.study, load_answers(session, row, group=attribute, ungrouped=True))
+
+
+def score_of(
+    session: Session, caller: Caller, row: StudyRow, source_id: str | None, model_id: str | None
+) -> ScoreView:
+    """By default the source is the study itself, and the model is the source's published one."""
+    caller.check_reaches(source_id or row.id)
+    source = get_study(session, source_id or row.id)
+    job = get_job(session, "model", source.id, model_id or published_id(source))
+    answers = load_answers(session, row)
+    fitted_on = session.scalars(select(JobAnswers.expert_id).where(JobAnswers.job_id == job.id))
+    in_sample = not set(fitted_on).isdisjoint(answers.expert_ids)
+    found = score_model(load_model(session, source, job.id), answers, row.study)
+    return ScoreView(**dict(found), source=source.id, model=job.id, in_sample=in_sample)
+
+
+def models_from_elsewhere(session: Session, caller: Caller, row: StudyRow) -> list[tuple[str, str]]:
+    """`study/model` and a label: other studies' published models, and those imported here."""
+    published = [
+        (f"{study.id}/{study.model}", f"{study.title} ({study.id})")
+        for study in list_studies(session, caller, EVERYTHING).items
+        if study.model and study.id != row.id
+    ]
+    imported = [
+        (f"{row.id}/{job.id}", f"Imported here on {job.created_at:%Y-%m-%d at %H:%M} UTC")
+        for job in list_jobs(session, "model", row.id, EVERYTHING).items
+        if not session.get_one(Job, job.id).inputs
+    ]
+    return published + imported

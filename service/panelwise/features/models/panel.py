@@ -1,0 +1,40 @@
+"""What a model says of single experts: for admins, and for each expert about themselves."""
+
+from sqlalchemy.orm import Session
+
+from panelwise.core.errors import ConflictError, NotAllowedError
+from panelwise.core.jobs.answers import kept_answers
+from panelwise.core.jobs.service import get_job
+from panelwise.core.tables.experts import Expert
+from panelwise.core.tables.studies import StudyRow
+from panelwise.features.experts.answers import answers_of
+from panelwise.features.models.service import load_model
+from panelwise.features.studies.service import published_id
+from panelwise_analysis.panel import diagnose_panel, own_weights
+from panelwise_analysis.panel.report import OwnWeights, PanelReport
+
+
+def panel_report(session: Session, row: StudyRow, model_id: str) -> PanelReport:
+    """Made with the fit, and worked out afresh once one of its experts has been erased."""
+    job = get_job(session, "model", row.id, model_id)
+    if job.about_experts is not None:
+        return PanelReport.model_validate(job.about_experts)
+    model = load_model(session, row, model_id)
+    answers = kept_answers(session, job.id, model.study)
+    if not len(answers):
+        raise ConflictError("This model has no answers here, so it has no panel.", "model")
+    return diagnose_panel(model.study, answers, model)
+
+
+def shows_own_weights(row: StudyRow) -> bool:
+    return row.state == "closed" and row.show_own_weights and row.model_id is not None
+
+
+def weights_beside_panel(session: Session, row: StudyRow, expert: Expert) -> OwnWeights:
+    if not shows_own_weights(row):
+        raise NotAllowedError("The organiser has not shared the results of this survey.")
+    answers = answers_of(session, row, expert)
+    if not len(answers):
+        raise ConflictError("You gave no answers, so there is nothing to compare.")
+    model = load_model(session, row, published_id(row))
+    return own_weights(model.study, answers, model, expert.id)

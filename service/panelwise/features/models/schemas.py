@@ -1,0 +1,78 @@
+from typing import Any
+
+from pydantic import Field, create_model
+
+from panelwise.core.jobs.service import JobView
+from panelwise.core.schemas import Body, Seed, example
+from panelwise.features.studies.schemas import OtherModel
+from panelwise_analysis.fitting.comparison import Comparison
+from panelwise_analysis.fitting.suggestions import Suggestions
+from panelwise_analysis.models.model import Model
+from panelwise_analysis.models.options import FitOptions
+from panelwise_design.study import CodingName, Name
+
+
+class AnswerChoice(Body):
+    """Which answers are used, and how they are coded."""
+
+    group: Name | None = Field(
+        default=None, description="An attribute of the experts, such as centre, to cluster by."
+    )
+    exclude: list[Name] = Field(
+        default=[], max_length=1000, description="Ids of experts to leave out this once."
+    )
+    interactions: list[tuple[Name, Name]] = Field(
+        default=[], max_length=100, description="Pairs of factors, beside the study's own."
+    )
+    codings: dict[Name, CodingName] = Field(
+        default={}, description="For a factor's id, another coding than the study's."
+    )
+
+
+class NewModel(AnswerChoice, FitOptions):
+    model_config = example(model="logit", estimator="auto")
+
+    prior: OtherModel | None = Field(default=None, description="Start from another study's model.")
+
+
+class Publication(Body):
+    model_config = example(model="m0123456789abcdef")
+
+    model: Name
+
+
+class NewComparison(AnswerChoice):
+    model_config = example(models=[{"model": "logit"}, {"model": "mixed"}])
+
+    models: list[FitOptions] | None = Field(
+        default=None,
+        min_length=1,
+        max_length=8,
+        description="Default: each kind that fits the study.",
+    )
+    seed: Seed = 0
+
+
+class NewSuggestions(AnswerChoice):
+    model_config = example(seed=1)
+
+    seed: Seed = 0
+
+
+class ComparisonView(JobView):
+    comparison: Comparison | None = None
+
+
+class SuggestionsView(JobView):
+    found: Suggestions | None = None
+
+
+_MODEL_FIELDS: dict[str, Any] = {
+    name: (field.rebuild_annotation() | None, None) for name, field in Model.model_fields.items()
+}
+ModelView = create_model(
+    "ModelView",
+    __base__=JobView,
+    __doc__="A fit's state and, once it is done, the fields of `model.json`.",
+    **_MODEL_FIELDS,
+)

@@ -1,0 +1,1 @@
+"""How many experts and scenarios a study needs."""

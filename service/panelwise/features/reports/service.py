@@ -1,0 +1,143 @@
+"""Gather a model's fieldwork from the database."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from panelwise.core.jobs.answers import kept_answers
+from panelwise.core.jobs.service import get_job
+from panelwise.core.tables.experts import Expert
+from panelwise.core.tables.jobs import Job, JobAnswers
+from panelwise.core.tables.studies import StudyRow
+from panelwise.features.decisions.service import all_decisions, settings_of
+from panelwise.features.decisions.validation import validation_of
+from panelwise.features.designs.service import load_design
+from panelwise.features.experts.schemas import ExpertView
+from panelwise.features.experts.service import list_experts
+from panelwise.features.models.service import load_model
+from panelwise.features.studies.service import get_study, published_id
+from panelwise.presentation.reports.fieldwork import DesignUsed, Fieldwork, RealCases, Response
+from panelwise_analysis.adaptive.chooser import common_count
+from panelwise_analysis.data.cases import profiles_of
+from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
+from panelwise_analysis.models.model import Model
+from panelwise_analysis.panel.report import Agreement
+from panelwise_design.cells import fold
+
+
+def reported(session: Session, study_id: str, model_id: str | None) -> tuple[Model, Fieldwork]:
+    """A model, by default the published one, with its fieldwork."""
+    row = get_study(session, study_id)
+    job = get_job(session, "model", row.id, model_id or published_id(row))
+    model = load_model(session, row, job.id)
+    used = set(session.scalars(select(JobAnswers.expert_id).where(JobAnswers.job_id == job.id)))
+    experts = list_experts(session, row, base_url="").items if used else []
+    from_files = (Expert.study_id == row.id) & Expert.reference.is_not(None)
+    imported = set(session.scalars(select(Expert.id).where(from_files)))
+    agreement = job.about_experts and Agreement.model_validate(job.about_experts["agreement"])
+    return model, Fieldwork(
+        model_id=job.id,
+        made=job.created_at.date(),
+        published=job.id == row.model_id,
+        design=_design(session, row, job, served=bool(used - imported)) if used else None,
+        response=_response(job, experts, used, imported) if used else None,
+        groups=list(_groups([expert for expert in experts if expert.id in used])),
+        grouped_by=job.summary.get("group"),
+        agreement=agreement or None,
+        real_cases=_real_cases(session, row, job.id),
+    )
+
+
+def _design(session: Session, row: StudyRow, job: Job, served: bool) -> DesignUsed | None:
+    """None where the model's answers did not come from the study's design."""
+    if row.design_id is None:
+        return None
+    summary = get_job(session, "design", row.id, row.design_id).summary
+    stored = load_design(session, row.id, row.design_id)
+    study, settings, shown = stored.study, stored.settings, []
+    report = (stored.result or {}).get("report") or {}
+    if fixed := stored.fixed:
+        pairs = zip(fixed.block.tolist(), study.values(fixed.levels), strict=True)
+        shown = [(block + 1, profiles_of(study, values)) for block, values in pairs]
+    if not served:
+        designed = {values.tobytes() for values in study.values(fixed.levels)} if fixed else set()
+        answered = kept_answers(session, job.id, study).values
+        if not designed.issuperset(values.tobytes() for values in answered):
+            return None
+    return DesignUsed(
+        served=served,
+        method=summary["method"],
+        scenarios=settings.scenarios,
+        blocks=settings.blocks,
+        repeats=settings.repeats,
+        common=common_count(settings.scenarios) if settings.common is None else settings.common,
+        seed=settings.seed,
+        struck_out=summary.get("struck_out", 0),
+        prior=report.get("prior"),
+        d_error=report.get("d_error"),
+        shown=shown,
+        borrowed="start_from" in stored.inputs,
+    )
+
+
+def _response(
+    job: Job, experts: Sequence[ExpertView], used: set[str], imported: set[str]
+) -> Response:
+    # Whoever is in the model was no pilot when it was fitted.
+    counted = [e for e in experts if not e.pilot or e.id in used]
+    answered = [e for e in counted if e.answered]
+    invited = [e for e in counted if not e.self_enrolled and e.id not in imported]
+
+    def reason(expert: ExpertView) -> str:
+        if expert.excluded:
+            given = _nameless(expert.exclusion_reason or "", expert)
+            return given or "Excluded, with no reason on record"
+        left_out = expert.id in job.summary.get("exclude", ())
+        return "Left out of this fit" if left_out else "Not counted when the model was fitted"
+
+    return Response(
+        invited=len(invited),
+        began=sum(e.answered > 0 for e in invited),
+        finished=sum(e.finished for e in invited),
+        self_enrolled=sum(e.self_enrolled and e.id not in imported for e in answered),
+        imported=sum(e.id in imported for e in answered),
+        pilots=sum(e.pilot and e.answered > 0 and e.id not in used for e in experts),
+        pairs=sum(bool(e.partner) for e in answered),
+        exclusions=Counter(reason(e) for e in answered if e.id not in used).most_common(),
+        erased=job.erased_experts,
+        unfinished=sum(e.id in used and e.id not in imported and not e.finished for e in experts),
+    )
+
+
+def _nameless(text: str, expert: ExpertView) -> str:
+    """An admin's words about an expert, without that expert's name or a capitalised part of it."""
+    names = [name for name in (expert.name, expert.partner) if name]
+    parts = [part for name in names for part in re.findall(r"\w{2,}", name) if part[0].isupper()]
+    anyone = "|".join(map(re.escape, names + parts))
+    return re.sub(rf"(?<!\w)(?:{anyone})(?!\w)", "[name]", text, flags=re.IGNORECASE)
+
+
+def _groups(experts: Sequence[ExpertView]) -> Iterator[tuple[str, str, int]]:
+    members: dict[tuple[str, str], list[tuple[str, str]]] = {}
+    for expert in experts:
+        for name, value in expert.attributes.items():
+            members.setdefault((fold(name), fold(value)), []).append((name, value))
+    for (_, value), spellings in sorted(members.items()):
+        if value and len(spellings) >= FEWEST_EXPERTS:
+            yield *spellings[0], len(spellings)
+
+
+def _real_cases(session: Session, row: StudyRow, model_id: str) -> RealCases | None:
+    """None for a model that has scored no decision: another model's record is not its own."""
+    scorers = {decision.model_id for decision in all_decisions(session, row.id)}
+    if model_id not in scorers or not (found := validation_of(session, row)).scores:
+        return None
+    return RealCases(
+        scores=found.scores,
+        seen_included=settings_of(session, row).include_seen,
+        drifting=model_id == row.model_id and bool(found.drift and found.drift.signal),
+        other_models=len(scorers) > 1,
+    )

@@ -1,0 +1,70 @@
+"""Uploaded tables of cases. These are patient data: for admins only, and erasable."""
+
+import numpy as np
+from sqlalchemy import ColumnElement, delete, select
+from sqlalchemy.orm import Session
+
+from panelwise.core.access.audit import audit
+from panelwise.core.database.paging import Page, Window, page
+from panelwise.core.database.types import pack, unpack
+from panelwise.core.errors import NotFoundError
+from panelwise.core.tables.jobs import Job
+from panelwise.core.tables.rules import CaseTableRow
+from panelwise.features.rules.schemas import CaseTableView, NewCaseTable
+from panelwise.files.outcomes import CaseTable
+from panelwise_analysis.rules.cases import Cases
+
+
+def add_table(session: Session, new: NewCaseTable, table: CaseTable) -> CaseTableRow:
+    cases = table.cases
+    held_out = np.zeros(len(cases)) if table.held_out is None else table.held_out
+    row = CaseTableRow(
+        title=new.title or f"Cases by {new.outcome}",
+        description={
+            "outcome": table.outcome,
+            "classes": cases.classes,
+            "counts": cases.counts.tolist(),
+            "cues": [cue.model_dump(mode="json") for cue in cases.cues],
+            "notes": [note.model_dump() for note in table.notes],
+        },
+        cases=pack(np.column_stack([cases.outcome, held_out, cases.values])),
+    )
+    session.add(row)
+    session.flush()
+    audit(session, f"uploaded case table {row.id}")
+    return row
+
+
+def get_table(session: Session, table_id: str, lock: bool = False) -> CaseTableRow:
+    if (row := session.get(CaseTableRow, table_id, with_for_update=lock)) is None:
+        raise NotFoundError(f"There is no table of cases '{table_id}'.", "table")
+    return row
+
+
+def view_of(row: CaseTableRow) -> CaseTableView:
+    return CaseTableView(id=row.id, title=row.title, created_at=row.created_at, **row.description)
+
+
+def list_tables(session: Session, window: Window) -> Page[CaseTableView]:
+    query = select(CaseTableRow).order_by(CaseTableRow.created_at.desc(), CaseTableRow.id)
+    return page(session, query, window, view_of)
+
+
+def load_table(row: CaseTableRow) -> CaseTable:
+    view = view_of(row)
+    rows = unpack(row.cases).reshape(-1, 2 + len(view.cues))
+    cases = Cases(view.cues, view.classes, rows[:, 2:], rows[:, 0].astype(np.int64))
+    return CaseTable(cases, view.outcome, rows[:, 1] == 1 if rows[:, 1].any() else None, view.notes)
+
+
+def made_from(key: str, source_id: str | None) -> ColumnElement[bool]:
+    """The jobs on one `table` or `model`. A job holds that id, and never a copy of the cases."""
+    condition: ColumnElement[bool] = Job.summary[key].as_string() == (source_id or "")
+    return condition
+
+
+def erase_table(session: Session, table_id: str) -> None:
+    """With its rules and comparisons, whose counts can tell of single patients."""
+    session.delete(get_table(session, table_id, lock=True))
+    session.execute(delete(Job).where(Job.study_id.is_(None), made_from("table", table_id)))
+    audit(session, f"erased case table {table_id}")

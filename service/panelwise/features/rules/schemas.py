@@ -1,0 +1,140 @@
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import Field, create_model
+
+from panelwise.core.jobs.service import JobView
+from panelwise.core.schemas import MOST_CASES, Body, View, example
+from panelwise_analysis.models.model import Note
+from panelwise_analysis.rules.comparison import Comparison, ComparisonOptions
+from panelwise_analysis.rules.options import RuleOptions
+from panelwise_analysis.rules.rule import Condition, Node, Rule
+from panelwise_design import Factor
+from panelwise_design.study import Name
+
+
+class OfModel(Body):
+    model: Name | None = Field(default=None, description="In a study. Default: the published one.")
+
+
+class NewRule(OfModel, RuleOptions):
+    model_config = example(method="fft", max_cues=4)
+
+
+class HandTree(OfModel):
+    model_config = example(
+        title="Fever alone",
+        tree={
+            "kind": "question",
+            "conditions": [{"cue": "fever", "test": "in", "levels": ["Yes"]}],
+            "yes": {"kind": "exit", "decision": "Admit"},
+            "no": {"kind": "exit", "decision": "Send home"},
+        },
+    )
+
+    tree: Node | None = Field(default=None, description="Default: the tree that asks nothing.")
+    title: Name | None = None
+
+
+class TreeEdit(HandTree):
+    model_config = example(action="ask", place="", cue="fever")
+
+    action: Literal["count", "ask", "prune", "label"] = "count"
+    place: str = Field(default="", description="The answers that lead to a node: `yn` is yes, no.")
+    cue: Name | None = Field(default=None, description="To `ask` its question of highest gain.")
+    condition: Condition | None = Field(default=None, description="To `ask` exactly this.")
+    decision: Name | None = Field(default=None, description="To `label` a leaf.")
+
+
+class OneCase(Body):
+    model_config = example(case={"age": 72, "fever": "Yes"})
+
+    case: Any = Field(description="A value or null for each of the rule's cues.")
+
+
+class ManyCases(Body):
+    model_config = example(cases=[{"age": 72, "fever": "Yes"}])
+
+    cases: list[Any] = Field(max_length=MOST_CASES)
+
+
+class Step(View):
+    question: str
+    answer: bool
+    finding: str
+
+
+class Points(View):
+    cue: str
+    value: int | float | str | None
+    points: int
+
+
+class Decision(View):
+    decision: str | None = Field(description="Null if none of the rule's cues is known.")
+    headline: str
+    exit: int
+    share: float | None
+    cases: int
+    probability: float | None
+    statement: str
+    simulated: bool
+    unknown: list[str]
+    settled: bool
+    outside: bool
+    notes: list[str]
+    path: list[Step] | None = None
+    points: list[Points] | None = None
+    total: int | None = None
+    threshold: int | None = None
+
+
+class Decisions(View):
+    decisions: list[Decision]
+
+
+class NewCaseTable(Body):
+    outcome: Name
+    positive: Name | None = None
+    title: Name | None = None
+    ignore: tuple[Name, ...] = ()
+    categorical: tuple[Name, ...] = ()
+
+
+class CaseTableView(View):
+    id: str
+    title: str
+    outcome: str
+    classes: tuple[str, ...]
+    counts: tuple[int, ...]
+    cues: tuple[Factor, ...]
+    notes: tuple[Note, ...]
+    created_at: datetime
+
+
+class NewComparison(Body, ComparisonOptions):
+    model_config = example(splits=50)
+
+
+class FrequenciesView(View):
+    population: int
+    true_positives: int
+    false_negatives: int
+    false_positives: int
+    true_negatives: int
+    said_positive: int
+    said_negative: int
+    ppv: float | None
+    npv: float | None
+
+
+def _once_done(result: type[Rule | Comparison], **more: Any) -> type[JobView]:
+    fields: dict[str, Any] = {
+        name: (f.rebuild_annotation() | None, None) for name, f in result.model_fields.items()
+    }
+    doc = "A job's state and, once it is done, the fields of its result."
+    return create_model(f"{result.__name__}View", __base__=JobView, __doc__=doc, **fields, **more)
+
+
+RuleView = _once_done(Rule, words=(list[str] | None, None))
+ComparisonView = _once_done(Comparison)

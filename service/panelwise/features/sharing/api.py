@@ -1,0 +1,51 @@
+from fastapi import APIRouter, Response
+
+from panelwise.core.access.audit import audit
+from panelwise.features.sharing import archive
+from panelwise.features.sharing.export import shared_files
+from panelwise.features.sharing.zipped import zipped
+from panelwise.features.studies.schemas import StudySummary
+from panelwise.features.studies.service import get_study, summary_of
+from panelwise.web.access import Admin
+from panelwise.web.context import Db
+from panelwise.web.transfers import Upload, download, gives, takes_file
+from panelwise.web.turns import IN_TURN
+
+router = APIRouter(tags=["Sharing and moving"])
+
+
+@router.get(
+    "/studies/{study}/export",
+    dependencies=[IN_TURN],
+    response_class=Response,
+    responses=gives("zip"),
+)
+def export_for_sharing(study: str, db: Db, caller: Admin) -> Response:
+    """The study, design, answers and models, without names, attributes, comments or times."""
+    with db.snapshot() as session:
+        files = shared_files(session, get_study(session, study))
+    return download(zipped(files), f"{study}-for-sharing.zip")
+
+
+@router.get(
+    "/studies/{study}/archive",
+    dependencies=[IN_TURN],
+    response_class=Response,
+    responses=gives("zip"),
+)
+def download_archive(study: str, db: Db, caller: Admin) -> Response:
+    """The whole study, names included, for another installation. Real decisions stay here."""
+    with db.snapshot() as session:
+        content = archive.write_archive(session, get_study(session, study))
+    with db.write(caller.name) as session:
+        audit(session, "downloaded the archive", study)
+    return download(content, f"{study}-archive.zip")
+
+
+@router.post("/archives", status_code=201, **takes_file())
+def import_archive(db: Db, caller: Admin, file: Upload) -> StudySummary:
+    """Bring in a study from its archive: all or nothing. Its experts get new links."""
+    with db.read() as session:
+        rows = archive.read_archive(session, file.data)
+    with db.write(caller.name) as session:
+        return summary_of(archive.add_archive(session, rows))

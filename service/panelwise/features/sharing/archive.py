@@ -1,0 +1,139 @@
+"""A whole study as one file, for another installation.
+
+It is a zip of `archive.json` and, for each table, `NAME.jsonl` with a row on each line.
+"""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from importlib.metadata import version
+from typing import Any
+
+import orjson
+from alembic.runtime.migration import MigrationContext
+from sqlalchemy import Table, exc, insert, select
+from sqlalchemy.orm import Session
+
+from panelwise.core.access.audit import audit
+from panelwise.core.access.tokens import new_token
+from panelwise.core.database.connection import UNAVAILABLE
+from panelwise.core.database.types import Document
+from panelwise.core.errors import ConflictError
+from panelwise.core.schemas import validated
+from panelwise.core.tables.studies import StudyRow
+from panelwise.features.sharing.rows import JOBS_THAT_STAY, row_form, study_tables, ties, travels
+from panelwise.features.sharing.soundness import check_sound, damaged
+from panelwise.features.sharing.zipped import check_unpacked_size, unzipped, zipped
+from panelwise.features.studies.service import free_id, get_study
+from panelwise.files import limits
+from panelwise_design import InputError
+
+FORMAT = 1
+_MANIFEST = "archive.json"
+_LINE_BYTES = 50 * limits.MB
+_NUL = re.compile(rb"(?<!\\)(\\\\)*\\u0000")
+
+Rows = dict[str, list[Document]]
+
+
+def _versions(session: Session) -> Document:
+    tables = MigrationContext.configure(session.connection()).get_current_revision()
+    return {"format": FORMAT, "tables": tables}
+
+
+def write_archive(session: Session, row: StudyRow) -> bytes:
+    manifest = _versions(session) | {"panelwise": version("panelwise"), "study": row.id}
+    files = {_MANIFEST: orjson.dumps(manifest)}
+    for name, table in study_tables().items():
+        form = row_form(table)
+        found = session.execute(select(table).where(travels(table, row.id))).mappings()
+        rows = (form.model_construct(**_without_secrets(name, dict(own))) for own in found)
+        files[f"{name}.jsonl"] = "".join(f"{own.model_dump_json()}\n" for own in rows).encode()
+    # An archive that cannot be brought in must not pass for a backup.
+    check_unpacked_size(sum(map(len, files.values())))
+    return zipped(files)
+
+
+def _without_secrets(table: str, row: Document) -> Document:
+    """A token stays behind. An empty one says that there was a link, and another is due."""
+    row |= {name: row[name] and "" for name in row if name.endswith("token")}
+    if table == "jobs" and "decisions" in row["inputs"]:
+        row["inputs"] = row["inputs"] | {"decisions": []}
+    return row
+
+
+def read_archive(session: Session, data: bytes) -> Rows:
+    """The rows, each of the right types, and referring only to rows of the archive."""
+    with unzipped(data) as archive:
+        with archive.open(_MANIFEST) as member:
+            manifest = orjson.loads(member.read(10_000))
+        here = _versions(session)
+        if not isinstance(manifest, dict) or any(manifest.get(k) != here[k] for k in here):
+            raise InputError(
+                "This archive is from another version of Panelwise. Bring both installations to "
+                "the same version, and download it again."
+            )
+        expected = {_MANIFEST, *(f"{name}.jsonl" for name in study_tables())}
+        if set(archive.namelist()) != expected:
+            raise damaged("its files are not those of a study")
+        rows = {name: list(_read_rows(archive, table)) for name, table in study_tables().items()}
+    if len(rows["studies"]) != 1:
+        raise damaged("it must hold one study")
+    # A worker would run an unfinished job, on inputs that nobody here has checked.
+    if any(job["status"] != "done" or job["kind"] in JOBS_THAT_STAY for job in rows["jobs"]):
+        raise damaged("it holds a job that cannot be moved")
+    for table in study_tables().values():
+        _check_ties(table, rows)
+    return rows
+
+
+def _read_rows(archive: zipfile.ZipFile, table: Table) -> Iterator[Document]:
+    form = row_form(table)
+    with archive.open(f"{table.name}.jsonl") as member:
+        for n, line in enumerate(iter(lambda: member.readline(_LINE_BYTES), b""), 1):
+            where = f"{table.name}.jsonl, line {n}"
+            if n > limits.ROWS or not line.endswith(b"\n") or _NUL.search(line):
+                raise damaged(f"{where} is too long or cannot be read")
+            yield dict(validated(form, orjson.loads(line), where))
+
+
+def _check_ties(table: Table, rows: Rows) -> None:
+    """Else an archive could add to a study that is here already."""
+    keys = list(ties(table))
+    for key in keys:
+        known = {None, *(own[key.column.name] for own in rows[key.column.table.name])}
+        if any(own[key.parent.name] not in known for own in rows[table.name]):
+            raise damaged(f"{table.name}.jsonl refers to something outside the archive")
+    if keys and not all(any(own[key.parent.name] for key in keys) for own in rows[table.name]):
+        raise damaged(f"{table.name}.jsonl holds a row that is not the study's")
+
+
+def add_archive(session: Session, rows: Rows) -> StudyRow:
+    """The study gets another id if its own is taken. A refusal undoes the whole transaction."""
+    study: dict[str, Any] = rows["studies"][0]
+    study_id = free_id(session, study["id"])
+    study.update(id=study_id, document=study["document"] | {"id": study_id})
+    study["record_decisions"] = False
+    study["enrolment_token"] = None if study["enrolment_token"] is None else new_token("pwj")
+    for expert in rows["experts"]:
+        expert["token"] = None if expert["token"] is None else new_token("pwe")
+    for name, table in study_tables().items():
+        own = {
+            key.parent.name: study_id for key in ties(table) if key.column.table.name == "studies"
+        }
+        try:
+            if rows[name]:
+                session.connection().execute(insert(table), [row | own for row in rows[name]])
+        except exc.IntegrityError:
+            raise ConflictError(
+                "This archive's study is here already, or the archive holds something twice. "
+                "To replace the study, delete it first."
+            ) from None
+        except UNAVAILABLE:
+            raise
+        except exc.StatementError:
+            raise damaged(f"{name}.jsonl holds a value that cannot be stored") from None
+    row = get_study(session, study_id)
+    check_sound(session, row)
+    audit(session, "brought the study in from an archive", study_id)
+    return row

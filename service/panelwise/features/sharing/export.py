@@ -1,0 +1,85 @@
+"""The export for sharing: what is needed to redo the analysis, and nothing that names anyone."""
+
+import numpy as np
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from panelwise.core.tables.jobs import Job
+from panelwise.core.tables.studies import StudyRow
+from panelwise.features.designs.service import load_design
+from panelwise.features.experts.answers import load_answers
+from panelwise.features.models.service import load_model
+from panelwise.files.answers import answer_rows
+from panelwise.files.designs import design_rows
+from panelwise.files.models import write_model
+from panelwise.files.studies import write_study
+from panelwise.files.writing import write_table
+from panelwise_analysis.data.answers import Answers
+from panelwise_design.arrays import Floats
+
+_README = """\
+{title}
+
+study.yaml    The question, the factors and their levels.
+design.csv    The scenarios, if the survey had a fixed design.
+answers.csv   The answers, if there are any, without those of pilot and excluded experts.
+models/       The fitted and imported models. published.json is the one in use.
+
+Experts are numbered anew and their answers are sorted by scenario, so neither order means
+anything. Names, attributes, comments and times are left out. So are real decisions, and models
+that learnt from them. A model may rest on fewer or other answers than answers.csv holds, and one
+that was clustered by an attribute cannot be fitted again from these files.
+{simulated}
+With Panelwise:
+
+    panelwise fit study.yaml answers.csv -o model.json
+    panelwise report model.json -o report.html
+"""
+
+
+def shared_files(session: Session, row: StudyRow) -> dict[str, bytes | str]:
+    study, answers = row.study, anonymous(load_answers(session, row))
+    simulated = "\nAnswers in this study are simulated.\n" if answers.simulated else ""
+    files: dict[str, bytes | str] = {
+        "README.txt": _README.format(title=study.title, simulated=simulated),
+        "study.yaml": write_study(study),
+    }
+    designed = np.empty((0, *study.scenario_shape))
+    if row.design_id and (design := load_design(session, row.id, row.design_id).fixed):
+        files["design.csv"] = write_table(*design_rows(study, design), "design.csv")
+        designed = study.values(design.levels)
+    if len(answers):
+        table = answer_rows(study, answers, scenarios=_numbers(answers, designed))
+        files["answers.csv"] = write_table(*table, "answers.csv")
+    done = select(Job).where(Job.study_id == row.id, Job.kind == "model", Job.status == "done")
+    jobs = session.scalars(done.order_by(Job.created_at))
+    # Set beside the model that it started from, an updated one would give its decisions away.
+    for n, job in enumerate((job for job in jobs if "decisions" not in job.inputs), 1):
+        name = "published" if job.id == row.model_id else f"model-{n}"
+        files[f"models/{name}.json"] = write_model(load_model(session, row, job.id))
+    return files
+
+
+def anonymous(answers: Answers) -> Answers:
+    """The same answers, in an order and under names that follow from their content alone.
+
+    An expert's order of scenarios can be worked out from their number, so that goes too.
+    """
+    order = np.lexsort((answers.choice, answers.scenario, answers.expert))
+    by_expert = np.split(order, np.flatnonzero(np.diff(answers.expert[order])) + 1)
+    by_expert.sort(key=lambda own: (answers.scenario[own].tolist(), answers.choice[own].tolist()))
+    rows = np.concatenate(by_expert)
+    return Answers(
+        values=answers.values[rows],
+        choice=answers.choice[rows],
+        expert=np.repeat(np.arange(len(by_expert)), [len(own) for own in by_expert]),
+        expert_ids=tuple(f"expert-{e + 1}" for e in range(answers.experts)),
+        simulated=answers.simulated,
+    )
+
+
+def _numbers(answers: Answers, designed: Floats) -> list[int]:
+    """Each answer's scenario by its number in the design. Other scenarios are numbered on."""
+    numbers = {tuple(values.flat): n for n, values in enumerate(designed, 1)}
+    spare = len(designed) - len(numbers) + 1
+    return [numbers.setdefault(tuple(own.flat), len(numbers) + spare) for own in answers.values]

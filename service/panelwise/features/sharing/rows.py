@@ -1,0 +1,74 @@
+"""Which tables make up a study, and their rows as an archive holds them."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import cache
+from typing import Annotated, Any, get_args, get_type_hints
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, create_model
+from sqlalchemy import ColumnElement, ForeignKey, Table, and_, or_, select
+
+from panelwise.core.database.schema import metadata
+from panelwise.core.database.types import Base
+
+STAY_BEHIND = ("decisions", "decision_settings", "cds_outcomes", "keys")
+"""Tables about patients, and credentials. What refers only to these stays behind with them."""
+JOBS_THAT_STAY = ("candidate",)
+"""Kinds of job that work on real decisions."""
+
+_BOUNDED: dict[Any, Any] = {
+    int: Annotated[int, Field(ge=-(2**31), lt=2**31)],
+    datetime: Annotated[AwareDatetime, Field(gt=datetime(2000, 1, 1, tzinfo=UTC))],
+}
+_ID = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
+_CONFIG = ConfigDict(
+    extra="forbid", allow_inf_nan=False, ser_json_bytes="base64", val_json_bytes="base64"
+)
+
+
+@cache
+def study_tables() -> dict[str, Table]:
+    """`studies` and every table that foreign keys tie to it, each after those it refers to."""
+    found: dict[str, Table] = {}
+    for table in metadata().sorted_tables:
+        tied = any(key.column.table.name in found for key in table.foreign_keys)
+        if table.name == "studies" or (tied and table.name not in STAY_BEHIND):
+            found[table.name] = table
+    return found
+
+
+def ties(table: Table) -> Iterator[ForeignKey]:
+    """Its foreign keys to the other tables of a study."""
+    keys = sorted(table.foreign_keys, key=lambda key: key.parent.name)
+    return (key for key in keys if key.column.table.name in study_tables())
+
+
+def travels(table: Table, study_id: str) -> ColumnElement[bool]:
+    """Whether a row is the study's, and goes into its archive."""
+    if table.name == "studies":
+        return table.c.id == study_id
+    inside = {
+        key.parent: key.parent.in_(select(key.column).where(travels(key.column.table, study_id)))
+        for key in ties(table)
+    }
+    whole = [
+        or_(column.is_(None), test) if column.nullable else test for column, test in inside.items()
+    ]
+    own = and_(*whole, or_(*inside.values())) if all(c.nullable for c in inside) else and_(*whole)
+    if table.name == "jobs":
+        return own & (table.c.status == "done") & table.c.kind.not_in(JOBS_THAT_STAY)
+    return own
+
+
+@cache
+def row_form(table: Table) -> type[BaseModel]:
+    """Checks a row against the types that its table declares."""
+    mapped = next(mapper.class_ for mapper in Base.registry.mappers if mapper.local_table is table)
+    hints = get_type_hints(mapped)
+    fields: dict[str, Any] = {}
+    for column in table.columns:
+        kind = get_args(hints[column.name])[0]
+        for plain, bounded in _BOUNDED.items():
+            kind = {plain: bounded, plain | None: bounded | None}.get(kind, kind)
+        fields[column.name] = (_ID if column.name == "id" else kind, ...)
+    return create_model(table.name, __config__=_CONFIG, **fields)

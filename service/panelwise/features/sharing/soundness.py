@@ -1,0 +1,130 @@
+"""Whether a study from an archive is one that this installation could have made."""
+
+import numpy as np
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from panelwise.core.database.types import unpack
+from panelwise.core.jobs.answers import kept_answers
+from panelwise.core.jobs.service import JobView, get_job, job_document
+from panelwise.core.tables.experts import Expert
+from panelwise.core.tables.jobs import Job
+from panelwise.core.tables.showings import Showing
+from panelwise.core.tables.studies import StudyRow
+from panelwise.features.designs.stored import StoredDesign
+from panelwise.features.experts.answers import scenario_values
+from panelwise.features.experts.schemas import ExpertChanges
+from panelwise.features.experts.service import MOST_EXPERTS
+from panelwise.features.models.schemas import ComparisonView, SuggestionsView
+from panelwise.features.models.service import model_outcome
+from panelwise.features.rules.service import RULE, rule_outcome
+from panelwise.features.studies.wording import structural_changes
+from panelwise.presentation.language import translator
+from panelwise_analysis.models.model import parse_model
+from panelwise_analysis.panel.report import PanelReport
+from panelwise_analysis.rules.documents import parse_rule
+from panelwise_design import InputError, Study, parse_study
+from panelwise_design.arrays import Floats
+from panelwise_design.designs import scenario_levels
+from panelwise_design.evaluation import DesignReport
+
+_VIEWS: dict[str, type[JobView]] = {
+    "model comparison": ComparisonView,
+    "suggestions": SuggestionsView,
+}
+
+
+def damaged(fault: str) -> InputError:
+    return InputError(f"This archive is damaged: {fault.rstrip('.')}. Download it again.")
+
+
+def check_sound(session: Session, row: StudyRow) -> None:
+    for part, check in (("study", _study), ("experts", _experts), ("designs or models", _jobs)):
+        try:
+            check(session, row)
+        except InputError as error:
+            raise damaged(f"in its {part}, {error.problems[0]}") from None
+        except (ValueError, TypeError, LookupError, OverflowError):
+            # Stored documents are read with trust, so one of another shape fails in these ways.
+            raise damaged(f"its {part} cannot be read") from None
+
+
+def _require(holds: object, fault: str) -> None:
+    if not holds:
+        raise InputError(fault)
+
+
+def _study(session: Session, row: StudyRow) -> None:
+    study = parse_study(row.document)
+    translator(row.study.language)
+    _require((row.state == "draft") == (row.design_id is None), "the state and the design disagree")
+    if row.design_id is not None:
+        opened = StoredDesign(get_job(session, "design", row.id, row.design_id).inputs)
+        _require(not structural_changes(opened.study, study), "the design is of another study")
+    if row.model_id is not None:
+        get_job(session, "model", row.id, row.model_id)
+
+
+def _experts(session: Session, row: StudyRow) -> None:
+    study = row.study
+    blocks = (
+        get_job(session, "design", row.id, row.design_id).summary["blocks"] if row.design_id else 1
+    )
+    for expert in session.scalars(select(Expert).where(Expert.study_id == row.id)):
+        ExpertChanges.model_validate(expert, from_attributes=True)
+        _require(1 <= expert.number <= MOST_EXPERTS, "a number is out of range")
+        _require(0 <= (expert.block or 0) < blocks, "a block is not in the design")
+    ends = select(func.min(Showing.position), func.max(Showing.position) + 1 - func.count())
+    ends = ends.join(Expert).where(Expert.study_id == row.id).group_by(Showing.expert_id)
+    _require(not any(map(any, session.execute(ends))), "an expert's scenarios have a gap")
+    columns = select(Showing.scenario, Showing.choice, Showing.seconds).join(Expert)
+    shown = session.execute(columns.where(Expert.study_id == row.id)).all()
+    size = np.prod(study.scenario_shape)
+    _require(all(len(unpack(own.scenario)) == size for own in shown), "a scenario is not whole")
+    _require(all((own.seconds or 0) >= 0 for own in shown), "a time is negative")
+    values = scenario_values(study, [own.scenario for own in shown])
+    _answers(study, values, [own.choice or 0 for own in shown])
+
+
+def _answers(study: Study, values: Floats, choices: list[int]) -> None:
+    _require(set(choices) <= set(range(len(study.choices))), "an answer is not one of the study's")
+    for f, factor in enumerate(study.factors):
+        own, levels = values[..., f], factor.level_values
+        between = (levels.min() <= own) & (own <= levels.max())
+        allowed = between if factor.continuous else np.isin(own, levels)
+        _require(allowed.all(), f"a scenario has no level of {factor.id}")
+
+
+def _jobs(session: Session, row: StudyRow) -> None:
+    for job in session.scalars(select(Job).where(Job.study_id == row.id)):
+        _require(job.result is not None, "a result is missing")
+        if "study" in job.inputs:
+            parse_study(job.inputs["study"])
+        if job.kind == "design":
+            _design(job)
+        elif job.kind == "model":
+            model = parse_model(job.result)
+            job.summary = job.summary | model_outcome(model).summary
+            kept = kept_answers(session, job.id, model.study)
+            _answers(model.study, kept.values, kept.choice.tolist())
+            if job.about_experts is not None:
+                PanelReport.model_validate(job.about_experts)
+        elif job.kind == RULE:
+            job.summary = job.summary | rule_outcome(parse_rule(job.result)).summary
+        elif job.kind in _VIEWS:
+            _VIEWS[job.kind].model_validate(job_document(job))
+
+
+def _design(job: Job) -> None:
+    stored = StoredDesign(job.inputs, job.result)
+    settings = stored.settings
+    methods = (settings.method, "imported")
+    _require(job.summary["method"] in methods, "a design's method is not known")
+    # The survey's length is read from the summary.
+    job.summary = job.summary | settings.model_dump(exclude={"method"})
+    if stored.fixed and job.result:
+        scenario_levels(stored.study, stored.fixed)
+        sizes = [int((stored.fixed.block == b).sum()) for b in range(settings.blocks)]
+        _require(set(sizes) == {settings.scenarios}, "a design's blocks have the wrong size")
+        report = DesignReport.model_validate(job.result["report"])
+        job.summary = job.summary | {"d_error": report.d_error}

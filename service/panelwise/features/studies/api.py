@@ -1,0 +1,128 @@
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+
+from panelwise.core.database.paging import Page
+from panelwise.core.schemas import Seed
+from panelwise.features.studies import drafting, service
+from panelwise.features.studies.schemas import (
+    Copy,
+    FieldSettings,
+    Opening,
+    StudyCheck,
+    StudySummary,
+    StudyView,
+)
+from panelwise.files.studies import read_study, write_study
+from panelwise.web.access import Admin, AnyCaller, FullAdmin
+from panelwise.web.context import BaseUrl, Db, Paged
+from panelwise.web.transfers import Upload, download, gives, takes_file
+
+router = APIRouter(prefix="/studies", tags=["Studies"])
+
+_EXAMPLE = {
+    "id": "admission",
+    "title": "Admit or send home",
+    "question": "Would you admit this patient?",
+    "factors": [
+        {"id": "age", "unit": "years", "levels": [40, 60, 80], "direction": "raises"},
+        {"id": "fever", "levels": ["No", "Yes"], "direction": "raises"},
+    ],
+}
+_TAKES_STUDY = takes_file({"schema": {"$ref": "#/components/schemas/Study"}, "example": _EXAMPLE})
+Rename = Annotated[bool, Query(description="If the id is taken, add a number to it.")]
+
+
+@router.get("")
+def list_studies(db: Db, window: Paged, caller: AnyCaller) -> Page[StudySummary]:
+    with db.read() as session:
+        return service.list_studies(session, caller, window)
+
+
+@router.post("", status_code=201, **_TAKES_STUDY)
+def create_study(
+    db: Db, base_url: BaseUrl, caller: Admin, file: Upload, rename: Rename = False
+) -> StudyView:
+    """The body is the study, as JSON or YAML."""
+    study = read_study(file.data, file.name)
+    with db.write(caller.name) as session:
+        return service.view_of(session, service.create_study(session, study, rename), base_url)
+
+
+@router.post(
+    "/check",
+    openapi_extra={"requestBody": {"content": {"application/json": {"example": _EXAMPLE}}}},
+)
+def check_study(body: dict[str, Any], caller: Admin, seed: Seed = 0) -> StudyCheck:
+    """A study's faults, or else its size and a scenario that it allows. Nothing is stored."""
+    return drafting.check_study(body, seed)
+
+
+@router.get("/{study}")
+def get_study(study: str, db: Db, base_url: BaseUrl, caller: Admin) -> StudyView:
+    with db.read() as session:
+        return service.view_of(session, service.get_study(session, study), base_url)
+
+
+@router.put("/{study}", **_TAKES_STUDY)
+def change_study(
+    study: str, db: Db, base_url: BaseUrl, caller: Admin, file: Upload, revision: str | None = None
+) -> StudyView:
+    """Once the survey has opened or holds answers, only wording can change.
+
+    Give the `revision` that you read, so as not to overwrite what someone has saved since.
+    """
+    changed = read_study(file.data, file.name)
+    with db.write(caller.name) as session:
+        row = service.get_study(session, study, lock=True)
+        service.change_study(session, row, changed, revision)
+        return service.view_of(session, row, base_url)
+
+
+@router.delete("/{study}", status_code=204)
+def delete_study(study: str, db: Db, caller: Admin, confirm: str | None = None) -> None:
+    """If the survey has opened or holds answers, `confirm` must repeat the study's id."""
+    with db.write(caller.name) as session:
+        service.delete_study(session, service.get_study(session, study, lock=True), confirm)
+
+
+@router.get("/{study}/file", response_class=Response, responses=gives("yaml"))
+def study_file(study: str, db: Db, caller: Admin) -> Response:
+    with db.read() as session:
+        row = service.get_study(session, study)
+    return download(write_study(row.study), f"{row.id}.yaml")
+
+
+@router.post("/{study}/open")
+def open_survey(study: str, db: Db, caller: Admin, body: Opening | None = None) -> StudySummary:
+    """Open or reopen the survey. The study and its design are then frozen."""
+    with db.write(caller.name) as session:
+        row = service.get_study(session, study, lock=True)
+        service.open_survey(session, row, body.design if body else None)
+        return service.summary_of(row)
+
+
+@router.post("/{study}/close")
+def close_survey(study: str, db: Db, caller: Admin) -> StudySummary:
+    with db.write(caller.name) as session:
+        row = service.get_study(session, study, lock=True)
+        service.close_survey(session, row)
+        return service.summary_of(row)
+
+
+@router.patch("/{study}/settings")
+def change_settings(
+    study: str, body: FieldSettings, db: Db, base_url: BaseUrl, caller: Admin
+) -> StudyView:
+    with db.write(caller.name) as session:
+        row = service.get_study(session, study, lock=True)
+        service.change_settings(session, row, body)
+        return service.view_of(session, row, base_url)
+
+
+@router.post("/{study}/copies", status_code=201)
+def copy_study(study: str, body: Copy, db: Db, base_url: BaseUrl, caller: FullAdmin) -> StudyView:
+    """A new draft with the same definition, and no designs, experts or answers."""
+    with db.write(caller.name) as session:
+        copy = service.copy_study(session, service.get_study(session, study), body)
+        return service.view_of(session, copy, base_url)

@@ -1,0 +1,51 @@
+"""Help with a study that is still being written. Nothing here is stored."""
+
+import numpy as np
+
+from panelwise.examples import example_studies
+from panelwise.features.studies.schemas import StudyCheck
+from panelwise.presentation.constraints import describe_constraints
+from panelwise.presentation.language import translator
+from panelwise_design import Coding, InputError, ProfileSpace, Study, parse_study
+from panelwise_design.coding import count_terms
+from panelwise_design.feasibility import fewest_scenarios
+
+
+def starting_consent(language: str) -> str:
+    """True of every study, so that it does no harm if it goes out unchanged."""
+    return translator(language).gettext(
+        "You are asked for your judgement on a series of hypothetical cases. "
+        "There are no right or wrong answers.\n\n"
+        "Taking part is voluntary. You can pause or stop at any time, and you can ask the "
+        "organiser to erase your answers.\n\n"
+        "Your answers, comments and answering times are stored with your name, where only the "
+        "admins can see them. They are used to make a model of the panel's judgement, which may "
+        "be used for decision support. Results and answers may be published without your name."
+    )
+
+
+def starting_examples() -> list[Study]:
+    """The examples, each ready to field: with a consent text, and a name for every factor."""
+    ready = []
+    for study in example_studies().values():
+        document = study.document()
+        document.setdefault("consent", starting_consent(study.language))
+        for factor in document["factors"]:
+            factor.setdefault("label", factor["id"].replace("_", " ").capitalize())
+        ready.append(parse_study(document))
+    return ready
+
+
+def check_study(document: object, seed: int) -> StudyCheck:
+    try:
+        study = parse_study(document)
+        scenario = ProfileSpace(study).sample_scenarios(1, np.random.default_rng(seed))
+    except InputError as error:
+        return StudyCheck(problems=list(error.problems))
+    return StudyCheck(
+        problems=[],
+        weights=count_terms(study),
+        fewest_scenarios=fewest_scenarios(Coding(study)),
+        scenario=scenario.reshape(-1, len(study.factors)).tolist(),
+        constraints=describe_constraints(study),
+    )

@@ -1,0 +1,199 @@
+"""Create, change, open and close studies."""
+
+from itertools import count
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from panelwise.core.access.audit import audit
+from panelwise.core.access.callers import Caller
+from panelwise.core.access.tokens import digest, new_token
+from panelwise.core.database.paging import EVERYTHING, Page, Window, page
+from panelwise.core.database.types import Document
+from panelwise.core.errors import ConflictError, NotFoundError
+from panelwise.core.jobs.service import get_job, list_jobs, result_of
+from panelwise.core.tables.experts import Expert
+from panelwise.core.tables.showings import Showing
+from panelwise.core.tables.studies import StudyRow
+from panelwise.features.studies.schemas import (
+    Copy,
+    FieldSettings,
+    OtherModel,
+    StudySummary,
+    StudyView,
+)
+from panelwise.features.studies.wording import structural_changes
+from panelwise.presentation.language import translator
+from panelwise_design import InputError, Study, parse_study
+
+
+def get_study(session: Session, study_id: str, lock: bool = False) -> StudyRow:
+    """With `lock`, others who lock this study wait until the transaction ends."""
+    # FOR NO KEY UPDATE, so that rows which refer to the study can still be added.
+    row = session.get(StudyRow, study_id, with_for_update={"key_share": True} if lock else None)
+    if row is None:
+        raise NotFoundError(f"There is no study '{study_id}'.", "study")
+    return row
+
+
+def published_id(row: StudyRow) -> str:
+    if row.model_id is None:
+        raise ConflictError(f"The study '{row.id}' has no published model yet.", "study")
+    return row.model_id
+
+
+def other_model(session: Session, named: OtherModel) -> Document:
+    source = get_study(session, named.study)
+    return result_of(get_job(session, "model", source.id, named.model or published_id(source)))
+
+
+def summary_of(row: StudyRow) -> StudySummary:
+    return StudySummary(
+        id=row.id,
+        title=row.document["title"],
+        state=row.state,
+        design=row.design_id,
+        model=row.model_id,
+        created_at=row.created_at,
+    )
+
+
+def revision_of(row: StudyRow) -> str:
+    return digest(row.study.model_dump_json())[:16]
+
+
+def view_of(session: Session, row: StudyRow, base_url: str) -> StudyView:
+    return StudyView(
+        **summary_of(row).model_dump(),
+        study=row.study,
+        revision=revision_of(row),
+        frozen=is_frozen(session, row),
+        enrolment_attributes=row.enrolment_attributes,
+        show_own_weights=row.show_own_weights,
+        enrolment_link=row.enrolment_token and f"{base_url}/join#{row.enrolment_token}",
+    )
+
+
+def list_studies(session: Session, caller: Caller, window: Window) -> Page[StudySummary]:
+    """Those who may only assess see only studies with a published model."""
+    query = select(StudyRow).order_by(StudyRow.created_at.desc(), StudyRow.id)
+    if caller.study_id is not None:
+        query = query.where(StudyRow.id == caller.study_id)
+    if not caller.is_admin:
+        query = query.where(StudyRow.model_id.is_not(None))
+    return page(session, query, window, summary_of)
+
+
+def study_titles(session: Session, caller: Caller) -> list[tuple[str, str]]:
+    """Ids and titles, for a menu."""
+    return [(study.id, study.title) for study in list_studies(session, caller, EVERYTHING).items]
+
+
+def free_id(session: Session, wanted: str) -> str:
+    """`wanted`, or else the first of `wanted-2`, `wanted-3`, … that no study has."""
+    names = (f"{wanted[:58]}-{n}" if n > 1 else wanted for n in count(1))
+    return next(name for name in names if session.get(StudyRow, name) is None)
+
+
+def create_study(session: Session, study: Study, rename: bool = False) -> StudyRow:
+    translator(study.language)
+    if rename:
+        study = study.model_copy(update={"id": free_id(session, study.id)})
+    if session.get(StudyRow, study.id):
+        raise ConflictError(f"There is already a study '{study.id}'. Choose another id.", "id")
+    row = StudyRow(id=study.id, document=study.document())
+    session.add(row)
+    session.flush()
+    audit(session, "created the study", row.id)
+    return row
+
+
+def copy_study(session: Session, row: StudyRow, copy: Copy) -> StudyRow:
+    study = parse_study(row.document | copy.model_dump(exclude_none=True))
+    return create_study(session, study, rename=copy.id is None)
+
+
+def is_frozen(session: Session, row: StudyRow) -> bool:
+    showings = select(Showing.id).join(Expert).where(Expert.study_id == row.id)
+    return row.state != "draft" or session.scalar(showings.limit(1)) is not None
+
+
+def next_step(session: Session, row: StudyRow) -> str:
+    """The step of the five at which an admin goes on."""
+    if row.state == "open":
+        return "field"
+    if row.model_id is not None:
+        return "assess"
+    if is_frozen(session, row):
+        return "results"
+    return "design" if list_jobs(session, "design", row.id, Window(1)).total else "define"
+
+
+def check_unchanged(row: StudyRow, study: Study) -> None:
+    """For work that read the study, and did something slow before it took the lock."""
+    if structural_changes(study, row.study):
+        raise ConflictError("The study was changed just now. Try again.", "study")
+
+
+def change_study(
+    session: Session, row: StudyRow, study: Study, revision: str | None = None
+) -> None:
+    translator(study.language)
+    if revision not in (None, revision_of(row)):
+        raise ConflictError("the study has been changed since you read it.", "revision")
+    if study.id != row.id:
+        raise InputError("a study keeps its id. Make a copy to get another.", "id")
+    if is_frozen(session, row) and (problems := structural_changes(row.study, study)):
+        raise ConflictError(problems=problems)
+    row.document = study.document()
+    audit(session, "changed the study", row.id)
+
+
+def delete_study(session: Session, row: StudyRow, confirm: str | None) -> None:
+    if is_frozen(session, row) and confirm != row.id:
+        raise ConflictError(
+            f"This deletes the study's experts and answers too. Confirm with its id, '{row.id}'.",
+            "confirm",
+        )
+    session.delete(row)
+    audit(session, "deleted the study", row.id)
+
+
+def open_survey(session: Session, row: StudyRow, design_id: str | None) -> None:
+    if row.design_id is None:
+        if design_id is None:
+            raise InputError("Name the design to open the survey with.", "design")
+        design = get_job(session, "design", row.id, design_id)
+        result_of(design)
+        if structural_changes(Study.model_validate(design.inputs["study"]), row.study):
+            raise ConflictError(
+                "The study has changed since this design was made. Make a new design.", "design"
+            )
+        row.design_id = design.id
+    elif design_id not in (None, row.design_id):
+        raise ConflictError(
+            "The survey has opened with another design. Make a copy of the study.", "design"
+        )
+    row.state = "open"
+    audit(session, "opened the survey", row.id)
+
+
+def close_survey(session: Session, row: StudyRow) -> None:
+    if row.state == "draft":
+        raise ConflictError("The survey has not been opened.", "study")
+    row.state = "closed"
+    audit(session, "closed the survey", row.id)
+
+
+def change_settings(session: Session, row: StudyRow, settings: FieldSettings) -> None:
+    if settings.show_own_weights is not None:
+        row.show_own_weights = settings.show_own_weights
+    if settings.enrolment_attributes is not None:
+        row.enrolment_attributes = settings.enrolment_attributes
+    if settings.enrolment is not None:
+        row.enrolment_token = (
+            (row.enrolment_token or new_token("pwj")) if settings.enrolment else None
+        )
+    for name, value in settings.model_dump(exclude_none=True).items():
+        change = "turned on" if value is True else "turned off" if value is False else "changed"
+        audit(session, f"{change} {name.replace('_', ' ')}", row.id)

@@ -1,0 +1,84 @@
+from fastapi import APIRouter
+
+from panelwise.features.designs.service import load_design
+from panelwise.features.experts.schemas import Enrolment
+from panelwise.features.models.panel import weights_beside_panel
+from panelwise.features.studies.service import get_study
+from panelwise.features.studies.wording import reworded
+from panelwise.features.survey import enrolment, schemas, service
+from panelwise.features.survey.choosing import preview_values
+from panelwise.features.survey.service import Visit
+from panelwise.web.access import Admin, LinkToken
+from panelwise.web.context import Address, BaseUrl, Db
+from panelwise.web.turns import IN_TURN
+from panelwise_analysis.panel.report import OwnWeights
+
+router = APIRouter(tags=["Survey"])
+
+
+@router.get("/survey/next")
+def next_scenario(db: Db, token: LinkToken) -> schemas.Next:
+    """The same scenario until it is answered."""
+    return service.next_scenario(db, token)
+
+
+@router.put("/survey/answers/{id}")
+def put_answer(id: str, body: schemas.NewAnswer, db: Db, token: LinkToken) -> schemas.Tally:
+    """Give or change an answer. It is committed before the reply, and safe to repeat."""
+    with db.write() as session:
+        return service.record_answer(Visit.of(session, token, lock=True), id, body)
+
+
+@router.get("/survey")
+def describe_survey(db: Db, token: LinkToken) -> schemas.SurveyView:
+    with db.read() as session:
+        return service.describe(Visit.of(session, token))
+
+
+@router.put("/survey/consent", status_code=204)
+def give_consent(body: schemas.ConsentGiven, db: Db, token: LinkToken) -> None:
+    with db.write() as session:
+        service.give_consent(Visit.of(session, token, lock=True), body.version)
+
+
+@router.get("/survey/answers")
+def own_answers(db: Db, token: LinkToken) -> list[schemas.Scenario]:
+    """What this expert has answered, in order."""
+    with db.read() as session:
+        visit = Visit.of(session, token)
+        return [visit.view(showing) for showing in visit.showings() if showing.choice is not None]
+
+
+@router.get("/survey/weights")
+def own_weights(db: Db, token: LinkToken) -> OwnWeights:
+    """This expert's weights beside the published model's, if the closed survey shares them."""
+    with db.read() as session:
+        visit = Visit.of(session, token)
+        return weights_beside_panel(session, visit.row, visit.expert)
+
+
+@router.get("/enrolment")
+def describe_enrolment(db: Db, token: LinkToken) -> schemas.Invitation:
+    """The token is the open link's."""
+    with db.read() as session:
+        return enrolment.describe(session, token)
+
+
+@router.post("/enrolment", status_code=201)
+def enrol(
+    body: Enrolment, db: Db, token: LinkToken, address: Address, base_url: BaseUrl
+) -> schemas.Enrolled:
+    return enrolment.enrol(db, token, body, address, base_url)
+
+
+@router.get("/studies/{study}/designs/{design}/preview", dependencies=[IN_TURN])
+def preview_survey(study: str, design: str, db: Db, caller: Admin) -> schemas.Preview:
+    """The survey as a first expert would get it. Nothing is stored."""
+    with db.read() as session:
+        stored = load_design(session, study, design)
+        shown = reworded(stored.study, get_study(session, study).study)
+    scenarios = [
+        service.scenario_view(shown, f"preview-{n}", n, values)
+        for n, values in enumerate(preview_values(stored))
+    ]
+    return schemas.Preview(study=service.questionnaire(shown), scenarios=scenarios)

@@ -1,0 +1,43 @@
+"""The open link, by which experts enrol themselves."""
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from panelwise.core.access.rate_limit import Limit, count_attempt
+from panelwise.core.database.connection import Database
+from panelwise.core.errors import ConflictError, NoCredentialError
+from panelwise.core.tables.studies import StudyRow
+from panelwise.features.experts.schemas import Enrolment, NewExpert
+from panelwise.features.experts.service import enlist, survey_link, with_link
+from panelwise.features.studies.service import get_study
+from panelwise.features.survey.schemas import Enrolled, Invitation
+
+# A lecture hall of experts shares one address.
+FROM_ONE_ADDRESS = 200
+
+
+def _study_of(session: Session, token: str) -> StudyRow:
+    row = session.scalar(select(StudyRow).where(StudyRow.enrolment_token == token))
+    if row is None:
+        raise NoCredentialError("This link is not valid any more. Ask the study's organiser.")
+    if row.state == "closed":
+        raise ConflictError("This survey is closed.", "state")
+    return row
+
+
+def describe(session: Session, token: str) -> Invitation:
+    row = _study_of(session, token)
+    asked = row.enrolment_attributes
+    return Invitation.model_validate(dict(row.study) | {"attributes": asked})
+
+
+def enrol(database: Database, token: str, new: Enrolment, address: str, base_url: str) -> Enrolled:
+    with database.read() as session:
+        study_id = _study_of(session, token).id
+    count_attempt(database, Limit(f"enrol in {study_id} from {address}", FROM_ONE_ADDRESS))
+    with database.write() as session:
+        expert = with_link(NewExpert(**new.model_dump()))
+        expert.self_enrolled = True
+        enlist(session, get_study(session, study_id, lock=True), [expert])
+    own = expert.token or ""
+    return Enrolled(id=expert.id, token=own, link=survey_link(base_url, own))

@@ -1,0 +1,101 @@
+from typing import Annotated
+
+from pydantic import Field
+
+from panelwise.core.schemas import Body, View, example
+from panelwise.core.tables.studies import State
+from panelwise_design.study import Level, Name, Text
+
+
+class FactorText(View):
+    id: str
+    name: str
+    unit: str
+    help: str
+
+
+class Questionnaire(View):
+    """What an expert reads. It leaves out directions and constraints, which would steer them."""
+
+    title: str
+    question: str
+    introduction: str
+    context: str
+    consent: str
+    consent_version: str | None
+    positive: str
+    negative: str
+    language: str
+    option_names: list[str] = Field(description="Empty in a yes/no study.")
+    named_options: bool
+    opt_out: str | None
+    factors: list[FactorText]
+
+
+class SurveyView(View):
+    study: Questionnaire
+    state: State
+    name: str
+    partner: str
+    pilot: bool
+    needs_consent: bool
+    answered: int
+    total: int
+    own_weights: bool = Field(description="Whether `/survey/weights` is open to this expert.")
+
+
+class OptionView(View):
+    option: str
+    factors: dict[str, Level]
+
+
+class Scenario(View):
+    id: str = Field(description="Of the showing.")
+    position: int = Field(description="From 1.")
+    factors: dict[str, Level] | None = Field(description="Null in a pick-one study.")
+    options: list[OptionView] | None = Field(description="Null in a yes/no study.")
+    answer: str | None = None
+    comment: str = ""
+
+
+class Tally(View):
+    answered: int
+    total: int
+
+
+class Next(Tally):
+    scenario: Scenario | None = Field(description="Null when the expert has finished.")
+
+
+class Preview(View):
+    study: Questionnaire
+    scenarios: list[Scenario]
+
+
+class NewAnswer(Body):
+    model_config = example(answer="yes")
+
+    answer: Name = Field(description="`yes`, `no`, or an option.")
+    comment: Annotated[Text, Field(max_length=2000)] | None = None
+    seconds: float | None = Field(
+        default=None, ge=0, le=1e9, description="Default: the time since it was first shown."
+    )
+
+
+class ConsentGiven(Body):
+    model_config = example(version="CONSENT_VERSION")
+
+    version: Name = Field(description="The `consent_version` of the text that was read.")
+
+
+class Invitation(View):
+    title: str
+    introduction: str
+    language: str
+    attributes: list[str] = Field(description="What to ask for beside a name.")
+
+
+class Enrolled(View):
+    id: str
+    token: str
+    link: str

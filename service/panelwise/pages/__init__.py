@@ -1,0 +1,1 @@
+"""The routes that give HTML, a module for each feature."""

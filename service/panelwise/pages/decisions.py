@@ -1,0 +1,50 @@
+"""The admin's page on real decisions."""
+
+from typing import Annotated
+
+from fastapi import Query, Request, Response
+
+from panelwise.core.database.paging import Window
+from panelwise.features.decisions import service
+from panelwise.features.decisions.candidate import candidate_document, current_candidate
+from panelwise.features.decisions.schemas import CandidateView
+from panelwise.features.decisions.validation import validation_of
+from panelwise.features.studies.service import get_study, summary_of
+from panelwise.presentation.charts.groups import calibration_chart
+from panelwise.web.access import Admin
+from panelwise.web.context import Db
+from panelwise.web.pages import html, page_router
+
+router = page_router()
+
+_LISTED = 10
+
+
+@router.get("/studies/{study}/decisions")
+def decisions_page(
+    study: str,
+    request: Request,
+    db: Db,
+    caller: Admin,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+) -> Response:
+    with db.read() as session:
+        row = get_study(session, study)
+        settings, validation = service.settings_of(session, row), validation_of(session, row)
+        listed = service.list_decisions(session, row, Window(_LISTED, offset))
+    candidate = None
+    if validation.used and row.model_id:
+        with db.write(caller.name) as session:
+            job = current_candidate(session, get_study(session, study, lock=True))
+            candidate = CandidateView.model_validate(candidate_document(job))
+    return html(
+        request,
+        "decisions/page.html",
+        study=summary_of(row),
+        definition=row.study,
+        settings=settings,
+        validation=validation,
+        chart=validation.scores and calibration_chart(validation.scores),
+        candidate=candidate,
+        listed=listed,
+    )

@@ -1,0 +1,131 @@
+"""The Design step."""
+
+import secrets
+from math import prod
+from typing import Annotated, Any
+
+from fastapi import Query, Request, Response
+from sqlalchemy.orm import Session
+
+from panelwise.core.database.paging import EVERYTHING, Page, Window
+from panelwise.core.jobs.service import JobView, get_job, list_jobs
+from panelwise.core.tables.studies import StudyRow
+from panelwise.features.designs.service import fixed_designs, load_design
+from panelwise.features.designs.stored import StoredDesign
+from panelwise.features.exchange.service import efficiency
+from panelwise.features.groups.service import models_from_elsewhere
+from panelwise.features.studies.service import get_study, view_of
+from panelwise.features.studies.wording import reworded, structural_changes
+from panelwise.pages.design_rows import level_rows, precision_rows, scenario_rows
+from panelwise.presentation.reports.words import choice_names
+from panelwise.web.access import Admin
+from panelwise.web.context import BaseUrl, Db
+from panelwise.web.pages import html, page_router
+from panelwise_design import Coding, Study
+from panelwise_design.efficiency import Efficiency
+from panelwise_design.evaluation import DesignReport
+from panelwise_design.feasibility import fewest_scenarios
+
+router = page_router()
+
+Experts = Annotated[int, Query(ge=1, le=10_000)]
+# The size of the panel in the BAIT paper.
+USUAL_PANEL = 15
+_ON_A_PAGE = 12
+
+
+@router.get("/studies/{study}/design/new")
+def new_design_page(
+    study: str,
+    request: Request,
+    db: Db,
+    base_url: BaseUrl,
+    caller: Admin,
+    experts: Experts = USUAL_PANEL,
+) -> Response:
+    with db.read() as session:
+        row = get_study(session, study)
+        view = view_of(session, row, base_url)
+        made = list_jobs(session, "design", row.id, Window(1)).total
+        elsewhere = models_from_elsewhere(session, caller, row)
+    return html(
+        request,
+        "designs/new.html",
+        study=view,
+        made=made,
+        elsewhere=elsewhere,
+        experts=experts,
+        fewest=fewest_scenarios(Coding(view.study)),
+        scenarios=_first_length(view.study),
+        seed=secrets.randbelow(2**31),
+    )
+
+
+def _first_length(study: Study) -> int:
+    """Scenarios to start from: a few more than any method needs, if there are so many."""
+    profiles = prod(len(factor.levels) for factor in study.factors)
+    return min(max(fewest_scenarios(Coding(study)) + 4, 12), profiles)
+
+
+@router.get("/studies/{study}/design")
+def design_page(
+    study: str,
+    request: Request,
+    db: Db,
+    base_url: BaseUrl,
+    caller: Admin,
+    offset: Annotated[int, Query(ge=0)] = 0,
+    design: str | None = None,
+    experts: Experts = USUAL_PANEL,
+) -> Response:
+    with db.read() as session:
+        row = get_study(session, study)
+        if designs := list_jobs(session, "design", row.id, EVERYTHING).items:
+            job = get_job(session, "design", row.id, design or row.design_id or designs[0].id)
+            stored, view = StoredDesign(job.inputs, job.result), JobView.model_validate(job)
+            return html(
+                request,
+                "designs/design.html",
+                study=view_of(session, row, base_url),
+                designs=designs,
+                design=view,
+                settings=stored.settings,
+                outdated=bool(structural_changes(stored.study, row.study)),
+                experts=experts,
+                fixed=_inspection(row, stored, experts, Window(_ON_A_PAGE, offset)),
+                beside_ours=_beside_ours(session, row, view, stored),
+            )
+    return new_design_page(study, request, db, base_url, caller, experts)
+
+
+def _inspection(
+    row: StudyRow, stored: StoredDesign, experts: int, window: Window
+) -> dict[str, Any] | None:
+    if not (stored.fixed and stored.result):
+        return None
+    study = reworded(stored.study, row.study)
+    report = DesignReport.model_validate(stored.result["report"])
+    shown = scenario_rows(study, stored.fixed, window)
+    return {
+        "study": study,
+        "options": choice_names(study)[: len(study.option_names)],
+        "report": report,
+        "levels": level_rows(study, report),
+        "precision": precision_rows(study, report, experts),
+        "scenarios": Page(items=shown, total=report.scenarios, **vars(window)),
+    }
+
+
+def _beside_ours(
+    session: Session, row: StudyRow, job: JobView, stored: StoredDesign
+) -> Efficiency | None:
+    """An imported design, against the newest of ours that has its size."""
+    if job.summary["method"] != "imported":
+        return None
+    for _, other in fixed_designs(session, row):
+        alike = all(other.summary[key] == job.summary[key] for key in ("scenarios", "blocks"))
+        if alike and other.summary["method"] == "efficient":
+            ours = load_design(session, row.id, other.id)
+            if not structural_changes(stored.study, ours.study):
+                return efficiency(stored, ours)
+    return None

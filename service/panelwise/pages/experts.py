@@ -1,0 +1,101 @@
+"""The Field step: experts, their links, and their answers."""
+
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from fastapi import Request, Response
+from sqlalchemy.orm import Session
+
+from panelwise.core.tables.studies import StudyRow
+from panelwise.features.designs.service import fixed_designs
+from panelwise.features.experts import answers, service
+from panelwise.features.experts.progress import Status, panel_progress
+from panelwise.features.studies.service import get_study, view_of
+from panelwise.web.access import Admin
+from panelwise.web.context import BaseUrl, Db, Paged
+from panelwise.web.pages import html, page_router
+
+router = page_router()
+
+
+def _frame(session: Session, row: StudyRow, base_url: str) -> dict[str, Any]:
+    return {
+        "study": view_of(session, row, base_url),
+        "progress": panel_progress(session, row),
+        "local": urlsplit(base_url).hostname in ("localhost", "127.0.0.1", "::1"),
+    }
+
+
+def _attributes(session: Session, row: StudyRow) -> list[str]:
+    """What to ask of an expert: what is known of the others, or else what the open link asks."""
+    return service.attribute_names(session, row.id) or row.enrolment_attributes
+
+
+@router.get("/studies/{study}/field")
+def experts_page(
+    study: str,
+    request: Request,
+    db: Db,
+    base_url: BaseUrl,
+    window: Paged,
+    caller: Admin,
+    search: str = "",
+    status: Status | Literal[""] = "",
+) -> Response:
+    with db.read() as session:
+        row = get_study(session, study)
+        return html(
+            request,
+            "experts/list.html",
+            **_frame(session, row, base_url),
+            experts=service.list_experts(
+                session, row, base_url, window, search=search, status=status or None
+            ),
+            attributes=_attributes(session, row),
+            query={"search": search, "status": status},
+        )
+
+
+@router.get("/studies/{study}/field/invite")
+def invite_page(study: str, request: Request, db: Db, base_url: BaseUrl, caller: Admin) -> Response:
+    with db.read() as session:
+        frame = _frame(session, get_study(session, study), base_url)
+    return html(request, "experts/invite.html", **frame)
+
+
+@router.get("/studies/{study}/field/comments")
+def comments_page(
+    study: str, request: Request, db: Db, base_url: BaseUrl, window: Paged, caller: Admin
+) -> Response:
+    with db.read() as session:
+        row = get_study(session, study)
+        comments = answers.list_comments(session, row, window)
+        frame = _frame(session, row, base_url)
+    return html(request, "experts/comments.html", **frame, comments=comments)
+
+
+@router.get("/studies/{study}/field/answers")
+def answers_page(
+    study: str, request: Request, db: Db, base_url: BaseUrl, caller: Admin
+) -> Response:
+    with db.read() as session:
+        row = get_study(session, study)
+        frame, designs = _frame(session, row, base_url), fixed_designs(session, row)
+    return html(request, "experts/answers.html", **frame, designs=designs)
+
+
+@router.get("/studies/{study}/field/experts/{expert}")
+def expert_page(
+    study: str, expert: str, request: Request, db: Db, base_url: BaseUrl, caller: Admin
+) -> Response:
+    with db.read() as session:
+        row = get_study(session, study)
+        found = service.get_expert(session, study, expert)
+        return html(
+            request,
+            "experts/expert.html",
+            study=view_of(session, row, base_url),
+            expert=service.view_of(session, row, found, base_url),
+            imported=found.reference is not None,
+            attributes=_attributes(session, row),
+        )

@@ -1,0 +1,62 @@
+"""The admin's pages on groups, and on a model from elsewhere."""
+
+from fastapi import Request, Response
+
+from panelwise.features.groups import service
+from panelwise.features.studies.service import get_study, summary_of
+from panelwise.presentation.charts.groups import calibration_chart, importance_charts
+from panelwise.web.access import Admin
+from panelwise.web.context import Db
+from panelwise.web.pages import html, page_router
+from panelwise.web.turns import IN_TURN
+from panelwise_design import InputError
+
+router = page_router()
+
+
+@router.get("/studies/{study}/groups", dependencies=[IN_TURN])
+def groups_page(study: str, request: Request, db: Db, caller: Admin, group: str = "") -> Response:
+    comparison, problem = None, ""
+    with db.read() as session:
+        row = get_study(session, study)
+        attributes = service.attributes_of(session, row)
+        group = group or next(iter(attributes), "")
+        try:
+            comparison = service.comparison_of(session, row, group) if group else None
+        except InputError as error:
+            problem = error.problems[0].message
+    return html(
+        request,
+        "groups/compare.html",
+        study=summary_of(row),
+        definition=row.study,
+        attributes=[(name, name) for name in attributes],
+        group=group,
+        comparison=comparison,
+        charts=comparison and importance_charts(row.study, comparison),
+        problem=problem,
+    )
+
+
+@router.get("/studies/{study}/score", dependencies=[IN_TURN])
+def score_page(study: str, request: Request, db: Db, caller: Admin, model: str = "") -> Response:
+    found, problem = None, ""
+    with db.read() as session:
+        row = get_study(session, study)
+        models = service.models_from_elsewhere(session, caller, row)
+        try:
+            if model in dict(models):
+                found = service.score_of(session, caller, row, *model.split("/"))
+        except InputError as error:
+            problem = str(error)
+    return html(
+        request,
+        "groups/score.html",
+        study=summary_of(row),
+        definition=row.study,
+        models=models,
+        model=model,
+        found=found,
+        chart=found and calibration_chart(found.scores),
+        problem=problem,
+    )

@@ -1,0 +1,165 @@
+"""The results of a study: one model at a time, its panel, all its models, and the report."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from fastapi import Request, Response
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from panelwise.core.database.paging import EVERYTHING, Window
+from panelwise.core.errors import ConflictError
+from panelwise.core.jobs.service import JobView, get_job, job_document, list_jobs
+from panelwise.core.tables.experts import Expert
+from panelwise.core.tables.showings import Showing
+from panelwise.core.tables.studies import StudyRow
+from panelwise.features.experts.answers import COUNTED
+from panelwise.features.experts.service import attribute_names
+from panelwise.features.groups.service import models_from_elsewhere
+from panelwise.features.models.panel import panel_report
+from panelwise.features.models.schemas import AnswerChoice, ComparisonView, SuggestionsView
+from panelwise.features.models.service import load_model
+from panelwise.features.reports.service import reported
+from panelwise.features.studies.service import get_study, summary_of
+from panelwise.presentation.reports import goodness, weights, words
+from panelwise.presentation.reports.card import model_card
+from panelwise.presentation.reports.methods import methods
+from panelwise.presentation.reports.scenarios import splitting_table
+from panelwise.web.access import Admin, Clinician
+from panelwise.web.context import Db
+from panelwise.web.pages import html, page_router, redirect
+from panelwise_analysis.fitting.comparison import supported_kinds
+from panelwise_analysis.fitting.suggestions import Suggestion
+
+router = page_router()
+
+
+def _frame(session: Session, row: StudyRow, model_id: str | None) -> dict[str, Any]:
+    """What every tab shows. The model is the one asked for, else the published, else the newest."""
+    jobs = list_jobs(session, "model", row.id, EVERYTHING).items
+    done = [job.id for job in jobs if job.status == "done"]
+    chosen = model_id or row.model_id or next(iter(done), None)
+    model = load_model(session, row, chosen) if chosen else None
+    answered = select(func.count(Showing.choice), func.count(Showing.expert_id.distinct()))
+    counted = (Expert.study_id == row.id) & COUNTED & Showing.choice.is_not(None)
+    answers, experts = session.execute(answered.join(Expert).where(counted)).one()
+    return {
+        "study": summary_of(row),
+        "jobs": jobs,
+        "job": next((job for job in jobs if job.id == chosen), None),
+        "model": model,
+        "answers": answers,
+        "experts": experts,
+        "words": words,
+    }
+
+
+def _answer_choice(job: JobView, suggested: Sequence[Suggestion] = ()) -> dict[str, Any]:
+    """The body of a fit on the answers and terms that this job used, plus the suggested terms."""
+    body = {key: job.summary[key] for key in AnswerChoice.model_fields if key in job.summary}
+    for change in (suggestion.change for suggestion in suggested):
+        if change.kind == "interaction":
+            body["interactions"] = [*body.get("interactions", []), change.factors]
+        else:
+            body["codings"] = body.get("codings", {}) | {change.factors[0]: change.coding}
+    return body
+
+
+def _tab(request: Request, name: str, frame: dict[str, Any], **context: Any) -> Response:
+    return html(request, f"models/{name}.html", **frame, **context)
+
+
+def _no_model(request: Request, study: str) -> Response:
+    return redirect(request, f"/studies/{study}/results/models")
+
+
+@router.get("/studies/{study}/results")
+def overview_page(study: str, request: Request, db: Db, caller: Admin, model: str = "") -> Response:
+    with db.read() as session:
+        frame = _frame(session, get_study(session, study), model)
+    if not (found := frame["model"]):
+        return _no_model(request, study)
+    return _tab(
+        request,
+        "overview",
+        frame,
+        importance=weights.importance_figure(found),
+        weights=weights.weight_figures(found, parts=2 if len(found.study.factors) > 3 else 1),
+        shares=goodness.share_figures(found),
+        statistics=goodness.fit_table(found),
+    )
+
+
+@router.get("/studies/{study}/results/weights")
+def weights_page(study: str, request: Request, db: Db, caller: Admin, model: str = "") -> Response:
+    with db.read() as session:
+        frame = _frame(session, get_study(session, study), model)
+    if not (found := frame["model"]):
+        return _no_model(request, study)
+    tables = [*weights.weight_tables(found), *goodness.linearity_tables(found)]
+    return _tab(request, "weights", frame, tables=tables, priors=goodness.bayes_blocks(found))
+
+
+@router.get("/studies/{study}/results/panel")
+def panel_page(study: str, request: Request, db: Db, caller: Admin, model: str = "") -> Response:
+    with db.read() as session:
+        row = get_study(session, study)
+        frame = _frame(session, row, model)
+        if not frame["model"]:
+            return _no_model(request, study)
+        try:
+            panel = panel_report(session, row, frame["job"].id)
+        except ConflictError:
+            panel = None
+        people = {e.id: e for e in session.scalars(select(Expert).where(Expert.study_id == row.id))}
+        splitting = panel and splitting_table(frame["model"].study, panel.splitting)
+        refit = _answer_choice(frame["job"]) | {"prior": frame["job"].summary.get("prior")}
+        refit |= options.model_dump(mode="json") if (options := frame["model"].options) else {}
+        return _tab(
+            request, "panel", frame, panel=panel, people=people, splitting=splitting, refit=refit
+        )
+
+
+def _latest(session: Session, kind: str, study_id: str, view: Any) -> Any:
+    newest = list_jobs(session, kind, study_id, Window(1, 0)).items
+    job = get_job(session, kind, study_id, newest[0].id) if newest else None
+    return job and view.model_validate(job_document(job))
+
+
+@router.get("/studies/{study}/results/models")
+def models_page(study: str, request: Request, db: Db, caller: Admin, model: str = "") -> Response:
+    with db.read() as session:
+        row = get_study(session, study)
+        return _tab(
+            request,
+            "models",
+            _frame(session, row, model),
+            definition=row.study,
+            answer_choice=_answer_choice,
+            kinds=supported_kinds(row.study),
+            attributes=attribute_names(session, row.id),
+            elsewhere=models_from_elsewhere(session, caller, row),
+            comparison=_latest(session, "model comparison", row.id, ComparisonView),
+            suggestions=_latest(session, "suggestions", row.id, SuggestionsView),
+        )
+
+
+@router.get("/studies/{study}/results/report")
+def report_page(study: str, request: Request, db: Db, caller: Admin, model: str = "") -> Response:
+    with db.read() as session:
+        frame = _frame(session, get_study(session, study), model)
+        if not frame["model"]:
+            return _no_model(request, study)
+        paragraphs = methods(*reported(session, study, frame["job"].id))
+    return _tab(request, "report", frame, methods=paragraphs)
+
+
+@router.get("/studies/{study}/card")
+def card_page(study: str, request: Request, db: Db, caller: Clinician) -> Response:
+    with db.read() as session:
+        row = get_study(session, study)
+        shown = summary_of(row)
+        if row.model_id is None:
+            return html(request, "assessments/unpublished.html", study=shown, step="card")
+        card = model_card(*reported(session, study, row.model_id))
+    return html(request, "reports/card.html", study=shown, card=card)

@@ -1,0 +1,196 @@
+"""The pages on rules, the same for a study and for a table of cases."""
+
+from typing import Any
+
+from fastapi import APIRouter, Depends, Request, Response
+from sqlalchemy.orm import Session
+
+from panelwise.core.database.paging import EVERYTHING, Window
+from panelwise.core.jobs.service import result_of
+from panelwise.features.rules import case_tables, service
+from panelwise.features.rules.api import (
+    Guard,
+    OfTable,
+    study_to_manage,
+    study_to_use,
+    table_to_manage,
+)
+from panelwise.features.rules.schemas import HandTree
+from panelwise.features.rules.service import COMPARISON, Source
+from panelwise.features.rules.workbench import Workbench
+from panelwise.features.studies.service import get_study
+from panelwise.presentation.rules import charts
+from panelwise.presentation.rules.views import rule_context
+from panelwise.presentation.rules.words import Wording, method_name
+from panelwise.web.access import Admin, AnyCaller
+from panelwise.web.context import Db
+from panelwise.web.pages import html, page_router, redirect
+from panelwise_analysis.rules.by_hand import cue_as_test, places
+from panelwise_analysis.rules.comparison import Comparison
+from panelwise_analysis.rules.frequencies import natural_frequencies
+from panelwise_analysis.rules.rule import Exit, Question, Rule, Score, exits
+from panelwise_design import InputError
+
+_SIDE_BY_SIDE = 6
+
+
+def _frame(session: Session, source: Source) -> dict[str, Any]:
+    """What `rules/frame.html` needs."""
+    common = {"base": source.address, "method_name": method_name}
+    if source.table:
+        table = case_tables.view_of(case_tables.get_table(session, source.table))
+        return common | {"study": None, "table": table, "cues": table.cues, "ready": True}
+    row = get_study(session, source.study or "")
+    study, model = row.study, row.model_id
+    return common | {"study": study, "table": None, "cues": study.factors, "ready": model}
+
+
+def _builder(bench: Workbench, tree: Question | Exit | None) -> dict[str, Any]:
+    rule = bench.rule(tree).model_copy(update={"language": "en"})
+    assert not isinstance(rule.body, Score)
+    counts = {
+        place: list(map(sum, zip(*(end.counts for end in exits(node)), strict=True)))
+        for place, node in places(rule.body).items()
+    }
+    return {"draft": rule, "counts": counts, "wording": Wording(bench.cases.cues)}
+
+
+def _frequencies(base_rate: float, sensitivity: float, specificity: float) -> dict[str, Any]:
+    found = natural_frequencies(base_rate / 100, sensitivity / 100, specificity / 100)
+    return {"found": found, "icons": charts.icon_array(found), "tree": charts.double_tree(found)}
+
+
+def _rates(rule: Rule) -> dict[str, float]:
+    """In percent, with as many decimals as the fields show."""
+    found = rule.held_out or rule.training
+    if not (found.sensitivity and found.specificity):
+        raise InputError("natural frequencies need two classes, with cases of both.", "rule")
+    return {
+        "base_rate": round(100 * found.sensitivity.of / found.accuracy.of, 1),
+        "sensitivity": round(100 * found.sensitivity.estimate, 1),
+        "specificity": round(100 * found.specificity.estimate, 1),
+    }
+
+
+def _rule_pages(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
+    pages, managed, used = page_router(), Depends(to_manage), Depends(to_use)
+
+    @pages.get(f"{prefix}/rules")
+    def rules_page(request: Request, db: Db, source: Source = used) -> Response:
+        with db.read() as session:
+            frame, jobs = _frame(session, source), service.list_jobs(session, source, EVERYTHING)
+        language = "en" if source.caller.is_admin else frame["study"].language
+        return html(request, "rules/list.html", language=language, jobs=jobs.items, **frame)
+
+    def show(request: Request, db: Db, source: Source, rule_id: str, template: str) -> Response:
+        with db.read() as session:
+            frame, rule = _frame(session, source), service.load_rule(session, source, rule_id)
+            summary = service.get_job(session, source, rule_id).summary
+        return html(
+            request,
+            template,
+            language=rule.language,
+            id=rule_id,
+            model=summary.get("model"),
+            published=summary.get("published", False),
+            view=rule_context(rule),
+            frontier=charts.frontier_chart(rule),
+            frontier_wording=Wording(rule.frontier_cues, rule.language, rule.outcome),
+            **frame,
+        )
+
+    @pages.get(prefix + "/rules/{rule}")
+    def rule_page(rule: str, request: Request, db: Db, source: Source = used) -> Response:
+        return show(request, db, source, rule, "rules/rule.html")
+
+    @pages.get(prefix + "/rules/{rule}/card")
+    def card_page(rule: str, request: Request, db: Db, source: Source = used) -> Response:
+        return show(request, db, source, rule, "rules/card.html")
+
+    @pages.get(f"{prefix}/tree")
+    def tree_page(request: Request, db: Db, start: str = "", source: Source = managed) -> Response:
+        with db.read() as session:
+            frame, bench = _frame(session, source), service.workbench(session, source)
+            body = service.load_rule(session, source, start).body if start else None
+            kept = [
+                (job, rule_context(service.load_rule(session, source, job.id)))
+                for job in service.list_jobs(session, source, EVERYTHING).items
+                if job.summary["method"] == "hand"
+            ][:_SIDE_BY_SIDE]
+        if isinstance(body, Score):
+            raise InputError("a score is no tree. Start from a tree, or from nothing.", "start")
+        return html(request, "rules/tree.html", kept=kept, **frame, **_builder(bench, body))
+
+    @pages.post(f"{prefix}/tree/drawn")
+    def drawn_tree(body: HandTree, request: Request, db: Db, source: Source = managed) -> Response:
+        with db.read() as session:
+            frame, bench = _frame(session, source), service.workbench(session, source)
+        return html(request, "rules/builder.html", **frame, **_builder(bench, body.tree))
+
+    @pages.get(f"{prefix}/frequencies")
+    def frequencies_page(
+        request: Request, db: Db, rule: str = "", cue: str = "", source: Source = used
+    ) -> Response:
+        with db.read() as session:
+            frame = _frame(session, source)
+            cue = cue or frame["cues"][0].id
+            if rule:
+                found = service.load_rule(session, source, rule)
+                about = method_name(found.method)
+            else:
+                bench = service.workbench(session, source)
+                test = cue_as_test(cue, bench.cases)
+                found, about = bench.rule(test), Wording(bench.cases.cues).question(test)
+        rates, view = _rates(found), rule_context(found.model_copy(update={"language": "en"}))
+        own: dict[str, Any] = {
+            "about": about,
+            "cue": None if rule else cue,
+            "rates": rates,
+            "view": view,
+        }
+        return html(request, "rules/frequencies.html", **frame, **own, **_frequencies(**rates))
+
+    return pages
+
+
+router = page_router()
+router.include_router(_rule_pages("/studies/{study}", study_to_manage, study_to_use))
+router.include_router(_rule_pages("/case-tables/{table}", table_to_manage, table_to_manage))
+
+
+@router.get("/frequencies/drawn")
+def drawn_frequencies(
+    base_rate: float, sensitivity: float, specificity: float, request: Request, caller: AnyCaller
+) -> Response:
+    return html(request, "rules/counts.html", **_frequencies(base_rate, sensitivity, specificity))
+
+
+@router.get("/case-tables")
+def tables_page(request: Request, db: Db, caller: Admin) -> Response:
+    with db.read() as session:
+        tables = case_tables.list_tables(session, EVERYTHING).items
+    return html(request, "rules/tables.html", tables=tables)
+
+
+@router.get("/case-tables/{table}")
+def table_page(request: Request, source: OfTable) -> Response:
+    return redirect(request, f"{source.address}/rules")
+
+
+@router.get("/case-tables/{table}/comparison")
+def comparison_page(request: Request, db: Db, source: OfTable) -> Response:
+    shown: dict[str, Any] = {"job": None, "found": None}
+    with db.read() as session:
+        frame = _frame(session, source)
+        for job in service.list_jobs(session, source, Window(1), COMPARISON).items:
+            shown["job"] = job
+            if job.status == "done":
+                stored = result_of(service.get_job(session, source, job.id, COMPARISON))
+                found = Comparison.model_validate(stored)
+                shown |= {
+                    "found": found,
+                    "wide": charts.comparison_chart(found),
+                    "narrow": charts.comparison_chart(found, 360),
+                    "caption": charts.about_comparison(found),
+                }
+    return html(request, "rules/comparison.html", **frame, **shown)

@@ -1,0 +1,71 @@
+"""The list of studies, starting one, and its editor."""
+
+from typing import Any
+
+from babel import Locale
+from fastapi import Request, Response
+
+from panelwise.core.database.paging import EVERYTHING
+from panelwise.features.studies import drafting, service
+from panelwise.presentation.constraints import COMPARISON_WORDS, describe_constraints
+from panelwise.presentation.language import LANGUAGES
+from panelwise.web.access import Admin, AnyCaller, Clinician
+from panelwise.web.context import BaseUrl, Db
+from panelwise.web.pages import html, page_router, redirect
+
+router = page_router()
+
+
+@router.get("/")
+def home(request: Request) -> Response:
+    return redirect(request, "/studies")
+
+
+@router.get("/studies")
+def studies_page(request: Request, db: Db, caller: AnyCaller) -> Response:
+    with db.read() as session:
+        studies = service.list_studies(session, caller, EVERYTHING).items
+    return html(request, "studies/list.html", studies=studies)
+
+
+@router.get("/studies/{study}")
+def next_step(study: str, request: Request, db: Db, caller: Clinician) -> Response:
+    with db.read() as session:
+        row = service.get_study(session, study)
+        step = service.next_step(session, row) if caller.is_admin else "assess"
+    return redirect(request, f"/studies/{row.id}/{step}")
+
+
+@router.get("/new-study")
+def start_page(request: Request, db: Db, caller: Admin) -> Response:
+    with db.read() as session:
+        titles = service.study_titles(session, caller)
+    examples = drafting.starting_examples()
+    return html(request, "studies/start.html", studies=titles, examples=examples)
+
+
+@router.get("/new-study/define")
+def blank_editor(request: Request, caller: Admin) -> Response:
+    blank = {"consent": drafting.starting_consent("en"), "factors": [{"levels": ["", ""]}]}
+    return _editor(request, None, document=blank, constraints=[], revision=None, frozen=False)
+
+
+@router.get("/studies/{study}/define")
+def editor(study: str, request: Request, db: Db, base_url: BaseUrl, caller: Admin) -> Response:
+    with db.read() as session:
+        view = service.view_of(session, service.get_study(session, study), base_url)
+    return _editor(
+        request,
+        view,
+        document=view.study.document(),
+        constraints=[rule.model_dump() for rule in describe_constraints(view.study)],
+        revision=view.revision,
+        frozen=view.frozen,
+    )
+
+
+def _editor(request: Request, study: object, **given: Any) -> Response:
+    given["comparisons"] = list(COMPARISON_WORDS.items())
+    given["consents"] = {code: drafting.starting_consent(code) for code in LANGUAGES}
+    languages = [(code, Locale(code).english_name) for code in LANGUAGES]
+    return html(request, "studies/define.html", study=study, given=given, languages=languages)

@@ -1,0 +1,98 @@
+"""The expert's pages. A link's token is in its fragment, so an empty page loads first, and its
+script asks for each screen with the token."""
+
+from functools import partial
+from typing import Annotated, Any
+
+from fastapi import Query, Request, Response
+
+from panelwise.core.errors import ConflictError, NoCredentialError
+from panelwise.features.models.panel import weights_beside_panel
+from panelwise.features.survey import enrolment, service
+from panelwise.features.survey.api import preview_survey
+from panelwise.features.survey.service import Visit
+from panelwise.presentation.charts.intervals import paired_chart
+from panelwise.presentation.language import LANGUAGES, translator
+from panelwise.web.access import Admin, bearer_token
+from panelwise.web.context import Db
+from panelwise.web.pages import html, page_router
+from panelwise.web.turns import IN_TURN
+
+router = page_router()
+
+
+def _browser_language(request: Request) -> str:
+    """For the screens that belong to no known study."""
+    wanted = (part.strip()[:2] for part in request.headers.get("accept-language", "").split(","))
+    return next((code for code in wanted if code in LANGUAGES), "en")
+
+
+def _invalid(request: Request, closed: bool = False) -> Response:
+    return html(request, "survey/invalid.html", language=_browser_language(request), closed=closed)
+
+
+@router.get("/survey")
+def survey_page(request: Request) -> Response:
+    language = _browser_language(request)
+    return html(request, "survey/shell.html", language=language, source="/survey/screen")
+
+
+@router.get("/survey/screen")
+def survey_screen(
+    request: Request, db: Db, position: Annotated[int | None, Query(ge=0)] = None
+) -> Response:
+    """Position 0 is the welcome. With none, or one not reached yet: where the expert left off."""
+    token = bearer_token(request) or ""
+    screen: dict[str, Any] = {"own": None, "scenario": None}
+    with db.read() as session:
+        try:
+            visit = Visit.of(session, token)
+        except NoCredentialError:
+            return _invalid(request)
+        view = service.describe(visit)
+        starting = position == 0 or (position is None and not view.answered)
+        screen |= {"welcome": starting or view.needs_consent}
+        screen |= {"self_enrolled": visit.expert.self_enrolled}
+        if view.own_weights and view.answered:
+            screen |= _beside_panel(visit)
+        elif position:
+            shown = (s for s in visit.showings() if s.position == position - 1)
+            screen["scenario"] = next(map(visit.view, shown), None)
+    if view.state == "open" and not screen["welcome"] and not screen["scenario"]:
+        screen["scenario"] = service.next_scenario(db, token).scenario
+    return html(request, "survey/screen.html", language=view.study.language, view=view, **screen)
+
+
+def _beside_panel(visit: Visit) -> dict[str, Any]:
+    own, study = weights_beside_panel(visit.session, visit.row, visit.expert), visit.study
+    words = translator(study.language)
+    rows = [
+        (factor.name, found.own_importance, found.panel_importance)
+        for factor, found in zip(study.factors, own.factors, strict=True)
+    ]
+    rows.sort(key=lambda row: -row[2])
+    names = words.gettext("You"), words.gettext("The panel")
+    return {"own": own, "own_chart": partial(paired_chart, rows, names, study.language)}
+
+
+@router.get("/join")
+def enrolment_page(request: Request) -> Response:
+    language = _browser_language(request)
+    return html(request, "survey/shell.html", language=language, source="/join/screen")
+
+
+@router.get("/join/screen")
+def enrolment_screen(request: Request, db: Db) -> Response:
+    try:
+        with db.read() as session:
+            invitation = enrolment.describe(session, bearer_token(request) or "")
+    except (NoCredentialError, ConflictError) as refusal:
+        return _invalid(request, closed=isinstance(refusal, ConflictError))
+    return html(request, "survey/join.html", language=invitation.language, study=invitation)
+
+
+@router.get("/studies/{study}/designs/{design}/preview", dependencies=[IN_TURN])
+def preview_page(study: str, design: str, request: Request, db: Db, caller: Admin) -> Response:
+    preview = preview_survey(study, design, db, caller)
+    language = preview.study.language
+    return html(request, "survey/preview.html", language=language, study_id=study, **dict(preview))

@@ -1,0 +1,1 @@
+"""Words, charts, reports and records. Nothing here needs a server."""

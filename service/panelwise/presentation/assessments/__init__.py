@@ -1,0 +1,1 @@
+"""An assessment as a record, and in words."""

@@ -1,0 +1,1 @@
+"""The journal report and the model card."""

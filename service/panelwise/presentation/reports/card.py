@@ -1,0 +1,123 @@
+"""The model card: on one page, what a clinician should know before relying on a model."""
+
+from panelwise.presentation.reports import words
+from panelwise.presentation.reports.content import Block, Facts, Paragraph, Report, Section
+from panelwise.presentation.reports.fieldwork import Fieldwork
+from panelwise.presentation.reports.methods import response_sentences
+from panelwise.presentation.reports.scenarios import answers_offered
+from panelwise.presentation.reports.weights import ranked
+from panelwise.presentation.reports.words import counted, level_text, number, percent
+from panelwise_analysis.models.model import Model
+from panelwise_design import Factor
+
+LIMITS = (
+    "The model describes what this panel would advise in hypothetical cases, including any bias "
+    "that the panel has. It is not guidance and not a prognosis.",
+    "It must not replace a clinician's judgement or a guideline, decide by a fixed cut-off, or be "
+    "used to judge a clinician.",
+    "It knows only the factors that were studied, within their ranges. It may not hold for other "
+    "patients, other hospitals or later years.",
+)
+_MOST_NAMED = 14
+_MOST_GROUPS = 8
+
+
+def model_card(model: Model, fieldwork: Fieldwork | None = None) -> Report:
+    subtitle = f"{words.model_name(model.model, model.estimator)}."
+    if fieldwork:
+        state = "published" if fieldwork.published else "not published"
+        subtitle += f" Model {fieldwork.model_id} of {words.day(fieldwork.made)}, {state}."
+    sections = [
+        Section("Who the panel was", [Paragraph(_panel(model, fieldwork))]),
+        Section("What was studied", [_studied(model)]),
+        Section("How well the model fits", [_fit(model)]),
+        Section("Whether it was checked on real cases", [Paragraph(real_case_check(fieldwork))]),
+        Section("What it must not be used for", [Paragraph(" ".join(LIMITS))]),
+    ]
+    return Report(
+        f"Model card: {model.study.title}",
+        subtitle,
+        words.cautions(model),
+        sections,
+        model.simulated,
+    )
+
+
+def _panel(model: Model, fieldwork: Fieldwork | None) -> str:
+    if model.fit.n is None:
+        return "The weights were imported. For the panel behind them, see their source."
+    who = counted(model.fit.experts, "simulated expert" if model.simulated else "expert")
+    sentences = [f"{who} gave {counted(model.fit.n, 'answer')}."]
+    if fieldwork and (groups := fieldwork.groups[:_MOST_GROUPS]):
+        named = "; ".join(f"{attribute} {value} ({count})" for attribute, value, count in groups)
+        sentences.append(f"Among them, in groups of five or more: {named}.")
+    if fieldwork and fieldwork.response:
+        sentences += response_sentences(fieldwork.response)
+    return " ".join(sentences)
+
+
+def _with_range(factor: Factor) -> str:
+    if not factor.numeric:
+        return factor.name
+    low, high = factor.level_values.min(), factor.level_values.max()
+    return f"{factor.name} ({level_text(factor, low)} to {level_text(factor, high)})"
+
+
+def _studied(model: Model) -> Block:
+    study = model.study
+    factors = [_with_range(factor) for factor in study.factors[:_MOST_NAMED]]
+    if more := len(study.factors) - len(factors):
+        factors.append(f"and {more} more")
+    top = [f"{row.label} ({percent(row.value)})" for row in ranked(model)[:5]]
+    pairs = [
+        ("Question", f"{study.question} {answers_offered(study)}"),
+        (counted(len(study.factors), "factor"), "; ".join(factors)),
+        ("Most important", "; ".join(top)),
+    ]
+    if study.forbid:
+        left_out = f"Some combinations of levels ({counted(len(study.forbid), 'rule')})."
+        pairs.append(("Not studied", f"{left_out} An assessment says when a case is one of them."))
+    return Facts(pairs)
+
+
+def _fit(model: Model) -> Block:
+    fit = model.fit
+    if fit.n is None:
+        return Paragraph("This is not known here: the weights came without the answers.")
+    pairs = [
+        ("McFadden's ρ²", f"{number(fit.rho2)}, where 0 is guessing and 1 is perfect."),
+        ("Hit rate", f"It predicts {percent(fit.hit_rate)} of the answers that it was fitted to."),
+    ]
+    if fit.expected_error is not None:
+        error = (
+            f"For a new case, the panel's share is off by about {words.points(fit.expected_error)}."
+        )
+        pairs.insert(0, ("Expected error", error))
+    if held := fit.held_out:
+        text = f"{percent(held.hit_rate)} for experts left out of the fit."
+        pairs.append(("Held-out hit rate", text))
+    return Facts(pairs)
+
+
+def real_case_check(fieldwork: Fieldwork | None) -> str:
+    if not (real := fieldwork and fieldwork.real_cases):
+        return "No check on real cases is on record."
+    scores = real.scores
+    how = "with or without" if real.seen_included else "without"
+    text = f"It was checked on {counted(scores.n, 'real decision')}, made {how} the assessment"
+    if real.other_models:
+        text = text.replace("It was", "This study's models were")
+        text += ", each scored by the model then in force"
+    text += (
+        f". The likeliest answer was the real one in {percent(scores.accuracy.value)}. The Brier "
+        f"score was {number(scores.brier.value, 3)}, against {number(scores.reference_brier, 3)} "
+        "for ignoring the case (lower is better)."
+    )
+    if scores.observed_share:
+        text += (
+            f" Yes was predicted in {percent(scores.predicted_share)} and decided in "
+            f"{percent(scores.observed_share.value)}."
+        )
+    if scores.calibration_slope:
+        text += f" The calibration slope was {number(scores.calibration_slope.value)} (1 is right)."
+    return text + (" Real decisions have drifted away from the model." if real.drifting else "")

@@ -1,0 +1,154 @@
+"""How well a model fits: each statistic with a plain line, and the checks on its assumptions."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from panelwise.presentation.charts.shares import shares_chart
+from panelwise.presentation.reports import words
+from panelwise.presentation.reports.content import Block, Figure, Paragraph, Table
+from panelwise.presentation.reports.words import (
+    MISSING,
+    counted,
+    number,
+    percent,
+    points,
+    test_result,
+)
+from panelwise_analysis.models.model import Model
+
+_DAGGER = "\N{NO-BREAK SPACE}†"
+_APPROXIMATE = " For the held-out figures, each fold used a normal approximation of the posterior."
+
+
+def fit_table(model: Model) -> Table:
+    rows = [row for row in _statistics(model) if row[1] != MISSING]
+    note = ""
+    if model.ml:
+        note = "† Of the accompanying logit without priors, not of the Bayesian model itself."
+    if model.fit.held_out and model.fit.held_out.approximate:
+        note = (note + _APPROXIMATE).strip()
+    return Table("Fit statistics", ["Statistic", "Value", "What it says"], rows, (1,), note)
+
+
+def _statistics(model: Model) -> Iterator[tuple[str, str, str]]:
+    fit, mark = model.fit, _DAGGER if model.ml else ""
+    yield (
+        "Expected error on new cases",
+        points(fit.expected_error),
+        "How far a new case's percentage is likely to be off, because the weights are uncertain. "
+        "More experts and more answers lower it.",
+    )
+    yield (
+        "Mean absolute deviation",
+        points(fit.mean_absolute_deviation),
+        "The average gap between predicted and observed shares. It is measured on the scenarios "
+        "that the model was fitted to, so it flatters.",
+    )
+    yield "Hit rate", percent(fit.hit_rate), "How often the likeliest answer was the one given."
+    yield (
+        "McFadden's ρ²",
+        number(fit.rho2),
+        "0 is no better than guessing evenly, and 1 predicts every answer with certainty.",
+    )
+    yield "Adjusted ρ²", number(fit.adjusted_rho2), "The same, with a penalty for each weight."
+    yield (
+        "ρ² against the constants alone",
+        number(fit.rho2_constant),
+        "What the factors add to knowing how common each answer is. Statistical packages call "
+        f"this the pseudo R². Adjusted: {number(fit.adjusted_rho2_constant)}.",
+    )
+    yield (
+        "Log-likelihood",
+        number(fit.log_likelihood, 1),
+        "How probable the answers are under the model; nearer to zero is better. Guessing evenly "
+        f"gives {number(fit.null_log_likelihood, 1)}.",
+    )
+    yield f"AIC{mark}", number(fit.aic, 1), "Compares models on the same answers; lower is better."
+    yield f"BIC{mark}", number(fit.bic, 1), "As AIC, with a heavier penalty for each weight."
+    units = f"{fit.cluster}s, not answers" if fit.cluster else "every answer as independent"
+    for name, test, how in [
+        ("Likelihood-ratio test", fit.likelihood_ratio, "every answer as independent"),
+        ("Wald test", fit.wald, units),
+    ]:
+        if test:
+            meaning = f"Whether the factors matter at all: {test_result(test)}. It counts {how}."
+            yield f"{name}, p{mark}", words.p_value(test.p), meaning
+    if held := fit.held_out:
+        others = f"{fit.cluster or 'expert'}s"
+        yield (
+            f"Log-loss on held-out {others}",
+            number(held.log_loss, 3),
+            f"How well it predicts {others} left out of the fit ({held.folds} folds, standard "
+            f"error {number(held.log_loss_se, 3)}); lower is better. Guessing evenly gives "
+            f"{number(held.null_log_loss, 3)}.",
+        )
+        yield (
+            f"Hit rate on held-out {others}",
+            percent(held.hit_rate),
+            "How often the likeliest answer was theirs.",
+        )
+        yield (
+            "Calibration slope",
+            number(held.calibration_slope),
+            f"On held-out {others}. 1 is right; below 1 the percentages are too extreme.",
+        )
+
+
+def share_figures(model: Model) -> list[Figure]:
+    figures, study = [], model.study
+    of = "each option" if study.pick_one else f"“{study.positive}”"
+    if model.scenarios:
+        shares = [
+            (predicted, observed, row.n)
+            for row in model.scenarios
+            for predicted, observed in [*zip(row.predicted, row.observed, strict=True)][
+                0 if study.pick_one else 1 :
+            ]
+        ]
+        note = (
+            f"The share who chose {of}, in the {counted(len(model.scenarios), 'scenario')} that at "
+            "least five experts answered. On the line the model is exactly right."
+        )
+        figures.append(Figure("Predicted against observed", partial(shares_chart, shares), note))
+    if (held := model.fit.held_out) and held.calibration:
+        bins = [(row.predicted, row.observed, row.n) for row in held.calibration]
+        note = "Answers that the fit had not seen, grouped by their predicted probability."
+        if held.approximate:
+            note += _APPROXIMATE
+        title = f"Calibration on held-out {model.fit.cluster or 'expert'}s"
+        figures.append(Figure(title, partial(shares_chart, bins, joined=True), note))
+    return figures
+
+
+def linearity_tables(model: Model) -> list[Block]:
+    names = model.study.factor_names
+    rows = [
+        (
+            names[row.factor],
+            words.CODINGS[row.coding].capitalize(),
+            test_result(row.test) if row.test else f"No test: {row.reason}",
+        )
+        for row in model.linearity
+    ]
+    note = "A small p-value suggests that the factor needs a weight for each level."
+    columns = ["Factor", "Coding", "Against a weight for each level"]
+    return [Table("Tests of the codings", columns, rows, note=note)] if rows else []
+
+
+def bayes_blocks(model: Model) -> list[Block]:
+    if not (bayes := model.bayes):
+        return []
+    convergence = (
+        f"The posterior was sampled with {counted(bayes.chains, 'Markov chain')} of "
+        f"{bayes.iterations} iterations, after a warm-up of {bayes.warm_up}. The largest R-hat was "
+        f"{number(bayes.r_hat, 3)} (1 means that the chains agree). The smallest effective number "
+        f"of draws was {bayes.effective_draws} for a weight and {bayes.effective_draws_spread} for "
+        "a spread between experts."
+    )
+    blocks: list[Block] = [Paragraph(text) for text in (*bayes.priors, convergence)]
+    if bayes.borrowed:
+        names = model.study.factor_names
+        rows = [(names.get(id_, id_), percent(chance)) for id_, chance in bayes.borrowed.items()]
+        columns = ["Factor", "Probability that it is weighed as in the other study"]
+        blocks.append(Table("What was carried over", columns, rows, (1,)))
+    return blocks

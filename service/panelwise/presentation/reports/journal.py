@@ -1,0 +1,129 @@
+"""The report for a journal: from a model alone, or with what the service knows of its fieldwork."""
+
+from functools import partial
+
+from panelwise.presentation.assessments.records import Recorder
+from panelwise.presentation.charts.assessment import Contribution, assessment_chart, icon_array
+from panelwise.presentation.reports import goodness, scenarios, weights, words
+from panelwise.presentation.reports.card import LIMITS, real_case_check
+from panelwise.presentation.reports.content import (
+    Block,
+    Facts,
+    Figure,
+    Paragraph,
+    Report,
+    Section,
+    Table,
+)
+from panelwise.presentation.reports.examples import example_case
+from panelwise.presentation.reports.fieldwork import Fieldwork, Scenario
+from panelwise.presentation.reports.methods import methods, response_sentences
+from panelwise.presentation.reports.words import interval, level_text, number, percent
+from panelwise_analysis.models.model import Model
+
+_LEGEND = (
+    "Green, to the right, speaks for it, and red, to the left, against it. Contributions are in "
+    "log-odds, against the factor's average level; under 0.1 there is no colour."
+)
+
+
+def journal_report(model: Model, fieldwork: Fieldwork | None = None) -> Report:
+    study = model.study
+    # The report is in English, whatever the language of the survey.
+    in_english = model.model_copy(update={"study": study.model_copy(update={"language": "en"})})
+    recorder = Recorder(in_english)
+    case = example_case(recorder)
+    invented: Scenario = case if isinstance(case, list) else [case]
+    shown: list[tuple[int, Scenario]] = [(1, row.profiles) for row in model.scenarios]
+    of_what = "Scenarios that at least five experts answered"
+    if fieldwork and fieldwork.design and fieldwork.design.shown:
+        shown, of_what = list(fieldwork.design.shown), "The scenarios of the design"
+    example = scenarios.scenario_table(
+        "An example of a scenario" if shown else "An invented example of a scenario",
+        study,
+        shown[0][1] if shown else invented,
+        f"{study.question} {scenarios.answers_offered(study)}",
+    )
+    described = [Paragraph(text) for text in methods(model, fieldwork)]
+    fitted = [] if model.fit.n is None else [goodness.fit_table(model)]
+    sections = [
+        Section("Methods", [*described, scenarios.factor_table(study), example]),
+        Section("The panel", _panel(fieldwork) if fieldwork else []),
+        Section(
+            "Results",
+            [
+                Paragraph(_findings(model)),
+                weights.importance_figure(model),
+                *weights.weight_tables(model),
+                *weights.weight_figures(model),
+            ],
+        ),
+        Section(
+            "Fit", [*fitted, *goodness.share_figures(model), *goodness.linearity_tables(model)]
+        ),
+        Section("An example of an assessment", _assessment(recorder, case)),
+        Section("Limits", [Paragraph(" ".join(LIMITS)), Paragraph(real_case_check(fieldwork))]),
+        Section("Priors and convergence", goodness.bayes_blocks(model)),
+        Section("The questionnaire", scenarios.questionnaire(study, shown, of_what)),
+    ]
+    subtitle = f"Study report. {words.model_name(model.model, model.estimator)}."
+    if fieldwork:
+        subtitle += f" Model {fieldwork.model_id} of {words.day(fieldwork.made)}."
+    filled = [section for section in sections if section.blocks]
+    return Report(study.title, subtitle, words.cautions(model), filled, model.simulated)
+
+
+def _panel(fieldwork: Fieldwork) -> list[Block]:
+    blocks: list[Block] = []
+    if response := fieldwork.response:
+        facts = [("Response", " ".join(response_sentences(response)))]
+        reasons = "; ".join(f"{reason} ({count})" for reason, count in response.exclusions)
+        facts.append(("Exclusions", reasons or "None"))
+        if (agreement := fieldwork.agreement) and agreement.alpha is not None:
+            text = (
+                f"Two experts gave the same answer to a scenario {percent(agreement.observed)} of "
+                f"the time. Krippendorff's α was {number(agreement.alpha)}"
+            )
+            if agreement.low is not None:
+                text += f" (95% interval {interval(agreement.low, agreement.high)})"
+            facts.append(("Agreement", f"{text}."))
+        blocks.append(Facts(facts))
+    if fieldwork.groups:
+        rows = [(attribute, value, str(count)) for attribute, value, count in fieldwork.groups]
+        note = "Groups of fewer than five are not shown, since they could identify a person."
+        columns = ["Attribute", "Group", "Experts"]
+        blocks.append(Table("The experts in the analysis", columns, rows, (2,), note))
+    return blocks
+
+
+def _findings(model: Model) -> str:
+    top = weights.ranked(model)[:3]
+    named = words.listed([f"{row.label} ({percent(row.value, 1)})" for row in top])
+    text = f"By estimated importance, the leading {'factors were' if top[1:] else 'factor was'} "
+    text += f"{named}."
+    if model.fit.rho2 is not None:
+        text += f" McFadden's ρ² was {number(model.fit.rho2)}."
+    if (error := model.fit.expected_error) is not None:
+        text += f" The expected error on a new case is {100 * error:.1f} percentage points."
+    return text
+
+
+def _assessment(recorder: Recorder, case: object) -> list[Block]:
+    record, study = recorder.assess(case), recorder.study
+    profiles = record.get("options") or [record]
+    names = words.choice_names(study) if study.pick_one else [study.positive]
+    answer = names[study.choices.index(record["option"]) if study.pick_one else 0]
+    share = f"{round(100 * record['probability'])} of 100 experts would choose “{answer}”."
+    blocks: list[Block] = [
+        Paragraph(f"The case is invented. {record['statement']}"),
+        Figure("The panel's advice", lambda _: icon_array(record["probability"], share), share),
+    ]
+    for name, profile in zip(names, profiles, strict=True):
+        rows = [
+            Contribution(f.name, level_text(f, own["value"]), own["contribution"], own["colour"])
+            for f, own in zip(study.factors, profile["factors"], strict=False)
+        ]
+        title = f"What each factor contributes to “{name}” ({percent(profile['probability'])})"
+        if rows:
+            blocks.append(Figure(title, partial(assessment_chart, rows), _LEGEND))
+    return blocks

@@ -1,0 +1,168 @@
+"""The methods paragraphs, which say only what the model and the fieldwork record."""
+
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from panelwise.presentation.reports.fieldwork import DesignUsed, Fieldwork, Response
+from panelwise.presentation.reports.words import ESTIMATORS, counted, listed, number, percent
+from panelwise_analysis.models.model import Model
+from panelwise_analysis.transfer.updating import UPDATED
+from panelwise_design import Study
+
+_DESIGN_PRIORS = {
+    "zero": "with all weights assumed to be zero",
+    "directions": "under a modest prior from the declared directions",
+    "point": "under assumed weights",
+    "bayesian": "under a Bayesian prior on the weights",
+}
+
+
+def methods(model: Model, fieldwork: Fieldwork | None = None) -> list[str]:
+    asked = [*_study(model.study)]
+    if fieldwork and fieldwork.design:
+        asked += _design(fieldwork.design)
+    if fieldwork and fieldwork.response:
+        asked += response_sentences(fieldwork.response)
+    grouped_by = fieldwork.grouped_by if fieldwork else None
+    analysed = [*_estimation(model, grouped_by), *_reporting(model)]
+    return [" ".join(asked), " ".join(analysed)]
+
+
+def _study(study: Study) -> Iterator[str]:
+    answers = f"“{study.positive}” or “{study.negative}”"
+    if study.pick_one:
+        answers = f"one of {len(study.option_names)} options"
+        answers += f", or “{study.opt_out}”" if study.opt_out else ""
+    yield (
+        "The study follows the BAIT method, a discrete choice experiment on hypothetical "
+        f"scenarios. Its question was “{study.question}”, to be answered with {answers}. Scenarios "
+        f"were described by {counted(len(study.factors), 'factor')}."
+    )
+    if study.forbid:
+        yield f"The study excluded combinations of levels by {counted(len(study.forbid), 'rule')}."
+
+
+def _design(design: DesignUsed) -> Iterator[str]:
+    each = counted(design.scenarios, "scenario")
+    if design.method == "adaptive":
+        yield (
+            f"The design was adaptive (seed {design.seed}): each expert was offered {each}, chosen "
+            "to reduce the error of the panel's predictions given the answers so far."
+        )
+        if design.borrowed:
+            yield "It started from the model of an earlier study."
+        if design.common:
+            yield f"Of these, all experts had {design.common} in common."
+    else:
+        made = {
+            "efficient": f"a D-efficient design (seed {design.seed})",
+            "orthogonal": f"a design made by the orthogonal method (seed {design.seed})",
+        }.get(design.method, "a design made with other software")
+        blocks = f" with {design.blocks} blocks" if design.blocks > 1 else ""
+        order = " in random order" if design.served else ""
+        yield f"The survey offered each expert {each}{order}, from {made}{blocks}."
+        if design.prior:
+            yield f"Its D-error was {number(design.d_error, 3)}, {_DESIGN_PRIORS[design.prior]}."
+    if design.struck_out:
+        yield f"The organisers had {counted(design.struck_out, 'scenario')} replaced beforehand."
+    if design.repeats and design.served:
+        yield (
+            f"At the end the survey repeated {counted(design.repeats, 'scenario')}, to check "
+            "consistency; the answers to repeats were analysed too."
+        )
+
+
+def response_sentences(response: Response) -> Iterator[str]:
+    # Where all answers came from a file, the invitations that count were sent elsewhere.
+    if (invited := response.invited) and (response.began or not response.imported):
+        yield (
+            f"Of {counted(invited, 'expert')} invited, {response.began} answered (response rate "
+            f"{percent(response.began / invited)}) and {response.finished} finished."
+        )
+    if response.self_enrolled:
+        yield f"{counted(response.self_enrolled, 'expert')} answered through an open link."
+    if response.imported:
+        yield f"The answers of {counted(response.imported, 'expert')} were imported from a file."
+    if response.pairs:
+        yield f"Experts who answered together ({counted(response.pairs, 'pair')}) count as one."
+    if response.unfinished:
+        partial = counted(response.unfinished, "expert")
+        yield f"The analysis includes the answers of {partial} who did not finish."
+    if response.pilots:
+        yield f"The answers of {counted(response.pilots, 'pilot expert')} were not analysed."
+    if left_out := sum(count for _, count in response.exclusions):
+        yield f"The answers of {counted(left_out, 'expert')} were left out of this analysis."
+    if response.erased:
+        yield f"After the fit, the data of {counted(response.erased, 'expert')} were erased."
+
+
+def _kind(model: Model) -> str:
+    logit = "multinomial logit" if model.study.pick_one else "binary logit"
+    if model.estimator == "bayes":
+        return f"a hierarchical {logit}, in which experts differ in their weights"
+    given = model.options and model.options.classes
+    return {
+        "logit": f"a {logit}",
+        "mixed": f"a panel mixed logit, with {counted(len(model.differences), 'weight')} normally "
+        "distributed over experts",
+        "latent": f"a latent-class logit, with the number of classes ({len(model.classes)}) "
+        + ("set in advance" if given else "chosen by BIC"),
+        "nested": "a nested logit",
+        "regret": "a random regret minimisation model",
+        "taboo": f"a {logit} with a penalty for taboo trade-offs on "
+        + listed([factor.name for factor in model.study.factors if factor.sacred]),
+    }[model.model]
+
+
+def _estimation(model: Model, grouped_by: str | None) -> Iterator[str]:
+    fit, study = model.fit, model.study
+    if model.estimator == "imported":
+        yield f"The weights of {_kind(model)} were imported, not estimated from answers here."
+        return
+    if fit.n is not None:
+        simulated = "simulated " if model.simulated else ""
+        how = "by Markov chain Monte Carlo" if model.bayes else f"by {ESTIMATORS[model.estimator]}"
+        yield (
+            f"The analysis rests on {counted(fit.n, f'{simulated}answer')} by "
+            f"{counted(fit.experts, f'{simulated}expert')} to "
+            f"{counted(fit.scenarios, 'distinct scenario')}. We estimated {_kind(model)}, {how}."
+        )
+    if study.interactions:
+        names = study.factor_names
+        pairs = [f"{names[a]} × {names[b]}" for a, b in study.interactions]
+        yield f"It included {counted(len(pairs), 'interaction')}: {listed(pairs)}."
+    if model.bayes:
+        yield "The priors and the convergence of the chains are given below."
+        if model.bayes.borrowed:
+            yield "The prior drew on the model of another study."
+    if model.ml:
+        yield f"Beside it we fitted the ordinary logit by {ESTIMATORS[model.ml.estimator]}."
+    if model.separation:
+        yield "Firth's method was needed because some answers were predicted perfectly."
+    if fit.n is not None and (model.ml or model.estimator != "bayes"):
+        yield _errors(model, grouped_by)
+    yield from (note.text for note in model.notes if note.code == UPDATED)
+
+
+def _errors(model: Model, grouped_by: str | None) -> str:
+    subject = "Its standard errors" if model.ml else "Standard errors"
+    if model.fit.cluster is None:
+        return f"{subject} are classical, and describe these experts only."
+    unit = "expert" if model.fit.cluster == "expert" else grouped_by or "group of experts"
+    correction = "a small-sample correction"
+    if model.model in ("logit", "taboo"):
+        correction = "the CR2 correction and Satterthwaite degrees of freedom"
+    return f"{subject} were clustered by {unit} ({model.fit.clusters} clusters), with {correction}."
+
+
+def _reporting(model: Model) -> Iterator[str]:
+    if held := model.fit.held_out:
+        how = ", with a normal approximation of each fold's posterior" if held.approximate else ""
+        unit = model.fit.cluster or "expert"
+        yield f"The model was checked by {held.folds}-fold cross-validation over {unit}s{how}."
+    yield (
+        "A factor's importance is its range of weights over the sum of all factors' ranges. A "
+        "probability is the share of experts like this panel who would give that answer."
+    )
+    seed = f" (seed of the fit: {model.options.seed})" if model.options else ""
+    yield f"This report was made with Panelwise {version('panelwise')}{seed}."

@@ -1,0 +1,98 @@
+"""What the experts were asked: the paper's Table 1 and Figure 1, and the questionnaire."""
+
+from collections.abc import Sequence
+
+from panelwise.presentation.constraints import describe_constraints
+from panelwise.presentation.reports.content import Block, Facts, Paragraph, Table
+from panelwise.presentation.reports.fieldwork import Scenario
+from panelwise.presentation.reports.words import CODINGS, choice_names, level_text, percent
+from panelwise_analysis.panel.report import SplitScenario
+from panelwise_design import Study
+
+_MOST_SPLITTING = 4
+
+
+def factor_table(study: Study) -> Table:
+    rows = [
+        (
+            factor.name,
+            "; ".join(level_text(factor, level) for level in factor.levels),
+            CODINGS[factor.coding].capitalize(),
+            factor.direction.capitalize(),
+        )
+        for factor in study.factors
+    ]
+    note = "The direction, declared beforehand, says what later levels do to the chance of "
+    note += "an option." if study.pick_one else f"“{study.positive}”."
+    if study.forbid:
+        rules = (rule.words for rule in describe_constraints(study))
+        note += f" Excluded combinations: {'; '.join(rules)}."
+    return Table("Factors and levels", ["Factor", "Levels", "Coding", "Direction"], rows, note=note)
+
+
+def scenario_table(title: str, study: Study, scenario: Scenario, note: str = "") -> Table:
+    heads = choice_names(study)[: len(scenario)] if study.pick_one else ["Level"]
+    return _side_by_side(title, study, heads, scenario, note)
+
+
+def _side_by_side(
+    title: str, study: Study, heads: list[str], profiles: Scenario, note: str
+) -> Table:
+    rows = [
+        [factor.name, *(level_text(factor, profile[factor.id]) for profile in profiles)]
+        for factor in study.factors
+    ]
+    return Table(title, ["Factor", *heads], rows, note=note)
+
+
+def answers_offered(study: Study) -> str:
+    names = choice_names(study)
+    return " / ".join(names if study.pick_one else reversed(names))
+
+
+def questionnaire(study: Study, shown: Sequence[tuple[int, Scenario]], of_what: str) -> list[Block]:
+    texts = [
+        ("Introduction", study.introduction),
+        ("Consent", study.consent),
+        ("Above each scenario", study.context),
+        ("Question", study.question),
+        ("Answers", answers_offered(study)),
+    ]
+    blocks: list[Block] = [Facts([pair for pair in texts if pair[1]])]
+    if defined := [(factor.name, factor.help) for factor in study.factors if factor.help]:
+        blocks.append(Table("Definitions shown to the experts", ["Factor", "Definition"], defined))
+    if not shown:
+        return [*blocks, Paragraph("The study has no fixed list of scenarios on record here.")]
+    blocked = len({block for block, _ in shown}) > 1
+    rows = []
+    for n, (block, scenario) in enumerate(shown, 1):
+        label = f"{n} (block {block})" if blocked else str(n)
+        rows += _scenario_rows(study, scenario, label)
+    return [*blocks, Table(of_what, ["Scenario", "Levels"], rows)]
+
+
+def _scenario_rows(study: Study, scenario: Scenario, label: str) -> list[tuple[str, str]]:
+    """Each profile as a line of text, the first with the label."""
+    rows: list[tuple[str, str]] = []
+    for name, profile in zip(choice_names(study), scenario, strict=False):
+        text = "; ".join(f"{f.name}: {level_text(f, profile[f.id])}" for f in study.factors)
+        rows.append(("" if rows else label, f"{name}. {text}" if study.pick_one else text))
+    return rows
+
+
+def splitting_table(study: Study, splitting: Sequence[SplitScenario]) -> Table:
+    shown, title = splitting[:_MOST_SPLITTING], "Scenarios that split the panel"
+    note = "No answer had more than 70% here. These are good cases to discuss as a team."
+    heads = []
+    for row in shown:
+        shares = [*zip(choice_names(study), row.observed, strict=True)][
+            0 if study.pick_one else 1 :
+        ]
+        told = ", ".join(f"{name} {percent(share)}" for name, share in shares)
+        heads.append(f"{told} ({row.experts} experts)")
+    if not study.pick_one:
+        return _side_by_side(title, study, heads, [row.profiles[0] for row in shown], note)
+    rows = []
+    for head, row in zip(heads, shown, strict=True):
+        rows += _scenario_rows(study, row.profiles, head)
+    return Table(title, ["Answers", "Scenario"], rows, note=note)

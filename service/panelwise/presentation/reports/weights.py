@@ -1,0 +1,215 @@
+"""A model's weights and importances: the paper's Table 2 and Figure 2."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from panelwise.presentation.charts.intervals import (
+    Estimate,
+    EstimateGroup,
+    importance_chart,
+    weights_chart,
+)
+from panelwise.presentation.reports import words
+from panelwise.presentation.reports.content import Block, Figure, Table
+from panelwise.presentation.reports.words import interval, level_text, number, p_value
+from panelwise_analysis.models.model import Model, Weight
+from panelwise_analysis.models.population import Population
+from panelwise_analysis.models.sampling import critical_value
+from panelwise_design import Coding, Study
+from panelwise_design.arrays import Floats
+from panelwise_design.coding import level_table
+
+_ROWS_ON_A_PAGE = 60
+
+
+def ranked(model: Model) -> list[Estimate]:
+    """Each factor's importance, the largest first."""
+    names = model.study.factor_names
+    rows = [Estimate(names[i.factor], i.share, i.low, i.high) for i in model.importance]
+    return sorted(rows, key=lambda row: -row.value)
+
+
+def importance_figure(model: Model) -> Figure:
+    rows = ranked(model)
+    note = "A factor's range of weights over the sum of all ranges, so it depends on the levels "
+    note += "that were studied."
+    if rows[0].low is not None:
+        note += " Lines are 95% intervals; one that starts at zero means that the factor may have "
+        note += "no effect."
+    return Figure("Relative importance of the factors", partial(importance_chart, rows), note)
+
+
+def whose(model: Model) -> str:
+    if model.estimator == "imported":
+        return "imported weights"
+    if len(model.classes) > 1:
+        return "weights averaged over the classes"
+    return f"weights of {'the' if model.weights_of == 'population' else 'a'} {model.weights_of}"
+
+
+def _direction(study: Study) -> str:
+    favoured = "an option" if study.pick_one else f"“{study.positive}”"
+    return f"Weights are in log-odds; a positive one makes {favoured} more likely."
+
+
+def weight_figures(model: Model, parts: int | None = None) -> list[Figure]:
+    """On one scale, in parts of about equal length; by default as many as it takes pages."""
+    groups = list(_level_weights(model))
+    ends = [end for group in groups for row in group.rows for end in (0, row.value, *row.reach)]
+    lengths = np.array([len(group.rows) + 2 for group in groups])
+    parts = parts or math.ceil(lengths.sum() / _ROWS_ON_A_PAGE)
+    part_of = (lengths.cumsum() - lengths / 2) * parts // lengths.sum()
+    note = f"Each level against the factor's first. {_direction(model.study)}"
+    if any(weight.low is not None for weight in model.weights):
+        note += " Lines are 95% intervals."
+    if model.study.interactions:
+        note += " Interactions come on top of these: see the table of weights."
+    return [
+        Figure(
+            whose(model).capitalize() + (" (continued)" if part else ""),
+            partial(
+                weights_chart,
+                [group for group, own in zip(groups, part_of, strict=True) if own == part],
+                (min(ends), max(ends)),
+            ),
+            note,
+        )
+        for part in np.unique(part_of)
+    ]
+
+
+def _level_weights(model: Model) -> Iterator[EstimateGroup]:
+    """Weights per gram and per step share no scale, but differences between levels do."""
+    for factor, columns in zip(
+        model.study.factors, Coding(model.study).factor_columns, strict=True
+    ):
+        table = level_table(factor)
+        labels = [level_text(factor, level) for level in factor.levels]
+        contrasts = zip(labels[1:], table[1:] - table[0], strict=True)
+        rows = [_combined(model, columns, label, contrast) for label, contrast in contrasts]
+        yield EstimateGroup(factor.name, labels[0], rows)
+
+
+def _combined(model: Model, columns: slice, label: str, contrast: Floats) -> Estimate:
+    own = model.weights[columns]
+    value = float(contrast @ [weight.estimate for weight in own])
+    if np.count_nonzero(contrast) == 1:
+        k = int(np.abs(contrast).argmax())
+        low, high = own[k].low, own[k].high
+        if low is None or high is None:
+            return Estimate(label, value)
+        return Estimate(label, value, *sorted([contrast[k] * low, contrast[k] * high]))
+    if model.covariance:
+        variance = contrast @ np.array(model.covariance.matrix)[columns, columns] @ contrast
+        margin = critical_value(model.covariance.df) * math.sqrt(max(variance, 0))
+        return Estimate(label, value, value - margin, value + margin)
+    if model.draws:
+        versions = Population.from_draws(model)
+        drawn = (versions.share * (versions.mean[..., columns] @ contrast)).sum(axis=1)
+        return Estimate(label, value, *np.quantile(drawn, [0.025, 0.975]))
+    return Estimate(label, value)
+
+
+def weight_tables(model: Model) -> list[Block]:
+    study, notes = model.study, [_direction(model.study)]
+    if model.weights_of == "typical expert":
+        notes.append(
+            "A typical expert's weights are not the population's: averaging over experts who "
+            "differ flattens every effect."
+        )
+    if model.estimator == "bayes":
+        notes.append(
+            "These are posterior means with credible intervals, so there are no p-values. The "
+            "priors draw them towards zero, most where answers are few."
+        )
+    if model.model == "nested":
+        notes.append("A nest's λ is 1 in the logit, and its p-value tests that.")
+    if model.model == "regret":
+        notes.append("With more than two options, a weight acts through comparisons in pairs.")
+    tables = [_table(whose(model).capitalize(), study, model.weights, " ".join(notes))]
+    if model.ml:
+        title = f"Weights of the population, by {words.ESTIMATORS[model.ml.estimator]}"
+        note = (
+            "The ordinary logit on the same answers, without priors, as journals expect it. "
+            f"Log-likelihood {number(model.ml.log_likelihood, 1)}; McFadden's ρ² "
+            f"{number(model.ml.rho2)}. Assessments do not use it."
+        )
+        tables.append(_table(title, study, model.ml.weights, note))
+    return [*tables, *_differences(model)]
+
+
+def _digits(weight: Weight) -> int:
+    """A weight per gram needs more decimals than a weight per level."""
+    size = max(abs(weight.estimate), weight.se or 0, abs(weight.high or 0))
+    return 3 if size == 0 or size >= 0.01 else min(12, 2 - math.floor(math.log10(size)))
+
+
+def _table(title: str, study: Study, weights: Sequence[Weight], note: str) -> Table:
+    labels = words.term_labels(study)
+    coding = Coding(study)
+    references = {
+        coding.terms[columns.start]: level_text(factor, factor.levels[0])
+        for factor, columns in zip(study.factors, coding.factor_columns, strict=True)
+        if factor.coding == "levels"
+    }
+    rows, last = [], None
+    for w in weights:
+        name, part = labels.get(w.term) or ("Nest (λ)", w.term.partition("=")[2])
+        if w.term in references:
+            rows.append([name, references[w.term], "0", "", "", "", ""])
+            last = name
+        digits = _digits(w)
+        rows.append(
+            [
+                "" if name == last else name,
+                part,
+                number(w.estimate, digits),
+                number(w.se, digits),
+                interval(w.low, w.high, digits - 1),
+                "<0.01" if (w.odds_ratio or 1) < 0.01 else number(w.odds_ratio, digits - 1),
+                p_value(w.p),
+            ]
+        )
+        last = name
+    columns = ["Factor", "Level", "Weight", "SE", "95% interval", "Odds ratio", "p"]
+    filled = [c for c in range(7) if c < 3 or {row[c] for row in rows} - {"", words.MISSING}]
+    kept = [[row[c] for c in filled] for row in rows]
+    return Table(title, [columns[c] for c in filled], kept, range(2, len(filled)), note)
+
+
+def _differences(model: Model) -> Iterator[Table]:
+    labels = {
+        term: ": ".join(filter(None, label))
+        for term, label in words.term_labels(model.study).items()
+    }
+    rows, last = [], None
+    for w in model.differences:
+        name, _, term = w.term.partition(": ")
+        if w.term.startswith("sd("):
+            name, term = "standard deviation", w.term[3:-1]
+        digits = _digits(w) - 1
+        figures = number(w.estimate, digits), interval(w.low, w.high, digits)
+        label = labels.get(term, "Share of the experts" if term == "share" else term)
+        rows.append(["" if name == last else name.capitalize(), label, *figures])
+        last = name
+    if rows:
+        note = "About two in three experts have a weight within one standard deviation of the "
+        note += "typical one."
+        if len(model.classes) > 1:
+            note = "A class is a school of thought: experts who weigh the factors alike."
+        columns = ["Figure", "Term", "Estimate", "95% interval"]
+        yield Table("How experts differ", columns, rows, (2, 3), note)
+    if len(model.class_counts) > 1:
+        yield Table(
+            "Numbers of classes that were tried",
+            ["Classes", "Log-likelihood", "BIC"],
+            [
+                [str(c.classes), number(c.log_likelihood, 1), number(c.bic, 1)]
+                for c in model.class_counts
+            ],
+            (1, 2),
+            "A lower BIC is better.",
+        )

@@ -1,0 +1,135 @@
+"""Numbers, terms and kinds of model as a reader of a report knows them."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import TYPE_CHECKING
+
+from panelwise.presentation.language import translator
+from panelwise_analysis.models.model import JointTest, Model
+from panelwise_design import Coding, Factor, Study
+
+if TYPE_CHECKING:
+    from panelwise_analysis.fitting.suggestions import Change
+
+MISSING = "–"
+SIMULATED = "This model is based on simulated answers. It describes no real panel."
+
+KINDS = {
+    "logit": "Logit",
+    "mixed": "Mixed logit",
+    "latent": "Latent-class logit",
+    "nested": "Nested logit",
+    "regret": "Random regret",
+    "taboo": "Taboo trade-off aversion",
+}
+ESTIMATORS = {
+    "ml": "maximum likelihood",
+    "firth": "Firth's penalised likelihood",
+    "bayes": "hierarchical Bayes",
+    "imported": "imported weights",
+}
+CODINGS = {
+    "levels": "a weight for each level",
+    "steps": "equal steps",
+    "linear": "linear",
+    "quadratic": "quadratic",
+    "log": "logarithmic",
+}
+
+
+def model_name(kind: str, estimator: str | None) -> str:
+    return KINDS[kind] + (f", {ESTIMATORS[estimator]}" if estimator in ESTIMATORS else "")
+
+
+def cautions(model: Model) -> list[str]:
+    """What must stand beside any result of the model."""
+    return [SIMULATED] * model.simulated + [note.text for note in model.notes]
+
+
+def number(value: float | None, digits: int = 2) -> str:
+    if value is None:
+        return MISSING
+    if abs(value) >= 1e6:
+        return f"{value:.1e}".replace("-", "−")
+    return translator().number(value, digits)
+
+
+def percent(share: float | None, digits: int = 0) -> str:
+    return MISSING if share is None else translator().percent(share, digits)
+
+
+def points(share: float | None) -> str:
+    return MISSING if share is None else f"{100 * share:.1f} points"
+
+
+def interval(low: float | None, high: float | None, digits: int = 2) -> str:
+    if low is None and high is None:
+        return MISSING
+    return f"{number(low, digits)} to {number(high, digits)}"
+
+
+def p_value(p: float | None) -> str:
+    return "<0.001" if p is not None and p < 0.001 else number(p, 3)
+
+
+def test_result(test: JointTest) -> str:
+    name = f"χ²({test.df})"
+    if test.df_denominator is not None:
+        name = f"F({test.df}, {test.df_denominator:.1f})"
+    p = p_value(test.p).replace("<", "< ")
+    return f"{name} = {number(test.statistic, 1)}, p {p if test.p < 0.001 else f'= {p}'}"
+
+
+def day(when: date) -> str:
+    return f"{when.day} {when:%B %Y}"
+
+
+def counted(count: int | None, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def level_text(factor: Factor, level: float | str | None) -> str:
+    return MISSING if level is None else translator().level(level, factor.unit)
+
+
+def choice_names(study: Study) -> list[str]:
+    """In the order of `Study.choices`."""
+    if not study.pick_one:
+        return [study.negative, study.positive]
+    numbered = study.option_names if isinstance(study.options, int) else ()
+    return [f"Option {name}" if name in numbered else name for name in study.choices]
+
+
+def change_text(study: Study, change: "Change") -> str:
+    names = [study.factor_names[id_] for id_ in change.factors]
+    if change.coding is None:
+        return f"Let {listed(names)} interact"
+    return f"Give {names[0]} {'a curve' if change.coding == 'quadratic' else CODINGS['levels']}"
+
+
+def term_labels(study: Study) -> dict[str, tuple[str, str]]:
+    """For each term, whose it is and which of theirs: ("Birth weight", "800 g")."""
+    coding = Coding(study)
+    labels = [
+        ("Constant", term.partition("=")[2]) for term in coding.terms[: coding.constants.stop]
+    ]
+    for factor in study.factors:
+        labels += [(factor.name, part) for part in _parts(factor)]
+    for a, b in coding.products:
+        labels.append((f"{labels[a][0]} × {labels[b][0]}", f"{labels[a][1]} × {labels[b][1]}"))
+    return dict(zip(coding.terms, labels, strict=True)) | {"taboo": ("Taboo trade-off", "")}
+
+
+def _parts(factor: Factor) -> list[str]:
+    per_unit = f"per unit ({factor.unit})" if factor.unit else "per unit"
+    return {
+        "levels": [level_text(factor, level) for level in factor.levels[1:]],
+        "steps": ["per step"],
+        "linear": [per_unit],
+        "quadratic": [per_unit, "per unit squared"],
+        "log": ["per unit of its logarithm"],
+    }[factor.coding]

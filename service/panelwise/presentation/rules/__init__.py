@@ -1,0 +1,1 @@
+"""A bedside rule in words, pictures and records."""

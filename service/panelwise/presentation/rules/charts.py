@@ -1,0 +1,152 @@
+"""Charts about rules: natural frequencies, the frontier and the comparison."""
+
+import math
+from itertools import pairwise
+
+from panelwise.presentation.charts.drawing import (
+    ACCENT,
+    ACCENT_LIGHT,
+    AXIS,
+    GRID,
+    INK,
+    MUTED,
+    PALE,
+    SECOND,
+    Box,
+    Dot,
+    Drawing,
+    Label,
+    Line,
+    Scale,
+)
+from panelwise.presentation.rules.words import method_name
+from panelwise_analysis.rules.comparison import Comparison
+from panelwise_analysis.rules.frequencies import Frequencies
+from panelwise_analysis.rules.rule import Rule
+
+_WHITE, _SECOND_LIGHT = "#ffffff", "#f0c998"
+_ICONS = 1000
+
+
+def _icon(drawing: Drawing, x: float, y: float, radius: float, kind: int) -> None:
+    """True positive, false negative, false positive, true negative. A mistake is a ring."""
+    drawing.add(Dot(x, y, radius, (SECOND, SECOND, ACCENT, PALE)[kind]))
+    if kind in (1, 2):
+        drawing.add(Dot(x, y, radius * 0.55, _WHITE if kind == 1 else ACCENT_LIGHT))
+
+
+def _cells(f: Frequencies) -> list[tuple[str, int]]:
+    return [
+        ("found", f.true_positives),
+        ("missed", f.false_negatives),
+        ("false alarms", f.false_positives),
+        ("rightly cleared", f.true_negatives),
+    ]
+
+
+def icon_array(f: Frequencies) -> Drawing:
+    """A thousand icons, with those that the rule calls positive together at the start."""
+    cells, per_icon = _cells(f), f.population // _ICONS
+    counts = [round(count / per_icon) for _, count in cells]
+    counts[counts.index(max(counts))] += _ICONS - sum(counts)
+    said = ", ".join(f"{count:,} {name}" for name, count in cells)
+    drawing = Drawing(400, 304, f"Of {f.population:,} cases: {said}.")
+    for i, kind in enumerate(k for k in (0, 2, 1, 3) for _ in range(counts[k])):
+        _icon(drawing, 5 + 10 * (i % 40), 5 + 10 * (i // 40), 4.2, kind)
+    for place, kind in enumerate((0, 2, 1, 3)):
+        x, y = 7 + 200 * (place % 2), 272 + 22 * (place // 2)
+        _icon(drawing, x, y, 6, kind)
+        drawing.add(Label(x + 13, y, f"{cells[kind][1]:,} {cells[kind][0]}"))
+    return drawing
+
+
+def double_tree(f: Frequencies) -> Drawing:
+    """From the top the cases part by what is true; from the bottom, by what the rule says."""
+    everyone, soft = f"{f.population:,}", "#e6f1f5"
+    four = zip(_cells(f), (_SECOND_LIGHT, _SECOND_LIGHT, GRID, GRID), strict=True)
+    rows: list[list[tuple[float, str, str, str]]] = [
+        [(200, everyone, "cases", GRID)],
+        [
+            (100, f"{f.positives:,}", "are positive", _SECOND_LIGHT),
+            (300, f"{f.negatives:,}", "are negative", GRID),
+        ],
+        [(48 + 101.3 * i, f"{n:,}", name, fill) for i, ((name, n), fill) in enumerate(four)],
+        [
+            (100, f"{f.said_positive:,}", "called positive", soft),
+            (300, f"{f.said_negative:,}", "called negative", soft),
+        ],
+        [(200, everyone, "cases", GRID)],
+    ]
+    links = [
+        [(0, 0), (0, 1)],
+        [(0, 0), (0, 1), (1, 2), (1, 3)],
+        [(0, 0), (2, 0), (1, 1), (3, 1)],
+        [(0, 0), (1, 0)],
+    ]
+    said = "; ".join(f"{count} {name}" for row in rows[:4] for _, count, name, _ in row)
+    drawing, step, height = Drawing(400, 328, f"Double tree: {said}."), 72, 40
+    for r, ((above, under), pairs) in enumerate(zip(pairwise(rows), links, strict=True)):
+        for a, b in pairs:
+            drawing.add(Line(above[a][0], step * r + height, under[b][0], step * (r + 1), AXIS))
+    for r, row in enumerate(rows):
+        for x, count, name, fill in row:
+            drawing.add(Box(x - 48, step * r, 96, height, fill))
+            drawing.add(Label(x, step * r + 13, count, "middle", size=14, bold=True))
+            drawing.add(Label(x, step * r + 29, name, "middle", size=11.5))
+    return drawing
+
+
+def frontier_chart(rule: Rule) -> Drawing:
+    """Held-out sensitivity against specificity. The numbers are those of the table beside it."""
+    drawing = Drawing(330, 300, "The sensitivity and specificity of each tree, as in the table.")
+    x, y = Scale(0, 1, 60, 314), Scale(0, 1, 254, 14)
+    for tick in (0, 0.25, 0.5, 0.75, 1):
+        drawing.add(
+            Line(x(tick), y(0), x(tick), y(1), GRID), Line(x(0), y(tick), x(1), y(tick), GRID)
+        )
+        drawing.add(Label(x(tick), 268, f"{tick:.0%}", "middle", MUTED, 11.5))
+        drawing.add(Label(54, y(tick), f"{tick:.0%}", "end", MUTED, 11.5))
+    drawing.add(Label(184, 290, "Specificity", "middle", MUTED))
+    drawing.add(Label(11, 130, "Sensitivity", "middle", MUTED, upright=True))
+    for number, tree in enumerate(rule.frontier, 1):
+        if (up := tree.held_out.sensitivity) and (across := tree.held_out.specificity):
+            at = x(across.estimate), y(up.estimate)
+            drawing.add(
+                Dot(*at, 10, _WHITE), Dot(*at, 9, SECOND if tree.body == rule.body else ACCENT)
+            )
+            drawing.add(Label(*at, str(number), "middle", _WHITE, 11.5, bold=True))
+    return drawing
+
+
+def comparison_chart(comparison: Comparison, width: float = 640) -> Drawing:
+    """A panel for each share: a dot for each method's mean, and a line of two standard errors."""
+    results = comparison.results
+    low = math.floor(20 * min(r.balanced_accuracy - 2 * r.se for r in results) - 0.01) / 20
+    high = min(math.ceil(20 * max(r.balanced_accuracy + 2 * r.se for r in results) + 0.01) / 20, 1)
+    x, y = Scale(low, high, 150, width - 58), 8.0
+    drawing = Drawing(width, 0, "Balanced accuracy of each method, as in the table.")
+    for share in sorted({result.share for result in results}):
+        own = [result for result in results if result.share == share]
+        heading = f"Trained on {100 * share:g}% ({own[0].training_cases:,} cases)"
+        drawing.add(Label(0, y, heading, bold=True))
+        bottom = y + 20 * len(own) + 14
+        for tick in x.ticks():
+            drawing.add(Line(x(tick), y + 12, x(tick), bottom, GRID))
+            drawing.add(Label(x(tick), bottom + 10, f"{100 * tick:.3g}%", "middle", MUTED, 11.5))
+        for r, result in enumerate(own):
+            at, mean = y + 23 + 20 * r, result.balanced_accuracy
+            fill = AXIS if result.cues_used is None else ACCENT
+            drawing.add(Label(0, at, method_name(result.method), fill=INK))
+            drawing.add(Line(x(mean - 2 * result.se), at, x(mean + 2 * result.se), at, fill, 2))
+            drawing.add(Dot(x(mean), at, 4.5, fill), Label(width, at, f"{mean:.1%}", "end"))
+        y = bottom + 44
+    drawing.height = y - 24
+    return drawing
+
+
+def about_comparison(comparison: Comparison) -> str:
+    return (
+        f"Mean balanced accuracy on the cases not trained on, over {comparison.options.splits} "
+        f"splits of {comparison.cases:,} cases. Lines are two standard errors, from the luck of "
+        "the splits alone: another table would differ by more."
+    )

@@ -1,0 +1,166 @@
+"""Apply a saved rule to new cases, and show how it came to each decision."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from panelwise.presentation.assessments.cases import CaseReader
+from panelwise.presentation.language import translator
+from panelwise.presentation.rules.words import Wording, cautions, scope
+from panelwise_analysis.rules.applying import item_points, paths, possible_decisions, route
+from panelwise_analysis.rules.rule import Question, Rule, Score, exits
+from panelwise_design import Factor, InputError, ProfileSpace
+from panelwise_design.arrays import Bools, Floats
+
+Record = dict[str, Any]
+
+
+def decide(rule: Rule, values: Floats) -> list[Record]:
+    """A record for each of the (N, cues) cases. docs/rules.md lists the fields."""
+    if values.shape[1:] != (len(rule.cues),):
+        raise InputError(f"each case must have {len(rule.cues)} cues, not {values.shape[1:]}.")
+    routes, blank = route(rule.body, rule.cues, values), np.isnan(values)
+    lacking, blanks = (blank & routes.asked).tolist(), blank.sum(axis=1).tolist()
+    outside = _outside(rule, values, routes.asked).tolist()
+    writer, records = _Writer(rule), []
+    for n, e in enumerate(routes.exit.tolist()):
+        unknown = tuple(compress(range(len(rule.cues)), lacking[n]))
+        settled = not unknown or len(possible_decisions(rule.body, rule.cues, values[n])) == 1
+        withheld = blanks[n] == len(rule.cues) and not settled
+        records.append({**writer.record(e, unknown, settled, withheld, outside[n])})
+    if isinstance(rule.body, Score):
+        _add_points(records, rule.body, rule.cues, values)
+    return records
+
+
+def decide_cases(rule: Rule, cases: Sequence[object], *, single: bool = False) -> list[Record]:
+    """JSON cases. Each gives every cue, or null; what else it gives is left alone."""
+    ids, reader = {cue.id for cue in rule.cues}, CaseReader(rule.study)
+    own = [{k: v for k, v in c.items() if k in ids} if isinstance(c, dict) else c for c in cases]
+    return decide(rule, reader.one(own[0]) if single else reader.many(own))
+
+
+def way(record: Record) -> str:
+    """The path or the points, on one line."""
+    if record["decision"] is None:
+        return ""
+    if "points" in record:
+        return "; ".join(f"{p['cue']} {p['points']:+}" for p in record["points"])
+    return "; ".join(step["finding"] for step in record["path"])
+
+
+def result_columns(rule: Rule, records: list[Record]) -> dict[str, list[Any]]:
+    is_score = isinstance(rule.body, Score)
+    columns = {"decision": [record["decision"] for record in records]}
+    columns["provisional"] = ["no" if record["settled"] else "yes" for record in records]
+    columns["points" if is_score else "path"] = [way(record) for record in records]
+    for name in ["total"] * is_score + ["share"] + ["probability"] * (len(rule.classes) == 2):
+        columns[name] = [record[name] for record in records]
+    columns["note"] = [" ".join(record["notes"]) for record in records]
+    return columns
+
+
+class _Writer:
+    """Many cases share a record, so each is worded once."""
+
+    def __init__(self, rule: Rule):
+        self.rule, self.wording, self.cautions = rule, Wording.of(rule), cautions(rule)
+        self.exits = exits(rule.body)
+        self.paths = [] if isinstance(rule.body, Score) else paths(rule.body)
+        self.record = cache(self._record)
+
+    def _record(
+        self, e: int, unknown: tuple[int, ...], settled: bool, withheld: bool, outside: bool
+    ) -> Record:
+        rule, end, _ = self.rule, self.exits[e], self.wording.gettext
+        lacking, name = [rule.cues[f] for f in unknown], self.wording.decision(end.decision)
+        headline, says, notes = name, _("The rule says: {decision}.").format(decision=name), []
+        if withheld:
+            headline, says = _("No decision"), _("The rule gives no decision.")
+            notes.append(_("None of its cues is known."))
+        elif lacking:
+            names = ", ".join(cue.name for cue in lacking)
+            notes.append(_("Decided without knowing: {cues}.").format(cues=names))
+            if not settled:
+                headline = _("Provisional: {decision}").format(decision=name)
+                says = f"{headline}."
+                notes.append(_("Knowing more could change this decision."))
+        if outside:
+            notes.append(
+                _("This case is unlike those that the rule learned from. Check the units.")
+            )
+        cases, probability = sum(end.counts), end.probability
+        if probability is None and cases and len(rule.classes) == 2:
+            probability = end.counts[1] / cases
+        share = end.counts[rule.classes.index(end.decision)] / cases if cases else None
+        # The exit's share is of cases that were known and in range: no support for any other.
+        support = notes or [_support(rule, share, cases)]
+        record = {
+            "decision": None if withheld else end.decision,
+            "headline": headline,
+            "exit": e + 1,
+            "share": share if settled else None,
+            "cases": cases,
+            "probability": probability if settled else None,
+            "statement": " ".join([says, *support, scope(rule), *self.cautions]),
+            "simulated": rule.simulated,
+            "unknown": [cue.id for cue in lacking],
+            "settled": settled,
+            "outside": outside,
+            "notes": [*notes, *self.cautions],
+        }
+        if isinstance(rule.body, Score):
+            return record | {"total": rule.body.totals[e], "threshold": rule.body.threshold}
+        return record | {"path": [self._step(*step, lacking) for step in self.paths[e]]}
+
+    def _step(self, question: Question, answer: bool, lacking: list[Factor]) -> Record:
+        wording, asked = self.wording, {condition.cue for condition in question.conditions}
+        missing = [cue for cue in lacking if cue.id in asked]
+        finding = wording.question(question, answer, unknown=bool(missing))
+        if missing and len(asked) == 1:
+            finding = wording.gettext("{cue} is {levels}").format(
+                cue=missing[0].name, levels=wording.gettext("unknown")
+            )
+        return {"question": wording.question(question), "answer": answer, "finding": finding}
+
+
+def _add_points(
+    records: list[Record], score: Score, cues: tuple[Factor, ...], values: Floats
+) -> None:
+    for record in records:
+        record["points"] = []
+    for item in score.items:
+        f = [cue.id for cue in cues].index(item.cue)
+        cue, column = cues[f], values[:, f]
+        points = item_points(item, cue, column).tolist()
+        for record, value, earned in zip(records, column.tolist(), points, strict=True):
+            given = None if math.isnan(value) else cue.level_of(value)
+            record["points"].append({"cue": cue.id, "value": given, "points": earned})
+
+
+def _support(rule: Rule, share: float | None, cases: int) -> str:
+    speech = translator(rule.language)
+    _ = speech.gettext
+    if share is None:
+        return _("No case that it learned from ends here.")
+    form = _("That was right for {share} of the {cases} cases that it learned from here.")
+    if rule.source == "model":
+        form = _("The panel's majority would agree in {share} of the random cases that end here.")
+    return form.format(share=speech.percent(share), cases=speech.number(cases))
+
+
+def _outside(rule: Rule, values: Floats, asked: Bools) -> Bools:
+    """Beyond the range of a table's cases, or excluded by the study's constraints."""
+    outside = np.zeros(len(values), dtype=bool)
+    for f, cue in enumerate(rule.cues):
+        if rule.source == "table" and cue.numeric:
+            low, high = cue.level_values.min(), cue.level_values.max()
+            outside |= asked[:, f] & ((values[:, f] < low) | (values[:, f] > high))
+    for constraint in ProfileSpace(rule.study).constraints:
+        known = ~np.isnan(values[:, list(constraint.factors)]).any(axis=1)
+        outside[known] |= constraint.forbids(values[known])
+    return outside

@@ -1,0 +1,1 @@
+"""A design as a questionnaire for another survey tool."""

@@ -1,0 +1,35 @@
+"""The Jinja environment of pages and reports. It needs no server."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from panelwise.presentation.charts.svg import svg
+from panelwise.presentation.language import translator
+
+TEMPLATES = Path(__file__).parent / "templates"
+STATIC = Path(__file__).parent / "static"
+
+
+@cache
+def environment(language: str = "en", root: str = "") -> Environment:
+    """One for each language and path prefix, since imported macros see only globals."""
+    words = translator(language)
+    env = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        extensions=["jinja2.ext.i18n"],
+    )
+    env.install_gettext_callables(words.gettext, words.ngettext, newstyle=True)  # type: ignore[attr-defined]
+    env.globals.update(root=root, language=language)
+    env.filters.update(number=words.number, percent=words.percent, level=words.level, svg=svg)
+    return env
+
+
+def render(template: str, /, *, language: str = "en", root: str = "", **context: Any) -> str:
+    return environment(language, root).get_template(template).render(context)
