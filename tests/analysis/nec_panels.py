@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from panelwise_analysis.data.choices import per_choice
-from panelwise_analysis.estimators.logit import climb_logit
+from panelwise_analysis.estimators.logit import maximise_logit
 from panelwise_analysis.fitting.entry import fit
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_design.designs import make_design
@@ -41,4 +41,4 @@ def population_weights(panel, values):
     """What `ml` estimates: the logit fitted to the exact shares of a very large panel."""
     shares = panel.share(values)
     shares = shares if shares.ndim == 2 else np.column_stack([1 - shares, shares])
-    return climb_logit(per_choice(panel.coding.matrix(values)), shares).theta
+    return maximise_logit(per_choice(panel.coding.matrix(values)), shares).theta

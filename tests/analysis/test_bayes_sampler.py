@@ -6,7 +6,7 @@ from dataclasses import replace
 import emcee
 import numpy as np
 import pytest
-from scipy.special import log_softmax, logsumexp
+from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 
 from panelwise_analysis.bayes import chains, fit_bayes, posterior
@@ -18,6 +18,7 @@ from panelwise_analysis.bayes.prior import GROUP_SPREAD, Normal, Prior
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.numerics.optimiser import NotConverged
 from panelwise_analysis.simulation import simulate_panel
+from panelwise_design.softmax import log_softmax
 from tests.analysis.answer_sets import finite_differences, make_answers
 from tests.support import make_study
 

@@ -5,7 +5,7 @@ import pytest
 from scipy.integrate import quad
 
 from panelwise_analysis.data.cases import random_cases
-from panelwise_analysis.data.choices import Choices, log_softmax
+from panelwise_analysis.data.choices import Choices
 from panelwise_analysis.estimators.class_likelihood import ClassLikelihood
 from panelwise_analysis.estimators.logit import firth_likelihood, likelihood
 from panelwise_analysis.estimators.nodes import make_nodes
@@ -13,8 +13,14 @@ from panelwise_analysis.estimators.nonlinear import NonlinearLikelihood
 from panelwise_analysis.estimators.panel_likelihood import PanelLikelihood
 from panelwise_analysis.models.nested import Nested
 from panelwise_analysis.models.regret import Regret
-from panelwise_analysis.numerics.optimiser import Evaluation, NotConverged, checked_inverse, climb
+from panelwise_analysis.numerics.optimiser import (
+    Evaluation,
+    NotConverged,
+    checked_inverse,
+    maximise,
+)
 from panelwise_design import Coding
+from panelwise_design.softmax import log_softmax
 from tests.analysis.answer_sets import finite_differences, make_answers, numeric_study
 from tests.analysis.known_panels import FACTOR_NESTS, NAMED_NESTS, naive_nested, naive_regret
 from tests.support import make_study
@@ -162,9 +168,9 @@ def test_nests_of_levels_follow_the_options_of_each_scenario():
 
 
 def test_a_climb_without_a_top_fails():
-    summit = climb(lambda t: Evaluation(t[0], np.ones(1), np.eye(1)), np.zeros(1))
+    optimum = maximise(lambda t: Evaluation(t[0], np.ones(1), np.eye(1)), np.zeros(1))
     with pytest.raises(NotConverged, match="still rising"):
-        summit.checked()
+        optimum.checked()
 
 
 def test_a_flat_top_names_the_parameters_that_it_leaves_open():

@@ -8,7 +8,7 @@ import pytest
 from panelwise_analysis.assessing.assessor import Assessor
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.data.choices import Choices
-from panelwise_analysis.estimators.logit import climb_logit
+from panelwise_analysis.estimators.logit import maximise_logit
 from panelwise_analysis.estimators.pooled import statsmodels_weights
 from panelwise_analysis.fitting.entry import choose_estimator, fit
 from panelwise_analysis.models.options import FitOptions
@@ -99,7 +99,7 @@ def test_the_multinomial_logit_agrees_with_mlogit(name):
 
 def test_our_optimiser_finds_the_weights_that_statsmodels_finds():
     choices = Choices.of(Coding(nec_study()), nec_answers(15))
-    ours = climb_logit(choices.x, choices.counts).theta
+    ours = maximise_logit(choices.x, choices.counts).theta
     assert ours == pytest.approx(statsmodels_weights(choices), abs=1e-6)
 
 

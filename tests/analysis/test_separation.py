@@ -7,7 +7,7 @@ import pytest
 
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.data.choices import Choices
-from panelwise_analysis.estimators.logit import climb_logit, is_surely_finite
+from panelwise_analysis.estimators.logit import is_surely_finite, maximise_logit
 from panelwise_analysis.estimators.separation import find_separation
 from panelwise_design import Coding, InputError
 from tests.analysis.answer_sets import answers_from, column, fitted, make_answers, numeric_study
@@ -23,7 +23,7 @@ def test_every_pattern_on_a_line_is_separated_exactly_when_a_threshold_splits_it
         yes, no = x[pattern], x[~pattern]
         expected = not len(yes) or not len(no) or yes.min() >= no.max() or no.min() >= yes.max()
         choices = Choices.of(Coding(study), make_answers(x[:, None], pattern, np.zeros(6)))
-        weights = climb_logit(choices.x, choices.counts).theta
+        weights = maximise_logit(choices.x, choices.counts).theta
         assert (find_separation(choices) is not None) == expected
         assert is_surely_finite(choices.x, choices.counts, weights) != expected
 

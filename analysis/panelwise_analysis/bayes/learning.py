@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from panelwise_analysis.bayes.basis import EffectBasis
-from panelwise_analysis.numerics.optimiser import Evaluation, climb
+from panelwise_analysis.numerics.optimiser import Evaluation, maximise
 from panelwise_design.arrays import Floats, Ints
 
 _STEP = 1e-4
@@ -41,10 +41,10 @@ def learn(shares: Callable[[Floats], Floats], choice: Ints, size: int, weight: f
             weight * scaled.T @ scaled + np.eye(size),
         )
 
-    summit = climb(objective, np.zeros(size), tolerance=1e-5).checked("Check the answers.")
-    information = (summit.curvature - np.eye(size)) / weight
+    optimum = maximise(objective, np.zeros(size), tolerance=1e-5).checked("Check the answers.")
+    information = (optimum.curvature - np.eye(size)) / weight
     return Lesson(
-        summit.theta, information, summit.value - np.linalg.slogdet(summit.curvature)[1] / 2
+        optimum.theta, information, optimum.value - np.linalg.slogdet(optimum.curvature)[1] / 2
     )
 
 

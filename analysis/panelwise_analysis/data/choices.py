@@ -11,7 +11,6 @@ from panelwise_design import Coding, Study
 from panelwise_design.arrays import Bools, Floats, Ints
 
 FEWEST_CLUSTERS = 3
-_SHORT_AXIS = 32
 
 
 @dataclass(frozen=True)
@@ -110,19 +109,6 @@ def _design_matrix(coding: Coding, values: Floats) -> Floats:
 def per_choice(x: Floats) -> Floats:
     """(N, J, K) from a design matrix of either kind of study: no has utility zero."""
     return x if x.ndim == 3 else np.stack([np.zeros_like(x), x], axis=1)
-
-
-def log_sum_exp(values: Floats) -> Floats:
-    """Over the last axis, which is kept. numpy reduces a short axis far faster if it is first."""
-    first = np.moveaxis(values, -1, 0)
-    first = first.copy() if len(first) <= _SHORT_AXIS else first
-    top = first.max(axis=0)
-    total: Floats = top + np.log(np.exp(first - top).sum(axis=0))
-    return total[..., None]
-
-
-def log_softmax(utilities: Floats) -> Floats:
-    return utilities - log_sum_exp(utilities)
 
 
 def sum_by(labels: Ints, rows: Floats) -> Floats:

@@ -9,10 +9,11 @@ from functools import partial
 import numpy as np
 from scipy.linalg import block_diag
 
-from panelwise_analysis.data.choices import Choices, log_softmax, log_sum_exp, sum_by
+from panelwise_analysis.data.choices import Choices, sum_by
 from panelwise_analysis.estimators.logit import Softmax, likelihood
-from panelwise_analysis.numerics.optimiser import Evaluation, climb
+from panelwise_analysis.numerics.optimiser import Evaluation, maximise
 from panelwise_design.arrays import Bools, Floats
+from panelwise_design.softmax import log_softmax, log_sum_exp
 
 
 def split_classes(theta: Floats, size: int) -> tuple[Floats, Floats]:
@@ -73,7 +74,7 @@ class ClassLikelihood:
     def step_from(self, posterior: Floats, weights: Floats) -> Floats:
         """The M step of EM, with one Newton step for each class's (C, K) weights."""
         better = [
-            climb(partial(likelihood, self.choices.x, counts), own, iterations=1).theta
+            maximise(partial(likelihood, self.choices.x, counts), own, iterations=1).theta
             for counts, own in zip(self.class_counts(posterior), weights, strict=True)
         ]
         return join_classes(np.array(better), np.log(posterior.sum(axis=0) + 1e-9))

@@ -25,16 +25,16 @@ from panelwise_analysis.estimators.logit import Softmax
 from panelwise_analysis.estimators.mixed import check_panel
 from panelwise_analysis.estimators.pooled import finite_weights, refit_pooled_weights
 from panelwise_analysis.estimators.sandwich import score_sandwich
-from panelwise_analysis.estimators.uncertainty import Uncertainty
+from panelwise_analysis.estimators.uncertainty import StandardErrors
 from panelwise_analysis.models.model import ClassCount, ExpertClass, Note, Weight
 from panelwise_analysis.models.options import MOST_CLASSES, FitOptions
 from panelwise_analysis.numerics.optimiser import (
     NotConverged,
-    Summit,
+    Optimum,
     checked_inverse,
-    climb,
     inverse_root,
     is_positive_definite,
+    maximise,
 )
 from panelwise_design import InputError
 from panelwise_design.arrays import Bools, Floats, Progress
@@ -56,13 +56,13 @@ def fit_latent(choices: Choices, options: FitOptions, progress: Progress) -> Est
         )
     pooled = finite_weights(choices)
     likelihood = ClassLikelihood.of(choices, np.ones(choices.experts, dtype=bool), pooled)
-    tried: dict[int, tuple[ClassCount, Summit]] = {}
+    tried: dict[int, tuple[ClassCount, Optimum]] = {}
     best = 0
     for classes in [options.classes] if options.classes else range(1, most + 1):
-        if summit := search(likelihood, classes, pooled, options.seed):
-            value = float(likelihood.membership(summit.theta).log_likelihood.sum())
-            score = bic(value, len(summit.theta), len(choices.choice))
-            tried[classes] = ClassCount(classes=classes, log_likelihood=value, bic=score), summit
+        if optimum := search(likelihood, classes, pooled, options.seed):
+            value = float(likelihood.membership(optimum.theta).log_likelihood.sum())
+            score = bic(value, len(optimum.theta), len(choices.choice))
+            tried[classes] = ClassCount(classes=classes, log_likelihood=value, bic=score), optimum
             best = min(tried, key=lambda count: tried[count][0].bic)
         progress(classes / (classes + 2))
         if classes >= best + 2:
@@ -76,20 +76,20 @@ def fit_latent(choices: Choices, options: FitOptions, progress: Progress) -> Est
     return _estimate(likelihood, tried[best][1].theta, tried[best][0], counts, options.seed)
 
 
-def search(likelihood: ClassLikelihood, classes: int, pooled: Floats, seed: int) -> Summit | None:
+def search(likelihood: ClassLikelihood, classes: int, pooled: Floats, seed: int) -> Optimum | None:
     """The best proper maximum from several starts: a few EM steps, then Newton's method."""
     starts = [pooled] if classes == 1 else _starts(likelihood, classes, pooled, seed)
-    found: list[Summit] = []
+    found: list[Optimum] = []
     for start in starts:
-        summit = climb(likelihood.evaluate, start, tolerance=1e-9, iterations=100)
-        members = likelihood.membership(summit.theta).posterior.sum(axis=0)
-        if summit.converged and members.min() > _FEWEST_MEMBERS - 0.5:
-            curvature = likelihood.evaluate(summit.theta).curvature
+        optimum = maximise(likelihood.evaluate, start, tolerance=1e-9, iterations=100)
+        members = likelihood.membership(optimum.theta).posterior.sum(axis=0)
+        if optimum.converged and members.min() > _FEWEST_MEMBERS - 0.5:
+            curvature = likelihood.evaluate(optimum.theta).curvature
             if curvature is not None and is_positive_definite(curvature):
-                found.append(summit)
+                found.append(optimum)
         if len(found) == _FINALISTS:
             break
-    return max(found, key=lambda summit: summit.value, default=None)
+    return max(found, key=lambda optimum: optimum.value, default=None)
 
 
 def _starts(likelihood: ClassLikelihood, classes: int, pooled: Floats, seed: int) -> list[Floats]:
@@ -121,13 +121,13 @@ def _refit(choices: Choices, theta: Floats, seed: int, experts: Bools) -> Predic
     likelihood = ClassLikelihood.of(choices, experts, pooled)
     classes = min(len(weights), max(1, experts.sum() // _FEWEST_MEMBERS))
     # Part of a panel may hold too few of a small class, and then has one class fewer.
-    summit = next(
+    optimum = next(
         filter(None, (search(likelihood, c, pooled, seed) for c in range(classes, 0, -1))), None
     )
-    if summit is None:
+    if optimum is None:
         raise NotConverged("part of the panel settles no class.")
-    membership = likelihood.membership(summit.theta)
-    shares = np.exp(split_classes(summit.theta, len(pooled))[1])
+    membership = likelihood.membership(optimum.theta)
+    shares = np.exp(split_classes(optimum.theta, len(pooled))[1])
     probabilities = np.tensordot(shares, np.exp(membership.log_probabilities), 1)
     return Prediction(
         probabilities[choices.scenario[~experts[choices.expert]]],
@@ -177,7 +177,7 @@ def _estimate(
     )
 
 
-def _uncertainty(likelihood: ClassLikelihood, theta: Floats, names: list[str]) -> Uncertainty:
+def _uncertainty(likelihood: ClassLikelihood, theta: Floats, names: list[str]) -> StandardErrors:
     """A class is known only through its own members, which sets its degrees of freedom."""
     choices, cluster = likelihood.choices, likelihood.choices.clusters.of_expert
     curvature, posterior = (
@@ -202,7 +202,7 @@ def _uncertainty(likelihood: ClassLikelihood, theta: Floats, names: list[str]) -
         information[cluster[e]] += block_diag(*known, odds_variance(shares))
     sandwich = score_sandwich(sum_by(cluster, scores), information)
     # Members were put together for being alike, so their own scatter understates the error.
-    return Uncertainty(checked_inverse(curvature, names), sandwich, distrusted=len(shares) > 1)
+    return StandardErrors(checked_inverse(curvature, names), sandwich, distrusted=len(shares) > 1)
 
 
 def _class_note(classes: int) -> Note:

@@ -1,20 +1,21 @@
-"""The logit likelihood, binary or multinomial, plain or with Firth's penalty."""
+"""The logit likelihood, binary or multinomial, plain, with a ridge or with Firth's penalty."""
 
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 
-from panelwise_analysis.data.choices import log_softmax
+from panelwise_analysis.data.choices import per_choice
 from panelwise_analysis.numerics.optimiser import (
     Evaluation,
-    Summit,
-    climb,
+    Optimum,
     inverse_root,
     is_positive_definite,
+    maximise,
     solve,
 )
 from panelwise_design.arrays import Floats, Ints
+from panelwise_design.softmax import log_softmax
 
 
 @dataclass(frozen=True)
@@ -103,16 +104,44 @@ def firth_likelihood(x: Floats, counts: Floats, weights: Floats) -> Evaluation:
     )
 
 
-def climb_logit(x: Floats, counts: Floats, start: Floats | None = None) -> Summit:
+def maximise_logit(x: Floats, counts: Floats, start: Floats | None = None) -> Optimum:
     """On separated answers this ends at huge weights: ask `is_surely_finite`."""
     start = np.zeros(x.shape[-1]) if start is None else start
-    return climb(partial(likelihood, x, counts), start, iterations=60)
+    return maximise(partial(likelihood, x, counts), start, iterations=60)
 
 
-def climb_firth(x: Floats, counts: Floats) -> Summit:
+def maximise_firth(x: Floats, counts: Floats) -> Optimum:
     start = np.zeros(x.shape[-1])
     information = Softmax.linear(x, counts, start).information
-    return climb(partial(firth_likelihood, x, counts), start, information, iterations=1000)
+    return maximise(partial(firth_likelihood, x, counts), start, information, iterations=1000)
+
+
+def ridge_logit(
+    x: Floats,
+    counts: Floats,
+    precision: Floats | float,
+    centre: Floats | float = 0.0,
+    start: Floats | None = None,
+    tolerance: float = 1e-8,
+) -> Optimum:
+    """The most probable weights under independent normal priors around `centre`."""
+    ridge = np.diag(precision * np.ones(x.shape[-1]))
+
+    def penalised(weights: Floats) -> Evaluation:
+        at, pull = Softmax.linear(x, counts, weights), ridge @ (weights - centre)
+        value = at.log_likelihood - pull @ (weights - centre) / 2
+        return Evaluation(value, at.gradient - pull, at.information + ridge)
+
+    start = centre + np.zeros(x.shape[-1]) if start is None else start
+    return maximise(penalised, start, tolerance=tolerance).checked()
+
+
+def logistic_line(x: Floats, chances: Floats) -> tuple[float, float]:
+    """The intercept and slope of a logistic curve through (N,) chances."""
+    rows = per_choice(np.column_stack([np.ones(len(x)), x]))
+    counts = np.column_stack([1 - chances, chances])
+    intercept, slope = ridge_logit(rows, counts, 1e-3, tolerance=1e-12).theta
+    return float(intercept), float(slope)
 
 
 def is_surely_finite(x: Floats, counts: Floats, weights: Floats) -> bool:
@@ -136,10 +165,10 @@ def is_surely_finite(x: Floats, counts: Floats, weights: Floats) -> bool:
 
 def refit_logit(x: Floats, counts: Floats, start: Floats | None = None) -> tuple[Floats, bool]:
     """Finite weights for answers that identify them, and whether they took Firth's penalty."""
-    summit = climb_logit(x, counts, start)
-    if summit.converged and is_surely_finite(x, counts, summit.theta):
-        return summit.theta, False
-    return climb_firth(x, counts).checked().theta, True
+    optimum = maximise_logit(x, counts, start)
+    if optimum.converged and is_surely_finite(x, counts, optimum.theta):
+        return optimum.theta, False
+    return maximise_firth(x, counts).checked().theta, True
 
 
 def independent_columns(x: Floats) -> list[int]:

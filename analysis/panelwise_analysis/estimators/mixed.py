@@ -19,16 +19,16 @@ from panelwise_analysis.estimators.nodes import Nodes, make_nodes
 from panelwise_analysis.estimators.panel_likelihood import ByExpert, PanelLikelihood
 from panelwise_analysis.estimators.pooled import finite_weights
 from panelwise_analysis.estimators.sandwich import score_sandwich
-from panelwise_analysis.estimators.uncertainty import Uncertainty
+from panelwise_analysis.estimators.uncertainty import StandardErrors
 from panelwise_analysis.models.model import Note, Weight
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.numerics.optimiser import (
     Evaluation,
     NotConverged,
-    Summit,
+    Optimum,
     checked_inverse,
-    climb,
+    maximise,
 )
 from panelwise_design import Coding, InputError
 from panelwise_design.arrays import Bools, Floats, Ints, Progress
@@ -46,10 +46,10 @@ def fit_mixed(choices: Choices, options: FitOptions, progress: Progress) -> Esti
     likelihood = PanelLikelihood(choices, random, mixed.nodes)
     start = np.append(finite_weights(choices), 0.4 / mixed.typical_contrast[random])
     progress(0.1)
-    summit = mixed.maximise(likelihood, start)
+    optimum = mixed.maximise(likelihood, start)
     progress(0.8)
-    by_expert = likelihood.evaluate(summit.theta, information=True)
-    return mixed.estimate(summit, by_expert, options.seed)
+    by_expert = likelihood.evaluate(optimum.theta, information=True)
+    return mixed.estimate(optimum, by_expert, options.seed)
 
 
 def check_panel(choices: Choices, kind: str) -> None:
@@ -117,7 +117,7 @@ class MixedLogit:
 
     def maximise(
         self, likelihood: PanelLikelihood, start: Floats, curvature: Floats | None = None
-    ) -> Summit:
+    ) -> Optimum:
         """Approach the top with nodes that follow the parameters; finish with them held still.
 
         Moving nodes make the value and the gradient disagree by the error of the integral, which
@@ -135,18 +135,18 @@ class MixedLogit:
             likelihood.adapt(theta)
             return still(theta)
 
-        summit = climb(moving, start, curvature, tolerance=0.05, iterations=60, halvings=8)
-        if exact or not summit.converged:
-            likelihood.adapt(summit.theta)
-            summit = climb(
-                still, summit.theta, summit.curvature, tolerance=1e-10 if exact else 0.05
+        optimum = maximise(moving, start, curvature, tolerance=0.05, iterations=60, halvings=8)
+        if exact or not optimum.converged:
+            likelihood.adapt(optimum.theta)
+            optimum = maximise(
+                still, optimum.theta, optimum.curvature, tolerance=1e-10 if exact else 0.05
             )
-        if (runaway := self._runaway(2 * summit.theta)).any():
+        if (runaway := self._runaway(2 * optimum.theta)).any():
             raise NotConverged(
                 f"{', '.join(np.array(self.names)[runaway])} grows without end, as when experts "
                 "each answer one way throughout. Make fewer weights random, or use bayes."
             )
-        return summit.checked("Make fewer weights random, or collect more answers.")
+        return optimum.checked("Make fewer weights random, or collect more answers.")
 
     def _runaway(self, theta: Floats) -> Bools:
         """Which sds are absurdly large."""
@@ -154,13 +154,13 @@ class MixedLogit:
         effects = np.abs(theta[size:]) * self.typical_contrast[self.random]
         return np.append(np.zeros(size, dtype=bool), ~(effects < _LARGEST_EFFECT))
 
-    def refit(self, summit: Summit, experts: Bools) -> Prediction:
+    def refit(self, optimum: Optimum, experts: Bools) -> Prediction:
         choices, size = self.choices, len(self.choices.terms)
         train = PanelLikelihood(choices, self.random, self.nodes, experts)
         # At zero an sd has no gradient, so it would stay there whatever these experts say.
-        start, least = summit.theta.copy(), 0.1 / self.typical_contrast[self.random]
+        start, least = optimum.theta.copy(), 0.1 / self.typical_contrast[self.random]
         start[size:] = np.copysign(np.maximum(np.abs(start[size:]), least), start[size:])
-        theta = self.maximise(train, start, summit.curvature * experts.mean()).theta
+        theta = self.maximise(train, start, optimum.curvature * experts.mean()).theta
         test = PanelLikelihood(choices, self.random, self.nodes, ~experts)
         test.adapt(theta)
         points, log_weights = self.nodes.points[0], self.nodes.log_weights[0]
@@ -174,18 +174,18 @@ class MixedLogit:
             population.predict(choices.values[seen])[row], test.evaluate(theta).total().value
         )
 
-    def estimate(self, summit: Summit, by_expert: ByExpert, seed: int) -> Estimate:
+    def estimate(self, optimum: Optimum, by_expert: ByExpert, seed: int) -> Estimate:
         choices, size = self.choices, len(self.choices.terms)
         assert by_expert.information is not None
         # What each expert tells of a random weight's mean also sets what they tell of its
         # variance, as in a linear model. That holds at zero too, where the Hessian says nothing.
         precision = np.maximum(by_expert.information[:, self.random, self.random], 0)
         least_error = np.sqrt(2 / np.square(precision).sum(axis=0))
-        varies = summit.theta[size:] ** 2 > 0.02 * least_error
+        varies = optimum.theta[size:] ** 2 > 0.02 * least_error
         free = np.append(np.ones(size, dtype=bool), varies)
-        names, theta = np.array(self.names)[free].tolist(), summit.theta[free]
+        names, theta = np.array(self.names)[free].tolist(), optimum.theta[free]
         uncertainty = self._uncertainty(by_expert, free, names)
-        sd, error = np.where(varies, np.abs(summit.theta[size:]), 0), least_error.copy()
+        sd, error = np.where(varies, np.abs(optimum.theta[size:]), 0), least_error.copy()
         error[varies] = np.maximum(error[varies], 2 * sd[varies] * uncertainty.se[size:])
         drawn = uncertainty.draws(theta, SAVED_DRAWS, seed)
         order = np.random.default_rng([seed, 1]).random((SAVED_DRAWS, len(sd)))
@@ -206,13 +206,13 @@ class MixedLogit:
             spread_entries=[(k, k) for k in self.random.tolist()],
             draws=one_class_draws(drawn[:, :size], variances),
             notes=uncertainty.notes(names, choices.clusters.unit) + self._zero_notes(varies),
-            log_likelihood=summit.value,
+            log_likelihood=optimum.value,
             parameters=len(free),
             wald=uncertainty.wald(theta, np.arange(choices.coding.constants.stop, size)),
-            refit=partial(self.refit, summit),
+            refit=partial(self.refit, optimum),
         )
 
-    def _uncertainty(self, by_expert: ByExpert, free: Bools, names: list[str]) -> Uncertainty:
+    def _uncertainty(self, by_expert: ByExpert, free: Bools, names: list[str]) -> StandardErrors:
         """Clustered as well, since experts may differ on more than the random weights."""
         assert by_expert.information is not None
         size, cluster = len(self.choices.terms), self.choices.clusters.of_expert
@@ -225,7 +225,7 @@ class MixedLogit:
         shares[:, size:, size:] = np.bincount(cluster)[:, None, None] * total[size:, size:]
         shares[:, size:, size:] /= len(cluster)
         sandwich = score_sandwich(sum_by(cluster, by_expert.scores[:, free]), shares)
-        return Uncertainty(classical, sandwich, distrusted=np.arange(len(names)) >= size)
+        return StandardErrors(classical, sandwich, distrusted=np.arange(len(names)) >= size)
 
     def _zero_notes(self, varies: Bools) -> list[Note]:
         if varies.all():

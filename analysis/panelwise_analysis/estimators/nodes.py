@@ -7,8 +7,8 @@ from math import isqrt
 import numpy as np
 from scipy import special
 
-from panelwise_analysis.data.choices import log_softmax
 from panelwise_design.arrays import Floats, Ints
+from panelwise_design.softmax import log_softmax
 
 # By the number of dimensions: the points of a Gauss-Hermite rule on each axis.
 _QUADRATURE_POINTS = {1: 25, 2: 13}

@@ -17,7 +17,7 @@ from panelwise_analysis.estimators.pooled import finite_weights, softmax_uncerta
 from panelwise_analysis.models.model import Note, Weight
 from panelwise_analysis.models.nested import Nested
 from panelwise_analysis.models.regret import Regret
-from panelwise_analysis.numerics.optimiser import Evaluation, NotConverged, Summit, climb
+from panelwise_analysis.numerics.optimiser import Evaluation, NotConverged, Optimum, maximise
 from panelwise_design import InputError
 from panelwise_design.arrays import Bools, Floats
 
@@ -47,9 +47,9 @@ class NonlinearLikelihood:
         at = self.at(counts, theta)
         return Evaluation(at.log_likelihood, at.gradient)
 
-    def maximise(self, counts: Floats, start: Floats) -> Summit:
+    def maximise(self, counts: Floats, start: Floats) -> Optimum:
         information = self.at(counts, start).information
-        return climb(partial(self.evaluate, counts), start, information, tolerance=1e-11)
+        return maximise(partial(self.evaluate, counts), start, information, tolerance=1e-11)
 
     def refit(self, start: Floats, experts: Bools) -> Prediction:
         rows = experts[self.choices.expert]
@@ -67,15 +67,15 @@ def fit_nonlinear(rule: Nested | Regret, choices: Choices, seed: int) -> Estimat
     else:
         # Regret adds up over the rivals, so its weights are about 2/J times the logit's.
         start[choices.coding.constants.stop :] *= 2 / choices.values.shape[1]
-    summit = likelihood.maximise(choices.counts, start)
-    weights = likelihood.weights(summit.theta)
+    optimum = likelihood.maximise(choices.counts, start)
+    weights = likelihood.weights(optimum.theta)
     for term, scale in zip(rule.terms, weights[size:], strict=True):
         if not _NEST_RANGE[0] < scale < _NEST_RANGE[1]:
             raise NotConverged(
                 f"the parameter {term} runs off to {'zero' if scale < 1 else 'infinity'}. "
                 "Change the nests, collect more answers, or fit the logit."
             )
-    theta = summit.checked().theta
+    theta = optimum.checked().theta
     uncertainty = softmax_uncertainty(choices, likelihood.at(choices.counts, theta), terms)
     table = uncertainty.table(terms, theta)
     table[size:] = map(_from_logarithm, table[size:])
@@ -92,7 +92,7 @@ def fit_nonlinear(rule: Nested | Regret, choices: Choices, seed: int) -> Estimat
         covariance=None if draws else uncertainty.covariance(),
         draws=draws,
         notes=[*uncertainty.notes(terms, choices.clusters.unit), *_nest_notes(table[size:])],
-        log_likelihood=summit.value,
+        log_likelihood=optimum.value,
         parameters=len(terms),
         wald=uncertainty.wald(theta, np.arange(choices.coding.constants.stop, size)),
         refit=partial(likelihood.refit, theta),

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from panelwise_analysis.data.choices import Choices, log_sum_exp, rows_by
+from panelwise_analysis.data.choices import Choices, rows_by
 from panelwise_analysis.estimators.nodes import Nodes
 from panelwise_analysis.numerics.optimiser import Evaluation
 from panelwise_design.arrays import Bools, Floats, Ints
+from panelwise_design.softmax import log_sum_exp
 
 # Batches of this many utilities stay in the cache, and bound the memory.
 _BATCH_CELLS = 50_000

@@ -8,16 +8,16 @@ from panelwise_analysis.data.choices import Choices
 from panelwise_analysis.estimators.estimate import Estimate, Prediction, one_class, weight_row
 from panelwise_analysis.estimators.logit import (
     Softmax,
-    climb_firth,
-    climb_logit,
     independent_columns,
     is_surely_finite,
+    maximise_firth,
+    maximise_logit,
     refit_logit,
 )
 from panelwise_analysis.estimators.profile import FirthProfile
 from panelwise_analysis.estimators.sandwich import softmax_sandwich
 from panelwise_analysis.estimators.separation import describe, find_separation
-from panelwise_analysis.estimators.uncertainty import Uncertainty
+from panelwise_analysis.estimators.uncertainty import StandardErrors
 from panelwise_analysis.models.model import Note, Separation, Weight
 from panelwise_analysis.numerics.optimiser import NotConverged, checked_inverse
 from panelwise_design import InputError
@@ -29,7 +29,7 @@ def fit_pooled(choices: Choices, *, firth: bool = False, statsmodels: bool = Fal
     weights, separation = _weights_or_separation(choices)
     firth = firth or separation is not None
     if firth:
-        weights = climb_firth(choices.x, choices.counts).checked().theta
+        weights = maximise_firth(choices.x, choices.counts).checked().theta
     elif statsmodels:
         weights = statsmodels_weights(choices)
     at = Softmax.linear(choices.x, choices.counts, weights)
@@ -82,10 +82,10 @@ def softmax_uncertainty(
     *,
     firth: bool = False,
     distrusted: Bools | bool = False,
-) -> Uncertainty:
+) -> StandardErrors:
     classical = checked_inverse(at.information, names or choices.terms)
     sandwich = softmax_sandwich(choices, at, firth=firth) if choices.clusters.unit else None
-    return Uncertainty(classical, sandwich, distrusted)
+    return StandardErrors(classical, sandwich, distrusted)
 
 
 def statsmodels_weights(choices: Choices) -> Floats:
@@ -116,18 +116,18 @@ def refit_pooled_weights(choices: Choices, start: Floats, firth: bool, experts: 
     kept = list(range(len(start))) if seen.all() else independent_columns(choices.x[seen])
     x, counts, weights = choices.x[seen][..., kept], counts[seen], np.zeros(len(start))
     if kept and firth:
-        weights[kept] = climb_firth(x, counts).checked().theta
+        weights[kept] = maximise_firth(x, counts).checked().theta
     elif kept:
         weights[kept], _ = refit_logit(x, counts, start if len(kept) == len(start) else None)
     return weights
 
 
 def _weights_or_separation(choices: Choices) -> tuple[Floats, Separation | None]:
-    summit = climb_logit(choices.x, choices.counts)
-    proven = is_surely_finite(choices.x, choices.counts, summit.theta)
+    optimum = maximise_logit(choices.x, choices.counts)
+    proven = is_surely_finite(choices.x, choices.counts, optimum.theta)
     if not proven and (separation := find_separation(choices)):
-        return summit.theta, separation
-    return summit.checked().theta, None
+        return optimum.theta, separation
+    return optimum.checked().theta, None
 
 
 def _with_profile(row: Weight, profile: FirthProfile, *, alone: bool) -> Weight:

@@ -6,7 +6,7 @@ import numpy as np
 
 from panelwise_analysis.estimators.logit import Softmax, firth_likelihood
 from panelwise_analysis.models.sampling import critical_value
-from panelwise_analysis.numerics.optimiser import Evaluation, NotConverged, climb, solve
+from panelwise_analysis.numerics.optimiser import Evaluation, NotConverged, maximise, solve
 from panelwise_design.arrays import Floats
 
 _Z = critical_value(None)
@@ -59,7 +59,9 @@ class FirthProfile:
 
         if others.any():
             curvature = Softmax.linear(x, counts, weights).information[np.ix_(others, others)]
-            summit = climb(objective, weights[others], curvature, tolerance=1e-8, iterations=1000)
-            weights[others] = summit.checked().theta
+            optimum = maximise(
+                objective, weights[others], curvature, tolerance=1e-8, iterations=1000
+            )
+            weights[others] = optimum.checked().theta
         at = firth_likelihood(x, counts, weights)
         return float(np.sqrt(max(2 * (self._top - at.value), 0))), at.gradient[self._term], weights

@@ -6,8 +6,8 @@ such a grid: A shifts of the last choice's log-odds (yes, or the opt-out) by B s
 
 import numpy as np
 
-from panelwise_analysis.data.choices import log_sum_exp
 from panelwise_design.arrays import Floats, Ints
+from panelwise_design.softmax import log_sum_exp
 
 
 def tilted(utility: Floats, shifts: Floats, slopes: Floats) -> Floats:

@@ -20,7 +20,7 @@ _MOST_ON_ONE_CLUSTER = 0.2
 
 
 @dataclass(frozen=True)
-class Uncertainty:
+class StandardErrors:
     """Of P parameters. Without a sandwich it is classical, and describes these experts only."""
 
     classical: Floats

@@ -6,7 +6,7 @@ import numpy as np
 
 from panelwise_analysis.data.choices import Choices
 from panelwise_analysis.estimators.estimate import Refit
-from panelwise_analysis.estimators.logit import climb_logit, is_surely_finite
+from panelwise_analysis.estimators.logit import is_surely_finite, maximise_logit
 from panelwise_analysis.models.model import CalibrationBin, Estimator, HeldOut
 from panelwise_design.arrays import Floats, Progress, no_progress
 
@@ -52,9 +52,9 @@ class CrossValidation:
         x = np.log(np.maximum(self.probabilities, 1e-12))[..., None]
         if not self.choices.coding.study.pick_one:
             x = np.concatenate([x, np.broadcast_to([[0.0], [1.0]], x.shape)], axis=2)
-        summit = climb_logit(x, self._chosen, np.eye(x.shape[2])[0])
-        finite = summit.converged and is_surely_finite(x, self._chosen, summit.theta)
-        return float(summit.theta[0]) if finite else None
+        optimum = maximise_logit(x, self._chosen, np.eye(x.shape[2])[0])
+        finite = optimum.converged and is_surely_finite(x, self._chosen, optimum.theta)
+        return float(optimum.theta[0]) if finite else None
 
     def _calibration(self) -> list[CalibrationBin]:
         """Of yes, or of every option, in tenths of the predicted probability."""

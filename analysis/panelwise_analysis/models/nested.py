@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from panelwise_analysis.data.choices import log_sum_exp
 from panelwise_design import Coding, InputError
 from panelwise_design.arrays import Bools, Floats, Ints
+from panelwise_design.softmax import log_sum_exp
 
 
 class Nested:

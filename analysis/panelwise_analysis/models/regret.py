@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from panelwise_analysis.data.choices import log_softmax, log_sum_exp
 from panelwise_design import Coding, InputError
 from panelwise_design.arrays import Floats
+from panelwise_design.softmax import log_softmax, log_sum_exp
 
 
 class Regret:

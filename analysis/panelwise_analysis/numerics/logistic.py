@@ -1,4 +1,7 @@
-"""The logistic curve, its fit and its average over a normal, without the cost of scipy."""
+"""The logistic curve and its average over a normal, without the cost of scipy.
+
+The curve for several choices is in `panelwise_design.softmax`.
+"""
 
 import numpy as np
 
@@ -34,19 +37,6 @@ def logistic_normal(mean: Floats, variance: Floats) -> Floats:
     yes = ((t + a) * t + b) * t
     share: Floats = yes / ((b * t + a) * t + 1.0 + yes)
     return share
-
-
-def logistic_line(x: Floats, target: Floats) -> tuple[float, float]:
-    """The intercept and slope of a logistic curve through (N,) chances."""
-    design, line = np.column_stack([np.ones(len(x)), x]), np.zeros(2)
-    for _ in range(50):
-        fitted = expit(design @ line)
-        curvature = (design.T * (fitted * (1 - fitted))) @ design + 1e-3 * np.eye(2)
-        step = np.linalg.solve(curvature, design.T @ (target - fitted) - 1e-3 * line)
-        line += step
-        if np.abs(step).max() < 1e-6:
-            break
-    return float(line[0]), float(line[1])
 
 
 def _odds(log_odds: Floats) -> Floats:

@@ -35,21 +35,21 @@ Objective = Callable[[Floats], Evaluation]
 
 
 @dataclass(frozen=True)
-class Summit:
-    """Where a climb ended."""
+class Optimum:
+    """Where the search ended."""
 
     theta: Floats
     value: float
     curvature: Floats
     converged: bool
 
-    def checked(self, remedy: str = "Collect more answers, or fit a simpler model.") -> "Summit":
+    def checked(self, remedy: str = "Collect more answers, or fit a simpler model.") -> "Optimum":
         if not self.converged:
             raise NotConverged(f"the likelihood was still rising when the search ended. {remedy}")
         return self
 
 
-def climb(
+def maximise(
     objective: Objective,
     start: Floats,
     curvature: Floats | None = None,
@@ -57,8 +57,8 @@ def climb(
     tolerance: float = 1e-13,
     iterations: int = 200,
     halvings: int = _HALVINGS,
-) -> Summit:
-    """Climb until g'H⁻¹g, the squared distance to the top in standard errors, is in tolerance.
+) -> Optimum:
+    """Step until g'H⁻¹g, the squared distance to the top in standard errors, is in tolerance.
 
     `curvature` starts the BFGS updates of an objective that gives none.
     """
@@ -70,7 +70,7 @@ def climb(
         step = solve(curvature, here.gradient)
         slope = float(here.gradient @ step)
         if slope < tolerance:
-            return Summit(theta, here.value, curvature, converged=True)
+            return Optimum(theta, here.value, curvature, converged=True)
         for _ in range(halvings):
             with np.errstate(all="ignore"):
                 there = objective(theta + step)
@@ -85,7 +85,7 @@ def climb(
         else:
             curvature = there.curvature
         theta, here = theta + step, there
-    return Summit(theta, here.value, curvature, converged=False)
+    return Optimum(theta, here.value, curvature, converged=False)
 
 
 def _bfgs(curvature: Floats, step: Floats, change: Floats) -> Floats:

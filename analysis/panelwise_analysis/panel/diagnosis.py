@@ -7,7 +7,7 @@ import numpy as np
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.cases import random_cases
-from panelwise_analysis.data.choices import Choices, log_softmax, rows_by
+from panelwise_analysis.data.choices import Choices, rows_by
 from panelwise_analysis.models.model import Model, Note
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.sampling import critical_value
@@ -17,6 +17,7 @@ from panelwise_analysis.panel.report import ExpertDiagnosis, Flag, FlagCode, Pan
 from panelwise_analysis.panel.working import WorkingLogit
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats
+from panelwise_design.softmax import log_softmax
 
 _FEWEST_TO_COMPARE = 3
 _CASES = 400

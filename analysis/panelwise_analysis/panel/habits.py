@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from panelwise_analysis.data.choices import log_sum_exp, rows_by
+from panelwise_analysis.data.choices import rows_by
 from panelwise_analysis.estimators.recalibration import (
     grid_prior,
     over_grid,
@@ -20,6 +20,7 @@ from panelwise_analysis.estimators.recalibration import (
 from panelwise_analysis.panel.report import FlagCode
 from panelwise_analysis.panel.working import WorkingLogit
 from panelwise_design.arrays import Floats, Ints
+from panelwise_design.softmax import log_sum_exp
 
 _SHIFTS = np.linspace(-5, 5, 41)
 _SLOPES = np.geomspace(0.25, 4, 11)

@@ -11,7 +11,7 @@ from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.choices import per_choice, rows_by, sum_by
 from panelwise_analysis.estimators.logit import Softmax
-from panelwise_analysis.numerics.optimiser import Evaluation, Summit, climb
+from panelwise_analysis.numerics.optimiser import Evaluation, Optimum, maximise
 from panelwise_design.arrays import Floats
 
 _CONSTANT_SD = 2.5
@@ -36,14 +36,16 @@ class WorkingLogit:
         factors = slice(basis.coding.constants.stop, None)
         self.precision = np.full(basis.width, _CONSTANT_SD**-2)
         self.precision[factors] = sd**-2
-        summit = self._climb(self._chosen, self._centre)
+        optimum = self._maximise(self._chosen, self._centre)
         for _ in range(4 if centre is None else 0):
             # MacKay's step towards the ridge under which the answers are most likely.
-            known = (1 - self.precision * np.linalg.inv(summit.curvature).diagonal())[factors].sum()
-            size = np.linalg.norm(summit.theta[factors]) / np.sqrt(max(known, 1e-9))
+            known = (1 - self.precision * np.linalg.inv(optimum.curvature).diagonal())[
+                factors
+            ].sum()
+            size = np.linalg.norm(optimum.theta[factors]) / np.sqrt(max(known, 1e-9))
             self.precision[factors] = np.clip(size, *_EFFECT_SDS) ** -2.0
-            summit = self._climb(self._chosen, summit.theta)
-        self.effects, self.curvature = summit.theta, summit.curvature
+            optimum = self._maximise(self._chosen, optimum.theta)
+        self.effects, self.curvature = optimum.theta, optimum.curvature
 
     def rows(self, values: Floats) -> Floats:
         """(N, choices, K)"""
@@ -65,12 +67,12 @@ class WorkingLogit:
             others = self.effects - np.linalg.solve(self.curvature - own.information, own.gradient)
             if self.answers.experts <= _REFITTED:
                 kept = self._chosen * (self.answers.expert != e)[:, None]
-                others = self._climb(kept, others, tolerance=1e-4).theta
+                others = self._maximise(kept, others, tolerance=1e-4).theta
             effects.append(others)
         return np.array(effects)
 
-    def _climb(self, counts: Floats, start: Floats, tolerance: float = 1e-8) -> Summit:
-        return climb(partial(self._objective, counts), start, tolerance=tolerance).checked()
+    def _maximise(self, counts: Floats, start: Floats, tolerance: float = 1e-8) -> Optimum:
+        return maximise(partial(self._objective, counts), start, tolerance=tolerance).checked()
 
     def _objective(self, counts: Floats, effects: Floats) -> Evaluation:
         at, pull = (

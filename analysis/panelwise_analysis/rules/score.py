@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from panelwise_analysis.numerics.logistic import expit, logistic_line
+from panelwise_analysis.estimators.logit import logistic_line
+from panelwise_analysis.numerics.logistic import expit
 from panelwise_analysis.rules.cases import Cases
 from panelwise_analysis.rules.conditions import cuts
 from panelwise_analysis.rules.options import RuleOptions

@@ -6,7 +6,8 @@ than any one tree, so the search also gets many of their cases. No figure counts
 
 import numpy as np
 
-from panelwise_analysis.numerics.logistic import expit, logistic_line
+from panelwise_analysis.estimators.logit import logistic_line
+from panelwise_analysis.numerics.logistic import expit
 from panelwise_analysis.rules.cases import Cases, indicators
 from panelwise_design.arrays import Floats, Ints
 

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from panelwise_analysis.data.choices import log_sum_exp
 from panelwise_analysis.estimators.recalibration import grid_prior, over_grid, tilted_chances
 from panelwise_analysis.models.model import ModelPart
 from panelwise_design.arrays import Floats, Ints
+from panelwise_design.softmax import log_sum_exp
 
 SIGNAL_FROM = 40
 """By Ville's inequality each Bayes factor ever reaches this with a chance of at most 1 in 40."""

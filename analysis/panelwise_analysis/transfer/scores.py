@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from panelwise_analysis.estimators.logit import Softmax, climb_logit, is_surely_finite
+from panelwise_analysis.estimators.logit import Softmax, is_surely_finite, maximise_logit
 from panelwise_analysis.models.model import ModelPart
 from panelwise_analysis.models.sampling import critical_value
 from panelwise_design.arrays import Floats, Ints
@@ -138,10 +138,10 @@ def _slope(shares: Floats, chosen: Floats, unit: Ints, pick_one: bool) -> Figure
         x = np.concatenate([x, np.broadcast_to([[0.0], [1.0]], x.shape)], axis=2)
     if np.ptp(shares, axis=0).max() < 1e-9:
         return None
-    summit = climb_logit(x, chosen)
-    if not (summit.converged and is_surely_finite(x, chosen, summit.theta)):
+    optimum = maximise_logit(x, chosen)
+    if not (optimum.converged and is_surely_finite(x, chosen, optimum.theta)):
         return None
-    at, slope = Softmax.linear(x, chosen, summit.theta), summit.theta[0]
+    at, slope = Softmax.linear(x, chosen, optimum.theta), optimum.theta[0]
     inverse = np.linalg.inv(at.information)
     if (spread := _spread(np.einsum("nj,njk->nk", chosen, at.scores) @ inverse[0], unit)) is None:
         return Figure(value=slope)
