@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -29,11 +31,35 @@ def test_times_groups_and_the_mark_of_simulation_survive_a_round_trip(name):
     assert (given.seconds, given.simulated) == (None, False)
     seconds = np.array([1.25, np.nan, 30])
     marked = Answers(
-        given.values, given.choice, given.expert, ("=a", "b"), seconds, ("x", "y"), True
+        given.values, given.choice, given.expert, ("=a", "b"), seconds, ("x", "y"), True, True
     )
     back = again(STUDY, marked, name, group="group")
     for field in Answers.__dataclass_fields__:
         np.testing.assert_equal(getattr(back, field), getattr(marked, field))
+
+
+@pytest.mark.parametrize(
+    ("cells", "adaptive"),
+    [
+        (("fixed", "fixed", "fixed"), False),
+        (("fixed", "Adaptive", ""), True),
+        (("adaptive", "adaptive", "efficient"), True),
+        (("1", "1", "2"), False),
+        (("adaptive", "crossover", "parallel"), False),
+    ],
+)
+def test_a_design_column_marks_answers_as_adaptive_unless_it_means_something_else(cells, adaptive):
+    study = make_study({"id": "x", "levels": [0, 1]})
+    rows = "expert,x,answer,design\na,0,no,{}\na,1,yes,{}\nb,1,no,{}\n".format(*cells)
+    assert read_answers(study, table(rows)).adaptive is adaptive
+
+
+def test_a_factor_called_design_neither_sets_the_mark_nor_displaces_it():
+    study = make_study({"id": "design", "levels": ["fixed", "adaptive"]})
+    given = read_answers(study, table("design,answer\nadaptive,yes\nfixed,no\n"))
+    assert not given.adaptive
+    back = again(study, replace(given, adaptive=True))
+    assert (back.adaptive, back.values.tolist()) == (True, given.values.tolist())
 
 
 def test_answers_coded_1_and_2_are_read_only_once_the_codes_are_named():

@@ -9,11 +9,11 @@ from panelwise.files.choice_sets import gather, read_options
 from panelwise.files.factors import factor_columns, level_columns, read_values, study_table
 from panelwise.files.faults import Faults
 from panelwise.files.labels import YesNo, label_key, read_labels
-from panelwise.files.tables import Table
+from panelwise.files.tables import Table, name_key
 from panelwise_analysis.data.answers import Answers
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats, Ints
-from panelwise_design.cells import shown
+from panelwise_design.cells import fold, shown
 from panelwise_design.errors import choices_hint
 
 UNNAMED_EXPERT = "unnamed"
@@ -28,10 +28,12 @@ class AnswerTable:
     table: Table
     rows: Ints
     """(N,) a position in the table's columns: for a pick-one answer, its first option's."""
+    factors: Sequence[int] = ()
+    """The columns that hold the study's factors."""
 
     def cells(self, name: str) -> list[str] | None:
         """(N,) another column, such as `comment`, if the table has it."""
-        column = self.table.find(name)
+        column = _own_column(self.table, name, self.factors)
         return None if column is None else [self.table.columns[column][r] for r in self.rows]
 
 
@@ -57,7 +59,7 @@ def read_answer_table(
 ) -> AnswerTable:
     needed = ("option", "chosen") if study.pick_one else ("answer",)
     table = study_table(study, table, "expert", "scenario", *needed)
-    factor_columns(study, table, *needed)
+    factors = factor_columns(study, table, *needed)
     faults = Faults()
     expert, ids = read_labels(table, table.find("expert"), faults)
     if study.pick_one:
@@ -66,8 +68,8 @@ def read_answer_table(
         values = read_values(study, table, "answer", faults)
         choice = table.convert(table.require("answer"), YesNo(study, yes, no), faults)
         rows = np.arange(len(table))
-    seconds = _seconds(study, table, faults)
-    simulated = is_simulated(table, _own_column(study, table, "simulated"), faults)
+    seconds = _seconds(table, _own_column(table, "seconds", factors), faults)
+    simulated = is_simulated(table, _own_column(table, "simulated", factors), faults)
     groups = None if group is None else read_groups(table, group, expert, faults)
     faults.check()
     answers = Answers(
@@ -78,8 +80,9 @@ def read_answer_table(
         seconds=None if seconds is None else seconds[rows],
         groups=groups,
         simulated=simulated,
+        adaptive=_is_adaptive(table, _own_column(table, "design", factors), expert),
     )
-    return AnswerTable(answers, table, rows)
+    return AnswerTable(answers, table, rows, factors)
 
 
 def _picks(
@@ -102,13 +105,29 @@ def _picks(
     return values[sets[:, :count]], picked.argmax(axis=1).astype(np.float64), sets[:, 0]
 
 
-def _own_column(study: Study, table: Table, name: str) -> int | None:
-    column = table.find(name)
-    return None if column is None or column in factor_columns(study, table) else column
+def _own_name(study: Study, name: str) -> str:
+    """What one of our columns is called: `survey_design`, where `design` is a factor."""
+    return f"survey_{name}" if name in map(name_key, study.factor_ids) else name
 
 
-def _seconds(study: Study, table: Table, faults: Faults) -> Floats | None:
-    if (column := _own_column(study, table, "seconds")) is None:
+def _own_column(table: Table, name: str, factors: Sequence[int]) -> int | None:
+    found = (table.find(own) for own in (name, f"survey_{name}"))
+    return next((column for column in found if column not in (None, *factors)), None)
+
+
+def _is_adaptive(table: Table, column: int | None, expert: Ints) -> bool:
+    """A column with other words is ours only if it says `adaptive` on all rows of some expert."""
+    if column is None:
+        return False
+    words = {cell: fold(cell) for cell in set(table.columns[column])}
+    marked = np.array([words[cell] == "adaptive" for cell in table.columns[column]], dtype=bool)
+    if set(words.values()) <= {"adaptive", "fixed", ""}:
+        return bool(marked.any())
+    return not np.isin(expert[marked], expert[~marked]).all()
+
+
+def _seconds(table: Table, column: int | None, faults: Faults) -> Floats | None:
+    if column is None:
         return None
     seconds = table.numbers(column, faults)
     for r in np.flatnonzero(seconds < 0).tolist():
@@ -164,7 +183,9 @@ def answer_rows(
         after["group"] = [answers.groups[e] for e in answers.expert]
     if answers.simulated:
         after["simulated"] = ["yes"] * len(answers)
-    after = {k: v for k, v in (after | dict(extra or {})).items() if k not in study.factor_ids}
+    if answers.adaptive:
+        after["design"] = ["adaptive"] * len(answers)
+    after = {_own_name(study, name): cells for name, cells in (after | dict(extra or {})).items()}
     width = len(study.choices) if study.pick_one else 1
 
     def each_row(cells: Sequence[object]) -> list[object]:
