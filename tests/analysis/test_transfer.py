@@ -10,7 +10,7 @@ from panelwise_analysis.assessing.assessor import Assessor
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.fitting.entry import fit
-from panelwise_analysis.models.model import parse_model
+from panelwise_analysis.models.model import RealDecisions, parse_model
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.panel import own_weights
@@ -185,6 +185,23 @@ def test_updated_draws_match_reweighting_them_by_the_likelihood():
     updated = update_model(model, cases, choice).weights
     assert [row.estimate for row in updated] == pytest.approx(mean, abs=0.04)
     assert [row.se for row in updated] == pytest.approx(sd, abs=0.025)
+
+
+def test_an_updated_model_says_what_it_learnt_from_and_so_does_one_of_the_first_release():
+    cases, choice = random_cases(SMALL, 30), np.arange(30) % 2
+    model = plain(SMALL, SMALL_WEIGHTS)
+    once = update_model(model, cases, choice, weight=0.5)
+    assert (model.real_decisions, once.real_decisions) == (
+        None,
+        RealDecisions(count=30, weight=0.5),
+    )
+    twice = update_model(once, cases[:10], choice[:10], weight=2.5)
+    assert twice.real_decisions == RealDecisions(count=40, weight=1)
+    released = model.model_dump(mode="json", exclude={"real_decisions"})
+    assert parse_model(released).real_decisions is None
+    text = "The weights were updated with 30 real decisions, each counting as 0.5 of the panel's"
+    released["notes"] = [{"code": "real_decisions", "text": text}]
+    assert parse_model(released).real_decisions == once.real_decisions
 
 
 def test_a_heavy_weight_moves_further_but_claims_no_more_knowledge():

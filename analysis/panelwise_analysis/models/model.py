@@ -1,10 +1,11 @@
 """The saved form of every kind of model: the contents of `model.json`."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from panelwise_analysis.models.nested import Nested
 from panelwise_analysis.models.options import FitOptions
@@ -21,6 +22,7 @@ _RULES: dict[str, type[Nested | Regret | Taboo]] = {
     "regret": Regret,
     "taboo": Taboo,
 }
+_UPDATE_NOTE = re.compile(r"were updated with (\d+) real decisions?, each counting as (\S+) of")
 
 Estimator = Literal["ml", "firth", "bayes", "imported"]
 
@@ -220,12 +222,29 @@ class Note(ModelPart):
     text: str
 
 
+class RealDecisions(ModelPart):
+    """What a model has learnt from beyond its panel's answers."""
+
+    count: int = Field(ge=1)
+    weight: float = Field(gt=0)
+    """How many of the panel's answers one decision counted as, on average."""
+
+    def plus(self, earlier: "RealDecisions | None") -> "RealDecisions":
+        if earlier is None:
+            return self
+        count = self.count + earlier.count
+        total = self.count * self.weight + earlier.count * earlier.weight
+        return RealDecisions(count=count, weight=total / count)
+
+
 class Model(ModelPart):
     format: int = FORMAT
     model: Kind
     estimator: Estimator
     study: Study
     simulated: bool = False
+    real_decisions: RealDecisions | None = None
+    """If given, the shares are no longer the panel's alone, and `fit` is of the model before."""
     options: FitOptions | None = None
     """What was asked for, with the seed. None for an imported model."""
     notes: list[Note] = []
@@ -249,6 +268,17 @@ class Model(ModelPart):
     """Row <= column of the entries of the covariance between experts that are not zero."""
     covariance: Covariance | None = None
     draws: Draws | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_real_decisions(cls, fields: Any) -> Any:
+        """The first release told of an update only in a note."""
+        if not isinstance(fields, Mapping) or "real_decisions" in fields:
+            return fields
+        learnt = None
+        for count, weight in _UPDATE_NOTE.findall(str(fields.get("notes"))):
+            learnt = RealDecisions(count=count, weight=weight).plus(learnt)
+        return {**fields, "real_decisions": learnt}
 
 
 def parse_model(document: object) -> Model:

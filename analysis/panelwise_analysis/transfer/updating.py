@@ -11,7 +11,7 @@ from panelwise_analysis.bayes.learning import learn, usual_differences
 from panelwise_analysis.data.choices import sum_by
 from panelwise_analysis.estimators.estimate import saved_draws, summary, weight_row
 from panelwise_analysis.models.importance import importance
-from panelwise_analysis.models.model import Covariance, Model, Note, Weight
+from panelwise_analysis.models.model import Covariance, Model, Note, RealDecisions, Weight
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.sampling import critical_value, matrix_root
 from panelwise_design import InputError
@@ -46,7 +46,13 @@ def update_model(model: Model, values: Floats, choice: Ints, weight: float = 1.0
         part.model_copy(update={"mean": mean.tolist()})
         for part, mean in zip(model.classes, means, strict=True)
     ]
-    update: dict[str, object] = {"classes": classes, "notes": _notes(model, len(choice), weight)}
+    update: dict[str, object] = {
+        "classes": classes,
+        "real_decisions": RealDecisions(count=len(choice), weight=weight).plus(
+            model.real_decisions
+        ),
+        "notes": _notes(model, len(choice), weight),
+    }
     if positions is not None:
         drawn = Population.from_draws(model)
         moved = drawn.mean + root @ lesson.move + np.tensordot(positions, after - root, (1, 2))

@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
     from panelwise_analysis.transfer.change import describe_change
     from panelwise_analysis.transfer.drift import drift
     from panelwise_analysis.transfer.scores import score
-    from panelwise_analysis.transfer.updating import UPDATED, update_model
+    from panelwise_analysis.transfer.updating import update_model
     from panelwise_design import InputError
 
     model = load_model(args.model)
@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
     updated = update_model(model, values, choice, args.weight)
     if real.seen is None:
         warn("There is no column 'saw_assessment', so all decisions count as made without it.")
-    if any(note.code == UPDATED for note in model.notes):
+    if model.real_decisions:
         warn("This model has learnt from real decisions. Any that are also here count twice.")
     if model.simulated:
         warn("The model is based on simulated answers.")
