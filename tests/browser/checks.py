@@ -20,6 +20,7 @@ def check_accessible(page):
     """As it stands, the page passes axe at WCAG 2.1 AA, and on a phone it needs no side scroll."""
     results = Axe().run(page, options={"runOnly": _WCAG, "resultTypes": ["violations"]})
     assert results.violations_count == 0, results.generate_report()
+    assert page.locator("input[type=number]").count() == 0
     size = page.viewport_size
     page.set_viewport_size(PHONE)
     width = page.evaluate("document.documentElement.scrollWidth")

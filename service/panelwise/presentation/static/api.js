@@ -1,5 +1,7 @@
 // Actions go through the JSON API. docs/pages.md describes the attributes that this module reads.
 
+import { numberOf } from "./numbers.js";
+
 export const root = document.documentElement.dataset.root;
 
 /** RFC 9457 problem details. Status 0 means that the server was not reached. */
@@ -70,7 +72,8 @@ function valueOf(control) {
   if (["checkbox", "radio"].includes(control.type) && !control.checked) return undefined;
   if (control.value === "") return "keepEmpty" in control.dataset ? "" : undefined;
   if ("json" in control.dataset) return JSON.parse(control.value);
-  return ["number", "range"].includes(control.type) ? control.valueAsNumber : control.value;
+  // JSON would write NaN as null, which may mean "the default". As text, the server refuses it.
+  return control.dataset.number && !Number.isNaN(numberOf(control.value)) ? numberOf(control.value) : control.value;
 }
 
 /** The body that a form stands for: multipart if it has a file field, else JSON. */

@@ -2,6 +2,7 @@
 // writes one there: on a shared computer the browser's history would keep it.
 
 import { clearProblem, copy, element, rendered, showProblem } from "./api.js";
+import { caseText, localised } from "./numbers.js";
 
 const TYPING_PAUSE = 400;
 /** The rows of factors that fit on one printed page at full size. */
@@ -17,32 +18,18 @@ let timer;
 let stray;
 
 const language = document.documentElement.lang;
-const decimalMark = (0.5).toLocaleString(language)[1];
-const THREE_DECIMALS = /^[-+]?[1-9]\d{0,2}\.\d{3}$/;
-
-/** Where a point groups thousands, 1.500 may mean 1500. With a comma the server refuses it. */
-function valueOf(control) {
-  const text = control.value.trim();
-  return control.tagName === "INPUT" && THREE_DECIMALS.test(text) ? text.replace(".", decimalMark) : text;
-}
-
-/** A link's number has a decimal point. A fourth decimal keeps it from looking like thousands. */
-function localised(text) {
-  if (decimalMark === "." || !/^[-+]?\d+\.\d+$/.test(text)) return text;
-  return (THREE_DECIMALS.test(text) ? `${text}0` : text).replace(".", decimalMark);
-}
 
 function currentCase() {
   const profiles = [...form.querySelectorAll("fieldset")].map((profile) => {
     const own = [...profile.querySelectorAll("[data-factor]")];
-    return Object.fromEntries(own.map((control) => [control.dataset.factor, valueOf(control) || null]));
+    return Object.fromEntries(own.map((control) => [control.dataset.factor, caseText(control) || null]));
   });
   return profiles.length > 1 ? profiles : profiles[0];
 }
 
 const given = () => controls.filter((control) => control.value.trim());
 const address = () => location.pathname + location.search;
-const fragment = () => `#${new URLSearchParams(given().map((control) => [control.name, valueOf(control)]))}`;
+const fragment = () => `#${new URLSearchParams(given().map((control) => [control.name, caseText(control)]))}`;
 
 function show(result, problem) {
   for (const slot of slots) slot.replaceChildren(...(result?.getElementById(slot.id).childNodes ?? []));

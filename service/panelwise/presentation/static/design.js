@@ -2,6 +2,7 @@
 
 import { root } from "./api.js";
 import { forecaster, points, table } from "./forecast.js";
+import { numberOf } from "./numbers.js";
 
 const form = document.getElementById("new-design");
 const { method, blocks, common, experts, scenarios, start_from: start } = form.elements;
@@ -12,7 +13,7 @@ function showSettings() {
   for (const [control, applies] of [[blocks, !adaptive], [common, adaptive], [start, adaptive]]) {
     if (control) control.disabled = control.closest(".field").hidden = !applies;
   }
-  document.getElementById("too-few").hidden = adaptive || !(scenarios.valueAsNumber * (blocks.valueAsNumber || 1) < fewest);
+  document.getElementById("too-few").hidden = adaptive || !(numberOf(scenarios.value) * (numberOf(blocks.value) || 1) < fewest);
 }
 
 const place = document.querySelector("[data-forecast]");
@@ -25,7 +26,7 @@ const ask = forecaster(place, (plan) => {
 function advise() {
   if (!experts.validity.valid || !scenarios.validity.valid) return;
   // The planner knows two methods, and an orthogonal design is a fixed one.
-  ask({ experts: experts.value, scenarios: scenarios.value, method: method.value === "adaptive" ? "adaptive" : "efficient" });
+  ask({ experts: numberOf(experts.value), scenarios: numberOf(scenarios.value), method: method.value === "adaptive" ? "adaptive" : "efficient" });
 }
 
 let timer;
@@ -38,7 +39,7 @@ form.addEventListener("input", ({ target }) => {
 });
 place.addEventListener("input", advise);
 form.addEventListener("api:done", ({ detail }) => {
-  location.assign(`${root}/studies/${study}/design?design=${detail.id}&experts=${experts.valueAsNumber}`);
+  location.assign(`${root}/studies/${study}/design?design=${detail.id}&experts=${numberOf(experts.value)}`);
 });
 showSettings();
 advise();

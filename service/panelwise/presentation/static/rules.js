@@ -1,6 +1,7 @@
 // The pages on bedside rules. Every count and picture comes from the server.
 
 import { clearProblem, element, root, showProblem, toast } from "./api.js";
+import { caseText, checkNumber, numberOf } from "./numbers.js";
 
 const byId = (id) => document.getElementById(id);
 
@@ -22,14 +23,13 @@ function newRule(form) {
   // A cue's name may hold dots and brackets, so it cannot be part of a field's name.
   form.addEventListener("api:send", ({ detail }) => {
     const filled = [...form.querySelectorAll("[data-cost]:enabled")].filter((field) => field.value);
-    detail.body.costs = Object.fromEntries(filled.map((field) => [field.dataset.cost, field.valueAsNumber]));
+    detail.body.costs = Object.fromEntries(filled.map((field) => [field.dataset.cost, numberOf(field.value)]));
   });
 }
 
 function applyRule(form) {
   const fields = [...form.querySelectorAll("[data-cue]")];
-  const valueOf = (field) => (field.value === "" ? null : field.type === "number" ? field.valueAsNumber : field.value);
-  const present = () => Object.fromEntries(fields.map((field) => [field.dataset.cue, valueOf(field)]));
+  const present = () => Object.fromEntries(fields.map((field) => [field.dataset.cue, caseText(field) || null]));
   const place = byId("decision");
   let sent;
   // A decision never stays beside values that it was not made for.
@@ -137,7 +137,8 @@ function frequencies(form) {
   form.addEventListener("change", () => form.reportValidity());
   form.addEventListener("input", ({ target }) => {
     if (target === slider) baseRate.value = slider.value;
-    else slider.value = baseRate.value;
+    else if (baseRate.validity.valid) slider.value = numberOf(baseRate.value);
+    checkNumber(baseRate);
     if (form.checkValidity()) wanted = new URLSearchParams(new FormData(form));
     draw();
   });

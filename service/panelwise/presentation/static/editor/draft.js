@@ -1,5 +1,7 @@
 // The study as the editor holds it. Parts refer to each other by key, so a rename reaches them all.
 
+import { numberOf } from "../numbers.js";
+
 export const newKey = () => Math.random().toString(36).slice(2, 10);
 export const byKey = (list, key) => list.find((item) => item.key === key);
 export const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
@@ -44,13 +46,6 @@ export function draftOf(study, constraints) {
   for (const rule of draft.rules) rule.asLoaded = rule.conditions && ruleText(draft, rule, ids);
   draft.nests = { saved: nests, asLoaded: nestsOf(draft) };
   return draft;
-}
-
-/** "0,5" is a half. "1,500" and "1.500" could be read in two ways, so they are no numbers. */
-function numberOf(text) {
-  const plain = text.trim().replace("−", "-");
-  if (/^-?[1-9]\d{0,2}(,\d{3}|\.\d\d0)$/.test(plain) || !/^-?\d*[.,]?\d+(e-?\d+)?$/.test(plain)) return NaN;
-  return Number(plain.replace(",", "."));
 }
 
 export function levelsOf(factor) {
@@ -145,7 +140,7 @@ export function studyOf(draft) {
 function acceptsOf(factor) {
   if (!isNumeric(factor) || factor.accepts.every((end) => end === "")) return undefined;
   const ends = [Math.min(...levelsOf(factor)), Math.max(...levelsOf(factor))];
-  return factor.accepts.map((end, i) => (end === "" ? ends[i] : Number(end)));
+  return factor.accepts.map((end, i) => (end === "" ? ends[i] : Number.isNaN(numberOf(end)) ? end : numberOf(end)));
 }
 
 export const rulesOn = (draft, test) => draft.rules.filter((rule) => rule.conditions?.some(test));

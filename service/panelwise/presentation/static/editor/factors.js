@@ -38,7 +38,7 @@ function factorFold(draft, f, frozen) {
   const own = (name, more) => ({ id: `${name}-${key}`, name: `factors[${f}].${name}`, ...more });
   const choice = (name, choices) => menu(choices, keys[name], (value) => (keys[name] = value), own(name, { disabled: frozen }));
   const levels = entryList(factor.levels, "Level", { id: `add-level-${key}`, frozen, onRemove: (level) => releaseLevel(draft, level) });
-  const end = (i, label) => field(label, text(factor.accepts, i, { id: `accepts-${i}-${key}`, type: "number", step: "any" }));
+  const end = (i, label) => field(label, text(factor.accepts, i, { id: `accepts-${i}-${key}` }));
   const accepts = group(
     "Range that a case may have",
     faultsOf(`factors[${f}].accepts`, div("grid fields", end(0, "Lowest"), end(1, "Highest"))),
