@@ -55,6 +55,26 @@ class Database:
             self.recent.clear()
 
     @contextmanager
+    def alter(self) -> Iterator[Connection]:
+        """One transaction that changes the tables themselves.
+
+        SQLite alters a table by copying it and dropping the old one, which would delete every row
+        that refers to it. So its foreign keys are checked at the end, and not acted on.
+        """
+        with self._writer.connect() as connection:
+            if self.file:
+                connection.detach()
+                connection.connection.cursor().execute("PRAGMA foreign_keys=OFF")
+            with connection.begin():
+                yield connection
+                check = "PRAGMA foreign_key_check"
+                if self.file and (broken := connection.exec_driver_sql(check).first()):
+                    raise InputError(
+                        f"the database {self.url} is damaged, and was left as it is: a row of "
+                        f"{broken.table} refers to one of {broken.parent} that is missing."
+                    )
+
+    @contextmanager
     def lock(self, name: str, wait: bool = True) -> Iterator[bool]:
         """A lock across processes that ends with its holder. Yields whether it was got."""
         if self.file:

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from importlib import import_module
+from importlib.resources import files
 from pkgutil import iter_modules
 
 from alembic import command
@@ -29,23 +31,35 @@ def alembic_config(connection: Connection) -> Config:
     return config
 
 
+@cache
+def revisions() -> list[str]:
+    """Every revision of the tables, from the first to the present one."""
+    scripts = ScriptDirectory(str(files("panelwise_migrations")))
+    return [script.revision for script in scripts.walk_revisions()][::-1]
+
+
+def upgrade(connection: Connection, revision: str = "head") -> None:
+    command.upgrade(alembic_config(connection), revision)
+
+
 def _is_current(connection: Connection) -> bool:
-    scripts = ScriptDirectory.from_config(alembic_config(connection))
-    known = [script.revision for script in scripts.walk_revisions()]
     current = MigrationContext.configure(connection).get_current_revision()
-    if current is not None and current not in known:
+    if current is not None and current not in revisions():
         raise InputError(
             f"this database has format {current}, from a newer Panelwise. Upgrade Panelwise."
         )
-    return current == known[0]
+    return current == revisions()[-1]
 
 
 def open_database(url: str) -> Database:
     """The database, up to date. Of servers that start together, one applies the revisions."""
     database = Database(url)
-    with _opening(database), database.lock("migration"), database.write() as session:
-        if not _is_current(session.connection()):
-            command.upgrade(alembic_config(session.connection()), "head")
+    with _opening(database), database.lock("migration"):
+        with database.read() as session:
+            current = _is_current(session.connection())
+        if not current:
+            with database.alter() as connection:
+                upgrade(connection)
     return database
 
 

@@ -45,7 +45,6 @@ def download_archive(study: str, db: Db, caller: Admin) -> Response:
 @router.post("/archives", status_code=201, **takes_file())
 def import_archive(db: Db, caller: Admin, file: Upload) -> StudySummary:
     """Bring in a study from its archive: all or nothing. Its experts get new links."""
-    with db.read() as session:
-        rows = archive.read_archive(session, file.data)
+    rows = archive.read_archive(file.data)
     with db.write(caller.name) as session:
         return summary_of(archive.add_archive(session, rows))

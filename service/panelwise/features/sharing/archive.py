@@ -10,19 +10,27 @@ from importlib.metadata import version
 from typing import Any
 
 import orjson
-from alembic.runtime.migration import MigrationContext
 from sqlalchemy import Table, exc, insert, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
 from panelwise.core.access.tokens import new_token
 from panelwise.core.database.connection import UNAVAILABLE
+from panelwise.core.database.schema import revisions
 from panelwise.core.database.types import Document
 from panelwise.core.errors import ConflictError
 from panelwise.core.schemas import validated
 from panelwise.core.tables.studies import StudyRow
-from panelwise.features.sharing.rows import JOBS_THAT_STAY, row_form, study_tables, ties, travels
+from panelwise.features.sharing.rows import (
+    JOBS_THAT_STAY,
+    Rows,
+    row_form,
+    study_tables,
+    ties,
+    travels,
+)
 from panelwise.features.sharing.soundness import check_sound, damaged
+from panelwise.features.sharing.upgrading import scratch_database
 from panelwise.features.sharing.zipped import check_unpacked_size, unzipped, zipped
 from panelwise.features.studies.service import free_id, get_study
 from panelwise.files import limits
@@ -33,16 +41,10 @@ _MANIFEST = "archive.json"
 _LINE_BYTES = 50 * limits.MB
 _NUL = re.compile(rb"(?<!\\)(\\\\)*\\u0000")
 
-Rows = dict[str, list[Document]]
-
-
-def _versions(session: Session) -> Document:
-    tables = MigrationContext.configure(session.connection()).get_current_revision()
-    return {"format": FORMAT, "tables": tables}
-
 
 def write_archive(session: Session, row: StudyRow) -> bytes:
-    manifest = _versions(session) | {"panelwise": version("panelwise"), "study": row.id}
+    versions = {"format": FORMAT, "tables": revisions()[-1], "panelwise": version("panelwise")}
+    manifest = versions | {"study": row.id}
     files = {_MANIFEST: orjson.dumps(manifest)}
     for name, table in study_tables().items():
         form = row_form(table)
@@ -62,29 +64,36 @@ def _without_secrets(table: str, row: Document) -> Document:
     return row
 
 
-def read_archive(session: Session, data: bytes) -> Rows:
-    """The rows, each of the right types, and referring only to rows of the archive."""
-    with unzipped(data) as archive:
-        with archive.open(_MANIFEST) as member:
-            manifest = orjson.loads(member.read(10_000))
-        here = _versions(session)
-        if not isinstance(manifest, dict) or any(manifest.get(k) != here[k] for k in here):
-            raise InputError(
-                "This archive is from another version of Panelwise. Bring both installations to "
-                "the same version, and download it again."
-            )
-        expected = {_MANIFEST, *(f"{name}.jsonl" for name in study_tables())}
-        if set(archive.namelist()) != expected:
+def read_archive(data: bytes) -> Rows:
+    """The rows as today's tables hold them, of the right types, referring only to each other."""
+    with unzipped(data) as archive, scratch_database(_revision(archive)) as scratch:
+        tables = study_tables(scratch.tables)
+        if set(archive.namelist()) != {_MANIFEST, *(f"{name}.jsonl" for name in tables)}:
             raise damaged("its files are not those of a study")
-        rows = {name: list(_read_rows(archive, table)) for name, table in study_tables().items()}
-    if len(rows["studies"]) != 1:
-        raise damaged("it must hold one study")
+        rows = {name: list(_read_rows(archive, table)) for name, table in tables.items()}
+        if len(rows["studies"]) != 1:
+            raise damaged("it must hold one study")
+        for table in tables.values():
+            _check_ties(table, rows)
+        rows = scratch.upgraded(rows)
     # A worker would run an unfinished job, on inputs that nobody here has checked.
     if any(job["status"] != "done" or job["kind"] in JOBS_THAT_STAY for job in rows["jobs"]):
         raise damaged("it holds a job that cannot be moved")
     for table in study_tables().values():
         _check_ties(table, rows)
     return rows
+
+
+def _revision(archive: zipfile.ZipFile) -> str:
+    with archive.open(_MANIFEST) as member:
+        manifest = orjson.loads(member.read(10_000))
+    known = isinstance(manifest, dict) and manifest.get("format") == FORMAT
+    if known and manifest.get("tables") in revisions():
+        return str(manifest["tables"])
+    raise InputError(
+        "This archive is from another version of Panelwise, which is newer than this one. "
+        "Upgrade this installation."
+    )
 
 
 def _read_rows(archive: zipfile.ZipFile, table: Table) -> Iterator[Document]:

@@ -2,19 +2,22 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from functools import cache
+from functools import lru_cache
 from typing import Annotated, Any, get_args, get_type_hints
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, create_model
-from sqlalchemy import ColumnElement, ForeignKey, Table, and_, or_, select
+from sqlalchemy import JSON, Column, ColumnElement, ForeignKey, MetaData, Table, and_, or_, select
 
 from panelwise.core.database.schema import metadata
-from panelwise.core.database.types import Base
+from panelwise.core.database.types import Base, Document, Moment
 
 STAY_BEHIND = ("decisions", "decision_settings", "cds_outcomes", "keys")
 """Tables about patients, and credentials. What refers only to these stays behind with them."""
 JOBS_THAT_STAY = ("candidate",)
 """Kinds of job that work on real decisions."""
+
+Rows = dict[str, list[Document]]
+"""By the name of their table."""
 
 _BOUNDED: dict[Any, Any] = {
     int: Annotated[int, Field(ge=-(2**31), lt=2**31)],
@@ -26,11 +29,10 @@ _CONFIG = ConfigDict(
 )
 
 
-@cache
-def study_tables() -> dict[str, Table]:
+def study_tables(tables: MetaData | None = None) -> dict[str, Table]:
     """`studies` and every table that foreign keys tie to it, each after those it refers to."""
     found: dict[str, Table] = {}
-    for table in metadata().sorted_tables:
+    for table in (tables or metadata()).sorted_tables:
         tied = any(key.column.table.name in found for key in table.foreign_keys)
         if table.name == "studies" or (tied and table.name not in STAY_BEHIND):
             found[table.name] = table
@@ -40,7 +42,7 @@ def study_tables() -> dict[str, Table]:
 def ties(table: Table) -> Iterator[ForeignKey]:
     """Its foreign keys to the other tables of a study."""
     keys = sorted(table.foreign_keys, key=lambda key: key.parent.name)
-    return (key for key in keys if key.column.table.name in study_tables())
+    return (key for key in keys if key.column.table.name in study_tables(table.metadata))
 
 
 def travels(table: Table, study_id: str) -> ColumnElement[bool]:
@@ -60,15 +62,28 @@ def travels(table: Table, study_id: str) -> ColumnElement[bool]:
     return own
 
 
-@cache
+@lru_cache(maxsize=64)
 def row_form(table: Table) -> type[BaseModel]:
     """Checks a row against the types that its table declares."""
-    mapped = next(mapper.class_ for mapper in Base.registry.mappers if mapper.local_table is table)
-    hints = get_type_hints(mapped)
     fields: dict[str, Any] = {}
-    for column in table.columns:
-        kind = get_args(hints[column.name])[0]
+    for name, kind in _column_types(table).items():
         for plain, bounded in _BOUNDED.items():
             kind = {plain: bounded, plain | None: bounded | None}.get(kind, kind)
-        fields[column.name] = (_ID if column.name == "id" else kind, ...)
+        fields[name] = (_ID if name == "id" and kind is str else kind, ...)
     return create_model(table.name, __config__=_CONFIG, **fields)
+
+
+def _column_types(table: Table) -> dict[str, Any]:
+    """From the table's class. A table of an earlier revision has none, only its SQL types."""
+    for mapper in Base.registry.mappers:
+        if mapper.local_table is table:
+            hints = get_type_hints(mapper.class_)
+            return {column.name: get_args(hints[column.name])[0] for column in table.columns}
+    return {column.name: _sql_type(column) for column in table.columns}
+
+
+def _sql_type(column: Column[Any]) -> Any:
+    if isinstance(column.type, JSON):
+        return Any
+    kind = datetime if isinstance(column.type, Moment) else column.type.python_type
+    return kind | None if column.nullable else kind

@@ -28,6 +28,9 @@ from panelwise_design.arrays import Floats
 from panelwise_design.designs import scenario_levels
 from panelwise_design.evaluation import DesignReport
 
+MISSHAPEN = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError)
+"""Stored documents are read with trust, so one of another shape fails in these ways."""
+
 _VIEWS: dict[str, type[JobView]] = {
     "model comparison": ComparisonView,
     "suggestions": SuggestionsView,
@@ -44,8 +47,7 @@ def check_sound(session: Session, row: StudyRow) -> None:
             check(session, row)
         except InputError as error:
             raise damaged(f"in its {part}, {error.problems[0]}") from None
-        except (ValueError, TypeError, LookupError, OverflowError):
-            # Stored documents are read with trust, so one of another shape fails in these ways.
+        except MISSHAPEN:
             raise damaged(f"its {part} cannot be read") from None
 
 
