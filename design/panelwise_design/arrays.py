@@ -4,8 +4,11 @@ N rows (scenarios, answers or cases), J options, F factors, K terms, E experts, 
 
 A profile comes in two forms. `levels` are integer positions in each factor's list of levels.
 `values` are floats: the number itself for a numeric factor, the position for a text factor, and
-NaN for unknown. Both are (N, F) in a yes/no study and (N, J, F) in a pick-one study, where J
-leaves out the opt-out.
+NaN for unknown. Inside the libraries both are (N, J, F), where J counts a scenario's profiles: one
+in a yes/no study. A design matrix is (N, choices, K) and shares are (N, choices).
+
+Users give and get yes/no arrays without these middle axes. `Study.profiles` and `Study.scenarios`
+convert scenarios, and `AnswerKind.reported` picks the choices that results are given for.
 """
 
 from collections.abc import Callable

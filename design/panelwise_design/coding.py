@@ -19,15 +19,11 @@ class Interaction:
 
 
 class Coding:
-    """A study's K terms: its constants, then each factor's weights, then the interactions.
-
-    A yes/no study has `constant`. A pick-one study has `option=name` for each named option after
-    the first, and for the opt-out.
-    """
+    """A study's K terms: its constants, then each factor's weights, then the interactions."""
 
     def __init__(self, study: Study):
-        self.study = study
-        terms = _constant_terms(study)
+        self.study, self.kind = study, study.kind
+        terms = list(self.kind.constants)
         self.constants = slice(0, len(terms))
         columns = []
         for factor in study.factors:
@@ -56,7 +52,6 @@ class Coding:
         widths: list[float] = []
         rises = []
         self._lowest = np.zeros(len(self.terms))
-        self._lowest[self.constants] = not self.study.pick_one
         self._continuous = []
         for f, factor in enumerate(self.study.factors):
             if factor.continuous:
@@ -76,7 +71,7 @@ class Coding:
         self._rises = np.concatenate(rises) if rises else np.zeros((0, len(self.terms)))
 
     def profile_rows(self, values: Floats) -> Floats:
-        """(..., K) rows of known (..., F) profiles. Option constants are left at zero."""
+        """(..., K) rows of known (..., F) profiles. The constants are left at zero."""
         ramps = (values.take(self._owners, axis=-1) - self._starts) / self._widths
         np.minimum(np.maximum(ramps, 0.0, out=ramps), 1.0, out=ramps)
         x: Floats = ramps @ self._rises + self._lowest
@@ -87,19 +82,23 @@ class Coding:
             x[..., -len(self.products) :] = x[..., first] * x[..., second]
         return x
 
+    def rows(self, values: Floats) -> Floats:
+        """(N, choices, K) the design matrix of N known scenarios."""
+        return self.kind.rows(self._by_profile(values))
+
+    def contrasts(self, values: Floats) -> Floats:
+        """(N, R, K) the other choices' rows less that of the kind's reference."""
+        return self.kind.contrasts(self._by_profile(values))
+
     def matrix(self, values: Floats) -> Floats:
-        """The design matrix: (N, K) for yes/no; (N, J, K) for pick-one, plus the opt-out's row."""
-        x = self.profile_rows(values)
-        if not self.study.pick_one:
-            return x
-        if isinstance(self.study.options, tuple):
-            others = np.arange(len(self.study.options) - 1)
-            x[..., others + 1, others] = 1.0
-        if self.study.opt_out:
-            opt_out = np.zeros_like(x[..., :1, :])
-            opt_out[..., self.constants.stop - 1] = 1.0
-            x = np.concatenate([x, opt_out], axis=-2)
-        return x
+        """`rows` for users: (N, K) for yes/no; (N, J, K) for pick-one, plus the opt-out's row."""
+        x = self.rows(values)[:, self.kind.reported]
+        return x.reshape(*values.shape[: -len(self.study.scenario_shape)], *x.shape[1:])
+
+    def _by_profile(self, values: Floats) -> Floats:
+        # As one tall matrix the profiles take a single product, and not one for each scenario.
+        x = self.profile_rows(values.reshape(-1, values.shape[-1]))
+        return x.reshape(-1, self.kind.options, len(self.terms))
 
 
 def level_table(factor: Factor) -> Floats:
@@ -116,7 +115,7 @@ def count_terms(study: Study) -> int:
     """K, without building anything of that size."""
     own = {factor.id: len(_factor_terms(factor)) for factor in study.factors}
     crossed = sum(own[a] * own[b] for a, b in study.interactions)
-    return len(_constant_terms(study)) + sum(own.values()) + crossed
+    return len(study.kind.constants) + sum(own.values()) + crossed
 
 
 def _continuous_columns(factor: Factor, values: Floats) -> Floats:
@@ -125,13 +124,6 @@ def _continuous_columns(factor: Factor, values: Floats) -> Floats:
     if factor.coding == "quadratic":
         return np.concatenate([v, v * v], axis=-1)
     return np.log(v) if factor.coding == "log" else v
-
-
-def _constant_terms(study: Study) -> list[str]:
-    if not study.pick_one:
-        return ["constant"]
-    first = 1 if isinstance(study.options, tuple) else len(study.option_names)
-    return [f"option={name}" for name in study.choices[first:]]
 
 
 def _factor_terms(factor: Factor) -> list[str]:

@@ -13,7 +13,7 @@ from panelwise_design.blocks import even_out
 from panelwise_design.coding import Coding, count_terms
 from panelwise_design.errors import InputError
 from panelwise_design.identification import check_identified, confounded
-from panelwise_design.information import Basis, choice_shares
+from panelwise_design.information import Basis
 from panelwise_design.limits import TERMS
 from panelwise_design.orthogonal import orthogonal_designs
 from panelwise_design.priors import check_informative, checked_prior
@@ -79,7 +79,7 @@ def make_design(
         block = even_out(_traits(basis, space, levels, prior), block, rng)
     progress(1.0)
     order = np.lexsort((rng.random(total), block))
-    return Design(levels[order] if study.pick_one else levels[order, 0], block[order])
+    return Design(study.scenarios(levels[order]), block[order])
 
 
 def replace_scenario(
@@ -120,19 +120,19 @@ def replace_scenario(
             found = improve(goal, start, rng, free=np.array([index]), avoid=struck)
         remedy = "No other scenario can take this one's place. Make a design with more scenarios."
         try:
-            check_identified(coding, coding.matrix(space.values(found)), remedy)
+            check_identified(coding, space.rows(found), remedy)
             for name in sorted(set(space.unshown(found)) - set(space.unshown(levels))):
                 raise InputError(f"'{name}' would never be shown. {remedy}", "scenario")
         except InputError as error:
             refusal = error
         else:
-            return Design(found.reshape(design.levels.shape), design.block)
+            return Design(study.scenarios(found), design.block)
     raise refusal
 
 
 def scenario_levels(study: Study, design: Design) -> Ints:
-    """(N, J, F) levels of a design that is checked to be of this study; yes/no has J = 1."""
-    levels, factors = np.asarray(design.levels), len(study.factors)
+    """(N, J, F) levels of a design that is checked to be of this study."""
+    levels = np.asarray(design.levels)
     fits = levels.shape[1:] == study.scenario_shape and np.shape(design.block) == levels.shape[:1]
     if not (fits and len(levels)):
         raise InputError(
@@ -141,7 +141,7 @@ def scenario_levels(study: Study, design: Design) -> Ints:
     counts = [len(factor.levels) for factor in study.factors]
     for *_, f in np.argwhere((levels < 0) | (levels >= counts) | (levels % 1 != 0)):
         raise InputError(f"{study.factors[f].id} has levels 0 to {counts[f] - 1} only.", "design")
-    return levels.astype(np.int64).reshape(len(levels), -1, factors)
+    return study.profiles(levels.astype(np.int64))
 
 
 def _generator(seed: int) -> np.random.Generator:
@@ -167,7 +167,7 @@ def _orthogonal(
     study, total = space.study, len(start)
     for levels in orthogonal_designs(space.profiles.level_counts, total, space.options, rng):
         fit_to_show = space.admissible(levels).all() and not space.repeats(levels).any()
-        if fit_to_show and not confounded(basis.coding.matrix(space.values(levels))):
+        if fit_to_show and not confounded(space.rows(levels)):
             return levels
     # Orthogonal arrays are the D-optimal designs when each level has its own weight and all
     # weights are zero, so the search for those comes nearest to one.
@@ -181,7 +181,7 @@ def _orthogonal(
         zero = Weights(np.zeros(len(model.coding.terms)))
         start = improve(Goal(model, space, zero, floors, block), start, rng, progress=progress)
         progress = no_progress  # A second attempt is rare, and progress must not go back.
-        if not confounded(basis.coding.matrix(space.values(start))):
+        if not confounded(space.rows(start)):
             break
     return start
 
@@ -191,4 +191,4 @@ def _traits(basis: Basis, space: ScenarioSpace, levels: Ints, prior: Weights) ->
     counts = space.profiles.level_counts
     traits = [np.eye(n)[levels[..., f]].sum(axis=1) for f, n in enumerate(counts)]
     utilities = basis.contrasts(levels) @ basis.weights(prior.estimate)
-    return np.concatenate([*traits, choice_shares(utilities[..., None])[..., 0]], axis=1)
+    return np.concatenate([*traits, basis.kind.shares(utilities[..., None])[..., 0]], axis=1)

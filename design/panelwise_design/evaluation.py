@@ -10,7 +10,7 @@ from panelwise_design.coding import Coding
 from panelwise_design.designs import Design, scenario_levels
 from panelwise_design.errors import InputError, first_few
 from panelwise_design.identification import check_identified
-from panelwise_design.information import Basis, information
+from panelwise_design.information import Basis
 from panelwise_design.orthogonal import is_orthogonal
 from panelwise_design.parts import Frozen
 from panelwise_design.priors import TOO_STRONG, checked_prior, draw_weights
@@ -62,7 +62,7 @@ def evaluate_design(study: Study, design: Design, prior: Weights | None = None) 
     coding, levels = Coding(study), scenario_levels(study, design)
     used = checked_prior(coding, prior)
     basis, space = Basis(coding), ScenarioSpace(coding, used)
-    check_identified(coding, coding.matrix(space.values(levels)))
+    check_identified(coding, space.rows(levels))
     contrasts, terms = basis.contrasts(levels), len(coding.terms)
     _, block = np.unique(design.block, return_inverse=True)
     blocks = int(block.max()) + 1
@@ -114,7 +114,8 @@ def _kind_of_prior(
 
 def _standard_errors(basis: Basis, contrasts: Floats, prior: Weights) -> Floats:
     """(K,) of the study's own terms at the prior's mean; NaN if that leaves no information."""
-    matrix = information(contrasts, contrasts @ basis.weights(prior.estimate)[:, None])[0]
+    utilities = contrasts @ basis.weights(prior.estimate)[:, None]
+    matrix = basis.kind.information(contrasts, utilities)[0]
     try:
         root = np.linalg.inv(np.linalg.cholesky(matrix).T @ basis.transform)
     except np.linalg.LinAlgError:

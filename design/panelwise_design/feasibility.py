@@ -23,7 +23,7 @@ def fewest_for_weights(study: Study) -> int:
 
 def _fewest_for_levels(coding: Coding) -> int:
     study = coding.study
-    return -(-max(len(factor.levels) for factor in study.factors) // (len(study.option_names) or 1))
+    return -(-max(len(factor.levels) for factor in study.factors) // study.kind.options)
 
 
 def check_size(coding: Coding, scenarios: int, blocks: int) -> None:
@@ -86,7 +86,7 @@ def check_enough(available: int, scenarios: int, blocks: int) -> None:
 def check_result(coding: Coding, space: ScenarioSpace, levels: Ints, pool: Ints) -> None:
     """Refuse what the search found, unless it estimates every weight and shows every level."""
     everything = np.concatenate([levels, pool])
-    if confounded(coding.matrix(space.values(levels))):
+    if confounded(space.rows(levels)):
         _check_weights(coding, space, everything, _study_remedy(space))
         _check_weights(coding, space, levels, "Ask for more scenarios, or for more blocks.")
     for name in space.unshown(levels):
@@ -98,7 +98,7 @@ def check_result(coding: Coding, space: ScenarioSpace, levels: Ints, pool: Ints)
 
 
 def _check_weights(coding: Coding, space: ScenarioSpace, levels: Ints, remedy: str) -> None:
-    check_identified(coding, coding.matrix(space.values(levels)), remedy)
+    check_identified(coding, space.rows(levels), remedy)
 
 
 def _study_remedy(space: ScenarioSpace) -> str:

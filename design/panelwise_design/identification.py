@@ -15,13 +15,14 @@ _REMEDY = "Add scenarios in which they vary on their own, or drop or merge the l
 
 
 def check_identified(coding: Coding, x: Floats, remedy: str = _REMEDY) -> None:
-    """Refuse a design matrix, (N, K) or (N, J, K), that leaves a weight undetermined."""
+    """Refuse an (N, choices, K) design matrix that leaves a weight undetermined."""
     groups = confounded(x)
     if not groups:
         return
     faults = []
     if alone := [coding.terms[group[0]] for group in groups if len(group) == 1]:
-        where = "between the options of a scenario" if x.ndim == 3 else "in these scenarios"
+        several = coding.kind.options > 1
+        where = "between the options of a scenario" if several else "in these scenarios"
         faults.append(f"{_listed(alone)} cannot be estimated, for lack of variation {where}")
     faults += [
         f"the weights {_listed(coding.terms[k] for k in group)} cannot be told apart"
@@ -34,7 +35,7 @@ def check_identified(coding: Coding, x: Floats, remedy: str = _REMEDY) -> None:
 def confounded(x: Floats) -> list[list[int]]:
     """Groups of columns that can stand in for each other. A column of zeros is a group of one."""
     terms = x.shape[-1]
-    rows = (x[:, :-1] - x[:, -1:]).reshape(-1, terms) if x.ndim == 3 else x
+    rows = (x[:, :-1] - x[:, -1:]).reshape(-1, terms)
     # Columns of unit length make the rank independent of units, such as grams squared.
     lengths = np.linalg.norm(rows, axis=0)
     rows = rows / np.where(lengths > 0, lengths, 1.0)

@@ -1,8 +1,4 @@
-"""The logit's Fisher information, for yes/no and pick-one studies alike.
-
-A scenario is R contrasts: each choice's row minus the last choice's. A yes/no scenario has one,
-yes against no.
-"""
+"""The D-error of a set of scenarios, from the information that their kind of answer gives."""
 
 import numpy as np
 
@@ -21,9 +17,8 @@ class Basis:
     """
 
     def __init__(self, coding: Coding):
-        self.coding = coding
+        self.coding, self.kind = coding, coding.kind
         study, terms = coding.study, len(coding.terms)
-        self.options = len(study.option_names) or 1
         self.rows = len(study.choices) - 1
         self._owners = np.zeros(terms, dtype=np.int64)
         self._table = np.zeros((terms, max(len(factor.levels) for factor in study.factors)))
@@ -45,24 +40,16 @@ class Basis:
             expansion[:, k] = one * other[terms] + other * one[terms]
             expansion[terms, k] /= 2
             expansion[crossed, k] = one[first] * other[second]
-        any_scenario = study.values(np.zeros((1, self.options, len(study.factors)), dtype=np.int64))
-        constants = coding.matrix(any_scenario)[0, :, coding.constants]
-        self._constants = constants[:-1] - constants[-1] if study.pick_one else constants
         self.transform = expansion[:terms]
-        if not study.pick_one:
-            self.transform[0] += expansion[terms]
-        elif study.opt_out:
-            self.transform[coding.constants.stop - 1] -= expansion[terms]
+        if self.kind.leniency is not None:
+            self.transform[self.kind.leniency] += self.kind.leniency_sign * expansion[terms]
 
     def contrasts(self, levels: Ints) -> Floats:
-        """(..., R, K) of (..., J, F) levels, where a yes/no scenario has J = 1."""
+        """(..., R, K) of (..., J, F) levels."""
         x = self._table.take(levels.take(self._owners, axis=-1) + self._starts)
         if len(products := self.coding.products):
             x[..., -len(products) :] = x[..., products[:, 0]] * x[..., products[:, 1]]
-        if self.rows < self.options:
-            x = x[..., :-1, :] - x[..., -1:, :]
-        x[..., self.coding.constants] = self._constants
-        return x
+        return self.kind.contrasts(x)
 
     def weights(self, own: Floats) -> Floats:
         """(D, K) weights of the study's own terms, for these columns."""
@@ -76,32 +63,7 @@ class Basis:
         total = 0.0
         for start in range(0, len(weights), step):
             utilities = contrasts @ weights[start : start + step].T
-            signs, logs = np.linalg.slogdet(information(contrasts, utilities))
+            signs, logs = np.linalg.slogdet(self.kind.information(contrasts, utilities))
             total += np.where(signs > 0, logs, -np.inf).sum()
         units = 2 * np.log(np.abs(self.transform.diagonal())).sum()
         return float(-(total / len(weights) + units) / terms)
-
-
-def choice_shares(utilities: Floats) -> Floats:
-    """(N, R + 1, D) logit probabilities from the (N, R, D) utilities of the contrasts."""
-    full = np.concatenate([utilities, np.zeros_like(utilities[:, :1])], axis=1)
-    odds = np.exp(full - full.max(axis=1, keepdims=True))
-    shares: Floats = odds / odds.sum(axis=1, keepdims=True)
-    return shares
-
-
-def information(contrasts: Floats, utilities: Floats) -> Floats:
-    """(D, K, K) the information in one answer to each scenario, given (N, R, D) utilities."""
-    count, rows, terms = contrasts.shape
-    shares = np.maximum(choice_shares(utilities), 1e-300).transpose(2, 0, 1)[..., None]
-    # A scenario's information is the covariance of its rows. Built up a row at a time (Welford),
-    # it is a sum of R squares, with no cancellation where one choice is all but certain.
-    roots = np.empty((len(shares), count, rows, terms))
-    mean, seen = np.zeros((1, 1, 1)), shares[:, :, rows]
-    for j in range(rows):
-        gap, part = contrasts[:, j] - mean, shares[:, :, j] / (seen + shares[:, :, j])
-        roots[:, :, j] = gap * np.sqrt(seen * part)
-        if j + 1 < rows:
-            mean, seen = mean + gap * part, seen + shares[:, :, j]
-    flat = roots.reshape(len(shares), -1, terms)
-    return flat.transpose(0, 2, 1) @ flat

@@ -38,10 +38,8 @@ def default_prior(study: Study) -> Weights:
         fitted = np.linalg.lstsq(centred / scale, wanted)[0] / scale
         estimate[columns] = fitted * span / (np.ptp(centred @ fitted) or 1.0)
         average += table.mean(axis=0) @ estimate[columns]
-    if not study.pick_one:
-        estimate[0] = -average
-    elif study.opt_out:
-        estimate[coding.constants.stop - 1] = average
+    if study.kind.leniency is not None:
+        estimate[study.kind.leniency] = -study.kind.leniency_sign * average
     return Weights(estimate + 0.0)
 
 

@@ -67,10 +67,7 @@ class ProfileSpace:
 
     def sample_scenarios(self, count: int, rng: np.random.Generator) -> Ints:
         """As `sample`, but (count, J, F) in a pick-one study."""
-        if not self.study.pick_one:
-            return self.sample(count, rng)
-        options = len(self.study.option_names)
-        return self.sample(count * options, rng).reshape(count, options, -1)
+        return self.study.scenarios(self.sample(count * self.study.kind.options, rng))
 
     def _combinations(self, factors: tuple[int, ...]) -> int:
         return math.prod(int(self.level_counts[f]) for f in factors)

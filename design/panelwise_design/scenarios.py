@@ -1,4 +1,4 @@
-"""The scenarios that are fit to be shown. Levels are (N, J, F) here; yes/no has J = 1."""
+"""The scenarios that are fit to be shown."""
 
 import itertools
 import math
@@ -23,11 +23,9 @@ class ScenarioSpace:
     def __init__(self, coding: Coding, prior: Weights, shunned: Ints | None = None, gap: int = 0):
         """Each profile must differ on `gap` factors or more from each (·, F) `shunned` profile."""
         self._shunned, self._gap = shunned, gap
-        self.study = coding.study
+        self.coding, self.study = coding, coding.study
         self.profiles = ProfileSpace(self.study)
-        self.options = len(self.study.option_names) or 1
-        self.ordered = isinstance(self.study.options, tuple)
-        """Whether the same profiles in another order are another scenario."""
+        self.options, self.ordered = coding.kind.options, coding.kind.ordered
         counts = self.profiles.level_counts
         self.no_worse = np.tile(np.eye(counts.max(), dtype=bool), (len(counts), 1, 1))
         """(F, L, L) whether a level is the same as another, or known to be more attractive."""
@@ -120,9 +118,9 @@ class ScenarioSpace:
             if not count
         ]
 
-    def values(self, levels: Ints) -> Floats:
-        """The `values` form, as `Coding.matrix` takes it."""
-        return self.study.values(levels if self.study.pick_one else levels[:, 0])
+    def rows(self, levels: Ints) -> Floats:
+        """(N, choices, K) the design matrix."""
+        return self.coding.rows(self.study.values(levels))
 
     def pool(self, count: int, rng: np.random.Generator) -> Ints:
         """`count` different admissible scenarios at random, or all if there are not so many."""

@@ -1,12 +1,15 @@
 """The study: a decision, its factors and their levels. `parse_study` makes a checked one."""
 
-from typing import Any, Literal
+from functools import lru_cache
+from typing import Any, Literal, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
 from panelwise_design import limits
 from panelwise_design.arrays import Floats, Ints
+from panelwise_design.kinds import AnswerKind, PickOne, YesNo
 from panelwise_design.parts import Name as Name
 from panelwise_design.parts import StudyPart
 from panelwise_design.parts import Text as Text
@@ -16,6 +19,9 @@ from panelwise_design.record import Feed, Patients
 Level = int | float | Name
 CodingName = Literal["levels", "steps", "linear", "quadratic", "log"]
 Direction = Literal["raises", "lowers", "unknown"]
+_Entry = TypeVar("_Entry", bound=np.generic)
+# A study is copied with changes, so its kind is kept by what it is made from.
+_yes_no, _pick_one = lru_cache(YesNo), lru_cache(PickOne)
 
 
 class Factor(StudyPart):
@@ -101,22 +107,25 @@ class Study(StudyPart):
         return [forbid] if isinstance(forbid, str) else forbid
 
     @property
+    def kind(self) -> AnswerKind:
+        """The kind of answer that is asked for."""
+        if self.options is None:
+            return _yes_no(self.negative, self.positive)
+        return _pick_one(self.options, self.opt_out)
+
+    @property
     def pick_one(self) -> bool:
         return self.options is not None
 
     @property
     def option_names(self) -> tuple[str, ...]:
         """The J options that have a profile. Unnamed ones are `1`, `2`, …"""
-        if isinstance(self.options, int):
-            return tuple(str(j + 1) for j in range(self.options))
-        return self.options or ()
+        return self.kind.option_names
 
     @property
     def choices(self) -> tuple[str, ...]:
         """What can be answered, in the order in which answers are numbered."""
-        if not self.pick_one:
-            return ("no", "yes")
-        return self.option_names + ((self.opt_out,) if self.opt_out else ())
+        return self.kind.choices
 
     @property
     def factor_ids(self) -> tuple[str, ...]:
@@ -129,9 +138,17 @@ class Study(StudyPart):
 
     @property
     def scenario_shape(self) -> tuple[int, ...]:
-        """(F,), or (J, F) in a pick-one study."""
-        options = (len(self.option_names),) if self.pick_one else ()
-        return (*options, len(self.factors))
+        """At the libraries' edge: (F,) where a scenario is one profile, and otherwise (J, F)."""
+        options = self.kind.options
+        return (options, len(self.factors)) if options > 1 else (len(self.factors),)
+
+    def profiles(self, scenarios: NDArray[_Entry]) -> NDArray[_Entry]:
+        """(N, J, F) of N scenarios, whether or not they have an axis for the options."""
+        return scenarios.reshape(-1, self.kind.options, len(self.factors))
+
+    def scenarios(self, profiles: NDArray[_Entry]) -> NDArray[_Entry]:
+        """The reverse of `profiles`: (N, *scenario_shape)."""
+        return profiles.reshape(-1, *self.scenario_shape)
 
     def values(self, levels: Ints) -> Floats:
         """(..., F) level positions in the `values` form."""

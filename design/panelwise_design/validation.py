@@ -112,13 +112,12 @@ def _meaning_problems(study: Study) -> Iterator[Problem]:
     for f, factor in enumerate(study.factors):
         for key, message in _factor_problems(factor):
             yield Problem(f"factors[{f}].{key}", message)
-    options = study.options if isinstance(study.options, int) else len(study.option_names)
-    if study.pick_one and not 2 <= options <= limits.OPTIONS:
+    options = len(study.options) if isinstance(study.options, tuple) else study.options
+    if options is not None and not 2 <= options <= limits.OPTIONS:
         # The other checks list the options, which a huge number would not survive.
         yield Problem("options", f"give 2 to {limits.OPTIONS}, or none for a yes/no study.")
         return
-    yield from _option_problems(study)
-    yield from _nest_problems(study)
+    yield from _kind_problems(study)
     yield from _interaction_problems(study)
     yield from _record_problems(study)
     for c, text in enumerate(study.forbid):
@@ -156,19 +155,17 @@ def _factor_problems(factor: Factor) -> Iterator[tuple[str, str]]:
         yield "sacred", "a sacred factor needs a direction, which says what a loss is."
 
 
-def _option_problems(study: Study) -> Iterator[Problem]:
-    if study.options is None:
-        if study.opt_out:
-            yield Problem("opt_out", "only a pick-one study has an opt-out. Add options.")
-        return
+def _kind_problems(study: Study) -> Iterator[Problem]:
     for j in _repeats(study.choices):
         yield Problem("options", f"'{study.choices[j]}' is listed twice. Rename one.")
+    for key, message in study.kind.refused_keys.items():
+        if getattr(study, key):
+            yield Problem(key, message)
+    if "nests" not in study.kind.refused_keys:
+        yield from _nest_problems(study)
 
 
 def _nest_problems(study: Study) -> Iterator[Problem]:
-    if (study.nests or study.nest_factor) and not study.pick_one:
-        yield Problem("nests", "only a pick-one study has nests. Add options.")
-        return
     if study.nest_factor is None:
         known = study.choices if study.nests else ()
     elif study.nest_factor in study.factor_ids:
@@ -205,8 +202,6 @@ def _interaction_problems(study: Study) -> Iterator[Problem]:
 
 
 def _record_problems(study: Study) -> Iterator[Problem]:
-    if study.patients and study.pick_one:
-        yield Problem("patients", "only a yes/no study is about one patient. Remove this.")
     for key, message in patient_faults(study.patients) if study.patients else ():
         yield Problem(f"patients.{key}", message)
     for f, factor in enumerate(study.factors):

@@ -50,7 +50,7 @@ def test_corrected_gains_equal_determinants_computed_anew(kind):
     coding, prior = Coding(study), default_prior(study)
     basis, space = Basis(coding), ScenarioSpace(coding, prior)
     levels = space.pool(60, rng)
-    sizes = np.abs(coding.matrix(space.values(levels))).reshape(-1, len(coding.terms)).max(axis=0)
+    sizes = np.abs(space.rows(levels)).reshape(-1, len(coding.terms)).max(axis=0)
     draws = draw_weights(Weights(prior.estimate, 0.3 / sizes), 4, rng)
     moves = MoveMaker(space, rng).draw(12)
 
@@ -61,7 +61,9 @@ def test_corrected_gains_equal_determinants_computed_anew(kind):
     def candidates(scenarios):
         return basis.contrasts(moves.apply(levels[scenarios]))
 
-    exchanges = Exchanges(basis.contrasts(levels), candidates(slice(3)), basis.weights(draws))
+    exchanges = Exchanges(
+        basis.kind, basis.contrasts(levels), candidates(slice(3)), basis.weights(draws)
+    )
     for s, m in [(0, 1), (2, 5), (0, 9), (1, 12)]:
         before = log_det(levels)
         levels[s] = moves.apply(levels[s : s + 1])[0, m]

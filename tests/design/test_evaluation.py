@@ -103,14 +103,14 @@ def test_separate_ties_are_named_separately():
     x[:, 1], x[:, 3] = x[:, 0], x[:, 2]
     coding = Coding(grid_study([2] * 5))
     with pytest.raises(InputError, match=r"'f0=1', 'f1=1' cannot .*; the weights 'f2=1', 'f3=1' c"):
-        check_identified(coding, coding.matrix(x))
+        check_identified(coding, coding.rows(x))
 
 
 def test_a_factor_that_is_the_same_for_all_options_cannot_be_estimated():
     coding = Coding(grid_study([2, 2], options=2))
     values = np.array([[[0, 0], [1, 0]], [[1, 1], [0, 1]]], dtype=float)
     with pytest.raises(InputError, match=r"^'f1=1' cannot be estimated.*between the options"):
-        check_identified(coding, coding.matrix(values))
+        check_identified(coding, coding.rows(values))
 
 
 def test_awkward_units_are_not_taken_for_a_tie():

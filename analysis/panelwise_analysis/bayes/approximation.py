@@ -11,7 +11,7 @@ import numpy as np
 from panelwise_analysis.bayes.prior import Normal, Prior
 from panelwise_analysis.bayes.shrinkage import StandIn
 from panelwise_design.arrays import Bools, Floats, Ints
-from panelwise_design.information import choice_shares
+from panelwise_design.softmax import softmax
 
 LENIENCY_SD = 0.8
 _OWN_WEIGHTS_VARIANCE = 0.3
@@ -44,7 +44,7 @@ def weighted_rows(rows: Floats, shares: Floats) -> Floats:
 
 def row_shares(utility: Floats) -> Floats:
     """(N, R) the probabilities of the rows' choices, from their utility against the reference."""
-    return choice_shares(utility[..., None])[:, :-1, 0]
+    return softmax(np.pad(utility, ((0, 0), (0, 1))))[:, :-1]
 
 
 def uncertain_rows(rows: Floats, effects: Normal) -> Floats:

@@ -98,7 +98,7 @@ def check_estimable(choices: Choices) -> None:
             "Add scenarios on which experts would answer otherwise.",
             "answers",
         )
-    check_identified(choices.coding, choices.x if study.pick_one else choices.x[:, 1])
+    check_identified(choices.coding, choices.x)
 
 
 def maximise_likelihood(

@@ -11,7 +11,6 @@ from panelwise_analysis.bayes.prior import SPREAD_FLOOR
 from panelwise_analysis.bayes.shrinkage import StandIn
 from panelwise_analysis.models.sampling import matrix_root
 from panelwise_design.arrays import Floats, Ints
-from panelwise_design.information import choice_shares
 
 Method = Literal["adaptive", "efficient"]
 
@@ -63,7 +62,7 @@ class Outlook:
         directed = any(factor.direction != "unknown" for factor in ward.basis.study.factors)
         tilt, efficiency = _DESIGNS[method if directed or method == "adaptive" else "blind"]
         utility, flatter = flattened(ward.cases, effects, variances)
-        shares = choice_shares(utility[..., None])[..., 0]
+        shares = ward.basis.coding.kind.shares(utility[..., None])[..., 0]
         chance = (1 - (shares**2).sum(axis=1) + 1e-12) ** tilt
         per_answer = efficiency * information(ward.cases, effects, variances, chance / chance.sum())
         # The reference choice's row is zero. With two choices its slope only mirrors the other's.

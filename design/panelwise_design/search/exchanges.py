@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from panelwise_design.arrays import Floats
-from panelwise_design.information import information
+from panelwise_design.kinds import AnswerKind
 
 Singles = NDArray[np.float32]
 
@@ -26,14 +26,14 @@ _SMALLEST_PIVOT = np.float32(1e-20)
 class Exchanges:
     """S scenarios with M candidates each, of which the first is the scenario as it stands."""
 
-    def __init__(self, contrasts: Floats, candidates: Floats, weights: Floats):
+    def __init__(self, kind: AnswerKind, contrasts: Floats, candidates: Floats, weights: Floats):
         """(N, R, K) contrasts of the whole design, (S, M, R, K) candidates and (D, K) draws."""
         count, moves, rows, terms = candidates.shape
         self._weights = weights
         # Beyond these a choice is as good as certain, and single precision would lose the others.
         self._largest_utility = 40.0 if rows == 1 else 11.0
         self._eye = np.eye(rows)[:, :, None, None, None]
-        matrix = information(contrasts, self._utilities(contrasts @ weights.T))
+        matrix = kind.information(contrasts, self._utilities(contrasts @ weights.T))
         # The ridge lets the search climb out of a start that cannot estimate the model.
         ridge = _RIDGE * np.trace(matrix, axis1=1, axis2=2) / terms
         self._inverse = np.linalg.inv(matrix + ridge[:, None, None] * np.eye(terms))

@@ -30,7 +30,9 @@ class Walk:
         neighbours = moves.apply(levels[active])
         bars, until = self._restrictions(active, neighbours)
         changes = balance.changes(neighbours)
-        exchanges = Exchanges(basis.contrasts(levels), basis.contrasts(neighbours), weights)
+        exchanges = Exchanges(
+            basis.kind, basis.contrasts(levels), basis.contrasts(neighbours), weights
+        )
         best, lead = levels.copy(), 0.0  # The lead is that of the best over the present design.
         for wait in self._rng.integers(tenure // 2, tenure * 3 // 2 + 1, size=steps).tolist():
             self.step += 1

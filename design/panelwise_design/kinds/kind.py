@@ -1,0 +1,76 @@
+"""What every kind of answer states, and the multinomial logit that follows from it.
+
+A scenario has J profiles and several choices. Its R *contrasts* are the rows of the other choices
+less the row of the `reference`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import ClassVar
+
+import numpy as np
+
+from panelwise_design.arrays import Floats
+from panelwise_design.softmax import softmax
+
+
+class AnswerKind(ABC):
+    name: ClassVar[str]
+    reference: ClassVar[int]
+    """The choice that the others are set against."""
+    refused_keys: ClassVar[Mapping[str, str]]
+    """The keys of a study that do not go with this kind, and what to say of each."""
+    choices: tuple[str, ...]
+    """What can be answered, as tables name it and in the order in which answers are numbered."""
+    labels: tuple[str, ...]
+    """The same, as experts read it."""
+    options: int
+    """J"""
+    option_names: tuple[str, ...] = ()
+    """Of the profiles, where a scenario has several."""
+    ordered: bool = False
+    """Whether the same profiles in another order are another scenario."""
+    profiled: slice
+    """The choices that the J profiles describe."""
+    reported: int | slice
+    """The choices that results are given for. A single position drops the axis of choices."""
+    constants: tuple[str, ...]
+    """The terms that no factor enters. They come first."""
+    constant_rows: Floats
+    """(choices, len(constants))"""
+    leniency: int | None = None
+    """The constant that says how readily any profile is accepted, if one can be refused."""
+    leniency_sign: float = 1.0
+    """−1 where a higher constant means a stricter expert."""
+
+    def rows(self, profile_rows: Floats) -> Floats:
+        """(N, choices, K) the design matrix, from the (N, J, K) rows of the profiles."""
+        x = np.zeros((len(profile_rows), len(self.choices), profile_rows.shape[-1]))
+        x[:, self.profiled] = profile_rows
+        x[..., : len(self.constants)] = self.constant_rows
+        return x
+
+    @abstractmethod
+    def contrasts(self, profile_rows: Floats) -> Floats:
+        """(..., R, K) from the (..., J, K) rows of the profiles, which may be overwritten."""
+
+    def shares(self, utilities: Floats) -> Floats:
+        """(N, R + 1, D) probabilities, the reference's last, from the contrasts' (N, R, D)."""
+        full = np.concatenate([utilities, np.zeros_like(utilities[:, :1])], axis=1)
+        return softmax(full, axis=1)
+
+    def information(self, contrasts: Floats, utilities: Floats) -> Floats:
+        """(D, K, K) Fisher's, in one answer to each scenario, given (N, R, D) utilities."""
+        count, rows, terms = contrasts.shape
+        shares = np.maximum(self.shares(utilities), 1e-300).transpose(2, 0, 1)[..., None]
+        # A scenario's information is the covariance of its rows. Built up a row at a time
+        # (Welford), it is a sum of R squares, with no cancellation where a choice is near certain.
+        roots = np.empty((len(shares), count, rows, terms))
+        mean, seen = np.zeros((1, 1, 1)), shares[:, :, rows]
+        for j in range(rows):
+            gap, part = contrasts[:, j] - mean, shares[:, :, j] / (seen + shares[:, :, j])
+            roots[:, :, j] = gap * np.sqrt(seen * part)
+            if j + 1 < rows:
+                mean, seen = mean + gap * part, seen + shares[:, :, j]
+        flat = roots.reshape(len(shares), -1, terms)
+        return flat.transpose(0, 2, 1) @ flat
