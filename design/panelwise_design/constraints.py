@@ -1,6 +1,7 @@
 """The `forbid` language: comparisons, `in`, `and`, `or` and `not`, by a whitelist over `ast`."""
 
 import ast
+import math
 import operator
 import warnings
 from collections.abc import Callable
@@ -11,7 +12,7 @@ import numpy as np
 
 from panelwise_design import limits
 from panelwise_design.arrays import Bools, Floats
-from panelwise_design.errors import InputError, choices_hint
+from panelwise_design.errors import InputError, Problem, choices_hint
 from panelwise_design.study import Study, level_name
 
 _Test = Callable[[Floats], Bools]
@@ -23,6 +24,7 @@ _COMPARISONS: dict[type[ast.cmpop], Callable[[Any, Any], Any]] = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
+_MOST_TRIED = 200_000
 _GRAMMAR = (
     "Compare factors with ==, !=, <, <=, >, >= or in, join with and, or, not, and put text "
     "levels in quotes: age <= 24 and lung in ['Weak', 'Fair']."
@@ -49,6 +51,23 @@ class Constraint:
     def forbids(self, values: Floats) -> Bools:
         """(...,) whether each (..., F) profile is excluded. Its `factors` must be known."""
         return self._test(values)
+
+    def forbids_nothing(self) -> bool:
+        """Whether it is sure that no combination of the study's levels meets the rule."""
+        return self._never_holds(self.tree)
+
+    def _never_holds(self, node: ast.expr) -> bool:
+        named = sorted({f for part in ast.walk(node) if (f := self._factor(part)) is not None})
+        levels = [self._study.factors[f].level_values for f in named]
+        if (size := math.prod(map(len, levels))) <= _MOST_TRIED:
+            values = np.zeros((size, len(self._study.factors)), order="F")
+            for f, column in zip(named, np.meshgrid(*levels, copy=False), strict=True):
+                values[:, f] = column.ravel()
+            return not self._condition(node, depth=0)(values).any()
+        if not isinstance(node, ast.BoolOp):
+            return False
+        join = any if isinstance(node.op, ast.And) else all
+        return join(map(self._never_holds, node.values))
 
     def _condition(self, node: ast.expr, depth: int) -> _Test:
         if depth > limits.EXPRESSION_DEPTH:
@@ -118,6 +137,20 @@ class Constraint:
             hint = choices_hint(name, factor.level_names)
             raise InputError(f"'{name}' is not a level of {factor.id}. {hint}")
         return float(factor.level_values[factor.level_names.index(name)])
+
+
+def check_rules_forbid(study: Study) -> None:
+    """Refuse a rule that excludes no scenario, since its author believes that it does.
+
+    This is for a study that is being written. One that was stored with such a rule still opens.
+    """
+    message = (
+        "no scenario meets this rule, so it forbids nothing. Correct or remove it. "
+        "To forbid several levels of one factor, list them in one condition."
+    )
+    idle = [c for c, text in enumerate(study.forbid) if Constraint(text, study).forbids_nothing()]
+    if idle:
+        raise InputError(problems=[Problem(f"forbid[{c}]", message) for c in idle])
 
 
 def literal(node: ast.expr) -> str | float:

@@ -155,3 +155,26 @@ def test_a_huge_space_is_counted_and_sampled_without_being_listed():
     drawn = ProfileSpace(study).sample_scenarios(100, np.random.default_rng(0))
     assert drawn.shape == (100, 2, 30)
     assert not ((drawn[..., 1:] == 0) & (drawn[..., :-1] == 0)).any()
+
+
+MANY_ONES = " and ".join(f"s{n} == 1" for n in range(20))
+
+
+@pytest.mark.parametrize(
+    ("rule", "idle"),
+    [
+        ("age == 40 and age == 80", True),
+        ("age > 80", True),
+        ("40 < age < 60 and s0 == 1", True),
+        ("age in []", True),
+        ("s0 > age", True),
+        (f"age > 80 and {MANY_ONES}", True),
+        ("age == 40 or age > 80", False),
+        ("age >= 80 and s0 == 0", False),
+        (MANY_ONES, False),
+    ],
+)
+def test_a_rule_that_no_scenario_meets_is_found(rule, idle):
+    symptoms = [{"id": f"s{n}", "levels": [0, 1]} for n in range(20)]
+    study = make_study({"id": "age", "levels": [40, 60, 80]}, *symptoms, forbid=[rule])
+    assert Constraint(rule, study).forbids_nothing() == idle

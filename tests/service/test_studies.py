@@ -2,7 +2,9 @@ import copy
 
 import pytest
 
+from panelwise.features.studies.service import create_study
 from panelwise.files.studies import read_study
+from panelwise_analysis.models.model import parse_model
 from panelwise_design import parse_study
 from tests.installation import SMALL
 from tests.support import study_path
@@ -94,3 +96,25 @@ def test_lists_are_paged(api):
 def test_the_editors_fewest_scenarios_can_show_every_level(api):
     document = with_factor(0, levels=list(range(20, 40)))
     assert api.post("/studies/check", document)["fewest_scenarios"] == 20
+
+
+def test_a_rule_that_forbids_nothing_is_not_saved(api):
+    idle = SMALL | {"forbid": ["age == 40 and fever == Yes", "age == 40 and age == 80"]}
+    assert api.post("/studies", idle, expect=422)["errors"][0]["field"] == "forbid[1]"
+    assert "forbids nothing" in api.post("/studies/check", idle)["problems"][0]["message"]
+    api.post("/studies", SMALL)
+    api.put("/studies/ward", idle, expect=422)
+
+
+def test_a_study_that_was_stored_with_such_a_rule_goes_on_working(api, database):
+    idle = SMALL | {"forbid": ["age == 40 and age == 80"]}
+    with database.write() as session:
+        create_study(session, parse_study(idle))
+    api.put("/studies/ward", idle | {"title": "Reworded"})
+    api.post("/studies/ward/copies", {})
+    weights = "term,estimate\nconstant,0\nage,0\nfever=Yes,1\nsupport=Some,1\nsupport=Full,1\n"
+    model = api.post("/studies/ward/models/import", content=weights)["id"]
+    assert parse_model(api.get(f"/studies/ward/models/{model}/file")).study.forbid
+    archive = api.send("GET", "/studies/ward/archive").content
+    api.delete("/studies/ward")
+    api.post("/archives", content=archive)

@@ -25,10 +25,12 @@ def run(args: argparse.Namespace) -> None:
     from panelwise.cli.summaries.design import headline, print_errors, print_level_counts
     from panelwise.files.designs import design_rows
     from panelwise.files.models import write_json
+    from panelwise_design.constraints import check_rules_forbid
     from panelwise_design.designs import make_design
     from panelwise_design.evaluation import evaluate_design
 
     study = load_study(args.study)
+    check_rules_forbid(study)
     prior = load_prior(args, study)
     options = {"blocks": args.blocks, "method": args.method, "seed": args.seed}
     design = make_design(study, args.scenarios, prior=prior, progress=show_progress, **options)

@@ -17,6 +17,7 @@ from panelwise.files.studies import read_study, write_study
 from panelwise.web.access import Admin, AnyCaller, FullAdmin
 from panelwise.web.context import BaseUrl, Db, Paged
 from panelwise.web.transfers import Upload, download, gives, takes_file
+from panelwise_design.constraints import check_rules_forbid
 
 router = APIRouter(prefix="/studies", tags=["Studies"])
 
@@ -45,6 +46,7 @@ def create_study(
 ) -> StudyView:
     """The body is the study, as JSON or YAML."""
     study = read_study(file.data, file.name)
+    check_rules_forbid(study)
     with db.write(caller.name) as session:
         return service.view_of(session, service.create_study(session, study, rename), base_url)
 

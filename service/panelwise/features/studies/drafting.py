@@ -8,6 +8,7 @@ from panelwise.presentation.constraints import describe_constraints
 from panelwise.presentation.language import translator
 from panelwise_design import Coding, InputError, ProfileSpace, Study, parse_study
 from panelwise_design.coding import count_terms
+from panelwise_design.constraints import check_rules_forbid
 from panelwise_design.feasibility import fewest_scenarios
 
 
@@ -39,6 +40,7 @@ def starting_examples() -> list[Study]:
 def check_study(document: object, seed: int) -> StudyCheck:
     try:
         study = parse_study(document)
+        check_rules_forbid(study)
         scenario = ProfileSpace(study).sample_scenarios(1, np.random.default_rng(seed))
     except InputError as error:
         return StudyCheck(problems=list(error.problems))

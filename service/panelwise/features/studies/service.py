@@ -25,6 +25,7 @@ from panelwise.features.studies.schemas import (
 from panelwise.features.studies.wording import structural_changes
 from panelwise.presentation.language import translator
 from panelwise_design import InputError, Study, parse_study
+from panelwise_design.constraints import check_rules_forbid
 
 
 def get_study(session: Session, study_id: str, lock: bool = False) -> StudyRow:
@@ -143,8 +144,10 @@ def change_study(
         raise ConflictError("the study has been changed since you read it.", "revision")
     if study.id != row.id:
         raise InputError("a study keeps its id. Make a copy to get another.", "id")
-    if is_frozen(session, row) and (problems := structural_changes(row.study, study)):
-        raise ConflictError(problems=problems)
+    if problems := structural_changes(row.study, study):
+        if is_frozen(session, row):
+            raise ConflictError(problems=problems)
+        check_rules_forbid(study)
     row.document = study.document()
     audit(session, "changed the study", row.id)
 
