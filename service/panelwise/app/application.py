@@ -21,6 +21,7 @@ from panelwise.features.cds.access import OpenToBrowsers
 from panelwise.presentation.templating import STATIC
 from panelwise.web.context import Db
 from panelwise.web.problems import handle_errors
+from panelwise.web.trail import Trail
 
 BODY_BYTES = 2_000_000
 """The most that a route takes, unless it takes a file."""
@@ -71,6 +72,7 @@ def create_app(settings: Settings) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        app.state.database.resume_erasing()
         yield
         app.state.database.close()
 
@@ -85,6 +87,7 @@ def create_app(settings: Settings) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.settings, app.state.database = settings, database
+    app.add_middleware(Trail)
     app.add_middleware(Shortcut)
     # Inside the gate, which words its refusal.
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=BODY_BYTES)

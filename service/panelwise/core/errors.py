@@ -25,3 +25,7 @@ class MissingDataError(InputError):
 
 class TooManyAttemptsError(InputError):
     """The caller must wait before trying again."""
+
+
+class ErasureUnfinishedError(InputError):
+    """The rows are deleted, and their traces in the database's files have yet to be overwritten."""

@@ -24,6 +24,7 @@ MEDIA_TYPE = "application/problem+json"
 
 _MOST_PROBLEMS = 100
 _STATUS: dict[type[Exception], int] = {
+    errors.ErasureUnfinishedError: 202,
     errors.NoCredentialError: 401,
     errors.NotAllowedError: 403,
     errors.NotFoundError: 404,

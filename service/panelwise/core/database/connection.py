@@ -4,7 +4,8 @@ import hashlib
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from concurrent import futures
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,15 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func,
 from sqlalchemy.orm import Session
 
 from panelwise.core.database.recent import Recent
+from panelwise.core.database.sweeping import Sweeper
+from panelwise.core.errors import ErasureUnfinishedError
 from panelwise_design import InputError
 
 UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
 """What is raised when the database is away, busy beyond waiting, or out of disk."""
+
+ERASURE_SECONDS = 15.0
+"""How long an erasure waits for a reader, such as a backup, before it says so."""
 
 _SETTING = "PANELWISE_DATABASE_URL"
 
@@ -31,6 +37,7 @@ class Database:
         self._writer = self.engine.execution_options(writes=True)
         # SQLite's waiting writers poll, and the unlucky starve. A lock makes them queue.
         self._turn: AbstractContextManager[Any] = threading.Lock() if self.file else nullcontext()
+        self._sweeper = self.file and Sweeper(self.file, self._turn)
 
     @contextmanager
     def read(self) -> Iterator[Session]:
@@ -75,6 +82,28 @@ class Database:
                     )
 
     @contextmanager
+    def erase(self, actor: str) -> Iterator[Session]:
+        """As `write`, for deleting what is private: on leaving, SQLite's files hold none of it."""
+        with self.write(actor) as session:
+            yield session
+            if not self._sweeper:
+                return
+            session.flush()
+            self._sweeper.mark_due()
+        swept = self._sweeper.start()
+        if not (futures.wait([swept], ERASURE_SECONDS).done and swept.result()):
+            raise ErasureUnfinishedError(
+                "This is gone from Panelwise, but not yet from the database's files: a backup or "
+                "another long read holds them, or the disk is full. It will be overwritten as soon "
+                "as that is over. A backup that had already begun still holds it."
+            )
+
+    def resume_erasing(self) -> None:
+        """Go on with any erasure that a stopped server left unfinished."""
+        if self._sweeper:
+            self._sweeper.start()
+
+    @contextmanager
     def lock(self, name: str, wait: bool = True) -> Iterator[bool]:
         """A lock across processes that ends with its holder. Yields whether it was got."""
         if self.file:
@@ -101,13 +130,9 @@ class Database:
                 if held:
                     connection.scalar(select(func.pg_advisory_unlock(key)))
 
-    def forget_erased(self) -> None:
-        """SQLite's write-ahead log still holds what was deleted, until it is emptied."""
-        if self.file:
-            with self._turn, closing(self.engine.raw_connection()) as connection:
-                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
     def close(self) -> None:
+        if self._sweeper:
+            self._sweeper.stop()
         self.engine.dispose()
 
 

@@ -52,7 +52,7 @@ def list_decisions(study: str, db: Db, window: Paged, caller: Admin) -> Page[sch
 @router.delete("", status_code=204)
 def erase_all_decisions(study: str, db: Db, caller: Admin, confirm: str | None = None) -> None:
     """`confirm` is the study's id."""
-    with db.write(caller.name) as session:
+    with db.erase(caller.name) as session:
         service.erase_all(session, get_study(session, study, lock=True), confirm)
 
 
@@ -86,5 +86,5 @@ def publish_candidate(study: str, body: schemas.Acceptance, db: Db, caller: Admi
 @router.delete("/{decision}", status_code=204)
 def erase_decision(study: str, decision: str, db: Db, caller: Clinician) -> None:
     """Only an admin and whoever recorded a decision know its id."""
-    with db.write(caller.name) as session:
+    with db.erase(caller.name) as session:
         service.erase(session, get_study(session, study, lock=True), decision)

@@ -97,10 +97,9 @@ def revoke_link(study: str, expert: str, db: Db, caller: Admin) -> None:
 @router.delete("/experts/{expert}", status_code=204)
 def erase_expert(study: str, expert: str, db: Db, caller: Admin) -> None:
     """Erase the expert and their answers, from the inputs of models too. It cannot be undone."""
-    with db.write(caller.name) as session:
+    with db.erase(caller.name) as session:
         get_study(session, study, lock=True)
         service.erase_expert(session, service.get_expert(session, study, expert))
-    db.forget_erased()
 
 
 @router.get("/answers", response_model=Page[dict[str, Any]], responses=gives("csv", "xlsx"))

@@ -114,7 +114,7 @@ def _rule_routes(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
 
     @routes.delete("/rules/{rule}", status_code=204)
     def delete_rule(rule: str, db: Db, source: Source = managed) -> None:
-        with db.write(source.caller.name) as session:
+        with db.erase(source.caller.name) as session:
             service.delete_rule(session, source, rule)
 
     @routes.post("/trees/edit", dependencies=[IN_TURN])
@@ -198,9 +198,8 @@ def get_case_table(table: str, db: Db, caller: Admin) -> schemas.CaseTableView:
 @router.delete("/case-tables/{table}", status_code=204)
 def erase_case_table(table: str, db: Db, caller: Admin) -> None:
     """Erase the cases, with their rules and comparisons."""
-    with db.write(caller.name) as session:
+    with db.erase(caller.name) as session:
         case_tables.erase_table(session, table)
-    db.forget_erased()
 
 
 @router.post("/case-tables/{table}/comparisons", status_code=202)

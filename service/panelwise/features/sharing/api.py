@@ -1,6 +1,5 @@
 from fastapi import APIRouter, Response
 
-from panelwise.core.access.audit import audit
 from panelwise.features.sharing import archive
 from panelwise.features.sharing.export import shared_files
 from panelwise.features.sharing.zipped import zipped
@@ -37,8 +36,6 @@ def download_archive(study: str, db: Db, caller: Admin) -> Response:
     """The whole study, names included, for another installation. Real decisions stay here."""
     with db.snapshot() as session:
         content = archive.write_archive(session, get_study(session, study))
-    with db.write(caller.name) as session:
-        audit(session, "downloaded the archive", study)
     return download(content, f"{study}-archive.zip")
 
 

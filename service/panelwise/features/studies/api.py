@@ -84,7 +84,7 @@ def change_study(
 @router.delete("/{study}", status_code=204)
 def delete_study(study: str, db: Db, caller: Admin, confirm: str | None = None) -> None:
     """If the survey has opened or holds answers, `confirm` must repeat the study's id."""
-    with db.write(caller.name) as session:
+    with db.erase(caller.name) as session:
         service.delete_study(session, service.get_study(session, study, lock=True), confirm)
 
 

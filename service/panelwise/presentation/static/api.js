@@ -198,7 +198,9 @@ async function submit(form, submitter) {
     form.dispatchEvent(new CustomEvent("api:send", { bubbles: true, detail: request }));
     const response = await send(request.method, request.path, request.body, request);
     let reply = await (then === "download" ? save(response) : replyOf(response));
-    if (response.status === 202) {
+    // An erasure that is not yet complete says why.
+    if (response.status === 202 && method === "DELETE") await confirmed(reply.detail, "OK");
+    else if (response.status === 202) {
       reply = await follow(response.headers.get("Location").replace(/^.*?\/api\/v1/, ""), form);
     }
     if (!finish(form, reply)) return release();
