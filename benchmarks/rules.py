@@ -22,7 +22,7 @@ from panelwise_analysis.rules.making import rule_from_cases
 from panelwise_analysis.rules.methods import learn
 from panelwise_analysis.rules.mimicking import rule_from_model
 from panelwise_analysis.rules.options import METHODS, RuleOptions
-from panelwise_analysis.rules.performance import Trial, auc, measure, performance
+from panelwise_analysis.rules.performance import Predictions, auc, measure, performance
 from tests.support import SHARED_DATA, load_study, load_weights
 
 
@@ -31,7 +31,7 @@ def read(path, positive="yes"):
 
 
 def balanced(scores, test):
-    trial = Trial(test.outcome, scores.argmax(axis=1), np.zeros(len(test)), None)
+    trial = Predictions(test.outcome, scores.argmax(axis=1), np.zeros(len(test)), None)
     return performance([trial], len(test.classes)).balanced_accuracy
 
 

@@ -7,10 +7,10 @@ from panelwise_analysis.rules.applying import route
 from panelwise_analysis.rules.cases import Cases
 from panelwise_analysis.rules.conditions import candidates, threshold_between
 from panelwise_analysis.rules.documents import body_faults
-from panelwise_analysis.rules.fft_search import Search
+from panelwise_analysis.rules.fft_search import BeamSearch
 from panelwise_analysis.rules.methods import check_options, learn
 from panelwise_analysis.rules.options import METHODS, RuleOptions
-from panelwise_analysis.rules.performance import counted, entropy, measure, try_on
+from panelwise_analysis.rules.performance import counted, entropy, measure, predict
 from panelwise_analysis.rules.rule import Question, cue_uses, exits, nodes, splitting_profile
 from panelwise_design import Factor, InputError
 from tests.analysis.rule_cases import number_cases, shared_table, ward_cases
@@ -33,7 +33,7 @@ def test_the_search_finds_the_best_of_all_trees(seed):
     met = found.met(cases.values)
     loss = np.array([cases.outcome, 1 - cases.outcome], dtype=np.float32)
     rows = met.astype(np.float32)
-    search = Search(rows, rows, loss, np.ones(150, np.float32), found.cue, np.zeros(len(met)))
+    search = BeamSearch(rows, rows, loss, np.ones(150, np.float32), found.cue, np.zeros(len(met)))
     fewest = min(
         (np.where(a, first, np.where(b, second, met)) != cases.outcome).sum(axis=1).min()
         for a, b, first, second in product(met, met, (0, 1), (0, 1))
@@ -95,13 +95,13 @@ def test_the_published_constructions_and_their_splitting_profiles(method, order,
     assert splitting_profile(tree, ("no", "yes")) == profile
     every = np.array(list(product((0, 1), repeat=3)))
     in_order = every[:, [int(cue[1]) for cue in order]].tolist()
-    said = try_on(tree, number_cases(every, [0] * 8)).said
+    said = predict(tree, number_cases(every, [0] * 8)).predicted
     assert said.tolist() == [tuple(row) >= profile for row in in_order]
 
 
 def test_the_published_constructions_put_the_median_itself_with_the_low_values():
     cases = number_cases(np.array([[1], [2], [5], [9], [30]]), [0, 1, 0, 1, 1])
-    assert try_on(fit(cases, "maxval"), cases).said.tolist() == [0, 0, 0, 1, 1]
+    assert predict(fit(cases, "maxval"), cases).predicted.tolist() == [0, 0, 0, 1, 1]
 
 
 def test_an_entropy_tree_asks_first_what_gains_most():
@@ -159,7 +159,7 @@ def test_a_tree_never_splits_on_whether_a_cue_is_blank():
     blank = np.arange(90) < 40
     # Blankness alone would tell the outcome. An unknown must go where the median goes.
     cases = number_cases(np.where(blank, np.nan, np.arange(90) % 5)[:, None], blank)
-    said = try_on(fit(cases, "tree"), number_cases(np.array([[np.nan], [2]]), [0, 0])).said
+    said = predict(fit(cases, "tree"), number_cases(np.array([[np.nan], [2]]), [0, 0])).predicted
     assert said[0] == said[1]
 
 

@@ -12,7 +12,7 @@ def naive_bayes(cases: Cases, values: Floats) -> Floats:
     """Normal for numbers, and add-one smoothing for levels."""
     from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
-    x, new = cases.fill(cases.values), cases.fill(values)
+    x, new = cases.imputed(cases.values), cases.imputed(values)
     numeric = np.array([cue.numeric for cue in cases.cues])
     varying = numeric & (np.ptp(x, axis=0) > 0)
     scores = np.zeros((len(values), len(cases.classes)))
@@ -37,7 +37,7 @@ def logistic(cases: Cases, values: Floats) -> Floats:
     """On all cues, with scikit-learn's light ridge so that separated cases have an answer."""
     from sklearn.linear_model import LogisticRegression
 
-    x, new = (indicators(cases.cues, cases.fill(v))[0] for v in (cases.values, values))
+    x, new = (indicators(cases.cues, cases.imputed(v))[0] for v in (cases.values, values))
     centre, spread = x.mean(axis=0), np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1)
     fitted = LogisticRegression(max_iter=1000).fit((x - centre) / spread, cases.outcome)
     scores: Floats = fitted.predict_proba((new - centre) / spread) / cases.counts
@@ -48,7 +48,7 @@ def cart(cases: Cases, values: Floats) -> Floats:
     """Near rpart's defaults: a question must remove 1% of the impurity at the root."""
     from sklearn.tree import DecisionTreeClassifier
 
-    x, new = (indicators(cases.cues, cases.fill(v))[0] for v in (cases.values, values))
+    x, new = (indicators(cases.cues, cases.imputed(v))[0] for v in (cases.values, values))
     tree = DecisionTreeClassifier(
         class_weight="balanced",
         min_samples_leaf=int(np.clip(cases.counts.min() // 2, 1, 7)),

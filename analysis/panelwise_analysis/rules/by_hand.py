@@ -47,7 +47,9 @@ def ask(tree: Tree, place: str, condition: Condition, cases: Cases) -> Tree:
 def prune(tree: Tree, place: str, cases: Cases) -> Tree:
     """Make a node a leaf, labelled with the class that serves the goal best."""
     here = reaching(tree, place, cases)
-    return label(tree, place, cases.classes[int((here.counts * cases.worth(None)).argmax())])
+    return label(
+        tree, place, cases.classes[int((here.counts * cases.class_weights(None)).argmax())]
+    )
 
 
 def label(tree: Tree, place: str, decision: str) -> Tree:

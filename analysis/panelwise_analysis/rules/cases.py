@@ -47,11 +47,11 @@ class Cases:
                 typical[f] = middle if cue.numeric else np.bincount(known.astype(int)).argmax()
         return typical
 
-    def fill(self, values: Floats) -> Floats:
+    def imputed(self, values: Floats) -> Floats:
         """(M, F) values with these cases' typical value for each unknown."""
         return np.where(np.isnan(values), self.typical, values)
 
-    def worth(self, sensitivity_weight: float | None) -> Floats:
+    def class_weights(self, sensitivity_weight: float | None) -> Floats:
         """(C,) what one right decision in each class adds to the goal, whose best is 1.
 
         The default goal is balanced accuracy on a table, and agreement on a model.
@@ -63,8 +63,8 @@ class Cases:
             shares = np.full(classes, 1 / classes)
         else:
             return np.full(classes, 1 / len(self))
-        worth: Floats = shares / np.maximum(self.counts, 1)
-        return worth
+        weights: Floats = shares / np.maximum(self.counts, 1)
+        return weights
 
     def folds(self, count: int, rng: np.random.Generator) -> list[Bools]:
         """The held-out cases of each fold, with every class spread evenly over the folds."""

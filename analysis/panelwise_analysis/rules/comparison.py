@@ -13,18 +13,18 @@ from panelwise_analysis.rules.cases import Cases
 from panelwise_analysis.rules.making import check_classes
 from panelwise_analysis.rules.methods import check_options, learn
 from panelwise_analysis.rules.options import FOR_MANY_CLASSES, METHODS, Method, RuleOptions
-from panelwise_analysis.rules.performance import Trial, performance, try_on
+from panelwise_analysis.rules.performance import Predictions, performance, predict
 from panelwise_analysis.rules.validities import above_median
 from panelwise_design import Factor
 from panelwise_design.arrays import Bools, Progress, no_progress
 
-Contender = Literal["naive_bayes", "logistic", "cart"] | Method
+Classifier = Literal["naive_bayes", "logistic", "cart"] | Method
 
 
 class ComparisonOptions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    methods: tuple[Contender, ...] = Field(default=(), max_length=9)
+    methods: tuple[Classifier, ...] = Field(default=(), max_length=9)
     """Empty: all that suit the number of classes."""
     shares: tuple[Annotated[float, Field(gt=0, lt=1)], ...] = Field(
         default=(0.15, 0.5, 0.9), min_length=1, max_length=9
@@ -74,15 +74,15 @@ def compare(
     names, shares = contenders(options, len(cases.classes)), sorted(set(options.shares))
     rng, results = np.random.default_rng(options.seed), []
     for s, share in enumerate(shares):
-        trials: dict[str, list[Trial]] = {name: [] for name in names}
+        parts: dict[str, list[Predictions]] = {name: [] for name in names}
         for split in range(options.splits):
             train = training_part(cases, share, rng)
             these = _at_medians(cases, train) if options.medians else cases
             training, test = these.subset(train), these.subset(~train)
             for name in names:
-                trials[name].append(_trial(name, training, test, split))
+                parts[name].append(_predict(name, training, test, split))
             progress((s + (split + 1) / options.splits) / len(shares))
-        results += [_result(name, share, training, trials[name]) for name in names]
+        results += [_result(name, share, training, parts[name]) for name in names]
     return Comparison(
         cases=len(cases), classes=cases.classes, options=options, results=tuple(results)
     )
@@ -108,20 +108,20 @@ def _at_medians(cases: Cases, train: Bools) -> Cases:
     return replace(cases, cues=tuple(cues), values=values)
 
 
-def _trial(name: str, training: Cases, test: Cases, seed: int) -> Trial:
+def _predict(name: str, training: Cases, test: Cases, seed: int) -> Predictions:
     if name not in BASELINES:
-        return try_on(
+        return predict(
             learn(training, RuleOptions.model_validate({"method": name, "seed": seed})), test
         )
-    said = BASELINES[name](training, test.values).argmax(axis=1)
-    return Trial(test.outcome, said, np.zeros(len(test), dtype=np.int64), None)
+    predicted = BASELINES[name](training, test.values).argmax(axis=1)
+    return Predictions(test.outcome, predicted, np.zeros(len(test), dtype=np.int64), None)
 
 
-def _result(name: str, share: float, training: Cases, trials: list[Trial]) -> Result:
+def _result(name: str, share: float, training: Cases, parts: list[Predictions]) -> Result:
     classes = len(training.classes)
     # Every split holds out as many of each class, so pooled rates are the means over splits.
-    pooled = performance(trials, classes)
-    each = [performance([trial], classes).balanced_accuracy for trial in trials]
+    pooled = performance(parts, classes)
+    each = [performance([part], classes).balanced_accuracy for part in parts]
     return Result(
         method=name,
         share=share,

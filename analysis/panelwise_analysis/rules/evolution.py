@@ -14,7 +14,7 @@ Genes = TypeVar("Genes", bound=Hashable)
 Tree = tuple[int, "Tree", "Tree"] | None
 """A condition and the trees for yes and no. None is a leaf, whose cases say what its class is."""
 
-_NODE_PRICE = 0.005
+_NODE_PENALTY = 0.005
 _TREE_DEPTH = 4
 
 
@@ -48,21 +48,25 @@ def evolve(
     return ranked
 
 
-class Arena:
+class Bitsets:
     """Cases and conditions as bit sets, with the random choices that all three searches make."""
 
-    def __init__(self, candidates: Candidates, met: Bools, member: Bools, worth: Floats, seed: int):
+    def __init__(
+        self, candidates: Candidates, met: Bools, member: Bools, weights: Floats, seed: int
+    ):
         self.rng = random.Random(seed)
         self.met = [bits(row) for row in met]
         self.members = [bits(row) for row in member]
-        self.worth: list[float] = worth.tolist()
+        self.weights: list[float] = weights.tolist()
         self.everyone = sum(self.members)
         self.cue: list[int] = candidates.cue.tolist()
         self._of_cue = [np.flatnonzero(candidates.cue == f).tolist() for f in sorted(set(self.cue))]
 
     def values(self, cases: int) -> list[float]:
         """What deciding these cases as each class adds to the goal."""
-        return [(cases & m).bit_count() * w for m, w in zip(self.members, self.worth, strict=True)]
+        return [
+            (cases & m).bit_count() * w for m, w in zip(self.members, self.weights, strict=True)
+        ]
 
     def any_condition(self) -> int:
         """Every cue is as likely, however many thresholds it has."""
@@ -90,7 +94,7 @@ class Arena:
 
         def fitness(tree: Tree) -> float:
             leaves = self.leaves(tree, cases)
-            return sum(max(self.values(here)) for _, here in leaves) - _NODE_PRICE * len(leaves)
+            return sum(max(self.values(here)) for _, here in leaves) - _NODE_PENALTY * len(leaves)
 
         def half(island: list[Tree]) -> list[Tree]:
             return evolve(island, fitness, self._graft, self._mutated, generations // 2, self.rng)

@@ -7,20 +7,20 @@ from numpy.typing import NDArray
 
 from panelwise_design.arrays import Floats, Ints
 
-Singles = NDArray[np.float32]
+Float32s = NDArray[np.float32]
 Steps = tuple[tuple[int, int], ...]
 """Each question's condition and the class of its exit. Cases that pass the last get the other."""
 
 
 @dataclass(frozen=True)
-class Search:
-    met: Singles
+class BeamSearch:
+    met: Float32s
     """(T, N) 0/1. An unknown meets no condition, so it goes on to the next question."""
-    met_last: Singles
+    met_last: Float32s
     """(T, N) the same for the last question, where an unknown counts as a typical value."""
-    loss: Singles
+    loss: Float32s
     """(2, N) what it loses to decide each case as negative, and as positive."""
-    mass: Singles
+    mass: Float32s
     """(N,) each case's share of all cases."""
     cue: Ints
     """(T,)"""
@@ -89,7 +89,7 @@ class Search:
             level = (level + 1) % len(steps)
         return steps
 
-    def stakes(self, met: Singles, sides: list[int], level: int) -> tuple[Singles, Singles]:
+    def onward_loss(self, met: Float32s, sides: list[int], level: int) -> tuple[Float32s, Float32s]:
         """(N,) which cases reach a question, and what each loses if it does not exit there.
 
         `met` has a row for each question, and `sides` the class of its exit.
@@ -101,7 +101,7 @@ class Search:
 
     def _best_at(self, steps: Steps, level: int) -> tuple[int, int]:
         rows = np.array([*(self.met[t] for t, _ in steps[:-1]), self.met_last[steps[-1][0]]])
-        left, later = self.stakes(rows, [side for _, side in steps], level)
+        left, later = self.onward_loss(rows, [side for _, side in steps], level)
         met = self.met_last if level == len(steps) - 1 else self.met
         unseen = (self.cue[:, None] != self.cue[[t for t, _ in steps[:level]]]).all(axis=1)
         price = unseen * self.cost * (left @ self.mass)

@@ -10,7 +10,7 @@ from panelwise_analysis.rules.conditions import unknown_as_most
 from panelwise_analysis.rules.fft import fit_ffts
 from panelwise_analysis.rules.methods import check_options, learn
 from panelwise_analysis.rules.options import RuleOptions
-from panelwise_analysis.rules.performance import Trial, counted, measure, performance, try_on
+from panelwise_analysis.rules.performance import Predictions, counted, measure, performance, predict
 from panelwise_analysis.rules.rule import Alternative, Body, Rule, cue_uses, splitting_profile
 from panelwise_design import Factor, InputError
 from panelwise_design.arrays import Progress, no_progress
@@ -42,11 +42,11 @@ def rule_from_cases(
         # count as the worst level wherever the tree asks for a good one.
         bodies = [unknown_as_most(body, cases) for body in bodies]
     if test is None:
-        trials = _cross_validated(cases, learn_all, options.seed, progress)
+        parts = _cross_validated(cases, learn_all, options.seed, progress)
     else:
-        trials = [[try_on(body, test)] for body in bodies]
+        parts = [[predict(body, test)] for body in bodies]
     made = []
-    for weight, body, tried in zip(weights, bodies, trials, strict=True):
+    for weight, body, tried in zip(weights, bodies, parts, strict=True):
         training, held_out = measure(body, cases), performance(tried, len(cases.classes))
         if test is None:
             # The folds' rules ask other questions, and this figure owes nothing to the outcome.
@@ -55,7 +55,7 @@ def rule_from_cases(
         made.append(
             Alternative(sensitivity_weight=weight, body=body, training=training, held_out=held_out)
         )
-    chosen, frontier = made[0], _undominated(made) if made[1:] else ()
+    chosen, frontier = made[0], _pareto_front(made) if made[1:] else ()
     return Rule(
         method=options.method,
         title=title,
@@ -91,16 +91,16 @@ def cues_of(cases: Cases, *bodies: Body) -> tuple[Factor, ...]:
 
 def _cross_validated(
     cases: Cases, learn_all: Callable[[Cases], list[Body]], seed: int, progress: Progress
-) -> list[list[Trial]]:
+) -> list[list[Predictions]]:
     folds = cases.folds(FOLDS, np.random.default_rng(seed))
     by_fold = []
     for k, out in enumerate(folds, 1):
         progress(k / (len(folds) + 1))
-        by_fold.append([try_on(body, cases.subset(out)) for body in learn_all(cases.subset(~out))])
-    return [list(trials) for trials in zip(*by_fold, strict=True)]
+        by_fold.append([predict(body, cases.subset(out)) for body in learn_all(cases.subset(~out))])
+    return [list(parts) for parts in zip(*by_fold, strict=True)]
 
 
-def _undominated(trees: list[Alternative]) -> tuple[Alternative, ...]:
+def _pareto_front(trees: list[Alternative]) -> tuple[Alternative, ...]:
     """Judged on the training cases: choosing by the held-out figures would flatter them."""
     by_hits: dict[tuple[int, int], Alternative] = {}
     for tree in trees:

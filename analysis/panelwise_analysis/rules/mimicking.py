@@ -7,7 +7,7 @@ from panelwise_analysis.models.model import Model, Note
 from panelwise_analysis.rules.cases import Cases
 from panelwise_analysis.rules.making import rule_from_cases
 from panelwise_analysis.rules.options import RuleOptions
-from panelwise_analysis.rules.performance import rate, try_on
+from panelwise_analysis.rules.performance import predict, rate
 from panelwise_analysis.rules.rule import Body, Loss, Rule
 from panelwise_design import InputError, ProfileSpace, Study
 from panelwise_design.arrays import Floats, Progress, no_progress
@@ -106,12 +106,12 @@ def _chance_of_being_picked(
 
 def _loss(body: Body, test: Cases) -> Loss:
     assert test.probability is not None
-    said, yes = try_on(body, test).said, test.probability
+    predicted, yes = predict(body, test).predicted, test.probability
     majority = np.maximum(yes, 1 - yes)
     clear = majority >= _CLEAR
     return Loss(
         clear_cases=float(clear.mean()),
-        agreement_when_clear=rate(int((said == test.outcome)[clear].sum()), int(clear.sum())),
-        experts_with_rule=float(np.where(said, yes, 1 - yes).mean()),
+        agreement_when_clear=rate(int((predicted == test.outcome)[clear].sum()), int(clear.sum())),
+        experts_with_rule=float(np.where(predicted, yes, 1 - yes).mean()),
         experts_with_majority=float(majority.mean()),
     )

@@ -16,22 +16,22 @@ _Z = critical_value(None)
 
 
 @dataclass(frozen=True)
-class Trial:
+class Predictions:
     """A rule's results on N cases. Those of several folds can be joined."""
 
     truth: Ints
-    said: Ints
+    predicted: Ints
     cues_used: Ints
     chance: Floats | None
     """A score's probability."""
 
 
-def try_on(body: Body, cases: Cases) -> Trial:
+def predict(body: Body, cases: Cases) -> Predictions:
     routes, chance = route(body, cases.cues, cases.values), None
     if isinstance(body, Score):
         chance = np.array([end.probability for end in body.exits])[routes.exit]
-    said = decisions(body, cases.classes, routes)
-    return Trial(cases.outcome, said, routes.asked.sum(axis=1), chance)
+    predicted = decisions(body, cases.classes, routes)
+    return Predictions(cases.outcome, predicted, routes.asked.sum(axis=1), chance)
 
 
 def rate(count: int, of: int) -> Rate | None:
@@ -55,15 +55,15 @@ def auc(truth: Ints, score: Floats) -> float | None:
     return float((below + up_to).mean() / (2 * len(negatives)))
 
 
-def performance(trials: list[Trial], classes: int) -> Performance:
-    table = sum(_crossed(trial.truth, trial.said, classes, classes) for trial in trials)
+def performance(parts: list[Predictions], classes: int) -> Performance:
+    table = sum(_crosstab(part.truth, part.predicted, classes, classes) for part in parts)
     confusion: list[list[int]] = np.asarray(table).tolist()
     recall = [rate(row[c], sum(row)) for c, row in enumerate(confusion)]
     precision = [
         rate(column[c], sum(column)) for c, column in enumerate(zip(*confusion, strict=True))
     ]
     # Folds differ in their base rate, so pooled probabilities would understate the AUC.
-    areas = [auc(trial.truth, trial.chance) for trial in trials if trial.chance is not None]
+    areas = [auc(part.truth, part.chance) for part in parts if part.chance is not None]
     known = [area for area in areas if area is not None]
     names, both = ("specificity", "sensitivity", "npv", "ppv"), recall + precision
     return Performance.model_validate(
@@ -73,7 +73,7 @@ def performance(trials: list[Trial], classes: int) -> Performance:
             "balanced_accuracy": np.mean([one.estimate for one in recall if one]),
             "recall": recall,
             "precision": precision,
-            "cues_used": np.concatenate([trial.cues_used for trial in trials]).mean(),
+            "cues_used": np.concatenate([part.cues_used for part in parts]).mean(),
             "auc": np.mean(known) if known else None,
         }
         | (dict(zip(names, both, strict=True)) if classes == 2 else {})
@@ -81,7 +81,7 @@ def performance(trials: list[Trial], classes: int) -> Performance:
 
 
 def measure(body: Body, cases: Cases) -> Performance:
-    return performance([try_on(body, cases)], len(cases.classes))
+    return performance([predict(body, cases)], len(cases.classes))
 
 
 def entropy(counts: Ints) -> float:
@@ -96,7 +96,7 @@ def counted(body: Body, cases: Cases, held_out: Cases | None = None) -> Body:
 
     def count(these: Cases) -> tuple[Ints, Ints]:
         at = route(body, these.cues, these.values).exit
-        return at, _crossed(at, these.outcome, len(ends), len(these.classes))
+        return at, _crosstab(at, these.outcome, len(ends), len(these.classes))
 
     at, counts = count(cases)
     others = None if held_out is None else count(held_out)[1]
@@ -130,5 +130,5 @@ def _with_exits(node: Question | Exit, filled: Iterator[Exit]) -> tuple[Question
     return Question(conditions=node.conditions, yes=yes, no=no, gain=gain), counts
 
 
-def _crossed(rows: Ints, columns: Ints, height: int, width: int) -> Ints:
+def _crosstab(rows: Ints, columns: Ints, height: int, width: int) -> Ints:
     return np.bincount(rows * width + columns, minlength=height * width).reshape(height, width)

@@ -56,10 +56,10 @@ def fit_score(cases: Cases, options: RuleOptions) -> Score:
     score = Score(items=tuple(_item(cases, *pair) for pair in kept), threshold=0, exits=())
     totals = np.array(score.totals)
     intercept, slope = logistic_line(total - total.mean(), chance)
-    worth = cases.worth(options.sensitivity_weight)
+    weights = cases.class_weights(options.sensitivity_weight)
     # A table's own outcomes are too noisy to place the threshold; the lasso's chances are not.
     positive = chance if cases.probability is None else cases.outcome
-    gain = positive * worth[1] - (1 - positive) * worth[0]
+    gain = positive * weights[1] - (1 - positive) * weights[0]
     from_top = np.cumsum(np.bincount(totals[-1] - total, gain, len(totals)))
     threshold = int(totals[-1] + 1 - np.concatenate([[0], from_top]).argmax())
     probability = expit(intercept + slope * (totals - total.mean()))
@@ -147,12 +147,12 @@ def _regress(
     if cases.probability is not None:
         return effects, chance
     information = float(chance @ (1 - chance))
-    effects = [_straightened(*pair, information) for pair in zip(features, effects, strict=True)]
+    effects = [_monotone(*pair, information) for pair in zip(features, effects, strict=True)]
     terms = [np.append(e, 0)[feature.band] for feature, e in zip(features, effects, strict=True)]
     return effects, expit(np.sum(terms, axis=0) + constant)
 
 
-def _straightened(feature: _Feature, effect: Floats, information: float) -> Floats:
+def _monotone(feature: _Feature, effect: Floats, information: float) -> Floats:
     """A number's points only rise or only fall, unless the cases clearly show a turn."""
     from sklearn.isotonic import isotonic_regression
 
@@ -192,7 +192,7 @@ def _round(
     if not widest:
         return [np.zeros(len(effect), dtype=np.int64) for effect in effects]
 
-    def misfit(points: list[Ints]) -> float:
+    def log_loss(points: list[Ints]) -> float:
         total = np.sum(list(map(_Feature.per_case, features, points)), axis=0, dtype=float)
         total -= total.mean()
         intercept, slope = logistic_line(total, chance)
@@ -203,7 +203,7 @@ def _round(
         [_whole(e / unit, f.share, most) for e, f in zip(effects, features, strict=True)]
         for unit in widest / (2 * most) * np.geomspace(0.8, 1.6, 13)
     ]
-    return min(trials, key=misfit)
+    return min(trials, key=log_loss)
 
 
 def _whole(exact: Floats, share: Floats, most: int) -> Ints:

@@ -1,4 +1,4 @@
-"""The guard against overfitting: made-up cases like the real ones, classed by a smooth model.
+"""The guard against overfitting: synthetic cases like the real ones, classed by a smooth model.
 
 A search over thousands of trees finds the noise in a small table. Smooth models are far steadier
 than any one tree, so the search also gets many of their cases. No figure counts these cases.
@@ -16,13 +16,13 @@ _JITTER = 0.05
 _PENALTIES = np.geomspace(0.3, 300, 7)
 
 
-def made_up_cases(cases: Cases, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+def synthetic_cases(cases: Cases, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """(M, F) values and (M,) the chance that each is positive.
 
     Each cue comes from another real case of one class, as naive Bayes would draw it. The chance is
     half that class and half a ridge regression's estimate, which knows that cues overlap.
     """
-    filled = cases.fill(cases.values)
+    filled = cases.imputed(cases.values)
     origin = np.arange(count) % len(cases) if count > len(cases) else rng.permutation(len(cases))
     outcome = cases.outcome[origin]
     by_class = np.argsort(cases.outcome, kind="stable")
@@ -66,10 +66,10 @@ def _ridge_chance(x: Floats, outcome: Ints, new: Floats) -> Floats:
     leverage = turned**2 @ shrink + 1 / len(y)
     left_out = y[:, None] - (y[:, None] - turned @ weights) / (1 - leverage)
     error = ((np.clip(left_out, y.min(), y.max()) - y[:, None]) ** 2).mean(axis=0) + 1e-4
-    belief = (error / error.min()) ** (-len(y) / 2)
-    belief /= belief.sum()
+    likelihood = (error / error.min()) ** (-len(y) / 2)
+    likelihood /= likelihood.sum()
     positives = outcome.sum()
     # Platt's targets keep the slope finite where the classes are separated.
     target = np.where(outcome, (positives + 1) / (positives + 2), 1 / (len(y) - positives + 2))
-    intercept, slope = logistic_line(left_out @ belief, target)
-    return expit(intercept + max(slope, 2.0) * (new @ (axes @ (weights @ belief))))
+    intercept, slope = logistic_line(left_out @ likelihood, target)
+    return expit(intercept + max(slope, 2.0) * (new @ (axes @ (weights @ likelihood))))

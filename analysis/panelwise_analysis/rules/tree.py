@@ -14,33 +14,33 @@ from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.rule import Condition, Exit, Question
 from panelwise_design.arrays import Bools, Floats, Ints
 
-_PRICES = (0.05, 0.03, 0.02, 0.01, 0.005, 0.002)
-"""What a question must add to the goal. The dearest that cross-validates best is used."""
+_PENALTIES = (0.05, 0.03, 0.02, 0.01, 0.005, 0.002)
+"""What a question must add to the goal. The highest that cross-validates best is used."""
 _DEEPEST = 12
 
 
 def fit_tree(cases: Cases, options: RuleOptions) -> Question | Exit:
-    price = _PRICES[-1]
+    penalty = _PENALTIES[-1]
     # With few cases in a class, cross-validation says nothing and would only cut the tree down.
     if cases.probability is None and cases.counts.min() >= 10:
-        worth, scores = cases.worth(options.sensitivity_weight), np.zeros(len(_PRICES))
+        weights, scores = cases.class_weights(options.sensitivity_weight), np.zeros(len(_PENALTIES))
         for out in cases.folds(5, np.random.default_rng(options.seed)):
-            grown, held = _Grown(cases.subset(~out), options), cases.subset(out)
-            for p, tried in enumerate(_PRICES):
+            grown, held = _Unpruned(cases.subset(~out), options), cases.subset(out)
+            for p, tried in enumerate(_PENALTIES):
                 tree = grown.pruned(tried)[0]
-                said = decisions(tree, cases.classes, route(tree, cases.cues, held.values))
-                scores[p] += worth[held.outcome] @ (said == held.outcome)
-        price = _PRICES[int(scores.round(9).argmax())]
-    return _Grown(cases, options).pruned(price)[0]
+                predicted = decisions(tree, cases.classes, route(tree, cases.cues, held.values))
+                scores[p] += weights[held.outcome] @ (predicted == held.outcome)
+        penalty = _PENALTIES[int(scores.round(9).argmax())]
+    return _Unpruned(cases, options).pruned(penalty)[0]
 
 
-class _Grown:
+class _Unpruned:
     def __init__(self, cases: Cases, options: RuleOptions):
         from sklearn.tree import DecisionTreeClassifier
 
-        self.cases, self.worth = cases, cases.worth(options.sensitivity_weight)
+        self.cases, self.weights = cases, cases.class_weights(options.sensitivity_weight)
         # Filled in, because scikit-learn would split on whether a cue is blank.
-        self.filled = cases.fill(cases.values)
+        self.filled = cases.imputed(cases.values)
         self.meaning: list[tuple[int, Condition | None]] = []
         columns: list[Ints | Bools] = []
         for f, (cue, column) in enumerate(zip(cases.cues, self.filled.T, strict=True)):
@@ -62,19 +62,19 @@ class _Grown:
         )
 
     def pruned(
-        self, price: float, node: int = 0, rows: Ints | None = None
+        self, penalty: float, node: int = 0, rows: Ints | None = None
     ) -> tuple[Question | Exit, float]:
-        """The best part of the tree under a node, and what it adds to the goal, less its price."""
+        """The best subtree under a node, and what it adds to the goal, less its penalty."""
         cases, grown = self.cases, self.grown
         rows = np.arange(len(cases)) if rows is None else rows
-        value = np.bincount(cases.outcome[rows], minlength=len(self.worth)) * self.worth
+        value = np.bincount(cases.outcome[rows], minlength=len(self.weights)) * self.weights
         stop = Exit(decision=cases.classes[int(value.argmax())]), float(value.max())
         if grown.children_left[node] < 0:
             return stop
         high = self.x[rows, grown.feature[node]] > grown.threshold[node]
-        yes, yes_value = self.pruned(price, grown.children_right[node], rows[high])
-        no, no_value = self.pruned(price, grown.children_left[node], rows[~high])
-        if yes_value + no_value - price <= stop[1]:
+        yes, yes_value = self.pruned(penalty, grown.children_right[node], rows[high])
+        no, no_value = self.pruned(penalty, grown.children_left[node], rows[~high])
+        if yes_value + no_value - penalty <= stop[1]:
             return stop
         f, condition = self.meaning[grown.feature[node]]
         if condition is None:
@@ -82,4 +82,4 @@ class _Grown:
             between = threshold_between(column[~high].max(), column[high].min())
             condition = at_least(cases.cues[f], between)
         question = Question(conditions=(unknown_as_typical(condition, cases),), yes=yes, no=no)
-        return question, yes_value + no_value - price
+        return question, yes_value + no_value - penalty
