@@ -1,12 +1,15 @@
 import json
+import re
 
 import numpy as np
 import pytest
+from pydantic import TypeAdapter
 
 from panelwise.presentation.assessments.cases import CaseReader, case_of, case_schema
 from panelwise.presentation.assessments.records import Recorder
 from panelwise.presentation.assessments.shapes import AssessmentRecord
 from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.models.model import RealDecisions
 from panelwise_design import InputError
 from tests.analysis.made_models import nec, plain, with_covariance
 from tests.support import load_study, make_study
@@ -20,7 +23,7 @@ CANDIDATES = case_of(TRIAGE, random_cases(TRIAGE, 1)[0])
 
 def in_its_shape(record):
     plain_json = json.loads(json.dumps(record, allow_nan=False))
-    return AssessmentRecord.model_validate(record).model_dump(exclude_unset=True) == plain_json
+    return TypeAdapter(AssessmentRecord).validate_python(record) == plain_json
 
 
 def table(recorder, cases):
@@ -68,6 +71,55 @@ def test_a_forbidden_case_is_assessed_and_marked():
     record = Recorder(MODEL).assess(CASE | {"gestational_age": 24, "birth_weight": 1500})
     assert record["outside_study"]
     assert "outside the study" in record["statement"]
+
+
+AORTA = {"id": "aorta", "unit": "cm", "levels": [5, 7], "coding": "linear", "accepts": [3, 12]}
+
+
+def test_a_value_beyond_the_levels_is_said_beside_the_number_and_beside_the_factor():
+    recorder = Recorder(plain(make_study(AORTA), [-5, 1]))
+    cases = [{"aorta": size} for size in (3.2, 5, 6.5, 12)]
+    records = small, end, _, _ = list(recorder.assess_many(cases))
+    assert in_its_shape(small)
+    assert small["probability"] == end["probability"] == 0.5
+    assert [record["outside_study"] for record in records] == [True, False, False, True]
+    assert [record["factors"][0].get("taken_as") for record in records] == [5, None, None, 7]
+    assert small["factors"][0]["value"] == 3.2
+    assert re.search(r"aorta is 3.2\scm, .* that for 5\scm", small["notes"][0])
+    assert small["notes"][0] in small["statement"]
+    for row, record in zip(table(recorder, cases), records, strict=True):
+        cells = dict(zip(recorder.header, row, strict=True))
+        np.testing.assert_equal(
+            cells["aorta_taken_as"], record["factors"][0].get("taken_as", np.nan)
+        )
+        assert (cells["outside_study"], cells["note"]) == (
+            record["outside_study"],
+            " ".join(record["notes"]),
+        )
+
+
+def test_a_value_beyond_the_levels_of_an_option_that_few_would_pick_is_said_too():
+    recorder = Recorder(plain(make_study(AORTA, options=2), [1]))
+    record = recorder.assess([{"aorta": None}, {"aorta": 3.2}])
+    assert [option["outside_study"] for option in record["options"]] == [False, True]
+    assert (record["option"], record["outside_study"]) == ("1", True)
+    assert "aorta (Option 2) is 3.2" in record["statement"]
+
+
+@pytest.mark.parametrize(
+    ("source", "change", "words"),
+    [
+        ("imported", {"estimator": "imported"}, "imported"),
+        ("updated", {"real_decisions": RealDecisions(count=30, weight=1)}, "real decisions"),
+    ],
+)
+def test_a_model_that_is_not_the_panels_alone_does_not_pass_for_it(source, change, words):
+    recorder = Recorder(MODEL.model_copy(update=change))
+    record, (row,) = recorder.assess(CASE), table(recorder, [CASE])
+    assert (record["source"], Recorder(MODEL).assess(CASE)["source"]) == (source, "panel")
+    for text in (record["statement"], row[-1], recorder.wording.summary, recorder.wording.heading):
+        assert words in text
+        assert "panel" not in text
 
 
 def test_an_unknown_factor_shows_where_knowing_it_could_lead():

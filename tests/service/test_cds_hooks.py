@@ -69,7 +69,7 @@ def test_discovery_lists_published_studies_that_say_whom_they_are_for(api, recor
 def test_a_card_gives_the_share_the_main_factors_and_the_filled_in_page(record):
     shown = card(record)
     # The log-odds are -4 + 0.004 × 1250 + 0.5 + 0.02 + 0.4 = 1.92.
-    assert shown["summary"] == "87% of experts like this panel would choose “Surgery”."
+    assert shown["summary"] == "87% of experts would choose “Surgery”, by an imported model."
     assert "“Surgery”**\n\n- Weight: 1250\u00a0g\n- age: 7–21 days\n- Scan: Good" in shown["detail"]
     assert "not guidance" in shown["detail"]
     assert shown["indicator"] == "info"

@@ -13,6 +13,7 @@ from panelwise_analysis.assessing.unknowns import Averager, Unknowns
 from panelwise_analysis.models.model import Model
 from panelwise_design import InputError, ProfileSpace
 from panelwise_design.arrays import Bools, Floats, Ints, Progress, no_progress
+from panelwise_design.ranges import StudiedRange
 
 _CELLS = 500_000
 """The size of the largest array in one step, which bounds the memory."""
@@ -31,13 +32,23 @@ class Assessments:
     """As `probability`. With the contributions it sums to the log-odds, or an option's utility."""
     contribution: Floats
     """As `values`."""
-    outside: Bools
+    taken_as: Floats
+    """As `values`, with the end level in place of each number beyond a factor's levels."""
+    beyond: Bools
+    """As `values`: where that happened."""
+    forbidden: Bools
     """(N,) or (N, J): excluded by the study's constraints, however unknowns are filled in."""
     unknowns: Unknowns | None
     """None where every case is fully known."""
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @property
+    def outside(self) -> Bools:
+        """(N,) or (N, J): no expert was shown the like."""
+        outside: Bools = self.forbidden | self.beyond.any(axis=-1)
+        return outside
 
     @property
     def shares(self) -> Floats:
@@ -58,25 +69,23 @@ class Assessor:
         self._averager = Averager(self._uncertainty)
         self._space = ProfileSpace(model.study)
         self._completions = lru_cache(maxsize=64)(self._make_completions)
-        levels = [factor.level_values for factor in model.study.factors]
-        self._ends = np.array([v.min() for v in levels]), np.array([v.max() for v in levels])
-        options = (len(model.study.option_names),) if model.study.pick_one else ()
-        self._shape = (*options, len(levels))
-        self._choices = (len(model.study.choices),) if options else ()
+        self._studied = StudiedRange(model.study.factors)
+        self._shape = model.study.scenario_shape
+        self._choices = (len(model.study.choices),) if model.study.pick_one else ()
         self._rows = _CELLS // (len(self._coding.terms) * sum(self._choices, 1))
 
     def assess(self, values: Floats, progress: Progress = no_progress) -> Assessments:
         """NaN is unknown. A number beyond a factor's end levels counts as the end level."""
         if values.shape[1:] != self._shape:
             raise InputError(f"each case must have shape {self._shape}, not {values.shape[1:]}.")
-        within = np.minimum(np.maximum(values, self._ends[0]), self._ends[1])
+        within = self._studied.taken_as(values)
         unknown = np.isnan(values)
         if unknown.any() or len(values) > self._rows:
             return self._in_steps(values, within, unknown, progress)
         x = self._coding.matrix(within)
         summary = self._uncertainty.known(within, x)
         explained = self._explainer.explain(within, x, summary[0])
-        return self._result(values, summary, *explained, self._space.forbidden(within), None)
+        return self._result(values, within, summary, *explained, self._space.forbidden(within))
 
     def _in_steps(
         self, values: Floats, within: Floats, unknown: Bools, progress: Progress
@@ -102,7 +111,7 @@ class Assessor:
             probability[rows], low[rows], high[rows] = summary
             baseline[rows], contribution[rows] = self._explainer.explain(cases, x, summary[0])
         summary = probability, low, high
-        return self._result(values, summary, baseline, contribution, outside, unknowns)
+        return self._result(values, within, summary, baseline, contribution, outside, unknowns)
 
     def _steps(self, unknown: Bools) -> Iterator[tuple[Ints, Completions | None]]:
         """Cases that lack the same factors, a few at a time."""
@@ -126,14 +135,18 @@ class Assessor:
     def _result(
         self,
         values: Floats,
+        within: Floats,
         summary: Summary,
         baseline: Floats,
         contribution: Floats,
-        outside: Bools,
-        unknowns: Unknowns | None,
+        forbidden: Bools,
+        unknowns: Unknowns | None = None,
     ) -> Assessments:
         low, high = summary[1:] if self.has_intervals else (None, None)
-        return Assessments(values, summary[0], low, high, baseline, contribution, outside, unknowns)
+        outside = within, self._studied.beyond(values), forbidden
+        return Assessments(
+            values, summary[0], low, high, baseline, contribution, *outside, unknowns
+        )
 
 
 def _nothing_unknown(values: tuple[int, ...], probability: tuple[int, ...]) -> Unknowns:

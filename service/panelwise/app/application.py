@@ -16,7 +16,6 @@ from panelwise.app.reference import DESCRIPTION, add_reference
 from panelwise.core.database.schema import open_database
 from panelwise.core.settings import Settings
 from panelwise.core.tables.studies import StudyRow
-from panelwise.features.assessments.shortcut import Shortcut
 from panelwise.features.cds.access import OpenToBrowsers
 from panelwise.presentation.templating import STATIC
 from panelwise.web.context import Db
@@ -88,7 +87,6 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.state.settings, app.state.database = settings, database
     app.add_middleware(Trail)
-    app.add_middleware(Shortcut)
     # Inside the gate, which words its refusal.
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=BODY_BYTES)
     app.add_middleware(OpenToBrowsers)

@@ -10,7 +10,8 @@ from panelwise.cli.common.printing import percent, print_table, say, warn
 
 if TYPE_CHECKING:
     from panelwise.files.cases import Cases
-    from panelwise.presentation.assessments.records import Record, Recorder
+    from panelwise.presentation.assessments.records import Recorder
+    from panelwise.presentation.assessments.shapes import AssessmentRecord, Share
     from panelwise_design import Study
 
 _IN_FULL = 5
@@ -57,6 +58,8 @@ def _assess_by_model(document: Any, args: argparse.Namespace) -> None:
         save(args.output, write_results(cases.table, cases.rows, recorder.header, columns, name))
     for note in recorder.wording.model_notes:
         warn(note)
+    if assessed.outside.any():
+        warn("Some cases are outside the study. Their results say how.")
     if assessed.unknowns is not None:
         warn("Some cases have unknown factors. Their results average over those, and say so.")
 
@@ -83,7 +86,7 @@ def _print_cases(recorder: "Recorder", cases: "Cases") -> None:
         record["notes"] = [note for note in record["notes"] if note not in general]
     if count <= _IN_FULL:
         for row, record in zip(rows, records, strict=True):
-            _print_case(recorder.study, row, record)
+            _print_case(recorder, row, record)
         say("Contributions are in log-odds, against each factor's average level.")
     else:
         say(f"The share of experts who would choose {_subject(recorder.study)}, with 95% intervals")
@@ -105,11 +108,12 @@ def _subject(study: "Study") -> str:
     return "the likeliest option" if study.pick_one else f"'{study.positive}'"
 
 
-def _shares(record: "Record") -> list[str]:
-    return [percent(record[key]) for key in ("probability", "low", "high")]
+def _shares(share: "Share") -> list[str]:
+    return [percent(share["probability"]), percent(share["low"]), percent(share["high"])]
 
 
-def _print_case(study: "Study", row: int, record: "Record") -> None:
+def _print_case(recorder: "Recorder", row: int, record: "AssessmentRecord") -> None:
+    study = recorder.study
     say(f"Row {row}. {record['statement']}")
     for note in record["notes"]:
         if note not in record["statement"]:
@@ -124,7 +128,7 @@ def _print_case(study: "Study", row: int, record: "Record") -> None:
             (
                 option.get("option"),
                 factor.name,
-                "unknown" if own["value"] is None else f"{own['value']} {factor.unit}".strip(),
+                "unknown" if own["value"] is None else recorder.wording.value(factor, own),
                 f"{own['contribution']:+.2f}",
                 _MARKS[own["colour"]],
             )

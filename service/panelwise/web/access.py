@@ -84,13 +84,11 @@ async def _signed_in(request: Request) -> Caller:
     return caller
 
 
-assessor = _Guard(admin=False)
-
 Admin = Annotated[Caller, Depends(_Guard(admin=True))]
 """An admin or an admin key. A key for one study passes only where `{study}` is that study."""
 FullAdmin = Annotated[Caller, Depends(_FullAdminGuard(admin=True))]
 """As `Admin`, but never a key for one study: for a route that reaches beyond `{study}`."""
-Clinician = Annotated[Caller, Depends(assessor)]
+Clinician = Annotated[Caller, Depends(_Guard(admin=False))]
 """Anyone who may assess: any user or key, with the same rule for a key for one study."""
 AnyCaller = Annotated[Caller, Depends(_Guard(admin=False, study_key_passes=True))]
 """As `Clinician`, for a route without `{study}` that itself heeds `caller.study_id`."""

@@ -11,7 +11,7 @@ from pydantic import Field
 from panelwise.core.schemas import MOST_CASES, Body, View, example
 from panelwise.features.assessments.published import load_published, published
 from panelwise.presentation.assessments.cases import case_schema
-from panelwise.presentation.assessments.shapes import AssessmentRecord
+from panelwise.presentation.assessments.shapes import AssessmentRecord, documented
 from panelwise.web.access import Clinician
 from panelwise.web.batches import batch_reply, json_reply, parsed, takes_batch, takes_json
 from panelwise.web.context import Db, database_of
@@ -31,6 +31,7 @@ class ManyCases(Body):
     cases: list[Any] = Field(max_length=MOST_CASES)
 
 
+@documented
 class Assessment(AssessmentRecord):
     model: str
 
@@ -48,10 +49,11 @@ async def assess(study: str, request: Request, caller: Clinician) -> Response:
     values = recorder.reader.one(parsed(OneCase, await request.body()).case)
     # A known yes/no case takes less time than the hop to a thread. Others can take seconds.
     if values.ndim == 2 and not np.isnan(values).any():
-        record = await model.together.assess(values)
+        assessed = recorder.assessor.assess(values)
     else:
-        record = next(recorder.records(await to_thread.run_sync(recorder.in_time, values)))
-    return json_reply(orjson.dumps(record | {"model": model.id}))
+        assessed = await to_thread.run_sync(recorder.in_time, values)
+    (record,) = recorder.records(assessed)
+    return json_reply(orjson.dumps(Assessment(**record, model=model.id)))
 
 
 @router.post("/assessments/batch", response_model=Assessments, **takes_batch(ManyCases))

@@ -7,7 +7,6 @@ from functools import lru_cache
 import orjson
 
 from panelwise.core.database.connection import Database
-from panelwise.features.assessments.together import Together
 from panelwise.features.models.service import load_model
 from panelwise.features.studies.service import get_study, published_id
 from panelwise.presentation.assessments.records import Recorder
@@ -21,7 +20,6 @@ class Published:
     id: str
     model: Model
     recorder: Recorder
-    together: Together
 
 
 def load_published(database: Database, study_id: str) -> Published:
@@ -44,5 +42,4 @@ def _prepared(database: Database, study_id: str, model_id: str, wording: bytes) 
     """A model never changes, but the wording in which it is shown can."""
     with database.read() as session:
         model = load_model(session, get_study(session, study_id), model_id)
-    recorder = Recorder(model)
-    return Published(model_id, model, recorder, Together(recorder))
+    return Published(model_id, model, Recorder(model))

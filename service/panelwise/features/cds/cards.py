@@ -7,7 +7,8 @@ from urllib.parse import urlencode
 
 from panelwise.features.cds.readings import Gap, Reading
 from panelwise.features.cds.schemas import Card, Link, Source
-from panelwise.presentation.assessments.records import Record, Recorder
+from panelwise.presentation.assessments.records import Recorder
+from panelwise.presentation.assessments.shapes import AssessmentRecord
 from panelwise.presentation.language import Translator, translator
 from panelwise_design import Factor
 from panelwise_design.study import level_name
@@ -57,7 +58,7 @@ def _verdict(
             [_text(advice % {"factor": names[record["unknowns"]["most_informative"]]})],
         )
     # The share comes first, so that a long name cannot push it out of the summary.
-    summary = t.gettext("%(share)s of experts like this panel would choose “%(answer)s”.") % {
+    summary = recorder.wording.summary % {
         "share": recorder.wording.percent(record["probability"]),
         "answer": recorder.study.positive,
     }
@@ -70,14 +71,14 @@ def _verdict(
     ]
 
 
-def _main_factors(recorder: Recorder, t: Translator, record: Record) -> list[str]:
+def _main_factors(recorder: Recorder, t: Translator, record: AssessmentRecord) -> list[str]:
     study, paragraphs = recorder.study, []
     ranked = sorted(
         zip(study.factors, record["factors"], strict=True), key=lambda f: -abs(f[1]["contribution"])
     )
     for colour, answer in (("green", study.positive), ("red", study.negative)):
         lines = [
-            f"{factor.name}: {t.level(own['value'], factor.unit)}"
+            f"{factor.name}: {recorder.wording.value(factor, own)}"
             for factor, own in ranked
             if own["colour"] == colour and own["value"] is not None
         ]

@@ -1,5 +1,6 @@
 """Assessments as JSON records and as table columns. Every door goes through `Recorder`."""
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -8,18 +9,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from panelwise.presentation.assessments.cases import CaseReader
+from panelwise.presentation.assessments.shapes import (
+    AssessmentRecord,
+    FactorRecord,
+    Range,
+    Share,
+    UnknownsRecord,
+)
 from panelwise.presentation.assessments.wording import Wording
 from panelwise_analysis.assessing.assessor import Assessments, Assessor
 from panelwise_analysis.assessing.contributions import colour, colours
 from panelwise_analysis.models.model import Model
-from panelwise_design import InputError
+from panelwise_design import Factor, InputError
 from panelwise_design.arrays import Floats
 
 CPU_SECONDS = 30
 """For one request. No count of cases could say it: what unknowns cost depends on the model."""
 
-Record = dict[str, Any]
-"""In the shape of `shapes.AssessmentRecord`."""
+_Place = int | tuple[int, int]
+"""A case, or a case and one of its options."""
 
 
 class Recorder:
@@ -35,11 +43,11 @@ class Recorder:
             for f in model.study.factors
         ]
 
-    def assess(self, case: object) -> Record:
+    def assess(self, case: object) -> AssessmentRecord:
         """The record of one case, as it came in JSON."""
         return self._record(self.in_time(self.reader.one(case)), 0)
 
-    def assess_many(self, cases: Sequence[object]) -> Iterator[Record]:
+    def assess_many(self, cases: Sequence[object]) -> Iterator[AssessmentRecord]:
         return self.records(self.in_time(self.reader.many(cases)))
 
     def in_time(self, values: Floats) -> Assessments:
@@ -55,16 +63,15 @@ class Recorder:
 
         return self.assessor.assess(values, check)
 
-    def records(self, assessed: Assessments) -> Iterator[Record]:
+    def records(self, assessed: Assessments) -> Iterator[AssessmentRecord]:
         return (self._record(assessed, n) for n in range(len(assessed)))
 
     @property
     def header(self) -> list[str]:
         """The names of `columns`, which follow the case's own."""
-        ids = self.study.factor_ids
         return [
             *("probability", "low", "high"),
-            *(f"{id_}_{part}" for id_ in ids for part in ("contribution", "colour")),
+            *(f"{factor.id}_{part}" for factor in self.study.factors for part in _parts(factor)),
             "baseline",
             *(["opt_out_probability"] if self.study.opt_out else []),
             *("outside_study", "note"),
@@ -81,89 +88,120 @@ class Recorder:
         columns: list[NDArray[Any]] = [
             cells(array) for array in (assessed.probability, assessed.low, assessed.high)
         ]
-        for own in assessed.contribution.reshape(-1, len(self._factors)).T:
-            columns += [own, colours(own)]
+        for f, factor in enumerate(self.study.factors):
+            own = assessed.contribution[..., f].ravel()
+            taken_as = np.where(assessed.beyond[..., f], assessed.taken_as[..., f], np.nan).ravel()
+            parts: dict[str, NDArray[Any]] = {
+                "contribution": own,
+                "colour": colours(own),
+                "taken_as": taken_as,
+            }
+            columns += [parts[part] for part in _parts(factor)]
         columns.append(cells(assessed.baseline))
         if self.study.opt_out:
             columns.append(assessed.probability[:, -1].repeat(options))
-        notes = np.array([" ".join(self.wording.model_notes)], dtype=object).repeat(len(assessed))
+        general = self.wording.model_notes
+        notes = np.array([" ".join(general)], dtype=object).repeat(len(assessed))
         special = assessed.outside | np.isnan(assessed.values).any(axis=-1)
         for n in np.unique(np.nonzero(special)[0]).tolist():
-            notes[n] = " ".join(self._remarks(assessed, n)[0])
+            notes[n] = " ".join(
+                [*self._outside(assessed, n), *self._unknowns(assessed, n)[0], *general]
+            )
         return [*columns, assessed.outside.ravel().astype(int), notes.repeat(options or 1)]
 
-    def _record(self, assessed: Assessments, n: int) -> Record:
+    def _record(self, assessed: Assessments, n: int) -> AssessmentRecord:
         if self.study.pick_one:
-            options = [self._option(assessed, n, j) for j in range(len(self.study.choices))]
+            shares = [self._option(assessed, n, j) for j in range(len(self.study.choices))]
             choice = int(assessed.probability[n].argmax())
-            outside = bool(assessed.outside[n].any())
-            record: Record = options[choice] | {"options": options}
+            share = shares[choice]
         else:
-            choice, outside, record = 1, assessed.outside.item(n), self._numbers(assessed, n)
-            record["factors"] = self._factor_records(assessed, n)
-        record["statement"] = self.wording.statement(
-            choice, record["probability"], record["low"], record["high"], outside
-        )
-        record["outside_study"], record["simulated"] = outside, self.model.simulated
-        if outside or assessed.unknowns is not None:
-            record["notes"], record["unknowns"] = self._remarks(assessed, n)
-        else:
-            record["notes"], record["unknowns"] = [*self.wording.model_notes], None
+            choice, share = 1, self._share(assessed, n)
+            shares = [share]
+        outside = self._outside(assessed, n) if any(s["outside_study"] for s in shares) else []
+        about_unknowns, unknowns = self._unknowns(assessed, n)
+        record: AssessmentRecord = {
+            "probability": share["probability"],
+            "low": share["low"],
+            "high": share["high"],
+            "baseline": share["baseline"],
+            "factors": share["factors"],
+            "outside_study": bool(outside),
+            "statement": self.wording.statement(choice, share, outside),
+            "unknowns": unknowns,
+            "simulated": self.model.simulated,
+            "source": self.wording.source,
+            "notes": outside + about_unknowns + self.wording.model_notes,
+        }
+        if self.study.pick_one:
+            record["option"], record["options"] = share["option"], shares
         return record
 
-    def _option(self, assessed: Assessments, n: int, j: int) -> Record:
-        has_profile = j < assessed.values.shape[1]
-        return {
-            "option": self.study.choices[j],
-            **self._numbers(assessed, (n, j)),
-            "factors": self._factor_records(assessed, (n, j)) if has_profile else [],
-            "outside_study": has_profile and assessed.outside.item(n, j),
-        }
+    def _option(self, assessed: Assessments, n: int, j: int) -> Share:
+        share = self._share(assessed, (n, j), has_profile=j < assessed.values.shape[1])
+        share["option"] = self.study.choices[j]
+        return share
 
-    def _numbers(self, assessed: Assessments, at: int | tuple[int, int]) -> Record:
+    def _share(self, assessed: Assessments, at: _Place, has_profile: bool = True) -> Share:
         return {
             "probability": assessed.probability.item(at),
             "low": None if assessed.low is None else assessed.low.item(at),
             "high": None if assessed.high is None else assessed.high.item(at),
             "baseline": assessed.baseline.item(at),
+            "factors": self._factor_records(assessed, at) if has_profile else [],
+            "outside_study": has_profile
+            and (assessed.forbidden.item(at) or any(assessed.beyond[at].tolist())),
         }
 
-    def _factor_records(self, assessed: Assessments, at: int | tuple[int, int]) -> list[Record]:
-        records: list[Record] = []
+    def _factor_records(self, assessed: Assessments, at: _Place) -> list[FactorRecord]:
+        records: list[FactorRecord] = []
         values, contributions = assessed.values[at].tolist(), assessed.contribution[at].tolist()
         for (id_, levels, factor), value, own in zip(
             self._factors, values, contributions, strict=True
         ):
-            level = levels.get(value)
-            record = {"factor": id_, "value": level, "contribution": own, "colour": colour(own)}
-            if level is None and value == value:
+            level, f = levels.get(value), len(records)
+            record: FactorRecord = {
+                "factor": id_,
+                "value": level,
+                "contribution": own,
+                "colour": colour(own),
+            }
+            if level is None and not math.isnan(value):
                 record["value"] = factor.level_of(value)
+                if assessed.beyond[at][f]:
+                    record["taken_as"] = factor.level_of(assessed.taken_as[at][f])
             elif level is None and (unknowns := assessed.unknowns):
                 low, high = unknowns.factor_low[at], unknowns.factor_high[at]
-                record["if_known"] = {
-                    "low": low.item(len(records)),
-                    "high": high.item(len(records)),
-                }
+                record["if_known"] = Range(low=low.item(f), high=high.item(f))
             records.append(record)
         return records
 
-    def _remarks(self, assessed: Assessments, n: int) -> tuple[list[str], Record | None]:
-        """A case's notes, and what its unknown factors could do."""
-        notes = [self.wording.outside] if assessed.outside[n].any() else []
-        unknowns, record = assessed.unknowns, None
-        if unknowns is not None and (place := unknowns.most_informative.item(n)) >= 0:
-            j, f = divmod(place, len(self._factors))
-            option = j if self.study.pick_one else None
-            at = n if option is None else (n, int(assessed.probability[n].argmax()))
-            low, high = unknowns.low.item(at), unknowns.high.item(at)
-            reversible = unknowns.reversible.item(n)
-            record = {
-                "low": low,
-                "high": high,
-                "could_reverse": reversible,
-                "most_informative": self._factors[f][0],
-            }
-            if option is not None:
-                record["most_informative_option"] = self.study.choices[option]
-            notes.append(self.wording.unknowns(low, high, reversible, f, option))
-        return notes + self.wording.model_notes, record
+    def _outside(self, assessed: Assessments, n: int) -> list[str]:
+        """A sentence for each way in which a case is outside the study."""
+        values, taken_as = assessed.values[n], assessed.taken_as[n]
+        sentences = [
+            self.wording.beyond(place, values.item(place), taken_as.item(place))
+            for place in np.flatnonzero(assessed.beyond[n]).tolist()
+        ]
+        return sentences + ([self.wording.forbidden] if assessed.forbidden[n].any() else [])
+
+    def _unknowns(self, assessed: Assessments, n: int) -> tuple[list[str], UnknownsRecord | None]:
+        """What a case's unknown factors could do, in words and as a record."""
+        unknowns = assessed.unknowns
+        if unknowns is None or (place := unknowns.most_informative.item(n)) < 0:
+            return [], None
+        j, f = divmod(place, len(self._factors))
+        at = (n, int(assessed.probability[n].argmax())) if self.study.pick_one else n
+        record = UnknownsRecord(
+            low=unknowns.low.item(at),
+            high=unknowns.high.item(at),
+            could_reverse=unknowns.reversible.item(n),
+            most_informative=self.study.factors[f].id,
+        )
+        if self.study.pick_one:
+            record["most_informative_option"] = self.study.choices[j]
+        return [self.wording.unknowns(record, place)], record
+
+
+def _parts(factor: Factor) -> tuple[str, ...]:
+    """Of a factor's columns in a table."""
+    return ("contribution", "colour", *(["taken_as"] if factor.accepts else []))

@@ -1,60 +1,35 @@
 """The sentences of an assessment, in the study's language."""
 
-from panelwise.presentation.language import translator
+from collections.abc import Iterator, Sequence
+
+from panelwise.presentation.assessments.shapes import FactorRecord, Share, Source, UnknownsRecord
+from panelwise.presentation.language import Translator, translator
 from panelwise_analysis.assessing.assessor import Assessor
 from panelwise_analysis.data.choices import FEWEST_CLUSTERS
+from panelwise_analysis.models.model import Model
+from panelwise_design import Factor
 
 
 class Wording:
     """Translated once for a model, so that a case only fills in numbers."""
 
     def __init__(self, assessor: Assessor):
-        study = assessor.model.study
-        t = translator(study.language)
+        model, study = assessor.model, assessor.model.study
+        t = self._t = translator(study.language)
         # Rounding must not make anything sound impossible or certain, so the ends are <1 and >99.
         self._percents = [t.percent(min(max(n, 0.1), 99.9) / 100) for n in range(101)]
-        self._labels = [factor.name for factor in study.factors]
+        self._factors, self._pick_one = study.factors, study.pick_one
         self.choices = [study.negative, study.positive] if not study.pick_one else [*study.choices]
         if isinstance(study.options, int):
             numbered = t.gettext("Option %(number)s")
             self.choices[: study.options] = [numbered % {"number": n} for n in study.option_names]
-        self._statement = (
-            t.gettext(
-                "The probability that a randomly chosen expert like those on this panel would "
-                "choose “%(answer)s” in this case is %(share)s (95%% interval %(low)s to %(high)s)."
-            )
-            if assessor.has_intervals
-            else t.gettext(
-                "The probability that a randomly chosen expert like those on this panel would "
-                "choose “%(answer)s” in this case is %(share)s."
-            )
-        )
-        self._closing = " " + t.gettext(
-            "This is what experts would advise; it is not guidance and not a prognosis."
-        )
-        self.model_notes = []
-        if assessor.model.simulated:
-            self.model_notes.append(t.gettext("The model is based on simulated answers."))
+        self.source = _source(model)
+        self.heading, self.summary, self._statement, self._closing = _about(self.source, t)
+        self._interval = t.gettext("95%% interval %(low)s to %(high)s")
+        self.model_notes = list(_model_notes(assessor, t))
+        if model.simulated:
             self._closing += f" {self.model_notes[0]}"
-        if not assessor.has_intervals:
-            self.model_notes.append(
-                t.gettext("There is no interval, because the model came without a covariance.")
-            )
-        if (assessor.model.fit.experts or FEWEST_CLUSTERS) < FEWEST_CLUSTERS:
-            self.model_notes.append(
-                t.gettext(
-                    "The model rests on fewer than three experts, so it does not show how far "
-                    "others would differ."
-                )
-            )
-        if any(note.code == "no_companion" for note in assessor.model.notes):
-            self.model_notes.append(
-                t.gettext(
-                    "The answers leave part of this model open. That part is assumed, not learnt "
-                    "from the panel."
-                )
-            )
-        self.outside = t.gettext(
+        self.forbidden = t.gettext(
             "This case is outside the study: the experts were not shown this combination."
         )
         self._averaged = t.gettext(
@@ -70,17 +45,120 @@ class Wording:
     def percent(self, share: float) -> str:
         return self._percents[round(100 * share)]
 
-    def statement(
-        self, choice: int, share: float, low: float | None, high: float | None, outside: bool
-    ) -> str:
-        parts = {"answer": self.choices[choice], "share": self.percent(share)}
-        if low is not None and high is not None:
-            parts["low"], parts["high"] = self.percent(low), self.percent(high)
-        return self._statement % parts + (f" {self.outside}" if outside else "") + self._closing
+    def interval(self, share: Share) -> str:
+        """Empty where the model gives none."""
+        low, high = share["low"], share["high"]
+        if low is None or high is None:
+            return ""
+        return self._interval % {"low": self.percent(low), "high": self.percent(high)}
 
-    def unknowns(
-        self, low: float, high: float, reversible: bool, factor: int, option: int | None
-    ) -> str:
-        name = self._labels[factor] + ("" if option is None else f" ({self.choices[option]})")
-        span = self._averaged % {"low": self.percent(low), "high": self.percent(high)}
-        return f"{span} {self._reversal[reversible]} {self._find_out % {'factor': name}}"
+    def statement(self, choice: int, share: Share, outside: Sequence[str]) -> str:
+        number = self.percent(share["probability"])
+        if interval := self.interval(share):
+            number += f" ({interval})"
+        sentence = self._statement % {"answer": self.choices[choice], "share": number}
+        return " ".join([sentence, *outside, self._closing])
+
+    def value(self, factor: Factor, own: FactorRecord) -> str:
+        """A known value with its unit, and what it was taken as."""
+        assert own["value"] is not None
+        text = self._t.level(own["value"], factor.unit)
+        return f"{text} ({self.taken_as(factor, own)})" if "taken_as" in own else text
+
+    def taken_as(self, factor: Factor, own: FactorRecord) -> str:
+        level = self._t.level(own["taken_as"], factor.unit)
+        return self._t.gettext("outside the study, taken as %(level)s") % {"level": level}
+
+    def beyond(self, place: int, value: float, taken_as: float) -> str:
+        """`place` counts through the factors of one option after another."""
+        t, unit = self._t, self._factors[place % len(self._factors)].unit
+        return t.gettext(
+            "This case is outside the study: %(factor)s is %(value)s, which is beyond the levels "
+            "that experts were shown. The result is that for %(level)s."
+        ) % {
+            "factor": self._name(place),
+            "value": t.level(value, unit),
+            "level": t.level(taken_as, unit),
+        }
+
+    def unknowns(self, unknowns: UnknownsRecord, place: int) -> str:
+        low, high = self.percent(unknowns["low"]), self.percent(unknowns["high"])
+        span = self._averaged % {"low": low, "high": high}
+        return f"{span} {self._reversal[unknowns['could_reverse']]} {self.find_out(place)}"
+
+    def find_out(self, place: int) -> str:
+        return self._find_out % {"factor": self._name(place)}
+
+    def _name(self, place: int) -> str:
+        j, f = divmod(place, len(self._factors))
+        return self._factors[f].name + (f" ({self.choices[j]})" if self._pick_one else "")
+
+
+def _source(model: Model) -> Source:
+    if model.real_decisions:
+        return "updated"
+    return "imported" if model.estimator == "imported" else "panel"
+
+
+def _about(source: Source, t: Translator) -> tuple[str, str, str, str]:
+    """Whose view a share is: as a heading, in short, in full, and what it is not."""
+    advice = t.gettext("This is what experts would advise; it is not guidance and not a prognosis.")
+    if source == "updated":
+        return (
+            t.gettext("What experts would advise, updated with real decisions"),
+            t.gettext("%(share)s for “%(answer)s”, by a model updated with real decisions."),
+            t.gettext(
+                "By a model that was updated with real decisions, the probability of "
+                "“%(answer)s” in this case is %(share)s."
+            ),
+            t.gettext(
+                "This mixes what experts would advise with what was really decided; it is not "
+                "guidance and not a prognosis."
+            ),
+        )
+    if source == "imported":
+        return (
+            t.gettext("What the experts behind an imported model would advise"),
+            t.gettext("%(share)s of experts would choose “%(answer)s”, by an imported model."),
+            t.gettext(
+                "The probability that a randomly chosen expert like those behind this imported "
+                "model would choose “%(answer)s” in this case is %(share)s."
+            ),
+            advice,
+        )
+    return (
+        t.gettext("What the panel would advise"),
+        t.gettext("%(share)s of experts like this panel would choose “%(answer)s”."),
+        t.gettext(
+            "The probability that a randomly chosen expert like those on this panel would "
+            "choose “%(answer)s” in this case is %(share)s."
+        ),
+        advice,
+    )
+
+
+def _model_notes(assessor: Assessor, t: Translator) -> Iterator[str]:
+    """What holds for every case."""
+    model = assessor.model
+    if model.simulated:
+        yield t.gettext("The model is based on simulated answers.")
+    if not assessor.has_intervals:
+        yield t.gettext("There is no interval, because the model came without a covariance.")
+    if (model.fit.experts or FEWEST_CLUSTERS) < FEWEST_CLUSTERS:
+        yield t.gettext(
+            "The model rests on fewer than three experts, so it does not show how far "
+            "others would differ."
+        )
+    if any(note.code == "no_companion" for note in model.notes):
+        yield t.gettext(
+            "The answers leave part of this model open. That part is assumed, not learnt "
+            "from the panel."
+        )
+    if model.estimator == "imported":
+        yield t.gettext("The model was imported. It was not fitted on answers given here.")
+    if model.real_decisions:
+        yield t.ngettext(
+            "The model was updated with %(num)s real decision.",
+            "The model was updated with %(num)s real decisions.",
+            model.real_decisions.count,
+        ) % {"num": model.real_decisions.count}
