@@ -10,6 +10,7 @@ from pydantic import Field, field_validator
 from panelwise_design import limits
 from panelwise_design.arrays import Floats, Ints
 from panelwise_design.kinds import AnswerKind, PickOne, YesNo
+from panelwise_design.levels import read_levels
 from panelwise_design.parts import Name as Name
 from panelwise_design.parts import StudyPart
 from panelwise_design.parts import Text as Text
@@ -46,11 +47,10 @@ class Factor(StudyPart):
                 "each level must be a number or a text. Put quotes around a level that is "
                 "called null or holds a colon."
             )
-        if all(type(level) in (int, float) for level in levels):
-            if not all(abs(level) < 1e15 for level in levels):
-                raise ValueError("a numeric level must be finite and below 1e15. Change the unit.")
-            return levels
-        return [level_name(level) for level in levels]
+        read = read_levels(levels)
+        if not all(isinstance(level, str) or abs(level) < 1e15 for level in read):
+            raise ValueError("a numeric level must be finite and below 1e15. Change the unit.")
+        return read
 
     @property
     def name(self) -> str:

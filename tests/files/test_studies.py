@@ -3,6 +3,7 @@ import json
 import pytest
 
 from panelwise.files.studies import read_study, write_study
+from panelwise_design import InputError
 from tests.files.samples import refusal
 from tests.support import load_study, study_document, study_path
 
@@ -80,3 +81,38 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
 )
 def test_a_fault_in_a_study_file_is_told_with_its_line(text, message):
     assert message in refusal(read_study, text.encode())
+
+
+@pytest.mark.parametrize(
+    ("written", "levels"),
+    [
+        ("[-5, 0, +5]", (-5, 0, 5)),
+        ("[−5, 0, 5]", (-5, 0, 5)),
+        ("[1 500, 2 000]", (1500, 2000)),
+        ("\n      - 0,5\n      - 1,125", (0.5, 1.125)),
+        ('["0,5", 1, 2]', (0.5, 1, 2)),
+        ('["-5", "0", "+5"]', ("-5", "0", "+5")),
+        ('["1 500", "−2"]', ("1 500", "−2")),
+        ("[0, 1, 2+]", ("0", "1", "2+")),
+        ("[0, 1, 2 or more]", ("0", "1", "2 or more")),
+        ("[01, 02, 10]", ("01", "02", "10")),
+    ],
+)
+def test_levels_are_numbers_however_written_unless_they_are_meant_as_text(written, levels):
+    study = read_study(SMALL.format(written).encode())
+    assert study.factors[0].levels == levels
+    assert read_study(write_study(study).encode()) == study
+
+
+@pytest.mark.parametrize(
+    ("written", "named"),
+    [
+        ("[500, 750, 1000 g]", "'1000 g' is not a number"),
+        ("[5, 1O]", "'1O' is not a number"),
+        ("[1, 2, unknown]", "'unknown' is not a number"),
+        ("\n      - 1,500\n      - 2,500", "'1,500' is ambiguous"),
+    ],
+)
+def test_levels_that_are_nearly_numbers_are_refused(written, named):
+    with pytest.raises(InputError, match=rf"factors\[0\].levels: {named}"):
+        read_study(SMALL.format(written).encode())

@@ -16,6 +16,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from panelwise.files import limits
 from panelwise_design import InputError
 from panelwise_design.cells import shown
+from panelwise_design.levels import Unquoted
 
 _INTEGER = re.compile(r"[-+]?(0|[1-9]\d{0,30})", re.ASCII)
 _FLOAT = re.compile(r"[-+]?(\d+\.\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d+)?", re.ASCII)
@@ -162,7 +163,7 @@ def _scalar(event: Any) -> Any:
         return text in _TRUE
     if _INTEGER.fullmatch(text):
         return int(text)
-    return float(text) if _FLOAT.fullmatch(text) and math.isfinite(float(text)) else text
+    return float(text) if _FLOAT.fullmatch(text) and math.isfinite(float(text)) else Unquoted(text)
 
 
 def _fault(event: Any, message: str) -> InputError:

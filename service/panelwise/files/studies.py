@@ -60,6 +60,9 @@ def _styled(part: Any, key: str = "") -> Any:
     if isinstance(part, dict):
         last = ("levels", "coding", "direction", "accepts") if key == "factors" else ()
         return {k: _styled(part[k], k) for k in sorted(part, key=lambda k: k in last)}
+    if isinstance(part, str) and key == "levels" and any(map(str.isdigit, part)):
+        # Without quotes it might be read back as a number.
+        return DoubleQuotedScalarString(part)
     if isinstance(part, str) and (part.startswith(("?", ":")) or "\n" in part):
         # The writer would leave these bare in a list, where they do not read back.
         return DoubleQuotedScalarString(part)
