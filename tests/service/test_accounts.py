@@ -7,6 +7,7 @@ from panelwise.core.database.schema import metadata
 from panelwise.core.database.types import now
 from panelwise.core.tables.accounts import SignIn
 from panelwise.features.accounts import users
+from tests.drills import until
 from tests.installation import PASSWORD, SMALL, Api
 
 
@@ -117,3 +118,19 @@ def test_the_trail_says_who_did_what(api, signed_in):
         "created the study",
         "ward",
     )
+
+
+def test_a_key_shows_when_it_was_last_used_and_noting_that_holds_up_no_call(api, database):
+    made = api.post("/keys", {"scope": "assess"})
+
+    def last_used():
+        return next(k for k in api.get("/keys")["items"] if k["id"] == made["id"])["last_used_at"]
+
+    assert last_used() is None
+    with database.write():
+        api.using(made["key"]).get("/studies")
+    until(last_used)
+    first = last_used()
+    database.recent.clear()
+    api.using(made["key"]).get("/studies")
+    assert last_used() == first

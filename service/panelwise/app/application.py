@@ -20,6 +20,7 @@ from panelwise.features.cds.access import OpenToBrowsers
 from panelwise.presentation.templating import STATIC
 from panelwise.web.context import Db
 from panelwise.web.problems import handle_errors
+from panelwise.web.repeats import Repeats
 from panelwise.web.trail import Trail
 
 BODY_BYTES = 2_000_000
@@ -89,6 +90,7 @@ def create_app(settings: Settings) -> FastAPI:
     app.add_middleware(Trail)
     # Inside the gate, which words its refusal.
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=BODY_BYTES)
+    app.add_middleware(Repeats)
     app.add_middleware(OpenToBrowsers)
     app.add_middleware(Gate, settings=settings)
     handle_errors(app)

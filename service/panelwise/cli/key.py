@@ -34,9 +34,13 @@ def run(args: argparse.Namespace) -> None:
         with transaction() as session:
             listed = keys.list_keys(session, EVERYTHING).items
         print_table(
-            ["id", "name", "scope", "study", "state"],
+            ["id", "name", "scope", "study", "last used (UTC)", "state"],
             [
-                [k.id, k.name, k.scope, k.study or "", "revoked" if k.revoked_at else "active"]
-                for k in listed
+                [
+                    *(key.id, key.name, key.scope, key.study or ""),
+                    f"{key.last_used_at:%Y-%m-%d %H:%M}" if key.last_used_at else "",
+                    "revoked" if key.revoked_at else "active",
+                ]
+                for key in listed
             ],
         )

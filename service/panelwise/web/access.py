@@ -27,12 +27,7 @@ async def identify(request: Request) -> Caller:
     else:
         raise NoCredentialError("Sign in, or send an API key as 'Authorization: Bearer KEY'.")
     database = database_of(request)
-
-    def load() -> Caller:
-        with database.read() as session:
-            return lookup(session, token)
-
-    caller = await database.recent.get((lookup, token), load)
+    caller = await database.recent.get((lookup, token), lambda: lookup(database, token))
     request.state.caller = caller
     return caller
 

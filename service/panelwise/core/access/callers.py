@@ -1,14 +1,17 @@
 """Whom a key or a session cookie stands for."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy import select, update
 
 from panelwise.core.access.tokens import digest
+from panelwise.core.database.connection import Database
 from panelwise.core.database.types import now
 from panelwise.core.errors import NoCredentialError, NotAllowedError
 from panelwise.core.tables.accounts import Key, SignIn, User
+
+_NOTE_USE_EVERY = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,7 @@ class Caller:
     study_id: str | None = None
     """The one study that a key is limited to."""
     user_id: str | None = None
+    key_id: str | None = None
 
     def check_reaches(self, study_id: str | None) -> None:
         """Refuse a key for another study. None stands for the installation as a whole."""
@@ -25,19 +29,21 @@ class Caller:
             raise NotAllowedError(f"This key is limited to the study '{self.study_id}'.")
 
 
-def caller_of_key(session: Session, token: str) -> Caller:
-    key = session.scalar(select(Key).where(Key.digest == digest(token), Key.revoked_at.is_(None)))
+def caller_of_key(database: Database, token: str) -> Caller:
+    valid = select(Key).where(Key.digest == digest(token), Key.revoked_at.is_(None))
+    with database.read() as session:
+        key = session.scalar(valid)
     if key is None:
         raise NoCredentialError("This key is not known, or has been revoked.")
-    return Caller(f"key {key.name or key.id}", key.scope == "admin", key.study_id)
+    if key.last_used_at is None or now() - key.last_used_at > _NOTE_USE_EVERY:
+        database.write_later(update(Key).where(Key.id == key.id).values(last_used_at=now()))
+    return Caller(f"key {key.name or key.id}", key.scope == "admin", key.study_id, key_id=key.id)
 
 
-def caller_of_cookie(session: Session, token: str) -> Caller:
-    user = session.scalar(
-        select(User)
-        .join(SignIn)
-        .where(SignIn.digest == digest(token), SignIn.expires_at > now(), ~User.disabled)
-    )
+def caller_of_cookie(database: Database, token: str) -> Caller:
+    valid = (SignIn.digest == digest(token), SignIn.expires_at > now(), ~User.disabled)
+    with database.read() as session:
+        user = session.scalar(select(User).join(SignIn).where(*valid))
     if user is None:
         raise NoCredentialError("Your session has ended. Sign in again.")
     return Caller(user.username, user.role == "admin", user_id=user.id)

@@ -11,7 +11,18 @@ from typing import Any
 
 import orjson
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, func, make_url, select
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Executable,
+    create_engine,
+    event,
+    exc,
+    func,
+    make_url,
+    select,
+)
 from sqlalchemy.orm import Session
 
 from panelwise.core.database.recent import Recent
@@ -37,6 +48,7 @@ class Database:
         self._writer = self.engine.execution_options(writes=True)
         # SQLite's waiting writers poll, and the unlucky starve. A lock makes them queue.
         self._turn: AbstractContextManager[Any] = threading.Lock() if self.file else nullcontext()
+        self._later = futures.ThreadPoolExecutor(1)
         self._sweeper = self.file and Sweeper(self.file, self._turn)
 
     @contextmanager
@@ -80,6 +92,15 @@ class Database:
                         f"the database {self.url} is damaged, and was left as it is: a row of "
                         f"{broken.table} refers to one of {broken.parent} that is missing."
                     )
+
+    def write_later(self, statement: Executable) -> None:
+        """For a note that nobody should wait for, and that may be lost if the database is away."""
+
+        def write() -> None:
+            with self.write() as session:
+                session.execute(statement)
+
+        self._later.submit(write)
 
     @contextmanager
     def erase(self, actor: str) -> Iterator[Session]:
@@ -131,6 +152,7 @@ class Database:
                     connection.scalar(select(func.pg_advisory_unlock(key)))
 
     def close(self) -> None:
+        self._later.shutdown()
         if self._sweeper:
             self._sweeper.stop()
         self.engine.dispose()

@@ -56,6 +56,7 @@ class Key(Base):
     study_id: Mapped[str | None] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
     created_at: Mapped[Created]
     revoked_at: Mapped[datetime | None]
+    last_used_at: Mapped[datetime | None]
 
 
 class Event(Base):
@@ -77,4 +78,14 @@ class Attempt(Base):
 
     id: Mapped[Id]
     digest: Mapped[str] = mapped_column(index=True)
+    expires_at: Mapped[datetime] = mapped_column(index=True)
+
+
+class Receipt(Base):
+    """That a creating call was made and, once it has ended, its encrypted reply."""
+
+    __tablename__ = "receipts"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    reply: Mapped[str | None]
     expires_at: Mapped[datetime] = mapped_column(index=True)

@@ -90,6 +90,7 @@ class KeyView(View):
     study: str | None = Field(validation_alias="study_id")
     created_at: datetime
     revoked_at: datetime | None
+    last_used_at: datetime | None = Field(description="To within a minute.")
 
 
 class CreatedKey(View):

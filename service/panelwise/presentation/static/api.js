@@ -18,9 +18,31 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+export const randomKey = () => crypto.getRandomValues(new Uint32Array(6)).join("-");
+
+/** The Idempotency-Key of each POST that awaits a reply or lost it, so that its repeat creates nothing more. */
+const unanswered = new Map();
+const fieldsOf = (form) => [...form].map(([name, value]) => [name, value.name ?? value, value.size]);
+
 /** Calls `path` under /api/v1 and gives the Response. `token` stands in for the session. */
-export async function send(method, path, body, { token, signal, under = "/api/v1" } = {}) {
+export async function send(method, path, body, options = {}) {
+  if (method !== "POST" || options.token || options.key || options.signal) return exchange(method, path, body, options);
+  const content = JSON.stringify([path, body instanceof FormData ? fieldsOf(body) : body]);
+  if (!unanswered.has(content)) unanswered.set(content, randomKey());
+  try {
+    const response = await exchange(method, path, body, { ...options, key: unanswered.get(content) });
+    unanswered.delete(content);
+    return response;
+  } catch (problem) {
+    // The server has said that it cannot tell, and asked the user to look.
+    if (problem.status === 409) unanswered.delete(content);
+    throw problem;
+  }
+}
+
+async function exchange(method, path, body, { token, key, signal, under = "/api/v1" }) {
   const headers = { Accept: "application/json" };
+  if (key) headers["Idempotency-Key"] = key;
   if (token) headers.Authorization = `Bearer ${token}`;
   if (body !== undefined && !(body instanceof FormData)) {
     headers["Content-Type"] = "application/json";
@@ -53,7 +75,12 @@ export async function follow(path, place) {
   place.append(box);
   try {
     for (;;) {
-      const job = await call("GET", `${path}?wait=1`);
+      // The job goes on through a break in the connection, and giving up would invite a second one.
+      const job = await call("GET", `${path}?wait=1`).catch((problem) => {
+        if (![0, 502, 503, 504].includes(problem.status)) throw problem;
+        return new Promise((resolve) => setTimeout(resolve, 1000, { progress: bar.value, away: problem.message }));
+      });
+      box.firstChild.data = job.away ?? label;
       bar.value = job.progress ?? 0;
       if (job.status === "done") return job;
       if (job.status === "failed") {
