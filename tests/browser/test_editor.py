@@ -1,8 +1,10 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.checks import check_accessible, press
+from tests.installation import PASSWORD
 
 FEED = {"source": "age", "unit": "a"}
 
@@ -38,7 +40,7 @@ def test_a_pick_one_study_is_defined_from_menus_and_gets_its_ids(admin_page, adm
         factor.get_by_label("Name", exact=True).fill(name)
         factor.get_by_role("textbox", name="Level 1").press_sequentially(levels)
     first = page.locator(".factor").first
-    for typed, reading in (("2.000", "count as words"), ("2", "These are numbers")):
+    for typed, reading in (("2.000", "read in two ways"), ("2", "These are numbers")):
         first.get_by_role("textbox", name="Level 3").fill(typed)
         expect(first).to_contain_text(reading)
     first.get_by_label("Direction").select_option(
@@ -157,3 +159,93 @@ def test_nothing_can_be_typed_before_the_editor_can_keep_it(admin_page):
     page.get_by_label("Title").fill("Typed at once")
     expect(page.locator(".factor").first).to_be_visible()
     expect(page.get_by_label("Title")).to_have_value("Typed at once")
+
+
+def test_levels_become_words_only_when_the_admin_says_so(admin_page, admin, document):
+    admin.post("/studies", document)
+    page = admin_page
+    page.goto(f"/studies/{document['id']}/define")
+    age, support = unfold(page, "Age"), unfold(page, "Support at home")
+    for factor, levels in ((age, ("−5", "+0,5", "1 500")), (support, ("0", "1", "Many"))):
+        for n, level in enumerate(levels, 1):
+            factor.get_by_role("textbox", name=f"Level {n}").fill(level)
+    press(page, "Save")
+    expect(support.locator(".field-error")).to_contain_text("“Many” is not a number")
+    support.get_by_label("These levels are words").check()
+    save(page)
+    levels = [factor["levels"] for factor in stored(admin, document)["factors"]]
+    assert levels == [[-5, 0.5, 1500], ["No", "Yes"], ["0", "1", "Many"]]
+    expect(page.locator("#save-state")).to_have_text("All changes are saved")
+
+
+def lose_a_reply(page, address):
+    def lose(route):
+        route.fetch()
+        route.abort()
+
+    page.route(address, lose, times=1)
+
+
+def test_a_save_or_a_copy_that_is_retried_after_a_lost_reply_makes_one_study(
+    admin_page, admin, document
+):
+    page, before = admin_page, admin.get("/studies")["total"]
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto("/new-study/define")
+    page.get_by_label("Title").fill(document["id"])
+    page.get_by_label("Question").fill("First?")
+    page.get_by_label("Name", exact=True).fill("Fever")
+    page.get_by_role("textbox", name="Level 1").press_sequentially("No\nYes")
+    lose_a_reply(page, "**/studies?rename=true")
+    press(page, "Save")
+    expect(page.get_by_text("cannot be reached")).to_be_visible()
+    page.reload()
+    page.get_by_label("Question").fill("Second?")
+    save(page)
+    assert stored(admin, document)["question"] == "Second?"
+
+    lose_a_reply(page, "**/copies")
+    press(page, "Make a copy")
+    expect(page.get_by_text("cannot be reached")).to_be_visible()
+    press(page, "Make a copy")
+    page.wait_for_url(f"**/{document['id']}-2/define")
+    assert admin.get("/studies")["total"] == before + 2
+
+
+def test_a_draft_comes_back_only_to_its_author(admin_page, admin, document, session_cookies):
+    admin.post("/studies", document)
+    page, address = admin_page, f"/studies/{document['id']}/define"
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto(address)
+    page.get_by_label("Title").fill("Mine")
+    link = admin.post("/users", {"username": document["id"], "role": "admin"})["link"]
+    ticket = {"token": link.partition("#")[2], "password": PASSWORD}
+    assert page.request.post("/api/v1/tickets/use", data=ticket).ok
+    page.reload()
+    expect(page.get_by_label("Title")).to_have_value(document["title"])
+    page.context.add_cookies(session_cookies["admin"])
+    page.reload()
+    expect(page.get_by_label("Title")).to_have_value("Mine")
+
+
+@pytest.mark.parametrize("as_new_study", [True, False])
+def test_a_draft_outlives_the_opening_of_the_survey(admin_page, admin, document, as_new_study):
+    admin.post("/studies", document)
+    page, study = admin_page, f"/studies/{document['id']}"
+    page.goto(f"{study}/define")
+    page.get_by_label("Title").fill("Mine")
+    unfold(page, "Fever").get_by_role("textbox", name="Level 2").fill("High")
+    admin.add_answers(document, experts=1)
+    save(page)
+    expect(page.locator("#overtaken")).to_be_visible()
+    with page.expect_navigation():
+        if as_new_study:
+            press(page, "Save as a new study")
+        else:
+            page.locator("#keep-wording").click()
+            press(page, "Keep the wording")
+    if not as_new_study:
+        save(page)
+    found = admin.get(f"{study}-2" if as_new_study else study)["study"]
+    assert found["title"] == "Mine"
+    assert found["factors"][1]["levels"] == ["No", "High" if as_new_study else "Yes"]

@@ -60,11 +60,13 @@ def editor(study: str, request: Request, db: Db, base_url: BaseUrl, caller: Admi
         document=view.study.document(),
         constraints=[rule.model_dump() for rule in describe_constraints(view.study)],
         revision=view.revision,
+        created=view.created_at.isoformat(),
         frozen=view.frozen,
     )
 
 
 def _editor(request: Request, study: object, **given: Any) -> Response:
+    given["author"] = request.state.caller.user_id
     given["comparisons"] = list(COMPARISON_WORDS.items())
     given["consents"] = {code: drafting.starting_consent(code) for code in LANGUAGES}
     languages = [(code, Locale(code).english_name) for code in LANGUAGES]

@@ -140,7 +140,7 @@ def change_study(
     session: Session, row: StudyRow, study: Study, revision: str | None = None
 ) -> None:
     translator(study.language)
-    if revision not in (None, revision_of(row)):
+    if revision not in (None, revision_of(row)) and study != row.study:
         raise ConflictError("the study has been changed since you read it.", "revision")
     if study.id != row.id:
         raise InputError("a study keeps its id. Make a copy to get another.", "id")

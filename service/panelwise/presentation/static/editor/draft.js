@@ -4,14 +4,18 @@ import { numberOf } from "../numbers.js";
 
 export const newKey = () => Math.random().toString(36).slice(2, 10);
 export const byKey = (list, key) => list.find((item) => item.key === key);
-export const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+const inOrder = (_, part) => (part?.constructor === Object ? Object.fromEntries(Object.keys(part).sort().map((key) => [key, part[key]])) : part);
+export const same = (a, b) => JSON.stringify(a, inOrder) === JSON.stringify(b, inOrder);
 export const entry = (text = "") => ({ key: newKey(), text: String(text), nest: "" });
 export const filled = (entries) => entries.filter(({ text }) => text.trim());
 export const takesMany = ({ comparison }) => comparison.endsWith("in");
 export const factorName = (factor, f) => factor.keys.label?.trim() || factor.keys.id || `Factor ${f + 1}`;
 
+const isNumberLike = (text) => /^[-+‐‑‒–—−]?[\d.,\s'’]*\d$/.test(text.trim()) || !Number.isNaN(numberOf(text));
+
 export function factorOf({ levels, ...keys } = { levels: ["", ""] }) {
-  return { key: newKey(), keys, levels: levels.map(entry), saved: levels, accepts: keys.accepts ?? ["", ""] };
+  const asWords = levels.some((level) => typeof level === "string" && isNumberLike(level));
+  return { key: newKey(), keys, levels: levels.map(entry), saved: levels, asWords, accepts: keys.accepts ?? ["", ""] };
 }
 
 /** `keys` holds what needs no translation, and with it whatever this editor does not know. */
@@ -50,12 +54,25 @@ export function draftOf(study, constraints) {
 
 export function levelsOf(factor) {
   const texts = filled(factor.levels).map(({ text }) => text.trim());
-  if (same(texts, factor.saved.map(String))) return factor.saved;
+  if (factor.asWords) return texts;
+  if (typeof factor.saved[0] === "number" && same(texts, factor.saved.map(String))) return factor.saved;
   const numbers = texts.map(numberOf);
   return numbers.some(Number.isNaN) ? texts : numbers;
 }
 
 export const isNumeric = (factor) => typeof levelsOf(factor)[0] === "number";
+
+export const hasNumbers = (factor) => factor.levels.some(({ text }) => isNumberLike(text));
+
+/** Why levels that hold a number cannot be taken as numbers. They become words only if the admin says so. */
+export function doubtAbout(factor) {
+  if (isNumeric(factor) || factor.asWords || !hasNumbers(factor)) return "";
+  const odd = levelsOf(factor).find((text) => Number.isNaN(numberOf(text)));
+  const fault = isNumberLike(odd)
+    ? `“${odd}” could be read in two ways. Write it as 1500 or 1.5 is written.`
+    : `“${odd}” is not a number, and other levels are. Correct it, and put a unit under Unit.`;
+  return `${fault} Or tick “These levels are words”.`;
+}
 
 const slug = (text, joint) =>
   (text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z0-9]+/g) ?? []).slice(0, 5).join(joint).slice(0, 50);
@@ -141,6 +158,23 @@ function acceptsOf(factor) {
   if (!isNumeric(factor) || factor.accepts.every((end) => end === "")) return undefined;
   const ends = [Math.min(...levelsOf(factor)), Math.max(...levelsOf(factor))];
   return factor.accepts.map((end, i) => (end === "" ? ends[i] : Number.isNaN(numberOf(end)) ? end : numberOf(end)));
+}
+
+const WORDING = ["title", "question", "introduction", "context", "consent", "positive", "negative", "language"];
+const FACTOR_WORDING = ["label", "help"];
+
+/** `basis` in the wording of `draft`: all of it that a frozen study can take. */
+export function reworded(basis, draft) {
+  const result = structuredClone(basis);
+  for (const key of WORDING) result.keys[key] = draft.keys[key];
+  for (const factor of result.factors) {
+    const own = draft.factors.find(({ keys }) => keys.id === factor.keys.id);
+    if (!own) continue;
+    for (const key of FACTOR_WORDING) factor.keys[key] = own.keys[key];
+    factor.keys.unit ??= own.keys.unit;
+    if (same(levelsOf(own), levelsOf(factor))) factor.accepts = own.accepts;
+  }
+  return result;
 }
 
 export const rulesOn = (draft, test) => draft.rules.filter((rule) => rule.conditions?.some(test));

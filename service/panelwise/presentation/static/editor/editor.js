@@ -1,8 +1,8 @@
 // The Define page: keeps the draft, draws it, checks it, and saves it.
 
-import { call, clearProblem, confirmed, Problem, root, showProblem } from "../api.js";
+import { call, clearProblem, confirmed, Problem, randomKey, root, showProblem } from "../api.js";
 import { entryList } from "./controls.js";
-import { draftOf, same, studyOf } from "./draft.js";
+import { doubtAbout, draftOf, reworded, same, studyOf } from "./draft.js";
 import { describeFactors, factorList, unfold } from "./factors.js";
 import { preview } from "./preview.js";
 import { interactionList, nestList, ruleList } from "./relations.js";
@@ -10,17 +10,32 @@ import { interactionList, nestList, ruleList } from "./relations.js";
 const part = (id) => document.getElementById(id);
 const form = part("editor");
 const given = JSON.parse(form.dataset.given);
-const { frozen, consents } = given;
+const { consents } = given;
 const id = given.document.id;
 
 // Unsaved work stays in the browser, so that a closed tab or an ended session loses none of it.
-const shelf = `panelwise draft ${root}/${id ?? ""}`;
+// It belongs to one admin and one study: not to a later study that has the same id.
+const shelf = `panelwise draft ${given.author} ${root}/${id ?? ""} ${given.created ?? ""}`;
 const loaded = draftOf(given.document, given.constraints);
 const saved = studyOf(loaded);
 const kept = JSON.parse(localStorage.getItem(shelf));
 const { draft, revision } = kept ?? { draft: loaded, revision: given.revision };
-const state = { positions: [], seed: 0, refused: false, leaving: false, checks: 0, timer: 0 };
+const state = { positions: [], seed: 0, refused: false, leaving: false, checks: 0, timer: 0, firstSave: kept?.firstSave };
 const unsaved = () => !same(studyOf(draft), saved);
+/** The survey has opened since the draft was begun, and the draft changes more than wording. */
+const overtaken = given.frozen && kept && !kept.frozen && !same(studyOf(reworded(loaded, draft)), studyOf(draft));
+const frozen = given.frozen && !overtaken;
+/** Whether Save makes a study. */
+const isNew = !id || overtaken;
+
+function shelve(changes) {
+  const work = { draft, revision, frozen, firstSave: state.firstSave };
+  localStorage.setItem(shelf, JSON.stringify({ ...work, ...changes }));
+}
+
+/** Faults that only the editor can see, since the server cannot tell what was meant as a word. */
+const doubts = () =>
+  draft.factors.map((factor, f) => ({ field: `factors[${f}].levels`, message: doubtAbout(factor) })).filter(({ message }) => message);
 
 function drawRelations(except) {
   const lists = { rules: ruleList, interactions: interactionList, nests: nestList };
@@ -46,7 +61,7 @@ function changed() {
   describeFactors(draft);
   drawPreview();
   const dirty = unsaved();
-  if (dirty) localStorage.setItem(shelf, JSON.stringify({ draft, revision }));
+  if (dirty) shelve();
   else localStorage.removeItem(shelf);
   part("save-state").textContent = dirty ? "Unsaved changes" : id ? "All changes are saved" : "";
   part("discard").hidden = !dirty;
@@ -69,7 +84,8 @@ async function check() {
     drawPreview();
   }
   // Until a save is refused, a field that is merely not filled in yet is no fault.
-  const errors = result.problems.filter(({ field }) => state.refused || /^(forbid|interactions)|coding|accepts/.test(field));
+  const early = frozen ? /accepts/ : /^(forbid|interactions)|coding|accepts/;
+  const errors = [...doubts(), ...result.problems].filter(({ field }) => state.refused || early.test(field));
   if (errors.length) showFaults(new Problem({ errors }), false);
   else clearProblem(form);
 }
@@ -95,20 +111,48 @@ function leave(address) {
   else location.reload();
 }
 
-async function save(onward, basis) {
-  const path = id ? `/studies/${id}${basis ? `?revision=${basis}` : ""}` : "/studies?rename=true";
+/** Loads the page again, and with it the draft. */
+function reopen() {
+  state.leaving = true;
+  location.reload();
+}
+
+const replace = (own, basis) => call("PUT", `/studies/${own}${basis ? `?revision=${basis}` : ""}`, { ...studyOf(draft), id: own });
+
+/** A first Save whose reply was lost is sent again as it was, to learn which study it made. */
+async function create(overwrite) {
+  const { key, study } = (state.firstSave ??= { key: randomKey(), study: studyOf(draft) });
+  const edited = !same(study, studyOf(draft));
+  const forget = () => shelve({ firstSave: (state.firstSave = undefined) });
+  shelve();
+  let made;
   try {
-    const study = id && !unsaved() ? { id } : await call(id ? "PUT" : "POST", path, studyOf(draft));
-    sessionStorage.setItem("toast", "The study is saved.");
+    made = await call("POST", "/studies?rename=true", study, { key });
+    await (edited ? replace(made.id, !overwrite && made.revision) : call("GET", `/studies/${made.id}`));
+    return made;
+  } catch (problem) {
+    const madeNothing = made ? problem.status === 404 : [409, 422].includes(problem.status);
+    if (madeNothing) forget();
+    if (madeNothing && problem.status !== 409 && (edited || made)) return create();
+    throw problem;
+  }
+}
+
+async function save(onward, overwrite = false) {
+  try {
+    if (doubts().length) throw new Problem({ errors: doubts() });
+    const study = isNew ? await create(overwrite) : unsaved() ? await replace(id, !overwrite && revision) : { id };
+    sessionStorage.setItem("toast", overtaken ? "Your changes are saved as this new study." : "The study is saved.");
     leave(`/studies/${study.id}/${onward ? "design" : "define"}`);
   } catch (problem) {
     if (problem.errors[0]?.field === "revision") {
       const question = "Someone has saved this study since you began. Replace their version with yours?";
-      if (await confirmed(question, "Replace")) await save(onward, null);
-      return;
+      if (await confirmed(question, "Replace")) await save(onward, true);
+    } else if (problem.status === 409 && !isNew && !frozen) reopen();
+    else {
+      state.refused = true;
+      showFaults(problem, true);
     }
-    state.refused = true;
-    showFaults(problem, true);
   }
 }
 
@@ -118,7 +162,7 @@ form.addEventListener("submit", async (event) => {
   clearTimeout(state.timer);
   state.checks++;
   form.ariaBusy = "true";
-  await save(event.submitter?.id === "save-onward", revision);
+  await save(event.submitter?.id === "save-onward");
   form.ariaBusy = null;
 });
 
@@ -154,13 +198,19 @@ part("starting-consent").onclick = () => {
 part("discard").onclick = async () => {
   if (await confirmed("Discard the changes that you have not saved?", "Discard")) leave();
 };
-// A study that is made again under this id must not inherit the draft.
+part("keep-wording").onclick = async () => {
+  if (!(await confirmed("Drop your changes to factors, levels and combinations, and keep those to the wording?", "Keep the wording"))) return;
+  shelve({ draft: reworded(loaded, draft), frozen: true, firstSave: undefined });
+  reopen();
+};
+part("save-copy").onclick = () => form.requestSubmit();
 part("delete")?.addEventListener("api:done", () => {
   state.leaving = true;
   localStorage.removeItem(shelf);
 });
 
-part("restored").hidden = !kept;
+part("restored").hidden = !kept || overtaken;
+part("overtaken").hidden = !overtaken;
 for (const factor of draft.factors) if (!factor.keys.id) unfold(factor);
 draw();
 // Only now, since drawing would wipe what had been typed while this script loaded.

@@ -1,6 +1,6 @@
 import { confirmed, element } from "../api.js";
 import { button, div, entryList, faultsOf, field, group, hint, menu, movers, text, tick } from "./controls.js";
-import { factorName, factorOf, filled, idsOf, isNumeric, releaseLevel, removeFactor } from "./draft.js";
+import { doubtAbout, factorName, factorOf, filled, hasNumbers, idsOf, isNumeric, releaseLevel, removeFactor } from "./draft.js";
 
 const CODINGS = [
   ["levels", "Each level has its own weight"],
@@ -45,6 +45,8 @@ function factorFold(draft, f, frozen) {
     hint("When assessing, a number beyond the end levels is refused. Within this range it counts as the end level."),
   );
   accepts.id = `accepts-${key}`;
+  const asWords = tick("These levels are words", factor.asWords, (on) => (factor.asWords = on), { id: `words-${key}`, disabled: frozen },
+    "Such as grades, or 0, 1 and “2 or more”. A case must then have one of them.");
   const sacred = tick("Sacred", keys.sacred, (on) => (keys.sacred = on), own("sacred", { disabled: frozen }),
     "Experts may refuse to trade a loss on this factor for gains on others. Only the taboo model uses this.");
   const remove = async () => {
@@ -60,7 +62,7 @@ function factorFold(draft, f, frozen) {
     div("name-and-unit",
       field("Name", text(keys, "label", own("label", { required: !keys.id, placeholder: keys.id ?? "Such as Birth weight" }))),
       field("Unit", text(keys, "unit", own("unit", { placeholder: "Optional" })))),
-    group("Levels, in order", faultsOf(`factors[${f}].levels`, levels), hint("", `kind-${key}`)),
+    group("Levels, in order", faultsOf(`factors[${f}].levels`, levels), hint("", `kind-${key}`), asWords),
     field("Direction", choice("direction", [["unknown", ""], ["raises", ""], ["lowers", ""]]),
       "What you expect. It makes a study need fewer answers, and the answers can overrule it. Experts do not see it."),
     field("Definition", text(keys, "help", own("help", { tag: "textarea", rows: 2 })), "Optional. Experts can read it beside each scenario."),
@@ -89,11 +91,12 @@ export function describeFactors(draft) {
     levels.textContent = `${texts.join(" · ")} ${factor.keys.unit ?? ""}`;
     part("id").placeholder = ids[factor.key];
     part("accepts").hidden = !numeric;
+    part("words").closest("label").hidden = !factor.asWords && !hasNumbers(factor);
     part("kind").textContent = numeric
       ? "These are numbers, so a case to assess may lie between them."
-      : texts.length && texts.every((level) => /^\s*\d/.test(level))
-        ? "These count as words. For numbers, leave out the unit and any thousands separator: write 1500 or 1.5."
-        : "Two to four levels work best. The others are compared with the first.";
+      : doubtAbout(factor) || (texts.length && texts.every((level) => /^\s*[-+−]?\d/.test(level))
+        ? "These count as words. For numbers, type only the number, and put its unit under Unit."
+        : "Two to four levels work best. The others are compared with the first.");
     directions.forEach((words, i) => (part("direction").options[i].text = words));
     for (const option of [...part("coding").options].slice(2)) option.disabled = !numeric && !option.selected;
   }
