@@ -111,7 +111,7 @@ class Constraint:
         before = self._value(b, left, exact)
         return lambda values: compare(before, values[..., b])
 
-    def _factor(self, node: ast.expr) -> int | None:
+    def _factor(self, node: ast.AST) -> int | None:
         if not (isinstance(node, ast.Name) and node.id in self._study.factor_ids):
             return None
         f = self._study.factor_ids.index(node.id)
