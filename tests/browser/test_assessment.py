@@ -93,6 +93,63 @@ def test_no_result_stands_beside_a_value_that_cannot_be_used(clinician_page, pub
     expect(page.locator(".share-value")).to_have_count(0)
 
 
+AORTA = {"id": "aorta", "label": "Aorta", "unit": "cm", "levels": [5, 7], "coding": "linear"}
+
+
+def test_a_value_beyond_the_levels_is_marked_on_the_page_and_on_paper(
+    clinician_page, publish, document
+):
+    page, study = clinician_page, document | {"factors": [AORTA | {"accepts": [3, 12]}]}
+    page.goto(publish(study, b"term,estimate\nconstant,-5\naorta,1\n") + "#aorta=3.2")
+    for media in ("screen", "print"):
+        page.emulate_media(media=media)
+        expect(page.locator(".share-value")).to_have_text("50%")
+        expect(page.locator(".share .badge")).to_have_text(["Outside the study", "Imported model"])
+        expect(page.locator(".factor").get_by_text("taken as 5 cm")).to_be_visible()
+        expect(page.locator(".statement")).to_contain_text("Aorta is 3.2 cm")
+    page.emulate_media(media="screen")
+    check_accessible(page)
+
+
+def test_a_case_outlasts_back_and_a_new_model_but_not_its_sign_in(
+    clinician_page, publish, document, admin
+):
+    page, study = clinician_page, f"/studies/{document['id']}"
+    page.goto(publish(document | {"factors": [AORTA]}, b"term,estimate\nconstant,-5\naorta,1\n"))
+    share, notice = (
+        page.locator(".share-value"),
+        page.get_by_text("Another model has been published"),
+    )
+    visited = []
+    page.on("framenavigated", lambda frame: visited.append(frame.url))
+    page.get_by_label("Aorta").fill("6")
+    page.locator("#outcome").get_by_role("link", name="Model card").click()
+    page.wait_for_url("**/card")
+    page.go_back()
+    expect(share).to_have_text("73%")
+    expect(notice).to_be_hidden()
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.get_by_role("button", name="Copy link").click()
+    expect(page.get_by_text("The link is copied")).to_be_visible()
+
+    newer = admin.post(f"{study}/models/import", content=b"term,estimate\nconstant,-4\naorta,1\n")
+    admin.post(f"{study}/publish", {"model": newer["id"]})
+    page.get_by_label("Aorta").fill("7")
+    expect(share).to_have_text("95%")
+    expect(notice).to_be_visible()
+    assert not any("#" in address for address in visited)
+
+    page.evaluate("history.replaceState({ ...history.state, signIn: 'an earlier one' }, '')")
+    page.reload()
+    expect(page.get_by_text("Enter what you know")).to_be_visible()
+    expect(page.get_by_label("Aorta")).to_have_value("")
+    expect(notice).to_be_hidden()
+
+    page.goto(page.evaluate("navigator.clipboard.readText()"))
+    expect(share).to_have_text("88%")
+    expect(notice).to_be_visible()
+
+
 def test_in_dutch_a_point_is_never_taken_for_a_decimal_where_it_may_group(
     clinician_page, publish, document
 ):

@@ -1,28 +1,26 @@
 """The assessment page. A case comes in a request's body, and is neither stored nor logged."""
 
+from hashlib import sha256
 from typing import Any
-from urllib.parse import urlencode
 
 from fastapi import Request, Response
 
 from panelwise.features.assessments.api import OneCase
 from panelwise.features.assessments.published import load_published
 from panelwise.features.studies.service import get_study, summary_of
-from panelwise.presentation.assessments.cases import Case
+from panelwise.presentation.assessments.cases import fragment_of
 from panelwise.presentation.charts.assessment import contribution_bar, icon_array, reach_of
 from panelwise.presentation.reports.examples import example_case
-from panelwise.web.access import Clinician
+from panelwise.web.access import COOKIE, Clinician
 from panelwise.web.context import Db
 from panelwise.web.pages import html, page_router
 
 router = page_router()
 
 
-def _fragment(case: Case) -> str:
-    """`factor=value&…`, or `2.factor=value&…` for the second option of a pick-one case."""
-    if isinstance(case, dict):
-        return urlencode(case)
-    return urlencode({f"{j}.{k}": v for j, one in enumerate(case, 1) for k, v in one.items()})
+def _sign_in(request: Request) -> str:
+    """Tells one sign-in from the next, and says nothing of its cookie."""
+    return sha256(f"assess {request.cookies.get(COOKIE)}".encode()).hexdigest()[:16]
 
 
 @router.get("/studies/{study}/assess")
@@ -38,7 +36,8 @@ def assessment_page(study: str, request: Request, db: Db, caller: Clinician) -> 
         "assessments/assess.html",
         published=published,
         records_decisions=row.record_decisions,
-        example=_fragment(example_case(published.recorder)),
+        example=fragment_of(example_case(published.recorder), published.id),
+        sign_in=_sign_in(request),
         **shared,
     )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
+from urllib.parse import urlencode
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from panelwise_design import Factor, InputError, Problem, Study
 from panelwise_design.arrays import Floats
 from panelwise_design.cells import CellMatcher, shown
 from panelwise_design.errors import choices_hint
+from panelwise_design.study import level_name
 
 Case = dict[str, Any] | list[dict[str, Any]]
 """A value or null for each factor. In a pick-one study: one such object for each option, in a
@@ -109,6 +111,14 @@ def case_of(study: Study, values: Floats) -> Case:
     """One case's (F,) or (J, F) values as users write them."""
     profiles = profiles_of(study, values)
     return profiles if study.pick_one else profiles[0]
+
+
+def fragment_of(case: Case, model_id: str) -> str:
+    """Of a link to the page: `factor=value&…&@model=id`, with `2.factor` for a second option."""
+    if isinstance(case, list):
+        case = {f"{j}.{k}": v for j, one in enumerate(case, 1) for k, v in one.items()}
+    values = {name: "" if value is None else level_name(value) for name, value in case.items()}
+    return urlencode(values | {"@model": model_id}, safe="@")
 
 
 def case_schema(study: Study) -> dict[str, Any]:

@@ -1,5 +1,5 @@
-// The case lives in this page alone. A link may bring one in its fragment, but the page never
-// writes one there: on a shared computer the browser's history would keep it.
+// The case lives in this tab alone. A link may bring one in its fragment, but the page never
+// writes one there: on a shared computer the browser's list of visited addresses would keep it.
 
 import { clearProblem, copy, element, rendered, showProblem } from "./api.js";
 import { caseText, localised } from "./numbers.js";
@@ -7,6 +7,8 @@ import { caseText, localised } from "./numbers.js";
 const TYPING_PAUSE = 400;
 /** The rows of factors that fit on one printed page at full size. */
 const PRINTED_ROWS = 19;
+/** In a link, the model under which it was made. No factor can have this name. */
+const MODEL = "@model";
 
 const form = document.getElementById("case");
 const controls = [...form.querySelectorAll("[data-factor]")];
@@ -29,7 +31,11 @@ function currentCase() {
 
 const given = () => controls.filter((control) => control.value.trim());
 const address = () => location.pathname + location.search;
-const fragment = () => `#${new URLSearchParams(given().map((control) => [control.name, caseText(control)]))}`;
+const entered = () => `${new URLSearchParams(given().map((control) => [control.name, caseText(control)]))}&${MODEL}=${form.dataset.model}`;
+
+/** Back and a reload bring the case back, but not for whoever signs in next. */
+const remember = (text) => history.replaceState({ signIn: form.dataset.signIn, text }, "", address());
+const remembered = () => (history.state?.signIn === form.dataset.signIn ? history.state.text : "");
 
 function show(result, problem) {
   for (const slot of slots) slot.replaceChildren(...(result?.getElementById(slot.id).childNodes ?? []));
@@ -57,7 +63,7 @@ async function assess() {
     if (signal.aborted) return;
     if (result.getElementById("headline").dataset.model === form.dataset.model) return show(result);
     // Another model has been published, and the page's warnings and name are those of the old one.
-    history.replaceState(null, "", fragment());
+    remember(entered());
     location.reload();
   } catch (problem) {
     // The API explains itself in English only.
@@ -84,7 +90,10 @@ function load() {
   for (const added of form.querySelectorAll("option.linked")) added.remove();
   stray = undefined;
   const unset = new Map(controls.map((control) => [control.name, control]));
-  for (const [name, value] of new URLSearchParams(location.hash.slice(1))) {
+  const values = new URLSearchParams(location.hash.slice(1) || remembered());
+  byId("other-model").hidden = (values.get(MODEL) ?? form.dataset.model) === form.dataset.model;
+  values.delete(MODEL);
+  for (const [name, value] of values) {
     const control = unset.get(name);
     if (!unset.delete(name)) {
       stray = name;
@@ -100,18 +109,19 @@ function load() {
 }
 
 form.addEventListener("input", ({ target }) => {
-  history.replaceState(null, "", address());
+  remember(entered());
+  byId("other-model").hidden = true;
   changed(target.tagName === "INPUT" ? TYPING_PAUSE : 0);
 });
 form.addEventListener("submit", (event) => event.preventDefault());
 byId("clear").addEventListener("click", () => {
-  history.replaceState(null, "", address());
+  remember("");
   load();
 });
 byId("copy-link").addEventListener("click", ({ currentTarget }) => {
-  copy(location.origin + address() + fragment(), currentTarget.dataset.copied);
+  copy(`${location.origin}${address()}#${entered()}`, currentTarget.dataset.copied);
 });
-addEventListener("hashchange", load);
+addEventListener("popstate", load);
 // After signing in again in another tab, or with the network back, the case is still here.
 for (const event of ["focus", "online"]) addEventListener(event, () => byId("outcome").querySelector(".problem") && changed());
 addEventListener("beforeprint", () => {
