@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 AGE_UNITS = ("d", "wk", "mo", "a")
 SEXES = ("female", "male", "other")
+NO_PART = ("none",)
 
 _TIME_UNITS = {"minute": "min", "hour": "h", "day": "d", "week": "wk", "month": "mo", "year": "a"}
 _SYSTEMS = {"loinc": "http://loinc.org", "snomed": "http://snomed.info/sct"}
@@ -82,12 +83,32 @@ class FedLevel(StudyPart):
 class Feed(StudyPart):
     source: Literal["age", "sex", "observation"]
     codes: Codes = ()
-    """Of the Observation, or of one of its components."""
+    """Of the Observation."""
+    part: Codes = ()
+    """Of its component that holds the value, or `none` where each of `codes` names the value."""
     unit: Name | None = None
     """The UCUM code of the unit that the factor's numbers, or the levels' ranges, are in."""
     max_age: Duration | None = None
     """An older Observation counts as no data."""
     levels: tuple[FedLevel, ...] = Field(default=(), max_length=200)
+
+    @property
+    def ranges(self) -> list[tuple[str, tuple[float, float]]]:
+        return [(fed.level, bounds) for fed in self.levels if (bounds := fed.bounds)]
+
+    @property
+    def value_codes(self) -> tuple[str, ...]:
+        return self.codes if self.part in ((), NO_PART) else self.part
+
+    @property
+    def search_codes(self) -> tuple[str, ...]:
+        """A part may also be recorded as an Observation of its own."""
+        return tuple(dict.fromkeys(self.codes + self.value_codes))
+
+    @property
+    def ambiguous(self) -> bool:
+        """Several codes may be names for one value, or a panel's and its part's."""
+        return len(self.search_codes) > 1 and not self.part
 
 
 Faults = Iterator[tuple[str, str]]
@@ -111,12 +132,12 @@ def feed_faults(feed: Feed, factor: "Factor") -> Faults:
         if not feed.max_age:
             yield "max_age", "say how old a value may be, such as 24 hours."
         yield from _code_faults("codes", feed.codes)
-    elif feed.codes or feed.max_age:
-        yield "source", "only an observation has codes and a max_age. Remove them."
-    ranges = [fed for fed in feed.levels if fed.bounds]
+        yield from _code_faults("part", () if feed.part == NO_PART else feed.part)
+    elif feed.codes or feed.part or feed.max_age:
+        yield "source", "only an observation has codes, a part and a max_age. Remove them."
     if feed.source == "age" and feed.unit not in AGE_UNITS:
         yield "unit", "give the unit of the age: a (years), mo, wk or d."
-    elif not feed.unit and feed.source != "sex" and (ranges or not feed.levels):
+    elif not feed.unit and feed.source != "sex" and (feed.ranges or not feed.levels):
         yield "unit", "give the UCUM code of the unit, such as g or mmol/L, or 1 for a score."
     if not feed.levels and (feed.source == "sex" or not factor.numeric):
         yield "levels", "say which codes, or which range of numbers, stand for each level."

@@ -66,7 +66,7 @@ def test_discovery_lists_published_studies_that_say_whom_they_are_for(api, recor
     record(r.call(), "/cds-services/undeclared", 404)
 
 
-def test_a_card_gives_the_share_the_main_factors_and_the_filled_in_page(record):
+def test_a_card_gives_the_share_the_main_factors_and_the_filled_in_page(api, record):
     shown = card(record)
     # The log-odds are -4 + 0.004 × 1250 + 0.5 + 0.02 + 0.4 = 1.92.
     assert shown["summary"] == "87% of experts would choose “Surgery”, by an imported model."
@@ -75,6 +75,7 @@ def test_a_card_gives_the_share_the_main_factors_and_the_filled_in_page(record):
     assert shown["indicator"] == "info"
     assert shown["links"][0]["url"] == (
         "http://testserver/studies/nec/assess#weight=1250&age=7%E2%80%9321+days&sex=Girl&scan=Good"
+        f"&@model={api.get('/studies/nec')['model']}"
     )
 
 
@@ -82,15 +83,34 @@ def test_a_factor_with_no_data_is_named_and_may_withhold_the_share(record):
     harmless = card(record, factor_scan=None)
     assert harmless["summary"].startswith("85%")
     assert "- Scan: not in the record" in harmless["detail"]
-    for found, reason in (
-        (r.weight(1250, "mL"), "cannot be converted"),
-        (r.weight(9, "kg"), "outside"),
+    for found, reason, linked in (
+        (r.weight(1250, "mL"), "cannot be converted", ""),
+        (
+            r.valid("OperationOutcome", issue=[{"severity": "error", "code": "timeout"}]),
+            "not be fetched",
+            "",
+        ),
+        (r.weight(9, "kg"), "outside", "9000"),
     ):
         withheld = card(record, factor_weight=found)
         assert withheld["summary"].startswith("No share")
         assert "%" not in withheld["summary"] + withheld["detail"]
         assert reason in withheld["detail"]
-        assert "#weight=&" in withheld["links"][0]["url"]
+        assert f"#weight={linked}&" in withheld["links"][0]["url"]
+
+
+def test_a_card_says_what_a_value_beyond_the_levels_was_taken_as(api, record):
+    study = copy.deepcopy(r.STUDY) | {"id": "wider"}
+    study["factors"][0]["accepts"] = [300, 3000]
+    r.publish(api, study)
+    small, end = (
+        record(r.call(factor_weight=r.weight(grams)), "/cds-services/wider").json()["cards"][0]
+        for grams in (430, 500)
+    )
+    assert small["summary"] == f"Outside the study. {end['summary']}"
+    assert (
+        small["detail"].count("- Weight: 430\u00a0g (outside the study, taken as 500\u00a0g)") == 2
+    )
 
 
 def test_other_patients_get_no_card(record):

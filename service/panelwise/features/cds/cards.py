@@ -3,65 +3,88 @@
 import re
 import uuid
 from collections.abc import Sequence
-from urllib.parse import urlencode
 
+from panelwise.features.assessments.published import Published
 from panelwise.features.cds.readings import Gap, Reading
 from panelwise.features.cds.schemas import Card, Link, Source
+from panelwise.presentation.assessments.cases import fragment_of
 from panelwise.presentation.assessments.records import Recorder
 from panelwise.presentation.assessments.shapes import AssessmentRecord
 from panelwise.presentation.language import Translator, translator
 from panelwise_design import Factor
-from panelwise_design.study import level_name
+from panelwise_design.study import Level
 
 _SUMMARY = 139
 _MAIN_FACTORS = 3
 
 
-def make_card(recorder: Recorder, readings: Sequence[Reading], base_url: str) -> Card:
-    study = recorder.study
+def make_card(published: Published, readings: Sequence[Reading], base_url: str) -> Card:
+    recorder, study = published.recorder, published.model.study
     t = translator(study.language)
     read = list(zip(study.factors, readings, strict=True))
-    case = {factor.id: reading.level for factor, reading in read}
-    summary, paragraphs = _verdict(recorder, t, read)
+    case = {factor.id: _entered(t, factor, reading) for factor, reading in read}
+    outside = [f"{f.name}: {_recorded(f, r)}" for f, r in read if r.value is Gap.OUTSIDE]
+    if outside:
+        # Averaging over that factor would describe patients who are not like this one.
+        summary = t.gettext("No share: this patient is outside the range of the study.")
+        paragraphs = _listed(t.gettext("Values outside the range of the study"), outside)
+        values = [None if r.level is None else t.level(r.level, f.unit) for f, r in read]
+    else:
+        record = recorder.assess(case)
+        summary, paragraphs = _verdict(recorder, t, record)
+        values = [
+            None if own["value"] is None else recorder.wording.value(factor, own)
+            for factor, own in zip(study.factors, record["factors"], strict=True)
+        ]
     if recorder.model.simulated:
         summary = t.gettext("Simulated answers") + f". {summary}"
-    known = [_known(t, factor, reading) for factor, reading in read if reading.level is not None]
     reasons = _reasons(t)
-    gaps = [f"{f.name}: {reasons[r.value]}" for f, r in read if isinstance(r.value, Gap)]
+    gaps = [f"{f.name}: {reasons[r.value]}" for f, r in read if r.value in reasons]
+    known = [f"{f.name}: {v}{_day(r)}" for (f, r), v in zip(read, values, strict=True) if v]
     paragraphs += _listed(t.gettext("Not known"), gaps)
     paragraphs += _listed(t.gettext("Taken from the record"), known)
     # In the fragment, so that no server or proxy logs the case.
-    fragment = urlencode({k: "" if v is None else level_name(v) for k, v in case.items()})
-    page = f"{base_url}/studies/{study.id}"
+    link = f"{base_url}/studies/{study.id}/assess#{fragment_of(case, published.id)}"
     return Card(
         uuid=str(uuid.uuid4()),
         summary=summary if len(summary) <= _SUMMARY else f"{summary[: _SUMMARY - 1]}…",
         detail="\n\n".join(paragraphs),
         source=Source(label=f"Panelwise: {study.title}"),
-        links=[Link(label=t.gettext("Open the assessment"), url=f"{page}/assess#{fragment}")],
+        links=[Link(label=t.gettext("Open the assessment"), url=link)],
     )
 
 
-def _verdict(
-    recorder: Recorder, t: Translator, read: Sequence[tuple[Factor, Reading]]
-) -> tuple[str, list[str]]:
+def _entered(t: Translator, factor: Factor, reading: Reading) -> Level | None:
+    """What the card refuses, the page that it links to must refuse too."""
+    if reading.value is not Gap.OUTSIDE:
+        return reading.level
+    if factor.feed and factor.feed.ranges:
+        # A number in the unit of the ranges might pass for one of the factor's own.
+        return f"{t.gettext('Outside the study')}: {_recorded(factor, reading)}"
+    return reading.recorded
+
+
+def _recorded(factor: Factor, reading: Reading) -> str:
+    assert factor.feed
+    unit = factor.feed.unit if factor.feed.ranges else factor.unit
+    return reading.recorded + ("" if unit in ("", "1") else f" {unit}")
+
+
+def _day(reading: Reading) -> str:
+    return f" ({reading.moment.astimezone():%Y-%m-%d})" if reading.moment else ""
+
+
+def _verdict(recorder: Recorder, t: Translator, record: AssessmentRecord) -> tuple[str, list[str]]:
     """The summary, and the paragraphs that explain it."""
-    if any(reading.value is Gap.OUTSIDE for _, reading in read):
-        # Averaging over that factor would describe patients who are not like this one.
-        return t.gettext("No share: this patient is outside the range of the study."), []
-    record = recorder.assess({factor.id: reading.level for factor, reading in read})
+    study, wording = recorder.study, recorder.wording
     if record["unknowns"] and record["unknowns"]["could_reverse"]:
-        names = {factor.id: factor.name for factor, _ in read}
-        advice = t.gettext("Most worth finding out: %(factor)s.")
-        return (
-            t.gettext("No share: what is not known could change the panel's majority."),
-            [_text(advice % {"factor": names[record["unknowns"]["most_informative"]]})],
-        )
+        advice = wording.find_out(study.factor_ids.index(record["unknowns"]["most_informative"]))
+        return t.gettext("No share: what is not known could change the panel's majority."), [
+            _text(advice)
+        ]
     # The share comes first, so that a long name cannot push it out of the summary.
-    summary = recorder.wording.summary % {
-        "share": recorder.wording.percent(record["probability"]),
-        "answer": recorder.study.positive,
-    }
+    share = wording.percent(record["probability"])
+    summary = wording.summary % {"share": share, "answer": study.positive}
     if record["outside_study"]:
         summary = t.gettext("Outside the study") + f". {summary}"
     notes = [note for note in record["notes"] if note not in record["statement"]]
@@ -87,21 +110,18 @@ def _main_factors(recorder: Recorder, t: Translator, record: AssessmentRecord) -
     return paragraphs
 
 
-def _known(t: Translator, factor: Factor, reading: Reading) -> str:
-    assert reading.level is not None
-    when = f" ({reading.moment.astimezone():%Y-%m-%d})" if reading.moment else ""
-    return f"{factor.name}: {t.level(reading.level, factor.unit)}{when}"
-
-
-def _reasons(t: Translator) -> dict[Gap, str]:
+def _reasons(t: Translator) -> dict[Level | Gap, str]:
     return {
         Gap.NOT_FED: t.gettext("not linked to the record"),
+        Gap.NOT_FETCHED: t.gettext("could not be fetched from the record"),
         Gap.NO_DATA: t.gettext("not in the record"),
+        Gap.NO_VALUE: t.gettext("the newest result does not hold this value"),
+        Gap.AMBIGUOUS: t.gettext("an admin must say which code in the record holds this value"),
+        Gap.UNDATED: t.gettext("a result that may be the newest has no usable date"),
         Gap.TOO_OLD: t.gettext("the newest value is too old"),
         Gap.UNIT: t.gettext("the newest value has a unit that cannot be converted"),
         Gap.UNREADABLE: t.gettext("the newest value cannot be used"),
         Gap.CONFLICT: t.gettext("it is not clear which value holds"),
-        Gap.OUTSIDE: t.gettext("the value is outside the range of the study"),
     }
 
 

@@ -1,12 +1,38 @@
 """The few parts of FHIR R4 resources that are read. All else in them is ignored."""
 
-from datetime import UTC, datetime
-from typing import Any, TypeVar
+import re
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictFloat, StrictInt
 from pydantic.alias_generators import to_camel
 
 UCUM = "http://unitsofmeasure.org"
+
+_FIRST, _LAST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
+_DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?", re.ASCII)
+_LEFT_OUT = {"incomplete", "too-costly", "timeout", "throttled", "suppressed", "forbidden"}
+"""The issues that mean that a search left results out, even as a mere warning."""
+
+
+class Span(NamedTuple):
+    """The earliest and the latest that a time can be."""
+
+    earliest: datetime = _FIRST
+    latest: datetime = _LAST
+
+    @classmethod
+    def of(cls, text: str | None) -> "Span":
+        """A dateTime, which may be only a year, a month or a day, in this server's zone."""
+        try:
+            if not (date := _DATE.fullmatch(text or "")):
+                moment = datetime.fromisoformat(text or "").astimezone(UTC)
+                return cls(moment, moment)
+            year, month, day = date.groups()
+            start = datetime(int(year), int(month or 1), int(day or 1)).astimezone(UTC)
+            return cls(start, start + timedelta(1 if day else 31 if month else 366, -1))
+        except (ValueError, OverflowError):
+            return cls()
 
 
 class Element(BaseModel):
@@ -33,9 +59,29 @@ class Concept(Element):
 class Reference(Element):
     reference: str = ""
 
-    def is_patient(self, patient_id: str) -> bool:
-        address = f"/{self.reference}".partition("/_history/")[0]
-        return address.endswith(f"/Patient/{patient_id}")
+    @property
+    def patient_id(self) -> str | None:
+        """None where it does not name a Patient by id."""
+        found = re.search(r"(?:^|/)Patient/([^/]+)(?:/_history/[^/]+)?$", self.reference)
+        return found[1] if found else None
+
+
+class Statement(Element):
+    """A resource that says something about a patient."""
+
+    subject: Reference = Reference()
+    modifier_extension: list[object] = []
+    implicit_rules: str | None = None
+
+    def may_be_about(self, patient_id: str) -> bool:
+        return self.subject.patient_id in (None, patient_id)
+
+    @property
+    def understood(self) -> bool:
+        """It names its patient, and has nothing that FHIR says may change its meaning."""
+        return bool(self.subject.patient_id) and not (
+            self.modifier_extension or self.implicit_rules
+        )
 
 
 class Quantity(Element):
@@ -59,8 +105,7 @@ class Patient(Element):
     deceased_date_time: str | None = None
 
 
-class Condition(Element):
-    subject: Reference = Reference()
+class Condition(Statement):
     code: Concept = Concept()
     clinical_status: Concept = Concept()
     verification_status: Concept = Concept()
@@ -85,31 +130,39 @@ class Finding(Element):
     value_boolean: StrictBool | None = None
     value_integer: StrictInt | None = Field(default=None, ge=-(2**31), lt=2**31)
     data_absent_reason: Concept | None = None
+    modifier_extension: list[object] = []
 
 
-class Observation(Finding):
+class Observation(Finding, Statement):
     status: str = ""
-    subject: Reference = Reference()
+    focus: list[object] = []
+    """What it is about where that is not the patient, such as a foetus or a donor."""
     effective_date_time: str | None = None
     effective_instant: str | None = None
     effective_period: Period = Period()
+    issued: str | None = None
     component: list[Finding] = []
 
-    @property
-    def findings(self) -> list[Finding]:
-        """A panel, such as a blood pressure, has its values in its components only."""
-        own = self.value_quantity or self.value_codeable_concept or self.value_integer is not None
-        return [self, *self.component] if own or not self.component else self.component
+    def held(self, now: datetime) -> Span:
+        """When it last held. Without a date, that was at some time before it was issued."""
+        start, end = self.effective_period.start, self.effective_period.end
+        if start and end and Span.of(start).earliest <= now < Span.of(end).earliest:
+            return Span(now, now)
+        text = self.effective_date_time or self.effective_instant or end or start
+        return Span.of(text) if text else Span(latest=Span.of(self.issued).latest)
+
+
+class Issue(Element):
+    severity: str = ""
+    code: str = ""
+
+
+class OperationOutcome(Element):
+    issue: list[Issue] = []
 
     @property
-    def moment(self) -> datetime | None:
-        """When it held. A date counts from its start, in this server's zone."""
-        period = self.effective_period
-        text = self.effective_date_time or self.effective_instant or period.end or period.start
-        try:
-            return datetime.fromisoformat(text or "").astimezone(UTC)
-        except (ValueError, OverflowError):
-            return None
+    def failed(self) -> bool:
+        return any(i.severity in ("error", "fatal") or i.code in _LEFT_OUT for i in self.issue)
 
 
 R = TypeVar("R", bound=Element)
@@ -121,22 +174,30 @@ class _Entry(Element):
 
 class _Link(Element):
     relation: str = ""
+    url: str = ""
 
 
 class Bundle(Element):
     entry: list[_Entry] = []
     link: list[_Link] = []
-
-    @classmethod
-    def of(cls, prefetched: dict[str, Any] | None) -> "Bundle":
-        """A prefetch value is a Bundle, one resource, or null for none."""
-        if prefetched is None or prefetched.get("resourceType") == "Bundle":
-            return cls.model_validate(prefetched or {})
-        return cls(entry=[_Entry(resource=prefetched)])
+    total: int = 0
 
     @property
-    def has_more(self) -> bool:
-        return any(link.relation == "next" for link in self.link)
+    def failed(self) -> bool:
+        """Results may be missing from anywhere in it."""
+        later_page = any(link.relation in ("previous", "prev") for link in self.link)
+        return later_page or any(each.failed for each in self.resources(OperationOutcome))
+
+    def has_more(self, kind: type[Element]) -> bool:
+        """Results follow those that it holds."""
+        has_next = any(link.relation == "next" for link in self.link)
+        return has_next or self.total > len(self.resources(kind))
+
+    @property
+    def ignored_sort(self) -> bool:
+        """A server repeats in the self link the parameters that it heeded."""
+        own = [link.url for link in self.link if link.relation == "self"]
+        return any("code=" in url and "_sort" not in url for url in own)
 
     def resources(self, kind: type[R]) -> list[R]:
         """Each class above has the name of its resource type."""

@@ -20,7 +20,7 @@ def discovery(db: Db, only: Client) -> schemas.Services:
 def call_service(
     study: str, body: schemas.HookRequest, db: Db, base_url: BaseUrl, client: Client
 ) -> schemas.Cards:
-    """412 where the prefetch lacks the patient or their conditions."""
+    """412 where the prefetch lacks the patient, or conditions that may decide."""
     return schemas.Cards(cards=service.cards_for(db, study, body, base_url, now()))
 
 

@@ -2,7 +2,8 @@
 
 from datetime import date
 
-from panelwise.features.cds.fhir import Condition, Patient
+from panelwise.core.errors import MissingDataError
+from panelwise.features.cds.fhir import Bundle, Condition, Patient
 from panelwise_design.record import Patients, read_duration
 
 _OVER = {"inactive", "remission", "resolved"}
@@ -41,11 +42,22 @@ def _is_over(condition: Condition) -> bool:
     return not status.isdisjoint(_OVER) if status else condition.abated
 
 
-def has_condition(patients: Patients, patient: Patient, conditions: list[Condition]) -> bool:
-    return any(
-        condition.subject.is_patient(patient.id)
+def has_condition(patients: Patients, patient: Patient, found: Bundle) -> bool:
+    """A part of the list can show that the patient has one. Only the whole shows the opposite."""
+    active = [
+        condition
+        for condition in found.resources(Condition)
+        if condition.may_be_about(patient.id)
         and not condition.code.codes.isdisjoint(patients.conditions)
         and not _is_over(condition)
         and condition.verification_status.bare_codes.isdisjoint(_NOT_SO)
-        for condition in conditions
-    )
+    ]
+    if any(condition.understood for condition in active):
+        return True
+    if active or found.failed or found.has_more(Condition):
+        raise MissingDataError(
+            "These do not show whether the study is for this patient. Send all their conditions "
+            "on one page, each with a reference to the Patient and no modifier extension.",
+            "prefetch.conditions",
+        )
+    return False

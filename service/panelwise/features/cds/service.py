@@ -71,7 +71,7 @@ def cards_for(
     published, patients = _served(database, study_id)
     study = published.model.study
     readings = read_record(study, patients, call.context.patient_id, call.prefetch, now)
-    return [] if readings is None else [make_card(published.recorder, readings, base_url)]
+    return [] if readings is None else [make_card(published, readings, base_url)]
 
 
 def record_feedback(session: Session, row: StudyRow, feedback: list[schemas.Feedback]) -> None:
