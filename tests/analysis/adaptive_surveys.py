@@ -21,4 +21,4 @@ def adaptive_survey(panel, scenarios, seed=0, *, prior=None, in_turn=False):
             levels[n] = choose_next(study, design, history, int(expert[n]), shown)
             values[n] = study.values(levels[n])
         choice[batch] = panel.choose(expert[batch], values[batch], rng)
-    return Answers(values, choice, expert, panel.expert_ids, simulated=True)
+    return Answers(values, choice, expert, panel.expert_ids, simulated=True, adaptive=True)

@@ -36,7 +36,13 @@ def test_like_experts_leave_the_logit_best_and_its_row_is_its_fit():
     panel = known_panel("taboo, yes/no", 20)
     study = numeric_study(3)
     comparison, model = compare_models(study, panel.answers), fitted(study, panel.answers)
-    assert [row.options.model for row in comparison.models] == ["logit", "mixed", "latent"]
+    assert [(row.options.model, row.estimator) for row in comparison.models] == [
+        ("logit", "bayes"),
+        ("logit", "ml"),
+        ("mixed", "ml"),
+        ("latent", "ml"),
+    ]
+    assert comparison.best_held_out == 0
     best = comparison.models[comparison.best_by_bic]
     assert (best.rho2, best.bic, best.held_out) == (
         model.fit.rho2,
@@ -48,7 +54,7 @@ def test_like_experts_leave_the_logit_best_and_its_row_is_its_fit():
 def test_a_kind_that_is_refused_keeps_its_row_with_the_reason():
     panel = known_panel("latent", 6)
     rows = compare_models(
-        panel.study, panel.answers, [FitOptions(model="taboo"), FitOptions()]
+        panel.study, panel.answers, [FitOptions(model="taboo"), FitOptions(estimator="ml")]
     ).models
     assert "sacred" in rows[0].reason
     assert (rows[0].bic, rows[1].reason) == (None, None)
@@ -58,7 +64,8 @@ def test_a_bayes_model_can_be_held_out_itself():
     panel = known_panel("mixed, yes/no", 3)
     bayes = held_out(panel.study, panel.answers, FitOptions(estimator="bayes"))
     assert (bayes.estimator, bayes.folds) == ("bayes", 3)
-    assert bayes.log_loss == pytest.approx(held_out(panel.study, panel.answers).log_loss, abs=0.1)
+    pooled = held_out(panel.study, panel.answers, FitOptions(estimator="ml"))
+    assert bayes.log_loss == pytest.approx(pooled.log_loss, abs=0.1)
 
 
 def test_one_expert_cannot_be_held_out_or_confirm_a_suggestion():
@@ -83,8 +90,8 @@ def test_a_true_interaction_and_a_true_bend_are_suggested_and_can_be_fitted():
         "Give c the coding levels.",
     }
     study = changes[1].applied(changes[0].applied(numeric_study(3)))
-    gain = fitted(numeric_study(3), answers).fit.held_out.log_loss
-    gain -= fitted(study, answers).fit.held_out.log_loss
+    gain = fit(numeric_study(3), answers).fit.held_out.log_loss
+    gain -= fit(study, answers).fit.held_out.log_loss
     assert gain == pytest.approx(sum(s.log_loss_gain for s in found.suggestions))
 
 
@@ -127,4 +134,5 @@ def test_a_held_out_experts_answers_do_not_reach_their_own_prediction():
     answers, seen = panel.answers, np.arange(4) > 0
     contrary = replace(answers, choice=answers.choice ^ (answers.expert == 0))
     a, b = (approximate_refit(panel.study, each)(seen) for each in (answers, contrary))
-    assert a.probabilities == pytest.approx(b.probabilities)
+    own = answers.values[answers.expert == 0]
+    assert a.population.predict(own) == pytest.approx(b.population.predict(own))

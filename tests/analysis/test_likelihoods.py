@@ -167,7 +167,7 @@ def test_nests_of_levels_follow_the_options_of_each_scenario():
     assert probabilities(Nested(coding), values, weights) == pytest.approx(np.array(naive))
 
 
-def test_a_climb_without_a_top_fails():
+def test_a_search_without_a_maximum_fails():
     optimum = maximise(lambda t: Evaluation(t[0], np.ones(1), np.eye(1)), np.zeros(1))
     with pytest.raises(NotConverged, match="still rising"):
         optimum.checked()

@@ -9,7 +9,7 @@ from panelwise_analysis.assessing.assessor import Assessor
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.data.choices import Choices
 from panelwise_analysis.estimators.logit import maximise_logit
-from panelwise_analysis.estimators.pooled import statsmodels_weights
+from panelwise_analysis.estimators.pooled import statsmodels_logit
 from panelwise_analysis.fitting.entry import choose_estimator, fit
 from panelwise_analysis.models.options import FitOptions
 from panelwise_design import Coding, InputError
@@ -73,7 +73,7 @@ def test_firth_agrees_with_brglm2(name):
     assert by_term(model.weights, "se_classical") == like_r(reference["firth"]["se"])
 
 
-@pytest.mark.parametrize("estimator", ["auto", "ml"])
+@pytest.mark.parametrize("estimator", ["firth", "ml"])
 def test_separated_answers_are_named_and_fitted_as_logistf_does(estimator):
     study, answers, reference = public_set("endometrial")
     model, firth = fitted(study, answers, estimator=estimator), reference["firth"]
@@ -100,7 +100,7 @@ def test_the_multinomial_logit_agrees_with_mlogit(name):
 def test_our_optimiser_finds_the_weights_that_statsmodels_finds():
     choices = Choices.of(Coding(nec_study()), nec_answers(15))
     ours = maximise_logit(choices.x, choices.counts).theta
-    assert ours == pytest.approx(statsmodels_weights(choices), abs=1e-6)
+    assert ours == pytest.approx(statsmodels_logit(choices.x, choices.counts).theta, abs=1e-6)
 
 
 def test_fit_statistics_agree_with_statsmodels_and_the_paper(nec_model):
@@ -212,16 +212,11 @@ def test_a_coding_whose_middle_level_was_never_shown_says_why_it_has_no_test():
 
 
 @pytest.mark.parametrize(
-    ("study", "options", "expected"),
-    [
-        (nec_study(), {}, "bayes"),
-        (nec_study(), {"model": "mixed"}, "ml"),
-        (nec_study(), {"estimator": "firth"}, "firth"),
-        (numeric_study(2), {}, "ml"),
-    ],
+    ("options", "expected"),
+    [({}, "bayes"), ({"model": "mixed"}, "ml"), ({"estimator": "firth"}, "firth")],
 )
-def test_auto_is_bayes_for_the_logit_of_a_study_with_a_direction(study, options, expected):
-    assert choose_estimator(study, FitOptions(**options)) == expected
+def test_auto_is_bayes_for_the_logit(options, expected):
+    assert choose_estimator(FitOptions(**options)) == expected
 
 
 def test_a_bayes_model_takes_its_tests_from_its_companion(nec_model):
@@ -258,7 +253,7 @@ def test_a_bayes_model_without_a_companion_says_that_it_rests_on_the_prior():
 def test_answers_that_support_no_model_are_refused(change, message):
     study, answers = small_panel()
     with pytest.raises(InputError, match=message):
-        fit(study, change(answers))
+        fitted(study, change(answers))
 
 
 @pytest.mark.parametrize(
@@ -292,6 +287,6 @@ def test_fewer_than_three_experts_get_classical_errors_and_a_note(experts):
 
 def test_the_smallest_study_with_two_answers_is_fitted():
     study = make_study({"id": "a", "levels": ["Low", "High"]})
-    model = fit(study, make_answers([[0], [1]], [0, 1], ["a", "a"]))
+    model = fitted(study, make_answers([[0], [1]], [0, 1], ["a", "a"]))
     # Firth's method adds half an answer to each cell of a saturated table.
     assert column(model.weights) == pytest.approx([-np.log(3), 2 * np.log(3)], abs=1e-5)

@@ -9,14 +9,16 @@ import pytest
 from scipy.special import ndtri
 from scipy.stats import qmc
 
+from panelwise_analysis import import_model
 from panelwise_analysis.assessing.assessor import Assessor
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.data.choices import Choices
 from panelwise_analysis.estimators.nodes import Nodes
 from panelwise_analysis.estimators.panel_likelihood import PanelLikelihood
-from panelwise_analysis.models.model import parse_model
+from panelwise_analysis.fitting.plausibility import implausible_weights
+from panelwise_analysis.models.model import ExpertClass, parse_model
 from panelwise_analysis.numerics.optimiser import NotConverged
-from panelwise_design import Coding, InputError, parse_study
+from panelwise_design import Coding, InputError, Weights, parse_study
 from tests.analysis.answer_sets import (
     answers_from,
     by_term,
@@ -246,3 +248,18 @@ def test_groups_set_the_freedom_of_every_kind(name):
     panel = known_panel(name, 40)
     model = fitted(panel.study, replace(panel.answers, groups=tuple("abcde" * 8)), panel.kind)
     assert max(row.df for row in model.weights + model.differences if row.df) <= 4
+
+
+def test_a_class_with_reversed_or_huge_weights_carries_a_warning():
+    study = make_study(
+        {"id": "a", "levels": [0, 1], "direction": "raises"},
+        {"id": "b", "levels": [0, 1], "direction": "lowers"},
+    )
+    model = import_model(study, Weights(np.array([0.0, 1.0, -1.0])))
+    assert not list(implausible_weights(model))
+    odd = ExpertClass(share=0.2, mean=[0.0, -2.0, -np.log(53_000)])
+    notes = implausible_weights(model.model_copy(update={"classes": [*model.classes, odd]}))
+    assert {note.code: note.text.count(" for a.") for note in notes} == {
+        "extreme_weights": 0,
+        "against_direction": 1,
+    }

@@ -11,7 +11,7 @@ from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.borrowing import borrow
 from panelwise_analysis.bayes.prior import Prior
 from panelwise_analysis.data.answers import Answers
-from panelwise_analysis.estimators.estimate import Prediction, Refit
+from panelwise_analysis.estimators.estimate import FoldFit, Refit
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.population import Population
 from panelwise_design import Study
@@ -26,7 +26,7 @@ def approximate_refit(study: Study, answers: Answers, prior: Model | None = None
     rows = basis.rows(answers.values, answers.choice)
     entries = np.triu_indices(basis.width)
 
-    def refit(experts: Bools) -> Prediction:
+    def refit(experts: Bools) -> FoldFit:
         seen = experts[answers.expert]
         found = approximate(beliefs, rows[seen], answers.expert[seen], answers.experts)
         spread = found.panel.covariance.copy()
@@ -40,6 +40,6 @@ def approximate_refit(study: Study, answers: Answers, prior: Model | None = None
         )
         if len(study.choices) > 2:
             population = population.as_classes(_EXPERTS)
-        return Prediction(population.predict(answers.values[~seen]))
+        return FoldFit(population)
 
     return refit

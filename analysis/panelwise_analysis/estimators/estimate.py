@@ -14,28 +14,32 @@ from panelwise_analysis.models.model import (
     Draws,
     Estimator,
     ExpertClass,
+    Fit,
     JointTest,
+    Model,
     Note,
     Separation,
     Weight,
 )
+from panelwise_analysis.models.options import FitOptions
+from panelwise_analysis.models.population import Population
+from panelwise_design import Study
 from panelwise_design.arrays import Bools, Floats
 
 SAVED_DRAWS = 600
 
 
 @dataclass(frozen=True)
-class Prediction:
-    """Of the n answers of experts whom a fit has not seen."""
+class FoldFit:
+    """A fit on part of the panel."""
 
-    probabilities: Floats
-    """(n, J) averaged over experts."""
+    population: Population
     log_likelihood: float | None = None
-    """Of each expert's answers taken together, where the model does not hold them independent."""
+    """Of each other expert's answers taken together, where the model ties them together."""
 
 
-Refit = Callable[[Bools], Prediction]
-"""Fits again on the (E,) marked experts alone, and predicts the others."""
+Refit = Callable[[Bools], FoldFit]
+"""Fits again on the (E,) marked experts alone."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,19 @@ class Estimate:
     @property
     def mean(self) -> Floats:
         return np.array([weight.estimate for weight in self.weights])
+
+    def saved(self, study: Study, options: FitOptions, *, simulated: bool) -> Model:
+        """As a model, as yet without importance or statistics."""
+        own = {name: value for name, value in vars(self).items() if name in Model.model_fields}
+        return Model(
+            model=options.model,
+            study=study,
+            simulated=simulated,
+            options=options,
+            importance=[],
+            fit=Fit(),
+            **own,
+        )
 
     @classmethod
     def from_posterior(

@@ -15,7 +15,7 @@ from panelwise_analysis.estimators.class_likelihood import (
 from panelwise_analysis.estimators.estimate import (
     SAVED_DRAWS,
     Estimate,
-    Prediction,
+    FoldFit,
     bic,
     saved_draws,
     summary,
@@ -28,6 +28,7 @@ from panelwise_analysis.estimators.sandwich import score_sandwich
 from panelwise_analysis.estimators.uncertainty import StandardErrors
 from panelwise_analysis.models.model import ClassCount, ExpertClass, Note, Weight
 from panelwise_analysis.models.options import MOST_CLASSES, FitOptions
+from panelwise_analysis.models.population import Population
 from panelwise_analysis.numerics.optimiser import (
     NotConverged,
     Optimum,
@@ -114,7 +115,7 @@ def _starts(likelihood: ClassLikelihood, classes: int, pooled: Floats, seed: int
     return [ranked[value] for value in sorted(ranked, reverse=True)]
 
 
-def _refit(choices: Choices, theta: Floats, seed: int, experts: Bools) -> Prediction:
+def _refit(choices: Choices, theta: Floats, seed: int, experts: Bools) -> FoldFit:
     """From fresh starts: the classes of the whole panel would carry word of those left out."""
     weights, log_shares = split_classes(theta, len(choices.terms))
     pooled = refit_pooled_weights(choices, np.exp(log_shares) @ weights, False, experts)
@@ -126,12 +127,10 @@ def _refit(choices: Choices, theta: Floats, seed: int, experts: Bools) -> Predic
     )
     if optimum is None:
         raise NotConverged("part of the panel settles no class.")
-    membership = likelihood.membership(optimum.theta)
-    shares = np.exp(split_classes(optimum.theta, len(pooled))[1])
-    probabilities = np.tensordot(shares, np.exp(membership.log_probabilities), 1)
-    return Prediction(
-        probabilities[choices.scenario[~experts[choices.expert]]],
-        float(membership.log_likelihood[~experts].sum()),
+    weights, log_shares = split_classes(optimum.theta, len(pooled))
+    return FoldFit(
+        Population.from_arrays(choices.coding, weights[None], share=np.exp(log_shares)),
+        float(likelihood.membership(optimum.theta).log_likelihood[~experts].sum()),
     )
 
 

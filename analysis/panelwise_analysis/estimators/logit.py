@@ -129,7 +129,7 @@ def ridge_logit(
 
     def penalised(weights: Floats) -> Evaluation:
         at, pull = Softmax.linear(x, counts, weights), ridge @ (weights - centre)
-        value = at.log_likelihood - pull @ (weights - centre) / 2
+        value = at.log_likelihood - float(pull @ (weights - centre)) / 2
         return Evaluation(value, at.gradient - pull, at.information + ridge)
 
     start = centre + np.zeros(x.shape[-1]) if start is None else start

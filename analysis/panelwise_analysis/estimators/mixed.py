@@ -10,7 +10,7 @@ from panelwise_analysis.data.choices import FEWEST_CLUSTERS, Choices, sum_by
 from panelwise_analysis.estimators.estimate import (
     SAVED_DRAWS,
     Estimate,
-    Prediction,
+    FoldFit,
     one_class,
     one_class_draws,
     summary,
@@ -20,7 +20,7 @@ from panelwise_analysis.estimators.panel_likelihood import ByExpert, PanelLikeli
 from panelwise_analysis.estimators.pooled import finite_weights
 from panelwise_analysis.estimators.sandwich import score_sandwich
 from panelwise_analysis.estimators.uncertainty import StandardErrors
-from panelwise_analysis.models.model import Note, Weight
+from panelwise_analysis.models.model import JointTest, Note, Weight
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.numerics.optimiser import (
@@ -39,17 +39,31 @@ _LARGEST_EFFECT = 50.0
 
 
 def fit_mixed(choices: Choices, options: FitOptions, progress: Progress) -> Estimate:
+    progress(0.1)
+    mixed, optimum, by_expert = _maximised(choices, options)
+    progress(0.8)
+    return mixed.estimate(optimum, by_expert, options.seed)
+
+
+def wald_given_leniency(choices: Choices, terms: Ints) -> JointTest | None:
+    """The clustered test that these weights are zero, where each expert has an own leniency."""
+    kind = choices.coding.study.kind
+    assert kind.leniency is not None
+    options = FitOptions(random=(kind.constants[kind.leniency],))
+    mixed, optimum, by_expert = _maximised(choices, options)
+    free, _ = mixed.free_parameters(optimum, by_expert)
+    return mixed.errors(by_expert, free).wald(optimum.theta[free], terms)
+
+
+def _maximised(choices: Choices, options: FitOptions) -> tuple["MixedLogit", Optimum, ByExpert]:
     check_panel(choices, "mixed")
     random = random_terms(choices.coding, options.random)
     mixed = MixedLogit(choices, random, make_nodes(len(random), options.draws, options.seed))
     mixed.check_spread_identified()
     likelihood = PanelLikelihood(choices, random, mixed.nodes)
     start = np.append(finite_weights(choices), 0.4 / mixed.typical_contrast[random])
-    progress(0.1)
     optimum = mixed.maximise(likelihood, start)
-    progress(0.8)
-    by_expert = likelihood.evaluate(optimum.theta, information=True)
-    return mixed.estimate(optimum, by_expert, options.seed)
+    return mixed, optimum, likelihood.evaluate(optimum.theta, information=True)
 
 
 def check_panel(choices: Choices, kind: str) -> None:
@@ -72,7 +86,7 @@ def random_terms(coding: Coding, names: tuple[str, ...] | None) -> Ints:
     """The columns of these terms or factors. By default the constant, or all for pick-one."""
     columns = np.arange(len(coding.terms))
     if not names:
-        return columns if coding.study.pick_one else columns[coding.constants]
+        return columns[coding.constants] if coding.study.kind.options == 1 else columns
     known = {term: columns[[k]] for k, term in enumerate(coding.terms)}
     known |= zip(coding.study.factor_ids, (columns[c] for c in coding.factor_columns), strict=True)
     known.setdefault("all", columns)
@@ -154,7 +168,7 @@ class MixedLogit:
         effects = np.abs(theta[size:]) * self.typical_contrast[self.random]
         return np.append(np.zeros(size, dtype=bool), ~(effects < _LARGEST_EFFECT))
 
-    def refit(self, optimum: Optimum, experts: Bools) -> Prediction:
+    def refit(self, optimum: Optimum, experts: Bools) -> FoldFit:
         choices, size = self.choices, len(self.choices.terms)
         train = PanelLikelihood(choices, self.random, self.nodes, experts)
         # At zero an sd has no gradient, so it would stay there whatever these experts say.
@@ -169,28 +183,33 @@ class MixedLogit:
         population = Population.from_arrays(
             choices.coding, weights[None], share=np.exp(log_weights)
         )
-        seen, row = np.unique(choices.scenario[~experts[choices.expert]], return_inverse=True)
-        return Prediction(
-            population.predict(choices.values[seen])[row], test.evaluate(theta).total().value
-        )
+        return FoldFit(population, test.evaluate(theta).total().value)
+
+    def _precision(self, by_expert: ByExpert) -> Floats:
+        """(E, Q) what each expert tells of each random weight's mean."""
+        assert by_expert.information is not None
+        return np.maximum(by_expert.information[:, self.random, self.random], 0)
+
+    def free_parameters(self, optimum: Optimum, by_expert: ByExpert) -> tuple[Bools, Floats]:
+        """All parameters but the sds that are at zero, and the least error of each variance."""
+        size = len(self.choices.terms)
+        # What each expert tells of a random weight's mean also sets what they tell of its
+        # variance, as in a linear model. That holds at zero too, where the Hessian says nothing.
+        least_error = np.sqrt(2 / np.square(self._precision(by_expert)).sum(axis=0))
+        varies = optimum.theta[size:] ** 2 > 0.02 * least_error
+        return np.append(np.ones(size, dtype=bool), varies), least_error
 
     def estimate(self, optimum: Optimum, by_expert: ByExpert, seed: int) -> Estimate:
         choices, size = self.choices, len(self.choices.terms)
-        assert by_expert.information is not None
-        # What each expert tells of a random weight's mean also sets what they tell of its
-        # variance, as in a linear model. That holds at zero too, where the Hessian says nothing.
-        precision = np.maximum(by_expert.information[:, self.random, self.random], 0)
-        least_error = np.sqrt(2 / np.square(precision).sum(axis=0))
-        varies = optimum.theta[size:] ** 2 > 0.02 * least_error
-        free = np.append(np.ones(size, dtype=bool), varies)
-        names, theta = np.array(self.names)[free].tolist(), optimum.theta[free]
-        uncertainty = self._uncertainty(by_expert, free, names)
+        free, least_error = self.free_parameters(optimum, by_expert)
+        varies, theta = free[size:], optimum.theta[free]
+        names, uncertainty = np.array(self.names)[free].tolist(), self.errors(by_expert, free)
         sd, error = np.where(varies, np.abs(optimum.theta[size:]), 0), least_error.copy()
         error[varies] = np.maximum(error[varies], 2 * sd[varies] * uncertainty.se[size:])
         drawn = uncertainty.draws(theta, SAVED_DRAWS, seed)
         order = np.random.default_rng([seed, 1]).random((SAVED_DRAWS, len(sd)))
         order[:, varies] = drawn[:, size:] * np.sign(theta[size:])
-        sources = sum_by(choices.clusters.of_expert, precision)
+        sources = sum_by(choices.clusters.of_expert, self._precision(by_expert))
         counted = sources.sum(axis=0) ** 2 / np.square(sources).sum(axis=0)
         variances = _variance_draws(sd**2, error, np.maximum(counted, 2), order)
         return Estimate(
@@ -212,12 +231,13 @@ class MixedLogit:
             refit=partial(self.refit, optimum),
         )
 
-    def _uncertainty(self, by_expert: ByExpert, free: Bools, names: list[str]) -> StandardErrors:
+    def errors(self, by_expert: ByExpert, free: Bools) -> StandardErrors:
         """Clustered as well, since experts may differ on more than the random weights."""
         assert by_expert.information is not None
         size, cluster = len(self.choices.terms), self.choices.clusters.of_expert
         observed = sum_by(cluster, by_expert.information[:, free][:, :, free])
         total = observed.sum(axis=0)
+        names = np.array(self.names)[free].tolist()
         classical = checked_inverse(total, names)
         # One cluster's curvature in an sd can have either sign, so that part is shared out evenly.
         shares = np.zeros_like(observed)

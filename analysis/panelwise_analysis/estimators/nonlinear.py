@@ -8,7 +8,7 @@ from panelwise_analysis.data.choices import Choices
 from panelwise_analysis.estimators.estimate import (
     SAVED_DRAWS,
     Estimate,
-    Prediction,
+    FoldFit,
     one_class,
     one_class_draws,
 )
@@ -16,6 +16,8 @@ from panelwise_analysis.estimators.logit import Softmax, independent_columns
 from panelwise_analysis.estimators.pooled import finite_weights, softmax_uncertainty
 from panelwise_analysis.models.model import Note, Weight
 from panelwise_analysis.models.nested import Nested
+from panelwise_analysis.models.options import Kind
+from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.regret import Regret
 from panelwise_analysis.numerics.optimiser import Evaluation, NotConverged, Optimum, maximise
 from panelwise_design import InputError
@@ -51,11 +53,11 @@ class NonlinearLikelihood:
         information = self.at(counts, start).information
         return maximise(partial(self.evaluate, counts), start, information, tolerance=1e-11)
 
-    def refit(self, start: Floats, experts: Bools) -> Prediction:
-        rows = experts[self.choices.expert]
-        counts = self.choices.tally(rows)
-        at = self.at(counts, self.maximise(counts, start).checked().theta)
-        return Prediction(at.probabilities[self.choices.scenario[~rows]])
+    def refit(self, start: Floats, experts: Bools) -> FoldFit:
+        counts = self.choices.tally(experts[self.choices.expert])
+        weights = self.weights(self.maximise(counts, start).checked().theta)
+        kind: Kind = "nested" if isinstance(self.rule, Nested) else "regret"
+        return FoldFit(Population.from_arrays(self.choices.coding, weights, kind=kind))
 
 
 def fit_nonlinear(rule: Nested | Regret, choices: Choices, seed: int) -> Estimate:

@@ -1,11 +1,13 @@
 """The population's logit: one set of weights for all experts, with errors clustered by expert."""
 
+import warnings
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from panelwise_analysis.data.choices import Choices
-from panelwise_analysis.estimators.estimate import Estimate, Prediction, one_class, weight_row
+from panelwise_analysis.estimators.estimate import Estimate, FoldFit, one_class, weight_row
 from panelwise_analysis.estimators.logit import (
     Softmax,
     independent_columns,
@@ -19,19 +21,24 @@ from panelwise_analysis.estimators.sandwich import softmax_sandwich
 from panelwise_analysis.estimators.separation import describe, find_separation
 from panelwise_analysis.estimators.uncertainty import StandardErrors
 from panelwise_analysis.models.model import Note, Separation, Weight
-from panelwise_analysis.numerics.optimiser import NotConverged, checked_inverse
+from panelwise_analysis.models.options import Kind
+from panelwise_analysis.models.population import Population
+from panelwise_analysis.numerics.optimiser import Optimum, checked_inverse
 from panelwise_design import InputError
 from panelwise_design.arrays import Bools, Floats
 
+Solver = Callable[[Floats, Floats], Optimum]
+"""From the (S, J, K) design matrix and the (S, J) counts to the logit's maximum."""
 
-def fit_pooled(choices: Choices, *, firth: bool = False, statsmodels: bool = False) -> Estimate:
+
+def fit_pooled(
+    choices: Choices, kind: Kind = "logit", *, firth: bool = False, solve: Solver = maximise_logit
+) -> Estimate:
     """By maximum likelihood, or by Firth's method when asked or when the answers are separated."""
-    weights, separation = _weights_or_separation(choices)
+    weights, separation = _weights_or_separation(choices, solve)
     firth = firth or separation is not None
     if firth:
         weights = maximise_firth(choices.x, choices.counts).checked().theta
-    elif statsmodels:
-        weights = statsmodels_weights(choices)
     at = Softmax.linear(choices.x, choices.counts, weights)
     separated = np.isin(choices.terms, separation.terms if separation else [])
     uncertainty = softmax_uncertainty(choices, at, firth=firth, distrusted=separated)
@@ -59,7 +66,7 @@ def fit_pooled(choices: Choices, *, firth: bool = False, statsmodels: bool = Fal
         log_likelihood=at.log_likelihood,
         parameters=len(weights),
         wald=uncertainty.wald(weights, np.arange(choices.coding.constants.stop, len(weights))),
-        refit=partial(refit_pooled, choices, weights, firth and not separation),
+        refit=partial(refit_pooled, choices, weights, firth and not separation, kind=kind),
     )
 
 
@@ -88,25 +95,29 @@ def softmax_uncertainty(
     return StandardErrors(classical, sandwich, distrusted)
 
 
-def statsmodels_weights(choices: Choices) -> Floats:
-    """The binary logit. Importing statsmodels takes seconds, so refits use our own optimiser."""
+def statsmodels_logit(x: Floats, counts: Floats) -> Optimum:
+    """Of two choices. Importing statsmodels takes seconds, so refits use our own optimiser."""
     from statsmodels.discrete.discrete_model import Logit
 
+    cell = np.repeat(np.arange(counts.size), counts.ravel().astype(int))
+    scenario, choice = np.divmod(cell, 2)
     # On orthogonal columns statsmodels' absolute tolerance and ridge mean the same in any unit.
-    columns, triangle = np.linalg.qr(choices.x[choices.scenario, 1])
+    columns, triangle = np.linalg.qr((x[:, 1] - x[:, 0])[scenario])
     size = np.sqrt(len(columns))
-    with np.errstate(over="ignore", divide="ignore"):
-        result = Logit(choices.choice, columns * size).fit(disp=False, maxiter=100, tol=1e-8)
-    if not result.mle_retvals["converged"]:
-        raise NotConverged("the answers are all but separated. Use the firth estimator.")
-    weights: Floats = np.linalg.solve(triangle, result.params * size)
-    return weights
+    # It warns of separation, which the caller proves or rules out.
+    with warnings.catch_warnings(action="ignore"):
+        result = Logit(choice, columns * size).fit(
+            disp=False, maxiter=100, tol=1e-8, skip_hessian=True
+        )
+    at = Softmax.linear(x, counts, weights := np.linalg.solve(triangle, result.params * size))
+    return Optimum(weights, at.log_likelihood, at.information, result.mle_retvals["converged"])
 
 
-def refit_pooled(choices: Choices, start: Floats, firth: bool, experts: Bools) -> Prediction:
+def refit_pooled(
+    choices: Choices, start: Floats, firth: bool, experts: Bools, kind: Kind = "logit"
+) -> FoldFit:
     weights = refit_pooled_weights(choices, start, firth, experts)
-    at = Softmax.linear(choices.x, choices.counts, weights)
-    return Prediction(at.probabilities[choices.scenario[~experts[choices.expert]]])
+    return FoldFit(Population.from_arrays(choices.coding, weights, kind=kind))
 
 
 def refit_pooled_weights(choices: Choices, start: Floats, firth: bool, experts: Bools) -> Floats:
@@ -122,8 +133,10 @@ def refit_pooled_weights(choices: Choices, start: Floats, firth: bool, experts: 
     return weights
 
 
-def _weights_or_separation(choices: Choices) -> tuple[Floats, Separation | None]:
-    optimum = maximise_logit(choices.x, choices.counts)
+def _weights_or_separation(
+    choices: Choices, solve: Solver = maximise_logit
+) -> tuple[Floats, Separation | None]:
+    optimum = solve(choices.x, choices.counts)
     proven = is_surely_finite(choices.x, choices.counts, optimum.theta)
     if not proven and (separation := find_separation(choices)):
         return optimum.theta, separation

@@ -31,7 +31,7 @@ class Sandwich:
 
 def softmax_sandwich(choices: Choices, at: Softmax, *, firth: bool = False) -> Sandwich:
     """For any model in which answers are independent given the parameters."""
-    if not choices.coding.study.pick_one:
+    if len(choices.coding.study.choices) == 2 and choices.coding.study.kind.options == 1:
         return _binary_sandwich(choices, at, firth)
     scores = at.scores[choices.scenario, choices.choice]
     if firth:

@@ -1,31 +1,31 @@
 """Compare kinds of model on the same answers: by ρ², by BIC, and on held-out experts."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
+from panelwise_analysis.bayes import fit_bayes
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.choices import Choices
-from panelwise_analysis.estimators.estimate import Estimate, Prediction, Refit, bic
+from panelwise_analysis.estimators.adaptivity import is_adaptive
+from panelwise_analysis.estimators.estimate import FoldFit
 from panelwise_analysis.fitting.entry import (
     DEFAULTS,
     checked_choices,
     choose_estimator,
     maximise_likelihood,
 )
-from panelwise_analysis.fitting.goodness import null_log_likelihood
+from panelwise_analysis.fitting.goodness import fit_statistics
 from panelwise_analysis.fitting.holdout import (
     CrossValidation,
     clustered_mean_se,
     cross_validate,
-    log_chances,
 )
 from panelwise_analysis.models.model import Estimator, HeldOut, Kind, ModelPart
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.numerics.optimiser import NotConverged
-from panelwise_design import Coding, InputError, Study
+from panelwise_design import InputError, Study
 from panelwise_design.arrays import Bools, Floats, Progress, no_progress
 
 
@@ -44,14 +44,20 @@ class ComparedModel(ModelPart):
     """How far its held-out log-loss is above the lowest."""
     behind_best_se: float | None = None
 
+    @property
+    def is_about_as_good(self) -> bool:
+        """Within two standard errors of the lowest held-out log-loss."""
+        gap, se = self.behind_best, self.behind_best_se or 0
+        return gap is not None and gap <= 2 * se + 1e-6
 
-class Comparison(ModelPart):
+
+class ModelComparison(ModelPart):
     simulated: bool
     models: list[ComparedModel]
     best_by_bic: int | None
     """A position in `models`: the best account of the answers."""
     best_held_out: int | None
-    """The best prediction for a new expert."""
+    """The best prediction for a new expert. `bayes` is beaten only by more than noise."""
 
 
 def supported_kinds(study: Study) -> list[Kind]:
@@ -74,11 +80,15 @@ def compare_models(
     *,
     seed: int = 0,
     progress: Progress = no_progress,
-) -> Comparison:
-    """By default every supported kind by maximum likelihood. One that fails keeps its row."""
+) -> ModelComparison:
+    """By default the default model, then every supported kind by maximum likelihood.
+
+    One that fails keeps its row.
+    """
     choices = checked_choices(study, answers)
     candidates = candidates or [
-        FitOptions(model=kind, estimator="ml", seed=seed) for kind in supported_kinds(study)
+        FitOptions(seed=seed),
+        *(FitOptions(model=kind, estimator="ml", seed=seed) for kind in supported_kinds(study)),
     ]
     rows: list[ComparedModel] = []
     losses: dict[int, Floats] = {}
@@ -104,9 +114,12 @@ def compare_models(
             "behind_best_se": clustered_mean_se(gap, choices),
         }
         rows[m] = rows[m].model_copy(update=figures)
+    for m in losses:
+        if rows[m].estimator == "bayes" and rows[m].is_about_as_good:
+            best = m
     # Rounded, so that a model which comes to the logit does not beat it by the last digit.
     scores = {m: round(row.bic, 4) for m, row in enumerate(rows) if row.bic is not None}
-    return Comparison(
+    return ModelComparison(
         simulated=answers.simulated,
         models=rows,
         best_by_bic=min(scores, key=scores.__getitem__, default=None),
@@ -125,51 +138,36 @@ def held_out(study: Study, answers: Answers, options: FitOptions = DEFAULTS) -> 
 def _compared(
     answers: Answers, choices: Choices, options: FitOptions, seed: int
 ) -> tuple[ComparedModel, CrossValidation | None]:
-    refit: Refit | None
-    if choose_estimator(choices.coding.study, options) == "bayes":
-        estimate, posterior = _posterior(choices.coding, answers, options.seed)
-        refit = partial(_refit_bayes, choices.coding, answers, options.seed)
-        value = log_chances(posterior.predict(choices.values)[choices.scenario], choices).sum()
+    study, adaptive = choices.coding.study, is_adaptive(choices)
+    if choose_estimator(options, adaptive=adaptive) == "bayes":
+        estimate = fit_bayes(study, answers, seed=options.seed)
+        estimate = replace(estimate, refit=partial(_refit_bayes, study, answers, options))
     else:
         estimate = maximise_likelihood(choices, options)
-        refit, value = estimate.refit, estimate.log_likelihood
-    assert refit is not None
-    size, validation, reason = estimate.parameters, None, None
+    assert estimate.refit is not None
+    model = estimate.saved(study, options, simulated=answers.simulated)
+    fit, _ = fit_statistics(model, choices, estimate, None, adaptive=adaptive)
+    validation, reason = None, None
     if choices.clusters.count < 2:
         reason = "holding an expert out needs two or more. Name each answer's expert."
     else:
         try:
-            validation = cross_validate(choices, refit, seed)
+            validation = cross_validate(choices, estimate.refit, seed, adaptive=adaptive)
         except NotConverged as error:
             reason = f"on part of the panel {error.problems[0].message}"
     row = ComparedModel(
         options=options,
         reason=reason,
         estimator=estimate.estimator,
-        parameters=size,
-        log_likelihood=value,
-        rho2=1 - value / null_log_likelihood(choices),
-        bic=bic(value, size, len(answers)) if size else None,
+        parameters=estimate.parameters,
+        log_likelihood=fit.log_likelihood,
+        rho2=fit.rho2,
+        bic=fit.bic,
         held_out=validation.summary(estimate.estimator) if validation else None,
     )
     return row, validation
 
 
-def _posterior(coding: Coding, answers: Answers, seed: int) -> tuple[Estimate, Population]:
-    from panelwise_analysis.bayes import fit_bayes
-
-    estimate = fit_bayes(coding.study, answers, prior=None, seed=seed, progress=no_progress)
-    assert estimate.draws is not None
-    return estimate, Population.from_arrays(
-        coding,
-        np.array(estimate.draws.mean),
-        share=np.array(estimate.draws.share),
-        spread=np.array(estimate.draws.spread),
-        entries=estimate.spread_entries,
-    )
-
-
-def _refit_bayes(coding: Coding, answers: Answers, seed: int, experts: Bools) -> Prediction:
-    rows = experts[answers.expert]
-    _, posterior = _posterior(coding, answers.subset(rows), seed)
-    return Prediction(posterior.predict(answers.values[~rows]))
+def _refit_bayes(study: Study, answers: Answers, options: FitOptions, experts: Bools) -> FoldFit:
+    estimate = fit_bayes(study, answers.subset(experts[answers.expert]), seed=options.seed)
+    return FoldFit(Population.from_model(estimate.saved(study, options, simulated=False)))

@@ -6,12 +6,13 @@ import numpy as np
 
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.choices import Choices
+from panelwise_analysis.estimators.adaptivity import is_adaptive
 from panelwise_analysis.estimators.estimate import Estimate
 from panelwise_analysis.estimators.latent import fit_latent
-from panelwise_analysis.estimators.logit import independent_columns
+from panelwise_analysis.estimators.logit import independent_columns, maximise_logit
 from panelwise_analysis.estimators.mixed import fit_mixed
 from panelwise_analysis.estimators.nonlinear import fit_nonlinear
-from panelwise_analysis.estimators.pooled import fit_pooled
+from panelwise_analysis.estimators.pooled import fit_pooled, statsmodels_logit
 from panelwise_analysis.fitting.results import assemble
 from panelwise_analysis.models.model import Model, Note
 from panelwise_analysis.models.nested import Nested
@@ -36,8 +37,9 @@ def fit(
     progress: Progress = no_progress,
 ) -> Model:
     """The fitted model. Answers that cannot support it are refused with an `InputError`."""
-    estimator = choose_estimator(study, options, has_prior=prior is not None)
     choices = checked_choices(study, answers)
+    adaptive = is_adaptive(choices)
+    estimator = choose_estimator(options, has_prior=prior is not None, adaptive=adaptive)
 
     def estimating(share: float) -> None:
         progress(_ESTIMATING * share)
@@ -54,17 +56,19 @@ def fit(
         estimate = replace(estimate, refit=approximate_refit(study, answers, prior))
         try:
             check_estimable(choices)
-            companion = fit_pooled(choices)
+            companion = None if adaptive else fit_pooled(choices)
         except InputError as error:
             estimate = replace(estimate, notes=[*estimate.notes, _no_companion(error)])
     else:
         estimate = maximise_likelihood(choices, options, estimating)
-    model = assemble(answers, choices, options, estimate, companion, validating)
+    model = assemble(answers, choices, options, estimate, companion, validating, adaptive=adaptive)
     progress(1.0)
     return model
 
 
-def choose_estimator(study: Study, options: FitOptions, *, has_prior: bool = False) -> str:
+def choose_estimator(
+    options: FitOptions, *, has_prior: bool = False, adaptive: bool = False
+) -> str:
     """What `auto` comes to, before any separation is known. Refuses options that do not agree."""
     kind, estimator = options.model, options.estimator
     if options.random is not None and kind != "mixed":
@@ -75,10 +79,15 @@ def choose_estimator(study: Study, options: FitOptions, *, has_prior: bool = Fal
         raise InputError("only the logit's bayes estimator takes a prior. Choose it.", "prior")
     if kind != "logit" and (estimator == "bayes" or (estimator == "firth" and kind != "taboo")):
         raise InputError(f"the {kind} model has no {estimator} estimator. Use auto.", "estimator")
-    if estimator != "auto":
-        return estimator
-    declared = any(factor.direction != "unknown" for factor in study.factors)
-    return "bayes" if kind == "logit" and (declared or has_prior) else "ml"
+    chosen = estimator if estimator != "auto" else "bayes" if kind == "logit" else "ml"
+    if adaptive and chosen != "bayes":
+        raise InputError(
+            "in these answers each expert's scenarios were chosen from that expert's earlier "
+            "answers, which biases every fit by maximum likelihood. Fit the logit with the "
+            "estimator auto, which allows for that.",
+            "estimator" if kind == "logit" else "model",
+        )
+    return chosen
 
 
 def checked_choices(study: Study, answers: Answers) -> Choices:
@@ -109,9 +118,12 @@ def maximise_likelihood(
     coding, firth = choices.coding, options.estimator == "firth"
     match options.model:
         case "logit":
-            return fit_pooled(choices, firth=firth, statsmodels=not coding.study.pick_one)
+            binary = len(coding.study.choices) == 2 and not firth
+            return fit_pooled(
+                choices, firth=firth, solve=statsmodels_logit if binary else maximise_logit
+            )
         case "taboo":
-            return fit_pooled(_with_taboo(choices), firth=firth)
+            return fit_pooled(_with_taboo(choices), "taboo", firth=firth)
         case "nested":
             return fit_nonlinear(Nested(coding), choices, options.seed)
         case "regret":

@@ -1,8 +1,10 @@
 """How well a model fits its answers, and how far off it may be on new cases."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from scipy.special import xlogy
 
 from panelwise_analysis.data.cases import profiles_of, random_cases
 from panelwise_analysis.data.choices import Choices
@@ -12,56 +14,92 @@ from panelwise_analysis.fitting.holdout import hit_rate, log_chances
 from panelwise_analysis.models.model import Fit, HeldOut, Model, ScenarioShares
 from panelwise_analysis.models.population import Population, has_posterior
 from panelwise_analysis.models.sampling import covariance_draws
+from panelwise_design import Study
 from panelwise_design.arrays import Floats
 
 # Fewer would give a share that means little, and that says too much about each of them.
 FEWEST_EXPERTS = 5
+_NEARLY_ALL = 0.9
+_RANDOM_SCENARIOS = 1000
 _NEW_CASES = 200
 _VERSIONS = 200
 
 
 def fit_statistics(
-    model: Model, choices: Choices, tested: Estimate | None, held_out: HeldOut | None
+    model: Model,
+    choices: Choices,
+    tested: Estimate | None,
+    held_out: HeldOut | None,
+    *,
+    adaptive: bool,
 ) -> tuple[Fit, list[ScenarioShares]]:
     """`tested` is the fit that supplies tests, AIC and BIC: the model's own, or its companion."""
-    predicted = Population.from_model(model).predict(choices.values)
-    n, constants = len(choices.choice), choices.coding.constants.stop
-    by_answer = predicted[choices.scenario]
-    maximum = tested.log_likelihood if tested else None
+    population = Population.from_model(model)
+    predicted = population.predict(choices.values)
     size = (tested and tested.parameters) or len(model.terms)
-    own = maximum
-    if own is None or model.estimator == "bayes":
-        own = float(log_chances(by_answer, choices).sum())
-    null, constant = null_log_likelihood(choices), _constant_log_likelihood(choices)
-    ratio = None
-    if maximum is not None and model.model not in ("mixed", "latent"):
-        ratio = chi_square(2 * (maximum - constant), size - constants)
-    shares = _scenario_shares(choices, predicted)
+    figures = _on_random_scenarios(population)
+    rho2_random = figures["rho2"]
+    if not adaptive:
+        figures = _on_the_answers(model, choices, predicted[choices.scenario], tested, size)
+    # Who meets an adaptive scenario depends on their leaning, unless nearly everyone does.
+    fewest = max(FEWEST_EXPERTS, _NEARLY_ALL * choices.experts * adaptive)
+    shares = _scenario_shares(choices, predicted, fewest)
     gaps = [np.subtract(row.predicted, row.observed) for row in shares]
     fit = Fit(
-        n=n,
+        n=len(choices.choice),
         experts=choices.experts,
         scenarios=len(predicted),
         cluster=choices.clusters.unit,
         clusters=choices.clusters.count if choices.clusters.unit else None,
+        adaptive=adaptive,
         parameters=size,
-        log_likelihood=own,
-        null_log_likelihood=null,
-        rho2=1 - own / null,
-        adjusted_rho2=1 - (own - size) / null,
-        constant_log_likelihood=constant,
-        rho2_constant=1 - own / constant if constant else None,
-        adjusted_rho2_constant=1 - (own - size) / constant if constant else None,
-        aic=None if maximum is None else 2 * size - 2 * maximum,
-        bic=None if maximum is None else bic(maximum, size, n),
-        likelihood_ratio=ratio,
-        wald=tested.wald if tested else None,
-        hit_rate=hit_rate(by_answer, choices),
+        rho2_random=rho2_random,
         mean_absolute_deviation=np.abs(gaps).mean() if gaps else None,
         expected_error=expected_error(model),
         held_out=held_out,
+        **figures,
     )
     return fit, shares
+
+
+def _on_the_answers(
+    model: Model, choices: Choices, by_answer: Floats, tested: Estimate | None, size: int
+) -> dict[str, Any]:
+    own = maximum = tested.log_likelihood if tested else None
+    if own is None or model.estimator == "bayes":
+        own = float(log_chances(by_answer, choices).sum())
+    null = null_log_likelihood(choices)
+    constant = _constant_log_likelihood(model.study, choices.counts.sum(axis=0))
+    ratio = None
+    if maximum is not None and model.model not in ("mixed", "latent"):
+        ratio = chi_square(2 * (maximum - constant), size - choices.coding.constants.stop)
+    return {
+        "log_likelihood": own,
+        "null_log_likelihood": null,
+        "rho2": 1 - own / null,
+        "adjusted_rho2": 1 - (own - size) / null,
+        "constant_log_likelihood": constant,
+        "rho2_constant": 1 - own / constant if constant else None,
+        "adjusted_rho2_constant": 1 - (own - size) / constant if constant else None,
+        "aic": None if maximum is None else 2 * size - 2 * maximum,
+        "bic": None if maximum is None else bic(maximum, size, len(by_answer)),
+        "likelihood_ratio": ratio,
+        "wald": tested.wald if tested else None,
+        "hit_rate": hit_rate(by_answer, choices),
+    }
+
+
+def _on_random_scenarios(population: Population) -> dict[str, Any]:
+    """What to expect if experts like these answered scenarios that were drawn at random."""
+    study = population.coding.study
+    shares = population.collapsed().predict(random_cases(study, _RANDOM_SCENARIOS))
+    own = float(xlogy(shares, shares).sum())
+    constant = _constant_log_likelihood(study, shares.sum(axis=0))
+    return {
+        "rho2": 1 + own / (len(shares) * np.log(shares.shape[1])),
+        "rho2_constant": 1 - own / constant if constant else None,
+        "hit_rate": shares.max(axis=1).mean(),
+    }
 
 
 def null_log_likelihood(choices: Choices) -> float:
@@ -91,15 +129,14 @@ def _taken(population: Population, positions: Floats) -> Population:
     )
 
 
-def _constant_log_likelihood(choices: Choices) -> float:
-    study, totals = choices.coding.study, choices.counts.sum(axis=0)
-    shares = totals / totals.sum()
-    if isinstance(study.options, int):
-        shares[: study.options] = shares[: study.options].mean()
+def _constant_log_likelihood(study: Study, totals: Floats) -> float:
+    shares, kind = totals / totals.sum(), study.kind
+    if not kind.ordered:
+        shares[kind.profiled] = shares[kind.profiled].mean()
     return float(totals[totals > 0] @ np.log(shares[totals > 0]))
 
 
-def _scenario_shares(choices: Choices, predicted: Floats) -> list[ScenarioShares]:
+def _scenario_shares(choices: Choices, predicted: Floats, fewest: float) -> list[ScenarioShares]:
     pairs = np.unique(choices.scenario * choices.experts + choices.expert)
     experts = np.bincount(pairs // choices.experts)
     first_answered = np.argsort(np.unique(choices.scenario, return_index=True)[1])
@@ -112,5 +149,5 @@ def _scenario_shares(choices: Choices, predicted: Floats) -> list[ScenarioShares
             predicted=predicted[s].tolist(),
         )
         for s in first_answered
-        if experts[s] >= FEWEST_EXPERTS
+        if experts[s] >= fewest
     ]

@@ -4,14 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from panelwise_analysis.data.choices import Choices
+from panelwise_analysis.data.choices import Choices, rows_by
 from panelwise_analysis.estimators.estimate import Refit
 from panelwise_analysis.estimators.logit import is_surely_finite, maximise_logit
 from panelwise_analysis.models.model import CalibrationBin, Estimator, HeldOut
-from panelwise_design.arrays import Floats, Progress, no_progress
+from panelwise_analysis.models.population import Population
+from panelwise_design.arrays import Floats, Ints, Progress, no_progress
+from panelwise_design.softmax import softmax
 
 FOLDS = 5
 _BINS = 10
+_SIMULATED_EXPERTS = 512
 
 
 @dataclass(frozen=True)
@@ -50,16 +53,17 @@ class CrossValidation:
 
     def _calibration_slope(self) -> float | None:
         x = np.log(np.maximum(self.probabilities, 1e-12))[..., None]
-        if not self.choices.coding.study.pick_one:
-            x = np.concatenate([x, np.broadcast_to([[0.0], [1.0]], x.shape)], axis=2)
+        if (kind := self.choices.coding.study.kind).options == 1:
+            constants = np.broadcast_to(kind.constant_rows, (len(x), *kind.constant_rows.shape))
+            x = np.concatenate([x, constants], axis=2)
         optimum = maximise_logit(x, self._chosen, np.eye(x.shape[2])[0])
         finite = optimum.converged and is_surely_finite(x, self._chosen, optimum.theta)
         return float(optimum.theta[0]) if finite else None
 
     def _calibration(self) -> list[CalibrationBin]:
         """Of yes, or of every option, in tenths of the predicted probability."""
-        first = 0 if self.choices.coding.study.pick_one else 1
-        predicted, observed = self.probabilities[:, first:].ravel(), self._chosen[:, first:].ravel()
+        reported = self.choices.coding.study.kind.reported
+        predicted, observed = (a[:, reported].ravel() for a in (self.probabilities, self._chosen))
         bins = np.minimum((predicted * _BINS).astype(int), _BINS - 1)
         return [
             CalibrationBin(
@@ -69,8 +73,32 @@ class CrossValidation:
         ]
 
 
+def given_earlier_answers(
+    population: Population, values: Floats, choice: Ints, expert: Ints
+) -> Floats:
+    """(N, choices) the chances of each answer, given the same expert's answers before it.
+
+    An adaptive scenario gives away how its expert answered so far, so this is the prediction
+    that its answer can be held to. Simulated experts are weighed by how well they match.
+    """
+    simulated = population.collapsed().as_classes(_SIMULATED_EXPERTS)
+    x, weights = population.coding.matrix(values), simulated.mean[0]
+    chances = np.empty((len(choice), len(population.coding.study.choices)))
+    for rows in rows_by(np.unique(expert, return_inverse=True)[1]):
+        each = simulated.rule.probabilities(values[rows], x[rows], weights)
+        logs = np.log(np.maximum(each[np.arange(len(rows)), choice[rows]], 1e-300))
+        match = softmax(np.log(simulated.share[0]) + logs.cumsum(axis=0) - logs)
+        chances[rows] = np.matvec(each, match)
+    return chances
+
+
 def cross_validate(
-    choices: Choices, refit: Refit, seed: int, progress: Progress = no_progress
+    choices: Choices,
+    refit: Refit,
+    seed: int,
+    progress: Progress = no_progress,
+    *,
+    adaptive: bool = False,
 ) -> CrossValidation:
     """The folds depend on the seed and the clusters alone, so models can be compared in pairs."""
     count = choices.clusters.count
@@ -79,10 +107,15 @@ def cross_validate(
     probabilities = np.empty((len(choices.choice), choices.x.shape[1]))
     together = []
     for k in range(folds):
-        prediction = refit(fold != k)
-        probabilities[fold[choices.expert] == k] = prediction.probabilities
-        if prediction.log_likelihood is not None:
-            together.append(prediction.log_likelihood)
+        fitted, rows = refit(fold != k), fold[choices.expert] == k
+        seen, row = np.unique(choices.scenario[rows], return_inverse=True)
+        if adaptive:
+            answered = choices.values[seen][row], choices.choice[rows], choices.expert[rows]
+            probabilities[rows] = given_earlier_answers(fitted.population, *answered)
+        else:
+            probabilities[rows] = fitted.population.predict(choices.values[seen])[row]
+        if fitted.log_likelihood is not None:
+            together.append(fitted.log_likelihood)
         progress((k + 1) / folds)
     total = sum(together) if together else log_chances(probabilities, choices).sum()
     return CrossValidation(choices, folds, probabilities, float(total))

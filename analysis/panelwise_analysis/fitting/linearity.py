@@ -4,19 +4,20 @@ import numpy as np
 
 from panelwise_analysis.data.choices import Choices
 from panelwise_analysis.estimators.logit import Softmax, independent_columns, refit_logit
+from panelwise_analysis.estimators.mixed import wald_given_leniency
 from panelwise_analysis.estimators.pooled import softmax_uncertainty
 from panelwise_analysis.models.model import JointTest, Linearity
-from panelwise_analysis.numerics.optimiser import NotConverged
-from panelwise_design.arrays import Floats
+from panelwise_design import InputError
+from panelwise_design.arrays import Ints
 
 
-def linearity_tests(choices: Choices, weights: Floats) -> list[Linearity]:
-    """For each factor with fewer weights than it could have. `weights` are the pooled logit's."""
+def linearity_tests(choices: Choices, *, adaptive: bool) -> list[Linearity]:
+    """For each factor with fewer weights than it could have."""
     tests = []
     for f, factor in enumerate(choices.coding.study.factors):
         if (freed := with_free_levels(choices, f)) is None:
             continue
-        test, reason = added_columns_test(freed, weights)
+        test, reason = added_columns_test(freed, len(choices.terms), adaptive=adaptive)
         tests.append(Linearity(factor=factor.id, coding=factor.coding, test=test, reason=reason))
     return tests
 
@@ -40,18 +41,25 @@ def with_free_levels(choices: Choices, f: int) -> Choices | None:
     return choices.with_columns(hats[..., new], [names[k] for k in new])
 
 
-def added_columns_test(wider: Choices, weights: Floats) -> tuple[JointTest | None, str | None]:
-    """The clustered test of the columns beyond `weights`, or else why there is none."""
-    added = np.arange(len(weights), len(wider.terms))
-    if not len(added):
+def added_columns_test(
+    wider: Choices, size: int, *, adaptive: bool
+) -> tuple[JointTest | None, str | None]:
+    """The clustered test of the columns beyond the first `size`, or else why there is none."""
+    added = np.arange(size, len(wider.terms))
+    if not len(added) or len(independent_columns(wider.x)) < len(wider.terms):
         return None, "the scenarios cannot tell its levels from the other weights"
+    by_leniency = adaptive and wider.coding.study.kind.leniency is not None
     try:
-        fitted, firth = refit_logit(wider.x, wider.counts, np.append(weights, np.zeros(len(added))))
-        at = Softmax.linear(wider.x, wider.counts, fitted)
-        distrusted = firth & np.isin(np.arange(len(fitted)), added)
-        uncertainty = softmax_uncertainty(wider, at, firth=firth, distrusted=distrusted)
-    except NotConverged:
-        return None, "the wider model did not converge"
-    if test := uncertainty.wald(fitted, added):
+        test = (wald_given_leniency if by_leniency else _pooled_wald)(wider, added)
+    except InputError:
+        return None, "the answers do not settle the wider model"
+    if test:
         return test, None
     return None, f"there are too few {wider.clusters.unit}s to test {len(added)} weights together"
+
+
+def _pooled_wald(wider: Choices, added: Ints) -> JointTest | None:
+    fitted, firth = refit_logit(wider.x, wider.counts)
+    at = Softmax.linear(wider.x, wider.counts, fitted)
+    distrusted = firth & np.isin(np.arange(len(fitted)), added)
+    return softmax_uncertainty(wider, at, firth=firth, distrusted=distrusted).wald(fitted, added)

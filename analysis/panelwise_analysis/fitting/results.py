@@ -1,7 +1,6 @@
 """Turn any estimator's `Estimate` into the saved `Model`."""
 
 from collections.abc import Iterator
-from dataclasses import fields
 
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.choices import Choices
@@ -9,8 +8,9 @@ from panelwise_analysis.estimators.estimate import Estimate
 from panelwise_analysis.fitting.goodness import fit_statistics, null_log_likelihood
 from panelwise_analysis.fitting.holdout import cross_validate
 from panelwise_analysis.fitting.linearity import linearity_tests
+from panelwise_analysis.fitting.plausibility import implausible_weights
 from panelwise_analysis.models.importance import importance
-from panelwise_analysis.models.model import Companion, Fit, Model, Note
+from panelwise_analysis.models.model import Companion, Model, Note
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.numerics.optimiser import NotConverged
 from panelwise_design.arrays import Progress, no_progress
@@ -23,33 +23,30 @@ def assemble(
     estimate: Estimate,
     companion: Estimate | None = None,
     progress: Progress = no_progress,
+    *,
+    adaptive: bool,
 ) -> Model:
     """`companion` is the pooled logit beside a `bayes` estimate, where there is one."""
-    saved = {f.name: getattr(estimate, f.name) for f in fields(estimate)}
-    model = Model(
-        model=options.model,
-        study=choices.coding.study,
-        simulated=answers.simulated,
-        options=options,
-        importance=[],
-        fit=Fit(),
-        **{name: value for name, value in saved.items() if name in Model.model_fields},
-    )
+    model = estimate.saved(choices.coding.study, options, simulated=answers.simulated)
     bayes = estimate.estimator == "bayes"
     tested = companion if bayes else estimate
     notes = [*_panel_notes(answers, choices, estimate), *estimate.notes]
+    if not bayes:
+        notes += implausible_weights(model)
     held_out = None
     if estimate.refit and choices.clusters.count > 1:
         try:
-            validation = cross_validate(choices, estimate.refit, options.seed, progress)
+            validation = cross_validate(
+                choices, estimate.refit, options.seed, progress, adaptive=adaptive
+            )
             held_out = validation.summary(estimate.estimator, approximate=bayes)
         except NotConverged:
             text = "There are no held-out figures: a fit on part of the panel did not converge."
             notes.append(Note(code="no_held_out", text=text))
-    fit, scenarios = fit_statistics(model, choices, tested, held_out)
+    fit, scenarios = fit_statistics(model, choices, tested, held_out, adaptive=adaptive)
     update = {"importance": importance(model), "fit": fit, "scenarios": scenarios}
-    if tested and options.model == "logit":
-        update["linearity"] = linearity_tests(choices, tested.mean)
+    if options.model == "logit" and (tested or adaptive):
+        update["linearity"] = linearity_tests(choices, adaptive=adaptive)
     if companion:
         assert companion.log_likelihood is not None
         update["separation"] = companion.separation

@@ -1,17 +1,17 @@
 """Suggest interactions and curvature that the answers support, also out of sample."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import combinations
 from typing import Literal
 
 import numpy as np
 
+from panelwise_analysis.bayes.refits import approximate_refit
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.choices import FEWEST_CLUSTERS, Choices
-from panelwise_analysis.estimators.logit import independent_columns, refit_logit
-from panelwise_analysis.estimators.pooled import refit_pooled
+from panelwise_analysis.estimators.adaptivity import is_adaptive
+from panelwise_analysis.estimators.logit import independent_columns
 from panelwise_analysis.fitting.entry import check_estimable, checked_choices
 from panelwise_analysis.fitting.holdout import clustered_mean_se, cross_validate
 from panelwise_analysis.fitting.linearity import added_columns_test, with_free_levels
@@ -69,7 +69,6 @@ class Suggestions(ModelPart):
 @dataclass(frozen=True)
 class _Candidate:
     change: Change
-    choices: Choices
     test: JointTest
 
 
@@ -77,7 +76,7 @@ def suggest_terms(
     study: Study, answers: Answers, *, seed: int = 0, progress: Progress = no_progress
 ) -> Suggestions:
     """Add the best change while one is significant over all that were tried, counting experts,
-    and also lowers the pooled logit's log-loss on held-out experts."""
+    and also lowers the default model's log-loss on held-out experts."""
     choices = checked_choices(study, answers)
     check_estimable(choices)
     if choices.clusters.unit is None:
@@ -86,18 +85,24 @@ def suggest_terms(
             "Collect more, or name each answer's expert.",
             "answers",
         )
+    adaptive = is_adaptive(choices)
+
+    def held_out_losses(changed: Study) -> Floats:
+        refit = approximate_refit(changed, answers)
+        return cross_validate(choices, refit, seed, adaptive=adaptive).losses
+
     found: list[Suggestion] = []
     counts: list[tuple[int, int]] = []
     while len(found) < _MOST_SUGGESTIONS:
-        weights, _ = refit_logit(choices.x, choices.counts)
+        size = len(choices.terms)
         possible, candidates = list(_changes(choices)), []
         for c, change in enumerate(possible):
             wider = _widened(choices, change)
-            if wider and (test := added_columns_test(wider, weights)[0]):
-                candidates.append(_Candidate(change, wider, test))
+            if wider and (test := added_columns_test(wider, size, adaptive=adaptive)[0]):
+                candidates.append(_Candidate(change, test))
             progress(1 - 0.5 ** (len(found) + (c + 1) / len(possible)))
         counts.append((len(candidates), len(possible) - len(candidates)))
-        if not (suggestion := _best(choices, candidates, seed)):
+        if not (suggestion := _best(choices, candidates, held_out_losses)):
             break
         found.append(suggestion)
         choices = choices.recoded(suggestion.change.applied(choices.coding.study))
@@ -141,15 +146,18 @@ def _widened(choices: Choices, change: Change) -> Choices | None:
     return choices.with_columns(changed.x[..., new], [changed.terms[k] for k in new])
 
 
-def _best(choices: Choices, candidates: list[_Candidate], seed: int) -> Suggestion | None:
+def _best(
+    choices: Choices, candidates: list[_Candidate], losses: Callable[[Study], Floats]
+) -> Suggestion | None:
     """Of the significant candidates, the one that predicts held-out experts best."""
     significant = [c for c in candidates if c.test.p * len(candidates) < _LEVEL]
     if not significant:
         return None
-    before = _held_out_losses(choices, seed)
+    study = choices.coding.study
+    before = losses(study)
     # A rival need not pass the adjusted test: it only has to be as good an explanation.
     plausible = [c for c in candidates if c.test.p < _LEVEL]
-    gains = {c.change: before - _held_out_losses(c.choices, seed) for c in plausible}
+    gains = {c.change: before - losses(c.change.applied(study)) for c in plausible}
     best = max(significant, key=lambda c: gains[c.change].mean())
     gain = gains.pop(best.change)
     if gain.mean() <= 0:
@@ -167,8 +175,3 @@ def _best(choices: Choices, candidates: list[_Candidate], seed: int) -> Suggesti
             and (gain - other).mean() <= 2 * clustered_mean_se(gain - other, choices) + 1e-9
         ],
     )
-
-
-def _held_out_losses(choices: Choices, seed: int) -> Floats:
-    refit = partial(refit_pooled, choices, np.zeros(len(choices.terms)), False)
-    return cross_validate(choices, refit, seed).losses

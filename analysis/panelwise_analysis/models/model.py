@@ -91,7 +91,10 @@ class CalibrationBin(ModelPart):
 
 
 class HeldOut(ModelPart):
-    """Answers predicted by fits that saw nothing of the expert (or group) who gave them."""
+    """Answers predicted by fits that saw nothing of the expert (or group) who gave them.
+
+    After an adaptive survey each prediction knows that expert's earlier answers.
+    """
 
     estimator: Estimator
     approximate: bool = False
@@ -118,12 +121,17 @@ class Fit(ModelPart):
     cluster: Literal["expert", "group"] | None = None
     """The independent unit. None: too few, and the errors describe these experts only."""
     clusters: int | None = None
+    adaptive: bool = False
+    """Scenarios were chosen from earlier answers, so they are close calls. `rho2`, `rho2_constant`
+    and `hit_rate` are then those expected on random scenarios, and there is no likelihood."""
     parameters: int | None = None
     log_likelihood: float | None = None
     null_log_likelihood: float | None = None
     """At equal shares, as in the BAIT paper."""
     rho2: float | None = None
     adjusted_rho2: float | None = None
+    rho2_random: float | None = None
+    """What the model expects on scenarios drawn at random. It does not depend on the design."""
     constant_log_likelihood: float | None = None
     """Of the constants alone."""
     rho2_constant: float | None = None

@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--models",
         nargs="+",
         choices=(*KINDS, "bayes"),
-        help="default: each kind that the study supports; bayes is the logit by that estimator",
+        help="default: bayes, the default model, and each kind that the study supports",
     )
     add_seed(parser)
     add_output(parser, ".json")
@@ -53,13 +53,11 @@ def run(args: argparse.Namespace) -> None:
     if result.best_by_bic is not None:
         say(f"Best account of these answers, by BIC: {names[result.best_by_bic]}.")
     if result.best_held_out is not None:
-        say(f"Best prediction for a new expert: {names[result.best_held_out]}.")
+        say(f"Best prediction for a new expert, up to noise: {names[result.best_held_out]}.")
         close = [
             name
             for n, (name, m) in enumerate(zip(names, result.models, strict=True))
-            if n != result.best_held_out
-            and m.behind_best is not None
-            and m.behind_best <= 2 * (m.behind_best_se or 0) + 1e-6
+            if n != result.best_held_out and m.is_about_as_good
         ]
         if close:
             say(f"About as good, within two standard errors: {', '.join(close)}.")

@@ -86,6 +86,7 @@ def overview_page(study: str, request: Request, db: Db, caller: Admin, model: st
         importance=weights.importance_figure(found),
         weights=weights.weight_figures(found, parts=2 if len(found.study.factors) > 3 else 1),
         shares=goodness.share_figures(found),
+        headline=goodness.headline_statistics(found.fit),
         statistics=goodness.fit_table(found),
     )
 

@@ -46,15 +46,16 @@ def _print_model(model: Model) -> None:
     whose = " (without priors)" if model.ml else ""
     held_out = fit.held_out
     how = " (approximate)" if held_out and held_out.approximate else ""
+    where = " on random scenarios" if fit.adaptive else ""
     figures = {
         "log-likelihood": number(fit.log_likelihood, 1),
         "log-likelihood at equal shares": number(fit.null_log_likelihood, 1),
-        "McFadden's rho2": number(fit.rho2),
+        f"McFadden's rho2{where}": number(fit.rho2),
         "adjusted rho2": number(fit.adjusted_rho2),
-        "rho2 against the constants alone": number(fit.rho2_constant),
+        f"rho2 against the constants alone{where}": number(fit.rho2_constant),
         f"AIC{whose}": number(fit.aic, 1),
         f"BIC{whose}": number(fit.bic, 1),
-        "hit rate": percent(fit.hit_rate),
+        f"hit rate{where}": percent(fit.hit_rate),
         "mean absolute deviation (in sample)": percent(fit.mean_absolute_deviation),
         "expected error on new cases": percent(fit.expected_error),
         f"log-loss on held-out {fit.cluster or 'expert'}s{how}": number(

@@ -5,7 +5,7 @@ from pydantic import Field, create_model
 from panelwise.core.jobs.service import JobView
 from panelwise.core.schemas import Body, Seed, example
 from panelwise.features.studies.schemas import OtherModel
-from panelwise_analysis.fitting.comparison import Comparison
+from panelwise_analysis.fitting.comparison import ModelComparison
 from panelwise_analysis.fitting.suggestions import Suggestions
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.options import FitOptions
@@ -60,7 +60,7 @@ class NewSuggestions(AnswerChoice):
 
 
 class ComparisonView(JobView):
-    comparison: Comparison | None = None
+    comparison: ModelComparison | None = None
 
 
 class SuggestionsView(JobView):

@@ -3,6 +3,7 @@
 from panelwise.presentation.reports import words
 from panelwise.presentation.reports.content import Block, Facts, Paragraph, Report, Section
 from panelwise.presentation.reports.fieldwork import Fieldwork
+from panelwise.presentation.reports.goodness import headline_statistics
 from panelwise.presentation.reports.methods import response_sentences
 from panelwise.presentation.reports.scenarios import answers_offered
 from panelwise.presentation.reports.weights import ranked
@@ -84,16 +85,13 @@ def _fit(model: Model) -> Block:
     fit = model.fit
     if fit.n is None:
         return Paragraph("This is not known here: the weights came without the answers.")
-    pairs = [
-        ("McFadden's ρ²", f"{number(fit.rho2)}, where 0 is guessing and 1 is perfect."),
-        ("Hit rate", f"It predicts {percent(fit.hit_rate)} of the answers that it was fitted to."),
-    ]
+    pairs = [(name, f"{value}. {says}") for name, value, says in headline_statistics(fit)[::-1]]
     if fit.expected_error is not None:
         error = (
             f"For a new case, the panel's share is off by about {words.points(fit.expected_error)}."
         )
         pairs.insert(0, ("Expected error", error))
-    if held := fit.held_out:
+    if (held := fit.held_out) and not fit.adaptive:
         text = f"{percent(held.hit_rate)} for experts left out of the fit."
         pairs.append(("Held-out hit rate", text))
     return Facts(pairs)

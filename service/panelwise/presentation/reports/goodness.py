@@ -14,10 +14,14 @@ from panelwise.presentation.reports.words import (
     points,
     test_result,
 )
-from panelwise_analysis.models.model import Model
+from panelwise_analysis.models.model import Fit, Model
 
 _DAGGER = "\N{NO-BREAK SPACE}†"
 _APPROXIMATE = " For the held-out figures, each fold used a normal approximation of the posterior."
+_CLOSE_CALLS = (
+    " Each held-out answer was predicted from that expert's earlier answers. The scenarios were "
+    "close calls, so log-loss and hit rate are worse than after a fixed design."
+)
 
 
 def fit_table(model: Model) -> Table:
@@ -27,7 +31,27 @@ def fit_table(model: Model) -> Table:
         note = "† Of the accompanying logit without priors, not of the Bayesian model itself."
     if model.fit.held_out and model.fit.held_out.approximate:
         note = (note + _APPROXIMATE).strip()
+    if model.fit.held_out and model.fit.adaptive:
+        note += _CLOSE_CALLS
     return Table("Fit statistics", ["Statistic", "Value", "What it says"], rows, (1,), note)
+
+
+def headline_statistics(fit: Fit) -> list[tuple[str, str, str]]:
+    """The hit rate and ρ²: each one's name, its value and what it says."""
+    hits = "How often the likeliest answer was the one given."
+    scale = "0 is no better than guessing evenly, and 1 predicts every answer with certainty."
+    where = ""
+    if fit.adaptive:
+        where = " on random scenarios"
+        hits = "How often the likeliest answer would be the one given, according to the model."
+        scale += (
+            " The adaptive survey asked close calls on purpose, so this is what the model expects "
+            "on scenarios drawn at random. It can be set beside a fixed design's."
+        )
+    return [
+        (f"Hit rate{where}", percent(fit.hit_rate), hits),
+        (f"McFadden's ρ²{where}", number(fit.rho2), scale),
+    ]
 
 
 def _statistics(model: Model) -> Iterator[tuple[str, str, str]]:
@@ -44,18 +68,22 @@ def _statistics(model: Model) -> Iterator[tuple[str, str, str]]:
         "The average gap between predicted and observed shares. It is measured on the scenarios "
         "that the model was fitted to, so it flatters.",
     )
-    yield "Hit rate", percent(fit.hit_rate), "How often the likeliest answer was the one given."
-    yield (
-        "McFadden's ρ²",
-        number(fit.rho2),
-        "0 is no better than guessing evenly, and 1 predicts every answer with certainty.",
-    )
+    yield from headline_statistics(fit)
+    if not fit.adaptive:
+        yield (
+            "ρ² on random scenarios",
+            number(fit.rho2_random),
+            "What the model expects on scenarios drawn at random. It does not depend on the "
+            "design, so it can be set beside an adaptive study's.",
+        )
+    adjusted = number(fit.adjusted_rho2_constant)
     yield "Adjusted ρ²", number(fit.adjusted_rho2), "The same, with a penalty for each weight."
     yield (
         "ρ² against the constants alone",
         number(fit.rho2_constant),
         "What the factors add to knowing how common each answer is. Statistical packages call "
-        f"this the pseudo R². Adjusted: {number(fit.adjusted_rho2_constant)}.",
+        "this the pseudo R². "
+        + ("On random scenarios." if fit.adaptive else f"Adjusted: {adjusted}."),
     )
     yield (
         "Log-likelihood",
@@ -105,9 +133,10 @@ def share_figures(model: Model) -> list[Figure]:
                 0 if study.pick_one else 1 :
             ]
         ]
+        who = "nearly all experts" if model.fit.adaptive else "at least five experts"
         note = (
-            f"The share who chose {of}, in the {counted(len(model.scenarios), 'scenario')} that at "
-            "least five experts answered. On the line the model is exactly right."
+            f"The share who chose {of}, in the {counted(len(model.scenarios), 'scenario')} that "
+            f"{who} answered. On the line the model is exactly right."
         )
         figures.append(Figure("Predicted against observed", partial(shares_chart, shares), note))
     if (held := model.fit.held_out) and held.calibration:
@@ -115,6 +144,8 @@ def share_figures(model: Model) -> list[Figure]:
         note = "Answers that the fit had not seen, grouped by their predicted probability."
         if held.approximate:
             note += _APPROXIMATE
+        if model.fit.adaptive:
+            note += _CLOSE_CALLS
         title = f"Calibration on held-out {model.fit.cluster or 'expert'}s"
         figures.append(Figure(title, partial(shares_chart, bins, joined=True), note))
     return figures

@@ -102,7 +102,8 @@ def _findings(model: Model) -> str:
     text = f"By estimated importance, the leading {'factors were' if top[1:] else 'factor was'} "
     text += f"{named}."
     if model.fit.rho2 is not None:
-        text += f" McFadden's ρ² was {number(model.fit.rho2)}."
+        where = ", as expected on scenarios drawn at random," if model.fit.adaptive else ""
+        text += f" McFadden's ρ²{where} was {number(model.fit.rho2)}."
     if (error := model.fit.expected_error) is not None:
         text += f" The expected error on a new case is {100 * error:.1f} percentage points."
     return text

@@ -137,6 +137,13 @@ def _estimation(model: Model, grouped_by: str | None) -> Iterator[str]:
             yield "The prior drew on the model of another study."
     if model.ml:
         yield f"Beside it we fitted the ordinary logit by {ESTIMATORS[model.ml.estimator]}."
+    if fit.adaptive:
+        yield (
+            "Each expert's scenarios depended on that expert's earlier answers. That leaves the "
+            "posterior valid but biases maximum likelihood, so we give no maximum-likelihood "
+            "table. McFadden's ρ² is one minus the mean entropy of the predicted shares over that "
+            "of equal shares, on 1,000 allowed scenarios drawn at random."
+        )
     if model.separation:
         yield "Firth's method was needed because some answers were predicted perfectly."
     if fit.n is not None and (model.ml or model.estimator != "bayes"):

@@ -1,0 +1,41 @@
+"""Weights that no prior has tamed, and that a reader should not take at face value."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from panelwise_analysis.models.model import Model, Note
+from panelwise_design import Coding
+from panelwise_design.coding import level_table
+
+_LARGEST_ODDS_RATIO = 1000
+_CLEAR_TREND = 1.0
+"""In log-odds, from a factor's first level to its last."""
+_SIGNS = {"raises": 1, "lowers": -1, "unknown": 0}
+
+
+def implausible_weights(model: Model) -> Iterator[Note]:
+    """Factors that, in any class of experts, are all but decisive or go against their direction."""
+    study, means = model.study, np.array([part.mean for part in model.classes])
+    crossed = {name for pair in study.interactions for name in pair}
+    extreme, reversed_ = [], []
+    for factor, columns in zip(study.factors, Coding(study).factor_columns, strict=True):
+        if factor.id in crossed:
+            continue
+        effects = means[:, columns] @ level_table(factor).T
+        if np.ptp(effects, axis=1).max() > np.log(_LARGEST_ODDS_RATIO):
+            extreme.append(factor.name)
+        if (_SIGNS[factor.direction] * (effects[:, -1] - effects[:, 0])).min() < -_CLEAR_TREND:
+            reversed_.append(factor.name)
+    if extreme:
+        yield Note(
+            code="extreme_weights",
+            text=f"Odds ratios above {_LARGEST_ODDS_RATIO} were found for {', '.join(extreme)}. "
+            "The answers hardly limit such weights: do not rely on this model's percentages.",
+        )
+    if reversed_:
+        yield Note(
+            code="against_direction",
+            text=f"Weights go against the declared direction for {', '.join(reversed_)}. Check "
+            "the direction; with few answers this may be chance.",
+        )
