@@ -179,7 +179,7 @@ def test_a_design_from_elsewhere_is_set_beside_ours(tmp_path):
 
 def test_models_are_compared_and_changes_suggested_on_the_same_answers(folder, tmp_path):
     files = folder / "study.yaml", folder / "answers.csv"
-    words = ("compare-models", *files, "--models", "logit", "nested")
+    words = ("compare-models", *files, "--models", "bayes", "logit", "nested")
     result = run(*words)
     assert "by BIC: logit (ml)" in result.out
     assert "nested (ml): " in result.err

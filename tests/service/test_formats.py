@@ -74,7 +74,7 @@ def test_models_rules_and_exports_open_and_newer_ones_are_refused(kept, expected
     with zipfile.ZipFile(kept / "export.zip") as export:
         export.extractall(tmp_path)
     refit = ["fit", tmp_path / "study.yaml", tmp_path / "answers.csv", "-o", tmp_path / "m.json"]
-    assert main(list(map(str, refit))) == 0
+    assert main([*map(str, refit), "--estimator", "ml"]) == 0
     assert expected["assessments"]["ml"] == figures(assess(tmp_path / "m.json", "unknown"))
 
     for name in ("ml-model.json", "rule.json"):

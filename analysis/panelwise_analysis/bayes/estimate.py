@@ -35,6 +35,7 @@ def fit_bayes(
     """The hierarchical logit's posterior. `prior` is another study's model to start from."""
     basis = EffectBasis(study)
     borrowed = borrow(basis, prior)
+    answers = answers.in_standard_order()
     posterior = sample_posterior(Prior(basis, borrowed), answers, seed, progress)
     sweeps, chains, width = posterior.effects.shape
     if not posterior.converged:

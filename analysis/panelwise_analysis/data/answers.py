@@ -55,3 +55,18 @@ class Answers:
             seconds=None if self.seconds is None else self.seconds[rows],
             groups=None if self.groups is None else tuple(self.groups[e] for e in kept),
         )
+
+    def in_standard_order(self) -> "Answers":
+        """Experts and rows sorted by content, so that the order of a table cannot matter."""
+        cell = self.scenario * (int(self.choice.max()) + 1) + self.choice
+        rows = np.lexsort((cell, self.expert))
+        own = np.split(cell[rows], np.cumsum(np.bincount(self.expert))[:-1])
+        groups = self.groups or ("",) * self.experts
+        order = sorted(range(self.experts), key=lambda e: (own[e].tobytes(), groups[e]))
+        ranked = replace(
+            self,
+            expert=np.argsort(order)[self.expert],
+            expert_ids=tuple(self.expert_ids[e] for e in order),
+            groups=self.groups and tuple(groups[e] for e in order),
+        )
+        return ranked.subset(np.lexsort((cell, ranked.expert)))
