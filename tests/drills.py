@@ -13,9 +13,8 @@ import httpx2
 from sqlalchemy import select
 
 from panelwise.core.database.connection import Database
-from panelwise.core.tables.experts import Expert
+from panelwise.core.tables.experts import Answer, Expert, Showing
 from panelwise.core.tables.jobs import Job
-from panelwise.core.tables.showings import Showing
 from tests.installation import CASE, COMMAND, SMALL, Api, Server, bearer, nec_weights, new_key
 from tests.support import study_document
 
@@ -96,7 +95,7 @@ class Crowd:
 
 
 def stored_answers(url):
-    answered = select(Showing.id, Showing.choice).join(Expert).where(Showing.choice.is_not(None))
+    answered = select(Showing.id, Answer.value).select_from(Showing).join(Expert).join(Answer)
     return dict(rows(url, answered.where(Expert.study_id == "nec")))
 
 

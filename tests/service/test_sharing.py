@@ -1,4 +1,3 @@
-import base64
 import io
 import json
 import zipfile
@@ -182,7 +181,7 @@ def test_a_faulty_archive_is_refused_whole(api, database, fielded, monkeypatch):
     def kind(name):
         return lambda job: job["kind"] == name
 
-    no_level = base64.urlsafe_b64encode(np.array([40.0, 7, 0]).tobytes()).decode()
+    no_level = "4 99 9"
     faulty = [
         (b"not a zip", "not a whole archive"),
         (archive[:-40], "not a whole archive"),
@@ -199,7 +198,9 @@ def test_a_faulty_archive_is_refused_whole(api, database, fielded, monkeypatch):
         (changed(files, "experts", {"attributes": {"a": []}}), "experts cannot be read"),
         (changed(files, "experts", {"number": 2**40}), "number"),
         (changed(files, "showings", {"expert_id": bystander}), "outside the archive"),
-        (changed(files, "showings", {"choice": 2}), "not one of the study's"),
+        (changed(files, "answers", {"value": 2}), "not one of the study's"),
+        (changed(files, "study_versions", {"factor_ids": [1, 1, 1]}), "same id"),
+        (changed(files, "rounds", {"ended_at": "2026-01-01T00:00:00Z"}), "no round"),
         (changed(files, "showings", {"position": 99}), "a gap"),
         (changed(files, "showings", {"scenario": ""}), "not whole"),
         (changed(files, "showings", {"scenario": no_level}), "no level of fever"),

@@ -10,8 +10,7 @@ from sqlalchemy.orm import Session
 from panelwise.core.database.paging import EVERYTHING, Window
 from panelwise.core.errors import ConflictError
 from panelwise.core.jobs.service import JobView, get_job, job_document, list_jobs
-from panelwise.core.tables.experts import Expert
-from panelwise.core.tables.showings import Showing
+from panelwise.core.tables.experts import MAIN_ANSWER, Answer, Expert, Showing
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.experts.answers import COUNTED
 from panelwise.features.experts.service import attribute_names
@@ -40,9 +39,11 @@ def _frame(session: Session, row: StudyRow, model_id: str | None) -> dict[str, A
     done = [job.id for job in jobs if job.status == "done"]
     chosen = model_id or row.model_id or next(iter(done), None)
     model = load_model(session, row, chosen) if chosen else None
-    answered = select(func.count(Showing.choice), func.count(Showing.expert_id.distinct()))
-    counted = (Expert.study_id == row.id) & COUNTED & Showing.choice.is_not(None)
-    answers, experts = session.execute(answered.join(Expert).where(counted)).one()
+    answered = select(func.count(), func.count(Showing.expert_id.distinct())).select_from(Showing)
+    counted = (Expert.study_id == row.id) & COUNTED
+    answers, experts = session.execute(
+        answered.join(Expert).join(Answer, MAIN_ANSWER).where(counted)
+    ).one()
     return {
         "study": summary_of(row),
         "jobs": jobs,

@@ -39,7 +39,7 @@ def survey_page(request: Request) -> Response:
 
 @router.get("/survey/screen")
 def survey_screen(
-    request: Request, db: Db, position: Annotated[int | None, Query(ge=0)] = None
+    request: Request, db: Db, position: Annotated[int | None, Query(ge=0, lt=2**31)] = None
 ) -> Response:
     """Position 0 is the welcome. With none, or one not reached yet: where the expert left off."""
     token = bearer_token(request) or ""
@@ -55,9 +55,8 @@ def survey_screen(
         screen |= {"self_enrolled": visit.expert.self_enrolled}
         if view.own_weights and view.answered:
             screen |= _beside_panel(visit)
-        elif position:
-            shown = (s for s in visit.showings() if s.position == position - 1)
-            screen["scenario"] = next(map(visit.view, shown), None)
+        elif position and (step := visit.step_at(position - 1)):
+            screen["scenario"] = visit.view(*step)
     if view.state == "open" and not screen["welcome"] and not screen["scenario"]:
         screen["scenario"] = service.next_scenario(db, token).scenario
     return html(request, "survey/screen.html", language=view.study.language, view=view, **screen)

@@ -1,9 +1,15 @@
+"""Experts, what they were shown, and what they answered."""
+
 from datetime import datetime
 
-from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy import ForeignKey, UniqueConstraint, exists
 from sqlalchemy.orm import Mapped, mapped_column
 
 from panelwise.core.database.types import Base, Created, Document, Id, OfStudy
+from panelwise.core.tables.studies import OfVersion
+
+MAIN_QUESTION = "answer"
+"""The study's own `question`. A question is named as its column in the answers table is."""
 
 
 class Expert(Base):
@@ -20,8 +26,12 @@ class Expert(Base):
     attributes: Mapped[Document] = mapped_column(default=dict)
     reference: Mapped[str | None]
     """What an imported table of answers calls this expert."""
+    described: Mapped[Document] = mapped_column(default=dict)
+    """What such tables said of them, such as their centre. Saying it again changes nothing."""
     token: Mapped[str | None] = mapped_column(unique=True)
     """Kept readable, so that the links can be downloaded again. None when revoked."""
+    device_digest: Mapped[str | None]
+    """Of the key that their browser sent to the open link."""
     pilot: Mapped[bool] = mapped_column(default=False)
     simulated: Mapped[bool] = mapped_column(default=False)
     self_enrolled: Mapped[bool] = mapped_column(default=False)
@@ -29,6 +39,8 @@ class Expert(Base):
     exclusion_reason: Mapped[str] = mapped_column(default="")
     block: Mapped[int | None]
     created_at: Mapped[Created]
+    active_at: Mapped[datetime | None]
+    """When a showing or an answer of theirs was last stored."""
 
 
 class Consent(Base):
@@ -42,3 +54,49 @@ class Consent(Base):
     version: Mapped[str] = mapped_column(primary_key=True)
     text: Mapped[str]
     accepted_at: Mapped[datetime]
+
+
+class Showing(Base):
+    """A scenario that was put to an expert."""
+
+    __tablename__ = "showings"
+    __table_args__ = (UniqueConstraint("expert_id", "round_id", "position"),)
+
+    id: Mapped[Id]
+    expert_id: Mapped[str] = mapped_column(ForeignKey("experts.id", ondelete="CASCADE"))
+    round_id: Mapped[str] = mapped_column(ForeignKey("rounds.id", ondelete="CASCADE"))
+    version_id: Mapped[OfVersion]
+    position: Mapped[int]
+    """From 0 in each round."""
+    scenario: Mapped[str]
+    """As `Legend` writes it."""
+    number: Mapped[int | None]
+    """The scenario's number in a fixed design, from 1."""
+    adaptive: Mapped[bool]
+    """Whether an adaptive survey chose it, here or wherever it was imported from."""
+    shown_at: Mapped[Created]
+    seconds: Mapped[float | None]
+    comment: Mapped[str] = mapped_column(default="")
+
+
+class Answer(Base):
+    """What an expert said to one question about one scenario."""
+
+    __tablename__ = "answers"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    showing_id: Mapped[str] = mapped_column(
+        ForeignKey("showings.id", ondelete="CASCADE"), primary_key=True
+    )
+    question: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[float]
+    """A position among the question's choices in the showing's version, or a number as such."""
+    answered_at: Mapped[datetime | None]
+    """None if it was imported."""
+
+
+MAIN_ANSWER = (Answer.showing_id == Showing.id) & (Answer.question == MAIN_QUESTION)
+"""Joins a showing to its answer to the main question."""
+
+ASKED_ADAPTIVELY = exists().where(Showing.expert_id == Expert.id, Showing.adaptive, MAIN_ANSWER)
+"""Whether any of an expert's answers is from an adaptive survey."""

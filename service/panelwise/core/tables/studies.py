@@ -1,11 +1,13 @@
+from datetime import datetime
 from functools import lru_cache
-from typing import Literal
+from typing import Annotated, Literal
 
 import orjson
-from sqlalchemy import JSON, Text
-from sqlalchemy.orm import Mapped, mapped_column
+from sqlalchemy import JSON, ForeignKey, Text, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from panelwise.core.database.types import Base, Created, Document
+from panelwise.core.database.types import Base, Created, Document, Id, OfStudy
+from panelwise.core.tables.legend import Legend
 from panelwise_design import Study
 
 State = Literal["draft", "open", "closed"]
@@ -37,8 +39,53 @@ class StudyRow(Base):
     )
     show_own_weights: Mapped[bool] = mapped_column(default=False)
     record_decisions: Mapped[bool] = mapped_column(default=False)
+    last_expert: Mapped[int] = mapped_column(default=0)
+    """The highest number that an expert has had. An erased expert's is not given out again."""
     created_at: Mapped[Created]
 
     @property
     def study(self) -> Study:
         return stored_study(self.document)
+
+
+class StudyVersion(Base):
+    """The study as it was asked at some time. A version never changes."""
+
+    __tablename__ = "study_versions"
+    __table_args__ = (UniqueConstraint("study_id", "number"),)
+
+    id: Mapped[Id]
+    study_id: Mapped[OfStudy]
+    number: Mapped[int]
+    document: Mapped[Document]
+    factor_ids: Mapped[list[int]] = mapped_column(JSON)
+    level_ids: Mapped[list[list[int]]] = mapped_column(JSON)
+    created_at: Mapped[Created]
+
+    @property
+    def legend(self) -> Legend:
+        return Legend(stored_study(self.document), self.factor_ids, self.level_ids)
+
+
+OfVersion = Annotated[str, mapped_column(ForeignKey("study_versions.id", ondelete="CASCADE"))]
+
+
+class Round(Base):
+    """One asking of the panel. The first begins when the survey opens or answers are imported."""
+
+    __tablename__ = "rounds"
+    __table_args__ = (UniqueConstraint("study_id", "number"),)
+
+    id: Mapped[Id]
+    study_id: Mapped[OfStudy]
+    number: Mapped[int]
+    version_id: Mapped[OfVersion]
+    """What the round asks now. Rewording the study moves it on to a new version."""
+    created_at: Mapped[Created]
+    ended_at: Mapped[datetime | None]
+
+    version: Mapped[StudyVersion] = relationship(lazy="joined")
+
+
+PRESENT = Round.ended_at.is_(None)
+"""Holds for one round of a study at most. Closing the survey does not end it."""

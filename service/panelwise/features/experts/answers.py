@@ -9,58 +9,55 @@ from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.database.paging import Page, Window, page
-from panelwise.core.database.types import unpack
-from panelwise.core.tables.experts import Expert
-from panelwise.core.tables.showings import Showing
-from panelwise.core.tables.studies import StudyRow
+from panelwise.core.tables.experts import MAIN_ANSWER, Answer, Expert, Showing
+from panelwise.core.tables.legend import distinct_texts
+from panelwise.core.tables.studies import Round, StudyRow, StudyVersion
 from panelwise.features.experts.schemas import CommentView
+from panelwise.features.studies.versions import present_legend
 from panelwise.files.answers import answer_rows
 from panelwise.files.labels import label_key
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.cases import profiles_of
-from panelwise_design import InputError, Study
-from panelwise_design.arrays import Floats
+from panelwise_design import InputError
 from panelwise_design.errors import choices_hint
 
 COUNTED = ~Expert.pilot & ~Expert.excluded
 """The experts whose answers go into fits and adaptation."""
 
 
-def scenario_values(study: Study, packed: Sequence[bytes]) -> Floats:
-    """(N, F) or (N, J, F)"""
-    return unpack(b"".join(packed)).reshape(len(packed), *study.scenario_shape)
+def shown(row: StudyRow, *columns: Any) -> Select[*tuple[Any, ...]]:
+    """A study's showings, expert by expert in the order of showing, with their answers if any."""
+    query = select(*columns).select_from(Showing).join(Expert).outerjoin(Answer, MAIN_ANSWER)
+    query = query.join(Round, Round.id == Showing.round_id).where(Expert.study_id == row.id)
+    return query.order_by(Expert.number, Round.number, Showing.position)
 
 
 def answered(row: StudyRow, *columns: Any) -> Select[*tuple[Any, ...]]:
-    query = select(*columns).select_from(Showing).join(Expert)
-    given = query.where(Expert.study_id == row.id, Showing.choice.is_not(None))
-    return given.order_by(Expert.number, Showing.position)
+    return shown(row, *columns).where(Answer.value.is_not(None))
+
+
+def columns_of(session: Session, query: Select[*tuple[Any, ...]]) -> list[tuple[Any, ...]]:
+    found = session.connection().execute(query).all()
+    return list(zip(*found, strict=True)) or [()] * len(query.selected_columns)
 
 
 def _load(
     session: Session, row: StudyRow, whose: ColumnElement[bool], *more: Any
 ) -> tuple[Answers, list[tuple[Any, ...]]]:
-    columns = (
-        Expert.id,
-        Expert.simulated,
-        Showing.scenario,
-        Showing.choice,
-        Showing.seconds,
-        *more,
-    )
-    found = session.connection().execute(answered(row, *columns).where(whose)).all()
-    cells = list(zip(*found, strict=True)) or [()] * len(columns)
-    experts, simulated, scenarios, choices, seconds = cells[:5]
-    position = {expert: e for e, expert in enumerate(dict.fromkeys(experts))}
+    own = (Expert.id, Expert.simulated, Showing.adaptive, Showing.scenario, Showing.seconds)
+    query = answered(row, *own, Answer.value, *more).where(whose)
+    experts, simulated, adaptive, scenarios, seconds, choices, *rest = columns_of(session, query)
+    expert_ids, expert = distinct_texts(experts)
     answers = Answers(
-        values=scenario_values(row.study, scenarios),
+        values=present_legend(session, row).read(scenarios),
         choice=np.array(choices, dtype=np.int64),
-        expert=np.array([position[expert] for expert in experts], dtype=np.int64),
-        expert_ids=tuple(position),
+        expert=expert,
+        expert_ids=tuple(expert_ids),
         seconds=np.array(seconds, dtype=float),
         simulated=any(simulated),
+        adaptive=any(adaptive),
     )
-    return answers, cells[5:]
+    return answers, rest
 
 
 def load_answers(
@@ -111,10 +108,13 @@ def answers_table(
     session: Session, row: StudyRow, everyone: bool = False
 ) -> tuple[list[str], list[tuple[object, ...]]]:
     """By default the answers that count, so that fitting the file gives the service's model."""
-    more = (Showing.number, Showing.comment, Expert.pilot, Expert.excluded)
+    more = (Showing.number, Showing.adaptive, Showing.comment, Expert.pilot, Expert.excluded)
     whose = Expert.id.is_not(None) if everyone else COUNTED
-    answers, (numbers, comments, pilot, excluded) = _load(session, row, whose, *more)
-    extra: dict[str, Sequence[object]] = {"comment": comments}
+    answers, (numbers, adaptive, comments, pilot, excluded) = _load(session, row, whose, *more)
+    extra: dict[str, Sequence[object]] = {
+        "design": ["adaptive" if mark else "fixed" for mark in adaptive],
+        "comment": comments,
+    }
     if everyone:
         extra["pilot"] = ["yes" if mark else "no" for mark in pilot]
         extra["excluded"] = ["yes" if mark else "no" for mark in excluded]
@@ -122,17 +122,19 @@ def answers_table(
 
 
 def list_comments(session: Session, row: StudyRow, window: Window) -> Page[CommentView]:
-    study = row.study
+    """Each beside its scenario as that was shown."""
 
-    def view(showing: Showing, name: str) -> CommentView:
+    def view(showing: Showing, version: StudyVersion, choice: float, name: str) -> CommentView:
+        legend = version.legend
         return CommentView(
             expert=showing.expert_id,
             name=name,
             position=showing.position + 1,
-            scenario=profiles_of(study, unpack(showing.scenario)),
-            answer=study.choices[showing.choice or 0],
+            scenario=profiles_of(legend.study, legend.read([showing.scenario])[0]),
+            answer=legend.study.choices[int(choice)],
             comment=showing.comment,
         )
 
-    commented = answered(row, Showing, Expert.name).where(Showing.comment != "")
-    return page(session, commented, window, view)
+    query = answered(row, Showing, StudyVersion, Answer.value, Expert.name)
+    query = query.join(StudyVersion, StudyVersion.id == Showing.version_id)
+    return page(session, query.where(Showing.comment != ""), window, view)

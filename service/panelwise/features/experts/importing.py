@@ -7,13 +7,13 @@ from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
-from panelwise.core.database.types import new_id, now, pack
-from panelwise.core.tables.experts import Expert
-from panelwise.core.tables.showings import Showing
+from panelwise.core.database.types import new_id, now
+from panelwise.core.tables.experts import MAIN_QUESTION, Answer, Expert, Showing
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.experts.answers import answered
 from panelwise.features.experts.schemas import Imported
 from panelwise.features.experts.service import check_room, enlist
+from panelwise.features.studies.versions import begun_round
 from panelwise.files.answers import AnswerTable
 from panelwise.files.factors import column_names
 from panelwise.files.faults import Faults
@@ -38,17 +38,19 @@ def import_answers(
     experts = _find_or_add(session, row, answers)
     if source:
         _describe(experts, source, row.study)
-    stored: dict[tuple[str, bytes], deque[int]] = defaultdict(deque)
+    round = begun_round(session, row)
+    stored: dict[tuple[str, str], deque[float]] = defaultdict(deque)
     length: dict[str, int] = defaultdict(int)
-    columns = (Showing.expert_id, Showing.scenario, Showing.choice, Showing.position)
+    columns = (Showing.expert_id, Showing.scenario, Answer.value, Showing.position)
     for expert_id, scenario, choice, position in session.execute(answered(row, *columns)):
         stored[expert_id, scenario].append(choice)
         length[expert_id] = position + 1
     comments = (source and source.cells("comment")) or [""] * len(answers)
     seconds = np.full(len(answers), np.nan) if answers.seconds is None else answers.seconds
-    faults, new, moment = Faults(), [], now()
+    scenarios = round.version.legend.write(answers.values)
+    faults, new, given, moment = Faults(), [], [], now()
     for n, (e, choice) in enumerate(zip(answers.expert, answers.choice.tolist(), strict=True)):
-        expert, scenario = experts[e], pack(answers.values[n] + 0.0)
+        expert, scenario = experts[e], scenarios[n]
         number = source.table.row_numbers[source.rows[n]] if source else n + 1
         if earlier := stored.get((expert.id, scenario)):
             if earlier.popleft() != choice:
@@ -66,15 +68,20 @@ def import_answers(
                     "position": length[expert.id],
                     "scenario": scenario,
                     "shown_at": moment,
-                    "choice": choice,
+                    "round_id": round.id,
+                    "version_id": round.version_id,
+                    "adaptive": answers.adaptive,
                     "seconds": None if np.isnan(seconds[n]) else float(seconds[n]),
                     "comment": comments[n],
                 }
             )
+            given.append({"showing_id": new[-1]["id"], "question": MAIN_QUESTION, "value": choice})
             length[expert.id] += 1
+            expert.active_at = moment
     faults.check()
     if new:
         session.connection().execute(insert(Showing), new)
+        session.connection().execute(insert(Answer), given)
     audit(session, f"imported {len(new)} answers", row.id)
     return Imported(added=len(new), already_present=len(answers) - len(new))
 

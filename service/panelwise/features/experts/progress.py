@@ -5,17 +5,23 @@ from typing import Literal
 from sqlalchemy import ColumnElement, and_, case, func, select
 from sqlalchemy.orm import Session
 
-from panelwise.core.tables.experts import Expert
-from panelwise.core.tables.showings import Showing
-from panelwise.core.tables.studies import StudyRow
+from panelwise.core.tables.experts import MAIN_ANSWER, Answer, Expert, Showing
+from panelwise.core.tables.studies import PRESENT, Round, StudyRow
 from panelwise.features.designs.service import survey_length
 from panelwise.features.experts.schemas import PanelProgress
 
 Status = Literal["not-started", "under-way", "finished", "awaited", "pilot", "excluded"]
 
-ANSWERED = (
-    select(func.count(Showing.choice)).where(Showing.expert_id == Expert.id).scalar_subquery()
+_OWN = (
+    select(Answer)
+    .select_from(Showing)
+    .join(Answer, MAIN_ANSWER)
+    .join(Round, Round.id == Showing.round_id)
+    .where(Showing.expert_id == Expert.id, PRESENT)
 )
+ANSWERED = _OWN.with_only_columns(func.count()).scalar_subquery()
+"""How many scenarios an expert has answered in the present round."""
+LAST_ANSWER = _OWN.with_only_columns(func.max(Answer.answered_at)).scalar_subquery()
 
 
 def having(status: Status, total: int | None) -> ColumnElement[bool]:

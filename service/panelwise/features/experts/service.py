@@ -15,10 +15,9 @@ from panelwise.core.errors import ConflictError, NotFoundError
 from panelwise.core.schemas import apply_changes, validated
 from panelwise.core.tables.experts import Consent, Expert
 from panelwise.core.tables.jobs import Job, JobAnswers
-from panelwise.core.tables.showings import Showing
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.designs.service import survey_length
-from panelwise.features.experts.progress import ANSWERED, Status, having
+from panelwise.features.experts.progress import ANSWERED, LAST_ANSWER, Status, having
 from panelwise.features.experts.schemas import ExpertChanges, ExpertView, Imported, NewExpert
 from panelwise.files.experts import ExpertRow
 from panelwise_design.cells import fold
@@ -40,10 +39,11 @@ def check_room(experts: int) -> None:
 
 def enlist(session: Session, study: StudyRow, experts: list[Expert]) -> None:
     """Number new experts and add them. The caller has locked the study."""
-    last = session.scalar(select(func.max(Expert.number)).where(Expert.study_id == study.id)) or 0
-    check_room(last + len(experts))
-    for number, expert in enumerate(experts, last + 1):
+    present = select(func.count()).where(Expert.study_id == study.id)
+    check_room(session.execute(present).scalar_one() + len(experts))
+    for number, expert in enumerate(experts, study.last_expert + 1):
         expert.study_id, expert.number = study.id, number
+    study.last_expert += len(experts)
     session.add_all(experts)
     session.flush()
 
@@ -120,14 +120,13 @@ def list_experts(
     status: Status | None = None,
 ) -> Page[ExpertView]:
     total = survey_length(session, study)
-    own = Showing.expert_id == Expert.id
     consent = select(Consent).where(Consent.expert_id == Expert.id)
     consent = consent.order_by(Consent.accepted_at.desc()).limit(1)
     query = select(
         Expert,
         ANSWERED,
         having("finished", total),
-        select(func.max(Showing.answered_at)).where(own).scalar_subquery(),
+        LAST_ANSWER,
         consent.with_only_columns(Consent.version).scalar_subquery(),
         consent.with_only_columns(Consent.accepted_at).scalar_subquery(),
     ).where(Expert.study_id == study.id, *([Expert.id == only] if only else []))

@@ -4,20 +4,19 @@ import numpy as np
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from panelwise.core.database.types import unpack
 from panelwise.core.jobs.answers import kept_answers
 from panelwise.core.jobs.service import JobView, get_job, job_document
-from panelwise.core.tables.experts import Expert
+from panelwise.core.tables.experts import Answer, Expert, Showing
 from panelwise.core.tables.jobs import Job
-from panelwise.core.tables.showings import Showing
-from panelwise.core.tables.studies import StudyRow
+from panelwise.core.tables.studies import StudyRow, StudyVersion
 from panelwise.features.designs.stored import StoredDesign
-from panelwise.features.experts.answers import scenario_values
+from panelwise.features.experts.answers import columns_of, shown
 from panelwise.features.experts.schemas import ExpertChanges
-from panelwise.features.experts.service import MOST_EXPERTS
 from panelwise.features.models.schemas import ComparisonView, SuggestionsView
 from panelwise.features.models.service import model_outcome
 from panelwise.features.rules.service import RULE, rule_outcome
+from panelwise.features.studies.service import is_frozen
+from panelwise.features.studies.versions import present_round
 from panelwise.features.studies.wording import structural_changes
 from panelwise.presentation.language import translator
 from panelwise_analysis.models.model import parse_model
@@ -68,24 +67,34 @@ def _study(session: Session, row: StudyRow) -> None:
 
 
 def _experts(session: Session, row: StudyRow) -> None:
-    study = row.study
     blocks = (
         get_job(session, "design", row.id, row.design_id).summary["blocks"] if row.design_id else 1
     )
     for expert in session.scalars(select(Expert).where(Expert.study_id == row.id)):
         ExpertChanges.model_validate(expert, from_attributes=True)
-        _require(1 <= expert.number <= MOST_EXPERTS, "a number is out of range")
+        _require(1 <= expert.number <= row.last_expert, "a number is out of range")
         _require(0 <= (expert.block or 0) < blocks, "a block is not in the design")
     ends = select(func.min(Showing.position), func.max(Showing.position) + 1 - func.count())
-    ends = ends.join(Expert).where(Expert.study_id == row.id).group_by(Showing.expert_id)
-    _require(not any(map(any, session.execute(ends))), "an expert's scenarios have a gap")
-    columns = select(Showing.scenario, Showing.choice, Showing.seconds).join(Expert)
-    shown = session.execute(columns.where(Expert.study_id == row.id)).all()
-    size = np.prod(study.scenario_shape)
-    _require(all(len(unpack(own.scenario)) == size for own in shown), "a scenario is not whole")
-    _require(all((own.seconds or 0) >= 0 for own in shown), "a time is negative")
-    values = scenario_values(study, [own.scenario for own in shown])
-    _answers(study, values, [own.choice or 0 for own in shown])
+    ends = ends.join(Expert).where(Expert.study_id == row.id)
+    gaps = session.execute(ends.group_by(Showing.expert_id, Showing.round_id))
+    _require(not any(map(any, gaps)), "an expert's scenarios have a gap")
+    for version in session.scalars(select(StudyVersion).where(StudyVersion.study_id == row.id)):
+        _showings(session, row, version)
+    present = present_round(session, row)
+    _require(present or not is_frozen(session, row), "no round is under way")
+    asked = present.version.legend.study if present else row.study
+    _require(not structural_changes(asked, row.study), "the round asks another study")
+
+
+def _showings(session: Session, row: StudyRow, version: StudyVersion) -> None:
+    study, ids = parse_study(version.document), [id for _, id in version.legend.named()]
+    _require(min(ids) > 0 and len(set(ids)) == len(ids), "two levels have the same id")
+    own = shown(row, Showing.scenario, Showing.seconds, Answer.value)
+    scenarios, seconds, choices = columns_of(session, own.where(Showing.version_id == version.id))
+    profiles = {scenario.count("|") + 1 if scenario else 0 for scenario in scenarios}
+    _require(profiles <= {study.kind.options}, "a scenario is not whole")
+    _require(all((taken or 0) >= 0 for taken in seconds), "a time is negative")
+    _answers(study, version.legend.read(scenarios), [choice or 0 for choice in choices])
 
 
 def _answers(study: Study, values: Floats, choices: list[int]) -> None:

@@ -12,8 +12,7 @@ from panelwise.core.database.paging import EVERYTHING, Page, Window, page
 from panelwise.core.database.types import Document
 from panelwise.core.errors import ConflictError, NotFoundError
 from panelwise.core.jobs.service import get_job, list_jobs, result_of
-from panelwise.core.tables.experts import Expert
-from panelwise.core.tables.showings import Showing
+from panelwise.core.tables.experts import Expert, Showing
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.studies.schemas import (
     Copy,
@@ -22,6 +21,7 @@ from panelwise.features.studies.schemas import (
     StudySummary,
     StudyView,
 )
+from panelwise.features.studies.versions import begun_round, keep_version
 from panelwise.features.studies.wording import structural_changes
 from panelwise.presentation.language import translator
 from panelwise_design import InputError, Study, parse_study
@@ -149,6 +149,7 @@ def change_study(
             raise ConflictError(problems=problems)
         check_rules_forbid(study)
     row.document = study.document()
+    keep_version(session, row)
     audit(session, "changed the study", row.id)
 
 
@@ -177,6 +178,7 @@ def open_survey(session: Session, row: StudyRow, design_id: str | None) -> None:
         raise ConflictError(
             "The survey has opened with another design. Make a copy of the study.", "design"
         )
+    begun_round(session, row)
     row.state = "open"
     audit(session, "opened the survey", row.id)
 

@@ -46,7 +46,7 @@ def own_answers(db: Db, token: LinkToken) -> list[schemas.Scenario]:
     """What this expert has answered, in order."""
     with db.read() as session:
         visit = Visit.of(session, token)
-        return [visit.view(showing) for showing in visit.showings() if showing.choice is not None]
+        return [visit.view(showing, answer) for showing, answer in visit.steps() if answer]
 
 
 @router.get("/survey/weights")

@@ -6,14 +6,12 @@ import numpy as np
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from panelwise.core.database.types import unpack
-from panelwise.core.tables.experts import Expert
-from panelwise.core.tables.showings import Showing
-from panelwise.core.tables.studies import StudyRow
+from panelwise.core.tables.experts import Expert, Showing
+from panelwise.core.tables.studies import StudyRow, StudyVersion
 from panelwise.features.designs.stored import StoredDesign
-from panelwise.features.experts.answers import COUNTED, scenario_values
+from panelwise.features.experts.answers import COUNTED
+from panelwise.features.survey.history import panel_history
 from panelwise_analysis.adaptive import UNANSWERED, History, choose_next
-from panelwise_design import Study
 from panelwise_design.arrays import Floats, Ints
 
 _LONGEST_PREVIEW = 100
@@ -21,7 +19,7 @@ _LONGEST_PREVIEW = 100
 
 @dataclass(frozen=True)
 class Chosen:
-    values: Floats
+    scenario: str
     number: int | None = None
 
 
@@ -34,34 +32,25 @@ def least_used_block(session: Session, row: StudyRow, blocks: int) -> int:
 
 
 def choose(
-    session: Session, design: StoredDesign, row: StudyRow, expert: Expert, shown: list[Showing]
+    session: Session,
+    design: StoredDesign,
+    row: StudyRow,
+    version: StudyVersion,
+    expert: Expert,
+    shown: list[Showing],
 ) -> Chosen:
-    position, settings = len(shown), design.settings
+    position, settings, study, legend = len(shown), design.settings, design.study, version.legend
     if position >= settings.scenarios:
-        again = shown[
-            _repeated(settings.scenarios, settings.repeats)[position - settings.scenarios]
-        ]
-        return Chosen(unpack(again.scenario), again.number)
+        repeat = position - settings.scenarios
+        again = shown[_repeated(settings.scenarios, settings.repeats)[repeat]]
+        return Chosen(again.scenario, again.number)
     if design.fixed:
         index = int(_order(design, expert.block or 0, expert.id)[position])
-        return Chosen(design.study.values(design.fixed.levels[index]), index + 1)
-    study = design.study
-    own = study.levels(scenario_values(study, [showing.scenario for showing in shown]))
-    history = _history(session, study, row.id)
-    return Chosen(study.values(choose_next(study, design.adaptive, history, expert.number, own)))
-
-
-def _history(session: Session, study: Study, study_id: str) -> History:
-    """Scenarios that await an answer count too, so that experts who answer at once spread out."""
-    columns = (Showing.scenario, func.coalesce(Showing.choice, UNANSWERED), Expert.number)
-    query = select(*columns).join(Expert).where(Expert.study_id == study_id, COUNTED)
-    with session.connection().execute(query.order_by(Expert.number, Showing.position)) as result:
-        # The driver's own tuples: late in a large survey, making rows of them takes the longest.
-        found = result.cursor.fetchall()
-    scenarios, choices, experts = ([row[c] for row in found] for c in range(len(columns)))
-    return History(
-        scenario_values(study, scenarios), np.array(choices, np.int64), np.array(experts, np.int64)
-    )
+        return Chosen(legend.write(study.values(design.fixed.levels[index]))[0], index + 1)
+    own = study.levels(legend.read([showing.scenario for showing in shown]))
+    history = panel_history(session, row, version)
+    levels = choose_next(study, design.adaptive, history, expert.number, own)
+    return Chosen(legend.write(study.values(levels))[0])
 
 
 def preview_values(design: StoredDesign) -> Floats:

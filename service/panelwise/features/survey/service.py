@@ -8,11 +8,17 @@ from sqlalchemy.orm import Session
 
 from panelwise.core.access.tokens import digest
 from panelwise.core.database.connection import Database
-from panelwise.core.database.types import now, pack, unpack
+from panelwise.core.database.types import now
 from panelwise.core.errors import ConflictError, NoCredentialError, NotFoundError
-from panelwise.core.tables.experts import Consent, Expert
-from panelwise.core.tables.showings import Showing
-from panelwise.core.tables.studies import StudyRow
+from panelwise.core.tables.experts import (
+    MAIN_ANSWER,
+    MAIN_QUESTION,
+    Answer,
+    Consent,
+    Expert,
+    Showing,
+)
+from panelwise.core.tables.studies import PRESENT, Round, StudyRow
 from panelwise.features.designs.service import load_design, survey_length
 from panelwise.features.models.panel import shows_own_weights
 from panelwise.features.studies.service import get_study
@@ -25,12 +31,22 @@ from panelwise_design.cells import fold
 from panelwise_design.errors import choices_hint
 
 # Each step of each expert asks these, and building a query takes as long as running it.
-_VISIT = select(Expert, StudyRow).join(StudyRow).where(Expert.token == bindparam("token"))
+_VISIT = (
+    select(Expert, StudyRow, Round)
+    .select_from(Expert)
+    .join(StudyRow)
+    .outerjoin(Round, (Round.study_id == StudyRow.id) & PRESENT)
+    .where(Expert.token == bindparam("token"))
+)
 _LOCKED_VISIT = _VISIT.with_for_update(of=Expert)
-_OWN = Showing.expert_id == bindparam("expert")
-_SHOWINGS = select(Showing).where(_OWN).order_by(Showing.position)
-_SHOWING_AT = select(Showing).where(_OWN, Showing.position == bindparam("position"))
-_ANSWERED = select(func.count(Showing.choice)).where(_OWN)
+_OWN = (Showing.expert_id == bindparam("expert")) & (Showing.round_id == bindparam("round"))
+_STEPS = select(Showing, Answer).outerjoin(Answer, MAIN_ANSWER).where(_OWN)
+_ALL_STEPS = _STEPS.order_by(Showing.position)
+_STEP_AT = _STEPS.where(Showing.position == bindparam("position"))
+_STEP_OF = _STEPS.where(Showing.id == bindparam("showing"))
+_ANSWERED = select(func.count()).select_from(Showing).join(Answer, MAIN_ANSWER).where(_OWN)
+
+Step = tuple[Showing, Answer | None]
 
 
 def consent_version(study: Study) -> str | None:
@@ -63,6 +79,7 @@ class Visit:
     session: Session
     expert: Expert
     row: StudyRow
+    round: Round | None
 
     @classmethod
     def of(cls, session: Session, token: str, lock: bool = False) -> "Visit":
@@ -80,24 +97,42 @@ class Visit:
         version = consent_version(self.study)
         return bool(version) and not self.session.get(Consent, (self.expert.id, version))
 
-    def check_may_answer(self) -> None:
-        if self.row.state != "open":
+    def open_round(self) -> Round:
+        """The round that this expert may answer in now."""
+        if self.row.state != "open" or self.round is None:
             state = "is closed" if self.row.state == "closed" else "has not opened yet"
             raise ConflictError(f"This survey {state}.", "state")
         if self.needs_consent:
             raise ConflictError("Accept the consent text first: PUT /survey/consent.", "consent")
+        return self.round
 
-    def showings(self) -> list[Showing]:
-        return list(self.session.scalars(_SHOWINGS, {"expert": self.expert.id}))
+    @property
+    def _own(self) -> dict[str, str | None]:
+        return {"expert": self.expert.id, "round": self.round and self.round.id}
+
+    def steps(self) -> list[Step]:
+        """What this expert was shown in the present round, in order, and what they answered."""
+        return list(self.session.execute(_ALL_STEPS, self._own))
+
+    def step_at(self, position: int) -> Step | None:
+        return self.session.execute(_STEP_AT, self._own | {"position": position}).first()
+
+    def step_of(self, showing_id: str) -> Step:
+        step = self.session.execute(_STEP_OF, self._own | {"showing": showing_id}).first()
+        if step is None:
+            raise NotFoundError("This scenario was not shown to you.", "id")
+        return step
 
     def tally(self) -> dict[str, int]:
-        answered = self.session.execute(_ANSWERED, {"expert": self.expert.id}).scalar_one()
+        answered = self.session.execute(_ANSWERED, self._own).scalar_one()
         return {"answered": answered, "total": survey_length(self.session, self.row) or 0}
 
-    def view(self, showing: Showing) -> schemas.Scenario:
-        scenario = scenario_view(self.study, showing.id, showing.position, unpack(showing.scenario))
-        answer = None if showing.choice is None else self.study.choices[showing.choice]
-        return scenario.model_copy(update={"answer": answer, "comment": showing.comment})
+    def view(self, showing: Showing, answer: Answer | None) -> schemas.Scenario:
+        assert self.round
+        values = self.round.version.legend.read([showing.scenario])[0]
+        scenario = scenario_view(self.study, showing.id, showing.position, values)
+        choice = answer and self.study.choices[int(answer.value)]
+        return scenario.model_copy(update={"answer": choice, "comment": showing.comment})
 
 
 def describe(visit: Visit) -> schemas.SurveyView:
@@ -128,53 +163,54 @@ def next_scenario(database: Database, token: str) -> schemas.Next:
     """The showing that awaits an answer. A new one is stored before it is shown."""
     with database.read() as session:
         visit = Visit.of(session, token)
-        visit.check_may_answer()
-        shown, tally = visit.showings(), visit.tally()
-        waiting = next((showing for showing in shown if showing.choice is None), None)
-        if waiting or len(shown) >= tally["total"]:
-            return schemas.Next(scenario=waiting and visit.view(waiting), **tally)
-        design = load_design(session, visit.row.id, visit.row.design_id or "")
-        needs_block = design.settings.blocks > 1 and visit.expert.block is None
-        # Choosing takes time, so it is done before the lock is taken.
-        chosen = None if needs_block else choose(session, design, visit.row, visit.expert, shown)
+        round, steps, tally = visit.open_round(), visit.steps(), visit.tally()
+        waiting = next((showing for showing, answer in steps if answer is None), None)
+        if waiting or len(steps) >= tally["total"]:
+            return schemas.Next(scenario=waiting and visit.view(waiting, None), **tally)
+        design, chosen = load_design(session, visit.row.id, visit.row.design_id or ""), None
+        if design.settings.blocks == 1 or visit.expert.block is not None:
+            # Choosing takes time, so it is done before the lock is taken.
+            shown = [showing for showing, _ in steps]
+            chosen = choose(session, design, visit.row, round.version, visit.expert, shown)
     with database.write() as session:
         visit = Visit.of(session, token, lock=True)
+        round = visit.open_round()
         if chosen is None:
             if visit.expert.block is None:
                 get_study(session, visit.row.id, lock=True)
                 visit.expert.block = least_used_block(session, visit.row, design.settings.blocks)
-        else:
-            # A second click or tab may have stored this position meanwhile; then that one stands.
-            place = {"expert": visit.expert.id, "position": len(shown)}
-            showing = session.scalar(_SHOWING_AT, place)
-            if showing is None:
-                showing = Showing(
-                    expert_id=visit.expert.id,
-                    position=len(shown),
-                    scenario=pack(chosen.values),
-                    number=chosen.number,
-                )
-                session.add(showing)
-                session.flush()
-            if showing.choice is None:
-                return schemas.Next(scenario=visit.view(showing), **tally)
+        # A second click or tab may have stored this position meanwhile; then that one stands.
+        elif visit.step_at(len(steps)) is None:
+            showing = Showing(
+                expert_id=visit.expert.id,
+                round_id=round.id,
+                version_id=round.version_id,
+                position=len(steps),
+                adaptive=design.settings.method == "adaptive",
+                **vars(chosen),
+            )
+            session.add(showing)
+            visit.expert.active_at = now()
+            session.flush()
+            return schemas.Next(scenario=visit.view(showing, None), **tally)
     return next_scenario(database, token)
 
 
 def record_answer(visit: Visit, showing_id: str, new: schemas.NewAnswer) -> schemas.Tally:
-    visit.check_may_answer()
-    showing = visit.session.get(Showing, showing_id)
-    if showing is None or showing.expert_id != visit.expert.id:
-        raise NotFoundError("This scenario was not shown to you.", "id")
+    visit.open_round()
+    showing, answer = visit.step_of(showing_id)
     choices = [fold(choice) for choice in visit.study.choices]
     if fold(new.answer) not in choices:
         hint = choices_hint(new.answer, visit.study.choices)
         raise InputError(f"'{new.answer}' is not an answer here. {hint}", "answer")
-    if showing.choice is None:
+    if answer is None:
+        answer = Answer(showing_id=showing.id, question=MAIN_QUESTION)
+        visit.session.add(answer)
         # A later change keeps the time of the first answer, which is when the scenario was read.
         waited = (now() - showing.shown_at).total_seconds()
         showing.seconds = max(waited, 0.0) if new.seconds is None else new.seconds
-    showing.choice, showing.answered_at = choices.index(fold(new.answer)), now()
+    answer.value = choices.index(fold(new.answer))
+    answer.answered_at = visit.expert.active_at = now()
     if new.comment is not None:
         showing.comment = new.comment
     return schemas.Tally(**visit.tally())

@@ -1,0 +1,91 @@
+"""How a scenario is stored, so that it stays the same scenario when the study is amended.
+
+Each factor and each level has a number that is its own for good. A stored profile is its levels'
+numbers, as in `4 7 9`. A number between a factor's levels is written after the factor's own, as in
+`1=55.5 7 9`. The profiles of one scenario are parted by `|`.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, repeat
+
+import numpy as np
+
+from panelwise_design import Study
+from panelwise_design.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Legend:
+    """One version of a study, and the ids of its factors and levels in that version's order."""
+
+    study: Study
+    factor_ids: Sequence[int]
+    level_ids: Sequence[Sequence[int]]
+
+    @classmethod
+    def following(cls, earlier: Sequence["Legend"], study: Study) -> "Legend":
+        """What the last version had under the same name keeps its id. No id is given out twice."""
+        kept = dict(earlier[-1].named()) if earlier else {}
+        fresh = count(max((id for old in earlier for _, id in old.named()), default=0) + 1)
+
+        def id_of(*name: str) -> int:
+            return kept.get(name) or next(fresh)
+
+        return cls(
+            study,
+            [id_of(factor.id) for factor in study.factors],
+            [[id_of(f.id, level) for level in f.level_names] for f in study.factors],
+        )
+
+    def named(self) -> Iterator[tuple[tuple[str, ...], int]]:
+        """Every id, after its name: `(factor,)` or `(factor, level)`."""
+        parts = zip(self.study.factors, self.factor_ids, self.level_ids, strict=True)
+        for factor, own, levels in parts:
+            yield (factor.id,), own
+            for level, id in zip(factor.level_names, levels, strict=True):
+                yield (factor.id, level), id
+
+    def write(self, values: Floats) -> list[str]:
+        """N scenarios, as they are stored."""
+        columns = []
+        for f, column in enumerate(values.reshape(-1, len(self.factor_ids)).T + 0.0):
+            ids = dict(zip(self.study.factors[f].level_values, self.level_ids[f], strict=True))
+            distinct, place = np.unique(column, return_inverse=True)
+            cells = [str(ids.get(v) or f"{self.factor_ids[f]}={v!r}") for v in distinct.tolist()]
+            columns.append(np.array(cells, dtype=object)[place].tolist())
+        profiles = map(" ".join, zip(*columns, strict=True))
+        return list(map("|".join, zip(*[profiles] * self.study.kind.options, strict=True)))
+
+    def read(self, scenarios: Sequence[str]) -> Floats:
+        """The values of scenarios of any version: NaN where one has no level of this version."""
+        distinct, place = distinct_texts(scenarios)
+        profiles = "|".join(distinct).split("|") if distinct else []
+        cells, cell = distinct_texts(" ".join(profiles).split())
+        factor, value = np.array(list(map(self._meaning, cells))).reshape(-1, 2).T
+        widths = np.fromiter(map(str.count, profiles, repeat(" ")), np.int64) + 1
+        # The last column takes the cells that this version does not know.
+        values = np.full((len(profiles), len(self.factor_ids) + 1), np.nan)
+        values[np.arange(len(profiles)).repeat(widths), factor.astype(int)[cell]] = value[cell]
+        return values[:, :-1].reshape(len(distinct), *self.study.scenario_shape)[place]
+
+    def _meaning(self, cell: str) -> tuple[int, float]:
+        id, _, number = cell.partition("=")
+        f, level = self._places.get(int(id), (-1, np.nan))
+        return f, float(number) if number else level
+
+    @cached_property
+    def _places(self) -> dict[int, tuple[int, float]]:
+        """By id: the factor's position, and a level's value."""
+        places = {id: (f, np.nan) for f, id in enumerate(self.factor_ids)}
+        for f, factor in enumerate(self.study.factors):
+            for id, value in zip(self.level_ids[f], factor.level_values.tolist(), strict=True):
+                places[id] = f, value
+        return places
+
+
+def distinct_texts(texts: Sequence[str]) -> tuple[list[str], Ints]:
+    """The different texts, and (N,) each text's position among them."""
+    positions = {text: n for n, text in enumerate(dict.fromkeys(texts))}
+    return list(positions), np.fromiter(map(positions.__getitem__, texts), np.int64, len(texts))

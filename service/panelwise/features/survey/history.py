@@ -1,0 +1,47 @@
+"""All that the panel was shown and answered, which an adaptive survey needs at every step."""
+
+from datetime import datetime
+from functools import lru_cache
+
+import numpy as np
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from panelwise.core.tables.experts import Answer, Expert, Showing
+from panelwise.core.tables.studies import StudyRow, StudyVersion
+from panelwise.features.experts.answers import COUNTED, columns_of, shown
+from panelwise_analysis.adaptive import UNANSWERED, History
+from panelwise_design.arrays import Floats, Ints
+
+_Seen = tuple[int, datetime | None]
+"""An expert's number, and when they were last active."""
+
+
+@lru_cache(maxsize=8)
+def _remembered(version_id: str) -> dict[_Seen, tuple[Floats, Ints]]:
+    """Each expert's scenarios and choices. Between two steps, few experts have added any."""
+    return {}
+
+
+def panel_history(session: Session, row: StudyRow, version: StudyVersion) -> History:
+    """Scenarios that await an answer count too, so that experts who answer at once spread out."""
+    counted = select(Expert.number, Expert.active_at).where(Expert.study_id == row.id, COUNTED)
+    panel = [tuple(seen) for seen in session.execute(counted.order_by(Expert.number))]
+    memory = _remembered(version.id)
+    known = {seen: own for seen in panel if (own := memory.get(seen))}
+    changed = [seen for seen in panel if seen not in known]
+    numbers = [number for number, _ in changed]
+    query = shown(row, Expert.number, Showing.scenario, func.coalesce(Answer.value, UNANSWERED))
+    experts, scenarios, choices = columns_of(session, query.where(Expert.number.in_(numbers)))
+    values, choice = version.legend.read(scenarios), np.array(choices, np.int64)
+    starts = [*np.searchsorted(experts, numbers), len(experts)]
+    for seen, start, end in zip(changed, starts, starts[1:], strict=False):
+        known[seen] = values[start:end], choice[start:end]
+    memory.clear()
+    memory.update(known)
+    parts = [known[seen] for seen in panel]
+    return History(
+        np.concatenate([values[:0], *(own for own, _ in parts)]),
+        np.concatenate([choice[:0], *(own for _, own in parts)]),
+        np.array([number for number, _ in panel], np.int64).repeat([len(own) for own, _ in parts]),
+    )
