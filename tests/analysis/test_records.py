@@ -110,6 +110,7 @@ def test_a_value_beyond_the_levels_of_an_option_that_few_would_pick_is_said_too(
     ("source", "change", "words"),
     [
         ("imported", {"estimator": "imported"}, "imported"),
+        ("imported", {"imported": True}, "imported"),
         ("updated", {"real_decisions": RealDecisions(count=30, weight=1)}, "real decisions"),
     ],
 )

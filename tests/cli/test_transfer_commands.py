@@ -65,6 +65,16 @@ def test_decisions_made_without_the_assessment_update_a_model(tmp_path):
     assert "weight" in run("decisions", model, table, "--weight", "0", status=2).err
 
 
+def test_the_commands_say_when_a_value_is_beyond_the_levels(tmp_path):
+    model, table = tmp_path / "m.json", tmp_path / "d.csv"
+    model.write_bytes(write_model(plain(make_study(A | {"accepts": [0, 50]}), [0, 0])))
+    table.write_text("a,decision\n25,yes\n5,no\n")
+    assert "In 1 of the decisions a is beyond" in run("decisions", model, table).err
+    printed = run("assess", model, table).out
+    assert printed.count("25 (outside the study, taken as 10)") == printed.count("taken as") == 1
+    assert "outside the study" in run("assess", model, table, "-o", tmp_path / "out.csv").err
+
+
 def test_in_a_table_of_picks_no_chosen_row_is_the_opt_out(tmp_path):
     model, table, updated = (tmp_path / name for name in ("m.json", "d.csv", "u.json"))
     model.write_bytes(write_model(plain(make_study(A, options=2, opt_out="Nobody"), [0, 0])))

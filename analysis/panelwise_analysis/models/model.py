@@ -251,6 +251,8 @@ class Model(ModelPart):
     estimator: Estimator
     study: Study
     simulated: bool = False
+    imported: bool = False
+    """It was fitted elsewhere, and came into a study as a `model.json`."""
     real_decisions: RealDecisions | None = None
     """If given, the shares are no longer the panel's alone, and `fit` is of the model before."""
     options: FitOptions | None = None

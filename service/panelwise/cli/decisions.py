@@ -54,7 +54,15 @@ def run(args: argparse.Namespace) -> None:
         warn("This model has learnt from real decisions. Any that are also here count twice.")
     if model.simulated:
         warn("The model is based on simulated answers.")
-    shares = Assessor(model).assess(values).shares
+    assessed = Assessor(model).assess(values)
+    shares = assessed.shares
+    beyond = assessed.beyond.reshape(len(values), -1, len(study.factors)).any(axis=1).sum(axis=0)
+    for factor, count in zip(study.factors, beyond, strict=True):
+        if count:
+            warn(
+                f"In {count} of the decisions {factor.name} is beyond the studied levels, and is "
+                "taken as the nearest."
+            )
     say(f"{len(choice)} of {len(used)} decisions count.")
     print_scores(study, score(shares, choice, np.arange(len(choice)), pick_one=study.pick_one))
     found = drift(shares, choice)

@@ -113,11 +113,10 @@ class Recorder:
         if self.study.pick_one:
             shares = [self._option(assessed, n, j) for j in range(len(self.study.choices))]
             choice = int(assessed.probability[n].argmax())
-            share = shares[choice]
+            share, outside = shares[choice], self._outside(assessed, n)
         else:
             choice, share = 1, self._share(assessed, n)
-            shares = [share]
-        outside = self._outside(assessed, n) if any(s["outside_study"] for s in shares) else []
+            outside = self._outside(assessed, n) if share["outside_study"] else []
         about_unknowns, unknowns = self._unknowns(assessed, n)
         record: AssessmentRecord = {
             "probability": share["probability"],
@@ -158,7 +157,7 @@ class Recorder:
         for (id_, levels, factor), value, own in zip(
             self._factors, values, contributions, strict=True
         ):
-            level, f = levels.get(value), len(records)
+            level = levels.get(value)
             record: FactorRecord = {
                 "factor": id_,
                 "value": level,
@@ -166,11 +165,11 @@ class Recorder:
                 "colour": colour(own),
             }
             if level is None and not math.isnan(value):
-                record["value"] = factor.level_of(value)
+                record["value"], f = factor.level_of(value), len(records)
                 if assessed.beyond[at][f]:
                     record["taken_as"] = factor.level_of(assessed.taken_as[at][f])
             elif level is None and (unknowns := assessed.unknowns):
-                low, high = unknowns.factor_low[at], unknowns.factor_high[at]
+                low, high, f = unknowns.factor_low[at], unknowns.factor_high[at], len(records)
                 record["if_known"] = Range(low=low.item(f), high=high.item(f))
             records.append(record)
         return records

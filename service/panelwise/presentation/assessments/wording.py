@@ -94,10 +94,14 @@ class Wording:
         return self._factors[f].name + (f" ({self.choices[j]})" if self._pick_one else "")
 
 
+def _imported(model: Model) -> bool:
+    return model.imported or model.estimator == "imported"
+
+
 def _source(model: Model) -> Source:
     if model.real_decisions:
         return "updated"
-    return "imported" if model.estimator == "imported" else "panel"
+    return "imported" if _imported(model) else "panel"
 
 
 def _about(source: Source, t: Translator) -> tuple[str, str, str, str]:
@@ -154,7 +158,7 @@ def _model_notes(assessor: Assessor, t: Translator) -> Iterator[str]:
             "The answers leave part of this model open. That part is assumed, not learnt "
             "from the panel."
         )
-    if model.estimator == "imported":
+    if _imported(model):
         yield t.gettext("The model was imported. It was not fitted on answers given here.")
     if model.real_decisions:
         yield t.ngettext(

@@ -114,10 +114,11 @@ def _assessment(recorder: Recorder, case: object) -> list[Block]:
     profiles = record.get("options") or [record]
     names = words.choice_names(study) if study.pick_one else [study.positive]
     answer = names[study.choices.index(record["option"]) if study.pick_one else 0]
-    share = f"{round(100 * record['probability'])} of 100 experts would choose “{answer}”."
+    wording = recorder.wording
+    share = wording.summary % {"share": wording.percent(record["probability"]), "answer": answer}
     blocks: list[Block] = [
         Paragraph(f"The case is invented. {record['statement']}"),
-        Figure("The panel's advice", lambda _: icon_array(record["probability"], share), share),
+        Figure(wording.heading, lambda _: icon_array(record["probability"], share), share),
     ]
     for name, profile in zip(names, profiles, strict=True):
         rows = [
