@@ -27,12 +27,12 @@ class SimulatedPanel:
     def share(self, values: Floats) -> Floats:
         """The truth: the mean of the experts' probabilities, (N,) of yes or (N, choices)."""
         share = Population.from_arrays(self.coding, self.weights).predict(values)
-        return share if self.coding.study.pick_one else share[:, 1]
+        return share[:, self.coding.kind.reported]
 
     def choose(self, expert: Ints | int, values: Floats, rng: np.random.Generator) -> Ints:
         """(N,) the choices in N scenarios, by one expert or by each row's own."""
         experts = np.broadcast_to(expert, len(values))
-        x, chance = self.coding.matrix(values), rng.random(len(values))
+        x, chance = self.coding.rows(values), rng.random(len(values))
         choice = np.empty(len(values), dtype=np.int64)
         for e in np.unique(experts):
             rows = experts == e
@@ -86,10 +86,10 @@ def simulate_panel(
     own = np.tile(given.astype(float), (experts, 1))
     for part, columns in enumerate(parts):
         own[:, columns] *= scale * np.exp(weight_sd * z[:, [part + 1]])
-    if study.pick_one and not study.opt_out:
+    k, sign = study.kind.leniency, study.kind.leniency_sign
+    if k is None:
         return SimulatedPanel(coding, own)
     against_none = average_row(coding)
-    k, sign = coding.constants.stop - 1, -1.0 if study.pick_one else 1.0
     against_none[k] = sign
     centre = given @ against_none if constant is None else constant
     own[:, k] += sign * (centre + leniency_sd * z[:, 0] - own @ against_none)

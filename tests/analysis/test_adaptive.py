@@ -164,8 +164,8 @@ def test_the_quick_posterior_is_the_mode_and_curvature_of_the_joint_one():
         Prior(basis), basis.rows(answers.values, answers.choice), answers.expert, 10
     )
     x = np.column_stack([basis.rows(answers.values)[:, 0], np.eye(10)[answers.expert]])
-    precision = np.append(found.stand_in.precision, np.full(10, LENIENCY_SD**-2))
-    pull = np.append(found.stand_in.pull, np.zeros(10))
+    precision = np.append(found.sites.precision, np.full(10, LENIENCY_SD**-2))
+    pull = np.append(found.sites.pull, np.zeros(10))
 
     def energy(theta):
         fit = np.logaddexp(0, x @ theta).sum() - answers.choice @ x @ theta

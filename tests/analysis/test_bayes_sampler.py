@@ -12,7 +12,6 @@ from scipy.stats import multivariate_normal
 from panelwise_analysis.bayes import chains, fit_bayes, posterior
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.convergence import diagnose
-from panelwise_analysis.bayes.likelihood import Likelihood
 from panelwise_analysis.bayes.posterior import sample_posterior
 from panelwise_analysis.bayes.prior import GROUP_SPREAD, Normal, Prior
 from panelwise_analysis.data.cases import random_cases
@@ -143,15 +142,14 @@ def test_tiles_give_the_plain_likelihood_and_its_gradient(answered, keys):
     basis, expert = EffectBasis(study), rng.permutation(np.repeat(np.arange(3), answered))
     values = random_cases(study, len(expert))
     choice = rng.integers(len(study.choices), size=len(expert))
-    x = basis.coding.matrix(values) @ basis.to_weights
-    x = x if study.pick_one else np.stack([0 * x, x], axis=1)
+    x = basis.coding.rows(values) @ basis.to_weights
 
     def energy(weights):
         utility = np.matvec(x, weights.reshape(3, -1)[expert])
         return -log_softmax(utility, axis=1)[np.arange(len(x)), choice].sum()
 
     weights = rng.normal(size=(3, 2, basis.width)).astype(np.float32)
-    likelihood = Likelihood(basis.rows(values, choice), expert)
+    likelihood = basis.family.panel_likelihood(basis.rows(values, choice), expert)
     first, second = (weights[:, c].ravel().astype(float) for c in range(2))
     difference = np.diff(likelihood.energy(weights))[0]
     assert difference == pytest.approx(energy(second) - energy(first), abs=1e-4)

@@ -179,7 +179,7 @@ def test_updated_draws_match_reweighting_them_by_the_likelihood():
     model = with_draws(SMALL, SMALL_WEIGHTS, [0.5, 0, 0, 0], draws=4000, error=0.2)
     cases, choice = random_cases(SMALL, 15), np.ones(15, int)
     drawn = Population.from_draws(model)
-    likelihood = drawn.probabilities(cases).prod(axis=0)
+    likelihood = drawn.probabilities(cases)[:, 1].prod(axis=0)
     mean = np.average(drawn.mean[:, 0], axis=0, weights=likelihood)
     sd = np.sqrt(np.average((drawn.mean[:, 0] - mean) ** 2, axis=0, weights=likelihood))
     updated = update_model(model, cases, choice).weights

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from panelwise_analysis.adaptive.gain import Gain
 from panelwise_analysis.adaptive.search import best_scenario, level_bonus
-from panelwise_analysis.adaptive.ward import Ward, ward_of
+from panelwise_analysis.adaptive.space import DesignSpace, design_space
 from panelwise_analysis.bayes.approximation import approximate
 from panelwise_analysis.bayes.borrowing import borrow
 from panelwise_analysis.bayes.prior import Normal, Prior
@@ -31,7 +31,7 @@ class AdaptiveDesign(Frozen):
     """Per expert, the common ones included."""
     seed: int
     common: list[list[list[int]]]
-    """(n, J, F) levels of the scenarios that everyone answers first; yes/no has J = 1."""
+    """(n, J, F) levels of the scenarios that everyone answers first."""
     borrowed: dict[str, list[tuple[list[float], list[list[float]]]]] = Field(default={})
     """Where the design starts from another study's model: that model's part of the prior."""
 
@@ -69,18 +69,18 @@ def start_adaptive(
         raise InputError(f"{common} is not possible. Give 0 to {scenarios}.", "common")
     if seed < 0:
         raise InputError(f"{seed} is negative. Give 0 or more.", "seed")
-    ward = ward_of(study, scenarios)
-    ward.check(scenarios)
-    borrowed = borrow(ward.basis, prior)
-    belief = Prior(ward.basis, borrowed)
-    rng, chosen = np.random.default_rng(seed), ward.pool[:0]
+    space = design_space(study, scenarios)
+    space.check(scenarios)
+    borrowed = borrow(space.basis, prior)
+    belief = Prior(space.basis, borrowed)
+    rng, chosen = np.random.default_rng(seed), space.candidates[:0]
     for count in range(common):
         pending = History(
-            ward.values(chosen).repeat(_COMMON_PANEL, axis=0),
+            space.values(chosen).repeat(_COMMON_PANEL, axis=0),
             np.full(count * _COMMON_PANEL, UNANSWERED),
             np.arange(count * _COMMON_PANEL) % _COMMON_PANEL,
         )
-        chosen = np.concatenate([chosen, _choose(ward, belief, pending, 0, chosen, rng)[None]])
+        chosen = np.concatenate([chosen, _choose(space, belief, pending, 0, chosen, rng)[None]])
     return AdaptiveDesign(
         scenarios=scenarios,
         seed=seed,
@@ -100,8 +100,8 @@ def choose_next(
     `shown` holds the levels of the different scenarios that this expert has seen, so its length is
     the position. They are in `history` too, unless the expert's answers do not count.
     """
-    ward = ward_of(study, design.scenarios)
-    own = np.asarray(shown, dtype=np.int64).reshape(-1, *ward.pool.shape[1:])
+    space = design_space(study, design.scenarios)
+    own = study.profiles(np.asarray(shown, dtype=np.int64))
     if len(own) >= design.scenarios:
         raise InputError(f"this expert has seen all {design.scenarios} scenarios.", "scenarios")
     if len(own) < len(design.common):
@@ -112,20 +112,25 @@ def choose_next(
             name: tuple(Normal(*map(np.array, form)) for form in forms)
             for name, forms in design.borrowed.items()
         }
-        belief = Prior(ward.basis, borrowed) if borrowed else ward.prior
+        belief = Prior(space.basis, borrowed) if borrowed else space.prior
         rng = np.random.default_rng([design.seed, expert, len(own) + 1])
-        levels = _choose(ward, belief, history, expert, own, rng)
-    return levels if study.pick_one else levels[0]
+        levels = _choose(space, belief, history, expert, own, rng)
+    return levels.reshape(study.scenario_shape)
 
 
 def _choose(
-    ward: Ward, prior: Prior, history: History, expert: int, own: Ints, rng: np.random.Generator
+    space: DesignSpace,
+    prior: Prior,
+    history: History,
+    expert: int,
+    own: Ints,
+    rng: np.random.Generator,
 ) -> Ints:
-    basis = ward.basis
-    values = np.reshape(history.values, (-1, *ward.values(own).shape[1:])).astype(float)
+    basis = space.basis
+    values = basis.study.profiles(np.asarray(history.values, dtype=float))
     choice = np.asarray(history.choice, dtype=np.int64)
     ids, place = np.unique(np.append(history.expert, expert), return_inverse=True)
     rows = basis.rows(values, np.maximum(choice, 0))
     belief = approximate(prior, rows, place[:-1], len(ids), choice != UNANSWERED)
-    gain = Gain(belief, ward.cases, place[-1], basis.leniency)
-    return best_scenario(ward, gain, level_bonus(ward, own, values, rng), own, rng)
+    gain = Gain(space, belief, place[-1])
+    return best_scenario(space, gain, level_bonus(space, own, values, rng), own, rng)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from panelwise_analysis.adaptive.space import DesignSpace
 from panelwise_analysis.bayes.approximation import Approximation, times, uncertain_rows
 from panelwise_analysis.bayes.prior import Normal
 from panelwise_design.arrays import Floats
@@ -13,10 +14,11 @@ class Gain:
     A case near a toss-up counts most, since there an error in log-odds moves the share most.
     """
 
-    def __init__(self, belief: Approximation, cases: Floats, expert: int, leniency: int | None):
+    def __init__(self, space: DesignSpace, belief: Approximation, expert: int):
+        self._family, leniency, cases = space.basis.family, space.basis.leniency, space.cases
         mean, covariance = belief.panel.mean, belief.panel.covariance
         width = len(mean)
-        weighted = uncertain_rows(cases, belief.panel)
+        weighted = uncertain_rows(self._family, cases, belief.panel)
         matters = weighted.reshape(-1, width).T @ cases.reshape(-1, width)
         # The expert's effects are the panel's plus an own leniency that is tied to them.
         own_mean, tie = mean.copy(), np.eye(width)
@@ -32,6 +34,6 @@ class Gain:
 
     def __call__(self, rows: Floats) -> Floats:
         """(N,) of (N, R, K) scenarios."""
-        weighted = uncertain_rows(rows, self._expert)
+        weighted = uncertain_rows(self._family, rows, self._expert)
         gain: Floats = np.einsum("nrk,nrk->n", weighted, times(rows, self._worth))
         return gain

@@ -1,9 +1,9 @@
-"""Find a scenario with a high gain that keeps the ward varied."""
+"""Find a scenario with a high gain that keeps the scenarios varied."""
 
 import numpy as np
 
 from panelwise_analysis.adaptive.gain import Gain
-from panelwise_analysis.adaptive.ward import Ward
+from panelwise_analysis.adaptive.space import DesignSpace
 from panelwise_design.arrays import Bools, Floats, Ints
 
 LEAST_SHARE = 0.5
@@ -13,17 +13,19 @@ _CATCH_UP = 0.15
 _STARTS, _PARENTS, _CHILDREN, _ROUNDS = 128, 4, 128, 8
 
 
-def level_bonus(ward: Ward, own: Ints, everyone: Floats, rng: np.random.Generator) -> Floats:
+def level_bonus(
+    space: DesignSpace, own: Ints, everyone: Floats, rng: np.random.Generator
+) -> Floats:
     """(F, L) for levels that have fallen behind in one's own levels or in everyone's values.
 
     Gain alone shows only the end levels of a factor with one weight: patients whom nobody meets,
     and answers from which no curve can be told.
     """
-    options, counts = ward.space.options, ward.space.profiles.level_counts[:, None]
+    options, counts = space.scenarios.options, space.scenarios.profiles.level_counts[:, None]
     profiles = np.ascontiguousarray(everyone.reshape(-1, len(counts)).T)
-    shown = np.count_nonzero(profiles[:, None] == ward.level_values[..., None], axis=2)
+    shown = np.count_nonzero(profiles[:, None] == space.level_values[..., None], axis=2)
     behind = LEAST_SHARE * profiles.shape[1] / counts - shown
-    own_behind = LEAST_SHARE * (len(own) + 1) * options / counts - ward.space.level_counts(own)
+    own_behind = LEAST_SHARE * (len(own) + 1) * options / counts - space.scenarios.level_counts(own)
     # Jitter keeps all middle levels from falling due in the same scenario.
     most = np.maximum(own_behind + rng.uniform(-0.5, 0.5, behind.shape), np.minimum(behind - 1, 2))
     bonus: Floats = _CATCH_UP * np.maximum(most, 0.0)
@@ -31,11 +33,11 @@ def level_bonus(ward: Ward, own: Ints, everyone: Floats, rng: np.random.Generato
 
 
 def best_scenario(
-    ward: Ward, gain: Gain, bonus: Floats, own: Ints, rng: np.random.Generator
+    space: DesignSpace, gain: Gain, bonus: Floats, own: Ints, rng: np.random.Generator
 ) -> Ints:
     """(J, F) the best of random scenarios, improved by changing a level or two at a time."""
-    factors, counts = np.arange(len(bonus)), ward.space.profiles.level_counts
-    seen = set(_keys(ward, own))
+    factors, counts = np.arange(len(bonus)), space.scenarios.profiles.level_counts
+    seen = set(_keys(space, own))
 
     def scores(levels: Ints) -> Floats:
         # A level's bonus counts once, however many options show it.
@@ -43,34 +45,34 @@ def best_scenario(
         for j in range(1, levels.shape[1]):
             first[:, j] = (levels[:, :j] != levels[:, j, None]).all(axis=1)
         extra: Floats = (bonus[factors, levels] * first).sum(axis=(1, 2))
-        return np.log(np.maximum(gain(ward.rows(levels)), 1e-300)) + extra
+        return np.log(np.maximum(gain(space.rows(levels)), 1e-300)) + extra
 
     def unseen(levels: Ints) -> Bools:
-        return np.array([key not in seen for key in _keys(ward, levels)], dtype=bool)
+        return np.array([key not in seen for key in _keys(space, levels)], dtype=bool)
 
-    found = ward.pool[rng.permutation(len(ward.pool))[: _STARTS + len(own)]]
+    found = space.candidates[rng.permutation(len(space.candidates))[: _STARTS + len(own)]]
     found = found[unseen(found)]
     merit = scores(found)
-    for _ in range(_ROUNDS + ward.space.options - 1):
+    for _ in range(_ROUNDS + space.scenarios.options - 1):
         best = np.argsort(-merit)[:_PARENTS]
         children = found[best[rng.integers(len(best), size=_CHILDREN)]]
         for changed in (np.arange(_CHILDREN), np.arange(_CHILDREN // 3, _CHILDREN)):
             option, f = (rng.integers(n, size=len(changed)) for n in children.shape[1:])
             level = children[changed, option, f] + rng.integers(1, counts[f])
             children[changed, option, f] = level % counts[f]
-        children = children[ward.space.admissible(children) & unseen(children)]
+        children = children[space.scenarios.admissible(children) & unseen(children)]
         if len(children):
             found = np.concatenate([found[best], children])
             merit = np.concatenate([merit[best], scores(children)])
     chosen: Ints = found[merit.argmax()]
-    return chosen if ward.space.ordered else rng.permutation(chosen)
+    return chosen if space.scenarios.ordered else rng.permutation(chosen)
 
 
-def _keys(ward: Ward, levels: Ints) -> list[bytes]:
+def _keys(space: DesignSpace, levels: Ints) -> list[bytes]:
     """The same for scenarios that ask the same."""
     small = np.ascontiguousarray(levels, dtype=np.uint8)
     profiles = small.view(f"V{levels.shape[2]}")[..., 0]
-    if not ward.space.ordered:
+    if not space.scenarios.ordered:
         profiles = np.sort(profiles, axis=1)
     keys: list[bytes] = profiles.view(f"V{levels.shape[1] * levels.shape[2]}")[:, 0].tolist()
     return keys

@@ -1,15 +1,18 @@
 """Assess cases with a model of any kind."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from panelwise_analysis.assessing.completions import IN_FULL, Completions
 from panelwise_analysis.assessing.contributions import Explainer
-from panelwise_analysis.assessing.uncertainty import Summary, uncertainty_of
+from panelwise_analysis.assessing.uncertainty import uncertainty_of
 from panelwise_analysis.assessing.unknowns import Averager, Unknowns
+from panelwise_analysis.models.families import Family
 from panelwise_analysis.models.model import Model
 from panelwise_design import InputError, ProfileSpace
 from panelwise_design.arrays import Bools, Floats, Ints, Progress, no_progress
@@ -17,6 +20,8 @@ from panelwise_design.ranges import StudiedRange
 
 _CELLS = 500_000
 """The size of the largest array in one step, which bounds the memory."""
+_CACHED = 8
+"""Known cases need so little work each that steps this much smaller, in the cache, are quicker."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +45,7 @@ class Assessments:
     """(N,) or (N, J): excluded by the study's constraints, however unknowns are filled in."""
     unknowns: Unknowns | None
     """None where every case is fully known."""
+    family: Family
 
     def __len__(self) -> int:
         return len(self.values)
@@ -53,8 +59,23 @@ class Assessments:
     @property
     def shares(self) -> Floats:
         """(N, choices) in the order of `Study.choices`."""
-        yes = self.probability
-        return yes if yes.ndim == 2 else np.stack([1.0 - yes, yes], axis=1)
+        reported = self.probability.reshape(len(self), len(self.family.reported_choices))
+        return self.family.all_shares(reported)
+
+
+class _Found(NamedTuple):
+    """The same fields as (N, A), (N, J, F) and (N, J) arrays."""
+
+    probability: Floats
+    low: Floats
+    high: Floats
+    baseline: Floats
+    contribution: Floats
+    forbidden: Bools
+    unknowns: Unknowns | None = None
+
+    def arrays(self) -> tuple[NDArray[Any], ...]:
+        return (*self[:-1], *(self.unknowns or ()))
 
 
 class Assessor:
@@ -70,82 +91,94 @@ class Assessor:
         self._space = ProfileSpace(model.study)
         self._completions = lru_cache(maxsize=64)(self._make_completions)
         self._studied = StudiedRange(model.study.factors)
-        self._shape = model.study.scenario_shape
-        self._choices = (len(model.study.choices),) if model.study.pick_one else ()
-        self._rows = _CELLS // (len(self._coding.terms) * sum(self._choices, 1))
+        self._family, self._shape = self._uncertainty.population.family, model.study.scenario_shape
+        self._inner_shape = (model.study.kind.options, len(model.study.factors))
+        self._rows = _CELLS // (len(self._coding.terms) * len(model.study.choices))
+        self._known_rows = max(1, self._rows // _CACHED)
 
     def assess(self, values: Floats, progress: Progress = no_progress) -> Assessments:
         """NaN is unknown. A number beyond a factor's end levels counts as the end level."""
         if values.shape[1:] != self._shape:
             raise InputError(f"each case must have shape {self._shape}, not {values.shape[1:]}.")
-        within = self._studied.taken_as(values)
-        unknown = np.isnan(values)
-        if unknown.any() or len(values) > self._rows:
-            return self._in_steps(values, within, unknown, progress)
-        x = self._coding.matrix(within)
-        summary = self._uncertainty.known(within, x)
-        explained = self._explainer.explain(within, x, summary[0])
-        return self._result(values, within, summary, *explained, self._space.forbidden(within))
+        cases = self._studied.taken_as(values).reshape(-1, *self._inner_shape)
+        unknown = np.isnan(cases)
+        if unknown.any() or len(cases) > self._known_rows:
+            return self._published(values, cases, self._in_steps(cases, unknown, progress))
+        return self._published(values, cases, self._known(cases))
 
-    def _in_steps(
-        self, values: Floats, within: Floats, unknown: Bools, progress: Progress
-    ) -> Assessments:
-        shape = (len(values), *self._choices)
+    def _known(self, cases: Floats) -> _Found:
+        x = self._coding.rows(cases)
+        summary = self._uncertainty.known(cases, x)
+        explained = self._explainer.explain(cases, x, summary[0])
+        return _Found(*summary, *explained, self._space.forbidden(cases))
+
+    def _averaged(
+        self, cases: Floats, completions: Completions, report: Callable[[], None]
+    ) -> _Found:
+        found = self._averager.average(cases, completions, report)
+        explained = self._explainer.explain(cases, found.x, found.summary[0])
+        return _Found(*found.summary, *explained, found.outside, found.unknowns)
+
+    def _in_steps(self, cases: Floats, unknown: Bools, progress: Progress) -> _Found:
+        shape = (len(cases), len(self._family.reported_choices))
         probability, low, high, baseline = np.empty((4, *shape))
-        contribution, outside = np.empty(values.shape), np.empty(values.shape[:-1], dtype=bool)
-        unknowns = _nothing_unknown(values.shape, shape) if unknown.any() else None
+        contribution, forbidden = np.empty(cases.shape), np.empty(cases.shape[:2], dtype=bool)
+        unknowns = _nothing_unknown(cases.shape, shape) if unknown.any() else None
+        whole = _Found(probability, low, high, baseline, contribution, forbidden, unknowns)
         done = 0
         for rows, completions in self._steps(unknown):
-            cases, report = within[rows], partial(progress, done / len(values))
+            report = partial(progress, done / len(cases))
             done += len(rows)
             report()
             if completions is None:
-                x = self._coding.matrix(cases)
-                summary = self._uncertainty.known(cases, x)
-                outside[rows] = self._space.forbidden(cases)
+                part = self._known(cases[rows])
             else:
-                averaged = self._averager.average(cases, completions, report)
-                x, summary, outside[rows] = averaged.x, averaged.summary, averaged.outside
-                for field in fields(Unknowns):
-                    getattr(unknowns, field.name)[rows] = getattr(averaged.unknowns, field.name)
-            probability[rows], low[rows], high[rows] = summary
-            baseline[rows], contribution[rows] = self._explainer.explain(cases, x, summary[0])
-        summary = probability, low, high
-        return self._result(values, within, summary, baseline, contribution, outside, unknowns)
+                part = self._averaged(cases[rows], completions, report)
+            for into, own in zip(whole.arrays(), part.arrays(), strict=False):
+                into[rows] = own
+        return whole
 
     def _steps(self, unknown: Bools) -> Iterator[tuple[Ints, Completions | None]]:
         """Cases that lack the same factors, a few at a time."""
         flat = np.ascontiguousarray(unknown.reshape(len(unknown), -1))
         patterns, group = np.unique(flat.view(f"V{flat.shape[1]}").ravel(), return_inverse=True)
         members = np.split(np.argsort(group, kind="stable"), np.bincount(group).cumsum()[:-1])
-        per_case = self._uncertainty.versions.share.size * sum(self._choices, 1)
+        per_case = self._uncertainty.versions.share.size * len(self._family.reported_choices)
         for pattern, rows in zip(patterns, members, strict=True):
-            completions, size = None, self._rows
+            completions, size = None, self._known_rows
             if unknown[rows[0]].any():
                 completions = self._completions(pattern.tobytes())
                 in_full = per_case * min(completions.count, IN_FULL)
-                size = max(1, min(size // completions.width, _CELLS // in_full))
+                size = max(1, min(self._rows // completions.width, _CELLS // in_full))
             for start in range(0, len(rows), size):
                 yield rows[start : start + size], completions
 
     def _make_completions(self, pattern: bytes) -> Completions:
-        unknown = np.frombuffer(pattern, dtype=bool).reshape(-1, self._shape[-1])
+        unknown = np.frombuffer(pattern, dtype=bool).reshape(self._inner_shape)
         return Completions(self._space, unknown)
 
-    def _result(
-        self,
-        values: Floats,
-        within: Floats,
-        summary: Summary,
-        baseline: Floats,
-        contribution: Floats,
-        forbidden: Bools,
-        unknowns: Unknowns | None = None,
-    ) -> Assessments:
-        low, high = summary[1:] if self.has_intervals else (None, None)
-        outside = within, self._studied.beyond(values), forbidden
+    def _published(self, values: Floats, cases: Floats, found: _Found) -> Assessments:
+        """In the shapes that users are given."""
+        published, shape, unknowns = self._family.published, values.shape, found.unknowns
+        if unknowns is not None:
+            unknowns = unknowns._replace(
+                factor_low=unknowns.factor_low.reshape(shape),
+                factor_high=unknowns.factor_high.reshape(shape),
+                low=published(unknowns.low),
+                high=published(unknowns.high),
+            )
         return Assessments(
-            values, summary[0], low, high, baseline, contribution, *outside, unknowns
+            values,
+            published(found.probability),
+            published(found.low) if self.has_intervals else None,
+            published(found.high) if self.has_intervals else None,
+            published(found.baseline),
+            found.contribution.reshape(shape),
+            cases.reshape(shape),
+            self._studied.beyond(values),
+            found.forbidden.reshape(shape[:-1]),
+            unknowns,
+            self._family,
         )
 
 

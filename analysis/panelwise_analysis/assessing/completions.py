@@ -30,7 +30,7 @@ class Gap:
 
 
 class Completions:
-    """The completions of cases that lack the same factors. Cases are (N, J, F), also for J = 1.
+    """The completions of cases that lack the same factors.
 
     A completion is a row of positions, one in each gap's fillings. They depend on nothing but the
     case itself, so a case gets the same result alone and in any batch.
@@ -99,7 +99,7 @@ def sample_completions(study: Study, values: Floats) -> tuple[Floats, Ints, Floa
     """A few fully known cases for each case: their values, whose they are, and their weights."""
     space, rng = ProfileSpace(study), np.random.default_rng(0)
     filled, parts = [], []
-    for case in values.reshape(len(values), 1, -1, values.shape[-1]):
+    for case in study.profiles(values)[:, None]:
         options, part = case, np.ones(1)
         if np.isnan(case).any():
             completions = Completions(space, np.isnan(case[0]))

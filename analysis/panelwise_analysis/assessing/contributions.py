@@ -1,6 +1,7 @@
 """What each factor contributes to a case, in log-odds against the factor's average level."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import product
 from typing import Literal
 
@@ -18,8 +19,7 @@ from panelwise_design.arrays import Floats
 
 Colour = Literal["green", "red", "none"]
 COLOUR_FROM = 0.1
-
-_NEAR_EVEN = 0.25
+_TRIED = 128
 
 
 def colour(contribution: float) -> Colour:
@@ -38,54 +38,52 @@ class Explainer:
     """Splits the utility under the mean weights into a baseline and Shapley values."""
 
     def __init__(self, population: Population):
-        self._weights = population.average
+        self._population, self._weights = population, population.average
         coding = self._coding = population.coding
         self._kind = population.rule.kind if isinstance(population.rule, Variant) else None
-        self._options = len(coding.study.option_names)
+        self._family = population.family
         self._term_weights = self._weights[: len(coding.terms)]
         self._matrix = shapley_matrix(coding, self._weights)
         self._offset = average_row(coding) @ self._matrix
         self._middle = np.array([np.median(f.level_values) for f in coding.study.factors])
-        self._usual_shrink = 1.0 if self._options else self._measure_shrink(population)
 
     def explain(self, values: Floats, x: Floats, probability: Floats) -> tuple[Floats, Floats]:
-        """The baselines and the contributions of cases that have this probability.
+        """The (N, A) baselines and (N, J, F) contributions of cases that have this probability.
 
         Where a value is unknown, `x` is the mean row of the completions, and what that implies
         belongs to the baseline: a factor that nobody has seen gets no colour.
         """
         utility, contribution = self._split(values, x)
         np.copyto(contribution, 0.0, where=np.isnan(values))
-        if self._options:
-            utility[:, : self._options] -= contribution.sum(axis=-1)
-            return utility, contribution
-        # Averaging over experts pulls the log-odds in by `log_odds / utility`. That ratio is 0/0
-        # at even odds, so there it is blended with the model's usual one.
-        log_odds, usual = logit(probability), self._usual_shrink
-        shrink = (log_odds * utility + _NEAR_EVEN * usual) / (utility * utility + _NEAR_EVEN)
-        contribution *= np.minimum(np.maximum(shrink, usual / 3), 1.0)[:, None]
-        return log_odds - np.add.reduce(contribution, axis=-1), contribution
+        baseline = self._family.baseline(
+            utility, contribution, probability, lambda: self._usual_shrinkage
+        )
+        return baseline, contribution
 
     def _split(self, values: Floats, x: Floats) -> tuple[Floats, Floats]:
         """The utilities and their Shapley values. Nests change the shares but not the utilities."""
-        kind = self._kind
-        contribution = (x[:, : self._options] if self._options else x) @ self._matrix - self._offset
+        kind, reported = self._kind, self._family.reported
+        profiled = x[:, self._coding.kind.profiled].reshape(-1, x.shape[2])
+        contribution = (profiled @ self._matrix - self._offset).reshape(values.shape)
         if kind is None or isinstance(kind, Nested):
-            return x @ self._term_weights, contribution
+            return np.vecdot(x[:, reported], self._term_weights), contribution
         values = np.where(np.isnan(values), self._middle, values)
-        utility = kind.utilities(values, self._weights[None])[0]
+        utility = kind.utilities(values, self._weights[None])[0, :, reported]
         if isinstance(kind, Regret):
             return utility, _regret_parts(kind, values, self._weights)
         contribution += self._weights[-1] * _taboo_parts(kind, values)
-        return (utility if self._options else utility[:, 1]), contribution
+        return utility, contribution
 
-    def _measure_shrink(self, population: Population) -> float:
+    @cached_property
+    def _usual_shrinkage(self) -> float:
+        """The log-odds of the share over the utility, near even odds."""
         study = self._coding.study
         counts = [len(factor.levels) for factor in study.factors]
-        values = study.values(np.random.default_rng(0).integers(counts, size=(128, len(counts))))
-        utility = self._split(values, self._coding.matrix(values))[0]
+        shape = (_TRIED, study.kind.options, len(counts))
+        values = study.values(np.random.default_rng(0).integers(counts, size=shape))
+        utility = self._split(values, self._coding.rows(values))[0].ravel()
         central = utility / (1.0 + utility**2) ** 2
-        slope = central @ logit(population.predict(values)[:, 1])
+        slope = central @ logit(self._population.predict(values)[:, self._family.reported]).ravel()
         return float(np.clip((slope + 1e-9) / (central @ utility + 1e-9), 0.1, 1.0))
 
 

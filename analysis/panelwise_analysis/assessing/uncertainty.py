@@ -1,6 +1,6 @@
 """From a model's form of uncertainty to a probability and its 95% interval.
 
-Each form first gives `columns`, probabilities under several versions of the model on a last axis.
+Each form first gives (N, A, ·) `columns`: the reported shares under several versions of the model.
 Columns may be averaged over cases (the completions of an unknown factor) before `summarise`.
 """
 
@@ -14,7 +14,7 @@ from panelwise_analysis.numerics.logistic import expit, logit
 from panelwise_design.arrays import Floats
 
 Summary = tuple[Floats, Floats, Floats]
-"""The probability and the two ends of its interval."""
+"""(N, A) each: the probability and the two ends of its interval."""
 
 _STEP = 1e-5
 """Of the delta method's finite differences, in standard errors."""
@@ -49,7 +49,7 @@ class Uncertainty:
         return probability, low, high
 
 
-class Posterior(Uncertainty):
+class PosteriorDraws(Uncertainty):
     """The mean over the draws, and their percentiles."""
 
     def probability(self, columns: Floats) -> Floats:
@@ -64,7 +64,7 @@ class Posterior(Uncertainty):
         return probability, np.minimum(low, probability), np.maximum(high, probability)
 
 
-class Resampled(Posterior):
+class Resampled(PosteriorDraws):
     """The point estimate in the first column, then draws around it."""
 
     def __init__(self, population: Population, draws: Population):
@@ -88,7 +88,6 @@ class DeltaMethod(Uncertainty):
         self._critical = critical_value(covariance.df)
         steps = np.vstack([np.zeros(len(self._root)), _STEP * self._root.T])
         self.versions = population.varied(steps[:, None])
-        self._linear = type(population.rule) is Logit and not population.coding.study.pick_one
 
     def summarise(self, columns: Floats) -> Summary:
         log_odds = logit(columns)
@@ -99,9 +98,11 @@ class DeltaMethod(Uncertainty):
         return probability, np.minimum(low, probability), np.maximum(high, probability)
 
     def known(self, values: Floats, x: Floats) -> Summary:
-        if not self._linear:
+        rows = self.population.family.log_odds_rows(x)
+        if rows is None or type(self.population.rule) is not Logit:
             return super().known(values, x)
-        return self._around(x @ self.population.mean[0, 0], x @ self._root)
+        log_odds, slopes = rows @ self.population.mean[0, 0], rows @ self._root
+        return self._around(log_odds[:, None], slopes[:, None])
 
     def _around(self, log_odds: Floats, slopes: Floats) -> Summary:
         margin = self._critical * np.sqrt(np.add.reduce(slopes * slopes, axis=-1))
@@ -112,7 +113,7 @@ class DeltaMethod(Uncertainty):
 def uncertainty_of(model: Model) -> Uncertainty:
     population = Population.from_model(model)
     if has_posterior(model):
-        return Posterior(population)
+        return PosteriorDraws(population)
     if model.draws is not None:
         return Resampled(population, Population.from_draws(model))
     if model.covariance is not None:

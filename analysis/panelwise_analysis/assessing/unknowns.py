@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +17,7 @@ _TRIED = 256
 _SWEEPS = 2
 
 
-@dataclass(frozen=True)
-class Unknowns:
+class Unknowns(NamedTuple):
     """What finding out could do. All is NaN, False or -1 where nothing is unknown."""
 
     factor_low: Floats
@@ -42,22 +42,19 @@ class Averaged:
 
 
 class Averager:
-    """Inside, yes/no cases are (N, 1, F) and every probability has an axis of choices."""
-
     def __init__(self, uncertainty: Uncertainty):
         self._uncertainty = uncertainty
         self._coding = uncertainty.population.coding
-        self._study = self._coding.study
+        self._study, self._family = self._coding.study, uncertainty.population.family
 
     def average(
-        self, values: Floats, completions: Completions, report: Callable[[], None]
+        self, cases: Floats, completions: Completions, report: Callable[[], None]
     ) -> Averaged:
         """`report` is called between steps, so that a caller can stop the work by raising."""
-        cases = values.reshape(len(values), -1, values.shape[-1])
         allowed, outside = completions.allowed(cases)
         picks, weight = completions.choose(allowed)
         filled = completions.fill(cases, picks)
-        x = self._coding.matrix(self._flat(filled))
+        x = self._coding.rows(self._study.profiles(filled))
         x = x.reshape(*weight.shape, *x.shape[1:])
         if completions.count <= IN_FULL:
             columns, each = self._in_full(filled, weight)
@@ -71,27 +68,27 @@ class Averager:
             further = self._extremes(completions, cases, allowed, picks, each, report)
             each = np.concatenate([each, expit(logit(further) + shift)], axis=1)
             possible = np.ones(each.shape[:2], dtype=bool)
-        first = self._by_choice(summary[0]).argmax(axis=-1)
-        low = each.min(axis=1, where=possible[..., None], initial=1.0)
-        high = each.max(axis=1, where=possible[..., None], initial=0.0)
+        first = self._family.all_shares(summary[0]).argmax(axis=-1)
+        reported = each[..., self._family.reported]
         unknowns = Unknowns(
-            factor_low.reshape(values.shape),
-            factor_high.reshape(values.shape),
-            np.minimum(low if self._study.pick_one else low[:, 1], summary[0]),
-            np.maximum(high if self._study.pick_one else high[:, 1], summary[0]),
+            factor_low,
+            factor_high,
+            np.minimum(reported.min(axis=1, where=possible[..., None], initial=1.0), summary[0]),
+            np.maximum(reported.max(axis=1, where=possible[..., None], initial=0.0), summary[0]),
             ((each.argmax(axis=-1) != first[:, None]) & possible).any(axis=1),
             np.nanargmax((factor_high - factor_low).reshape(len(cases), -1).round(12), axis=1),
         )
-        return Averaged(summary, _mean(weight, x), outside.reshape(values.shape[:-1]), unknowns)
+        return Averaged(summary, _mean(weight, x), outside, unknowns)
 
     def _in_full(self, filled: Floats, weight: Floats) -> tuple[Floats, Floats]:
         """The mean columns, and (N, M, choices) each completion's probability."""
-        uncertainty, values = self._uncertainty, self._flat(filled)
-        x = self._coding.matrix(values)
+        uncertainty, values = self._uncertainty, self._study.profiles(filled)
+        x = self._coding.rows(values)
         pieces = uncertainty.versions.pieces(len(values))
         columns = np.concatenate([uncertainty.columns(values[rows], x[rows]) for rows in pieces])
+        each = self._family.all_shares(uncertainty.probability(columns))
         columns = columns.reshape(*weight.shape, *columns.shape[1:])
-        return _mean(weight, columns), self._by_choice(uncertainty.probability(columns))
+        return _mean(weight, columns), each.reshape(*weight.shape, -1)
 
     def _by_representatives(self, filled: Floats, weight: Floats) -> tuple[Floats, Floats, Floats]:
         """As `_in_full`, and the log-odds that carry the collapsed model to the full one.
@@ -109,21 +106,16 @@ class Averager:
         places = np.array([row.searchsorted(quantiles) for row in passed])
         chosen = np.arange(len(each))[:, None], np.take_along_axis(order, places, axis=1)
         columns, exact = self._in_full(filled[chosen], np.full(places.shape, 1 / IN_FULL))
-        rough = logit(each[chosen].mean(axis=1))
-        missed, shift = logit(mean) - rough, (logit(exact.mean(axis=1)) - rough)[:, None]
-        if self._study.pick_one:
-            columns = columns * (mean / expit(rough))[..., None]
-            columns /= columns.sum(axis=1, keepdims=True)
-        else:
-            columns = expit(logit(columns) + missed[:, 1:])
-        return columns, expit(logit(each) + shift), shift
+        rough = each[chosen].mean(axis=1)
+        shift = (logit(exact.mean(axis=1)) - logit(rough))[:, None]
+        return self._family.recentred(columns, rough, mean), expit(logit(each) + shift), shift
 
     def _one_at_a_time(
         self, completions: Completions, filled: Floats, each: Floats, weight: Floats
     ) -> tuple[Floats, Floats]:
         low, high = np.full((2, *filled[:, 0].shape), np.nan)
         for gap in completions.gaps:
-            share = each[..., gap.option if self._study.pick_one else 1]
+            share = each[..., self._coding.kind.profiled][..., gap.option]
             for f in gap.factors:
                 levels = self._study.factors[f].level_values[:, None]
                 at_level = (filled[:, None, :, gap.option, f] == levels) * weight[:, None]
@@ -161,19 +153,11 @@ class Averager:
         return np.stack(found, axis=1)
 
     def _roughly(self, filled: Floats) -> Floats:
-        return self._collapsed.predict(self._flat(filled)).reshape(*filled.shape[:2], -1)
+        return self._collapsed.predict(self._study.profiles(filled)).reshape(*filled.shape[:2], -1)
 
     @cached_property
     def _collapsed(self) -> Population:
         return self._uncertainty.population.collapsed()
-
-    def _flat(self, filled: Floats) -> Floats:
-        return filled.reshape(-1, *filled.shape[2 if self._study.pick_one else 3 :])
-
-    def _by_choice(self, probability: Floats) -> Floats:
-        if self._study.pick_one:
-            return probability
-        return np.stack([1.0 - probability, probability], axis=-1)
 
 
 def _mean(weight: Floats, each: Floats) -> Floats:

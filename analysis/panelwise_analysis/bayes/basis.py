@@ -1,6 +1,6 @@
 """Coordinates in which one prior suits every coding and unit.
 
-The weights are `to_weights @ effects`. Over a ward that holds each level equally often, each
+The weights are `to_weights @ effects`. Over cases that hold each level equally often, each
 effect's column has mean 0 and variance 1. The length of a factor's effects is therefore its *size*:
 the standard deviation of its contribution, in log-odds.
 """
@@ -10,6 +10,7 @@ from typing import Literal
 
 import numpy as np
 
+from panelwise_analysis.models.families import family_of
 from panelwise_design import Coding, Factor, Study
 from panelwise_design.arrays import Floats, Ints
 from panelwise_design.coding import level_table
@@ -35,15 +36,15 @@ class EffectBasis:
     def __init__(self, study: Study):
         self.study = study
         self.coding = coding = Coding(study)
+        self.family = family_of(study)
         self.width = len(coding.terms)
-        self.leniency = coding.constants.stop - 1 if study.opt_out or not study.pick_one else None
-        """The effect that says how readily anything is accepted: the constant, or the opt-out."""
+        self.leniency = study.kind.leniency
         blocks = [
             Block("constant", term, slice(k, k + 1))
             for k, term in enumerate(coding.terms[coding.constants])
         ]
         to_weights = np.eye(self.width)
-        # What each effect's uncentred column averages over the ward.
+        # What each effect's uncentred column averages over those cases.
         average = np.zeros(self.width)
         for factor, own in zip(study.factors, coding.factor_columns, strict=True):
             table = level_table(factor)
@@ -59,7 +60,7 @@ class EffectBasis:
             average[pair.columns] = -np.kron(average[a], average[b])
             blocks.append(Block("interaction", ":".join(names), pair.columns))
         if self.leniency is not None:
-            to_weights[self.leniency] += average if study.opt_out else -average
+            to_weights[self.leniency] -= study.kind.leniency_sign * average
         self.to_weights = to_weights
         self.blocks = tuple(blocks)
         self.block_of = np.repeat(np.arange(len(blocks)), [block.width for block in blocks])
@@ -68,18 +69,9 @@ class EffectBasis:
         """(K, B) sums effects by block."""
 
     def rows(self, values: Floats, choice: Ints | None = None) -> Floats:
-        """(N, R, K) the other choices' rows less the row of `choice`.
-
-        Without `choice` the reference is the last option, or no.
-        """
-        x = self.coding.matrix(values)
-        if not self.study.pick_one:
-            x = (x if choice is None else x * (1.0 - 2.0 * choice[:, None]))[:, None]
-        elif choice is None:
-            x = x[:, :-1] - x[:, -1:]
-        else:
-            answer, others = np.arange(len(x))[:, None], np.arange(x.shape[1] - 1)
-            x = x[answer, others + (others >= choice[:, None])] - x[answer, choice[:, None]]
+        """(N, R, K) the rows of answers, or without `choice` the scenarios' contrasts."""
+        x = self.coding.contrasts(values)
+        x = x if choice is None else self.family.answer_rows(x, choice)
         return (x.reshape(-1, self.width) @ self.to_weights).reshape(x.shape)
 
     def largest_columns(self) -> Floats:

@@ -14,9 +14,9 @@ expert's group. One sweep has four parts, each of which leaves the posterior as 
 import numpy as np
 
 from panelwise_analysis.bayes.jumps import Jump
-from panelwise_analysis.bayes.likelihood import Likelihood, Singles
 from panelwise_analysis.bayes.mixture import Mixture, Weighing
 from panelwise_analysis.bayes.prior import Normal, Prior
+from panelwise_analysis.models.families.tiled_logit import Singles, TiledLogit
 from panelwise_design.arrays import Floats, Ints
 
 _TRAJECTORY = 3.3
@@ -33,7 +33,7 @@ class Chains:
     def __init__(
         self,
         prior: Prior,
-        likelihood: Likelihood,
+        likelihood: TiledLogit,
         group: Ints | None,
         start: Normal,
         count: int,

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from panelwise_analysis.bayes.likelihood import Singles
 from panelwise_analysis.bayes.prior import GROUP_SPREAD, Prior
+from panelwise_analysis.models.families.tiled_logit import Singles
 from panelwise_design.arrays import Floats, Ints
 
 _NEGLIGIBLE = 1e-18

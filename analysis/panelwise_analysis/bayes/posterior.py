@@ -7,7 +7,6 @@ import numpy as np
 from panelwise_analysis.bayes.approximation import approximate
 from panelwise_analysis.bayes.chains import Chains
 from panelwise_analysis.bayes.convergence import diagnose
-from panelwise_analysis.bayes.likelihood import Likelihood
 from panelwise_analysis.bayes.prior import Prior
 from panelwise_analysis.data.answers import Answers
 from panelwise_design.arrays import Floats, Ints, Progress, no_progress
@@ -72,7 +71,7 @@ def sample_posterior(
     start = approximate(prior, rows, answers.expert, answers.experts)
     group = np.unique(answers.groups or (), return_inverse=True)[1] if by_group(answers) else None
     count = next(count for cells, count in _CHAINS if rows.size <= cells)
-    likelihood = Likelihood(rows, answers.expert)
+    likelihood = basis.family.panel_likelihood(rows, answers.expert)
     chains = Chains(prior, likelihood, group, start.panel, count, np.random.default_rng(seed))
     chains.warm_up(_WARM_UP)
     kept: list[tuple[Floats, Floats, Ints]] = []

@@ -98,12 +98,13 @@ class Choices:
 
     def every_choice(self, columns: Floats | Bools) -> Floats:
         """(S, J, k) with zeros for no and for the opt-out."""
-        given = per_choice(columns.astype(float))
-        return np.pad(given, [(0, 0), (0, self.x.shape[1] - given.shape[1]), (0, 0)])
+        every = np.zeros((*self.x.shape[:2], columns.shape[-1]))
+        every[:, self.coding.kind.profiled] = columns.reshape(len(columns), -1, columns.shape[-1])
+        return every
 
 
 def _design_matrix(coding: Coding, values: Floats) -> Floats:
-    return np.asfortranarray(per_choice(coding.matrix(values)))
+    return np.asfortranarray(coding.rows(values))
 
 
 def per_choice(x: Floats) -> Floats:

@@ -8,9 +8,9 @@ from panelwise_design.coding import level_table
 
 
 def average_row(coding: Coding) -> Floats:
-    """(K,) the mean row over all combinations of levels. Option constants are left at zero."""
+    """(K,) the mean row over all combinations of levels. Its constants are the first profile's."""
     row = np.zeros(len(coding.terms))
-    row[coding.constants] = not coding.study.pick_one
+    row[coding.constants] = coding.kind.constant_rows[coding.kind.profiled][0]
     for factor, columns in zip(coding.study.factors, coding.factor_columns, strict=True):
         row[columns] = level_table(factor).mean(axis=0)
     if len(coding.products):

@@ -1,17 +1,18 @@
 """Each kind of model's probability function: how one expert with known weights chooses.
 
-M is the number of weight vectors and T the length of `Model.terms`. In a yes/no study the two
-choices are no, whose utility is zero, and yes.
+M is the number of weight vectors and T the length of `Model.terms`.
 """
 
 import numpy as np
 
+from panelwise_analysis.data.choices import per_choice
 from panelwise_analysis.models.model import Kind
 from panelwise_analysis.models.nested import Nested
 from panelwise_analysis.models.regret import Regret
 from panelwise_analysis.models.taboo import Taboo
 from panelwise_design import Coding
 from panelwise_design.arrays import Floats
+from panelwise_design.softmax import softmax
 
 
 class Logit:
@@ -21,18 +22,13 @@ class Logit:
         self.coding = coding
 
     def utilities(self, values: Floats, x: Floats, weights: Floats) -> Floats:
-        """(N, choices, M) for `x = coding.matrix(values)` and (M, T) weights."""
-        terms = x.shape[-1]
-        utility = (x.reshape(-1, terms) @ weights[:, :terms].T).reshape(*x.shape[:-1], len(weights))
-        return utility if x.ndim == 3 else np.stack([np.zeros_like(utility), utility], axis=1)
+        """(N, choices, M) for `x = coding.rows(values)` and (M, T) weights."""
+        x, terms = per_choice(x), x.shape[-1]
+        return (x.reshape(-1, terms) @ weights[:, :terms].T).reshape(*x.shape[:2], len(weights))
 
     def probabilities(self, values: Floats, x: Floats, weights: Floats) -> Floats:
         """(N, choices, M)"""
-        utility = self.utilities(values, x, weights)
-        odds: Floats = utility - utility.max(axis=1, keepdims=True)
-        np.exp(odds, out=odds)
-        odds /= odds.sum(axis=1, keepdims=True)
-        return odds
+        return softmax(self.utilities(values, x, weights), axis=1)
 
 
 class Variant(Logit):

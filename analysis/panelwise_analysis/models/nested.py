@@ -45,7 +45,7 @@ class Nested:
         )
         within = together * np.exp(scaled - inclusive).swapaxes(1, 2)
         own = parameter[..., None] == np.arange(len(self.terms))
-        slopes = np.concatenate([self.coding.matrix(values), -scaled * own], axis=-1) / scale
+        slopes = np.concatenate([self.coding.rows(values), -scaled * own], axis=-1) / scale
         jacobian: Floats = slopes + (scale - 1) * (within @ slopes)
         jacobian[..., -len(self.terms) :] += inclusive * own
         return jacobian
@@ -67,6 +67,6 @@ class Nested:
         together, parameter = self.layout(values)
         size = len(self.coding.terms)
         scale = np.column_stack([weights[:, size:], np.ones(len(weights))])[:, parameter]
-        scaled = np.tensordot(weights[:, :size], self.coding.matrix(values), (1, 2)) / scale
+        scaled = np.tensordot(weights[:, :size], self.coding.rows(values), (1, 2)) / scale
         inclusive = log_sum_exp(np.where(together, scaled[..., None, :], -np.inf))[..., 0]
         return scaled, inclusive, scale

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from panelwise_analysis.models.families import Family, family_of
 from panelwise_analysis.models.kinds import Logit, choice_rule
 from panelwise_analysis.models.model import Kind, Model
 from panelwise_analysis.models.sampling import even_normal, matrix_root
@@ -51,8 +52,8 @@ class Population:
         entries: Ints | Sequence[tuple[int, int]] = (),
     ) -> Self:
         """`mean` is (T,), (D, T) or (D, C, T). By default classes are equal and have no spread."""
-        mean = np.asarray(mean, dtype=float)
-        mean = mean if mean.ndim == 3 else mean.reshape(-1, 1, mean.shape[-1])
+        mean = np.atleast_2d(np.asarray(mean, dtype=float))
+        mean = mean.reshape(len(mean), -1, mean.shape[-1])
         shape = mean.shape[:2]
         pairs = np.array(entries, dtype=np.int64).reshape(-1, 2)
         return cls(
@@ -97,6 +98,10 @@ class Population:
     def coding(self) -> Coding:
         return self.rule.coding
 
+    @cached_property
+    def family(self) -> Family:
+        return family_of(self.coding.study)
+
     @property
     def average(self) -> Floats:
         """(T,) the mean weights over classes and versions."""
@@ -104,30 +109,26 @@ class Population:
         return weights
 
     def probabilities(self, values: Floats) -> Floats:
-        """In each version, the share who say yes (N, D) or make each choice (N, choices, D)."""
-        return np.concatenate([self.piece(values[rows]) for rows in self.pieces(len(values))])
+        """(N, choices, D) the share who make each choice, in each version."""
+        return self.family.all_shares(np.concatenate(list(self._by_piece(values))))
 
     def predict(self, values: Floats) -> Floats:
         """(N, choices) shares in the order of `Study.choices`, averaged over the versions."""
-        x = self.coding.matrix(values)
-        parts = [self.piece(values[n], x[n]).mean(axis=-1) for n in self.pieces(len(values))]
-        share = np.concatenate(parts)
-        return share if share.ndim == 2 else np.stack([1.0 - share, share], axis=1)
+        parts = [piece.mean(axis=-1) for piece in self._by_piece(values)]
+        return self.family.all_shares(np.concatenate(parts))
 
     def pieces(self, count: int) -> Iterator[slice]:
         """Slices of `count` cases that are each a good size for `piece`."""
         return (slice(at, at + self._rows) for at in range(0, max(count, 1), self._rows))
 
-    def piece(self, values: Floats, x: Floats | None = None) -> Floats:
-        """`probabilities` in one go. `x` is the design matrix, for a caller who has it."""
-        x = self.coding.matrix(values) if x is None else x
+    def piece(self, values: Floats, x: Floats) -> Floats:
+        """(N, A, D) the reported shares in one go, for `x = coding.rows(values)`."""
         if self._closed_form:
-            return self._over_classes(self._ahead(x) if x.ndim == 2 else by_pairs(self._ahead, x))
+            return self._over_classes(self.family.shares_by_pairs(self._ahead, x))
         if (anchor := self._anchor) is not None:
             return corrected(by_pairs(self._ahead, x), anchor._ahead, x, anchor._moments(values, x))
-        share = self.rule.probabilities(values, x, self._experts)
-        share = self._over_classes(share.reshape(*share.shape[:2], -1, self._nodes).mean(axis=-1))
-        return share if x.ndim == 3 else share[:, 1]
+        share = self.rule.probabilities(values, x, self._experts)[:, self.family.reported]
+        return self._over_classes(share.reshape(*share.shape[:2], -1, self._nodes).mean(axis=-1))
 
     def covariances(self) -> Floats:
         """(D, C, T, T) the spread as full matrices."""
@@ -173,6 +174,10 @@ class Population:
             spread=total[..., row, column],
             entries=np.stack([row, column], axis=1),
         )
+
+    def _by_piece(self, values: Floats) -> Iterator[Floats]:
+        x = self.coding.rows(values)
+        return (self.piece(values[rows], x[rows]) for rows in self.pieces(len(values)))
 
     def _ahead(self, x: Floats, nudge: float = 0.0) -> Floats:
         """(N, D·C) the share who prefer the first of two choices whose rows differ by `x`."""

@@ -17,7 +17,7 @@ class Regret:
     terms: tuple[str, ...] = ()
 
     def __init__(self, coding: Coding):
-        if not coding.study.pick_one:
+        if coding.kind.options == 1:
             raise InputError(
                 "regret compares options. In a yes/no study it is the logit: fit that.", "model"
             )
@@ -36,7 +36,7 @@ class Regret:
 
     def utilities(self, values: Floats, weights: Floats) -> Floats:
         """(M, N, choices) under (M, K) weights."""
-        x, constants, options = self.coding.matrix(values), self.coding.constants, values.shape[1]
+        x, constants, options = self.coding.rows(values), self.coding.constants, values.shape[1]
         logit = np.tensordot(weights, x, (1, 2))
         regret = self.by_attribute(values, weights).sum(axis=-1)
         regret += np.tensordot(weights[:, constants], x[:, :options, constants], (1, 2))
@@ -45,7 +45,7 @@ class Regret:
 
     def jacobian(self, values: Floats, weights: Floats) -> Floats:
         """(N, choices, K) of `utilities` at (K,) weights."""
-        jacobian, options = self.coding.matrix(values), values.shape[1]
+        jacobian, options = self.coding.rows(values), values.shape[1]
         x = jacobian[:, :options]
         slopes = x.copy()
         for columns in self._attributes:

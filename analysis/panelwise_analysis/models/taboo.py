@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from panelwise_analysis.data.choices import per_choice
 from panelwise_design import Coding, InputError
 from panelwise_design.arrays import Bools, Floats
 
@@ -31,13 +30,13 @@ class Taboo:
             )
 
     def penalised(self, values: Floats) -> Floats:
-        """(N,) or (N, J): 1 where saying yes, or picking the option, is a taboo trade-off."""
+        """(N, J) 1 where saying yes, or picking the option, is a taboo trade-off."""
         return np.asarray(self.trades(values)[0].any(axis=-1), dtype=float)
 
     def trades(self, values: Floats) -> tuple[Bools, Bools]:
-        """As `values`: the sacred factors that lose in a taboo trade-off, and those that gain."""
-        gains = self._merit(values)[..., None, :]
-        if self.coding.study.pick_one:
+        """(N, J, F) the sacred factors that lose in a taboo trade-off, and those that gain."""
+        gains = self._merit(self.coding.study.profiles(values))[..., None, :]
+        if self.coding.kind.options > 1:
             gains = gains - gains.swapaxes(-2, -3)
         loses, wins = (gains < 0) & self._sacred, (gains > 0) & self._ordinary
         taboo = (loses.any(axis=-1) & wins.any(axis=-1))[..., None]
@@ -45,9 +44,9 @@ class Taboo:
 
     def utilities(self, values: Floats, weights: Floats) -> Floats:
         """(M, N, choices) under (M, K + 1) weights."""
-        utilities = np.tensordot(weights[:, :-1], per_choice(self.coding.matrix(values)), (1, 2))
-        penalised = per_choice(self.penalised(values)[..., None])[..., 0]
-        utilities[..., : penalised.shape[1]] += weights[:, -1, None, None] * penalised
+        utilities = np.tensordot(weights[:, :-1], self.coding.rows(values), (1, 2))
+        penalty = weights[:, -1, None, None] * self.penalised(values)
+        utilities[..., self.coding.kind.profiled] += penalty
         return utilities
 
     def _merit(self, values: Floats) -> Floats:

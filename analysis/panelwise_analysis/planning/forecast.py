@@ -5,10 +5,11 @@ from typing import Literal
 
 import numpy as np
 
-from panelwise_analysis.adaptive.ward import Ward
-from panelwise_analysis.bayes.approximation import combined, row_shares, times, weighted_rows
+from panelwise_analysis.adaptive.space import DesignSpace
+from panelwise_analysis.bayes.approximation import combined, times
+from panelwise_analysis.bayes.expectation_propagation import Sites
 from panelwise_analysis.bayes.prior import SPREAD_FLOOR
-from panelwise_analysis.bayes.shrinkage import StandIn
+from panelwise_analysis.models.families import Family
 from panelwise_analysis.models.sampling import matrix_root
 from panelwise_design.arrays import Floats, Ints
 
@@ -24,18 +25,18 @@ _REFERENCE_ANSWERS = 15
 """Per weight. What the prior adds is worked out for a study of this size."""
 
 
-def usual_variances(ward: Ward, effects: Floats) -> Floats:
+def usual_variances(space: DesignSpace, effects: Floats) -> Floats:
     """(K,) of the effects between experts."""
-    basis = ward.basis
+    basis = space.basis
     sizes = np.sqrt(effects**2 @ basis.membership)[basis.block_of]
-    sds: Floats = RELATIVE_SPREAD * (sizes + SPREAD_FLOOR) * ward.prior.spread_shape
+    sds: Floats = RELATIVE_SPREAD * (sizes + SPREAD_FLOOR) * space.prior.spread_shape
     sds[basis.coding.constants] = LENIENCY_SD
     return sds**2
 
 
 @dataclass(frozen=True)
-class Outlook:
-    """One version of the truth, and what answers would tell of it."""
+class Preposterior:
+    """One version of the truth, and the posterior that answers are expected to leave of it."""
 
     variances: Floats
     """(K,) of the effects between experts."""
@@ -53,27 +54,28 @@ class Outlook:
     @classmethod
     def of(
         cls,
-        ward: Ward,
+        space: DesignSpace,
         effects: Floats,
         variances: Floats,
         method: Method,
-        stand_in: StandIn | None = None,
-    ) -> "Outlook":
-        directed = any(factor.direction != "unknown" for factor in ward.basis.study.factors)
+        sites: Sites | None = None,
+    ) -> "Preposterior":
+        directed = any(factor.direction != "unknown" for factor in space.basis.study.factors)
         tilt, efficiency = _DESIGNS[method if directed or method == "adaptive" else "blind"]
-        utility, flatter = flattened(ward.cases, effects, variances)
-        shares = ward.basis.coding.kind.shares(utility[..., None])[..., 0]
+        utility, flatter = flattened(space.cases, effects, variances)
+        shares = space.basis.coding.kind.shares(utility[..., None])[..., 0]
         chance = (1 - (shares**2).sum(axis=1) + 1e-12) ** tilt
-        per_answer = efficiency * information(ward.cases, effects, variances, chance / chance.sum())
+        family, chance = space.basis.family, chance / chance.sum()
+        per_answer = efficiency * information(family, space.cases, effects, variances, chance)
         # The reference choice's row is zero. With two choices its slope only mirrors the other's.
-        rows = np.pad(ward.cases, ((0, 0), (0, 1), (0, 0)))
+        rows = np.pad(space.cases, ((0, 0), (0, 1), (0, 0)))
         slopes = (rows - shares[:, None] @ rows) * (shares * flatter)[..., None]
         slopes = slopes[:, : 1 if shares.shape[1] == 2 else None].reshape(-1, len(effects))
-        least, learning = StandIn(ward.prior).precision, 0.0
-        if stand_in is None:
+        least, learning = Sites(space.prior).precision, 0.0
+        if sites is None:
             learning = _REFERENCE_ANSWERS
-            stand_in = _stand_in(ward, effects, per_answer * _REFERENCE_ANSWERS * len(effects))
-        return cls(variances, per_answer, stand_in.precision, least, learning, slopes)
+            sites = _fitted_sites(space, effects, per_answer * _REFERENCE_ANSWERS * len(effects))
+        return cls(variances, per_answer, sites.precision, least, learning, slopes)
 
     def error(self, answers: Ints, per_answer: Floats | None = None) -> float:
         """The mean absolute error of a new case's share, if E experts give (E,) `answers`."""
@@ -99,16 +101,19 @@ def flattened(rows: Floats, effects: Floats, variances: Floats) -> tuple[Floats,
     return times(rows, effects[:, None])[..., 0] * flatter, flatter
 
 
-def information(rows: Floats, effects: Floats, variances: Floats, chance: Floats) -> Floats:
+def information(
+    family: Family, rows: Floats, effects: Floats, variances: Floats, chance: Floats
+) -> Floats:
     """(K, K) in one answer by a random expert to one of these scenarios, drawn by `chance`."""
     utility, flatter = flattened(rows, effects, variances)
-    weighted = weighted_rows(rows, row_shares(utility)) * (flatter * chance[:, None])[..., None]
+    weighted = family.weighted_rows(rows, family.row_shares(utility))
+    weighted *= (flatter * chance[:, None])[..., None]
     return weighted.reshape(-1, len(effects)).T @ rows.reshape(-1, len(effects))
 
 
-def _stand_in(ward: Ward, effects: Floats, known: Floats) -> StandIn:
+def _fitted_sites(space: DesignSpace, effects: Floats, known: Floats) -> Sites:
     noise = matrix_root(known) @ np.random.default_rng(0).normal(size=len(effects))
-    stand_in = StandIn(ward.prior)
+    sites = Sites(space.prior)
     for _ in range(3):
-        combined(stand_in, known, known @ effects + noise)
-    return stand_in
+        combined(sites, known, known @ effects + noise)
+    return sites

@@ -9,13 +9,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from panelwise_analysis.adaptive.ward import Ward, ward_of
+from panelwise_analysis.adaptive.space import DesignSpace, design_space
 from panelwise_analysis.bayes.approximation import approximate
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.planning.forecast import Method as Method
-from panelwise_analysis.planning.forecast import Outlook, information, usual_variances
+from panelwise_analysis.planning.forecast import Preposterior, information, usual_variances
 from panelwise_design import InputError, Study, Weights, limits
 from panelwise_design.arrays import Floats, Ints
 from panelwise_design.parts import Frozen
@@ -67,7 +67,7 @@ class Precision(Forecast):
 
 def usual_scenarios(study: Study) -> int:
     """The paper's 35, or as many as a small study has."""
-    return min(35, len(ward_of(study).pool))
+    return min(35, len(design_space(study).candidates))
 
 
 def plan(
@@ -87,24 +87,24 @@ def plan(
     ):
         if not 1 <= count <= most:
             raise InputError(f"{count} is not possible. Give 1 to {most}.", field)
-    ward = ward_of(study, scenarios)
-    ward.check(scenarios)
-    outlooks = [Outlook.of(ward, *truth, method) for truth in _truths(ward, prior)]
+    space = design_space(study, scenarios)
+    space.check(scenarios)
+    preposteriors = [Preposterior.of(space, *truth, method) for truth in _truths(space, prior)]
 
     def errors(experts: int, scenarios: int) -> list[float]:
-        return [outlook.error(np.full(experts, scenarios)) for outlook in outlooks]
+        return [preposterior.error(np.full(experts, scenarios)) for preposterior in preposteriors]
 
     def forecast(experts: int, scenarios: int) -> Forecast:
         return _forecast(np.full(experts, scenarios), float(np.mean(errors(experts, scenarios))))
 
     low, high = np.quantile(errors(experts, scenarios), [0.1, 0.9])
-    lengths = sorted({min(count, len(ward.pool)) for count in (*_SCENARIOS, scenarios)})
+    lengths = sorted({min(count, len(space.candidates)) for count in (*_SCENARIOS, scenarios)})
     needed = None
     if target is not None:
         needed = Needed(
             target=target,
             experts=_fewest(lambda n: forecast(n, scenarios).error <= target, 1, MOST_EXPERTS),
-            scenarios=_fewest(lambda n: forecast(experts, n).error <= target, 1, _longest(ward)),
+            scenarios=_fewest(lambda n: forecast(experts, n).error <= target, 1, _longest(space)),
         )
     return Plan(
         **forecast(experts, scenarios).model_dump(),
@@ -123,21 +123,21 @@ def present_precision(
     _check(method, target)
     if not len(answers):
         raise InputError("there are no answers yet. Use the plan until there are.", "answers")
-    ward = ward_of(study)
-    rows = ward.basis.rows(answers.values, answers.choice)
-    belief = approximate(ward.prior, rows, answers.expert, answers.experts)
+    space = design_space(study)
+    rows = space.basis.rows(answers.values, answers.choice)
+    belief = approximate(space.prior, rows, answers.expert, answers.experts)
     effects = belief.panel.mean
-    variances = usual_variances(ward, effects)
-    if ward.basis.leniency is not None:
-        variances[ward.basis.leniency] = np.mean(belief.leniency**2 + belief.leniency_variance)
-    outlook = Outlook.of(ward, effects, variances, method, belief.stand_in)
-    known = information(rows, effects, variances, np.ones(len(rows)))
+    variances = usual_variances(space, effects)
+    if space.basis.leniency is not None:
+        variances[space.basis.leniency] = np.mean(belief.leniency**2 + belief.leniency_variance)
+    preposterior = Preposterior.of(space, effects, variances, method, belief.sites)
+    known = information(space.basis.family, rows, effects, variances, np.ones(len(rows)))
     given = np.bincount(answers.expert)
     usual = int(np.ceil(np.median(given)))
 
     def forecast(counts: Ints) -> Forecast:
-        coming = (counts.sum() - given.sum()) * outlook.per_answer
-        return _forecast(counts, outlook.error(counts, (known + coming) / counts.sum()))
+        coming = (counts.sum() - given.sum()) * preposterior.per_answer
+        return _forecast(counts, preposterior.error(counts, (known + coming) / counts.sum()))
 
     def with_experts(total: int) -> Forecast:
         return forecast(np.append(given, np.full(total - len(given), usual)))
@@ -150,10 +150,10 @@ def present_precision(
         needed = Needed(
             target=target,
             experts=_fewest(lambda n: with_experts(n).error <= target, len(given), MOST_EXPERTS),
-            scenarios=_fewest(lambda n: with_scenarios(n).error <= target, 1, _longest(ward)),
+            scenarios=_fewest(lambda n: with_scenarios(n).error <= target, 1, _longest(space)),
         )
     extra = sorted({max(5, len(given) // 4), max(10, len(given) // 2), max(20, len(given))})
-    longer = sorted({min(usual + more, len(ward.pool)) for more in (5, 10, 20)})
+    longer = sorted({min(usual + more, len(space.candidates)) for more in (5, 10, 20)})
     return Precision(
         **forecast(given).model_dump(),
         more_experts=[with_experts(len(given) + more) for more in extra],
@@ -169,21 +169,21 @@ def _check(method: str, target: float | None) -> None:
         raise InputError(f"{target:g} is not a share. For five points, give 0.05.", "target")
 
 
-def _truths(ward: Ward, prior: Model | Weights | None) -> list[tuple[Floats, Floats]]:
+def _truths(space: DesignSpace, prior: Model | Weights | None) -> list[tuple[Floats, Floats]]:
     """Effects, and their variances between experts."""
-    basis = ward.basis
+    basis = space.basis
     if prior is None:
         rng = np.random.default_rng(0)
         # A study with many weights averages over them, and is slower to work out.
         count = int(np.clip(500 // basis.width, 3, _TRUTHS))
-        drawn = np.array([ward.prior.draw(rng) for _ in range(8 * count)])
+        drawn = np.array([space.prior.draw(rng) for _ in range(8 * count)])
         drawn[:, basis.coding.constants] *= _BASE_RATE_SPREAD
         evenly = np.argsort(np.linalg.norm(drawn, axis=1))[4::8]
-        return [(effects, usual_variances(ward, effects)) for effects in drawn[evenly]]
+        return [(effects, usual_variances(space, effects)) for effects in drawn[evenly]]
     to_effects = np.linalg.inv(basis.to_weights)
     if isinstance(prior, Weights):
         effects = to_effects @ checked_prior(basis.coding, prior).estimate
-        return [(effects, usual_variances(ward, effects))]
+        return [(effects, usual_variances(space, effects))]
     if prior.terms != list(basis.coding.terms) or prior.model == "regret":
         raise InputError(
             "the model's weights are not this study's. Use a logit of this study, or none.", "prior"
@@ -191,7 +191,7 @@ def _truths(ward: Ward, prior: Model | Weights | None) -> list[tuple[Floats, Flo
     experts = Population.from_classes(prior)
     effects = to_effects @ experts.average
     if prior.estimator != "bayes":
-        return [(effects, usual_variances(ward, effects))]
+        return [(effects, usual_variances(space, effects))]
     variances = np.vecdot(to_effects @ experts.covariances()[0, 0], to_effects)
     return [(effects, np.maximum(variances, 1e-6))]
 
@@ -200,8 +200,8 @@ def _forecast(counts: Ints, error: float) -> Forecast:
     return Forecast(experts=len(counts), answers=counts.sum(), scenarios=counts.mean(), error=error)
 
 
-def _longest(ward: Ward) -> int:
-    return min(LONGEST_SURVEY, len(ward.pool))
+def _longest(space: DesignSpace) -> int:
+    return min(LONGEST_SURVEY, len(space.candidates))
 
 
 def _fewest(enough: Callable[[int], bool], low: int, high: int) -> int | None:

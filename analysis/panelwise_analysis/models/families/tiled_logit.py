@@ -11,7 +11,7 @@ Singles = NDArray[np.float32]
 _LARGEST_EXPONENT = np.float32(80.0)
 
 
-class Likelihood:
+class TiledLogit:
     """Answers packed in tiles of equal length, each of one expert, for batched matrix products.
 
     `rows` are (N, R, K), against the choice that was made. A tile is filled up with zero rows,

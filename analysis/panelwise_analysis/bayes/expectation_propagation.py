@@ -9,11 +9,11 @@ from panelwise_analysis.bayes.prior import Prior
 from panelwise_design.arrays import Floats
 
 _WEAKEST = 0.5
-"""A stand-in has at least this much of the whole mixture's precision, which keeps it proper."""
+"""A site has at least this much of the whole mixture's precision, which keeps it proper."""
 
 
-class StandIn:
-    """Independent normals for the K effects, improved by each `update`."""
+class Sites:
+    """An independent normal in the place of each effect's prior, improved by each `update`."""
 
     def __init__(self, prior: Prior):
         self._prior, own = prior, prior.basis.block_of
@@ -25,9 +25,9 @@ class StandIn:
         self._least = _WEAKEST * self.precision
 
     def update(self, mean: Floats, variance: Floats) -> None:
-        """From the posterior's (K,) means and variances under the present stand-in."""
+        """From the posterior's (K,) means and variances under the present sites."""
         basis = self._prior.basis
-        # What the answers, and the other effects' priors, say of each effect.
+        # The cavity: what the answers, and the other effects' priors, say of each effect.
         precision = np.maximum(1 / variance - self.precision, 1e-6)
         pull = mean / variance - self.pull
         p, h = precision[:, None, None], pull[:, None, None]

@@ -17,41 +17,40 @@ _POOL = 1_000
 
 
 @dataclass(frozen=True)
-class Ward:
-    """Levels are (N, J, F) here, with J = 1 in a yes/no study."""
+class DesignSpace:
+    """The scenarios that may be shown, and the cases for which the answers should serve."""
 
     basis: EffectBasis
     prior: Prior
-    space: ScenarioSpace
+    scenarios: ScenarioSpace
     cases: Floats
     """(M, R, K) rows of random allowed cases: what the model will be asked about."""
-    pool: Ints
+    candidates: Ints
     """Different scenarios that are fit to be shown: all of them, or at least as many as asked."""
     level_values: Floats
     """(F, L) with NaN past a factor's last level."""
 
-    def check(self, scenarios: int) -> None:
+    def check(self, count: int) -> None:
         """Refuse a study that has no such number of scenarios, or none that tell its weights."""
-        coding, complete = self.basis.coding, len(self.pool) < max(_POOL, scenarios)
-        feasibility.check_space(coding, self.space, self.pool, complete=complete)
-        feasibility.check_enough(len(self.pool), scenarios, 1)
-        if len(self.pool) >= 2 * self.basis.width:
-            feasibility.check_result(coding, self.space, self.pool, self.pool[:0])
+        coding, complete = self.basis.coding, len(self.candidates) < max(_POOL, count)
+        feasibility.check_space(coding, self.scenarios, self.candidates, complete=complete)
+        feasibility.check_enough(len(self.candidates), count, 1)
+        if len(self.candidates) >= 2 * self.basis.width:
+            feasibility.check_result(coding, self.scenarios, self.candidates, self.candidates[:0])
 
     def values(self, levels: Ints) -> Floats:
-        values = self.level_values[np.arange(levels.shape[2]), levels]
-        return values if self.basis.study.pick_one else values[:, 0]
+        return self.level_values[np.arange(levels.shape[2]), levels]
 
     def rows(self, levels: Ints) -> Floats:
         return self.basis.rows(self.values(levels))
 
 
-def ward_of(study: Study, scenarios: int = 0) -> Ward:
-    return _ward(study.model_dump_json(), max(_POOL, scenarios))
+def design_space(study: Study, scenarios: int = 0) -> DesignSpace:
+    return _design_space(study.model_dump_json(), max(_POOL, scenarios))
 
 
 @lru_cache(maxsize=16)
-def _ward(document: str, pool: int) -> Ward:
+def _design_space(document: str, pool: int) -> DesignSpace:
     study, rng = Study.model_validate_json(document), np.random.default_rng(0)
     basis = EffectBasis(study)
     space = ScenarioSpace(basis.coding, default_prior(study))
@@ -59,4 +58,4 @@ def _ward(document: str, pool: int) -> Ward:
     for row, factor in zip(level_values, study.factors, strict=True):
         row[: len(factor.levels)] = factor.level_values
     cases = basis.rows(study.values(space.profiles.sample_scenarios(_CASES, rng)))
-    return Ward(basis, Prior(basis), space, cases, space.pool(pool, rng), level_values)
+    return DesignSpace(basis, Prior(basis), space, cases, space.pool(pool, rng), level_values)

@@ -1,0 +1,103 @@
+"""What every family provides, and the logit likelihood that serves unless it says otherwise.
+
+A counts the choices whose shares are reported. An answer's R *rows* are those of the other choices
+less that of the choice that was made, and its `utility` is their product with an expert's weights.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+
+from panelwise_analysis.models.families.tiled_logit import TiledLogit
+from panelwise_analysis.numerics.pairwise import Ahead
+from panelwise_design.arrays import Bools, Floats, Ints
+from panelwise_design.kinds import AnswerKind
+from panelwise_design.softmax import log_softmax
+
+
+class Family(ABC):
+    reported: slice
+    """The A choices."""
+
+    def __init__(self, kind: AnswerKind):
+        self.kind = kind
+        self.reported_choices = kind.choices[self.reported]
+
+    # The likelihood
+
+    @abstractmethod
+    def answer_rows(self, contrasts: Floats, choice: Ints) -> Floats:
+        """(N, R, K) from the scenarios' contrasts and the choices that were made."""
+
+    def log_likelihood(self, utility: Floats) -> Floats:
+        """(N,) of answers that have this (N, R) utility."""
+        return log_softmax(np.pad(utility, ((0, 0), (0, 1))))[:, -1]
+
+    def row_shares(self, utility: Floats) -> Floats:
+        """(N, R) the probabilities of the rows' choices: the slopes of minus `log_likelihood`."""
+        return self.kind.shares(utility[..., None])[:, :-1, 0]
+
+    def weighted_rows(self, rows: Floats, shares: Floats) -> Floats:
+        """(N, R, K) whose product with `rows` is the information, given their `row_shares`."""
+        if rows.shape[1] == 1:
+            return rows * (shares * (1 - shares))[..., None]
+        weighted: Floats = (rows - shares[:, None] @ rows) * shares[..., None]
+        return weighted
+
+    def panel_likelihood(self, rows: Floats, expert: Ints) -> TiledLogit:
+        """`log_likelihood` of all answers, laid out for the sampler."""
+        return TiledLogit(rows, expert)
+
+    # Shares
+
+    @abstractmethod
+    def shares_by_pairs(self, ahead: Ahead, x: Floats) -> Floats:
+        """(N, A, M) from the design matrix and the contest of each pair of choices."""
+
+    @abstractmethod
+    def all_shares(self, reported: Floats) -> Floats:
+        """(N, choices, ...) from (N, A, ...)."""
+
+    @abstractmethod
+    def published(self, reported: Floats) -> Floats:
+        """(N, A) figures in the shape that users get."""
+
+    @abstractmethod
+    def recentred(self, shares: Floats, old: Floats, new: Floats) -> Floats:
+        """(N, A, M) shares, all moved as it takes to bring (N, choices) `old` shares to `new`."""
+
+    def share_of_yes(self, shares: Floats) -> Floats | None:
+        """(N,) from (N, choices), where one answer counts as yes."""
+        return None
+
+    def log_odds_rows(self, x: Floats) -> Floats | None:
+        """(N, K) rows that give the log-odds of the one reported share, where that is linear."""
+        return None
+
+    def calibration_columns(self, shares: Floats) -> Floats:
+        """(N, choices, ·) of a logit whose first weight is the calibration slope of `shares`."""
+        return np.log(np.maximum(shares, 1e-13))[..., None]
+
+    @abstractmethod
+    def baseline(
+        self,
+        utility: Floats,
+        contribution: Floats,
+        probability: Floats,
+        usual_shrinkage: Callable[[], float],
+    ) -> Floats:
+        """(N, A) what the (N, J, F) contributions add to. These may be rescaled in place."""
+
+    # How experts differ
+
+    @property
+    def accepting(self) -> Bools:
+        """(choices,) the answers that a lenient expert gives more often: those with a profile."""
+        accepting = np.zeros(len(self.kind.choices), dtype=bool)
+        accepting[self.kind.profiled] = True
+        return accepting
+
+    @abstractmethod
+    def random_by_default(self, terms: int) -> Ints:
+        """The terms on which the experts of a mixed logit differ, unless others are named."""

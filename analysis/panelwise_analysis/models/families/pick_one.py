@@ -1,0 +1,46 @@
+"""One of several options: every share is reported, and each option's utility is explained."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from panelwise_analysis.models.families.family import Family
+from panelwise_analysis.numerics.pairwise import Ahead, by_pairs
+from panelwise_design.arrays import Floats, Ints
+
+
+class PickOneFamily(Family):
+    reported = slice(None)
+
+    def answer_rows(self, contrasts: Floats, choice: Ints) -> Floats:
+        x = np.concatenate([contrasts, np.zeros_like(contrasts[:, :1])], axis=1)
+        answer, others = np.arange(len(x))[:, None], np.arange(contrasts.shape[1])
+        rows: Floats = x[answer, others + (others >= choice[:, None])] - x[answer, choice[:, None]]
+        return rows
+
+    def shares_by_pairs(self, ahead: Ahead, x: Floats) -> Floats:
+        return by_pairs(ahead, x)
+
+    def all_shares(self, reported: Floats) -> Floats:
+        return reported
+
+    def published(self, reported: Floats) -> Floats:
+        return reported
+
+    def recentred(self, shares: Floats, old: Floats, new: Floats) -> Floats:
+        moved: Floats = shares * (new / np.maximum(old, 1e-13))[..., None]
+        moved /= moved.sum(axis=1, keepdims=True)
+        return moved
+
+    def baseline(
+        self,
+        utility: Floats,
+        contribution: Floats,
+        probability: Floats,
+        usual_shrinkage: Callable[[], float],
+    ) -> Floats:
+        utility[:, self.kind.profiled] -= contribution.sum(axis=-1)
+        return utility
+
+    def random_by_default(self, terms: int) -> Ints:
+        return np.arange(terms)
