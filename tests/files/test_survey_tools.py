@@ -106,6 +106,53 @@ def test_answers_without_consent_are_left_out():
     assert read.notes == ("Left out for lack of consent: rows 3, 4.",)
 
 
+CONSENTING = make_study(FACTOR, consent="I join freely.")
+
+
+@pytest.mark.parametrize("study", [CONSENTING, STUDY], ids=["asked", "not in the study"])
+@pytest.mark.parametrize(
+    ("column", "given", "refused"),
+    [
+        ("consent___1", 1, 0),
+        ("Consent (choice=I agree)", "Checked", "Unchecked"),
+        ("consent[SQ001]", "Y", ""),
+        ("Informed consent", 1, 2),
+    ],
+)
+def test_a_box_that_was_not_ticked_is_no_consent(study, column, given, refused):
+    rows = [["id", column, "consent_date", "s1", "s2"], ["a", given, "", 1, 2]]
+    read = read_responses(study, DESIGN, table([*rows, ["b", refused, "", 2, 2]]), yes="1", no="2")
+    assert read.answers.expert_ids == ("a",)
+
+
+@pytest.mark.parametrize("column", ["Q1", "consent___0", "consent_withdrawn"])
+def test_consent_that_is_not_found_is_never_taken_as_given(column):
+    export = table(f"id,{column},s1,s2\na,1,Y,N\nb,0,Y,Y")
+    assert "--consent" in refusal(read_responses, CONSENTING, DESIGN, export)
+    for named, kept in ((column, ("a",)), ("elsewhere", ("a", "b"))):
+        assert read_responses(CONSENTING, DESIGN, export, consent=named).answers.expert_ids == kept
+
+
+@pytest.mark.parametrize("column", ["ResponseId", "V1"])
+@pytest.mark.parametrize("first", ["David", "Dr A", "id-1"])
+def test_the_first_expert_is_not_taken_for_a_row_of_labels(column, first):
+    read = read_responses(STUDY, DESIGN, table(f"{column},Status,s1,s2\n{first},1,Y,N\nb,2,N,N"))
+    assert read.answers.expert_ids == (first, "b")
+
+
+def test_a_question_called_v1_is_not_the_id_and_marked_experts_are_left_out():
+    export = table("id,V1,excluded,s1,s2\na,7,,Y,\nb,7,0,,N\nc,8,TRUE,N,N")
+    assert read_responses(STUDY, DESIGN, export).answers.expert_ids == ("a", "b")
+
+
+def test_limesurveys_answer_codes_count_the_options():
+    design = NumberedDesign.in_order(Design(np.array([[[0, 0], [1, 1]]]), np.zeros(1, dtype=int)))
+    read = read_responses(PICK, design, table("id,S1\n1,AO02\n2,AO01\n3,AO03\n4,A2"))
+    assert read.answers.choice.tolist() == [1, 0, 2, 1]
+    coded = table("id,s1,s2\n1,AO01,AO02")
+    assert "--yes AO01 --no AO02" in refusal(read_responses, STUDY, DESIGN, coded)
+
+
 def test_the_redcap_dictionary_has_redcaps_columns_and_branches_by_block():
     header, *rows = csv.reader(io.StringIO(export("redcap", design=BLOCKED)))
     assert (len(header), header[0]) == (18, "Variable / Field Name")

@@ -27,6 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--expert", metavar="COLUMN", help="what tells experts apart (default: the tool's own id)"
     )
+    parser.add_argument(
+        "--consent",
+        metavar="COLUMN",
+        help="where yes means consent (default: consent); 'elsewhere' if all gave it another way",
+    )
     add_group(parser)
     add_output(parser, *TABLES)
 
@@ -39,7 +44,8 @@ def run(args: argparse.Namespace) -> None:
 
     study = load_study(args.study)
     design = load_design(args, study)
-    options = {key: getattr(args, key) for key in ("yes", "no", "columns", "expert", "group")}
+    keys = ("yes", "no", "columns", "expert", "group", "consent")
+    options = {key: getattr(args, key) for key in keys}
     responses = load_table(args.export, lambda t: read_responses(study, design, t, **options))
     answers = responses.answers
     if args.output:

@@ -5,8 +5,14 @@ import argparse
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from panelwise.cli.common.arguments import add_codes, add_study, load_prior, whole_number
-from panelwise.cli.common.paths import add_input, add_output, load_model, load_study, load_table
+from panelwise.cli.common.arguments import (
+    add_codes,
+    add_study,
+    load_answers,
+    load_prior,
+    whole_number,
+)
+from panelwise.cli.common.paths import add_input, add_output, load_model, load_study
 from panelwise.cli.common.printing import SIMULATED, print_table, say, warn
 from panelwise.cli.summaries.transfer import save_result
 
@@ -50,14 +56,13 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _present(args: argparse.Namespace, study: "Study") -> "Precision":
-    from panelwise.files.answers import read_answers
     from panelwise_analysis.planning.sizes import present_precision
     from panelwise_design import InputError
 
     for name in ("experts", "scenarios", "prior"):
         if getattr(args, name):
             raise InputError("this is taken from --answers. Give one of the two.", f"--{name}")
-    answers = load_table(args.answers, lambda t: read_answers(study, t, yes=args.yes, no=args.no))
+    answers = load_answers(args, study)
     if answers.simulated:
         warn(SIMULATED)
     return present_precision(study, answers, method=args.method, target=args.target)

@@ -1,18 +1,19 @@
 """The answers table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from panelwise.files.choice_sets import gather, read_options
 from panelwise.files.factors import factor_columns, level_columns, read_values, study_table
 from panelwise.files.faults import Faults
-from panelwise.files.labels import YesNo, label_key, read_labels
+from panelwise.files.labels import YesNo, label_key, number_labels, read_labels, read_marks
+from panelwise.files.repeats import CENTRES, ROUNDS, by_centre, check_repeats, repeat_numbers
 from panelwise.files.tables import Table, name_key
 from panelwise_analysis.data.answers import Answers
 from panelwise_design import InputError, Study
-from panelwise_design.arrays import Floats, Ints
+from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.cells import fold, shown
 from panelwise_design.errors import choices_hint
 
@@ -30,6 +31,21 @@ class AnswerTable:
     """(N,) a position in the table's columns: for a pick-one answer, its first option's."""
     factors: Sequence[int] = ()
     """The columns that hold the study's factors."""
+    marks: Mapping[str, Bools] = field(default_factory=dict)
+    """(N,) for `pilot` and for `excluded`: whether the table says so of each answer."""
+    notes: tuple[str, ...] = ()
+    """What the reader decided, for the user to check."""
+
+    def counted(self) -> tuple[Answers, list[str]]:
+        """The answers without the marked ones, and all that the user should be told."""
+        notes, kept = list(self.notes), np.ones(len(self.answers), dtype=bool)
+        for name, marked in self.marks.items():
+            if marked.any():
+                notes.append(f"Left out: {marked.sum()} answer(s) marked '{name}'.")
+                kept &= ~marked
+        if len(kept) and not kept.any():
+            raise InputError("all answers are marked 'pilot' or 'excluded'. Clear some marks.")
+        return self.answers if kept.all() else self.answers.subset(kept), notes
 
     def cells(self, name: str) -> list[str] | None:
         """(N,) another column, such as `comment`, if the table has it."""
@@ -46,7 +62,7 @@ def read_answers(
     no: str | None = None,
 ) -> Answers:
     """`group` names the column of each expert's centre; `yes` and `no` name the answers' codes."""
-    return read_answer_table(study, table, group=group, yes=yes, no=no).answers
+    return read_answer_table(study, table, group=group, yes=yes, no=no).counted()[0]
 
 
 def read_answer_table(
@@ -61,15 +77,20 @@ def read_answer_table(
     table = study_table(study, table, "expert", "scenario", *needed)
     factors = factor_columns(study, table, *needed)
     faults = Faults()
-    expert, ids = read_labels(table, table.find("expert"), faults)
+    scenario = _numbered(table, table.find("scenario"))
+    expert, ids, notes = _experts(table, factors, group, scenario, faults)
     if study.pick_one:
-        values, choice, rows = _picks(study, table, expert, YesNo(None, yes, no), faults)
+        values, choice, sets = _picks(study, table, expert, YesNo(None, yes, no), faults)
     else:
         values = read_values(study, table, "answer", faults)
         choice = table.convert(table.require("answer"), YesNo(study, yes, no), faults)
-        rows = np.arange(len(table))
+        sets = np.arange(len(table))[:, None]
+    rows = sets[:, 0]
     seconds = _seconds(table, _own_column(table, "seconds", factors), faults)
-    simulated = is_simulated(table, _own_column(table, "simulated", factors), faults)
+    simulated, pilot, excluded = (
+        read_marks(table, _own_column(table, name, factors), faults)
+        for name in ("simulated", "pilot", "excluded")
+    )
     groups = None if group is None else read_groups(table, group, expert, faults)
     faults.check()
     answers = Answers(
@@ -79,10 +100,48 @@ def read_answer_table(
         expert_ids=tuple(name or UNNAMED_EXPERT for name in ids) if len(table) else (),
         seconds=None if seconds is None else seconds[rows],
         groups=groups,
-        simulated=simulated,
+        simulated=bool(simulated.any()),
         adaptive=_is_adaptive(table, _own_column(table, "design", factors), expert),
     )
-    return AnswerTable(answers, table, rows, factors)
+    if any(ids):
+        asked = answers.scenario if scenario is None else scenario[rows]
+        for name in ROUNDS:
+            if (times := _numbered(table, _own_column(table, name, factors))) is not None:
+                asked = np.unique(asked * len(table) + times[rows], return_inverse=True)[1]
+        timed = _finely_timed(answers)
+        notes += check_repeats(table, sets, answers.expert, ids, asked, timed=timed)
+    marks = {"pilot": pilot[rows], "excluded": excluded[rows]}
+    return AnswerTable(answers, table, rows, factors, marks, tuple(notes))
+
+
+def _numbered(table: Table, column: int | None) -> Ints | None:
+    return None if column is None else number_labels(table.columns[column])[0]
+
+
+def _experts(
+    table: Table, factors: Sequence[int], group: str | None, scenario: Ints | None, faults: Faults
+) -> tuple[Ints, tuple[str, ...], list[str]]:
+    """Each row's expert, their names, and a note if centres had to tell them apart."""
+    expert, ids = read_labels(table, table.find("expert"), faults)
+    for name in (*filter(None, [group]), *CENTRES) if any(ids) else ():
+        column = _own_column(table, name, factors)
+        if column is not None and (
+            apart := by_centre(expert, ids, table.columns[column], scenario)
+        ):
+            note = (
+                f"The same names occur in more than one {shown(table.header[column])}. They count "
+                f"as different experts, such as {shown(apart[1][0])}."
+            )
+            return *apart, [note]
+    return expert, ids, []
+
+
+def _finely_timed(answers: Answers) -> bool:
+    """Whether times are so exact that an expert's two answers never take equally long."""
+    if answers.seconds is None or np.isnan(answers.seconds).any():
+        return False
+    times = np.unique(answers.seconds)
+    return bool(2 * len(times) > len(answers) and (times.round(2) != times).mean() > 0.5)
 
 
 def _picks(
@@ -102,7 +161,7 @@ def _picks(
         if total == 0 or total > 1:
             message = f"{total:.0f} options of this scenario are chosen. Mark exactly one with 1."
             faults.add(table.row_numbers[sets[s, 0]], "chosen", message)
-    return values[sets[:, :count]], picked.argmax(axis=1).astype(np.float64), sets[:, 0]
+    return values[sets[:, :count]], picked.argmax(axis=1).astype(np.float64), sets
 
 
 def _own_name(study: Study, name: str) -> str:
@@ -133,14 +192,6 @@ def _seconds(table: Table, column: int | None, faults: Faults) -> Floats | None:
     for r in np.flatnonzero(seconds < 0).tolist():
         faults.add(table.row_numbers[r], "seconds", "a time cannot be negative. Leave it empty.")
     return seconds
-
-
-def is_simulated(table: Table, column: int | None, faults: Faults) -> bool:
-    """One simulated answer marks them all."""
-    if column is None:
-        return False
-    marks = YesNo()
-    return bool((table.convert(column, lambda c: marks(c) if c else 0, faults) == 1).any())
 
 
 def read_groups(table: Table, name: str, expert: Ints, faults: Faults) -> tuple[str, ...]:
@@ -177,6 +228,8 @@ def answer_rows(
         scenarios = (first.argsort().argsort()[answers.scenario] + 1).tolist()
     before = {"expert": [answers.expert_ids[e] for e in answers.expert], "scenario": scenarios}
     after: dict[str, Sequence[object]] = {}
+    if repeats := repeat_numbers(answers.expert, scenarios):
+        after["repeat"] = repeats
     if answers.seconds is not None:
         after["seconds"] = answers.seconds.tolist()
     if answers.groups is not None:

@@ -6,6 +6,7 @@ from string import ascii_lowercase
 import numpy as np
 
 from panelwise.files.faults import Faults
+from panelwise.files.grid import Labelled
 from panelwise.files.labels import label_key, natural_order
 from panelwise.files.tables import Table
 from panelwise_design import InputError, Study
@@ -31,9 +32,15 @@ class OptionReader:
                 for label in (str(j + 1), *([ascii_lowercase[j]] if unnamed else [])):
                     for form in (label, f"option {label}", f"optie {label}"):
                         self._known.setdefault(form, j)
+                for code in (f"ao{j + 1:02}", f"a{j + 1}"):  # LimeSurvey's, new and old
+                    self._known.setdefault(code, j)
+        self._unnamed = unnamed
 
     def __call__(self, cell: str) -> int:
-        if (known := self._known.get(label_key(cell))) is None:
+        known = self._known.get(label_key(cell))
+        if known is None and self._unnamed and isinstance(cell, Labelled):
+            known = self._known.get(cell.code)
+        if known is None:
             hint = choices_hint(cell[:300], self._choices)
             raise InputError(f"{shown(cell)} is not an option. {hint}")
         return known

@@ -12,6 +12,18 @@ V = TypeVar("V")
 Row = tuple[str, ...]
 
 
+class Labelled(str):
+    """A value label of SPSS or Stata, which remembers the code that it stands for."""
+
+    code: str
+
+    @classmethod
+    def of(cls, label: str, code: str) -> "Labelled":
+        cell = cls(label)
+        cell.code = code
+        return cell
+
+
 class Memo(dict[K, V]):
     """Works on each distinct cell once. A table repeats few texts many times."""
 

@@ -6,13 +6,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from panelwise.files.faults import Faults
-from panelwise.files.grid import Memo
+from panelwise.files.grid import Labelled, Memo
 from panelwise.files.tables import Table
 from panelwise_design import InputError, Study
-from panelwise_design.arrays import Ints
+from panelwise_design.arrays import Bools, Ints
 from panelwise_design.cells import YES_NO_WORDS, fold, shown
 
 _WHOLE = re.compile(r"(\d+)[.,]0{1,2}")
+_CODE = re.compile(r"(?:-|ao?)?\d+")
+_TICKS = {
+    **dict.fromkeys(("checked", "i agree", "ik ga akkoord"), True),
+    **dict.fromkeys(("", "unchecked", "not selected", "i do not agree"), False),
+    **dict.fromkeys(("ik ga niet akkoord", "niet geselecteerd", "na", "n/a"), False),
+}
 
 
 def label_key(cell: str) -> str:
@@ -67,20 +73,38 @@ class YesNo:
         self._meanings = ({} if self.reverses else usual) | own | named
         words = ("yes", "no") if study is None else (study.positive, study.negative)
         self._remedy = f"Write '{yes or words[0]}' or '{no or words[1]}'."
+        self._named = named
         self._may_be_coded = study is not None and not named
 
     def __call__(self, cell: str) -> int:
         key = label_key(cell)
+        if key not in self._named and isinstance(cell, Labelled) and cell.code in self._named:
+            key = cell.code
         if key in self._meanings:
             return int(self._meanings[key])
         if not cell:
             raise InputError(f"this is empty. {self._remedy} Or delete the row.")
-        if self._may_be_coded and key.lstrip("-").isdigit():
+        if self._may_be_coded and (_CODE.fullmatch(key) or isinstance(cell, Labelled)):
+            example = "AO01 --no AO02" if key.startswith("ao0") else "1 --no 2"
             raise InputError(
                 f"{shown(cell)} is a code, and it is ambiguous which code means yes. Name both "
-                f"codes, as with --yes 1 --no 2. Or: {self._remedy.replace('Write', 'write')}"
+                f"codes, as with --yes {example}. Or: {self._remedy.replace('Write', 'write')}"
             )
         raise InputError(f"{shown(cell)} is neither yes nor no. {self._remedy}")
+
+
+def read_marks(
+    table: Table, column: int | None, faults: Faults, words: YesNo | None = None
+) -> Bools:
+    """(N,) a column of yes and no, such as `excluded`. An empty cell, or no column, is no."""
+    if column is None:
+        return np.zeros(len(table), dtype=bool)
+    yes_no = words or YesNo()
+
+    def read(cell: str) -> float:
+        return _TICKS[fold(cell)] if fold(cell) in _TICKS else yes_no(cell)
+
+    return np.equal(table.convert(column, read, faults), 1)
 
 
 def _meanings(yes: str, no: str) -> dict[str, bool]:

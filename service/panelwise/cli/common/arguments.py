@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from panelwise.cli.common.paths import add_input, load_table
+from panelwise.cli.common.printing import warn
 
 if TYPE_CHECKING:
     from panelwise.files.designs import NumberedDesign
@@ -72,7 +73,7 @@ def add_group(parser: argparse.ArgumentParser) -> None:
 
 def add_answers(parser: argparse.ArgumentParser) -> None:
     """The answers table, and the options that say how to read it."""
-    add_input(parser, "answers", "the answers: CSV, xlsx, ods or SPSS")
+    add_input(parser, "answers", "the answers: CSV, xlsx, ods, SPSS or Stata")
     add_codes(parser)
     add_group(parser)
     parser.add_argument(
@@ -85,10 +86,12 @@ def add_answers(parser: argparse.ArgumentParser) -> None:
 
 
 def load_answers(args: argparse.Namespace, study: "Study") -> "Answers":
-    from panelwise.files.answers import read_answers, without_experts
+    from panelwise.files.answers import read_answer_table, without_experts
 
-    answers = load_table(
-        args.answers,
-        lambda table: read_answers(study, table, group=args.group, yes=args.yes, no=args.no),
+    options = {key: getattr(args, key, None) for key in ("group", "yes", "no")}
+    answers, notes = load_table(
+        args.answers, lambda table: read_answer_table(study, table, **options).counted()
     )
-    return without_experts(answers, args.exclude)
+    for note in notes:
+        warn(note)
+    return without_experts(answers, getattr(args, "exclude", ()))

@@ -16,6 +16,9 @@ class ExportOptions(Body):
         default=None, description="If not `scenario_1`, …: `Q{}`, `Q3:Q37` or `Q3,Q5,Q6`."
     )
     expert: Name | None = Field(default=None, description="The column that tells experts apart.")
+    consent: Text | None = Field(
+        default=None, description="The column of consent, or `elsewhere` if all gave it otherwise."
+    )
     prefix: Name | None = Field(
         default=None, description="Put before each expert's id, where two exports share ids."
     )

@@ -1,6 +1,7 @@
 """Tell the respondents in a survey tool's export from its extra headers and its tests."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from panelwise.files.faults import name_rows
@@ -31,12 +32,19 @@ def refuse_personal(name: str | None) -> None:
         raise InputError("this column is personal, and is never stored. Name another one.", name)
 
 
-def find_respondents(table: Table, expert: str | None) -> Respondents:
-    """`expert` names the column that tells experts apart, where the tool's own id does not."""
+def find_respondents(
+    table: Table, expert: str | None, scenarios: Sequence[int], read: Callable[[str], float]
+) -> Respondents:
+    """`expert` names the column that tells experts apart, where the tool's own id does not.
+
+    `scenarios` are the columns of the answers, and `read` refuses a cell that is no answer.
+    """
     refuse_personal(expert)
-    notes = []
-    if (qualtrics := table.find("ResponseId", "V1")) is not None:
-        headers = _qualtrics_headers(table, qualtrics)
+    notes, ids = [], [name for name in ID_COLUMNS if name != "V1"]
+    own = table.find("ResponseId", "V1")
+    headers = 0 if own is None else _qualtrics_headers(table, own, scenarios, read)
+    if own is not None and (headers or any(c.startswith("R_") for c in table.columns[own][:5])):
+        ids = list(ID_COLUMNS)
         tests = sorted(_qualtrics_tests(table, headers) - set(range(headers)))
         if tests:
             rows = name_rows(table.row_numbers[r] for r in tests)
@@ -48,23 +56,39 @@ def find_respondents(table: Table, expert: str | None) -> Respondents:
         # REDCap's record id comes first, under any name.
         column = table.find("expert", "record_id") or 0
     else:
-        column = table.find(*ID_COLUMNS) or 0
+        column = table.find(*ids) or 0
     refuse_personal(table.header[column])
     return Respondents(table, column, tuple(notes))
 
 
-def _qualtrics_headers(table: Table, id_column: int) -> int:
+def _qualtrics_headers(
+    table: Table, id_column: int, scenarios: Sequence[int], read: Callable[[str], float]
+) -> int:
     """How many more header rows there are: labels, and in newer exports JSON."""
     first = table.columns[id_column][:2]
     for r, cell in enumerate(first):
         if '"ImportId"' in cell.replace("'", '"'):
             return r + 1
-    # The label is in the account's language. An id has no space, and a label has or ends in ID.
-    return int(bool(first) and not first[0].startswith("R_") and _is_label(first[0]))
+    if not first or first[0].startswith("R_"):
+        return 0
+    if name_key(first[0]).replace(" ", "") == "responseid":
+        return 1
+    # Labels are in the account's language, so only their place tells them: where answers go.
+    answers = {cell for column in scenarios for cell in table.columns[column][1:]}
+    labels = [table.columns[column][0] for column in scenarios]
+    others = table.columns[id_column][1:]
+    return int(
+        all(cell.startswith("R_") for cell in others)
+        and all(cell not in answers and _is_text(cell, read) for cell in labels)
+    )
 
 
-def _is_label(cell: str) -> bool:
-    return " " in cell or "id" in cell.casefold()
+def _is_text(cell: str, read: Callable[[str], float]) -> bool:
+    try:
+        read(cell)
+    except InputError:
+        return not cell.isdigit()
+    return False
 
 
 def _qualtrics_tests(table: Table, headers: int) -> set[int]:

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from panelwise.files.answers import is_simulated, read_groups
+from panelwise.files.answers import read_groups
 from panelwise.files.choice_sets import OptionReader
 from panelwise.files.designs import NumberedDesign
 from panelwise.files.faults import Faults, name_rows
-from panelwise.files.labels import YesNo, label_key, read_labels
+from panelwise.files.labels import YesNo, label_key, read_labels, read_marks
+from panelwise.files.survey_tools.consent import without_consent
 from panelwise.files.survey_tools.respondents import ID_COLUMNS, find_respondents, refuse_personal
 from panelwise.files.tables import Table, is_unknown
 from panelwise_analysis.data.answers import Answers
@@ -24,7 +25,6 @@ from panelwise_design.cells import fold, shown
 _SCENARIO = re.compile(r"(?:scenario|s)[ _]?(\d{1,9})([.:](?:\D.*)?)?")
 _REDCAP_REPEATS = ("redcap_repeat_instance", "redcap_event_name", "Repeat Instance", "Event Name")
 _SKIPPED = ("-99", "no answer", "geen antwoord")
-_AGREES = {"i agree": 1, "i do not agree": 0, "ik ga akkoord": 1, "ik ga niet akkoord": 0}
 
 
 @dataclass(frozen=True)
@@ -48,22 +48,25 @@ def read_responses(
     columns: str | None = None,
     expert: str | None = None,
     group: str | None = None,
+    consent: str | None = None,
 ) -> Responses:
     """Qualtrics, REDCap or LimeSurvey.
 
     `columns` says where the scenarios are, if not in `scenario_1`, `scenario_2`, …: as a pattern
-    (`Q{}`), a range (`Q3:Q37`) or a list (`Q3,Q5,Q6`).
+    (`Q{}`), a range (`Q3:Q37`) or a list (`Q3,Q5,Q6`). `consent` names the column of consent.
     """
     refuse_personal(group)
     usual = [f"{prefix}{n}" for n in design.numbers for prefix in ("scenario ", "s")]
     table = table.headed_by([*ID_COLUMNS[:-1], *usual, *_listed(columns or "", design)])
-    found = find_respondents(table, expert)
+    places = _given_columns(table, design, columns) if columns else _usual_columns(table, design)
+    read = _answer_reader(study, yes, no)
+    found = find_respondents(table, expert, list(places.values()), read)
     table, notes = found.table, list(found.notes)
+    # Again, since a column without a name may have gone with the rows that were left out.
     places = _given_columns(table, design, columns) if columns else _usual_columns(table, design)
     if found.id_column in places.values():
         raise InputError("no column tells the experts apart. Add one called 'expert'.", "expert")
     faults = Faults()
-    read = _answer_reader(study, yes, no)
     choices = np.full((len(table), len(design.numbers)), np.nan)
     for s, column in places.items():
         choices[:, s] = table.convert(column, read, faults)
@@ -71,12 +74,17 @@ def read_responses(
     _check_blocks(table, design, places, answered)
     counted = faults.only(np.array(table.row_numbers)[answered].tolist())
     who, ids = read_labels(table, found.id_column, counted)
-    if (refused := answered & _refused_consent(study, table, who, yes, no, faults)).any():
-        notes.append(f"Left out for lack of consent: {_rows(table, refused)}.")
-        choices[refused] = np.nan
+    refused = without_consent(study, table, who, consent, (yes, no), faults)
+    reasons = {"for lack of consent": refused}
+    for mark in ("pilot", "excluded"):
+        reasons[f"as '{mark}'"] = np.isin(who, who[read_marks(table, table.find(mark), faults)])
+    for reason, left_out in reasons.items():
+        if (answered & left_out).any():
+            notes.append(f"Left out {reason}: {_rows(table, answered & left_out)}.")
+            choices[left_out] = np.nan
     _check_answered_once(table, found.id_column, who, ~np.isnan(choices), faults)
     groups = None if group is None else read_groups(table, group, who, counted)
-    simulated = is_simulated(table, table.find("simulated"), faults)
+    simulated = bool(read_marks(table, table.find("simulated"), faults).any())
     faults.check()
     rows, scenario = np.nonzero(~np.isnan(choices))
     if not len(rows):
@@ -137,28 +145,13 @@ def _answer_reader(study: Study, yes: str | None, no: str | None) -> Callable[[s
 
     def read(cell: str) -> float:
         try:
-            return reader(html.unescape(cell))
+            return reader(html.unescape(cell) if "&" in cell and ";" in cell else cell)
         except InputError:
             if is_unknown(cell) or label_key(cell) in _SKIPPED:
                 return math.nan
             raise
 
     return read
-
-
-def _refused_consent(
-    study: Study, table: Table, who: Ints, yes: str | None, no: str | None, faults: Faults
-) -> Bools:
-    """(N,) the rows of those who were asked for consent, and on no row gave it."""
-    column = table.find("consent", study.consent) if study.consent else None
-    if column is None:
-        return np.zeros(len(table), dtype=bool)
-    marks = YesNo(None, yes, no)
-
-    def read(cell: str) -> float:
-        return _AGREES[fold(cell)] if fold(cell) in _AGREES else marks(cell) if cell else 0
-
-    return ~np.isin(who, who[table.convert(column, read, faults) == 1])
 
 
 def _usual_columns(table: Table, design: NumberedDesign) -> dict[int, int]:
