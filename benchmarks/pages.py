@@ -9,6 +9,7 @@ from sqlalchemy import select
 from benchmarks.tables import print_table
 from benchmarks.timing import timed
 from panelwise.app.application import create_app
+from panelwise.app.work import KINDS
 from panelwise.core.jobs.runner import run_job
 from panelwise.core.settings import Settings
 from panelwise.core.tables.jobs import Job
@@ -47,7 +48,7 @@ def main():
 def run_queued(database):
     with database.read() as session:
         job = session.scalars(select(Job.id).where(Job.status == "queued")).one()
-    run_job(database, job)
+    run_job(database, KINDS, job)
 
 
 def first_and_later(api, address):

@@ -3,6 +3,7 @@ from fastapi.testclient import TestClient
 from sqlalchemy import select
 
 from panelwise.app.application import create_app
+from panelwise.app.work import KINDS
 from panelwise.core.database.connection import Database
 from panelwise.core.jobs.runner import run_job
 from panelwise.core.settings import Settings
@@ -40,7 +41,7 @@ def api(client, database, database_url):
         with database.read() as session:
             queued = session.scalars(select(Job.id).where(Job.status == "queued")).all()
         for job_id in queued:
-            run_job(database, job_id)
+            run_job(database, KINDS, job_id)
 
     return Api(client, new_key(database_url), run_jobs)
 

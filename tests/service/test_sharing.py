@@ -143,14 +143,20 @@ def test_an_archive_leaves_out_real_decisions_keys_and_other_studies(api, databa
     api.post("/studies", SMALL | {"id": "other"})
     api.invite("other", "stays-expert")
     decision = {"study_id": "ward", "number": 1, "month": "2027-01", "factors": {"age": "stays"}}
-    decision |= {"answer": "yes", "saw_assessment": False, "model_id": "m", "shares": {}}
+    decision |= {
+        "answer": "yes",
+        "saw_assessment": False,
+        "model_id": fielded[1]["id"],
+        "shares": {},
+    }
     job = {"study_id": "ward", "status": "done", "inputs": {"decisions": ["stays-id"]}}
     with database.write() as session:
         session.execute(insert(metadata().tables["decisions"]), decision)
-        jobs = metadata().tables["jobs"]
-        result = session.scalar(select(jobs.c.result).where(jobs.c.kind == "model"))
+        jobs, models = (metadata().tables[name] for name in ("jobs", "models"))
+        base = session.execute(select(models)).one()
         session.execute(insert(jobs), job | {"kind": "candidate", "result": {"stays": 1}})
-        session.execute(insert(jobs), job | {"kind": "model", "result": result})
+        updated = {"study_id": "ward", "base_id": base.id, "result": base.result}
+        session.execute(insert(models), updated | {"version_id": base.version_id})
     assert b"stays" not in b"".join(
         members(api.send("GET", "/studies/ward/archive").content).values()
     )
@@ -165,9 +171,9 @@ def test_every_table_of_a_study_can_be_archived():
         assert set(row_form(table).model_fields) == set(table.columns.keys())
 
 
-def changed(files, table, change, which=lambda row: True):
+def changed(files, table, change):
     rows = [json.loads(line) for line in files[f"{table}.jsonl"].splitlines()]
-    next(filter(which, rows)).update(change)
+    rows[0].update(change)
     return zipped(files | {f"{table}.jsonl": "".join(json.dumps(row) + "\n" for row in rows)})
 
 
@@ -177,9 +183,6 @@ def test_a_faulty_archive_is_refused_whole(api, database, fielded, monkeypatch):
     api.delete("/studies/ward?confirm=ward")
     api.post("/studies", SMALL | {"id": "other"})
     bystander, before = api.invite("other")["id"], row_counts(database)
-
-    def kind(name):
-        return lambda job: job["kind"] == name
 
     no_level = "4 99 9"
     faulty = [
@@ -192,7 +195,7 @@ def test_a_faulty_archive_is_refused_whole(api, database, fielded, monkeypatch):
         (changed(files, "studies", {"state": "paused"}), "state"),
         (changed(files, "studies", {"id": "../x"}), "id"),
         (changed(files, "studies", {"document": {"title": "T"}}), "question"),
-        (changed(files, "studies", {"model_id": "gone"}), "no model"),
+        (changed(files, "studies", {"model_id": "gone"}), "outside the archive"),
         (changed(files, "experts", {"study_id": "other"}), "outside the archive"),
         (changed(files, "experts", {"name": "a\0b"}), "cannot be read"),
         (changed(files, "experts", {"attributes": {"a": []}}), "experts cannot be read"),
@@ -206,8 +209,9 @@ def test_a_faulty_archive_is_refused_whole(api, database, fielded, monkeypatch):
         (changed(files, "showings", {"scenario": no_level}), "no level of fever"),
         (changed(files, "jobs", {"status": "queued"}), "cannot be moved"),
         (changed(files, "jobs", {"study_id": None}), "not the study's"),
-        (changed(files, "jobs", {"result": {"levels": []}}, kind("design")), "cannot be read"),
-        (changed(files, "jobs", {"result": {"format": 1}}, kind("model")), "not a Panelwise model"),
+        (changed(files, "designs", {"result": {"levels": []}}), "cannot be read"),
+        (changed(files, "models", {"result": {"format": 1}}), "not a Panelwise model"),
+        (changed(files, "jobs", {"case_table_id": "t"}), "outside the archive"),
         (changed(files, "job_answers", {"answers": "AAAA"}), "cannot be read"),
     ]
     for content, words in faulty:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from panelwise.app.work import KINDS
 from panelwise.core.database.connection import Database
 from panelwise.core.jobs.runner import run_job
 from panelwise.core.tables.studies import StudyRow
@@ -36,7 +37,7 @@ def prepare_demo(database: Database, tell: Callable[[str], None]) -> None:
         tell("Fitting the model…")
         with database.write(_USER) as session:
             job = request_fit(session, get_study(session, _STUDY), NewModel())
-        run_job(database, job.id)
+        run_job(database, KINDS, job.id)
         with database.write(_USER) as session:
             publish(session, get_study(session, _STUDY), job.id)
 
@@ -44,7 +45,7 @@ def prepare_demo(database: Database, tell: Callable[[str], None]) -> None:
 def _design_and_answer(database: Database) -> None:
     with database.write(_USER) as session:
         job = request_design(session, get_study(session, _STUDY), NewDesign(scenarios=_SCENARIOS))
-    run_job(database, job.id)
+    run_job(database, KINDS, job.id)
     with database.write(_USER) as session:
         row = get_study(session, _STUDY)
         open_survey(session, row, job.id)

@@ -106,9 +106,10 @@ def _worker(url: str) -> None:
     # Experts who are answering go before a fit.
     if hasattr(os, "nice"):
         os.nice(5)
+    from panelwise.app.work import KINDS
     from panelwise.core.jobs.worker import work
 
-    work(url)
+    work(url, KINDS)
 
 
 def _end_with_parent() -> None:

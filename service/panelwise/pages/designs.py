@@ -7,10 +7,11 @@ from typing import Annotated, Any
 from fastapi import Query, Request, Response
 from sqlalchemy.orm import Session
 
-from panelwise.core.database.paging import EVERYTHING, Page, Window
-from panelwise.core.jobs.service import JobView, get_job, list_jobs
+from panelwise.core.database.paging import Page, Window
+from panelwise.core.jobs.service import JobView, list_products
+from panelwise.core.tables.products import DesignRow
 from panelwise.core.tables.studies import StudyRow
-from panelwise.features.designs.service import fixed_designs, load_design
+from panelwise.features.designs.service import fixed_designs, get_design, load_design
 from panelwise.features.designs.stored import StoredDesign
 from panelwise.features.exchange.service import efficiency
 from panelwise.features.groups.service import models_from_elsewhere
@@ -23,7 +24,6 @@ from panelwise.web.context import BaseUrl, Db
 from panelwise.web.pages import html, page_router
 from panelwise_design import Coding, Study
 from panelwise_design.efficiency import Efficiency
-from panelwise_design.evaluation import DesignReport
 from panelwise_design.feasibility import fewest_scenarios
 
 router = page_router()
@@ -46,7 +46,7 @@ def new_design_page(
     with db.read() as session:
         row = get_study(session, study)
         view = view_of(session, row, base_url)
-        made = list_jobs(session, "design", row.id, Window(1)).total
+        made = list_products(session, DesignRow, row.id, Window(1)).total
         elsewhere = models_from_elsewhere(session, caller, row)
     return html(
         request,
@@ -80,9 +80,9 @@ def design_page(
 ) -> Response:
     with db.read() as session:
         row = get_study(session, study)
-        if designs := list_jobs(session, "design", row.id, EVERYTHING).items:
-            job = get_job(session, "design", row.id, design or row.design_id or designs[0].id)
-            stored, view = StoredDesign(job.inputs, job.result), JobView.model_validate(job)
+        if designs := list_products(session, DesignRow, row.id).items:
+            job = get_design(session, row.id, design or row.design_id or designs[0].id)
+            stored, view = StoredDesign(job), JobView.model_validate(job)
             return html(
                 request,
                 "designs/design.html",
@@ -101,10 +101,9 @@ def design_page(
 def _inspection(
     row: StudyRow, stored: StoredDesign, experts: int, window: Window
 ) -> dict[str, Any] | None:
-    if not (stored.fixed and stored.result):
+    if not (stored.fixed and (report := stored.report)):
         return None
     study = reworded(stored.study, row.study)
-    report = DesignReport.model_validate(stored.result["report"])
     shown = scenario_rows(study, stored.fixed, window)
     return {
         "study": study,

@@ -7,14 +7,17 @@ from fastapi import Request, Response
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from panelwise.core.database.paging import EVERYTHING, Window
 from panelwise.core.errors import ConflictError
-from panelwise.core.jobs.service import JobView, get_job, job_document, list_jobs
+from panelwise.core.jobs.kinds import Inputs
+from panelwise.core.jobs.service import JobView, job_document, list_products
 from panelwise.core.tables.experts import MAIN_ANSWER, Answer, Expert, Showing
+from panelwise.core.tables.jobs import Job
+from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.experts.answers import COUNTED
 from panelwise.features.experts.service import attribute_names
 from panelwise.features.groups.service import models_from_elsewhere
+from panelwise.features.models.inputs import ComparisonInputs, SuggestionInputs
 from panelwise.features.models.panel import panel_report
 from panelwise.features.models.schemas import AnswerChoice, ComparisonView, SuggestionsView
 from panelwise.features.models.service import load_model
@@ -35,7 +38,7 @@ router = page_router()
 
 def _frame(session: Session, row: StudyRow, model_id: str | None) -> dict[str, Any]:
     """What every tab shows. The model is the one asked for, else the published, else the newest."""
-    jobs = list_jobs(session, "model", row.id, EVERYTHING).items
+    jobs = list_products(session, ModelRow, row.id).items
     done = [job.id for job in jobs if job.status == "done"]
     chosen = model_id or row.model_id or next(iter(done), None)
     model = load_model(session, row, chosen) if chosen else None
@@ -122,9 +125,9 @@ def panel_page(study: str, request: Request, db: Db, caller: Admin, model: str =
         )
 
 
-def _latest(session: Session, kind: str, study_id: str, view: Any) -> Any:
-    newest = list_jobs(session, kind, study_id, Window(1, 0)).items
-    job = get_job(session, kind, study_id, newest[0].id) if newest else None
+def _latest(session: Session, inputs: type[Inputs], study_id: str, view: type[JobView]) -> Any:
+    own = select(Job).where(Job.study_id == study_id, Job.kind == inputs.kind)
+    job = session.scalar(own.order_by(Job.created_at.desc()).limit(1))
     return job and view.model_validate(job_document(job))
 
 
@@ -141,8 +144,8 @@ def models_page(study: str, request: Request, db: Db, caller: Admin, model: str 
             kinds=supported_kinds(row.study),
             attributes=attribute_names(session, row.id),
             elsewhere=models_from_elsewhere(session, caller, row),
-            comparison=_latest(session, "model comparison", row.id, ComparisonView),
-            suggestions=_latest(session, "suggestions", row.id, SuggestionsView),
+            comparison=_latest(session, ComparisonInputs, row.id, ComparisonView),
+            suggestions=_latest(session, SuggestionInputs, row.id, SuggestionsView),
         )
 
 

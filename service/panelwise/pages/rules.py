@@ -16,7 +16,7 @@ from panelwise.features.rules.api import (
     table_to_manage,
 )
 from panelwise.features.rules.schemas import HandTree
-from panelwise.features.rules.service import COMPARISON, Source
+from panelwise.features.rules.service import Source
 from panelwise.features.rules.workbench import Workbench
 from panelwise.features.studies.service import get_study
 from panelwise.presentation.rules import charts
@@ -78,21 +78,21 @@ def _rule_pages(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
     @pages.get(f"{prefix}/rules")
     def rules_page(request: Request, db: Db, source: Source = used) -> Response:
         with db.read() as session:
-            frame, jobs = _frame(session, source), service.list_jobs(session, source, EVERYTHING)
+            frame, jobs = _frame(session, source), service.list_rules(session, source, EVERYTHING)
         language = "en" if source.caller.is_admin else frame["study"].language
         return html(request, "rules/list.html", language=language, jobs=jobs.items, **frame)
 
     def show(request: Request, db: Db, source: Source, rule_id: str, template: str) -> Response:
         with db.read() as session:
             frame, rule = _frame(session, source), service.load_rule(session, source, rule_id)
-            summary = service.get_job(session, source, rule_id).summary
+            stored = service.get_rule(session, source, rule_id)
         return html(
             request,
             template,
             language=rule.language,
             id=rule_id,
-            model=summary.get("model"),
-            published=summary.get("published", False),
+            model=stored.model_id,
+            published=stored.published,
             view=rule_context(rule),
             frontier=charts.frontier_chart(rule),
             frontier_wording=Wording(rule.frontier_cues, rule.language, rule.outcome),
@@ -114,7 +114,7 @@ def _rule_pages(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
             body = service.load_rule(session, source, start).body if start else None
             kept = [
                 (job, rule_context(service.load_rule(session, source, job.id)))
-                for job in service.list_jobs(session, source, EVERYTHING).items
+                for job in service.list_rules(session, source, EVERYTHING).items
                 if job.summary["method"] == "hand"
             ][:_SIDE_BY_SIDE]
         if isinstance(body, Score):
@@ -182,10 +182,10 @@ def comparison_page(request: Request, db: Db, source: OfTable) -> Response:
     shown: dict[str, Any] = {"job": None, "found": None}
     with db.read() as session:
         frame = _frame(session, source)
-        for job in service.list_jobs(session, source, Window(1), COMPARISON).items:
+        for job in service.list_comparisons(session, source, Window(1)).items:
             shown["job"] = job
             if job.status == "done":
-                stored = result_of(service.get_job(session, source, job.id, COMPARISON))
+                stored = result_of(service.get_comparison(session, source, job.id))
                 found = Comparison.model_validate(stored)
                 shown |= {
                     "found": found,

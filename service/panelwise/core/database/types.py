@@ -60,6 +60,11 @@ class Base(DeclarativeBase):
     }
 
 
+def checked_at_commit(column: str) -> ForeignKey:
+    """A foreign key that leaves the order of the tables alone, so it may point back."""
+    return ForeignKey(column, deferrable=True, initially="DEFERRED", use_alter=True)
+
+
 Id = Annotated[str, mapped_column(primary_key=True, default=new_id)]
 Created = Annotated[datetime, mapped_column(default=now)]
 OfStudy = Annotated[str, mapped_column(ForeignKey("studies.id", ondelete="CASCADE"), index=True)]

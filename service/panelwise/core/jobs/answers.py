@@ -6,12 +6,12 @@ from sqlalchemy.orm import Session
 
 from panelwise.core.database.types import pack, unpack
 from panelwise.core.tables.experts import ASKED_ADAPTIVELY, Expert
-from panelwise.core.tables.jobs import Job, JobAnswers
+from panelwise.core.tables.jobs import JobAnswers
 from panelwise_analysis.data.answers import Answers
 from panelwise_design import Study
 
 
-def keep_answers(session: Session, job: Job, answers: Answers) -> None:
+def keep_answers(session: Session, job_id: str, answers: Answers) -> None:
     """`answers` are stored ones, as `load_answers` gives them."""
     if not len(answers):
         return
@@ -22,7 +22,7 @@ def keep_answers(session: Session, job: Job, answers: Answers) -> None:
     by_expert = np.split(table, np.flatnonzero(np.diff(answers.expert)) + 1)
     groups = answers.groups or (None,) * answers.experts
     rows = [
-        {"job_id": job.id, "expert_id": expert_id, "group": group, "answers": pack(own)}
+        {"job_id": job_id, "expert_id": expert_id, "group": group, "answers": pack(own)}
         for expert_id, group, own in zip(answers.expert_ids, groups, by_expert, strict=True)
     ]
     session.connection().execute(insert(JobAnswers), rows)

@@ -1,43 +1,65 @@
-"""Each kind of job, and the function that does it."""
+"""What a kind of job takes, gives and does. The application hands the worker its kinds."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pkgutil import resolve_name
-from typing import cast
+from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer
 
 from panelwise.core.database.connection import Database
 from panelwise.core.database.types import Document
+from panelwise.core.tables.jobs import Job
+from panelwise.core.tables.products import Product
+from panelwise_analysis.models.model import Model, parse_model
+from panelwise_design import Study
 from panelwise_design.arrays import Progress
+
+Lane = Literal["quick", "long"]
+"""Each lane has a queue of its own, so a quick job never waits for a long one."""
+
+KeptStudy = Annotated[Study, PlainSerializer(Study.document)]
+KeptModel = Annotated[
+    Model, BeforeValidator(lambda kept: kept if isinstance(kept, Model) else parse_model(kept))
+]
+
+
+class Inputs(BaseModel):
+    """What a job is asked to do. A job may wait across an upgrade, so a new field has a default."""
+
+    model_config = ConfigDict(frozen=True)
+
+    kind: ClassVar[str]
+
+
+Asked = TypeVar("Asked", bound=Inputs)
 
 
 @dataclass(frozen=True)
-class Task:
+class Task(Generic[Asked]):
     database: Database
-    job_id: str
-    study_id: str | None
-    inputs: Document
+    job: Job
+    inputs: Asked
     progress: Progress
 
 
 @dataclass(frozen=True)
 class Outcome:
-    result: Document
+    result: BaseModel
     summary: Document = field(default_factory=dict)
-    about_experts: Document | None = None
+    about_experts: BaseModel | None = None
 
 
-# By name, so that only a worker imports what the work needs. A job may be run again after a
-# crash, so its function reads and computes, and leaves the writing to the runner.
-_WORK = {
-    "design": "panelwise.features.designs.work:make",
-    "model": "panelwise.features.models.work:fit_model",
-    "model comparison": "panelwise.features.models.work:compare",
-    "candidate": "panelwise.features.decisions.candidate:make_candidate",
-    "rule": "panelwise.features.rules.work:make_rule",
-    "rule comparison": "panelwise.features.rules.work:compare",
-    "suggestions": "panelwise.features.models.work:suggest",
-}
+@dataclass(frozen=True)
+class Kind(Generic[Asked]):
+    inputs: type[Asked]
+    work: Callable[[Task[Asked]], Outcome]
+    """It may be run again after a crash, so it only reads and computes. The runner writes."""
+    result_in: type[Product | Job] = Job
+    lane: Lane = "quick"
 
 
-def work_for(kind: str) -> Callable[[Task], Outcome]:
-    return cast(Callable[[Task], Outcome], resolve_name(_WORK[kind]))
+Kinds = dict[str, Kind[Any]]
+
+
+def by_name(*kinds: Kind[Any]) -> Kinds:
+    return {kind.inputs.kind: kind for kind in kinds}

@@ -1,19 +1,24 @@
-"""Ask for a job, and look it up. The row is the request: a worker finds it there."""
+"""Ask for a job, and look up what it gave. Its row is the request: a worker finds it there."""
 
+from collections.abc import Callable
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, select
+from sqlalchemy.orm import Session, selectinload
 
-from panelwise.core.database.paging import Page, Window, page
-from panelwise.core.database.types import Document, now
+from panelwise.core.database.paging import EVERYTHING, Page, Window, page
+from panelwise.core.database.types import Document, new_id
 from panelwise.core.errors import ConflictError, NotFoundError
-from panelwise.core.jobs.kinds import Outcome
+from panelwise.core.jobs.kinds import Inputs, Outcome
 from panelwise.core.schemas import View
 from panelwise.core.tables.jobs import Job, Status
+from panelwise.core.tables.products import DesignRow, ModelRow, Product, RuleRow
 
 UNFINISHED = ("queued", "running")
+
+OfStudy = TypeVar("OfStudy", DesignRow, ModelRow)
+Stored = TypeVar("Stored", bound=Product | Job)
 
 
 class JobView(View):
@@ -27,47 +32,78 @@ class JobView(View):
     finished_at: datetime | None
 
 
-def submit(
-    session: Session,
-    kind: str,
-    study_id: str | None,
-    inputs: Document,
-    summary: Document | None = None,
-) -> Job:
-    job = Job(kind=kind, study_id=study_id, inputs=inputs, summary=summary or {})
-    session.add(job)
+def add(session: Session, row: Stored, outcome: Outcome | None = None) -> Stored:
+    """With `outcome`, a design, model or rule that needs no worker."""
+    if outcome:
+        fill(row, outcome)
+    session.add(row)
     session.flush()
+    return row
+
+
+def submit(session: Session, inputs: Inputs, row: Stored) -> Stored:
+    """`row` is to get the result: a design, model or rule, whose job shares its id, or a job."""
+    row.id = new_id()
+    job: Job
+    if isinstance(row, Job):
+        job = row
+    else:
+        owners = {key: getattr(row, key, None) for key in ("study_id", "case_table_id")}
+        job = row.job = Job(id=row.id, **owners)
+    job.kind, job.inputs = inputs.kind, inputs.model_dump(mode="json")
+    return add(session, row)
+
+
+def fill(row: Product | Job, outcome: Outcome) -> None:
+    row.result = outcome.result.model_dump(mode="json")
+    row.summary = (row.summary or {}) | outcome.summary
+
+
+def not_found(kind: str, wanted: str) -> NotFoundError:
+    return NotFoundError(f"There is no {kind} '{wanted}' here.", kind)
+
+
+def get_product(session: Session, table: type[OfStudy], study_id: str, wanted: str) -> OfStudy:
+    row = session.get(table, wanted)
+    if row is None or row.study_id != study_id:
+        raise not_found(table.kind, wanted)
+    return row
+
+
+def get_job(session: Session, inputs: type[Inputs], owner_id: str, wanted: str) -> Job:
+    """`owner_id` is that of its study or its table of cases."""
+    job = session.get(Job, wanted)
+    if job is None or (job.kind, job.study_id or job.case_table_id) != (inputs.kind, owner_id):
+        raise not_found(inputs.kind, wanted)
     return job
 
 
-def finished(job: Job, outcome: Outcome) -> Job:
-    """Also for a result that needs no worker, such as an imported design."""
-    job.status, job.progress, job.finished_at = "done", 1.0, now()
-    job.result, job.about_experts = outcome.result, outcome.about_experts
-    job.summary = job.summary | outcome.summary
-    return job
+def result_of(row: DesignRow | ModelRow | RuleRow | Job) -> Document:
+    if row.result is None:
+        why = f"failed: {row.error}" if row.status == "failed" else "is not ready yet."
+        raise ConflictError(f"This {row.kind} {why}", row.kind)
+    return row.result
 
 
-def get_job(session: Session, kind: str, study_id: str | None, job_id: str) -> Job:
-    job = session.get(Job, job_id)
-    if job is None or (job.kind, job.study_id) != (kind, study_id):
-        raise NotFoundError(f"There is no {kind} '{job_id}' here.", kind)
-    return job
+def job_document(row: Product | Job) -> Document:
+    """Its state, with the fields of its result once it has one."""
+    return (row.result or {}) | JobView.model_validate(row).model_dump(mode="json")
 
 
-def result_of(job: Job) -> Document:
-    if job.result is None:
-        why = f"failed: {job.error}" if job.status == "failed" else "is not ready yet."
-        raise ConflictError(f"This {job.kind} {why}", job.kind)
-    return job.result
+def newest_first(
+    session: Session,
+    table: type[Stored],
+    window: Window,
+    *where: ColumnElement[bool],
+    view: Callable[[Stored], JobView] = JobView.model_validate,
+) -> Page[JobView]:
+    query = select(table).where(*where).order_by(table.created_at.desc(), table.id)
+    if issubclass(table, Product):
+        query = query.options(selectinload(table.job))
+    return page(session, query, window, view)
 
 
-def job_document(job: Job) -> Document:
-    """The job's state, with the fields of its result once it has one."""
-    return (job.result or {}) | JobView.model_validate(job).model_dump(mode="json")
-
-
-def list_jobs(session: Session, kind: str, study_id: str | None, window: Window) -> Page[JobView]:
-    query = select(Job).where(Job.kind == kind, Job.study_id == study_id)
-    newest_first = query.order_by(Job.created_at.desc(), Job.id)
-    return page(session, newest_first, window, JobView.model_validate)
+def list_products(
+    session: Session, table: type[OfStudy], study_id: str, window: Window = EVERYTHING
+) -> Page[JobView]:
+    return newest_first(session, table, window, table.study_id == study_id)

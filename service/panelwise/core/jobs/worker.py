@@ -15,6 +15,7 @@ from sqlalchemy import select
 
 from panelwise.core.database.connection import UNAVAILABLE, Database
 from panelwise.core.database.schema import metadata
+from panelwise.core.jobs.kinds import Kinds
 from panelwise.core.jobs.runner import MOST_ATTEMPTS, run_job
 from panelwise.core.jobs.service import UNFINISHED
 from panelwise.core.tables.jobs import Job
@@ -25,14 +26,14 @@ _ORPHAN_SECONDS = 2.0
 log = logging.getLogger(__name__)
 
 
-def work(url: str) -> None:
+def work(url: str, kinds: Kinds) -> None:
     metadata()
     database = Database(url)
 
     @DBOS.workflow(name="job", max_recovery_attempts=MOST_ATTEMPTS + 10)
     def job(job_id: str) -> None:
         try:
-            run_job(database, job_id)
+            run_job(database, kinds, job_id)
         except UNAVAILABLE:
             _give_up()
 

@@ -3,7 +3,7 @@ from typing import Any
 from sqlalchemy import JSON, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from panelwise.core.database.types import Base, Id, OfStudy
+from panelwise.core.database.types import Base, Id, OfStudy, checked_at_commit
 
 
 class Decision(Base):
@@ -22,7 +22,7 @@ class Decision(Base):
     answer: Mapped[str]
     """One of `Study.choices`."""
     saw_assessment: Mapped[bool]
-    model_id: Mapped[str]
+    model_id: Mapped[str] = mapped_column(checked_at_commit("models.id"))
     """The model in force when this was recorded, which therefore had not learnt from it."""
     shares: Mapped[dict[str, float]] = mapped_column(JSON)
     """What that model gave for each of `Study.choices`."""

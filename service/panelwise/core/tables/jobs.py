@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
 from sqlalchemy import ForeignKey, Text
 from sqlalchemy.orm import Mapped, mapped_column
@@ -8,16 +8,22 @@ from panelwise.core.database.types import Base, Created, Document, Id
 
 Status = Literal["queued", "running", "done", "failed"]
 
+MaybeOfStudy = Annotated[
+    str | None, mapped_column(ForeignKey("studies.id", ondelete="CASCADE"), index=True)
+]
+MaybeOfCaseTable = Annotated[
+    str | None, mapped_column(ForeignKey("case_tables.id", ondelete="CASCADE"), index=True)
+]
+
 
 class Job(Base):
-    """A design, a model or another slow result, with all that is needed to make it again."""
+    """Work for a worker, on a study or on a table of cases."""
 
     __tablename__ = "jobs"
 
     id: Mapped[Id]
-    study_id: Mapped[str | None] = mapped_column(
-        ForeignKey("studies.id", ondelete="CASCADE"), index=True
-    )
+    study_id: Mapped[MaybeOfStudy]
+    case_table_id: Mapped[MaybeOfCaseTable]
     kind: Mapped[str]
     status: Mapped[Status] = mapped_column(Text, default="queued", index=True)
     progress: Mapped[float] = mapped_column(default=0.0)
@@ -25,8 +31,8 @@ class Job(Base):
     error: Mapped[str | None]
     inputs: Mapped[Document] = mapped_column(deferred=True)
     result: Mapped[Document | None] = mapped_column(deferred=True)
+    """What it found, such as a comparison. A design, a model or a rule has a row of its own."""
     summary: Mapped[Document] = mapped_column(default=dict)
-    """The few facts that a list shows, so that it need not load the result."""
     about_experts: Mapped[Document | None] = mapped_column(deferred=True)
     """Findings on single experts. Kept apart from the result, because erasure removes them."""
     erased_experts: Mapped[int] = mapped_column(default=0)

@@ -6,7 +6,7 @@ import orjson
 from sqlalchemy import JSON, ForeignKey, Text, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from panelwise.core.database.types import Base, Created, Document, Id, OfStudy
+from panelwise.core.database.types import Base, Created, Document, Id, OfStudy, checked_at_commit
 from panelwise.core.tables.legend import Legend
 from panelwise_design import Study
 
@@ -29,9 +29,9 @@ class StudyRow(Base):
     id: Mapped[str] = mapped_column(primary_key=True)
     document: Mapped[Document]
     state: Mapped[State] = mapped_column(Text, default="draft")
-    design_id: Mapped[str | None]
+    design_id: Mapped[str | None] = mapped_column(checked_at_commit("designs.id"))
     """The design that the survey was opened with."""
-    model_id: Mapped[str | None]
+    model_id: Mapped[str | None] = mapped_column(checked_at_commit("models.id"))
     """The published model."""
     enrolment_token: Mapped[str | None] = mapped_column(unique=True)
     enrolment_attributes: Mapped[list[str]] = mapped_column(
@@ -49,7 +49,7 @@ class StudyRow(Base):
 
 
 class StudyVersion(Base):
-    """The study as it was asked at some time. A version never changes."""
+    """The study as it was asked, designed for or modelled at some time. A version never changes."""
 
     __tablename__ = "study_versions"
     __table_args__ = (UniqueConstraint("study_id", "number"),)

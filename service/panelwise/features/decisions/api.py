@@ -1,12 +1,14 @@
+from functools import partial
 from typing import Any
 
 from anyio import to_thread
 from fastapi import APIRouter
 
 from panelwise.core.database.paging import Page
-from panelwise.core.jobs.service import JobView
+from panelwise.core.jobs.service import JobView, get_job
 from panelwise.features.assessments.published import load_published
 from panelwise.features.decisions import candidate, schemas, service
+from panelwise.features.decisions.schemas import CandidateInputs
 from panelwise.features.decisions.validation import validation_of
 from panelwise.features.studies.service import get_study
 from panelwise.web.access import Admin, Clinician
@@ -72,7 +74,8 @@ async def get_candidate(study: str, db: Db, caller: Admin, wait: Wait = 0) -> An
             return candidate.current_candidate(session, get_study(session, study, lock=True)).id
 
     job_id = await to_thread.run_sync(current)
-    return await awaited(db, service.CANDIDATE, study, job_id, wait, candidate.candidate_document)
+    find = partial(get_job, inputs=CandidateInputs, owner_id=study, wanted=job_id)
+    return await awaited(db, find, wait, candidate.candidate_document)
 
 
 @router.post("/candidate/publish", status_code=201)

@@ -1,7 +1,10 @@
+import json
 from typing import Any
 
 from pydantic import Field, StrictBool
 
+from panelwise.core.access.tokens import digest
+from panelwise.core.jobs.kinds import Inputs, KeptModel
 from panelwise.core.jobs.service import JobView
 from panelwise.core.schemas import Body, View, example
 from panelwise_analysis.transfer.change import ModelChange
@@ -66,6 +69,26 @@ class Validation(View):
     scores: Scores | None = Field(description="Each by the model in force when it was recorded.")
     months: list[Month]
     drift: Drift | None = Field(description="On those recorded under the published model.")
+
+
+class CandidateInputs(Inputs):
+    """A study has at most one such job."""
+
+    kind = "candidate"
+
+    base: str
+    published: str
+    weight: float
+    decisions: list[str]
+
+    @property
+    def update_digest(self) -> str:
+        return digest(json.dumps([self.weight, self.decisions]))
+
+
+class Candidate(View):
+    model: KeptModel
+    change: ModelChange
 
 
 class CandidateView(JobView):

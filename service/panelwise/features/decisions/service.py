@@ -13,14 +13,17 @@ from panelwise.core.tables.decisions import Decision, DecisionSettings
 from panelwise.core.tables.jobs import Job
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.assessments.published import Published
-from panelwise.features.decisions.schemas import DecisionView, NewDecision, Settings, SettingsChange
+from panelwise.features.decisions.schemas import (
+    CandidateInputs,
+    DecisionView,
+    NewDecision,
+    Settings,
+    SettingsChange,
+)
 from panelwise.presentation.assessments.cases import case_of
 from panelwise_design import InputError
 from panelwise_design.cells import fold, shown
 from panelwise_design.errors import choices_hint
-
-CANDIDATE = "candidate"
-"""The kind of job. A study has at most one."""
 
 
 def settings_of(session: Session, row: StudyRow) -> Settings:
@@ -107,7 +110,7 @@ def erase_all(session: Session, row: StudyRow, confirm: str | None) -> None:
 
 
 def drop_candidate(session: Session, row: StudyRow) -> None:
-    session.execute(delete(Job).where(Job.study_id == row.id, Job.kind == CANDIDATE))
+    session.execute(delete(Job).where(Job.study_id == row.id, Job.kind == CandidateInputs.kind))
 
 
 def _view(decision: Decision) -> DecisionView:

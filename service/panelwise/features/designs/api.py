@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 from anyio import to_thread
@@ -5,7 +6,8 @@ from fastapi import APIRouter, Request, Response
 
 from panelwise.core.database.connection import Database
 from panelwise.core.database.paging import Page
-from panelwise.core.jobs.service import JobView, list_jobs
+from panelwise.core.jobs.service import JobView, list_products
+from panelwise.core.tables.products import DesignRow
 from panelwise.features.designs import service
 from panelwise.features.designs.schemas import DesignView, NewDesign, Replacement
 from panelwise.features.studies.service import get_study
@@ -25,14 +27,14 @@ def create_design(
     if body.start_from:
         caller.check_reaches(body.start_from.study)
     with db.write(caller.name) as session:
-        job = service.request_design(session, get_study(session, study), body)
+        job = service.request_design(session, get_study(session, study, lock=True), body)
     return accepted(request, response, job)
 
 
 @router.get("")
 def list_designs(study: str, db: Db, window: Paged, caller: Admin) -> Page[JobView]:
     with db.read() as session:
-        return list_jobs(session, "design", get_study(session, study).id, window)
+        return list_products(session, DesignRow, get_study(session, study).id, window)
 
 
 @router.get("/{design}", response_model=DesignView, responses=gives("csv", "xlsx"))
@@ -40,7 +42,8 @@ async def get_design(
     study: str, design: str, db: Db, caller: Admin, format: TableFormat, wait: Wait = 0
 ) -> Any:
     """As CSV or xlsx: the design table alone."""
-    document = await awaited(db, "design", study, design, wait, service.design_document)
+    find = partial(service.get_design, study_id=study, design_id=design)
+    document = await awaited(db, find, wait, service.design_document)
     if format == "json":
         return document
     return await to_thread.run_sync(_table, db, study, design, format)

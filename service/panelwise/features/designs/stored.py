@@ -1,68 +1,94 @@
-"""A design as its job holds it."""
+"""A design as its row holds it."""
 
-from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 
-from panelwise.core.database.types import Document
-from panelwise.core.jobs.kinds import Outcome
-from panelwise.core.tables.studies import stored_study
+from panelwise.core.jobs.kinds import Inputs, KeptModel, Outcome
+from panelwise.core.tables.products import DesignRow
+from panelwise.core.tables.studies import StudyVersion, stored_study
 from panelwise.features.designs.schemas import DesignSettings
 from panelwise_analysis.adaptive import AdaptiveDesign
 from panelwise_design import Study, Weights
 from panelwise_design.designs import Design
-from panelwise_design.evaluation import evaluate_design
+from panelwise_design.evaluation import DesignReport, evaluate_design
 
 
-def design_inputs(study: Study, settings: DesignSettings, prior: Weights | None) -> Document:
-    return {
-        "study": study.document(),
-        "settings": settings.model_dump(include=set(DesignSettings.model_fields)),
-        "prior": prior and {k: None if v is None else v.tolist() for k, v in vars(prior).items()},
-    }
+class Scenarios(BaseModel):
+    levels: list[Any]
+    block: list[int]
+
+    @property
+    def design(self) -> Design:
+        return Design(np.array(self.levels, np.int64), np.array(self.block, np.int64))
+
+
+class FixedResult(Scenarios):
+    report: DesignReport
+
+
+class Replacing(Scenarios):
+    scenario: int
+    """The one to replace, from 1."""
+    seed: int
+
+
+class DesignInputs(Inputs):
+    """Beside the study, settings and prior, which the design's own row holds."""
+
+    kind = "design"
+
+    start_from: KeptModel | None = None
+    replacing: Replacing | None = None
+
+
+def new_design(
+    version: StudyVersion, settings: DesignSettings, prior: Weights | None = None, **summary: object
+) -> DesignRow:
+    asked = settings.model_dump(include=set(DesignSettings.model_fields))
+    return DesignRow(
+        study_id=version.study_id,
+        version=version,
+        settings=asked,
+        prior=prior and {k: None if v is None else v.tolist() for k, v in vars(prior).items()},
+        summary=asked | summary,
+    )
 
 
 def design_outcome(study: Study, design: Design, prior: Weights | None) -> Outcome:
     report = evaluate_design(study, design, prior)
-    result = {
-        "levels": design.levels.tolist(),
-        "block": design.block.tolist(),
-        "report": report.model_dump(mode="json"),
-    }
+    result = FixedResult(levels=design.levels.tolist(), block=design.block.tolist(), report=report)
     return Outcome(result, summary={"d_error": report.d_error})
 
 
-def fixed_design(result: Document) -> Design:
-    return Design(np.array(result["levels"], np.int64), np.array(result["block"], np.int64))
-
-
-@dataclass(frozen=True)
 class StoredDesign:
-    inputs: Document
-    result: Document | None = None
+    """It can be used after the session that read its row has ended."""
 
-    @cached_property
-    def study(self) -> Study:
-        return stored_study(self.inputs["study"])
-
-    @cached_property
-    def settings(self) -> DesignSettings:
-        return DesignSettings.model_validate(self.inputs["settings"])
+    def __init__(self, row: DesignRow):
+        self.study = stored_study(row.version.document)
+        self.settings = DesignSettings.model_validate(row.settings)
+        self.summary, self.struck_out = row.summary, row.struck_out
+        self._prior, self._result = row.prior, row.result
 
     @property
     def prior(self) -> Weights | None:
-        if not (prior := self.inputs["prior"]):
+        if not (prior := self._prior):
             return None
         return Weights(np.array(prior["estimate"]), prior["se"] and np.array(prior["se"]))
 
     @cached_property
     def fixed(self) -> Design | None:
         """None for an adaptive design, whose showings are its record."""
-        if self.result is None or self.settings.method == "adaptive":
+        if self._result is None or self.settings.method == "adaptive":
             return None
-        return fixed_design(self.result)
+        return Scenarios.model_validate(self._result).design
+
+    @cached_property
+    def report(self) -> DesignReport | None:
+        return FixedResult.model_validate(self._result).report if self.fixed else None
 
     @cached_property
     def adaptive(self) -> AdaptiveDesign:
-        return AdaptiveDesign.model_validate(self.result)
+        return AdaptiveDesign.model_validate(self._result)

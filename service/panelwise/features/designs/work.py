@@ -3,34 +3,39 @@
 import numpy as np
 
 from panelwise.core.jobs.kinds import Outcome, Task
-from panelwise.features.designs.stored import StoredDesign, design_outcome, fixed_design
+from panelwise.core.jobs.service import get_product
+from panelwise.core.tables.products import DesignRow
+from panelwise.features.designs.stored import (
+    DesignInputs,
+    StoredDesign,
+    design_outcome,
+)
 from panelwise_analysis.adaptive import start_adaptive
 from panelwise_analysis.fitting.imported import import_model
-from panelwise_analysis.models.model import parse_model
 from panelwise_design.designs import make_design, replace_scenario
 
 
-def make(task: Task) -> Outcome:
-    asked = StoredDesign(task.inputs)
+def make(task: Task[DesignInputs]) -> Outcome:
+    with task.database.read() as session:
+        asked = StoredDesign(get_product(session, DesignRow, task.job.study_id or "", task.job.id))
     study, settings, prior = asked.study, asked.settings, asked.prior
     if settings.method == "adaptive":
-        source = parse_model(task.inputs["start_from"]) if "start_from" in task.inputs else None
         adaptive = start_adaptive(
             study,
             settings.scenarios,
             common=settings.common,
-            prior=source or (import_model(study, prior) if prior else None),
+            prior=task.inputs.start_from or (import_model(study, prior) if prior else None),
             seed=settings.seed,
         )
-        return Outcome(adaptive.model_dump(), summary={"common": len(adaptive.common)})
-    if replacing := task.inputs.get("replacing"):
+        return Outcome(adaptive, summary={"common": len(adaptive.common)})
+    if replacing := task.inputs.replacing:
         design = replace_scenario(
             study,
-            fixed_design(replacing),
-            replacing["scenario"] - 1,
+            replacing.design,
+            replacing.scenario - 1,
             prior=prior,
-            seed=replacing["seed"],
-            avoid=[np.array(levels) for levels in task.inputs["struck_out"]],
+            seed=replacing.seed,
+            avoid=[np.array(levels) for levels in asked.struck_out],
         )
     else:
         design = make_design(

@@ -6,12 +6,11 @@ from sqlalchemy.orm import Session
 
 from panelwise.core.access.callers import Caller
 from panelwise.core.database.paging import EVERYTHING
-from panelwise.core.jobs.service import get_job, list_jobs
 from panelwise.core.tables.experts import Expert
-from panelwise.core.tables.jobs import Job, JobAnswers
+from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.experts.answers import COUNTED, load_answers
-from panelwise.features.models.service import load_model
+from panelwise.features.models.service import fitted_experts, get_model, load_model
 from panelwise.features.studies.service import get_study, list_studies, published_id
 from panelwise.files.labels import label_key
 from panelwise_analysis.transfer.groups import GroupComparison, compare_groups
@@ -43,12 +42,11 @@ def score_of(
     """By default the source is the study itself, and the model is the source's published one."""
     caller.check_reaches(source_id or row.id)
     source = get_study(session, source_id or row.id)
-    job = get_job(session, "model", source.id, model_id or published_id(source))
+    model = get_model(session, source.id, model_id or published_id(source))
     answers = load_answers(session, row)
-    fitted_on = session.scalars(select(JobAnswers.expert_id).where(JobAnswers.job_id == job.id))
-    in_sample = not set(fitted_on).isdisjoint(answers.expert_ids)
-    found = score_model(load_model(session, source, job.id), answers, row.study)
-    return ScoreView(**dict(found), source=source.id, model=job.id, in_sample=in_sample)
+    in_sample = not fitted_experts(session, model).isdisjoint(answers.expert_ids)
+    found = score_model(load_model(session, source, model.id), answers, row.study)
+    return ScoreView(**dict(found), source=source.id, model=model.id, in_sample=in_sample)
 
 
 def models_from_elsewhere(session: Session, caller: Caller, row: StudyRow) -> list[tuple[str, str]]:
@@ -58,9 +56,10 @@ def models_from_elsewhere(session: Session, caller: Caller, row: StudyRow) -> li
         for study in list_studies(session, caller, EVERYTHING).items
         if study.model and study.id != row.id
     ]
+    own = select(ModelRow).where(ModelRow.study_id == row.id).order_by(ModelRow.created_at.desc())
     imported = [
-        (f"{row.id}/{job.id}", f"Imported here on {job.created_at:%Y-%m-%d at %H:%M} UTC")
-        for job in list_jobs(session, "model", row.id, EVERYTHING).items
-        if not session.get_one(Job, job.id).inputs
+        (f"{row.id}/{model.id}", f"Imported here on {model.created_at:%Y-%m-%d at %H:%M} UTC")
+        for model in session.scalars(own)
+        if model.origin == "imported"
     ]
     return published + imported

@@ -3,8 +3,10 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from panelwise.core.database.paging import Page
-from panelwise.core.jobs.service import JobView, list_jobs
+from panelwise.core.jobs.service import JobView, get_job, list_products
+from panelwise.core.tables.products import ModelRow
 from panelwise.features.models import schemas, service
+from panelwise.features.models.inputs import ComparisonInputs, SuggestionInputs
 from panelwise.features.models.panel import panel_report
 from panelwise.features.studies.schemas import StudySummary
 from panelwise.features.studies.service import get_study, summary_of
@@ -49,18 +51,19 @@ def add_model(study: str, db: Db, caller: Admin, file: Upload) -> JobView:
     else:
         model = import_model(definition, read_weights(definition, file.table()))
     with db.write(caller.name) as session:
-        return JobView.model_validate(service.add_model(session, get_study(session, study), model))
+        row = get_study(session, study, lock=True)
+        return JobView.model_validate(service.add_model(session, row, model))
 
 
 @router.get("/models")
 def list_models(study: str, db: Db, window: Paged, caller: Admin) -> Page[JobView]:
     with db.read() as session:
-        return list_jobs(session, "model", get_study(session, study).id, window)
+        return list_products(session, ModelRow, get_study(session, study).id, window)
 
 
 @router.get("/models/{model}", response_model=schemas.ModelView, response_model_exclude_unset=True)
 async def get_model(study: str, model: str, db: Db, caller: Admin, wait: Wait = 0) -> Any:
-    return await awaited(db, "model", study, model, wait)
+    return await awaited(db, lambda session: service.get_model(session, study, model), wait)
 
 
 @router.get("/models/{model}/file", response_class=Response, responses=gives("json"))
@@ -95,7 +98,7 @@ def compare_models(
 
 @router.get("/comparisons/{comparison}", response_model=schemas.ComparisonView)
 async def get_comparison(study: str, comparison: str, db: Db, caller: Admin, wait: Wait = 0) -> Any:
-    return await awaited(db, "model comparison", study, comparison, wait)
+    return await awaited(db, lambda s: get_job(s, ComparisonInputs, study, comparison), wait)
 
 
 @router.post("/suggestions", status_code=202)
@@ -117,7 +120,7 @@ def suggest_terms(
 async def get_suggestions(
     study: str, suggestions: str, db: Db, caller: Admin, wait: Wait = 0
 ) -> Any:
-    return await awaited(db, "suggestions", study, suggestions, wait)
+    return await awaited(db, lambda s: get_job(s, SuggestionInputs, study, suggestions), wait)
 
 
 @router.post("/publish")

@@ -4,11 +4,10 @@ from sqlalchemy.orm import Session
 
 from panelwise.core.errors import ConflictError, NotAllowedError
 from panelwise.core.jobs.answers import kept_answers
-from panelwise.core.jobs.service import get_job
 from panelwise.core.tables.experts import Expert
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.experts.answers import answers_of
-from panelwise.features.models.service import load_model
+from panelwise.features.models.service import get_model, load_model
 from panelwise.features.studies.service import published_id
 from panelwise_analysis.panel import diagnose_panel, own_weights
 from panelwise_analysis.panel.report import OwnWeights, PanelReport
@@ -16,12 +15,11 @@ from panelwise_analysis.panel.report import OwnWeights, PanelReport
 
 def panel_report(session: Session, row: StudyRow, model_id: str) -> PanelReport:
     """Made with the fit, and worked out afresh once one of its experts has been erased."""
-    job = get_job(session, "model", row.id, model_id)
-    if job.about_experts is not None:
-        return PanelReport.model_validate(job.about_experts)
+    stored = get_model(session, row.id, model_id)
+    if stored.job and stored.job.about_experts is not None:
+        return PanelReport.model_validate(stored.job.about_experts)
     model = load_model(session, row, model_id)
-    answers = kept_answers(session, job.id, model.study)
-    if not len(answers):
+    if not (stored.fit and len(answers := kept_answers(session, stored.fit.id, model.study))):
         raise ConflictError("This model has no answers here, so it has no panel.", "model")
     return diagnose_panel(model.study, answers, model)
 

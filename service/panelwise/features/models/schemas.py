@@ -3,7 +3,7 @@ from typing import Any
 from pydantic import Field, create_model
 
 from panelwise.core.jobs.service import JobView
-from panelwise.core.schemas import Body, Seed, example
+from panelwise.core.schemas import Body, Seed, View, example
 from panelwise.features.studies.schemas import OtherModel
 from panelwise_analysis.fitting.comparison import ModelComparison
 from panelwise_analysis.fitting.suggestions import Suggestions
@@ -59,12 +59,20 @@ class NewSuggestions(AnswerChoice):
     seed: Seed = 0
 
 
-class ComparisonView(JobView):
+class Compared(View):
     comparison: ModelComparison | None = None
 
 
-class SuggestionsView(JobView):
+class Suggested(View):
     found: Suggestions | None = None
+
+
+class ComparisonView(Compared, JobView):
+    """A comparison's state and, once it is done, what it found."""
+
+
+class SuggestionsView(Suggested, JobView):
+    """A search's state and, once it is done, what it found."""
 
 
 _MODEL_FIELDS: dict[str, Any] = {

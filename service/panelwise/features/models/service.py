@@ -1,38 +1,60 @@
 """Ask for fits, read models, and publish one."""
 
+from typing import TypeVar
+
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
-from panelwise.core.database.types import Document
 from panelwise.core.errors import ConflictError
 from panelwise.core.jobs.answers import keep_answers
 from panelwise.core.jobs.kinds import Outcome
-from panelwise.core.jobs.service import finished, get_job, result_of, submit
-from panelwise.core.tables.jobs import Job
+from panelwise.core.jobs.service import add, get_product, result_of, submit
+from panelwise.core.tables.jobs import Job, JobAnswers
+from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.experts.answers import load_answers
 from panelwise.features.experts.service import get_expert
+from panelwise.features.models.inputs import (
+    ComparisonInputs,
+    FitInputs,
+    OnAnswers,
+    SuggestionInputs,
+)
 from panelwise.features.models.schemas import AnswerChoice, NewComparison, NewModel, NewSuggestions
 from panelwise.features.studies.service import other_model, published_id
+from panelwise.features.studies.versions import present_version
 from panelwise.features.studies.wording import reworded
-from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.models.model import Model, parse_model
 from panelwise_analysis.models.options import FitOptions
+from panelwise_analysis.panel.report import PanelReport
 from panelwise_design import InputError, Study, parse_study
 from panelwise_design.errors import choices_hint
+
+Asked = TypeVar("Asked", ModelRow, Job)
+
+
+def get_model(session: Session, study_id: str, model_id: str) -> ModelRow:
+    return get_product(session, ModelRow, study_id, model_id)
+
+
+def fitted_experts(session: Session, model: ModelRow) -> set[str]:
+    """The ids of the experts here on whose answers it rests."""
+    kept = select(JobAnswers.expert_id).where(JobAnswers.job_id == (model.base_id or model.id))
+    return set(session.scalars(kept))
 
 
 def load_model(session: Session, row: StudyRow, model_id: str) -> Model:
     """In the study's present wording."""
-    model = parse_model(result_of(get_job(session, "model", row.id, model_id)))
+    model = parse_model(result_of(get_model(session, row.id, model_id)))
     return model.model_copy(update={"study": reworded(model.study, row.study)})
 
 
-def model_outcome(model: Model, about_experts: Document | None = None) -> Outcome:
+def model_outcome(model: Model, about_experts: PanelReport | None = None) -> Outcome:
     summary = model.model_dump(include={"model", "estimator", "simulated"})
     summary |= model.fit.model_dump(include={"n", "experts", "rho2", "bic", "expected_error"})
     summary["log_loss"] = model.fit.held_out and model.fit.held_out.log_loss
-    return Outcome(model.model_dump(mode="json"), summary, about_experts)
+    return Outcome(model, summary, about_experts)
 
 
 def recoded(study: Study, choice: AnswerChoice) -> Study:
@@ -49,56 +71,54 @@ def recoded(study: Study, choice: AnswerChoice) -> Study:
     return parse_study(document | {"interactions": [*study.interactions, *more]})
 
 
-def submit_on_answers(
-    session: Session, kind: str, row: StudyRow, answers: Answers, inputs: Document
-) -> Job:
+def _submit(
+    session: Session, row: StudyRow, choice: AnswerChoice, inputs: OnAnswers, asked: Asked
+) -> Asked:
     """A job that keeps the answers as they stand now."""
+    for expert_id in choice.exclude:
+        get_expert(session, row.id, expert_id)
+    answers = load_answers(session, row, group=choice.group, exclude=choice.exclude)
     if not len(answers):
         raise ConflictError(
             "There are no answers to work on. Those of pilot and excluded experts do not count.",
             "answers",
         )
-    job = submit(session, kind, row.id, inputs)
-    keep_answers(session, job, answers)
-    audit(session, f"asked for {kind} {job.id}", row.id)
-    return job
+    asked.summary = choice.model_dump(mode="json", exclude_none=True)
+    submit(session, inputs, asked)
+    keep_answers(session, asked.id, answers)
+    audit(session, f"asked for {inputs.kind} {asked.id}", row.id)
+    return asked
 
 
-def _request(
-    session: Session, kind: str, row: StudyRow, choice: AnswerChoice, **inputs: object
-) -> Job:
-    for expert_id in choice.exclude:
-        get_expert(session, row.id, expert_id)
-    study = recoded(row.study, choice)
-    answers = load_answers(session, row, group=choice.group, exclude=choice.exclude)
-    job = submit_on_answers(session, kind, row, answers, {"study": study.document(), **inputs})
-    job.summary = choice.model_dump(mode="json", exclude_none=True)
-    return job
+def _new_model(session: Session, row: StudyRow) -> ModelRow:
+    return ModelRow(study_id=row.id, version=present_version(session, row))
 
 
-def request_fit(session: Session, row: StudyRow, new: NewModel) -> Job:
-    options = new.model_dump(mode="json", include=set(FitOptions.model_fields))
-    prior = new.prior and other_model(session, new.prior)
-    return _request(session, "model", row, new, options=options, prior=prior)
+def request_fit(session: Session, row: StudyRow, new: NewModel) -> ModelRow:
+    options = FitOptions(**new.model_dump(include=set(FitOptions.model_fields)))
+    prior = other_model(session, new.prior) if new.prior else None
+    inputs = FitInputs(study=recoded(row.study, new), options=options, prior=prior)
+    return _submit(session, row, new, inputs, _new_model(session, row))
 
 
 def request_comparison(session: Session, row: StudyRow, new: NewComparison) -> Job:
     """Each kind is fitted on the same answers and folds, so that the figures can be compared."""
-    inputs = new.model_dump(mode="json", include={"models", "seed"})
-    return _request(session, "model comparison", row, new, **inputs)
+    inputs = ComparisonInputs(study=recoded(row.study, new), models=new.models, seed=new.seed)
+    return _submit(session, row, new, inputs, Job(study_id=row.id))
 
 
 def request_suggestions(session: Session, row: StudyRow, new: NewSuggestions) -> Job:
-    return _request(session, "suggestions", row, new, seed=new.seed)
+    inputs = SuggestionInputs(study=recoded(row.study, new), seed=new.seed)
+    return _submit(session, row, new, inputs, Job(study_id=row.id))
 
 
-def add_model(session: Session, row: StudyRow, model: Model) -> Job:
+def add_model(session: Session, row: StudyRow, model: Model) -> ModelRow:
     """A model that needs no fit: from published weights, or from a `model.json`."""
     if _levels(model.study) != _levels(row.study):
         raise InputError("this model is about other factors or levels than the study.", "file")
-    job = finished(submit(session, "model", row.id, {}), model_outcome(model))
-    audit(session, f"imported model {job.id}", row.id)
-    return job
+    imported = add(session, _new_model(session, row), model_outcome(model))
+    audit(session, f"imported model {imported.id}", row.id)
+    return imported
 
 
 def _levels(study: Study) -> object:
@@ -106,7 +126,7 @@ def _levels(study: Study) -> object:
 
 
 def publish(session: Session, row: StudyRow, model_id: str) -> None:
-    result_of(get_job(session, "model", row.id, model_id))
+    result_of(get_model(session, row.id, model_id))
     row.model_id = model_id
     audit(session, f"published model {model_id}", row.id)
 

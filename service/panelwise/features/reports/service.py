@@ -8,16 +8,15 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from panelwise.core.jobs.answers import kept_answers
-from panelwise.core.jobs.service import get_job
 from panelwise.core.tables.experts import Expert
-from panelwise.core.tables.jobs import Job, JobAnswers
+from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.decisions.service import all_decisions, settings_of
 from panelwise.features.decisions.validation import validation_of
 from panelwise.features.designs.service import load_design
 from panelwise.features.experts.schemas import ExpertView
 from panelwise.features.experts.service import list_experts
-from panelwise.features.models.service import load_model
+from panelwise.features.models.service import fitted_experts, get_model, load_model
 from panelwise.features.studies.service import get_study, published_id
 from panelwise.presentation.reports.fieldwork import DesignUsed, Fieldwork, RealCases, Response
 from panelwise_analysis.adaptive.chooser import common_count
@@ -31,40 +30,39 @@ from panelwise_design.cells import fold
 def reported(session: Session, study_id: str, model_id: str | None) -> tuple[Model, Fieldwork]:
     """A model, by default the published one, with its fieldwork."""
     row = get_study(session, study_id)
-    job = get_job(session, "model", row.id, model_id or published_id(row))
-    model = load_model(session, row, job.id)
-    used = set(session.scalars(select(JobAnswers.expert_id).where(JobAnswers.job_id == job.id)))
+    kept = get_model(session, row.id, model_id or published_id(row))
+    model = load_model(session, row, kept.id)
+    used = fitted_experts(session, kept)
     experts = list_experts(session, row, base_url="").items if used else []
     from_files = (Expert.study_id == row.id) & Expert.reference.is_not(None)
     imported = set(session.scalars(select(Expert.id).where(from_files)))
-    agreement = job.about_experts and Agreement.model_validate(job.about_experts["agreement"])
+    panel = kept.job and kept.job.about_experts
     return model, Fieldwork(
-        model_id=job.id,
-        made=job.created_at.date(),
-        published=job.id == row.model_id,
-        design=_design(session, row, job, served=bool(used - imported)) if used else None,
-        response=_response(job, experts, used, imported) if used else None,
+        model_id=kept.id,
+        made=kept.created_at.date(),
+        published=kept.id == row.model_id,
+        design=_design(session, row, kept, served=bool(used - imported)) if used else None,
+        response=_response(kept, experts, used, imported) if used else None,
         groups=list(_groups([expert for expert in experts if expert.id in used])),
-        grouped_by=job.summary.get("group"),
-        agreement=agreement or None,
-        real_cases=_real_cases(session, row, job.id),
+        grouped_by=kept.summary.get("group"),
+        agreement=Agreement.model_validate(panel["agreement"]) if panel else None,
+        real_cases=_real_cases(session, row, kept.id),
     )
 
 
-def _design(session: Session, row: StudyRow, job: Job, served: bool) -> DesignUsed | None:
+def _design(session: Session, row: StudyRow, kept: ModelRow, served: bool) -> DesignUsed | None:
     """None where the model's answers did not come from the study's design."""
     if row.design_id is None:
         return None
-    summary = get_job(session, "design", row.id, row.design_id).summary
     stored = load_design(session, row.id, row.design_id)
     study, settings, shown = stored.study, stored.settings, []
-    report = (stored.result or {}).get("report") or {}
+    summary, report = stored.summary, stored.report
     if fixed := stored.fixed:
         pairs = zip(fixed.block.tolist(), study.values(fixed.levels), strict=True)
         shown = [(block + 1, profiles_of(study, values)) for block, values in pairs]
     if not served:
         designed = {values.tobytes() for values in study.values(fixed.levels)} if fixed else set()
-        answered = kept_answers(session, job.id, study).values
+        answered = kept_answers(session, kept.base_id or kept.id, study).values
         if not designed.issuperset(values.tobytes() for values in answered):
             return None
     return DesignUsed(
@@ -76,15 +74,15 @@ def _design(session: Session, row: StudyRow, job: Job, served: bool) -> DesignUs
         common=common_count(settings.scenarios) if settings.common is None else settings.common,
         seed=settings.seed,
         struck_out=summary.get("struck_out", 0),
-        prior=report.get("prior"),
-        d_error=report.get("d_error"),
+        prior=report.prior if report else None,
+        d_error=report.d_error if report else None,
         shown=shown,
-        borrowed="start_from" in stored.inputs,
+        borrowed="start_from" in summary,
     )
 
 
 def _response(
-    job: Job, experts: Sequence[ExpertView], used: set[str], imported: set[str]
+    kept: ModelRow, experts: Sequence[ExpertView], used: set[str], imported: set[str]
 ) -> Response:
     # Whoever is in the model was no pilot when it was fitted.
     counted = [e for e in experts if not e.pilot or e.id in used]
@@ -95,7 +93,7 @@ def _response(
         if expert.excluded:
             given = _nameless(expert.exclusion_reason or "", expert)
             return given or "Excluded, with no reason on record"
-        left_out = expert.id in job.summary.get("exclude", ())
+        left_out = expert.id in kept.summary.get("exclude", ())
         return "Left out of this fit" if left_out else "Not counted when the model was fitted"
 
     return Response(
@@ -107,7 +105,7 @@ def _response(
         pilots=sum(e.pilot and e.answered > 0 and e.id not in used for e in experts),
         pairs=sum(bool(e.partner) for e in answered),
         exclusions=Counter(reason(e) for e in answered if e.id not in used).most_common(),
-        erased=job.erased_experts,
+        erased=kept.erased_experts,
         unfinished=sum(e.id in used and e.id not in imported and not e.finished for e in experts),
     )
 

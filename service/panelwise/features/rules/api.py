@@ -1,8 +1,8 @@
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Annotated, Any
 
-from anyio import to_thread
 from fastapi import APIRouter, Depends, Query, Request, Response
 
 from panelwise.core.database.connection import Database
@@ -10,7 +10,7 @@ from panelwise.core.database.paging import Page
 from panelwise.core.jobs.service import JobView
 from panelwise.core.schemas import validated
 from panelwise.features.rules import case_tables, schemas, service
-from panelwise.features.rules.service import COMPARISON, RULE, Source
+from panelwise.features.rules.service import Source
 from panelwise.files.outcomes import read_case_table
 from panelwise.presentation.rules.files import document_of, write_rule
 from panelwise.presentation.rules.records import decide_cases
@@ -43,15 +43,6 @@ OfStudy = Annotated[Source, Depends(study_to_manage)]
 OfTable = Annotated[Source, Depends(table_to_manage)]
 
 
-async def _awaited(db: Database, source: Source, kind: str, job_id: str, wait: float) -> Any:
-    def check() -> None:
-        with db.read() as session:
-            service.get_job(session, source, job_id, kind)
-
-    await to_thread.run_sync(check)
-    return await awaited(db, kind, source.study, job_id, wait)
-
-
 def _rule_routes(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
     """A study and a table of cases have the same routes."""
     routes = APIRouter(prefix=prefix)
@@ -70,18 +61,19 @@ def _rule_routes(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
         source: Source = managed,
     ) -> JobView:
         with db.write(source.caller.name) as session:
-            job = service.request_rule(session, source, body or schemas.NewRule())
-        return accepted(request, response, job)
+            rule = service.request_rule(session, source, body or schemas.NewRule())
+        return accepted(request, response, service.rule_view(rule))
 
     @routes.get("/rules")
     def list_rules(db: Db, window: Paged, source: Source = used) -> Page[JobView]:
         """A clinician gets the published rules of the study's published model."""
         with db.read() as session:
-            return service.list_jobs(session, source, window)
+            return service.list_rules(session, source, window)
 
     @routes.get("/rules/{rule}", response_model=schemas.RuleView, response_model_exclude_unset=True)
     async def get_rule(rule: str, db: Db, wait: Wait = 0, source: Source = used) -> Any:
-        return await _awaited(db, source, RULE, rule, wait)
+        find = partial(service.get_rule, source=source, rule_id=rule)
+        return await awaited(db, find, wait, service.rule_document)
 
     @routes.get("/rules/{rule}/file", response_class=Response, responses=gives("json"))
     def rule_file(rule: str, db: Db, source: Source = used) -> Response:
@@ -129,7 +121,7 @@ def _rule_routes(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
         with db.read() as session:
             bench = service.workbench(session, source, body.model)
         with db.write(source.caller.name) as session:
-            return JobView.model_validate(service.keep_tree(session, source, bench, body))
+            return service.rule_view(service.keep_tree(session, source, bench, body))
 
     return routes
 
@@ -143,7 +135,7 @@ router.include_router(_rule_routes("/case-tables/{table}", table_to_manage, tabl
 def publish_rule(rule: str, db: Db, source: OfStudy) -> JobView:
     """Clinicians can use this rule, for as long as its model is the published one."""
     with db.write(source.caller.name) as session:
-        return JobView.model_validate(service.publish_rule(session, source, rule))
+        return service.rule_view(service.publish_rule(session, source, rule))
 
 
 @router.delete("/studies/{study}/rules/{rule}/publish", status_code=204)
@@ -219,7 +211,7 @@ def create_rule_comparison(
 @router.get("/case-tables/{table}/comparisons")
 def list_rule_comparisons(db: Db, window: Paged, source: OfTable) -> Page[JobView]:
     with db.read() as session:
-        return service.list_jobs(session, source, window, COMPARISON)
+        return service.list_comparisons(session, source, window)
 
 
 @router.get(
@@ -228,7 +220,7 @@ def list_rule_comparisons(db: Db, window: Paged, source: OfTable) -> Page[JobVie
     response_model_exclude_unset=True,
 )
 async def get_rule_comparison(comparison: str, db: Db, source: OfTable, wait: Wait = 0) -> Any:
-    return await _awaited(db, source, COMPARISON, comparison, wait)
+    return await awaited(db, lambda s: service.get_comparison(s, source, comparison), wait)
 
 
 @router.get("/frequencies")

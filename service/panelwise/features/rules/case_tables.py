@@ -1,14 +1,13 @@
 """Uploaded tables of cases. These are patient data: for admins only, and erasable."""
 
 import numpy as np
-from sqlalchemy import ColumnElement, delete, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
 from panelwise.core.database.paging import Page, Window, page
 from panelwise.core.database.types import pack, unpack
 from panelwise.core.errors import NotFoundError
-from panelwise.core.tables.jobs import Job
 from panelwise.core.tables.rules import CaseTableRow
 from panelwise.features.rules.schemas import CaseTableView, NewCaseTable
 from panelwise.files.outcomes import CaseTable
@@ -57,14 +56,7 @@ def load_table(row: CaseTableRow) -> CaseTable:
     return CaseTable(cases, view.outcome, rows[:, 1] == 1 if rows[:, 1].any() else None, view.notes)
 
 
-def made_from(key: str, source_id: str | None) -> ColumnElement[bool]:
-    """The jobs on one `table` or `model`. A job holds that id, and never a copy of the cases."""
-    condition: ColumnElement[bool] = Job.summary[key].as_string() == (source_id or "")
-    return condition
-
-
 def erase_table(session: Session, table_id: str) -> None:
     """With its rules and comparisons, whose counts can tell of single patients."""
     session.delete(get_table(session, table_id, lock=True))
-    session.execute(delete(Job).where(Job.study_id.is_(None), made_from("table", table_id)))
     audit(session, f"erased case table {table_id}")

@@ -3,6 +3,7 @@ from typing import Any, Literal
 
 from pydantic import Field, create_model
 
+from panelwise.core.jobs.kinds import Inputs
 from panelwise.core.jobs.service import JobView
 from panelwise.core.schemas import MOST_CASES, Body, View, example
 from panelwise_analysis.models.model import Note
@@ -114,6 +115,18 @@ class CaseTableView(View):
 
 class NewComparison(Body, ComparisonOptions):
     model_config = example(splits=50)
+
+
+class RuleInputs(Inputs):
+    kind = "rule"
+
+    options: RuleOptions
+
+
+class RuleComparisonInputs(Inputs):
+    kind = "rule comparison"
+
+    options: ComparisonOptions
 
 
 class FrequenciesView(View):

@@ -1,4 +1,4 @@
-"""The rules of a study or of a table of cases. Each is a job, whose result is `rule.json`."""
+"""The rules of a study or of a table of cases."""
 
 from dataclasses import dataclass
 
@@ -8,15 +8,30 @@ from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
 from panelwise.core.access.callers import Caller
-from panelwise.core.database.paging import Page, Window, page
+from panelwise.core.database.paging import Page, Window
 from panelwise.core.database.types import Document
-from panelwise.core.errors import ConflictError, NotFoundError
+from panelwise.core.errors import ConflictError
 from panelwise.core.jobs.kinds import Outcome
-from panelwise.core.jobs.service import JobView, finished, result_of, submit
+from panelwise.core.jobs.service import (
+    JobView,
+    add,
+    get_job,
+    newest_first,
+    not_found,
+    result_of,
+    submit,
+)
 from panelwise.core.tables.jobs import Job
+from panelwise.core.tables.products import RuleRow
 from panelwise.features.models.service import load_model
-from panelwise.features.rules.case_tables import get_table, load_table, made_from, view_of
-from panelwise.features.rules.schemas import HandTree, NewComparison, NewRule
+from panelwise.features.rules.case_tables import get_table, load_table, view_of
+from panelwise.features.rules.schemas import (
+    HandTree,
+    NewComparison,
+    NewRule,
+    RuleComparisonInputs,
+    RuleInputs,
+)
 from panelwise.features.rules.workbench import Workbench
 from panelwise.features.studies.service import get_study, published_id
 from panelwise.presentation.rules.files import document_of
@@ -29,7 +44,6 @@ from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.rule import Rule, exits
 from panelwise_design import InputError
 
-RULE, COMPARISON = "rule", "rule comparison"
 _HAND_CASES = 1_000
 
 
@@ -46,33 +60,55 @@ class Source:
         return f"/studies/{self.study}" if self.study else f"/case-tables/{self.table}"
 
 
-def _visible(session: Session, source: Source, kind: str) -> list[ColumnElement[bool]]:
+def _visible(session: Session, source: Source) -> list[ColumnElement[bool]]:
     """Clinicians get the published rules of the published model, and no others."""
-    own = [Job.kind == kind, Job.study_id == source.study]
     if source.table:
-        return [*own, made_from("table", get_table(session, source.table).id)]
-    published = get_study(session, source.study or "").model_id
+        return [RuleRow.case_table_id == get_table(session, source.table).id]
+    row = get_study(session, source.study or "")
     if source.caller.is_admin:
-        return own
-    return [*own, Job.summary["published"].as_boolean(), made_from("model", published)]
+        return [RuleRow.study_id == row.id]
+    return [
+        RuleRow.study_id == row.id,
+        RuleRow.published.is_(True),
+        RuleRow.model_id == row.model_id,
+    ]
 
 
-def list_jobs(session: Session, source: Source, window: Window, kind: str = RULE) -> Page[JobView]:
-    query = select(Job).where(*_visible(session, source, kind))
-    return page(
-        session, query.order_by(Job.created_at.desc(), Job.id), window, JobView.model_validate
-    )
+def rule_view(rule: RuleRow) -> JobView:
+    own: Document = {"table": rule.case_table_id}
+    if rule.model_id:
+        own = {"model": rule.model_id, "published": rule.published}
+    return JobView.model_validate(rule).model_copy(update={"summary": rule.summary | own})
 
 
-def get_job(session: Session, source: Source, job_id: str, kind: str = RULE) -> Job:
-    job = session.scalar(select(Job).where(Job.id == job_id, *_visible(session, source, kind)))
-    if job is None:
-        raise NotFoundError(f"There is no {kind} '{job_id}' here.", kind)
-    return job
+def rule_document(rule: RuleRow) -> Document:
+    """Its state, with the fields of `rule.json` once it is made."""
+    made = document_of(parse_rule(rule.result)) if rule.result else {}
+    return made | rule_view(rule).model_dump(mode="json")
+
+
+def list_rules(session: Session, source: Source, window: Window) -> Page[JobView]:
+    return newest_first(session, RuleRow, window, *_visible(session, source), view=rule_view)
+
+
+def get_rule(session: Session, source: Source, rule_id: str) -> RuleRow:
+    rule = session.scalar(select(RuleRow).where(RuleRow.id == rule_id, *_visible(session, source)))
+    if rule is None:
+        raise not_found(RuleRow.kind, rule_id)
+    return rule
 
 
 def load_rule(session: Session, source: Source, rule_id: str) -> Rule:
-    return parse_rule(result_of(get_job(session, source, rule_id)))
+    return parse_rule(result_of(get_rule(session, source, rule_id)))
+
+
+def list_comparisons(session: Session, source: Source, window: Window) -> Page[JobView]:
+    own = Job.case_table_id == get_table(session, source.table or "").id
+    return newest_first(session, Job, window, own, Job.kind == RuleComparisonInputs.kind)
+
+
+def get_comparison(session: Session, source: Source, job_id: str) -> Job:
+    return get_job(session, RuleComparisonInputs, get_table(session, source.table or "").id, job_id)
 
 
 def rule_outcome(rule: Rule) -> Outcome:
@@ -81,24 +117,27 @@ def rule_outcome(rule: Rule) -> Outcome:
     summary |= found.model_dump(include={"balanced_accuracy", "cues_used"})
     for name in ("accuracy", "sensitivity", "specificity"):
         summary[name] = (rate := getattr(found, name)) and rate.estimate
-    return Outcome(document_of(rule), summary | {"cues": [cue.name for cue in rule.cues]})
+    return Outcome(rule, summary | {"cues": [cue.name for cue in rule.cues]})
 
 
-def _origin(session: Session, source: Source, model_id: str | None, lock: bool = False) -> Document:
-    """The lock keeps a job from being added while its table is erased."""
+def _new_rule(
+    session: Session, source: Source, model_id: str | None, lock: bool = False
+) -> RuleRow:
+    """Not yet stored. The lock keeps it from being added while its table is erased."""
     if source.table:
         if model_id:
             raise InputError("a table of cases has no models. Leave this out.", "model")
-        return {"table": get_table(session, source.table, lock).id}
-    return {"model": model_id or published_id(get_study(session, source.study or ""))}
+        return RuleRow(case_table_id=get_table(session, source.table, lock).id)
+    row = get_study(session, source.study or "")
+    return RuleRow(study_id=row.id, model_id=model_id or published_id(row))
 
 
-def _model(session: Session, source: Source, origin: Document) -> Model:
-    return load_model(session, get_study(session, source.study or ""), origin["model"])
+def mimicked_model(session: Session, rule: RuleRow) -> Model:
+    return load_model(session, get_study(session, rule.study_id or ""), rule.model_id or "")
 
 
-def request_rule(session: Session, source: Source, new: NewRule) -> Job:
-    origin = _origin(session, source, new.model, lock=True)
+def request_rule(session: Session, source: Source, new: NewRule) -> RuleRow:
+    rule = _new_rule(session, source, new.model, lock=True)
     options = RuleOptions.model_validate(new.model_dump(exclude={"model"}))
     if source.table:
         table = view_of(get_table(session, source.table))
@@ -106,65 +145,62 @@ def request_rule(session: Session, source: Source, new: NewRule) -> Job:
             options = options.model_copy(update={"method": "tree"})
         check_options(options, tuple(cue.id for cue in table.cues), len(table.classes))
     else:
-        check_options(options, _model(session, source, origin).study.factor_ids, 2)
-    inputs = origin | {"options": options.model_dump(mode="json")}
-    job = submit(session, RULE, source.study, inputs, origin | {"method": options.method})
-    audit(session, f"asked for rule {job.id}", source.study)
-    return job
+        check_options(options, mimicked_model(session, rule).study.factor_ids, 2)
+    rule.summary = {"method": options.method}
+    submit(session, RuleInputs(options=options), rule)
+    audit(session, f"asked for rule {rule.id}", source.study)
+    return rule
 
 
 def request_comparison(session: Session, source: Source, new: NewComparison) -> Job:
-    origin = _origin(session, source, None, lock=True)
-    contenders(new, len(view_of(get_table(session, origin["table"])).classes))
-    job = submit(
-        session, COMPARISON, None, origin | {"options": new.model_dump(mode="json")}, origin
-    )
-    audit(session, f"asked for {COMPARISON} {job.id}")
+    table = get_table(session, source.table or "", lock=True)
+    contenders(new, len(view_of(table).classes))
+    job = Job(case_table_id=table.id, summary={"table": table.id})
+    submit(session, RuleComparisonInputs(options=new), job)
+    audit(session, f"asked for {job.kind} {job.id}")
     return job
 
 
-def publish_rule(session: Session, source: Source, rule_id: str) -> Job:
+def publish_rule(session: Session, source: Source, rule_id: str) -> RuleRow:
     """Rules are made to be tried and compared, so each is a draft until an admin chooses it."""
-    job, row = get_job(session, source, rule_id), get_study(session, source.study or "")
-    rule = parse_rule(result_of(job))
-    if job.summary["model"] != row.model_id:
+    stored, row = get_rule(session, source, rule_id), get_study(session, source.study or "")
+    rule = parse_rule(result_of(stored))
+    if stored.model_id != row.model_id:
         message = "This rule mimics a model that is not the published one. Make a new rule."
-        raise ConflictError(message, RULE)
+        raise ConflictError(message, "rule")
     if len({end.decision for end in exits(rule.body)}) < 2:
-        raise ConflictError("This rule decides the same for every case. Finish it first.", RULE)
-    job.summary = job.summary | {"published": True}
+        raise ConflictError("This rule decides the same for every case. Finish it first.", "rule")
+    stored.published = True
     audit(session, f"published rule {rule_id}", source.study)
-    return job
+    return stored
 
 
 def withdraw_rule(session: Session, source: Source, rule_id: str) -> None:
-    job = get_job(session, source, rule_id)
-    job.summary = job.summary | {"published": False}
+    get_rule(session, source, rule_id).published = False
     audit(session, f"withdrew rule {rule_id}", source.study)
 
 
 def delete_rule(session: Session, source: Source, rule_id: str) -> None:
-    session.delete(get_job(session, source, rule_id))
+    session.delete(get_rule(session, source, rule_id))
     audit(session, f"deleted rule {rule_id}", source.study)
 
 
 def workbench(session: Session, source: Source, model_id: str | None = None) -> Workbench:
     """All of a table's cases, whatever its `split`; or random cases that a model classes."""
-    origin = _origin(session, source, model_id)
+    rule = _new_rule(session, source, model_id)
     if source.table:
         row = get_table(session, source.table)
         table = load_table(row)
         return Workbench(table.cases, row.title, outcome=table.outcome)
-    model = _model(session, source, origin)
+    model = mimicked_model(session, rule)
     cases = panel_cases(model, 3 * _HAND_CASES, seed=0)
     seen = np.arange(len(cases)) < _HAND_CASES
     shown, test = cases.subset(seen), cases.subset(~seen)
-    return Workbench(shown, model.study.title, test, model, origin["model"])
+    return Workbench(shown, model.study.title, test, model, rule.model_id)
 
 
-def keep_tree(session: Session, source: Source, bench: Workbench, new: HandTree) -> Job:
-    origin = _origin(session, source, bench.model_id, lock=True)
-    rule = bench.rule(new.tree, new.title)
-    job = finished(submit(session, RULE, source.study, origin, origin), rule_outcome(rule))
-    audit(session, f"built rule {job.id} by hand", source.study)
-    return job
+def keep_tree(session: Session, source: Source, bench: Workbench, new: HandTree) -> RuleRow:
+    rule = _new_rule(session, source, bench.model_id, lock=True)
+    add(session, rule, rule_outcome(bench.rule(new.tree, new.title)))
+    audit(session, f"built rule {rule.id} by hand", source.study)
+    return rule

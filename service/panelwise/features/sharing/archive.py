@@ -49,19 +49,16 @@ def write_archive(session: Session, row: StudyRow) -> bytes:
     for name, table in study_tables().items():
         form = row_form(table)
         found = session.execute(select(table).where(travels(table, row.id))).mappings()
-        rows = (form.model_construct(**_without_secrets(name, dict(own))) for own in found)
+        rows = (form.model_construct(**_without_secrets(dict(own))) for own in found)
         files[f"{name}.jsonl"] = "".join(f"{own.model_dump_json()}\n" for own in rows).encode()
     # An archive that cannot be brought in must not pass for a backup.
     check_unpacked_size(sum(map(len, files.values())))
     return zipped(files)
 
 
-def _without_secrets(table: str, row: Document) -> Document:
+def _without_secrets(row: Document) -> Document:
     """A token stays behind. An empty one says that there was a link, and another is due."""
-    row |= {name: row[name] and "" for name in row if name.endswith("token")}
-    if table == "jobs" and "decisions" in row["inputs"]:
-        row["inputs"] = row["inputs"] | {"decisions": []}
-    return row
+    return row | {name: row[name] and "" for name in row if name.endswith("token")}
 
 
 def read_archive(data: bytes) -> Rows:
@@ -108,11 +105,11 @@ def _read_rows(archive: zipfile.ZipFile, table: Table) -> Iterator[Document]:
 
 def _check_ties(table: Table, rows: Rows) -> None:
     """Else an archive could add to a study that is here already."""
-    keys = list(ties(table))
-    for key in keys:
-        known = {None, *(own[key.column.name] for own in rows[key.column.table.name])}
+    for key in table.foreign_keys:
+        known = {None, *(own[key.column.name] for own in rows.get(key.column.table.name, ()))}
         if any(own[key.parent.name] not in known for own in rows[table.name]):
             raise damaged(f"{table.name}.jsonl refers to something outside the archive")
+    keys = list(ties(table))
     if keys and not all(any(own[key.parent.name] for key in keys) for own in rows[table.name]):
         raise damaged(f"{table.name}.jsonl holds a row that is not the study's")
 

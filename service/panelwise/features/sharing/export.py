@@ -4,7 +4,7 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from panelwise.core.tables.jobs import Job
+from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.designs.service import load_design
 from panelwise.features.experts.answers import load_answers
@@ -51,12 +51,12 @@ def shared_files(session: Session, row: StudyRow) -> dict[str, bytes | str]:
     if len(answers):
         table = answer_rows(study, answers, scenarios=_numbers(answers, designed))
         files["answers.csv"] = write_table(*table, "answers.csv")
-    done = select(Job).where(Job.study_id == row.id, Job.kind == "model", Job.status == "done")
-    jobs = session.scalars(done.order_by(Job.created_at))
+    made = select(ModelRow).where(ModelRow.study_id == row.id, ModelRow.result.is_not(None))
     # Set beside the model that it started from, an updated one would give its decisions away.
-    for n, job in enumerate((job for job in jobs if "decisions" not in job.inputs), 1):
-        name = "published" if job.id == row.model_id else f"model-{n}"
-        files[f"models/{name}.json"] = write_model(load_model(session, row, job.id))
+    shared = made.where(ModelRow.base_id.is_(None)).order_by(ModelRow.created_at)
+    for n, model in enumerate(session.scalars(shared), 1):
+        name = "published" if model.id == row.model_id else f"model-{n}"
+        files[f"models/{name}.json"] = write_model(load_model(session, row, model.id))
     return files
 
 
@@ -75,6 +75,7 @@ def anonymous(answers: Answers) -> Answers:
         expert=np.repeat(np.arange(len(by_expert)), [len(own) for own in by_expert]),
         expert_ids=tuple(f"expert-{e + 1}" for e in range(answers.experts)),
         simulated=answers.simulated,
+        adaptive=answers.adaptive,
     )
 
 

@@ -7,13 +7,15 @@ from typing import Annotated, Any, get_args, get_type_hints
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, create_model
 from sqlalchemy import JSON, Column, ColumnElement, ForeignKey, MetaData, Table, and_, or_, select
+from sqlalchemy.schema import sort_tables
 
 from panelwise.core.database.schema import metadata
 from panelwise.core.database.types import Base, Document, Moment
+from panelwise.features.decisions.schemas import CandidateInputs
 
 STAY_BEHIND = ("decisions", "decision_settings", "cds_outcomes", "keys")
 """Tables about patients, and credentials. What refers only to these stays behind with them."""
-JOBS_THAT_STAY = ("candidate",)
+JOBS_THAT_STAY = (CandidateInputs.kind,)
 """Kinds of job that work on real decisions."""
 
 Rows = dict[str, list[Document]]
@@ -32,7 +34,8 @@ _CONFIG = ConfigDict(
 def study_tables(tables: MetaData | None = None) -> dict[str, Table]:
     """`studies` and every table that foreign keys tie to it, each after those it refers to."""
     found: dict[str, Table] = {}
-    for table in (tables or metadata()).sorted_tables:
+    everything = sorted((tables or metadata()).tables.values(), key=lambda table: table.name)
+    for table in sort_tables(everything, skip_fn=lambda key: bool(key.deferrable)):
         tied = any(key.column.table.name in found for key in table.foreign_keys)
         if table.name == "studies" or (tied and table.name not in STAY_BEHIND):
             found[table.name] = table
@@ -40,9 +43,10 @@ def study_tables(tables: MetaData | None = None) -> dict[str, Table]:
 
 
 def ties(table: Table) -> Iterator[ForeignKey]:
-    """Its foreign keys to the other tables of a study."""
+    """The foreign keys that make a row the study's: not those that point back, or elsewhere."""
     keys = sorted(table.foreign_keys, key=lambda key: key.parent.name)
-    return (key for key in keys if key.column.table.name in study_tables(table.metadata))
+    own = study_tables(table.metadata)
+    return (key for key in keys if key.column.table.name in own and not key.deferrable)
 
 
 def travels(table: Table, study_id: str) -> ColumnElement[bool]:

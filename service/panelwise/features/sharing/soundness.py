@@ -1,20 +1,26 @@
 """Whether a study from an archive is one that this installation could have made."""
 
+from collections.abc import Iterator
+from typing import TypeVar
+
 import numpy as np
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.jobs.answers import kept_answers
-from panelwise.core.jobs.service import JobView, get_job, job_document
+from panelwise.core.jobs.service import JobView, job_document
 from panelwise.core.tables.experts import Answer, Expert, Showing
 from panelwise.core.tables.jobs import Job
+from panelwise.core.tables.products import DesignRow, ModelRow, RuleRow
 from panelwise.core.tables.studies import StudyRow, StudyVersion
+from panelwise.features.designs.service import load_design
 from panelwise.features.designs.stored import StoredDesign
 from panelwise.features.experts.answers import columns_of, shown
 from panelwise.features.experts.schemas import ExpertChanges
+from panelwise.features.models.inputs import ComparisonInputs, SuggestionInputs
 from panelwise.features.models.schemas import ComparisonView, SuggestionsView
 from panelwise.features.models.service import model_outcome
-from panelwise.features.rules.service import RULE, rule_outcome
+from panelwise.features.rules.service import rule_outcome
 from panelwise.features.studies.service import is_frozen
 from panelwise.features.studies.versions import present_round
 from panelwise.features.studies.wording import structural_changes
@@ -25,14 +31,14 @@ from panelwise_analysis.rules.documents import parse_rule
 from panelwise_design import InputError, Study, parse_study
 from panelwise_design.arrays import Floats
 from panelwise_design.designs import scenario_levels
-from panelwise_design.evaluation import DesignReport
 
 MISSHAPEN = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError)
 """Stored documents are read with trust, so one of another shape fails in these ways."""
 
+_Made = TypeVar("_Made", DesignRow, ModelRow, RuleRow)
 _VIEWS: dict[str, type[JobView]] = {
-    "model comparison": ComparisonView,
-    "suggestions": SuggestionsView,
+    ComparisonInputs.kind: ComparisonView,
+    SuggestionInputs.kind: SuggestionsView,
 }
 
 
@@ -41,7 +47,7 @@ def damaged(fault: str) -> InputError:
 
 
 def check_sound(session: Session, row: StudyRow) -> None:
-    for part, check in (("study", _study), ("experts", _experts), ("designs or models", _jobs)):
+    for part, check in (("study", _study), ("experts", _experts), ("designs or models", _results)):
         try:
             check(session, row)
         except InputError as error:
@@ -60,16 +66,12 @@ def _study(session: Session, row: StudyRow) -> None:
     translator(row.study.language)
     _require((row.state == "draft") == (row.design_id is None), "the state and the design disagree")
     if row.design_id is not None:
-        opened = StoredDesign(get_job(session, "design", row.id, row.design_id).inputs)
+        opened = load_design(session, row.id, row.design_id)
         _require(not structural_changes(opened.study, study), "the design is of another study")
-    if row.model_id is not None:
-        get_job(session, "model", row.id, row.model_id)
 
 
 def _experts(session: Session, row: StudyRow) -> None:
-    blocks = (
-        get_job(session, "design", row.id, row.design_id).summary["blocks"] if row.design_id else 1
-    )
+    blocks = load_design(session, row.id, row.design_id).settings.blocks if row.design_id else 1
     for expert in session.scalars(select(Expert).where(Expert.study_id == row.id)):
         ExpertChanges.model_validate(expert, from_attributes=True)
         _require(1 <= expert.number <= row.last_expert, "a number is out of range")
@@ -106,36 +108,44 @@ def _answers(study: Study, values: Floats, choices: list[int]) -> None:
         _require(allowed.all(), f"a scenario has no level of {factor.id}")
 
 
-def _jobs(session: Session, row: StudyRow) -> None:
+def _results(session: Session, row: StudyRow) -> None:
+    for design in _made(session, DesignRow, row):
+        _design(design)
+    for stored in _made(session, ModelRow, row):
+        model = parse_model(stored.result)
+        stored.summary = stored.summary | model_outcome(model).summary
+        _require(not (stored.base and stored.base.base_id), "a model is an update of an update")
+        kept = kept_answers(session, stored.base_id or stored.id, model.study)
+        _answers(model.study, kept.values, kept.choice.tolist())
+    for rule in _made(session, RuleRow, row):
+        _require(rule.model_id, "a rule has no model")
+        rule.summary = rule.summary | rule_outcome(parse_rule(rule.result)).summary
     for job in session.scalars(select(Job).where(Job.study_id == row.id)):
-        _require(job.result is not None, "a result is missing")
         if "study" in job.inputs:
             parse_study(job.inputs["study"])
-        if job.kind == "design":
-            _design(job)
-        elif job.kind == "model":
-            model = parse_model(job.result)
-            job.summary = job.summary | model_outcome(model).summary
-            kept = kept_answers(session, job.id, model.study)
-            _answers(model.study, kept.values, kept.choice.tolist())
-            if job.about_experts is not None:
-                PanelReport.model_validate(job.about_experts)
-        elif job.kind == RULE:
-            job.summary = job.summary | rule_outcome(parse_rule(job.result)).summary
-        elif job.kind in _VIEWS:
+        if job.about_experts is not None:
+            PanelReport.model_validate(job.about_experts)
+        if job.kind in _VIEWS:
+            _require(job.result, "a result is missing")
             _VIEWS[job.kind].model_validate(job_document(job))
 
 
-def _design(job: Job) -> None:
-    stored = StoredDesign(job.inputs, job.result)
+def _made(session: Session, table: type[_Made], row: StudyRow) -> Iterator[_Made]:
+    for own in session.scalars(select(table).where(table.study_id == row.id)):
+        _require(own.result is not None, "a result is missing")
+        _require(own.job_id in (None, own.id), f"a {own.kind} has another's job")
+        yield own
+
+
+def _design(design: DesignRow) -> None:
+    stored = StoredDesign(design)
     settings = stored.settings
     methods = (settings.method, "imported")
-    _require(job.summary["method"] in methods, "a design's method is not known")
+    _require(design.summary["method"] in methods, "a design's method is not known")
     # The survey's length is read from the summary.
-    job.summary = job.summary | settings.model_dump(exclude={"method"})
-    if stored.fixed and job.result:
+    design.summary = design.summary | settings.model_dump(exclude={"method", "common"})
+    if stored.fixed and stored.report:
         scenario_levels(stored.study, stored.fixed)
         sizes = [int((stored.fixed.block == b).sum()) for b in range(settings.blocks)]
         _require(set(sizes) == {settings.scenarios}, "a design's blocks have the wrong size")
-        report = DesignReport.model_validate(job.result["report"])
-        job.summary = job.summary | {"d_error": report.d_error}
+        design.summary = design.summary | {"d_error": stored.report.d_error}

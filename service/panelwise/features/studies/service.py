@@ -9,10 +9,10 @@ from panelwise.core.access.audit import audit
 from panelwise.core.access.callers import Caller
 from panelwise.core.access.tokens import digest, new_token
 from panelwise.core.database.paging import EVERYTHING, Page, Window, page
-from panelwise.core.database.types import Document
 from panelwise.core.errors import ConflictError, NotFoundError
-from panelwise.core.jobs.service import get_job, list_jobs, result_of
+from panelwise.core.jobs.service import get_product, list_products, result_of
 from panelwise.core.tables.experts import Expert, Showing
+from panelwise.core.tables.products import DesignRow, ModelRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.studies.schemas import (
     Copy,
@@ -24,6 +24,7 @@ from panelwise.features.studies.schemas import (
 from panelwise.features.studies.versions import begun_round, keep_version
 from panelwise.features.studies.wording import structural_changes
 from panelwise.presentation.language import translator
+from panelwise_analysis.models.model import Model, parse_model
 from panelwise_design import InputError, Study, parse_study
 from panelwise_design.constraints import check_rules_forbid
 
@@ -43,9 +44,10 @@ def published_id(row: StudyRow) -> str:
     return row.model_id
 
 
-def other_model(session: Session, named: OtherModel) -> Document:
+def other_model(session: Session, named: OtherModel) -> Model:
     source = get_study(session, named.study)
-    return result_of(get_job(session, "model", source.id, named.model or published_id(source)))
+    found = get_product(session, ModelRow, source.id, named.model or published_id(source))
+    return parse_model(result_of(found))
 
 
 def summary_of(row: StudyRow) -> StudySummary:
@@ -127,7 +129,7 @@ def next_step(session: Session, row: StudyRow) -> str:
         return "assess"
     if is_frozen(session, row):
         return "results"
-    return "design" if list_jobs(session, "design", row.id, Window(1)).total else "define"
+    return "design" if list_products(session, DesignRow, row.id, Window(1)).total else "define"
 
 
 def check_unchanged(row: StudyRow, study: Study) -> None:
@@ -167,9 +169,9 @@ def open_survey(session: Session, row: StudyRow, design_id: str | None) -> None:
     if row.design_id is None:
         if design_id is None:
             raise InputError("Name the design to open the survey with.", "design")
-        design = get_job(session, "design", row.id, design_id)
+        design = get_product(session, DesignRow, row.id, design_id)
         result_of(design)
-        if structural_changes(Study.model_validate(design.inputs["study"]), row.study):
+        if structural_changes(design.version.legend.study, row.study):
             raise ConflictError(
                 "The study has changed since this design was made. Make a new design.", "design"
             )

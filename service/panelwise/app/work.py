@@ -1,0 +1,22 @@
+"""Every kind of job."""
+
+from panelwise.core.jobs.kinds import Kind, by_name
+from panelwise.core.tables.products import DesignRow, ModelRow, RuleRow
+from panelwise.features.decisions import candidate
+from panelwise.features.decisions.schemas import CandidateInputs
+from panelwise.features.designs import work as designs
+from panelwise.features.designs.stored import DesignInputs
+from panelwise.features.models import work as models
+from panelwise.features.models.inputs import ComparisonInputs, FitInputs, SuggestionInputs
+from panelwise.features.rules import work as rules
+from panelwise.features.rules.schemas import RuleComparisonInputs, RuleInputs
+
+KINDS = by_name(
+    Kind(DesignInputs, designs.make, result_in=DesignRow),
+    Kind(FitInputs, models.fit_model, result_in=ModelRow),
+    Kind(RuleInputs, rules.make_rule, result_in=RuleRow),
+    Kind(CandidateInputs, candidate.make_candidate),
+    Kind(ComparisonInputs, models.compare, lane="long"),
+    Kind(SuggestionInputs, models.suggest, lane="long"),
+    Kind(RuleComparisonInputs, rules.compare, lane="long"),
+)
