@@ -11,7 +11,7 @@ from pydantic import Field
 from panelwise.core.schemas import MOST_CASES, Body, View, example
 from panelwise.features.assessments.published import load_published, published
 from panelwise.presentation.assessments.cases import case_schema
-from panelwise.presentation.assessments.shapes import AssessmentRecord, documented
+from panelwise.presentation.assessments.shapes import AssessmentRecord
 from panelwise.web.access import Clinician
 from panelwise.web.batches import batch_reply, json_reply, parsed, takes_batch, takes_json
 from panelwise.web.context import Db, database_of
@@ -31,7 +31,6 @@ class ManyCases(Body):
     cases: list[Any] = Field(max_length=MOST_CASES)
 
 
-@documented
 class Assessment(AssessmentRecord):
     model: str
 

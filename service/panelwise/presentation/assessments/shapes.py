@@ -2,13 +2,12 @@
 
 from typing import Annotated, Literal, NotRequired
 
-from pydantic import ConfigDict, Field, with_config
+from pydantic import Field
 from typing_extensions import TypedDict
 
 from panelwise_analysis.assessing.contributions import Colour
 
 Source = Literal["panel", "imported", "updated"]
-documented = with_config(ConfigDict(use_attribute_docstrings=True))
 
 
 class Range(TypedDict):
@@ -16,61 +15,90 @@ class Range(TypedDict):
     high: float
 
 
-@documented
 class FactorRecord(TypedDict):
     factor: str
-    value: int | float | str | None
-    """null: unknown."""
-    contribution: float
-    """In log-odds, against the factor's average level."""
+    value: Annotated[int | float | str | None, Field(description="null: unknown.")]
+    contribution: Annotated[
+        float, Field(description="In log-odds, against the factor's average level.")
+    ]
     colour: Colour
-    taken_as: NotRequired[int | float | str]
-    """Only on a value beyond the studied levels: the end level that was assessed in its place."""
-    if_known: NotRequired[Range]
-    """Only on an unknown factor: where the probability could lie once it is known."""
+    taken_as: NotRequired[
+        Annotated[
+            int | float | str,
+            Field(description="Only beyond the studied levels: the level that was assessed."),
+        ]
+    ]
+    if_known: NotRequired[
+        Annotated[
+            Range,
+            Field(description="Only if unknown: where the probability could lie once it is known."),
+        ]
+    ]
 
 
-@documented
 class UnknownsRecord(TypedDict):
-    low: float
-    """The lowest probability over all the ways to fill in the unknown factors."""
+    low: Annotated[
+        float,
+        Field(
+            description="The lowest probability over all the ways to fill in the unknown factors."
+        ),
+    ]
     high: float
-    could_reverse: bool
-    """Whether the unknown factors together could make another answer the most common one."""
-    most_informative: str
-    """The unknown factor that could move a probability furthest."""
-    most_informative_option: NotRequired[str]
-    """Pick-one: whose factor that is."""
+    could_reverse: Annotated[
+        bool, Field(description="The unknown factors could make another answer the most common.")
+    ]
+    most_informative: Annotated[
+        str, Field(description="The unknown factor that could move a probability furthest.")
+    ]
+    most_informative_option: NotRequired[
+        Annotated[str, Field(description="Pick-one: whose factor that is.")]
+    ]
 
 
-@documented
 class Share(TypedDict):
-    probability: Annotated[float, Field(ge=0, le=1)]
-    """The share of experts who would say yes, or would pick `option`."""
-    low: float | None
-    """The 95% interval. null if the model has no covariance; `notes` then says so."""
+    probability: Annotated[
+        float,
+        Field(
+            ge=0,
+            le=1,
+            description="The share who would say yes, or pick `option`.",
+        ),
+    ]
+    low: Annotated[
+        float | None,
+        Field(description="The 95% interval. null if the model has no covariance."),
+    ]
     high: float | None
-    baseline: float
-    """With the contributions, this sums to the log-odds of yes, or to the option's utility."""
-    factors: list[FactorRecord]
-    """Empty for the opt-out."""
-    outside_study: bool
-    """A value is beyond the studied levels, or the study forbids the combination."""
-    option: NotRequired[str]
-    """Pick-one: the option that these fields describe."""
+    baseline: Annotated[
+        float,
+        Field(description="Plus the contributions: the log-odds of yes, or the utility."),
+    ]
+    factors: Annotated[list[FactorRecord], Field(description="Empty for the opt-out.")]
+    outside_study: Annotated[
+        bool,
+        Field(description="A value is beyond the levels, or the combination forbidden."),
+    ]
+    option: NotRequired[
+        Annotated[str, Field(description="Pick-one: the option that these fields describe.")]
+    ]
 
 
-@documented
 class AssessmentRecord(Share):
     """In a pick-one study it describes the option that most would pick."""
 
     statement: str
     unknowns: UnknownsRecord | None
-    simulated: bool
-    """The model was fitted on simulated answers."""
-    source: Source
-    """The model is this panel's, was imported, or was updated with real decisions."""
-    notes: list[str]
-    """What to know beside the statement, in the study's language."""
-    options: NotRequired[list[Share]]
-    """Pick-one: every option in the study's order, then the opt-out."""
+    simulated: Annotated[bool, Field(description="The model was fitted on simulated answers.")]
+    source: Annotated[
+        Source,
+        Field(description="Whose model it is. `updated`: with real decisions."),
+    ]
+    notes: Annotated[
+        list[str], Field(description="What to know beside the statement, in the study's language.")
+    ]
+    options: NotRequired[
+        Annotated[
+            list[Share],
+            Field(description="Pick-one: every option in the study's order, then the opt-out."),
+        ]
+    ]
