@@ -1,6 +1,6 @@
 """Make a fixed design, or mend one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,12 +11,13 @@ from panelwise_design import feasibility
 from panelwise_design.arrays import Floats, Ints, Progress, no_progress
 from panelwise_design.blocks import even_out
 from panelwise_design.coding import Coding, count_terms
-from panelwise_design.errors import InputError
+from panelwise_design.errors import InputError, first_few
 from panelwise_design.identification import check_identified, confounded
 from panelwise_design.information import Basis
 from panelwise_design.limits import TERMS
 from panelwise_design.orthogonal import orthogonal_designs
 from panelwise_design.priors import check_informative, checked_prior
+from panelwise_design.profiles import ProfileSpace
 from panelwise_design.scenarios import ScenarioSpace
 from panelwise_design.search.goal import Goal
 from panelwise_design.search.rounds import improve
@@ -142,6 +143,22 @@ def scenario_levels(study: Study, design: Design) -> Ints:
     for *_, f in np.argwhere((levels < 0) | (levels >= counts) | (levels % 1 != 0)):
         raise InputError(f"{study.factors[f].id} has levels 0 to {counts[f] - 1} only.", "design")
     return study.profiles(levels.astype(np.int64))
+
+
+def forbidden_scenarios(study: Study, levels: Ints) -> list[int]:
+    """The positions of those scenarios of a design that the study's rules exclude."""
+    excluded = ProfileSpace(study).forbidden(study.values(levels))
+    return np.flatnonzero(excluded.reshape(len(levels), -1).any(axis=1)).tolist()
+
+
+def check_allowed(study: Study, levels: Ints, numbers: Sequence[int] = ()) -> None:
+    """Refuse to put before experts a design from elsewhere that breaks the study's rules."""
+    if found := [numbers[n] if numbers else n + 1 for n in forbidden_scenarios(study, levels)]:
+        raise InputError(
+            f"the study forbids scenario {first_few(found, 20)}, so experts cannot be given this "
+            "design. Replace what is forbidden, or change the rule.",
+            "design",
+        )
 
 
 def _generator(seed: int) -> np.random.Generator:

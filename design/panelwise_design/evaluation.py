@@ -135,7 +135,7 @@ def _warnings(space: ScenarioSpace, levels: Ints, block: Ints) -> tuple[str, ...
     for b in np.unique(block):
         repeated[block == b] = space.repeats(levels[block == b])
     faults = {
-        "Excluded by a rule in forbid": space.forbidden(levels),
+        "In the design, against a rule in forbid": space.forbidden(levels),
         "A repeat within its block": repeated,
         "Two options are the same": space.has_twins(levels),
         "One option is best on every factor": space.has_dominant(levels),

@@ -166,3 +166,14 @@ def test_an_adaptive_design_is_made_once_however_often_the_button_is_clicked(
     expect(page.get_by_text("Common to all", exact=True)).to_be_visible()
     check_accessible(page)
     assert admin.get(f"{base}/designs")["total"] == 1
+
+
+def test_two_quick_presses_of_strike_out_both_count(admin_page, admin, document):
+    admin.post("/studies", document)
+    page, study = admin_page, f"/studies/{document['id']}"
+    admin.job(f"{study}/designs", {"scenarios": 8})
+    page.goto(f"{study}/design")
+    struck = {page.locator(f"#scenario-{n} table").inner_text() for n in (2, 5)}
+    page.evaluate("for (const n of [2, 5]) document.querySelector(`#scenario-${n} button`).click()")
+    expect(page.get_by_text("2 struck out and replaced")).to_be_visible()
+    assert not struck & set(page.locator(".scenario-sheet table").all_inner_texts())

@@ -65,7 +65,7 @@ def test_the_faults_of_a_design_from_elsewhere_are_named():
     fair, dominant, twins = [[0, 1], [2, 0]], [[2, 1], [0, 0]], [[2, 0], [2, 0]]
     assert evaluate_design(study, one_block([fair, dominant, twins, fair[::-1]])).warnings == (
         "'f0=1' is never shown.",
-        "Excluded by a rule in forbid: scenario 2.",
+        "In the design, against a rule in forbid: scenario 2.",
         "A repeat within its block: scenario 4.",
         "Two options are the same: scenario 3.",
         "One option is best on every factor: scenario 2, 3.",

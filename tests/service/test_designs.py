@@ -1,4 +1,8 @@
-from tests.installation import SMALL
+import re
+
+import pytest
+
+from tests.installation import SMALL, bearer
 
 PATH = "/studies/ward/designs"
 
@@ -54,3 +58,25 @@ def test_a_design_downloads_as_its_table(api):
 def test_a_misspelt_setting_is_refused(api):
     api.post("/studies", SMALL)
     assert api.post(PATH, {"scenarios": 8, "block": 2}, expect=422)["errors"][0]["field"] == "block"
+
+
+def test_a_second_replacement_must_start_from_the_first(api):
+    api.post("/studies", SMALL)
+    first = api.job(PATH, {"scenarios": 8})
+    address = f"{PATH}/{first['id']}/replacements"
+    second = api.post(address, {"scenario": 2})
+    assert second["id"] in api.post(address, {"scenario": 5}, expect=409)["detail"]
+    page = api.client.get(f"/studies/ward/design?design={first['id']}", headers=bearer(api.key))
+    assert "Go to the newest" in page.text
+    assert "Strike out" not in page.text
+
+
+@pytest.mark.parametrize(
+    ("scenarios", "label"), [(18, "Orthogonal"), (7, "Balanced, not orthogonal")]
+)
+def test_a_design_is_called_orthogonal_only_if_it_is(api, scenarios, label):
+    api.post("/studies", SMALL)
+    made = api.job(PATH, {"scenarios": scenarios, "method": "orthogonal"})
+    assert (made["report"]["largest_correlation"] == 0) == (label == "Orthogonal")
+    page = api.client.get("/studies/ward/design", headers=bearer(api.key)).text
+    assert re.search(r"Method</dt>\s*<dd[^>]*>([^<]*)", page)[1] == label

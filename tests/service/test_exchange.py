@@ -1,7 +1,7 @@
 import pytest
 
 from panelwise.files.tables import read_table
-from tests.installation import SMALL
+from tests.installation import SMALL, bearer
 
 NGENE = "Design\tChoice situation\tyes.age\tyes.fever\tyes.support\t\n" + "".join(
     f"1\t{n}\t{cells}\t\n"
@@ -32,6 +32,27 @@ def test_an_imported_design_is_set_beside_ours_and_can_be_fielded(api, design):
     assert api.get(address)["scenarios"][-1] == last
     api.post("/studies/ward/open", {"design": design["id"]})
     assert len(api.using(api.invite()["token"]).answer_all()) == 5
+
+
+def test_the_design_page_offers_the_imported_design_and_not_our_comparison(api, design):
+    api.run_jobs()
+    page = api.client.get("/studies/ward/design", headers=bearer(api.key)).text
+    assert f'data-body=\'{{"design": "{design["id"]}"}}\'' in page
+    assert "The survey will use design 1 (imported)." in page
+
+
+def test_a_forbidden_scenario_reaches_no_expert(api):
+    api.post("/studies", SMALL | {"forbid": ["age == 80 and support == 'None'"]})
+    made = api.post("/studies/ward/designs/import", content=NGENE)["id"]
+    address = f"/studies/ward/designs/{made}"
+    refusal = api.post("/studies/ward/open", {"design": made}, expect=422)
+    assert "forbids scenario 2," in refusal["detail"]
+    api.get(f"{address}/export", params={"tool": "redcap"}, expect=422)
+    page = api.client.get("/studies/ward/design", headers=bearer(api.key)).text
+    assert "still in this design" in page
+    assert "Open the survey" not in page
+    mended = api.job(f"{address}/replacements", {"scenario": 2})
+    api.post("/studies/ward/open", {"design": mended["id"]})
 
 
 def test_a_design_that_would_be_renumbered_is_refused(api, design):

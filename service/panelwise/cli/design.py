@@ -47,6 +47,6 @@ def run(args: argparse.Namespace) -> None:
         save_table(args.output, header, rows)
     say(headline(report))
     if args.method == "orthogonal" and not report.orthogonal:
-        warn("No orthogonal array of this size was found. This design is the nearest to one.")
+        warn("No orthogonal array of this size was found. This design is balanced, not orthogonal.")
     for warning in report.warnings:
         warn(warning)

@@ -17,12 +17,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from panelwise.presentation.survey_tools.exports import TOOLS
     from panelwise_design import InputError
+    from panelwise_design.designs import check_allowed
 
     tool = TOOLS[args.to]
     if args.output.suffix.lower() != tool.ending:
         raise InputError(f"for {args.to}, end the name in {tool.ending}.", str(args.output))
     study = load_study(args.study)
     named = load_design(args, study)
+    check_allowed(study, named.design.levels, named.numbers)
     save(args.output, tool.write(study, named.design, named.numbers))
     if named.design.block.any():
         warn(tool.blocks)

@@ -11,9 +11,9 @@ from panelwise.core.database.paging import Page, Window
 from panelwise.core.jobs.service import JobView, list_products
 from panelwise.core.tables.products import DesignRow
 from panelwise.core.tables.studies import StudyRow
-from panelwise.features.designs.service import fixed_designs, get_design, load_design
+from panelwise.features.designs.service import fixed_designs, get_design, load_design, successor
 from panelwise.features.designs.stored import StoredDesign
-from panelwise.features.exchange.service import efficiency
+from panelwise.features.exchange.service import efficiency, made_for_comparison
 from panelwise.features.groups.service import models_from_elsewhere
 from panelwise.features.studies.service import get_study, view_of
 from panelwise.features.studies.wording import reworded, structural_changes
@@ -23,6 +23,7 @@ from panelwise.web.access import Admin
 from panelwise.web.context import BaseUrl, Db
 from panelwise.web.pages import html, page_router
 from panelwise_design import Coding, Study
+from panelwise_design.designs import forbidden_scenarios
 from panelwise_design.efficiency import Efficiency
 from panelwise_design.feasibility import fewest_scenarios
 
@@ -32,6 +33,13 @@ Experts = Annotated[int, Query(ge=1, le=10_000)]
 # The size of the panel in the BAIT paper.
 USUAL_PANEL = 15
 _ON_A_PAGE = 12
+_METHODS = {
+    "adaptive": "Adaptive",
+    "efficient": "Fixed",
+    "orthogonal": "Orthogonal",
+    "balanced": "Balanced, not orthogonal",
+    "imported": "Imported",
+}
 
 
 @router.get("/studies/{study}/design/new")
@@ -81,14 +89,19 @@ def design_page(
     with db.read() as session:
         row = get_study(session, study)
         if designs := list_products(session, DesignRow, row.id).items:
-            job = get_design(session, row.id, design or row.design_id or designs[0].id)
+            comparisons = made_for_comparison(designs)
+            newest = next(made for made in designs if made.id not in comparisons)
+            job = get_design(session, row.id, design or row.design_id or newest.id)
             stored, view = StoredDesign(job), JobView.model_validate(job)
             return html(
                 request,
                 "designs/design.html",
                 study=view_of(session, row, base_url),
                 designs=designs,
+                methods={made.id: _method(session, row, made) for made in designs},
+                comparisons=comparisons,
                 design=view,
+                newer=successor(designs, view.id),
                 settings=stored.settings,
                 outdated=bool(structural_changes(stored.study, row.study)),
                 experts=experts,
@@ -96,6 +109,13 @@ def design_page(
                 beside_ours=_beside_ours(session, row, view, stored),
             )
     return new_design_page(study, request, db, base_url, caller, experts)
+
+
+def _method(session: Session, row: StudyRow, design: JobView) -> str:
+    method = design.summary["method"]
+    if method == "orthogonal":
+        method = StoredDesign(get_design(session, row.id, design.id)).method
+    return _METHODS[method]
 
 
 def _inspection(
@@ -109,6 +129,7 @@ def _inspection(
         "study": study,
         "options": choice_names(study)[: len(study.option_names)],
         "report": report,
+        "forbidden": [n + 1 for n in forbidden_scenarios(stored.study, stored.fixed.levels)],
         "levels": level_rows(study, report),
         "precision": precision_rows(study, report, experts),
         "scenarios": Page(items=shown, total=report.scenarios, **vars(window)),

@@ -68,5 +68,7 @@ def replace_scenario(
 ) -> JobView:
     """A new design, in which one scenario is struck out and replaced."""
     with db.write(caller.name) as session:
-        job = service.request_replacement(session, get_study(session, study), design, body)
+        job = service.request_replacement(
+            session, get_study(session, study, lock=True), design, body
+        )
     return accepted(request, response, job, under=f"/studies/{study}/designs")

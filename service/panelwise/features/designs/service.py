@@ -76,6 +76,11 @@ def request_replacement(
     design = require_fixed(load_design(session, row.id, design_id))
     if asked.scenario > len(design.block):
         raise InputError(f"the design has {len(design.block)} scenarios.", "scenario")
+    if newer := successor(list_products(session, DesignRow, row.id).items, design_id):
+        raise ConflictError(
+            "A scenario has been struck out of this design already, and a second copy would still "
+            f"hold it. Go on from the newest, '{newer.id}'."
+        )
     old = get_design(session, row.id, design_id)
     struck = [*old.struck_out, design.levels[asked.scenario - 1].tolist()]
     new = DesignRow(
@@ -84,10 +89,21 @@ def request_replacement(
         settings=old.settings,
         prior=old.prior,
         struck_out=struck,
-        summary=old.settings | {"method": old.summary["method"], "struck_out": len(struck)},
+        summary=old.settings
+        | {"method": old.summary["method"], "struck_out": len(struck), "replaces": old.id},
     )
     replacing = Replacing(levels=design.levels.tolist(), block=design.block.tolist(), **dict(asked))
     return _audited(session, submit(session, DesignInputs(replacing=replacing), new))
+
+
+def successor(designs: list[JobView], design_id: str) -> JobView | None:
+    """The last of the designs that striking out has made from this one."""
+    made_from = {d.summary.get("replaces"): d for d in designs if d.status != "failed"}
+    newest = None
+    while design_id in made_from:
+        newest = made_from.pop(design_id)
+        design_id = newest.id
+    return newest
 
 
 def get_design(session: Session, study_id: str, design_id: str) -> DesignRow:

@@ -89,6 +89,13 @@ class StoredDesign:
     def report(self) -> DesignReport | None:
         return FixedResult.model_validate(self._result).report if self.fixed else None
 
+    @property
+    def method(self) -> str:
+        """What the design is, which for want of an orthogonal array may not be what was asked."""
+        asked: str = self.summary["method"]
+        missed = asked == "orthogonal" and self.report and not self.report.orthogonal
+        return "balanced" if missed else asked
+
     @cached_property
     def adaptive(self) -> AdaptiveDesign:
         return AdaptiveDesign.model_validate(self._result)

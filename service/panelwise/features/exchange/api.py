@@ -12,6 +12,7 @@ from panelwise.presentation.survey_tools.exports import TOOLS
 from panelwise.web.access import Admin
 from panelwise.web.context import Db
 from panelwise.web.transfers import Upload, download, gives, takes_file
+from panelwise_design.designs import check_allowed
 from panelwise_design.efficiency import Efficiency
 
 router = APIRouter(tags=["Other tools"])
@@ -58,6 +59,7 @@ def export_survey(
     with db.read() as session:
         definition = get_study(session, study).study
         numbered = service.asked_design(load_design(session, study, design), definition)
+    check_allowed(definition, numbered.design.levels)
     content = TOOLS[tool].write(definition, numbered.design, numbered.numbers)
     return download(content, f"{definition.id}-{tool}{TOOLS[tool].ending}")
 

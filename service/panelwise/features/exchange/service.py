@@ -1,6 +1,7 @@
 """Take in what other tools made."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from sqlalchemy.orm import Session
@@ -35,6 +36,15 @@ def import_design(session: Session, row: StudyRow, given: NumberedDesign) -> Imp
     scenarios, blocks = size_of(given.design)
     ours = request_design(session, row, NewDesign(scenarios=scenarios, blocks=blocks))
     return ImportedDesign(**dict(JobView.model_validate(job)), ours=JobView.model_validate(ours))
+
+
+def made_for_comparison(designs: list[JobView]) -> set[str]:
+    """Of a study's designs, newest first, the searches that `import_design` started."""
+    return {
+        ours.id
+        for ours, before in pairwise(designs)
+        if before.summary["method"] == "imported" and "struck_out" not in before.summary
+    }
 
 
 def efficiency(given: StoredDesign, other: StoredDesign) -> Efficiency:

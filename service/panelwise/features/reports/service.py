@@ -67,7 +67,7 @@ def _design(session: Session, row: StudyRow, kept: ModelRow, served: bool) -> De
             return None
     return DesignUsed(
         served=served,
-        method=summary["method"],
+        method=stored.method,
         scenarios=settings.scenarios,
         blocks=settings.blocks,
         repeats=settings.repeats,

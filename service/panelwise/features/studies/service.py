@@ -2,6 +2,7 @@
 
 from itertools import count
 
+import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -27,6 +28,7 @@ from panelwise.presentation.language import translator
 from panelwise_analysis.models.model import Model, parse_model
 from panelwise_design import InputError, Study, parse_study
 from panelwise_design.constraints import check_rules_forbid
+from panelwise_design.designs import check_allowed
 
 
 def get_study(session: Session, study_id: str, lock: bool = False) -> StudyRow:
@@ -170,11 +172,13 @@ def open_survey(session: Session, row: StudyRow, design_id: str | None) -> None:
         if design_id is None:
             raise InputError("Name the design to open the survey with.", "design")
         design = get_product(session, DesignRow, row.id, design_id)
-        result_of(design)
+        result = result_of(design)
         if structural_changes(design.version.legend.study, row.study):
             raise ConflictError(
                 "The study has changed since this design was made. Make a new design.", "design"
             )
+        if "levels" in result:
+            check_allowed(row.study, np.array(result["levels"]))
         row.design_id = design.id
     elif design_id not in (None, row.design_id):
         raise ConflictError(

@@ -56,7 +56,8 @@ def _design(design: DesignUsed) -> Iterator[str]:
     else:
         made = {
             "efficient": f"a D-efficient design (seed {design.seed})",
-            "orthogonal": f"a design made by the orthogonal method (seed {design.seed})",
+            "orthogonal": f"an orthogonal design (seed {design.seed})",
+            "balanced": f"a design that was balanced but not orthogonal (seed {design.seed})",
         }.get(design.method, "a design made with other software")
         blocks = f" with {design.blocks} blocks" if design.blocks > 1 else ""
         order = " in random order" if design.served else ""
