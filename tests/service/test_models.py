@@ -126,3 +126,19 @@ def test_an_expert_sees_their_own_weights_only_once_the_closed_survey_shares_the
     assert fever["own"] > fever["panel"]
     api.patch("/studies/ward/settings", {"show_own_weights": False})
     me.get("/survey/weights", expect=403)
+
+
+def test_a_model_that_was_fitted_elsewhere_says_so_in_its_assessments(api):
+    def assessed():
+        case = {"age": 70, "fever": "Yes", "support": None}
+        return api.post("/studies/ward/assessments", {"case": case})
+
+    api.fitted_study()
+    own, model = assessed(), api.get("/studies/ward")["model"]
+    file = api.send("GET", f"/studies/ward/models/{model}/file").content
+    imported = api.post("/studies/ward/models/import", content=file)
+    api.post("/studies/ward/publish", {"model": imported["id"]})
+    other = assessed()
+    assert (own["source"], other["source"]) == ("panel", "imported")
+    assert own["probability"] == other["probability"]
+    assert "this imported model" in other["statement"]

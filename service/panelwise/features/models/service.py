@@ -46,8 +46,10 @@ def fitted_experts(session: Session, model: ModelRow) -> set[str]:
 
 def load_model(session: Session, row: StudyRow, model_id: str) -> Model:
     """In the study's present wording."""
-    model = parse_model(result_of(get_model(session, row.id, model_id)))
-    return model.model_copy(update={"study": reworded(model.study, row.study)})
+    kept = get_model(session, row.id, model_id)
+    model = parse_model(result_of(kept))
+    study = reworded(model.study, row.study)
+    return model.model_copy(update={"study": study, "imported": kept.fit is None})
 
 
 def model_outcome(model: Model, about_experts: PanelReport | None = None) -> Outcome:
