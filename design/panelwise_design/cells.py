@@ -6,8 +6,8 @@ import unicodedata
 from typing import Literal
 
 from panelwise_design.errors import InputError, choices_hint
-from panelwise_design.notation import Notation, split_unit
-from panelwise_design.study import Factor, level_name
+from panelwise_design.notation import WEEKS, Notation, split_unit, weeks_and_days
+from panelwise_design.study import Factor, Study, level_name
 
 Use = Literal["design", "answer", "case"]
 """A design holds levels only; an answer also any number within a continuous factor's end
@@ -31,11 +31,12 @@ _UNIT_NAMES = (
     ("%", "percent", "procent"),
     ("h", "hr", "hrs", "hour", "hours", "uur"),
     ("d", "day", "days", "dag", "dagen"),
-    ("w", "wk", "wks", "week", "weeks", "weken"),
+    WEEKS,
     ("mo", "month", "months", "maand", "maanden"),
     ("y", "yr", "yrs", "year", "years", "jaar"),
     ("€", "eur", "euro", "euros"),
 )
+_SYMBOL = r"(?:[kdcmμunp]?(?:g|l|m|mol|eq|pa|s|iu|u)[23]?|mm ?hg|min|lbs?|oz|°[cf]|[$£]|10\^?\d+)"
 
 
 def fold(text: str) -> str:
@@ -56,6 +57,22 @@ def unit_names(unit: str) -> tuple[str, ...]:
     return next((names for names in _UNIT_NAMES if folded in names), (folded,) if folded else ())
 
 
+def is_unit(text: str) -> bool:
+    """Whether a text is a common unit, such as `kg`, `days` or `mmol/L`."""
+    named = {name for names in _UNIT_NAMES for name in names} | {"pounds", "minutes", "minuten"}
+    return all(part in named or re.fullmatch(_SYMBOL, part) for part in fold(text).split("/"))
+
+
+def swaps_yes_and_no(one: Study, other: Study) -> bool:
+    """Whether what one study calls yes is the other's no."""
+
+    def meaning(word: str) -> object:
+        return YES_NO_WORDS.get(fold(word), fold(word))
+
+    pairs = ((one.positive, other.negative), (one.negative, other.positive))
+    return any(meaning(ours) == meaning(theirs) for ours, theirs in pairs)
+
+
 class CellMatcher:
     """Reads one factor's cells into the `values` form."""
 
@@ -65,6 +82,8 @@ class CellMatcher:
         self._values = frozenset(values)
         self._exact = dict(zip(factor.level_names, values, strict=True))
         self._units = unit_names(factor.unit)
+        self._in_weeks = not set(WEEKS).isdisjoint(re.findall(r"[\w/]+", fold(factor.unit)))
+        self._in_weeks &= "per" not in fold(factor.unit).split()
         levels = {fold(name): value for name, value in self._exact.items()}
         self._folded = _synonyms(levels) | ({} if factor.numeric else self._with_units(levels))
         self._range = (use == "case" and factor.accepts) or (min(values), max(values))
@@ -103,6 +122,8 @@ class CellMatcher:
         } | levels
 
     def _number(self, text: str) -> float | None:
+        if self._in_weeks and (weeks := weeks_and_days(text)) is not None:
+            return weeks
         if text[0] in "€$£":
             digits, unit = text[1:].strip(), text[0]
         else:
@@ -139,6 +160,8 @@ class CellMatcher:
             )
         if not factor.numeric:
             return f"{shown(text)} is not a level. {choices_hint(text[:300], factor.level_names)}"
+        if self._in_weeks and "+" in text:
+            return f"{shown(text)} is not weeks and 0 to 6 days. Write one such as 25+3."
         if factor.unit and (unit := split_unit(text)[1])[:1].isalpha():
             return f"{shown(text)} is in {shown(unit)}. Give the number in {factor.unit}."
         example = f"{factor.level_names[0]} {factor.unit}".strip()

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -10,11 +11,25 @@ from panelwise_design.errors import InputError
 
 _Role = Literal["decimal", "thousands"] | None
 
+WEEKS = ("w", "wk", "wks", "week", "weeks", "weken")
+
 _MINUS = str.maketrans(dict.fromkeys("‐‑‒–—−", "-"))
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _DECIMAL = re.compile(r"[-+]?(?:\d+|\d*([.,])\d+|\d+\.)(?:[eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,\s'’])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d+)?")
 _NUMBER_FIRST = re.compile(r"([-+]?[.,]?\d(?:[\d.,\s'’]*\d)?(?:[eE][-+]?\d+)?)\s*(\D.*)?", re.S)
+
+_WEEKS_DAYS = re.compile(
+    r"(\d{1,3}) ?(?:(?:w[a-z]{0,4})? ?\+ ?|w[a-z]{0,4},? ?| (?=\d/7))([0-6])(?:/7)? ?([a-z]{0,5})"
+)
+
+
+def weeks_and_days(text: str) -> float | None:
+    """`25+3`, `25w3d` or `25 3/7` in weeks."""
+    found = _WEEKS_DAYS.fullmatch(unicodedata.normalize("NFKC", text).casefold())
+    if found and found[3] in ("", "d", "day", "days", "dag", "dagen", *WEEKS):
+        return int(found[1]) + int(found[2]) / 7
+    return None
 
 
 def split_unit(text: str) -> tuple[str, str]:

@@ -35,6 +35,30 @@ def test_a_row_of_totals_or_a_stray_text_does_not_slip_into_a_draft():
     assert "numeric but for 'about 3'" in draft.notes[1]
 
 
+@pytest.mark.parametrize(
+    ("name", "cells", "is_factor"),
+    [
+        ("vignette", [1, 2, 3, 4] * 2, False),
+        ("Case no.", [f"V{n}" for n in range(8)], False),
+        ("volgnr", range(1, 9), False),
+        ("age", range(61, 69), True),
+        ("tumour number", [1, 2, 3, 4] * 2, True),
+    ],
+)
+def test_a_column_that_only_numbers_the_cases_is_no_factor(name, cells, is_factor):
+    rows = [[e, cell, n % 2, n // 4] for e in "ab" for n, cell in enumerate(cells)]
+    draft = draft_study(table([["expert", name, "fever", "answer"], *rows]))
+    assert len(draft.study.factors) == 1 + is_factor
+    assert ("only numbers the cases" in draft.text()) != is_factor
+
+
+def test_weeks_and_days_make_a_numeric_factor_and_a_gleason_score_does_not():
+    given = table("age,gleason,answer\n25+3,3+4,y\n26,4+3,n")
+    age, gleason = (study := draft_study(given).study).factors
+    assert (age.unit, age.levels, gleason.numeric) == ("weeks", (25 + 3 / 7, 26), False)
+    assert len(read_answers(study, given)) == 2
+
+
 def test_an_option_with_no_profile_is_the_opt_out():
     rows = "scenario,option,days,chosen\n1,1,0,0\n1,2,7,0\n1,None,,1\n"
     study = draft_study(table(rows)).study

@@ -90,6 +90,93 @@ def test_spss_labels_stand_for_codes_and_missing_values_are_unknown(tmp_path):
     assert "SPSS" in refusal(read_table, data[:200])
 
 
+def labelled(tmp_path, ending, columns, labels):
+    import pandas
+    import pyreadstat
+
+    write = pyreadstat.write_sav if ending == "sav" else pyreadstat.write_dta
+    write(pandas.DataFrame(columns), tmp_path / ending, variable_value_labels=labels)
+    return table((tmp_path / ending).read_bytes())
+
+
+@pytest.mark.parametrize("ending", ["sav", "dta"])
+def test_the_codes_behind_labels_count_where_they_are_named_or_are_the_levels(tmp_path, ending):
+    study = make_study({"id": "age", "levels": [40, 80]}, {"id": "days", "levels": [1, 2, 3]})
+    columns = {"age": [40, 80], "days": [1, 2], "answer": [1, 0]}
+    labels = {"age": {80: "80 or older"}, "days": {1: "2", 2: "3"}, "answer": {1: "A", 0: "B"}}
+    given = labelled(tmp_path, ending, columns, labels)
+    assert "Name both codes" in refusal(read_answers, study, given)
+    for yes, no in (("0", "1"), ("B", "A")):
+        answers = read_answers(study, given, yes=yes, no=no)
+        assert (answers.values.tolist(), answers.choice.tolist()) == ([[40, 2], [80, 3]], [0, 1])
+
+
+@pytest.mark.parametrize("version", [114, 118])
+def test_statas_short_numbers_are_read_as_they_were_typed(version):
+    import pandas
+
+    file = io.BytesIO()
+    frame = pandas.DataFrame({"dose": np.float32([0.1, np.nan]), "n": [1, 2]})
+    frame.to_stata(file, version=version, write_index=False)
+    assert table(file.getvalue()).columns[0] == ("0.1", "")
+    assert "Stata" in refusal(read_table, file.getvalue()[:150])
+
+
+def test_a_merged_cell_counts_on_all_its_rows_and_columns_and_makes_no_new_row():
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.merge_range("B2:D2", "A title")
+        sheet.write_row("B3", ["a", "b", "c"])
+        sheet.merge_range("B4:B5", "High")
+        sheet.write_row("C4", [1, 2])
+        sheet.merge_range("C5:D5", 3)
+        for column in "BCD":
+            sheet.merge_range(f"{column}6:{column}7", 4)
+    assert table(file.getvalue()).columns == (
+        ("High", "High", "4"),
+        ("1", "3", "4"),
+        ("2", "3", "4"),
+    )
+
+
+def test_a_merged_cell_in_an_ods_file_counts_on_all_its_rows():
+    cell = '<table:table-cell office:value-type="float" office:value="{}"{}/>'
+    first = cell.format(1, "") + cell.format(7, ' table:number-rows-spanned="2"')
+    rows = (first, cell.format(2, "") + "<table:covered-table-cell/>", cell.format(3, ""))
+    more = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    assert table(ods([["a", "b"]], more)).columns[1] == ("7", "7", "")
+
+
+def test_a_formula_whose_result_was_not_saved_is_not_an_unknown():
+    with zipfile.ZipFile(io.BytesIO(xlsx([["a", "b"], ["=1+1", 1]]))) as saved:
+        parts = {name: saved.read(name) for name in saved.namelist()}
+    assert table(zipped(parts)).columns[0] == ("0",)
+    bare = {name: part.replace(b"</f><v>0</v>", b"</f><v/>") for name, part in parts.items()}
+    assert refusal(read_table, zipped(bare)).startswith("cell A2: the result of this formula")
+
+
+@pytest.mark.parametrize("over", ["kg", "(kg)", "in kg", "Birth weight [kg]", "Unit: lb"])
+def test_another_unit_above_the_header_is_refused(over):
+    assert "and the factor in 'g'" in refusal(
+        read_answers, STUDY, table([["", "", over], *ANSWERS])
+    )
+
+
+@pytest.mark.parametrize("over", ["grams", "(g)", "Baby", "Answers (2026)", "Stay in days"])
+def test_the_factors_own_unit_or_a_title_may_stand_above_the_header(over):
+    assert read_answers(STUDY, table([["", "", over], *ANSWERS])).values.tolist() == VALUES
+
+
+def test_an_age_may_be_written_in_weeks_and_days():
+    age = {"id": "age", "unit": "weeks", "levels": [24, 30]}
+    forms = ["25+3", "25 + 3 weeks", "25w3d", "25 3/7", "25⁺³", "25 weeks 3 days", "25+3/7"]
+    cases = table([["age"], *([form] for form in forms)])
+    assert read_cases(make_study(age), cases).values.ravel().tolist() == [25 + 3 / 7] * 7
+    assert "0 to 6 days" in refusal(read_cases, make_study(age), table("age\n25+7"))
+    assert "row 2" in refusal(read_cases, make_study(age | {"unit": "years"}), cases)
+
+
 @pytest.mark.parametrize("save", [text, xlsx])
 def test_every_bad_row_is_named_by_its_number_in_the_file(save):
     rows = [["Title"], [], HEADER, ROWS[0], [], [*ROWS[1][:7], "maybe"], ["", 1, 600, *ROWS[2][3:]]]

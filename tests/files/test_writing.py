@@ -1,13 +1,19 @@
 import csv
 import io
 import zipfile
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 from panelwise.files.assessed import write_results
 from panelwise.files.tables import write_columns, write_table
+from panelwise.presentation.reports.card import model_card
+from panelwise.presentation.reports.formats import report_file
+from panelwise_analysis.fitting.imported import import_model
+from panelwise_design import Weights
 from tests.files.samples import table
+from tests.support import make_study
 
 TEXTS = [
     *("=1+1", "+SUM(A1)", "-2+3", "@cmd", "'=1", "''+", "'plain", "{=1+1}", "x;=1+1", "-5", "007"),
@@ -55,3 +61,14 @@ def test_results_leave_the_users_columns_as_they_were(name):
     back = table(write_results(own, np.array([1, 0]), ["note"], [["a", "b"]], name))
     assert back.header == ("id", "given_note", "x", "note")
     assert back.columns == (("8", "007"), ("", "mine"), ("1.50", "0.00001"), ("a", "b"))
+
+
+def test_characters_that_xml_cannot_hold_break_neither_a_workbook_nor_a_word_report():
+    odd = "Ad\ufffemis\uffffsion"
+    with zipfile.ZipFile(io.BytesIO(write_table([odd], [[f"{odd}\x01"]], ".xlsx"))) as workbook:
+        ElementTree.fromstring(workbook.read("xl/sharedStrings.xml"))
+    factor = {"id": "fever", "label": odd, "levels": ["Low", odd]}
+    study = make_study(factor, title=odd * 25, positive=odd)
+    report = model_card(import_model(study, Weights(np.array([-1.0, 2.0]))))
+    with zipfile.ZipFile(io.BytesIO(report_file(report, "docx"))) as word:
+        assert "Admission" * 25 in word.read("word/document.xml").decode()

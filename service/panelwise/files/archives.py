@@ -1,17 +1,22 @@
-"""Refuse a workbook that is small as a file and huge in memory, before it is opened."""
+"""Look through a workbook before it is opened: it may be small as a file and huge in memory."""
 
 import io
 import re
 import zipfile
 import zlib
+from collections import defaultdict
 from itertools import islice, pairwise
 from xml.parsers import expat
 
 from panelwise.files import limits
 from panelwise_design import InputError
 
+Merge = tuple[tuple[int, int], tuple[int, int]]
+"""The row and column, from 0, of the first and of the last cell."""
 
-def check_archive(data: bytes) -> None:
+
+def check_archive(data: bytes) -> dict[str, list[Merge]] | None:
+    """Returns an ods file's merged cells by sheet, which its reader does not; None for xlsx."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = archive.infolist()
@@ -25,6 +30,7 @@ def check_archive(data: bytes) -> None:
                 content = _unpacked(archive, member)
                 if b"sheetData" in content or b"table-row" in content:
                     area.measure(content)
+            return None if "xl/workbook.xml" in names else area.merges
     except InputError:
         raise
     except (zipfile.BadZipFile, zlib.error, expat.ExpatError, *_DAMAGE):
@@ -69,7 +75,9 @@ class _Area:
         self._text, self._rows_alike, self._copies = 0, 1, 1
         self._earlier = self._rows = self._columns = 0
         self._row = self._column = 0
-        self._reference = ""
+        self._reference = self._sheet = self._kind = ""
+        self._awaits_value = self._in_value = False
+        self.merges: dict[str, list[Merge]] = defaultdict(list)
 
     def measure(self, part: bytearray) -> None:
         parser = expat.ParserCreate()
@@ -77,14 +85,30 @@ class _Area:
         parser.CharacterDataHandler, parser.buffer_text = self._characters, True
         parser.EntityDeclHandler = _no_entities
         parser.Parse(part, True)
+        self._check_computed()
+
+    def _check_computed(self) -> None:
+        """A spreadsheet shows such a formula's result, and we would see an empty cell."""
+        if self._awaits_value:
+            raise InputError(
+                "the result of this formula is not in the file. Open the workbook in a "
+                "spreadsheet and save it again.",
+                f"cell {self._reference[:12]}".strip(),
+            )
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         match tag.rpartition(":")[2]:
             case "c":
+                self._check_computed()
+                self._kind = attributes.get("t", "")
                 self._column += 1
                 self._reference = attributes.get("r", "")
                 self._is_shared, self._copies = attributes.get("t") == "s", 1
+            case "f":
+                self._awaits_value, self._in_value = True, False
             case "v" | "is":
+                self._in_value = True
+                self._awaits_value &= self._kind not in ("str", "inlineStr")
                 if self._reference:
                     self._row, self._column = _position(self._reference)
                 self._reach()
@@ -95,6 +119,7 @@ class _Area:
                 self._row, self._column = self._row + self._rows_alike, 0
             case "table-cell" | "covered-table-cell":
                 alike = _repeats(attributes, "table:number-columns-repeated")
+                self._note_merge(attributes, alike)
                 self._column, self._copies = self._column + alike, 1
                 if any(name.startswith("office:") or "formula" in name for name in attributes):
                     self._reach()
@@ -106,8 +131,22 @@ class _Area:
             case "sheetData" | "table":
                 self._earlier += self._rows * self._columns
                 self._rows = self._columns = self._row = 0
+                self._sheet = attributes.get("table:name", "")
+
+    def _note_merge(self, attributes: dict[str, str], alike: int) -> None:
+        rows = _repeats(attributes, "table:number-rows-spanned")
+        columns = _repeats(attributes, "table:number-columns-spanned")
+        if rows > 1 or columns > 1:
+            own = self.merges[self._sheet]
+            limits.check_cells(len(own) + alike * self._rows_alike, limits.ROWS)
+            own += (
+                ((r, c), (r + rows - 1, c + columns - 1))
+                for r in range(self._row - self._rows_alike, self._row)
+                for c in range(self._column, self._column + alike)
+            )
 
     def _characters(self, text: str) -> None:
+        self._awaits_value &= not self._in_value
         refers = self._is_shared and text.strip().isdecimal()
         self._add_text(self._shared[int(text)] if refers else len(text))
 

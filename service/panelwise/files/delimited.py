@@ -27,8 +27,7 @@ _SAMPLE_CHARACTERS = 200_000
 
 def read_delimited(data: bytes) -> Grid:
     text = decode(data).removeprefix("\ufeff").removesuffix("\x1a")
-    if text.startswith("Design\t"):
-        text = text.partition(_NGENE_END)[0]
+    text, _, trailer = text.partition(_NGENE_END) if text.startswith("Design\t") else (text, "", "")
     declared = _SEP_LINE.match(text)
     if declared:
         text = text[declared.end() :]
@@ -41,7 +40,8 @@ def read_delimited(data: bytes) -> Grid:
     except csv.Error:
         rows, numbers = collect(_loose_records(text, separator, first), clean, first)
     # Where semicolons separate cells the point often groups thousands, so it proves nothing.
-    return Grid(rows, numbers, notation=Notation(point=None if separator == ";" else "decimal"))
+    notation = Notation(point=None if separator == ";" else "decimal")
+    return Grid(rows, numbers, notation=notation, trailer=trailer)
 
 
 def _lines(text: str) -> Iterator[str]:

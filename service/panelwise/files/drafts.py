@@ -16,10 +16,16 @@ from panelwise.files.tables import Table, name_key
 from panelwise_design import InputError, Study, limits, parse_study
 from panelwise_design.arrays import Ints
 from panelwise_design.cells import YES_NO_WORDS, fold, shown
-from panelwise_design.notation import Notation, split_unit
+from panelwise_design.notation import Notation, split_unit, weeks_and_days
 from panelwise_design.validation import RESERVED_IDS
 
 _NOT_FACTORS = (*RESERVED_IDS, "seconds", "simulated", "comment", "group", "position", "")
+_NOT_FACTORS += ("pilot", "excluded", "repeat")
+_COUNTER = re.compile(
+    r"(vignette?|case|casus|item|question|vraag|task|trial|profile|(choice )?(set|situation)|row|"
+    r"record|order|round|version|scenario|patient|respondent|resp|obs|alt|q|)"
+    r" ?(id|nr|no|num|number|nummer|index|#|)"
+)
 _MOST_NUMERIC_LEVELS = 6
 
 
@@ -49,8 +55,10 @@ def draft_study(table: Table, *, positive: str | None = None) -> Draft:
     else:
         keys, rows = _answer_words(table, positive), list(range(len(table)))
     factors: list[dict[str, Any]] = []
+    options = keys.get("options", 1)
+    width = options if isinstance(options, int) else len(options)
     for column in columns:
-        factor = _factor(table, column, rows, [f["id"] for f in factors])
+        factor = _factor(table, column, rows, [f["id"] for f in factors], width)
         if isinstance(factor, str):
             notes.append(f"Left out: the column {shown(table.header[column])}, which {factor}.")
         else:
@@ -106,8 +114,10 @@ def _options(table: Table, columns: Sequence[int]) -> tuple[dict[str, Any], list
     return {"options": len(own) if numbered else own} | keys, rows
 
 
-def _factor(table: Table, column: int, rows: list[int], taken: list[str]) -> dict[str, Any] | str:
-    """The factor, or why the column is none."""
+def _factor(
+    table: Table, column: int, rows: list[int], taken: list[str], width: int
+) -> dict[str, Any] | str:
+    """The factor, or why the column is none. `width` is the number of rows of one answer."""
     name, cells = table.header[column], [table.columns[column][r] for r in rows]
     level, levels = number_labels(cells)
     if "" in levels:
@@ -115,11 +125,13 @@ def _factor(table: Table, column: int, rows: list[int], taken: list[str]) -> dic
         return f"has empty cells, first in row {first}"
     if len(levels) < 2:
         return "never varies"
-    if (experts := table.find("expert")) is not None:
-        who, ids = number_labels([table.columns[experts][r] for r in rows])
-        pairs = np.unique(who * len(levels) + level)
-        if len(pairs) == len(ids) < len(rows):
-            return "describes the expert and not the scenario"
+    experts = table.find("expert")
+    who, ids = number_labels(["" if experts is None else table.columns[experts][r] for r in rows])
+    pairs = len(np.unique(who * len(levels) + level))
+    if pairs == len(ids) < len(rows):
+        return "describes the expert and not the scenario"
+    if _only_numbers(name, levels, once_each=pairs * width == len(rows)):
+        return "only numbers the cases"
     numeric = _numeric(table, column, rows, levels)
     if numeric is None and len(levels) > limits.LEVELS:
         return f"has more than {limits.LEVELS} different texts"
@@ -128,6 +140,17 @@ def _factor(table: Table, column: int, rows: list[int], taken: list[str]) -> dic
         own_id += "_2"
     factor = {"id": own_id} | ({} if own_id == name else {"label": name})
     return factor | (numeric or {"levels": sorted(levels, key=_level_order)})
+
+
+def _only_numbers(name: str, levels: Sequence[str], *, once_each: bool) -> bool:
+    """Whole numbers under a name such as `vignette`, or 1, 2, 3, … that each expert met once."""
+    found = [re.fullmatch(r"(\D*)(\d{1,9})", level) for level in levels]
+    numbers = sorted(int(match[2]) for match in found if match)
+    if len(numbers) < len(levels) or len({match[1] for match in found if match}) > 1:
+        return False
+    counts_up = numbers[0] % 100 <= 1 and numbers[-1] - numbers[0] < 1.2 * len(numbers)
+    many = len(numbers) > _MOST_NUMERIC_LEVELS
+    return bool(_COUNTER.fullmatch(name_key(name))) or (once_each and counts_up and many)
 
 
 def _stray_text(factor: dict[str, Any]) -> list[str]:
@@ -144,14 +167,18 @@ def _level_order(level: str) -> tuple[bool, list[tuple[int, str]]]:
 
 def _numeric(table: Table, column: int, rows: list[int], cells: Sequence[str]) -> Any:
     """The keys of a column of numbers that share one unit or none; else None."""
-    parts = [split_unit(cell) for cell in cells]
+    # Only where it can be a gestational age: 3+4 is a Gleason score.
+    weeks = {cell: w for cell in cells if 20 <= (w := weeks_and_days(cell) or 0) < 50}
+    parts = [("0", "weeks") if cell in weeks else split_unit(cell) for cell in cells]
     units = {fold(unit): unit for _, unit in parts if unit}
     if len(units) > 1 or not all(re.fullmatch(r"[^\W\d]\D*|[%€°]\D*", unit) for unit in units):
         return None
     if any(Notation(comma="decimal").number(digits) is None for digits, _ in parts):
         return None
     notation, faults = table.notation(column), Faults()
-    read = table.convert(column, lambda cell: notation.number(split_unit(cell)[0]) or 0, faults)
+    read = table.convert(
+        column, lambda cell: weeks.get(cell) or notation.number(split_unit(cell)[0]) or 0, faults
+    )
     faults.check()
     numbers = np.unique(read[rows])
     keys: dict[str, Any] = {"unit": next(iter(units.values()))} if units else {}

@@ -3,17 +3,20 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from panelwise.files.faults import Faults
+from panelwise.files.grid import Labelled
 from panelwise.files.tables import Table, is_unknown, name_key
 from panelwise_design import Factor, InputError, Problem, Study
 from panelwise_design.arrays import Bools, Floats
-from panelwise_design.cells import CellMatcher, Use, shown, unit_names
+from panelwise_design.cells import CellMatcher, Use, is_unit, shown, unit_names
 from panelwise_design.validation import RESERVED_IDS
 
 _WITH_UNIT = re.compile(r"(.{1,300})[(\[]([^()\[\]]{1,60})[)\]]")
+_UNIT_LAST = re.compile(r"(.{0,300}?),? ?(?:[(\[](?:in )?([^()\[\]]{1,60})[)\]]|(?:\bin |: )(\S+))")
 
 
 def column_names(study: Study, factor: Factor) -> list[str]:
@@ -64,14 +67,28 @@ def _in_other_units(study: Study, table: Table, wanted: list[list[str]]) -> Iter
     """`weight (kg)` must not get the advice to rename it, which would turn kilos into grams."""
     bracketed = [m for name in table.header if (m := _WITH_UNIT.fullmatch(name))]
     for factor, names in zip(study.factors, wanted, strict=True):
-        if bracketed and factor.unit and table.find(*names) is None:
-            keys = set(map(name_key, names))
-            for found in (m for m in bracketed if name_key(m[1]) in keys):
+        if not factor.unit:
+            continue
+        keys = set(map(name_key, names))
+        if (column := table.find(*names)) is None:
+            stated = [(m[0], m[2]) for m in bracketed if name_key(m[1]) in keys]
+        else:
+            stated = [(table.header[column], _unit_in(cell, keys)) for cell in table.above(column)]
+        for name, unit in stated:
+            if unit and unit_names(unit) != unit_names(factor.unit):
                 yield Problem(
-                    shown(found[0])[1:-1],
-                    f"this column is in {shown(found[2])} and the factor in {shown(factor.unit)}. "
-                    "Convert its numbers, and put the factor's unit in its name.",
+                    shown(name)[1:-1],
+                    f"this column is in {shown(unit)} and the factor in {shown(factor.unit)}. "
+                    f"Convert its numbers, and write {shown(factor.unit)} for their unit.",
                 )
+
+
+def _unit_in(cell: str, names: set[str]) -> str:
+    """The unit in `kg`, `in kg`, `(kg)` or `Weight (kg)`; none in a title."""
+    label, unit = "", cell
+    if parts := _UNIT_LAST.fullmatch(cell):
+        label, unit = parts[1], (parts[2] or parts[3]).strip()
+    return unit if is_unit(unit) and name_key(label) in {"", "unit", "eenheid", *names} else ""
 
 
 def read_values(
@@ -88,9 +105,11 @@ def read_values(
 def read_factor(factor: Factor, table: Table, column: int, use: Use, faults: Faults) -> Floats:
     matcher = CellMatcher(factor, use, table.notation(column))
 
+    codes = _level_codes(factor, table.columns[column]) if factor.numeric else {}
+
     def read(cell: str) -> float:
         try:
-            return matcher.value(cell)
+            return matcher.value(codes.get(cell, cell))
         except InputError:
             # Only now, so that a level called NA or Unknown stays that level.
             if use == "case" and is_unknown(cell):
@@ -105,6 +124,20 @@ def read_factor(factor: Factor, table: Table, column: int, use: Use, faults: Fau
             table.header[column],
         )
     return values
+
+
+def _level_codes(factor: Factor, cells: Sequence[str]) -> dict[str, str]:
+    """The codes behind value labels such as `80 or older`, where those codes are the levels."""
+    codes = {str(c): c.code for c in set(cells) if isinstance(c, Labelled) and not is_unknown(c)}
+    matcher = CellMatcher(factor, "design")
+    for label, code in codes.items():
+        numbers = re.findall(r"\d+(?:\.\d+)?", label)
+        if code not in factor.level_names or (numbers and code.lstrip("-") not in numbers):
+            return {}
+        with suppress(InputError):
+            if matcher.value(label) != float(code):
+                return {}
+    return codes
 
 
 def _may_be_fractions(factor: Factor, cells: Sequence[str], values: Floats) -> bool:

@@ -1,7 +1,7 @@
 """The cells of a file, before it is known which row is the header."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from panelwise.files import limits
@@ -45,6 +45,19 @@ class Grid:
     sheet: str = ""
     notation: Notation = Notation()  # noqa: RUF009 (frozen)
     """What the kind of file says about `1.500`, before any cell does."""
+    spans: Mapping[int, Sequence[range]] = field(default_factory=dict)
+    """By a row's number, the columns of each cell that is merged sideways."""
+    trailer: str = ""
+    """What an Ngene file has after its table."""
+
+    def spread(self, at: int) -> Row:
+        """A row of values, with a merged cell's in each column. A title would not want that."""
+        if self.numbers[at] not in self.spans:
+            return self.rows[at]
+        row = list(self.rows[at])
+        for span in self.spans[self.numbers[at]]:
+            row[span.start : span.stop] = [row[span.start]] * len(span)
+        return tuple(row)
 
 
 def collect(

@@ -13,7 +13,7 @@ from panelwise.files import limits
 from panelwise.files.delimited import read_delimited
 from panelwise.files.faults import Faults
 from panelwise.files.grid import Grid, Row
-from panelwise.files.workbooks import read_spss, read_workbook
+from panelwise.files.workbooks import is_stata, read_labelled, read_workbook
 from panelwise.files.writing import write_columns, write_table
 from panelwise_design import InputError
 from panelwise_design.arrays import Floats
@@ -42,8 +42,8 @@ def read_table(data: bytes, name: str = "") -> "Table":
     limits.check_size(len(data))
     if data.startswith(b"PK\x03\x04"):
         grids = read_workbook(data)
-    elif data.startswith((b"$FL2", b"$FL3")):
-        grids = [read_spss(data)]
+    elif data.startswith((b"$FL2", b"$FL3")) or is_stata(data):
+        grids = [read_labelled(data)]
     elif data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(
             "this workbook has a password or the old xls format. Save it as plain xlsx or CSV."
@@ -92,7 +92,7 @@ class Table:
         return self._body[2]
 
     @cached_property
-    def _body(self) -> tuple[Row, tuple[Row, ...], Sequence[int]]:
+    def _body(self) -> tuple[Row, tuple[Row, ...], Sequence[int], list[int]]:
         header = self.grid.rows[self.header_at]
         rows, numbers = [], []
         faults = Faults()
@@ -102,11 +102,18 @@ class Table:
                 faults.add(number, "", _TOO_WIDE)
             # Files that were joined end to end repeat their header.
             elif row != header or len(header) == 1:
-                rows.append(row)
+                rows.append(self.grid.spread(at))
                 numbers.append(number)
         faults.check()
-        columns = [c for c in zip_longest(header, *rows, fillvalue="") if any(c)]
-        return tuple(c[0] for c in columns), tuple(c[1:] for c in columns), numbers
+        kept = {at: c for at, c in enumerate(zip_longest(header, *rows, fillvalue="")) if any(c)}
+        columns = kept.values()
+        return tuple(c[0] for c in columns), tuple(c[1:] for c in columns), numbers, list(kept)
+
+    def above(self, column: int) -> list[str]:
+        """What stands over a column's name, such as its unit."""
+        place = self._body[3][column]
+        rows = map(self.grid.spread, range(self.header_at))
+        return [row[place] for row in rows if place < len(row) and row[place]]
 
     def headed_by(self, names: Iterable[str]) -> "Table":
         """The table whose header holds most of these names, on whichever row and sheet it is."""

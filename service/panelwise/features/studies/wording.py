@@ -1,7 +1,7 @@
 """Which parts of a study are wording, and which give its answers their meaning."""
 
 from panelwise_design import Problem, Study
-from panelwise_design.cells import fold
+from panelwise_design.cells import fold, swaps_yes_and_no
 
 _STRUCTURE = ("options", "opt_out", "interactions", "forbid", "nests", "nest_factor")
 _FACTOR_STRUCTURE = ("levels", "coding", "direction", "sacred")
@@ -11,7 +11,7 @@ _FROZEN = "this cannot change once a survey has opened or holds answers. Make a 
 def structural_changes(old: Study, new: Study) -> list[Problem]:
     """What differs in more than wording."""
     fields = [key for key in _STRUCTURE if getattr(old, key) != getattr(new, key)]
-    if fold(new.positive) == fold(old.negative) or fold(new.negative) == fold(old.positive):
+    if swaps_yes_and_no(old, new):
         fields.append("positive")
     if old.factor_ids != new.factor_ids:
         fields.append("factors")

@@ -7,6 +7,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Rectangle
 
 from panelwise.presentation.charts.drawing import Box, Dot, Drawing, Line
+from panelwise.presentation.xml_text import xml_text
 
 _ALIGNMENT = {"start": "left", "middle": "center", "end": "right"}
 _FONT_SCALE = 0.9
@@ -30,7 +31,7 @@ def png(drawing: Drawing) -> bytes:
             shape = axes.text(
                 s.x,
                 s.baseline,
-                s.text,
+                xml_text(s.text),
                 ha=_ALIGNMENT[s.anchor],
                 color=s.fill,
                 size=s.size * _FONT_SCALE,

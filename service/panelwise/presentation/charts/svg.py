@@ -3,11 +3,12 @@
 from markupsafe import Markup, escape
 
 from panelwise.presentation.charts.drawing import Box, Dot, Drawing, Label, Line
+from panelwise.presentation.xml_text import xml_text
 
 
 def svg(drawing: Drawing) -> Markup:
     width, height = round(drawing.width), round(drawing.height)
-    name = f'role="img" aria-label="{escape(drawing.description)}"'
+    name = f'role="img" aria-label="{escape(xml_text(drawing.description))}"'
     return Markup(
         f'<svg class="chart" xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" '
         f'width="{width}" height="{height}" {name if drawing.description else "aria-hidden=true"}>'
@@ -30,5 +31,5 @@ def _element(s: Box | Line | Dot | Label) -> str:
         more += f' transform="rotate(-90 {s.x:.1f} {s.baseline:.1f})"'
     return (
         f'<text x="{s.x:.1f}" y="{s.baseline:.1f}" text-anchor="{s.anchor}" font-size="{s.size}" '
-        f'fill="{s.fill}"{more}>{escape(s.text)}</text>'
+        f'fill="{s.fill}"{more}>{escape(xml_text(s.text))}</text>'
     )

@@ -2,8 +2,10 @@
 
 import io
 from collections.abc import Sequence
+from dataclasses import fields, is_dataclass, replace
 from datetime import UTC, datetime
 from itertools import count
+from typing import Any
 
 import docx
 from docx.document import Document
@@ -17,15 +19,18 @@ from docx.shared import Cm, Pt, RGBColor
 from panelwise.presentation.charts import drawing as colours
 from panelwise.presentation.charts.png import png
 from panelwise.presentation.reports.content import Caution, Facts, Figure, Paragraph, Report, Table
+from panelwise.presentation.xml_text import xml_text
 
 _TEXT_WIDTH = 16.6
 _SHORT_COLUMN = 4.0
 _TEXT_HEIGHT = 22.0
 _CHART_WIDTH = 680
+_LONGEST_PROPERTY = 255
 _RULE = 'w:val="single" w:sz="6" w:color="7D8E97"'
 
 
 def report_docx(report: Report) -> bytes:
+    report = _writable(report)
     document = _blank(report)
     document.add_heading(report.title, 0)
     document.add_paragraph(report.subtitle, "Subtitle")
@@ -56,6 +61,17 @@ def report_docx(report: Report) -> bytes:
     return file.getvalue()
 
 
+def _writable(part: Any) -> Any:
+    """A report, or any part of one, with only such text as Word can hold."""
+    if isinstance(part, str):
+        return xml_text(part)
+    if isinstance(part, Sequence):
+        return [_writable(item) for item in part]
+    if is_dataclass(part) and not isinstance(part, type):
+        return replace(part, **{f.name: _writable(getattr(part, f.name)) for f in fields(part)})
+    return part
+
+
 def _xml(tag: str, attributes: str = "", inner: str = "") -> BaseOxmlElement:
     return parse_xml(f"<w:{tag} {nsdecls('w')} {attributes}>{inner}</w:{tag}>")
 
@@ -63,7 +79,7 @@ def _xml(tag: str, attributes: str = "", inner: str = "") -> BaseOxmlElement:
 def _blank(report: Report) -> Document:
     document = docx.Document()
     about = document.core_properties
-    about.title, about.author, about.comments = report.title, "Panelwise", ""
+    about.title, about.author, about.comments = report.title[:_LONGEST_PROPERTY], "Panelwise", ""
     about.created = about.modified = datetime.now(UTC)
     page = document.sections[0]
     page.page_width, page.page_height = Cm(21), Cm(29.7)
@@ -136,5 +152,5 @@ def _add_picture(document: Document, figure: Figure) -> None:
     drawing = figure.draw(_CHART_WIDTH)
     per_pixel = min(_TEXT_WIDTH / _CHART_WIDTH, _TEXT_HEIGHT / drawing.height)
     picture = document.add_picture(io.BytesIO(png(drawing)), width=Cm(drawing.width * per_pixel))
-    picture._inline.docPr.set("descr", drawing.description)
+    picture._inline.docPr.set("descr", xml_text(drawing.description))
     document.paragraphs[-1].paragraph_format.keep_with_next = True
