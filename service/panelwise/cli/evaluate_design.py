@@ -10,7 +10,7 @@ from panelwise.cli.common.arguments import (
     load_design,
     load_prior,
 )
-from panelwise.cli.common.paths import add_output, load_study, save
+from panelwise.cli.common.paths import add_output, load_study, load_table, save
 from panelwise.cli.common.printing import percent, say, show_progress, warn
 
 
@@ -24,11 +24,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from panelwise.cli.summaries.design import headline, print_errors, print_level_counts
+    from panelwise.files.designs import read_stated_prior
     from panelwise.files.models import write_json
     from panelwise_design.efficiency import beside_ours
 
     study = load_study(args.study)
     design, prior = load_design(args, study).design, load_prior(args, study)
+    if prior is None and (stated := load_table(args.design, lambda t: read_stated_prior(study, t))):
+        prior = stated.weights
+        say("Both designs are judged under the priors that the file states.")
+        if not stated.exact:
+            warn("The file's model has effects that the study lacks. The nearest weights are used.")
     result = beside_ours(study, design, prior, seed=args.seed, progress=show_progress)
     if args.output:
         save(args.output, write_json(result.model_dump()))

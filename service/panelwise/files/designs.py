@@ -10,8 +10,10 @@ from panelwise.files.choice_sets import gather, read_options
 from panelwise.files.factors import factor_columns, level_columns, read_values, study_table
 from panelwise.files.faults import Faults
 from panelwise.files.labels import natural_order, read_labels
+from panelwise.files.ngene import StatedPrior, stated_prior
+from panelwise.files.r_designs import from_r
 from panelwise.files.tables import Table
-from panelwise.files.wide_designs import is_wide, read_wide_values
+from panelwise.files.wide_designs import is_wide, option_order, read_wide_values
 from panelwise_design import InputError, Study, limits
 from panelwise_design.arrays import Ints
 from panelwise_design.designs import Design
@@ -32,7 +34,7 @@ class NumberedDesign:
 
 def read_design(study: Study, table: Table) -> NumberedDesign:
     """Scenarios come in the order of their numbers, however the file is sorted."""
-    table = study_table(study, table, "block", "option", *_SCENARIO)
+    table = _design_table(study, table)
     wide = is_wide(study, table)
     if not wide:
         factor_columns(study, table, *(["option"] if study.pick_one else []))
@@ -72,6 +74,20 @@ def read_design(study: Study, table: Table) -> NumberedDesign:
         order = np.lexsort([_ranks(names)[scenario], block] if named is not None else [rows])
         numbers = list(range(1, len(rows) + 1))
     return NumberedDesign(Design(study.levels(values[order]), block[order]), tuple(numbers))
+
+
+def read_stated_prior(study: Study, table: Table) -> StatedPrior | None:
+    """The priors for which an Ngene design was made, if the file has them."""
+    table, faults = _design_table(study, table), Faults()
+    if not (table.grid.trailer and is_wide(study, table)):
+        return None
+    values = read_wide_values(study, table, faults)
+    faults.check()
+    return stated_prior(study, table, option_order(study, table), values)
+
+
+def _design_table(study: Study, table: Table) -> Table:
+    return from_r(study, study_table(study, table, "block", "option", "altID", *_SCENARIO))
 
 
 def _ranks(labels: tuple[str, ...]) -> Ints:

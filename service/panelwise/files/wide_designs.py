@@ -1,8 +1,10 @@
-"""Designs with one row for each scenario and columns named `option.factor`, as Ngene writes."""
+"""Designs with one row for each scenario and columns named `option.factor` or `alt1_factor`."""
+
+import re
 
 import numpy as np
 
-from panelwise.files.factors import read_factor
+from panelwise.files.factors import column_names, read_factor
 from panelwise.files.faults import Faults
 from panelwise.files.labels import label_key, number_labels
 from panelwise.files.tables import Table, name_key
@@ -11,7 +13,9 @@ from panelwise_design.arrays import Floats
 
 
 def is_wide(study: Study, table: Table) -> bool:
-    return table.find(study.factors[0].id) is None and bool(_alternatives(study, table))
+    return table.find(*column_names(study, study.factors[0])) is None and bool(
+        _alternatives(study, table)
+    )
 
 
 def _alternatives(study: Study, table: Table) -> dict[str, dict[int, int]]:
@@ -19,14 +23,18 @@ def _alternatives(study: Study, table: Table) -> dict[str, dict[int, int]]:
     factors = {name_key(factor.id): f for f, factor in enumerate(study.factors)}
     found: dict[str, dict[int, int]] = {}
     for column, name in enumerate(table.header):
-        alternative, dot, attribute = name.partition(".")
-        if dot and name_key(attribute) in factors:
-            found.setdefault(name_key(alternative), {})[factors[name_key(attribute)]] = column
+        for mark in re.finditer("[._]", name[:300]):
+            alternative, attribute = name_key(name[: mark.start()]), name_key(name[mark.end() :])
+            # An underscore is also in names such as `birth_weight`.
+            is_option = mark[0] == "." or study.pick_one or re.fullmatch(r"alt\d+", alternative)
+            if is_option and attribute in factors:
+                found.setdefault(alternative, {})[factors[attribute]] = column
+                break
     return found
 
 
-def read_wide_values(study: Study, table: Table, faults: Faults) -> Floats:
-    """(N, F) or (N, J, F). Named options are found by name, and unnamed ones by their order."""
+def option_order(study: Study, table: Table) -> list[str]:
+    """The table's name for each option. Named ones are found by name, others by their order."""
     found = _alternatives(study, table)
     count = len(study.option_names) or 1
     if len(found) != count:
@@ -42,10 +50,16 @@ def read_wide_values(study: Study, table: Table, faults: Faults) -> Floats:
                 f"the design's alternatives ({', '.join(found)}) are not the study's options "
                 f"({', '.join(study.options)}). Give them the same names."
             )
+    return order
+
+
+def read_wide_values(study: Study, table: Table, faults: Faults) -> Floats:
+    """(N, F) or (N, J, F)"""
+    found, order = _alternatives(study, table), option_order(study, table)
     designs = table.find("design")
     if designs is not None and len(number_labels(table.columns[designs])[1]) > 1:
         raise InputError("the file holds several designs. Keep the rows of one.", "Design")
-    values = np.empty((len(table), count, len(study.factors)))
+    values = np.empty((len(table), len(order), len(study.factors)))
     for f, factor in enumerate(study.factors):
         if missing := [name for name in order if f not in found[name]]:
             raise InputError(
