@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from panelwise.cli import main
-from tests.installation import COMMAND, Server
+from tests.installation import COMMAND, ON_POSTGRES, Server
 
 
 def test_the_main_job_runs_on_a_real_server_whose_log_holds_no_secret(database_url, tmp_path):
@@ -25,6 +25,8 @@ def test_the_main_job_runs_on_a_real_server_whose_log_holds_no_secret(database_u
         case = {"age": 61.2345, "fever": "Yes", "support": "None"}
         assessment = api.post("/studies/ward/assessments", {"case": case})
         api.post("/studies/ward/assessments", {"case": case | {"fever": "61.2345"}}, expect=422)
+        modes = {file.stat().st_mode & 0o077 for file in tmp_path.glob("*.queue*")}
+    assert modes == (set() if ON_POSTGRES else {0})
     assert model["fit"]["experts"] == 9
     assert assessment["factors"][1]["colour"] == "green"
     assert not [secret for secret in ("pwk_", "pwe_", "pwt_", "61.2345") if secret in server.output]

@@ -9,6 +9,7 @@ import os
 import time
 from contextlib import ExitStack
 from itertools import count
+from pathlib import Path
 
 from dbos import DBOS, SetWorkflowID
 from sqlalchemy import select
@@ -72,8 +73,10 @@ def _take(held: ExitStack, database: Database, name: str) -> bool:
 
 
 def _launch(database: Database, name: str) -> None:
+    url = database.url
     # On SQLite the queue has a file of its own, so that its polling never holds up an answer.
-    url = database.url.set(database=f"{database.file}.queue") if database.file else database.url
+    if database.file:
+        url = url.set(database=str(_private(Path(f"{database.file}.queue"))))
     DBOS(
         config={
             "name": "panelwise",
@@ -87,6 +90,13 @@ def _launch(database: Database, name: str) -> None:
     )
     with database.lock("migration"):
         DBOS.launch()
+
+
+def _private(file: Path) -> Path:
+    """For its owner alone, as the database is. SQLite gives its side files the same mode."""
+    file.touch(mode=0o600)
+    file.chmod(0o600)
+    return file
 
 
 def _unfinished(database: Database) -> list[str]:
