@@ -21,7 +21,7 @@ from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.numerics.logistic import expit, logit
 from panelwise_analysis.panel import diagnose_panel, own_weights
-from panelwise_analysis.panel.working import WorkingLogit
+from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_analysis.transfer.drift import drift
 from panelwise_analysis.transfer.groups import compare_groups, group_model
@@ -95,7 +95,9 @@ def groups():
         for seed in range(panels):
             answers = two_groups(STUDY, WEIGHTS, sizes, each, seed, **second)
             group = np.unique(answers.groups, return_inverse=True)[1]
-            found = permutation_tests(WorkingLogit(EffectBasis(STUDY), answers), group, seed)
+            found = permutation_tests(
+                RandomInterceptLogit(EffectBasis(STUDY), answers), group, seed
+            )
             tests.append([found.overall, found.leniency, found.weights, found.blocks.min()])
         return np.mean(np.array(tests) <= 0.05, axis=0)
 
@@ -142,7 +144,9 @@ def intervals():
 
     def group(size, seed):
         answers, basis = two_groups(STUDY, WEIGHTS, (size, size), 50, seed), EffectBasis(STUDY)
-        return group_model(answers.subset(answers.expert < size), WorkingLogit(basis, answers))
+        return group_model(
+            answers.subset(answers.expert < size), RandomInterceptLogit(basis, answers)
+        )
 
     rows = {
         "`ml`, 15 × 50": (partial(fitted, "ml"), 100),

@@ -14,7 +14,7 @@ from panelwise_analysis.models.model import RealDecisions, parse_model
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.panel import own_weights
-from panelwise_analysis.panel.working import WorkingLogit
+from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_analysis.transfer.change import describe_change
 from panelwise_analysis.transfer.drift import drift
@@ -44,20 +44,22 @@ def decisions(count, seed=0, shift=0.0):
 def test_the_test_of_groups_holds_its_size_with_five_experts_each():
     rejected = []
     for seed in range(200):
-        working = WorkingLogit(
+        logit = RandomInterceptLogit(
             EffectBasis(SMALL), two_groups(SMALL, SMALL_WEIGHTS, (5, 5), 12, seed)
         )
-        rejected.append(permutation_tests(working, np.arange(10) // 5, seed).overall <= 0.05)
+        rejected.append(permutation_tests(logit, np.arange(10) // 5, seed).overall <= 0.05)
     assert 0.01 <= np.mean(rejected) <= 0.08
 
 
 def test_a_small_group_that_is_only_more_varied_is_not_taken_for_a_different_one(monkeypatch):
-    monkeypatch.setattr("panelwise_analysis.transfer.permutation.DEALS", 200)
-    working = WorkingLogit(EffectBasis(SMALL), two_groups(SMALL, SMALL_WEIGHTS, (25, 5), 12, 0))
+    monkeypatch.setattr("panelwise_analysis.transfer.permutation.PERMUTATIONS", 200)
+    logit = RandomInterceptLogit(
+        EffectBasis(SMALL), two_groups(SMALL, SMALL_WEIGHTS, (25, 5), 12, 0)
+    )
     group, rng, rejected = np.repeat([0, 1], [25, 5]), np.random.default_rng(0), []
     for seed in range(2000):
-        working.scores = rng.normal(size=(30, 4)) * (1 + group[:, None])
-        rejected.append(permutation_tests(working, group, seed).leniency <= 0.05)
+        logit.scores = rng.normal(size=(30, 4)) * (1 + group[:, None])
+        rejected.append(permutation_tests(logit, group, seed).leniency <= 0.05)
     assert 0.04 <= np.mean(rejected) <= 0.055
 
 

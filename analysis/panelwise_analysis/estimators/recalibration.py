@@ -10,7 +10,7 @@ from panelwise_design.arrays import Floats, Ints
 from panelwise_design.softmax import log_sum_exp
 
 
-def tilted(utility: Floats, shifts: Floats, slopes: Floats) -> Floats:
+def recalibrated(utility: Floats, shifts: Floats, slopes: Floats) -> Floats:
     """(N, choices, A, B) log-probabilities from (N, choices) utilities."""
     moved = np.repeat(utility[..., None, None] * slopes, len(shifts), axis=2)
     moved[:, -1] += shifts[:, None]
@@ -19,9 +19,9 @@ def tilted(utility: Floats, shifts: Floats, slopes: Floats) -> Floats:
     return moved
 
 
-def tilted_chances(utility: Floats, choice: Ints, shifts: Floats, slopes: Floats) -> Floats:
+def grid_log_likelihood(utility: Floats, choice: Ints, shifts: Floats, slopes: Floats) -> Floats:
     """(N, A, B) the log-probability of what was answered."""
-    return tilted(utility, shifts, slopes)[np.arange(len(choice)), choice]
+    return recalibrated(utility, shifts, slopes)[np.arange(len(choice)), choice]
 
 
 def grid_prior(
@@ -29,10 +29,10 @@ def grid_prior(
 ) -> Floats:
     """(A, B) log-weights: a normal shift, and a log-normal slope around `slope`."""
     density = -((shifts[:, None] / shift_sd) ** 2 + (np.log(slopes / slope) / slope_sd) ** 2) / 2
-    return density - over_grid(density)
+    return density - log_marginal(density)
 
 
-def over_grid(log_weights: Floats) -> Floats:
+def log_marginal(log_weights: Floats) -> Floats:
     """The log of the sum over the last two axes."""
     *rest, shifts, slopes = log_weights.shape
     return log_sum_exp(log_weights.reshape(*rest, shifts * slopes))[..., 0]

@@ -12,9 +12,9 @@ from panelwise_analysis.models.model import Model, Note
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.sampling import critical_value
 from panelwise_analysis.panel.agreement import agreement, first_answers, splitting
-from panelwise_analysis.panel.habits import Habit, habits
+from panelwise_analysis.panel.person_fit import PersonFit, person_fits
+from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
 from panelwise_analysis.panel.report import ExpertDiagnosis, Flag, FlagCode, PanelReport
-from panelwise_analysis.panel.working import WorkingLogit
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats
 from panelwise_design.softmax import log_softmax
@@ -63,11 +63,11 @@ def diagnose_panel(study: Study, answers: Answers, model: Model) -> PanelReport:
     ]
     notes = []
     if answers.experts >= _FEWEST_TO_COMPARE:
-        working = WorkingLogit(basis, answers)
-        found = list(zip(experts, habits(working), _influence(working, cases), strict=True))
+        logit = RandomInterceptLogit(basis, answers)
+        found = list(zip(experts, person_fits(logit), _influence(logit, cases), strict=True))
         experts = [_compared(*each, study) for each in found]
-        careless = [habit.careless for _, habit, _ in found]
-        if np.mean([habit.telling for _, habit, _ in found]) < 0.5:
+        careless = [fit.careless for _, fit, _ in found]
+        if np.mean([fit.detectable for _, fit, _ in found]) < 0.5:
             text = (
                 "These scenarios are too few or too close to call for random answers to stand "
                 "out. That nobody is flagged as careless says little: look at the times too."
@@ -88,26 +88,26 @@ def diagnose_panel(study: Study, answers: Answers, model: Model) -> PanelReport:
     )
 
 
-def _influence(working: WorkingLogit, cases: Floats) -> list[float]:
-    x = working.rows(cases)
-    shares = np.exp(log_softmax(x @ working.effects))
-    moved = (np.abs(np.exp(log_softmax(x @ others)) - shares) for others in working.without_each)
+def _influence(logit: RandomInterceptLogit, cases: Floats) -> list[float]:
+    x = logit.rows(cases)
+    shares = np.exp(log_softmax(x @ logit.effects))
+    moved = (np.abs(np.exp(log_softmax(x @ others)) - shares) for others in logit.without_each)
     return [float(change.mean()) for change in moved]
 
 
 def _compared(
-    expert: ExpertDiagnosis, habit: Habit, influence: float, study: Study
+    expert: ExpertDiagnosis, fit: PersonFit, influence: float, study: Study
 ) -> ExpertDiagnosis:
     found = {
-        "consistency": habit.consistency,
-        "expected_consistency": habit.expected_consistency,
+        "consistency": fit.consistency,
+        "expected_consistency": fit.expected_consistency,
         "influence": influence,
     }
     if expert.yes_share is not None:
-        leniency = -habit.shift if study.pick_one else habit.shift
-        margin = critical_value(None) * habit.shift_sd
+        leniency = -fit.shift if study.pick_one else fit.shift
+        margin = critical_value(None) * fit.shift_sd
         found |= {
-            "others_yes_share": abs(study.pick_one - habit.others_last_share),
+            "others_yes_share": abs(study.pick_one - fit.others_last_share),
             "leniency": leniency,
             "leniency_low": leniency - margin,
             "leniency_high": leniency + margin,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from panelwise_analysis.bayes.basis import EffectBasis
-from panelwise_analysis.bayes.learning import learn, usual_differences
+from panelwise_analysis.bayes.laplace import default_spread, laplace_posterior
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.models.effects import level_effects
 from panelwise_analysis.models.importance import importance_shares
@@ -68,14 +68,14 @@ def _within_class(
     to_effects = np.linalg.inv(basis.to_weights)
     stated = to_effects @ population.covariances()[0, c, :size, :size] @ to_effects.T
     missing = (stated.diagonal() @ basis.membership < 1e-10)[basis.block_of]
-    covariance = stated + usual_differences(basis, mean) * np.outer(missing, missing)
+    covariance = stated + default_spread(basis, mean) * np.outer(missing, missing)
     root = np.zeros((len(mean), size))
     root[:size] = basis.to_weights @ matrix_root(covariance)
     x = basis.coding.matrix(own.values)
-    lesson = learn(
+    posterior = laplace_posterior(
         lambda moves: population.rule.probabilities(own.values, x, mean + moves @ root.T),
         own.choice,
         size,
     )
-    left = np.linalg.solve(lesson.information + np.eye(size), root.T)
-    return lesson.log_evidence, mean + root @ lesson.move, (root * left.T).sum(axis=1)
+    left = np.linalg.solve(posterior.information + np.eye(size), root.T)
+    return posterior.log_evidence, mean + root @ posterior.mode, (root * left.T).sum(axis=1)

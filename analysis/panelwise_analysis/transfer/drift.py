@@ -4,7 +4,11 @@ import math
 
 import numpy as np
 
-from panelwise_analysis.estimators.recalibration import grid_prior, over_grid, tilted_chances
+from panelwise_analysis.estimators.recalibration import (
+    grid_log_likelihood,
+    grid_prior,
+    log_marginal,
+)
 from panelwise_analysis.models.model import ModelPart
 from panelwise_design.arrays import Floats, Ints
 from panelwise_design.softmax import log_sum_exp
@@ -47,14 +51,14 @@ def drift(shares: Floats, choice: Ints) -> Drift:
     so_far = np.zeros((len(choice), *_ANY.shape))
     for start in range(0, len(choice), 1000):
         rows = slice(start, start + 1000)
-        so_far[rows] = tilted_chances(logs[rows], choice[rows], _SHIFTS, _SLOPES)
+        so_far[rows] = grid_log_likelihood(logs[rows], choice[rows], _SHIFTS, _SLOPES)
     total = so_far.sum(axis=0)
     before = so_far[:-1].cumsum(axis=0)
-    steady = float(over_grid(_ANY + total))
-    off = math.exp(min(steady - float(over_grid(_NEARLY_RIGHT + total)), _LARGEST_LOG))
+    steady = float(log_marginal(_ANY + total))
+    off = math.exp(min(steady - float(log_marginal(_NEARLY_RIGHT + total)), _LARGEST_LOG))
     after = np.arange(1, len(choice))
     when = np.log(_PATIENCE / (after + _PATIENCE - 1) / (after + _PATIENCE))
-    split = when + over_grid(_ANY + before) + over_grid(_ANY + total - before) - steady
+    split = when + log_marginal(_ANY + before) + log_marginal(_ANY + total - before) - steady
     not_yet = math.log(_PATIENCE / (len(after) + _PATIENCE))
     change = math.exp(min(log_sum_exp(np.append(split, not_yet))[0], _LARGEST_LOG))
     return Drift(

@@ -13,9 +13,9 @@ from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
 from panelwise_analysis.models.importance import importance
 from panelwise_analysis.models.model import Covariance, Fit, Importance, Model, ModelPart, Weight
 from panelwise_analysis.models.sampling import critical_value
-from panelwise_analysis.panel.working import WorkingLogit
+from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
 from panelwise_analysis.transfer.permutation import permutation_tests
-from panelwise_analysis.transfer.scores import Figure
+from panelwise_analysis.transfer.scores import Statistic
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats
 
@@ -46,7 +46,7 @@ class PartingCase(ModelPart):
     profiles: list[Profile]
     choice: str
     """Yes, or the option on whose share the groups are furthest apart."""
-    shares: list[Figure]
+    shares: list[Statistic]
     """In the order of `groups`."""
 
 
@@ -78,7 +78,7 @@ def compare_groups(study: Study, answers: Answers, *, seed: int = 0) -> GroupCom
     shown = answers.subset(np.isin(answers.groups, names)[answers.expert])
     group = np.array([names.index(name) for name in shown.groups or ()])
     basis = EffectBasis(study)
-    everyone = WorkingLogit(basis, shown)
+    everyone = RandomInterceptLogit(basis, shown)
     tests = permutation_tests(everyone, group, seed)
     parts = [shown.subset(group[shown.expert] == g) for g in range(len(names))]
     models = [group_model(part, everyone) for part in parts]
@@ -110,16 +110,16 @@ def compare_groups(study: Study, answers: Answers, *, seed: int = 0) -> GroupCom
     )
 
 
-def group_model(answers: Answers, everyone: WorkingLogit) -> Model:
+def group_model(answers: Answers, everyone: RandomInterceptLogit) -> Model:
     """A group's logit. Its errors are a jackknife over experts, plus what the ridge may hide."""
     basis, count = everyone.basis, answers.experts
-    working = WorkingLogit(basis, answers, everyone.effects, _APART)
-    steps = working.without_each - working.without_each.mean(axis=0)
-    inverse = np.linalg.inv(working.curvature)
-    effects = steps.T @ steps * (count - 1) / count + inverse * working.precision @ inverse
+    logit = RandomInterceptLogit(basis, answers, everyone.effects, _APART)
+    steps = logit.without_each - logit.without_each.mean(axis=0)
+    inverse = np.linalg.inv(logit.curvature)
+    effects = steps.T @ steps * (count - 1) / count + inverse * logit.precision @ inverse
     matrix, mean = (
         basis.to_weights @ effects @ basis.to_weights.T,
-        basis.to_weights @ working.effects,
+        basis.to_weights @ logit.effects,
     )
     critical, errors = critical_value(count - 1), np.sqrt(matrix.diagonal())
     return Model(
@@ -147,7 +147,7 @@ def _parting(study: Study, cases: Floats, figures: Floats) -> list[PartingCase]:
             profiles=profiles_of(study, cases[n]),
             choice=choices[gaps[n].argmax()],
             shares=[
-                Figure(value=value, low=low, high=high)
+                Statistic(value=value, low=low, high=high)
                 for value, low, high in figures[:, :, n, gaps[n].argmax()]
             ],
         )

@@ -1,19 +1,19 @@
-"""Test whether groups of experts differ, by dealing the experts out among the groups again.
+"""Test whether groups of experts differ, by permuting the experts' group labels.
 
-If the groups are alike every deal is as likely as the real one, so the test holds its size with
-any number of experts, answers and weights. A small group that is merely more varied would still
-be flagged too often, so the deals are scored again with each group keeping its own spread, and
-the larger p-value counts.
+If the groups are alike every permutation is as likely as the real one, so the test holds its size
+with any number of experts, answers and weights. A small group that is merely more varied would
+still be flagged too often, so the permutations are scored again with each group keeping its own
+spread, and the larger p-value counts.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from panelwise_analysis.panel.working import WorkingLogit
+from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
 from panelwise_design.arrays import Bools, Floats, Ints
 
-DEALS = 2000
+PERMUTATIONS = 2000
 _AT_ONCE = 200
 
 
@@ -26,17 +26,17 @@ class GroupTests:
     """(B,) of each block of `EffectBasis`, adjusted for there being several."""
 
 
-def permutation_tests(working: WorkingLogit, group: Ints, seed: int) -> GroupTests:
-    """`working` is fitted on all groups together, and `group` (E,) numbers them from 0."""
-    basis, rng = working.basis, np.random.default_rng(seed)
-    own, parts = _pulls(working)
-    deals = np.vstack([group, rng.permuted(np.tile(group, (DEALS - 1, 1)), axis=1)])
+def permutation_tests(logit: RandomInterceptLogit, group: Ints, seed: int) -> GroupTests:
+    """`logit` is fitted on all groups together, and `group` (E,) numbers them from 0."""
+    basis, rng = logit.basis, np.random.default_rng(seed)
+    own, parts = _score_columns(logit)
+    permutations = np.vstack([group, rng.permuted(np.tile(group, (PERMUTATIONS - 1, 1)), axis=1)])
     others = np.ones(len(basis.blocks), dtype=bool)
     if basis.leniency is not None:
         others[basis.block_of[basis.leniency]] = False
-    plain = _welch(own, deals, parts, np.ones((1, own.shape[1])))
-    levelled, spread = _levelled(own, group, parts)
-    varied = np.vstack([plain[:1], _welch(levelled, deals[1:], parts, spread)])
+    plain = _welch(own, permutations, parts, np.ones((1, own.shape[1])))
+    standardised, spread = _standardised(own, group, parts)
+    varied = np.vstack([plain[:1], _welch(standardised, permutations[1:], parts, spread)])
     p, p_varied = (np.apply_along_axis(_as_extreme, 0, each) for each in (plain, varied))
     larger = np.maximum(p[0], p_varied[0])
     return GroupTests(
@@ -54,8 +54,8 @@ def _overall(p: Floats, others: Bools) -> float:
     return float(_as_extreme(-least)[0])
 
 
-def _levelled(own: Floats, group: Ints, parts: Floats) -> tuple[Floats, Floats]:
-    """Pulls without their group's mean and spread, and that (G, 2K) spread, part by part."""
+def _standardised(own: Floats, group: Ints, parts: Floats) -> tuple[Floats, Floats]:
+    """Scores without their group's mean and spread, and that (G, 2K) spread, part by part."""
     member = np.eye(group.max() + 1)[group].T
     size = member.sum(axis=1, keepdims=True)
     residuals = (own - (member @ own / size)[group]) * np.sqrt(size / (size - 1))[group]
@@ -63,40 +63,40 @@ def _levelled(own: Floats, group: Ints, parts: Floats) -> tuple[Floats, Floats]:
     return residuals / np.maximum(spread[group], 1e-9), spread
 
 
-def _pulls(working: WorkingLogit) -> tuple[Floats, Floats]:
+def _score_columns(logit: RandomInterceptLogit) -> tuple[Floats, Floats]:
     """(E, 2K) each expert's pull per answer, and which columns each of B + 1 statistics takes.
 
     A block's statistic takes the steps of its own effects, so that it does not pick up another
     factor's difference. Leniency and all weights together take the whitened scores, in which the
     directions that the design measures badly do not drown the others.
     """
-    basis, width = working.basis, working.basis.width
-    scores = working.scores / np.bincount(working.answers.expert)[:, None]
-    steps = np.linalg.solve(working.curvature, scores.T).T
+    basis, width = logit.basis, logit.basis.width
+    scores = logit.scores / np.bincount(logit.answers.expert)[:, None]
+    steps = np.linalg.solve(logit.curvature, scores.T).T
     lenient = np.arange(width) == basis.leniency
     order = np.argsort(~lenient, kind="stable")
-    root = np.linalg.cholesky(working.curvature[np.ix_(order, order)])
+    root = np.linalg.cholesky(logit.curvature[np.ix_(order, order)])
     whitened = np.linalg.solve(root, scores[:, order].T).T
     steps[:, lenient] = whitened[:, lenient[order]]
-    pulls = np.hstack([steps, whitened])
-    pulls -= pulls.mean(axis=0)
-    size = pulls.std(axis=0)
+    columns = np.hstack([steps, whitened])
+    columns -= columns.mean(axis=0)
+    size = columns.std(axis=0)
     size[width:] = size[width:].mean()
     parts = np.zeros((2 * width, len(basis.blocks) + 1))
     parts[:width, :-1], parts[width:, -1] = basis.membership, ~lenient[order]
-    return np.where(size > 1e-12, pulls / np.maximum(size, 1e-12), 0.0), parts
+    return np.where(size > 1e-12, columns / np.maximum(size, 1e-12), 0.0), parts
 
 
-def _welch(own: Floats, deals: Ints, parts: Floats, spread: Floats) -> Floats:
-    """(deals, parts) how far the groups' means lie apart, over each part's marked columns.
+def _welch(own: Floats, permutations: Ints, parts: Floats, spread: Floats) -> Floats:
+    """(permutations, parts) how far the groups' means lie apart, over each part's marked columns.
 
     Each group counts by its own variance, so that a small, more varied group is not taken for a
-    different one. A group's (G, 2K) `spread` multiplies whatever it is dealt.
+    different one. A group's (G, 2K) `spread` multiplies whatever it is given.
     """
-    if len(deals) > _AT_ONCE:
-        pieces = np.split(deals, range(_AT_ONCE, len(deals), _AT_ONCE))
+    if len(permutations) > _AT_ONCE:
+        pieces = np.split(permutations, range(_AT_ONCE, len(permutations), _AT_ONCE))
         return np.vstack([_welch(own, piece, parts, spread) for piece in pieces])
-    member = (deals[:, None] == np.arange(deals.max() + 1)[:, None]).astype(float)
+    member = (permutations[:, None] == np.arange(permutations.max() + 1)[:, None]).astype(float)
     size = member.sum(axis=2, keepdims=True)
     mean = member @ own / size * spread
     scatter = (member @ own**2 * spread**2 - size * mean**2) @ parts

@@ -13,7 +13,7 @@ _FEWEST_UNITS = 3
 _TENTHS_FROM = 200
 
 
-class Figure(ModelPart):
+class Statistic(ModelPart):
     """There is no interval from fewer than three independent units."""
 
     value: float
@@ -24,29 +24,29 @@ class Figure(ModelPart):
 class Bin(ModelPart):
     n: int
     predicted: float
-    observed: Figure
+    observed: Statistic
 
 
 class Scores(ModelPart):
     n: int
     units: int
     """The independent units behind the intervals: experts, groups or decisions."""
-    accuracy: Figure
+    accuracy: Statistic
     """How often the likeliest answer was given. Read it with the calibration."""
-    brier: Figure
+    brier: Statistic
     """The mean squared error of the probability, from 0 (best) to 1."""
     reference_brier: float
     """Of always predicting the observed overall shares, which knows nothing of the case."""
-    log_loss: Figure
+    log_loss: Statistic
     null_log_loss: float
     """Of equal shares."""
-    auc: Figure | None
+    auc: Statistic | None
     """The chance that a yes (a picked option) had a higher probability than a no (an option of
     the same set). None until both answers have occurred."""
     predicted_share: float | None
     """Of yes, over all cases. None in a pick-one study."""
-    observed_share: Figure | None
-    calibration_slope: Figure | None
+    observed_share: Statistic | None
+    calibration_slope: Statistic | None
     """1 is right; below 1 the predictions are too extreme. None where it has no finite value."""
     calibration: list[Bin]
     """Of yes, or of every option, in fifths of the probability; from 200 cases in tenths."""
@@ -86,36 +86,36 @@ def _spread(influence: Floats, unit: Ints) -> tuple[float, float] | None:
     return float(sums @ sums) * units / (units - 1), critical_value(units - 1)
 
 
-def _mean_share(figures: Floats, unit: Ints, most: float | None = None) -> Figure:
+def _mean_share(figures: Floats, unit: Ints, most: float | None = None) -> Statistic:
     mean = float(figures.mean())
     return _share(mean, (figures - mean) / len(figures), unit, most or len(figures))
 
 
-def _share(value: float, influence: Floats, unit: Ints, most: float) -> Figure:
+def _share(value: float, influence: Floats, unit: Ints, most: float) -> Statistic:
     """Wilson's interval at the sample size that the variance implies, but at most `most`.
 
     The cap keeps a short run without a mistake from looking like certainty.
     """
     if (spread := _spread(influence, unit)) is None:
-        return Figure(value=value)
+        return Statistic(value=value)
     variance, critical = spread
     size = min(most, value * (1 - value) / variance) if variance > 1e-24 else most
     pull = critical**2 / size
     margin = math.sqrt(pull * value * (1 - value) + pull**2 / 4)
     low, high = ((value + pull / 2 + side * margin) / (1 + pull) for side in (-1, 1))
-    return Figure(value=value, low=min(max(low, 0), value), high=max(min(high, 1), value))
+    return Statistic(value=value, low=min(max(low, 0), value), high=max(min(high, 1), value))
 
 
-def _positive(figures: Floats, unit: Ints) -> Figure:
+def _positive(figures: Floats, unit: Ints) -> Statistic:
     """A mean whose errors are skewed to the right, so its interval is formed on the logarithm."""
     mean = float(figures.mean())
     if (spread := _spread((figures - mean) / len(figures), unit)) is None or mean <= 0:
-        return Figure(value=mean)
+        return Statistic(value=mean)
     ratio = math.exp(spread[1] * math.sqrt(spread[0]) / mean)
-    return Figure(value=mean, low=mean / ratio, high=mean * ratio)
+    return Statistic(value=mean, low=mean / ratio, high=mean * ratio)
 
 
-def _auc(share: Floats, choice: Ints, unit: Ints) -> Figure | None:
+def _auc(share: Floats, choice: Ints, unit: Ints) -> Statistic | None:
     """With DeLong's variance, summed by unit."""
     yes = choice == 1
     if yes.all() or not yes.any():
@@ -132,7 +132,7 @@ def _auc(share: Floats, choice: Ints, unit: Ints) -> Figure | None:
     return _share(auc, influence, unit, most=3 * yes.sum() * (~yes).mean())
 
 
-def _slope(shares: Floats, chosen: Floats, unit: Ints, pick_one: bool) -> Figure | None:
+def _slope(shares: Floats, chosen: Floats, unit: Ints, pick_one: bool) -> Statistic | None:
     x = np.log(np.maximum(shares, 1e-13))[..., None]
     if not pick_one:
         x = np.concatenate([x, np.broadcast_to([[0.0], [1.0]], x.shape)], axis=2)
@@ -144,9 +144,9 @@ def _slope(shares: Floats, chosen: Floats, unit: Ints, pick_one: bool) -> Figure
     at, slope = Softmax.linear(x, chosen, optimum.theta), optimum.theta[0]
     inverse = np.linalg.inv(at.information)
     if (spread := _spread(np.einsum("nj,njk->nk", chosen, at.scores) @ inverse[0], unit)) is None:
-        return Figure(value=slope)
+        return Statistic(value=slope)
     margin = spread[1] * math.sqrt(max(spread[0], inverse[0, 0]))
-    return Figure(value=slope, low=slope - margin, high=slope + margin)
+    return Statistic(value=slope, low=slope - margin, high=slope + margin)
 
 
 def _bins(shares: Floats, chosen: Floats, unit: Ints) -> list[Bin]:

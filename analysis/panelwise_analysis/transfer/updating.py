@@ -7,7 +7,7 @@ import numpy as np
 
 from panelwise_analysis.assessing.completions import sample_completions
 from panelwise_analysis.bayes.basis import EffectBasis
-from panelwise_analysis.bayes.learning import learn, usual_differences
+from panelwise_analysis.bayes.laplace import default_spread, laplace_posterior
 from panelwise_analysis.data.choices import sum_by
 from panelwise_analysis.estimators.estimate import saved_draws, summary, weight_row
 from panelwise_analysis.models.importance import importance
@@ -36,12 +36,12 @@ def update_model(model: Model, values: Floats, choice: Ints, weight: float = 1.0
         raise InputError("there are no real decisions to update the model with.")
     point = Population.from_classes(model)
     root, positions = _directions(model, point)
-    lesson = learn(_shares(point, root, values), choice, root.shape[-1], weight)
+    posterior = laplace_posterior(_shares(point, root, values), choice, root.shape[-1], weight)
     # A weight above 1 moves the model further but adds no knowledge: hence the sandwich.
-    gained, axes = np.linalg.eigh(lesson.information)
+    gained, axes = np.linalg.eigh(posterior.information)
     kept = np.sqrt(1 + max(weight, weight**2) * gained) / (1 + weight * gained)
     after = root @ (axes * kept) @ axes.T
-    means = point.mean[0] + root @ lesson.move
+    means = point.mean[0] + root @ posterior.mode
     classes = [
         part.model_copy(update={"mean": mean.tolist()})
         for part, mean in zip(model.classes, means, strict=True)
@@ -55,7 +55,7 @@ def update_model(model: Model, values: Floats, choice: Ints, weight: float = 1.0
     }
     if positions is not None:
         drawn = Population.from_draws(model)
-        moved = drawn.mean + root @ lesson.move + np.tensordot(positions, after - root, (1, 2))
+        moved = drawn.mean + root @ posterior.mode + np.tensordot(positions, after - root, (1, 2))
         update["draws"] = saved_draws(drawn.share, moved, drawn.spread)
         update |= _tables(model, replace(point, mean=means[None]), replace(drawn, mean=moved))
     elif model.covariance is not None:
@@ -78,7 +78,7 @@ def _directions(model: Model, point: Population) -> tuple[Floats, Floats | None]
         if model.covariance is not None:
             return matrix_root(np.array(model.covariance.matrix))[None], None
         basis = EffectBasis(model.study)
-        return (basis.to_weights @ matrix_root(usual_differences(basis, point.average)))[None], None
+        return (basis.to_weights @ matrix_root(default_spread(basis, point.average)))[None], None
     steps = np.array(model.draws.mean)
     steps -= steps.mean(axis=0)
     # A nest's parameter must stay positive, so it stays as it is.

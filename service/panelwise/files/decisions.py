@@ -13,14 +13,14 @@ from panelwise_design.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
-class Decisions:
+class DecisionTable:
     values: Floats
     choice: Ints
     seen: Bools | None
     """None where the table has no column `saw_assessment`."""
 
 
-def read_decisions(study: Study, table: Table, yes: str | None, no: str | None) -> Decisions:
+def read_decisions(study: Study, table: Table, yes: str | None, no: str | None) -> DecisionTable:
     """As cases, with `answer` (or `decision`). Pick-one: `chosen`, on no row for the opt-out."""
     cases, faults = read_cases(study, table), Faults()
     table, first = cases.table, cases.rows.reshape(len(cases.rows), -1)[:, 0]
@@ -37,4 +37,4 @@ def read_decisions(study: Study, table: Table, yes: str | None, no: str | None) 
     column = table.find("saw_assessment")
     seen = None if column is None else table.convert(column, YesNo(), faults)[first] == 1
     faults.check()
-    return Decisions(cases.values, choice.astype(np.int64), seen)
+    return DecisionTable(cases.values, choice.astype(np.int64), seen)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
 
     from panelwise_analysis.data.cases import Profile
-    from panelwise_analysis.transfer.scores import Figure, Scores
+    from panelwise_analysis.transfer.scores import Scores, Statistic
     from panelwise_design import Study
 
 
@@ -29,7 +29,7 @@ def print_case(study: "Study", profiles: list["Profile"]) -> None:
 
 
 def print_scores(study: "Study", scores: "Scores") -> None:
-    def cells(figure: "Figure", text: Callable[[float | None], str]) -> list[str]:
+    def cells(figure: "Statistic", text: Callable[[float | None], str]) -> list[str]:
         return [text(figure.value), text(figure.low), text(figure.high)]
 
     rows = [

@@ -19,7 +19,7 @@ router = APIRouter(prefix="/studies/{study}/decisions", tags=["Real decisions"])
 
 
 @router.get("/settings")
-def get_decision_settings(study: str, db: Db, caller: Clinician) -> schemas.Settings:
+def get_decision_settings(study: str, db: Db, caller: Clinician) -> schemas.RecordingSettings:
     with db.read() as session:
         return service.settings_of(session, get_study(session, study))
 
@@ -27,7 +27,7 @@ def get_decision_settings(study: str, db: Db, caller: Clinician) -> schemas.Sett
 @router.patch("/settings")
 def change_decision_settings(
     study: str, body: schemas.SettingsChange, db: Db, caller: Admin
-) -> schemas.Settings:
+) -> schemas.RecordingSettings:
     with db.write(caller.name) as session:
         return service.change_settings(session, get_study(session, study, lock=True), body)
 

@@ -14,7 +14,7 @@ from panelwise_analysis.transfer.updating import LARGEST_WEIGHT
 from panelwise_design.study import Name
 
 
-class Settings(View):
+class RecordingSettings(View):
     enabled: bool = Field(description="Whether decisions can be recorded. Off at first.")
     weight: float = Field(description="How many of the panel's answers one decision counts as.")
     include_seen: bool = Field(

@@ -17,7 +17,7 @@ from panelwise.features.decisions.schemas import (
     CandidateInputs,
     DecisionView,
     NewDecision,
-    Settings,
+    RecordingSettings,
     SettingsChange,
 )
 from panelwise.presentation.assessments.cases import case_of
@@ -26,12 +26,14 @@ from panelwise_design.cells import fold, shown
 from panelwise_design.errors import choices_hint
 
 
-def settings_of(session: Session, row: StudyRow) -> Settings:
+def settings_of(session: Session, row: StudyRow) -> RecordingSettings:
     own = session.get(DecisionSettings, row.id) or DecisionSettings(weight=1, include_seen=False)
-    return Settings(enabled=row.record_decisions, weight=own.weight, include_seen=own.include_seen)
+    return RecordingSettings(
+        enabled=row.record_decisions, weight=own.weight, include_seen=own.include_seen
+    )
 
 
-def change_settings(session: Session, row: StudyRow, change: SettingsChange) -> Settings:
+def change_settings(session: Session, row: StudyRow, change: SettingsChange) -> RecordingSettings:
     given = change.model_dump(exclude_none=True)
     before = settings_of(session, row)
     new = before.model_copy(update=given)
@@ -82,7 +84,7 @@ def all_decisions(session: Session, study_id: str | None) -> Sequence[Decision]:
     return session.scalars(query.order_by(Decision.number)).all()
 
 
-def counted(decisions: Sequence[Decision], settings: Settings) -> list[Decision]:
+def counted(decisions: Sequence[Decision], settings: RecordingSettings) -> list[Decision]:
     return [each for each in decisions if settings.include_seen or not each.saw_assessment]
 
 

@@ -1,7 +1,7 @@
 """Each expert against the others' weights: leniency, consistency and signs of carelessness.
 
 An ordinary expert follows the others' utilities with a shift and a slope of their own. The
-careless accounts are compared with that by a Bayes factor, which needs no scenario to be shared
+careless hypotheses are compared with that by a Bayes factor, which needs no scenario to be shared
 and does not depend on how an adaptive design chose the scenarios.
 """
 
@@ -12,13 +12,13 @@ import numpy as np
 
 from panelwise_analysis.data.choices import rows_by
 from panelwise_analysis.estimators.recalibration import (
+    grid_log_likelihood,
     grid_prior,
-    over_grid,
-    tilted,
-    tilted_chances,
+    log_marginal,
+    recalibrated,
 )
+from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
 from panelwise_analysis.panel.report import FlagCode
-from panelwise_analysis.panel.working import WorkingLogit
 from panelwise_design.arrays import Floats, Ints
 from panelwise_design.softmax import log_sum_exp
 
@@ -28,12 +28,12 @@ _SLOPE_SD = 0.35
 _SHIFT_SDS = (0.5, 0.7, 1.0, 1.4, 2.0)
 _TYPICAL_SLOPES = (0.35, 0.5, 0.7, 0.85, 1.0, 1.2, 1.5)
 _CARELESS_SHARE = 0.05
-_ACCOUNTS: dict[FlagCode, float] = {"unrelated": 0.6, "contrary": 0.1, "same_answer": 0.3}
+_HYPOTHESES: dict[FlagCode, float] = {"unrelated": 0.6, "contrary": 0.1, "same_answer": 0.3}
 _BAYES_FACTOR = 10
 
 
 @dataclass(frozen=True)
-class Habit:
+class PersonFit:
     shift: float
     """Of the log-odds of the last choice: yes, or the opt-out."""
     shift_sd: float
@@ -41,23 +41,25 @@ class Habit:
     consistency: float
     expected_consistency: float
     careless: FlagCode | None
-    telling: bool
+    detectable: bool
     """Whether random answers to these scenarios would probably have been flagged."""
 
 
-def habits(working: WorkingLogit) -> list[Habit]:
-    shifts = np.zeros(1) if working.basis.leniency is None else _SHIFTS
+def person_fits(logit: RandomInterceptLogit) -> list[PersonFit]:
+    shifts = np.zeros(1) if logit.basis.leniency is None else _SHIFTS
     experts = [
-        (working.x[rows] @ others, working.answers.choice[rows])
-        for rows, others in zip(rows_by(working.answers.expert), working.without_each, strict=True)
+        (logit.x[rows] @ others, logit.answers.choice[rows])
+        for rows, others in zip(rows_by(logit.answers.expert), logit.without_each, strict=True)
     ]
-    fits = np.array([tilted_chances(*expert, shifts, _SLOPES).sum(axis=0) for expert in experts])
+    fits = np.array(
+        [grid_log_likelihood(*expert, shifts, _SLOPES).sum(axis=0) for expert in experts]
+    )
     unrelated = np.array([_unrelated(choice, utility.shape[1]) for utility, choice in experts])
 
     def evidence(prior: Floats) -> float:
         # Room for a few careless experts keeps them from widening what counts as ordinary.
         careless = unrelated + math.log(_CARELESS_SHARE)
-        return float(np.logaddexp(over_grid(fits + prior), careless).sum())
+        return float(np.logaddexp(log_marginal(fits + prior), careless).sum())
 
     candidates = [
         grid_prior(shifts, _SLOPES, shift_sd, _SLOPE_SD, slope)
@@ -65,36 +67,38 @@ def habits(working: WorkingLogit) -> list[Habit]:
         for slope in _TYPICAL_SLOPES
     ]
     prior = max(candidates, key=evidence)
-    return [_habit(utility, choice, shifts, prior) for utility, choice in experts]
+    return [_person_fit(utility, choice, shifts, prior) for utility, choice in experts]
 
 
-def _habit(utility: Floats, choice: Ints, shifts: Floats, prior: Floats) -> Habit:
-    logs = tilted(utility, shifts, _SLOPES)
+def _person_fit(utility: Floats, choice: Ints, shifts: Floats, prior: Floats) -> PersonFit:
+    logs = recalibrated(utility, shifts, _SLOPES)
     chances = logs[np.arange(len(choice)), choice]
     joint = prior + chances.sum(axis=0)
-    ordinary = float(over_grid(joint))
+    ordinary = float(log_marginal(joint))
     posterior = np.exp(joint - ordinary).sum(axis=1)
     shift = float(posterior @ shifts)
     at_own_shift = np.exp(logs[:, :, np.abs(shifts - shift).argmin()]) @ np.exp(prior).sum(axis=0)
-    accounts: dict[FlagCode, float] = {
+    hypotheses: dict[FlagCode, float] = {
         "unrelated": _unrelated(choice, utility.shape[1]),
         "contrary": float(
-            over_grid(prior + tilted_chances(-utility, choice, shifts, _SLOPES).sum(axis=0))
+            log_marginal(prior + grid_log_likelihood(-utility, choice, shifts, _SLOPES).sum(axis=0))
         ),
         "same_answer": _same_to_the_end(choice, chances, prior, utility.shape[1]),
     }
-    weighed = {code: fit + math.log(_ACCOUNTS[code]) for code, fit in accounts.items()}
-    flagged = log_sum_exp(np.array([*weighed.values()]))[0] - ordinary > math.log(_BAYES_FACTOR)
+    weighted = {code: fit + math.log(_HYPOTHESES[code]) for code, fit in hypotheses.items()}
+    flagged = log_sum_exp(np.array([*weighted.values()]))[0] - ordinary > math.log(_BAYES_FACTOR)
     # What answering at random would be expected to cost against an ordinary expert's log-chances.
-    cost = -over_grid(prior + logs.mean(axis=1).sum(axis=0)) - len(choice) * math.log(logs.shape[1])
-    return Habit(
-        telling=bool(cost > math.log(_BAYES_FACTOR / _ACCOUNTS["unrelated"])),
+    cost = -log_marginal(prior + logs.mean(axis=1).sum(axis=0)) - len(choice) * math.log(
+        logs.shape[1]
+    )
+    return PersonFit(
+        detectable=bool(cost > math.log(_BAYES_FACTOR / _HYPOTHESES["unrelated"])),
         shift=shift,
         shift_sd=math.sqrt(posterior @ (shifts - shift) ** 2),
         others_last_share=float(np.exp(utility - log_sum_exp(utility))[:, -1].mean()),
         consistency=float(np.mean(at_own_shift.argmax(axis=1) == choice)),
         expected_consistency=float(at_own_shift.max(axis=1).mean()),
-        careless=max(weighed, key=weighed.__getitem__) if flagged else None,
+        careless=max(weighted, key=weighted.__getitem__) if flagged else None,
     )
 
 
@@ -113,4 +117,4 @@ def _same_to_the_end(choice: Ints, chances: Floats, prior: Floats, choices: int)
     before = np.concatenate([np.zeros_like(chances[:1]), chances[:-1].cumsum(axis=0)])
     starts = np.arange(other[-1] + 1 if len(other) else 0, count)
     weight = np.log((0.5 * (starts == 0) + 0.5 / count) / choices)
-    return float(log_sum_exp(over_grid(prior + before[starts]) + weight)[0])
+    return float(log_sum_exp(log_marginal(prior + before[starts]) + weight)[0])

@@ -20,7 +20,7 @@ _REFITTED = 30
 """In a larger panel one Newton step is as good as a refit."""
 
 
-class WorkingLogit:
+class RandomInterceptLogit:
     """Its K `effects` are in the coordinates of `EffectBasis`.
 
     The ridge pulls to zero as strongly as the answers suggest, or else to `centre` by `sd`.

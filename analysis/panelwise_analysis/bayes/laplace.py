@@ -1,4 +1,4 @@
-"""Move a model's weights towards a few more answers, whatever its kind.
+"""Laplace's approximation to a model's posterior after a few more answers, whatever its kind.
 
 The answers may be one expert's, or real decisions. Weights move along R directions that are
 independent standard normals beforehand, and only the kind's probability function is needed.
@@ -18,8 +18,8 @@ _CONSTANT_SD, _RELATIVE_SD, _SMALLEST_SD = 0.7, 0.25, 0.05
 
 
 @dataclass(frozen=True)
-class Lesson:
-    move: Floats
+class LaplacePosterior:
+    mode: Floats
     """(R,) the most probable position."""
     information: Floats
     """(R, R) Fisher's, of the answers at a weight of 1."""
@@ -27,7 +27,9 @@ class Lesson:
     """The log-probability of the answers, by Laplace's approximation."""
 
 
-def learn(shares: Callable[[Floats], Floats], choice: Ints, size: int, weight: float = 1) -> Lesson:
+def laplace_posterior(
+    shares: Callable[[Floats], Floats], choice: Ints, size: int, weight: float = 1
+) -> LaplacePosterior:
     """`shares` gives (N, choices, M) probabilities at (M, R) positions; R is `size`."""
     steps, rows = _STEP * np.eye(size), np.arange(len(choice))
 
@@ -43,12 +45,12 @@ def learn(shares: Callable[[Floats], Floats], choice: Ints, size: int, weight: f
 
     optimum = maximise(objective, np.zeros(size), tolerance=1e-5).checked("Check the answers.")
     information = (optimum.curvature - np.eye(size)) / weight
-    return Lesson(
+    return LaplacePosterior(
         optimum.theta, information, optimum.value - np.linalg.slogdet(optimum.curvature)[1] / 2
     )
 
 
-def usual_differences(basis: EffectBasis, weights: Floats) -> Floats:
+def default_spread(basis: EffectBasis, weights: Floats) -> Floats:
     """(K, K) the covariance of effects between experts, for where a model does not state one.
 
     The constants differ by 0.7, and each factor by a quarter of its own size.
