@@ -1,6 +1,6 @@
 """False alarms, power and coverage of the panel's diagnostics and of transfer, by simulation.
 
-`python -m benchmarks.panel [flags|groups|intervals|scores|drift|updating|speed ...]`
+`python -m benchmarks.panel [flags|groups|designs|intervals|scores|drift|updating|speed ...]`
 """
 
 import sys
@@ -15,7 +15,9 @@ from benchmarks.tables import print_table
 from panelwise_analysis.assessing.assessor import Assessor
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.estimators.logit import logistic_line
 from panelwise_analysis.fitting.entry import fit
+from panelwise_analysis.models.effects import average_row
 from panelwise_analysis.models.importance import importance
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.population import Population
@@ -24,9 +26,10 @@ from panelwise_analysis.panel import diagnose_panel, own_weights
 from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_analysis.transfer.drift import drift
-from panelwise_analysis.transfer.groups import compare_groups, group_model
+from panelwise_analysis.transfer.groups import as_model, compare_groups, share_intervals
+from panelwise_analysis.transfer.other_panel import score_model
 from panelwise_analysis.transfer.permutation import permutation_tests
-from panelwise_analysis.transfer.scores import score
+from panelwise_analysis.transfer.scores import Outcomes, score_outcomes
 from panelwise_analysis.transfer.updating import update_model
 from tests.analysis.made_models import nec, plain
 from tests.analysis.made_panels import answered, two_groups
@@ -120,6 +123,67 @@ def groups():
     print_table(["Groups", "Overall", "Leniency", "Weights", "Any one term"], rows)
 
 
+def designs(panels=100, size=12, each=25):
+    """Size and coverage under both designs, with groups that differ in leniency and that do not."""
+    basis, cases = EffectBasis(STUDY), random_cases(STUDY, 200, 10**6)
+    elsewhere = answered(simulate_panel(STUDY, WEIGHTS, 20, scale=1.12, seed=10**5), 50, 10**5)
+    model = fit(STUDY, elsewhere, FitOptions())
+    population = Population.from_model(model)
+
+    def groups_of(gap, count, seed):
+        a, b = (
+            simulate_panel(STUDY, WEIGHTS, count, scale=1.12, constant=c, seed=2 * seed + g)
+            for g, c in enumerate((0.13, 0.13 + gap))
+        )
+        return a, replace(a, weights=np.vstack([a.weights, b.weights]))
+
+    def one(design, gap, seed, first, both):
+        panel = groups_of(gap, size, seed)[1]
+        answers = replace(answered(panel, each, seed, design), groups=("a",) * size + ("b",) * size)
+        found = compare_groups(STUDY, answers, seed=seed)
+        own = RandomInterceptLogit(basis, answers).refitted(answers.subset(answers.expert < size))
+        experts = diagnose_panel(STUDY, answers, model).experts
+        leniency = panel.weights @ average_row(panel.coding)
+        mine = own_weights(STUDY, answers, model, answers.expert_ids[0]).weights
+        scores = score_model(model, answers).scores
+        q, p = both.share(answers.values), population.predict(answers.values)[:, 1]
+
+        def within(figures, truth):
+            return np.mean(
+                [f.low <= t <= f.high for f, t in zip(figures, np.r_[truth], strict=True)]
+            )
+
+        (low, high), shares = share_intervals(own, cases)[1:, :, 1], first.share(cases)
+        ends = np.array([[e.leniency_low, e.leniency_high] for e in experts]).T + leniency.mean()
+        return {
+            "Rejects: overall": found.p <= 0.05,
+            "Rejects: leniency": found.leniency_p <= 0.05,
+            "Rejects: weights": found.weights_p <= 0.05,
+            "Rejects: any one factor": min(row.p for row in found.differences[1:]) <= 0.05,
+            "Covers: a group's weights": within(
+                found.groups[0].weights, first.weights.mean(axis=0)
+            ),
+            "Covers: a group's shares": np.mean((low <= shares) & (shares <= high)),
+            "Covers: an expert's leniency": np.mean((ends[0] <= leniency) & (leniency <= ends[1])),
+            "Covers: an expert's weights": within(mine, panel.weights[0]),
+            "Covers: accuracy": within([scores.accuracy], np.where(p > 0.5, q, 1 - q).mean()),
+            "Covers: Brier score": within([scores.brier], np.mean(q - 2 * q * p + p**2)),
+            "Covers: log-loss": within([scores.log_loss], -np.mean(np.log(1 - p) + q * logit(p))),
+            "Covers: share of yes": within([scores.observed_share], q.mean()),
+            "Covers: slope": within([scores.calibration_slope], logistic_line(logit(p), q)[1]),
+            "Honest experts flagged": np.mean([bool(expert.flags) for expert in experts]),
+        }
+
+    columns = {}
+    for design in ("fixed", "adaptive"):
+        for gap in (0, 1.5):
+            truth = groups_of(gap, 1000, 10**6)
+            runs = [one(design, gap, seed, *truth) for seed in range(panels)]
+            name = f"{design.title()}, {f'{gap} apart' if gap else 'alike'}"
+            columns[name] = np.mean([list(run.values()) for run in runs], axis=0)
+    print_table(["", *columns], zip(runs[0], *columns.values(), strict=True))
+
+
 def intervals():
     cases = random_cases(STUDY, 200, 10**6)
     everyone = simulate_panel(STUDY, WEIGHTS, 5000, scale=1.12, seed=10**6)
@@ -131,26 +195,26 @@ def intervals():
     def covered(make, panels):
         hits = []
         for seed in range(panels):
-            model = make(seed)
-            assessed = Assessor(model).assess(cases)
+            model, (least, most) = make(seed)
             low, high = np.array([[row.low, row.high] for row in importance(model)]).T
-            on_cases = (assessed.low <= shares) & (shares <= assessed.high)
+            on_cases = (least <= shares) & (shares <= most)
             hits.append([on_cases.mean(), np.mean((low <= truth) & (truth <= high))])
         return np.mean(hits, axis=0)
 
     def fitted(estimator, seed):
         answers = answered(simulate_panel(STUDY, WEIGHTS, 15, scale=1.12, seed=seed), 50, seed)
-        return fit(STUDY, answers, FitOptions(estimator=estimator))
+        model = fit(STUDY, answers, FitOptions(estimator=estimator))
+        assessed = Assessor(model).assess(cases)
+        return model, (assessed.low, assessed.high)
 
     def group(size, seed):
         answers, basis = two_groups(STUDY, WEIGHTS, (size, size), 50, seed), EffectBasis(STUDY)
-        return group_model(
-            answers.subset(answers.expert < size), RandomInterceptLogit(basis, answers)
-        )
+        own = RandomInterceptLogit(basis, answers).refitted(answers.subset(answers.expert < size))
+        return as_model(own), share_intervals(own, cases)[1:, :, 1]
 
     rows = {
         "`ml`, 15 × 50": (partial(fitted, "ml"), 100),
-        "`bayes`, 15 × 50": (partial(fitted, "bayes"), 20),
+        "The default, 15 × 50": (partial(fitted, "auto"), 20),
         "A group of 5 × 50": (partial(group, 5), 100),
         "A group of 15 × 50": (partial(group, 15), 100),
     }
@@ -161,7 +225,7 @@ def scores():
     def figures(panel, expert, seed, unit):
         cases = random_cases(STUDY, len(expert), seed)
         choice = panel.choose(expert, cases, np.random.default_rng([seed, 2]))
-        found = score(model.predict(cases), choice, unit, pick_one=False)
+        found = score_outcomes(STUDY, model.predict(cases), Outcomes(np.eye(2)[choice], unit))
         return found.accuracy, found.brier, found.log_loss, found.auc, found.calibration_slope
 
     model, many = Population.from_model(plain(STUDY, WEIGHTS)), np.arange(400_000)
@@ -213,7 +277,7 @@ def updating():
     truth = ward.share(cases)
     for seed in range(10):
         panel = simulate_panel(STUDY, WEIGHTS, 15, scale=1.12, seed=seed)
-        model = fit(STUDY, answered(panel, 35, seed), FitOptions(estimator="bayes"))
+        model = fit(STUDY, answered(panel, 35, seed), FitOptions())
         real = random_cases(STUDY, 300, seed + 1000)
         choice = ward.choose(np.arange(300), real, np.random.default_rng(seed))
         models = [
@@ -246,7 +310,7 @@ def speed():
     print_table(["Panel", "Diagnosis", "Own weights", "Two groups"], map(row, (16, 60, 1000)))
 
 
-PARTS = {"flags": flags, "groups": groups, "scores": scores, "drift": drifting}
+PARTS = {"flags": flags, "groups": groups, "designs": designs, "scores": scores, "drift": drifting}
 PARTS |= {"intervals": intervals, "updating": updating, "speed": speed}
 
 if __name__ == "__main__":

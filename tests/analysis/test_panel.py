@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.fitting.entry import fit
@@ -11,10 +12,11 @@ from panelwise_analysis.models.effects import average_row
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.panel import diagnose_panel, own_weights
+from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_design import InputError
 from tests.analysis.made_models import nec, plain, with_classes
-from tests.analysis.made_panels import answered
+from tests.analysis.made_panels import answered, steered_survey
 from tests.support import load_study, make_study
 
 STUDY, WEIGHTS = nec()
@@ -98,6 +100,35 @@ def test_leniency_follows_the_truth_and_few_honest_experts_are_flagged(design):
     low, high = np.array([[expert.leniency_low, expert.leniency_high] for expert in experts]).T
     assert np.mean((low < truth) & (truth < high)) > 0.85
     assert sum(bool(expert.flags) for expert in experts) <= 3
+
+
+def test_on_adaptive_answers_leniency_is_not_shrunk_and_agreement_is_on_common_scenarios():
+    panel, answers = steered_survey(STUDY, WEIGHTS)
+    report = diagnose_panel(STUDY, answers, MODEL)
+    truth = panel.weights[:, 0] - panel.weights[:, 0].mean()
+    found = [expert.leniency for expert in report.experts]
+    assert np.polyfit(found, truth, 1)[0] == pytest.approx(1, abs=0.15)
+    low, high = np.array([[e.leniency_low, e.leniency_high] for e in report.experts]).T
+    assert np.mean((low < truth) & (truth < high)) > 0.9
+    assert report.agreement.scenarios == 3
+    assert {row.experts for row in report.splitting} == {150}
+    assert "adaptive_panel" in [note.code for note in report.notes]
+
+
+def test_the_random_intercept_logit_maximises_the_integrated_likelihood():
+    from scipy import integrate, optimize, special, stats
+
+    answers = answered(simulate_panel(SMALL, np.array([-1, 0.3]), 5, leniency_sd=1.5), 12, 0)
+    logit = RandomInterceptLogit(EffectBasis(SMALL), answers)
+    signs, shifts = 2 * answers.choice[:, None] - 1, np.linspace(-12, 12, 999)
+    density = stats.norm.pdf(shifts, scale=np.sqrt(logit.variance))
+
+    def cost(effects):
+        each = special.expit(signs * (logit.x[:, 1] @ effects[:, None] + shifts))
+        own = integrate.simpson(each.reshape(5, 12, -1).prod(axis=1) * density, x=shifts)
+        return logit.precision @ effects**2 / 2 - np.log(own).sum()
+
+    assert logit.effects == pytest.approx(optimize.minimize(cost, [0, 0]).x, abs=1e-3)
 
 
 @pytest.mark.parametrize(("each", "warned"), [(4, True), (60, False)])

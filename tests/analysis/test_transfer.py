@@ -9,6 +9,7 @@ from sklearn import metrics
 from panelwise_analysis.assessing.assessor import Assessor
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.estimators.logit import logistic_line
 from panelwise_analysis.fitting.entry import fit
 from panelwise_analysis.models.model import RealDecisions, parse_model
 from panelwise_analysis.models.options import FitOptions
@@ -25,7 +26,7 @@ from panelwise_analysis.transfer.scores import score
 from panelwise_analysis.transfer.updating import UPDATED, update_model
 from panelwise_design import InputError
 from tests.analysis.made_models import nec, plain, with_covariance, with_draws
-from tests.analysis.made_panels import answered, two_groups
+from tests.analysis.made_panels import answered, steered_survey, two_groups
 from tests.support import make_study
 
 STUDY, WEIGHTS = nec()
@@ -33,6 +34,10 @@ MODEL = plain(STUDY, WEIGHTS)
 A = {"id": "a", "levels": ["x", "y", "z"], "direction": "raises", "sacred": True}
 B = {"id": "b", "levels": [1, 2, 3], "coding": "linear", "direction": "raises"}
 SMALL, SMALL_WEIGHTS = make_study(A, B), np.array([-2.5, 1, 2, 0.7])
+
+
+def steered():
+    return steered_survey(SMALL, SMALL_WEIGHTS)
 
 
 def decisions(count, seed=0, shift=0.0):
@@ -99,7 +104,7 @@ def test_scores_agree_with_scikit_learn_and_statsmodels():
 
     shares, choice = decisions(300)
     shares = np.c_[1 - (yes := shares[:, 1].round(2).clip(0.01, 0.99) + 0.001), yes]
-    found = score(shares, choice, np.arange(300), pick_one=False)
+    found = score(STUDY, shares, choice)
     assert found.auc.value == pytest.approx(metrics.roc_auc_score(choice, yes))
     assert found.brier.value == pytest.approx(metrics.brier_score_loss(choice, yes))
     assert found.log_loss.value == pytest.approx(metrics.log_loss(choice, yes))
@@ -114,11 +119,11 @@ def test_scores_agree_with_scikit_learn_and_statsmodels():
 
 def test_a_few_decisions_without_a_mistake_are_not_certainty():
     yes = np.array([0.9, 0.8, 0.7, 0.2, 0.1, 0.3])
-    found = score(np.c_[1 - yes, yes], (yes > 0.5) * 1, np.arange(6), pick_one=False)
+    found = score(STUDY, np.c_[1 - yes, yes], (yes > 0.5) * 1)
     assert found.accuracy.value == found.auc.value == 1
     assert max(found.accuracy.low, found.auc.low) < 0.6
     assert found.calibration_slope is None
-    one = score(np.array([[0.2, 0.8]]), np.array([1]), np.array([0]), pick_one=False)
+    one = score(STUDY, np.array([[0.2, 0.8]]), np.array([1]))
     assert (one.auc, one.accuracy.low) == (None, None)
 
 
@@ -130,6 +135,41 @@ def test_scoring_on_another_panel_counts_experts_and_shows_a_shift():
     apart = replace(answers, expert=np.arange(1200), expert_ids=tuple(map(str, range(1200))))
     naive = score_model(MODEL, apart).scores.observed_share
     assert found.observed_share.high - found.observed_share.low > 3 * (naive.high - naive.low)
+
+
+def test_on_adaptive_answers_scores_are_those_of_a_random_expert():
+    panel, answers = steered()
+    truth = panel.share(answers.values)
+    strict = plain(SMALL, SMALL_WEIGHTS - [1.5, 0, 0, 0])
+    found, shares = (
+        score_model(strict, answers),
+        Population.from_model(strict).predict(answers.values),
+    )
+    scores, yes = found.scores, shares[:, 1]
+    assert found.adjusted
+    assert scores.brier.value == pytest.approx(np.mean(truth - 2 * truth * yes + yes**2), abs=0.01)
+    assert (
+        scores.predicted_share
+        < scores.observed_share.low
+        < truth.mean()
+        < scores.observed_share.high
+    )
+    slope = logistic_line(logit(yes), truth)[1]
+    assert slope - 0.2 < scores.calibration_slope.low < slope < scores.calibration_slope.high
+    assert logistic_line(logit(yes), answers.choice * 1.0)[1] < 0.6 * slope
+    assert score_model(strict, replace(answers, adaptive=False)) == found
+
+
+def test_on_adaptive_answers_a_lenient_group_is_not_taken_for_one_with_other_weights():
+    panel, answers = steered()
+    lenient = panel.weights[:, 0] > np.median(panel.weights[:, 0])
+    found = compare_groups(SMALL, replace(answers, groups=tuple(np.where(lenient, "b", "a"))))
+    assert found.leniency_p < 0.01 < 0.05 < found.weights_p
+    for group, own in zip(found.groups, (~lenient, lenient), strict=True):
+        share = replace(panel, weights=panel.weights[own]).share(random_cases(SMALL, 1000))
+        assert group.yes_share == pytest.approx(share.mean(), abs=0.03)
+        for weight, truth in zip(group.weights[1:], SMALL_WEIGHTS[1:], strict=True):
+            assert truth / 2 < weight.low < truth < weight.high
 
 
 def test_another_studys_answers_are_matched_by_name():

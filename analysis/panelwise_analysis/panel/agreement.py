@@ -5,12 +5,14 @@ import numpy as np
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.cases import profiles_of
 from panelwise_analysis.data.choices import Choices, rows_by
+from panelwise_analysis.estimators.adaptivity import is_adaptive
 from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.sampling import critical_value
 from panelwise_analysis.panel.report import Agreement, SplitScenario
-from panelwise_design.arrays import Floats, Ints
+from panelwise_design.arrays import Bools, Floats, Ints
 
+_NEARLY_ALL = 0.9
 _SPLIT = 0.7
 _MOST_LISTED = 10
 
@@ -22,9 +24,20 @@ def first_answers(answers: Answers) -> Ints:
     return first[pair]
 
 
-def agreement(choices: Choices, population: Population, cases: Floats) -> Agreement:
-    """`choices` hold no repeats. The interval is a jackknife over experts."""
-    shared = choices.counts.sum(axis=1) >= 2
+def shared_scenarios(choices: Choices) -> Bools:
+    """(S,) those on which experts can be compared. `choices` hold no repeats.
+
+    An adaptive survey gives the same scenario to experts who are alike, so there only the
+    scenarios count that were put to all, give or take a few who left early.
+    """
+    experts = choices.counts.sum(axis=1)
+    fewest = max(_NEARLY_ALL * experts.max(), choices.experts / 2) if is_adaptive(choices) else 0
+    shared: Bools = experts >= max(fewest, 2)
+    return shared
+
+
+def agreement(choices: Choices, shared: Bools, population: Population, cases: Floats) -> Agreement:
+    """The interval is a jackknife over experts."""
     counts, place = choices.counts[shared], shared.cumsum() - 1
     observed, alpha = _pairwise(counts)
     low = high = None
@@ -44,13 +57,13 @@ def agreement(choices: Choices, population: Population, cases: Floats) -> Agreem
     )
 
 
-def splitting(choices: Choices) -> list[SplitScenario]:
-    """Among the scenarios that five experts answered, or all of a smaller panel."""
+def splitting(choices: Choices, shared: Bools) -> list[SplitScenario]:
+    """Among the shared scenarios that five experts answered, or all of a smaller panel."""
     experts = choices.counts.sum(axis=1)
     shares = choices.counts / experts[:, None]
     largest = shares.max(axis=1)
     order = np.lexsort((-experts, largest))
-    split = (experts >= min(FEWEST_EXPERTS, choices.experts)) & (largest <= _SPLIT)
+    split = shared & (experts >= min(FEWEST_EXPERTS, choices.experts)) & (largest <= _SPLIT)
     return [
         SplitScenario(
             profiles=profiles_of(choices.coding.study, choices.values[s]),

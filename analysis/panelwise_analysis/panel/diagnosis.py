@@ -8,16 +8,16 @@ from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.data.choices import Choices, rows_by
+from panelwise_analysis.estimators.adaptivity import is_adaptive
 from panelwise_analysis.models.model import Model, Note
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.sampling import critical_value
-from panelwise_analysis.panel.agreement import agreement, first_answers, splitting
+from panelwise_analysis.panel.agreement import agreement, first_answers, shared_scenarios, splitting
 from panelwise_analysis.panel.person_fit import PersonFit, person_fits
 from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
 from panelwise_analysis.panel.report import ExpertDiagnosis, Flag, FlagCode, PanelReport
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats
-from panelwise_design.softmax import log_softmax
 
 _FEWEST_TO_COMPARE = 3
 _CASES = 400
@@ -47,8 +47,7 @@ def diagnose_panel(study: Study, answers: Answers, model: Model) -> PanelReport:
     repeat = first != np.arange(len(answers))
     same = repeat & (answers.choice == answers.choice[first])
     once = Choices.of(basis.coding, answers.subset(~repeat))
-    # Yes is the last choice; so is the opt-out, which is the opposite of lenient.
-    lenient = (answers.choice == len(study.choices) - 1) != study.pick_one
+    lenient = basis.family.accepting[answers.choice]
     experts = [
         ExpertDiagnosis(
             expert=name,
@@ -64,10 +63,13 @@ def diagnose_panel(study: Study, answers: Answers, model: Model) -> PanelReport:
     notes = []
     if answers.experts >= _FEWEST_TO_COMPARE:
         logit = RandomInterceptLogit(basis, answers)
-        found = list(zip(experts, person_fits(logit), _influence(logit, cases), strict=True))
-        experts = [_compared(*each, study) for each in found]
-        careless = [fit.careless for _, fit, _ in found]
-        if np.mean([fit.detectable for _, fit, _ in found]) < 0.5:
+        fits = person_fits(logit)
+        experts = [
+            expert.model_copy(update=found)
+            for expert, found in zip(experts, _compared(logit, fits, cases), strict=True)
+        ]
+        careless = [fit.careless for fit in fits]
+        if np.mean([fit.detectable for fit in fits]) < 0.5:
             text = (
                 "These scenarios are too few or too close to call for random answers to stand "
                 "out. That nobody is flagged as careless says little: look at the times too."
@@ -76,43 +78,52 @@ def diagnose_panel(study: Study, answers: Answers, model: Model) -> PanelReport:
     else:
         text = "With fewer than three experts nobody can be compared with the others."
         notes, careless = [Note(code="few_experts", text=text)], [None] * answers.experts
-    if not (once.counts.sum(axis=1) >= 2).any():
-        text = "No two experts answered the same scenario, so agreement comes from the model alone."
+    shared = shared_scenarios(once)
+    if is_adaptive(once):
+        text = (
+            "The survey gave lenient experts worse cases. Agreement therefore counts only the "
+            "scenarios that everyone was asked, and an expert's share of yes is no measure of "
+            "leniency."
+        )
+        notes.append(Note(code="adaptive_panel", text=text))
+    if not shared.any():
+        text = "The experts have no scenario in common, so agreement comes from the model alone."
         notes.append(Note(code="nothing_shared", text=text))
     return PanelReport(
         simulated=answers.simulated or model.simulated,
-        agreement=agreement(once, population, cases),
+        agreement=agreement(once, shared, population, cases),
         experts=list(_flagged(experts, careless)),
-        splitting=splitting(once),
+        splitting=splitting(once, shared),
         notes=notes,
     )
 
 
-def _influence(logit: RandomInterceptLogit, cases: Floats) -> list[float]:
-    x = logit.rows(cases)
-    shares = np.exp(log_softmax(x @ logit.effects))
-    moved = (np.abs(np.exp(log_softmax(x @ others)) - shares) for others in logit.without_each)
-    return [float(change.mean()) for change in moved]
-
-
 def _compared(
-    expert: ExpertDiagnosis, fit: PersonFit, influence: float, study: Study
-) -> ExpertDiagnosis:
-    found = {
-        "consistency": fit.consistency,
-        "expected_consistency": fit.expected_consistency,
-        "influence": influence,
-    }
-    if expert.yes_share is not None:
-        leniency = -fit.shift if study.pick_one else fit.shift
-        margin = critical_value(None) * fit.shift_sd
-        found |= {
-            "others_yes_share": abs(study.pick_one - fit.others_last_share),
-            "leniency": leniency,
-            "leniency_low": leniency - margin,
-            "leniency_high": leniency + margin,
+    logit: RandomInterceptLogit, fits: list[PersonFit], cases: Floats
+) -> Iterator[dict[str, float]]:
+    """Each expert against the others."""
+    basis, x = logit.basis, logit.rows(cases)
+    shares = logit.shares(x @ logit.effects)
+    # The ridge shrinks the effects, and the intercepts with them. A second fit gives that back.
+    intercepts, variances = logit.refitted(logit.answers).intercepts()
+    for e, rows in enumerate(rows_by(logit.answers.expert)):
+        others = logit.without_each[e]
+        found = {
+            "consistency": fits[e].consistency,
+            "expected_consistency": fits[e].expected_consistency,
+            "influence": np.abs(logit.shares(x @ others) - shares).mean(),
         }
-    return expert.model_copy(update=found)
+        if basis.leniency is not None:
+            accepted = logit.shares(logit.x[rows] @ others) @ basis.family.accepting
+            leniency = basis.study.kind.leniency_sign * intercepts[e]
+            margin = critical_value(None) * np.sqrt(variances[e])
+            found |= {
+                "others_yes_share": accepted.mean(),
+                "leniency": leniency,
+                "leniency_low": leniency - margin,
+                "leniency_high": leniency + margin,
+            }
+        yield {name: float(figure) for name, figure in found.items()}
 
 
 def _flagged(

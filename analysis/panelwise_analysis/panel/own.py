@@ -31,7 +31,7 @@ def own_weights(study: Study, answers: Answers, model: Model, expert: str) -> Ow
     leniency = None
     if basis.leniency is not None:
         moved = np.linalg.solve(basis.to_weights, (mean - panel)[: basis.width])[basis.leniency]
-        leniency = -moved if study.pick_one else moved
+        leniency = study.kind.leniency_sign * moved
     own_shares = importance_shares(basis.coding, mean)
     return OwnWeights(
         simulated=answers.simulated or model.simulated,
@@ -71,7 +71,7 @@ def _within_class(
     covariance = stated + default_spread(basis, mean) * np.outer(missing, missing)
     root = np.zeros((len(mean), size))
     root[:size] = basis.to_weights @ matrix_root(covariance)
-    x = basis.coding.matrix(own.values)
+    x = basis.coding.rows(own.values)
     posterior = laplace_posterior(
         lambda moves: population.rule.probabilities(own.values, x, mean + moves @ root.T),
         own.choice,

@@ -1,4 +1,4 @@
-"""Each expert against the others' weights: leniency, consistency and signs of carelessness.
+"""Each expert against the others' weights: consistency, and signs of carelessness.
 
 An ordinary expert follows the others' utilities with a shift and a slope of their own. The
 careless hypotheses are compared with that by a Bayes factor, which needs no scenario to be shared
@@ -34,10 +34,6 @@ _BAYES_FACTOR = 10
 
 @dataclass(frozen=True)
 class PersonFit:
-    shift: float
-    """Of the log-odds of the last choice: yes, or the opt-out."""
-    shift_sd: float
-    others_last_share: float
     consistency: float
     expected_consistency: float
     careless: FlagCode | None
@@ -93,9 +89,6 @@ def _person_fit(utility: Floats, choice: Ints, shifts: Floats, prior: Floats) ->
     )
     return PersonFit(
         detectable=bool(cost > math.log(_BAYES_FACTOR / _HYPOTHESES["unrelated"])),
-        shift=shift,
-        shift_sd=math.sqrt(posterior @ (shifts - shift) ** 2),
-        others_last_share=float(np.exp(utility - log_sum_exp(utility))[:, -1].mean()),
         consistency=float(np.mean(at_own_shift.argmax(axis=1) == choice)),
         expected_consistency=float(at_own_shift.max(axis=1).mean()),
         careless=max(weighted, key=weighted.__getitem__) if flagged else None,

@@ -18,7 +18,7 @@ class Flag(ModelPart):
 
 class Agreement(ModelPart):
     scenarios: int
-    """Those that at least two experts answered."""
+    """Those that at least two experts answered; in an adaptive survey, nearly all."""
     observed: float | None
     """How often two experts gave the same answer to one of them."""
     alpha: float | None

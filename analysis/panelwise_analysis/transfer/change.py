@@ -3,8 +3,11 @@
 import numpy as np
 
 from panelwise_analysis.data.cases import Profile, profiles_of, random_cases
+from panelwise_analysis.models.families import family_of
 from panelwise_analysis.models.model import Model, ModelPart
 from panelwise_analysis.models.population import Population
+from panelwise_design import Study
+from panelwise_design.arrays import Floats, Ints
 
 _CASES = 1000
 _LISTED = 5
@@ -38,13 +41,20 @@ class ModelChange(ModelPart):
     """Those that move furthest."""
 
 
+def widest_choice(study: Study, gaps: Floats) -> Ints:
+    """(N,) of the choices whose shares are reported, that with the widest (N, choices) gap."""
+    reported = np.arange(len(study.choices))[family_of(study).reported]
+    widest: Ints = reported[gaps[:, reported].argmax(axis=1)]
+    return widest
+
+
 def describe_change(before: Model, after: Model) -> ModelChange:
     cases = random_cases(after.study, _CASES)
     old, new = (Population.from_model(model).predict(cases) for model in (before, after))
     shift = np.abs(new - old)
     furthest = np.argsort(-shift.max(axis=1), kind="stable")
     distinct = np.sort(np.unique(cases[furthest], axis=0, return_index=True)[1])
-    moves_most = shift.argmax(axis=1) if after.study.pick_one else np.ones(len(cases), dtype=int)
+    moves_most = widest_choice(after.study, shift)
     return ModelChange(
         mean_shift=shift.mean(),
         largest_shift=shift.max(),

@@ -4,7 +4,6 @@ from collections import Counter
 
 import numpy as np
 
-from panelwise_analysis.assessing.assessor import Assessor
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.cases import Profile, profiles_of, random_cases
@@ -12,17 +11,19 @@ from panelwise_analysis.estimators.estimate import one_class, weight_row
 from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
 from panelwise_analysis.models.importance import importance
 from panelwise_analysis.models.model import Covariance, Fit, Importance, Model, ModelPart, Weight
-from panelwise_analysis.models.sampling import critical_value
+from panelwise_analysis.models.sampling import critical_value, matrix_root
+from panelwise_analysis.numerics.logistic import expit
+from panelwise_analysis.numerics.logistic import logit as log_odds
 from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
+from panelwise_analysis.transfer.change import widest_choice
 from panelwise_analysis.transfer.permutation import permutation_tests
 from panelwise_analysis.transfer.scores import Statistic
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats
 
-_APART = 0.5
-"""How far a group's effects are expected to lie from everyone's, in log-odds. A wide guess."""
 _CASES = 1000
 _LISTED = 5
+_STEP = 1e-5
 
 
 class Group(ModelPart):
@@ -30,8 +31,9 @@ class Group(ModelPart):
     experts: int
     answers: int
     yes_share: float | None
-    """Of yes over all allowed cases, by the group's weights. None in a pick-one study."""
+    """Of yes over all allowed cases, among experts like these. None in a pick-one study."""
     weights: list[Weight]
+    """Of an expert whose leniency is typical of the group."""
     importance: list[Importance]
 
 
@@ -81,10 +83,10 @@ def compare_groups(study: Study, answers: Answers, *, seed: int = 0) -> GroupCom
     everyone = RandomInterceptLogit(basis, shown)
     tests = permutation_tests(everyone, group, seed)
     parts = [shown.subset(group[shown.expert] == g) for g in range(len(names))]
-    models = [group_model(part, everyone) for part in parts]
+    logits = [everyone.refitted(part) for part in parts]
     cases = np.unique(random_cases(study, _CASES, seed), axis=0)
-    assessed = [Assessor(model).assess(cases) for model in models]
-    figures = np.array([[each.probability, each.low, each.high] for each in assessed])
+    x = everyone.rows(cases)
+    shares = np.array([own.shares(x @ own.effects) for own in logits])
     return GroupComparison(
         simulated=answers.simulated,
         groups=[
@@ -92,11 +94,13 @@ def compare_groups(study: Study, answers: Answers, *, seed: int = 0) -> GroupCom
                 name=name,
                 experts=part.experts,
                 answers=len(part),
-                yes_share=None if study.pick_one else each.probability.mean(),
+                yes_share=None if (yes := basis.family.share_of_yes(share)) is None else yes.mean(),
                 weights=model.weights,
                 importance=importance(model),
             )
-            for name, part, model, each in zip(names, parts, models, assessed, strict=True)
+            for name, part, model, share in zip(
+                names, parts, map(as_model, logits), shares, strict=True
+            )
         ],
         left_out=answers.experts - shown.experts,
         p=tests.overall,
@@ -106,21 +110,25 @@ def compare_groups(study: Study, answers: Answers, *, seed: int = 0) -> GroupCom
             Difference(name=block.name, p=p)
             for block, p in zip(basis.blocks, tests.blocks, strict=True)
         ],
-        parting=_parting(study, cases, figures.reshape(len(names), 3, len(cases), -1)),
+        parting=_parting(study, cases, logits, shares),
     )
 
 
-def group_model(answers: Answers, everyone: RandomInterceptLogit) -> Model:
-    """A group's logit. Its errors are a jackknife over experts, plus what the ridge may hide."""
-    basis, count = everyone.basis, answers.experts
-    logit = RandomInterceptLogit(basis, answers, everyone.effects, _APART)
-    steps = logit.without_each - logit.without_each.mean(axis=0)
-    inverse = np.linalg.inv(logit.curvature)
-    effects = steps.T @ steps * (count - 1) / count + inverse * logit.precision @ inverse
-    matrix, mean = (
-        basis.to_weights @ effects @ basis.to_weights.T,
-        basis.to_weights @ logit.effects,
-    )
+def share_intervals(logit: RandomInterceptLogit, cases: Floats) -> Floats:
+    """(3, N, choices) the shares and their intervals, by the delta method on the log-odds."""
+    steps = _STEP * matrix_root(logit.covariance).T
+    effects = np.vstack([logit.effects, logit.effects + steps])
+    at, *moved = log_odds(logit.shares(np.tensordot(effects, logit.rows(cases), (1, 2))))
+    error = np.linalg.norm(moved - at, axis=0) / _STEP
+    margin = critical_value(logit.answers.experts - 1) * error
+    return expit(np.array([at, at - margin, at + margin]))
+
+
+def as_model(logit: RandomInterceptLogit) -> Model:
+    """The typical expert of a group."""
+    basis, count = logit.basis, logit.answers.experts
+    mean = basis.to_weights @ logit.effects
+    matrix = basis.to_weights @ logit.covariance @ basis.to_weights.T
     critical, errors = critical_value(count - 1), np.sqrt(matrix.diagonal())
     return Model(
         model="logit",
@@ -138,18 +146,19 @@ def group_model(answers: Answers, everyone: RandomInterceptLogit) -> Model:
     )
 
 
-def _parting(study: Study, cases: Floats, figures: Floats) -> list[PartingCase]:
-    """`figures` are (groups, 3, N, choices), with only yes for a choice in a yes/no study."""
-    gaps = np.ptp(figures[:, 0], axis=0)
-    choices = study.choices if study.pick_one else ("yes",)
+def _parting(
+    study: Study, cases: Floats, logits: list[RandomInterceptLogit], shares: Floats
+) -> list[PartingCase]:
+    """`shares` are (groups, N, choices)."""
+    gaps = np.ptp(shares, axis=0)
+    widest = np.argsort(-gaps.max(axis=1), kind="stable")[:_LISTED]
+    choices = widest_choice(study, gaps[widest])
+    figures = np.array([share_intervals(own, cases[widest]) for own in logits])
     return [
         PartingCase(
-            profiles=profiles_of(study, cases[n]),
-            choice=choices[gaps[n].argmax()],
-            shares=[
-                Statistic(value=value, low=low, high=high)
-                for value, low, high in figures[:, :, n, gaps[n].argmax()]
-            ],
+            profiles=profiles_of(study, case),
+            choice=study.choices[j],
+            shares=[Statistic(value=v, low=low, high=high) for v, low, high in figures[..., n, j]],
         )
-        for n in np.argsort(-gaps.max(axis=1), kind="stable")[:_LISTED]
+        for n, (case, j) in enumerate(zip(cases[widest], choices, strict=True))
     ]

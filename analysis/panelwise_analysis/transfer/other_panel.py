@@ -4,19 +4,27 @@ from dataclasses import replace
 
 import numpy as np
 
+from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.data.answers import Answers
-from panelwise_analysis.data.choices import Clusters
+from panelwise_analysis.data.choices import Choices, Clusters, sum_by
+from panelwise_analysis.estimators.adaptivity import is_adaptive
 from panelwise_analysis.models.model import Model, ModelPart
 from panelwise_analysis.models.population import Population
-from panelwise_analysis.transfer.scores import Scores, score
+from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
+from panelwise_analysis.transfer.scores import Outcomes, Scores, score_outcomes
 from panelwise_design import InputError, Study
+from panelwise_design.arrays import Floats, Ints
 from panelwise_design.cells import CellMatcher, unit_names
+
+_STEP = 1e-4
 
 
 class PanelScore(ModelPart):
     simulated: bool
     """The model, the answers, or both."""
     experts: int
+    adjusted: bool
+    """The survey was adaptive, so each expert's leniency was taken out of their answers first."""
     scores: Scores
 
 
@@ -24,19 +32,50 @@ def score_model(model: Model, answers: Answers, study: Study | None = None) -> P
     """`study` is the one that the answers belong to, where that is not the model's own."""
     if not len(answers):
         raise InputError("there are no answers to score the model on.")
-    if study is not None:
-        answers = _in_terms_of(model.study, study, answers)
+    own = study or model.study
+    if own.choices == model.study.choices and own.kind.labels == model.study.kind.labels[::-1]:
+        answers = replace(answers, choice=len(own.choices) - 1 - answers.choice)
+    basis, unit = EffectBasis(own), Clusters.of(answers).of_expert
+    adjusted = basis.leniency is not None and is_adaptive(Choices.of(basis.coding, answers))
+    if adjusted:
+        outcomes = _without_leniency(RandomInterceptLogit(basis, answers), unit)
+    else:
+        outcomes = Outcomes(np.eye(len(own.choices))[answers.choice], unit[answers.expert])
     first = np.unique(answers.scenario, return_index=True)[1]
-    shares = Population.from_model(model).predict(answers.values[first])[answers.scenario]
-    unit = Clusters.of(answers).of_expert[answers.expert]
+    values = answers.values[first]
+    if study is not None:
+        values = _in_terms_of(model.study, study, values)
+    shares = Population.from_model(model).predict(values)[answers.scenario]
     return PanelScore(
         simulated=model.simulated or answers.simulated,
         experts=answers.experts,
-        scores=score(shares, answers.choice, unit, pick_one=model.study.pick_one),
+        adjusted=adjusted,
+        scores=score_outcomes(own, shares, outcomes),
     )
 
 
-def _in_terms_of(target: Study, source: Study, answers: Answers) -> Answers:
+def _without_leniency(logit: RandomInterceptLogit, unit: Ints) -> Outcomes:
+    """What a random expert of the panel would have answered, by regression standardisation.
+
+    An adaptive survey gives lenient experts worse cases, so as they stand its answers make any
+    model look too sure. Each becomes the panel's share plus its residual for its own expert.
+    """
+
+    def correction(effects: Floats) -> Floats:
+        return logit.shares(logit.x @ effects) - logit.fitted(effects)
+
+    at = correction(logit.effects)
+    moved = [correction(logit.effects + step) - at for step in _STEP * np.eye(logit.basis.width)]
+    return Outcomes(
+        logit.chosen + at,
+        unit[logit.answers.expert],
+        expected=logit.shares(logit.x @ logit.effects),
+        jacobian=np.stack(moved, axis=-1) / _STEP,
+        influence=sum_by(unit, logit.without_each.mean(axis=0) - logit.without_each),
+    )
+
+
+def _in_terms_of(target: Study, source: Study, values: Floats) -> Floats:
     """Factors are matched by id and levels by name. Those that the model lacks are ignored."""
     if target.choices != source.choices:
         raise InputError(
@@ -44,11 +83,6 @@ def _in_terms_of(target: Study, source: Study, answers: Answers) -> Answers:
             f"{', '.join(source.choices)}. Use a model of the same decision.",
             "model",
         )
-    if not target.pick_one and (target.positive, target.negative) == (
-        source.negative,
-        source.positive,
-    ):
-        answers = replace(answers, choice=1 - answers.choice)
     columns = []
     for factor in target.factors:
         if factor.id not in source.factor_ids:
@@ -59,6 +93,6 @@ def _in_terms_of(target: Study, source: Study, answers: Answers) -> Answers:
         if factor.unit and theirs.unit and unit_names(factor.unit) != unit_names(theirs.unit):
             message = f"the model has this in {factor.unit} and the answers in {theirs.unit}."
             raise InputError(message, factor.id)
-        shown, place = np.unique(answers.values[..., f], return_inverse=True)
+        shown, place = np.unique(values[..., f], return_inverse=True)
         columns.append(np.array([matcher.value(theirs.level_of(value)) for value in shown])[place])
-    return replace(answers, values=np.stack(columns, axis=-1))
+    return np.stack(columns, axis=-1)

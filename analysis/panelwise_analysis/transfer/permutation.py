@@ -55,7 +55,7 @@ def _overall(p: Floats, others: Bools) -> float:
 
 
 def _standardised(own: Floats, group: Ints, parts: Floats) -> tuple[Floats, Floats]:
-    """Scores without their group's mean and spread, and that (G, 2K) spread, part by part."""
+    """Scores without their group's mean and spread, and that (G, C) spread, part by part."""
     member = np.eye(group.max() + 1)[group].T
     size = member.sum(axis=1, keepdims=True)
     residuals = (own - (member @ own / size)[group]) * np.sqrt(size / (size - 1))[group]
@@ -64,26 +64,23 @@ def _standardised(own: Floats, group: Ints, parts: Floats) -> tuple[Floats, Floa
 
 
 def _score_columns(logit: RandomInterceptLogit) -> tuple[Floats, Floats]:
-    """(E, 2K) each expert's pull per answer, and which columns each of B + 1 statistics takes.
+    """(E, C) each expert's scores, and which columns each of B + 1 statistics takes.
 
-    A block's statistic takes the steps of its own effects, so that it does not pick up another
-    factor's difference. Leniency and all weights together take the whitened scores, in which the
+    A block's statistic takes the Newton steps of its own effects, so that it does not pick up
+    another factor's difference. All weights together take the whitened scores, in which the
     directions that the design measures badly do not drown the others.
     """
     basis, width = logit.basis, logit.basis.width
-    scores = logit.scores / np.bincount(logit.answers.expert)[:, None]
-    steps = np.linalg.solve(logit.curvature, scores.T).T
-    lenient = np.arange(width) == basis.leniency
-    order = np.argsort(~lenient, kind="stable")
-    root = np.linalg.cholesky(logit.curvature[np.ix_(order, order)])
-    whitened = np.linalg.solve(root, scores[:, order].T).T
-    steps[:, lenient] = whitened[:, lenient[order]]
-    columns = np.hstack([steps, whitened])
+    rest = np.arange(width) != basis.leniency
+    covariance = np.linalg.inv(logit.curvature)[np.ix_(rest, rest)]
+    steps, scores = logit.scores.copy(), logit.scores[:, rest]
+    steps[:, rest] = scores @ covariance
+    columns = np.hstack([steps, scores @ np.linalg.cholesky(covariance)])
     columns -= columns.mean(axis=0)
     size = columns.std(axis=0)
     size[width:] = size[width:].mean()
-    parts = np.zeros((2 * width, len(basis.blocks) + 1))
-    parts[:width, :-1], parts[width:, -1] = basis.membership, ~lenient[order]
+    parts = np.zeros((len(size), len(basis.blocks) + 1))
+    parts[:width, :-1], parts[width:, -1] = basis.membership, 1
     return np.where(size > 1e-12, columns / np.maximum(size, 1e-12), 0.0), parts
 
 
@@ -91,7 +88,7 @@ def _welch(own: Floats, permutations: Ints, parts: Floats, spread: Floats) -> Fl
     """(permutations, parts) how far the groups' means lie apart, over each part's marked columns.
 
     Each group counts by its own variance, so that a small, more varied group is not taken for a
-    different one. A group's (G, 2K) `spread` multiplies whatever it is given.
+    different one. A group's (G, C) `spread` multiplies whatever it is given.
     """
     if len(permutations) > _AT_ONCE:
         pieces = np.split(permutations, range(_AT_ONCE, len(permutations), _AT_ONCE))

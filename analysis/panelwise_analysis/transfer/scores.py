@@ -1,16 +1,21 @@
 """How well predicted shares match what was chosen, with 95% intervals."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
+from panelwise_analysis.data.choices import sum_by
 from panelwise_analysis.estimators.logit import Softmax, is_surely_finite, maximise_logit
+from panelwise_analysis.models.families import Family, family_of
 from panelwise_analysis.models.model import ModelPart
 from panelwise_analysis.models.sampling import critical_value
+from panelwise_design import Study
 from panelwise_design.arrays import Floats, Ints
 
 _FEWEST_UNITS = 3
 _TENTHS_FROM = 200
+_LARGEST_LOG = 10.0
 
 
 class Statistic(ModelPart):
@@ -52,90 +57,118 @@ class Scores(ModelPart):
     """Of yes, or of every option, in fifths of the probability; from 200 cases in tenths."""
 
 
-def score(shares: Floats, choice: Ints, unit: Ints, *, pick_one: bool) -> Scores:
-    """`shares` are (N, choices), and `unit` (N,) numbers each row's independent unit from 0."""
-    count, choices = shares.shape
-    chosen, own = np.eye(choices)[choice], shares[np.arange(count), choice]
+@dataclass(frozen=True)
+class Outcomes:
+    """What N rows chose, and how a statistic of them varies between samples of their U units."""
+
+    chosen: Floats
+    """(N, choices) a 1 for what was chosen, or an estimate of that. Each row adds up to 1."""
+    unit: Ints
+    """(N,) each row's independent unit, numbered from 0."""
+    expected: Floats | float = 0.0
+    """What the scenarios alone make of `chosen`, where they are taken as given."""
+    jacobian: Floats | None = None
+    """(N, choices, K) of an estimated `chosen`, in the parameters behind the estimate."""
+    influence: Floats | None = None
+    """(U, K) of each unit on those parameters."""
+
+    def variance(self, gradient: Floats, counted: Floats) -> tuple[float, float] | None:
+        """Of a statistic of the `counted` rows, from its gradient in `chosen`; and Student's t."""
+        if (units := len(np.unique(self.unit[counted > 0]))) < _FEWEST_UNITS:
+            return None
+        sums = np.bincount(self.unit, (gradient * (self.chosen - self.expected)).sum(axis=1))
+        if self.jacobian is not None:
+            sums = sums + self.influence @ np.tensordot(gradient, self.jacobian, 2)
+        return float(sums @ sums) * units / (units - 1), critical_value(units - 1)
+
+
+def score(study: Study, shares: Floats, choice: Ints) -> Scores:
+    """Of (N, choices) shares, on decisions that are independent of each other."""
+    outcomes = Outcomes(np.eye(shares.shape[1])[choice], np.arange(len(choice)))
+    return score_outcomes(study, shares, outcomes)
+
+
+def score_outcomes(study: Study, shares: Floats, outcomes: Outcomes) -> Scores:
+    family, (count, choices) = family_of(study), shares.shape
+    each, overall = np.eye(choices), outcomes.chosen.mean(axis=0)
     best = shares >= shares.max(axis=1, keepdims=True) - 1e-12
-    losses = -np.log(np.maximum(own, 1e-13))
-    overall = chosen.mean(axis=0)
-    if pick_one:
-        beaten = (np.sign(own[:, None] - shares).sum(axis=1) / (choices - 1) + 1) / 2
+    squares = np.square(shares[:, None] - each).sum(axis=2) / 2
+    beaten = (np.sign(shares[..., None] - shares[:, None]).sum(axis=2) / (choices - 1) + 1) / 2
+    yes, is_yes = family.share_of_yes(shares), family.share_of_yes(each)
     return Scores(
         n=count,
-        units=len(np.unique(unit)),
-        accuracy=_mean_share((best * chosen).sum(axis=1) / best.sum(axis=1), unit),
-        brier=_mean_share(np.square(shares - chosen).sum(axis=1) / 2, unit, most=2 * count),
+        units=len(np.unique(outcomes.unit)),
+        accuracy=_mean_share(best / best.sum(axis=1, keepdims=True), outcomes),
+        brier=_mean_share(squares, outcomes, worth=2),
         reference_brier=overall @ (1 - overall) / 2,
-        log_loss=_positive(losses, unit),
+        log_loss=_log_loss(shares, outcomes),
         null_log_loss=math.log(choices),
-        auc=_mean_share(beaten, unit) if pick_one else _auc(shares[:, 1], choice, unit),
-        predicted_share=None if pick_one else shares[:, 1].mean(),
-        observed_share=None if pick_one else _mean_share(chosen[:, 1], unit),
-        calibration_slope=_slope(shares, chosen, unit, pick_one),
-        calibration=_bins(shares[:, 1 - pick_one :], chosen[:, 1 - pick_one :], unit),
+        auc=_mean_share(beaten, outcomes) if yes is None else _auc(yes, outcomes),
+        predicted_share=None if yes is None else yes.mean(),
+        observed_share=None
+        if is_yes is None
+        else _mean_share(np.tile(is_yes, (count, 1)), outcomes),
+        calibration_slope=_slope(family, shares, outcomes),
+        calibration=_bins(family, shares, outcomes),
     )
 
 
-def _spread(influence: Floats, unit: Ints) -> tuple[float, float] | None:
-    """The variance of an estimate from each row's influence on it, and Student's t for it."""
-    units = len(np.unique(unit))
-    if units < _FEWEST_UNITS:
-        return None
-    sums = np.bincount(unit, influence)
-    return float(sums @ sums) * units / (units - 1), critical_value(units - 1)
+def _mean_share(
+    table: Floats, outcomes: Outcomes, counted: Floats | None = None, worth: float = 1
+) -> Statistic:
+    """The mean of what the (N, choices) `table` gives for each choice that was made.
+
+    A row is `counted` as so many figures, each as precise as `worth` coin tosses at most.
+    """
+    counted = np.ones(len(table)) if counted is None else counted
+    total = counted.sum()
+    mean = (table * outcomes.chosen).sum() / total
+    spread = outcomes.variance((table - mean * counted[:, None]) / total, counted)
+    return _share(mean, spread, worth * total)
 
 
-def _mean_share(figures: Floats, unit: Ints, most: float | None = None) -> Statistic:
-    mean = float(figures.mean())
-    return _share(mean, (figures - mean) / len(figures), unit, most or len(figures))
-
-
-def _share(value: float, influence: Floats, unit: Ints, most: float) -> Statistic:
+def _share(value: float, spread: tuple[float, float] | None, most: float) -> Statistic:
     """Wilson's interval at the sample size that the variance implies, but at most `most`.
 
     The cap keeps a short run without a mistake from looking like certainty.
     """
-    if (spread := _spread(influence, unit)) is None:
+    value = min(max(value, 0.0), 1.0)
+    if spread is None:
         return Statistic(value=value)
     variance, critical = spread
     size = min(most, value * (1 - value) / variance) if variance > 1e-24 else most
-    pull = critical**2 / size
+    pull = critical**2 / (size or most)
     margin = math.sqrt(pull * value * (1 - value) + pull**2 / 4)
     low, high = ((value + pull / 2 + side * margin) / (1 + pull) for side in (-1, 1))
     return Statistic(value=value, low=min(max(low, 0), value), high=max(min(high, 1), value))
 
 
-def _positive(figures: Floats, unit: Ints) -> Statistic:
-    """A mean whose errors are skewed to the right, so its interval is formed on the logarithm."""
-    mean = float(figures.mean())
-    if (spread := _spread((figures - mean) / len(figures), unit)) is None or mean <= 0:
+def _log_loss(shares: Floats, outcomes: Outcomes) -> Statistic:
+    """Its errors are skewed to the right, so the interval is formed on the logarithm."""
+    losses, count = -np.log(np.maximum(shares, 1e-13)), len(shares)
+    mean = max((losses * outcomes.chosen).sum() / count, 0.0)
+    if (spread := outcomes.variance((losses - mean) / count, np.ones(count))) is None or not mean:
         return Statistic(value=mean)
-    ratio = math.exp(spread[1] * math.sqrt(spread[0]) / mean)
+    ratio = math.exp(min(spread[1] * math.sqrt(spread[0]) / mean, _LARGEST_LOG))
     return Statistic(value=mean, low=mean / ratio, high=mean * ratio)
 
 
-def _auc(share: Floats, choice: Ints, unit: Ints) -> Statistic | None:
+def _auc(share: Floats, outcomes: Outcomes) -> Statistic | None:
     """With DeLong's variance, summed by unit."""
-    yes = choice == 1
-    if yes.all() or not yes.any():
+    noes, yeses = totals = outcomes.chosen.sum(axis=0)
+    if totals.min() < 0.5:
         return None
-
-    def below(others: Floats, own: Floats) -> Floats:
-        ordered = np.sort(others)
-        return (ordered.searchsorted(own) + ordered.searchsorted(own, "right")) / (2 * len(others))
-
-    wins, influence = below(share[~yes], share[yes]), np.empty(len(share))
-    auc = float(wins.mean())
-    influence[yes] = (wins - auc) / yes.sum()
-    influence[~yes] = (1 - below(share[yes], share[~yes]) - auc) / (~yes).sum()
-    return _share(auc, influence, unit, most=3 * yes.sum() * (~yes).mean())
+    rank = np.unique(share, return_inverse=True)[1]
+    tied = sum_by(rank, outcomes.chosen) / totals
+    noes_below, yeses_below = (tied.cumsum(axis=0) - tied / 2)[rank].T
+    auc = noes_below @ outcomes.chosen[:, 1] / yeses
+    gradient = (np.column_stack([1 - yeses_below, noes_below]) - auc) / totals
+    spread = outcomes.variance(gradient, np.ones(len(share)))
+    return _share(auc, spread, most=3 * yeses * noes / len(share))
 
 
-def _slope(shares: Floats, chosen: Floats, unit: Ints, pick_one: bool) -> Statistic | None:
-    x = np.log(np.maximum(shares, 1e-13))[..., None]
-    if not pick_one:
-        x = np.concatenate([x, np.broadcast_to([[0.0], [1.0]], x.shape)], axis=2)
+def _slope(family: Family, shares: Floats, outcomes: Outcomes) -> Statistic | None:
+    x, chosen = family.calibration_columns(shares), outcomes.chosen
     if np.ptp(shares, axis=0).max() < 1e-9:
         return None
     optimum = maximise_logit(x, chosen)
@@ -143,21 +176,21 @@ def _slope(shares: Floats, chosen: Floats, unit: Ints, pick_one: bool) -> Statis
         return None
     at, slope = Softmax.linear(x, chosen, optimum.theta), optimum.theta[0]
     inverse = np.linalg.inv(at.information)
-    if (spread := _spread(np.einsum("nj,njk->nk", chosen, at.scores) @ inverse[0], unit)) is None:
+    if (spread := outcomes.variance(at.scores @ inverse[0], np.ones(len(x)))) is None:
         return Statistic(value=slope)
     margin = spread[1] * math.sqrt(max(spread[0], inverse[0, 0]))
     return Statistic(value=slope, low=slope - margin, high=slope + margin)
 
 
-def _bins(shares: Floats, chosen: Floats, unit: Ints) -> list[Bin]:
+def _bins(family: Family, shares: Floats, outcomes: Outcomes) -> list[Bin]:
     count = 10 if len(shares) >= _TENTHS_FROM else 5
-    place = np.minimum((shares * count).astype(int), count - 1)
-    units = np.broadcast_to(unit[:, None], shares.shape)
+    place = np.full(shares.shape, -1)
+    place[:, family.reported] = np.minimum(shares[:, family.reported] * count, count - 1)
     return [
         Bin(
             n=int(cells.sum()),
             predicted=shares[cells].mean(),
-            observed=_mean_share(chosen[cells], units[cells]),
+            observed=_mean_share(cells, outcomes, cells.sum(axis=1)),
         )
-        for cells in np.unique(place)[:, None, None] == place
+        for cells in np.unique(place[place >= 0])[:, None, None] == place
     ]

@@ -98,7 +98,6 @@ def _shares(point: Population, root: Floats, values: Floats) -> Callable[[Floats
 
     def shares(moves: Floats) -> Floats:
         each = point.varied(np.tensordot(moves, root, (1, 2))).probabilities(filled)
-        each = each if each.ndim == 3 else np.stack([1 - each, each], axis=1)
         return sum_by(case, each * part[:, None, None])
 
     return shares

@@ -64,7 +64,7 @@ def run(args: argparse.Namespace) -> None:
                 "taken as the nearest."
             )
     say(f"{len(choice)} of {len(used)} decisions count.")
-    print_scores(study, score(shares, choice, np.arange(len(choice)), pick_one=study.pick_one))
+    print_scores(study, score(study, shares, choice))
     found = drift(shares, choice)
     if found.changed:
         say(f"Drift: the decisions changed after about the first {found.change_after}.")

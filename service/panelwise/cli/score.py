@@ -27,4 +27,6 @@ def run(args: argparse.Namespace) -> None:
         save_result(args.output, found)
         return
     say(f"Answers: {found.scores.n}. Experts: {found.experts}. Intervals count experts or groups.")
+    if found.adjusted:
+        say("The survey was adaptive. The figures are for these scenarios put to any expert.")
     print_scores(model.study, found.scores)

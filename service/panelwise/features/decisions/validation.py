@@ -45,7 +45,7 @@ def _arrays(study: Study, decisions: list[Decision]) -> tuple[Floats, Ints]:
 
 
 def _scores(study: Study, decisions: list[Decision]) -> Scores:
-    return score(*_arrays(study, decisions), np.arange(len(decisions)), pick_one=study.pick_one)
+    return score(study, *_arrays(study, decisions))
 
 
 def _month(month: str, scores: Scores) -> Month:
