@@ -57,6 +57,12 @@ def unit_names(unit: str) -> tuple[str, ...]:
     return next((names for names in _UNIT_NAMES if folded in names), (folded,) if folded else ())
 
 
+def in_weeks(unit: str) -> bool:
+    """True for `weeks` and `weeks of gestation`, and not for `per week`."""
+    words = fold(unit).split()
+    return "per" not in words and not set(WEEKS).isdisjoint(words)
+
+
 def is_unit(text: str) -> bool:
     """Whether a text is a common unit, such as `kg`, `days` or `mmol/L`."""
     named = {name for names in _UNIT_NAMES for name in names} | {"pounds", "minutes", "minuten"}
@@ -82,8 +88,7 @@ class CellMatcher:
         self._values = frozenset(values)
         self._exact = dict(zip(factor.level_names, values, strict=True))
         self._units = unit_names(factor.unit)
-        self._in_weeks = not set(WEEKS).isdisjoint(re.findall(r"[\w/]+", fold(factor.unit)))
-        self._in_weeks &= "per" not in fold(factor.unit).split()
+        self._in_weeks = in_weeks(factor.unit)
         levels = {fold(name): value for name, value in self._exact.items()}
         self._folded = _synonyms(levels) | ({} if factor.numeric else self._with_units(levels))
         self._range = (use == "case" and factor.accepts) or (min(values), max(values))

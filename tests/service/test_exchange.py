@@ -34,6 +34,19 @@ def test_an_imported_design_is_set_beside_ours_and_can_be_fielded(api, design):
     assert len(api.using(api.invite()["token"]).answer_all()) == 5
 
 
+def test_both_designs_are_judged_under_the_priors_that_an_ngene_file_states(api, design):
+    syntax = "||||||||||\n;model: U(yes) = b0[-3] + b1[0.05] * age[40,60,80]\n$"
+    stated = api.post("/studies/ward/designs/import", content=NGENE + syntax, expect=201)
+    api.run_jobs()
+    errors = []
+    for made in (design, stated):
+        address = f"/studies/ward/designs/{made['id']}"
+        beside = api.get(f"{address}/efficiency", params={"against": made["ours"]["id"]})
+        assert beside["given"]["d_error"] == pytest.approx(api.get(address)["report"]["d_error"])
+        errors.append(beside["given"]["d_error"])
+    assert errors[0] != pytest.approx(errors[1])
+
+
 def test_the_design_page_offers_the_imported_design_and_not_our_comparison(api, design):
     api.run_jobs()
     page = api.client.get("/studies/ward/design", headers=bearer(api.key)).text

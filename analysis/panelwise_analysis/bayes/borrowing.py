@@ -10,7 +10,7 @@ from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.sampling import covariance_draws, even_normal
 from panelwise_design import Coding, Factor, InputError
 from panelwise_design.arrays import Floats
-from panelwise_design.cells import fold
+from panelwise_design.cells import fold, swaps_yes_and_no, unit_names
 
 CLOSE, LOOSE = 0.15, 0.45
 """The standard deviation of the difference between two panels, over the factor's size."""
@@ -30,6 +30,8 @@ def borrow(basis: EffectBasis, other: Model | None) -> Borrowed:
         raise InputError("a regret model's weights are not log-odds. Use a logit.", "prior")
     coding = Coding(other.study)
     weights = _weight_draws(other)[:, : len(coding.terms)]
+    if swaps_yes_and_no(basis.coding.study, other.study):
+        weights = -weights
     theirs = {fold(factor.id): f for f, factor in enumerate(other.study.factors)}
     borrowed = {}
     for block in basis.blocks:
@@ -65,7 +67,7 @@ def _weight_draws(model: Model) -> Floats:
 def _level_map(ours: Factor, theirs: Factor) -> Floats:
     """(our L, their L) which of their levels each of ours is; a zero row where none is."""
     if ours.numeric and theirs.numeric:
-        if ours.unit and theirs.unit and fold(ours.unit) != fold(theirs.unit):
+        if ours.unit and theirs.unit and unit_names(ours.unit) != unit_names(theirs.unit):
             return np.zeros((len(ours.levels), len(theirs.levels)))
         order = np.argsort(theirs.level_values)
         knots, picks = theirs.level_values[order], np.eye(len(order))[:, order]

@@ -1,12 +1,16 @@
-"""A model from published weights."""
+"""A model from elsewhere: published weights, or another study's model."""
 
 import math
+
+import numpy as np
 
 from panelwise_analysis.estimators.estimate import weight_row
 from panelwise_analysis.models.importance import importance
 from panelwise_analysis.models.model import ExpertClass, Fit, Model, Note, Weight
 from panelwise_analysis.models.sampling import critical_value
 from panelwise_design import Coding, InputError, Study, Weights
+from panelwise_design.cells import fold, swaps_yes_and_no, unit_names
+from panelwise_design.coding import level_table
 
 
 def import_model(study: Study, weights: Weights) -> Model:
@@ -41,7 +45,46 @@ def import_model(study: Study, weights: Weights) -> Model:
         terms=terms,
         classes=[ExpertClass(share=1.0, mean=estimates)],
     )
+    if _against_directions(model, study):
+        text = (
+            "Every weight goes against the direction that the study declares. If the source "
+            "counted the other answer as yes, change the sign of every weight and import again."
+        )
+        model.notes.insert(0, Note(code="against_directions", text=text))
     return model.model_copy(update={"importance": importance(model)})
+
+
+def check_suits(model: Model, study: Study) -> None:
+    """Refuse a model whose numbers would mean something else under this study's words."""
+    own = model.study
+    was, now = ([s.choices, *((f.id, f.levels) for f in s.factors)] for s in (own, study))
+    if was != now:
+        raise InputError("this model is about other factors or levels than the study.", "file")
+    for theirs, ours in zip(own.factors, study.factors, strict=True):
+        if theirs.unit and ours.unit and unit_names(theirs.unit) != unit_names(ours.unit):
+            message = f"this model has {ours.name} in {theirs.unit}, and the study in {ours.unit}."
+            raise InputError(message, "file")
+    reworded = (fold(own.positive), own.question) != (fold(study.positive), study.question)
+    if swaps_yes_and_no(own, study) or (reworded and _against_directions(model, study)):
+        raise InputError(
+            f"this model's yes is '{own.positive}' and the study's is '{study.positive}', which "
+            "look the other way round. Swap the study's two answers, or import the model's "
+            "weights as a table with every sign changed.",
+            "file",
+        )
+
+
+def _against_directions(model: Model, study: Study) -> bool:
+    """Whether two or more factors have a direction, and the model reverses every one."""
+    coding = Coding(model.study)
+    estimates = np.array([weight.estimate for weight in model.weights])
+    against = []
+    for f, factor in enumerate(study.factors):
+        if factor.direction != "unknown":
+            effects = level_table(model.study.factors[f]) @ estimates[coding.factor_columns[f]]
+            rise = effects[-1] - effects[0]
+            against.append(rise < 0 if factor.direction == "raises" else rise > 0)
+    return not study.pick_one and len(against) > 1 and all(against)
 
 
 def _weight(term: str, estimate: float, se: float | None) -> Weight:

@@ -8,6 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from panelwise.presentation.charts.svg import svg
 from panelwise.presentation.language import translator
+from panelwise_design.cells import in_weeks
 
 TEMPLATES = Path(__file__).parent / "templates"
 STATIC = Path(__file__).parent / "static"
@@ -27,6 +28,8 @@ def environment(language: str = "en", root: str = "") -> Environment:
     )
     env.install_gettext_callables(words.gettext, words.ngettext, newstyle=True)  # type: ignore[attr-defined]
     env.globals.update(root=root, language=language)
+    # A phone's number pad has no plus sign for 25+3.
+    env.tests["in_weeks"] = in_weeks
     env.filters.update(number=words.number, percent=words.percent, level=words.level, svg=svg)
     return env
 

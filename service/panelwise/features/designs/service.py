@@ -58,15 +58,17 @@ def request_design(session: Session, row: StudyRow, new: NewDesign) -> DesignRow
     return _audited(session, submit(session, inputs, design))
 
 
-def add_design(session: Session, row: StudyRow, design: Design) -> DesignRow:
-    """A design that was made elsewhere."""
+def add_design(
+    session: Session, row: StudyRow, design: Design, prior: Weights | None = None
+) -> DesignRow:
+    """A design that was made elsewhere, and the prior that it was made for."""
     sizes = np.bincount(design.block).tolist()
     if len(set(sizes)) > 1:
         listed = ", ".join(map(str, sizes))
         raise InputError(f"the blocks have {listed} scenarios. Make them the same size.", "block")
     settings = validated(DesignSettings, {"scenarios": sizes[0], "blocks": len(sizes)})
-    imported = new_design(present_version(session, row), settings, method="imported")
-    return _audited(session, add(session, imported, design_outcome(row.study, design, None)))
+    imported = new_design(present_version(session, row), settings, prior, method="imported")
+    return _audited(session, add(session, imported, design_outcome(row.study, design, prior)))
 
 
 def request_replacement(

@@ -6,7 +6,7 @@ from panelwise.core.schemas import validated
 from panelwise.features.designs.service import load_design
 from panelwise.features.exchange import schemas, service
 from panelwise.features.studies.service import check_unchanged, get_study
-from panelwise.files.designs import read_design
+from panelwise.files.designs import read_design, read_stated_prior
 from panelwise.files.drafts import draft_study
 from panelwise.presentation.survey_tools.exports import TOOLS
 from panelwise.web.access import Admin
@@ -33,14 +33,15 @@ def draft(
 
 @router.post("/studies/{study}/designs/import", status_code=201, **takes_file())
 def import_design(study: str, db: Db, caller: Admin, file: Upload) -> schemas.ImportedDesign:
-    """A design table, or an Ngene file. Our search starts too, to set beside it."""
+    """A design table, or an Ngene file. Our search starts too, under the file's priors."""
     with db.read() as session:
         definition = get_study(session, study).study
-    given = read_design(definition, file.table())
+    table = file.table()
+    given, stated = read_design(definition, table), read_stated_prior(definition, table)
     with db.write(caller.name) as session:
         row = get_study(session, study, lock=True)
         check_unchanged(row, definition)
-        return service.import_design(session, row, given)
+        return service.import_design(session, row, given, stated.weights if stated else None)
 
 
 @router.get(f"{_DESIGN}/efficiency")

@@ -25,6 +25,7 @@ from panelwise.features.models.schemas import AnswerChoice, NewComparison, NewMo
 from panelwise.features.studies.service import other_model, published_id
 from panelwise.features.studies.versions import present_version
 from panelwise.features.studies.wording import reworded
+from panelwise_analysis.fitting.imported import check_suits
 from panelwise_analysis.models.model import Model, parse_model
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.panel.report import PanelReport
@@ -116,15 +117,10 @@ def request_suggestions(session: Session, row: StudyRow, new: NewSuggestions) ->
 
 def add_model(session: Session, row: StudyRow, model: Model) -> ModelRow:
     """A model that needs no fit: from published weights, or from a `model.json`."""
-    if _levels(model.study) != _levels(row.study):
-        raise InputError("this model is about other factors or levels than the study.", "file")
+    check_suits(model, row.study)
     imported = add(session, _new_model(session, row), model_outcome(model))
     audit(session, f"imported model {imported.id}", row.id)
     return imported
-
-
-def _levels(study: Study) -> object:
-    return study.choices, [(factor.id, factor.levels) for factor in study.factors]
 
 
 def publish(session: Session, row: StudyRow, model_id: str) -> None:
