@@ -19,8 +19,18 @@ from panelwise_design.cells import YES_NO_WORDS, fold, shown
 from panelwise_design.notation import Notation, split_unit, weeks_and_days
 from panelwise_design.validation import RESERVED_IDS
 
-_NOT_FACTORS = (*RESERVED_IDS, "seconds", "simulated", "comment", "group", "position", "")
-_NOT_FACTORS += ("pilot", "excluded", "repeat")
+_NOT_FACTORS = (
+    *RESERVED_IDS,
+    "seconds",
+    "simulated",
+    "comment",
+    "group",
+    "position",
+    "",
+    "pilot",
+    "excluded",
+    "repeat",
+)
 _COUNTER = re.compile(
     r"(vignette?|case|casus|item|question|vraag|task|trial|profile|(choice )?(set|situation)|row|"
     r"record|order|round|version|scenario|patient|respondent|resp|obs|alt|q|)"

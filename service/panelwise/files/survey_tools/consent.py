@@ -60,7 +60,7 @@ def _column(study: Study, table: Table) -> int | None:
     if plain := [table.header[c] for c, key in keys.items() if re.fullmatch(name, key)]:
         if len(set(plain)) == 1:
             return table.find(plain[0])
-    elif len(keys) == 1 and re.fullmatch(name + _BOX, *keys.values()):
+    elif len(keys) == 1 and re.fullmatch(name + _BOX, next(iter(keys.values()))):
         return next(iter(keys))
     if not keys and not study.consent:
         return None
