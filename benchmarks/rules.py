@@ -22,7 +22,7 @@ from panelwise_analysis.rules.making import rule_from_cases
 from panelwise_analysis.rules.methods import learn
 from panelwise_analysis.rules.mimicking import rule_from_model
 from panelwise_analysis.rules.options import METHODS, RuleOptions
-from panelwise_analysis.rules.performance import Predictions, auc, measure, performance
+from panelwise_analysis.rules.performance import Predictions, auc, performance, predict
 from tests.support import SHARED_DATA, load_study, load_weights
 
 
@@ -42,7 +42,8 @@ def on_split(cases, train):
         start = time.process_time()
         body = learn(training, RuleOptions(method=method))
         found[f"{method} seconds"] = time.process_time() - start
-        figures = measure(body, test)
+        # On all cases, as the other programs are judged.
+        figures = performance([predict(body, test)], len(cases.classes))
         found[method], found[f"{method} auc"] = figures.balanced_accuracy, figures.auc
     if len(cases.classes) == 2:
         odds = logistic(training, test.values)

@@ -6,19 +6,30 @@ import pytest
 from panelwise.files.outcomes import read_case_table
 from panelwise.files.tables import read_table
 from panelwise.presentation.charts.drawing import Label
+from panelwise.presentation.rules.files import document_of
 from panelwise.presentation.rules.pictures import picture
 from panelwise.presentation.rules.records import decide_cases, result_columns
 from panelwise.presentation.rules.views import card_html, exit_rows, figures, rule_context
 from panelwise.presentation.rules.words import cautions, words
+from panelwise_analysis.fitting.imported import import_model
+from panelwise_analysis.models.model import RealDecisions
 from panelwise_analysis.rules import by_hand
 from panelwise_analysis.rules.cases import Cases
 from panelwise_analysis.rules.conditions import at_least
+from panelwise_analysis.rules.documents import parse_rule
 from panelwise_analysis.rules.making import rule_from_cases
 from panelwise_analysis.rules.mimicking import panel_cases, rule_from_model
-from panelwise_analysis.rules.options import RuleOptions
+from panelwise_analysis.rules.options import METHODS, RuleOptions
 from panelwise_analysis.rules.rule import cue_uses, exits
-from panelwise_design import InputError
-from tests.analysis.rule_cases import published_nec, shared_table, ward_cases, ward_csv
+from panelwise_design import InputError, Weights
+from tests.analysis.rule_cases import (
+    number_cases,
+    published_nec,
+    shared_table,
+    ward_cases,
+    ward_csv,
+)
+from tests.support import make_study
 
 
 @pytest.fixture(scope="module")
@@ -107,6 +118,66 @@ def test_blanks_that_the_figures_count_are_owned_up_to():
     rule = rule_from_cases(alone, RuleOptions(method="zigzag"))
     assert [n.text[:19] for n in rule.notes if n.code == "no_cue_known"] == ["14 of the 120 cases"]
     assert sum("(or unknown)" in row.way for row in exit_rows(rule)) == 1
+
+
+def test_a_case_that_gets_no_decision_is_in_no_figure():
+    # Of 20 who died 10 were tested, and the test found 8. Of 40 who lived it cleared 27 of 30.
+    marker = [1] * 8 + [0] * 2 + [np.nan] * 10 + [1] * 3 + [0] * 27 + [np.nan] * 10
+    cases = number_cases(np.array(marker)[:, None], [1] * 20 + [0] * 40)
+    by_eye = by_hand.rule_by_hand(by_hand.cue_as_test("x0", cases), cases)
+    learnt = rule_from_cases(cases, RuleOptions(method="zigzag"))
+    for found in (by_eye.training, learnt.training, learnt.held_out):
+        assert found.confusion == ((27, 3), (2, 8))
+    assert sorted(end.counts for end in exits(by_eye.body)) == [(3, 8), (27, 2)]
+    assert "20 of the 60 cases had none of this rule's cues" in cautions(by_eye)[-1]
+
+
+def test_there_is_no_balanced_accuracy_where_a_class_has_no_held_out_case():
+    cases = ward_cases()
+    test = cases.subset(cases.outcome == 0)
+    rule = rule_from_cases(cases, RuleOptions(method="zigzag"), test=test)
+    assert (rule.held_out.balanced_accuracy, figures(rule)[0].value) == (None, "–")
+    assert any("No held-out case is 'yes'" in text for text in cautions(rule))
+    released = document_of(rule)
+    released["held_out"]["balanced_accuracy"] = rule.held_out.specificity.estimate
+    assert parse_rule(released) == rule
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_rule_does_not_change_with_the_order_of_columns_or_rows(method):
+    cases = ward_cases(24)
+    turned = Cases(cases.cues[::-1], cases.classes, cases.values[::-1, ::-1], cases.outcome[::-1])
+    one, other = (
+        rule_from_cases(these, RuleOptions(method=method), test=cases) for these in (cases, turned)
+    )
+    assert (one.body, one.held_out) == (other.body, other.held_out)
+
+
+def test_a_value_beyond_the_studied_levels_is_said_in_the_record_the_table_and_on_the_card():
+    aorta = {"id": "aorta", "label": "Aorta", "unit": "cm", "levels": [5, 6, 7], "accepts": [3, 12]}
+    study = make_study(aorta | {"coding": "linear"})
+    model = import_model(study, Weights(np.array([-12.0, 2.0]), None))
+    rule = rule_from_model(model, RuleOptions(method="zigzag"))
+    small, usual = knowing(rule, aorta="3,2"), knowing(rule, aorta=5)
+    note = "Aorta is beyond the studied levels, 5 to 7\N{NO-BREAK SPACE}cm."
+    assert small["beyond"] == [{"cue": "aorta", "low": 5, "high": 7, "note": note}]
+    assert (note in small["statement"], usual["beyond"]) == (True, [])
+    columns = result_columns(rule, [small, usual])
+    assert (columns["outside"], note in columns["note"][0]) == (["yes", "no"], True)
+    assert "Only for: Aorta from 5 to 7 cm." in " ".join(card_html(rule).split())
+
+
+def test_a_rule_says_that_its_model_was_imported_or_updated(nec, nec_tree):
+    updated = nec.model_copy(update={"real_decisions": RealDecisions(count=30, weight=1)})
+    rule = rule_from_model(updated, RuleOptions(method="zigzag"))
+    for said in (
+        knowing(rule, gestational_age=24)["statement"],
+        card_html(rule),
+        str(picture(rule)),
+    ):
+        assert ("imported model" in said, "real decisions (30)" in said) == (True, True)
+        assert "what a panel would advise" not in said
+    assert "real decisions" not in card_html(nec_tree)
 
 
 def test_cues_used_is_of_the_rule_itself_and_not_of_the_folds_rules():

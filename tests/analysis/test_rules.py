@@ -240,6 +240,15 @@ def test_a_base_rate_of_one_percent_reads_as_8_of_107():
         natural_frequencies(0.01, 80, 0.9)
 
 
+def test_the_counts_give_the_predictive_value_that_stands_beside_them():
+    found = natural_frequencies(0.005, 0.9, 0.9996)
+    assert (found.true_positives, found.said_positive, round(found.ppv, 2)) == (45, 49, 0.92)
+    for rates in np.random.default_rng(0).beta(0.7, 0.7, (300, 3)).clip(0.01, 0.99):
+        found = natural_frequencies(*rates)
+        assert round(100 * found.true_positives / found.said_positive) == round(100 * found.ppv)
+        assert round(100 * found.true_negatives / found.said_negative) == round(100 * found.npv)
+
+
 def test_the_comparison_gives_each_method_the_same_splits_and_only_the_training_part(monkeypatch):
     seen, learn = [], comparison.learn
     monkeypatch.setattr(comparison, "learn", lambda c, o: seen.append(c.values) or learn(c, o))

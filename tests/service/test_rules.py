@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from sqlalchemy import func, select
 
@@ -164,6 +166,25 @@ def test_a_table_of_three_classes_gets_a_tree_by_default(api, signed_in):
     assert (rule["method"], rule["classes"]) == ("tree", ["A", "B", "C"])
     for page in ("rules", "tree", f"rules/{rule['id']}"):
         assert admin.get(f"{table}/{page}").status_code == 200
+
+
+def frequencies_of(api, admin, cells):
+    """The page's words, for a table with so many rows of each kind."""
+    rows = "".join(f"{row}\n" * count for row, count in cells.items())
+    table = api.post("/case-tables?outcome=ill&positive=yes", content=f"marker,ill\n{rows}")
+    page = admin.client.get(f"/case-tables/{table['id']}/frequencies").text
+    return " ".join(re.sub("</?strong>", "", page).split())
+
+
+def test_frequencies_count_the_tested_only_and_round_nothing_first(api, signed_in):
+    admin = signed_in()
+    cells = {"1,yes": 13, "0,yes": 5, ",yes": 14, "1,no": 7, "0,no": 63, ",no": 53}
+    page = frequencies_of(api, admin, cells)
+    assert 'name="sensitivity" type="text" value="72.22"' in page
+    assert "known in 88 of the 155 cases" in page
+    page = frequencies_of(api, admin, {"1,yes": 27, "0,yes": 2, "1,no": 191, "0,no": 19_780})
+    true, called = re.search(r"(\d+) of (\d+) truly are \(12%\)", page).groups()
+    assert int(true) / int(called) == pytest.approx(27 / 218, abs=0.005)
 
 
 def test_natural_frequencies_are_served(api):

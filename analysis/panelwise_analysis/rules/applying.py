@@ -4,7 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from panelwise_analysis.rules.rule import Body, Condition, Exit, Item, Question, Score, exits
+from panelwise_analysis.rules.rule import (
+    Body,
+    Condition,
+    Exit,
+    Item,
+    Question,
+    Score,
+    cue_uses,
+    exits,
+)
 from panelwise_design import Factor
 from panelwise_design.arrays import Bools, Floats, Ints
 
@@ -64,6 +73,13 @@ def route(body: Body, cues: tuple[Factor, ...], values: Floats) -> Routes:
 def decisions(body: Body, classes: tuple[str, ...], routes: Routes) -> Ints:
     """(N,) positions in `classes`."""
     return np.array([classes.index(end.decision) for end in exits(body)])[routes.exit]
+
+
+def gets_decision(body: Body, cues: tuple[Factor, ...], values: Floats) -> Bools:
+    """(N,) false where none of the rule's cues is known, unless it decides the same for all."""
+    asked = {use.cue for use in cue_uses(body)}
+    blank = np.isnan(values[:, [cue.id in asked for cue in cues]]).all(axis=1)
+    return np.asarray(~blank | (len({end.decision for end in exits(body)}) == 1))
 
 
 def possible_decisions(body: Body, cues: tuple[Factor, ...], case: Floats) -> set[str]:

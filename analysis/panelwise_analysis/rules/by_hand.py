@@ -9,7 +9,7 @@ from panelwise_analysis.rules.applying import route
 from panelwise_analysis.rules.cases import Cases
 from panelwise_analysis.rules.conditions import candidates, opposite, unknown_as_typical
 from panelwise_analysis.rules.documents import body_faults
-from panelwise_analysis.rules.making import cues_of
+from panelwise_analysis.rules.making import cues_of, undecided_notes
 from panelwise_analysis.rules.performance import counted, entropy, measure
 from panelwise_analysis.rules.rule import Condition, Exit, Question, Rule, splitting_profile
 from panelwise_design import InputError, Problem
@@ -108,11 +108,12 @@ def rule_by_hand(tree: Tree, cases: Cases, title: str = "", test: Cases | None =
         "This tree was built by hand while looking at these cases, so its figures flatter it. "
         "Try it on new cases before use."
     )
+    flatters = [Note(code="not_held_out", text=text)] if test is None else []
     return Rule(
         method="hand",
         title=title,
         source="table",
-        notes=(Note(code="not_held_out", text=text),) if test is None else (),
+        notes=(*flatters, *undecided_notes(cases, tree)),
         classes=cases.classes,
         cues=cues_of(cases, tree),
         body=counted(tree, cases, test),

@@ -32,6 +32,17 @@ class Cases:
             self, values=self.values[rows], outcome=self.outcome[rows], probability=probability
         )
 
+    def sorted(self) -> "Cases":
+        """The same cases, whatever order a table gave them in. Ties and random draws go by order.
+
+        A model's cases are in the order of its study, and stay so.
+        """
+        if self.probability is not None:
+            return self
+        by_id = np.argsort([cue.id for cue in self.cues])
+        cues, values = tuple(self.cues[f] for f in by_id), self.values[:, by_id]
+        return replace(self, cues=cues, values=values).subset(np.lexsort((*values.T, self.outcome)))
+
     @cached_property
     def counts(self) -> Ints:
         """(C,)"""

@@ -71,6 +71,7 @@ def compare(
 ) -> Comparison:
     """Every method gets the same splits, and learns all thresholds from the training part."""
     check_classes(cases)
+    cases = cases.sorted()
     names, shares = contenders(options, len(cases.classes)), sorted(set(options.shares))
     rng, results = np.random.default_rng(options.seed), []
     for s, share in enumerate(shares):
@@ -121,13 +122,13 @@ def _result(name: str, share: float, training: Cases, parts: list[Predictions]) 
     classes = len(training.classes)
     # Every split holds out as many of each class, so pooled rates are the means over splits.
     pooled = performance(parts, classes)
-    each = [performance([part], classes).balanced_accuracy for part in parts]
+    each = np.array([performance([part], classes).balanced_accuracy for part in parts], float)
     return Result(
         method=name,
         share=share,
         training_cases=len(training),
-        balanced_accuracy=pooled.balanced_accuracy,
-        se=float(np.std(each, ddof=1) / np.sqrt(len(each))),
+        balanced_accuracy=float(each.mean()),
+        se=float(each.std(ddof=1) / np.sqrt(len(each))),
         accuracy=pooled.accuracy.estimate,
         sensitivity=pooled.sensitivity.estimate if pooled.sensitivity else None,
         specificity=pooled.specificity.estimate if pooled.specificity else None,

@@ -10,7 +10,14 @@ from panelwise_analysis.rules.conditions import unknown_as_most
 from panelwise_analysis.rules.fft import fit_ffts
 from panelwise_analysis.rules.methods import check_options, learn
 from panelwise_analysis.rules.options import RuleOptions
-from panelwise_analysis.rules.performance import Predictions, counted, measure, performance, predict
+from panelwise_analysis.rules.performance import (
+    Predictions,
+    counted,
+    decided,
+    measure,
+    performance,
+    predict,
+)
 from panelwise_analysis.rules.rule import Alternative, Body, Rule, cue_uses, splitting_profile
 from panelwise_design import Factor, InputError
 from panelwise_design.arrays import Progress, no_progress
@@ -36,15 +43,15 @@ def rule_from_cases(
     def learn_all(these: Cases) -> list[Body]:
         return fit_ffts(these, options, weights) if weights[1:] else [learn(these, options)]
 
-    bodies = learn_all(cases)
+    bodies = learn_all(cases.sorted())
     if cases.probability is not None:
         # A model's cases have no blanks to learn from. If an unknown met no condition, it would
         # count as the worst level wherever the tree asks for a good one.
         bodies = [unknown_as_most(body, cases) for body in bodies]
     if test is None:
-        parts = _cross_validated(cases, learn_all, options.seed, progress)
+        parts = _cross_validated(cases.sorted(), learn_all, options.seed, progress)
     else:
-        parts = [[predict(body, test)] for body in bodies]
+        parts = [[predict(body, decided(body, test))] for body in bodies]
     made = []
     for weight, body, tried in zip(weights, bodies, parts, strict=True):
         training, held_out = measure(body, cases), performance(tried, len(cases.classes))
@@ -96,21 +103,31 @@ def _cross_validated(
     by_fold = []
     for k, out in enumerate(folds, 1):
         progress(k / (len(folds) + 1))
-        by_fold.append([predict(body, cases.subset(out)) for body in learn_all(cases.subset(~out))])
+        held_out, bodies = cases.subset(out), learn_all(cases.subset(~out))
+        by_fold.append([predict(body, decided(body, held_out)) for body in bodies])
     return [list(parts) for parts in zip(*by_fold, strict=True)]
 
 
 def _pareto_front(trees: list[Alternative]) -> tuple[Alternative, ...]:
     """Judged on the training cases: choosing by the held-out figures would flatter them."""
-    by_hits: dict[tuple[int, int], Alternative] = {}
+    by_rates: dict[tuple[float, ...], Alternative] = {}
     for tree in trees:
-        confusion = tree.training.confusion
-        by_hits.setdefault((confusion[1][1], confusion[0][0]), tree)
+        rates = tuple(one.estimate if one else 0.0 for one in reversed(tree.training.recall))
+        by_rates.setdefault(rates, tree)
     return tuple(
-        by_hits[hits]
-        for hits in sorted(by_hits)
-        if min(hits) and not any(o != hits and o[0] >= hits[0] and o[1] >= hits[1] for o in by_hits)
+        by_rates[own]
+        for own in sorted(by_rates)
+        if min(own) and not any(o != own and o[0] >= own[0] and o[1] >= own[1] for o in by_rates)
     )
+
+
+def undecided_notes(cases: Cases, body: Body) -> list[Note]:
+    blank = len(cases) - len(decided(body, cases))
+    text = (
+        f"{blank} of the {len(cases)} cases had none of this rule's cues. Such a case gets no "
+        "decision, and no figure counts it."
+    )
+    return [Note(code="no_cue_known", text=text)] if blank else []
 
 
 def _cautions(cases: Cases, made: Alternative) -> list[Note]:
@@ -124,20 +141,18 @@ def _cautions(cases: Cases, made: Alternative) -> list[Note]:
             "where such a cue is measured for the same kind of patient as in this table."
         )
         notes.append(Note(code="often_blank", text=text))
-    own = cases.values[:, [cue in used for cue in cases.cues]]
-    if used and (blind := int(np.isnan(own).all(axis=1).sum())):
-        text = (
-            f"{blind} of the {len(cases)} cases had none of this rule's cues. The figures count "
-            "such a case where unknowns lead, but in use it gets no decision."
-        )
-        notes.append(Note(code="no_cue_known", text=text))
-    recall = [one for one in made.held_out.recall if one]
-    if (fewest := min(sum(row) for row in made.held_out.confusion)) < _FEW_CASES:
+    notes += undecided_notes(cases, made.body)
+    recall, found = [one for one in made.held_out.recall if one], made.held_out.balanced_accuracy
+    fewest, name = min(zip(map(sum, made.held_out.confusion), cases.classes, strict=True))
+    if found is None:
+        text = f"No held-out case is '{name}', so nothing shows how many of those the rule finds."
+        return [*notes, Note(code="class_not_held_out", text=text)]
+    if fewest < _FEW_CASES:
         text = f"One class has only {fewest} held-out cases, so the figures are very uncertain."
         notes.append(Note(code="few_cases", text=text))
     # The lower ends of the recalls' intervals, combined as independent errors.
     margin = np.sqrt(sum((one.estimate - one.low) ** 2 for one in recall)) / len(recall)
-    if made.held_out.balanced_accuracy - margin <= 1 / len(cases.classes):
+    if found - margin <= 1 / len(cases.classes):
         text = "On held-out cases this rule is not clearly better than guessing."
         notes.append(Note(code="no_better_than_chance", text=text))
     return notes

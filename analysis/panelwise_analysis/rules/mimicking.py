@@ -8,7 +8,7 @@ from panelwise_analysis.rules.cases import Cases
 from panelwise_analysis.rules.making import rule_from_cases
 from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.performance import predict, rate
-from panelwise_analysis.rules.rule import Body, Loss, Rule
+from panelwise_analysis.rules.rule import Body, Loss, Rule, renamed
 from panelwise_design import InputError, ProfileSpace, Study
 from panelwise_design.arrays import Floats, Progress, no_progress
 
@@ -49,15 +49,35 @@ def of_panel(rule: Rule, model: Model) -> Rule:
         notes.insert(0, Note(code="one_option", text=text))
     asked = {model.study.factors.index(cue) for cue in rule.cues}
     constraints = ProfileSpace(model.study).constraints
+    forbid = tuple(c.text for c in constraints if asked.issuperset(c.factors))
+    update = {"source": "model", "notes": tuple(notes), "forbid": forbid}
+    return in_words_of(rule.model_copy(update=update), model)
+
+
+def in_words_of(rule: Rule, model: Model) -> Rule:
+    """A model's rule in the wording of that model's study, which may have changed since."""
+    study = model.study
+    factors = dict(zip(study.factor_ids, study.factors, strict=True))
+    names = dict(zip(rule.classes, _classes(study), strict=True))
+    frontier = (t.model_copy(update={"body": renamed(t.body, names)}) for t in rule.frontier)
     return rule.model_copy(
         update={
-            "source": "model",
+            "title": rule.title if rule.method == "hand" else study.title,
+            "language": study.language,
             "simulated": model.simulated,
-            "notes": tuple(notes),
-            "language": model.study.language,
-            "forbid": tuple(c.text for c in constraints if asked.issuperset(c.factors)),
+            "imported": model.imported or model.estimator == "imported",
+            "real_decisions": model.real_decisions.count if model.real_decisions else 0,
+            "classes": _classes(study),
+            "cues": tuple(factors[cue.id] for cue in rule.cues),
+            "body": renamed(rule.body, names),
+            "frontier": tuple(frontier),
+            "frontier_cues": tuple(factors[cue.id] for cue in rule.frontier_cues),
         }
     )
+
+
+def _classes(study: Study) -> tuple[str, str]:
+    return ("Weak option", "Strong option") if study.pick_one else (study.negative, study.positive)
 
 
 def panel_cases(model: Model, count: int, seed: int) -> Cases:
@@ -66,10 +86,11 @@ def panel_cases(model: Model, count: int, seed: int) -> Cases:
     assessor, values = Assessor(model), _random_profiles(study, count, rng)
     if study.pick_one:
         probability = _chance_of_being_picked(study, assessor, values, rng)
-        classes, cut = ("Weak option", "Strong option"), float(probability.mean())
+        cut = float(probability.mean())
     else:
         probability = assessor.assess(values).probability
-        classes, cut = (study.negative, study.positive), 0.5
+        cut = 0.5
+    classes = _classes(study)
     cases = Cases(study.factors, classes, values, (probability > cut).astype(np.int64), probability)
     if cases.counts.min() < count / 500:
         raise InputError(

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from panelwise_analysis.models.sampling import critical_value
-from panelwise_analysis.rules.applying import decisions, route
+from panelwise_analysis.rules.applying import decisions, gets_decision, route
 from panelwise_analysis.rules.cases import Cases
 from panelwise_analysis.rules.rule import Body, Exit, Performance, Question, Rate, Score, exits
+from panelwise_design import InputError
 from panelwise_design.arrays import Floats, Ints
 
 _Z = critical_value(None)
@@ -32,6 +33,11 @@ def predict(body: Body, cases: Cases) -> Predictions:
         chance = np.array([end.probability for end in body.exits])[routes.exit]
     predicted = decisions(body, cases.classes, routes)
     return Predictions(cases.outcome, predicted, routes.asked.sum(axis=1), chance)
+
+
+def decided(body: Body, cases: Cases) -> Cases:
+    """Those that the rule gives a decision in use. An untested patient is not a negative one."""
+    return cases.subset(gets_decision(body, cases.cues, cases.values))
 
 
 def rate(count: int, of: int) -> Rate | None:
@@ -58,6 +64,8 @@ def auc(truth: Ints, score: Floats) -> float | None:
 def performance(parts: list[Predictions], classes: int) -> Performance:
     table = sum(_crosstab(part.truth, part.predicted, classes, classes) for part in parts)
     confusion: list[list[int]] = np.asarray(table).tolist()
+    if not np.any(confusion):
+        raise InputError("none of the cases to judge the rule on has any of its cues.")
     recall = [rate(row[c], sum(row)) for c, row in enumerate(confusion)]
     precision = [
         rate(column[c], sum(column)) for c, column in enumerate(zip(*confusion, strict=True))
@@ -81,7 +89,7 @@ def performance(parts: list[Predictions], classes: int) -> Performance:
 
 
 def measure(body: Body, cases: Cases) -> Performance:
-    return performance([predict(body, cases)], len(cases.classes))
+    return performance([predict(body, decided(body, cases))], len(cases.classes))
 
 
 def entropy(counts: Ints) -> float:
@@ -98,8 +106,9 @@ def counted(body: Body, cases: Cases, held_out: Cases | None = None) -> Body:
         at = route(body, these.cues, these.values).exit
         return at, _crosstab(at, these.outcome, len(ends), len(these.classes))
 
+    cases = decided(body, cases)
     at, counts = count(cases)
-    others = None if held_out is None else count(held_out)[1]
+    others = None if held_out is None else count(decided(body, held_out))[1]
     filled = []
     for e, end in enumerate(ends):
         # A score's estimate is part of the rule. A tree's mean goes stale when it is edited.

@@ -4,10 +4,10 @@ A rule is a tree or a score. A fast-and-frugal tree is a tree with an exit at ev
 a rule set is such a tree whose questions have several conditions.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 
 from panelwise_analysis.models.model import ModelPart, Note
 from panelwise_analysis.rules.options import Method, RuleOptions
@@ -98,7 +98,7 @@ class Performance(ModelPart):
     """[true class][decided class]"""
     accuracy: Rate
     """Against a model: the agreement with the panel's majority."""
-    balanced_accuracy: float
+    balanced_accuracy: float | None
     recall: tuple[Rate | None, ...]
     precision: tuple[Rate | None, ...]
     sensitivity: Rate | None = None
@@ -109,6 +109,12 @@ class Performance(ModelPart):
     """The mean number of cues looked up for a case."""
     auc: float | None = None
     """Of a score."""
+
+    @field_validator("balanced_accuracy")
+    @classmethod
+    def _needs_every_class(cls, mean: float | None, info: ValidationInfo) -> float | None:
+        """Here, so that it also holds for saved rules, which had the mean of the other classes."""
+        return mean if all(map(any, info.data.get("confusion", ()))) else None
 
 
 class Loss(ModelPart):
@@ -141,6 +147,10 @@ class Rule(ModelPart):
     language: str = "en"
     source: Literal["model", "table"]
     simulated: bool = False
+    imported: bool = False
+    """The model's weights were imported, and not fitted to the study's own answers."""
+    real_decisions: int = 0
+    """Those that the model was updated with."""
     notes: tuple[Note, ...] = ()
     classes: tuple[Name, ...] = Field(min_length=2)
     """Of two classes the second is the positive one."""
@@ -184,6 +194,16 @@ def cue_uses(body: Body) -> tuple[Condition | Item, ...]:
     if isinstance(body, Score):
         return body.items
     return tuple(c for node in nodes(body) if isinstance(node, Question) for c in node.conditions)
+
+
+def renamed(body: Body, classes: Mapping[str, str]) -> Body:
+    """With a new name for each class."""
+    if isinstance(body, Exit):
+        return body.model_copy(update={"decision": classes[body.decision]})
+    if isinstance(body, Score):
+        return body.model_copy(update={"exits": tuple(renamed(e, classes) for e in body.exits)})
+    sides = {"yes": renamed(body.yes, classes), "no": renamed(body.no, classes)}
+    return body.model_copy(update=sides)
 
 
 def chain(steps: Sequence[tuple[tuple[Condition, ...], str]], otherwise: str) -> Question | Exit:

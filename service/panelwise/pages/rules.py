@@ -1,5 +1,6 @@
 """The pages on rules, the same for a study and for a table of cases."""
 
+import math
 from typing import Any
 
 from fastapi import APIRouter, Depends, Request, Response
@@ -21,7 +22,7 @@ from panelwise.features.rules.workbench import Workbench
 from panelwise.features.studies.service import get_study
 from panelwise.presentation.rules import charts
 from panelwise.presentation.rules.views import rule_context
-from panelwise.presentation.rules.words import Wording, method_name
+from panelwise.presentation.rules.words import Wording, method_name, origins
 from panelwise.web.access import Admin, AnyCaller
 from panelwise.web.context import Db
 from panelwise.web.pages import html, page_router, redirect
@@ -52,7 +53,12 @@ def _builder(bench: Workbench, tree: Question | Exit | None) -> dict[str, Any]:
         place: list(map(sum, zip(*(end.counts for end in exits(node)), strict=True)))
         for place, node in places(rule.body).items()
     }
-    return {"draft": rule, "counts": counts, "wording": Wording(bench.cases.cues)}
+    return {
+        "draft": rule,
+        "counts": counts,
+        "origins": origins(rule),
+        "wording": Wording(bench.cases.cues),
+    }
 
 
 def _frequencies(base_rate: float, sensitivity: float, specificity: float) -> dict[str, Any]:
@@ -61,15 +67,21 @@ def _frequencies(base_rate: float, sensitivity: float, specificity: float) -> di
 
 
 def _rates(rule: Rule) -> dict[str, float]:
-    """In percent, with as many decimals as the fields show."""
+    """In percent."""
     found = rule.held_out or rule.training
     if not (found.sensitivity and found.specificity):
         raise InputError("natural frequencies need two classes, with cases of both.", "rule")
     return {
-        "base_rate": round(100 * found.sensitivity.of / found.accuracy.of, 1),
-        "sensitivity": round(100 * found.sensitivity.estimate, 1),
-        "specificity": round(100 * found.specificity.estimate, 1),
+        "base_rate": 100 * found.sensitivity.of / found.accuracy.of,
+        "sensitivity": 100 * found.sensitivity.estimate,
+        "specificity": 100 * found.specificity.estimate,
     }
+
+
+def _in_field(percent: float) -> str:
+    """Four digits of the rate or of its complement: at 99.96%, the 0.04 makes the false alarms."""
+    rarer = min(percent, 100 - percent) or 1
+    return f"{round(percent, 3 - math.floor(math.log10(rarer))):.12f}".rstrip("0").rstrip(".")
 
 
 def _rule_pages(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
@@ -140,12 +152,13 @@ def _rule_pages(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
             else:
                 bench = service.workbench(session, source)
                 test = cue_as_test(cue, bench.cases)
-                found, about = bench.rule(test), Wording(bench.cases.cues).question(test)
+                found = bench.rule(test)
+                about = Wording(bench.cases.cues).question(test, unknown=False)
         rates, view = _rates(found), rule_context(found.model_copy(update={"language": "en"}))
         own: dict[str, Any] = {
             "about": about,
             "cue": None if rule else cue,
-            "rates": rates,
+            "rates": {name: _in_field(rate) for name, rate in rates.items()},
             "view": view,
         }
         return html(request, "rules/frequencies.html", **frame, **own, **_frequencies(**rates))

@@ -13,7 +13,7 @@ from panelwise.features.rules import case_tables, schemas, service
 from panelwise.features.rules.service import Source
 from panelwise.files.outcomes import read_case_table
 from panelwise.presentation.rules.files import document_of, write_rule
-from panelwise.presentation.rules.records import decide_cases
+from panelwise.presentation.rules.records import Decision, decide_cases
 from panelwise.presentation.rules.views import card_html
 from panelwise.web.access import Admin, AnyCaller, Clinician
 from panelwise.web.batches import batch_reply, takes_batch
@@ -21,7 +21,7 @@ from panelwise.web.context import Db, Paged
 from panelwise.web.job_replies import Wait, accepted, awaited
 from panelwise.web.transfers import Upload, download, gives, takes_file
 from panelwise.web.turns import IN_TURN
-from panelwise_analysis.rules.frequencies import natural_frequencies
+from panelwise_analysis.rules.frequencies import Frequencies, natural_frequencies
 from panelwise_analysis.rules.rule import Rule
 
 Guard = Callable[..., Awaitable[Source]]
@@ -84,12 +84,8 @@ def _rule_routes(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
     def pocket_card(rule: str, db: Db, source: Source = used) -> Response:
         return download(card_html(load(db, source, rule)), "pocket-card.html")
 
-    @routes.post(
-        "/rules/{rule}/decisions",
-        response_model=schemas.Decision,
-        response_model_exclude_unset=True,
-    )
-    def decide(rule: str, body: schemas.OneCase, db: Db, source: Source = used) -> Any:
+    @routes.post("/rules/{rule}/decisions")
+    def decide(rule: str, body: schemas.OneCase, db: Db, source: Source = used) -> Decision:
         """The case is neither stored nor logged."""
         return decide_cases(load(db, source, rule), [body.case], single=True)[0]
 
@@ -226,7 +222,6 @@ async def get_rule_comparison(comparison: str, db: Db, source: OfTable, wait: Wa
 @router.get("/frequencies")
 def get_frequencies(
     base_rate: float, sensitivity: float, specificity: float, caller: AnyCaller
-) -> schemas.FrequenciesView:
+) -> Frequencies:
     """Three shares from 0 to 1, as counts of people."""
-    found = natural_frequencies(base_rate, sensitivity, specificity)
-    return schemas.FrequenciesView.model_validate(found)
+    return natural_frequencies(base_rate, sensitivity, specificity)

@@ -6,6 +6,7 @@ from pydantic import Field, create_model
 from panelwise.core.jobs.kinds import Inputs
 from panelwise.core.jobs.service import JobView
 from panelwise.core.schemas import MOST_CASES, Body, View, example
+from panelwise.presentation.rules.records import Decision
 from panelwise_analysis.models.model import Note
 from panelwise_analysis.rules.comparison import Comparison, ComparisonOptions
 from panelwise_analysis.rules.options import RuleOptions
@@ -59,37 +60,6 @@ class ManyCases(Body):
     cases: list[Any] = Field(max_length=MOST_CASES)
 
 
-class Step(View):
-    question: str
-    answer: bool
-    finding: str
-
-
-class Points(View):
-    cue: str
-    value: int | float | str | None
-    points: int
-
-
-class Decision(View):
-    decision: str | None = Field(description="Null if none of the rule's cues is known.")
-    headline: str
-    exit: int
-    share: float | None
-    cases: int
-    probability: float | None
-    statement: str
-    simulated: bool
-    unknown: list[str]
-    settled: bool
-    outside: bool
-    notes: list[str]
-    path: list[Step] | None = None
-    points: list[Points] | None = None
-    total: int | None = None
-    threshold: int | None = None
-
-
 class Decisions(View):
     decisions: list[Decision]
 
@@ -127,18 +97,6 @@ class RuleComparisonInputs(Inputs):
     kind = "rule comparison"
 
     options: ComparisonOptions
-
-
-class FrequenciesView(View):
-    population: int
-    true_positives: int
-    false_negatives: int
-    false_positives: int
-    true_negatives: int
-    said_positive: int
-    said_negative: int
-    ppv: float | None
-    npv: float | None
 
 
 def _once_done(result: type[Rule | Comparison], **more: Any) -> type[JobView]:

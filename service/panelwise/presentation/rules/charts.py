@@ -67,8 +67,8 @@ def double_tree(f: Frequencies) -> Drawing:
     rows: list[list[tuple[float, str, str, str]]] = [
         [(200, everyone, "cases", GRID)],
         [
-            (100, f"{f.positives:,}", "are positive", _SECOND_LIGHT),
-            (300, f"{f.negatives:,}", "are negative", GRID),
+            (100, f"{f.true_positives + f.false_negatives:,}", "are positive", _SECOND_LIGHT),
+            (300, f"{f.false_positives + f.true_negatives:,}", "are negative", GRID),
         ],
         [(48 + 101.3 * i, f"{n:,}", name, fill) for i, ((name, n), fill) in enumerate(four)],
         [

@@ -4,47 +4,97 @@ import math
 from collections.abc import Sequence
 from functools import cache
 from itertools import compress
-from typing import Any
+from typing import Any, NotRequired
 
 import numpy as np
+from typing_extensions import TypedDict
 
 from panelwise.presentation.assessments.cases import CaseReader
 from panelwise.presentation.language import translator
 from panelwise.presentation.rules.words import Wording, cautions, scope
-from panelwise_analysis.rules.applying import item_points, paths, possible_decisions, route
+from panelwise_analysis.rules.applying import (
+    gets_decision,
+    item_points,
+    paths,
+    possible_decisions,
+    route,
+)
 from panelwise_analysis.rules.rule import Question, Rule, Score, exits
 from panelwise_design import Factor, InputError, ProfileSpace
 from panelwise_design.arrays import Bools, Floats
+from panelwise_design.ranges import StudiedRange
 
-Record = dict[str, Any]
+
+class Step(TypedDict):
+    question: str
+    answer: bool
+    finding: str
 
 
-def decide(rule: Rule, values: Floats) -> list[Record]:
-    """A record for each of the (N, cues) cases. docs/rules.md lists the fields."""
+class Points(TypedDict):
+    cue: str
+    value: int | float | str | None
+    points: int
+
+
+class Beyond(TypedDict):
+    """A cue whose value is outside the range that the rule was learnt from."""
+
+    cue: str
+    low: float
+    high: float
+    note: str
+
+
+class Decision(TypedDict):
+    """`decision` is null if none of the rule's cues is known."""
+
+    decision: str | None
+    headline: str
+    exit: int
+    share: float | None
+    cases: int
+    probability: float | None
+    statement: str
+    simulated: bool
+    unknown: list[str]
+    settled: bool
+    outside: bool
+    beyond: list[Beyond]
+    notes: list[str]
+    path: NotRequired[list[Step]]
+    points: NotRequired[list[Points]]
+    total: NotRequired[int]
+    threshold: NotRequired[int]
+
+
+def decide(rule: Rule, values: Floats) -> list[Decision]:
+    """A record for each of the (N, cues) cases. docs/rules.md explains the fields."""
     if values.shape[1:] != (len(rule.cues),):
         raise InputError(f"each case must have {len(rule.cues)} cues, not {values.shape[1:]}.")
-    routes, blank = route(rule.body, rule.cues, values), np.isnan(values)
-    lacking, blanks = (blank & routes.asked).tolist(), blank.sum(axis=1).tolist()
-    outside = _outside(rule, values, routes.asked).tolist()
+    routes, cues = route(rule.body, rule.cues, values), range(len(rule.cues))
+    lacking = (np.isnan(values) & routes.asked).tolist()
+    withheld = (~gets_decision(rule.body, rule.cues, values)).tolist()
+    beyond = StudiedRange(rule.cues).beyond(values).tolist()
+    forbidden = _forbidden(rule, values).tolist()
     writer, records = _Writer(rule), []
     for n, e in enumerate(routes.exit.tolist()):
-        unknown = tuple(compress(range(len(rule.cues)), lacking[n]))
+        unknown, far = tuple(compress(cues, lacking[n])), tuple(compress(cues, beyond[n]))
         settled = not unknown or len(possible_decisions(rule.body, rule.cues, values[n])) == 1
-        withheld = blanks[n] == len(rule.cues) and not settled
-        records.append({**writer.record(e, unknown, settled, withheld, outside[n])})
+        records.append(writer.record(e, unknown, settled, withheld[n], far, forbidden[n]).copy())
     if isinstance(rule.body, Score):
         _add_points(records, rule.body, rule.cues, values)
     return records
 
 
-def decide_cases(rule: Rule, cases: Sequence[object], *, single: bool = False) -> list[Record]:
+def decide_cases(rule: Rule, cases: Sequence[object], *, single: bool = False) -> list[Decision]:
     """JSON cases. Each gives every cue, or null; what else it gives is left alone."""
     ids, reader = {cue.id for cue in rule.cues}, CaseReader(rule.study)
     own = [{k: v for k, v in c.items() if k in ids} if isinstance(c, dict) else c for c in cases]
     return decide(rule, reader.one(own[0]) if single else reader.many(own))
 
 
-def way(record: Record) -> str:
+def way(record: Decision) -> str:
     """The path or the points, on one line."""
     if record["decision"] is None:
         return ""
@@ -53,13 +103,16 @@ def way(record: Record) -> str:
     return "; ".join(step["finding"] for step in record["path"])
 
 
-def result_columns(rule: Rule, records: list[Record]) -> dict[str, list[Any]]:
+def result_columns(rule: Rule, records: list[Decision]) -> dict[str, list[Any]]:
     is_score = isinstance(rule.body, Score)
-    columns = {"decision": [record["decision"] for record in records]}
-    columns["provisional"] = ["no" if record["settled"] else "yes" for record in records]
-    columns["points" if is_score else "path"] = [way(record) for record in records]
+    columns: dict[str, list[Any]] = {
+        "decision": [record["decision"] for record in records],
+        "provisional": ["no" if record["settled"] else "yes" for record in records],
+        "points" if is_score else "path": [way(record) for record in records],
+    }
     for name in ["total"] * is_score + ["share"] + ["probability"] * (len(rule.classes) == 2):
-        columns[name] = [record[name] for record in records]
+        columns[name] = [record.get(name) for record in records]
+    columns["outside"] = ["yes" if record["outside"] else "no" for record in records]
     columns["note"] = [" ".join(record["notes"]) for record in records]
     return columns
 
@@ -74,8 +127,14 @@ class _Writer:
         self.record = cache(self._record)
 
     def _record(
-        self, e: int, unknown: tuple[int, ...], settled: bool, withheld: bool, outside: bool
-    ) -> Record:
+        self,
+        e: int,
+        unknown: tuple[int, ...],
+        settled: bool,
+        withheld: bool,
+        far: tuple[int, ...],
+        forbidden: bool,
+    ) -> Decision:
         rule, end, _ = self.rule, self.exits[e], self.wording.gettext
         lacking, name = [rule.cues[f] for f in unknown], self.wording.decision(end.decision)
         headline, says, notes = name, _("The rule says: {decision}.").format(decision=name), []
@@ -89,17 +148,17 @@ class _Writer:
                 headline = _("Provisional: {decision}").format(decision=name)
                 says = f"{headline}."
                 notes.append(_("Knowing more could change this decision."))
-        if outside:
-            notes.append(
-                _("This case is unlike those that the rule learned from. Check the units.")
-            )
+        beyond = [self._beyond(rule.cues[f]) for f in far]
+        if beyond or forbidden:
+            notes.append(_("This case is unlike those that the rule learned from."))
+            notes += [one["note"] for one in beyond]
         cases, probability = sum(end.counts), end.probability
         if probability is None and cases and len(rule.classes) == 2:
             probability = end.counts[1] / cases
         share = end.counts[rule.classes.index(end.decision)] / cases if cases else None
         # The exit's share is of cases that were known and in range: no support for any other.
         support = notes or [_support(rule, share, cases)]
-        record = {
+        record: Decision = {
             "decision": None if withheld else end.decision,
             "headline": headline,
             "exit": e + 1,
@@ -110,14 +169,26 @@ class _Writer:
             "simulated": rule.simulated,
             "unknown": [cue.id for cue in lacking],
             "settled": settled,
-            "outside": outside,
+            "outside": bool(beyond) or forbidden,
+            "beyond": beyond,
             "notes": [*notes, *self.cautions],
         }
         if isinstance(rule.body, Score):
             return record | {"total": rule.body.totals[e], "threshold": rule.body.threshold}
         return record | {"path": [self._step(*step, lacking) for step in self.paths[e]]}
 
-    def _step(self, question: Question, answer: bool, lacking: list[Factor]) -> Record:
+    def _beyond(self, cue: Factor) -> Beyond:
+        wording, _ = self.wording, self.wording.gettext
+        low, high = float(cue.level_values.min()), float(cue.level_values.max())
+        form = _("{cue} is outside the range of the table's cases, {low} to {high}.")
+        if self.rule.source == "model":
+            form = _("{cue} is beyond the studied levels, {low} to {high}.")
+        note = form.format(
+            cue=cue.name, low=wording.speech.number(low), high=wording.amount(cue, high)
+        )
+        return {"cue": cue.id, "low": low, "high": high, "note": note}
+
+    def _step(self, question: Question, answer: bool, lacking: list[Factor]) -> Step:
         wording, asked = self.wording, {condition.cue for condition in question.conditions}
         missing = [cue for cue in lacking if cue.id in asked]
         finding = wording.question(question, answer, unknown=bool(missing))
@@ -129,7 +200,7 @@ class _Writer:
 
 
 def _add_points(
-    records: list[Record], score: Score, cues: tuple[Factor, ...], values: Floats
+    records: list[Decision], score: Score, cues: tuple[Factor, ...], values: Floats
 ) -> None:
     for record in records:
         record["points"] = []
@@ -153,14 +224,10 @@ def _support(rule: Rule, share: float | None, cases: int) -> str:
     return form.format(share=speech.percent(share), cases=speech.number(cases))
 
 
-def _outside(rule: Rule, values: Floats, asked: Bools) -> Bools:
-    """Beyond the range of a table's cases, or excluded by the study's constraints."""
-    outside = np.zeros(len(values), dtype=bool)
-    for f, cue in enumerate(rule.cues):
-        if rule.source == "table" and cue.numeric:
-            low, high = cue.level_values.min(), cue.level_values.max()
-            outside |= asked[:, f] & ((values[:, f] < low) | (values[:, f] > high))
+def _forbidden(rule: Rule, values: Floats) -> Bools:
+    """Where the cues that are known show that the study excludes the case."""
+    forbidden = np.zeros(len(values), dtype=bool)
     for constraint in ProfileSpace(rule.study).constraints:
         known = ~np.isnan(values[:, list(constraint.factors)]).any(axis=1)
-        outside[known] |= constraint.forbids(values[known])
-    return outside
+        forbidden[known] |= constraint.forbids(values[known])
+    return forbidden

@@ -14,6 +14,7 @@ from panelwise.presentation.rules.words import (
     about_unknowns,
     cautions,
     method_name,
+    origins,
     reach,
     scope,
 )
@@ -51,6 +52,8 @@ def figures(rule: Rule) -> list[Figure]:
 
     if rule.source == "model":
         listed = [figure(_("Agreement"), found.accuracy)]
+    elif found.balanced_accuracy is None:
+        listed = [figure(_("Balanced accuracy"), None)]
     else:
         listed = [Figure(_("Balanced accuracy"), speech.percent(found.balanced_accuracy))]
     if len(rule.classes) == 2:
@@ -140,6 +143,7 @@ def rule_context(rule: Rule) -> dict[str, Any]:
         "terms": " ".join([*about_unknowns(rule), about_exits(rule)]).strip(),
         "reach": reach(rule),
         "cautions": cautions(rule),
+        "origins": origins(rule),
         "scope": scope(rule),
         "figures": figures(rule),
         "basis": basis(rule),

@@ -151,13 +151,12 @@ def about_unknowns(rule: Rule) -> list[str]:
 
 
 def reach(rule: Rule) -> str:
-    """The range of each number: that of a table's cases, or what the study accepts."""
+    """The range of each number: that of a table's cases, or of the studied levels."""
     wording = Wording.of(rule)
     _, ranges = wording.gettext, []
     for cue in rule.cues:
         if cue.numeric:
-            ends = float(cue.level_values.min()), float(cue.level_values.max())
-            low, high = (rule.source == "model" and cue.accepts) or ends
+            low, high = float(cue.level_values.min()), float(cue.level_values.max())
             ranges.append(
                 _("{cue} from {low} to {high}").format(
                     cue=cue.name, low=wording.speech.number(low), high=wording.amount(cue, high)
@@ -182,11 +181,24 @@ def method_name(rule_method: str, language: str = "en") -> str:
     }[rule_method]
 
 
+def origins(rule: Rule) -> list[str]:
+    """What to know of the rule's model, unless it is a plain fit to the panel's answers."""
+    speech = translator(rule.language)
+    _ = speech.gettext
+    updated = _(
+        "Its model was updated with real decisions ({count}), and is not the panel's alone."
+    )
+    return [
+        *[_("This rule rests on simulated answers. Do not use it for patients.")] * rule.simulated,
+        *[_("This rule mimics an imported model, which was fitted elsewhere.")] * rule.imported,
+        *[updated.format(count=speech.number(rule.real_decisions))] * bool(rule.real_decisions),
+    ]
+
+
 def cautions(rule: Rule) -> list[str]:
     """What goes with the rule at every door."""
     wording = Wording.of(rule)
     _ = wording.gettext
-    simulated = [_("This rule rests on simulated answers. Do not use it for patients.")]
     missed = [
         _("This rule misses most cases of ‘{name}’: it finds {share}.").format(
             name=wording.decision(name), share=wording.speech.percent(found.estimate)
@@ -194,7 +206,7 @@ def cautions(rule: Rule) -> list[str]:
         for name, found in zip(rule.classes, (rule.held_out or rule.training).recall, strict=False)
         if found and found.estimate < 0.5
     ]
-    return simulated * rule.simulated + missed + [note.text for note in rule.notes]
+    return origins(rule) + missed + [note.text for note in rule.notes]
 
 
 def about_exits(rule: Rule) -> str:
@@ -207,6 +219,8 @@ def about_exits(rule: Rule) -> str:
 
 def scope(rule: Rule) -> str:
     _ = translator(rule.language).gettext
+    if rule.real_decisions:
+        return _("This rule mimics advice and real decisions. It is not guidance or a prognosis.")
     if rule.source == "model":
         return _("This rule mimics what a panel would advise. It is not guidance or a prognosis.")
     return _("This rule describes one table of cases. It is not guidance until it is validated.")

@@ -33,15 +33,22 @@ function applyRule(form) {
   const place = byId("decision");
   let sent;
   // A decision never stays beside values that it was not made for.
-  form.addEventListener("input", () => place.replaceChildren());
+  const clear = () => {
+    place.replaceChildren();
+    for (const note of form.querySelectorAll(".field .caution")) note.remove();
+  };
+  form.addEventListener("input", clear);
   form.addEventListener("api:send", ({ detail }) => {
+    clear();
     detail.body = { case: present() };
     sent = JSON.stringify(detail.body.case);
   });
   form.addEventListener("api:done", ({ detail: found }) => {
     if (sent !== JSON.stringify(present())) return;
     const { total } = form.dataset;
-    const labelOf = (cue) => fields.find((field) => field.dataset.cue === cue).labels[0].textContent;
+    const fieldOf = (cue) => fields.find((field) => field.dataset.cue === cue);
+    const labelOf = (cue) => fieldOf(cue).labels[0].textContent;
+    for (const { cue, note } of found.beyond) fieldOf(cue).after(element("p", { className: "caution small" }, note));
     const line = (what, points) => [element("dt", {}, what), element("dd", {}, points)];
     const way = found.path
       ? element("ol", {}, ...found.path.map((step) => element("li", {}, step.finding)))
