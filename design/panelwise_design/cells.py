@@ -19,6 +19,16 @@ YES_NO_WORDS = {
 }
 """Folded, in the study languages. Excel writes true and false in the user's language."""
 
+SPELLINGS = (
+    ("male", "m", "man", "mannelijk"),
+    ("female", "f", "woman", "v", "vrouw", "vrouwelijk"),
+    ("positive", "pos", "positief"),
+    ("negative", "neg", "negatief"),
+    ("left", "l", "links"),
+    ("right", "r", "rechts"),
+)
+"""Ways to write one level, folded. A single letter means it only where a word does."""
+
 _DASHES = re.compile(r"\s*[-‐‑‒–—−]\s*")
 _TYPOGRAPHY = str.maketrans(
     {"‘": "'", "’": "'", "“": '"', "”": '"', "≤": "<=", "≥": ">="}
@@ -90,7 +100,11 @@ class CellMatcher:
         self._units = unit_names(factor.unit)
         self._in_weeks = in_weeks(factor.unit)
         levels = {fold(name): value for name, value in self._exact.items()}
-        self._folded = _synonyms(levels) | ({} if factor.numeric else self._with_units(levels))
+        self._folded = (
+            _respelt(levels)
+            | _synonyms(levels)
+            | ({} if factor.numeric else self._with_units(levels))
+        )
         self._range = (use == "case" and factor.accepts) or (min(values), max(values))
         self._between = factor.numeric and (
             use == "case" or (use == "answer" and factor.continuous)
@@ -171,6 +185,17 @@ class CellMatcher:
             return f"{shown(text)} is in {shown(unit)}. Give the number in {factor.unit}."
         example = f"{factor.level_names[0]} {factor.unit}".strip()
         return f"{shown(text)} is not a number. Write one such as {example}."
+
+
+def _respelt(levels: dict[str, float]) -> dict[str, float]:
+    """`M` for the level `Male`, where no other level could be meant."""
+    found = {}
+    for same in SPELLINGS:
+        own = [name for name in levels if name in same]
+        if len(own) == 1 and len(own[0]) > 1:
+            rivals = {name[:1] for name in levels if name != own[0]}
+            found |= {word: levels[own[0]] for word in same if word not in rivals}
+    return found
 
 
 def _synonyms(levels: dict[str, float]) -> dict[str, float]:

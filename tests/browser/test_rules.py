@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
-from tests.browser.checks import check_accessible
+from tests.analysis.rule_cases import ward_csv
+from tests.browser.checks import check_accessible, press
 from tests.support import SHARED_DATA, shared_data
 
 
@@ -12,6 +13,7 @@ def test_an_admin_builds_the_published_tree_by_hand_and_reads_its_frequencies(ad
     page.get_by_label("Outcome column").fill("outcome")
     page.get_by_label("Positive value").fill("yes")
     page.get_by_role("button", name="Upload").click()
+    press(page, "Keep these columns")
     page.get_by_role("link", name="Build by hand").click()
     counts = page.locator("#tally .stat-value")
     for place, cue in [("", "st_elevation"), ("n", "chest_pain"), ("ny", "one_of")]:
@@ -35,6 +37,56 @@ def test_an_admin_builds_the_published_tree_by_hand_and_reads_its_frequencies(ad
     page.get_by_role("slider").fill("1")
     expect(page.locator(".reading")).to_contain_text("8 of 107")
     check_accessible(page)
+
+
+def test_no_column_is_stored_until_the_admin_confirms_it(admin, admin_page):
+    page, before = admin_page, admin.get("/case-tables")["total"]
+    page.goto("/case-tables")
+    file = {"name": "ward.csv", "mimeType": "text/csv", "buffer": ward_csv()}
+    page.get_by_label("File").set_input_files(file)
+    page.get_by_label("Outcome column").fill("admitted")
+    press(page, "Upload")
+    expect(page.locator(".field-error")).to_contain_text("counts as positive")
+    page.get_by_label("Positive value").fill("yes")
+    press(page, "Upload")
+    expect(page.get_by_role("checkbox", name="patient id")).not_to_be_checked()
+    assert admin.get("/case-tables")["total"] == before
+    check_accessible(page)
+    page.get_by_role("checkbox", name="crp").uncheck()
+    press(page, "Keep these columns")
+    expect(page.get_by_role("heading", name="This table")).to_be_visible()
+    cues = admin.get("/case-tables")["items"][0]["cues"]
+    assert [cue["id"] for cue in cues] == ["age", "fever", "ward"]
+
+
+def test_a_typed_threshold_is_kept_and_an_unkept_tree_asks_before_it_goes(admin, admin_page):
+    table = admin.post("/case-tables?outcome=admitted&positive=yes", content=ward_csv())
+    page, asked = admin_page, []
+    page.on("dialog", lambda dialog: asked.append(dialog.type) or dialog.dismiss())
+    page.goto(f"/case-tables/{table['id']}/tree")
+
+    def split(place, cue):
+        page.locator(f"#node-{place}").get_by_label("Cue to ask here").select_option(cue)
+        page.locator(f"#node-{place}").get_by_role("button", name="Split").click()
+        page.locator(f"#node-{place}").get_by_text("Change the question").click()
+
+    split("", "age")
+    page.locator("#node-").get_by_label("Threshold").fill("71")
+    split("n", "crp")
+    page.get_by_role("link", name="Frequencies").click(no_wait_after=True)
+    page.locator("#node-n").get_by_label("Threshold").fill("33,5")
+    page.get_by_label("Name").fill("Typed")
+    press(page, "Keep this tree")
+    page.locator(".side-by-side").get_by_role("link", name="Typed").click()
+    expect(page.locator(".words")).to_contain_text("age ≥ 71")
+    expect(page.locator(".words")).to_contain_text("33.5")
+    assert asked == ["beforeunload"]
+
+    page.get_by_label("age", exact=True).fill("130")
+    press(page, "Apply the rule")
+    beyond = "age is outside the range of the table's cases, 20 to 95."
+    expect(page.locator("#cue-1 + .caution")).to_have_text(beyond)
+    expect(page.locator("#decision")).to_contain_text(beyond)
 
 
 def test_an_admin_makes_a_rule_and_a_clinician_applies_it(

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from panelwise_analysis.rules.rule import Rule
 
 _SETTINGS = ("method", "max_cues", "max_points", "criterion", "sensitivity_weight")
-_TABLE_ONLY = ("outcome", "positive", "ignore", "categorical")
+_TABLE_ONLY = ("outcome", "positive", "ignore", "categorical", "keep")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -60,6 +60,7 @@ def add_table_arguments(parser: argparse.ArgumentParser, *, required: bool) -> N
     for name, purpose in (
         ("--ignore", "a column that is no cue"),
         ("--categorical", "a column whose numbers are codes for categories"),
+        ("--keep", "a column that is a cue, though it seems to identify cases"),
     ):
         parser.add_argument(
             name,
@@ -92,6 +93,7 @@ def case_table(data: bytes, path: Path, args: argparse.Namespace) -> "CaseTable"
             args.positive,
             ignore=args.ignore,
             categorical=args.categorical,
+            keep=args.keep,
         )
     for note in table.notes:
         if note.code != "split" or args.command == "rules":

@@ -1,16 +1,20 @@
 """Read a table of cases with an outcome. It needs no server."""
 
 import math
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from pydantic import ValidationError
 
 from panelwise.files.faults import Faults
+from panelwise.files.identifiers import look_like_identifiers, named_as_identifier
 from panelwise.files.labels import label_key, natural_order
-from panelwise.files.tables import Table, is_unknown, name_key
+from panelwise.files.tables import Table, is_unknown
 from panelwise_analysis.models.model import Note
 from panelwise_analysis.rules.cases import Cases
 from panelwise_analysis.rules.making import check_classes, rule_from_cases
@@ -18,15 +22,19 @@ from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.rule import Rule
 from panelwise_design import Factor, InputError, limits
 from panelwise_design.arrays import Bools, Floats, Progress, no_progress
-from panelwise_design.cells import YES_NO_WORDS, CellMatcher, shown
+from panelwise_design.cells import SPELLINGS, YES_NO_WORDS, CellMatcher, fold, shown
 from panelwise_design.notation import Notation
 
 MOST_CELLS = 1_000_000
 MOST_CLASSES = 12
 _MOST_LEVELS = 30
 _ANY_NUMBER = (-1e15, 1e15)
-_IDENTIFIERS = {"id", "mrn", "bsn", "unnamed: 0", "rownames"}
-_IDENTIFIERS_IF_DISTINCT = {"nr", "no", "number", "nummer", "row", "case", "patient", "record"}
+_YES_AND_NO = [[w for w, meant in YES_NO_WORDS.items() if meant is yes] for yes in (True, False)]
+_IDENTIFIES = "it identifies cases"
+_PLACEHOLDER = re.compile(
+    r"-+|n[./]? ?(d|a|v\.?t)\.?|#n/[ab]|missing|not (done|measured|tested|known)"
+)
+"""What people write where there is no value. A dash may as well mean negative."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,8 @@ class CaseTable:
     """(N,) the rows that a `split` column marks as test."""
     notes: tuple[Note, ...]
     """What was left out, and why."""
+    identifiers: tuple[str, ...] = ()
+    """The columns that were left out only because they seem to identify cases."""
 
     def rule(self, options: RuleOptions, title: str, progress: Progress = no_progress) -> Rule:
         cases, out = self.cases, self.held_out
@@ -52,25 +62,28 @@ def read_case_table(
     *,
     ignore: Sequence[str] = (),
     categorical: Sequence[str] = (),
+    keep: Sequence[str] = (),
 ) -> CaseTable:
-    """Every other column is a cue, but for `split` and those that identify a case."""
+    """Every other column is a cue, but for `split` and those that seem to identify a case.
+
+    `keep` names columns that only seem to.
+    """
     table = table.headed_by([outcome])
     at = table.require(outcome)
     classes, known, notes = _read_outcome(table, at, positive)
     kept = ~np.isnan(known)
     split, held_out = _read_split(table, kept)
-    skipped, as_text = (
-        {at, split, *map(table.require, ignore)},
-        set(map(table.require, categorical)),
-    )
+    skipped = {at, split, *map(table.require, ignore)}
+    as_text, wanted = set(map(table.require, categorical)), set(map(table.require, keep))
     found: dict[str, tuple[Factor, Floats]] = {}
-    left_out, faults = [], Faults()
+    left_out, identifiers, faults = [], [], Faults()
     for column, name in enumerate(table.header):
         if column in skipped or table.find(name) not in (column, None):
             continue
-        cue = _read_cue(table, column, column in as_text, kept, faults)
+        cue = _read_cue(table, column, kept, faults, column in as_text, column in wanted)
         if isinstance(cue, str):
             left_out.append(f"{shown(name) if name else 'a column'} ({cue})")
+            identifiers += [name] * (cue == _IDENTIFIES)
         else:
             found[name] = cue
     faults.check()
@@ -89,20 +102,37 @@ def read_case_table(
     cues, columns = zip(*found.values(), strict=True)
     cases = Cases(cues, classes, np.column_stack(columns), known[kept].astype(np.int64))
     check_classes(cases)
-    return CaseTable(cases, table.header[at], held_out, tuple(notes))
+    return CaseTable(cases, table.header[at], held_out, tuple(notes), tuple(identifiers))
 
 
 def _levels(cells: Sequence[str]) -> tuple[list[str], Floats]:
     """The distinct labels in natural order, and (N,) each cell's position among them."""
-    keys = {cell: label_key(cell) for cell in dict.fromkeys(cells) if not is_unknown(cell)}
-    meanings = {cell: YES_NO_WORDS.get(key) for cell, key in keys.items()}
-    if len(keys) > 2 and None not in meanings.values():
-        keys = {cell: "yes" if meaning else "no" for cell, meaning in meanings.items()}
-    # A whole number reads best without the `.0` that some programs write.
-    names = {key: key if key.isdigit() else cell for cell, key in reversed(keys.items())}
+    counts = Counter(cell for cell in cells if not is_unknown(cell))
+    keys = {cell: label_key(cell) for cell in sorted(counts, key=lambda c: (counts[c], c))}
+    for same in (*SPELLINGS, *_YES_AND_NO):
+        # Letters alone may be wards or grades, so they join only a word that is there too.
+        if words := [key for key in keys.values() if key in same and len(key) > 1]:
+            keys = {cell: words[-1] if key in same else key for cell, key in keys.items()}
+    # The commonest spelling names a level, but without the `.0` that some programs write.
+    names = {k: k if k.isdigit() else cell for cell, k in keys.items() if label_key(cell) == k}
     position = {key: p for p, key in enumerate(sorted(names, key=natural_order))}
     values = [position[keys[cell]] if cell in keys else math.nan for cell in cells]
     return [names[key] for key in position], np.array(values, dtype=float)
+
+
+def _placeholders(cells: Sequence[str]) -> set[str]:
+    """Beside a `+`, a dash is a level."""
+    distinct = {cell for cell in set(cells) if not is_unknown(cell)}
+    signs = any("+" in cell for cell in distinct)
+    return {
+        c for c in distinct if _PLACEHOLDER.fullmatch(fold(c)) and not (signs and fold(c) == "-")
+    }
+
+
+def _refuse(table: Table, column: int, strays: set[str], why: str, faults: Faults) -> None:
+    for row, cell in zip(table.row_numbers, table.columns[column], strict=True):
+        if cell in strays:
+            faults.add(row, table.header[column], f"{shown(cell)} {why}")
 
 
 def _factor(name: str, **fields: Any) -> Factor:
@@ -120,6 +150,9 @@ def _read_outcome(
     table: Table, column: int, positive: str | None
 ) -> tuple[tuple[str, ...], Floats, list[Note]]:
     name = table.header[column]
+    faults, why = Faults(), "is no outcome. Empty the cell, or write out what it means."
+    _refuse(table, column, _placeholders(table.columns[column]), why, faults)
+    faults.check()
     labels, known = _levels(table.columns[column])
     listed, notes = ", ".join(map(shown, labels[:MOST_CLASSES])), []
     if not 2 <= len(labels) <= MOST_CLASSES:
@@ -158,42 +191,51 @@ def _read_split(table: Table, kept: Bools) -> tuple[int | None, Bools | None]:
 
 
 def _read_cue(
-    table: Table, column: int, as_text: bool, kept: Bools, faults: Faults
+    table: Table, column: int, kept: Bools, faults: Faults, as_text: bool, wanted: bool
 ) -> tuple[Factor, Floats] | str:
     """The cue and its values, or why the column is no cue."""
-    name, cells = table.header[column], np.array(table.columns[column], dtype=object)[kept]
-    distinct = {cell for cell in set(cells) if not is_unknown(cell)}
-    last_word = name_key(name).rpartition(" ")[2]
+    name, cells = table.header[column], list(compress(table.columns[column], kept))
     if not name:
         return "it has no name"
-    if {last_word, name_key(name)} & _IDENTIFIERS or (
-        last_word in _IDENTIFIERS_IF_DISTINCT and len(distinct) == len(cells)
+    counts = Counter(cell for cell in cells if not is_unknown(cell))
+    identifies = not wanted and named_as_identifier(name, len(counts) == len(cells))
+    texts = {cell for cell in counts if Notation(comma="decimal").number(cell) is None}
+    numbers, in_texts = len(counts) - len(texts), sum(counts[cell] for cell in texts)
+    remedy = "Empty the cell if the value is unknown, or name the column as categorical."
+    # Among numbers, a cell such as `<5`, `-` or `12o` is a fault to mend and not a level.
+    if as_text or (
+        texts and (numbers < 2 or (numbers < len(texts) and 2 * in_texts > counts.total()))
     ):
-        return "it identifies cases"
-    numbers = sum(Notation(comma="decimal").number(cell) is not None for cell in distinct)
-    # Among many numbers, a cell such as `<5` or `12o` is a fault to mend and not a level.
-    if not as_text and (numbers == len(distinct) or (numbers > 5 and numbers >= len(distinct) / 2)):
-        values = table.numbers(column, faults)[kept]
-        seen = np.unique(values[~np.isnan(values)])
-        if len(seen) < 2:
+        labels, values = _levels(cells)
+        if len(labels) < 2:
             return "it does not vary"
-        if len(values) > 20 and (np.diff(values) == 1).all():
-            return "it numbers the rows"
-        if seen.tolist() == [0, 1]:
-            return _factor(name, levels=("0", "1")), values
-        return _factor(
-            name, levels=_round_range(seen), coding="linear", accepts=_ANY_NUMBER
-        ), values
-    labels, values = _levels(cells.tolist())
-    if len(labels) < 2:
+        if len(labels) > min(_MOST_LEVELS, max(len(cells) // 2, 3)):
+            return "it has too many different texts"
+        if identifies:
+            return _IDENTIFIES
+        if not as_text:
+            _refuse(table, column, _placeholders(cells), f"may be no value. {remedy}", faults)
+        return _factor(name, levels=labels), values
+    if identifies:
+        return _IDENTIFIES
+    if texts:
+        _refuse(table, column, texts, f"is not a number. {remedy}", faults)
+        return "it holds text"
+    values = table.numbers(column, faults)[kept]
+    seen = np.unique(values[~np.isnan(values)])
+    if len(seen) < 2:
         return "it does not vary"
-    if len(labels) > min(_MOST_LEVELS, max(len(cells) // 2, 3)):
-        return "it has too many different texts"
-    return _factor(name, levels=labels), values
+    if not wanted and look_like_identifiers(values):
+        return _IDENTIFIES
+    if seen.tolist() == [0, 1]:
+        return _factor(name, levels=("0", "1")), values
+    return _factor(name, levels=_round_range(seen), coding="linear", accepts=_ANY_NUMBER), values
 
 
 def _round_range(seen: Floats) -> tuple[float, float]:
-    """Rounded outwards, so that a rule does not hold the oldest patient's exact age."""
-    digits = -math.floor(math.log10(min(max(seen[-1] - seen[0], 1e-300), 1e300) / 2))
-    low, high = np.floor(seen[0] * 10.0**digits), np.ceil(seen[-1] * 10.0**digits)
-    return round(float(low) / 10.0**digits, digits), round(float(high) / 10.0**digits, digits)
+    """Rounded outwards by up to a tenth, so that no rule holds the oldest patient's age."""
+    tenth = min(max(seen[-1] - seen[0], 1e-300), 1e300) / 10
+    power = math.floor(math.log10(tenth))
+    step = max((n for n in (2, 5) if n * 10.0**power <= tenth), default=1) * 10.0**power
+    low, high = math.floor(round(seen[0] / step, 9)), math.ceil(round(seen[-1] / step, 9))
+    return round(low * step, -power), round(high * step, -power)

@@ -12,6 +12,7 @@ from panelwise.features.rules import case_tables, service
 from panelwise.features.rules.api import (
     Guard,
     OfTable,
+    read_upload,
     study_to_manage,
     study_to_use,
     table_to_manage,
@@ -26,6 +27,7 @@ from panelwise.presentation.rules.words import Wording, method_name, origins
 from panelwise.web.access import Admin, AnyCaller
 from panelwise.web.context import Db
 from panelwise.web.pages import html, page_router, redirect
+from panelwise.web.transfers import Upload, takes_file
 from panelwise_analysis.rules.by_hand import cue_as_test, places
 from panelwise_analysis.rules.comparison import Comparison
 from panelwise_analysis.rules.frequencies import natural_frequencies
@@ -183,6 +185,12 @@ def tables_page(request: Request, db: Db, caller: Admin) -> Response:
     with db.read() as session:
         tables = case_tables.list_tables(session, EVERYTHING).items
     return html(request, "rules/tables.html", tables=tables)
+
+
+@router.post("/case-tables/columns", **takes_file())
+def columns_to_confirm(request: Request, caller: Admin, file: Upload) -> Response:
+    """What an upload would keep. Nothing is stored."""
+    return html(request, "rules/columns.html", table=read_upload(file)[1])
 
 
 @router.get("/case-tables/{table}")

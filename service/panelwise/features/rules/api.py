@@ -11,7 +11,7 @@ from panelwise.core.jobs.service import JobView
 from panelwise.core.schemas import validated
 from panelwise.features.rules import case_tables, schemas, service
 from panelwise.features.rules.service import Source
-from panelwise.files.outcomes import read_case_table
+from panelwise.files.outcomes import CaseTable, read_case_table
 from panelwise.presentation.rules.files import document_of, write_rule
 from panelwise.presentation.rules.records import Decision, decide_cases
 from panelwise.presentation.rules.views import card_html
@@ -19,12 +19,13 @@ from panelwise.web.access import Admin, AnyCaller, Clinician
 from panelwise.web.batches import batch_reply, takes_batch
 from panelwise.web.context import Db, Paged
 from panelwise.web.job_replies import Wait, accepted, awaited
-from panelwise.web.transfers import Upload, download, gives, takes_file
+from panelwise.web.transfers import File, Upload, download, gives, takes_file
 from panelwise.web.turns import IN_TURN
 from panelwise_analysis.rules.frequencies import Frequencies, natural_frequencies
 from panelwise_analysis.rules.rule import Rule
 
 Guard = Callable[..., Awaitable[Source]]
+Columns = Annotated[list[str] | None, Query()]
 
 
 async def study_to_manage(study: str, caller: Admin) -> Source:
@@ -141,6 +142,14 @@ def withdraw_rule(rule: str, db: Db, source: OfStudy) -> None:
         service.withdraw_rule(session, source, rule)
 
 
+def read_upload(file: File, **query: object) -> tuple[schemas.NewCaseTable, CaseTable]:
+    fields: dict[str, Any] = {"title": PurePosixPath(file.name).stem[:200] or None} | file.fields
+    for name in fields.keys() & {"ignore", "categorical", "keep"}:
+        fields[name] = [line for line in fields[name].splitlines() if line.strip()]
+    new = validated(schemas.NewCaseTable, fields | {k: v for k, v in query.items() if v})
+    return new, read_case_table(file.table(), **new.model_dump(exclude={"title"}))
+
+
 @router.post("/case-tables", status_code=201, **takes_file())
 def add_case_table(
     db: Db,
@@ -149,24 +158,16 @@ def add_case_table(
     outcome: str | None = None,
     positive: str | None = None,
     title: str | None = None,
-    ignore: Annotated[list[str] | None, Query()] = None,
-    categorical: Annotated[list[str] | None, Query()] = None,
+    ignore: Columns = None,
+    categorical: Columns = None,
+    keep: Columns = None,
 ) -> schemas.CaseTableView:
-    """The settings may also be fields of the form, where a list has one name on each line."""
-    fields: dict[str, Any] = {"title": PurePosixPath(file.name).stem[:200] or None} | file.fields
-    for name in fields.keys() & {"ignore", "categorical"}:
-        fields[name] = [line for line in fields[name].splitlines() if line.strip()]
-    query = {
-        "outcome": outcome,
-        "positive": positive,
-        "title": title,
-        "ignore": ignore,
-        "categorical": categorical,
-    }
-    new = validated(schemas.NewCaseTable, fields | {k: v for k, v in query.items() if v})
-    table = read_case_table(
-        file.table(), new.outcome, new.positive, ignore=new.ignore, categorical=new.categorical
-    )
+    """Columns that seem to identify cases are not stored, unless `keep` names them.
+
+    The settings may also be fields of the form, where a list has one name on each line.
+    """
+    columns = {"ignore": ignore, "categorical": categorical, "keep": keep}
+    new, table = read_upload(file, outcome=outcome, positive=positive, title=title, **columns)
     with db.write(caller.name) as session:
         return case_tables.view_of(case_tables.add_table(session, new, table))
 

@@ -70,6 +70,7 @@ class NewCaseTable(Body):
     title: Name | None = None
     ignore: tuple[Name, ...] = ()
     categorical: tuple[Name, ...] = ()
+    keep: tuple[Name, ...] = ()
 
 
 class CaseTableView(View):

@@ -1,15 +1,47 @@
 // The pages on bedside rules. Every count and picture comes from the server.
 
-import { clearProblem, element, root, showProblem, toast } from "./api.js";
+import { call, clearProblem, element, rendered, root, serialise, showProblem, toast } from "./api.js";
 import { caseText, checkNumber, numberOf } from "./numbers.js";
 
 const byId = (id) => document.getElementById(id);
 
-/** A part of a page, drawn again. */
-async function drawn(address, options) {
-  const response = await fetch(root + address, { ...options, redirect: "error" }).catch(() => null);
-  if (!response?.ok) throw new Error(document.body.dataset.offline);
-  return response.text();
+/** The file is read twice: to show its columns, and to keep those that the admin has confirmed. */
+function newTable(form) {
+  const [columns, upload] = [byId("columns"), byId("upload")];
+  let reading;
+  const show = (...nodes) => {
+    columns.replaceChildren(...nodes);
+    columns.hidden = !nodes.length;
+    upload.hidden = upload.disabled = !columns.hidden;
+    form.ariaBusy = null;
+  };
+  form.addEventListener("input", ({ target }) => {
+    if (columns.contains(target) || target.name === "title") return;
+    reading?.abort();
+    show();
+  });
+  form.addEventListener("submit", async (event) => {
+    if (!columns.hidden) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (form.ariaBusy) return;
+    const { signal } = (reading = new AbortController());
+    form.ariaBusy = "true";
+    clearProblem(form);
+    try {
+      show(...(await rendered("POST", "/case-tables/columns", new FormData(form), { signal })).body.childNodes);
+      columns.querySelector("h3").focus();
+    } catch (problem) {
+      if (signal.aborted) return;
+      show();
+      showProblem(form, problem);
+    }
+  });
+  form.addEventListener("api:send", ({ detail: { body } }) => {
+    const named = (which) => [...columns.querySelectorAll(which)].map(({ dataset }) => dataset.column.replace(/\s+/g, " "));
+    body.set("keep", named("input:checked").join("\n"));
+    body.set("ignore", [body.get("ignore"), ...named("input:not(:checked)")].join("\n"));
+  });
 }
 
 function newRule(form) {
@@ -74,13 +106,19 @@ function buildTree(builder) {
   const undo = byId("undo");
   const earlier = [];
   const tree = () => JSON.parse(builder.firstElementChild.dataset.tree);
+  const untouched = (field) => {
+    if (field.options) return field.selectedOptions[0].defaultSelected;
+    return field.type === "checkbox" ? field.checked === field.defaultChecked : field.value === field.defaultValue;
+  };
+  /** The questions that were changed without pressing Change. */
+  const typed = () => [...builder.querySelectorAll("details form")].filter((form) => ![...form.querySelectorAll("input, select")].every(untouched));
+  let kept = JSON.stringify(tree());
 
   async function show(next, place) {
     const title = builder.querySelector("[name=title]").value;
-    const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ tree: next }) };
     builder.inert = true;
     try {
-      builder.innerHTML = await drawn(builder.dataset.address, request);
+      builder.replaceChildren(...(await rendered("POST", `${builder.dataset.base}/tree/drawn`, { tree: next })).body.children);
     } finally {
       builder.inert = false;
     }
@@ -91,16 +129,35 @@ function buildTree(builder) {
     if (counts.length) toast(counts.map((stat) => `${stat.children[0].textContent}: ${stat.children[1].textContent}`).join(" · "));
   }
 
-  builder.addEventListener("api:send", ({ detail }) => (detail.body.tree = tree()));
-  builder.addEventListener("api:done", async ({ target, detail }) => {
-    if (!("place" in target.dataset)) return;
+  // Every step starts from the tree as it reads on the page, so the typed questions go first.
+  builder.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    event.stopPropagation();
+    const { target, submitter } = event;
+    const keeps = !("place" in target.dataset);
+    const edits = [...typed().filter((form) => form !== target), ...(keeps ? [] : [target])];
+    if (builder.inert || !edits.every((form) => form.reportValidity())) return;
     const before = tree();
+    let [next, at] = [before, target];
+    builder.inert = true;
     try {
-      await show(detail.body, target.dataset.place);
+      for (at of edits) {
+        const edit = serialise(at, at === target ? submitter : undefined);
+        next = (await call("POST", `${builder.dataset.base}/trees/edit`, { ...edit, tree: next })).body;
+      }
+      at = target;
+      if (keeps) {
+        const { id } = await call("POST", `${builder.dataset.base}/trees`, { ...serialise(target), tree: next });
+        kept = undefined;
+        sessionStorage.setItem("toast", target.dataset.done);
+        return location.assign(`${root}${builder.dataset.base}/tree?start=${id}`);
+      }
+      await show(next, target.dataset.place);
       earlier.push(before);
       undo.disabled = false;
     } catch (problem) {
-      showProblem(target, problem);
+      builder.inert = false;
+      showProblem(at, problem);
     }
   });
   undo.addEventListener("click", async () => {
@@ -113,6 +170,10 @@ function buildTree(builder) {
       toast(problem.message);
     }
   });
+  addEventListener("beforeunload", (event) => {
+    if (kept && (kept !== JSON.stringify(tree()) || typed().length)) event.preventDefault();
+  });
+  addEventListener("pageshow", ({ persisted }) => persisted && !kept && location.reload());
 }
 
 function frequencies(form) {
@@ -127,7 +188,7 @@ function frequencies(form) {
       while (wanted) {
         const query = wanted;
         wanted = null;
-        byId("counts").innerHTML = await drawn(`/frequencies/drawn?${query}`);
+        byId("counts").replaceChildren(...(await rendered("GET", `/frequencies/drawn?${query}`)).body.children);
       }
       clearProblem(form);
       byId("counts").hidden = !form.checkValidity();
@@ -151,6 +212,7 @@ function frequencies(form) {
   });
 }
 
-for (const [id, start] of Object.entries({ "new-rule": newRule, apply: applyRule, builder: buildTree, rates: frequencies })) {
+const parts = { "new-table": newTable, "new-rule": newRule, apply: applyRule, builder: buildTree, rates: frequencies };
+for (const [id, start] of Object.entries(parts)) {
   if (byId(id)) start(byId(id));
 }
