@@ -6,7 +6,7 @@ from sqlalchemy import func, select
 
 from panelwise.core.tables.decisions import Decision
 from panelwise.core.tables.jobs import Job
-from tests.installation import new_key
+from tests.installation import SMALL, new_key
 from tests.support import study_document
 
 PATH = "/studies/ward/decisions"
@@ -139,6 +139,20 @@ def test_decisions_against_the_model_signal_drift_on_the_page(api, model, signed
     page = signed_in().client.get(PATH).text
     assert all(words in page for words in ("Drift.", "Brier score", "Publish the candidate"))
     assert signed_in("clinician").client.get(PATH).status_code == 403
+
+
+def test_a_decision_beyond_the_levels_says_what_it_was_taken_as(api, signed_in):
+    age, *others = SMALL["factors"]
+    api.post("/studies", SMALL | {"factors": [age | {"accepts": [18, 110]}, *others]})
+    api.add_answers(SMALL)
+    fitted = api.job("/studies/ward/models", {"estimator": "ml"})
+    api.post("/studies/ward/publish", {"model": fitted["id"]})
+    api.patch(f"{PATH}/settings", {"enabled": True})
+    within, beyond = record(api), record(api, case=CASE | {"age": 95})
+    assert (within["outside_study"], within["taken_as"]) == (False, [{}])
+    assert (beyond["outside_study"], beyond["taken_as"]) == (True, [{"age": 80}])
+    page = signed_in().client.get(PATH).text
+    assert page.count("Outside the study") == page.count("(taken as 80\u00a0years)") == 1
 
 
 def test_erasure_takes_a_decision_out_of_the_scores_and_the_candidate(api, model, database):

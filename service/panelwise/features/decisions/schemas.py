@@ -11,7 +11,7 @@ from panelwise_analysis.transfer.change import ModelChange
 from panelwise_analysis.transfer.drift import Drift
 from panelwise_analysis.transfer.scores import Scores
 from panelwise_analysis.transfer.updating import LARGEST_WEIGHT
-from panelwise_design.study import Name
+from panelwise_design.study import Level, Name
 
 
 class RecordingSettings(View):
@@ -49,6 +49,12 @@ class DecisionView(View):
     saw_assessment: bool
     model: str = Field(description="The model that was in force when it was recorded.")
     probability: float = Field(description="What that model gave for this decision.")
+    outside_study: bool = Field(
+        description="A value is beyond the study's levels, or it forbids this fully known case."
+    )
+    taken_as: list[dict[str, Level]] = Field(
+        description="For the case, or each option: the level assessed for a value beyond them."
+    )
 
 
 class Month(View):

@@ -1,7 +1,8 @@
 """Switch recording on and off, and record, list and erase decisions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+import numpy as np
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
@@ -20,10 +21,11 @@ from panelwise.features.decisions.schemas import (
     RecordingSettings,
     SettingsChange,
 )
-from panelwise.presentation.assessments.cases import case_of
-from panelwise_design import InputError
+from panelwise.presentation.assessments.cases import CaseReader, case_of
+from panelwise_design import InputError, ProfileSpace, Study
 from panelwise_design.cells import fold, shown
 from panelwise_design.errors import choices_hint
+from panelwise_design.ranges import StudiedRange
 
 
 def settings_of(session: Session, row: StudyRow) -> RecordingSettings:
@@ -76,7 +78,7 @@ def record(session: Session, row: StudyRow, decision: Decision) -> DecisionView:
     decision.study_id, decision.number = row.id, (last or 0) + 1
     session.add(decision)
     session.flush()
-    return _view(decision)
+    return _viewer(row.study)(decision)
 
 
 def all_decisions(session: Session, study_id: str | None) -> Sequence[Decision]:
@@ -90,7 +92,7 @@ def counted(decisions: Sequence[Decision], settings: RecordingSettings) -> list[
 
 def list_decisions(session: Session, row: StudyRow, window: Window) -> Page[DecisionView]:
     query = select(Decision).where(Decision.study_id == row.id)
-    return page(session, query.order_by(Decision.number.desc()), window, _view)
+    return page(session, query.order_by(Decision.number.desc()), window, _viewer(row.study))
 
 
 def erase(session: Session, row: StudyRow, decision_id: str) -> None:
@@ -115,13 +117,32 @@ def drop_candidate(session: Session, row: StudyRow) -> None:
     session.execute(delete(Job).where(Job.study_id == row.id, Job.kind == CandidateInputs.kind))
 
 
-def _view(decision: Decision) -> DecisionView:
-    return DecisionView(
-        id=decision.id,
-        month=decision.month,
-        case=decision.factors,
-        decision=decision.answer,
-        saw_assessment=decision.saw_assessment,
-        model=decision.model_id,
-        probability=decision.shares[decision.answer],
-    )
+def _viewer(study: Study) -> Callable[[Decision], DecisionView]:
+    reader, studied, space = CaseReader(study), StudiedRange(study.factors), ProfileSpace(study)
+
+    def view(decision: Decision) -> DecisionView:
+        try:
+            values = reader.one(decision.factors).reshape(-1, len(study.factors))
+        except InputError:
+            # The study has changed since, and no longer has room for this case.
+            outside, taken_as = True, []
+        else:
+            taken_as = [
+                {f.id: f.level_of(v) for f, v, b in zip(study.factors, *own, strict=True) if b}
+                for own in zip(studied.taken_as(values), studied.beyond(values), strict=True)
+            ]
+            known = values[~np.isnan(values).any(axis=1)]
+            outside = any(taken_as) or bool(space.forbidden(known).any())
+        return DecisionView(
+            id=decision.id,
+            month=decision.month,
+            case=decision.factors,
+            decision=decision.answer,
+            saw_assessment=decision.saw_assessment,
+            model=decision.model_id,
+            probability=decision.shares[decision.answer],
+            outside_study=outside,
+            taken_as=taken_as,
+        )
+
+    return view
