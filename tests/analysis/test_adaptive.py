@@ -165,11 +165,11 @@ def test_the_quick_posterior_is_the_mode_and_curvature_of_the_joint_one():
     )
     x = np.column_stack([basis.rows(answers.values)[:, 0], np.eye(10)[answers.expert]])
     precision = np.append(found.sites.precision, np.full(10, LENIENCY_SD**-2))
-    pull = np.append(found.sites.pull, np.zeros(10))
+    linear = np.append(found.sites.precision_mean, np.zeros(10))
 
     def energy(theta):
         fit = np.logaddexp(0, x @ theta).sum() - answers.choice @ x @ theta
-        return fit + theta @ (precision * theta / 2 - pull)
+        return fit + theta @ (precision * theta / 2 - linear)
 
     mode = minimize(energy, np.zeros(32)).x
     share = expit(x @ mode)

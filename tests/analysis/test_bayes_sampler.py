@@ -6,15 +6,19 @@ from dataclasses import replace
 import emcee
 import numpy as np
 import pytest
-from scipy.special import logsumexp
+from scipy.special import expit, logsumexp
 from scipy.stats import multivariate_normal
 
 from panelwise_analysis.bayes import chains, fit_bayes, posterior
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.convergence import diagnose
+from panelwise_analysis.bayes.log_posterior import log_posterior
+from panelwise_analysis.bayes.moves import hamiltonian
 from panelwise_analysis.bayes.posterior import sample_posterior
-from panelwise_analysis.bayes.prior import GROUP_SPREAD, Normal, Prior
+from panelwise_analysis.bayes.prior import Normal, Prior
+from panelwise_analysis.bayes.state import State, Target
 from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.models.hyperparameters import Hyperparameters
 from panelwise_analysis.numerics.optimiser import NotConverged
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_design.softmax import log_softmax
@@ -53,8 +57,8 @@ def test_the_posterior_is_the_one_that_emcee_finds():
     shares = np.outer(
         prior.shape_shares[1] @ prior.shape_settings, prior.size_shares[1] @ prior.size_settings
     ).ravel()
-    means = (prior.reach[1, :, :, None] * prior.mean[:, None, 1:]).reshape(-1, 2)
-    covariances = prior.stretch[1, :, :, None, None] ** 2 * prior.covariance[:, None, 1:, 1:]
+    means = (prior.mean_scale[1, :, :, None] * prior.mean[:, None, 1:]).reshape(-1, 2)
+    covariances = prior.sd_scale[1, :, :, None, None] ** 2 * prior.covariance[:, None, 1:, 1:]
     precisions = np.linalg.inv(covariances.reshape(-1, 2, 2))
     scales = prior.spread_unit[1].ravel() * np.hypot(prior.shared_spread[1], prior.own_spread[1])
     constants = np.log(shares / scales) + 0.5 * np.linalg.slogdet(precisions)[1]
@@ -62,7 +66,7 @@ def test_the_posterior_is_the_one_that_emcee_finds():
     def sds_of(theta):
         return np.abs(theta[:, [3, 4, 4]]) * prior.spread_shape
 
-    def log_posterior(theta):
+    def integrated(theta):
         gaps = theta[:, None, 1:3] - means
         squares = np.vecdot(gaps, np.matvec(precisions, gaps)) + (theta[:, 4:] / scales) ** 2
         log_prior = np.logaddexp.reduce(constants - 0.5 * squares, axis=1)
@@ -72,9 +76,7 @@ def test_the_posterior_is_the_one_that_emcee_finds():
         total = log_prior + np.log(np.exp(fit + log_mass[:, None]).sum(axis=1) + 1e-300).sum(axis=1)
         return np.where((theta[:, 3:] > 0).all(axis=1), total, -np.inf)
 
-    sampler = emcee.EnsembleSampler(
-        64, 5, log_posterior, moves=emcee.moves.DEMove(), vectorize=True
-    )
+    sampler = emcee.EnsembleSampler(64, 5, integrated, moves=emcee.moves.DEMove(), vectorize=True)
     sampler.random_state = np.random.RandomState(0).get_state()
     sampler.run_mcmc(np.random.default_rng(0).uniform(0.05, 0.8, (64, 5)), 2000)
     theirs = sampler.get_chain(discard=300, flat=True)
@@ -105,12 +107,14 @@ def test_groups_options_and_wide_factors_agree_with_importance_sampling():
         )
         root = np.linalg.cholesky(prior.covariance[:, own, own])[s]
         noise = np.matvec(root, rng.normal(size=(count, block.width)))
-        effects[:, own] = prior.reach[b, s, z, None] * prior.mean[s, own]
-        effects[:, own] += prior.stretch[b, s, z, None] * noise
+        effects[:, own] = prior.mean_scale[b, s, z, None] * prior.mean[s, own]
+        effects[:, own] += prior.sd_scale[b, s, z, None] * noise
         relative = prior.shared_spread[b] * shared + prior.own_spread[b] * rng.normal(
             size=(count, 2)
         )
-        spread = np.abs(relative) * prior.spread_unit[b, s, z, None] * [1, GROUP_SPREAD]
+        spread = (
+            np.abs(relative) * prior.spread_unit[b, s, z, None] * [1, prior.constants.group_spread]
+        )
         sds[:, :, own] = spread[..., None] * prior.spread_shape[own]
     centres = effects + sds[:, 1] * rng.normal(size=(3, *effects.shape))
     experts = centres[group] + sds[:, 0] * rng.normal(size=(4, *effects.shape))
@@ -123,14 +127,74 @@ def test_groups_options_and_wide_factors_agree_with_importance_sampling():
     assert_same_draws(ours, theirs, weights)
 
 
+def largest_imbalance(target, states):
+    """In standard errors, over shifts, stretches and rotations of each field of the state.
+
+    Draws from a density p leave for where a map T takes them as readily as for where its inverse
+    does: by Barker's rule both chances are the integral of p(x) q(x) / (p(x) + q(x)), where q is p
+    carried back through T. That holds for discrete fields too.
+    """
+    count = len(states[0].effects)
+    state = State(
+        *(
+            np.concatenate(parts, axis=int(name == "deviations"))
+            for name, parts in zip(State._fields, zip(*states, strict=True), strict=True)
+        )
+    )
+    here, prior, scores = log_posterior(target, state), target.prior, []
+    cycles = {
+        "shape": len(prior.mean),
+        "size": len(prior.sizes),
+        "shape_setting": len(prior.shape_settings),
+    }
+
+    def compare(name, forth, back, log_jacobian=0.0):
+        forth, back = (log_posterior(target, state._replace(**{name: x})) for x in (forth, back))
+        flow = expit(forth + log_jacobian - here) - expit(back - log_jacobian - here)
+        by_chain = flow.reshape(-1, count).mean(axis=0)
+        scores.append(abs(by_chain.mean()) / (by_chain.std() / np.sqrt(count) + 1e-9))
+
+    for name, value in state._asdict().items():
+        last = value.shape[-1] if value.ndim > 1 else 1
+        for place in np.eye(last, dtype=int)[[0, last // 2]]:
+            if name in cycles:
+                compare(name, (value + place) % cycles[name], (value - place) % cycles[name])
+            else:
+                moved = value.size / last / len(here)
+                compare(name, value + 0.1 * place, value - 0.1 * place)
+                compare(name, value * 1.2**place, value / 1.2**place, moved * np.log(1.2))
+    return max(scores)
+
+
+@pytest.mark.parametrize(
+    ("keys", "group"), [({}, None), ({"options": 2, "opt_out": "Neither"}, np.array([0, 0, 1, 2]))]
+)
+def test_the_chains_draw_from_log_posterior_and_not_from_a_near_miss(keys, group):
+    basis, rng = EffectBasis(make_study(DOSE, SITE, **keys)), np.random.default_rng(0)
+    panel = simulate_panel(basis.study, np.linspace(-1, 1, 7), 4)
+    answers = panel.answer(random_cases(basis.study, 5))
+    rows = basis.rows(answers.values, answers.choice)
+    target = Target(Prior(basis), rows, answers.expert, group)
+    state = chains.start(target, Normal(np.zeros(7), np.eye(7) / 4), 50, rng)
+    state, tuning = chains.warm_up(target, state, 40, rng)
+    states = []
+    for _ in range(60):
+        state, _ = chains.sweep(target, tuning, state, rng)
+        states.append(state)
+    states = states[::2]
+    assert largest_imbalance(target, states) < 4
+    missed = Prior(basis, constants=Hyperparameters(own_spread=0.2))
+    assert largest_imbalance(Target(missed, rows, answers.expert, group), states) > 6
+
+
 def test_each_shape_and_size_has_the_normal_density():
     prior = Prior(EffectBasis(make_study(DOSE, SITE)))
     effects = np.random.default_rng(0).normal(size=(1, 7)) * 0.3
     found = prior.log_densities(effects)[0]
     for (b, block), s, z in itertools.product(enumerate(prior.basis.blocks), range(3), (0, 3, 15)):
         own = block.columns
-        mean = prior.reach[b, s, z] * prior.mean[s, own]
-        covariance = prior.stretch[b, s, z] ** 2 * prior.covariance[s, own, own]
+        mean = prior.mean_scale[b, s, z] * prior.mean[s, own]
+        covariance = prior.sd_scale[b, s, z] ** 2 * prior.covariance[s, own, own]
         wanted = multivariate_normal(mean, covariance).logpdf(effects[0, own])
         assert found[b, s, z] - block.width * np.log(2 * np.pi) / 2 == pytest.approx(wanted)
 
@@ -191,7 +255,8 @@ def test_a_run_that_is_too_short_goes_on(small):
 
 def test_chains_that_never_agree_are_a_failure_and_not_a_result(small, monkeypatch):
     monkeypatch.setattr(posterior, "_MOST_SWEEPS", 100)
-    monkeypatch.setattr(chains.Chains, "_hamiltonian_move", lambda self: 0.75)
+    others = tuple(move for move in chains.MOVES if move is not hamiltonian.step)
+    monkeypatch.setattr(chains, "MOVES", others)
     with pytest.raises(NotConverged, match="R-hat"):
         fit_bayes(*small)
 

@@ -48,12 +48,12 @@ def times(rows: Floats, matrix: Floats) -> Floats:
     return (rows.reshape(-1, rows.shape[2]) @ matrix).reshape(*rows.shape[:2], -1)
 
 
-def combined(sites: Sites, information: Floats, pull: Floats) -> Normal:
+def combined(sites: Sites, information: Floats, linear: Floats) -> Normal:
     """The posterior from a normal likelihood. Each call brings `sites` closer."""
 
     def posterior() -> Normal:
         covariance = np.linalg.inv(information + np.diag(sites.precision)).astype(float)
-        return Normal(covariance @ (pull + sites.pull), covariance)
+        return Normal(covariance @ (linear + sites.precision_mean), covariance)
 
     before = posterior()
     sites.update(before.mean, before.covariance.diagonal())
@@ -90,11 +90,13 @@ def approximate(
         slope = -crossed * variance[:, None]
         information = weighted.reshape(-1, width).T @ flat + slope.T @ crossed
         shares *= known[:, None]
-        pull = -np.bincount(expert, (shares * own).sum(axis=1), experts) - offsets / LENIENCY_SD**2
-        score = slope.T @ pull - shares.ravel() @ flat
+        linear = (
+            -np.bincount(expert, (shares * own).sum(axis=1), experts) - offsets / LENIENCY_SD**2
+        )
+        score = slope.T @ linear - shares.ravel() @ flat
         posterior = combined(sites, information, score + information @ mean)
         step, mean = posterior.mean - mean, posterior.mean
-        offsets += variance * pull + slope @ step
+        offsets += variance * linear + slope @ step
         if step @ information @ step < _CLOSE_ENOUGH:
             break
     return Approximation(posterior, offsets, variance, slope, sites)

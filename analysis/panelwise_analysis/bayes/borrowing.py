@@ -5,6 +5,7 @@ import numpy as np
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.prior import Borrowed, Normal
 from panelwise_analysis.models.effects import level_effects
+from panelwise_analysis.models.hyperparameters import HYPERPARAMETERS
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.sampling import covariance_draws, even_normal
@@ -12,10 +13,6 @@ from panelwise_design import Coding, Factor, InputError
 from panelwise_design.arrays import Floats
 from panelwise_design.cells import fold, swaps_yes_and_no, unit_names
 
-CLOSE, LOOSE = 0.15, 0.45
-"""The standard deviation of the difference between two panels, over the factor's size."""
-_FLOOR = 0.2
-_NEW_LEVEL_SD = 1.0
 _DRAWS = 400
 
 
@@ -76,7 +73,7 @@ def _level_map(ours: Factor, theirs: Factor) -> Floats:
     return np.array([[fold(name) == other for other in names] for name in ours.level_names], float)
 
 
-def _as_effects(at_levels: Floats, contrasts: Floats) -> tuple[Normal, Normal]:
+def _as_effects(at_levels: Floats, contrasts: Floats) -> tuple[Normal, ...]:
     """From (D, M) draws of the log-odds at the M levels that have these (M, k) contrasts."""
     width = contrasts.shape[1]
     centred = contrasts - contrasts.mean(axis=0)
@@ -84,8 +81,9 @@ def _as_effects(at_levels: Floats, contrasts: Floats) -> tuple[Normal, Normal]:
     draws = at_levels @ fitting.T
     mean = draws.mean(axis=0)
     unseen = np.eye(width) - fitting @ centred
-    known = np.atleast_2d(np.cov(draws.T)) + _NEW_LEVEL_SD**2 * unseen
+    known = np.atleast_2d(np.cov(draws.T)) + HYPERPARAMETERS.new_level_sd**2 * unseen
     # Panels differ in how much a factor counts, and somewhat less in the shape of its effect.
-    size = np.linalg.norm(mean) + _FLOOR
+    size = np.linalg.norm(mean) + HYPERPARAMETERS.borrowed_floor
     difference = (np.outer(mean, mean) + size**2 * np.eye(width) / width) / 2
-    return Normal(mean, known + CLOSE**2 * difference), Normal(mean, known + LOOSE**2 * difference)
+    apart = HYPERPARAMETERS.borrowed_differences
+    return tuple(Normal(mean, known + sd**2 * difference) for sd in apart)

@@ -36,7 +36,8 @@ def fit_bayes(
     basis = EffectBasis(study)
     borrowed = borrow(basis, prior)
     answers = answers.in_standard_order()
-    posterior = sample_posterior(Prior(basis, borrowed), answers, seed, progress)
+    beliefs = Prior(basis, borrowed)
+    posterior = sample_posterior(beliefs, answers, seed, progress)
     sweeps, chains, width = posterior.effects.shape
     if not posterior.converged:
         raise NotConverged(
@@ -55,7 +56,8 @@ def fit_bayes(
         *panel_notes(answers, prior, unlike),
     ]
     report = BayesReport(
-        priors=list(describe_priors(basis, answers, prior)),
+        priors=list(describe_priors(beliefs, answers, prior)),
+        hyperparameters=beliefs.constants,
         chains=chains,
         warm_up=posterior.warm_up,
         iterations=sweeps,

@@ -17,11 +17,11 @@ class Sites:
 
     def __init__(self, prior: Prior):
         self._prior, own = prior, prior.basis.block_of
-        self._mean = prior.reach[own] * prior.mean.T[:, :, None]
-        self._variance = prior.stretch[own] ** 2 * prior.covariance.diagonal(0, 1, 2).T[:, :, None]
-        shares = self._shares(np.ones_like(prior.stretch))[own]
+        self._mean = prior.mean_scale[own] * prior.mean.T[:, :, None]
+        self._variance = prior.sd_scale[own] ** 2 * prior.covariance.diagonal(0, 1, 2).T[:, :, None]
+        shares = self._shares(np.ones_like(prior.sd_scale))[own]
         mean, variance = _moments(shares, self._mean, self._variance)
-        self.precision, self.pull = 1 / variance, mean / variance
+        self.precision, self.precision_mean = 1 / variance, mean / variance
         self._least = _WEAKEST * self.precision
 
     def update(self, mean: Floats, variance: Floats) -> None:
@@ -29,8 +29,8 @@ class Sites:
         basis = self._prior.basis
         # The cavity: what the answers, and the other effects' priors, say of each effect.
         precision = np.maximum(1 / variance - self.precision, 1e-6)
-        pull = mean / variance - self.pull
-        p, h = precision[:, None, None], pull[:, None, None]
+        precision_mean = mean / variance - self.precision_mean
+        p, h = precision[:, None, None], precision_mean[:, None, None]
         kept = 1 / (1 + p * self._variance)
         means = kept * (self._mean + h * self._variance)
         logs = 0.5 * (np.log(kept) + (h - p * self._mean) * means + h * self._mean)
@@ -39,7 +39,7 @@ class Sites:
         shares = self._shares(evidence)[basis.block_of]
         mean, variance = _moments(shares, means, kept * self._variance)
         self.precision = np.maximum(1 / variance - precision, self._least)
-        self.pull = mean * (precision + self.precision) - pull
+        self.precision_mean = mean * (precision + self.precision) - precision_mean
 
     def _shares(self, evidence: Floats) -> Floats:
         """(B, S, Z) the probability of each shape and size, given its (B, S, Z) likelihood."""

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from panelwise_analysis.bayes import chains
 from panelwise_analysis.bayes.approximation import approximate
-from panelwise_analysis.bayes.chains import Chains
 from panelwise_analysis.bayes.convergence import diagnose
 from panelwise_analysis.bayes.prior import Prior
+from panelwise_analysis.bayes.state import Target
 from panelwise_analysis.data.answers import Answers
 from panelwise_design.arrays import Floats, Ints, Progress, no_progress
 
@@ -71,9 +72,9 @@ def sample_posterior(
     start = approximate(prior, rows, answers.expert, answers.experts)
     group = np.unique(answers.groups or (), return_inverse=True)[1] if by_group(answers) else None
     count = next(count for cells, count in _CHAINS if rows.size <= cells)
-    likelihood = basis.family.panel_likelihood(rows, answers.expert)
-    chains = Chains(prior, likelihood, group, start.panel, count, np.random.default_rng(seed))
-    chains.warm_up(_WARM_UP)
+    target, rng = Target(prior, rows, answers.expert, group), np.random.default_rng(seed)
+    state = chains.start(target, start.panel, count, rng)
+    state, tuning = chains.warm_up(target, state, _WARM_UP, rng)
     kept: list[tuple[Floats, Floats, Ints]] = []
     wanted, warm_up, done = first_draws // count, _WARM_UP, 0.2
     while True:
@@ -81,13 +82,13 @@ def sample_posterior(
         for sweep in range(more):
             if sweep % 25 == 0:
                 progress(done + 0.6 * (1 - done) * sweep / more)
-            chains.sweep()
-            kept.append((chains.effects, chains.sds, chains.mixture.shape))
+            state, _ = chains.sweep(target, tuning, state, rng)
+            kept.append((state.effects, target.sds(state), state.shape))
         posterior = _diagnosed(prior, warm_up, *map(np.array, zip(*kept, strict=True)))
         if posterior.converged or wanted >= _MOST_SWEEPS:
             return posterior
         if posterior.r_hat.max() > _UNSETTLED and warm_up == _WARM_UP:
-            chains.warm_up(_WARM_UP)
+            state, tuning = chains.warm_up(target, state, _WARM_UP, rng)
             warm_up, kept = warm_up + len(kept) + _WARM_UP, []
         done += 0.6 * (1 - done)
         wanted = min(_MOST_SWEEPS, int(wanted * np.clip(1.05 * posterior.shortfall, 1.2, 2.0)))

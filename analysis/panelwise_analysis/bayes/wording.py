@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from panelwise_analysis.bayes import borrowing, prior
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.posterior import FEWEST_UNITS, by_group
+from panelwise_analysis.bayes.prior import Prior
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.models.model import Model, Note
 from panelwise_design.arrays import Floats
@@ -15,21 +15,21 @@ _LIKELY_BACKWARDS = 0.8
 _SURE_STEP = 0.975
 
 
-def describe_priors(basis: EffectBasis, answers: Answers, other: Model | None) -> Iterator[str]:
-    study = basis.study
-    low, high = prior.TOTAL_SIZE * np.exp(1.96 * prior.TOTAL_SIZE_LOG_SD * np.array([-1, 1]))
+def describe_priors(beliefs: Prior, answers: Answers, other: Model | None) -> Iterator[str]:
+    basis, study, prior = beliefs.basis, beliefs.basis.study, beliefs.constants
+    low, high = prior.total_size * np.exp(1.96 * prior.total_size_log_sd * np.array([-1, 1]))
     yield (
         "A factor's size, the standard deviation of its contribution in log-odds, is log-normal, "
         "with some chance of being next to nothing. The typical size and how far sizes vary are "
         "learned from the answers. Beforehand all factors together have a size of about "
-        f"{prior.TOTAL_SIZE:g} (95%: {low:.1f} to {high:.1f})."
+        f"{prior.total_size:g} (95%: {low:.1f} to {high:.1f})."
     )
     if any(factor.direction != "unknown" for factor in study.factors):
-        trust = sum(chance * shares[0] for chance, shares in prior.DECLARED)
+        trust = sum(chance * shares[0] for chance, shares in prior.declared)
         yield (
             f"A declared direction holds with probability {trust:.0%}. The steps between "
             "neighbouring levels are then normal around a common step, with a standard deviation "
-            f"of {prior.STEP_VARIATION:g} times that step. The answers can overrule a direction."
+            f"of {prior.step_variation:g} times that step. The answers can overrule a direction."
         )
     if any(factor.direction == "unknown" for factor in study.factors):
         yield (
@@ -38,30 +38,31 @@ def describe_priors(basis: EffectBasis, answers: Answers, other: Model | None) -
         )
     if study.interactions:
         yield (
-            f"An interaction has no direction, and is about {prior.INTERACTION_SIZE:.0%} of a "
+            f"An interaction has no direction, and is about {prior.interaction_size:.0%} of a "
             "factor's size."
         )
     if basis.coding.constants.stop:
         yield (
             f"A constant, for the average case, is normal with mean 0 and standard deviation "
-            f"{prior.CONSTANT_SD:g}. Experts differ on it, with a standard deviation that is "
-            f"half-normal with scale {prior.LENIENCY_SPREAD:g}."
+            f"{prior.constant_sd:g}. Experts differ on it, with a standard deviation that is "
+            f"half-normal with scale {prior.constant_spread:g}."
         )
     yield (
         "Experts differ on every factor, normally. The standard deviation is the factor's size "
-        f"plus {prior.SPREAD_FLOOR:g}, times the absolute sum of a part that all factors share "
-        f"(normal, {prior.SHARED_SPREAD:g}) and one of its own (normal, {prior.OWN_SPREAD:g})."
+        f"plus {prior.spread_floor:g}, times the absolute sum of a part that all factors share "
+        f"(normal, {prior.shared_spread:g}) and one of its own (normal, {prior.own_spread:g})."
     )
     if by_group(answers):
         yield (
             "Groups differ from each other as experts within a group do, with prior scales "
-            f"{prior.GROUP_SPREAD:g} times as large. Shares are of experts in all such groups."
+            f"{prior.group_spread:g} times as large. Shares are of experts in all such groups."
         )
     if other is not None:
+        close, loose = prior.borrowed_differences
         yield (
             f"A factor shared with the study '{other.study.title}' may be close to its weights "
-            f"there (differing by about {borrowing.CLOSE:.0%} of its size), loosely like them "
-            f"({borrowing.LOOSE:.0%}) or unrelated. The answers decide which, factor by factor. "
+            f"there (differing by about {close:.0%} of its size), loosely like them "
+            f"({loose:.0%}) or unrelated. The answers decide which, factor by factor. "
             "Constants and interactions are not carried over."
         )
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from panelwise_analysis.models.hyperparameters import Hyperparameters
 from panelwise_analysis.models.nested import Nested
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.options import Kind as Kind
@@ -165,6 +166,8 @@ class BayesReport(ModelPart):
 
     priors: list[str]
     """In words, one sentence or two for each part of the model."""
+    hyperparameters: Hyperparameters | None = None
+    """The same in numbers. None in a model from the first release."""
     chains: int
     warm_up: int
     iterations: int

@@ -8,7 +8,6 @@ import numpy as np
 from panelwise_analysis.adaptive.space import DesignSpace
 from panelwise_analysis.bayes.approximation import combined, times
 from panelwise_analysis.bayes.expectation_propagation import Sites
-from panelwise_analysis.bayes.prior import SPREAD_FLOOR
 from panelwise_analysis.models.families import Family
 from panelwise_analysis.models.sampling import matrix_root
 from panelwise_design.arrays import Floats, Ints
@@ -29,7 +28,8 @@ def usual_variances(space: DesignSpace, effects: Floats) -> Floats:
     """(K,) of the effects between experts."""
     basis = space.basis
     sizes = np.sqrt(effects**2 @ basis.membership)[basis.block_of]
-    sds: Floats = RELATIVE_SPREAD * (sizes + SPREAD_FLOOR) * space.prior.spread_shape
+    sizes += space.prior.constants.spread_floor
+    sds: Floats = RELATIVE_SPREAD * sizes * space.prior.spread_shape
     sds[basis.coding.constants] = LENIENCY_SD
     return sds**2
 

@@ -31,8 +31,8 @@ class Family(ABC):
         """(N, R, K) from the scenarios' contrasts and the choices that were made."""
 
     def log_likelihood(self, utility: Floats) -> Floats:
-        """(N,) of answers that have this (N, R) utility."""
-        return log_softmax(np.pad(utility, ((0, 0), (0, 1))))[:, -1]
+        """(...) of answers that have this (..., R) utility."""
+        return log_softmax(np.insert(utility, 0, 0.0, axis=-1))[..., 0]
 
     def row_shares(self, utility: Floats) -> Floats:
         """(N, R) the probabilities of the rows' choices: the slopes of minus `log_likelihood`."""

@@ -1,0 +1,66 @@
+"""The constants of the `bayes` prior. docs/methods/bayes.md gives the reasons for them."""
+
+from pydantic import BaseModel, ConfigDict
+
+Settings = tuple[tuple[float, tuple[float, ...]], ...]
+"""For each setting its prior probability, and the shares that it gives to the shapes."""
+
+
+class Hyperparameters(BaseModel):
+    """Saved with each model. A size is the standard deviation of a contribution, in log-odds."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    sizes: tuple[float, float, int] = (0.03, 10.0, 24)
+    """The smallest, the largest, and how many there are in even ratios."""
+    total_size: float = 2.5
+    """The median for all factors together."""
+    total_size_log_sd: float = 0.55
+    size_log_sds: tuple[float, ...] = (0.35, 0.65, 1.0)
+    """Between factors."""
+    idle_shares: tuple[float, ...] = (0.03, 0.25)
+    """Of factors that do next to nothing."""
+    idle_size: float = 0.035
+    idle_size_log_sd: float = 0.5
+    width_gaps: tuple[float, ...] = (-1.5, -0.75, 0.0, 0.75, 1.5)
+    """The log size of factors with several weights, less that of factors with one."""
+    width_gap_sd: float = 0.8
+    direction_fades: tuple[float, float] = (0.04, 0.12)
+    """Between these sizes, so that the interval of a factor that does nothing can hold zero."""
+    step_variation: float = 0.7
+    """The standard deviation of an ordered factor's steps, over their mean."""
+    single_step_variation: float = 1 / 3
+    """For a factor with one weight, where it only fills the gaps between the sizes."""
+    declared: Settings = ((0.95, (0.97, 0.015, 0.015)), (0.05, (0.5, 0.3, 0.2)))
+    """As declared, the other way, free."""
+    undeclared: Settings = (
+        (0.5, (0.3, 0.3, 0.4)),
+        (0.15, (0.8, 0.1, 0.1)),
+        (0.15, (0.1, 0.8, 0.1)),
+        (0.2, (0.02, 0.02, 0.96)),
+    )
+    """Rising, falling, free."""
+    borrowed: Settings = ((0.4, (0.9, 0.07)), (0.35, (0.15, 0.7)), (0.25, (0.02, 0.08)))
+    """Close to another study, loosely like it; the rest is as if there were no other study."""
+    borrowed_differences: tuple[float, float] = (0.15, 0.45)
+    """Close and loose: the standard deviation between two panels, over size plus floor."""
+    borrowed_floor: float = 0.2
+    new_level_sd: float = 1.0
+    """Of a level that the other study lacks."""
+    constant_sd: float = 2.5
+    interaction_size: float = 1 / 3
+    """Over a factor's."""
+    interaction_size_log_sd: float = 1.0
+    idle_interactions: float = 0.3
+    constant_spread: float = 1.0
+    shared_spread: float = 0.3
+    own_spread: float = 0.15
+    spread_floor: float = 0.25
+    """Experts differ on a factor by |shared + own| times (its size + the floor)."""
+    bend_spread: float = 0.5
+    """Experts differ less on how an ordered factor bends than on how much it counts."""
+    group_spread: float = 0.7
+    """The prior spread between groups, over that between experts."""
+
+
+HYPERPARAMETERS = Hyperparameters()
