@@ -124,11 +124,18 @@ class Database:
         if self._sweeper:
             self._sweeper.start()
 
+    def beside(self, ending: str) -> Path:
+        """A file that belongs with SQLite's, and that only its owner can read."""
+        file = Path(f"{self.file}.{ending}")
+        file.touch(mode=0o600)
+        file.chmod(0o600)
+        return file
+
     @contextmanager
     def lock(self, name: str, wait: bool = True) -> Iterator[bool]:
         """A lock across processes that ends with its holder. Yields whether it was got."""
         if self.file:
-            file_lock = FileLock(f"{self.file}.{name}.lock", blocking=wait)
+            file_lock = FileLock(self.beside(f"{name}.lock"), mode=0o600, blocking=wait)
             try:
                 file_lock.acquire()
             except Timeout:

@@ -1,4 +1,9 @@
-"""The worker process. DBOS hands each job to one worker, and takes it back if that worker dies.
+"""The worker process.
+
+DBOS is the queue: it orders the jobs, hands each to one worker, keeps each lane to its size, and
+takes a job back from a worker that died. A job's row is the request and the record. It is written
+in the transaction that asks for the job, which on SQLite cannot reach DBOS's file, and it is what a
+backup holds. So a worker keeps DBOS in step with the rows, and the queue can be lost at any time.
 
 A worker that loses its database exits, and `processes.keep_worker` starts another: recovery from
 any fault is then the one path of starting up.
@@ -9,20 +14,21 @@ import os
 import time
 from contextlib import ExitStack
 from itertools import count
-from pathlib import Path
 
-from dbos import DBOS, SetWorkflowID
+from dbos import DBOS, SetEnqueueOptions
 from sqlalchemy import select
 
 from panelwise.core.database.connection import UNAVAILABLE, Database
 from panelwise.core.database.schema import metadata
-from panelwise.core.jobs.kinds import Kinds
-from panelwise.core.jobs.runner import MOST_ATTEMPTS, run_job
+from panelwise.core.jobs.kinds import Kinds, Lane
+from panelwise.core.jobs.runner import run_job
 from panelwise.core.jobs.service import UNFINISHED
 from panelwise.core.tables.jobs import Job
 
 _POLL_SECONDS = 0.1
 _ORPHAN_SECONDS = 2.0
+_LANES: dict[Lane, tuple[str, int]] = {"quick": ("jobs", 2), "long": ("long jobs", 1)}
+"""The name of each lane's queue, and how many of its jobs a worker runs at once."""
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +37,7 @@ def work(url: str, kinds: Kinds) -> None:
     metadata()
     database = Database(url)
 
-    @DBOS.workflow(name="job", max_recovery_attempts=MOST_ATTEMPTS + 10)
+    @DBOS.workflow(name="job", max_recovery_attempts=None)
     def job(job_id: str) -> None:
         try:
             run_job(database, kinds, job_id)
@@ -44,22 +50,22 @@ def work(url: str, kinds: Kinds) -> None:
             names = (f"worker-{n}" for n in count())
             name = next(n for n in names if _take(held, database, n))
             _launch(database, name)
-            # Two at a time, so that a quick fit need not wait for a long comparison.
-            queue = DBOS.register_queue(
-                "jobs", worker_concurrency=2, polling_interval_sec=_POLL_SECONDS
-            )
-            handed_over: set[str] = set()
+            queues = {
+                lane: DBOS.register_queue(
+                    queue, worker_concurrency=at_once, polling_interval_sec=_POLL_SECONDS
+                )
+                for lane, (queue, at_once) in _LANES.items()
+            }
             while True:
                 _adopt_orphans(database, name)
-                handed_over -= _forget_ended(handed_over)
                 for _ in range(round(_ORPHAN_SECONDS / _POLL_SECONDS)):
-                    waiting = _unfinished(database)
-                    for job_id in waiting:
-                        if job_id not in handed_over:
-                            # DBOS takes an id once, however many workers offer it.
-                            with SetWorkflowID(job_id):
-                                queue.enqueue(job, job_id)
-                    handed_over = set(waiting)
+                    for job_id, kind in _not_enqueued(database):
+                        # DBOS holds an id once at a time, however many workers offer it.
+                        with SetEnqueueOptions(
+                            deduplication_id=job_id, duplication_policy="return-existing"
+                        ):
+                            lane = kinds[kind].lane if kind in kinds else "quick"
+                            queues[lane].enqueue(job, job_id)
                     time.sleep(_POLL_SECONDS)
         except UNAVAILABLE:
             _give_up()
@@ -76,7 +82,7 @@ def _launch(database: Database, name: str) -> None:
     url = database.url
     # On SQLite the queue has a file of its own, so that its polling never holds up an answer.
     if database.file:
-        url = url.set(database=str(_private(Path(f"{database.file}.queue"))))
+        url = url.set(database=str(database.beside("queue")))
     DBOS(
         config={
             "name": "panelwise",
@@ -92,17 +98,14 @@ def _launch(database: Database, name: str) -> None:
         DBOS.launch()
 
 
-def _private(file: Path) -> Path:
-    """For its owner alone, as the database is. SQLite gives its side files the same mode."""
-    file.touch(mode=0o600)
-    file.chmod(0o600)
-    return file
-
-
-def _unfinished(database: Database) -> list[str]:
+def _not_enqueued(database: Database) -> list[tuple[str, str]]:
+    """The id and kind of each unfinished job that DBOS does not hold, oldest first."""
+    query = select(Job.id, Job.kind).where(Job.status.in_(UNFINISHED)).order_by(Job.created_at)
     with database.read() as session:
-        query = select(Job.id).where(Job.status.in_(UNFINISHED)).order_by(Job.created_at)
-        return list(session.scalars(query))
+        unfinished = session.execute(query).all()
+    queued = DBOS.list_queued_workflows(load_output=False) if unfinished else []
+    held = {workflow.input["args"][0] for workflow in queued if workflow.input}
+    return [(job_id, kind) for job_id, kind in unfinished if job_id not in held]
 
 
 def _adopt_orphans(database: Database, own_name: str) -> None:
@@ -111,17 +114,6 @@ def _adopt_orphans(database: Database, own_name: str) -> None:
         with database.lock(name, wait=False) as dead:
             if dead:
                 DBOS.recover_workflows([name])
-
-
-def _forget_ended(job_ids: set[str]) -> set[str]:
-    """After a restore the queue may count as ended a job that is still to be done."""
-    if not job_ids:
-        return set()
-    known = DBOS.list_workflows(workflow_ids=list(job_ids), load_input=False, load_output=False)
-    ended = {w.workflow_id for w in known if w.status not in ("ENQUEUED", "PENDING")}
-    for job_id in ended:
-        DBOS.delete_workflow(job_id)
-    return ended
 
 
 def _give_up() -> None:
