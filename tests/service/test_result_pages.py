@@ -115,8 +115,87 @@ def test_the_report_tells_the_fieldwork_and_names_no_person_or_small_group(api):
         assert fact in text
     assert [word for word in ("Surgery", "expert-", "simulated") if word in text] == []
     answer_as(api, "expert-late")
-    assert "Not counted when the model was fitted (1)" in report_text(api, model)
+    later = " After the model was fitted, 1 more expert answered."
+    assert later in (now := report_text(api, model))
+    assert now.replace(later, "") == text
     assert "rests on 65 answers, and 74 count now" in page_text(page(api, "/studies/ward/results"))
+
+
+def test_a_report_keeps_the_response_that_there_was_at_the_fit(api):
+    api.open_study()
+    for n in range(3):
+        answer_as(api, f"expert-{n}")
+    slow, silent = answer_as(api, "expert-slow", count=2), api.invite(name="expert-silent")
+    model = api.job("/studies/ward/models", {"estimator": "firth"})
+    for expert in (slow, silent):
+        api.using(expert["token"]).answer_all()
+    api.add_answers(experts=2)
+    text = report_text(api, model)
+    assert "Of 5 experts invited, 4 answered (response rate 80%) and 3 finished." in text
+    assert "includes the answers of 1 expert who did not finish" in text
+    assert "After the model was fitted, 3 more experts answered." in text
+    assert "Exclusions None" in text
+    assert "imported from a file" not in text
+
+
+def test_a_model_is_out_of_date_exactly_when_its_own_request_would_get_other_answers(api):
+    api.open_study()
+    experts = [answer_as(api, f"expert-{n}", attributes={"centre": "ABC"[n % 3]}) for n in range(6)]
+
+    def fitted(**more):
+        return api.job("/studies/ward/models", {"estimator": "firth"} | more)["id"]
+
+    def since(model):
+        text = page_text(page(api, f"/studies/ward/results?model={model}"))
+        return text.partition("Since then: ")[2].partition(". Fit again")[0]
+
+    def change(n, **fields):
+        api.patch(f"/studies/ward/experts/{experts[n]['id']}", fields)
+
+    models = fitted(), fitted(exclude=[experts[0]["id"]]), fitted(group="centre")
+    api.job("/studies/ward/suggestions", {})
+    assert list(map(since, models)) == ["", "", ""]
+    assert "answers are still the same" in page_text(page(api, "/studies/ward/results/models"))
+    change(1, attributes={"centre": "A"})
+    other = "other answers or another group for 1 expert"
+    assert list(map(since, models)) == ["", "", other]
+
+    # The number of answers stays what it was.
+    change(0, excluded=True)
+    answer_as(api, "expert-late")
+    swapped = "new answers from 1 expert; 1 expert no longer counted"
+    assert list(map(since, models[:2])) == [swapped, "new answers from 1 expert"]
+    assert swapped in page_text(page(api, "/studies/ward/results/models"))
+
+    model, me = fitted(), api.using(experts[2]["token"])
+    first = me.get("/survey/answers")[0]
+    me.put(
+        f"/survey/answers/{first['id']}", {"answer": "no" if first["answer"] == "yes" else "yes"}
+    )
+    assert since(model) == other
+
+
+def test_a_model_file_from_elsewhere_never_passes_for_a_fit_made_here(api):
+    own = api.fitted_study()
+    file = api.send("GET", f"/studies/ward/models/{own['id']}/file").content
+    model = api.post("/studies/ward/models/import", content=file)
+
+    def shown(model):
+        api.post("/studies/ward/publish", {"model": model["id"]})
+        addresses = ("results", "results/weights", "results/report", "card")
+        pages = [page_text(page(api, f"/studies/ward/{address}")) for address in addresses]
+        return [*pages, report_text(api, model)]
+
+    assert not [text for text in shown(own) if "This model was imported" in text]
+    texts = shown(model)
+    assert all("This model was imported" in text for text in texts)
+    assert not [text for text in texts if "We estimated" in text or "Made on" in text]
+    assert "gave 128 answers elsewhere" in texts[3]
+    for listed, imported in ((model, True), (own, False)):
+        found = api.get(f"/studies/ward/models/{listed['id']}")
+        assert (found["imported"], found["summary"]["imported"]) == (imported, imported)
+    badges = tree(page(api, "/studies/ward/results/models")).xpath("//th//*[. = 'Imported']")
+    assert len(badges) == 1
 
 
 def test_an_adaptive_design_starts_from_another_study_and_the_report_says_so(api):
@@ -133,7 +212,7 @@ def test_an_adaptive_design_starts_from_another_study_and_the_report_says_so(api
     assert "from a model of the study “first”" in page_text(page(api, "/studies/ward/design"))
     for name in ("expert-a", "expert-b", "expert-c"):
         answer_as(api, name)
-    text = report_text(api, api.job("/studies/ward/models", {"estimator": "firth"}))
+    text = report_text(api, api.job("/studies/ward/models", {}))
     assert "It started from the model of an earlier study." in text
     assert "Excluded combinations: Age is at most 40 and Fever is Yes." in text
 
@@ -213,7 +292,7 @@ def test_the_report_tells_an_adaptive_design_as_one(api):
     api.open_study(method="adaptive", scenarios=8, common=2)
     for n in range(3):
         answer_as(api, f"expert-{n}")
-    text = report_text(api, api.job("/studies/ward/models", {"estimator": "firth"}))
+    text = report_text(api, api.job("/studies/ward/models", {}))
     assert "The design was adaptive" in text
     assert "all experts had 2 in common" in text
     assert "D-error" not in text

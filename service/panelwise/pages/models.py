@@ -17,10 +17,11 @@ from panelwise.core.tables.studies import StudyRow
 from panelwise.features.experts.answers import COUNTED
 from panelwise.features.experts.service import attribute_names
 from panelwise.features.groups.service import models_from_elsewhere
+from panelwise.features.models.freshness import changes_since
 from panelwise.features.models.inputs import ComparisonInputs, SuggestionInputs
 from panelwise.features.models.panel import panel_report
 from panelwise.features.models.schemas import AnswerChoice, ComparisonView, SuggestionsView
-from panelwise.features.models.service import load_model
+from panelwise.features.models.service import get_model, load_model
 from panelwise.features.reports.service import reported
 from panelwise.features.studies.service import get_study, summary_of
 from panelwise.presentation.reports import goodness, weights, words
@@ -42,6 +43,7 @@ def _frame(session: Session, row: StudyRow, model_id: str | None) -> dict[str, A
     done = [job.id for job in jobs if job.status == "done"]
     chosen = model_id or row.model_id or next(iter(done), None)
     model = load_model(session, row, chosen) if chosen else None
+    kept = get_model(session, row.id, chosen) if chosen else None
     answered = select(func.count(), func.count(Showing.expert_id.distinct())).select_from(Showing)
     counted = (Expert.study_id == row.id) & COUNTED
     answers, experts = session.execute(
@@ -52,6 +54,7 @@ def _frame(session: Session, row: StudyRow, model_id: str | None) -> dict[str, A
         "jobs": jobs,
         "job": next((job for job in jobs if job.id == chosen), None),
         "model": model,
+        "changes": kept and kept.fit and changes_since(session, row, kept.fit.id, kept.summary),
         "answers": answers,
         "experts": experts,
         "words": words,
@@ -125,10 +128,16 @@ def panel_page(study: str, request: Request, db: Db, caller: Admin, model: str =
         )
 
 
-def _latest(session: Session, inputs: type[Inputs], study_id: str, view: type[JobView]) -> Any:
-    own = select(Job).where(Job.study_id == study_id, Job.kind == inputs.kind)
+def _latest(
+    session: Session, row: StudyRow, name: str, inputs: type[Inputs], view: type[JobView]
+) -> dict[str, Any]:
+    """The newest job of a kind, and how the answers have changed since."""
+    own = select(Job).where(Job.study_id == row.id, Job.kind == inputs.kind)
     job = session.scalar(own.order_by(Job.created_at.desc()).limit(1))
-    return job and view.model_validate(job_document(job))
+    return {
+        name: job and view.model_validate(job_document(job)),
+        f"{name}_changes": job and changes_since(session, row, job.id, job.summary),
+    }
 
 
 @router.get("/studies/{study}/results/models")
@@ -144,8 +153,8 @@ def models_page(study: str, request: Request, db: Db, caller: Admin, model: str 
             kinds=supported_kinds(row.study),
             attributes=attribute_names(session, row.id),
             elsewhere=models_from_elsewhere(session, caller, row),
-            comparison=_latest(session, ComparisonInputs, row.id, ComparisonView),
-            suggestions=_latest(session, SuggestionInputs, row.id, SuggestionsView),
+            **_latest(session, row, "comparison", ComparisonInputs, ComparisonView),
+            **_latest(session, row, "suggestions", SuggestionInputs, SuggestionsView),
         )
 
 

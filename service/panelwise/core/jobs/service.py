@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any, TypeVar
 
+from pydantic import AliasChoices, Field
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session, selectinload
 
@@ -26,7 +27,7 @@ class JobView(View):
     status: Status
     progress: float
     error: str | None
-    summary: dict[str, Any]
+    summary: dict[str, Any] = Field(validation_alias=AliasChoices("full_summary", "summary"))
     erased_experts: int
     created_at: datetime
     finished_at: datetime | None

@@ -96,6 +96,10 @@ class ModelRow(Product):
     def erased_experts(self) -> int:
         return self.fit.erased_experts if self.fit else 0
 
+    @property
+    def full_summary(self) -> Document:
+        return self.summary | {"imported": self.fit is None}
+
 
 class RuleRow(Product):
     """Of a study's model, or of a table of cases."""

@@ -73,8 +73,12 @@ def load_answers(
     With `ungrouped`, experts may lack it, and their group is the empty name.
     """
     answers, _ = _load(session, row, COUNTED & Expert.id.not_in(exclude))
-    if group is None:
-        return answers
+    return answers if group is None else grouped(session, row, answers, group, ungrouped)
+
+
+def grouped(
+    session: Session, row: StudyRow, answers: Answers, group: str, ungrouped: bool
+) -> Answers:
     everyone = session.scalars(select(Expert).where(Expert.study_id == row.id))
     experts = {expert.id: expert for expert in everyone}
     answering = [experts[e] for e in answers.expert_ids]

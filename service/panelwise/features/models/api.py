@@ -3,7 +3,8 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from panelwise.core.database.paging import Page
-from panelwise.core.jobs.service import JobView, get_job, list_products
+from panelwise.core.database.types import Document
+from panelwise.core.jobs.service import JobView, get_job, job_document, list_products
 from panelwise.core.tables.products import ModelRow
 from panelwise.features.models import schemas, service
 from panelwise.features.models.inputs import ComparisonInputs, SuggestionInputs
@@ -63,7 +64,11 @@ def list_models(study: str, db: Db, window: Paged, caller: Admin) -> Page[JobVie
 
 @router.get("/models/{model}", response_model=schemas.ModelView, response_model_exclude_unset=True)
 async def get_model(study: str, model: str, db: Db, caller: Admin, wait: Wait = 0) -> Any:
-    return await awaited(db, lambda session: service.get_model(session, study, model), wait)
+    return await awaited(db, lambda s: service.get_model(s, study, model), wait, _document)
+
+
+def _document(model: ModelRow) -> Document:
+    return job_document(model) | ({"imported": model.fit is None} if model.result else {})
 
 
 @router.get("/models/{model}/file", response_class=Response, responses=gives("json"))

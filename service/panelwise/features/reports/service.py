@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 
-from sqlalchemy import select
+import numpy as np
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.jobs.answers import kept_answers
-from panelwise.core.tables.experts import Expert
+from panelwise.core.tables.experts import MAIN_ANSWER, Answer, Expert, Showing
 from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.decisions.service import all_decisions, settings_of
@@ -42,7 +44,7 @@ def reported(session: Session, study_id: str, model_id: str | None) -> tuple[Mod
         made=kept.created_at.date(),
         published=kept.id == row.model_id,
         design=_design(session, row, kept, served=bool(used - imported)) if used else None,
-        response=_response(kept, experts, used, imported) if used else None,
+        response=_response(session, kept, model, experts, imported) if used else None,
         groups=list(_groups([expert for expert in experts if expert.id in used])),
         grouped_by=kept.summary.get("group"),
         agreement=Agreement.model_validate(panel["agreement"]) if panel else None,
@@ -82,12 +84,24 @@ def _design(session: Session, row: StudyRow, kept: ModelRow, served: bool) -> De
 
 
 def _response(
-    kept: ModelRow, experts: Sequence[ExpertView], used: set[str], imported: set[str]
+    session: Session,
+    kept: ModelRow,
+    model: Model,
+    experts: Sequence[ExpertView],
+    imported: set[str],
 ) -> Response:
+    fit = kept.base or kept
+    answers = kept_answers(session, fit.id, model.study)
+    used = dict(zip(answers.expert_ids, np.bincount(answers.expert).tolist(), strict=True))
+    given = _answers_by(session, fit.study_id, fit.created_at) | used
     # Whoever is in the model was no pilot when it was fitted.
     counted = [e for e in experts if not e.pilot or e.id in used]
-    answered = [e for e in counted if e.answered]
-    invited = [e for e in counted if not e.self_enrolled and e.id not in imported]
+    answered = [e for e in counted if e.id in given]
+    by_then = (Expert.study_id == fit.study_id) & (Expert.created_at <= fit.created_at)
+    earlier = set(session.scalars(select(Expert.id).where(by_then)))
+    there = [e for e in counted if e.id in earlier or e.id in given]
+    invited = [e for e in there if not e.self_enrolled and e.id not in imported]
+    finished = {e.id for e in answered if given[e.id] >= (e.total or 1)}
 
     def reason(expert: ExpertView) -> str:
         if expert.excluded:
@@ -98,16 +112,25 @@ def _response(
 
     return Response(
         invited=len(invited),
-        began=sum(e.answered > 0 for e in invited),
-        finished=sum(e.finished for e in invited),
+        began=sum(e.id in given for e in invited),
+        finished=sum(e.id in finished for e in invited),
         self_enrolled=sum(e.self_enrolled and e.id not in imported for e in answered),
         imported=sum(e.id in imported for e in answered),
-        pilots=sum(e.pilot and e.answered > 0 and e.id not in used for e in experts),
+        pilots=sum(e.pilot and e.id in given and e.id not in used for e in experts),
         pairs=sum(bool(e.partner) for e in answered),
         exclusions=Counter(reason(e) for e in answered if e.id not in used).most_common(),
         erased=kept.erased_experts,
-        unfinished=sum(e.id in used and e.id not in imported and not e.finished for e in experts),
+        unfinished=len(used.keys() - imported - finished),
+        later=sum(e.answered > 0 and e.id not in given for e in counted),
     )
+
+
+def _answers_by(session: Session, study_id: str, moment: datetime) -> dict[str, int]:
+    """How many answers each expert had given by then. An imported one came with its showing."""
+    counts = select(Expert.id, func.count()).select_from(Showing).join(Expert)
+    counts = counts.join(Answer, MAIN_ANSWER).where(Expert.study_id == study_id)
+    by_then = counts.where(func.coalesce(Answer.answered_at, Showing.shown_at) <= moment)
+    return dict(session.execute(by_then.group_by(Expert.id)).all())
 
 
 def _nameless(text: str, expert: ExpertView) -> str:

@@ -27,7 +27,7 @@ def model_card(model: Model, fieldwork: Fieldwork | None = None) -> Report:
     subtitle = f"{words.model_name(model.model, model.estimator)}."
     if fieldwork:
         state = "published" if fieldwork.published else "not published"
-        subtitle += f" Model {fieldwork.model_id} of {words.day(fieldwork.made)}, {state}."
+        subtitle += f" {words.model_of_day(model, fieldwork)}, {state}."
     sections = [
         Section("Who the panel was", [Paragraph(_panel(model, fieldwork))]),
         Section("What was studied", [_studied(model)]),
@@ -48,7 +48,8 @@ def _panel(model: Model, fieldwork: Fieldwork | None) -> str:
     if model.fit.n is None:
         return "The weights were imported. For the panel behind them, see their source."
     who = counted(model.fit.experts, "simulated expert" if model.simulated else "expert")
-    sentences = [f"{who} gave {counted(model.fit.n, 'answer')}."]
+    where = " elsewhere, according to the imported file" if model.imported else ""
+    sentences = [f"{who} gave {counted(model.fit.n, 'answer')}{where}."]
     if fieldwork and (groups := fieldwork.groups[:_MOST_GROUPS]):
         named = "; ".join(f"{attribute} {value} ({count})" for attribute, value, count in groups)
         sentences.append(f"Among them, in groups of five or more: {named}.")

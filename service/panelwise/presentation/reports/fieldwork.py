@@ -35,7 +35,7 @@ class DesignUsed:
 
 @dataclass(frozen=True)
 class Response:
-    """Pilots count nowhere but in `pilots`."""
+    """As it stood when the fit was asked for. Pilots count nowhere but in `pilots`."""
 
     invited: int
     began: int
@@ -50,7 +50,9 @@ class Response:
     erased: int
     """Experts in the model who were erased after the fit."""
     unfinished: int = 0
-    """Experts in the model who stopped before the end of the survey."""
+    """Experts in the model who had not reached the end of the survey."""
+    later: int = 0
+    """Experts whose first answer came after the fit."""
 
 
 @dataclass(frozen=True)

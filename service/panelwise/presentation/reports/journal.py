@@ -68,7 +68,7 @@ def journal_report(model: Model, fieldwork: Fieldwork | None = None) -> Report:
     ]
     subtitle = f"Study report. {words.model_name(model.model, model.estimator)}."
     if fieldwork:
-        subtitle += f" Model {fieldwork.model_id} of {words.day(fieldwork.made)}."
+        subtitle += f" {words.model_of_day(model, fieldwork)}."
     filled = [section for section in sections if section.blocks]
     return Report(study.title, subtitle, words.cautions(model), filled, model.simulated)
 

@@ -93,6 +93,9 @@ def response_sentences(response: Response) -> Iterator[str]:
         yield f"The answers of {counted(response.pilots, 'pilot expert')} were not analysed."
     if left_out := sum(count for _, count in response.exclusions):
         yield f"The answers of {counted(left_out, 'expert')} were left out of this analysis."
+    if response.later:
+        later = counted(response.later, "more expert")
+        yield f"After the model was fitted, {later} answered."
     if response.erased:
         yield f"After the fit, the data of {counted(response.erased, 'expert')} were erased."
 
@@ -120,13 +123,16 @@ def _estimation(model: Model, grouped_by: str | None) -> Iterator[str]:
     if model.estimator == "imported":
         yield f"The weights of {_kind(model)} were imported, not estimated from answers here."
         return
+    if model.imported:
+        yield "The model was imported, not estimated from answers here. Its file tells the rest."
     if fit.n is not None:
+        we = "Its makers" if model.imported else "We"
         simulated = "simulated " if model.simulated else ""
         how = "by Markov chain Monte Carlo" if model.bayes else f"by {ESTIMATORS[model.estimator]}"
         yield (
             f"The analysis rests on {counted(fit.n, f'{simulated}answer')} by "
             f"{counted(fit.experts, f'{simulated}expert')} to "
-            f"{counted(fit.scenarios, 'distinct scenario')}. We estimated {_kind(model)}, {how}."
+            f"{counted(fit.scenarios, 'distinct scenario')}. {we} estimated {_kind(model)}, {how}."
         )
     if study.interactions:
         names = study.factor_names
@@ -137,7 +143,7 @@ def _estimation(model: Model, grouped_by: str | None) -> Iterator[str]:
         if model.bayes.borrowed:
             yield "The prior drew on the model of another study."
     if model.ml:
-        yield f"Beside it we fitted the ordinary logit by {ESTIMATORS[model.ml.estimator]}."
+        yield f"Beside it the ordinary logit was fitted by {ESTIMATORS[model.ml.estimator]}."
     if fit.adaptive:
         yield (
             "Each expert's scenarios depended on that expert's earlier answers. That leaves the "

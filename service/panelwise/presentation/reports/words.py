@@ -5,6 +5,7 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from panelwise.presentation.language import translator
+from panelwise.presentation.reports.fieldwork import Fieldwork
 from panelwise_analysis.models.model import JointTest, Model
 from panelwise_design import Coding, Factor, Study
 
@@ -14,6 +15,10 @@ if TYPE_CHECKING:
 MISSING = "–"
 SIMULATED = "This model is based on simulated answers. It describes no real panel."
 
+IMPORTED = (
+    "This model was imported. It was not fitted on this study's answers, and any figures on its "
+    "panel and its fit came with it."
+)
 KINDS = {
     "logit": "Logit",
     "mixed": "Mixed logit",
@@ -41,9 +46,18 @@ def model_name(kind: str, estimator: str | None) -> str:
     return KINDS[kind] + (f", {ESTIMATORS[estimator]}" if estimator in ESTIMATORS else "")
 
 
+def model_of_day(model: Model, fieldwork: Fieldwork) -> str:
+    came = ", imported on" if model.imported and not model.real_decisions else " of"
+    return f"Model {fieldwork.model_id}{came} {day(fieldwork.made)}"
+
+
 def cautions(model: Model) -> list[str]:
     """What must stand beside any result of the model."""
-    return [SIMULATED] * model.simulated + [note.text for note in model.notes]
+    return (
+        [SIMULATED] * model.simulated
+        + [IMPORTED] * model.imported
+        + [note.text for note in model.notes]
+    )
 
 
 def number(value: float | None, digits: int = 2) -> str:
