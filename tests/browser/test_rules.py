@@ -1,5 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
+from panelwise.files.outcomes import read_case_table
+from panelwise.files.tables import read_table
+from panelwise.presentation.rules.views import card_html
+from panelwise_analysis.rules.options import RuleOptions
 from tests.analysis.rule_cases import ward_csv
 from tests.browser.checks import check_accessible, press
 from tests.support import SHARED_DATA, shared_data
@@ -87,6 +92,22 @@ def test_a_typed_threshold_is_kept_and_an_unkept_tree_asks_before_it_goes(admin,
     beyond = "age is outside the range of the table's cases, 20 to 95."
     expect(page.locator("#cue-1 + .caution")).to_have_text(beyond)
     expect(page.locator("#decision")).to_contain_text(beyond)
+
+
+@pytest.mark.parametrize("outcome", ["DEATH_30D", "WOUND_BREAKDOWN_WITHIN_30_DAYS"])
+def test_every_word_of_a_card_lies_within_its_box(page, outcome):
+    text = ward_csv().replace(b"admitted", outcome.encode()).replace(b"crp", b"MAXIMUM_WBC_MMOL")
+    table = read_case_table(read_table(text), outcome, "yes")
+    page.set_content(card_html(table.rule(RuleOptions(method="zigzag"), "Ward")))
+    spilling = """(svg) => [...svg.querySelectorAll("text")].filter((text) => {
+        const { x, y, width } = text.getBBox();
+        const within = (b) => b.x <= x && x < b.x + b.width && b.y <= y && y < b.y + b.height;
+        const box = [...svg.querySelectorAll("rect")].map((rect) => rect.getBBox()).find(within);
+        return box && x + width > box.x + box.width;
+    }).map((text) => text.textContent)"""
+    assert page.locator(".pocket svg").evaluate(spilling) == []
+    drawn = "".join(page.locator(".pocket svg text").all_text_contents())
+    assert f"{outcome}=yes" in "".join(drawn.split())
 
 
 def test_an_admin_makes_a_rule_and_a_clinician_applies_it(

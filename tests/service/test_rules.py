@@ -8,7 +8,7 @@ from panelwise.core.tables.rules import CaseTableRow
 from panelwise_analysis.rules.documents import parse_rule
 from tests.analysis.rule_cases import ward_csv
 from tests.installation import new_key
-from tests.support import study_path
+from tests.support import load_study, study_path
 
 RULES = "/studies/nec/rules"
 CASE = {
@@ -92,6 +92,36 @@ def test_clinicians_lose_a_rule_when_its_model_is_no_longer_the_published_one(ap
     clinician.get(address, expect=404)
     clinician.post(f"{address}/decisions", {"case": CASE}, expect=404)
     api.post(f"{address}/publish", expect=409)
+
+
+def test_a_rule_follows_its_studys_wording_at_every_door(api, signed_in):
+    api.published_nec()
+    address = f"{RULES}/{api.job(RULES)['id']}"
+    api.post(f"{address}/publish")
+    study = load_study("nec").document() | {"title": "Renamed", "positive": "Operate"}
+    next(f for f in study["factors"] if f["id"] == "gestational_age")["label"] = "Weeks at birth"
+    api.put("/studies/nec", study)
+    clinician = signed_in("clinician")
+    assert clinician.post(f"{address}/decisions", {"case": CASE})["decision"] == "Operate"
+    files = (f"/api/v1{address}{part}" for part in ("", "/file", "/card"))
+    for path in (RULES, address, f"{address}/card", *files):
+        text = clinician.client.get(path).text
+        assert ("Weeks at birth" in text, "Renamed" in text) == (True, True), path
+        assert ("Gestational age" in text, "Surgery" in text) == (False, False), path
+    assert parse_rule(clinician.get(f"{address}/file")).classes == ("Comfort care", "Operate")
+
+
+def test_a_card_gives_its_study_id_and_date_and_says_while_it_is_a_draft(api, signed_in):
+    api.published_nec()
+    tree = api.post("/studies/nec/trees/edit", {"action": "ask", "cue": "gestational_age"})["body"]
+    made, admin = api.post("/studies/nec/trees", {"tree": tree, "title": "Age"}), signed_in().client
+    card, title = f"{RULES}/{made['id']}/card", load_study("nec").title
+    for path in (card, f"/api/v1{card}"):
+        text = admin.get(path).text
+        assert f"{title} · Rule {made['id']}, made on {made['created_at'][:10]}" in text
+        assert ("Draft: not published" in text, "imported model" in text) == (True, True)
+    api.post(f"{RULES}/{made['id']}/publish")
+    assert "Draft: not published" not in admin.get(card).text
 
 
 def test_a_dutch_studys_rule_speaks_dutch(api, signed_in):

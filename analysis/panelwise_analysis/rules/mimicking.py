@@ -49,24 +49,31 @@ def of_panel(rule: Rule, model: Model) -> Rule:
         notes.insert(0, Note(code="one_option", text=text))
     asked = {model.study.factors.index(cue) for cue in rule.cues}
     constraints = ProfileSpace(model.study).constraints
-    forbid = tuple(c.text for c in constraints if asked.issuperset(c.factors))
-    update = {"source": "model", "notes": tuple(notes), "forbid": forbid}
-    return in_words_of(rule.model_copy(update=update), model)
+    return rule.model_copy(
+        update={
+            "source": "model",
+            "simulated": model.simulated,
+            "imported": model.imported or model.estimator == "imported",
+            "real_decisions": model.real_decisions.count if model.real_decisions else 0,
+            "notes": tuple(notes),
+            "language": model.study.language,
+            "forbid": tuple(c.text for c in constraints if asked.issuperset(c.factors)),
+        }
+    )
 
 
-def in_words_of(rule: Rule, model: Model) -> Rule:
-    """A model's rule in the wording of that model's study, which may have changed since."""
-    study = model.study
+def in_words_of(rule: Rule, study: Study) -> Rule:
+    """A model's rule, after the wording of its study has changed. Other levels are no wording."""
     factors = dict(zip(study.factor_ids, study.factors, strict=True))
+    cues = rule.cues + rule.frontier_cues
+    if any(cue.id not in factors or cue.levels != factors[cue.id].levels for cue in cues):
+        return rule
     names = dict(zip(rule.classes, _classes(study), strict=True))
     frontier = (t.model_copy(update={"body": renamed(t.body, names)}) for t in rule.frontier)
     return rule.model_copy(
         update={
             "title": rule.title if rule.method == "hand" else study.title,
             "language": study.language,
-            "simulated": model.simulated,
-            "imported": model.imported or model.estimator == "imported",
-            "real_decisions": model.real_decisions.count if model.real_decisions else 0,
             "classes": _classes(study),
             "cues": tuple(factors[cue.id] for cue in rule.cues),
             "body": renamed(rule.body, names),

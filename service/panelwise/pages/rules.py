@@ -100,6 +100,7 @@ def _rule_pages(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
         with db.read() as session:
             frame, rule = _frame(session, source), service.load_rule(session, source, rule_id)
             stored = service.get_rule(session, source, rule_id)
+            stamp = service.stamp_of(session, stored)
         return html(
             request,
             template,
@@ -107,7 +108,7 @@ def _rule_pages(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
             id=rule_id,
             model=stored.model_id,
             published=stored.published,
-            view=rule_context(rule),
+            view=rule_context(rule, stamp),
             frontier=charts.frontier_chart(rule),
             frontier_wording=Wording(rule.frontier_cues, rule.language, rule.outcome),
             **frame,
@@ -126,11 +127,11 @@ def _rule_pages(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
         with db.read() as session:
             frame, bench = _frame(session, source), service.workbench(session, source)
             body = service.load_rule(session, source, start).body if start else None
+            rules = service.list_rules(session, source, EVERYTHING).items
             kept = [
                 (job, rule_context(service.load_rule(session, source, job.id)))
-                for job in service.list_rules(session, source, EVERYTHING).items
-                if job.summary["method"] == "hand"
-            ][:_SIDE_BY_SIDE]
+                for job in [job for job in rules if job.summary["method"] == "hand"][:_SIDE_BY_SIDE]
+            ]
         if isinstance(body, Score):
             raise InputError("a score is no tree. Start from a tree, or from nothing.", "start")
         return html(request, "rules/tree.html", kept=kept, **frame, **_builder(bench, body))

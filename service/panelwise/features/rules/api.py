@@ -63,7 +63,7 @@ def _rule_routes(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
     ) -> JobView:
         with db.write(source.caller.name) as session:
             rule = service.request_rule(session, source, body or schemas.NewRule())
-        return accepted(request, response, service.rule_view(rule))
+            return accepted(request, response, service.rule_view(session, rule))
 
     @routes.get("/rules")
     def list_rules(db: Db, window: Paged, source: Source = used) -> Page[JobView]:
@@ -83,7 +83,10 @@ def _rule_routes(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
 
     @routes.get("/rules/{rule}/card", response_class=Response, responses=gives("html"))
     def pocket_card(rule: str, db: Db, source: Source = used) -> Response:
-        return download(card_html(load(db, source, rule)), "pocket-card.html")
+        with db.read() as session:
+            stored = service.get_rule(session, source, rule)
+            found, stamp = service.present_rule(session, stored), service.stamp_of(session, stored)
+        return download(card_html(found, stamp), "pocket-card.html")
 
     @routes.post("/rules/{rule}/decisions")
     def decide(rule: str, body: schemas.OneCase, db: Db, source: Source = used) -> Decision:
@@ -118,7 +121,7 @@ def _rule_routes(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
         with db.read() as session:
             bench = service.workbench(session, source, body.model)
         with db.write(source.caller.name) as session:
-            return service.rule_view(service.keep_tree(session, source, bench, body))
+            return service.rule_view(session, service.keep_tree(session, source, bench, body))
 
     return routes
 
@@ -132,7 +135,7 @@ router.include_router(_rule_routes("/case-tables/{table}", table_to_manage, tabl
 def publish_rule(rule: str, db: Db, source: OfStudy) -> JobView:
     """Clinicians can use this rule, for as long as its model is the published one."""
     with db.write(source.caller.name) as session:
-        return service.rule_view(service.publish_rule(session, source, rule))
+        return service.rule_view(session, service.publish_rule(session, source, rule))
 
 
 @router.delete("/studies/{study}/rules/{rule}/publish", status_code=204)

@@ -1,6 +1,7 @@
 """The rules of a study or of a table of cases."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from sqlalchemy import ColumnElement, select
@@ -23,7 +24,7 @@ from panelwise.core.jobs.service import (
 )
 from panelwise.core.tables.jobs import Job
 from panelwise.core.tables.products import RuleRow
-from panelwise.features.models.service import load_model
+from panelwise.features.models.service import get_model, load_model
 from panelwise.features.rules.case_tables import get_table, load_table, view_of
 from panelwise.features.rules.schemas import (
     HandTree,
@@ -34,12 +35,14 @@ from panelwise.features.rules.schemas import (
 )
 from panelwise.features.rules.workbench import Workbench
 from panelwise.features.studies.service import get_study, published_id
+from panelwise.features.studies.wording import reworded
 from panelwise.presentation.rules.files import document_of
+from panelwise.presentation.rules.stamps import Stamp
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.rules.comparison import contenders
 from panelwise_analysis.rules.documents import parse_rule
 from panelwise_analysis.rules.methods import check_options
-from panelwise_analysis.rules.mimicking import panel_cases
+from panelwise_analysis.rules.mimicking import in_words_of, panel_cases
 from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.rule import Rule, exits
 from panelwise_design import InputError
@@ -74,21 +77,51 @@ def _visible(session: Session, source: Source) -> list[ColumnElement[bool]]:
     ]
 
 
-def rule_view(rule: RuleRow) -> JobView:
-    own: Document = {"table": rule.case_table_id}
-    if rule.model_id:
-        own = {"model": rule.model_id, "published": rule.published}
-    return JobView.model_validate(rule).model_copy(update={"summary": rule.summary | own})
+def present_rule(session: Session, stored: RuleRow) -> Rule:
+    """A study's rule is in the study's present wording, as its model is."""
+    rule = parse_rule(result_of(stored))
+    if not stored.model_id:
+        return rule
+    row = get_study(session, stored.study_id or "")
+    model = get_model(session, row.id, stored.model_id)
+    # Rules of the first release do not say where their model came from.
+    origin: Document = {"imported": rule.imported or model.fit is None}
+    if model.base_id and not rule.real_decisions:
+        learnt = mimicked_model(session, stored).real_decisions
+        origin["real_decisions"] = learnt.count if learnt else 0
+    study = reworded(model.version.legend.study, row.study)
+    return in_words_of(rule.model_copy(update=origin), study)
 
 
-def rule_document(rule: RuleRow) -> Document:
+def stamp_of(session: Session, stored: RuleRow) -> Stamp:
+    if stored.case_table_id:
+        return Stamp(stored.id, stored.created_at, get_table(session, stored.case_table_id).title)
+    row = get_study(session, stored.study_id or "")
+    in_use = stored.published and stored.model_id == row.model_id
+    return Stamp(stored.id, stored.created_at, row.study.title, draft=not in_use)
+
+
+def rule_view(session: Session, stored: RuleRow) -> JobView:
+    summary = stored.summary
+    if stored.status == "done":
+        summary = rule_outcome(present_rule(session, stored)).summary
+    own: Document = {"table": stored.case_table_id}
+    if stored.model_id:
+        own = {"model": stored.model_id, "published": stored.published}
+    return JobView.model_validate(stored).model_copy(update={"summary": summary | own})
+
+
+def rule_document(stored: RuleRow) -> Document:
     """Its state, with the fields of `rule.json` once it is made."""
-    made = document_of(parse_rule(rule.result)) if rule.result else {}
-    return made | rule_view(rule).model_dump(mode="json")
+    session = Session.object_session(stored)
+    assert session is not None
+    made = document_of(present_rule(session, stored)) if stored.result else {}
+    return made | rule_view(session, stored).model_dump(mode="json")
 
 
 def list_rules(session: Session, source: Source, window: Window) -> Page[JobView]:
-    return newest_first(session, RuleRow, window, *_visible(session, source), view=rule_view)
+    own, view = _visible(session, source), partial(rule_view, session)
+    return newest_first(session, RuleRow, window, *own, view=view)
 
 
 def get_rule(session: Session, source: Source, rule_id: str) -> RuleRow:
@@ -99,7 +132,7 @@ def get_rule(session: Session, source: Source, rule_id: str) -> RuleRow:
 
 
 def load_rule(session: Session, source: Source, rule_id: str) -> Rule:
-    return parse_rule(result_of(get_rule(session, source, rule_id)))
+    return present_rule(session, get_rule(session, source, rule_id))
 
 
 def list_comparisons(session: Session, source: Source, window: Window) -> Page[JobView]:
@@ -113,7 +146,9 @@ def get_comparison(session: Session, source: Source, job_id: str) -> Job:
 
 def rule_outcome(rule: Rule) -> Outcome:
     found = rule.held_out or rule.training
-    summary = rule.model_dump(include={"method", "title", "simulated", "held_out_by"})
+    summary = rule.model_dump(
+        include={"method", "title", "simulated", "imported", "real_decisions", "held_out_by"}
+    )
     summary |= found.model_dump(include={"balanced_accuracy", "cues_used"})
     for name in ("accuracy", "sensitivity", "specificity"):
         summary[name] = (rate := getattr(found, name)) and rate.estimate

@@ -13,8 +13,8 @@ from panelwise.presentation.charts.drawing import (
     Drawing,
     Label,
     Line,
-    wrap,
 )
+from panelwise.presentation.rules.stamps import stamp_line
 from panelwise.presentation.rules.totals import chance_heading, total_rows
 from panelwise.presentation.rules.tree_picture import WHITE, lines_of, tree_picture
 from panelwise.presentation.rules.words import (
@@ -32,7 +32,7 @@ def _score_picture(rule: Rule, score: Score, width: float) -> Drawing:
     wording = Wording.of(rule)
     drawing, y = Drawing(width, 0, " ".join(words(rule))), 10.0
     for item in score.items:
-        for text in lines_of(wording.cues[item.cue].name, width):
+        for text in lines_of(wording.cues[item.cue].name, width, bold=True):
             drawing.add(Label(0, y, text, bold=True))
             y += LINE_HEIGHT + 2
         for band, points in [*wording.bands(item), (wording.gettext("unknown"), item.if_unknown)]:
@@ -49,7 +49,9 @@ def _score_picture(rule: Rule, score: Score, width: float) -> Drawing:
         fill = ACCENT if row.decision == rule.classes[1] else ACCENT_LIGHT
         drawing.add(Label(36, y, row.total, "end"), Box(60, y - 5, 160, 10, PALE))
         drawing.add(Box(60, y - 5, 160 * row.bar, 10, fill), Label(272, y, row.probability, "end"))
-        drawing.add(Label(292, y, wrap(wording.decision(row.decision), width - 292)[0]))
+        for n, text in enumerate(lines_of(wording.decision(row.decision), width - 292)):
+            y += LINE_HEIGHT * bool(n)
+            drawing.add(Label(292, y, text))
     drawing.height = y + 10
     return drawing
 
@@ -59,12 +61,13 @@ def picture(rule: Rule) -> Drawing:
     width, body = 540, rule.body
     inner = _score_picture(rule, body, width) if isinstance(body, Score) else tree_picture(rule)
     below = [*terms_of_use(rule), about_exits(rule), scope(rule), *cautions(rule)]
+    below.append(stamp_line(rule, None))
     return framed(inner, rule.title, list(filter(None, below)))
 
 
 def framed(inner: Drawing, title: str, below: list[str]) -> Drawing:
     margin = 20
-    heading = lines_of(title, inner.width * 0.8) if title else []
+    heading = lines_of(title, inner.width * 0.8, bold=True) if title else []
     notes = [line for text in below for line in lines_of(text, inner.width * 1.1)]
     top = margin + 22 * len(heading) + 8 * bool(heading)
     bottom = top + inner.height + 22

@@ -1,7 +1,6 @@
 """A tree as a picture."""
 
 import re
-import textwrap
 
 from panelwise.presentation.charts.drawing import (
     ACCENT,
@@ -25,10 +24,30 @@ _TALLEST_ON_CARD = 1.9
 """Times its width of 95 mm, which leaves room on A4 for the title and the figures."""
 
 
-def lines_of(text: str, width: float) -> list[str]:
+_WIDTHS = {
+    **dict.fromkeys(" \N{NO-BREAK SPACE}Iijl.,:;'()-/", 4.5),
+    **dict.fromkeys("frt", 5.2),
+    **dict.fromkeys("MWmw%@=<>≥+", 12.0),
+}
+"""In pixels, in the widest of the usual fonts. Other capitals take 9.5, and all else 8."""
+
+
+def lines_of(text: str, width: float, *, bold: bool = False) -> list[str]:
     """As `wrap`, but nothing is cut off: half a condition would be another rule."""
-    joined = re.sub("([<≥]) ", "\\1\N{NO-BREAK SPACE}", text)
-    return textwrap.wrap(joined, max(int(width / 7.0), 6)) or [""]
+
+    def fits(line: str) -> bool:
+        plain = sum(_WIDTHS.get(c, 9.5 if c.isupper() else 8.0) for c in line.rstrip())
+        return len(line) == 1 or plain * (1.12 if bold else 1) <= width
+
+    lines = [""]
+    # A line may end after a space or an underscore, but not between a sign and its number.
+    for word in re.findall(r"[^ _]+[ _]*|[ _]+", re.sub("([<≥]) ", "\\1\N{NO-BREAK SPACE}", text)):
+        for part in [word] if fits(word) else word:
+            if fits(lines[-1] + part):
+                lines[-1] += part
+            else:
+                lines.append(part)
+    return [line.strip() for line in lines]
 
 
 class _Ladder:
@@ -100,7 +119,9 @@ class _Ladder:
         else:
             support = speech.gettext("{right} of {cases} right").format(right=right, cases=cases)
         decision = self.wording.decision(end.decision)
-        return lines_of(decision, width - 2 * _PAD), lines_of(support, 1.2 * (width - 2 * _PAD))
+        return lines_of(decision, width - 2 * _PAD, bold=True), lines_of(
+            support, 1.13 * (width - 2 * _PAD)
+        )
 
     def _exit(self, end: Exit, x: float, y: float, width: float, height: float = 0) -> float:
         lines, small = self._exit_text(end, width)

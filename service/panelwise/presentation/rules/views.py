@@ -6,6 +6,7 @@ from typing import Any
 from markupsafe import Markup
 
 from panelwise.presentation.language import translator
+from panelwise.presentation.rules.stamps import Stamp, stamp_line
 from panelwise.presentation.rules.totals import chance_heading, total_rows
 from panelwise.presentation.rules.tree_picture import card_picture, tree_picture
 from panelwise.presentation.rules.words import (
@@ -132,12 +133,14 @@ def exit_rows(rule: Rule) -> list[ExitRow]:
     return rows
 
 
-def rule_context(rule: Rule) -> dict[str, Any]:
+def rule_context(rule: Rule, stamp: Stamp | None = None) -> dict[str, Any]:
     """For the templates in `rules/`."""
     is_score = isinstance(rule.body, Score)
     return {
         "rule": rule,
         "name": method_name(rule.method, rule.language),
+        "stamp": stamp_line(rule, stamp),
+        "draft": stamp is not None and stamp.draft,
         "wording": Wording.of(rule),
         "words": Wording.of(rule).lines(rule.body, rule.classes),
         "terms": " ".join([*about_unknowns(rule), about_exits(rule)]).strip(),
@@ -157,9 +160,9 @@ def rule_context(rule: Rule) -> dict[str, Any]:
     }
 
 
-def card_html(rule: Rule) -> str:
+def card_html(rule: Rule, stamp: Stamp | None = None) -> str:
     """The pocket card as one file that needs nothing else."""
     sheets = {n: (STATIC / f"{n}.css").read_text("utf-8") for n in ("app", "rules", "print")}
     styles = Markup(f"{sheets['app']}{sheets['rules']}@media print {{{sheets['print']}}}")
-    view = rule_context(rule)
+    view = rule_context(rule, stamp)
     return render("rules/card_file.html", language=rule.language, view=view, styles=styles)
