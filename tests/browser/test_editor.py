@@ -237,7 +237,7 @@ def test_a_draft_outlives_the_opening_of_the_survey(admin_page, admin, document,
     unfold(page, "Fever").get_by_role("textbox", name="Level 2").fill("High")
     admin.add_answers(document, experts=1)
     save(page)
-    expect(page.locator("#overtaken")).to_be_visible()
+    expect(page.locator("#overtaken")).to_be_in_viewport()
     with page.expect_navigation():
         if as_new_study:
             press(page, "Save as a new study")

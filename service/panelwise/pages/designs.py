@@ -90,8 +90,8 @@ def design_page(
         row = get_study(session, study)
         if designs := list_products(session, DesignRow, row.id).items:
             comparisons = made_for_comparison(designs)
-            newest = next(made for made in designs if made.id not in comparisons)
-            job = get_design(session, row.id, design or row.design_id or newest.id)
+            own = (d for d in designs if d.id not in comparisons and not _failed_strike(d))
+            job = get_design(session, row.id, design or row.design_id or next(own, designs[0]).id)
             stored, view = StoredDesign(job), JobView.model_validate(job)
             return html(
                 request,
@@ -109,6 +109,10 @@ def design_page(
                 beside_ours=_beside_ours(session, row, view, stored),
             )
     return new_design_page(study, request, db, base_url, caller, experts)
+
+
+def _failed_strike(design: JobView) -> bool:
+    return design.status == "failed" and "struck_out" in design.summary
 
 
 def _method(session: Session, row: StudyRow, design: JobView) -> str:

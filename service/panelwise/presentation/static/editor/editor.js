@@ -63,7 +63,7 @@ function changed() {
   const dirty = unsaved();
   if (dirty) shelve();
   else localStorage.removeItem(shelf);
-  part("save-state").textContent = dirty ? "Unsaved changes" : id ? "All changes are saved" : "";
+  part("save-state").textContent = overtaken ? "Save makes a new study" : dirty ? "Unsaved changes" : id ? "All changes are saved" : "";
   part("discard").hidden = !dirty;
   part("starting-consent").hidden = Boolean(draft.keys.consent?.trim());
   clearTimeout(state.timer);
@@ -114,6 +114,8 @@ function leave(address) {
 /** Loads the page again, and with it the draft. */
 function reopen() {
   state.leaving = true;
+  // The notice that says why is at the top.
+  history.scrollRestoration = "manual";
   location.reload();
 }
 
