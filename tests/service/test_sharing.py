@@ -87,6 +87,13 @@ def test_shared_answers_are_the_same_whatever_the_order_of_enrolling_and_answeri
     assert sorted(np.bincount(one.expert, one.choice)) == sorted(np.bincount(expert, choice))
 
 
+def test_shared_adaptive_answers_stay_in_order_after_the_common_scenarios():
+    values = np.array([1, 0, 9, 3, 0, 1, 8, 7], dtype=float)[:, None]
+    answers = Answers(values, np.zeros(8, int), np.repeat([0, 1], 4), ("a", "b"), adaptive=True)
+    first, second = anonymous(answers).values.reshape(2, 4).tolist()
+    assert sorted([first, second]) == [[0, 1, 8, 7], [0, 1, 9, 3]]
+
+
 def test_a_draft_can_be_exported_and_moved(api):
     api.post("/studies", SMALL)
     files = members(api.send("GET", "/studies/ward/export").content)

@@ -63,9 +63,12 @@ def shared_files(session: Session, row: StudyRow) -> dict[str, bytes | str]:
 def anonymous(answers: Answers) -> Answers:
     """The same answers, in an order and under names that follow from their content alone.
 
-    An expert's order of scenarios can be worked out from their number, so that goes too.
+    An expert's order of the scenarios that all share can be worked out from their number, so that
+    goes too. Adaptive scenarios stay in order, since each was chosen from the answers before it.
     """
-    order = np.lexsort((answers.choice, answers.scenario, answers.expert))
+    shared = np.bincount(answers.scenario)[answers.scenario] > answers.experts / 2
+    place = np.where(answers.adaptive & ~shared, np.arange(1, len(answers) + 1), 0)
+    order = np.lexsort((answers.choice, answers.scenario, place, answers.expert))
     by_expert = np.split(order, np.flatnonzero(np.diff(answers.expert[order])) + 1)
     by_expert.sort(key=lambda own: (answers.scenario[own].tolist(), answers.choice[own].tolist()))
     rows = np.concatenate(by_expert)
