@@ -5,7 +5,7 @@ import numpy as np
 from panelwise.files.outcomes import read_case_table
 from panelwise.files.tables import read_table
 from panelwise_analysis.fitting.imported import import_model
-from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_design import Factor
 from tests.support import SHARED_DATA, load_study, load_weights, shared_data
 
@@ -17,7 +17,7 @@ def published_nec():
 
 def number_cases(values, outcome, classes=("no", "yes")):
     cues = tuple(Factor(id=f"x{f}", levels=(-1e6, 1e6)) for f in range(values.shape[1]))
-    return Cases(cues, classes, values.astype(float), np.asarray(outcome, dtype=np.int64))
+    return LabelledCases(cues, classes, values.astype(float), np.asarray(outcome, dtype=np.int64))
 
 
 def ward_csv(count=120, seed=0):

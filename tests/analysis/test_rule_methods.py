@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from panelwise_analysis.rules.applying import route
-from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.conditions import candidates, threshold_between
 from panelwise_analysis.rules.documents import body_faults
 from panelwise_analysis.rules.fft_search import BeamSearch
@@ -112,7 +112,7 @@ def test_an_entropy_tree_asks_first_what_gains_most():
     )
     buys = np.array([0, 1, 1, 1, 0, 1, 0, 0, 0, 1, 1, 1, 1, 1])
     cues = Factor(id="age", levels=("young", "middle", "old")), Factor(id="sex", levels=("m", "w"))
-    cases = Cases(cues, ("no", "yes"), np.column_stack([age, female]).astype(float), buys)
+    cases = LabelledCases(cues, ("no", "yes"), np.column_stack([age, female]).astype(float), buys)
     tree = counted(fit(cases, "tree"), cases)
     assert entropy(cases.counts) == pytest.approx(0.940, abs=5e-4)
     assert asked(tree)[0] == "sex"

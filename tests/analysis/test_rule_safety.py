@@ -14,7 +14,7 @@ from panelwise.presentation.rules.words import cautions, words
 from panelwise_analysis.fitting.imported import import_model
 from panelwise_analysis.models.model import RealDecisions
 from panelwise_analysis.rules import by_hand
-from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.conditions import at_least
 from panelwise_analysis.rules.documents import parse_rule
 from panelwise_analysis.rules.making import rule_from_cases
@@ -114,7 +114,7 @@ def test_an_outcome_of_0_and_1_is_named_in_words_picture_and_decisions():
 def test_blanks_that_the_figures_count_are_owned_up_to():
     cases = ward_cases()
     crp = cases.cues[1:2]
-    alone = Cases(crp, cases.classes, cases.values[:, 1:2], cases.outcome)
+    alone = LabelledCases(crp, cases.classes, cases.values[:, 1:2], cases.outcome)
     rule = rule_from_cases(alone, RuleOptions(method="zigzag"))
     assert [n.text[:19] for n in rule.notes if n.code == "no_cue_known"] == ["14 of the 120 cases"]
     assert sum("(or unknown)" in row.way for row in exit_rows(rule)) == 1
@@ -146,7 +146,9 @@ def test_there_is_no_balanced_accuracy_where_a_class_has_no_held_out_case():
 @pytest.mark.parametrize("method", METHODS)
 def test_a_rule_does_not_change_with_the_order_of_columns_or_rows(method):
     cases = ward_cases(24)
-    turned = Cases(cases.cues[::-1], cases.classes, cases.values[::-1, ::-1], cases.outcome[::-1])
+    turned = LabelledCases(
+        cases.cues[::-1], cases.classes, cases.values[::-1, ::-1], cases.outcome[::-1]
+    )
     one, other = (
         rule_from_cases(these, RuleOptions(method=method), test=cases) for these in (cases, turned)
     )

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from panelwise_analysis.rules.cases import Cases, indicators
+from panelwise_analysis.rules.cases import LabelledCases, indicators
 from panelwise_design.arrays import Floats
 
 
-def naive_bayes(cases: Cases, values: Floats) -> Floats:
+def naive_bayes(cases: LabelledCases, values: Floats) -> Floats:
     """Normal for numbers, and add-one smoothing for levels."""
     from sklearn.naive_bayes import CategoricalNB, GaussianNB
 
@@ -33,7 +33,7 @@ def naive_bayes(cases: Cases, values: Floats) -> Floats:
     return scores
 
 
-def logistic(cases: Cases, values: Floats) -> Floats:
+def logistic(cases: LabelledCases, values: Floats) -> Floats:
     """On all cues, with scikit-learn's light ridge so that separated cases have an answer."""
     from sklearn.linear_model import LogisticRegression
 
@@ -44,7 +44,7 @@ def logistic(cases: Cases, values: Floats) -> Floats:
     return scores
 
 
-def cart(cases: Cases, values: Floats) -> Floats:
+def cart(cases: LabelledCases, values: Floats) -> Floats:
     """Near rpart's defaults: a question must remove 1% of the impurity at the root."""
     from sklearn.tree import DecisionTreeClassifier
 
@@ -59,7 +59,7 @@ def cart(cases: Cases, values: Floats) -> Floats:
     return scores
 
 
-BASELINES: dict[str, Callable[[Cases, Floats], Floats]] = {
+BASELINES: dict[str, Callable[[LabelledCases, Floats], Floats]] = {
     "naive_bayes": naive_bayes,
     "logistic": logistic,
     "cart": cart,

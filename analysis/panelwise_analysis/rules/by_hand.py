@@ -6,7 +6,7 @@ import numpy as np
 
 from panelwise_analysis.models.model import Note
 from panelwise_analysis.rules.applying import route
-from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.conditions import candidates, opposite, unknown_as_typical
 from panelwise_analysis.rules.documents import body_faults
 from panelwise_analysis.rules.making import cues_of, undecided_notes
@@ -18,7 +18,7 @@ from panelwise_design.errors import choices_hint
 Tree = Question | Exit
 
 
-def stump(cases: Cases) -> Exit:
+def stump(cases: LabelledCases) -> Exit:
     """The tree that asks nothing. Of two classes it says the positive one, missing no case."""
     return Exit(decision=cases.classes[-1])
 
@@ -30,7 +30,7 @@ def places(tree: Tree, place: str = "") -> dict[str, Tree]:
     return {place: tree} | places(tree.yes, place + "y") | places(tree.no, place + "n")
 
 
-def ask(tree: Tree, place: str, condition: Condition, cases: Cases) -> Tree:
+def ask(tree: Tree, place: str, condition: Condition, cases: LabelledCases) -> Tree:
     """Put a question on a leaf, or change the one at a node and keep what is under it."""
 
     def change(node: Tree) -> Tree:
@@ -44,7 +44,7 @@ def ask(tree: Tree, place: str, condition: Condition, cases: Cases) -> Tree:
     return changed
 
 
-def prune(tree: Tree, place: str, cases: Cases) -> Tree:
+def prune(tree: Tree, place: str, cases: LabelledCases) -> Tree:
     """Make a node a leaf, labelled with the class that serves the goal best."""
     here = reaching(tree, place, cases)
     return label(
@@ -57,21 +57,21 @@ def label(tree: Tree, place: str, decision: str) -> Tree:
     return _replaced(tree, place, lambda _: Exit(decision=decision))
 
 
-def reaching(tree: Tree, place: str, cases: Cases) -> Cases:
+def reaching(tree: Tree, place: str, cases: LabelledCases) -> LabelledCases:
     _at(tree, place)
     leaves = [at for at, node in places(tree).items() if isinstance(node, Exit)]
     under = np.array([at.startswith(place) for at in leaves])
     return cases.subset(under[route(tree, cases.cues, cases.values).exit])
 
 
-def best_condition(cue_id: str, cases: Cases) -> Condition:
+def best_condition(cue_id: str, cases: LabelledCases) -> Condition:
     """The question on a cue with the highest gain. Yes points to the last class."""
     ids = [cue.id for cue in cases.cues]
     if cue_id not in ids:
         raise InputError(f"'{cue_id}' is not a cue. {choices_hint(cue_id, ids)}", "cue")
     f = ids.index(cue_id)
     known = ~np.isnan(cases.values[:, f])
-    alone = Cases(
+    alone = LabelledCases(
         cases.cues[f : f + 1], cases.classes, cases.values[known][:, [f]], cases.outcome[known]
     )
     if len(np.unique(alone.values)) < 2:
@@ -89,19 +89,21 @@ def best_condition(cue_id: str, cases: Cases) -> Condition:
     return unknown_as_typical(condition, cases)
 
 
-def cue_as_test(cue_id: str, cases: Cases) -> Question:
+def cue_as_test(cue_id: str, cases: LabelledCases) -> Question:
     """One cue as a diagnostic test, whose yes is a positive result."""
     yes, no = Exit(decision=cases.classes[-1]), Exit(decision=cases.classes[0])
     return Question(conditions=(best_condition(cue_id, cases),), yes=yes, no=no)
 
 
-def check_tree(tree: Tree, cases: Cases) -> Tree:
+def check_tree(tree: Tree, cases: LabelledCases) -> Tree:
     if faults := list(body_faults(tree, cases.cues, cases.classes))[:10]:
         raise InputError(problems=[Problem("tree", fault) for fault in faults])
     return tree
 
 
-def rule_by_hand(tree: Tree, cases: Cases, title: str = "", test: Cases | None = None) -> Rule:
+def rule_by_hand(
+    tree: Tree, cases: LabelledCases, title: str = "", test: LabelledCases | None = None
+) -> Rule:
     """`test` are cases that the builder never saw. Without them no figure is held out."""
     check_tree(tree, cases)
     text = (

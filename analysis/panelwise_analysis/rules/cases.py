@@ -10,7 +10,7 @@ from panelwise_design.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
-class Cases:
+class LabelledCases:
     """N cases. A cue is a `Factor`, so a rule reads a new case exactly as a model does."""
 
     cues: tuple[Factor, ...]
@@ -26,13 +26,13 @@ class Cases:
     def __len__(self) -> int:
         return len(self.outcome)
 
-    def subset(self, rows: Bools | Ints) -> "Cases":
+    def subset(self, rows: Bools | Ints) -> "LabelledCases":
         probability = None if self.probability is None else self.probability[rows]
         return replace(
             self, values=self.values[rows], outcome=self.outcome[rows], probability=probability
         )
 
-    def sorted(self) -> "Cases":
+    def sorted(self) -> "LabelledCases":
         """The same cases, whatever order a table gave them in. Ties and random draws go by order.
 
         A model's cases are in the order of its study, and stay so.

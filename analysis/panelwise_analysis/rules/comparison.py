@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from panelwise_analysis.models.model import ModelPart
 from panelwise_analysis.rules.applying import meets
 from panelwise_analysis.rules.baselines import BASELINES
-from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.making import check_classes
 from panelwise_analysis.rules.methods import check_options, learn
 from panelwise_analysis.rules.options import FOR_MANY_CLASSES, METHODS, Method, RuleOptions
@@ -36,7 +36,7 @@ class ComparisonOptions(BaseModel):
     seed: int = Field(default=0, ge=0, lt=2**32)
 
 
-class Result(ModelPart):
+class MethodScore(ModelPart):
     """Means over the splits, on the cases that were not trained on."""
 
     method: str
@@ -51,14 +51,14 @@ class Result(ModelPart):
     cues_used: float | None
 
 
-class Comparison(ModelPart):
+class MethodComparison(ModelPart):
     cases: int
     classes: tuple[str, ...]
     options: ComparisonOptions
-    results: tuple[Result, ...]
+    results: tuple[MethodScore, ...]
 
 
-def contenders(options: ComparisonOptions, classes: int) -> tuple[str, ...]:
+def classifiers(options: ComparisonOptions, classes: int) -> tuple[str, ...]:
     for method in METHODS:
         if method in options.methods:
             check_options(RuleOptions(method=method), (), classes)
@@ -67,12 +67,12 @@ def contenders(options: ComparisonOptions, classes: int) -> tuple[str, ...]:
 
 
 def compare(
-    cases: Cases, options: ComparisonOptions, progress: Progress = no_progress
-) -> Comparison:
+    cases: LabelledCases, options: ComparisonOptions, progress: Progress = no_progress
+) -> MethodComparison:
     """Every method gets the same splits, and learns all thresholds from the training part."""
     check_classes(cases)
     cases = cases.sorted()
-    names, shares = contenders(options, len(cases.classes)), sorted(set(options.shares))
+    names, shares = classifiers(options, len(cases.classes)), sorted(set(options.shares))
     rng, results = np.random.default_rng(options.seed), []
     for s, share in enumerate(shares):
         parts: dict[str, list[Predictions]] = {name: [] for name in names}
@@ -84,12 +84,12 @@ def compare(
                 parts[name].append(_predict(name, training, test, split))
             progress((s + (split + 1) / options.splits) / len(shares))
         results += [_result(name, share, training, parts[name]) for name in names]
-    return Comparison(
+    return MethodComparison(
         cases=len(cases), classes=cases.classes, options=options, results=tuple(results)
     )
 
 
-def training_part(cases: Cases, share: float, rng: np.random.Generator) -> Bools:
+def training_part(cases: LabelledCases, share: float, rng: np.random.Generator) -> Bools:
     """This share of each class, with at least one case of each on either side."""
     train = np.zeros(len(cases), dtype=bool)
     for c, count in enumerate(cases.counts.tolist()):
@@ -98,7 +98,7 @@ def training_part(cases: Cases, share: float, rng: np.random.Generator) -> Bools
     return train
 
 
-def _at_medians(cases: Cases, train: Bools) -> Cases:
+def _at_medians(cases: LabelledCases, train: Bools) -> LabelledCases:
     training, cues, values = cases.subset(train), list(cases.cues), cases.values.copy()
     for f, cue in enumerate(cases.cues):
         if cue.numeric:
@@ -109,7 +109,7 @@ def _at_medians(cases: Cases, train: Bools) -> Cases:
     return replace(cases, cues=tuple(cues), values=values)
 
 
-def _predict(name: str, training: Cases, test: Cases, seed: int) -> Predictions:
+def _predict(name: str, training: LabelledCases, test: LabelledCases, seed: int) -> Predictions:
     if name not in BASELINES:
         return predict(
             learn(training, RuleOptions.model_validate({"method": name, "seed": seed})), test
@@ -118,12 +118,14 @@ def _predict(name: str, training: Cases, test: Cases, seed: int) -> Predictions:
     return Predictions(test.outcome, predicted, np.zeros(len(test), dtype=np.int64), None)
 
 
-def _result(name: str, share: float, training: Cases, parts: list[Predictions]) -> Result:
+def _result(
+    name: str, share: float, training: LabelledCases, parts: list[Predictions]
+) -> MethodScore:
     classes = len(training.classes)
     # Every split holds out as many of each class, so pooled rates are the means over splits.
     pooled = performance(parts, classes)
     each = np.array([performance([part], classes).balanced_accuracy for part in parts], float)
-    return Result(
+    return MethodScore(
         method=name,
         share=share,
         training_cases=len(training),

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from panelwise_analysis.rules.applying import meets
-from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.rule import Body, Condition, Question
 from panelwise_design import Factor
 from panelwise_design.arrays import Bools, Floats, Ints
@@ -61,14 +61,14 @@ def opposite(condition: Condition, cue: Factor) -> Condition:
     )
 
 
-def unknown_as_typical(condition: Condition, cases: Cases) -> Condition:
+def unknown_as_typical(condition: Condition, cases: LabelledCases) -> Condition:
     """The condition that treats an unknown as the cue's median or commonest level."""
     f = [cue.id for cue in cases.cues].index(condition.cue)
     met = meets(condition, cases.cues[f], cases.typical[f : f + 1])
     return condition.model_copy(update={"if_unknown": bool(met[0])})
 
 
-def unknown_as_most(body: Body, cases: Cases) -> Body:
+def unknown_as_most(body: Body, cases: LabelledCases) -> Body:
     """The tree in which an unknown meets each condition that clearly most cases meet."""
     if not isinstance(body, Question):
         return body
@@ -81,7 +81,7 @@ def unknown_as_most(body: Body, cases: Cases) -> Body:
     return body.model_copy(update={"conditions": tuple(conditions), **sides})
 
 
-def level_groups(cases: Cases, f: int) -> list[Condition]:
+def level_groups(cases: LabelledCases, f: int) -> list[Condition]:
     """Ways to part a text cue's levels in two: all, or of many, those in order of a class."""
     cue, known = cases.cues[f], ~np.isnan(cases.values[:, f])
     count = len(cue.levels)
@@ -115,7 +115,7 @@ class Candidates:
         return met
 
 
-def candidates(cases: Cases, thresholds: int) -> Candidates:
+def candidates(cases: LabelledCases, thresholds: int) -> Candidates:
     conditions, owners = [], []
     # With the classes weighed alike, a rare class in a cue's tail still gets thresholds.
     weights = 1 / cases.counts[cases.outcome]

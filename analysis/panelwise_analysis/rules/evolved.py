@@ -5,7 +5,7 @@ from operator import and_
 
 import numpy as np
 
-from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.conditions import candidates
 from panelwise_analysis.rules.evolution import Bitsets, Tree, evolve
 from panelwise_analysis.rules.options import RuleOptions
@@ -19,7 +19,7 @@ _ROUNDS = 3
 _MOST_RULES = 8
 
 
-def fit_evolved(cases: Cases, options: RuleOptions) -> Body:
+def fit_evolved(cases: LabelledCases, options: RuleOptions) -> Body:
     found = candidates(cases, 24)
     weights = cases.class_weights(options.sensitivity_weight)
     if not found.conditions:

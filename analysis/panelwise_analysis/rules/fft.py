@@ -3,7 +3,7 @@
 import numpy as np
 
 from panelwise_analysis.rules.applying import decisions, meets, route
-from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.conditions import Candidates, candidates, cuts, unknown_as_typical
 from panelwise_analysis.rules.fft_search import BeamSearch, Steps
 from panelwise_analysis.rules.options import RuleOptions
@@ -20,11 +20,11 @@ _CLEARLY_BETTER = 3.0
 """Standard errors by which the tree of the real cases alone must win to be preferred."""
 
 
-def fit_fft(cases: Cases, options: RuleOptions) -> Body:
+def fit_fft(cases: LabelledCases, options: RuleOptions) -> Body:
     return fit_ffts(cases, options, [options.sensitivity_weight])[0]
 
 
-def fit_ffts(cases: Cases, options: RuleOptions, weights: list[float | None]) -> list[Body]:
+def fit_ffts(cases: LabelledCases, options: RuleOptions, weights: list[float | None]) -> list[Body]:
     """A tree for each sensitivity weight."""
     real = _Fitter(cases, options, cases.values, cases.outcome.astype(float), np.ones(len(cases)))
     if cases.probability is not None:
@@ -41,7 +41,7 @@ def fit_ffts(cases: Cases, options: RuleOptions, weights: list[float | None]) ->
     return [_selected(cases, w, smoothed.tree(w, width=8), real.tree(w, width=12)) for w in weights]
 
 
-def _selected(cases: Cases, weight: float | None, smoothed: Body, plain: Body) -> Body:
+def _selected(cases: LabelledCases, weight: float | None, smoothed: Body, plain: Body) -> Body:
     """Smoothing blurs sharp limits and cues that count only together. The cases can overrule it."""
     right = [
         decisions(tree, cases.classes, route(tree, cases.cues, cases.values)) == cases.outcome
@@ -54,7 +54,7 @@ def _selected(cases: Cases, weight: float | None, smoothed: Body, plain: Body) -
 class _Fitter:
     def __init__(
         self,
-        cases: Cases,
+        cases: LabelledCases,
         options: RuleOptions,
         values: Floats,
         chance: Floats,

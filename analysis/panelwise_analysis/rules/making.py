@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from panelwise_analysis.models.model import Note
-from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.conditions import unknown_as_most
 from panelwise_analysis.rules.fft import fit_ffts
 from panelwise_analysis.rules.methods import check_options, learn
@@ -28,10 +28,10 @@ _FEW_CASES = 30
 
 
 def rule_from_cases(
-    cases: Cases,
+    cases: LabelledCases,
     options: RuleOptions,
     *,
-    test: Cases | None = None,
+    test: LabelledCases | None = None,
     title: str = "",
     progress: Progress = no_progress,
 ) -> Rule:
@@ -40,7 +40,7 @@ def rule_from_cases(
     check_classes(cases)
     weights = [options.sensitivity_weight, *(_FRONTIER if options.method == "fft" else ())]
 
-    def learn_all(these: Cases) -> list[Body]:
+    def learn_all(these: LabelledCases) -> list[Body]:
         return fit_ffts(these, options, weights) if weights[1:] else [learn(these, options)]
 
     bodies = learn_all(cases.sorted())
@@ -81,7 +81,7 @@ def rule_from_cases(
     )
 
 
-def check_classes(cases: Cases) -> None:
+def check_classes(cases: LabelledCases) -> None:
     for name, count in zip(cases.classes, cases.counts, strict=True):
         if count < 2:
             raise InputError(
@@ -91,13 +91,16 @@ def check_classes(cases: Cases) -> None:
             )
 
 
-def cues_of(cases: Cases, *bodies: Body) -> tuple[Factor, ...]:
+def cues_of(cases: LabelledCases, *bodies: Body) -> tuple[Factor, ...]:
     used = {use.cue for body in bodies for use in cue_uses(body)}
     return tuple(cue for cue in cases.cues if cue.id in used)
 
 
 def _cross_validated(
-    cases: Cases, learn_all: Callable[[Cases], list[Body]], seed: int, progress: Progress
+    cases: LabelledCases,
+    learn_all: Callable[[LabelledCases], list[Body]],
+    seed: int,
+    progress: Progress,
 ) -> list[list[Predictions]]:
     folds = cases.folds(FOLDS, np.random.default_rng(seed))
     by_fold = []
@@ -121,7 +124,7 @@ def _pareto_front(trees: list[Alternative]) -> tuple[Alternative, ...]:
     )
 
 
-def undecided_notes(cases: Cases, body: Body) -> list[Note]:
+def undecided_notes(cases: LabelledCases, body: Body) -> list[Note]:
     blank = len(cases) - len(decided(body, cases))
     text = (
         f"{blank} of the {len(cases)} cases had none of this rule's cues. Such a case gets no "
@@ -130,7 +133,7 @@ def undecided_notes(cases: Cases, body: Body) -> list[Note]:
     return [Note(code="no_cue_known", text=text)] if blank else []
 
 
-def _cautions(cases: Cases, made: Alternative) -> list[Note]:
+def _cautions(cases: LabelledCases, made: Alternative) -> list[Note]:
     if cases.probability is not None:
         return []
     notes = []

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.evolved import fit_evolved
 from panelwise_analysis.rules.fft import fit_fft
 from panelwise_analysis.rules.options import FOR_MANY_CLASSES, Method, RuleOptions
@@ -13,7 +13,7 @@ from panelwise_analysis.rules.validities import fit_by_validity
 from panelwise_design import InputError
 from panelwise_design.errors import choices_hint
 
-LEARNERS: dict[Method, Callable[[Cases, RuleOptions], Body]] = {
+LEARNERS: dict[Method, Callable[[LabelledCases, RuleOptions], Body]] = {
     "fft": fit_fft,
     "zigzag": fit_by_validity,
     "maxval": fit_by_validity,
@@ -30,7 +30,7 @@ _ONLY_FOR = {
 }
 
 
-def learn(cases: Cases, options: RuleOptions) -> Body:
+def learn(cases: LabelledCases, options: RuleOptions) -> Body:
     """The bare rule, without counts or figures."""
     return LEARNERS[options.method](cases, options)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from panelwise_analysis.assessing.assessor import Assessor
 from panelwise_analysis.models.model import Model, Note
-from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.making import rule_from_cases
 from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.performance import predict, rate
@@ -87,7 +87,7 @@ def _classes(study: Study) -> tuple[str, str]:
     return ("Weak option", "Strong option") if study.pick_one else (study.negative, study.positive)
 
 
-def panel_cases(model: Model, count: int, seed: int) -> Cases:
+def panel_cases(model: Model, count: int, seed: int) -> LabelledCases:
     """Random allowed cases, classed as the panel's majority would."""
     study, rng = model.study, np.random.default_rng(seed)
     assessor, values = Assessor(model), _random_profiles(study, count, rng)
@@ -98,7 +98,9 @@ def panel_cases(model: Model, count: int, seed: int) -> Cases:
         probability = assessor.assess(values).probability
         cut = 0.5
     classes = _classes(study)
-    cases = Cases(study.factors, classes, values, (probability > cut).astype(np.int64), probability)
+    cases = LabelledCases(
+        study.factors, classes, values, (probability > cut).astype(np.int64), probability
+    )
     if cases.counts.min() < count / 500:
         raise InputError(
             f"the panel's majority says '{classes[cases.counts.argmax()]}' in practically every "
@@ -132,7 +134,7 @@ def _chance_of_being_picked(
     return total / rounds
 
 
-def _loss(body: Body, test: Cases) -> Loss:
+def _loss(body: Body, test: LabelledCases) -> Loss:
     assert test.probability is not None
     predicted, yes = predict(body, test).predicted, test.probability
     majority = np.maximum(yes, 1 - yes)

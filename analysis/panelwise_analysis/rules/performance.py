@@ -8,7 +8,7 @@ import numpy as np
 
 from panelwise_analysis.models.sampling import critical_value
 from panelwise_analysis.rules.applying import decisions, gets_decision, route
-from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.rule import Body, Exit, Performance, Question, Rate, Score, exits
 from panelwise_design import InputError
 from panelwise_design.arrays import Floats, Ints
@@ -27,7 +27,7 @@ class Predictions:
     """A score's probability."""
 
 
-def predict(body: Body, cases: Cases) -> Predictions:
+def predict(body: Body, cases: LabelledCases) -> Predictions:
     routes, chance = route(body, cases.cues, cases.values), None
     if isinstance(body, Score):
         chance = np.array([end.probability for end in body.exits])[routes.exit]
@@ -35,7 +35,7 @@ def predict(body: Body, cases: Cases) -> Predictions:
     return Predictions(cases.outcome, predicted, routes.asked.sum(axis=1), chance)
 
 
-def decided(body: Body, cases: Cases) -> Cases:
+def decided(body: Body, cases: LabelledCases) -> LabelledCases:
     """Those that the rule gives a decision in use. An untested patient is not a negative one."""
     return cases.subset(gets_decision(body, cases.cues, cases.values))
 
@@ -88,7 +88,7 @@ def performance(parts: list[Predictions], classes: int) -> Performance:
     )
 
 
-def measure(body: Body, cases: Cases) -> Performance:
+def measure(body: Body, cases: LabelledCases) -> Performance:
     return performance([predict(body, decided(body, cases))], len(cases.classes))
 
 
@@ -98,11 +98,11 @@ def entropy(counts: Ints) -> float:
     return float(shares @ -np.log2(shares))
 
 
-def counted(body: Body, cases: Cases, held_out: Cases | None = None) -> Body:
+def counted(body: Body, cases: LabelledCases, held_out: LabelledCases | None = None) -> Body:
     """The rule with the counts at its exits and the gain of its questions."""
     ends = exits(body)
 
-    def count(these: Cases) -> tuple[Ints, Ints]:
+    def count(these: LabelledCases) -> tuple[Ints, Ints]:
         at = route(body, these.cues, these.values).exit
         return at, _crosstab(at, these.outcome, len(ends), len(these.classes))
 

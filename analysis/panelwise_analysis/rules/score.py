@@ -6,7 +6,7 @@ import numpy as np
 
 from panelwise_analysis.estimators.logit import logistic_line
 from panelwise_analysis.numerics.logistic import expit
-from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.conditions import cuts
 from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.rule import Exit, Item, Score
@@ -45,7 +45,7 @@ class _Feature:
         return round(float(self.share @ points))
 
 
-def fit_score(cases: Cases, options: RuleOptions) -> Score:
+def fit_score(cases: LabelledCases, options: RuleOptions) -> Score:
     target = cases.outcome.astype(float) if cases.probability is None else cases.probability
     features = [feature for f in range(len(cases.cues)) if (feature := _feature(cases, f))]
     features = _select(features, target, options.max_cues or 10)
@@ -70,7 +70,7 @@ def fit_score(cases: Cases, options: RuleOptions) -> Score:
     return Score(items=score.items, threshold=threshold, exits=exits)
 
 
-def _feature(cases: Cases, f: int) -> _Feature | None:
+def _feature(cases: LabelledCases, f: int) -> _Feature | None:
     cue, column = cases.cues[f], cases.values[:, f]
     known = ~np.isnan(column)
     if len(np.unique(column[known])) < 2:
@@ -113,7 +113,7 @@ def _select(features: list[_Feature], target: Floats, most: int) -> list[_Featur
 
 
 def _regress(
-    cases: Cases, features: list[_Feature], rng: np.random.Generator
+    cases: LabelledCases, features: list[_Feature], rng: np.random.Generator
 ) -> tuple[list[Floats], Floats]:
     """Each band's log-odds, and (N,) each case's chance."""
     if not features:
@@ -217,7 +217,7 @@ def _whole(exact: Floats, share: Floats, most: int) -> Ints:
     return lifted
 
 
-def _item(cases: Cases, feature: _Feature, points: Ints) -> Item:
+def _item(cases: LabelledCases, feature: _Feature, points: Ints) -> Item:
     cue, if_unknown = cases.cues[feature.f], feature.if_unknown(points)
     if not cue.numeric:
         return Item(cue=cue.id, points=tuple(points.tolist()), if_unknown=if_unknown)

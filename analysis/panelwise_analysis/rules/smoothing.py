@@ -8,7 +8,7 @@ import numpy as np
 
 from panelwise_analysis.estimators.logit import logistic_line
 from panelwise_analysis.numerics.logistic import expit
-from panelwise_analysis.rules.cases import Cases, indicators
+from panelwise_analysis.rules.cases import LabelledCases, indicators
 from panelwise_design.arrays import Floats, Ints
 
 _JITTER = 0.05
@@ -16,7 +16,9 @@ _JITTER = 0.05
 _PENALTIES = np.geomspace(0.3, 300, 7)
 
 
-def synthetic_cases(cases: Cases, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+def synthetic_cases(
+    cases: LabelledCases, count: int, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
     """(M, F) values and (M,) the chance that each is positive.
 
     Each cue comes from another real case of one class, as naive Bayes would draw it. The chance is
@@ -42,7 +44,7 @@ def synthetic_cases(cases: Cases, count: int, rng: np.random.Generator) -> tuple
     return made, (chance + outcome) / 2
 
 
-def _features(cases: Cases, values: Floats) -> Floats:
+def _features(cases: LabelledCases, values: Floats) -> Floats:
     """A slope and four soft steps for a numeric cue, and the levels of a text cue."""
     x, owner = indicators(cases.cues, values)
     numeric = np.array([cue.numeric for cue in cases.cues])[owner]

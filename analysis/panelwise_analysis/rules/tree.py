@@ -3,7 +3,7 @@
 import numpy as np
 
 from panelwise_analysis.rules.applying import decisions, meets, route
-from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.conditions import (
     at_least,
     level_groups,
@@ -19,7 +19,7 @@ _PENALTIES = (0.05, 0.03, 0.02, 0.01, 0.005, 0.002)
 _DEEPEST = 12
 
 
-def fit_tree(cases: Cases, options: RuleOptions) -> Question | Exit:
+def fit_tree(cases: LabelledCases, options: RuleOptions) -> Question | Exit:
     penalty = _PENALTIES[-1]
     # With few cases in a class, cross-validation says nothing and would only cut the tree down.
     if cases.probability is None and cases.counts.min() >= 10:
@@ -35,7 +35,7 @@ def fit_tree(cases: Cases, options: RuleOptions) -> Question | Exit:
 
 
 class _Unpruned:
-    def __init__(self, cases: Cases, options: RuleOptions):
+    def __init__(self, cases: LabelledCases, options: RuleOptions):
         from sklearn.tree import DecisionTreeClassifier
 
         self.cases, self.weights = cases, cases.class_weights(options.sensitivity_weight)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from panelwise_analysis.rules.applying import meets
-from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.conditions import (
     at_least,
     one_of,
@@ -26,7 +26,7 @@ class BinaryCue:
     """The share of that class among the cases whose cue points to it."""
 
 
-def fit_by_validity(cases: Cases, options: RuleOptions) -> Body:
+def fit_by_validity(cases: LabelledCases, options: RuleOptions) -> Body:
     found = [cue for f in range(len(cases.cues)) if (cue := binary_cue(cases, f))]
     # `max` takes the first of equals, so this shuffle breaks ties at random, as published.
     unused = [found[f] for f in np.random.default_rng(options.seed).permutation(len(found))]
@@ -44,7 +44,7 @@ def fit_by_validity(cases: Cases, options: RuleOptions) -> Body:
     return chain(steps, cases.classes[1 - side])
 
 
-def above_median(cases: Cases, f: int) -> Condition | None:
+def above_median(cases: LabelledCases, f: int) -> Condition | None:
     """None where no case is above the median, and none below it either."""
     known = cases.values[~np.isnan(cases.values[:, f]), f]
     if not len(known) or known.min() == known.max():
@@ -54,7 +54,7 @@ def above_median(cases: Cases, f: int) -> Condition | None:
     return at_least(cases.cues[f], threshold_between(known[~high].max(), known[high].min()))
 
 
-def binary_cue(cases: Cases, f: int) -> BinaryCue | None:
+def binary_cue(cases: LabelledCases, f: int) -> BinaryCue | None:
     """A number is cut at its median, and levels by whether they are more often positive."""
     cue, known = cases.cues[f], ~np.isnan(cases.values[:, f])
     column, outcome = cases.values[known, f], cases.outcome[known]

@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
     from panelwise.presentation.rules.charts import about_comparison, comparison_chart
     from panelwise.presentation.rules.pictures import framed
     from panelwise.presentation.rules.words import method_name
-    from panelwise_analysis.rules.comparison import ComparisonOptions, Result, compare
+    from panelwise_analysis.rules.comparison import ComparisonOptions, MethodScore, compare
 
     given = {name: getattr(args, name) for name in ("splits", "medians", "seed")}
     shares = [share / 100 for share in args.train]
@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> None:
         save(args.output, found.model_dump_json(indent=2) + "\n")
     elif ending in TABLES:
         rows = [list(result.model_dump().values()) for result in found.results]
-        save_table(args.output, list(Result.model_fields), rows)
+        save_table(args.output, list(MethodScore.model_fields), rows)
     elif ending:
         title = f"{args.table.stem}: {args.outcome}"
         save_drawing(args.output, framed(comparison_chart(found), title, [about_comparison(found)]))

@@ -16,7 +16,7 @@ from panelwise.files.identifiers import look_like_identifiers, named_as_identifi
 from panelwise.files.labels import label_key, natural_order
 from panelwise.files.tables import Table, is_unknown
 from panelwise_analysis.models.model import Note
-from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.making import check_classes, rule_from_cases
 from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.rule import Rule
@@ -39,7 +39,7 @@ _PLACEHOLDER = re.compile(
 
 @dataclass(frozen=True)
 class CaseTable:
-    cases: Cases
+    cases: LabelledCases
     outcome: str
     held_out: Bools | None
     """(N,) the rows that a `split` column marks as test."""
@@ -100,7 +100,7 @@ def read_case_table(
         text = f"The {held_out.sum()} cases that the column 'split' marks as test are held out."
         notes.append(Note(code="split", text=text))
     cues, columns = zip(*found.values(), strict=True)
-    cases = Cases(cues, classes, np.column_stack(columns), known[kept].astype(np.int64))
+    cases = LabelledCases(cues, classes, np.column_stack(columns), known[kept].astype(np.int64))
     check_classes(cases)
     return CaseTable(cases, table.header[at], held_out, tuple(notes), tuple(identifiers))
 

@@ -29,7 +29,7 @@ from panelwise.web.context import Db
 from panelwise.web.pages import html, page_router, redirect
 from panelwise.web.transfers import Upload, takes_file
 from panelwise_analysis.rules.by_hand import cue_as_test, places
-from panelwise_analysis.rules.comparison import Comparison
+from panelwise_analysis.rules.comparison import MethodComparison
 from panelwise_analysis.rules.frequencies import natural_frequencies
 from panelwise_analysis.rules.rule import Exit, Question, Rule, Score, exits
 from panelwise_design import InputError
@@ -208,7 +208,7 @@ def comparison_page(request: Request, db: Db, source: OfTable) -> Response:
             shown["job"] = job
             if job.status == "done":
                 stored = result_of(service.get_comparison(session, source, job.id))
-                found = Comparison.model_validate(stored)
+                found = MethodComparison.model_validate(stored)
                 shown |= {
                     "found": found,
                     "wide": charts.comparison_chart(found),

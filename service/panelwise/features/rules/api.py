@@ -216,7 +216,7 @@ def list_rule_comparisons(db: Db, window: Paged, source: OfTable) -> Page[JobVie
 
 @router.get(
     "/case-tables/{table}/comparisons/{comparison}",
-    response_model=schemas.ComparisonView,
+    response_model=schemas.MethodComparisonView,
     response_model_exclude_unset=True,
 )
 async def get_rule_comparison(comparison: str, db: Db, source: OfTable, wait: Wait = 0) -> Any:

@@ -9,23 +9,24 @@ from panelwise.core.database.paging import Page, Window, page
 from panelwise.core.database.types import pack, unpack
 from panelwise.core.errors import NotFoundError
 from panelwise.core.tables.rules import CaseTableRow
-from panelwise.features.rules.schemas import CaseTableView, NewCaseTable
+from panelwise.features.rules.schemas import CaseTableView, NewCaseTable, TableDescription
 from panelwise.files.outcomes import CaseTable
-from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.cases import LabelledCases
 
 
 def add_table(session: Session, new: NewCaseTable, table: CaseTable) -> CaseTableRow:
     cases = table.cases
     held_out = np.zeros(len(cases)) if table.held_out is None else table.held_out
+    description = TableDescription(
+        outcome=table.outcome,
+        classes=cases.classes,
+        counts=tuple(cases.counts.tolist()),
+        cues=cases.cues,
+        notes=table.notes,
+    )
     row = CaseTableRow(
         title=new.title or f"Cases by {new.outcome}",
-        description={
-            "outcome": table.outcome,
-            "classes": cases.classes,
-            "counts": cases.counts.tolist(),
-            "cues": [cue.model_dump(mode="json") for cue in cases.cues],
-            "notes": [note.model_dump() for note in table.notes],
-        },
+        description=description.model_dump(mode="json"),
         cases=pack(np.column_stack([cases.outcome, held_out, cases.values])),
     )
     session.add(row)
@@ -52,7 +53,7 @@ def list_tables(session: Session, window: Window) -> Page[CaseTableView]:
 def load_table(row: CaseTableRow) -> CaseTable:
     view = view_of(row)
     rows = unpack(row.cases).reshape(-1, 2 + len(view.cues))
-    cases = Cases(view.cues, view.classes, rows[:, 2:], rows[:, 0].astype(np.int64))
+    cases = LabelledCases(view.cues, view.classes, rows[:, 2:], rows[:, 0].astype(np.int64))
     return CaseTable(cases, view.outcome, rows[:, 1] == 1 if rows[:, 1].any() else None, view.notes)
 
 

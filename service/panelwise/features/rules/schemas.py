@@ -8,7 +8,7 @@ from panelwise.core.jobs.service import JobView
 from panelwise.core.schemas import MOST_CASES, Body, View, example
 from panelwise.presentation.rules.records import Decision
 from panelwise_analysis.models.model import Note
-from panelwise_analysis.rules.comparison import Comparison, ComparisonOptions
+from panelwise_analysis.rules.comparison import ComparisonOptions, MethodComparison
 from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.rule import Condition, Node, Rule
 from panelwise_design import Factor
@@ -73,14 +73,17 @@ class NewCaseTable(Body):
     keep: tuple[Name, ...] = ()
 
 
-class CaseTableView(View):
-    id: str
-    title: str
+class TableDescription(View):
     outcome: str
     classes: tuple[str, ...]
     counts: tuple[int, ...]
     cues: tuple[Factor, ...]
     notes: tuple[Note, ...]
+
+
+class CaseTableView(TableDescription):
+    id: str
+    title: str
     created_at: datetime
 
 
@@ -100,7 +103,7 @@ class RuleComparisonInputs(Inputs):
     options: ComparisonOptions
 
 
-def _once_done(result: type[Rule | Comparison], **more: Any) -> type[JobView]:
+def _once_done(result: type[Rule | MethodComparison], **more: Any) -> type[JobView]:
     fields: dict[str, Any] = {
         name: (f.rebuild_annotation() | None, None) for name, f in result.model_fields.items()
     }
@@ -109,4 +112,4 @@ def _once_done(result: type[Rule | Comparison], **more: Any) -> type[JobView]:
 
 
 RuleView = _once_done(Rule, words=(list[str] | None, None))
-ComparisonView = _once_done(Comparison)
+MethodComparisonView = _once_done(MethodComparison)

@@ -39,7 +39,7 @@ from panelwise.features.studies.wording import reworded
 from panelwise.presentation.rules.files import document_of
 from panelwise.presentation.rules.stamps import Stamp
 from panelwise_analysis.models.model import Model
-from panelwise_analysis.rules.comparison import contenders
+from panelwise_analysis.rules.comparison import classifiers
 from panelwise_analysis.rules.documents import parse_rule
 from panelwise_analysis.rules.methods import check_options
 from panelwise_analysis.rules.mimicking import in_words_of, panel_cases
@@ -189,7 +189,7 @@ def request_rule(session: Session, source: Source, new: NewRule) -> RuleRow:
 
 def request_comparison(session: Session, source: Source, new: NewComparison) -> Job:
     table = get_table(session, source.table or "", lock=True)
-    contenders(new, len(view_of(table).classes))
+    classifiers(new, len(view_of(table).classes))
     job = Job(case_table_id=table.id, summary={"table": table.id})
     submit(session, RuleComparisonInputs(options=new), job)
     audit(session, f"asked for {job.kind} {job.id}")

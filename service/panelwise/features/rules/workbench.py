@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from panelwise.features.rules.schemas import TreeEdit
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.rules import by_hand
-from panelwise_analysis.rules.cases import Cases
+from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.mimicking import of_panel
 from panelwise_analysis.rules.rule import Rule
 
 
 @dataclass(frozen=True)
 class Workbench:
-    cases: Cases
+    cases: LabelledCases
     title: str
-    test: Cases | None = None
+    test: LabelledCases | None = None
     model: Model | None = None
     model_id: str | None = None
     outcome: str = ""

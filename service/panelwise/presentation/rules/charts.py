@@ -20,7 +20,7 @@ from panelwise.presentation.charts.drawing import (
     Scale,
 )
 from panelwise.presentation.rules.words import method_name
-from panelwise_analysis.rules.comparison import Comparison
+from panelwise_analysis.rules.comparison import MethodComparison
 from panelwise_analysis.rules.frequencies import Frequencies
 from panelwise_analysis.rules.rule import Rule
 
@@ -118,7 +118,7 @@ def frontier_chart(rule: Rule) -> Drawing:
     return drawing
 
 
-def comparison_chart(comparison: Comparison, width: float = 640) -> Drawing:
+def comparison_chart(comparison: MethodComparison, width: float = 640) -> Drawing:
     """A panel for each share: a dot for each method's mean, and a line of two standard errors."""
     results = comparison.results
     low = math.floor(20 * min(r.balanced_accuracy - 2 * r.se for r in results) - 0.01) / 20
@@ -144,7 +144,7 @@ def comparison_chart(comparison: Comparison, width: float = 640) -> Drawing:
     return drawing
 
 
-def about_comparison(comparison: Comparison) -> str:
+def about_comparison(comparison: MethodComparison) -> str:
     return (
         f"Mean balanced accuracy on the cases not trained on, over {comparison.options.splits} "
         f"splits of {comparison.cases:,} cases. Lines are two standard errors, from the luck of "
