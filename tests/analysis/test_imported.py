@@ -3,7 +3,9 @@ import pytest
 
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.borrowing import borrow
+from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.fitting.imported import check_suits, import_model
+from panelwise_analysis.transfer.other_panel import score_model
 from panelwise_design import InputError, Weights
 from tests.support import make_study
 
@@ -45,3 +47,13 @@ def test_a_prior_from_a_study_with_the_opposite_yes_is_turned_round():
     )
     assert abs(same[0]) > 0.5
     assert opposite == pytest.approx(-same)
+
+
+def test_answers_to_the_opposite_question_are_scored_the_right_way_round():
+    values = np.array([[0, 40], [1, 40], [0, 80], [1, 80]] * 3, dtype=float)
+    admit, expert = np.array([0, 1, 0, 1, 0, 1, 1, 1, 0, 0, 1, 1]), np.repeat([0, 1, 2], 4)
+    same, opposite = (
+        score_model(MODEL, Answers(values, choice, expert, ("a", "b", "c")), study).scores
+        for choice, study in ((admit, ward()), (1 - admit, ward("send home", "admit")))
+    )
+    assert opposite.log_loss == same.log_loss

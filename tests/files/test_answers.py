@@ -147,3 +147,10 @@ def test_experts_keep_their_other_columns_but_never_a_link():
     experts = read_experts(table("Panel\nNaam;Centre;link\nexpert-a;North;x\nexpert-b;;y\n"))
     assert experts == [ExpertRow("expert-a", {"Centre": "North"}), ExpertRow("expert-b", {})]
     assert "row 3, name: row 2" in refusal(read_experts, table("name\nexpert-a\nExpert-A"))
+
+
+def test_a_scenario_left_blank_is_not_the_opt_out_where_others_have_zeros():
+    skipped = PICKS.replace("High,14,0", "High,14,").replace("Low,7,0", "Low,7,")
+    assert "row 5, chosen: 0 options" in refusal(read_answers, PICK, table(skipped))
+    only_ones = skipped.replace(",0\n", ",\n")
+    assert read_answers(PICK, table(only_ones)).choice.tolist() == [1, 0, 2]

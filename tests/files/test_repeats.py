@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from panelwise.files.answers import answer_rows, read_answer_table, read_answers
+from panelwise.files.decisions import read_decisions
 from panelwise.files.tables import write_table
 from tests.files.samples import PICK, refusal, table
 from tests.support import make_study
@@ -42,11 +43,13 @@ def test_a_pick_one_table_pasted_twice_is_refused_by_its_rows():
     assert "rows 10, 11, 12, 13: these" in refusal(read_answers, PICK, table([header, *rows * 2]))
 
 
-def test_one_copied_row_is_a_second_showing_unless_its_time_is_the_same_too():
-    read = read_answer_table(STUDY, table([HEADER, *panel(0), panel(0)[3]]))
-    assert (len(read.answers), read.notes[0][-7:]) == (25, "row 26.")
+def test_a_copied_row_is_a_second_showing_only_if_others_have_one_and_its_time_differs():
+    one = table([HEADER, *panel(0), panel(0)[3]])
+    assert refusal(read_answers, STUDY, one).startswith("row 26: these repeat")
+    read = read_answer_table(STUDY, table([HEADER, *panel(0), *panel(0)[3::8]]))
+    assert (len(read.answers), read.notes[0][-16:]) == (27, "rows 26, 27, 28.")
     timed = [[*row, 3.001 + n] for n, row in enumerate(panel(0))]
-    pasted = table([[*HEADER, "seconds"], *timed, timed[3]])
+    pasted = table([[*HEADER, "seconds"], *timed, *timed[3::8]])
     assert refusal(read_answers, STUDY, pasted).startswith("row 26: these repeat")
 
 
@@ -77,9 +80,11 @@ def test_few_factors_make_rows_alike_that_were_not_pasted():
     assert len(read_answers(STUDY, table([["expert", "dose", "answer"], *rows]))) == 3600
 
 
-def test_what_we_write_of_scenarios_asked_twice_reads_back():
-    twice = read_answers(STUDY, table([HEADER, *panel(0)])).subset(np.arange(48) // 2)
-    assert len(read_answers(STUDY, table(write_table(*answer_rows(STUDY, twice), ".csv")))) == 48
+@pytest.mark.parametrize("rows", [np.arange(48) // 2, np.array([0, *range(24)])])
+def test_what_we_write_of_scenarios_asked_twice_reads_back(rows):
+    twice = read_answers(STUDY, table([HEADER, *panel(0)])).subset(rows)
+    written = write_table(*answer_rows(STUDY, twice), ".csv")
+    assert len(read_answers(STUDY, table(written))) == len(rows)
 
 
 @pytest.mark.parametrize("column", ["excluded", "Pilot"])
@@ -94,3 +99,12 @@ def test_marked_answers_are_left_out_however_yes_is_written(column, yes, no):
 def test_an_unclear_mark_is_refused():
     rows = [[*HEADER, "excluded"], *panel(0, "maybe")]
     assert "neither yes nor no" in refusal(read_answers, STUDY, table(rows))
+
+
+def test_a_real_decision_that_is_there_twice_with_its_id_is_refused():
+    rows = "case,dose,answer\n1,3,yes\n2,3,yes\n"
+    assert len(read_decisions(STUDY, table(rows), None, None).choice) == 2
+    pasted = table(f"{rows}1,3,yes")
+    assert refusal(read_decisions, STUDY, pasted, None, None).startswith(
+        "row 4: this repeats row 2"
+    )

@@ -85,10 +85,11 @@ def test_what_is_left_out_is_told_by_row():
         ("id,Q1,Q2\n1,Y,N", {}, "no column for scenario 1, 2"),
         ("id,s1,s2,s3\n1,Y,N,Y", {}, "s3: the design has no such scenario"),
         ("site,nr,s1,s2,a_complete\nNorth,1,Y,N,2\nNorth,2,N,N,2", {}, "row 3, site: an earlier"),
+        ("id,redcap_repeat_instance,s1,s2\na,1,Y,N\na,2,Y,N\na,2,Y,N", {}, "row 4, id: an earlier"),
         ("s1,s2\nY,N", {}, "no column tells the experts apart"),
         ("id,submitdate,s1,s2\n,,,\n", {}, "holds no answers"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_an_export_that_would_need_a_guess_is_refused(content, options, message):
     assert message in refusal(read_responses, STUDY, DESIGN, table(content), **options)

@@ -71,6 +71,15 @@ def test_erasing_an_expert_removes_them_from_models_inputs_and_marks_those(api, 
             assert b"name-to-forget" not in file.read_bytes()
 
 
+def test_an_import_reads_every_form_of_a_mark_and_refuses_half_an_expert(api, study):
+    rows = f"pilot,excluded,{HEADER}1,,a,40,No,None,yes\n0,ja,b,40,No,None,no\n"
+    half = api.post("/studies/ward/answers", content=f"{rows}0,0,b,80,No,None,no", expect=422)
+    assert "row 4, excluded" in str(half)
+    api.post("/studies/ward/answers", content=rows)
+    experts = api.get("/studies/ward/experts")["items"]
+    assert [(e["pilot"], e["excluded"]) for e in experts] == [(True, False), (False, True)]
+
+
 def test_an_import_keeps_centres_and_exclusions_and_no_other_column(api, study):
     header = "Centre,excluded,email," + HEADER
     rows = "North,no,a@example.org,a,40,No,None,yes\nSouth,yes,b@example.org,b,40,No,None,no\n"

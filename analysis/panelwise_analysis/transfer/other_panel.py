@@ -14,7 +14,7 @@ from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
 from panelwise_analysis.transfer.scores import Outcomes, Scores, score_outcomes
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats, Ints
-from panelwise_design.cells import CellMatcher, unit_names
+from panelwise_design.cells import CellMatcher, swaps_yes_and_no, unit_names
 
 _STEP = 1e-4
 
@@ -33,7 +33,8 @@ def score_model(model: Model, answers: Answers, study: Study | None = None) -> P
     if not len(answers):
         raise InputError("there are no answers to score the model on.")
     own = study or model.study
-    if own.choices == model.study.choices and own.kind.labels == model.study.kind.labels[::-1]:
+    mirrored = own.kind.labels == model.study.kind.labels[::-1]
+    if own.choices == model.study.choices and (mirrored or swaps_yes_and_no(own, model.study)):
         answers = replace(answers, choice=len(own.choices) - 1 - answers.choice)
     basis, unit = EffectBasis(own), Clusters.of(answers).of_expert
     adjusted = basis.leniency is not None and is_adaptive(Choices.of(basis.coding, answers))

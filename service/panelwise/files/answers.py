@@ -108,8 +108,7 @@ def read_answer_table(
         for name in ROUNDS:
             if (times := _numbered(table, _own_column(table, name, factors))) is not None:
                 asked = np.unique(asked * len(table) + times[rows], return_inverse=True)[1]
-        timed = _finely_timed(answers)
-        notes += check_repeats(table, sets, answers.expert, ids, asked, timed=timed)
+        notes += check_repeats(table, sets, answers, asked, numbered=scenario is not None)
     marks = {"pilot": pilot[rows], "excluded": excluded[rows]}
     return AnswerTable(answers, table, rows, factors, marks, tuple(notes))
 
@@ -136,14 +135,6 @@ def _experts(
     return expert, ids, []
 
 
-def _finely_timed(answers: Answers) -> bool:
-    """Whether times are so exact that an expert's two answers never take equally long."""
-    if answers.seconds is None or np.isnan(answers.seconds).any():
-        return False
-    times = np.unique(answers.seconds)
-    return bool(2 * len(times) > len(answers) and (times.round(2) != times).mean() > 0.5)
-
-
 def _picks(
     study: Study, table: Table, expert: Ints, marks: YesNo, faults: Faults
 ) -> tuple[Floats, Floats, Ints]:
@@ -152,11 +143,14 @@ def _picks(
     scenario, _ = read_labels(table, table.find("scenario"), faults)
     values = read_values(study, table, "answer", faults, rows=options < count)
     chosen = table.convert(table.require("chosen"), lambda c: marks(c) if c else 0, faults)
+    blank = np.array([not cell for cell in table.columns[table.require("chosen")]], dtype=bool)
     sets = gather(study, table, options, [expert, scenario], faults)
     picked = np.where(sets < 0, 0.0, chosen[sets])
     if study.opt_out:
-        # An opt-out that has no row of its own is chosen by choosing nothing else.
-        picked[:, -1] += (sets[:, -1] < 0) & (picked.sum(axis=1) == 0)
+        # An opt-out that has no row of its own is chosen by choosing nothing else. But in a
+        # table that writes its zeros, a scenario with only blanks was not answered.
+        skipped = blank[sets[:, :count]].all(axis=1) & (~blank & (chosen == 0)).any()
+        picked[:, -1] += (sets[:, -1] < 0) & (picked.sum(axis=1) == 0) & ~skipped
     for s, total in enumerate(picked.sum(axis=1).tolist()):
         if total == 0 or total > 1:
             message = f"{total:.0f} options of this scenario are chosen. Mark exactly one with 1."
@@ -228,7 +222,7 @@ def answer_rows(
         scenarios = (first.argsort().argsort()[answers.scenario] + 1).tolist()
     before = {"expert": [answers.expert_ids[e] for e in answers.expert], "scenario": scenarios}
     after: dict[str, Sequence[object]] = {}
-    if repeats := repeat_numbers(answers.expert, scenarios):
+    if repeats := repeat_numbers(answers, scenarios):
         after["repeat"] = repeats
     if answers.seconds is not None:
         after["seconds"] = answers.seconds.tolist()

@@ -36,5 +36,21 @@ def read_decisions(study: Study, table: Table, yes: str | None, no: str | None) 
         choice = table.convert(column, YesNo(study, yes, no), faults)
     column = table.find("saw_assessment")
     seen = None if column is None else table.convert(column, YesNo(), faults)[first] == 1
+    _check_copies(study, table, first, faults)
     faults.check()
     return DecisionTable(cases.values, choice.astype(np.int64), seen)
+
+
+def _check_copies(study: Study, table: Table, first: Ints, faults: Faults) -> None:
+    """Two patients may be alike, but then they do not share an id too."""
+    column = table.find(
+        *(name for name in ("case", "id", "record_id") if name not in study.factor_ids)
+    )
+    if column is None:
+        return
+    earlier: dict[tuple[str, ...], int] = {}
+    for r in first.tolist():
+        original = earlier.setdefault(tuple(cells[r] for cells in table.columns), r)
+        if original != r and table.columns[column][r]:
+            message = f"this repeats row {table.row_numbers[original]}, id and all. Delete one."
+            faults.add(table.row_numbers[r], "", message)

@@ -1,14 +1,17 @@
 """Tell a scenario that was asked again from rows pasted twice, and from experts of one name."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
 
 import numpy as np
 
 from panelwise.files.faults import name_rows
 from panelwise.files.labels import number_labels
 from panelwise.files.tables import Table
+from panelwise_analysis.data.answers import Answers
 from panelwise_design import InputError, Problem
 from panelwise_design.arrays import Ints
 from panelwise_design.cells import shown
@@ -48,17 +51,6 @@ def by_centre(
     return number_labels([own[p] for p in pair.tolist()])
 
 
-def repeat_numbers(expert: Ints, scenarios: Sequence[object]) -> list[int] | None:
-    """(N,) 1 for a first showing, 2 for a second; only where a reader would doubt so many."""
-    times = Counter[tuple[int, object]]()
-    numbers = []
-    for key in zip(expert.tolist(), scenarios, strict=True):
-        times[key] += 1
-        numbers.append(times[key])
-    again = np.bincount(expert[np.array(numbers, dtype=np.int64) > 1])
-    return numbers if again.max(initial=0) > _RETESTS else None
-
-
 def _stretches(labels: Ints) -> int:
     return int(np.count_nonzero(np.diff(labels))) + 1
 
@@ -83,50 +75,94 @@ class _Expert:
         return len(self.asked) - len(set(self.asked))
 
     @property
+    def changed_mind(self) -> bool:
+        return len(self.copies) < 0.96 * self.repeats
+
+    @cached_property
     def copies(self) -> list[int]:
         first: dict[object, int] = {}
         return [n for n, cells in enumerate(self.cells) if first.setdefault(cells, n) != n]
 
 
 def check_repeats(
-    table: Table, sets: Ints, expert: Ints, names: Sequence[str], asked: Ints, *, timed: bool
+    table: Table, sets: Ints, answers: Answers, asked: Ints, *, numbered: bool
 ) -> list[str]:
     """Refuse answers that would count twice, or for the wrong expert. Returns notes on the rest.
 
-    `sets` is (N, J), each answer's rows. `asked` is the same where the question is the same.
-    `timed` says that no two real answers would have the same cells.
+    `sets` is (N, J), each answer's rows. `asked` is the same where the question is the same, and
+    `numbered` says that the table names its scenarios.
     """
+
+    def cells(n: int) -> object:
+        return tuple(column[r] for r in sets[n].tolist() if r >= 0 for column in table.columns)
+
+    def rows(which: Ints) -> str:
+        return name_rows(
+            sorted(table.row_numbers[r] for r in sets[which].ravel().tolist() if r >= 0)
+        )
+
+    if not (experts := _with_repeats(answers, asked, cells)):
+        return []
+    allowed = _copies_allowed(experts, _finely_timed(answers), numbered)
+    problems = [
+        Problem(rows(e.answers[which]), f"{message} {_IF_REPEATED}")
+        for e in experts
+        for which, message in _doubts(e, allowed)
+    ]
+    if problems:
+        raise InputError(problems=problems[:_MOST_PROBLEMS])
+    copies = np.concatenate([e.answers[e.copies] for e in experts])
+    if any(e.changed_mind for e in experts) or not 0 < len(copies) <= _MOST_PROBLEMS:
+        return []
+    return [f"The same as an earlier row, and counted as asked again: {rows(copies)}."]
+
+
+def repeat_numbers(answers: Answers, scenarios: Sequence[object]) -> list[int] | None:
+    """(N,) 1 for a first showing, 2 for a second; only where the reader would doubt them."""
+    asked = number_labels(list(map(str, scenarios)))[0]
+    seconds = np.zeros(len(answers)) if answers.seconds is None else np.nan_to_num(answers.seconds)
+    experts = _with_repeats(answers, asked, lambda n: (asked[n], answers.choice[n], seconds[n]))
+    allowed = _copies_allowed(experts, _finely_timed(answers), numbered=True) if experts else 0
+    if not any(any(_doubts(e, allowed)) for e in experts):
+        return None
+    times = defaultdict[tuple[int, int], Iterator[int]](lambda: count(1))
+    return [next(times[key]) for key in zip(answers.expert.tolist(), asked.tolist(), strict=True)]
+
+
+def _with_repeats(answers: Answers, asked: Ints, cells: Callable[[int], object]) -> list[_Expert]:
+    """All experts, or none if nobody was asked anything twice."""
+    expert = answers.expert
     if not len(expert) or _distinct(expert, asked) == len(expert):
         return []
     order = np.argsort(expert, kind="stable")
     experts = []
     for own in np.split(order, np.flatnonzero(np.diff(expert[order])) + 1):
         times = Counter(questions := asked[own].tolist())
-        cells: list[object] = [
-            tuple(c[r] for r in rows if r >= 0 for c in table.columns) if times[q] > 1 else q
-            for rows, q in zip(sets[own].tolist(), questions, strict=True)
-        ]
-        experts.append(_Expert(names[expert[own[0]]], own, questions, cells))
+        said = [cells(n) if times[q] > 1 else q for n, q in zip(own, questions, strict=True)]
+        experts.append(_Expert(answers.expert_ids[expert[own[0]]], own, questions, said))
+    return experts
+
+
+def _finely_timed(answers: Answers) -> bool:
+    """Whether times are so exact that an expert's two answers never take equally long."""
+    if answers.seconds is None or np.isnan(answers.seconds).any():
+        return False
+    times = np.unique(answers.seconds)
+    return bool(2 * len(times) > len(answers) and (times.round(2) != times).mean() > 0.5)
+
+
+def _copies_allowed(experts: Sequence[_Expert], timed: bool, numbered: bool) -> float:
+    """How many of an expert's answers may be the very same as an earlier one."""
+    if timed:
+        return 0
     # Those who ever changed their mind show how often this survey really asked again.
-    genuine = [e.repeats for e in experts if len(e.copies) < 0.96 * e.repeats]
-    allowed = max(_RETESTS, 2 * float(np.median(genuine or [0])))
-    numbers = np.array(table.row_numbers)
-
-    def rows(answers: Ints) -> str:
-        own = sets[answers].ravel()
-        return name_rows(np.sort(numbers[own[own >= 0]]).tolist())
-
-    problems = [
-        Problem(rows(e.answers[which]), f"{message} {_IF_REPEATED}")
-        for e in experts
-        for which, message in _doubts(e, 0 if timed else allowed)
-    ]
-    if problems:
-        raise InputError(problems=problems[:_MOST_PROBLEMS])
-    copies = np.concatenate([e.answers[e.copies] for e in experts])
-    if genuine or not 0 < len(copies) <= _MOST_PROBLEMS:
-        return []
-    return [f"The same as an earlier row, and counted as asked again: {rows(copies)}."]
+    if genuine := [e.repeats for e in experts if e.changed_mind]:
+        return max(_RETESTS, 2 * float(np.median(genuine)))
+    # A survey that asks again does so of all who get that far.
+    repeaters = [len(set(e.asked)) for e in experts if e.repeats]
+    furthest = max(repeaters)
+    as_far = sum(len(set(e.asked)) >= furthest for e in experts)
+    return 0 if numbered and 2 * len(repeaters) <= as_far else _RETESTS
 
 
 def _doubts(expert: _Expert, allowed: float) -> Iterator[tuple[Sequence[int], str]]:
@@ -149,7 +185,7 @@ def _doubts(expert: _Expert, allowed: float) -> Iterator[tuple[Sequence[int], st
     copies, times = expert.copies, Counter(expert.cells)
     # Few factors make many rows alike, but not nearly every repeat, and not in pairs.
     in_pairs = len(copies) >= 0.9 * expert.repeats and len(copies) < 1.5 * sum(
-        count > 1 for count in times.values()
+        n > 1 for n in times.values()
     )
     if len(copies) > allowed and (in_pairs or not allowed):
         yield copies, pasted

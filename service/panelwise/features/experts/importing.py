@@ -15,16 +15,14 @@ from panelwise.features.experts.schemas import Imported
 from panelwise.features.experts.service import check_room, enlist
 from panelwise.features.studies.versions import begun_round
 from panelwise.files.answers import AnswerTable
-from panelwise.files.factors import column_names
 from panelwise.files.faults import Faults
 from panelwise.files.labels import label_key
 from panelwise_analysis.data.answers import Answers
-from panelwise_design import Study, limits
+from panelwise_design import limits
 from panelwise_design.cells import fold
 
 # Only these, since a survey tool's other columns may be personal.
 _ATTRIBUTES = ("centre", "center", "hospital", "specialty", "speciality", "group")
-_MARKS = ("pilot", "excluded")
 
 
 def import_answers(
@@ -37,7 +35,7 @@ def import_answers(
     """
     experts = _find_or_add(session, row, answers)
     if source:
-        _describe(experts, source, row.study)
+        _describe(experts, source)
     round = begun_round(session, row)
     stored: dict[tuple[str, str], deque[float]] = defaultdict(deque)
     length: dict[str, int] = defaultdict(int)
@@ -107,21 +105,25 @@ def _find_or_add(session: Session, row: StudyRow, answers: Answers) -> list[Expe
     return experts
 
 
-def _describe(experts: list[Expert], source: AnswerTable, study: Study) -> None:
+def _describe(experts: list[Expert], source: AnswerTable) -> None:
     """What the table says of each expert, where the study does not say it yet."""
     answers = source.answers
     first = np.unique(answers.expert, return_index=True)[1]
-    factors = {source.table.find(*column_names(study, factor)) for factor in study.factors}
-    for name in (*_ATTRIBUTES, *_MARKS):
-        cells = source.cells(name)
-        if cells is None or source.table.find(name) in factors:
+    faults = Faults()
+    for name, marked in source.marks.items():
+        for n in np.flatnonzero(marked != marked[first][answers.expert]).tolist():
+            message = "this differs from the expert's first row. Mark all their rows, or none."
+            faults.add(source.table.row_numbers[source.rows[n]], name, message)
+        for e in np.flatnonzero(marked[first]).tolist():
+            setattr(experts[e], name, True)
+    faults.check()
+    for name in _ATTRIBUTES:
+        if (cells := source.cells(name)) is None:
             continue
         own = [cells[n] for n in first]
         # A column that varies within an expert is about the scenario.
         if any(fold(own[e]) != fold(cell) for e, cell in zip(answers.expert, cells, strict=True)):
             continue
         for expert, cell in zip(experts, own, strict=True):
-            if name in _MARKS:
-                setattr(expert, name, getattr(expert, name) or fold(cell) == "yes")
-            elif cell and name not in map(fold, expert.attributes):
+            if cell and name not in map(fold, expert.attributes):
                 expert.attributes = expert.attributes | {name: cell[: limits.NAME_LENGTH]}

@@ -122,18 +122,17 @@ def _check_answered_once(
     table: Table, id_column: int, who: Ints, answered: Bools, faults: Faults
 ) -> None:
     """A scenario answered on two rows shows a copied row, or a column that is not the id."""
-    if table.find(*_REDCAP_REPEATS) is not None:
-        return
-    seen: dict[int, Bools] = {}
-    for r, expert in enumerate(who.tolist()):
-        before = seen.get(expert, np.zeros_like(answered[r]))
+    occasions = [table.columns[c] for c in map(table.find, _REDCAP_REPEATS) if c is not None]
+    seen: dict[object, Bools] = {}
+    for r, key in enumerate(zip(who.tolist(), *occasions, strict=True)):
+        before = seen.get(key, np.zeros_like(answered[r]))
         if (before & answered[r]).any() and table.columns[id_column][r]:
             message = (
                 "an earlier row with this id answers the same scenarios. Delete one, or name the "
                 "column that tells experts apart, as with --expert."
             )
             faults.add(table.row_numbers[r], table.header[id_column], message)
-        seen[expert] = before | answered[r]
+        seen[key] = before | answered[r]
 
 
 def _rows(table: Table, rows: Bools) -> str:
