@@ -123,7 +123,7 @@ def groups():
     print_table(["Groups", "Overall", "Leniency", "Weights", "Any one term"], rows)
 
 
-def designs(panels=100, size=12, each=25):
+def designs(panels=50, size=12, each=25):
     """Size and coverage under both designs, with groups that differ in leniency and that do not."""
     basis, cases = EffectBasis(STUDY), random_cases(STUDY, 200, 10**6)
     elsewhere = answered(simulate_panel(STUDY, WEIGHTS, 20, scale=1.12, seed=10**5), 50, 10**5)

@@ -43,6 +43,52 @@ def test_a_decision_goes_from_the_bedside_into_a_published_model(
     assert admin.get(study)["model"] != model["id"]
 
 
+def test_a_lost_reply_stores_one_record_and_a_corrected_case_keeps_its_undo(
+    admin, clinician_page, document
+):
+    admin.fitted_study(document)
+    page, study = clinician_page, f"/studies/{document['id']}"
+    admin.patch(f"{study}/decisions/settings", {"enabled": True})
+
+    def record(*, reply_lost=False):
+        if reply_lost:
+            page.route("**/decisions", lambda route: (route.fetch(), route.abort()), times=1)
+        page.get_by_role("radio", name="Admit").check()
+        page.get_by_role("radio", name="Before seeing").check()
+        page.get_by_role("button", name="Record this decision").click()
+        said = "No reply came" if reply_lost else "The decision is recorded."
+        expect(page.get_by_text(said)).to_be_visible()
+
+    def ages():
+        return [each["case"]["age"] for each in admin.get(f"{study}/decisions")["items"]]
+
+    def undo(saying):
+        line = page.get_by_role("listitem").filter(has_text=saying)
+        line.get_by_role("button", name="Undo").click()
+        expect(line).to_have_count(0)
+
+    page.goto(f"{study}/assess#age=72&fever=Yes")
+    page.get_by_text("Record what was really decided").click()
+    record(reply_lost=True)
+    page.reload()
+    record()
+    assert ages() == [72]
+
+    age = page.locator("#case [name=age]")
+    age.fill("62")
+    record(reply_lost=True)
+    age.fill("52")
+    record()
+    check_accessible(page)
+    assert ages() == [52, 62, 72]
+    undo("No reply came")
+    undo("the case as it was then")
+    assert ages() == [52]
+    page.reload()
+    undo("Admit")
+    assert ages() == []
+
+
 def test_groups_are_compared_and_a_model_from_a_file_is_scored(admin, admin_page, document):
     model, study = admin.fitted_study(document, experts=10), f"/studies/{document['id']}"
     for n, expert in enumerate(admin.get(f"{study}/experts")["items"]):

@@ -66,10 +66,10 @@ def test_nothing_is_stored_until_an_admin_allows_it_and_a_clinician_asks(
 def test_a_record_leaves_no_author_and_no_time_but_the_month(api, model, database):
     events, jobs = api.get("/events")["total"], count(database, Job)
     made = record(api)
+    assert (api.get("/events")["total"], count(database, Job)) == (events, jobs)
     assert re.fullmatch(r"\d{4}-\d\d", made["month"])
     assert api.get(PATH)["items"] == [made]
     assert (made["case"], made["model"]) == (CASE, model["id"])
-    assert (api.get("/events")["total"], count(database, Job)) == (events, jobs)
 
 
 @pytest.mark.parametrize(
@@ -129,6 +129,45 @@ def test_each_decision_is_scored_by_the_model_in_force_before_it(api, model):
     assert shares[0] > shares[1] > shares[2]
     assert found["scores"]["brier"]["value"] == pytest.approx(np.mean(np.square(shares)))
     assert (found["drift"], found["months"][0]["n"]) == (None, 3)
+
+
+def test_each_model_has_its_own_scores_and_a_new_fit_says_what_it_drops(api, model, signed_in):
+    admin = signed_in().client
+    for _ in range(3):
+        record(api)
+    updated = api.post(f"{PATH}/candidate/publish", {"candidate": candidate(api)["id"]})
+    assert "No check on real cases" in admin.get("/studies/ward/card").text
+    share = assess(api)["probability"]
+    record(api, "yes")
+    own, base = api.get(f"{PATH}/validation")["models"]
+    assert (own["model"], own["real_decisions"], own["scores"]["n"]) == (updated["id"], 3, 1)
+    assert (base["model"], base["real_decisions"], base["scores"]["n"]) == (model["id"], 0, 3)
+    assert own["scores"]["brier"]["value"] == pytest.approx((1 - share) ** 2)
+    candidate(api)
+    page = admin.get(PATH).text
+    assert "By model" in page
+    assert "The published model has learnt from 3 decisions" in page
+    card = admin.get("/studies/ward/card").text
+    assert "checked on 1 real decision," in card
+    assert f"{(1 - share) ** 2:.3f}" in card
+    assert "describes what this panel would advise" not in card
+    warning = "The published model has learnt from 3 real decisions"
+    assert warning in admin.get("/studies/ward/results/models").text
+    assert warning in admin.get(f"/studies/ward/results?model={model['id']}").text
+
+
+def test_an_imported_update_does_not_learn_from_its_decisions_twice(api, model, signed_in):
+    record(api), record(api)
+    updated = api.post(f"{PATH}/candidate/publish", {"candidate": candidate(api)["id"]})
+    file = api.send("GET", f"/studies/ward/models/{updated['id']}/file").content
+    imported = api.post("/studies/ward/models/import", content=file)
+    api.post("/studies/ward/publish", {"model": imported["id"]})
+    api.get(f"{PATH}/candidate", expect=409)
+    assert "Candidate model" not in signed_in().client.get(PATH).text
+    record(api)
+    again = api.post(f"{PATH}/candidate/publish", {"candidate": candidate(api)["id"]})
+    assert again["summary"]["real_decisions"] == 3
+    assert api.get(f"{PATH}/validation")["simulated"]
 
 
 def test_decisions_against_the_model_signal_drift_on_the_page(api, model, signed_in):

@@ -10,7 +10,10 @@ def grouped(api):
     api.add_answers(experts=15, scenarios=30)
     centres = ["North <b>"] * 5 + ["north <B>"] + ["South"] * 6 + ["Tiny"] * 2
     for expert, centre in zip(api.get("/studies/ward/experts")["items"], centres, strict=False):
-        api.patch(f"/studies/ward/experts/{expert['id']}", {"attributes": {"centre": centre}})
+        api.patch(
+            f"/studies/ward/experts/{expert['id']}",
+            {"attributes": {"centre": centre, "age": expert["id"]}},
+        )
 
 
 def test_groups_are_compared_and_none_under_five_is_named(api, grouped, signed_in):

@@ -111,7 +111,8 @@ class RandomInterceptLogit:
         scores = sum_by(self.answers.expert, np.einsum("nj,njk->nk", self.chosen, at.scores))
         scores -= crossed * (scores @ self._lenient / (crossed @ self._lenient + 1e-12))[:, None]
         scores /= np.bincount(self.answers.expert)[:, None]
-        return scores + np.outer(intercepts, self._lenient)
+        scores += np.outer(intercepts, self._lenient)
+        return scores
 
     @cached_property
     def without_each(self) -> Floats:

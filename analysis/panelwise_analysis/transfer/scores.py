@@ -76,9 +76,10 @@ class Outcomes:
         """Of a statistic of the `counted` rows, from its gradient in `chosen`; and Student's t."""
         if (units := len(np.unique(self.unit[counted > 0]))) < _FEWEST_UNITS:
             return None
-        sums = np.bincount(self.unit, (gradient * (self.chosen - self.expected)).sum(axis=1))
-        if self.jacobian is not None:
-            sums = sums + self.influence @ np.tensordot(gradient, self.jacobian, 2)
+        own = (gradient * (self.chosen - self.expected)).sum(axis=1)
+        sums = np.bincount(self.unit, own).astype(float)
+        if self.jacobian is not None and self.influence is not None:
+            sums += self.influence @ np.tensordot(gradient, self.jacobian, 2)
         return float(sums @ sums) * units / (units - 1), critical_value(units - 1)
 
 

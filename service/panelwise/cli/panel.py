@@ -23,11 +23,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from panelwise_analysis.panel import diagnose_panel, own_weights
+    from panelwise_design import InputError
 
     model = load_model(args.model)
     study, answers = model.study, load_answers(args, model.study)
     if answers.simulated or model.simulated:
         warn("These answers are simulated.")
+    if model.real_decisions:
+        message = "this model has also learnt from real decisions. Give the one that was fitted."
+        raise InputError(message, "model")
     if args.expert:
         own = own_weights(study, answers, model, args.expert)
         return save_result(args.output, own) if args.output else _print_own(own)

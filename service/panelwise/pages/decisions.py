@@ -1,10 +1,12 @@
 """The admin's page on real decisions."""
 
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import Query, Request, Response
 
 from panelwise.core.database.paging import Window
+from panelwise.core.errors import ConflictError
 from panelwise.features.decisions import service
 from panelwise.features.decisions.candidate import candidate_document, current_candidate
 from panelwise.features.decisions.schemas import CandidateView
@@ -34,7 +36,7 @@ def decisions_page(
         listed = service.list_decisions(session, row, Window(_LISTED, offset))
     candidate = None
     if validation.used and row.model_id:
-        with db.write(caller.name) as session:
+        with suppress(ConflictError), db.write(caller.name) as session:
             job = current_candidate(session, get_study(session, study, lock=True))
             candidate = CandidateView.model_validate(candidate_document(job))
     return html(

@@ -7,7 +7,7 @@ job betrays the moment at which one was recorded.
 from contextlib import suppress
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
@@ -36,13 +36,17 @@ from panelwise_design import InputError
 def current_candidate(session: Session, row: StudyRow) -> Job:
     """The job for today's decisions, settings and published model. `row` must be locked."""
     settings, published = settings_of(session, row), get_model(session, row.id, published_id(row))
-    decisions = [decision.id for decision in counted(all_decisions(session, row.id), settings)]
-    if not decisions:
-        raise ConflictError("No real decision counts yet, so there is no candidate model.")
     # An update of an update would count the earlier decisions twice.
-    base = published.base_id or published.id
+    base, recorded = published.base or published, counted(all_decisions(session, row.id), settings)
+    if base.origin == "imported" and load_model(session, row, base.id).real_decisions:
+        # It may have learnt from any decision that was recorded before.
+        own = select(ModelRow.id).where(base.id == func.coalesce(ModelRow.base_id, ModelRow.id))
+        since = set(session.scalars(own))
+        recorded = [decision for decision in recorded if decision.model_id in since]
+    if not (decisions := [decision.id for decision in recorded]):
+        raise ConflictError("No real decision counts yet, so there is no candidate model.")
     inputs = CandidateInputs(
-        base=base, published=published.id, weight=settings.weight, decisions=decisions
+        base=base.id, published=published.id, weight=settings.weight, decisions=decisions
     )
     job = _stored(session, row)
     if job is not None and CandidateInputs.model_validate(job.inputs) == inputs:
@@ -50,6 +54,7 @@ def current_candidate(session: Session, row: StudyRow) -> Job:
     drop_candidate(session, row)
     is_published = published.update_digest == inputs.update_digest
     summary = inputs.model_dump() | {"decisions": len(decisions), "is_published": is_published}
+    summary["published_decisions"] = published.summary.get("real_decisions")
     return submit(session, inputs, Job(study_id=row.id, summary=summary))
 
 
@@ -94,7 +99,7 @@ def publish_candidate(session: Session, row: StudyRow, candidate_id: str) -> Mod
         version_id=base.version_id,
         base_id=base.id,
         update_digest=asked.update_digest,
-        summary=base.summary | {"real_decisions": job.summary["decisions"]},
+        summary=base.summary,
     )
     add(session, updated, model_outcome(Candidate.model_validate(result_of(job)).model))
     audit(session, f"made model {updated.id} from real decisions", row.id)

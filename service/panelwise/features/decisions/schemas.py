@@ -1,4 +1,5 @@
 import json
+from datetime import date
 from typing import Any
 
 from pydantic import Field, StrictBool
@@ -66,6 +67,13 @@ class Month(View):
     observed_share: float | None
 
 
+class ModelCheck(View):
+    model: str
+    made: date
+    real_decisions: int = Field(description="How many it had learnt from. None of them is scored.")
+    scores: Scores = Field(description="On the decisions recorded while it was in force.")
+
+
 class Validation(View):
     recorded: int
     used: int = Field(description="Those that count: by default, made without the assessment.")
@@ -73,6 +81,7 @@ class Validation(View):
         description="Whether a model behind the scores is of simulated answers."
     )
     scores: Scores | None = Field(description="Each by the model in force when it was recorded.")
+    models: list[ModelCheck] = Field(description="The newest first.")
     months: list[Month]
     drift: Drift | None = Field(description="On those recorded under the published model.")
 

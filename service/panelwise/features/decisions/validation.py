@@ -7,9 +7,9 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from panelwise.core.tables.decisions import Decision
-from panelwise.core.tables.jobs import Job
+from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
-from panelwise.features.decisions.schemas import Month, Validation
+from panelwise.features.decisions.schemas import ModelCheck, Month, Validation
 from panelwise.features.decisions.service import all_decisions, counted, settings_of
 from panelwise_analysis.transfer.drift import drift
 from panelwise_analysis.transfer.scores import Scores, score
@@ -23,13 +23,25 @@ def validation_of(session: Session, row: StudyRow) -> Validation:
     used = [
         d for d in counted(recorded, settings_of(session, row)) if {*d.shares} == {*study.choices}
     ]
-    current = [decision for decision in used if decision.model_id == row.model_id]
-    models = select(Job.summary).where(Job.id.in_({decision.model_id for decision in used}))
+    under: dict[str | None, list[Decision]] = {}
+    for decision in used:
+        under.setdefault(decision.model_id, []).append(decision)
+    in_force = select(ModelRow).where(ModelRow.id.in_(under)).order_by(ModelRow.created_at.desc())
+    models, current = session.scalars(in_force).all(), under.get(row.model_id)
     return Validation(
         recorded=len(recorded),
         used=len(used),
-        simulated=any(summary.get("simulated") for summary in session.scalars(models)),
+        simulated=any(model.summary.get("simulated") for model in models),
         scores=_scores(study, used) if used else None,
+        models=[
+            ModelCheck(
+                model=model.id,
+                made=model.created_at.date(),
+                real_decisions=model.summary.get("real_decisions") or 0,
+                scores=_scores(study, under[model.id]),
+            )
+            for model in models
+        ],
         months=[
             _month(month, _scores(study, list(own)))
             for month, own in groupby(used, lambda decision: decision.month)

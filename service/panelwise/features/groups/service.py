@@ -1,5 +1,7 @@
 """Compare groups of a study's experts, and score a model from elsewhere on their answers."""
 
+from collections import Counter
+
 from pydantic import Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -13,6 +15,7 @@ from panelwise.features.experts.answers import COUNTED, load_answers
 from panelwise.features.models.service import fitted_experts, get_model, load_model
 from panelwise.features.studies.service import get_study, list_studies, published_id
 from panelwise.files.labels import label_key
+from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
 from panelwise_analysis.transfer.groups import GroupComparison, compare_groups
 from panelwise_analysis.transfer.other_panel import PanelScore, score_model
 
@@ -26,10 +29,13 @@ class ScoreView(PanelScore):
 
 
 def attributes_of(session: Session, row: StudyRow) -> list[str]:
-    """What the experts can be grouped by."""
+    """What the experts can be grouped by, those that give the most groups to compare first."""
     everyone = session.scalars(select(Expert.attributes).where(Expert.study_id == row.id, COUNTED))
-    names = {label_key(name): name for own in everyone for name, value in own.items() if value}
-    return sorted(names.values())
+    pairs = [(name, value) for own in everyone for name, value in own.items() if value]
+    names = {label_key(name): name for name, _ in pairs}
+    sizes = Counter((label_key(name), label_key(value)) for name, value in pairs)
+    groups = Counter(key for (key, _), size in sizes.items() if size >= FEWEST_EXPERTS)
+    return [names[key] for key in sorted(names, key=lambda key: (-groups[key], key))]
 
 
 def comparison_of(session: Session, row: StudyRow, attribute: str) -> GroupComparison:

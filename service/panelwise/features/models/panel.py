@@ -9,6 +9,7 @@ from panelwise.core.tables.studies import StudyRow
 from panelwise.features.experts.answers import answers_of
 from panelwise.features.models.service import get_model, load_model
 from panelwise.features.studies.service import published_id
+from panelwise_analysis.models.model import Model
 from panelwise_analysis.panel import diagnose_panel, own_weights
 from panelwise_analysis.panel.report import OwnWeights, PanelReport
 
@@ -18,10 +19,15 @@ def panel_report(session: Session, row: StudyRow, model_id: str) -> PanelReport:
     stored = get_model(session, row.id, model_id)
     if stored.job and stored.job.about_experts is not None:
         return PanelReport.model_validate(stored.job.about_experts)
-    model = load_model(session, row, model_id)
+    model = _of_the_panel(session, row, model_id)
     if not (stored.fit and len(answers := kept_answers(session, stored.fit.id, model.study))):
         raise ConflictError("This model has no answers here, so it has no panel.", "model")
     return diagnose_panel(model.study, answers, model)
+
+
+def _of_the_panel(session: Session, row: StudyRow, model_id: str) -> Model:
+    """The model as it was before any update with real decisions."""
+    return load_model(session, row, get_model(session, row.id, model_id).base_id or model_id)
 
 
 def shows_own_weights(row: StudyRow) -> bool:
@@ -34,5 +40,5 @@ def weights_beside_panel(session: Session, row: StudyRow, expert: Expert) -> Own
     answers = answers_of(session, row, expert)
     if not len(answers):
         raise ConflictError("You gave no answers, so there is nothing to compare.")
-    model = load_model(session, row, published_id(row))
+    model = _of_the_panel(session, row, published_id(row))
     return own_weights(model.study, answers, model, expert.id)

@@ -57,6 +57,7 @@ def model_outcome(model: Model, about_experts: PanelReport | None = None) -> Out
     summary = model.model_dump(include={"model", "estimator", "simulated"})
     summary |= model.fit.model_dump(include={"n", "experts", "rho2", "bic", "expected_error"})
     summary["log_loss"] = model.fit.held_out and model.fit.held_out.log_loss
+    summary["real_decisions"] = model.real_decisions and model.real_decisions.count
     return Outcome(model, summary, about_experts)
 
 

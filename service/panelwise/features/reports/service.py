@@ -13,7 +13,7 @@ from panelwise.core.jobs.answers import kept_answers
 from panelwise.core.tables.experts import MAIN_ANSWER, Answer, Expert, Showing
 from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
-from panelwise.features.decisions.service import all_decisions, settings_of
+from panelwise.features.decisions.service import settings_of
 from panelwise.features.decisions.validation import validation_of
 from panelwise.features.designs.service import load_design
 from panelwise.features.experts.schemas import ExpertView
@@ -153,12 +153,11 @@ def _groups(experts: Sequence[ExpertView]) -> Iterator[tuple[str, str, int]]:
 
 def _real_cases(session: Session, row: StudyRow, model_id: str) -> RealCases | None:
     """None for a model that has scored no decision: another model's record is not its own."""
-    scorers = {decision.model_id for decision in all_decisions(session, row.id)}
-    if model_id not in scorers or not (found := validation_of(session, row)).scores:
+    found = validation_of(session, row)
+    if (own := next((check for check in found.models if check.model == model_id), None)) is None:
         return None
     return RealCases(
-        scores=found.scores,
+        scores=own.scores,
         seen_included=settings_of(session, row).include_seen,
         drifting=model_id == row.model_id and bool(found.drift and found.drift.signal),
-        other_models=len(scorers) > 1,
     )

@@ -11,9 +11,16 @@ from panelwise.presentation.reports.words import counted, level_text, number, pe
 from panelwise_analysis.models.model import Model
 from panelwise_design import Factor
 
-LIMITS = (
+_OF_THE_PANEL = (
     "The model describes what this panel would advise in hypothetical cases, including any bias "
-    "that the panel has. It is not guidance and not a prognosis.",
+    "that the panel has."
+)
+_UPDATED = (
+    "The model mixes the panel's advice in hypothetical cases with what was really decided, "
+    "including any bias in either."
+)
+_LIMITS = (
+    "It is not guidance and not a prognosis.",
     "It must not replace a clinician's judgement or a guideline, decide by a fixed cut-off, or be "
     "used to judge a clinician.",
     "It knows only the factors that were studied, within their ranges. It may not hold for other "
@@ -28,12 +35,13 @@ def model_card(model: Model, fieldwork: Fieldwork | None = None) -> Report:
     if fieldwork:
         state = "published" if fieldwork.published else "not published"
         subtitle += f" {words.model_of_day(model, fieldwork)}, {state}."
+    before = " before its update" if model.real_decisions else ""
     sections = [
         Section("Who the panel was", [Paragraph(_panel(model, fieldwork))]),
         Section("What was studied", [_studied(model)]),
-        Section("How well the model fits", [_fit(model)]),
+        Section(f"How well the model fits{before}", [_fit(model)]),
         Section("Whether it was checked on real cases", [Paragraph(real_case_check(fieldwork))]),
-        Section("What it must not be used for", [Paragraph(" ".join(LIMITS))]),
+        Section("What it must not be used for", [Paragraph(limits(model))]),
     ]
     return Report(
         f"Model card: {model.study.title}",
@@ -42,6 +50,10 @@ def model_card(model: Model, fieldwork: Fieldwork | None = None) -> Report:
         sections,
         model.simulated,
     )
+
+
+def limits(model: Model) -> str:
+    return " ".join([_UPDATED if model.real_decisions else _OF_THE_PANEL, *_LIMITS])
 
 
 def _panel(model: Model, fieldwork: Fieldwork | None) -> str:
@@ -104,9 +116,6 @@ def real_case_check(fieldwork: Fieldwork | None) -> str:
     scores = real.scores
     how = "with or without" if real.seen_included else "without"
     text = f"It was checked on {counted(scores.n, 'real decision')}, made {how} the assessment"
-    if real.other_models:
-        text = text.replace("It was", "This study's models were")
-        text += ", each scored by the model then in force"
     text += (
         f". The likeliest answer was the real one in {percent(scores.accuracy.value)}. The Brier "
         f"score was {number(scores.brier.value, 3)}, against {number(scores.reference_brier, 3)} "

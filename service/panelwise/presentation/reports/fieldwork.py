@@ -60,8 +60,6 @@ class RealCases:
     scores: Scores
     seen_included: bool
     drifting: bool
-    other_models: bool
-    """Whether some were scored by another model, which was in force at the time."""
 
 
 @dataclass(frozen=True)

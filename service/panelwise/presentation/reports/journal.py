@@ -5,7 +5,7 @@ from functools import partial
 from panelwise.presentation.assessments.records import Recorder
 from panelwise.presentation.charts.assessment import Contribution, assessment_chart, icon_array
 from panelwise.presentation.reports import goodness, scenarios, weights, words
-from panelwise.presentation.reports.card import LIMITS, real_case_check
+from panelwise.presentation.reports.card import limits, real_case_check
 from panelwise.presentation.reports.content import (
     Block,
     Facts,
@@ -62,7 +62,7 @@ def journal_report(model: Model, fieldwork: Fieldwork | None = None) -> Report:
             "Fit", [*fitted, *goodness.share_figures(model), *goodness.linearity_tables(model)]
         ),
         Section("An example of an assessment", _assessment(recorder, case)),
-        Section("Limits", [Paragraph(" ".join(LIMITS)), Paragraph(real_case_check(fieldwork))]),
+        Section("Limits", [Paragraph(limits(model)), Paragraph(real_case_check(fieldwork))]),
         Section("Priors and convergence", goodness.bayes_blocks(model)),
         Section("The questionnaire", scenarios.questionnaire(study, shown, of_what)),
     ]
