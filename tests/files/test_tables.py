@@ -151,6 +151,8 @@ def test_a_merged_cell_in_an_ods_file_counts_on_all_its_rows():
 def test_a_formula_whose_result_was_not_saved_is_not_an_unknown():
     with zipfile.ZipFile(io.BytesIO(xlsx([["a", "b"], ["=1+1", 1]]))) as saved:
         parts = {name: saved.read(name) for name in saved.namelist()}
+    listed = b'<extLst><ext><xm:f xmlns:xm="x">Lists!A1:A2</xm:f></ext></extLst></worksheet>'
+    parts = {name: part.replace(b"</worksheet>", listed) for name, part in parts.items()}
     assert table(zipped(parts)).columns[0] == ("0",)
     bare = {name: part.replace(b"</f><v>0</v>", b"</f><v/>") for name, part in parts.items()}
     assert refusal(read_table, zipped(bare)).startswith("cell A2: the result of this formula")

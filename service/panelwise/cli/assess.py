@@ -21,7 +21,9 @@ _MARKS = {"green": "green (+)", "red": "red (-)", "none": ""}
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input(parser, "model", "a model.json or a rule.json")
-    add_input(parser, "cases", "a table with a column for each factor: CSV, xlsx, ods or SPSS")
+    add_input(
+        parser, "cases", "a table with a column for each factor: CSV, xlsx, ods, SPSS or Stata"
+    )
     add_output(parser, *TABLES, ".json")
 
 

@@ -75,7 +75,7 @@ class _Area:
         self._text, self._rows_alike, self._copies = 0, 1, 1
         self._earlier = self._rows = self._columns = 0
         self._row = self._column = 0
-        self._reference = self._sheet = self._kind = ""
+        self._reference = self._sheet = self._kind = self._tag = ""
         self._awaits_value = self._in_value = False
         self.merges: dict[str, list[Merge]] = defaultdict(list)
 
@@ -97,14 +97,15 @@ class _Area:
             )
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
-        match tag.rpartition(":")[2]:
+        before, self._tag = self._tag, tag.rpartition(":")[2]
+        match self._tag:
             case "c":
                 self._check_computed()
                 self._kind = attributes.get("t", "")
                 self._column += 1
                 self._reference = attributes.get("r", "")
                 self._is_shared, self._copies = attributes.get("t") == "s", 1
-            case "f":
+            case "f" if before == "c":  # Drop-down lists have formulas too.
                 self._awaits_value, self._in_value = True, False
             case "v" | "is":
                 self._in_value = True
