@@ -40,7 +40,7 @@ def current_candidate(session: Session, row: StudyRow) -> Job:
     base, recorded = published.base or published, counted(all_decisions(session, row.id), settings)
     if base.origin == "imported" and load_model(session, row, base.id).real_decisions:
         # It may have learnt from any decision that was recorded before.
-        own = select(ModelRow.id).where(base.id == func.coalesce(ModelRow.base_id, ModelRow.id))
+        own = select(ModelRow.id).where(func.coalesce(ModelRow.base_id, ModelRow.id) == base.id)
         since = set(session.scalars(own))
         recorded = [decision for decision in recorded if decision.model_id in since]
     if not (decisions := [decision.id for decision in recorded]):
