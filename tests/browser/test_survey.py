@@ -116,6 +116,69 @@ def test_an_answer_that_was_not_saved_is_said_so_and_can_be_sent_again(page, adm
     assert given(admin, expert) == [("yes", "")]
 
 
+def write_comment(page, text):
+    if not page.get_by_label("Your comment").is_visible():
+        page.get_by_text("Add a comment").click()
+    page.get_by_label("Your comment").fill(text)
+
+
+def test_a_stale_phone_overwrites_nothing_done_at_the_desk(page, new_page, server, admin, document):
+    phone, desk = new_page(server.url, viewport=PHONE), page
+    expert = begin(phone, admin, document)
+    button(phone, "Admit").click()
+    at(phone, "Scenario 2 of 5")
+    desk.goto(expert["link"])
+    write_comment(desk, "From the desk")
+    button(desk, "Send home").click()
+    at(desk, "Scenario 3 of 5")
+    write_comment(phone, "From the phone")
+    button(phone, "Admit").click()
+    expect(phone.get_by_text("on another device")).to_be_in_viewport()
+    expect(button(phone, "Send home")).to_have_attribute("aria-pressed", "true")
+    assert given(admin, expert)[1][0] == "no"
+    button(phone, "Admit").click()
+    at(phone, "Scenario 3 of 5")
+    both = ("yes", "From the desk\nFrom the phone")
+
+    write_comment(desk, "Third")
+    button(desk, "Send home").click()
+    at(desk, "Scenario 4 of 5")
+    for name, position in (("Back", 2), ("Next", 3), ("Next", 4)):
+        button(phone, name).click()
+        at(phone, f"Scenario {position} of 5")
+    assert given(admin, expert) == [("yes", ""), both, ("no", "Third")]
+
+
+def test_a_comment_outlives_a_reload_before_and_after_its_answer(page, admin, document):
+    expert = begin(page, admin, document)
+    write_comment(page, "Before")
+    page.reload()
+    expect(page.get_by_label("Your comment")).to_have_value("Before")
+    button(page, "Admit").click()
+    at(page, "Scenario 2 of 5")
+    button(page, "Back").click()
+    at(page, "Scenario 1 of 5")
+    with page.expect_response("**/survey/answers/*"):
+        write_comment(page, "After")
+        page.reload()
+    assert given(admin, expert) == [("yes", "After")]
+
+
+def test_opening_the_open_link_again_on_one_phone_enrols_nobody_twice(page, admin, document):
+    study = f"/studies/{document['id']}"
+    admin.open_study(document)
+    link = admin.patch(f"{study}/settings", {"enrolment": True})["enrolment_link"]
+    links = []
+    for name in ("expert-a", None, "Expert-A ", "expert-b"):
+        page.goto(link)
+        if name:
+            page.get_by_label("Your name").fill(name)
+        button(page, "Take part" if name else "That is me: continue").click()
+        links.append(page.get_by_label("Your personal link").input_value())
+    first, second = (expert["link"] for expert in admin.get(f"{study}/experts")["items"])
+    assert links == [first, first, first, second]
+
+
 def test_the_link_alone_says_who_is_answering(page, admin, document):
     first = begin(page, admin, document)
     page.get_by_text("Skip to the content").press("Enter")

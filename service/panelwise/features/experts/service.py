@@ -96,6 +96,7 @@ def change_expert(session: Session, expert: Expert, changes: ExpertChanges) -> N
 def set_link(session: Session, expert: Expert, active: bool) -> None:
     """Either way the old link stops working. The answers stay."""
     expert.token = new_token("pwe") if active else None
+    expert.device_digest = None
     verb = "reissued" if active else "revoked"
     audit(session, f"{verb} the link of expert {expert.number}", expert.study_id)
 

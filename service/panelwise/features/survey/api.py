@@ -1,7 +1,6 @@
 from fastapi import APIRouter
 
 from panelwise.features.designs.service import load_design
-from panelwise.features.experts.schemas import Enrolment
 from panelwise.features.models.panel import weights_beside_panel
 from panelwise.features.studies.service import get_study
 from panelwise.features.studies.wording import reworded
@@ -66,7 +65,7 @@ def describe_enrolment(db: Db, token: LinkToken) -> schemas.Invitation:
 
 @router.post("/enrolment", status_code=201)
 def enrol(
-    body: Enrolment, db: Db, token: LinkToken, address: Address, base_url: BaseUrl
+    body: schemas.SelfEnrolment, db: Db, token: LinkToken, address: Address, base_url: BaseUrl
 ) -> schemas.Enrolled:
     return enrolment.enrol(db, token, body, address, base_url)
 

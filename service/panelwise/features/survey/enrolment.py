@@ -4,13 +4,16 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.rate_limit import Limit, count_attempt
+from panelwise.core.access.tokens import digest
 from panelwise.core.database.connection import Database
 from panelwise.core.errors import ConflictError, NoCredentialError
+from panelwise.core.tables.experts import Expert
 from panelwise.core.tables.studies import StudyRow
-from panelwise.features.experts.schemas import Enrolment, NewExpert
+from panelwise.features.experts.schemas import NewExpert
 from panelwise.features.experts.service import enlist, survey_link, with_link
 from panelwise.features.studies.service import get_study
-from panelwise.features.survey.schemas import Enrolled, Invitation
+from panelwise.features.survey.schemas import Enrolled, Invitation, SelfEnrolment
+from panelwise_design.cells import fold
 
 # A lecture hall of experts shares one address.
 FROM_ONE_ADDRESS = 200
@@ -31,13 +34,20 @@ def describe(session: Session, token: str) -> Invitation:
     return Invitation.model_validate(dict(row.study) | {"attributes": asked})
 
 
-def enrol(database: Database, token: str, new: Enrolment, address: str, base_url: str) -> Enrolled:
+def enrol(
+    database: Database, token: str, new: SelfEnrolment, address: str, base_url: str
+) -> Enrolled:
+    """Whoever comes back in the same browser under the same name goes on where they were."""
     with database.read() as session:
         study_id = _study_of(session, token).id
     count_attempt(database, Limit(f"enrol in {study_id} from {address}", FROM_ONE_ADDRESS))
+    device = new.device and digest(f"{new.device} {fold(new.name)}")
     with database.write() as session:
-        expert = with_link(NewExpert(**new.model_dump()))
-        expert.self_enrolled = True
-        enlist(session, get_study(session, study_id, lock=True), [expert])
+        row = get_study(session, study_id, lock=True)
+        earlier = select(Expert).where(Expert.study_id == study_id, Expert.device_digest == device)
+        if device is None or (expert := session.scalar(earlier)) is None:
+            expert = with_link(NewExpert(name=new.name, attributes=new.attributes))
+            expert.self_enrolled, expert.device_digest = True, device
+            enlist(session, row, [expert])
     own = expert.token or ""
     return Enrolled(id=expert.id, token=own, link=survey_link(base_url, own))

@@ -26,7 +26,7 @@ def _remembered(version_id: str) -> dict[_Seen, tuple[Floats, Ints]]:
 def panel_history(session: Session, row: StudyRow, version: StudyVersion) -> History:
     """Scenarios that await an answer count too, so that experts who answer at once spread out."""
     counted = select(Expert.number, Expert.active_at).where(Expert.study_id == row.id, COUNTED)
-    panel = [tuple(seen) for seen in session.execute(counted.order_by(Expert.number))]
+    panel = [(number, at) for number, at in session.execute(counted.order_by(Expert.number))]
     memory = _remembered(version.id)
     known = {seen: own for seen in panel if (own := memory.get(seen))}
     changed = [seen for seen in panel if seen not in known]

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from panelwise.core.schemas import Body, View, example
 from panelwise.core.tables.studies import State
+from panelwise.features.experts.schemas import Enrolment
 from panelwise_design.study import Level, Name, Text
 
 
@@ -72,13 +73,23 @@ class Preview(View):
     scenarios: list[Scenario]
 
 
+class Seen(Body):
+    answer: Name | None = None
+    comment: str = ""
+
+
 class NewAnswer(Body):
     model_config = example(answer="yes")
 
-    answer: Name = Field(description="`yes`, `no`, or an option.")
+    answer: Name | None = Field(
+        default=None, description="`yes`, `no`, or an option. Without it, the stored one stays."
+    )
     comment: Annotated[Text, Field(max_length=2000)] | None = None
     seconds: float | None = Field(
         default=None, ge=0, le=1e9, description="Default: the time since it was first shown."
+    )
+    seen: Seen | None = Field(
+        default=None, description="What was last read. A change made since is not overwritten."
     )
 
 
@@ -93,6 +104,12 @@ class Invitation(View):
     introduction: str
     language: str
     attributes: list[str] = Field(description="What to ask for beside a name.")
+
+
+class SelfEnrolment(Enrolment):
+    device: Annotated[Text, Field(min_length=16, max_length=100)] | None = Field(
+        default=None, description="A random secret. With the same name it gives the same link."
+    )
 
 
 class Enrolled(View):

@@ -108,7 +108,7 @@ class Visit:
 
     @property
     def _own(self) -> dict[str, str | None]:
-        return {"expert": self.expert.id, "round": self.round and self.round.id}
+        return {"expert": self.expert.id, "round": self.round.id if self.round else None}
 
     def steps(self) -> list[Step]:
         """What this expert was shown in the present round, in order, and what they answered."""
@@ -199,18 +199,43 @@ def next_scenario(database: Database, token: str) -> schemas.Next:
 def record_answer(visit: Visit, showing_id: str, new: schemas.NewAnswer) -> schemas.Tally:
     visit.open_round()
     showing, answer = visit.step_of(showing_id)
-    choices = [fold(choice) for choice in visit.study.choices]
-    if fold(new.answer) not in choices:
-        hint = choices_hint(new.answer, visit.study.choices)
-        raise InputError(f"'{new.answer}' is not an answer here. {hint}", "answer")
+    stored = None if answer is None else int(answer.value)
+    choice = _choice(visit.study, new.answer)
+    if new.seen:
+        _check_not_stale(choice, _choice(visit.study, new.seen.answer), stored)
+        _check_not_stale(*map(_words, (new.comment, new.seen.comment, showing.comment)))
     if answer is None:
+        if choice is None:
+            raise InputError("give an answer first. A comment is saved with it.", "answer")
         answer = Answer(showing_id=showing.id, question=MAIN_QUESTION)
         visit.session.add(answer)
         # A later change keeps the time of the first answer, which is when the scenario was read.
         waited = (now() - showing.shown_at).total_seconds()
         showing.seconds = max(waited, 0.0) if new.seconds is None else new.seconds
-    answer.value = choices.index(fold(new.answer))
-    answer.answered_at = visit.expert.active_at = now()
+    if choice is not None:
+        answer.value = choice
+        answer.answered_at = visit.expert.active_at = now()
     if new.comment is not None:
         showing.comment = new.comment
     return schemas.Tally(**visit.tally())
+
+
+def _choice(study: Study, answer: str | None) -> int | None:
+    if answer is None:
+        return None
+    choices = [fold(choice) for choice in study.choices]
+    if fold(answer) not in choices:
+        hint = choices_hint(answer, study.choices)
+        raise InputError(f"'{answer}' is not an answer here. {hint}", "answer")
+    return choices.index(fold(answer))
+
+
+def _words(comment: str | None) -> list[str] | None:
+    """A browser rewrites a comment's line ends."""
+    return None if comment is None else comment.split()
+
+
+def _check_not_stale(given: object, seen: object, stored: object) -> None:
+    """Nothing is replaced that the sender has not seen. Sending the same again is no change."""
+    if given is not None and stored not in (seen, given):
+        raise ConflictError("This was answered or commented on elsewhere. Read it again.", "seen")

@@ -1,14 +1,18 @@
 // The server renders each screen, in the study's language. Answers go through the API.
 
 import { call, rendered } from "./api.js";
+import { offerToContinue } from "./join.js";
 
 /** A new scenario takes no answer for this long, so that a double click cannot answer it. */
 const SETTLING = 450;
+/** A comment on an answered scenario is saved once typing has paused for this long. */
+const PAUSE = 700;
 const TIMEOUT = 20_000;
 
 const token = location.hash.slice(1).replace(/\W/g, "");
 const source = document.getElementById("screen").dataset.source;
 const find = (selector) => document.querySelector(selector);
+const here = () => Number(find("[data-position]").dataset.position);
 const options = () => ({ token, signal: AbortSignal.timeout(TIMEOUT) });
 
 const live = {
@@ -33,13 +37,34 @@ const preview = {
 };
 
 const survey = source ? live : preview;
-/** For each showing: its time on the screen, and what was typed or chosen there. */
+/** For each showing: its time on the screen, and the answer and comment last known to be stored. */
 const visits = new Map();
 let visit;
 let since;
 let busy = false;
 let shortcuts = true;
 let retry;
+let typing;
+let saves = Promise.resolve();
+
+/** Comments not yet stored, each with the stored one that it was typed over. They outlive a reload. */
+const drafts = {
+  get: (id) => JSON.parse(sessionStorage.getItem(`comment ${id}`)),
+  set: ({ id, comment }, text) => sessionStorage.setItem(`comment ${id}`, JSON.stringify({ text, over: comment })),
+  drop: (id) => sessionStorage.removeItem(`comment ${id}`),
+};
+
+/** What the comment field shows. Where both this page and another wrote one, both are kept. */
+function restored(own) {
+  const { text, over } = drafts.get(own.id) ?? { text: own.comment };
+  if (text.trim() === own.comment.trim()) {
+    drafts.drop(own.id);
+    return own.comment;
+  }
+  const both = over.trim() === own.comment.trim() || text.includes(own.comment) ? text : `${own.comment}\n${text}`;
+  drafts.set(own, both.slice(0, find("[name=comment]").maxLength));
+  return drafts.get(own.id).text;
+}
 
 /** Time in another tab or behind a locked screen is not time spent on the scenario. */
 function clock() {
@@ -56,15 +81,16 @@ function mark(answer) {
 function arrive() {
   clock();
   const id = find("[data-showing]")?.dataset.showing;
-  if (id && !visits.has(id)) visits.set(id, { id, seconds: 0 });
+  if (id && !visits.has(id)) visits.set(id, { id, seconds: 0, comment: "" });
   visit = visits.get(id);
   if (visit) {
     const comment = find("[name=comment]");
     if (survey === live) {
       visit.answer = find("[aria-pressed=true]")?.dataset.answer;
-      visit.savedComment = comment.value;
+      visit.comment = comment.value;
     }
-    comment.value = visit.comment ??= comment.value;
+    comment.value = restored(visit);
+    saveCommentSoon();
     find(".comment").open = Boolean(comment.value);
     find("[name=shortcuts]").checked = shortcuts;
     find("[aria-keyshortcuts=ArrowRight]").hidden = !visit.answer;
@@ -73,6 +99,7 @@ function arrive() {
     for (const button of buttons) button.disabled = true;
     setTimeout(() => buttons.forEach((button) => (button.disabled = false)), SETTLING);
   }
+  if (find("[data-returning]")) offerToContinue(find("form[data-api]"), token);
   find("[data-own-link]")?.setAttribute("value", location.href);
   scrollTo(0, 0);
   find("h1").focus({ preventScroll: true });
@@ -81,7 +108,7 @@ function arrive() {
 /** Each screen is a step in the history, so that a phone's Back goes back and does not leave. */
 function record(how) {
   const position = Number(find("[data-position]")?.dataset.position ?? (find("form[data-go]") ? 0 : NaN));
-  if (survey === live) history[how]({ position: Number.isNaN(position) ? undefined : position }, "");
+  if (survey === live) history[how]({ position: Number.isNaN(position) ? undefined : position, id: visit?.id }, "");
 }
 
 /** Saves, then moves to `position`. Every save is safe to repeat, so a retry does it all again. */
@@ -90,14 +117,17 @@ async function go(position, save, how = "pushState") {
   busy = true;
   retry = undefined;
   let unsaved = Boolean(save && visit);
+  let elsewhere = false;
   try {
     try {
       await save?.();
       unsaved = false;
     } catch (problem) {
-      // The survey closed, the link was withdrawn or the consent changed: its screen says which.
       if (![401, 404, 409].includes(problem.status)) throw problem;
-      position = undefined;
+      elsewhere = problem.errors.some(({ field }) => field === "seen");
+      unsaved &&= !elsewhere;
+      // Otherwise the survey closed, the link was withdrawn or the consent changed: its screen says which.
+      position = elsewhere ? here() : undefined;
     }
     await survey.show(position);
     arrive();
@@ -106,25 +136,42 @@ async function go(position, save, how = "pushState") {
     retry = () => go(position, save, how);
   }
   find("#unsaved").hidden = !unsaved;
+  find("#elsewhere").hidden = !elsewhere;
   find("#offline").hidden = !retry;
+  if (elsewhere) find("#elsewhere").scrollIntoView({ block: "nearest" });
   busy = false;
 }
 
+/** Sends only what was changed here, and what it replaces, so that a stale page overwrites nothing. */
 function saving(answer) {
   clock();
+  clearTimeout(typing);
   const own = visit;
-  return async () => {
-    await survey.answer(own.id, { answer, comment: own.comment, seconds: own.seconds });
-    Object.assign(own, { answer, savedComment: own.comment });
-  };
+  async function save() {
+    const comment = drafts.get(own.id)?.text;
+    const seen = { answer: own.answer, comment: own.comment };
+    await survey.answer(own.id, { answer, comment, seen, seconds: own.seconds });
+    Object.assign(own, { answer: answer ?? own.answer, comment: comment ?? own.comment });
+    const typed = drafts.get(own.id)?.text;
+    if (typed === comment) drafts.drop(own.id);
+    else drafts.set(own, typed);
+  }
+  // One at a time, so that each knows what the one before it stored.
+  return () => (saves = saves.then(save, save));
+}
+
+/** If this fails the draft stays, and the next move sends it again and says what went wrong. */
+function saveCommentSoon() {
+  clearTimeout(typing);
+  if (visit.answer && drafts.get(visit.id)) typing = setTimeout(() => saving()().catch(() => {}), PAUSE);
 }
 
 /** Moves without answering, and takes along a changed comment or an answer not yet saved. */
 function move(position, how) {
   if (busy) return;
-  const answer = find("[aria-pressed=true]")?.dataset.answer;
-  const changed = answer && (answer !== visit.answer || visit.comment !== visit.savedComment);
-  go(position, changed ? saving(answer) : undefined, how);
+  const marked = find("[aria-pressed=true]")?.dataset.answer;
+  const answer = marked === visit?.answer ? undefined : marked;
+  go(position, answer || (marked && drafts.get(visit.id)) ? saving(answer) : undefined, how);
 }
 
 document.addEventListener("click", ({ target }) => {
@@ -133,7 +180,7 @@ document.addEventListener("click", ({ target }) => {
   if (button.id === "retry") retry?.();
   else if (button.dataset.answer) {
     mark(button.dataset.answer);
-    go(Number(find("[data-position]").dataset.position) + 1, saving(button.dataset.answer));
+    go(here() + 1, saving(button.dataset.answer));
   } else if (button.dataset.go) move(Number(button.dataset.go));
 });
 
@@ -146,7 +193,10 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("input", ({ target }) => {
   // Text pasted from a word processor can hold control characters, which the API refuses.
-  if (target.name === "comment") visit.comment = target.value.replace(/[^\P{Cc}\n\t]/gu, " ");
+  if (target.name === "comment") {
+    drafts.set(visit, target.value.replace(/[^\P{Cc}\n\t]/gu, " "));
+    saveCommentSoon();
+  }
   if (target.name === "shortcuts") shortcuts = target.checked;
 });
 
@@ -157,13 +207,6 @@ document.addEventListener("keydown", (event) => {
   buttons.find((button) => button.getAttribute("aria-keyshortcuts").toLowerCase() === event.key.toLowerCase())?.click();
 });
 
-document.addEventListener("api:send", ({ target, detail }) => {
-  const given = [...target.querySelectorAll("[data-attribute]")].filter((input) => input.value.trim());
-  detail.token = token;
-  detail.body.attributes = Object.fromEntries(given.map((input) => [input.dataset.attribute, input.value]));
-});
-document.addEventListener("api:done", ({ detail }) => location.replace(detail.link));
-
 document.addEventListener("visibilitychange", clock);
 addEventListener("popstate", ({ state }) => state && move(state.position, "replaceState"));
 addEventListener("online", () => retry?.());
@@ -173,4 +216,5 @@ addEventListener("beforeunload", (event) => {
   if (retry && !find("#unsaved").hidden) event.preventDefault();
 });
 
-go(undefined, undefined, "replaceState");
+// After a reload, a comment that was being typed comes first.
+go(drafts.get(history.state?.id) ? history.state.position : undefined, undefined, "replaceState");
