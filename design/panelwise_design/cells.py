@@ -189,7 +189,7 @@ class CellMatcher:
 
 def _respelt(levels: dict[str, float]) -> dict[str, float]:
     """`M` for the level `Male`, where no other level could be meant."""
-    found = {}
+    found: dict[str, float] = {}
     for same in SPELLINGS:
         own = [name for name in levels if name in same]
         if len(own) == 1 and len(own[0]) > 1:

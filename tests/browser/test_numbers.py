@@ -63,3 +63,7 @@ def test_a_decimal_comma_keeps_its_meaning_in_a_rule_and_in_frequencies(admin, a
     expect(page.locator(".reading")).to_contain_text("5 of 5 ")
     page.get_by_label("Base rate (%)").fill("101")
     expect(page.locator("#counts")).to_be_hidden()
+    page.context.clear_cookies()
+    page.get_by_label("Base rate (%)").fill("10")
+    expect(page.locator("#rates .problem")).to_be_visible()
+    expect(page.locator("#counts")).to_be_hidden()

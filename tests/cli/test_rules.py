@@ -67,6 +67,23 @@ def test_columns_that_identify_a_case_are_no_cues_and_stay_out_of_the_rule(folde
     assert "Simulated patient" not in (folder / "fft.json").read_text(encoding="utf-8")
 
 
+def test_a_column_that_only_seems_to_identify_cases_can_be_kept(tmp_path):
+    text = "Case number,y\n" + "".join(f"{x},{int(x > 4)}\n" for x in (1, 7, 2, 8, 3, 9))
+    words = ("--outcome", "y", "--positive", "1")
+    assert "identifies cases" in made(tmp_path, text, *words, status=2).err
+    assert made(tmp_path, text, *words, "--keep", "case number")["cues"][0]["id"] == "Case number"
+
+
+def test_assess_names_a_value_beyond_the_cases_that_a_rule_was_learnt_from(folder, tmp_path):
+    (tmp_path / "new.csv").write_text("age,crp,fever,ward\n12,40,no,A\n60,40,no,A\n")
+    words = ("assess", folder / "score.json", tmp_path / "new.csv")
+    note = "age is outside the range of the table's cases, 20 to 95."
+    assert note in " ".join(run(*words).out.split())
+    run(*words, "-o", tmp_path / "out.csv")
+    rows = rows_of(tmp_path / "out.csv")
+    assert [(r["outside"], note in r["note"]) for r in rows] == [("yes", True), ("no", False)]
+
+
 def test_the_positive_value_is_named_and_never_guessed(tmp_path):
     text = "x,y\n" + "".join(f"{x},{int(x > 4)}\n" for x in (1, 7, 2, 8, 3, 9))
     assert "name the value" in made(tmp_path, text, "--outcome", "y", status=2).err

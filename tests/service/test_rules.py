@@ -159,6 +159,14 @@ def test_erasing_a_table_erases_its_cases_rules_and_comparisons_and_no_others(ap
         assert "Simulated patient" not in str(session.scalar(select(CaseTableRow.description)))
 
 
+def test_the_api_stores_no_identifier_unless_it_is_named(api):
+    text, params = ward_csv().replace(b"patient id", b"StudyID"), {"outcome": "ward"}
+    for more, first in (({}, "age"), ({"keep": "StudyID"}, "StudyID")):
+        assert (
+            api.post("/case-tables", content=text, params=params | more)["cues"][0]["id"] == first
+        )
+
+
 def test_a_bad_setting_or_tree_is_refused_at_once(api, table):
     assert "'age'" in str(api.post(f"{table}/rules", {"costs": {"agee": 1}}, expect=422))
     condition = {"cue": "age", "test": "in", "levels": ["old"]}

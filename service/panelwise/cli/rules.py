@@ -98,6 +98,8 @@ def case_table(data: bytes, path: Path, args: argparse.Namespace) -> "CaseTable"
     for note in table.notes:
         if note.code != "split" or args.command == "rules":
             warn(note.text)
+    if table.identifiers:
+        warn("If a column only seems to identify cases, name it with --keep.")
     return table
 
 
