@@ -7,10 +7,11 @@ Columns may be averaged over cases (the completions of an unknown factor) before
 import numpy as np
 
 from panelwise_analysis.models.kinds import Logit
-from panelwise_analysis.models.model import Covariance, Model
+from panelwise_analysis.models.model import Covariance, Draws, Model
 from panelwise_analysis.models.population import Population, has_posterior
 from panelwise_analysis.models.sampling import critical_value, matrix_root
 from panelwise_analysis.numerics.logistic import expit, logit
+from panelwise_analysis.numerics.quantiles import smooth_ends
 from panelwise_design.arrays import Floats
 
 Summary = tuple[Floats, Floats, Floats]
@@ -18,6 +19,7 @@ Summary = tuple[Floats, Floats, Floats]
 
 _STEP = 1e-5
 """Of the delta method's finite differences, in standard errors."""
+_TAILS = (0.005, 0.055)
 
 
 class Uncertainty:
@@ -50,7 +52,11 @@ class Uncertainty:
 
 
 class PosteriorDraws(Uncertainty):
-    """The mean over the draws, and their percentiles."""
+    """The mean over the draws, and their 2.5th and 97.5th percentiles."""
+
+    def __init__(self, population: Population, draws: Draws):
+        super().__init__(population)
+        self._smooth = draws.ends == "moments"
 
     def probability(self, columns: Floats) -> Floats:
         mean: Floats = np.add.reduce(columns, axis=-1) / columns.shape[-1]
@@ -59,17 +65,25 @@ class PosteriorDraws(Uncertainty):
     def summarise(self, columns: Floats) -> Summary:
         probability = self.probability(columns)
         ordered = np.sort(columns, axis=-1)
-        tail = int(0.025 * columns.shape[-1])
-        low, high = ordered[..., tail], ordered[..., -1 - tail]
+        count = columns.shape[-1]
+        if self._smooth:
+            # Moments say little of a shape with two humps. So each end stays between the two
+            # draws that all but surely hold the percentile, whatever the shape.
+            far, near = int(_TAILS[0] * count), int(_TAILS[1] * count)
+            low, high = expit(smooth_ends(logit(columns)))
+            low = np.minimum(np.maximum(low, ordered[..., far]), ordered[..., near])
+            high = np.minimum(np.maximum(high, ordered[..., -1 - near]), ordered[..., -1 - far])
+        else:
+            low, high = ordered[..., int(0.025 * count)], ordered[..., -1 - int(0.025 * count)]
         return probability, np.minimum(low, probability), np.maximum(high, probability)
 
 
 class Resampled(PosteriorDraws):
     """The point estimate in the first column, then draws around it."""
 
-    def __init__(self, population: Population, draws: Population):
-        super().__init__(population)
-        self.versions = draws
+    def __init__(self, population: Population, draws: Draws, versions: Population):
+        super().__init__(population, draws)
+        self.versions = versions
 
     def columns(self, values: Floats, x: Floats) -> Floats:
         both = self.population.piece(values, x), self.versions.piece(values, x)
@@ -112,10 +126,10 @@ class DeltaMethod(Uncertainty):
 
 def uncertainty_of(model: Model) -> Uncertainty:
     population = Population.from_model(model)
-    if has_posterior(model):
-        return PosteriorDraws(population)
     if model.draws is not None:
-        return Resampled(population, Population.from_draws(model))
+        if has_posterior(model):
+            return PosteriorDraws(population, model.draws)
+        return Resampled(population, model.draws, Population.from_draws(model))
     if model.covariance is not None:
         return DeltaMethod(population, model.covariance)
     return Uncertainty(population)

@@ -1,17 +1,23 @@
 """From answers to the saved form of a `bayes` model."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.borrowing import borrow
-from panelwise_analysis.bayes.posterior import Posterior, sample_posterior
+from panelwise_analysis.bayes.monte_carlo_error import attenuation, usual_contrasts
+from panelwise_analysis.bayes.posterior import SEED_SHIFT, Posterior, sample_posterior
 from panelwise_analysis.bayes.prior import FREE, Prior
+from panelwise_analysis.bayes.thinning import thinned
 from panelwise_analysis.bayes.wording import describe_priors, direction_notes, panel_notes
 from panelwise_analysis.data.answers import Answers
-from panelwise_analysis.estimators.estimate import Estimate
-from panelwise_analysis.models.model import BayesReport, Model
+from panelwise_analysis.estimators.estimate import (
+    Estimate,
+    one_class,
+    one_class_draws,
+    summary,
+    weight_row,
+)
+from panelwise_analysis.models.model import BayesReport, Model, Note, Weight
 from panelwise_analysis.numerics.optimiser import NotConverged
 from panelwise_design import Study
 from panelwise_design.arrays import Floats, Progress, no_progress
@@ -31,13 +37,17 @@ def fit_bayes(
     prior: Model | None = None,
     seed: int = 0,
     progress: Progress = no_progress,
+    tolerance: float = SEED_SHIFT,
 ) -> Estimate:
-    """The hierarchical logit's posterior. `prior` is another study's model to start from."""
+    """The hierarchical logit's posterior. `prior` is another study's model to start from.
+
+    `tolerance` is how far another seed may move an interval's end. Give 1 if they are not used.
+    """
     basis = EffectBasis(study)
     borrowed = borrow(basis, prior)
     answers = answers.in_standard_order()
     beliefs = Prior(basis, borrowed)
-    posterior = sample_posterior(beliefs, answers, seed, progress)
+    posterior = sample_posterior(beliefs, answers, seed, progress, tolerance=tolerance)
     sweeps, chains, width = posterior.effects.shape
     if not posterior.converged:
         raise NotConverged(
@@ -64,36 +74,56 @@ def fit_bayes(
         r_hat=round(float(posterior.r_hat.max()), 3),
         effective_draws=int(posterior.effective[:width].min()),
         effective_draws_spread=int(posterior.effective[width:].min()),
+        seed_shift=round(posterior.seed_shift, 4),
         borrowed=alike,
     )
-    mean, spread, entries = _saved_form(basis, posterior)
-    estimate = Estimate.from_posterior(basis.coding.terms, mean, spread, entries, notes)
-    return replace(estimate, bayes=report)
+    return _estimate(basis, posterior, report, notes)
 
 
-def _saved_form(
-    basis: EffectBasis, posterior: Posterior
-) -> tuple[Floats, Floats, list[tuple[int, int]]]:
-    """Draws of the weights and of their covariance between experts, and its entries."""
+def _estimate(
+    basis: EffectBasis, posterior: Posterior, report: BayesReport, notes: list[Note]
+) -> Estimate:
+    """The tables come from all draws. A few that stand for them are saved, to assess cases by."""
     effects = posterior.effects.swapaxes(0, 1).reshape(-1, basis.width)
     variances = (posterior.sds**2).sum(axis=2).swapaxes(0, 1).reshape(effects.shape)
-    kept = np.linspace(0, len(effects) - 1, SAVED_DRAWS).astype(int)
-    # The few draws that are kept get the mean and standard deviations of them all.
-    few = effects[kept] - effects[kept].mean(axis=0)
-    few = effects.mean(axis=0) + few * effects.std(axis=0) / few.std(axis=0)
-    to_weights = basis.to_weights.copy()
+    varying = basis.to_weights.copy()
     for block in basis.blocks:
         if block.role == "interaction" and block.width > _WIDEST_SPREAD:
-            to_weights[:, block.columns] = 0.0
-    linked = (to_weights != 0).astype(float)
+            varying[:, block.columns] = 0.0
+    linked = (varying != 0).astype(float)
     row, column = np.nonzero(np.triu(linked @ linked.T))
-    spread = variances[kept] @ (to_weights[row] * to_weights[column]).T
-    largest = basis.largest_columns()
-    return (
-        _rounded(few @ basis.to_weights.T, largest),
-        _rounded(spread, largest[row] * largest[column]),
-        list(zip(row.tolist(), column.tolist(), strict=True)),
+    few_effects, few_variances = _few(basis, effects, variances)
+    largest, terms = basis.largest_columns(), basis.coding.terms
+    mean = _rounded(few_effects @ basis.to_weights.T, largest)
+    spread = few_variances @ (varying[row] * varying[column]).T
+    spread = _rounded(spread, largest[row] * largest[column])
+    weights, sds = basis.to_weights @ effects.T, np.sqrt(varying**2 @ variances.T)
+    return Estimate(
+        estimator="bayes",
+        terms=list(terms),
+        weights=[
+            weight_row(term, own.mean(), **summary(own))
+            for term, own in zip(terms, weights, strict=True)
+        ],
+        classes=[one_class(weights.mean(axis=1), spread.mean(axis=0))],
+        weights_of="typical expert",
+        differences=[
+            Weight(term=f"sd({terms[k]})", estimate=np.median(sds[k]), **summary(sds[k]))
+            for k in row[row == column]
+        ],
+        spread_entries=list(zip(row.tolist(), column.tolist(), strict=True)),
+        draws=one_class_draws(mean, spread),
+        notes=notes,
+        bayes=report,
     )
+
+
+def _few(basis: EffectBasis, effects: Floats, variances: Floats) -> tuple[Floats, Floats]:
+    """Thinned on the scale of all experts' share, whose log-odds are then nearly linear."""
+    usual = (variances @ (usual_contrasts(basis) ** 2).mean(axis=0))[:, None]
+    kept, few = thinned(np.hstack([effects / attenuation(usual), np.cbrt(usual)]), SAVED_DRAWS)
+    moved = np.maximum(few[:, -1:], 0.0) ** 3
+    return few[:, :-1] * attenuation(moved), variances[kept] * moved / usual[kept]
 
 
 def _rounded(draws: Floats, multiplier: Floats) -> Floats:

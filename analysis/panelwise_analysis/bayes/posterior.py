@@ -1,4 +1,4 @@
-"""Run the chains until they agree."""
+"""Run the chains until they agree, and another seed would hardly move an interval."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,7 @@ import numpy as np
 from panelwise_analysis.bayes import chains
 from panelwise_analysis.bayes.approximation import approximate
 from panelwise_analysis.bayes.convergence import diagnose
+from panelwise_analysis.bayes.monte_carlo_error import seed_shift, usual_contrasts
 from panelwise_analysis.bayes.prior import Prior
 from panelwise_analysis.bayes.state import Target
 from panelwise_analysis.data.answers import Answers
@@ -20,7 +21,11 @@ _FIRST_DRAWS = 800
 _PATIENCE, _SETTLE_FOR = 1_000, 2
 """After this many sweeps, half as many effective draws will do. R-hat must still be met."""
 _MOST_SWEEPS = 12_000
-_CHAINS = ((20_000, 12), (150_000, 8), (np.inf, 4))
+SEED_SHIFT = 0.016
+"""What `seed_shift` is brought under. Thinning adds a little, and the sum stays under 0.02."""
+_MOST_DRAWS = 24_000
+"""The intervals alone ask for no more than this."""
+_CHAINS = ((8_000, 24), (20_000, 16), (150_000, 8), (np.inf, 4))
 """By the cells of the design matrix. In a small one, more chains cost little more than fewer."""
 _UNSETTLED = 1.5
 """An R-hat above this means that the warm-up was too short."""
@@ -40,6 +45,7 @@ class Posterior:
     r_hat: Floats
     effective: Floats
     """Of each weight; then of the spreads of all constants and of all other effects."""
+    seed_shift: float
 
     @property
     def shortfall(self) -> float:
@@ -65,8 +71,12 @@ def sample_posterior(
     seed: int = 0,
     progress: Progress = no_progress,
     first_draws: int = _FIRST_DRAWS,
+    tolerance: float = SEED_SHIFT,
 ) -> Posterior:
-    """The posterior once it has converged, or else at the limit of the run."""
+    """The posterior once it has converged and its `seed_shift` is within the `tolerance`.
+
+    Or else as it is at the limit of the run.
+    """
     basis = prior.basis
     rows = basis.rows(answers.values, answers.choice)
     start = approximate(prior, rows, answers.expert, answers.experts)
@@ -76,7 +86,7 @@ def sample_posterior(
     state = chains.start(target, start.panel, count, rng)
     state, tuning = chains.warm_up(target, state, _WARM_UP, rng)
     kept: list[tuple[Floats, Floats, Ints]] = []
-    wanted, warm_up, done = first_draws // count, _WARM_UP, 0.2
+    wanted, warm_up, done = first_draws // min(count, 12), _WARM_UP, 0.2
     while True:
         more = wanted - len(kept)
         for sweep in range(more):
@@ -85,13 +95,15 @@ def sample_posterior(
             state, _ = chains.sweep(target, tuning, state, rng)
             kept.append((state.effects, target.sds(state), state.shape))
         posterior = _diagnosed(prior, warm_up, *map(np.array, zip(*kept, strict=True)))
-        if posterior.converged or wanted >= _MOST_SWEEPS:
+        unsteady = min((posterior.seed_shift / tolerance) ** 2, _MOST_DRAWS / (wanted * count))
+        if (posterior.converged and unsteady <= 1) or wanted >= _MOST_SWEEPS:
             return posterior
         if posterior.r_hat.max() > _UNSETTLED and warm_up == _WARM_UP:
             state, tuning = chains.warm_up(target, state, _WARM_UP, rng)
             warm_up, kept = warm_up + len(kept) + _WARM_UP, []
         done += 0.6 * (1 - done)
-        wanted = min(_MOST_SWEEPS, int(wanted * np.clip(1.05 * posterior.shortfall, 1.2, 2.0)))
+        growth = np.clip(1.05 * max(posterior.shortfall, unsteady), 1.2, 2.0)
+        wanted = min(_MOST_SWEEPS, int(wanted * growth))
 
 
 def _diagnosed(prior: Prior, warm_up: int, effects: Floats, sds: Floats, shapes: Ints) -> Posterior:
@@ -100,4 +112,5 @@ def _diagnosed(prior: Prior, warm_up: int, effects: Floats, sds: Floats, shapes:
     spreads = [part.sum(axis=2, keepdims=True) for part in parts if part.size]
     watched = np.concatenate([effects @ prior.basis.to_weights.T, *spreads], axis=2)
     shares = (shapes[..., None] == np.arange(len(prior.mean))).mean(axis=(0, 1))
-    return Posterior(effects, sds, shares, warm_up, *diagnose(watched))
+    shift = seed_shift(usual_contrasts(prior.basis), effects, variances)
+    return Posterior(effects, sds, shares, warm_up, *diagnose(watched), shift)

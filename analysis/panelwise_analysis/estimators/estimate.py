@@ -1,7 +1,7 @@
 """What every estimator hands to `results`."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -82,35 +82,6 @@ class Estimate:
             **own,
         )
 
-    @classmethod
-    def from_posterior(
-        cls,
-        terms: Sequence[str],
-        mean: Floats,
-        spread: Floats,
-        spread_entries: Sequence[tuple[int, int]],
-        notes: Sequence[Note] = (),
-    ) -> "Estimate":
-        """From (D, K) draws of a typical expert's weights and (D, P) draws of the spread."""
-        return cls(
-            estimator="bayes",
-            terms=list(terms),
-            weights=[
-                weight_row(term, draws.mean(), **summary(draws))
-                for term, draws in zip(terms, mean.T, strict=True)
-            ],
-            classes=[one_class(mean.mean(axis=0), spread.mean(axis=0))],
-            weights_of="typical expert",
-            differences=[
-                Weight(term=f"sd({terms[row]})", estimate=np.median(sd), **summary(sd))
-                for (row, column), sd in zip(spread_entries, np.sqrt(abs(spread.T)), strict=True)
-                if row == column
-            ],
-            spread_entries=list(spread_entries),
-            draws=one_class_draws(mean, spread),
-            notes=list(notes),
-        )
-
 
 def one_class(mean: Floats, spread: Floats | None = None) -> ExpertClass:
     return ExpertClass(
@@ -123,7 +94,7 @@ def one_class_draws(mean: Floats, spread: Floats) -> Draws:
 
 
 def saved_draws(share: Floats, mean: Floats, spread: Floats) -> Draws:
-    return Draws(share=share.tolist(), mean=mean.tolist(), spread=spread.tolist())
+    return Draws(share=share.tolist(), mean=mean.tolist(), spread=spread.tolist(), ends="moments")
 
 
 def bic(log_likelihood: float, parameters: int, answers: int) -> float:

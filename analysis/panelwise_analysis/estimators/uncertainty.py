@@ -9,7 +9,7 @@ from scipy import special
 from panelwise_analysis.estimators.estimate import weight_row
 from panelwise_analysis.estimators.sandwich import Sandwich
 from panelwise_analysis.models.model import Covariance, JointTest, Note, Weight
-from panelwise_analysis.models.sampling import even_normal, matrix_root
+from panelwise_analysis.models.sampling import even_normal, matrix_root, whitened
 from panelwise_analysis.numerics.optimiser import inverse_root, solve
 from panelwise_design.arrays import Bools, Floats, Ints
 
@@ -134,6 +134,9 @@ class StandardErrors:
         if self.sandwich is not None:
             squares = special.chdtri(self.joint_df, (np.arange(half) + 0.5) / half)
             normal *= np.sqrt(self.joint_df / squares)[:, None]
+            if len(estimates) < half:
+                # Or else a direction's width would depend on which draws the large scales fell to.
+                normal = whitened(normal) * np.sqrt(np.mean(self.joint_df / squares))
         offsets = normal @ matrix_root(self.matrix).T
         drawn: Floats = estimates + np.concatenate([offsets, -offsets])
         return drawn

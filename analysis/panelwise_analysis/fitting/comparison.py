@@ -169,5 +169,7 @@ def _compared(
 
 
 def _refit_bayes(study: Study, answers: Answers, options: FitOptions, experts: Bools) -> FoldFit:
-    estimate = fit_bayes(study, answers.subset(experts[answers.expert]), seed=options.seed)
+    estimate = fit_bayes(
+        study, answers.subset(experts[answers.expert]), seed=options.seed, tolerance=1
+    )
     return FoldFit(Population.from_model(estimate.saved(study, options, simulated=False)))

@@ -171,12 +171,14 @@ class BayesReport(ModelPart):
     chains: int
     warm_up: int
     iterations: int
-    """For each chain, after the warm-up. `Model.draws` holds an even selection."""
+    """For each chain, after the warm-up. `Model.draws` holds a few that stand for all."""
     r_hat: float
     """The largest over the weights and the spreads."""
     effective_draws: int
     """The smallest over the weights."""
     effective_draws_spread: int
+    seed_shift: float | None = None
+    """Another seed would move the intervals' ends of 99% of cases by less, as a share of 1."""
     borrowed: dict[str, float] = {}
     """For each factor shared with the prior study, the probability that it is like that study's."""
 
@@ -224,6 +226,8 @@ class Draws(ModelPart):
     """(D, C, len(terms))"""
     spread: list[list[list[float]]]
     """(D, C, len(spread_entries))"""
+    ends: Literal["percentiles", "moments"] = "percentiles"
+    """How an interval is found from them. Models from the first release have percentiles."""
 
 
 class Note(ModelPart):

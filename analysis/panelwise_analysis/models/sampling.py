@@ -20,6 +20,13 @@ def even_normal(shape: tuple[int, ...], seed: int = 0) -> Floats:
     return np.concatenate([half, -half], axis=-2)
 
 
+def whitened(draws: Floats) -> Floats:
+    """(D, K) draws whose mean square is the identity, by the least movement."""
+    squares, axes = np.linalg.eigh(draws.T @ draws / len(draws))
+    white: Floats = draws @ (axes / np.sqrt(squares)) @ axes.T
+    return white
+
+
 def matrix_root(covariance: Floats) -> Floats:
     """(..., K, K) `root` with `root @ root.T == covariance`, which may be singular."""
     # Weights per gram and per level differ by orders of magnitude; rescaling keeps the small ones.

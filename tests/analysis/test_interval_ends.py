@@ -1,0 +1,80 @@
+"""The ends of an interval are the posterior's, and not the seed's."""
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import expit
+
+from panelwise_analysis import Assessor, FitOptions, fit
+from panelwise_analysis.bayes.basis import EffectBasis
+from panelwise_analysis.bayes.monte_carlo_error import seed_shift, usual_contrasts
+from panelwise_analysis.bayes.thinning import thinned
+from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.estimators.estimate import one_class_draws
+from panelwise_analysis.numerics.quantiles import smooth_ends
+from panelwise_analysis.transfer.updating import update_model
+from tests.analysis.made_models import with_draws
+from tests.analysis.nec_panels import nec_answers, nec_panel, nec_study
+from tests.support import make_study
+
+EVEN = (np.arange(400) + 0.5) / 400
+
+
+def ends_of_constant(draws):
+    study = make_study({"id": "a", "levels": ["x", "y"]})
+    saved = one_class_draws(np.column_stack([draws, 0 * draws]), np.zeros((len(draws), 0)))
+    model = with_draws(study, np.zeros(2), [0, 0]).model_copy(update={"draws": saved})
+    found = Assessor(model).assess(np.zeros((1, 1)))
+    return np.r_[found.low, found.high]
+
+
+def test_the_ends_of_a_skewed_posterior_are_its_percentiles():
+    skewed = stats.gamma(25, -3, 0.2)
+    wanted = expit(skewed.ppf([0.025, 0.975]))
+    assert ends_of_constant(skewed.ppf(EVEN)) == pytest.approx(wanted, abs=0.003)
+
+
+def test_an_interval_reaches_into_a_second_hump():
+    low, high = ends_of_constant(np.where(EVEN < 0.4, -3.0, 2.0))
+    assert (low, high) == pytest.approx(expit([-3, 2]))
+
+
+def test_a_few_draws_have_the_moments_of_all_in_any_direction():
+    rng = np.random.default_rng(0)
+    draws = rng.normal(1, 1, (6000, 12)) @ rng.normal(size=(12, 12))
+    draws *= rng.lognormal(0, 0.2, (6000, 1))
+    directions = rng.normal(size=(12, 200))
+    few, every = thinned(draws, 400)[1] @ directions, draws @ directions
+    assert few.mean(axis=0) == pytest.approx(every.mean(axis=0))
+    assert few.std(axis=0) == pytest.approx(every.std(axis=0))
+    assert stats.skew(few) == pytest.approx(stats.skew(every), abs=0.02)
+
+
+def test_too_many_columns_keep_their_own_mean_and_spread():
+    draws = np.random.default_rng(0).normal(size=(1000, 450))
+    few = thinned(draws, 400)[1]
+    assert few.mean(axis=0) == pytest.approx(draws.mean(axis=0))
+    assert few.std(axis=0) == pytest.approx(draws.std(axis=0))
+
+
+def test_the_stated_shift_is_the_one_between_runs():
+    contrasts = usual_contrasts(EffectBasis(nec_study()))
+    runs = np.random.default_rng(0).normal(0.2, 0.15, (20, 50, 12, 22))
+    ends = expit([smooth_ends(contrasts @ run.reshape(-1, 22).T) for run in runs])
+    met = np.quantile(np.abs(np.diff(ends, axis=0)).max(axis=1), 0.99)
+    assert seed_shift(contrasts, runs[0], 0 * runs[0]) == pytest.approx(met, rel=0.2)
+
+
+@pytest.mark.parametrize("kind", ["logit", "mixed"])
+def test_another_seed_moves_an_end_by_under_two_points_also_after_an_update(kind):
+    study, answers = nec_study(), nec_answers(15)
+    cases, ends = random_cases(study, 1000, 5), []
+    decided = nec_panel(20, 1).choose(np.arange(20), cases[:20], np.random.default_rng(0))
+    for seed in (1, 2):
+        model = fit(study, answers, FitOptions(model=kind, seed=seed))
+        updated = update_model(model, cases[:20], decided)
+        ends.append(
+            [(a.low, a.high) for a in (Assessor(m).assess(cases) for m in (model, updated))]
+        )
+    shifts = np.abs(np.subtract(*ends)).max(axis=1)
+    assert (np.quantile(shifts, 0.99, axis=1) < 0.02).all()
