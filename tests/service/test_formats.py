@@ -14,7 +14,9 @@ import pytest
 from panelwise.cli import main
 from panelwise.core.database.backup import restore
 from panelwise.core.database.connection import Database
+from panelwise.features.sharing.zipped import zipped
 from tests.installation import Api, new_key
+from tests.service.archives import changed, members
 from tests.support import ROOT
 
 pytestmark = pytest.mark.parametrize(
@@ -57,6 +59,25 @@ def test_a_database_opens(kept, expected, blank_url, client, shared_app, tmp_pat
 def test_an_archive_opens(kept, expected, api):
     api.post("/archives", content=(kept / "archive.zip").read_bytes())
     check_study(api, expected)
+
+
+def test_a_faulty_archive_of_an_earlier_revision_is_refused_whole(kept, api):
+    files = members((kept / "archive.zip").read_bytes())
+    newer = json.loads(files["archive.json"]) | {"tables": "9999"}
+    for content, words in [
+        (zipped(files | {"archive.json": json.dumps(newer)}), "newer"),
+        (zipped(files | {"experts.jsonl": files["experts.jsonl"] * 2}), "twice"),
+        (changed(files, "experts", {"number": "first"}), "experts.jsonl, line 1, number"),
+        (changed(files, "studies", {"state": "paused"}), "state"),
+        (changed(files, "studies", {"model_id": "gone"}), "outside the archive"),
+        (changed(files, "showings", {"expert_id": "stranger"}), "outside the archive"),
+        (changed(files, "showings", {"scenario": "AAAA"}), "cannot be read"),
+        (changed(files, "showings", {"choice": 2}), "not one of the study's"),
+        (changed(files, "jobs", {"inputs": []}), "cannot be read"),
+        (changed(files, "jobs", {"status": "queued"}), "cannot be moved"),
+    ]:
+        assert words in api.post("/archives", content=content, expect=422)["detail"], words
+    assert api.get("/studies")["total"] == 0
 
 
 def test_models_rules_and_exports_open_and_newer_ones_are_refused(kept, expected, tmp_path, capsys):

@@ -20,7 +20,6 @@ from panelwise.app.work import KINDS
 from panelwise.core.database.backup import restore
 from panelwise.core.database.schema import metadata, open_database
 from panelwise.core.jobs.runner import run_job
-from panelwise.core.tables.jobs import Job
 from panelwise.core.tables.products import DesignRow, ModelRow
 from tests.installation import Api, Server, new_key
 from tests.support import ROOT
@@ -113,7 +112,7 @@ def check_in_process(url, client, shared_app):
         run_job(database, KINDS, EXPECTED["unfinished"])
         check_installation(Api(client, new_key(url)))
         with database.read() as session:
-            for name in (Job.__tablename__, "designs", "models", "rules"):
+            for name in ("jobs", "designs", "models", "rules"):
                 assert not session.execute(metadata().tables[name].select()).all()
 
 

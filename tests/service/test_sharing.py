@@ -1,6 +1,4 @@
-import io
 import json
-import zipfile
 
 import numpy as np
 import pytest
@@ -14,13 +12,9 @@ from panelwise.features.sharing.zipped import zipped
 from panelwise.files import limits
 from panelwise_analysis.data.answers import Answers
 from tests.installation import SMALL
+from tests.service.archives import changed, members
 
 CASE = {"case": {"age": 71, "fever": "Yes", "support": None}}
-
-
-def members(data):
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
 
 
 def row_counts(database):
@@ -176,12 +170,6 @@ def test_every_table_of_a_study_can_be_archived():
     assert {"experts", "consents", "showings", "jobs", "job_answers"} <= set(study_tables())
     for table in study_tables().values():
         assert set(row_form(table).model_fields) == set(table.columns.keys())
-
-
-def changed(files, table, change):
-    rows = [json.loads(line) for line in files[f"{table}.jsonl"].splitlines()]
-    rows[0].update(change)
-    return zipped(files | {f"{table}.jsonl": "".join(json.dumps(row) + "\n" for row in rows)})
 
 
 def test_a_faulty_archive_is_refused_whole(api, database, fielded, monkeypatch):

@@ -28,6 +28,7 @@ class JobView(View):
     progress: float
     error: str | None
     summary: dict[str, Any] = Field(validation_alias=AliasChoices("full_summary", "summary"))
+    """The stored summary, with any facts that the row's own columns add."""
     erased_experts: int
     created_at: datetime
     finished_at: datetime | None

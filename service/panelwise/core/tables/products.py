@@ -30,7 +30,7 @@ class Product(Base):
 
     @declared_attr
     def job(self) -> Mapped[Job | None]:
-        return relationship(Job, cascade="all")
+        return relationship(Job)
 
     @property
     def status(self) -> Status:

@@ -216,7 +216,9 @@ def withdraw_rule(session: Session, source: Source, rule_id: str) -> None:
 
 
 def delete_rule(session: Session, source: Source, rule_id: str) -> None:
-    session.delete(get_rule(session, source, rule_id))
+    rule = get_rule(session, source, rule_id)
+    # A rule goes with its job, which a worker also locks first.
+    session.delete(rule.job or rule)
     audit(session, f"deleted rule {rule_id}", source.study)
 
 
