@@ -4,7 +4,6 @@ from functools import cache
 
 import numpy as np
 
-from panelwise_analysis.data.choices import per_choice
 from panelwise_analysis.estimators.logit import maximise_logit
 from panelwise_analysis.fitting.entry import fit
 from panelwise_analysis.simulation import simulate_panel
@@ -41,4 +40,4 @@ def population_weights(panel, values):
     """What `ml` estimates: the logit fitted to the exact shares of a very large panel."""
     shares = panel.share(values)
     shares = shares if shares.ndim == 2 else np.column_stack([1 - shares, shares])
-    return maximise_logit(per_choice(panel.coding.matrix(values)), shares).theta
+    return maximise_logit(panel.coding.rows(values), shares).theta

@@ -40,9 +40,9 @@ class Choices:
 
     coding: Coding
     values: Floats
-    """(S, F) or (S, J, F)"""
+    """(S, J, F)"""
     x: Floats
-    """(S, J, K) where J counts every choice. Column-major, since J and K are short."""
+    """(S, choices, K) in column-major order, since the last two are short."""
     terms: list[str]
     scenario: Ints
     choice: Ints
@@ -52,11 +52,12 @@ class Choices:
 
     @classmethod
     def of(cls, coding: Coding, answers: Answers) -> "Choices":
-        values = answers.values[np.unique(answers.scenario, return_index=True)[1]]
+        first = np.unique(answers.scenario, return_index=True)[1]
+        values = coding.study.profiles(answers.values[first])
         return cls(
             coding,
             values,
-            _design_matrix(coding, values),
+            np.asfortranarray(coding.rows(values)),
             list(coding.terms),
             answers.scenario,
             answers.choice,
@@ -88,28 +89,19 @@ class Choices:
     def recoded(self, study: Study) -> "Choices":
         """The same answers under other codings or interactions."""
         coding = Coding(study)
-        x = _design_matrix(coding, self.values)
+        x = np.asfortranarray(coding.rows(self.values))
         return replace(self, coding=coding, x=x, terms=list(coding.terms))
 
     def with_columns(self, columns: Floats, names: list[str]) -> "Choices":
-        """With more columns, given as (S, k) or (S, J, k) for the options that have a profile."""
+        """With more columns, given as (S, J, k) for the options that have a profile."""
         x = np.concatenate([self.x, self.every_choice(columns)], axis=2)
         return replace(self, x=np.asfortranarray(x), terms=self.terms + names)
 
     def every_choice(self, columns: Floats | Bools) -> Floats:
-        """(S, J, k) with zeros for no and for the opt-out."""
+        """(S, choices, k) with zeros for no and for the opt-out."""
         every = np.zeros((*self.x.shape[:2], columns.shape[-1]))
-        every[:, self.coding.kind.profiled] = columns.reshape(len(columns), -1, columns.shape[-1])
+        every[:, self.coding.kind.profiled] = columns
         return every
-
-
-def _design_matrix(coding: Coding, values: Floats) -> Floats:
-    return np.asfortranarray(coding.rows(values))
-
-
-def per_choice(x: Floats) -> Floats:
-    """(N, J, K) from a design matrix of either kind of study: no has utility zero."""
-    return x if x.ndim == 3 else np.stack([np.zeros_like(x), x], axis=1)
 
 
 def sum_by(labels: Ints, rows: Floats) -> Floats:

@@ -5,7 +5,6 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from panelwise_analysis.data.choices import per_choice
 from panelwise_analysis.numerics.optimiser import (
     Evaluation,
     Optimum,
@@ -138,7 +137,8 @@ def ridge_logit(
 
 def logistic_line(x: Floats, chances: Floats) -> tuple[float, float]:
     """The intercept and slope of a logistic curve through (N,) chances."""
-    rows = per_choice(np.column_stack([np.ones(len(x)), x]))
+    rows = np.zeros((len(x), 2, 2))
+    rows[:, 1, 0], rows[:, 1, 1] = 1.0, x
     counts = np.column_stack([1 - chances, chances])
     intercept, slope = ridge_logit(rows, counts, 1e-3, tolerance=1e-12).theta
     return float(intercept), float(slope)

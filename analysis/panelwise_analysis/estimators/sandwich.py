@@ -10,6 +10,7 @@ import numpy as np
 
 from panelwise_analysis.data.choices import Choices, rows_by, sum_by
 from panelwise_analysis.estimators.logit import Softmax
+from panelwise_analysis.models.families import family_of
 from panelwise_analysis.numerics.optimiser import inverse_root
 from panelwise_design.arrays import Floats
 
@@ -31,7 +32,7 @@ class Sandwich:
 
 def softmax_sandwich(choices: Choices, at: Softmax, *, firth: bool = False) -> Sandwich:
     """For any model in which answers are independent given the parameters."""
-    if len(choices.coding.study.choices) == 2 and choices.coding.study.kind.options == 1:
+    if family_of(choices.coding.study).log_odds_rows(choices.x) is not None:
         return _binary_sandwich(choices, at, firth)
     scores = at.scores[choices.scenario, choices.choice]
     if firth:

@@ -62,19 +62,19 @@ def _perfect_contrasts(contrasts: Floats) -> Bools:
 
 def _unanimous_levels(choices: Choices, perfect: Bools, finite: Bools) -> Iterator[str]:
     for name, mark in _levels_without_finite_weights(choices, finite):
-        side = _chosen_minus_other(choices, choices.every_choice(mark[..., None]))[:, 0]
+        side = _chosen_minus_other(choices, mark)[:, 0]
         if len(np.unique(side[side != 0])) == 1 and perfect[side != 0].all():
             yield name
 
 
-def _levels_without_finite_weights(choices: Choices, finite: Bools) -> Iterator[tuple[str, Bools]]:
-    """Each one's name, and where it is shown. A named option counts as a level."""
+def _levels_without_finite_weights(choices: Choices, finite: Bools) -> Iterator[tuple[str, Floats]]:
+    """Each one's name, and (S, choices, 1) where it is shown. A named option counts as a level."""
     coding, study = choices.coding, choices.coding.study
     for f, factor in enumerate(study.factors):
         if not finite[coding.factor_columns[f]].all():
             for name, value in zip(factor.level_names, factor.level_values, strict=True):
-                yield f"{factor.id}={name}", choices.values[..., f] == value
-    if study.pick_one and not finite[coding.constants].all():
-        for j, name in enumerate(study.choices):
-            if isinstance(study.options, tuple) or name == study.opt_out:
-                yield f"option={name}", np.indices(choices.counts.shape)[1] == j
+                yield f"{factor.id}={name}", choices.every_choice(choices.values[..., [f]] == value)
+    if not finite[coding.constants].all():
+        for name in coding.kind.named_choices:
+            own = np.equal(study.choices, name).astype(float)[:, None]
+            yield f"option={name}", np.broadcast_to(own, (len(choices.x), *own.shape))

@@ -7,6 +7,7 @@ import numpy as np
 from panelwise_analysis.data.choices import Choices, rows_by
 from panelwise_analysis.estimators.estimate import Refit
 from panelwise_analysis.estimators.logit import is_surely_finite, maximise_logit
+from panelwise_analysis.models.families import family_of
 from panelwise_analysis.models.model import CalibrationBin, Estimator, HeldOut
 from panelwise_analysis.models.population import Population
 from panelwise_design.arrays import Floats, Ints, Progress, no_progress
@@ -52,10 +53,7 @@ class CrossValidation:
         return np.eye(self.probabilities.shape[1])[self.choices.choice]
 
     def _calibration_slope(self) -> float | None:
-        x = np.log(np.maximum(self.probabilities, 1e-12))[..., None]
-        if (kind := self.choices.coding.study.kind).options == 1:
-            constants = np.broadcast_to(kind.constant_rows, (len(x), *kind.constant_rows.shape))
-            x = np.concatenate([x, constants], axis=2)
+        x = family_of(self.choices.coding.study).calibration_columns(self.probabilities)
         optimum = maximise_logit(x, self._chosen, np.eye(x.shape[2])[0])
         finite = optimum.converged and is_surely_finite(x, self._chosen, optimum.theta)
         return float(optimum.theta[0]) if finite else None
@@ -82,7 +80,7 @@ def given_earlier_answers(
     that its answer can be held to. Simulated experts are weighed by how well they match.
     """
     simulated = population.collapsed().as_classes(_SIMULATED_EXPERTS)
-    x, weights = population.coding.matrix(values), simulated.mean[0]
+    x, weights = population.coding.rows(values), simulated.mean[0]
     chances = np.empty((len(choice), len(population.coding.study.choices)))
     for rows in rows_by(np.unique(expert, return_inverse=True)[1]):
         each = simulated.rule.probabilities(values[rows], x[rows], weights)

@@ -5,7 +5,6 @@ M is the number of weight vectors and T the length of `Model.terms`.
 
 import numpy as np
 
-from panelwise_analysis.data.choices import per_choice
 from panelwise_analysis.models.model import Kind
 from panelwise_analysis.models.nested import Nested
 from panelwise_analysis.models.regret import Regret
@@ -23,7 +22,7 @@ class Logit:
 
     def utilities(self, values: Floats, x: Floats, weights: Floats) -> Floats:
         """(N, choices, M) for `x = coding.rows(values)` and (M, T) weights."""
-        x, terms = per_choice(x), x.shape[-1]
+        terms = x.shape[2]
         return (x.reshape(-1, terms) @ weights[:, :terms].T).reshape(*x.shape[:2], len(weights))
 
     def probabilities(self, values: Floats, x: Floats, weights: Floats) -> Floats:

@@ -28,6 +28,8 @@ class AnswerKind(ABC):
     """J"""
     option_names: tuple[str, ...] = ()
     """Of the profiles, where a scenario has several."""
+    named_choices: tuple[str, ...] = ()
+    """The choices that may be preferred for their name, whatever their profile."""
     ordered: bool = False
     """Whether the same profiles in another order are another scenario."""
     profiled: slice

@@ -29,6 +29,7 @@ class PickOne(AnswerKind):
         self.profiled = slice(0, self.options)
         first = 1 if self.ordered else self.options
         self.constants = tuple(f"option={name}" for name in self.choices[first:])
+        self.named_choices = self.choices if self.ordered else self.choices[first:]
         self.constant_rows = np.eye(len(self.choices))[:, first:]
         self.leniency = len(self.constants) - 1 if opt_out else None
         self._constant_contrasts = self.constant_rows[:-1] - self.constant_rows[-1]
