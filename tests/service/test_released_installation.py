@@ -55,7 +55,10 @@ def check_studies(api):
         for figure in ("probability", "low", "high"):
             assert now[figure] == pytest.approx(was[figure], abs=1e-6)
         assert api.get(f"/studies/{study}/answers")["total"] == EXPECTED["answers"][study]
-    assert "invited" in api.send("GET", "/studies/ward/card").text
+    card = api.send("GET", "/studies/ward/card").text
+    assert "invited" in card
+    assert "Fit again for the right figures" in card
+    assert "McFadden" not in card
     assessing = api.using(api.post("/keys", {"scope": "assess"})["key"])
     assert [rule["id"] for rule in assessing.get("/studies/ward/rules")["items"]] == [
         EXPECTED["rule"]["id"]

@@ -17,7 +17,14 @@ CASES = 10_000
 _PICK_ONE_CASES = 2_000
 _RIVALS = 24
 _CLEAR = 0.8
-_ABOUT_THE_PANEL = ("few_experts", "few_groups", "single_source", "simulated_prior", "separation")
+_ABOUT_THE_PANEL = (
+    "few_experts",
+    "few_groups",
+    "single_source",
+    "simulated_prior",
+    "separation",
+    "biased",
+)
 """The model's notes that bear on a rule too. The others are about intervals and statistics."""
 
 

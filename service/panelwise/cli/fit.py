@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--estimator",
         choices=ESTIMATORS,
         default="auto",
-        help="default: bayes if the study declares a direction, else ml; firth where ml fails",
+        help="default: bayes for the logit, ml for other kinds; adaptive answers allow only bayes",
     )
     parser.add_argument(
         "--random",

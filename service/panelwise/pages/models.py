@@ -14,9 +14,10 @@ from panelwise.core.tables.experts import MAIN_ANSWER, Answer, Expert, Showing
 from panelwise.core.tables.jobs import Job
 from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
-from panelwise.features.experts.answers import COUNTED
+from panelwise.features.experts.answers import COUNTED, load_answers
 from panelwise.features.experts.service import attribute_names
 from panelwise.features.groups.service import models_from_elsewhere
+from panelwise.features.models.adaptive import are_adaptive, overlooked_adaptivity
 from panelwise.features.models.freshness import changes_since
 from panelwise.features.models.inputs import ComparisonInputs, SuggestionInputs
 from panelwise.features.models.panel import panel_report
@@ -144,10 +145,14 @@ def _latest(
 def models_page(study: str, request: Request, db: Db, caller: Admin, model: str = "") -> Response:
     with db.read() as session:
         row = get_study(session, study)
+        frame = _frame(session, row, model)
+        kept = [get_model(session, row.id, job.id) for job in frame["jobs"]]
         return _tab(
             request,
             "models",
-            _frame(session, row, model),
+            frame,
+            adaptive=are_adaptive(row.study, load_answers(session, row)),
+            outdated={one.id for one in kept if overlooked_adaptivity(session, row.study, one)},
             definition=row.study,
             answer_choice=_answer_choice,
             kinds=supported_kinds(row.study),

@@ -36,6 +36,8 @@ def make_card(published: Published, readings: Sequence[Reading], base_url: str) 
             None if own["value"] is None else recorder.wording.value(factor, own)
             for factor, own in zip(study.factors, record["factors"], strict=True)
         ]
+    if recorder.wording.biased:
+        summary = f"{recorder.wording.biased}. {summary}"
     if recorder.model.simulated:
         summary = t.gettext("Simulated answers") + f". {summary}"
     reasons = _reasons(t)

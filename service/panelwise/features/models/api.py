@@ -1,12 +1,14 @@
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
+from sqlalchemy.orm import object_session
 
 from panelwise.core.database.paging import Page
 from panelwise.core.database.types import Document
 from panelwise.core.jobs.service import JobView, get_job, job_document, list_products
 from panelwise.core.tables.products import ModelRow
 from panelwise.features.models import schemas, service
+from panelwise.features.models.adaptive import overlooked_adaptivity
 from panelwise.features.models.inputs import ComparisonInputs, SuggestionInputs
 from panelwise.features.models.panel import panel_report
 from panelwise.features.studies.schemas import StudySummary
@@ -68,7 +70,13 @@ async def get_model(study: str, model: str, db: Db, caller: Admin, wait: Wait = 
 
 
 def _document(model: ModelRow) -> Document:
-    return job_document(model) | ({"imported": model.fit is None} if model.result else {})
+    document, session = job_document(model), object_session(model)
+    if not (model.result and session):
+        return document
+    row = get_study(session, model.study_id)
+    if overlooked_adaptivity(session, row.study, model):
+        document |= service.load_model(session, row, model.id).model_dump(mode="json")
+    return document | {"imported": model.fit is None}
 
 
 @router.get("/models/{model}/file", response_class=Response, responses=gives("json"))

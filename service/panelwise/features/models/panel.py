@@ -7,6 +7,7 @@ from panelwise.core.jobs.answers import kept_answers
 from panelwise.core.tables.experts import Expert
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.experts.answers import answers_of
+from panelwise.features.models.adaptive import overlooked_adaptivity
 from panelwise.features.models.service import get_model, load_model
 from panelwise.features.studies.service import published_id
 from panelwise_analysis.models.model import Model
@@ -17,8 +18,9 @@ from panelwise_analysis.panel.report import OwnWeights, PanelReport
 def panel_report(session: Session, row: StudyRow, model_id: str) -> PanelReport:
     """Made with the fit, and worked out afresh once one of its experts has been erased."""
     stored = get_model(session, row.id, model_id)
-    if stored.job and stored.job.about_experts is not None:
-        return PanelReport.model_validate(stored.job.about_experts)
+    made = stored.job.about_experts if stored.job else None
+    if made is not None and not overlooked_adaptivity(session, row.study, stored):
+        return PanelReport.model_validate(made)
     model = _of_the_panel(session, row, model_id)
     if not (stored.fit and len(answers := kept_answers(session, stored.fit.id, model.study))):
         raise ConflictError("This model has no answers here, so it has no panel.", "model")

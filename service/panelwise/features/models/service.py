@@ -1,5 +1,6 @@
 """Ask for fits, read models, and publish one."""
 
+from collections.abc import Sequence
 from typing import TypeVar
 
 from sqlalchemy import select
@@ -15,6 +16,7 @@ from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.experts.answers import load_answers
 from panelwise.features.experts.service import get_expert
+from panelwise.features.models.adaptive import check_unbiased, overlooked_adaptivity
 from panelwise.features.models.inputs import (
     ComparisonInputs,
     FitInputs,
@@ -25,7 +27,9 @@ from panelwise.features.models.schemas import AnswerChoice, NewComparison, NewMo
 from panelwise.features.studies.service import other_model, published_id
 from panelwise.features.studies.versions import present_version
 from panelwise.features.studies.wording import reworded
+from panelwise_analysis.fitting.comparison import supported_kinds
 from panelwise_analysis.fitting.imported import check_suits
+from panelwise_analysis.fitting.outdated import without_pooled_figures
 from panelwise_analysis.models.model import Model, parse_model
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.panel.report import PanelReport
@@ -49,13 +53,16 @@ def load_model(session: Session, row: StudyRow, model_id: str) -> Model:
     """In the study's present wording."""
     kept = get_model(session, row.id, model_id)
     model = parse_model(result_of(kept))
+    if overlooked_adaptivity(session, model.study, kept):
+        model = without_pooled_figures(model)
     study = reworded(model.study, row.study)
     return model.model_copy(update={"study": study, "imported": kept.fit is None})
 
 
 def model_outcome(model: Model, about_experts: PanelReport | None = None) -> Outcome:
     summary = model.model_dump(include={"model", "estimator", "simulated"})
-    summary |= model.fit.model_dump(include={"n", "experts", "rho2", "bic", "expected_error"})
+    figures = {"n", "experts", "adaptive", "rho2", "rho2_random", "bic", "expected_error"}
+    summary |= model.fit.model_dump(include=figures)
     summary["log_loss"] = model.fit.held_out and model.fit.held_out.log_loss
     summary["real_decisions"] = model.real_decisions and model.real_decisions.count
     return Outcome(model, summary, about_experts)
@@ -76,7 +83,12 @@ def recoded(study: Study, choice: AnswerChoice) -> Study:
 
 
 def _submit(
-    session: Session, row: StudyRow, choice: AnswerChoice, inputs: OnAnswers, asked: Asked
+    session: Session,
+    row: StudyRow,
+    choice: AnswerChoice,
+    inputs: OnAnswers,
+    asked: Asked,
+    fits: Sequence[FitOptions] = (),
 ) -> Asked:
     """A job that keeps the answers as they stand now."""
     for expert_id in choice.exclude:
@@ -87,6 +99,7 @@ def _submit(
             "There are no answers to work on. Those of pilot and excluded experts do not count.",
             "answers",
         )
+    check_unbiased(inputs.study, answers, fits)
     asked.summary = choice.model_dump(mode="json", exclude_none=True)
     submit(session, inputs, asked)
     keep_answers(session, asked.id, answers)
@@ -102,13 +115,14 @@ def request_fit(session: Session, row: StudyRow, new: NewModel) -> ModelRow:
     options = FitOptions(**new.model_dump(include=set(FitOptions.model_fields)))
     prior = other_model(session, new.prior) if new.prior else None
     inputs = FitInputs(study=recoded(row.study, new), options=options, prior=prior)
-    return _submit(session, row, new, inputs, _new_model(session, row))
+    return _submit(session, row, new, inputs, _new_model(session, row), [options])
 
 
 def request_comparison(session: Session, row: StudyRow, new: NewComparison) -> Job:
     """Each kind is fitted on the same answers and folds, so that the figures can be compared."""
     inputs = ComparisonInputs(study=recoded(row.study, new), models=new.models, seed=new.seed)
-    return _submit(session, row, new, inputs, Job(study_id=row.id))
+    fits = new.models or [FitOptions(model=kind) for kind in supported_kinds(row.study)]
+    return _submit(session, row, new, inputs, Job(study_id=row.id), fits)
 
 
 def request_suggestions(session: Session, row: StudyRow, new: NewSuggestions) -> Job:

@@ -24,6 +24,7 @@ from panelwise.core.jobs.service import (
 )
 from panelwise.core.tables.jobs import Job
 from panelwise.core.tables.products import RuleRow
+from panelwise.features.models.adaptive import overlooked_adaptivity
 from panelwise.features.models.service import get_model, load_model
 from panelwise.features.rules.case_tables import get_table, load_table, view_of
 from panelwise.features.rules.schemas import (
@@ -38,6 +39,7 @@ from panelwise.features.studies.service import get_study, published_id
 from panelwise.features.studies.wording import reworded
 from panelwise.presentation.rules.files import document_of
 from panelwise.presentation.rules.stamps import Stamp
+from panelwise_analysis.fitting.outdated import BIASED
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.rules.comparison import classifiers
 from panelwise_analysis.rules.documents import parse_rule
@@ -89,6 +91,8 @@ def present_rule(session: Session, stored: RuleRow) -> Rule:
     if model.base_id and not rule.real_decisions:
         learnt = mimicked_model(session, stored).real_decisions
         origin["real_decisions"] = learnt.count if learnt else 0
+    if model.summary["estimator"] != "bayes" and overlooked_adaptivity(session, row.study, model):
+        origin["notes"] = (BIASED, *(note for note in rule.notes if note != BIASED))
     study = reworded(model.version.legend.study, row.study)
     return in_words_of(rule.model_copy(update=origin), study)
 

@@ -6,6 +6,7 @@ from panelwise.presentation.assessments.shapes import FactorRecord, Share, Sourc
 from panelwise.presentation.language import Translator, translator
 from panelwise_analysis.assessing.assessor import Assessor
 from panelwise_analysis.data.choices import FEWEST_CLUSTERS
+from panelwise_analysis.fitting.outdated import BIASED
 from panelwise_analysis.models.model import Model
 from panelwise_design import Factor
 
@@ -29,6 +30,9 @@ class Wording:
         self.model_notes = list(_model_notes(assessor, t))
         if model.simulated:
             self._closing += f" {self.model_notes[0]}"
+        self.biased = t.gettext("Biased model") if BIASED in model.notes else ""
+        if self.biased:
+            self._closing += f" {bias_warning(t)}"
         self.forbidden = t.gettext(
             "This case is outside the study: the experts were not shown this combination."
         )
@@ -94,6 +98,13 @@ class Wording:
         return self._factors[f].name + (f" ({self.choices[j]})" if self._pick_one else "")
 
 
+def bias_warning(t: Translator) -> str:
+    return t.gettext(
+        "This model is biased: it was fitted by a method that does not suit an adaptive "
+        "survey. It should be fitted again."
+    )
+
+
 def _imported(model: Model) -> bool:
     return model.imported or model.estimator == "imported"
 
@@ -146,6 +157,8 @@ def _model_notes(assessor: Assessor, t: Translator) -> Iterator[str]:
     model = assessor.model
     if model.simulated:
         yield t.gettext("The model is based on simulated answers.")
+    if BIASED in model.notes:
+        yield bias_warning(t)
     if not assessor.has_intervals:
         yield t.gettext("There is no interval, because the model came without a covariance.")
     if (model.fit.experts or FEWEST_CLUSTERS) < FEWEST_CLUSTERS:

@@ -107,7 +107,7 @@ def _fit(model: Model) -> Block:
     if (held := fit.held_out) and not fit.adaptive:
         text = f"{percent(held.hit_rate)} for experts left out of the fit."
         pairs.append(("Held-out hit rate", text))
-    return Facts(pairs)
+    return Facts(pairs) if pairs else Paragraph("This is not known until it is fitted again.")
 
 
 def real_case_check(fieldwork: Fieldwork | None) -> str:

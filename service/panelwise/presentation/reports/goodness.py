@@ -37,7 +37,9 @@ def fit_table(model: Model) -> Table:
 
 
 def headline_statistics(fit: Fit) -> list[tuple[str, str, str]]:
-    """The hit rate and ρ²: each one's name, its value and what it says."""
+    """The hit rate and ρ², if it has them: each one's name, its value and what it says."""
+    if fit.rho2 is None:
+        return []
     hits = "How often the likeliest answer was the one given."
     scale = "0 is no better than guessing evenly, and 1 predicts every answer with certainty."
     where = ""

@@ -45,7 +45,7 @@ def journal_report(model: Model, fieldwork: Fieldwork | None = None) -> Report:
         f"{study.question} {scenarios.answers_offered(study)}",
     )
     described = [Paragraph(text) for text in methods(model, fieldwork)]
-    fitted = [] if model.fit.n is None else [goodness.fit_table(model)]
+    fitted = [table] if (table := goodness.fit_table(model)).rows else []
     sections = [
         Section("Methods", [*described, scenarios.factor_table(study), example]),
         Section("The panel", _panel(fieldwork) if fieldwork else []),

@@ -144,7 +144,7 @@ def _estimation(model: Model, grouped_by: str | None) -> Iterator[str]:
             yield "The prior drew on the model of another study."
     if model.ml:
         yield f"Beside it the ordinary logit was fitted by {ESTIMATORS[model.ml.estimator]}."
-    if fit.adaptive:
+    if fit.adaptive and fit.rho2 is not None:
         yield (
             "Each expert's scenarios depended on that expert's earlier answers. That leaves the "
             "posterior valid but biases maximum likelihood, so we give no maximum-likelihood "

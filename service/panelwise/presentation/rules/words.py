@@ -2,7 +2,9 @@
 
 from itertools import pairwise
 
+from panelwise.presentation.assessments.wording import bias_warning
 from panelwise.presentation.language import translator
+from panelwise_analysis.fitting.outdated import BIASED
 from panelwise_analysis.rules.applying import paths
 from panelwise_analysis.rules.conditions import opposite
 from panelwise_analysis.rules.rule import Body, Condition, Exit, Item, Question, Rule, Score, exits
@@ -206,7 +208,8 @@ def cautions(rule: Rule) -> list[str]:
         for name, found in zip(rule.classes, (rule.held_out or rule.training).recall, strict=False)
         if found and found.estimate < 0.5
     ]
-    return origins(rule) + missed + [note.text for note in rule.notes]
+    notes = [bias_warning(wording.speech) if note == BIASED else note.text for note in rule.notes]
+    return origins(rule) + missed + notes
 
 
 def about_exits(rule: Rule) -> str:
