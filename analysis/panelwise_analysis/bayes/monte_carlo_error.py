@@ -9,6 +9,8 @@ from panelwise_analysis.numerics.quantiles import cornish_fisher
 from panelwise_design.arrays import Floats
 
 _ROWS, _REPEATS = 100, 20
+_MOST_SWEEPS = 1_500
+"""A longer run mixes slowly, and loses nothing if only some of its sweeps are looked at."""
 
 
 def usual_contrasts(basis: EffectBasis) -> Floats:
@@ -27,6 +29,8 @@ def seed_shift(contrasts: Floats, effects: Floats, variances: Floats) -> float:
 
     The draws are (D, C, K). The error of an end is a jackknife over the halves of the chains.
     """
+    stride = -(-len(effects) // _MOST_SWEEPS)
+    effects, variances = effects[::stride], variances[::stride]
     half = len(effects) // 2
     log_odds = effects[-2 * half :] @ contrasts.T
     log_odds /= attenuation(variances[-2 * half :] @ contrasts.T**2)

@@ -19,12 +19,10 @@ FEWEST_UNITS = 3
 _WARM_UP = 48
 _FIRST_DRAWS = 800
 _PATIENCE, _SETTLE_FOR = 1_000, 2
-"""After this many sweeps, half as many effective draws will do. R-hat must still be met."""
+"""After this many sweeps, half as many effective draws will do, and any `seed_shift`."""
 _MOST_SWEEPS = 12_000
 SEED_SHIFT = 0.016
 """What `seed_shift` is brought under. Thinning adds a little, and the sum stays under 0.02."""
-_MOST_DRAWS = 24_000
-"""The intervals alone ask for no more than this."""
 _CHAINS = ((8_000, 24), (20_000, 16), (150_000, 8), (np.inf, 4))
 """By the cells of the design matrix. In a small one, more chains cost little more than fewer."""
 _UNSETTLED = 1.5
@@ -95,7 +93,7 @@ def sample_posterior(
             state, _ = chains.sweep(target, tuning, state, rng)
             kept.append((state.effects, target.sds(state), state.shape))
         posterior = _diagnosed(prior, warm_up, *map(np.array, zip(*kept, strict=True)))
-        unsteady = min((posterior.seed_shift / tolerance) ** 2, _MOST_DRAWS / (wanted * count))
+        unsteady = min((posterior.seed_shift / tolerance) ** 2, _PATIENCE / wanted)
         if (posterior.converged and unsteady <= 1) or wanted >= _MOST_SWEEPS:
             return posterior
         if posterior.r_hat.max() > _UNSETTLED and warm_up == _WARM_UP:

@@ -6,6 +6,7 @@ from panelwise_analysis.models.sampling import whitened
 from panelwise_design.arrays import Floats, Ints
 
 _STEPS, _MOMENTUM = 12, 0.5
+_AT_ONCE = 1_000
 
 
 def thinned(draws: Floats, count: int) -> tuple[Ints, Floats]:
@@ -37,10 +38,11 @@ def thinned(draws: Floats, count: int) -> tuple[Ints, Floats]:
 
 def _third(draws: Floats, at: Floats) -> Floats:
     """(M, P) the draws' third moments, contracted twice with each of the (M, P) points."""
-    single = draws.astype(np.float32)
-    products = at.astype(np.float32) @ single.T
-    contracted: Floats = (np.square(products, out=products) @ single).astype(float) / len(draws)
-    return contracted
+    points, total = at.astype(np.float32), np.zeros(at.shape)
+    for start in range(0, len(draws), _AT_ONCE):
+        part = draws[start : start + _AT_ONCE].astype(np.float32)
+        total += np.square(points @ part.T) @ part
+    return total / len(draws)
 
 
 def _standardised(draws: Floats) -> Floats:
