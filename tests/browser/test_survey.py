@@ -215,6 +215,17 @@ def test_a_dutch_pick_one_survey_can_be_joined_by_the_open_link(page, admin, doc
     assert given(admin, expert) == [("2", ""), ("Niemand", "")]
 
 
+def test_the_download_for_an_analyst_has_centres_and_no_emails(admin_page, admin, document):
+    admin.open_study(document, scenarios=5)
+    expert = admin.invite(document["id"], attributes={"Centre": "North", "email": "a@example.org"})
+    admin.using(expert["token"]).answer_all()
+    admin_page.goto(f"/studies/{document['id']}/field/answers")
+    with admin_page.expect_download() as download:
+        button(admin_page, "Answers with attributes, CSV").click()
+    table = download.value.path().read_text(encoding="utf-8-sig")
+    assert (table.count("North"), table.count("@")) == (5, 0)
+
+
 def test_a_preview_sends_nothing(admin_page, admin, document):
     page, design = admin_page, admin.open_study(document, scenarios=5)
     page.goto(f"/studies/{document['id']}/designs/{design['id']}/preview")

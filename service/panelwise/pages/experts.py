@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.designs.service import fixed_designs
 from panelwise.features.experts import answers, service
+from panelwise.features.experts.attributes import IMPERSONAL, attribute_key, attribute_names
 from panelwise.features.experts.progress import Status, panel_progress
 from panelwise.features.studies.service import get_study, view_of
 from panelwise.web.access import Admin
@@ -28,7 +29,7 @@ def _frame(session: Session, row: StudyRow, base_url: str) -> dict[str, Any]:
 
 def _attributes(session: Session, row: StudyRow) -> list[str]:
     """What to ask of an expert: what is known of the others, or else what the open link asks."""
-    return service.attribute_names(session, row.id) or row.enrolment_attributes
+    return attribute_names(session, row.id) or row.enrolment_attributes
 
 
 @router.get("/studies/{study}/field")
@@ -81,7 +82,8 @@ def answers_page(
     with db.read() as session:
         row = get_study(session, study)
         frame, designs = _frame(session, row, base_url), fixed_designs(session, row)
-    return html(request, "experts/answers.html", **frame, designs=designs)
+        attributes = {n: attribute_key(n) in IMPERSONAL for n in attribute_names(session, row.id)}
+    return html(request, "experts/answers.html", **frame, designs=designs, attributes=attributes)
 
 
 @router.get("/studies/{study}/field/experts/{expert}")
@@ -96,6 +98,6 @@ def expert_page(
             "experts/expert.html",
             study=view_of(session, row, base_url),
             expert=service.view_of(session, row, found, base_url),
-            imported=found.reference is not None,
+            imported=found.reference is not None and found.token is None,
             attributes=_attributes(session, row),
         )

@@ -15,7 +15,7 @@ from panelwise.core.tables.jobs import Job
 from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.experts.answers import COUNTED, load_answers
-from panelwise.features.experts.service import attribute_names
+from panelwise.features.experts.attributes import attribute_names
 from panelwise.features.groups.service import models_from_elsewhere
 from panelwise.features.models.adaptive import are_adaptive, overlooked_adaptivity
 from panelwise.features.models.freshness import changes_since

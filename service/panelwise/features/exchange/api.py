@@ -83,4 +83,4 @@ def import_export(
     with db.write(caller.name) as session:
         row = get_study(session, study, lock=True)
         check_unchanged(row, definition)
-        return service.store_export(session, row, found)
+        return service.store_export(session, row, found, options)

@@ -1,13 +1,13 @@
 from pydantic import Field
 
 from panelwise.core.jobs.service import JobView
-from panelwise.core.schemas import Body, View
-from panelwise.features.experts.schemas import Imported
+from panelwise.core.schemas import View
+from panelwise.features.experts.schemas import Imported, Naming
 from panelwise_design import Study
 from panelwise_design.study import Name, Text
 
 
-class ExportOptions(Body):
+class ExportOptions(Naming):
     """How to read a survey tool's export."""
 
     yes: Name | None = Field(default=None, description="The export's code for yes, such as 1.")
@@ -18,9 +18,6 @@ class ExportOptions(Body):
     expert: Name | None = Field(default=None, description="The column that tells experts apart.")
     consent: Text | None = Field(
         default=None, description="The column of consent, or `elsewhere` if all gave it otherwise."
-    )
-    prefix: Name | None = Field(
-        default=None, description="Put before each expert's id, where two exports share ids."
     )
 
 

@@ -1,6 +1,5 @@
 """Take in what other tools made."""
 
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -14,6 +13,7 @@ from panelwise.features.designs.service import add_design, request_design, requi
 from panelwise.features.designs.stored import StoredDesign
 from panelwise.features.exchange.schemas import ExportOptions, ImportedDesign, ImportedExport
 from panelwise.features.experts.importing import import_answers
+from panelwise.features.experts.schemas import Naming
 from panelwise.features.studies.wording import structural_changes
 from panelwise.files.answers import AnswerTable
 from panelwise.files.designs import NumberedDesign
@@ -78,16 +78,16 @@ def asked_design(stored: StoredDesign, current: Study) -> NumberedDesign:
 def read_export(
     study: Study, design: NumberedDesign, table: Table, options: ExportOptions
 ) -> Responses:
-    found = read_responses(study, design, table, **options.model_dump(exclude={"prefix"}))
-    if options.prefix is None:
-        return found
-    ids = tuple(f"{options.prefix} {name}" for name in found.answers.expert_ids)
-    return replace(found, answers=replace(found.answers, expert_ids=ids))
+    return read_responses(
+        study, design, table, **options.model_dump(exclude={*Naming.model_fields})
+    )
 
 
-def store_export(session: Session, row: StudyRow, found: Responses) -> ImportedExport:
+def store_export(
+    session: Session, row: StudyRow, found: Responses, naming: Naming
+) -> ImportedExport:
     # A table of row numbers alone, so that no other column of the export can be stored.
     rows = Grid([("row",), *((str(n),) for n in found.row_numbers)], [0, *found.row_numbers])
     source = AnswerTable(found.answers, Table("", rows, 0), np.arange(len(found.answers)))
-    counts = import_answers(session, row, found.answers, source)
-    return ImportedExport(**counts.model_dump(), notes=list(found.notes))
+    counts = import_answers(session, row, found.answers, source, naming)
+    return ImportedExport(**counts.model_dump(exclude={"notes"}), notes=list(found.notes))

@@ -1,4 +1,4 @@
-"""A study's stored answers: as arrays, and as a table."""
+"""A study's stored answers: as arrays, and with their comments."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,14 +12,12 @@ from panelwise.core.database.paging import Page, Window, page
 from panelwise.core.tables.experts import MAIN_ANSWER, Answer, Expert, Showing
 from panelwise.core.tables.legend import distinct_texts
 from panelwise.core.tables.studies import Round, StudyRow, StudyVersion
+from panelwise.features.experts.attributes import attribute_values
 from panelwise.features.experts.schemas import CommentView
 from panelwise.features.studies.versions import present_legend
-from panelwise.files.answers import answer_rows
-from panelwise.files.labels import label_key
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.cases import profiles_of
 from panelwise_design import InputError
-from panelwise_design.errors import choices_hint
 
 COUNTED = ~Expert.pilot & ~Expert.excluded
 """The experts whose answers go into fits and adaptation."""
@@ -41,9 +39,10 @@ def columns_of(session: Session, query: Select[*tuple[Any, ...]]) -> list[tuple[
     return list(zip(*found, strict=True)) or [()] * len(query.selected_columns)
 
 
-def _load(
+def answers_with(
     session: Session, row: StudyRow, whose: ColumnElement[bool], *more: Any
 ) -> tuple[Answers, list[tuple[Any, ...]]]:
+    """The answers of some experts, and (N,) cells for each further column."""
     own = (Expert.id, Expert.simulated, Showing.adaptive, Showing.scenario, Showing.seconds)
     query = answered(row, *own, Answer.value, *more).where(whose)
     experts, simulated, adaptive, scenarios, seconds, choices, *rest = columns_of(session, query)
@@ -72,7 +71,7 @@ def load_answers(
 
     With `ungrouped`, experts may lack it, and their group is the empty name.
     """
-    answers, _ = _load(session, row, COUNTED & Expert.id.not_in(exclude))
+    answers, _ = answers_with(session, row, COUNTED & Expert.id.not_in(exclude))
     return answers if group is None else grouped(session, row, answers, group, ungrouped)
 
 
@@ -86,16 +85,11 @@ def grouped(
 
 
 def answers_of(session: Session, row: StudyRow, expert: Expert) -> Answers:
-    return _load(session, row, Expert.id == expert.id)[0]
+    return answers_with(session, row, Expert.id == expert.id)[0]
 
 
 def _groups(experts: list[Expert], attribute: str, ungrouped: bool) -> tuple[str, ...]:
-    own = [{label_key(k): v for k, v in expert.attributes.items()} for expert in experts]
-    names = [attributes.get(label_key(attribute), "") for attributes in own]
-    if experts and not any(names):
-        known = sorted({name for expert in experts for name in expert.attributes})
-        hint = choices_hint(attribute, known) if known else "Add it to the experts first."
-        raise InputError(f"no expert has the attribute '{attribute}'. {hint}", "group")
+    names = attribute_values(experts, attribute, "group")
     lacking = [str(e.number) for e, name in zip(experts, names, strict=True) if not name]
     if lacking and not ungrouped:
         raise InputError(
@@ -103,26 +97,7 @@ def _groups(experts: list[Expert], attribute: str, ungrouped: bool) -> tuple[str
             "Fill it in, or exclude them.",
             "group",
         )
-    # "UMC North" and "umc north" are one centre.
-    spelling: dict[str, str] = {}
-    return tuple(spelling.setdefault(label_key(name), name) for name in names)
-
-
-def answers_table(
-    session: Session, row: StudyRow, everyone: bool = False
-) -> tuple[list[str], list[tuple[object, ...]]]:
-    """By default the answers that count, so that fitting the file gives the service's model."""
-    more = (Showing.number, Showing.adaptive, Showing.comment, Expert.pilot, Expert.excluded)
-    whose = Expert.id.is_not(None) if everyone else COUNTED
-    answers, (numbers, adaptive, comments, pilot, excluded) = _load(session, row, whose, *more)
-    extra: dict[str, Sequence[object]] = {
-        "design": ["adaptive" if mark else "fixed" for mark in adaptive],
-        "comment": comments,
-    }
-    if everyone:
-        extra["pilot"] = ["yes" if mark else "no" for mark in pilot]
-        extra["excluded"] = ["yes" if mark else "no" for mark in excluded]
-    return answer_rows(row.study, answers, scenarios=numbers if all(numbers) else None, extra=extra)
+    return names
 
 
 def list_comments(session: Session, row: StudyRow, window: Window) -> Page[CommentView]:

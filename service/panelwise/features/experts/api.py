@@ -3,7 +3,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 
 from panelwise.core.database.paging import EVERYTHING, Page
-from panelwise.features.experts import answers, importing, schemas, service
+from panelwise.core.schemas import validated
+from panelwise.features.experts import answers, importing, roster, schemas, service
+from panelwise.features.experts.download import answers_table
 from panelwise.features.experts.progress import Status, panel_progress
 from panelwise.features.studies.service import check_unchanged, get_study, view_of
 from panelwise.files.answers import read_answer_table
@@ -29,7 +31,7 @@ def import_experts(study: str, db: Db, caller: Admin, file: Upload) -> schemas.I
     """A table with a `name` column. Its other columns become attributes."""
     rows = read_experts(file.table())
     with db.write(caller.name) as session:
-        return service.import_experts(session, get_study(session, study, lock=True), rows)
+        return roster.import_experts(session, get_study(session, study, lock=True), rows)
 
 
 @router.get("/experts", response_model=Page[schemas.ExpertView], responses=gives("csv", "xlsx"))
@@ -50,7 +52,7 @@ def list_experts(
         found = service.list_experts(session, row, base_url, part, search=search, status=status)
     if format == "json":
         return found
-    return download_table(*service.link_rows(found.items), f"{study}-experts.{format}")
+    return download_table(*roster.link_rows(found.items), f"{study}-experts.{format}")
 
 
 @router.get("/progress")
@@ -110,10 +112,13 @@ def list_answers(
     format: TableFormat,
     caller: Admin,
     everyone: Annotated[bool, Query(description="Add pilot and excluded experts.")] = False,
+    attribute: Annotated[
+        tuple[str, ...], Query(description="Add a column for this attribute of the experts.")
+    ] = (),
 ) -> Any:
     """The answers table: whole as CSV or xlsx, and paged as JSON."""
     with db.read() as session:
-        header, rows = answers.answers_table(session, get_study(session, study), everyone)
+        header, rows = answers_table(session, get_study(session, study), everyone, attribute)
     if format != "json":
         return download_table(header, rows, f"{study}-answers.{format}")
     items = [dict(zip(header, row, strict=True)) for row in rows[window.offset :][: window.limit]]
@@ -126,18 +131,17 @@ def import_answers(
     db: Db,
     caller: Admin,
     file: Upload,
-    yes: Annotated[str | None, Query(description="The table's code for yes.")] = None,
-    no: Annotated[str | None, Query(description="The table's code for no.")] = None,
+    query: Annotated[schemas.TableOptions, Query()],
 ) -> schemas.Imported:
     """Import an answers table: all or nothing, and nothing twice."""
     with db.read() as session:
         definition = get_study(session, study).study
-    yes, no = file.fields.get("yes", yes), file.fields.get("no", no)
-    table = read_answer_table(definition, file.table(), yes=yes, no=no)
+    options = validated(schemas.TableOptions, query.model_dump() | file.fields)
+    table = read_answer_table(definition, file.table(), yes=options.yes, no=options.no)
     with db.write(caller.name) as session:
         row = get_study(session, study, lock=True)
         check_unchanged(row, definition)
-        return importing.import_answers(session, row, table.answers, table)
+        return importing.import_answers(session, row, table.answers, table, options)
 
 
 @router.get("/comments")

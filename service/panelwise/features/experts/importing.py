@@ -1,17 +1,19 @@
 """Add answers from a table."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 
 import numpy as np
-from sqlalchemy import insert, select
+from sqlalchemy import delete, exists, insert, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
-from panelwise.core.database.types import new_id, now
-from panelwise.core.tables.experts import MAIN_QUESTION, Answer, Expert, Showing
-from panelwise.core.tables.studies import StudyRow
+from panelwise.core.database.types import Document, new_id, now
+from panelwise.core.tables.experts import MAIN_ANSWER, MAIN_QUESTION, Answer, Expert, Showing
+from panelwise.core.tables.studies import Round, StudyRow
 from panelwise.features.experts.answers import answered
-from panelwise.features.experts.schemas import Imported
+from panelwise.features.experts.attributes import IMPERSONAL, attribute_key, by_key, spell_alike
+from panelwise.features.experts.matching import IF_ANOTHER, Given, Match, Respondent, match_experts
+from panelwise.features.experts.schemas import Imported, Naming
 from panelwise.features.experts.service import check_room, enlist
 from panelwise.features.studies.versions import begun_round
 from panelwise.files.answers import AnswerTable
@@ -19,111 +21,124 @@ from panelwise.files.faults import Faults
 from panelwise.files.labels import label_key
 from panelwise_analysis.data.answers import Answers
 from panelwise_design import limits
-from panelwise_design.cells import fold
 
-# Only these, since a survey tool's other columns may be personal.
-_ATTRIBUTES = ("centre", "center", "hospital", "specialty", "speciality", "group")
+_CONTRADICTS = f"this expert's stored answer to this scenario is another. {IF_ANOTHER}"
 
 
 def import_answers(
-    session: Session, row: StudyRow, answers: Answers, source: AnswerTable | None = None
+    session: Session,
+    row: StudyRow,
+    answers: Answers,
+    source: AnswerTable | None = None,
+    naming: Naming | None = None,
 ) -> Imported:
-    """Add the answers that are not there yet. `source` supplies row numbers and comments.
+    """Add the answers that are not there yet. The caller has locked the study.
 
-    An expert's nth answer to a scenario is the same answer as the nth that is stored, so a
-    repeated or overlapping import adds nothing twice. The caller has locked the study.
+    `source` supplies row numbers, comments, and what the table says of each expert.
     """
-    experts = _find_or_add(session, row, answers)
-    if source:
-        _describe(experts, source)
-    round = begun_round(session, row)
-    stored: dict[tuple[str, str], deque[float]] = defaultdict(deque)
-    length: dict[str, int] = defaultdict(int)
-    columns = (Showing.expert_id, Showing.scenario, Answer.value, Showing.position)
-    for expert_id, scenario, choice, position in session.execute(answered(row, *columns)):
-        stored[expert_id, scenario].append(choice)
-        length[expert_id] = position + 1
-    comments = (source and source.cells("comment")) or [""] * len(answers)
-    seconds = np.full(len(answers), np.nan) if answers.seconds is None else answers.seconds
-    scenarios = round.version.legend.write(answers.values)
-    faults, new, given, moment = Faults(), [], [], now()
-    for n, (e, choice) in enumerate(zip(answers.expert, answers.choice.tolist(), strict=True)):
-        expert, scenario = experts[e], scenarios[n]
-        number = source.table.row_numbers[source.rows[n]] if source else n + 1
-        if earlier := stored.get((expert.id, scenario)):
-            if earlier.popleft() != choice:
-                message = "another answer of this expert to this scenario is stored. "
-                faults.add(
-                    number, "", message + "To replace their answers, erase the expert first."
-                )
-        elif expert.reference is None:
-            faults.add(number, "expert", "this expert answers by link. Import under another name.")
-        else:
-            new.append(
-                {
-                    "id": new_id(),
-                    "expert_id": expert.id,
-                    "position": length[expert.id],
-                    "scenario": scenario,
-                    "shown_at": moment,
-                    "round_id": round.id,
-                    "version_id": round.version_id,
-                    "adaptive": answers.adaptive,
-                    "seconds": None if np.isnan(seconds[n]) else float(seconds[n]),
-                    "comment": comments[n],
-                }
-            )
-            given.append({"showing_id": new[-1]["id"], "question": MAIN_QUESTION, "value": choice})
-            length[expert.id] += 1
-            expert.active_at = moment
-    faults.check()
-    if new:
-        session.connection().execute(insert(Showing), new)
-        session.connection().execute(insert(Answer), given)
-    audit(session, f"imported {len(new)} answers", row.id)
-    return Imported(added=len(new), already_present=len(answers) - len(new))
-
-
-def _find_or_add(session: Session, row: StudyRow, answers: Answers) -> list[Expert]:
-    """(E,) by id or by an earlier import's name; or an invited expert who has not begun."""
-    check_room(len(answers.expert_ids))
-    present = session.scalars(select(Expert).where(Expert.study_id == row.id)).all()
-    begun = set(
-        session.scalars(select(Showing.expert_id).join(Expert).where(Expert.study_id == row.id))
-    )
-    known = {label_key(e.name): e for e in present if e.id not in begun}
-    known |= {label_key(name): e for e in present for name in (e.id, e.reference) if name}
-    experts, new = [], []
-    for name in answers.expert_ids:
-        if (expert := known.get(label_key(name))) is None:
-            new.append(expert := Expert(name=name))
-        if expert.id not in begun:
-            # Their answers now come from a file; a link would ask them all over again.
-            expert.reference, expert.token, expert.simulated = name, None, answers.simulated
-        experts.append(expert)
-    enlist(session, row, new)
-    return experts
-
-
-def _describe(experts: list[Expert], source: AnswerTable) -> None:
-    """What the table says of each expert, where the study does not say it yet."""
-    answers = source.answers
-    first = np.unique(answers.expert, return_index=True)[1]
+    check_room(answers.experts)
+    round, naming = begun_round(session, row), naming or Naming()
+    table = [Respondent(f"{naming.prefix or ''} {name}".lstrip()) for name in answers.expert_ids]
+    given = zip(round.version.legend.write(answers.values), answers.choice.tolist(), strict=True)
+    for n, (e, own) in enumerate(zip(answers.expert.tolist(), given, strict=True)):
+        table[e].given[n] = own
     faults = Faults()
+    if source:
+        _read_descriptions(table, source, faults)
+    present = session.scalars(select(Expert).where(Expert.study_id == row.id)).all()
+    matches = match_experts(table, present, _stored(session, row, round), naming.same_experts)
+    for match in matches:
+        doubted = [min(match.who.given)] if match.doubt else match.contradicting
+        for n in doubted:
+            number = source.table.row_numbers[source.rows[n]] if source else n + 1
+            faults.add(number, "expert" if match.doubt else "", match.doubt or _CONTRADICTS)
+    faults.check()
+    experts = [_described(match, answers.simulated) for match in matches]
+    spell_alike(session, row.id, experts)
+    enlist(session, row, [e for e, m in zip(experts, matches, strict=True) if m.expert is None])
+    comments = (source and source.cells("comment")) or [""] * len(answers)
+    added = _add(session, round, list(zip(experts, matches, strict=True)), answers, comments)
+    audit(session, f"imported {added} answers", row.id)
+    notes = list(source.notes) if source else []
+    return Imported(added=added, already_present=len(answers) - added, notes=notes)
+
+
+def _stored(session: Session, row: StudyRow, round: Round) -> dict[str, list[Given]]:
+    query = answered(row, Showing.expert_id, Showing.scenario, Answer.value)
+    stored = defaultdict(list)
+    for expert_id, scenario, choice in session.execute(query.where(Round.id == round.id)):
+        stored[expert_id].append((scenario, choice))
+    return stored
+
+
+def _read_descriptions(table: list[Respondent], source: AnswerTable, faults: Faults) -> None:
+    """Marks, and only the impersonal attributes: a survey tool's other columns may be personal."""
+    expert = source.answers.expert
+    first = np.unique(expert, return_index=True)[1]
     for name, marked in source.marks.items():
-        for n in np.flatnonzero(marked != marked[first][answers.expert]).tolist():
+        for n in np.flatnonzero(marked != marked[first][expert]).tolist():
             message = "this differs from the expert's first row. Mark all their rows, or none."
             faults.add(source.table.row_numbers[source.rows[n]], name, message)
         for e in np.flatnonzero(marked[first]).tolist():
-            setattr(experts[e], name, True)
-    faults.check()
-    for name in _ATTRIBUTES:
+            table[e].said[name] = True
+    for name in IMPERSONAL:
         if (cells := source.cells(name)) is None:
             continue
-        own = [cells[n] for n in first]
+        own: list[dict[str, str]] = [{} for _ in table]
+        for e, cell in dict.fromkeys(zip(expert.tolist(), cells, strict=True)):
+            if cell:
+                own[e].setdefault(label_key(cell), cell[: limits.NAME_LENGTH])
         # A column that varies within an expert is about the scenario.
-        if any(fold(own[e]) != fold(cell) for e, cell in zip(answers.expert, cells, strict=True)):
+        if all(len(values) <= 1 for values in own):
+            for who, values in zip(table, own, strict=True):
+                if values:
+                    (who.said[name],) = values.values()
+
+
+def _described(match: Match, simulated: bool) -> Expert:
+    """What a table has said before is not applied again: an admin may have changed it since."""
+    who = match.who
+    expert = match.expert or Expert(name=who.name, attributes={}, described={})
+    for name, value in who.said.items():
+        if expert.described.get(name) == value:
             continue
-        for expert, cell in zip(experts, own, strict=True):
-            if cell and name not in map(fold, expert.attributes):
-                expert.attributes = expert.attributes | {name: cell[: limits.NAME_LENGTH]}
+        if value is True:
+            setattr(expert, name, True)
+        elif name in expert.described or attribute_key(name) not in by_key(expert.attributes):
+            expert.attributes = expert.attributes | {name: value}
+    expert.described = expert.described | who.said
+    if match.new:
+        expert.reference = expert.reference or who.name
+        expert.simulated, expert.active_at = expert.simulated or simulated, now()
+    return expert
+
+
+def _add(
+    session: Session,
+    round: Round,
+    matches: list[tuple[Expert, Match]],
+    answers: Answers,
+    comments: list[str],
+) -> int:
+    run = session.connection().execute
+    linked = [expert.id for expert, match in matches if match.new and expert.token]
+    # A scenario that awaits an answer by link may be among these, so it is chosen again.
+    awaiting = Showing.expert_id.in_(linked), Showing.round_id == round.id
+    run(delete(Showing).where(*awaiting, ~exists().where(MAIN_ANSWER)))
+    times = np.full(len(answers), np.nan) if answers.seconds is None else answers.seconds
+    seconds = np.where(np.isnan(times), np.array(None), times).tolist()
+    showings: list[Document] = []
+    given: list[Document] = []
+    for expert, match in matches:
+        # Ids that start alike lie together in the index, which makes them quick to add and read.
+        start, expert_id = new_id(), expert.id
+        for position, n in enumerate(match.new, match.stored):
+            id, (scenario, choice) = f"{start}-{position}", match.who.given[n]
+            shown = {"id": id, "expert_id": expert_id, "position": position, "scenario": scenario}
+            showings.append(shown | {"seconds": seconds[n], "comment": comments[n]})
+            given.append({"showing_id": id, "value": choice})
+    if showings:
+        alike = {"round_id": round.id, "version_id": round.version_id, "shown_at": now()}
+        run(insert(Showing).values(**alike, adaptive=answers.adaptive), showings)
+        run(insert(Answer).values(question=MAIN_QUESTION), given)
+    return len(showings)

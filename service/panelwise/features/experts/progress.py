@@ -26,8 +26,9 @@ LAST_ANSWER = _OWN.with_only_columns(func.max(Answer.answered_at)).scalar_subque
 
 def having(status: Status, total: int | None) -> ColumnElement[bool]:
     """The experts with this status, in a survey of `total` scenarios."""
-    # Answers from a file are all that there will be.
-    finished = case((Expert.reference.is_(None), total or 1), else_=1) <= ANSWERED
+    # Without a link, the answers from a file are all that there will be.
+    from_file = Expert.reference.is_not(None) & Expert.token.is_(None)
+    finished = case((from_file, 1), else_=total or 1) <= ANSWERED
     return {
         "not-started": ANSWERED == 0,
         "under-way": and_(ANSWERED > 0, ~finished),

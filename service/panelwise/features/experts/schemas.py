@@ -67,9 +67,30 @@ class CommentView(View):
     comment: str
 
 
+class Naming(Body):
+    """Who the experts of a table of answers are, where the study knows their names already."""
+
+    prefix: Name | None = Field(
+        default=None, description="Put before each expert's name, where two tables share names."
+    )
+    same_experts: bool = Field(
+        default=False, description="A name that the study knows is that expert's."
+    )
+
+
+class TableOptions(Naming):
+    yes: str | None = Field(default=None, description="The table's code for yes.")
+    no: str | None = Field(default=None, description="The table's code for no.")
+
+
 class Imported(View):
     added: int
     already_present: int
+    notes: list[str] = Field(
+        default=[],
+        exclude_if=lambda notes: not notes,
+        description="What was left out, corrected or decided, if anything.",
+    )
 
 
 class PanelProgress(View):

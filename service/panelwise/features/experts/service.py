@@ -1,7 +1,6 @@
 """Add, list, change and erase experts."""
 
 import io
-from collections.abc import Iterable
 from datetime import datetime
 
 import segno
@@ -12,15 +11,14 @@ from panelwise.core.access.audit import audit
 from panelwise.core.access.tokens import new_token
 from panelwise.core.database.paging import EVERYTHING, Page, Window, mentioning, page
 from panelwise.core.errors import ConflictError, NotFoundError
-from panelwise.core.schemas import apply_changes, validated
+from panelwise.core.schemas import apply_changes
 from panelwise.core.tables.experts import Consent, Expert
 from panelwise.core.tables.jobs import Job, JobAnswers
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.designs.service import survey_length
+from panelwise.features.experts.attributes import spell_alike
 from panelwise.features.experts.progress import ANSWERED, LAST_ANSWER, Status, having
-from panelwise.features.experts.schemas import ExpertChanges, ExpertView, Imported, NewExpert
-from panelwise.files.experts import ExpertRow
-from panelwise_design.cells import fold
+from panelwise.features.experts.schemas import ExpertChanges, ExpertView, NewExpert
 
 MOST_EXPERTS = 20_000
 
@@ -44,6 +42,8 @@ def enlist(session: Session, study: StudyRow, experts: list[Expert]) -> None:
     for number, expert in enumerate(experts, study.last_expert + 1):
         expert.study_id, expert.number = study.id, number
     study.last_expert += len(experts)
+    if any(expert.attributes for expert in experts):
+        spell_alike(session, study.id, experts)
     session.add_all(experts)
     session.flush()
 
@@ -59,33 +59,10 @@ def add_expert(session: Session, study: StudyRow, new: NewExpert) -> Expert:
     return expert
 
 
-def import_experts(session: Session, study: StudyRow, rows: Iterable[ExpertRow]) -> Imported:
-    """A row is present if someone has its name and none of their attributes differs from it."""
-    present: dict[str, list[Expert]] = {}
-    for expert in session.scalars(select(Expert).where(Expert.study_id == study.id)):
-        present.setdefault(fold(expert.name), []).append(expert)
-    new, known = [], 0
-    for row in rows:
-        given = validated(NewExpert, {"name": row.name, "attributes": row.attributes}, row.name)
-        namesakes = present.get(fold(row.name), [])
-        if same := next((e for e in namesakes if _agrees(e, given)), None):
-            namesakes.remove(same)
-            same.attributes = given.attributes | same.attributes
-            known += 1
-        else:
-            new.append(with_link(given))
-            check_room(len(new))
-    enlist(session, study, new)
-    audit(session, f"imported {len(new)} experts", study.id)
-    return Imported(added=len(new), already_present=known)
-
-
-def _agrees(expert: Expert, given: NewExpert) -> bool:
-    return all(fold(expert.attributes.get(k, v)) == fold(v) for k, v in given.attributes.items())
-
-
 def change_expert(session: Session, expert: Expert, changes: ExpertChanges) -> None:
     fields = ", ".join(apply_changes(expert, changes))
+    if changes.attributes:
+        spell_alike(session, expert.study_id, [expert])
     if changes.excluded is None:
         audit(session, f"changed expert {expert.number}: {fields}", expert.study_id)
     else:
@@ -174,20 +151,3 @@ def qr_code(link: str | None) -> bytes:
     picture = io.BytesIO()
     segno.make_qr(link, error="m").save(picture, kind="png", scale=20)
     return picture.getvalue()
-
-
-def attribute_names(session: Session, study_id: str) -> list[str]:
-    attributes = select(Expert.attributes).where(Expert.study_id == study_id)
-    found = session.scalars(attributes.order_by(Expert.number))
-    return list(dict.fromkeys(name for own in found for name in own))
-
-
-def link_rows(experts: list[ExpertView]) -> tuple[list[str], list[list[object]]]:
-    """The table for a mail merge."""
-    own = ["id", "name", "partner", "link", "answered", "total"]
-    names = list(dict.fromkeys(name for expert in experts for name in expert.attributes))
-    header = own + [f"{name} (attribute)" if name.lower() in own else name for name in names]
-    return header, [
-        [getattr(expert, key) for key in own] + [expert.attributes.get(name) for name in names]
-        for expert in experts
-    ]

@@ -8,6 +8,7 @@ from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.designs.service import load_design
 from panelwise.features.experts.answers import load_answers
+from panelwise.features.experts.download import scenario_numbers
 from panelwise.features.models.service import load_model
 from panelwise.files.answers import answer_rows
 from panelwise.files.designs import design_rows
@@ -15,7 +16,6 @@ from panelwise.files.models import write_model
 from panelwise.files.studies import write_study
 from panelwise.files.writing import write_table
 from panelwise_analysis.data.answers import Answers
-from panelwise_design.arrays import Floats
 
 _README = """\
 {title}
@@ -44,12 +44,10 @@ def shared_files(session: Session, row: StudyRow) -> dict[str, bytes | str]:
         "README.txt": _README.format(title=study.title, simulated=simulated),
         "study.yaml": write_study(study),
     }
-    designed = np.empty((0, *study.scenario_shape))
     if row.design_id and (design := load_design(session, row.id, row.design_id).fixed):
         files["design.csv"] = write_table(*design_rows(study, design), "design.csv")
-        designed = study.values(design.levels)
     if len(answers):
-        table = answer_rows(study, answers, scenarios=_numbers(answers, designed))
+        table = answer_rows(study, answers, scenarios=scenario_numbers(session, row, answers))
         files["answers.csv"] = write_table(*table, "answers.csv")
     made = select(ModelRow).where(ModelRow.study_id == row.id, ModelRow.result.is_not(None))
     # Set beside the model that it started from, an updated one would give its decisions away.
@@ -80,10 +78,3 @@ def anonymous(answers: Answers) -> Answers:
         simulated=answers.simulated,
         adaptive=answers.adaptive,
     )
-
-
-def _numbers(answers: Answers, designed: Floats) -> list[int]:
-    """Each answer's scenario by its number in the design. Other scenarios are numbered on."""
-    numbers = {tuple(values.flat): n for n, values in enumerate(designed, 1)}
-    spare = len(designed) - len(numbers) + 1
-    return [numbers.setdefault(tuple(own.flat), len(numbers) + spare) for own in answers.values]

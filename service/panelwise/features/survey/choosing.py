@@ -1,5 +1,6 @@
 """Which scenario an expert gets next."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,8 +46,14 @@ def choose(
         again = shown[_repeated(settings.scenarios, settings.repeats)[repeat]]
         return Chosen(again.scenario, again.number)
     if design.fixed:
-        index = int(_order(design, expert.block or 0, expert.id)[position])
-        return Chosen(legend.write(study.values(design.fixed.levels[index]))[0], index + 1)
+        order = _order(design, expert.block or 0, expert.id)
+        scenarios = legend.write(study.values(design.fixed.levels[order]))
+        # Some may have been answered out of turn, in a table that was imported.
+        done = Counter(showing.scenario for showing in shown)
+        for scenario, index in zip(scenarios, order.tolist(), strict=True):
+            done[scenario] -= 1
+            if done[scenario] < 0:
+                return Chosen(scenario, index + 1)
     own = study.levels(legend.read([showing.scenario for showing in shown]))
     history = panel_history(session, row, version)
     levels = choose_next(study, design.adaptive, history, expert.number, own)

@@ -1,0 +1,63 @@
+"""What is known of experts beside their names, such as their centre."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from panelwise.core.tables.experts import Expert
+from panelwise.files.labels import label_key
+from panelwise.files.repeats import CENTRES
+from panelwise_design import InputError
+from panelwise_design.errors import choices_hint
+
+_VARIANTS = {"center": "centre", "speciality": "specialty", "e-mail": "email"}
+
+IMPERSONAL = (*CENTRES, "specialty", "speciality")
+"""These name nobody, and they tell apart two experts of one name."""
+
+
+def attribute_key(name: str) -> str:
+    """The same for `Centre`, `centre` and `center`."""
+    return _VARIANTS.get(label_key(name), label_key(name))
+
+
+def by_key(attributes: Mapping[str, Any]) -> dict[str, Any]:
+    return {attribute_key(name): value for name, value in attributes.items()}
+
+
+def attribute_names(session: Session, study_id: str) -> list[str]:
+    attributes = select(Expert.attributes).where(Expert.study_id == study_id)
+    found = session.scalars(attributes.order_by(Expert.number))
+    return list(dict.fromkeys(name for own in found for name in own))
+
+
+def spell_alike(session: Session, study_id: str, experts: Iterable[Expert]) -> None:
+    """Give these experts' attributes the names that the study has for them already."""
+    with session.no_autoflush:
+        known = reversed(attribute_names(session, study_id))
+    usual = {attribute_key(name): name for name in known}
+    for expert in experts:
+        given = (expert.attributes or {}).items()
+        expert.attributes = {usual.setdefault(attribute_key(k), k): v for k, v in given}
+
+
+def same_place(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool | None:
+    """False if centre or specialty differs, true if the centre is the same, and else None."""
+    a, b = by_key(one), by_key(other)
+    alike = {k: label_key(a[k]) == label_key(b[k]) for k in IMPERSONAL if a.get(k) and b.get(k)}
+    return all(alike.values()) and (any(key in CENTRES for key in alike) or None)
+
+
+def attribute_values(experts: Sequence[Expert], attribute: str, field: str) -> tuple[str, ...]:
+    """Empty for an expert who lacks it. `field` is where the attribute was asked for."""
+    own = ({label_key(name): value for name, value in e.attributes.items()} for e in experts)
+    values = [attributes.get(label_key(attribute), "") for attributes in own]
+    if experts and not any(values):
+        known = sorted({name for expert in experts for name in expert.attributes})
+        hint = choices_hint(attribute, known) if known else "Add it to the experts first."
+        raise InputError(f"no expert has the attribute '{attribute}'. {hint}", field)
+    # "UMC North" and "umc north" are one centre.
+    spelling: dict[str, str] = {}
+    return tuple(spelling.setdefault(label_key(value), value) for value in values)
