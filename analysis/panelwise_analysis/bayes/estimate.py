@@ -17,7 +17,8 @@ from panelwise_analysis.estimators.estimate import (
     summary,
     weight_row,
 )
-from panelwise_analysis.models.model import BayesReport, Model, Note, Weight
+from panelwise_analysis.models.model import BayesReport, Model, Weight
+from panelwise_analysis.models.notes import Note
 from panelwise_analysis.numerics.optimiser import NotConverged
 from panelwise_design import Study
 from panelwise_design.arrays import Floats, Progress, no_progress

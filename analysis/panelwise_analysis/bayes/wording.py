@@ -8,7 +8,8 @@ from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.posterior import FEWEST_UNITS, by_group
 from panelwise_analysis.bayes.prior import Prior
 from panelwise_analysis.data.answers import Answers
-from panelwise_analysis.models.model import Model, Note
+from panelwise_analysis.models.model import Model
+from panelwise_analysis.models.notes import Note
 from panelwise_design.arrays import Floats
 
 _LIKELY_BACKWARDS = 0.8
@@ -76,45 +77,31 @@ def direction_notes(basis: EffectBasis, effects: Floats) -> Iterator[Note]:
         own = effects[:, block.columns] * (1 if factor.direction == "raises" else -1)
         overall = (own[:, 0] < 0).mean()
         steps = (np.diff(own @ block.contrasts.T, axis=1) < 0).mean(axis=0)
-        declared = f"{factor.name} is declared with the direction '{factor.direction}', but"
+        declared = {"factor": factor.name, "direction": factor.direction}
         if overall >= _LIKELY_BACKWARDS:
-            yield Note(
-                code="direction_reversed",
-                text=f"{declared} the answers go the other way ({_chance(overall)}). The model "
-                "follows the answers. Check the order of the levels, and the direction.",
-            )
+            yield Note.of("direction_reversed", **declared, percent=_percent(overall))
         elif steps.max() >= _SURE_STEP:
             first, second = factor.level_names[steps.argmax() :][:2]
-            yield Note(
-                code="direction_broken",
-                text=f"{declared} from '{first}' to '{second}' the answers go the other way "
-                f"({_chance(steps.max())}). The model follows the answers. Check the order of "
-                "the levels.",
+            yield Note.of(
+                "direction_broken",
+                **declared,
+                first=first,
+                second=second,
+                percent=_percent(steps.max()),
             )
 
 
 def panel_notes(answers: Answers, other: Model | None, unlike: list[str]) -> Iterator[Note]:
     if answers.experts < FEWEST_UNITS:
-        yield Note(
-            code="few_experts",
-            text="With fewer than three experts the answers do not show how far other experts "
-            "would differ. That part of the shares and their intervals comes from the prior.",
-        )
+        yield Note.of("few_experts.bayes")
     elif answers.groups is not None and not by_group(answers):
-        yield Note(
-            code="few_groups",
-            text="With fewer than three groups the experts count as independent. The intervals "
-            "describe these groups only, and not how far other groups would differ.",
-        )
+        yield Note.of("few_groups")
     if other is not None and other.simulated:
-        yield Note(code="simulated_prior", text="The prior model was fitted on simulated answers.")
+        yield Note.of("simulated_prior")
     if other is not None and unlike:
-        yield Note(
-            code="unlike_prior",
-            text=f"This panel weighs {', '.join(unlike)} otherwise than the panel of "
-            f"'{other.study.title}'. There the model follows this panel's answers.",
-        )
+        yield Note.of("unlike_prior", factors=tuple(unlike), study=other.study.title)
 
 
-def _chance(share: float) -> str:
-    return "probability over 99%" if share > 0.99 else f"probability {share:.0%}"
+def _percent(share: float) -> int:
+    """Rounded down, and never certain."""
+    return min(int(100 * share), 99)

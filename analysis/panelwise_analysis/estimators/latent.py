@@ -26,7 +26,8 @@ from panelwise_analysis.estimators.mixed import check_panel
 from panelwise_analysis.estimators.pooled import finite_weights, refit_pooled_weights
 from panelwise_analysis.estimators.sandwich import score_sandwich
 from panelwise_analysis.estimators.uncertainty import StandardErrors
-from panelwise_analysis.models.model import ClassCount, ExpertClass, Note, Weight
+from panelwise_analysis.models.model import ClassCount, ExpertClass, Weight
+from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.options import MOST_CLASSES, FitOptions
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.numerics.optimiser import (
@@ -168,7 +169,10 @@ def _estimate(
         weights_of="typical expert" if len(shares) > 1 else "population",
         differences=differences,
         draws=saved_draws(drawn_shares, drawn_weights, np.zeros((*drawn_shares.shape, 0))),
-        notes=[_class_note(len(shares)), *uncertainty.notes(names, choices.clusters.unit)],
+        notes=[
+            Note.of("classes" if shares[1:].size else "one_class", count=len(shares)),
+            *uncertainty.notes(names, choices),
+        ],
         class_counts=tried,
         log_likelihood=best.log_likelihood,
         parameters=len(theta),
@@ -202,15 +206,3 @@ def _uncertainty(likelihood: ClassLikelihood, theta: Floats, names: list[str]) -
     sandwich = score_sandwich(sum_by(cluster, scores), information)
     # Members were put together for being alike, so their own scatter understates the error.
     return StandardErrors(checked_inverse(curvature, names), sandwich, distrusted=len(shares) > 1)
-
-
-def _class_note(classes: int) -> Note:
-    if classes == 1:
-        text = "There is one class, so this model is the logit: no schools of thought were found."
-        return Note(code="one_class", text=text)
-    return Note(
-        code="classes",
-        text=f"The weights are the average over {classes} classes, and the intervals take that "
-        "number as given. Experts who differ by degree can also look like classes: compare with "
-        "the mixed model.",
-    )

@@ -20,7 +20,8 @@ from panelwise_analysis.estimators.panel_likelihood import ByExpert, PanelLikeli
 from panelwise_analysis.estimators.pooled import finite_weights
 from panelwise_analysis.estimators.sandwich import score_sandwich
 from panelwise_analysis.estimators.uncertainty import StandardErrors
-from panelwise_analysis.models.model import JointTest, Note, Weight
+from panelwise_analysis.models.model import JointTest, Weight
+from panelwise_analysis.models.notes import Note, labelled
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.numerics.optimiser import (
@@ -224,7 +225,7 @@ class MixedLogit:
             ],
             spread_entries=[(k, k) for k in self.random.tolist()],
             draws=one_class_draws(drawn[:, :size], variances),
-            notes=uncertainty.notes(names, choices.clusters.unit) + self._zero_notes(varies),
+            notes=uncertainty.notes(names, choices) + self._zero_notes(varies),
             log_likelihood=optimum.value,
             parameters=len(free),
             wald=uncertainty.wald(theta, np.arange(choices.coding.constants.stop, size)),
@@ -250,12 +251,8 @@ class MixedLogit:
     def _zero_notes(self, varies: Bools) -> list[Note]:
         if varies.all():
             return []
-        terms = ", ".join(self.choices.terms[k] for k in self.random[~varies])
-        text = (
-            f"The spread between experts is estimated at zero for {terms}: they differ no more "
-            "than chance would make them. Its interval shows how large it could still be."
-        )
-        return [Note(code="no_spread", text=text)]
+        terms = (self.choices.terms[k] for k in self.random[~varies])
+        return [Note.of("no_spread", terms=labelled(self.choices.coding, terms))]
 
 
 def _variance_draws(variance: Floats, error: Floats, experts: Floats, order: Floats) -> Floats:

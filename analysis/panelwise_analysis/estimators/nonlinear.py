@@ -14,8 +14,9 @@ from panelwise_analysis.estimators.estimate import (
 )
 from panelwise_analysis.estimators.logit import Softmax, independent_columns
 from panelwise_analysis.estimators.pooled import finite_weights, softmax_uncertainty
-from panelwise_analysis.models.model import Note, Weight
+from panelwise_analysis.models.model import Weight
 from panelwise_analysis.models.nested import Nested
+from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.options import Kind
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.regret import Regret
@@ -93,7 +94,7 @@ def fit_nonlinear(rule: Nested | Regret, choices: Choices, seed: int) -> Estimat
         classes=[one_class(weights)],
         covariance=None if draws else uncertainty.covariance(),
         draws=draws,
-        notes=[*uncertainty.notes(terms, choices.clusters.unit), *_nest_notes(table[size:])],
+        notes=[*uncertainty.notes(terms, choices), *_nest_notes(table[size:])],
         log_likelihood=optimum.value,
         parameters=len(terms),
         wald=uncertainty.wald(theta, np.arange(choices.coding.constants.stop, size)),
@@ -132,11 +133,5 @@ def _from_logarithm(row: Weight) -> Weight:
 
 
 def _nest_notes(nests: list[Weight]) -> list[Note]:
-    if not (above := [nest.term for nest in nests if nest.estimate > 1]):
-        return []
-    text = (
-        f"The parameter of {', '.join(above)} is above 1: these options are no closer substitutes "
-        "than the others, and the model may predict that a better rival helps an option. "
-        "Prefer the logit."
-    )
-    return [Note(code="nest_above_one", text=text)]
+    above = tuple(nest.term.partition("=")[2] for nest in nests if nest.estimate > 1)
+    return [Note.of("nest_above_one", nests=above)] if above else []

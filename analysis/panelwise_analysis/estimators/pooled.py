@@ -20,7 +20,8 @@ from panelwise_analysis.estimators.profile import FirthProfile
 from panelwise_analysis.estimators.sandwich import softmax_sandwich
 from panelwise_analysis.estimators.separation import describe, find_separation
 from panelwise_analysis.estimators.uncertainty import StandardErrors
-from panelwise_analysis.models.model import Note, Separation, Weight
+from panelwise_analysis.models.model import Separation, Weight
+from panelwise_analysis.models.notes import Note, labelled
 from panelwise_analysis.models.options import Kind
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.numerics.optimiser import Optimum, checked_inverse
@@ -43,18 +44,18 @@ def fit_pooled(
     separated = np.isin(choices.terms, separation.terms if separation else [])
     uncertainty = softmax_uncertainty(choices, at, firth=firth, distrusted=separated)
     table = uncertainty.table(choices.terms, weights)
-    notes = uncertainty.notes(choices.terms, choices.clusters.unit)
+    notes = uncertainty.notes(choices.terms, choices)
     if firth:
         classical = uncertainty.sandwich is None
         for k in np.flatnonzero(separated & uncertainty.floored | classical):
             profile = FirthProfile(choices.x, choices.counts, weights, int(k))
             table[k] = _with_profile(table[k], profile, alone=classical)
     if separation:
-        text = (
-            f"Maximum likelihood has no finite answer, because {describe(separation)}. Firth's "
-            "method is used. The answers give the direction of such a weight, but hardly its size."
+        named = labelled(choices.coding, separation.levels or separation.terms)
+        notes.insert(
+            0,
+            Note.of("separation.levels" if separation.levels else "separation.terms", terms=named),
         )
-        notes.insert(0, Note(code="separation", text=text))
     return Estimate(
         estimator="firth" if firth else "ml",
         terms=choices.terms,

@@ -1,5 +1,8 @@
 """Errors, intervals and tests that are never too sure, from a covariance and a sandwich."""
 
+from itertools import compress
+from panelwise_analysis.data.choices import Choices
+from panelwise_analysis.models.notes import labelled
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +11,8 @@ from scipy import special
 
 from panelwise_analysis.estimators.estimate import weight_row
 from panelwise_analysis.estimators.sandwich import Sandwich
-from panelwise_analysis.models.model import Covariance, JointTest, Note, Weight
+from panelwise_analysis.models.model import Covariance, JointTest, Weight
+from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.sampling import even_normal, matrix_root, whitened
 from panelwise_analysis.numerics.optimiser import inverse_root, solve
 from panelwise_design.arrays import Bools, Floats, Ints
@@ -141,22 +145,16 @@ class StandardErrors:
         drawn: Floats = estimates + np.concatenate([offsets, -offsets])
         return drawn
 
-    def notes(self, names: list[str], unit: str | None) -> list[Note]:
-        notes = []
-        collapsed = (self._ratio < _COLLAPSE) & ~(self.alone | self.distrusted)
-        if listed := _listed(names, collapsed):
-            text = (
-                f"The {unit}s differ so little on {listed} that the clustered error is under half "
-                "the classical one. The classical error is used there."
-            )
-            notes.append(Note(code="collapsed_errors", text=text))
-        if listed := _listed(names, self.alone):
-            text = (
-                f"What is known of {listed} comes from a single {unit}, so it cannot be told from "
-                f"that {unit}'s own leaning. The interval has one degree of freedom."
-            )
-            notes.append(Note(code="single_source", text=text))
-        return notes
+    def notes(self, names: list[str], choices: Choices) -> list[Note]:
+        marked = {
+            "collapsed_errors": (self._ratio < _COLLAPSE) & ~(self.alone | self.distrusted),
+            f"single_source.{choices.clusters.unit}": self.alone,
+        }
+        return [
+            Note.of(key, terms=labelled(choices.coding, compress(names, marks)))
+            for key, marks in marked.items()
+            if marks.any()
+        ]
 
 
 def critical(df: Floats | float) -> Floats:
@@ -169,7 +167,4 @@ def chi_square(statistic: float, df: int) -> JointTest:
     return JointTest(statistic=statistic, df=df, p=special.chdtrc(df, statistic))
 
 
-def _listed(names: list[str], marked: Bools) -> str:
-    if marked.all() and len(names) > 1:
-        return "every weight"
-    return ", ".join(name for name, mark in zip(names, marked, strict=True) if mark)
+

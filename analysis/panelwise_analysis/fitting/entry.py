@@ -14,8 +14,9 @@ from panelwise_analysis.estimators.mixed import fit_mixed
 from panelwise_analysis.estimators.nonlinear import fit_nonlinear
 from panelwise_analysis.estimators.pooled import fit_pooled, statsmodels_logit
 from panelwise_analysis.fitting.results import assemble
-from panelwise_analysis.models.model import Model, Note
+from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.nested import Nested
+from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.regret import Regret
 from panelwise_analysis.models.taboo import Taboo
@@ -58,7 +59,8 @@ def fit(
             check_estimable(choices)
             companion = None if adaptive else fit_pooled(choices)
         except InputError as error:
-            estimate = replace(estimate, notes=[*estimate.notes, _no_companion(error)])
+            note = Note.of("no_companion", reason=error.problems[0].message)
+            estimate = replace(estimate, notes=[*estimate.notes, note])
     else:
         estimate = maximise_likelihood(choices, options, estimating)
     model = assemble(answers, choices, options, estimate, companion, validating, adaptive=adaptive)
@@ -144,11 +146,3 @@ def _with_taboo(choices: Choices) -> Choices:
             "model",
         )
     return wider
-
-
-def _no_companion(error: InputError) -> Note:
-    return Note(
-        code="no_companion",
-        text="Part of this model rests on the prior alone, and it has no tests, AIC or BIC: "
-        + error.problems[0].message,
-    )

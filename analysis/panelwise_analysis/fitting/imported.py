@@ -6,7 +6,8 @@ import numpy as np
 
 from panelwise_analysis.estimators.estimate import weight_row
 from panelwise_analysis.models.importance import importance
-from panelwise_analysis.models.model import ExpertClass, Fit, Model, Note, Weight
+from panelwise_analysis.models.model import ExpertClass, Fit, Model, Weight
+from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.sampling import critical_value
 from panelwise_design import Coding, InputError, Study, Weights
 from panelwise_design.cells import fold, swaps_yes_and_no, unit_names
@@ -32,13 +33,7 @@ def import_model(study: Study, weights: Weights) -> Model:
         model="logit",
         estimator="imported",
         study=study,
-        notes=[
-            Note(
-                code="no_covariance",
-                text="The weights were imported without their covariance, so assessments and "
-                "importances have no intervals.",
-            )
-        ],
+        notes=[Note.of("no_covariance")],
         weights=list(map(_weight, terms, estimates, errors)),
         importance=[],
         fit=Fit(),
@@ -46,11 +41,7 @@ def import_model(study: Study, weights: Weights) -> Model:
         classes=[ExpertClass(share=1.0, mean=estimates)],
     )
     if _against_directions(model, study):
-        text = (
-            "Every weight goes against the direction that the study declares. If the source "
-            "counted the other answer as yes, change the sign of every weight and import again."
-        )
-        model.notes.insert(0, Note(code="against_directions", text=text))
+        model.notes.insert(0, Note.of("against_directions"))
     return model.model_copy(update={"importance": importance(model)})
 
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from panelwise_analysis.models.model import Model, Note
+from panelwise_analysis.models.model import Model
+from panelwise_analysis.models.notes import Note
 from panelwise_design import Coding
 from panelwise_design.coding import level_table
 
@@ -28,14 +29,6 @@ def implausible_weights(model: Model) -> Iterator[Note]:
         if (_SIGNS[factor.direction] * (effects[:, -1] - effects[:, 0])).min() < -_CLEAR_TREND:
             reversed_.append(factor.name)
     if extreme:
-        yield Note(
-            code="extreme_weights",
-            text=f"Odds ratios above {_LARGEST_ODDS_RATIO} were found for {', '.join(extreme)}. "
-            "The answers hardly limit such weights: do not rely on this model's percentages.",
-        )
+        yield Note.of("extreme_weights", limit=_LARGEST_ODDS_RATIO, factors=tuple(extreme))
     if reversed_:
-        yield Note(
-            code="against_direction",
-            text=f"Weights go against the declared direction for {', '.join(reversed_)}. Check "
-            "the direction; with few answers this may be chance.",
-        )
+        yield Note.of("against_direction", factors=tuple(reversed_))

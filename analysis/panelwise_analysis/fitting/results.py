@@ -10,7 +10,8 @@ from panelwise_analysis.fitting.holdout import cross_validate
 from panelwise_analysis.fitting.linearity import linearity_tests
 from panelwise_analysis.fitting.plausibility import implausible_weights
 from panelwise_analysis.models.importance import importance
-from panelwise_analysis.models.model import Companion, Model, Note
+from panelwise_analysis.models.model import Companion, Model
+from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.numerics.optimiser import NotConverged
 from panelwise_design.arrays import Progress, no_progress
@@ -41,8 +42,7 @@ def assemble(
             )
             held_out = validation.summary(estimate.estimator, approximate=bayes)
         except NotConverged:
-            text = "There are no held-out figures: a fit on part of the panel did not converge."
-            notes.append(Note(code="no_held_out", text=text))
+            notes.append(Note.of("no_held_out"))
     fit, scenarios = fit_statistics(model, choices, tested, held_out, adaptive=adaptive)
     update = {"importance": importance(model), "fit": fit, "scenarios": scenarios}
     if options.model == "logit" and (tested or adaptive):
@@ -56,10 +56,7 @@ def assemble(
             log_likelihood=companion.log_likelihood,
             rho2=1 - companion.log_likelihood / null_log_likelihood(choices),
         )
-        notes += [
-            Note(code=note.code, text=f"About the accompanying population weights: {note.text}")
-            for note in companion.notes
-        ]
+        notes += [note.of_companion() for note in companion.notes]
     return model.model_copy(update=update | {"notes": notes})
 
 
@@ -67,15 +64,6 @@ def _panel_notes(answers: Answers, choices: Choices, estimate: Estimate) -> Iter
     if estimate.estimator == "bayes":
         return
     if choices.clusters.unit is None:
-        whom = "this expert" if answers.experts == 1 else "these two experts"
-        yield Note(
-            code="few_experts",
-            text=f"With fewer than three experts the errors are classical. They describe {whom} "
-            "only, and not how far other experts would differ.",
-        )
+        yield Note.of("few_experts.ml")
     elif answers.groups is not None and choices.clusters.unit == "expert":
-        yield Note(
-            code="few_groups",
-            text="With fewer than three groups the errors are clustered by expert. They describe "
-            "these groups only, and not how far other groups would differ.",
-        )
+        yield Note.of("few_groups")

@@ -1,5 +1,6 @@
 """The saved form of every kind of model: the contents of `model.json`."""
 
+from panelwise_analysis.models.notes import Note
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
@@ -230,11 +231,7 @@ class Draws(ModelPart):
     """How an interval is found from them. Models from the first release have percentiles."""
 
 
-class Note(ModelPart):
-    """Something that a reader of the result must know."""
 
-    code: str
-    text: str
 
 
 class RealDecisions(ModelPart):

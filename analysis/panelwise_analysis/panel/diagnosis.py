@@ -9,7 +9,8 @@ from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.data.choices import Choices, rows_by
 from panelwise_analysis.estimators.adaptivity import is_adaptive
-from panelwise_analysis.models.model import Model, Note
+from panelwise_analysis.models.model import Model
+from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.sampling import critical_value
 from panelwise_analysis.panel.agreement import agreement, first_answers, shared_scenarios, splitting
@@ -24,18 +25,6 @@ _CASES = 400
 _FAST_SECONDS, _FAST_RATIO = 1.0, 1 / 3
 _FEWEST_TIMED = 5
 _INFLUENCE, _INFLUENCE_RATIO = 0.02, 2.0
-
-_TEXTS: dict[FlagCode, str] = {
-    "unrelated": "The answers hardly follow the factors that matter to the others. They may be "
-    "careless, or this expert may reason differently.",
-    "contrary": "The answers run against the others'. The buttons may have been mixed up, or this "
-    "expert may reason differently.",
-    "same_answer": "The same answer was given throughout, or from some point on, also where the "
-    "others would not.",
-    "fast": "Half of the answers took under a second, or under a third of the panel's usual time.",
-    "influential": "Without this expert the probabilities move more than twice as far as without "
-    "a typical other, and by more than two points.",
-}
 
 
 def diagnose_panel(study: Study, answers: Answers, model: Model) -> PanelReport:
@@ -70,25 +59,14 @@ def diagnose_panel(study: Study, answers: Answers, model: Model) -> PanelReport:
         ]
         careless = [fit.careless for fit in fits]
         if np.mean([fit.detectable for fit in fits]) < 0.5:
-            text = (
-                "These scenarios are too few or too close to call for random answers to stand "
-                "out. That nobody is flagged as careless says little: look at the times too."
-            )
-            notes.append(Note(code="carelessness_hidden", text=text))
+            notes.append(Note.of("carelessness_hidden"))
     else:
-        text = "With fewer than three experts nobody can be compared with the others."
-        notes, careless = [Note(code="few_experts", text=text)], [None] * answers.experts
+        notes, careless = [Note.of("few_experts.panel")], [None] * answers.experts
     shared = shared_scenarios(once)
     if is_adaptive(once):
-        text = (
-            "The survey gave lenient experts worse cases. Agreement therefore counts only the "
-            "scenarios that everyone was asked, and an expert's share of yes is no measure of "
-            "leniency."
-        )
-        notes.append(Note(code="adaptive_panel", text=text))
+        notes.append(Note.of("adaptive_panel"))
     if not shared.any():
-        text = "The experts have no scenario in common, so agreement comes from the model alone."
-        notes.append(Note(code="nothing_shared", text=text))
+        notes.append(Note.of("nothing_shared"))
     return PanelReport(
         simulated=answers.simulated or model.simulated,
         agreement=agreement(once, shared, population, cases),
@@ -139,7 +117,7 @@ def _flagged(
             codes.append("fast")
         if (expert.influence or 0.0) > max(_INFLUENCE, _INFLUENCE_RATIO * usual_influence):
             codes.append("influential")
-        yield expert.model_copy(update={"flags": [Flag(code=c, text=_TEXTS[c]) for c in codes]})
+        yield expert.model_copy(update={"flags": [Flag.of(c) for c in codes]})
 
 
 def _median(figures: Floats) -> float | None:

@@ -3,17 +3,17 @@
 from typing import Literal
 
 from panelwise_analysis.data.cases import Profile
-from panelwise_analysis.models.model import ModelPart, Note
+from panelwise_analysis.models.model import ModelPart
+from panelwise_analysis.models.notes import Note
 from panelwise_design.study import Level
 
 FlagCode = Literal["unrelated", "contrary", "same_answer", "fast", "influential"]
 
 
-class Flag(ModelPart):
+class Flag(Note):
     """A reason to look at an expert's answers. It excludes nobody."""
 
     code: FlagCode
-    text: str
 
 
 class Agreement(ModelPart):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from panelwise_analysis.models.model import Note
+from panelwise_analysis.models.notes import Note
 from panelwise_analysis.rules.applying import route
 from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.conditions import candidates, opposite, unknown_as_typical
@@ -106,11 +106,7 @@ def rule_by_hand(
 ) -> Rule:
     """`test` are cases that the builder never saw. Without them no figure is held out."""
     check_tree(tree, cases)
-    text = (
-        "This tree was built by hand while looking at these cases, so its figures flatter it. "
-        "Try it on new cases before use."
-    )
-    flatters = [Note(code="not_held_out", text=text)] if test is None else []
+    flatters = [Note.of("not_held_out")] if test is None else []
     return Rule(
         method="hand",
         title=title,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from panelwise_analysis.models.model import Note
+from panelwise_analysis.models.notes import Note
 from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.conditions import unknown_as_most
 from panelwise_analysis.rules.fft import fit_ffts
@@ -126,11 +126,7 @@ def _pareto_front(trees: list[Alternative]) -> tuple[Alternative, ...]:
 
 def undecided_notes(cases: LabelledCases, body: Body) -> list[Note]:
     blank = len(cases) - len(decided(body, cases))
-    text = (
-        f"{blank} of the {len(cases)} cases had none of this rule's cues. Such a case gets no "
-        "decision, and no figure counts it."
-    )
-    return [Note(code="no_cue_known", text=text)] if blank else []
+    return [Note.of("no_cue_known", count=blank, cases=len(cases))] if blank else []
 
 
 def _cautions(cases: LabelledCases, made: Alternative) -> list[Note]:
@@ -139,23 +135,16 @@ def _cautions(cases: LabelledCases, made: Alternative) -> list[Note]:
     notes = []
     used, blank = cues_of(cases, made.body), np.isnan(cases.values).mean(axis=0)
     if often := [c.name for c, b in zip(cases.cues, blank, strict=True) if c in used and b > 0.25]:
-        text = (
-            f"Blank in over a quarter of the cases: {', '.join(often)}. The figures hold only "
-            "where such a cue is measured for the same kind of patient as in this table."
-        )
-        notes.append(Note(code="often_blank", text=text))
+        notes.append(Note.of("often_blank", cues=tuple(often)))
     notes += undecided_notes(cases, made.body)
     recall, found = [one for one in made.held_out.recall if one], made.held_out.balanced_accuracy
     fewest, name = min(zip(map(sum, made.held_out.confusion), cases.classes, strict=True))
     if found is None:
-        text = f"No held-out case is '{name}', so nothing shows how many of those the rule finds."
-        return [*notes, Note(code="class_not_held_out", text=text)]
+        return [*notes, Note.of("class_not_held_out", name=name)]
     if fewest < _FEW_CASES:
-        text = f"One class has only {fewest} held-out cases, so the figures are very uncertain."
-        notes.append(Note(code="few_cases", text=text))
+        notes.append(Note.of("few_cases", count=fewest))
     # The lower ends of the recalls' intervals, combined as independent errors.
     margin = np.sqrt(sum((one.estimate - one.low) ** 2 for one in recall)) / len(recall)
     if found - margin <= 1 / len(cases.classes):
-        text = "On held-out cases this rule is not clearly better than guessing."
-        notes.append(Note(code="no_better_than_chance", text=text))
+        notes.append(Note.of("no_better_than_chance"))
     return notes

@@ -3,7 +3,8 @@
 import numpy as np
 
 from panelwise_analysis.assessing.assessor import Assessor
-from panelwise_analysis.models.model import Model, Note
+from panelwise_analysis.models.model import Model
+from panelwise_analysis.models.notes import Note
 from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.making import rule_from_cases
 from panelwise_analysis.rules.options import RuleOptions
@@ -49,11 +50,7 @@ def of_panel(rule: Rule, model: Model) -> Rule:
     """A rule that was made from `panel_cases`, with all that it must say about its model."""
     notes = [*rule.notes, *(note for note in model.notes if note.code in _ABOUT_THE_PANEL)]
     if model.study.pick_one:
-        text = (
-            "This rule rates one option: strong if the panel would pick it more often than the "
-            "average option, among random rivals. It does not choose between given options."
-        )
-        notes.insert(0, Note(code="one_option", text=text))
+        notes.insert(0, Note.of("one_option"))
     asked = {model.study.factors.index(cue) for cue in rule.cues}
     constraints = ProfileSpace(model.study).constraints
     return rule.model_copy(

@@ -11,7 +11,8 @@ from panelwise_analysis.bayes.laplace import default_spread, laplace_posterior
 from panelwise_analysis.data.choices import sum_by
 from panelwise_analysis.estimators.estimate import saved_draws, summary, weight_row
 from panelwise_analysis.models.importance import importance
-from panelwise_analysis.models.model import Covariance, Model, Note, RealDecisions, Weight
+from panelwise_analysis.models.model import Covariance, Model, RealDecisions, Weight
+from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.sampling import critical_value, matrix_root
 from panelwise_design import InputError
@@ -122,11 +123,5 @@ def _tables(model: Model, point: Population, drawn: Population) -> dict[str, lis
 
 
 def _notes(model: Model, count: int, weight: float) -> list[Note]:
-    text = (
-        f"The weights were updated with {count} real decision{'s' * (count != 1)}, each counting "
-        f"as {weight:g} of the panel's answers. Fit statistics and tests describe the model before "
-        "that update."
-    )
-    if model.draws is None and model.covariance is None:
-        text += " It has no covariance, so it was taken to be as uncertain as two experts differ."
-    return [*model.notes, Note(code=UPDATED, text=text)]
+    assumed = [Note.of("assumed_covariance")] * (model.draws is None and model.covariance is None)
+    return [*model.notes, *assumed, Note.of(UPDATED, count=count, weight=weight)]

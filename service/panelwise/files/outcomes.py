@@ -15,7 +15,7 @@ from panelwise.files.faults import Faults
 from panelwise.files.identifiers import look_like_identifiers, named_as_identifier
 from panelwise.files.labels import label_key, natural_order
 from panelwise.files.tables import Table, is_unknown
-from panelwise_analysis.models.model import Note
+from panelwise_analysis.models.notes import Note
 from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.making import check_classes, rule_from_cases
 from panelwise_analysis.rules.options import RuleOptions
@@ -95,10 +95,9 @@ def read_case_table(
             "Leave out some columns, or take a sample of the rows."
         )
     if left_out:
-        notes.append(Note(code="not_cues", text=f"Not used as cues: {'; '.join(left_out)}."))
+        notes.append(Note.of("not_cues", columns=tuple(left_out)))
     if held_out is not None:
-        text = f"The {held_out.sum()} cases that the column 'split' marks as test are held out."
-        notes.append(Note(code="split", text=text))
+        notes.append(Note.of("split", count=int(held_out.sum())))
     cues, columns = zip(*found.values(), strict=True)
     cases = LabelledCases(cues, classes, np.column_stack(columns), known[kept].astype(np.int64))
     check_classes(cases)
@@ -160,7 +159,7 @@ def _read_outcome(
         raise InputError(f"{message} Is it the right column?", name)
     outcome = _factor(name, levels=labels)
     if blank := int(np.isnan(known).sum()):
-        notes.append(Note(code="no_outcome", text=f"Left out: {blank} rows without an outcome."))
+        notes.append(Note.of("no_outcome", count=blank))
     if positive is None:
         if len(labels) == 2:
             raise InputError(
@@ -174,8 +173,7 @@ def _read_outcome(
         raise InputError(message, "positive") from None
     negative = labels[1 - chosen] if len(labels) == 2 else f"not {labels[chosen][:290]}"
     if len(labels) > 2:
-        text = f"Of the classes {listed}, all but {shown(labels[chosen])} count as negative."
-        notes.append(Note(code="merged", text=text))
+        notes.append(Note.of("merged", classes=listed, positive=shown(labels[chosen])))
     return (negative, labels[chosen]), np.where(np.isnan(known), np.nan, known == chosen), notes
 
 

@@ -5,6 +5,7 @@ import io
 from functools import cache
 from pathlib import Path
 
+from panelwise_analysis.models.notes import Note
 from panelwise_design import InputError
 
 LOCALE = Path(__file__).parent / "locale"
@@ -31,7 +32,7 @@ class Translator:
         from babel.numbers import get_decimal_symbol, get_group_symbol
 
         self.language = language
-        translations = _translations(language)
+        translations = self._translations = _translations(language)
         self.gettext = translations.gettext
         self.ngettext = translations.ngettext
         # Babel supplies the symbols and Python the digits, which is many times faster on a batch.
@@ -41,6 +42,9 @@ class Translator:
         )
         pattern = Locale.parse(language).percent_formats[None]
         self._percent = f"{pattern.prefix[0]}{{}}{pattern.suffix[0]}"
+
+    def note(self, note: Note) -> str:
+        return note.worded(self._translations, self.number)
 
     def number(self, value: float, digits: int | None = None, *, signed: bool = False) -> str:
         """With `digits` decimals, or else with those that the number has."""

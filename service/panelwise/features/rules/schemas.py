@@ -7,7 +7,7 @@ from panelwise.core.jobs.kinds import Inputs
 from panelwise.core.jobs.service import JobView
 from panelwise.core.schemas import MOST_CASES, Body, View, example
 from panelwise.presentation.rules.records import Decision
-from panelwise_analysis.models.model import Note
+from panelwise_analysis.models.notes import Note
 from panelwise_analysis.rules.comparison import ComparisonOptions, MethodComparison
 from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.rule import Condition, Node, Rule

@@ -7,18 +7,13 @@ from typing import TYPE_CHECKING
 from panelwise.presentation.language import translator
 from panelwise.presentation.reports.fieldwork import Fieldwork
 from panelwise_analysis.models.model import JointTest, Model
+from panelwise_analysis.models.notes import Note
 from panelwise_design import Coding, Factor, Study
 
 if TYPE_CHECKING:
     from panelwise_analysis.fitting.suggestions import Change
 
 MISSING = "–"
-SIMULATED = "This model is based on simulated answers. It describes no real panel."
-
-IMPORTED = (
-    "This model was imported. It was not fitted on this study's answers, and any figures on its "
-    "panel and its fit came with it."
-)
 KINDS = {
     "logit": "Logit",
     "mixed": "Mixed logit",
@@ -51,13 +46,10 @@ def model_of_day(model: Model, fieldwork: Fieldwork) -> str:
     return f"Model {fieldwork.model_id}{came} {day(fieldwork.made)}"
 
 
-def cautions(model: Model) -> list[str]:
+def cautions(model: Model, language: str = "en") -> list[str]:
     """What must stand beside any result of the model."""
-    return (
-        [SIMULATED] * model.simulated
-        + [IMPORTED] * model.imported
-        + [note.text for note in model.notes]
-    )
+    origins = [Note.of("simulated")] * model.simulated + [Note.of("imported")] * model.imported
+    return [translator(language).note(note) for note in (*origins, *model.notes)]
 
 
 def number(value: float | None, digits: int = 2) -> str:

@@ -208,8 +208,7 @@ def cautions(rule: Rule) -> list[str]:
         for name, found in zip(rule.classes, (rule.held_out or rule.training).recall, strict=False)
         if found and found.estimate < 0.5
     ]
-    notes = [bias_warning(wording.speech) if note == BIASED else note.text for note in rule.notes]
-    return origins(rule) + missed + notes
+    return origins(rule) + missed + [wording.speech.note(note) for note in rule.notes]
 
 
 def about_exits(rule: Rule) -> str:

@@ -1,0 +1,86 @@
+"""What a reader of a result must know: a code with values, worded by the catalogue."""
+
+import gettext
+from collections.abc import Callable, Iterable
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from panelwise_analysis.models.catalogue import CATALOGUE
+from panelwise_design import Coding
+
+Value = str | bool | int | float | tuple[str, ...]
+
+_ENGLISH = gettext.NullTranslations()
+
+
+class Note(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    code: str
+    text: str = Field(description="In English.")
+    values: dict[str, Value] | None = Field(
+        default=None,
+        description="What fills in the code's wording. Null if only the text is known.",
+    )
+
+    @classmethod
+    def of(cls, key: str, /, **values: Value) -> Self:
+        """The note that has this key in the catalogue."""
+        code, _, form = key.partition(".")
+        values |= {"form": form} if form else {}
+        return cls(code=code, text=_worded(code, values, _ENGLISH, "{:.15g}".format), values=values)
+
+    def of_companion(self) -> Self:
+        """The same, said of the maximum-likelihood table beside a Bayesian model."""
+        return self.of(self.code, **self.values or {}, companion=True)
+
+    def worded(self, language: gettext.NullTranslations, number: Callable[[float], str]) -> str:
+        """A note that another version wrote may not suit the catalogue, and keeps its text."""
+        if self.values is None:
+            return self.text
+        try:
+            return _worded(self.code, self.values, language, number)
+        except KeyError:
+            return self.text
+
+
+def _worded(
+    code: str,
+    values: dict[str, Value],
+    language: gettext.NullTranslations,
+    number: Callable[[float], str],
+) -> str:
+    def shown(value: Value) -> str:
+        if isinstance(value, tuple):
+            return "; ".join(value)
+        return value if isinstance(value, str) else number(value)
+
+    message = CATALOGUE[f"{code}.{values['form']}" if "form" in values else code]
+    if isinstance(message, str):
+        message = language.gettext(message)
+    else:
+        message = language.ngettext(*message, n if isinstance(n := values["count"], int) else 0)
+    text = message.format_map({name: shown(value) for name, value in values.items()})
+    if values.get("companion"):
+        return _worded("companion", {"note": text}, language, number)
+    return text
+
+
+def labelled(coding: Coding, names: Iterable[str]) -> tuple[str, ...]:
+    """Terms and levels by their factors' labels: "Birth weight: 800" for `weight=800`.
+
+    A class's weight and a spread go by the term that they belong to.
+    """
+    labels = {}
+    for factor, columns in zip(coding.study.factors, coding.factor_columns, strict=True):
+        labels |= dict.fromkeys(coding.terms[columns], factor.name)
+        labels |= {f"{factor.id}={name}": f"{factor.name}: {name}" for name in factor.level_names}
+    for term, pair in zip(coding.terms[::-1], coding.products[::-1], strict=False):
+        labels[term] = " × ".join(labels[coding.terms[k]] for k in pair)
+
+    def label(name: str) -> str:
+        spellings = (name, name.partition(": ")[2], name.removeprefix("sd(").removesuffix(")"))
+        return next((labels[term] for term in spellings if term in labels), name)
+
+    return tuple(dict.fromkeys(map(label, names)))
