@@ -7,7 +7,19 @@ from typing import Literal
 
 import numpy as np
 
-from panelwise_analysis.models.model import BayesReport, ClassCount, Covariance, Draws, Estimator, ExpertClass, Fit, JointTest, Model, Separation, Weight
+from panelwise_analysis.models.model import (
+    BayesReport,
+    ClassCount,
+    Covariance,
+    Draws,
+    Estimator,
+    ExpertClass,
+    Fit,
+    JointTest,
+    Model,
+    Separation,
+    Weight,
+)
 from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.population import Population

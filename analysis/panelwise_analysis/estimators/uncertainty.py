@@ -1,18 +1,17 @@
 """Errors, intervals and tests that are never too sure, from a covariance and a sandwich."""
 
-from itertools import compress
-from panelwise_analysis.data.choices import Choices
-from panelwise_analysis.models.notes import labelled
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from scipy import special
 
+from panelwise_analysis.data.choices import Choices
 from panelwise_analysis.estimators.estimate import weight_row
 from panelwise_analysis.estimators.sandwich import Sandwich
 from panelwise_analysis.models.model import Covariance, JointTest, Weight
-from panelwise_analysis.models.notes import Note
+from panelwise_analysis.models.notes import Note, labelled
 from panelwise_analysis.models.sampling import even_normal, matrix_root, whitened
 from panelwise_analysis.numerics.optimiser import inverse_root, solve
 from panelwise_design.arrays import Bools, Floats, Ints
@@ -165,6 +164,3 @@ def critical(df: Floats | float) -> Floats:
 def chi_square(statistic: float, df: int) -> JointTest:
     statistic = max(statistic, 0.0)
     return JointTest(statistic=statistic, df=df, p=special.chdtrc(df, statistic))
-
-
-

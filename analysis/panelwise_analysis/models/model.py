@@ -1,6 +1,5 @@
 """The saved form of every kind of model: the contents of `model.json`."""
 
-from panelwise_analysis.models.notes import Note
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
@@ -10,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from panelwise_analysis.models.hyperparameters import Hyperparameters
 from panelwise_analysis.models.nested import Nested
+from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.options import Kind as Kind
 from panelwise_analysis.models.regret import Regret
@@ -229,9 +229,6 @@ class Draws(ModelPart):
     """(D, C, len(spread_entries))"""
     ends: Literal["percentiles", "moments"] = "percentiles"
     """How an interval is found from them. Models from the first release have percentiles."""
-
-
-
 
 
 class RealDecisions(ModelPart):

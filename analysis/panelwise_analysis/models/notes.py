@@ -72,7 +72,7 @@ def labelled(coding: Coding, names: Iterable[str]) -> tuple[str, ...]:
 
     A class's weight and a spread go by the term that they belong to.
     """
-    labels = {}
+    labels: dict[str, str] = {}
     for factor, columns in zip(coding.study.factors, coding.factor_columns, strict=True):
         labels |= dict.fromkeys(coding.terms[columns], factor.name)
         labels |= {f"{factor.id}={name}": f"{factor.name}: {name}" for name in factor.level_names}

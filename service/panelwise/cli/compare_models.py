@@ -3,8 +3,8 @@
 import argparse
 
 from panelwise.cli.common.arguments import add_answers, add_seed, add_study, load_answers
-from panelwise.cli.common.paths import add_output, load_study, save
-from panelwise.cli.common.printing import SIMULATED, number, print_table, say, show_progress, warn
+from panelwise.cli.common.paths import add_output, load_study
+from panelwise.cli.common.printing import print_table, say, show_progress, warn, warn_if_simulated
 from panelwise.cli.fit import KINDS
 
 
@@ -22,7 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.files.models import write_json
+    from panelwise.cli.common.results import save_result
+    from panelwise.presentation.reports.words import number
     from panelwise_analysis.fitting.comparison import compare_models
     from panelwise_analysis.models.options import FitOptions
 
@@ -37,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
     result = compare_models(study, answers, candidates, seed=args.seed, progress=show_progress)
     names = [f"{m.options.model} ({m.estimator or m.options.estimator})" for m in result.models]
     if args.output:
-        save(args.output, write_json(result.model_dump(mode="json")))
+        save_result(args.output, result)
     else:
         print_table(
             ["model", "parameters", "rho2", "BIC", "held-out log-loss", "behind the best", "se"],
@@ -64,5 +65,4 @@ def run(args: argparse.Namespace) -> None:
     for name, model in zip(names, result.models, strict=True):
         if model.reason:
             warn(f"{name}: {model.reason}")
-    if result.simulated:
-        warn(SIMULATED)
+    warn_if_simulated(result.simulated)

@@ -6,8 +6,8 @@ import argparse
 
 from panelwise.cli.common.arguments import add_codes
 from panelwise.cli.common.paths import add_input, add_output, load_model, load_table, save
-from panelwise.cli.common.printing import percent, print_table, say, warn
-from panelwise.cli.summaries.transfer import print_scores
+from panelwise.cli.common.printing import percent, print_table, say, show, warn
+from panelwise.presentation.reports.content import Paragraph
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +33,7 @@ def run(args: argparse.Namespace) -> None:
 
     from panelwise.files.decisions import read_decisions
     from panelwise.files.models import write_model
+    from panelwise.presentation.reports.scores import about_drift, score_tables
     from panelwise_analysis.assessing.assessor import Assessor
     from panelwise_analysis.transfer.change import describe_change
     from panelwise_analysis.transfer.drift import drift
@@ -64,14 +65,8 @@ def run(args: argparse.Namespace) -> None:
                 "taken as the nearest."
             )
     say(f"{len(choice)} of {len(used)} decisions count.")
-    print_scores(study, score(study, shares, choice))
-    found = drift(shares, choice)
-    if found.changed:
-        say(f"Drift: the decisions changed after about the first {found.change_after}.")
-    if found.miscalibrated:
-        say("Drift: the decisions depart from the model by more than chance explains.")
-    if not found.signal:
-        say("No drift signal" + (", but they lean away from the model." if found.leaning else "."))
+    show(*score_tables(study, score(study, shares, choice)))
+    show(Paragraph(about_drift(drift(shares, choice))))
     change = describe_change(model, updated)
     say(
         f"At a weight of {args.weight:g} the update moves a random case by "

@@ -4,7 +4,7 @@ import argparse
 
 from panelwise.cli.common.arguments import add_prior, add_seed, add_study, load_prior, whole_number
 from panelwise.cli.common.paths import TABLES, add_output, load_study, save, save_table
-from panelwise.cli.common.printing import print_table, say, show_progress, warn
+from panelwise.cli.common.printing import print_table, say, show, show_progress, warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,9 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.cli.summaries.design import headline, print_errors, print_level_counts
     from panelwise.files.designs import design_rows
     from panelwise.files.models import write_json
+    from panelwise.presentation.reports.design import design_tables, headline
     from panelwise_design.constraints import check_rules_forbid
     from panelwise_design.designs import make_design
     from panelwise_design.evaluation import evaluate_design
@@ -38,8 +38,7 @@ def run(args: argparse.Namespace) -> None:
     header, rows = design_rows(study, design)
     if args.output is None:
         print_table(header, rows)
-        print_level_counts(report)
-        print_errors(se=report)
+        show(*design_tables(study, {"SE": report}))
     elif args.output.suffix.lower() == ".json":
         scenarios = [dict(zip(header, row, strict=True)) for row in rows]
         save(args.output, write_json({"scenarios": scenarios, "report": report.model_dump()}))

@@ -11,7 +11,7 @@ from panelwise.cli.common.arguments import (
     load_prior,
 )
 from panelwise.cli.common.paths import add_output, load_study, load_table, save
-from panelwise.cli.common.printing import percent, say, show_progress, warn
+from panelwise.cli.common.printing import percent, say, show, show_progress, warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,9 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.cli.summaries.design import headline, print_errors, print_level_counts
     from panelwise.files.designs import read_stated_prior
     from panelwise.files.models import write_json
+    from panelwise.presentation.reports.design import design_tables, headline
     from panelwise_design.efficiency import beside_ours
 
     study = load_study(args.study)
@@ -39,8 +39,8 @@ def run(args: argparse.Namespace) -> None:
     if args.output:
         save(args.output, write_json(result.model_dump()))
     else:
-        print_level_counts(result.given)
-        print_errors(given=result.given, **({"ours": result.ours} if result.ours else {}))
+        ours = {"Ours": result.ours} if result.ours else {}
+        show(*design_tables(study, {"Given": result.given} | ours))
     say(f"Given: {headline(result.given)}")
     if result.ours is None:
         say(f"There is no design of ours to set beside it: {result.refusal}")

@@ -4,8 +4,7 @@ import argparse
 
 from panelwise.cli.common.arguments import add_answers, add_seed, add_study, load_answers
 from panelwise.cli.common.paths import add_output, load_study
-from panelwise.cli.common.printing import number, percent, print_table, say, warn
-from panelwise.cli.summaries.transfer import print_case, save_result
+from panelwise.cli.common.printing import percent, show, warn, warn_if_simulated
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from panelwise.cli.common.results import save_result
+    from panelwise.presentation.reports import groups
+    from panelwise.presentation.reports.scenarios import scenario_table
     from panelwise_analysis.transfer.groups import compare_groups
     from panelwise_design import InputError
 
@@ -23,41 +25,16 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("name the column with each expert's centre or specialty.", "--group")
     study = load_study(args.study)
     found = compare_groups(study, load_answers(args, study), seed=args.seed)
-    if found.simulated:
-        warn("These answers are simulated.")
-    if found.left_out:
-        warn(f"Experts left out, in groups of fewer than five: {found.left_out}.")
+    warn_if_simulated(found.simulated)
     if args.output:
+        if note := groups.groups_table(study, found).note:
+            warn(note)
         save_result(args.output, found)
         return
-    names, tests = [group.name for group in found.groups], {d.name: d.p for d in found.differences}
-    leniency = "" if found.leniency_p is None else f"; in leniency p = {found.leniency_p:.4f}"
-    say(f"Do the groups differ? p = {found.p:.4f}{leniency}; in weights p = {found.weights_p:.4f}.")
-    say()
-    print_table(
-        ["group", "experts", "answers", f"'{study.positive}' over all cases"],
-        ((g.name, g.experts, g.answers, percent(g.yes_share)) for g in found.groups),
-    )
-    print_table(
-        ["importance", *names, "adjusted p"],
-        (
-            (
-                factor.name,
-                *(percent(g.importance[f].share) for g in found.groups),
-                f"{tests[factor.id]:.4f}",
-            )
-            for f, factor in enumerate(study.factors)
-        ),
-    )
-    print_table(
-        ["weight (se)", *names],
-        (
-            (rows[0].term, *(f"{number(w.estimate)} ({number(w.se)})" for w in rows))
-            for rows in zip(*(group.weights for group in found.groups), strict=True)
-        ),
-    )
-    say("The widest gaps among random cases. Unless the first p is small, they may be chance.")
+    show(groups.verdict_table(found), groups.groups_table(study, found))
+    show(groups.importance_table(study, found), groups.weights_table(study, found))
     for case in found.parting[:3]:
-        shares = zip(names, case.shares, strict=True)
-        say(f"'{case.choice}': {', '.join(f'{name} {percent(s.value, 0)}' for name, s in shares)}")
-        print_case(study, case.profiles)
+        shares = zip(found.groups, case.shares, strict=True)
+        told = ", ".join(f"{group.name} {percent(share.value, 0)}" for group, share in shares)
+        note = "One of the widest gaps among random cases. Unless groups differ, it may be chance."
+        show(scenario_table(f"Would choose “{case.choice}”: {told}", study, case.profiles, note))

@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.cli.summaries.model import deliver_model
+    from panelwise.cli.common.results import deliver_model
     from panelwise.files.weights import read_weights
     from panelwise_analysis.fitting.imported import import_model
 

@@ -13,8 +13,7 @@ from panelwise.cli.common.arguments import (
     whole_number,
 )
 from panelwise.cli.common.paths import add_input, add_output, load_model, load_study
-from panelwise.cli.common.printing import SIMULATED, print_table, say, warn
-from panelwise.cli.summaries.transfer import save_result
+from panelwise.cli.common.printing import print_table, say, warn_if_simulated
 
 if TYPE_CHECKING:
     from panelwise_analysis.planning.sizes import Forecast, Needed, Plan, Precision
@@ -41,6 +40,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from panelwise.cli.common.results import save_result
+
     study = load_study(args.study)
     if args.answers:
         present = _present(args, study)
@@ -63,8 +64,7 @@ def _present(args: argparse.Namespace, study: "Study") -> "Precision":
         if getattr(args, name):
             raise InputError("this is taken from --answers. Give one of the two.", f"--{name}")
     answers = load_answers(args, study)
-    if answers.simulated:
-        warn(SIMULATED)
+    warn_if_simulated(answers.simulated)
     return present_precision(study, answers, method=args.method, target=args.target)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from panelwise.cli.common.arguments import add_seed, whole_number
 from panelwise.cli.common.paths import about, add_input, add_output, load, save
-from panelwise.cli.common.printing import show_progress, warn
+from panelwise.cli.common.printing import show, show_progress, warn
 
 if TYPE_CHECKING:
     from panelwise.files.outcomes import CaseTable
@@ -115,9 +115,9 @@ def run(args: argparse.Namespace) -> None:
     if args.title:
         rule = validated(Rule, {**dict(rule), "title": args.title})
     if args.output is None:
-        from panelwise.cli.summaries.rule import print_rule
+        from panelwise.presentation.rules.summary import rule_blocks
 
-        print_rule(rule)
+        show(*rule_blocks(rule))
     elif args.output.suffix.lower() == ".json":
         save(args.output, write_rule(rule))
     elif args.output.suffix.lower() == ".html":

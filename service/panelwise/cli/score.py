@@ -4,8 +4,7 @@ import argparse
 
 from panelwise.cli.common.arguments import add_answers, load_answers
 from panelwise.cli.common.paths import add_input, add_output, load_model, load_study
-from panelwise.cli.common.printing import say, warn
-from panelwise.cli.summaries.transfer import print_scores, save_result
+from panelwise.cli.common.printing import say, show, warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from panelwise.cli.common.results import save_result
+    from panelwise.presentation.reports.scores import about_panel_scores, score_tables
     from panelwise_analysis.transfer.other_panel import score_model
 
     model = load_model(args.model)
@@ -26,7 +27,5 @@ def run(args: argparse.Namespace) -> None:
     if args.output:
         save_result(args.output, found)
         return
-    say(f"Answers: {found.scores.n}. Experts: {found.experts}. Intervals count experts or groups.")
-    if found.adjusted:
-        say("The survey was adaptive. The figures are for these scenarios put to any expert.")
-    print_scores(model.study, found.scores)
+    say(about_panel_scores(found))
+    show(*score_tables(model.study, found.scores))

@@ -3,8 +3,8 @@
 import argparse
 
 from panelwise.cli.common.arguments import add_answers, add_seed, add_study, load_answers
-from panelwise.cli.common.paths import add_output, load_study, save
-from panelwise.cli.common.printing import SIMULATED, number, say, show_progress, warn
+from panelwise.cli.common.paths import add_output, load_study
+from panelwise.cli.common.printing import say, show_progress, warn_if_simulated
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,22 +15,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.files.models import write_json
+    from panelwise.cli.common.results import save_result
+    from panelwise.presentation.reports.words import number
     from panelwise_analysis.fitting.suggestions import suggest_terms
 
     study = load_study(args.study)
     result = suggest_terms(study, load_answers(args, study), seed=args.seed, progress=show_progress)
     if args.output:
-        save(args.output, write_json(result.model_dump(mode="json")))
+        save_result(args.output, result)
     say(f"Changes tested: {result.tested}. Not testable on these answers: {result.untestable}.")
     for n, found in enumerate(result.suggestions, 1):
         say(
             f"{n}. {found.change.text} Adjusted p: {found.p_adjusted:.2g}. Held-out log-loss "
-            f"falls by {number(found.log_loss_gain)} (se {number(found.log_loss_gain_se)})."
+            f"falls by {number(found.log_loss_gain, 3)} (SE {number(found.log_loss_gain_se, 3)})."
         )
         for rival in found.rivals:
             say(f"   About as good: {rival.text}")
     if not result.suggestions:
         say("The answers support none of those tested.")
-    if result.simulated:
-        warn(SIMULATED)
+    warn_if_simulated(result.simulated)

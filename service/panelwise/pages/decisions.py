@@ -13,6 +13,7 @@ from panelwise.features.decisions.schemas import CandidateView
 from panelwise.features.decisions.validation import validation_of
 from panelwise.features.studies.service import get_study, summary_of
 from panelwise.presentation.charts.groups import calibration_chart
+from panelwise.presentation.reports.scores import about_drift, score_tables
 from panelwise.web.access import Admin
 from panelwise.web.context import Db
 from panelwise.web.pages import html, page_router
@@ -46,6 +47,8 @@ def decisions_page(
         definition=row.study,
         settings=settings,
         validation=validation,
+        about_drift=validation.drift and about_drift(validation.drift),
+        tables=validation.scores and score_tables(row.study, validation.scores),
         chart=validation.scores and calibration_chart(validation.scores),
         candidate=candidate,
         listed=listed,

@@ -17,7 +17,7 @@ from panelwise.features.exchange.service import efficiency, made_for_comparison
 from panelwise.features.groups.service import models_from_elsewhere
 from panelwise.features.studies.service import get_study, view_of
 from panelwise.features.studies.wording import reworded, structural_changes
-from panelwise.pages.design_rows import level_rows, precision_rows, scenario_rows
+from panelwise.presentation.reports.design import level_rows, precision_rows, scenario_rows
 from panelwise.presentation.reports.words import choice_names
 from panelwise.web.access import Admin
 from panelwise.web.context import BaseUrl, Db
@@ -128,7 +128,7 @@ def _inspection(
     if not (stored.fixed and (report := stored.report)):
         return None
     study = reworded(stored.study, row.study)
-    shown = scenario_rows(study, stored.fixed, window)
+    shown = scenario_rows(study, stored.fixed, slice(window.offset, window.offset + window.limit))
     return {
         "study": study,
         "options": choice_names(study)[: len(study.option_names)],

@@ -5,6 +5,8 @@ from fastapi import Request, Response
 from panelwise.features.groups import service
 from panelwise.features.studies.service import get_study, summary_of
 from panelwise.presentation.charts.groups import calibration_chart, importance_charts
+from panelwise.presentation.reports import groups, words
+from panelwise.presentation.reports.scores import about_panel_scores, score_tables
 from panelwise.web.access import Admin
 from panelwise.web.context import Db
 from panelwise.web.pages import html, page_router
@@ -33,6 +35,10 @@ def groups_page(study: str, request: Request, db: Db, caller: Admin, group: str 
         attributes=[(name, name) for name in attributes],
         group=group,
         comparison=comparison,
+        verdict=comparison and groups.verdict_table(comparison),
+        sizes=comparison and groups.groups_table(row.study, comparison),
+        weights=comparison and groups.weights_table(row.study, comparison),
+        words=words,
         charts=comparison and importance_charts(row.study, comparison),
         problem=problem,
     )
@@ -57,6 +63,8 @@ def score_page(study: str, request: Request, db: Db, caller: Admin, model: str =
         models=models,
         model=model,
         found=found,
+        about=found and about_panel_scores(found),
+        tables=found and score_tables(row.study, found.scores),
         chart=found and calibration_chart(found.scores),
         problem=problem,
     )

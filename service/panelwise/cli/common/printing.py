@@ -4,16 +4,12 @@ import sys
 import textwrap
 from collections.abc import Iterable, Sequence
 
-SIMULATED = "These results come from simulated answers. They describe no real panel."
+from panelwise.presentation.reports.content import MISSING, Block, Caution, Facts, Paragraph, Table
 
 _WIDTH = 100
-
-
-def number(value: float | None, digits: int = 3) -> str:
-    """A weight per gram is tiny, and must not read as zero."""
-    if value is None:
-        return ""
-    return f"{value:.2g}" if 0 < abs(value) < 5 * 10**-digits else f"{value:.{digits}f}"
+_NARROWEST = 30
+_IN_ASCII = {"≥": ">=", "≤": "<=", "–": "-", "×": "x", "²": "2", "†": "*"}
+_IN_ASCII |= {"α": "alpha", "λ": "lambda", "ρ": "rho", "χ": "chi"} | dict.fromkeys("“”‘’", "'")
 
 
 def percent(share: float | None, digits: int = 1) -> str:
@@ -30,27 +26,55 @@ def warn(text: str) -> None:
     print(textwrap.fill(f"Note: {_printable(text)}", _WIDTH), file=sys.stderr)
 
 
+def warn_if_simulated(simulated: bool) -> None:
+    from panelwise_analysis.models.notes import Note
+
+    if simulated:
+        warn(Note.of("simulated.answers").text)
+
+
+def show(*blocks: Block) -> None:
+    """The blocks of pages and reports, but for figures and tables without rows."""
+    for block in blocks:
+        match block:
+            case Paragraph(text):
+                print()
+                say(text)
+            case Caution(text):
+                warn(text)
+            case Facts(pairs):
+                print_table(["", ""], pairs)
+            case Table(title, columns, rows, _, note) if rows:
+                print()
+                say(title)
+                print_table(columns, rows)
+                if note:
+                    say(note)
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Numbers to the right and text to the left. Columns that are empty are left out."""
     body = [["" if cell is None else _printable(str(cell)) for cell in row] for row in rows]
     columns = []
     for name, *cells in zip(map(_printable, header), *body, strict=True):
-        if any(cells):
-            numeric = all(cell.lstrip("-+<")[:1].isdigit() for cell in cells if cell)
+        if filled := {*cells} - {"", MISSING}:
+            numeric = all(cell.lstrip("-+<>")[:1].isdigit() for cell in filled)
             width = max(map(len, (name, *cells)))
             columns.append(
                 [(str.rjust if numeric else str.ljust)(c, width) for c in (name, *cells)]
             )
-    for line in zip(*columns, strict=True):
-        print("  ".join(line).rstrip())
-    print()
+    for *first, last in zip(*columns, strict=True):
+        start = "".join(f"{cell}  " for cell in first)
+        room = _WIDTH - len(start)
+        lines = textwrap.wrap(last, room) if room >= _NARROWEST else [last]
+        print((start + f"\n{' ' * len(start)}".join(lines)).rstrip())
 
 
 def _printable(text: str) -> str:
     """Users' text cannot steer the terminal, and a sign that it lacks keeps its meaning."""
     if not (sys.stdout.encoding or "utf").lower().startswith("utf"):
-        text = text.translate(str.maketrans({"≥": ">=", "≤": "<=", "−": "-", "\xa0": " "}))
-    return "".join(c if c.isprintable() else " " for c in text)
+        text = text.translate(str.maketrans(_IN_ASCII))
+    return "".join(c if c.isprintable() else " " for c in text.replace("−", "-"))
 
 
 def show_progress(share: float) -> None:

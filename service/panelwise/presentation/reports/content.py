@@ -1,9 +1,12 @@
-"""The blocks of a report. All their text is plain: each renderer escapes it."""
+"""What pages, reports and commands show. All text is plain: each renderer escapes it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from panelwise.presentation.charts.drawing import Drawing
+
+MISSING = "–"
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,22 @@ class Table:
     """An empty first cell continues the row above."""
     numeric: Sequence[int] = ()
     note: str = ""
+
+    @classmethod
+    def of_statistics(cls, title: str, *rows: tuple[str, str, str], note: str = "") -> Self:
+        return cls(title, ["Statistic", "Value", "What it says"], rows, (1,), note)
+
+    def filled(self) -> Self:
+        """Without the columns that hold nothing."""
+        kept = [
+            c for c, cells in enumerate(zip(*self.rows, strict=True)) if {*cells} - {"", MISSING}
+        ]
+        return replace(
+            self,
+            columns=[self.columns[c] for c in kept],
+            rows=[[row[c] for c in kept] for row in self.rows],
+            numeric=[n for n, c in enumerate(kept) if c in self.numeric],
+        )
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,15 @@ def importance_figure(model: Model) -> Figure:
     return Figure("Relative importance of the factors", partial(importance_chart, rows), note)
 
 
+def importance_table(model: Model) -> Table:
+    rows = [
+        (row.label, *(words.percent(share, 1) for share in (row.value, row.low, row.high)))
+        for row in ranked(model)
+    ]
+    columns = ["Factor", "Importance", "95% interval from", "to"]
+    return Table("Relative importance of the factors", columns, rows, (1, 2, 3)).filled()
+
+
 def whose(model: Model) -> str:
     if model.estimator == "imported":
         return "imported weights"
@@ -141,12 +150,6 @@ def weight_tables(model: Model) -> list[Block]:
     return [*tables, *_differences(model)]
 
 
-def _digits(weight: Weight) -> int:
-    """A weight per gram needs more decimals than a weight per level."""
-    size = max(abs(weight.estimate), weight.se or 0, abs(weight.high or 0))
-    return 3 if size == 0 or size >= 0.01 else min(12, 2 - math.floor(math.log10(size)))
-
-
 def _table(title: str, study: Study, weights: Sequence[Weight], note: str) -> Table:
     labels = words.term_labels(study)
     coding = Coding(study)
@@ -161,7 +164,7 @@ def _table(title: str, study: Study, weights: Sequence[Weight], note: str) -> Ta
         if w.term in references:
             rows.append([name, references[w.term], "0", "", "", "", ""])
             last = name
-        digits = _digits(w)
+        digits = words.decimals(w.estimate, w.se, w.high)
         rows.append(
             [
                 "" if name == last else name,
@@ -175,22 +178,17 @@ def _table(title: str, study: Study, weights: Sequence[Weight], note: str) -> Ta
         )
         last = name
     columns = ["Factor", "Level", "Weight", "SE", "95% interval", "Odds ratio", "p"]
-    filled = [c for c in range(7) if c < 3 or {row[c] for row in rows} - {"", words.MISSING}]
-    kept = [[row[c] for c in filled] for row in rows]
-    return Table(title, [columns[c] for c in filled], kept, range(2, len(filled)), note)
+    return Table(title, columns, rows, range(2, 7), note).filled()
 
 
 def _differences(model: Model) -> Iterator[Table]:
-    labels = {
-        term: ": ".join(filter(None, label))
-        for term, label in words.term_labels(model.study).items()
-    }
+    labels = words.term_names(model.study)
     rows, last = [], None
     for w in model.differences:
         name, _, term = w.term.partition(": ")
         if w.term.startswith("sd("):
             name, term = "standard deviation", w.term[3:-1]
-        digits = _digits(w) - 1
+        digits = words.decimals(w.estimate, w.se, w.high) - 1
         figures = number(w.estimate, digits), interval(w.low, w.high, digits)
         label = labels.get(term, "Share of the experts" if term == "share" else term)
         rows.append(["" if name == last else name.capitalize(), label, *figures])

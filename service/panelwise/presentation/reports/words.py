@@ -1,19 +1,20 @@
 """Numbers, terms and kinds of model as a reader of a report knows them."""
 
+import math
 from collections.abc import Sequence
 from datetime import date
 from typing import TYPE_CHECKING
 
 from panelwise.presentation.language import translator
-from panelwise.presentation.reports.fieldwork import Fieldwork
+from panelwise.presentation.reports.content import MISSING as MISSING
 from panelwise_analysis.models.model import JointTest, Model
 from panelwise_analysis.models.notes import Note
 from panelwise_design import Coding, Factor, Study
 
 if TYPE_CHECKING:
+    from panelwise.presentation.reports.fieldwork import Fieldwork
     from panelwise_analysis.fitting.suggestions import Change
 
-MISSING = "–"
 KINDS = {
     "logit": "Logit",
     "mixed": "Mixed logit",
@@ -41,7 +42,7 @@ def model_name(kind: str, estimator: str | None) -> str:
     return KINDS[kind] + (f", {ESTIMATORS[estimator]}" if estimator in ESTIMATORS else "")
 
 
-def model_of_day(model: Model, fieldwork: Fieldwork) -> str:
+def model_of_day(model: Model, fieldwork: "Fieldwork") -> str:
     came = ", imported on" if model.imported and not model.real_decisions else " of"
     return f"Model {fieldwork.model_id}{came} {day(fieldwork.made)}"
 
@@ -58,6 +59,12 @@ def number(value: float | None, digits: int = 2) -> str:
     if abs(value) >= 1e6:
         return f"{value:.1e}".replace("-", "−")
     return translator().number(value, digits)
+
+
+def decimals(*figures: float | None) -> int:
+    """A weight per gram needs more decimals than a weight per level."""
+    size = max(abs(figure or 0) for figure in figures)
+    return 3 if size == 0 or size >= 0.01 else min(12, 2 - math.floor(math.log10(size)))
 
 
 def percent(share: float | None, digits: int = 0) -> str:
@@ -78,12 +85,15 @@ def p_value(p: float | None) -> str:
     return "<0.001" if p is not None and p < 0.001 else number(p, 3)
 
 
+def p_statement(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {number(p, 3)}"
+
+
 def test_result(test: JointTest) -> str:
     name = f"χ²({test.df})"
     if test.df_denominator is not None:
         name = f"F({test.df}, {test.df_denominator:.1f})"
-    p = p_value(test.p).replace("<", "< ")
-    return f"{name} = {number(test.statistic, 1)}, p {p if test.p < 0.001 else f'= {p}'}"
+    return f"{name} = {number(test.statistic, 1)}, {p_statement(test.p)}"
 
 
 def day(when: date) -> str:
@@ -128,6 +138,10 @@ def term_labels(study: Study) -> dict[str, tuple[str, str]]:
     for a, b in coding.products:
         labels.append((f"{labels[a][0]} × {labels[b][0]}", f"{labels[a][1]} × {labels[b][1]}"))
     return dict(zip(coding.terms, labels, strict=True)) | {"taboo": ("Taboo trade-off", "")}
+
+
+def term_names(study: Study) -> dict[str, str]:
+    return {term: ": ".join(filter(None, label)) for term, label in term_labels(study).items()}
 
 
 def _parts(factor: Factor) -> list[str]:

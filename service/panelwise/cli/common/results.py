@@ -1,0 +1,35 @@
+"""A result, saved or printed."""
+
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from panelwise.cli.common.paths import save
+from panelwise.cli.common.printing import say, show, warn
+from panelwise.files.models import write_json, write_model
+from panelwise.presentation.reports import words
+from panelwise_analysis.models.model import Model
+
+
+def save_result(path: Path, result: BaseModel) -> None:
+    save(path, write_json(result.model_dump(mode="json")))
+
+
+def deliver_model(model: Model, output: Path | None) -> None:
+    if output is None:
+        _print_model(model)
+    else:
+        save(output, write_model(model))
+    for text in words.cautions(model):
+        (say if output is None else warn)(text)
+
+
+def _print_model(model: Model) -> None:
+    from panelwise.presentation.reports import goodness, weights
+
+    fit, name = model.fit, words.model_name(model.model, model.estimator)
+    if fit.n is not None:
+        name += f", on {words.counted(fit.n, 'answer')} by {words.counted(fit.experts, 'expert')}"
+    say(f"{model.study.title}. {name}.")
+    show(*weights.weight_tables(model), weights.importance_table(model), goodness.fit_table(model))
+    show(*goodness.bayes_blocks(model))

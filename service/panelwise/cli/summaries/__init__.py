@@ -1,1 +1,0 @@
-"""Results, told to a person at the terminal."""
