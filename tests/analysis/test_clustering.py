@@ -151,7 +151,7 @@ def test_a_level_that_one_expert_saw_has_one_degree_of_freedom():
     assert east.df == 1
     assert east.se >= east.se_classical
     assert by_term(model.weights, "df")["ward=South"] > 8
-    assert "ward=East" in model.notes[note_codes(model).index("single_source")].text
+    assert "ward: East" in model.notes[note_codes(model).index("single_source")].text
     assessed = Assessor(model).assess(np.array([[1.0, 2.0], [1.0, 1.0]]))
     rare, common = assessed.high - assessed.low
     assert rare > 0.9 > 0.5 > common

@@ -36,7 +36,7 @@ def test_a_reference_level_that_always_gets_no_is_named():
     model = fitted(study, answers)
     assert model.separation.levels == ["risk=Low"]
     assert model.separation.terms == ["constant", "risk=Medium", "risk=High"]
-    assert "risk=Low" in model.notes[0].text
+    assert "risk: Low" in model.notes[0].text
     for kind in ("mixed", "latent"):
         with pytest.raises(InputError, match="risk=Low"):
             fitted(study, answers, kind)

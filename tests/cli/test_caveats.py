@@ -64,7 +64,13 @@ def test_an_assessment_says_when_part_of_its_model_is_only_the_prior(files):
 
 def test_a_bayes_summary_has_the_ml_table_and_says_whose_figures_it_shows(files):
     text = words("fit", *files(6))
-    for part in ("population, by ml", "BIC (without priors)", "experts (approximate)", "R-hat 1.0"):
+    for part in (
+        "population, by maximum likelihood",
+        "BIC †",
+        "† Of the accompanying logit without priors",
+        "normal approximation",
+        "R-hat was 1.0",
+    ):
         assert part in text
 
 

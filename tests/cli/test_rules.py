@@ -126,7 +126,7 @@ def test_a_rule_of_a_model_says_what_it_loses(tmp_path):
     model = tmp_path / "model.json"
     run("import-model", study_path("nec.yaml"), study_path("nec-weights.csv"), "-o", model)
     result = run("rules", model, "--method", "tree")
-    assert "gain (bits)" in result.out
+    assert "Gain (bits)" in result.out
     assert "would advise as the full model does" in result.out
     assert "no table" in run("rules", model, *OUTCOME, status=2).err
 

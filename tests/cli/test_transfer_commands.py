@@ -35,13 +35,13 @@ def test_panel_flags_an_expert_and_shows_their_own_weights(files, tmp_path):
     run("panel", *files, "-o", tmp_path / "panel.json")
     first = json.loads((tmp_path / "panel.json").read_text())["experts"][0]
     assert first["flags"][0]["code"] == "same_answer"
-    assert "sex=Girl" in run("panel", *files, "--expert", first["expert"]).out
+    assert "Sex: Girl" in run("panel", *files, "--expert", first["expert"]).out
 
 
 def test_groups_needs_a_column_and_finds_the_stricter_centre(files, tmp_path):
     words = "groups", study_path("nec.yaml"), files[1]
     assert "--group" in run(*words, status=2).err
-    assert "Do the groups differ? p = 0.0" in run(*words, "--group", "centre").out
+    assert "The groups differ Statistic Value In any way p" in run(*words, "--group", "centre").out
     run(*words, "--group", "centre", "-o", tmp_path / "groups.json")
     a, b = json.loads((tmp_path / "groups.json").read_text())["groups"]
     assert a["yes_share"] > b["yes_share"] + 0.2

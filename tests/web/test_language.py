@@ -6,6 +6,7 @@ from babel.messages.extract import extract_from_dir
 from babel.messages.pofile import read_po
 
 from panelwise.presentation.language import LANGUAGES, LOCALE, translator
+from panelwise_analysis.models.catalogue import CATALOGUE
 from panelwise_design import InputError
 
 TRANSLATED = [language for language in LANGUAGES if language != "en"]
@@ -18,7 +19,7 @@ def messages():
         [("**.py", "python"), ("**.html", "jinja2.ext:babel_extract")],
         {"**.html": {"silent": "false"}},
     )
-    return {message for _, _, message, _, _ in found}
+    return {message for _, _, message, _, _ in found} | set(CATALOGUE.values())
 
 
 def catalogue(language):

@@ -25,6 +25,7 @@ _ABOUT_THE_PANEL = (
     "simulated_prior",
     "separation",
     "biased",
+    "extreme_weights",
 )
 """The model's notes that bear on a rule too. The others are about intervals and statistics."""
 
