@@ -181,8 +181,8 @@ def test_models_are_compared_and_changes_suggested_on_the_same_answers(folder, t
     files = folder / "study.yaml", folder / "answers.csv"
     words = ("compare-models", *files, "--models", "bayes", "logit", "nested")
     result = run(*words)
-    assert "by BIC: logit (ml)" in result.out
-    assert "nested (ml): " in result.err
+    assert "by BIC: Logit, maximum likelihood" in result.out
+    assert "Nested logit: " in result.err
     run(*words, "-o", tmp_path / "c.json")
     compared = loaded(tmp_path / "c.json")["models"][0]
     assert compared["rho2"] == pytest.approx(loaded(folder / "model.json")["fit"]["rho2"])

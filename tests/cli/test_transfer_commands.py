@@ -41,7 +41,7 @@ def test_panel_flags_an_expert_and_shows_their_own_weights(files, tmp_path):
 def test_groups_needs_a_column_and_finds_the_stricter_centre(files, tmp_path):
     words = "groups", study_path("nec.yaml"), files[1]
     assert "--group" in run(*words, status=2).err
-    assert "The groups differ Statistic Value In any way p" in run(*words, "--group", "centre").out
+    assert "In any way p = 0.0" in run(*words, "--group", "centre").out
     run(*words, "--group", "centre", "-o", tmp_path / "groups.json")
     a, b = json.loads((tmp_path / "groups.json").read_text())["groups"]
     assert a["yes_share"] > b["yes_share"] + 0.2

@@ -1,18 +1,10 @@
 """Models that the first release fitted on adaptive answers as if they were of a fixed design."""
 
-from panelwise_analysis.models.model import Fit, Model, Note
+from panelwise_analysis.models.model import Fit, Model
+from panelwise_analysis.models.notes import Note
 
-BIASED = Note(
-    code="biased",
-    text="This model is biased: it was fitted by a method that does not suit an adaptive survey. "
-    "It should be fitted again.",
-)
-_WITHHELD = Note(
-    code="figures_withheld",
-    text="An earlier version fitted this model and did not allow for the adaptive survey. Its "
-    "maximum-likelihood table, tests, ρ² and held-out figures were wrong and are left out. Fit "
-    "again for the right figures.",
-)
+BIASED = Note.of("biased")
+_WITHHELD = Note.of("figures_withheld")
 _COUNTS = {"n", "experts", "scenarios", "cluster", "clusters", "parameters"}
 
 

@@ -26,6 +26,11 @@ CATALOGUE: dict[str, str | tuple[str, str]] = {
     ),
     "assumed_covariance": "The model had no covariance, so the update took it to be as uncertain "
     "as two experts differ.",
+    "biased": "This model is biased: it was fitted by a method that does not suit an adaptive "
+    "survey. It should be fitted again.",
+    "figures_withheld": "An earlier version fitted this model and did not allow for the adaptive "
+    "survey. Its maximum-likelihood table, tests, ρ² and held-out figures were wrong and are "
+    "left out. Fit again for the right figures.",
     # Who answered
     "experts_unknown": "The answers have no 'expert' column, so they count as one expert's. If "
     "several experts gave them, the intervals are too narrow for a panel: add the column.",

@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from panelwise.cli.common.results import save_result
-    from panelwise.presentation.reports.words import number
+    from panelwise.presentation.reports.words import model_name, number
     from panelwise_analysis.fitting.comparison import compare_models
     from panelwise_analysis.models.options import FitOptions
 
@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
     ]
     answers = load_answers(args, study)
     result = compare_models(study, answers, candidates, seed=args.seed, progress=show_progress)
-    names = [f"{m.options.model} ({m.estimator or m.options.estimator})" for m in result.models]
+    names = [model_name(m.options.model, m.estimator) for m in result.models]
     if args.output:
         save_result(args.output, result)
     else:
@@ -44,9 +44,9 @@ def run(args: argparse.Namespace) -> None:
             ["model", "parameters", "rho2", "BIC", "held-out log-loss", "behind the best", "se"],
             (
                 (
-                    *(name, m.parameters, number(m.rho2), number(m.bic, 1)),
-                    number(m.held_out.log_loss if m.held_out else None),
-                    *map(number, (m.behind_best, m.behind_best_se)),
+                    *(name, m.parameters, number(m.rho2, 3), number(m.bic, 1)),
+                    number(m.held_out.log_loss if m.held_out else None, 3),
+                    *(number(m.behind_best, 4), number(m.behind_best_se, 4)),
                 )
                 for name, m in zip(names, result.models, strict=True)
             ),
@@ -61,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
             if n != result.best_held_out and m.is_about_as_good
         ]
         if close:
-            say(f"About as good, within two standard errors: {', '.join(close)}.")
+            say(f"About as good, within two standard errors: {'; '.join(close)}.")
     for name, model in zip(names, result.models, strict=True):
         if model.reason:
             warn(f"{name}: {model.reason}")

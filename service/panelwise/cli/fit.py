@@ -45,10 +45,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.cli.summaries.model import deliver_model
+    from panelwise.cli.common.results import deliver_model
     from panelwise.files.answers import UNNAMED_EXPERT
     from panelwise_analysis.fitting.entry import fit
-    from panelwise_analysis.models.model import Note
+    from panelwise_analysis.models.notes import Note
     from panelwise_analysis.models.options import FitOptions
     from panelwise_design import Coding
 
@@ -66,10 +66,5 @@ def run(args: argparse.Namespace) -> None:
     options = FitOptions(**{name: value for name, value in chosen.items() if value is not None})
     model = fit(study, answers, options, prior=prior, progress=show_progress)
     if answers.expert_ids == (UNNAMED_EXPERT,):
-        note = Note(
-            code="experts_unknown",
-            text="The answers have no 'expert' column, so they count as one expert's. If several "
-            "experts gave them, the intervals are too narrow for a panel: add the column.",
-        )
-        model = model.model_copy(update={"notes": [note, *model.notes]})
+        model = model.model_copy(update={"notes": [Note.of("experts_unknown"), *model.notes]})
     deliver_model(model, args.output)

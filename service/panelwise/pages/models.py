@@ -28,6 +28,7 @@ from panelwise.features.studies.service import get_study, summary_of
 from panelwise.presentation.reports import goodness, weights, words
 from panelwise.presentation.reports.card import model_card
 from panelwise.presentation.reports.methods import methods
+from panelwise.presentation.reports.panel import agreement_table, experts_table
 from panelwise.presentation.reports.scenarios import splitting_table
 from panelwise.web.access import Admin, Clinician
 from panelwise.web.context import Db
@@ -121,12 +122,16 @@ def panel_page(study: str, request: Request, db: Db, caller: Admin, model: str =
         except ConflictError:
             panel = None
         people = {e.id: e for e in session.scalars(select(Expert).where(Expert.study_id == row.id))}
-        splitting = panel and splitting_table(frame["model"].study, panel.splitting)
+        tables = {}
+        if panel:
+            tables = {
+                "agreement": agreement_table(panel.agreement),
+                "each": experts_table(frame["model"].study, panel, lambda id_: people[id_].name),
+                "splitting": splitting_table(frame["model"].study, panel.splitting),
+            }
         refit = _answer_choice(frame["job"]) | {"prior": frame["job"].summary.get("prior")}
         refit |= options.model_dump(mode="json") if (options := frame["model"].options) else {}
-        return _tab(
-            request, "panel", frame, panel=panel, people=people, splitting=splitting, refit=refit
-        )
+        return _tab(request, "panel", frame, panel=panel, people=people, refit=refit, **tables)
 
 
 def _latest(

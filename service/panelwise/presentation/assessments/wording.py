@@ -8,7 +8,10 @@ from panelwise_analysis.assessing.assessor import Assessor
 from panelwise_analysis.data.choices import FEWEST_CLUSTERS
 from panelwise_analysis.fitting.outdated import BIASED
 from panelwise_analysis.models.model import Model
+from panelwise_analysis.models.notes import Note
 from panelwise_design import Factor
+
+_ABOUT_EVERY_SHARE = ("extreme_weights", "simulated_prior")
 
 
 class Wording:
@@ -27,12 +30,12 @@ class Wording:
         self.source = _source(model)
         self.heading, self.summary, self._statement, self._closing = _about(self.source, t)
         self._interval = t.gettext("95%% interval %(low)s to %(high)s")
-        self.model_notes = list(_model_notes(assessor, t))
+        self.model_notes = [t.note(note) for note in _model_notes(assessor)]
         if model.simulated:
             self._closing += f" {self.model_notes[0]}"
         self.biased = t.gettext("Biased model") if BIASED in model.notes else ""
         if self.biased:
-            self._closing += f" {bias_warning(t)}"
+            self._closing += f" {t.note(BIASED)}"
         self.forbidden = t.gettext(
             "This case is outside the study: the experts were not shown this combination."
         )
@@ -98,13 +101,6 @@ class Wording:
         return self._factors[f].name + (f" ({self.choices[j]})" if self._pick_one else "")
 
 
-def bias_warning(t: Translator) -> str:
-    return t.gettext(
-        "This model is biased: it was fitted by a method that does not suit an adaptive "
-        "survey. It should be fitted again."
-    )
-
-
 def _imported(model: Model) -> bool:
     return model.imported or model.estimator == "imported"
 
@@ -152,30 +148,18 @@ def _about(source: Source, t: Translator) -> tuple[str, str, str, str]:
     )
 
 
-def _model_notes(assessor: Assessor, t: Translator) -> Iterator[str]:
+def _model_notes(assessor: Assessor) -> Iterator[Note]:
     """What holds for every case."""
     model = assessor.model
-    if model.simulated:
-        yield t.gettext("The model is based on simulated answers.")
-    if BIASED in model.notes:
-        yield bias_warning(t)
-    if not assessor.has_intervals:
-        yield t.gettext("There is no interval, because the model came without a covariance.")
-    if (model.fit.experts or FEWEST_CLUSTERS) < FEWEST_CLUSTERS:
-        yield t.gettext(
-            "The model rests on fewer than three experts, so it does not show how far "
-            "others would differ."
-        )
-    if any(note.code == "no_companion" for note in model.notes):
-        yield t.gettext(
-            "The answers leave part of this model open. That part is assumed, not learnt "
-            "from the panel."
-        )
-    if _imported(model):
-        yield t.gettext("The model was imported. It was not fitted on answers given here.")
+    holds = {
+        "simulated.case": model.simulated,
+        "biased": BIASED in model.notes,
+        "no_covariance": not assessor.has_intervals,
+        "few_experts.case": (model.fit.experts or FEWEST_CLUSTERS) < FEWEST_CLUSTERS,
+        "no_companion.case": any(note.code == "no_companion" for note in model.notes),
+        "imported.case": _imported(model),
+    }
+    yield from (Note.of(key) for key, true in holds.items() if true)
+    yield from (note for note in model.notes if note.code in _ABOUT_EVERY_SHARE)
     if model.real_decisions:
-        yield t.ngettext(
-            "The model was updated with %(num)s real decision.",
-            "The model was updated with %(num)s real decisions.",
-            model.real_decisions.count,
-        ) % {"num": model.real_decisions.count}
+        yield Note.of("real_decisions.case", count=model.real_decisions.count)

@@ -46,7 +46,7 @@ def model_card(model: Model, fieldwork: Fieldwork | None = None) -> Report:
     return Report(
         f"Model card: {model.study.title}",
         subtitle,
-        words.cautions(model),
+        words.cautions(model, model.study.language),
         sections,
         model.simulated,
     )

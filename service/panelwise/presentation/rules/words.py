@@ -2,9 +2,7 @@
 
 from itertools import pairwise
 
-from panelwise.presentation.assessments.wording import bias_warning
 from panelwise.presentation.language import translator
-from panelwise_analysis.fitting.outdated import BIASED
 from panelwise_analysis.rules.applying import paths
 from panelwise_analysis.rules.conditions import opposite
 from panelwise_analysis.rules.rule import Body, Condition, Exit, Item, Question, Rule, Score, exits
