@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from panelwise.files.choice_sets import gather, read_options
-from panelwise.files.factors import factor_columns, level_columns, read_values, study_table
+from panelwise.files.factors import factor_columns, study_table
 from panelwise.files.faults import Faults
-from panelwise.files.labels import YesNo, label_key, number_labels, read_labels, read_marks
+from panelwise.files.kinds import layout_of
+from panelwise.files.labels import label_key, number_labels, read_labels, read_marks
 from panelwise.files.repeats import CENTRES, ROUNDS, by_centre, check_repeats, repeat_numbers
 from panelwise.files.tables import Table, name_key
 from panelwise_analysis.data.answers import Answers
@@ -28,7 +28,7 @@ class AnswerTable:
     answers: Answers
     table: Table
     rows: Ints
-    """(N,) a position in the table's columns: for a pick-one answer, its first option's."""
+    """(N,) a position in the table's columns: of an answer on several rows, its first option's."""
     factors: Sequence[int] = ()
     """The columns that hold the study's factors."""
     marks: Mapping[str, Bools] = field(default_factory=dict)
@@ -73,18 +73,19 @@ def read_answer_table(
     yes: str | None = None,
     no: str | None = None,
 ) -> AnswerTable:
-    needed = ("option", "chosen") if study.pick_one else ("answer",)
+    layout = layout_of(study)
+    needed = (*layout.option_columns, layout.answer_column)
     table = study_table(study, table, "expert", "scenario", *needed)
     factors = factor_columns(study, table, *needed)
     faults = Faults()
     scenario = _numbered(table, table.find("scenario"))
     expert, ids, notes = _experts(table, factors, group, scenario, faults)
-    if study.pick_one:
-        values, choice, sets = _picks(study, table, expert, YesNo(None, yes, no), faults)
-    else:
-        values = read_values(study, table, "answer", faults)
-        choice = table.convert(table.require("answer"), YesNo(study, yes, no), faults)
-        sets = np.arange(len(table))[:, None]
+    values, sets, choice = layout.read_answers(
+        table,
+        lambda: [expert, read_labels(table, table.find("scenario"), faults)[0]],
+        (yes, no),
+        faults,
+    )
     rows = sets[:, 0]
     seconds = _seconds(table, _own_column(table, "seconds", factors), faults)
     simulated, pilot, excluded = (
@@ -133,29 +134,6 @@ def _experts(
             )
             return *apart, [note]
     return expert, ids, []
-
-
-def _picks(
-    study: Study, table: Table, expert: Ints, marks: YesNo, faults: Faults
-) -> tuple[Floats, Floats, Ints]:
-    count = len(study.option_names)
-    options = read_options(study, table, faults)
-    scenario, _ = read_labels(table, table.find("scenario"), faults)
-    values = read_values(study, table, "answer", faults, rows=options < count)
-    chosen = table.convert(table.require("chosen"), lambda c: marks(c) if c else 0, faults)
-    blank = np.array([not cell for cell in table.columns[table.require("chosen")]], dtype=bool)
-    sets = gather(study, table, options, [expert, scenario], faults)
-    picked = np.where(sets < 0, 0.0, chosen[sets])
-    if study.opt_out:
-        # An opt-out that has no row of its own is chosen by choosing nothing else. But in a
-        # table that writes its zeros, a scenario with only blanks was not answered.
-        skipped = blank[sets[:, :count]].all(axis=1) & (~blank & (chosen == 0)).any()
-        picked[:, -1] += (sets[:, -1] < 0) & (picked.sum(axis=1) == 0) & ~skipped
-    for s, total in enumerate(picked.sum(axis=1).tolist()):
-        if total == 0 or total > 1:
-            message = f"{total:.0f} options of this scenario are chosen. Mark exactly one with 1."
-            faults.add(table.row_numbers[sets[s, 0]], "chosen", message)
-    return values[sets[:, :count]], picked.argmax(axis=1).astype(np.float64), sets
 
 
 def _own_name(study: Study, name: str) -> str:
@@ -233,23 +211,11 @@ def answer_rows(
     if answers.adaptive:
         after["design"] = ["adaptive"] * len(answers)
     after = {_own_name(study, name): cells for name, cells in (after | dict(extra or {})).items()}
-    width = len(study.choices) if study.pick_one else 1
+    own = layout_of(study).answer_columns(answers.values, answers.choice)
+    width = len(own[study.factors[0].id]) // max(len(answers), 1)
 
-    def each_row(cells: Sequence[object]) -> list[object]:
-        return [cell for cell in cells for _ in range(width)]
+    def on_each_row(columns: Mapping[str, Sequence[object]]) -> dict[str, Sequence[object]]:
+        return {name: [c for c in cells for _ in range(width)] for name, cells in columns.items()}
 
-    columns: dict[str, Sequence[object]] = {name: each_row(c) for name, c in before.items()}
-    values = answers.values
-    if study.pick_one:
-        columns["option"] = study.choices * len(answers)
-        values = np.full((len(answers), width, len(study.factors)), np.nan)
-        values[:, : len(study.option_names)] = answers.values
-    levels = level_columns(study, values.reshape(-1, len(study.factors)))
-    columns |= dict(zip(study.factor_ids, levels, strict=True))
-    if study.pick_one:
-        columns["chosen"] = np.eye(width, dtype=int)[answers.choice].ravel().tolist()
-    else:
-        words = (study.negative, study.positive) if YesNo(study).reverses else study.choices
-        columns["answer"] = [words[choice] for choice in answers.choice]
-    columns |= {name: each_row(cells) for name, cells in after.items()}
+    columns = on_each_row(before) | own | on_each_row(after)
     return list(columns), list(zip(*columns.values(), strict=True))

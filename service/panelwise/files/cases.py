@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from panelwise.files.choice_sets import gather, read_options
-from panelwise.files.factors import factor_columns, read_values, study_table
+from panelwise.files.factors import factor_columns, study_table
 from panelwise.files.faults import Faults
+from panelwise.files.kinds import layout_of
 from panelwise.files.labels import read_labels
 from panelwise.files.tables import Table
 from panelwise_design import InputError, Study
@@ -25,28 +25,24 @@ class Cases:
 def read_cases(study: Study, table: Table) -> Cases:
     """An empty cell, `unknown` or `NA` is unknown, unless the factor has a level of that name.
 
-    A pick-one case has a row for each `option`; `case` or `scenario` says which belong together.
+    Where a case has a row for each option, `case` or `scenario` says which belong together.
     """
-    needed = ("option",) if study.pick_one else ()
-    table = study_table(study, table, *needed)
-    columns = factor_columns(study, table, *needed)[: len(study.factors)]
+    layout = layout_of(study)
+    table = study_table(study, table, *layout.option_columns)
+    columns = factor_columns(study, table, *layout.option_columns)[: len(study.factors)]
     if not len(table):
         raise InputError("the table has no cases. Add a row for each under the header.")
     faults = Faults()
-    count = len(study.option_names)
-    options = read_options(study, table, faults) if study.pick_one else None
-    judged = None if options is None else options < count
-    values = read_values(study, table, "case", faults, judged)
-    for r in np.flatnonzero(
-        np.isnan(values).all(axis=1) & (True if judged is None else judged)
-    ).tolist():
+
+    def keys() -> list[Ints]:
+        key = table.find(*(name for name in ("case", "scenario") if name not in study.factor_ids))
+        return [read_labels(table, key, faults)[0]]
+
+    values, sets = layout.read_scenarios(table, "case", keys, faults)
+    rows = sets[:, : study.kind.options].reshape(values.shape[:-1])
+    for r in rows[np.isnan(values).all(axis=-1)].tolist():
         if not any(table.columns[column][r] for column in columns):
             message = "this row gives no factor. Delete it, or write 'unknown' where that is meant."
             faults.add(table.row_numbers[r], "", message)
-    if options is None:
-        faults.check()
-        return Cases(values, table, np.arange(len(table)))
-    key = table.find(*(name for name in ("case", "scenario") if name not in study.factor_ids))
-    rows = gather(study, table, options, [read_labels(table, key, faults)[0]], faults)[:, :count]
     faults.check()
-    return Cases(values[rows], table, rows)
+    return Cases(values, table, rows)

@@ -6,6 +6,7 @@ import numpy as np
 
 from panelwise.files.cases import read_cases
 from panelwise.files.faults import Faults
+from panelwise.files.kinds import layout_of
 from panelwise.files.labels import YesNo
 from panelwise.files.tables import Table
 from panelwise_design import Study
@@ -21,19 +22,10 @@ class DecisionTable:
 
 
 def read_decisions(study: Study, table: Table, yes: str | None, no: str | None) -> DecisionTable:
-    """As cases, with `answer` (or `decision`). Pick-one: `chosen`, on no row for the opt-out."""
+    """As cases, with what was decided."""
     cases, faults = read_cases(study, table), Faults()
-    table, first = cases.table, cases.rows.reshape(len(cases.rows), -1)[:, 0]
-    if study.pick_one:
-        chosen = table.convert(table.require("chosen"), YesNo(None, yes, no), faults)[cases.rows]
-        picks = chosen.sum(axis=1)
-        for r in first[(picks > 1) | ((picks == 0) & (not study.opt_out))]:
-            faults.add(table.row_numbers[r], "chosen", "exactly one option of a case is chosen.")
-        choice = np.where(picks > 0, chosen.argmax(axis=1), chosen.shape[1])
-    else:
-        column = table.find("decision")
-        column = table.require("answer") if column is None else column
-        choice = table.convert(column, YesNo(study, yes, no), faults)
+    table, rows = cases.table, cases.rows.reshape(len(cases.rows), -1)
+    first, choice = rows[:, 0], layout_of(study).read_decisions(table, rows, (yes, no), faults)
     column = table.find("saw_assessment")
     seen = None if column is None else table.convert(column, YesNo(), faults)[first] == 1
     _check_copies(study, table, first, faults)

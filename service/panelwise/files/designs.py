@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from panelwise.files.choice_sets import gather, read_options
-from panelwise.files.factors import factor_columns, level_columns, read_values, study_table
+from panelwise.files.factors import factor_columns, study_table
 from panelwise.files.faults import Faults
+from panelwise.files.kinds import layout_of
 from panelwise.files.labels import natural_order, read_labels
 from panelwise.files.ngene import StatedPrior, stated_prior
 from panelwise.files.r_designs import from_r
@@ -35,26 +35,20 @@ class NumberedDesign:
 def read_design(study: Study, table: Table) -> NumberedDesign:
     """Scenarios come in the order of their numbers, however the file is sorted."""
     table = _design_table(study, table)
-    wide = is_wide(study, table)
+    layout, wide = layout_of(study), is_wide(study, table)
     if not wide:
-        factor_columns(study, table, *(["option"] if study.pick_one else []))
+        factor_columns(study, table, *layout.option_columns)
     if not len(table):
         raise InputError("the design has no scenarios. Add a row for each under the header.")
     faults = Faults()
     named = table.find(*(name for name in _SCENARIO if name not in study.factor_ids))
     scenario, names = read_labels(table, named, faults)
     block, blocks = read_labels(table, table.find("block"), faults)
-    rows = np.arange(len(table))
     if wide:
-        values = read_wide_values(study, table, faults)
-    elif study.pick_one:
-        count = len(study.option_names)
-        options = read_options(study, table, faults)
-        values = read_values(study, table, "design", faults, options < count)
-        sets = gather(study, table, options, [block, scenario], faults)
-        values, rows = values[sets[:, :count]], sets[:, 0]
+        values, rows = read_wide_values(study, table, faults), np.arange(len(table))
     else:
-        values = read_values(study, table, "design", faults)
+        values, sets = layout.read_scenarios(table, "design", lambda: [block, scenario], faults)
+        rows = sets[:, 0]
     block, scenario = _ranks(blocks)[block[rows]], scenario[rows]
     first: dict[tuple[int, int], int] = {}
     for key, r in zip(
@@ -96,14 +90,11 @@ def _ranks(labels: tuple[str, ...]) -> Ints:
 
 def design_rows(study: Study, design: Design) -> tuple[list[str], list[tuple[object, ...]]]:
     """The header and rows of the design table. Scenarios and blocks count from 1."""
-    count, width = len(design.block), len(study.option_names) or 1
+    count, width = len(design.block), study.kind.options
     columns: dict[str, Sequence[object]] = {
         "scenario": np.repeat(np.arange(count) + 1, width).tolist()
     }
     if design.block.any():
         columns["block"] = np.repeat(design.block + 1, width).tolist()
-    if study.pick_one:
-        columns["option"] = [*study.option_names * count]
-    values = study.values(design.levels).reshape(-1, len(study.factors))
-    columns |= dict(zip(study.factor_ids, level_columns(study, values), strict=True))
+    columns |= layout_of(study).scenario_columns(study.values(design.levels))
     return list(columns), list(zip(*columns.values(), strict=True))

@@ -99,10 +99,10 @@ def read_marks(
     """(N,) a column of yes and no, such as `excluded`. An empty cell, or no column, is no."""
     if column is None:
         return np.zeros(len(table), dtype=bool)
-    yes_no = words or YesNo()
+    reader = words or YesNo()
 
     def read(cell: str) -> float:
-        return _TICKS[fold(cell)] if fold(cell) in _TICKS else yes_no(cell)
+        return _TICKS[fold(cell)] if fold(cell) in _TICKS else reader(cell)
 
     return np.equal(table.convert(column, read, faults), 1)
 

@@ -46,9 +46,8 @@ def stated_prior(
     for j, terms in enumerate(ordered[: len(study.choices)]):
         for name, column in terms:
             theirs[:, j, places[name]] += column
-    ours = Coding(study).matrix(values)
-    if not study.pick_one:
-        ours = np.stack([ours, np.zeros_like(ours)], axis=1)
+    # As in `theirs`, the choices that have a profile come first.
+    ours = np.roll(Coding(study).rows(values), -study.kind.profiled.start, axis=1)
     ours, theirs = (np.concatenate(x[:, 1:] - x[:, :1]) for x in (ours, theirs))
     scale = np.maximum(np.abs(ours).max(axis=0), 1e-12)
     carried = np.linalg.lstsq(ours / scale, theirs)[0] / scale[:, None]

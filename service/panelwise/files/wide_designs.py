@@ -26,7 +26,7 @@ def _alternatives(study: Study, table: Table) -> dict[str, dict[int, int]]:
         for mark in re.finditer("[._]", name[:300]):
             alternative, attribute = name_key(name[: mark.start()]), name_key(name[mark.end() :])
             # An underscore is also in names such as `birth_weight`.
-            is_option = mark[0] == "." or study.pick_one or re.fullmatch(r"alt\d+", alternative)
+            is_option = mark[0] == "." or study.option_names or re.fullmatch(r"alt\d+", alternative)
             if is_option and attribute in factors:
                 found.setdefault(alternative, {})[factors[attribute]] = column
                 break
@@ -36,7 +36,7 @@ def _alternatives(study: Study, table: Table) -> dict[str, dict[int, int]]:
 def option_order(study: Study, table: Table) -> list[str]:
     """The table's name for each option. Named ones are found by name, others by their order."""
     found = _alternatives(study, table)
-    count = len(study.option_names) or 1
+    count = study.kind.options
     if len(found) != count:
         raise InputError(
             f"the design has factors for {len(found)} alternatives ({', '.join(found)}) and the "
@@ -66,7 +66,7 @@ def read_wide_values(study: Study, table: Table, faults: Faults) -> Floats:
                 "there is no column with this name. Add it.", f"{missing[0]}.{factor.id}"
             )
         values[..., f] = _read_columns(factor, table, [found[name][f] for name in order], faults)
-    return values if study.pick_one else values[:, 0]
+    return study.scenarios(values)
 
 
 def _read_columns(factor: Factor, table: Table, columns: list[int], faults: Faults) -> Floats:

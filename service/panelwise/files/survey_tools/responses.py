@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from panelwise.files.answers import read_groups
-from panelwise.files.choice_sets import OptionReader
 from panelwise.files.designs import NumberedDesign
 from panelwise.files.faults import Faults, name_rows
-from panelwise.files.labels import YesNo, label_key, read_labels, read_marks
+from panelwise.files.kinds import layout_of
+from panelwise.files.labels import label_key, read_labels, read_marks
 from panelwise.files.survey_tools.consent import without_consent
 from panelwise.files.survey_tools.respondents import ID_COLUMNS, find_respondents, refuse_personal
 from panelwise.files.tables import Table, is_unknown
@@ -140,7 +140,7 @@ def _rows(table: Table, rows: Bools) -> str:
 
 
 def _answer_reader(study: Study, yes: str | None, no: str | None) -> Callable[[str], float]:
-    reader = OptionReader(study, numbered=True) if study.pick_one else YesNo(study, yes, no)
+    reader = layout_of(study).answer_reader((yes, no))
 
     def read(cell: str) -> float:
         try:
