@@ -5,6 +5,7 @@ numbers, as in `4 7 9`. A number between a factor's levels is written after the 
 `1=55.5 7 9`. The profiles of one scenario are parted by `|`.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -87,5 +88,6 @@ class Legend:
 
 def distinct_texts(texts: Sequence[str]) -> tuple[list[str], Ints]:
     """The different texts, and (N,) each text's position among them."""
-    positions = {text: n for n, text in enumerate(dict.fromkeys(texts))}
-    return list(positions), np.fromiter(map(positions.__getitem__, texts), np.int64, len(texts))
+    positions: dict[str, int] = defaultdict(count().__next__)
+    place = np.fromiter(map(positions.__getitem__, texts), np.int64, len(texts))
+    return list(positions), place

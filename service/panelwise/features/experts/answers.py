@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ def answered(row: StudyRow, *columns: Any) -> Select[*tuple[Any, ...]]:
 
 def columns_of(session: Session, query: Select[*tuple[Any, ...]]) -> list[tuple[Any, ...]]:
     found = session.connection().execute(query).all()
-    return list(zip(*found, strict=True)) or [()] * len(query.selected_columns)
+    return [tuple(map(itemgetter(c), found)) for c in range(len(query.selected_columns))]
 
 
 def answers_with(
