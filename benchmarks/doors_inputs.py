@@ -60,7 +60,9 @@ class Inputs:
         self.values = random_cases(study, 1000 * scale, seed=2)
         self.cases = [case_of(study, row) for row in self.values]
         experts = 20 * scale
-        panel = simulate_panel(study, self._weights(), experts, constant=1.0 * study.pick_one)
+        panel = simulate_panel(
+            study, self._weights(), experts, constant=float(study.kind.options > 1)
+        )
         block = np.arange(4).repeat(SCENARIOS)
         levels = ProfileSpace(study).sample_scenarios(len(block), np.random.default_rng(1))
         self.answers = answers = panel.answer(study.values(levels), block=block)
@@ -88,7 +90,7 @@ class Inputs:
             "model.json": saved,
             "one.csv": self._cases(1),
             "cases.csv": self._cases(len(self.values)),
-            "decisions.csv": b"" if study.pick_one else self._cases(len(decisions), decisions),
+            "decisions.csv": b"" if study.option_names else self._cases(len(decisions), decisions),
         }
         for file, data in self.files.items():
             (folder / file).write_bytes(data)

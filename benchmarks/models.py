@@ -34,9 +34,9 @@ def in_r(rscript, model, study, answers):
     from panelwise_design import Coding
 
     x = Coding(study).matrix(answers.values)
-    options = x.shape[1] if study.pick_one else 1
+    options = x.shape[1] if study.option_names else 1
     answer, option = np.indices((len(x), options)).reshape(2, -1)
-    chosen = answers.choice[answer] == option if study.pick_one else answers.choice
+    chosen = answers.choice[answer] == option if study.option_names else answers.choice
     table = np.column_stack(
         [answer, option, answers.expert[answer], chosen, x.reshape(len(answer), -1)]
     )

@@ -114,10 +114,6 @@ class Study(StudyPart):
         return _pick_one(self.options, self.opt_out)
 
     @property
-    def pick_one(self) -> bool:
-        return self.options is not None
-
-    @property
     def option_names(self) -> tuple[str, ...]:
         """The J options that have a profile. Unnamed ones are `1`, `2`, …"""
         return self.kind.option_names

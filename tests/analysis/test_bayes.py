@@ -110,7 +110,7 @@ def test_effects_are_uncorrelated_and_of_unit_variance_in_every_coding(keys):
     study = mixed_study(**keys)
     basis = EffectBasis(study)
     ward = study.values(np.indices((3, 4, 3, 3, 3)).reshape(5, -1).T)
-    rows = basis.rows(np.stack([ward, ward], axis=1) if study.pick_one else ward)[:, 0]
+    rows = basis.rows(np.stack([ward, ward], axis=1) if study.option_names else ward)[:, 0]
     assert rows.T @ rows / len(rows) == pytest.approx(np.eye(basis.width), abs=1e-8)
     assert all(b.contrasts[-1, 0] > b.contrasts[0, 0] for b in basis.blocks if b.factor)
 

@@ -72,7 +72,7 @@ def test_every_kind_is_saved_in_a_form_that_assesses_its_own_answers(name):
     assert loaded == model
     assessed = Assessor(loaded).assess(known_panel(name, 1).answers.values[:1])
     first = model.scenarios[0].predicted
-    assert assessed.probability[0] == pytest.approx(first if model.study.pick_one else first[1])
+    assert assessed.probability[0] == pytest.approx(first if model.study.option_names else first[1])
     assert (assessed.low < assessed.probability).all()
     assert (assessed.probability < assessed.high).all()
     assert model.fit.mean_absolute_deviation < 0.035

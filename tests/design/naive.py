@@ -9,7 +9,7 @@ from tests.support import make_study
 def information(study, levels, weights):
     """(D, K, K) for (D, K) weights, in the study's own columns."""
     x = Coding(study).matrix(study.values(levels))
-    if not study.pick_one:
+    if not study.option_names:
         p = 1 / (1 + np.exp(-weights @ x.T))
         return (x.T * (p * (1 - p))[:, None]) @ x
     odds = np.exp(np.einsum("njk,dk->dnj", x, weights))

@@ -64,7 +64,7 @@ def test_the_matrix_is_that_of_coding_each_cell_at_between_and_beyond_levels(stu
     values[2:] = np.where(numeric, rng.uniform(-100, 2100, values[2:].shape), values[2:])
     assert len(set(coding.terms)) == len(coding.terms) == count_terms(study)
     for scenario, x in zip(values, coding.matrix(values), strict=True):
-        if study.pick_one:
+        if study.option_names:
             rows = [profile_terms(study, profile) for profile in scenario]
             rows += [{}] if study.opt_out else []
             rows = [row | {f"option={c}": 1} for row, c in zip(rows, study.choices, strict=True)]
@@ -81,7 +81,7 @@ def test_the_columns_of_the_search_are_the_studys_own_in_another_basis(study):
     coding = Coding(study)
     levels = ProfileSpace(study).sample_scenarios(6, np.random.default_rng(0))
     x, basis = coding.matrix(study.values(levels)), Basis(coding)
-    expected = x[:, :-1] - x[:, -1:] if study.pick_one else x[:, None]
+    expected = x[:, :-1] - x[:, -1:] if study.option_names else x[:, None]
     found = basis.contrasts(levels.reshape(6, -1, len(study.factors))) @ basis.transform
     scale = np.abs(basis.transform).sum(axis=0)
     assert np.allclose(found / scale, expected / scale, atol=1e-12)

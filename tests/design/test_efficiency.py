@@ -55,7 +55,7 @@ def test_corrected_gains_equal_determinants_computed_anew(kind):
     moves = MoveMaker(space, rng).draw(12)
 
     def log_det(design):
-        shaped = design if study.pick_one else design[:, 0]
+        shaped = design if study.option_names else design[:, 0]
         return np.linalg.slogdet(naive.information(study, shaped, draws))[1].mean()
 
     def candidates(scenarios):

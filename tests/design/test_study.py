@@ -126,4 +126,4 @@ def test_the_manual_names_every_key_and_its_examples_are_valid():
     ] == []
     examples = re.findall(r"```yaml\n(.*?)```", manual, flags=re.DOTALL)
     studies = [parse_study(YAML(typ="safe").load(example)) for example in examples]
-    assert [study.pick_one for study in studies][:2] == [False, True]
+    assert [study.kind.name for study in studies][:2] == ["yes_no", "pick_one"]

@@ -34,8 +34,8 @@ TRIAGE = make_study(
 
 
 def simulated(study, experts=12, **options):
-    weights = SMALL_WEIGHTS if not study.pick_one else np.zeros(len(Coding(study).terms))
-    if study.pick_one:
+    weights = SMALL_WEIGHTS if not study.option_names else np.zeros(len(Coding(study).terms))
+    if study.option_names:
         weights[2:4] = 0.8, -0.6
     levels = ProfileSpace(study).sample_scenarios(30, np.random.default_rng(0))
     answers = simulate_panel(study, weights, experts, leniency_sd=1.5).answer(study.values(levels))

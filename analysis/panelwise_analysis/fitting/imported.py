@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from panelwise_analysis.estimators.estimate import weight_row
+from panelwise_analysis.models.families import family_of
 from panelwise_analysis.models.importance import importance
 from panelwise_analysis.models.model import ExpertClass, Fit, Model, Weight
 from panelwise_analysis.models.notes import Note
@@ -75,7 +76,7 @@ def _against_directions(model: Model, study: Study) -> bool:
             effects = level_table(model.study.factors[f]) @ estimates[coding.factor_columns[f]]
             rise = effects[-1] - effects[0]
             against.append(rise < 0 if factor.direction == "raises" else rise > 0)
-    return not study.pick_one and len(against) > 1 and all(against)
+    return len(family_of(study).reported_choices) == 1 and len(against) > 1 and all(against)
 
 
 def _weight(term: str, estimate: float, se: float | None) -> Weight:

@@ -15,7 +15,7 @@ from panelwise_design.arrays import Floats, Progress, no_progress
 
 CASES = 10_000
 """To learn from; as many others are held out."""
-_PICK_ONE_CASES = 2_000
+_CASES_WITH_RIVALS = 2_000
 _RIVALS = 24
 _CLEAR = 0.8
 _ABOUT_THE_PANEL = (
@@ -34,7 +34,7 @@ def rule_from_model(
     model: Model, options: RuleOptions, *, progress: Progress = no_progress
 ) -> Rule:
     study = model.study
-    count = _PICK_ONE_CASES if study.pick_one else CASES
+    count = _CASES_WITH_RIVALS if study.option_names else CASES
     cases = panel_cases(model, 2 * count, options.seed)
     progress(0.5)
     training, test = cases.subset(np.arange(count)), cases.subset(np.arange(count, 2 * count))
@@ -42,7 +42,7 @@ def rule_from_model(
     return of_panel(rule, model).model_copy(
         update={
             "held_out_by": "random cases",
-            "loss": None if study.pick_one else _loss(rule.body, test),
+            "loss": None if study.option_names else _loss(rule.body, test),
         }
     )
 
@@ -50,7 +50,7 @@ def rule_from_model(
 def of_panel(rule: Rule, model: Model) -> Rule:
     """A rule that was made from `panel_cases`, with all that it must say about its model."""
     notes = [*rule.notes, *(note for note in model.notes if note.code in _ABOUT_THE_PANEL)]
-    if model.study.pick_one:
+    if model.study.option_names:
         notes.insert(0, Note.of("one_option"))
     asked = {model.study.factors.index(cue) for cue in rule.cues}
     constraints = ProfileSpace(model.study).constraints
@@ -89,14 +89,16 @@ def in_words_of(rule: Rule, study: Study) -> Rule:
 
 
 def _classes(study: Study) -> tuple[str, str]:
-    return ("Weak option", "Strong option") if study.pick_one else (study.negative, study.positive)
+    return (
+        ("Weak option", "Strong option") if study.option_names else (study.negative, study.positive)
+    )
 
 
 def panel_cases(model: Model, count: int, seed: int) -> LabelledCases:
     """Random allowed cases, classed as the panel's majority would."""
     study, rng = model.study, np.random.default_rng(seed)
     assessor, values = Assessor(model), _random_profiles(study, count, rng)
-    if study.pick_one:
+    if study.option_names:
         probability = _chance_of_being_picked(study, assessor, values, rng)
         cut = float(probability.mean())
     else:

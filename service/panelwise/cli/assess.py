@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from panelwise.files.cases import Cases
     from panelwise.presentation.assessments.records import Recorder
     from panelwise.presentation.assessments.shapes import AssessmentRecord, Share
-    from panelwise_design import Study
 
 _IN_FULL = 5
 _LISTED = 200
@@ -91,7 +90,7 @@ def _print_cases(recorder: "Recorder", cases: "Cases") -> None:
             _print_case(recorder, row, record)
         say("Contributions are in log-odds, against each factor's average level.")
     else:
-        say(f"The share of experts who would choose {_subject(recorder.study)}, with 95% intervals")
+        say(f"The share of experts who would choose {recorder.display.leading}, with 95% intervals")
         print_table(
             ["row", "option", "probability", "low", "high", "note"],
             (
@@ -106,10 +105,6 @@ def _print_cases(recorder: "Recorder", cases: "Cases") -> None:
         say(note)
 
 
-def _subject(study: "Study") -> str:
-    return "the likeliest option" if study.pick_one else f"'{study.positive}'"
-
-
 def _shares(share: "Share") -> list[str]:
     return [percent(share["probability"]), percent(share["low"]), percent(share["high"])]
 
@@ -121,7 +116,7 @@ def _print_case(recorder: "Recorder", row: int, record: "AssessmentRecord") -> N
         if note not in record["statement"]:
             say(note)
     say()
-    if study.pick_one:
+    if "options" in record:
         shares = ((option["option"], *_shares(option)) for option in record["options"])
         print_table(["option", "probability", "low", "high"], shares)
     print_table(

@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
     show(groups.importance_table(study, found), groups.weights_table(study, found))
     for case in found.parting[:3]:
         shares = zip(found.groups, case.shares, strict=True)
-        answer = case.choice if study.pick_one else study.positive
+        answer = study.kind.labels[study.choices.index(case.choice)]
         told = ", ".join(f"{group.name} {percent(share.value, 0)}" for group, share in shares)
         note = "One of the widest gaps among random cases. Unless groups differ, it may be chance."
         show(scenario_table(f"Would choose “{answer}”: {told}", study, case.profiles, note))

@@ -49,7 +49,7 @@ def assessment_result(
     """The parts of the page that follow the case."""
     published = load_published(db, study)
     record, language = published.recorder.assess(body.case), published.model.study.language
-    profiles = record.get("options") or [record]
+    profiles = [share for _, share in published.recorder.display.explained(record)]
     reach = reach_of(factor["contribution"] for one in profiles for factor in one["factors"])
     return html(
         request,

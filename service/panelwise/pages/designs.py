@@ -17,8 +17,8 @@ from panelwise.features.exchange.service import efficiency, made_for_comparison
 from panelwise.features.groups.service import models_from_elsewhere
 from panelwise.features.studies.service import get_study, view_of
 from panelwise.features.studies.wording import reworded, structural_changes
+from panelwise.presentation.kinds import display_of
 from panelwise.presentation.reports.design import level_rows, precision_rows, scenario_rows
-from panelwise.presentation.reports.words import choice_names
 from panelwise.web.access import Admin
 from panelwise.web.context import BaseUrl, Db
 from panelwise.web.pages import html, page_router
@@ -131,7 +131,7 @@ def _inspection(
     shown = scenario_rows(study, stored.fixed, slice(window.offset, window.offset + window.limit))
     return {
         "study": study,
-        "options": choice_names(study)[: len(study.option_names)],
+        "options": display_of(study).option_labels,
         "report": report,
         "forbidden": [n + 1 for n in forbidden_scenarios(stored.study, stored.fixed.levels)],
         "levels": level_rows(study, report),

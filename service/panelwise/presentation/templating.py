@@ -1,12 +1,13 @@
 """The Jinja environment of pages and reports. It needs no server."""
 
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from panelwise.presentation.charts.svg import svg
+from panelwise.presentation.kinds import display_of
 from panelwise.presentation.language import translator
 from panelwise_design.cells import in_weeks
 
@@ -27,7 +28,7 @@ def environment(language: str = "en", root: str = "") -> Environment:
         extensions=["jinja2.ext.i18n"],
     )
     env.install_gettext_callables(words.gettext, words.ngettext, newstyle=True)  # type: ignore[attr-defined]
-    env.globals.update(root=root, language=language)
+    env.globals.update(root=root, language=language, display=partial(display_of, language=language))
     # A phone's number pad has no plus sign for 25+3.
     env.tests["in_weeks"] = in_weeks
     env.filters.update(number=words.number, percent=words.percent, level=words.level, svg=svg)

@@ -15,6 +15,12 @@ class FactorText(View):
     help: str
 
 
+class OfferedAnswer(View):
+    answer: str = Field(description="What to send.")
+    label: str
+    key: str | None = Field(description="Its key on the keyboard.")
+
+
 class Questionnaire(View):
     """What an expert reads. It leaves out directions and constraints, which would steer them."""
 
@@ -30,6 +36,7 @@ class Questionnaire(View):
     option_names: list[str] = Field(description="Empty in a yes/no study.")
     named_options: bool
     opt_out: str | None
+    answers: list[OfferedAnswer] = Field(description="In the order in which to show them.")
     factors: list[FactorText]
 
 

@@ -24,6 +24,7 @@ from panelwise.features.models.panel import shows_own_weights
 from panelwise.features.studies.service import get_study
 from panelwise.features.survey import schemas
 from panelwise.features.survey.choosing import choose, least_used_block
+from panelwise.presentation.kinds import display_of
 from panelwise_analysis.data.cases import profiles_of
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats
@@ -57,7 +58,8 @@ def questionnaire(study: Study) -> schemas.Questionnaire:
     own = {
         "consent_version": consent_version(study),
         "option_names": study.option_names,
-        "named_options": isinstance(study.options, tuple),
+        "named_options": study.kind.ordered,
+        "answers": [one._asdict() for one in display_of(study, study.language).offered],
     }
     return schemas.Questionnaire.model_validate(dict(study) | own)
 

@@ -54,8 +54,7 @@ class CaseReader:
                 break
         if problems:
             raise InputError(problems=problems[:_MOST_PROBLEMS])
-        options = (len(self._options),) if self._options else ()
-        return np.array(rows, dtype=float).reshape(len(rows), *options, len(self._ids))
+        return self.study.scenarios(np.array(rows, dtype=float))
 
     def _case(self, case: object, field: str, problems: list[Problem]) -> Sequence[object]:
         options = self._options
@@ -110,7 +109,7 @@ def _wrong_keys(
 def case_of(study: Study, values: Floats) -> Case:
     """One case's (F,) or (J, F) values as users write them."""
     profiles = profiles_of(study, values)
-    return profiles if study.pick_one else profiles[0]
+    return profiles if study.option_names else profiles[0]
 
 
 def fragment_of(case: Case, model_id: str) -> str:
@@ -125,7 +124,7 @@ def case_schema(study: Study) -> dict[str, Any]:
     """The JSON Schema (2020-12) of one case, in its plainest spelling."""
     profile = _object({factor.id: _factor_schema(factor) for factor in study.factors})
     head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": study.title}
-    if not study.pick_one:
+    if not study.option_names:
         return head | profile
     count, one = len(study.option_names), {"$ref": "#/$defs/option"}
     listed = {"type": "array", "items": one, "minItems": count, "maxItems": count}

@@ -17,6 +17,7 @@ from panelwise.presentation.assessments.shapes import (
     UnknownsRecord,
 )
 from panelwise.presentation.assessments.wording import Wording
+from panelwise.presentation.kinds.display import Place
 from panelwise_analysis.assessing.assessor import Assessments, Assessor
 from panelwise_analysis.assessing.contributions import colour, colours
 from panelwise_analysis.models.model import Model
@@ -25,9 +26,6 @@ from panelwise_design.arrays import Floats
 
 CPU_SECONDS = 30
 """For one request. No count of cases could say it: what unknowns cost depends on the model."""
-
-_Place = int | tuple[int, int]
-"""A case, or a case and one of its options."""
 
 
 class Recorder:
@@ -38,6 +36,7 @@ class Recorder:
         self.assessor = Assessor(model)
         self.reader = CaseReader(model.study)
         self.wording = Wording(self.assessor)
+        self.display = self.wording.display
         self._factors = [
             (f.id, dict(zip(f.level_values.tolist(), f.levels, strict=True)), f)
             for f in model.study.factors
@@ -110,15 +109,15 @@ class Recorder:
         return [*columns, assessed.outside.ravel().astype(int), notes.repeat(options or 1)]
 
     def _record(self, assessed: Assessments, n: int) -> AssessmentRecord:
-        if self.study.pick_one:
-            shares = [self._option(assessed, n, j) for j in range(len(self.study.choices))]
-            choice = int(assessed.probability[n].argmax())
-            share, outside = shares[choice], self._outside(assessed, n)
-        else:
-            choice, share = 1, self._share(assessed, n)
-            outside = self._outside(assessed, n) if share["outside_study"] else []
+        choice, at = self.display.headline(assessed.probability, n)
+        share = self._share(assessed, at)
+        own = self.display.own_fields(
+            choice, lambda j: share if j == choice else self._share(assessed, (n, j))
+        )
+        is_outside = any(one["outside_study"] for one in own.get("options", [share]))
+        outside = self._outside(assessed, n) if is_outside else []
         about_unknowns, unknowns = self._unknowns(assessed, n)
-        record: AssessmentRecord = {
+        return {
             "probability": share["probability"],
             "low": share["low"],
             "high": share["high"],
@@ -130,17 +129,11 @@ class Recorder:
             "simulated": self.model.simulated,
             "source": self.wording.source,
             "notes": outside + about_unknowns + self.wording.model_notes,
+            **own,
         }
-        if self.study.pick_one:
-            record["option"], record["options"] = share["option"], shares
-        return record
 
-    def _option(self, assessed: Assessments, n: int, j: int) -> Share:
-        share = self._share(assessed, (n, j), has_profile=j < assessed.values.shape[1])
-        share["option"] = self.study.choices[j]
-        return share
-
-    def _share(self, assessed: Assessments, at: _Place, has_profile: bool = True) -> Share:
+    def _share(self, assessed: Assessments, at: Place) -> Share:
+        has_profile = isinstance(at, int) or at[1] < assessed.values.shape[1]
         return {
             "probability": assessed.probability.item(at),
             "low": None if assessed.low is None else assessed.low.item(at),
@@ -151,7 +144,7 @@ class Recorder:
             and (assessed.forbidden.item(at) or any(assessed.beyond[at].tolist())),
         }
 
-    def _factor_records(self, assessed: Assessments, at: _Place) -> list[FactorRecord]:
+    def _factor_records(self, assessed: Assessments, at: Place) -> list[FactorRecord]:
         records: list[FactorRecord] = []
         values, contributions = assessed.values[at].tolist(), assessed.contribution[at].tolist()
         for (id_, levels, factor), value, own in zip(
@@ -189,15 +182,15 @@ class Recorder:
         if unknowns is None or (place := unknowns.most_informative.item(n)) < 0:
             return [], None
         j, f = divmod(place, len(self._factors))
-        at = (n, int(assessed.probability[n].argmax())) if self.study.pick_one else n
+        _, at = self.display.headline(assessed.probability, n)
         record = UnknownsRecord(
             low=unknowns.low.item(at),
             high=unknowns.high.item(at),
             could_reverse=unknowns.reversible.item(n),
             most_informative=self.study.factors[f].id,
         )
-        if self.study.pick_one:
-            record["most_informative_option"] = self.study.choices[j]
+        if options := self.study.option_names:
+            record["most_informative_option"] = options[j]
         return [self.wording.unknowns(record, place)], record
 
 

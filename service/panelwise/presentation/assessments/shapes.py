@@ -102,3 +102,10 @@ class AssessmentRecord(Share):
             Field(description="Pick-one: every option in the study's order, then the opt-out."),
         ]
     ]
+
+
+class KindFields(TypedDict, total=False):
+    """The fields of an `AssessmentRecord` that only some kinds of answer have."""
+
+    option: str
+    options: list[Share]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from panelwise.presentation.assessments.shapes import FactorRecord, Share, Source, UnknownsRecord
+from panelwise.presentation.kinds import display_of
 from panelwise.presentation.language import Translator, translator
 from panelwise_analysis.assessing.assessor import Assessor
 from panelwise_analysis.data.choices import FEWEST_CLUSTERS
@@ -22,11 +23,7 @@ class Wording:
         t = self._t = translator(study.language)
         # Rounding must not make anything sound impossible or certain, so the ends are <1 and >99.
         self._percents = [t.percent(min(max(n, 0.1), 99.9) / 100) for n in range(101)]
-        self._factors, self._pick_one = study.factors, study.pick_one
-        self.choices = [study.negative, study.positive] if not study.pick_one else [*study.choices]
-        if isinstance(study.options, int):
-            numbered = t.gettext("Option %(number)s")
-            self.choices[: study.options] = [numbered % {"number": n} for n in study.option_names]
+        self._factors, self.display = study.factors, display_of(study, study.language)
         self.source = _source(model)
         self.heading, self.summary, self._statement, self._closing = _about(self.source, t)
         self._interval = t.gettext("95%% interval %(low)s to %(high)s")
@@ -63,7 +60,7 @@ class Wording:
         number = self.percent(share["probability"])
         if interval := self.interval(share):
             number += f" ({interval})"
-        sentence = self._statement % {"answer": self.choices[choice], "share": number}
+        sentence = self._statement % {"answer": self.display.labels[choice], "share": number}
         return " ".join([sentence, *outside, self._closing])
 
     def value(self, factor: Factor, own: FactorRecord) -> str:
@@ -98,7 +95,8 @@ class Wording:
 
     def _name(self, place: int) -> str:
         j, f = divmod(place, len(self._factors))
-        return self._factors[f].name + (f" ({self.choices[j]})" if self._pick_one else "")
+        options = self.display.option_labels
+        return self._factors[f].name + (f" ({options[j]})" if options else "")
 
 
 def _imported(model: Model) -> bool:

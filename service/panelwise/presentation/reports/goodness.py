@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from panelwise.presentation.charts.shares import shares_chart
+from panelwise.presentation.kinds import display_of
 from panelwise.presentation.reports import words
 from panelwise.presentation.reports.content import Block, Figure, Paragraph, Table
 from panelwise.presentation.reports.words import (
@@ -14,6 +15,7 @@ from panelwise.presentation.reports.words import (
     points,
     test_result,
 )
+from panelwise_analysis.models.families import family_of
 from panelwise_analysis.models.model import Fit, Model
 
 _DAGGER = "\N{NO-BREAK SPACE}†"
@@ -126,14 +128,12 @@ def _statistics(model: Model) -> Iterator[tuple[str, str, str]]:
 
 def share_figures(model: Model) -> list[Figure]:
     figures, study = [], model.study
-    of = "each option" if study.pick_one else f"“{study.positive}”"
+    of, reported = display_of(study).reported, family_of(study).reported
     if model.scenarios:
         shares = [
             (predicted, observed, row.n)
             for row in model.scenarios
-            for predicted, observed in [*zip(row.predicted, row.observed, strict=True)][
-                0 if study.pick_one else 1 :
-            ]
+            for predicted, observed in [*zip(row.predicted, row.observed, strict=True)][reported]
         ]
         who = "nearly all experts" if model.fit.adaptive else "at least five experts"
         note = (

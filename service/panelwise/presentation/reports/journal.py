@@ -111,16 +111,14 @@ def _findings(model: Model) -> str:
 
 def _assessment(recorder: Recorder, case: object) -> list[Block]:
     record, study = recorder.assess(case), recorder.study
-    profiles = record.get("options") or [record]
-    names = words.choice_names(study) if study.pick_one else [study.positive]
-    answer = names[study.choices.index(record["option"]) if study.pick_one else 0]
+    answer = recorder.display.subject(record)
     wording = recorder.wording
     share = wording.summary % {"share": wording.percent(record["probability"]), "answer": answer}
     blocks: list[Block] = [
         Paragraph(f"The case is invented. {record['statement']}"),
         Figure(wording.heading, lambda _: icon_array(record["probability"], share), share),
     ]
-    for name, profile in zip(names, profiles, strict=True):
+    for name, profile in recorder.display.explained(record):
         rows = [
             Contribution(f.name, level_text(f, own["value"]), own["contribution"], own["colour"])
             for f, own in zip(study.factors, profile["factors"], strict=False)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from importlib.metadata import version
 
+from panelwise.presentation.kinds import display_of
 from panelwise.presentation.reports.fieldwork import DesignUsed, Fieldwork, Response
 from panelwise.presentation.reports.words import ESTIMATORS, counted, listed, number, percent
 from panelwise_analysis.models.model import Model
@@ -29,10 +30,7 @@ def methods(model: Model, fieldwork: Fieldwork | None = None) -> list[str]:
 
 
 def _study(study: Study) -> Iterator[str]:
-    answers = f"“{study.positive}” or “{study.negative}”"
-    if study.pick_one:
-        answers = f"one of {len(study.option_names)} options"
-        answers += f", or “{study.opt_out}”" if study.opt_out else ""
+    answers = display_of(study).answered_with
     yield (
         "The study follows the BAIT method, a discrete choice experiment on hypothetical "
         f"scenarios. Its question was “{study.question}”, to be answered with {answers}. Scenarios "
@@ -101,7 +99,7 @@ def response_sentences(response: Response) -> Iterator[str]:
 
 
 def _kind(model: Model) -> str:
-    logit = "multinomial logit" if model.study.pick_one else "binary logit"
+    logit = display_of(model.study).logit
     if model.estimator == "bayes":
         return f"a hierarchical {logit}, in which experts differ in their weights"
     given = model.options and model.options.classes

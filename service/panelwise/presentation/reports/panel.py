@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from panelwise.presentation.kinds import display_of
 from panelwise.presentation.language import translator
 from panelwise.presentation.reports import words
 from panelwise.presentation.reports.content import Table
@@ -27,11 +28,11 @@ def agreement_table(found: Agreement) -> Table:
 
 def experts_table(study: Study, report: PanelReport, name: Callable[[str], str] = str) -> Table:
     """`name` gives an expert's name for their id."""
-    columns = ["Expert", "Answers", "Picked an option" if study.pick_one else study.positive]
+    columns = ["Expert", "Answers", display_of(study).accepted]
     columns += ["Leniency (95% interval)", "Consistency (usual)", "Repeats the same"]
     columns += ["Median time", "Influence"]
     rows = [[name(e.expert) + " (flagged)" * bool(e.flags), *_figures(e)] for e in report.experts]
-    does = "picks an option" if study.pick_one else f"chooses “{study.positive}”"
+    does = display_of(study).accepts
     note = (
         f"Leniency: how much more readily than the others this expert {does}, in log-odds. "
         "Consistency: the share of their answers that follow the others' weights, beside what is "

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from panelwise.presentation.constraints import describe_constraints
+from panelwise.presentation.kinds import display_of
 from panelwise.presentation.reports.content import Block, Facts, Paragraph, Table
 from panelwise.presentation.reports.fieldwork import Scenario
-from panelwise.presentation.reports.words import CODINGS, choice_names, level_text, percent
+from panelwise.presentation.reports.words import CODINGS, level_text, percent
+from panelwise_analysis.models.families import family_of
 from panelwise_analysis.panel.report import SplitScenario
 from panelwise_design import Study
 
@@ -23,7 +25,7 @@ def factor_table(study: Study) -> Table:
         for factor in study.factors
     ]
     note = "The direction, declared beforehand, says what later levels do to the chance of "
-    note += "an option." if study.pick_one else f"“{study.positive}”."
+    note += f"{display_of(study).favoured}."
     if study.forbid:
         rules = (rule.words for rule in describe_constraints(study))
         note += f" Excluded combinations: {'; '.join(rules)}."
@@ -31,7 +33,7 @@ def factor_table(study: Study) -> Table:
 
 
 def scenario_table(title: str, study: Study, scenario: Scenario, note: str = "") -> Table:
-    heads = choice_names(study)[: len(scenario)] if study.pick_one else ["Level"]
+    heads = display_of(study).option_labels or ["Level"]
     return _side_by_side(title, study, heads, scenario, note)
 
 
@@ -46,8 +48,7 @@ def _side_by_side(
 
 
 def answers_offered(study: Study) -> str:
-    names = choice_names(study)
-    return " / ".join(names if study.pick_one else reversed(names))
+    return " / ".join(one.label for one in display_of(study).offered)
 
 
 def questionnaire(study: Study, shown: Sequence[tuple[int, Scenario]], of_what: str) -> list[Block]:
@@ -74,9 +75,9 @@ def questionnaire(study: Study, shown: Sequence[tuple[int, Scenario]], of_what: 
 def _scenario_rows(study: Study, scenario: Scenario, label: str) -> list[tuple[str, str]]:
     """Each profile as a line of text, the first with the label."""
     rows: list[tuple[str, str]] = []
-    for name, profile in zip(choice_names(study), scenario, strict=False):
+    for name, profile in zip(display_of(study).option_labels or [""], scenario, strict=True):
         text = "; ".join(f"{f.name}: {level_text(f, profile[f.id])}" for f in study.factors)
-        rows.append(("" if rows else label, f"{name}. {text}" if study.pick_one else text))
+        rows.append(("" if rows else label, f"{name}. {text}" if name else text))
     return rows
 
 
@@ -85,12 +86,12 @@ def splitting_table(study: Study, splitting: Sequence[SplitScenario]) -> Table:
     note = "No answer had more than 70% here. These are good cases to discuss as a team."
     heads = []
     for row in shown:
-        shares = [*zip(choice_names(study), row.observed, strict=True)][
-            0 if study.pick_one else 1 :
+        shares = [*zip(display_of(study).labels, row.observed, strict=True)][
+            family_of(study).reported
         ]
         told = ", ".join(f"{name} {percent(share)}" for name, share in shares)
         heads.append(f"{told} ({row.experts} experts)")
-    if not study.pick_one:
+    if not study.option_names:
         return _side_by_side(title, study, heads, [row.profiles[0] for row in shown], note)
     rows = []
     for head, row in zip(heads, shown, strict=True):

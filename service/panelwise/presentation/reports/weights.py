@@ -12,6 +12,7 @@ from panelwise.presentation.charts.intervals import (
     importance_chart,
     weights_chart,
 )
+from panelwise.presentation.kinds import display_of
 from panelwise.presentation.reports import words
 from panelwise.presentation.reports.content import Block, Figure, Table
 from panelwise.presentation.reports.words import interval, level_text, number, p_value
@@ -60,7 +61,7 @@ def whose(model: Model) -> str:
 
 
 def _direction(study: Study) -> str:
-    favoured = "an option" if study.pick_one else f"“{study.positive}”"
+    favoured = display_of(study).favoured
     return f"Weights are in log-odds; a positive one makes {favoured} more likely."
 
 

@@ -112,14 +112,6 @@ def level_text(factor: Factor, level: float | str | None) -> str:
     return MISSING if level is None else translator().level(level, factor.unit)
 
 
-def choice_names(study: Study) -> list[str]:
-    """In the order of `Study.choices`."""
-    if not study.pick_one:
-        return [study.negative, study.positive]
-    numbered = study.option_names if isinstance(study.options, int) else ()
-    return [f"Option {name}" if name in numbered else name for name in study.choices]
-
-
 def change_text(study: Study, change: "Change") -> str:
     names = [study.factor_names[id_] for id_ in change.factors]
     if change.coding is None:

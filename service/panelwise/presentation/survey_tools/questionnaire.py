@@ -3,7 +3,8 @@
 import html
 from dataclasses import dataclass
 
-from panelwise.presentation.language import Translator, translator
+from panelwise.presentation.kinds import display_of
+from panelwise.presentation.language import translator
 from panelwise_design import Study
 from panelwise_design.arrays import Ints
 
@@ -42,30 +43,19 @@ def consent_question(study: Study) -> Question | None:
 
 
 def scenario_question(study: Study, number: int, levels: Ints) -> Question:
-    """`levels` is (F,) or (J, F). Yes is coded 1 and no 0, so that no code needs explaining."""
-    words = translator(study.language)
-    options = [escape(name) for name in choice_names(study, words)]
+    """`levels` is (F,) or (J, F)."""
+    words, display = translator(study.language), display_of(study, study.language)
+    options = [escape(label) for label in display.option_labels]
     profiles = levels.reshape(-1, len(study.factors))
-    rows = [_row("", "th", options[: len(profiles)])] if study.pick_one else []
+    rows = [_row("", "th", options)] if options else []
     for factor, own in zip(study.factors, profiles.T, strict=True):
         cells = [escape(words.level(factor.levels[level], factor.unit)) for level in own]
         rows.append(_row(escape(factor.name), "td", cells))
     # An export with labels has this text, without its tags, for a header: it starts with the name.
     text = f"<p><b>Scenario {number}.</b> {escape(study.context)}</p> "
     text += f"<table>{''.join(rows)}</table> <p><b>{escape(study.question)}</b></p>"
-    codes = range(1, len(options) + 1) if study.pick_one else (1, 0)
-    return Question(f"scenario_{number}", text, tuple(zip(codes, options, strict=True)))
-
-
-def choice_names(study: Study, words: Translator) -> list[str]:
-    if not study.pick_one:
-        usual = {"Yes": words.gettext("Yes"), "No": words.gettext("No")}
-        return [usual.get(word, word) for word in (study.positive, study.negative)]
-    names = list(study.choices)
-    if isinstance(study.options, int):
-        pattern = words.gettext("Option %(number)s")
-        names[: study.options] = (pattern % {"number": n} for n in study.option_names)
-    return names
+    choices = tuple((one.code, escape(one.label)) for one in display.exported)
+    return Question(f"scenario_{number}", text, choices)
 
 
 def _row(heading: str, tag: str, cells: list[str]) -> str:
