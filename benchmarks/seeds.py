@@ -14,9 +14,10 @@ from panelwise.files.tables import read_table
 from panelwise.files.weights import read_weights
 from panelwise_analysis import Assessor, FitOptions, fit
 from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.models.effects import level_effects
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_analysis.transfer.updating import update_model
-from panelwise_design import make_design
+from panelwise_design import Coding, make_design
 from tests.analysis.adaptive_surveys import adaptive_survey
 from tests.analysis.known_panels import known_panel
 from tests.support import SHARED_DATA, study_path
@@ -33,11 +34,15 @@ def read(name):
 def survey(name, design, each, declared, panel, decisions=0, **options):
     """How to fit one simulated panel's answers with a seed, and all such experts."""
     study = read_study(read(f"{name}.yaml"))
-    if not declared:
-        unknown = {"direction": "unknown", "sacred": False}
-        factors = tuple(factor.model_copy(update=unknown) for factor in study.factors)
-        study = study.model_copy(update={"factors": factors})
     weights = read_weights(study, read_table(read(_WEIGHTS[name])))
+    factors = []
+    for f, factor in enumerate(study.factors):
+        direction = factor.direction if declared else "unknown"
+        if declared and name == "triage":  # Its file has no directions, so the true ones are given.
+            effects = level_effects(Coding(study), weights.estimate, f)[0]
+            direction = "raises" if effects[-1] > effects[0] else "lowers"
+        factors.append(factor.model_copy(update={"direction": direction, "sacred": False}))
+    study = study.model_copy(update={"factors": tuple(factors)})
     experts, everyone = (
         simulate_panel(study, weights, count, constant=0.0, seed=panel) for count in (EXPERTS, 2000)
     )

@@ -147,7 +147,7 @@ def _estimate(
     names = [f"{label}: {term}" for label in labels for term in terms]
     names += [f"{label}: share" for label in labels[1:]]
     uncertainty = _uncertainty(likelihood, theta, names)
-    drawn = uncertainty.draws(theta, SAVED_DRAWS, seed)
+    drawn = uncertainty.draws(theta, SAVED_DRAWS)
     drawn_weights, drawn_log_shares = split_classes(drawn, len(terms))
     drawn_shares = np.exp(drawn_log_shares)
     averages = np.einsum("dc,dck->kd", drawn_shares, drawn_weights)

@@ -20,6 +20,7 @@ from panelwise_analysis.estimators.panel_likelihood import ByExpert, PanelLikeli
 from panelwise_analysis.estimators.pooled import finite_weights
 from panelwise_analysis.estimators.sandwich import score_sandwich
 from panelwise_analysis.estimators.uncertainty import StandardErrors
+from panelwise_analysis.models.families import family_of
 from panelwise_analysis.models.model import JointTest, Weight
 from panelwise_analysis.models.notes import Note, labelled
 from panelwise_analysis.models.options import FitOptions
@@ -43,7 +44,7 @@ def fit_mixed(choices: Choices, options: FitOptions, progress: Progress) -> Esti
     progress(0.1)
     mixed, optimum, by_expert = _maximised(choices, options)
     progress(0.8)
-    return mixed.estimate(optimum, by_expert, options.seed)
+    return mixed.estimate(optimum, by_expert)
 
 
 def wald_given_leniency(choices: Choices, terms: Ints) -> JointTest | None:
@@ -87,7 +88,7 @@ def random_terms(coding: Coding, names: tuple[str, ...] | None) -> Ints:
     """The columns of these terms or factors. By default the constant, or all for pick-one."""
     columns = np.arange(len(coding.terms))
     if not names:
-        return columns[coding.constants] if coding.study.kind.options == 1 else columns
+        return family_of(coding.study).random_by_default(len(columns))
     known = {term: columns[[k]] for k, term in enumerate(coding.terms)}
     known |= zip(coding.study.factor_ids, (columns[c] for c in coding.factor_columns), strict=True)
     known.setdefault("all", columns)
@@ -200,15 +201,15 @@ class MixedLogit:
         varies = optimum.theta[size:] ** 2 > 0.02 * least_error
         return np.append(np.ones(size, dtype=bool), varies), least_error
 
-    def estimate(self, optimum: Optimum, by_expert: ByExpert, seed: int) -> Estimate:
+    def estimate(self, optimum: Optimum, by_expert: ByExpert) -> Estimate:
         choices, size = self.choices, len(self.choices.terms)
         free, least_error = self.free_parameters(optimum, by_expert)
         varies, theta = free[size:], optimum.theta[free]
         names, uncertainty = np.array(self.names)[free].tolist(), self.errors(by_expert, free)
         sd, error = np.where(varies, np.abs(optimum.theta[size:]), 0), least_error.copy()
         error[varies] = np.maximum(error[varies], 2 * sd[varies] * uncertainty.se[size:])
-        drawn = uncertainty.draws(theta, SAVED_DRAWS, seed)
-        order = np.random.default_rng([seed, 1]).random((SAVED_DRAWS, len(sd)))
+        drawn = uncertainty.draws(theta, SAVED_DRAWS)
+        order = np.random.default_rng(1).random((SAVED_DRAWS, len(sd)))
         order[:, varies] = drawn[:, size:] * np.sign(theta[size:])
         sources = sum_by(choices.clusters.of_expert, self._precision(by_expert))
         counted = sources.sum(axis=0) ** 2 / np.square(sources).sum(axis=0)

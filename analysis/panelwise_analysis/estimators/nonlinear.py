@@ -61,7 +61,7 @@ class NonlinearLikelihood:
         return FoldFit(Population.from_arrays(self.choices.coding, weights, kind=kind))
 
 
-def fit_nonlinear(rule: Nested | Regret, choices: Choices, seed: int) -> Estimate:
+def fit_nonlinear(rule: Nested | Regret, choices: Choices) -> Estimate:
     likelihood = NonlinearLikelihood(rule, choices)
     terms, size = likelihood.terms, len(choices.terms)
     start = np.append(finite_weights(choices), np.zeros(len(rule.terms)))
@@ -84,7 +84,7 @@ def fit_nonlinear(rule: Nested | Regret, choices: Choices, seed: int) -> Estimat
     table[size:] = map(_from_logarithm, table[size:])
     draws = None
     if rule.terms:
-        drawn = uncertainty.draws(theta, SAVED_DRAWS, seed)
+        drawn = uncertainty.draws(theta, SAVED_DRAWS)
         drawn[:, size:] = drawn[:, size:].clip(*np.log(_NEST_RANGE))
         draws = one_class_draws(likelihood.weights(drawn), np.zeros((SAVED_DRAWS, 0)))
     return Estimate(

@@ -130,17 +130,20 @@ class StandardErrors:
         p = special.fdtrc(count, rest, statistic)
         return JointTest(statistic=statistic, df=count, df_denominator=rest, p=p)
 
-    def draws(self, estimates: Floats, count: int, seed: int) -> Floats:
-        """(count, P) from Student's t, in mirrored pairs with the right second moments."""
+    def draws(self, estimates: Floats, count: int) -> Floats:
+        """(count, P) from Student's t, in mirrored pairs with the right second moments.
+
+        They are the nodes of an integral, so no seed moves them.
+        """
         half = count // 2
-        normal = even_normal((count, len(estimates)), seed)[:half]
+        normal = even_normal((count, len(estimates)))[:half]
         if self.sandwich is not None:
             squares = special.chdtri(self.joint_df, (np.arange(half) + 0.5) / half)
             normal *= np.sqrt(self.joint_df / squares)[:, None]
             if len(estimates) < half:
                 # Or else a direction's width would depend on which draws the large scales fell to.
                 normal = whitened(normal) * np.sqrt(np.mean(self.joint_df / squares))
-        offsets = normal @ matrix_root(self.matrix).T
+        offsets = normal @ matrix_root(self.matrix, symmetric=True).T
         drawn: Floats = estimates + np.concatenate([offsets, -offsets])
         return drawn
 

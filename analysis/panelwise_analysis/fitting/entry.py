@@ -127,9 +127,9 @@ def maximise_likelihood(
         case "taboo":
             return fit_pooled(_with_taboo(choices), "taboo", firth=firth)
         case "nested":
-            return fit_nonlinear(Nested(coding), choices, options.seed)
+            return fit_nonlinear(Nested(coding), choices)
         case "regret":
-            return fit_nonlinear(Regret(coding), choices, options.seed)
+            return fit_nonlinear(Regret(coding), choices)
         case "mixed":
             return fit_mixed(choices, options, progress)
         case "latent":

@@ -27,14 +27,17 @@ def whitened(draws: Floats) -> Floats:
     return white
 
 
-def matrix_root(covariance: Floats) -> Floats:
-    """(..., K, K) `root` with `root @ root.T == covariance`, which may be singular."""
+def matrix_root(covariance: Floats, *, symmetric: bool = False) -> Floats:
+    """(..., K, K) `root` with `root @ root.T == covariance`, which may be singular.
+
+    The `symmetric` root of the correlations changes little when the covariance does.
+    """
     # Weights per gram and per level differ by orders of magnitude; rescaling keeps the small ones.
     scale = np.sqrt(np.maximum(np.diagonal(covariance, axis1=-2, axis2=-1), 0.0))
     safe = np.where(scale > 0, scale, 1.0)
     roots, vectors = np.linalg.eigh(covariance / safe[..., :, None] / safe[..., None, :])
     root: Floats = scale[..., :, None] * vectors * np.sqrt(np.maximum(roots, 0.0))[..., None, :]
-    return root
+    return root @ vectors.mT if symmetric else root
 
 
 def critical_value(df: float | None) -> float:
