@@ -4,7 +4,7 @@ import argparse
 
 from panelwise.cli.common.arguments import add_seed, whole_number
 from panelwise.cli.common.paths import TABLES, add_input, add_output, load, save, save_table
-from panelwise.cli.common.printing import percent, print_table, say, show_progress
+from panelwise.cli.common.printing import show, show_progress
 from panelwise.cli.rules import add_table_arguments, case_table, save_drawing
 
 
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
     from panelwise.core.schemas import validated
     from panelwise.presentation.rules.charts import about_comparison, comparison_chart
     from panelwise.presentation.rules.pictures import framed
-    from panelwise.presentation.rules.words import method_name
+    from panelwise.presentation.rules.summary import comparison_table
     from panelwise_analysis.rules.comparison import ComparisonOptions, MethodScore, compare
 
     given = {name: getattr(args, name) for name in ("splits", "medians", "seed")}
@@ -55,31 +55,4 @@ def run(args: argparse.Namespace) -> None:
         title = f"{args.table.stem}: {args.outcome}"
         save_drawing(args.output, framed(comparison_chart(found), title, [about_comparison(found)]))
     else:
-        say(
-            f"Means on the cases not trained on, over {options.splits} splits of {len(cases)} cases"
-        )
-        print_table(
-            [
-                "trained on",
-                "method",
-                "balanced",
-                "se",
-                "accuracy",
-                "sensitivity",
-                "specificity",
-                "cues",
-            ],
-            (
-                (
-                    percent(r.share, 0),
-                    method_name(r.method),
-                    *map(
-                        percent,
-                        (r.balanced_accuracy, r.se, r.accuracy, r.sensitivity, r.specificity),
-                    ),
-                    None if r.cues_used is None else f"{r.cues_used:.1f}",
-                )
-                for r in found.results
-            ),
-        )
-        say("`se` is the luck of the splits alone: another table would differ by more.")
+        show(comparison_table(found))

@@ -6,7 +6,7 @@ import argparse
 
 from panelwise.cli.common.arguments import add_codes
 from panelwise.cli.common.paths import add_input, add_output, load_model, load_table, save
-from panelwise.cli.common.printing import percent, print_table, say, show, warn
+from panelwise.cli.common.printing import say, show, warn
 from panelwise.presentation.reports.content import Paragraph
 
 
@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
 
     from panelwise.files.decisions import read_decisions
     from panelwise.files.models import write_model
-    from panelwise.presentation.reports.scores import about_drift, score_tables
+    from panelwise.presentation.reports.scores import about_drift, change_tables, score_tables
     from panelwise_analysis.assessing.assessor import Assessor
     from panelwise_analysis.transfer.change import describe_change
     from panelwise_analysis.transfer.drift import drift
@@ -64,18 +64,9 @@ def run(args: argparse.Namespace) -> None:
                 f"In {count} of the decisions {factor.name} is beyond the studied levels, and is "
                 "taken as the nearest."
             )
-    say(f"{len(choice)} of {len(used)} decisions count.")
+    say(f"{len(choice)} of {len(used)} decisions count, at a weight of {args.weight:g}.")
     show(*score_tables(study, score(study, shares, choice)))
     show(Paragraph(about_drift(drift(shares, choice))))
-    change = describe_change(model, updated)
-    say(
-        f"At a weight of {args.weight:g} the update moves a random case by "
-        f"{100 * change.mean_shift:.1f} points, and reverses the majority in "
-        f"{percent(change.reversed_share)} of cases."
-    )
-    print_table(
-        ["importance", "before", "after"],
-        ((row.name, percent(row.before), percent(row.after)) for row in change.importance),
-    )
+    show(*change_tables(study, describe_change(model, updated)))
     if args.output:
         save(args.output, write_model(updated))

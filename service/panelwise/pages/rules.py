@@ -22,6 +22,7 @@ from panelwise.features.rules.service import Source
 from panelwise.features.rules.workbench import Workbench
 from panelwise.features.studies.service import get_study
 from panelwise.presentation.rules import charts
+from panelwise.presentation.rules.summary import comparison_table
 from panelwise.presentation.rules.views import rule_context
 from panelwise.presentation.rules.words import Wording, method_name, origins
 from panelwise.web.access import Admin, AnyCaller
@@ -211,6 +212,7 @@ def comparison_page(request: Request, db: Db, source: OfTable) -> Response:
                 found = MethodComparison.model_validate(stored)
                 shown |= {
                     "found": found,
+                    "figures": comparison_table(found),
                     "wide": charts.comparison_chart(found),
                     "narrow": charts.comparison_chart(found, 360),
                     "caption": charts.about_comparison(found),

@@ -4,7 +4,7 @@ import sys
 import textwrap
 from collections.abc import Iterable, Sequence
 
-from panelwise.presentation.reports.content import MISSING, Block, Caution, Facts, Paragraph, Table
+from panelwise.presentation.reports.content import MISSING, Block, Facts, Paragraph, Table
 
 _WIDTH = 100
 _NARROWEST = 30
@@ -40,29 +40,28 @@ def show(*blocks: Block) -> None:
             case Paragraph(text):
                 print()
                 say(text)
-            case Caution(text):
-                warn(text)
             case Facts(pairs):
                 print_table(["", ""], pairs)
-            case Table(title, columns, rows, _, note) if rows:
+            case Table(title, columns, rows, numeric, note) if rows:
                 print()
                 say(title)
-                print_table(columns, rows)
+                print_table(columns, rows, numeric)
                 if note:
                     say(note)
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], numeric: Sequence[int] | None = None
+) -> None:
     """Numbers to the right and text to the left. Columns that are empty are left out."""
     body = [["" if cell is None else _printable(str(cell)) for cell in row] for row in rows]
     columns = []
-    for name, *cells in zip(map(_printable, header), *body, strict=True):
+    for n, (name, *cells) in enumerate(zip(map(_printable, header), *body, strict=True)):
         if filled := {*cells} - {"", MISSING}:
-            numeric = all(cell.lstrip("-+<>")[:1].isdigit() for cell in filled)
+            digits = all(cell.lstrip("-+<>")[:1].isdigit() for cell in filled)
+            align = str.rjust if (digits if numeric is None else n in numeric) else str.ljust
             width = max(map(len, (name, *cells)))
-            columns.append(
-                [(str.rjust if numeric else str.ljust)(c, width) for c in (name, *cells)]
-            )
+            columns.append([align(cell, width) for cell in (name, *cells)])
     for *first, last in zip(*columns, strict=True):
         start = "".join(f"{cell}  " for cell in first)
         room = _WIDTH - len(start)

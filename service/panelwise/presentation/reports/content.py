@@ -15,11 +15,6 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
-class Caution:
-    text: str
-
-
-@dataclass(frozen=True)
 class Facts:
     pairs: Sequence[tuple[str, str]]
 
@@ -58,7 +53,7 @@ class Figure:
     note: str = ""
 
 
-Block = Paragraph | Caution | Facts | Table | Figure
+Block = Paragraph | Facts | Table | Figure
 
 
 @dataclass(frozen=True)

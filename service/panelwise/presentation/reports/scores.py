@@ -4,7 +4,16 @@ from collections.abc import Callable
 from functools import partial
 
 from panelwise.presentation.reports.content import Table
-from panelwise.presentation.reports.words import MISSING, counted, number, percent
+from panelwise.presentation.reports.words import (
+    MISSING,
+    counted,
+    decimals,
+    number,
+    percent,
+    points,
+    term_names,
+)
+from panelwise_analysis.transfer.change import ModelChange
 from panelwise_analysis.transfer.drift import Drift
 from panelwise_analysis.transfer.other_panel import PanelScore
 from panelwise_analysis.transfer.scores import Scores, Statistic
@@ -80,3 +89,28 @@ def about_drift(drift: Drift) -> str:
     departed = "They depart from the model by more than chance explains. "
     advice = "Look at the calibration, and consider an update or a new survey."
     return f"Drift. {changed * drift.changed}{departed * drift.miscalibrated}{advice}"
+
+
+def change_tables(study: Study, change: ModelChange) -> tuple[Table, Table, Table]:
+    """What an update does to random cases, to the importances and to the weights."""
+    moved = Table.of_statistics(
+        "What the update changes",
+        ("Average change", points(change.mean_shift), "In the probability of a random case."),
+        ("Largest change", points(change.largest_shift), "Among a thousand random cases."),
+        ("Majority reversed", percent(change.reversed_share, 1), "Another answer now comes first."),
+    )
+    factors, terms, weights = study.factor_names, term_names(study), []
+    shares = [
+        (factors.get(r.name, r.name), percent(r.before, 1), percent(r.after, 1))
+        for r in change.importance
+    ]
+    for r in change.weights:
+        digits = decimals(r.before, r.after)
+        weights.append(
+            (terms.get(r.name, r.name), number(r.before, digits), number(r.after, digits))
+        )
+    return (
+        moved,
+        Table("Importance", ["Factor", "Before", "After"], shares, (1, 2)),
+        Table("Weights", ["Term", "Before", "After"], weights, (1, 2)),
+    )

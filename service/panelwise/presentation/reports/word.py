@@ -18,7 +18,7 @@ from docx.shared import Cm, Pt, RGBColor
 
 from panelwise.presentation.charts import drawing as colours
 from panelwise.presentation.charts.png import png
-from panelwise.presentation.reports.content import Caution, Facts, Figure, Paragraph, Report, Table
+from panelwise.presentation.reports.content import Facts, Figure, Paragraph, Report, Table
 from panelwise.presentation.xml_text import xml_text
 
 _TEXT_WIDTH = 16.6
@@ -43,8 +43,6 @@ def report_docx(report: Report) -> bytes:
             match block:
                 case Paragraph(text):
                     document.add_paragraph(text)
-                case Caution(text):
-                    document.add_paragraph(text, "Caution")
                 case Facts(pairs):
                     _add_grid(document, pairs, (), header=False)
                     document.add_paragraph(style="Note")

@@ -1,6 +1,7 @@
-"""A rule and its figures as blocks, for where there is no picture."""
+"""A rule, and a comparison of methods, as blocks of text."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from panelwise.presentation.reports.content import Block, Paragraph, Table
 from panelwise.presentation.reports.words import number, percent
@@ -8,6 +9,9 @@ from panelwise.presentation.rules import views
 from panelwise.presentation.rules.totals import chance_heading, total_rows
 from panelwise.presentation.rules.words import Wording, method_name, scope, words
 from panelwise_analysis.rules.rule import Question, Rule, Score, nodes
+
+if TYPE_CHECKING:
+    from panelwise_analysis.rules.comparison import MethodComparison
 
 
 def rule_blocks(rule: Rule) -> Iterator[Block]:
@@ -17,7 +21,9 @@ def rule_blocks(rule: Rule) -> Iterator[Block]:
         yield Paragraph(f"Splitting profile: {rule.splitting_profile}")
     if isinstance(rule.body, Score):
         totals = [(row.total, row.probability, row.decision) for row in total_rows(rule)]
-        yield Table("What a total means", ["Total", chance_heading(rule), "Decision"], totals)
+        yield Table(
+            "What a total means", ["Total", chance_heading(rule), "Decision"], totals, (0, 1)
+        )
     elif rule.method == "tree":
         asked = [node for node in nodes(rule.body) if isinstance(node, Question)]
         gains = [(Wording.of(rule).question(q), number(q.gain, 3)) for q in asked]
@@ -26,6 +32,7 @@ def rule_blocks(rule: Rule) -> Iterator[Block]:
         "The cases that it learned from, by exit and true class",
         ["Total" if isinstance(rule.body, Score) else "Last answer", "Decision", *rule.classes],
         [(row.way, row.decision, *map(str, row.counts)) for row in views.exit_rows(rule)],
+        range(2, 2 + len(rule.classes)),
     )
     figures = [(figure.name, figure.value, figure.note) for figure in views.figures(rule)]
     yield Table(views.basis(rule), ["Figure", "Value", "Interval"], figures, (1, 2))
@@ -41,3 +48,18 @@ def rule_blocks(rule: Rule) -> Iterator[Block]:
         columns = ["--sensitivity-weight", "Sensitivity", "Specificity", "Cues used"]
         yield Table("Other trees to choose from, on held-out cases", columns, trees, (1, 2, 3))
     yield Paragraph(" ".join([*views.loss(rule), scope(rule)]))
+
+
+def comparison_table(found: "MethodComparison") -> Table:
+    rows = []
+    for r in found.results:
+        rates = r.balanced_accuracy, r.se, r.accuracy, r.sensitivity, r.specificity
+        figures = percent(r.share), *(percent(rate, 1) for rate in rates), number(r.cues_used, 1)
+        rows.append((method_name(r.method), *figures))
+    columns = ["Method", "Trained on", "Balanced accuracy", "Standard error", "Accuracy"]
+    columns += ["Sensitivity", "Specificity", "Cues used"]
+    note = (
+        f"Means on the cases not trained on, over {found.options.splits} splits. The standard "
+        "error is the luck of the splits alone: another table would differ by more."
+    )
+    return Table("All figures", columns, rows, range(1, 8), note)
