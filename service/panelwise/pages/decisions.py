@@ -13,7 +13,7 @@ from panelwise.features.decisions.schemas import CandidateView
 from panelwise.features.decisions.validation import validation_of
 from panelwise.features.studies.service import get_study, summary_of
 from panelwise.presentation.charts.groups import calibration_chart
-from panelwise.presentation.reports.scores import about_drift, score_tables
+from panelwise.presentation.reports.scores import about_drift, change_tables, score_tables
 from panelwise.web.access import Admin
 from panelwise.web.context import Db
 from panelwise.web.pages import html, page_router
@@ -51,5 +51,6 @@ def decisions_page(
         tables=validation.scores and score_tables(row.study, validation.scores),
         chart=validation.scores and calibration_chart(validation.scores),
         candidate=candidate,
+        changes=candidate and candidate.change and change_tables(row.study, candidate.change),
         listed=listed,
     )

@@ -10,11 +10,11 @@ from panelwise_design.designs import Design
 from panelwise_design.evaluation import DesignReport
 from panelwise_design.study import Factor
 
-_PRIORS = {
-    "zero": "all weights zero",
-    "directions": "a modest prior from the study's directions",
-    "point": "the given weights",
-    "bayesian": "the given weights and their standard errors",
+PRIORS = {
+    "zero": "with all weights assumed to be zero",
+    "directions": "under a modest prior from the declared directions",
+    "point": "under assumed weights",
+    "bayesian": "under a Bayesian prior on the weights",
 }
 
 
@@ -81,5 +81,5 @@ def headline(report: DesignReport) -> str:
     blocks = f" in {report.blocks} blocks" if report.blocks > 1 else ""
     return (
         f"{report.scenarios} scenarios{blocks}. D-error for one expert: {report.d_error:.4g}, "
-        f"under {_PRIORS[report.prior]}. Largest correlation: {report.largest_correlation:.2f}."
+        f"{PRIORS[report.prior]}. Largest correlation: {report.largest_correlation:.2f}."
     )

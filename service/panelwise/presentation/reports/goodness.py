@@ -81,7 +81,7 @@ def _statistics(model: Model) -> Iterator[tuple[str, str, str]]:
             "design, so it can be set beside an adaptive study's.",
         )
     adjusted = number(fit.adjusted_rho2_constant)
-    yield "Adjusted ρ²", number(fit.adjusted_rho2), "The same, with a penalty for each weight."
+    yield "Adjusted ρ²", number(fit.adjusted_rho2), "McFadden's, with a penalty for each weight."
     yield (
         "ρ² against the constants alone",
         number(fit.rho2_constant),

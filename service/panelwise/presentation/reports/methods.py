@@ -4,18 +4,12 @@ from collections.abc import Iterator
 from importlib.metadata import version
 
 from panelwise.presentation.kinds import display_of
+from panelwise.presentation.reports.design import PRIORS
 from panelwise.presentation.reports.fieldwork import DesignUsed, Fieldwork, Response
 from panelwise.presentation.reports.words import ESTIMATORS, counted, listed, number, percent
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.transfer.updating import UPDATED
 from panelwise_design import Study
-
-_DESIGN_PRIORS = {
-    "zero": "with all weights assumed to be zero",
-    "directions": "under a modest prior from the declared directions",
-    "point": "under assumed weights",
-    "bayesian": "under a Bayesian prior on the weights",
-}
 
 
 def methods(model: Model, fieldwork: Fieldwork | None = None) -> list[str]:
@@ -61,7 +55,7 @@ def _design(design: DesignUsed) -> Iterator[str]:
         order = " in random order" if design.served else ""
         yield f"The survey offered each expert {each}{order}, from {made}{blocks}."
         if design.prior:
-            yield f"Its D-error was {number(design.d_error, 3)}, {_DESIGN_PRIORS[design.prior]}."
+            yield f"Its D-error was {number(design.d_error, 3)}, {PRIORS[design.prior]}."
     if design.struck_out:
         yield f"The organisers had {counted(design.struck_out, 'scenario')} replaced beforehand."
     if design.repeats and design.served:
