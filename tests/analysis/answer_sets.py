@@ -6,8 +6,14 @@ import numpy as np
 
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.fitting.entry import fit
+from panelwise_analysis.models.hyperparameters import Hyperparameters
 from panelwise_analysis.models.options import FitOptions
 from tests.support import make_study, shared_data
+
+ADDITIVE = Hyperparameters(
+    term_counts=(1,), veto_counts=(1,), slips=((1, 1e-9),), careless=((1, 1e-9),)
+)
+"""The plain hierarchical logit, which outside references know."""
 
 
 def fitted(study, answers, model="logit", estimator="ml", **options):

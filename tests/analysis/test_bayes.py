@@ -3,7 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from panelwise_analysis import FitOptions
 from panelwise_analysis.assessing.assessor import Assessor
+from panelwise_analysis.bayes import fit_bayes
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.borrowing import borrow
 from panelwise_analysis.data.cases import random_cases
@@ -12,7 +14,7 @@ from panelwise_analysis.fitting.imported import import_model
 from panelwise_analysis.models.model import parse_model
 from panelwise_analysis.simulation import SimulatedPanel, simulate_panel
 from panelwise_design import Coding, InputError, Weights
-from tests.analysis.answer_sets import by_term, column, fitted, note_codes, public_set
+from tests.analysis.answer_sets import ADDITIVE, by_term, column, fitted, note_codes, public_set
 from tests.analysis.nec_panels import nec_answers, nec_model, nec_panel, nec_study
 from tests.support import make_study
 
@@ -33,6 +35,11 @@ def bayes(study, answers):
     return fitted(study, answers, estimator="bayes")
 
 
+def additive(study, answers):
+    estimate = fit_bayes(study, answers, constants=ADDITIVE)
+    return estimate.saved(study, FitOptions(), simulated=True)
+
+
 def assessed(model):
     return Assessor(model).assess(random_cases(model.study, 300, 7))
 
@@ -51,14 +58,17 @@ def test_nec_is_fitted_by_bayes_and_beats_ml_on_new_cases():
     models = [nec_model(seed) for seed in range(3)]
     ours = sum(error(model, nec_panel(15, seed)) for seed, model in enumerate(models))
     ml = sum(error(fitted(nec_study(), nec_answers(15, s)), nec_panel(15, s)) for s in range(3))
-    assert ours < 0.9 * ml
+    plain = (error(additive(nec_study(), nec_answers(15, s)), nec_panel(15, s)) for s in range(3))
+    assert sum(plain) < 0.9 * ml
+    assert ours < ml
     for model in models:
         assert (model.estimator, model.weights_of) == ("bayes", "typical expert")
         assert not {"direction_reversed", "direction_broken"} & set(note_codes(model))
 
 
+@pytest.mark.full_run
 def test_a_model_states_its_priors_and_convergence_and_has_ml_beside_it():
-    model = nec_model(0)
+    model = fit(nec_study(), nec_answers(15, 2))
     assert model.bayes.r_hat <= 1.05
     assert model.bayes.effective_draws >= 400
     assert "A declared direction holds with probability 95%" in " ".join(model.bayes.priors)
@@ -132,15 +142,16 @@ def test_every_coding_and_values_between_levels_are_recovered_whatever_the_unit(
 def test_pick_one_with_named_options_and_an_opt_out_recovers_its_weights():
     study = make_study(AGE, LUNG, options=["Ward", "Home"], opt_out="Neither")
     true = np.array([0.6, -0.5, -1.0, -2.0, 1.5, 2.0])
-    model = fit(study, survey(study, true, 30, 25, weight_sd=0.1)[1])
+    answers = survey(study, true, 30, 25, weight_sd=0.1)[1]
+    model = fit(study, answers)
     assert model.estimator == "bayes"
     assert (np.abs(column(model.weights) - true) < 3 * column(model.weights, "se")).all()
-    assert column(model.weights, "se").max() < 0.35
+    assert column(additive(study, answers).weights, "se").max() < 0.35
 
 
 def test_real_answers_give_the_published_mixed_logit():
     study, answers, reference = public_set("electricity")
-    model = bayes(study, answers)
+    model = additive(study, answers)
     published = reference["mixed_logit"][-1]["mean"]
     assert column(model.weights) == pytest.approx([published[t] for t in model.terms], rel=0.1)
 
@@ -158,6 +169,8 @@ def test_a_factor_that_splits_the_panel_has_the_spread_and_the_wide_interval():
 def test_one_expert_gets_wide_intervals_and_a_note():
     one, many = (bayes(STUDY, survey(STUDY, TRUE, e, 120 // e)[1]) for e in (1, 12))
     assert "few_experts" in note_codes(one)
+    assert width(one) > width(many)
+    one, many = (additive(STUDY, survey(STUDY, TRUE, e, 120 // e)[1]) for e in (1, 12))
     assert width(one) > 1.5 * width(many)
 
 

@@ -6,23 +6,24 @@ from dataclasses import replace
 import emcee
 import numpy as np
 import pytest
-from scipy.special import expit, logsumexp
+from scipy.special import expit
 from scipy.stats import multivariate_normal
 
-from panelwise_analysis.bayes import chains, fit_bayes, posterior
+from panelwise_analysis.bayes import chains, fit_bayes
 from panelwise_analysis.bayes.basis import EffectBasis
+from panelwise_analysis.bayes.candidates import CONJUNCTION
 from panelwise_analysis.bayes.convergence import diagnose
-from panelwise_analysis.bayes.log_posterior import log_posterior
-from panelwise_analysis.bayes.moves import hamiltonian
-from panelwise_analysis.bayes.posterior import sample_posterior
+from panelwise_analysis.bayes.log_posterior import log_likelihood, log_posterior
+from panelwise_analysis.bayes.moves import lapses, scale
+from panelwise_analysis.bayes.posterior import RUN, make_target, sample_posterior
 from panelwise_analysis.bayes.prior import Normal, Prior
-from panelwise_analysis.bayes.state import State, Target
+from panelwise_analysis.bayes.state import EMPTY, Draws, State, Target
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.models.hyperparameters import Hyperparameters
 from panelwise_analysis.numerics.optimiser import NotConverged
 from panelwise_analysis.simulation import simulate_panel
-from panelwise_design.softmax import log_softmax
-from tests.analysis.answer_sets import finite_differences, make_answers
+from panelwise_design.softmax import log_softmax, softmax
+from tests.analysis.answer_sets import ADDITIVE, finite_differences, make_answers
 from tests.support import make_study
 
 DOSE = {"id": "dose", "levels": ["Low", "Mid", "High"], "direction": "raises"}
@@ -37,15 +38,18 @@ def assert_same_draws(ours, theirs, weights=None):
         assert (np.abs(below - shares) < 0.08 * np.sqrt(shares * (1 - shares))).all()
 
 
-def flat(found):
-    return np.column_stack(
-        [x.reshape(np.prod(x.shape[:2]), -1) for x in (found.effects, found.sds)]
-    )
+def long_run(prior, answers, sweeps):
+    RUN.warm_up, RUN.least, RUN.patience = sweeps // 5, sweeps, sweeps
+    return sample_posterior(prior, answers).draws
+
+
+def flat(draws):
+    return np.column_stack([draws.effects, draws.sds.reshape(len(draws.sds), -1)])
 
 
 def test_the_posterior_is_the_one_that_emcee_finds():
     study = make_study(DOSE)
-    prior, levels = Prior(EffectBasis(study)), np.arange(3.0)[:, None]
+    prior, levels = Prior(EffectBasis(study), constants=ADDITIVE), np.arange(3.0)[:, None]
     answers = simulate_panel(study, np.array([-1.5, 2.0, 3.0]), 5).answer(np.tile(levels, (6, 1)))
     counts = np.zeros((5, 3, 2))
     np.add.at(counts, (answers.expert, answers.values[:, 0].astype(int), answers.choice), 1)
@@ -80,51 +84,104 @@ def test_the_posterior_is_the_one_that_emcee_finds():
     sampler.random_state = np.random.RandomState(0).get_state()
     sampler.run_mcmc(np.random.default_rng(0).uniform(0.05, 0.8, (64, 5)), 2000)
     theirs = sampler.get_chain(discard=300, flat=True)
-    ours = flat(sample_posterior(prior, answers, first_draws=8000))
+    ours = flat(long_run(prior, answers, 500))
     assert_same_draws(ours, np.column_stack([theirs[:, :3], sds_of(theirs)]))
 
 
-def test_groups_options_and_wide_factors_agree_with_importance_sampling():
-    study = make_study(DOSE, SITE, options=2, opt_out="Neither")
-    basis, rng, count = EffectBasis(study), np.random.default_rng(1), 150_000
-    borrowed = (Normal(np.array([0.8, 0.1]), v * np.eye(2)) for v in (0.05, 0.2))
-    prior = Prior(basis, {"dose": tuple(borrowed)})
-    expert, group = np.array([0, 0, 1, 2, 3]), np.array([0, 0, 1, 2])
-    choice = [0, 1, 0, 2, 1]
-    answers = make_answers(random_cases(study, 5), choice, expert, tuple("aabc"))
+def from_the_prior(target, count, rng):
+    """States drawn as the docs describe the model, with none of the sampler's moves."""
+    prior, constants, candidates = target.prior, target.prior.constants, target.candidates
+    experts, tiers = target.likelihood.experts, len(target.tiers)
 
     def drawn(shares):
         return (shares.cumsum(axis=1) < rng.random((count, 1))).sum(axis=1)
 
-    settings = [rng.choice(len(p), count, p=p) for p in (prior.shape_settings, prior.size_settings)]
-    effects, sds = np.empty((count, basis.width)), np.empty((count, 2, basis.width))
-    shared = rng.normal(size=(count, 2))
-    for b, block in enumerate(basis.blocks):
-        own = block.columns
-        s, z = (
-            drawn(prior.shape_shares[b].T[settings[0]]),
-            drawn(prior.size_shares[b].T[settings[1]]),
-        )
+    def one_of(chances, *shape):
+        return rng.choice(len(chances), (count, *shape), p=chances / np.sum(chances))
+
+    def slots(counts, log_prior):
+        filled = np.arange(len(counts) - 1) < one_of(np.array(counts))[:, None]
+        return np.where(filled, one_of(np.exp(log_prior), len(counts) - 1), EMPTY)
+
+    shape_setting, size_setting = one_of(prior.shape_settings), one_of(prior.size_settings)
+    shape = np.column_stack([drawn(own.T[shape_setting]) for own in prior.shape_shares])
+    size = np.column_stack([drawn(own.T[size_setting]) for own in prior.size_shares])
+    effects = np.empty((count, prior.basis.width))
+    for b, block in enumerate(prior.basis.blocks):
+        own, s, z = block.columns, shape[:, b], size[:, b]
         root = np.linalg.cholesky(prior.covariance[:, own, own])[s]
         noise = np.matvec(root, rng.normal(size=(count, block.width)))
         effects[:, own] = prior.mean_scale[b, s, z, None] * prior.mean[s, own]
         effects[:, own] += prior.sd_scale[b, s, z, None] * noise
-        relative = prior.shared_spread[b] * shared + prior.own_spread[b] * rng.normal(
-            size=(count, 2)
-        )
-        spread = (
-            np.abs(relative) * prior.spread_unit[b, s, z, None] * [1, prior.constants.group_spread]
-        )
-        sds[:, :, own] = spread[..., None] * prior.spread_shape[own]
-    centres = effects + sds[:, 1] * rng.normal(size=(3, *effects.shape))
-    experts = centres[group] + sds[:, 0] * rng.normal(size=(4, *effects.shape))
-    x = basis.coding.matrix(answers.values) @ basis.to_weights
-    fit = sum(log_softmax(x[n] @ experts[e].T, axis=0)[choice[n]] for n, e in enumerate(expert))
-    weights = np.exp(fit - logsumexp(fit))
-    assert 1 / (weights**2).sum() > 3000
-    ours = flat(sample_posterior(prior, answers, first_draws=10_000))
-    theirs = np.column_stack([effects, sds.reshape(count, -1)])
-    assert_same_draws(ours, theirs, weights)
+    shared = rng.normal(size=(count, tiers, 1))
+    spreads = prior.own_spread * rng.normal(size=(count, tiers, shape.shape[1]))
+    spreads += prior.shared_spread * shared
+    spreads *= prior.spread_unit[range(shape.shape[1]), shape, size][:, None]
+    spreads *= np.array([[1], [constants.group_spread]])[:tiers]
+    terms = slots(candidates.term_counts, candidates.term_log_prior)
+    vetoes = slots(candidates.veto_counts, candidates.veto_log_prior)
+    holding, slips, careless = map(
+        np.array, (constants.holders, constants.slips, constants.careless)
+    )
+    holders, careless_share = one_of(holding[:, 0], vetoes.shape[1]), one_of(careless[:, 0])
+    return State(
+        *(effects, spreads, shared, rng.normal(size=(target.tiers[-1].stop, *effects.shape))),
+        *(shape, size, shape_setting),
+        terms=terms,
+        term_weights=rng.normal(size=terms.shape) * candidates.term_sd[terms] * (terms != EMPTY),
+        vetoes=vetoes,
+        holders=holders,
+        holds=rng.random((*vetoes.shape, experts)) < holding[holders, 1:],
+        slip=one_of(slips[:, 0]),
+        careless_share=careless_share,
+        careless=rng.random((count, experts)) < careless[careless_share, 1:],
+        offset=None,
+    )
+
+
+def by_importance_sampling(prior, answers):
+    target, _ = make_target(prior, answers)
+    state = from_the_prior(target, 100_000, np.random.default_rng(1))
+    weights = softmax(log_likelihood(target, state))
+    assert 1 / (weights**2).sum() > 2000
+    return Draws.of(target, state), weights
+
+
+def test_groups_options_and_wide_factors_agree_with_importance_sampling():
+    study = make_study(DOSE, SITE, options=2, opt_out="Neither")
+    borrowed = (Normal(np.array([0.8, 0.1]), v * np.eye(2)) for v in (0.05, 0.2))
+    prior = Prior(EffectBasis(study), {"dose": tuple(borrowed)})
+    expert = np.array([0, 0, 1, 2, 3])
+    answers = make_answers(random_cases(study, 5), [0, 1, 0, 2, 1], expert, tuple("aabc"))
+    theirs, weights = by_importance_sampling(prior, answers)
+    assert_same_draws(flat(long_run(prior, answers, 400)), flat(theirs), weights)
+
+
+@pytest.mark.parametrize("keys", [{}, {"options": 2, "opt_out": "Neither"}])
+def test_terms_vetoes_and_lapses_agree_with_importance_sampling(keys):
+    study = make_study(DOSE, {"id": "fever", "levels": ["No", "Yes"]}, **keys)
+    few = Hyperparameters(term_counts=(0.4, 0.3, 0.3), veto_counts=(0.5, 0.3, 0.2), usual_factors=2)
+    prior = Prior(EffectBasis(study), constants=few)
+    if keys:
+        values, choice = random_cases(study, 4)[[0, 0, 1, 2, 3]], [0, 0, 2, 1, 0]
+    else:
+        values = np.array([[2, 1], [2, 1], [2, 0], [0, 1], [2, 1], [2, 1], [1, 0]], dtype=float)
+        choice = [0, 0, 1, 1, 0, 0, 1]
+    answers = make_answers(values, choice, np.arange(len(choice)) // 4)
+    theirs, weights = by_importance_sampling(prior, answers)
+    candidates = make_target(prior, answers)[0].candidates
+
+    def figures(draws):
+        terms, vetoes = draws.terms != EMPTY, draws.vetoes != EMPTY
+        conjunctions = terms & (candidates.term_kind[draws.terms] == CONJUNCTION)
+        against = vetoes & ~candidates.favours[draws.vetoes]
+        sums = terms, conjunctions, abs(draws.term_weights), vetoes, against, draws.holders * vetoes
+        return np.column_stack([*(part.sum(axis=1) for part in sums), draws.lapse, draws.effects])
+
+    ours, theirs = figures(long_run(prior, answers, 300)), figures(theirs)
+    assert (np.abs(ours.mean(axis=0) - weights @ theirs) < 0.09 * ours.std(axis=0)).all()
+    # The answers do move these figures, so a move that ignored them would fail.
+    assert (np.abs(theirs.mean(axis=0) - weights @ theirs) > 0.09 * ours.std(axis=0))[:7].any()
 
 
 def largest_imbalance(target, states):
@@ -146,6 +203,8 @@ def largest_imbalance(target, states):
         "shape": len(prior.mean),
         "size": len(prior.sizes),
         "shape_setting": len(prior.shape_settings),
+        "slip": len(prior.constants.slips),
+        "careless_share": len(prior.constants.careless),
     }
 
     def compare(name, forth, back, log_jacobian=0.0):
@@ -154,7 +213,8 @@ def largest_imbalance(target, states):
         by_chain = flow.reshape(-1, count).mean(axis=0)
         scores.append(abs(by_chain.mean()) / (by_chain.std() / np.sqrt(count) + 1e-9))
 
-    for name, value in state._asdict().items():
+    for name in ("effects", "spreads", "shared", "deviations", *cycles):
+        value = getattr(state, name)
         last = value.shape[-1] if value.ndim > 1 else 1
         for place in np.eye(last, dtype=int)[[0, last // 2]]:
             if name in cycles:
@@ -173,8 +233,8 @@ def test_the_chains_draw_from_log_posterior_and_not_from_a_near_miss(keys, group
     basis, rng = EffectBasis(make_study(DOSE, SITE, **keys)), np.random.default_rng(0)
     panel = simulate_panel(basis.study, np.linspace(-1, 1, 7), 4)
     answers = panel.answer(random_cases(basis.study, 5))
-    rows = basis.rows(answers.values, answers.choice)
-    target = Target(Prior(basis), rows, answers.expert, group)
+    candidates = make_target(Prior(basis), answers)[0].candidates
+    target = Target(Prior(basis), candidates, answers, group)
     state = chains.start(target, Normal(np.zeros(7), np.eye(7) / 4), 50, rng)
     state, tuning = chains.warm_up(target, state, 40, rng)
     states = []
@@ -184,7 +244,7 @@ def test_the_chains_draw_from_log_posterior_and_not_from_a_near_miss(keys, group
     states = states[::2]
     assert largest_imbalance(target, states) < 4
     missed = Prior(basis, constants=Hyperparameters(own_spread=0.2))
-    assert largest_imbalance(Target(missed, rows, answers.expert, group), states) > 6
+    assert largest_imbalance(Target(missed, candidates, answers, group), states) > 6
 
 
 def test_each_shape_and_size_has_the_normal_density():
@@ -246,17 +306,18 @@ def small():
     )
 
 
+@pytest.mark.full_run
 def test_a_run_that_is_too_short_goes_on(small):
     study, answers = small
-    found = sample_posterior(Prior(EffectBasis(study)), answers, first_draws=96)
-    assert found.converged
+    RUN.least = 8
+    found = sample_posterior(Prior(EffectBasis(study)), answers)
+    assert found.r_hat.max() <= 1.05
     assert found.effective[:3].min() >= 400
 
 
 def test_chains_that_never_agree_are_a_failure_and_not_a_result(small, monkeypatch):
-    monkeypatch.setattr(posterior, "_MOST_SWEEPS", 100)
-    others = tuple(move for move in chains.MOVES if move is not hamiltonian.step)
-    monkeypatch.setattr(chains, "MOVES", others)
+    RUN.patience = RUN.most = 66
+    monkeypatch.setattr(chains, "MOVES", (scale.step, lapses.step))
     with pytest.raises(NotConverged, match="R-hat"):
         fit_bayes(*small)
 

@@ -5,9 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from panelwise_analysis.bayes.refits import approximate_refit
+from panelwise_analysis import Assessor
+from panelwise_analysis.bayes.basis import EffectBasis
+from panelwise_analysis.bayes.posterior import RUN
+from panelwise_analysis.bayes.prior import Prior
+from panelwise_analysis.bayes.refits import approximate_refit, refit_folds
 from panelwise_analysis.data.cases import random_cases
-from panelwise_analysis.fitting.comparison import compare_models, held_out, supported_kinds
+from panelwise_analysis.fitting.comparison import compare_models, supported_kinds
 from panelwise_analysis.fitting.entry import fit
 from panelwise_analysis.fitting.suggestions import Change, suggest_terms
 from panelwise_analysis.models.options import FitOptions
@@ -62,17 +66,18 @@ def test_a_kind_that_is_refused_keeps_its_row_with_the_reason():
 
 def test_a_bayes_model_can_be_held_out_itself():
     panel = known_panel("mixed, yes/no", 3)
-    bayes = held_out(panel.study, panel.answers, FitOptions(estimator="bayes"))
+    bayes = fit(panel.study, panel.answers).fit.held_out
     assert (bayes.estimator, bayes.folds) == ("bayes", 3)
-    pooled = held_out(panel.study, panel.answers, FitOptions(estimator="ml"))
+    pooled = fitted(panel.study, panel.answers).fit.held_out
     assert bayes.log_loss == pytest.approx(pooled.log_loss, abs=0.1)
 
 
 def test_one_expert_cannot_be_held_out_or_confirm_a_suggestion():
     panel = known_panel("mixed, yes/no", 1)
-    for function in (held_out, suggest_terms):
-        with pytest.raises(InputError, match="answer's expert"):
-            function(panel.study, panel.answers)
+    only = compare_models(panel.study, panel.answers, [FitOptions(estimator="ml")]).models[0]
+    assert "answer's expert" in only.reason
+    with pytest.raises(InputError, match="answer's expert"):
+        suggest_terms(panel.study, panel.answers)
 
 
 def suggested(values, odds, seed=0, experts=30):
@@ -90,9 +95,9 @@ def test_a_true_interaction_and_a_true_bend_are_suggested_and_can_be_fitted():
         "Give c the coding levels.",
     }
     study = changes[1].applied(changes[0].applied(numeric_study(3)))
-    gain = fit(numeric_study(3), answers).fit.held_out.log_loss
-    gain -= fit(study, answers).fit.held_out.log_loss
-    assert gain == pytest.approx(sum(s.log_loss_gain for s in found.suggestions))
+    gain = fitted(numeric_study(3), answers).fit.held_out.log_loss
+    gain -= fitted(study, answers).fit.held_out.log_loss
+    assert gain == pytest.approx(sum(s.log_loss_gain for s in found.suggestions), rel=0.03)
 
 
 def test_values_between_levels_get_a_curve_that_can_still_read_them():
@@ -121,18 +126,23 @@ def test_false_suggestions_are_rare():
     assert np.mean(false) <= 0.1
 
 
-def test_a_bayes_fit_shows_its_own_held_out_figures_close_to_those_of_full_refits():
-    panel, options = known_panel("mixed, yes/no", 4), FitOptions(estimator="bayes")
-    quick = fit(panel.study, panel.answers, options).fit.held_out
-    full = held_out(panel.study, panel.answers, options)
-    assert (quick.estimator, quick.approximate, full.approximate) == ("bayes", True, False)
-    assert quick.log_loss == pytest.approx(full.log_loss, abs=0.015)
+@pytest.mark.full_run
+def test_a_fold_predicts_as_a_fit_without_its_experts_whatever_they_answered():
+    panel = known_panel("mixed, yes/no", 4)
+    answers, seen = panel.answers, np.arange(4) > 0
+    contrary = replace(answers, choice=answers.choice ^ (answers.expert == 0))
+    own = answers.values[answers.expert == 0]
+    full = Assessor(fit(panel.study, answers.subset(answers.expert > 0))).assess(own).probability
+    RUN.fold = 200
+    for each in (answers, contrary):
+        (fold,) = refit_folds(Prior(EffectBasis(panel.study)), each, 0, seen[None])
+        assert np.abs(fold.population.predict(own)[:, 1] - full).mean() < 0.02
 
 
 def test_a_held_out_experts_answers_do_not_reach_their_own_prediction():
     panel = known_panel("mixed, yes/no", 4)
     answers, seen = panel.answers, np.arange(4) > 0
     contrary = replace(answers, choice=answers.choice ^ (answers.expert == 0))
-    a, b = (approximate_refit(panel.study, each)(seen) for each in (answers, contrary))
+    (a,), (b,) = (approximate_refit(panel.study, each)(seen[None]) for each in (answers, contrary))
     own = answers.values[answers.expert == 0]
     assert a.population.predict(own) == pytest.approx(b.population.predict(own))

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from panelwise_analysis import Assessor, FitOptions, fit
 from panelwise_analysis.bayes.basis import EffectBasis
-from panelwise_analysis.bayes.monte_carlo_error import seed_shift, usual_contrasts
+from panelwise_analysis.bayes.monte_carlo_error import seed_shift
 from panelwise_analysis.bayes.thinning import thinned
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.estimators.estimate import one_class_draws
@@ -58,14 +58,15 @@ def test_too_many_columns_keep_their_own_mean_and_spread():
 
 
 def test_the_stated_shift_is_the_one_between_runs():
-    contrasts = usual_contrasts(EffectBasis(nec_study()))
+    contrasts = EffectBasis(nec_study()).rows(random_cases(nec_study(), 100))[:, 0]
     runs = np.random.default_rng(0).normal(0.2, 0.15, (20, 50, 12, 22))
     ends = expit([smooth_ends(contrasts @ run.reshape(-1, 22).T) for run in runs])
     met = np.quantile(np.abs(np.diff(ends, axis=0)).max(axis=1), 0.99)
-    assert seed_shift(contrasts, runs[0], 0 * runs[0]) == pytest.approx(met, rel=0.2)
+    assert seed_shift(runs[0] @ contrasts.T) == pytest.approx(met, rel=0.2)
 
 
 @pytest.mark.parametrize("kind", ["logit", "mixed"])
+@pytest.mark.full_run
 def test_another_seed_moves_an_end_by_under_two_points_also_after_an_update(kind):
     study, answers = nec_study(), nec_answers(15)
     cases, ends = random_cases(study, 1000, 5), []

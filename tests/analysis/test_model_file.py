@@ -19,7 +19,7 @@ def saved():
 @pytest.mark.parametrize(
     ("damage", "field"),
     [
-        (lambda m: m.update(format=2), "format"),
+        (lambda m: m.update(format=3), "format"),
         (lambda m: m.update(format=0), "format"),
         (lambda m: m.pop("weights"), "weights"),
         (lambda m: m["weights"].pop(), "weights"),

@@ -99,9 +99,9 @@ def test_a_bad_case_is_refused_by_name(api):
 
 def test_kinds_are_compared_and_terms_suggested_on_the_stored_answers(api):
     model = api.fitted_study()
-    body = {"models": [{"model": "logit"}, {"model": "mixed"}]}
-    logit, mixed = api.job("/studies/ward/comparisons", body)["comparison"]["models"]
-    assert logit["rho2"] == pytest.approx(model["fit"]["rho2"])
+    body = {"models": [{"model": "logit"}, {"estimator": "ml"}, {"model": "mixed"}]}
+    default, logit, mixed = api.job("/studies/ward/comparisons", body)["comparison"]["models"]
+    assert default["rho2"] == pytest.approx(model["fit"]["rho2"])
     assert mixed["log_likelihood"] >= logit["log_likelihood"] - 1e-6
     assert api.job("/studies/ward/suggestions", {})["found"]["tested"] > 0
 

@@ -74,6 +74,14 @@ class EffectBasis:
         x = x if choice is None else self.family.answer_rows(x, choice)
         return (x.reshape(-1, self.width) @ self.to_weights).reshape(x.shape)
 
+    def profile_signs(self, choice: Ints) -> Floats:
+        """(R, J, N) how much of each profile's log-odds is in the rows of N answers."""
+        kind = self.study.kind
+        own = np.eye(len(kind.choices))[:, kind.profiled]
+        contrasts = np.delete(own, kind.reference, axis=0) - own[kind.reference]
+        rows = self.family.answer_rows(np.tile(contrasts, (len(choice), 1, 1)), choice)
+        return rows.transpose(1, 2, 0)
+
     def largest_columns(self) -> Floats:
         """(K,) the largest absolute value that each of the coding's columns takes."""
         coding, largest = self.coding, np.ones(self.width)

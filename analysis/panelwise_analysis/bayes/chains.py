@@ -1,6 +1,6 @@
 """Start the chains, tune the moves, and make one move after the other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -10,11 +10,14 @@ from panelwise_analysis.bayes.moves import (
     centred_spreads,
     collapsed,
     hamiltonian,
+    lapses,
     scale,
+    terms,
+    vetoes,
 )
 from panelwise_analysis.bayes.moves.tuning import Tuning, tune
 from panelwise_analysis.bayes.prior import Normal
-from panelwise_analysis.bayes.state import State, Target
+from panelwise_analysis.bayes.state import EMPTY, Draws, State, Target
 
 Move = Callable[[Target, Tuning, State, np.random.Generator], tuple[State, float]]
 MOVES: tuple[Move, ...] = (
@@ -23,6 +26,11 @@ MOVES: tuple[Move, ...] = (
     centred_means.step,
     centred_spreads.step,
     collapsed.step,
+    vetoes.step,
+    terms.exchange,
+    terms.exchange,
+    terms.reweigh,
+    lapses.step,
 )
 _ACCEPTANCE = 0.75
 
@@ -41,7 +49,22 @@ def start(target: Target, near: Normal, count: int, rng: np.random.Generator) ->
     shape, size = np.divmod(categorical(density.reshape(count, blocks, -1), rng), logs.shape[3])
     relative = rng.uniform(0.1, 0.4, (count, len(target.tiers), blocks))
     deviations = rng.standard_normal((target.tiers[-1].stop, count, width), np.float32)
-    state = State(effects, relative, relative[..., :1], deviations, shape, size, setting)
+    experts, candidates = target.likelihood.experts, target.candidates
+    term_slots, veto_slots = (
+        (count, len(chances) - 1) for chances in (candidates.term_counts, candidates.veto_counts)
+    )
+    state = State(
+        *(effects, relative, relative[..., :1], deviations, shape, size, setting),
+        terms=np.full(term_slots, EMPTY),
+        term_weights=np.zeros(term_slots),
+        vetoes=np.full(veto_slots, EMPTY),
+        holders=np.zeros(veto_slots, dtype=np.int64),
+        holds=np.zeros((*veto_slots, experts), dtype=bool),
+        slip=np.zeros(count, dtype=np.int64),
+        careless_share=np.zeros(count, dtype=np.int64),
+        careless=np.zeros((count, experts), dtype=bool),
+        offset=np.zeros((count, len(target.signs), len(target.expert)), dtype=np.float32),
+    )
     state = state._replace(spreads=relative * target.spread_units(state))
     return hamiltonian.draw_shared(target, state, rng)
 
@@ -69,3 +92,13 @@ def warm_up(
         change = np.exp(gain * (accepted.get(hamiltonian.step, _ACCEPTANCE) - _ACCEPTANCE))
         tuning = tuning._replace(step_size=min(1.0, tuning.step_size * change))
     return state, tuning
+
+
+def run(
+    target: Target, near: Normal, count: int, warm_up_sweeps: int, rng: np.random.Generator
+) -> Iterator[Draws]:
+    """A draw from each of `count` chains, for as long as more are asked."""
+    state, tuning = warm_up(target, start(target, near, count, rng), warm_up_sweeps, rng)
+    while True:
+        state, _ = sweep(target, tuning, state, rng)
+        yield Draws.of(target, state)

@@ -5,15 +5,17 @@ model is a field of `State`, a term here, and a move.
 """
 
 import numpy as np
+from scipy.special import comb
 
-from panelwise_analysis.bayes.state import State, Target
-from panelwise_design.arrays import Floats
+from panelwise_analysis.bayes.candidates import products
+from panelwise_analysis.bayes.state import EMPTY, VETO_LOG_ODDS, State, Target
+from panelwise_design.arrays import Bools, Floats
 from panelwise_design.softmax import log_sum_exp
 
 
 def log_posterior(target: Target, state: State) -> Floats:
     """(C,) up to a constant."""
-    parts = _shapes_and_sizes, _mean_effects, _differences, _answers
+    parts = _shapes_and_sizes, _mean_effects, _differences, _terms, _vetoes, _lapses, log_likelihood
     total: Floats = np.sum([part(target, state) for part in parts], axis=0)
     return total
 
@@ -50,12 +52,63 @@ def _differences(target: Target, state: State) -> Floats:
     return total
 
 
-def _answers(target: Target, state: State) -> Floats:
-    """An expert's effects are the mean, plus spread times deviation in each tier."""
+def _terms(target: Target, state: State) -> Floats:
+    """Their number is drawn, then each one's candidate, and then its normal weight."""
+    candidates, filled = target.candidates, state.terms != EMPTY
+    sd = candidates.term_sd[state.terms]
+    each = candidates.term_log_prior[state.terms] - np.log(np.sqrt(2 * np.pi) * sd)
+    each -= 0.5 * (state.term_weights / sd) ** 2
+    total: Floats = _slots(filled, candidates.term_counts) + (each * filled).sum(axis=1)
+    return total
+
+
+def _vetoes(target: Target, state: State) -> Floats:
+    """Likewise. Each has a share of holders, and each expert is one with that chance."""
+    constants, filled = target.prior.constants, state.vetoes != EMPTY
+    chance, share = np.array(constants.holders).T[:, state.holders]
+    each = target.candidates.veto_log_prior[state.vetoes] + np.log(chance)
+    each += np.log(np.where(state.holds, share[..., None], 1 - share[..., None])).sum(axis=2)
+    total: Floats = _slots(filled, target.candidates.veto_counts) + (each * filled).sum(axis=1)
+    return total
+
+
+def _slots(filled: Bools, counts: Floats) -> Floats:
+    count = filled.sum(axis=1)
+    logs: Floats = np.log(counts[count] / comb(filled.shape[1], count))
+    return logs
+
+
+def _lapses(target: Target, state: State) -> Floats:
+    """All attentive experts slip equally often. Each expert is careless with the same chance."""
+    constants = target.prior.constants
+    chance, share = np.array(constants.careless).T[:, state.careless_share]
+    who = np.log(np.where(state.careless, share[:, None], 1 - share[:, None])).sum(axis=1)
+    total: Floats = np.log(np.array(constants.slips)[state.slip, 0] * chance) + who
+    return total
+
+
+def log_likelihood(target: Target, state: State) -> Floats:
+    """An expert's effects are the mean, plus spread times deviation in each tier.
+
+    Terms add to the log-odds of a profile, and so do the vetoes that the expert holds. The answer
+    follows the logit, unless it is a lapse, in which all choices are equally likely.
+    """
     sds = state.spreads @ target.to_effects
     own = state.effects + sds[:, 0] * state.deviations[target.tiers[0]]
     if target.group is not None:
         own += sds[:, 1] * state.deviations[target.tiers[1]][target.group]
+    candidates, functions = target.candidates, target.functions
+    weights = state.term_weights * (state.terms != EMPTY)
+    added = np.einsum("cl,cljn->cjn", weights, products(functions, candidates.terms[state.terms]))
+    size = np.where(candidates.favours[state.vetoes], *VETO_LOG_ODDS[::-1]) * (
+        state.vetoes != EMPTY
+    )
+    applies = products(functions, candidates.vetoes[state.vetoes]).round()
+    added += np.einsum("cg,cgn,cgjn->cjn", size, state.holds[..., target.expert], applies)
     utility = np.einsum("nrk,nck->cnr", target.rows, own[target.expert])
-    total: Floats = target.basis.family.log_likelihood(utility).sum(axis=1)
+    utility += np.einsum("rjn,cjn->cnr", target.signs, added)
+    slip = np.array(target.prior.constants.slips)[state.slip, 1:]
+    lapse = np.where(state.careless, 1.0, slip)[:, target.expert]
+    attentive = np.exp(target.basis.family.log_likelihood(utility))
+    total: Floats = np.log((1 - lapse) * attentive + lapse / (utility.shape[2] + 1)).sum(axis=1)
     return total

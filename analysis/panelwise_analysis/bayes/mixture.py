@@ -52,15 +52,33 @@ def draw_components(
     return state._replace(shape=shape, size=size, shape_setting=shape_setting)
 
 
-def normal_prior(target: Target, state: State) -> tuple[Floats, Floats]:
-    """The effects' (C, K, K) precision, and its (C, K) product with their mean."""
-    prior, block, effect = target.prior, target.basis.block_of, np.arange(target.basis.width)
-    shape, size = state.shape[:, block], state.size[:, block]
-    variance = prior.sd_scale[block, shape, size] ** 2
-    return (
-        prior.precision[shape, effect] / variance[:, :, None],
-        prior.precision_mean[shape, effect] * prior.mean_scale[block, shape, size] / variance,
-    )
+class EffectsPrior(NamedTuple):
+    """The normal prior of the mean effects, given the shapes and sizes."""
+
+    precision: Floats
+    """(C, K, K)"""
+    precision_mean: Floats
+    """(C, K) its product with their mean."""
+
+    @classmethod
+    def of(cls, target: Target, state: State) -> "EffectsPrior":
+        prior, block, effect = target.prior, target.basis.block_of, np.arange(target.basis.width)
+        shape, size = state.shape[:, block], state.size[:, block]
+        variance = prior.sd_scale[block, shape, size] ** 2
+        mean_scale = prior.mean_scale[block, shape, size]
+        return cls(
+            prior.precision[shape, effect] / variance[:, :, None],
+            prior.precision_mean[shape, effect] * mean_scale / variance,
+        )
+
+    def __call__(self, effects: Floats) -> Floats:
+        """(C,) the log density, up to a constant."""
+        logs: Floats = np.vecdot(effects, self.gradient(effects / 2))
+        return logs
+
+    def gradient(self, effects: Floats) -> Floats:
+        slopes: Floats = self.precision_mean - np.matvec(self.precision, effects)
+        return slopes
 
 
 def categorical(weights: Floats, rng: np.random.Generator) -> Ints:

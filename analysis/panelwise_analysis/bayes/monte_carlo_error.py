@@ -2,42 +2,33 @@
 
 import numpy as np
 
-from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.data.cases import random_cases
-from panelwise_analysis.numerics.logistic import expit
+from panelwise_analysis.models.population import Population
+from panelwise_analysis.numerics.logistic import expit, logit
 from panelwise_analysis.numerics.quantiles import cornish_fisher
 from panelwise_design.arrays import Floats
 
-_ROWS, _REPEATS = 100, 20
-_MOST_SWEEPS = 1_500
-"""A longer run mixes slowly, and loses nothing if only some of its sweeps are looked at."""
+_SHARES, _REPEATS = 100, 20
 
 
-def usual_contrasts(basis: EffectBasis) -> Floats:
-    """(M, K) of random allowed cases."""
-    cases = random_cases(basis.study, -(-_ROWS // (len(basis.study.choices) - 1)))
-    return basis.rows(cases).reshape(-1, basis.width)
+def usual_log_odds(population: Population) -> Floats:
+    """(D, M) in each version, of the reported shares in random allowed cases."""
+    reported = population.family.reported
+    count = -(-_SHARES // len(population.family.reported_choices))
+    shares = population.probabilities(random_cases(population.coding.study, count))[:, reported]
+    return logit(shares.reshape(-1, shares.shape[2]).T)
 
 
-def attenuation(variance: Floats) -> Floats:
-    """About what log-odds are divided by when averaged over experts who differ by this much."""
-    return np.sqrt(1 + 0.35 * variance)
-
-
-def seed_shift(contrasts: Floats, effects: Floats, variances: Floats) -> float:
+def seed_shift(log_odds: Floats) -> float:
     """What 99% of cases' ends stay within between two runs like this, as a share of 1.
 
-    The draws are (D, C, K). The error of an end is a jackknife over the halves of the chains.
+    The draws are (D, C, M). The error of an end is a jackknife over the halves of the chains.
     """
-    stride = -(-len(effects) // _MOST_SWEEPS)
-    effects, variances = effects[::stride], variances[::stride]
-    half = len(effects) // 2
-    log_odds = effects[-2 * half :] @ contrasts.T
-    log_odds /= attenuation(variances[-2 * half :] @ contrasts.T**2)
+    half, _, cases = np.array(log_odds.shape) // (2, 1, 1)
     centre = log_odds.mean(axis=(0, 1))
-    gaps = (log_odds - centre).reshape(2, half, -1, len(contrasts))
+    gaps = (log_odds[-2 * half :] - centre).reshape(2, half, -1, cases)
     powers = np.array([x.mean(axis=1) for x in (gaps, gaps * gaps, gaps * gaps * gaps)])
-    powers = powers.reshape(3, -1, len(contrasts))
+    powers = powers.reshape(3, -1, cases)
     others = powers.shape[1] - 1
     one, two, three = (powers.sum(axis=1, keepdims=True) - powers) / others
     ends = cornish_fisher(centre + one, two - one**2, three - 3 * one * two + 2 * one**3)

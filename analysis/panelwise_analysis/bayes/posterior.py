@@ -6,56 +6,81 @@ import numpy as np
 
 from panelwise_analysis.bayes import chains
 from panelwise_analysis.bayes.approximation import approximate
+from panelwise_analysis.bayes.candidates import Candidates
+from panelwise_analysis.bayes.condensing import Condensed, condense
 from panelwise_analysis.bayes.convergence import diagnose
-from panelwise_analysis.bayes.monte_carlo_error import seed_shift, usual_contrasts
-from panelwise_analysis.bayes.prior import Prior
-from panelwise_analysis.bayes.state import Target
+from panelwise_analysis.bayes.monte_carlo_error import seed_shift, usual_log_odds
+from panelwise_analysis.bayes.prior import Normal, Prior
+from panelwise_analysis.bayes.saved_form import population_of
+from panelwise_analysis.bayes.state import Draws, Target
 from panelwise_analysis.data.answers import Answers
-from panelwise_design.arrays import Floats, Ints, Progress, no_progress
+from panelwise_design.arrays import Bools, Floats, Progress, no_progress
 
 R_HAT_LIMIT = 1.05
 FEWEST_EFFECTIVE, FEWEST_EFFECTIVE_SPREAD = 400, 100
 FEWEST_UNITS = 3
-_WARM_UP = 48
-_FIRST_DRAWS = 800
-_PATIENCE, _SETTLE_FOR = 1_000, 2
-"""After this many sweeps, half as many effective draws will do, and any `seed_shift`."""
-_MOST_SWEEPS = 12_000
 SEED_SHIFT = 0.016
 """What `seed_shift` is brought under. Thinning adds a little, and the sum stays under 0.02."""
+_ROUGH_R_HAT, _FAILED_R_HAT = 1.1, 1.5
 _CHAINS = ((8_000, 24), (20_000, 16), (150_000, 8), (np.inf, 4))
 """By the cells of the design matrix. In a small one, more chains cost little more than fewer."""
-_UNSETTLED = 1.5
-"""An R-hat above this means that the warm-up was too short."""
+
+
+@dataclass
+class RunLengths:
+    """In sweeps of all chains."""
+
+    warm_up: int = 60
+    least: int = 66
+    patience: int = 400
+    """Chains pass slowly between rival patterns, so after these a rough agreement will do."""
+    most: int = 1000
+    fold: int = 40
+    """Of the folds of a cross-validation, and of their warm-up."""
+
+
+RUN = RunLengths()
 
 
 @dataclass(frozen=True)
 class Posterior:
-    """D sweeps of C chains, and how well they agree."""
+    """The draws of all chains, a sweep at a time, and how well the chains agree."""
 
-    effects: Floats
-    """(D, C, K)"""
-    sds: Floats
-    """(D, C, T, K) of each effect between experts, and between groups."""
-    shapes: Floats
-    """(B, S) the probability of each block's shapes."""
-    warm_up: int
+    target: Target
+    draws: Draws
+    condensed: Condensed
+    chains: int
     r_hat: Floats
     effective: Floats
     """Of each weight; then of the spreads of all constants and of all other effects."""
     seed_shift: float
 
     @property
-    def shortfall(self) -> float:
-        """How many times too few the effective draws are."""
-        width = self.effects.shape[2]
-        weights, spreads = self.effective[:width].min(), self.effective[width:].min()
-        return float(max(FEWEST_EFFECTIVE / weights, FEWEST_EFFECTIVE_SPREAD / spreads))
+    def sweeps(self) -> int:
+        return len(self.draws.effects) // self.chains
 
     @property
-    def converged(self) -> bool:
-        allowed = 1 if len(self.effects) < _PATIENCE else _SETTLE_FOR
-        return bool(self.r_hat.max() <= R_HAT_LIMIT and self.shortfall <= allowed)
+    def shortfall(self) -> float:
+        """How many times too short the run is for the weights, the spreads or the intervals."""
+        weights, spreads = np.split(self.effective, [self.target.basis.width])
+        drawn = FEWEST_EFFECTIVE / weights.min(), FEWEST_EFFECTIVE_SPREAD / spreads.min()
+        return float(max(*drawn, (self.seed_shift / SEED_SHIFT) ** 2))
+
+    @property
+    def usual_r_hat(self) -> float:
+        """The median over the weights, or that of a spread if it is larger."""
+        weights, spreads = np.split(self.r_hat, [self.target.basis.width])
+        return float(max(np.median(weights), spreads.max()))
+
+    @property
+    def finished(self) -> bool:
+        if self.sweeps >= RUN.patience:
+            return self.usual_r_hat <= _ROUGH_R_HAT or self.sweeps >= RUN.most
+        return bool(self.r_hat.max() <= R_HAT_LIMIT and self.shortfall <= 1)
+
+    @property
+    def failed(self) -> bool:
+        return not self.usual_r_hat <= _FAILED_R_HAT
 
 
 def by_group(answers: Answers) -> bool:
@@ -63,52 +88,44 @@ def by_group(answers: Answers) -> bool:
     return len(set(answers.groups or ())) >= FEWEST_UNITS
 
 
+def make_target(
+    prior: Prior, answers: Answers, unseen: Bools | bool = False
+) -> tuple[Target, Normal]:
+    """For answers that are sorted by expert, with the effects near which the chains start."""
+    rows = prior.basis.rows(answers.values, answers.choice)
+    near = approximate(prior, rows, answers.expert, answers.experts).panel
+    group = np.unique(answers.groups or (), return_inverse=True)[1] if by_group(answers) else None
+    candidates = Candidates(prior.basis, prior.constants, near.mean)
+    return Target(prior, candidates, answers, group, unseen), near
+
+
 def sample_posterior(
     prior: Prior,
     answers: Answers,
     seed: int = 0,
     progress: Progress = no_progress,
-    first_draws: int = _FIRST_DRAWS,
-    tolerance: float = SEED_SHIFT,
 ) -> Posterior:
-    """The posterior once it has converged and its `seed_shift` is within the `tolerance`.
-
-    Or else as it is at the limit of the run.
-    """
-    basis = prior.basis
-    rows = basis.rows(answers.values, answers.choice)
-    start = approximate(prior, rows, answers.expert, answers.experts)
-    group = np.unique(answers.groups or (), return_inverse=True)[1] if by_group(answers) else None
-    count = next(count for cells, count in _CHAINS if rows.size <= cells)
-    target, rng = Target(prior, rows, answers.expert, group), np.random.default_rng(seed)
-    state = chains.start(target, start.panel, count, rng)
-    state, tuning = chains.warm_up(target, state, _WARM_UP, rng)
-    kept: list[tuple[Floats, Floats, Ints]] = []
-    wanted, warm_up, done = first_draws // min(count, 12), _WARM_UP, 0.2
+    target, near = make_target(prior, answers.in_standard_order())
+    count = next(count for cells, count in _CHAINS if target.rows.size <= cells)
+    run = chains.run(target, near, count, RUN.warm_up, np.random.default_rng(seed))
+    kept: list[Draws] = []
+    wanted = RUN.least
     while True:
-        more = wanted - len(kept)
-        for sweep in range(more):
-            if sweep % 25 == 0:
-                progress(done + 0.6 * (1 - done) * sweep / more)
-            state, _ = chains.sweep(target, tuning, state, rng)
-            kept.append((state.effects, target.sds(state), state.shape))
-        posterior = _diagnosed(prior, warm_up, *map(np.array, zip(*kept, strict=True)))
-        unsteady = min((posterior.seed_shift / tolerance) ** 2, _PATIENCE / wanted)
-        if (posterior.converged and unsteady <= 1) or wanted >= _MOST_SWEEPS:
+        while len(kept) < wanted:
+            kept.append(next(run))
+            progress(1 - 0.95 * 0.5 ** (2 * len(kept) / RUN.patience))
+        posterior = _diagnosed(target, Draws.joined(kept), count)
+        if posterior.finished:
             return posterior
-        if posterior.r_hat.max() > _UNSETTLED and warm_up == _WARM_UP:
-            state, tuning = chains.warm_up(target, state, _WARM_UP, rng)
-            warm_up, kept = warm_up + len(kept) + _WARM_UP, []
-        done += 0.6 * (1 - done)
-        growth = np.clip(1.05 * max(posterior.shortfall, unsteady), 1.2, 2.0)
-        wanted = min(_MOST_SWEEPS, int(wanted * growth))
+        wanted = int(wanted * np.clip(1.05 * posterior.shortfall, 1.3, 3.0))
+        wanted = min(wanted, RUN.patience if len(kept) < RUN.patience else RUN.most)
 
 
-def _diagnosed(prior: Prior, warm_up: int, effects: Floats, sds: Floats, shapes: Ints) -> Posterior:
-    variances = (sds**2).sum(axis=2)
-    parts = np.split(variances, [prior.basis.coding.constants.stop], axis=2)
-    spreads = [part.sum(axis=2, keepdims=True) for part in parts if part.size]
-    watched = np.concatenate([effects @ prior.basis.to_weights.T, *spreads], axis=2)
-    shares = (shapes[..., None] == np.arange(len(prior.mean))).mean(axis=(0, 1))
-    shift = seed_shift(usual_contrasts(prior.basis), effects, variances)
-    return Posterior(effects, sds, shares, warm_up, *diagnose(watched), shift)
+def _diagnosed(target: Target, draws: Draws, count: int) -> Posterior:
+    basis, found = target.basis, condense(target.basis, target.candidates, draws)
+    parts = np.split(draws.variances, [basis.coding.constants.stop], axis=1)
+    spreads = [part.sum(axis=1, keepdims=True) for part in parts if part.size]
+    watched = np.hstack([found.effects @ basis.to_weights.T, *spreads])
+    log_odds = usual_log_odds(population_of(basis, found, draws.variances))
+    watched, log_odds = (part.reshape(-1, count, part.shape[1]) for part in (watched, log_odds))
+    return Posterior(target, draws, found, count, *diagnose(watched), seed_shift(log_odds))

@@ -1,28 +1,46 @@
-"""Predict held-out experts without running the chains again for each fold.
+"""Fits on parts of the panel, from which the other experts are predicted."""
 
-The fold's posterior is the normal approximation under the same priors. Nothing that the full
-fit learned enters it, so the held-out experts are truly unseen.
-"""
+from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
+from panelwise_analysis.bayes import chains
 from panelwise_analysis.bayes.approximation import approximate
 from panelwise_analysis.bayes.basis import EffectBasis
-from panelwise_analysis.bayes.borrowing import borrow
+from panelwise_analysis.bayes.condensing import condense
+from panelwise_analysis.bayes.posterior import RUN, make_target
 from panelwise_analysis.bayes.prior import Prior
+from panelwise_analysis.bayes.saved_form import population_of
+from panelwise_analysis.bayes.state import Draws
 from panelwise_analysis.data.answers import Answers
-from panelwise_analysis.estimators.estimate import FoldFit, Refit
-from panelwise_analysis.models.model import Model
+from panelwise_analysis.estimators.estimate import FoldFit, Refit, one_by_one
 from panelwise_analysis.models.population import Population
 from panelwise_design import Study
 from panelwise_design.arrays import Bools
 
 _EXPERTS = 256
+_CHAINS = ((50_000, 3), (np.inf, 1))
+"""For each fold, by the size of the answers."""
 
 
-def approximate_refit(study: Study, answers: Answers, prior: Model | None = None) -> Refit:
+def refit_folds(prior: Prior, answers: Answers, seed: int, seen: Bools) -> Iterator[FoldFit]:
+    """Short chains for all folds side by side. Each leaves out the answers of its own fold."""
+    answers = answers.subset(np.argsort(answers.expert, kind="stable"))
+    each = next(count for size, count in _CHAINS if answers.values.size <= size)
+    target, near = make_target(prior, answers, np.tile(~seen, (each, 1)))
+    run = chains.run(target, near, each * len(seen), RUN.fold, np.random.default_rng([seed, 1]))
+    draws = Draws.joined(list(islice(run, RUN.fold)))
+    for fold in range(len(seen)):
+        own = Draws._make(part[fold :: len(seen)] for part in draws)
+        found = condense(prior.basis, target.candidates, own)
+        yield FoldFit(population_of(prior.basis, found, own.variances))
+
+
+def approximate_refit(study: Study, answers: Answers) -> Refit:
+    """In milliseconds, by the normal approximation, which has the study's own terms alone."""
     basis = EffectBasis(study)
-    beliefs = Prior(basis, borrow(basis, prior))
+    beliefs = Prior(basis)
     rows = basis.rows(answers.values, answers.choice)
     entries = np.triu_indices(basis.width)
 
@@ -42,4 +60,4 @@ def approximate_refit(study: Study, answers: Answers, prior: Model | None = None
             population = population.as_classes(_EXPERTS)
         return FoldFit(population)
 
-    return refit
+    return one_by_one(refit)

@@ -8,12 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from panelwise_analysis.bayes.candidates import Candidates, products
 from panelwise_analysis.bayes.prior import Prior
-from panelwise_analysis.models.families.tiled_logit import Singles
+from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.models.families.tiled_logit import Singles, TiledLogit
 from panelwise_design.arrays import Bools, Floats, Ints
 
 NEGLIGIBLE = 1e-18
 """Its square is still a normal number in single precision."""
+EMPTY = -1
+VETO_LOG_ODDS = np.array([-100, 20], dtype=np.float32)
+"""What a veto against a profile adds to it, and one in its favour. Against prevails."""
+_NO_INFLUENCE = 1e4
 
 
 class State(NamedTuple):
@@ -33,6 +39,24 @@ class State(NamedTuple):
     """(C, B)"""
     shape_setting: Ints
     """(C,)"""
+    terms: Ints
+    """(C, L) positions in `Candidates.terms`, or `EMPTY`."""
+    term_weights: Floats
+    """(C, L)"""
+    vetoes: Ints
+    """(C, G) positions in `Candidates.vetoes`, or `EMPTY`."""
+    holders: Ints
+    """(C, G) a position on the prior's grid, as are `slip` and `careless_share`."""
+    holds: Bools
+    """(C, G, E)"""
+    slip: Ints
+    """(C,)"""
+    careless_share: Ints
+    """(C,)"""
+    careless: Bools
+    """(C, E)"""
+    offset: Singles
+    """(C, R, N) what the terms and vetoes add to each answer's utility. It follows from them."""
 
     def where(self, accepted: Bools, **proposed: Floats | Ints | Singles) -> "State":
         """With these fields as proposed in the (C,) chains that accept."""
@@ -43,13 +67,77 @@ class State(NamedTuple):
         return State(**fields)
 
 
-class Target:
-    """The prior and the answers. `group` (E,) is None where groups have no tier."""
+class Draws(NamedTuple):
+    """What is kept of D states: nothing about any one expert, and shares in place of positions."""
 
-    def __init__(self, prior: Prior, rows: Floats, expert: Ints, group: Ints | None):
-        self.prior, self.basis = prior, prior.basis
-        self.rows, self.expert, self.group = rows, expert, group
-        self.likelihood = prior.basis.family.panel_likelihood(rows, expert)
+    effects: Floats
+    sds: Floats
+    """(D, T, K) of each effect between experts, and between groups."""
+    shape: Ints
+    terms: Ints
+    term_weights: Floats
+    vetoes: Ints
+    holders: Floats
+    lapse: Floats
+    """(D,) the share of all experts' answers that are given at random."""
+
+    @classmethod
+    def of(cls, target: "Target", state: State) -> "Draws":
+        constants = target.prior.constants
+        holders, slip, careless = (
+            np.array(grid)[position, 1]
+            for grid, position in (
+                (constants.holders, state.holders),
+                (constants.slips, state.slip),
+                (constants.careless, state.careless_share),
+            )
+        )
+        return cls(
+            *(state.effects, target.sds(state), state.shape),
+            *(state.terms, state.term_weights, state.vetoes),
+            holders=holders,
+            lapse=1 - (1 - slip) * (1 - careless),
+        )
+
+    @classmethod
+    def joined(cls, parts: "list[Draws]") -> "Draws":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @property
+    def variances(self) -> Floats:
+        """(D, K) between all experts."""
+        total: Floats = (self.sds**2).sum(axis=1)
+        return total
+
+
+class Target:
+    """The prior and the answers, which are sorted by expert.
+
+    `group` (E,) is None where groups have no tier. `unseen` (C, E) marks the experts whose answers
+    a chain leaves out, which lets the folds of a cross-validation run side by side.
+    """
+
+    def __init__(
+        self,
+        prior: Prior,
+        candidates: Candidates,
+        answers: Answers,
+        group: Ints | None,
+        unseen: Bools | bool = False,
+    ):
+        self.prior, self.basis, self.candidates = prior, prior.basis, candidates
+        self.rows = prior.basis.rows(answers.values, answers.choice)
+        self.expert, self.group, self.unseen = answers.expert, group, unseen
+        self._first = np.flatnonzero(np.diff(answers.expert, prepend=-1))
+        self._columns = (
+            self.rows.transpose(2, 1, 0).reshape(self.basis.width, -1).astype(np.float32)
+        )
+        self.functions = candidates.evaluate(answers.values).T.astype(np.float32, order="C")
+        """(M, J, N)"""
+        self.signs = prior.basis.profile_signs(answers.choice).astype(np.float32, order="C")
+        """(R, J, N) how the log-odds of each profile enter an answer's rows."""
+        self.likelihood = prior.basis.family.panel_likelihood(self.rows, answers.expert)
+        self._slips = np.array(prior.constants.slips)[:, 1]
         experts = self.likelihood.experts
         self.tiers = [slice(0, experts)]
         """The units of each tier."""
@@ -93,3 +181,62 @@ class Target:
         unit = self.prior.spread_unit[np.arange(state.shape.shape[1]), state.shape, state.size]
         units: Floats = unit[:, None] * self.tier_scale
         return units
+
+    def likelihood_given(self, state: State) -> TiledLogit:
+        """Of the experts' effects, with the terms, vetoes and lapses as they are."""
+        return self.likelihood.given(state.offset, self._floors(state))
+
+    def utility(self, state: State) -> Singles:
+        """(C, R, N) of each answer's rows."""
+        sds = self.signed_sds(state.spreads)
+        own = self.expert_effects(state.effects, sds, state.deviations)
+        return self.likelihood.utilities(own) + state.offset
+
+    def fit(self, utility: Singles, state: State) -> Singles:
+        """(C, N) each answer's log-likelihood, up to what depends on the lapses alone."""
+        logs: Singles = np.log(
+            self.likelihood.chances(utility) + self._floors(state)[:, self.expert]
+        )
+        return logs
+
+    def slopes(self, utility: Singles, state: State) -> Singles:
+        """(C, R, N) of `fit`."""
+        return -self.likelihood.shares(utility, self._floors(state)[:, None, self.expert])
+
+    def by_expert(self, figures: Singles) -> Floats:
+        """(..., E) sums of (..., N) figures, and zero for those who are unseen."""
+        sums = np.add.reduceat(figures, self._first, axis=-1).astype(float)
+        seen = np.logical_not(np.atleast_2d(self.unseen))
+        own: Floats = sums * seen.reshape(len(seen), *(1,) * (sums.ndim - 2), -1)
+        return own
+
+    def from_effects(self, effects: Floats) -> Singles:
+        """(C, R, N) the utility of (C, K) effects."""
+        utility = effects.astype(np.float32) @ self._columns
+        return utility.reshape(len(effects), len(self.signs), -1)
+
+    def from_terms(self, terms: Ints, weights: Floats) -> Singles:
+        """(C, R, N) the utility of (C, ·) terms with these weights."""
+        used = (terms != EMPTY).any(axis=0)
+        each = products(self.functions, self.candidates.terms[terms[:, used]])
+        return self.as_rows(np.einsum("cl,cljn->cjn", weights[:, used].astype(np.float32), each))
+
+    def on_effects(self, slopes: Singles) -> Floats:
+        """(C, K) slopes in the mean effects, from (C, R, N) ones in the utility."""
+        return (slopes.reshape(len(slopes), -1) @ self._columns.T).astype(float)
+
+    def as_rows(self, by_profile: Singles) -> Singles:
+        """(..., R, N) the utility of (..., J, N) log-odds."""
+        rows: Singles = np.einsum("rjn,...jn->...rn", self.signs, by_profile)
+        return rows
+
+    def on_profiles(self, slopes: Singles) -> Singles:
+        """(C, J, N) slopes in the profiles' log-odds, from (C, R, N) ones in the utility."""
+        by_profile: Singles = np.einsum("rjn,crn->cjn", self.signs, slopes)
+        return by_profile
+
+    def _floors(self, state: State) -> Singles:
+        """(C, E) see `TiledLogit`."""
+        slip = self._slips[state.slip, None]
+        attentive = slip / (1 - slip) / (len(self.signs) + 1)
+        return np.where(state.careless | self.unseen, _NO_INFLUENCE, attentive).astype(np.float32)

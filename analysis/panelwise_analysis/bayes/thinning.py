@@ -3,17 +3,18 @@
 import numpy as np
 
 from panelwise_analysis.models.sampling import whitened
-from panelwise_design.arrays import Floats, Ints
+from panelwise_design.arrays import Bools, Floats, Ints
 
 _STEPS, _MOMENTUM = 12, 0.5
 _AT_ONCE = 1_000
 
 
-def thinned(draws: Floats, count: int) -> tuple[Ints, Floats]:
+def thinned(draws: Floats, count: int, strata: Bools | None = None) -> tuple[Ints, Floats]:
     """Which of the (D, P) draws are kept, and the (count, P) places that they are moved to.
 
     Any linear combination of what is kept has the mean and variance that it has in all draws, and
     nearly the skewness. Where P is over half of `count`, only each column's own two are matched.
+    Draws that are alike in the (·, D) `strata` get their share of the places, the last row first.
     """
     centre, sd = draws.mean(axis=0), draws.std(axis=0)
     every = (draws - centre) / sd
@@ -24,9 +25,11 @@ def thinned(draws: Floats, count: int) -> tuple[Ints, Floats]:
     root = np.linalg.cholesky(every.T @ every / len(every))
     every = every @ np.linalg.inv(root).T
     # Even steps from the centre outwards keep the weight of the tails too.
-    outwards = np.argsort(np.vecdot(every, every))
+    outwards = np.lexsort((np.vecdot(every, every), *(() if strata is None else strata)))
     kept = np.sort(outwards[((np.arange(count) + 0.5) * len(every) / count).astype(np.int64)])
-    few, velocity = _standardised(every[kept]), np.zeros(())
+    # A column that is seldom anything but zero may be nothing else in the draws that are kept.
+    jitter = 0.01 * np.random.default_rng(0).normal(size=(count, every.shape[1]))
+    few, velocity = _standardised(every[kept] + jitter), np.zeros(())
     for _ in range(_STEPS):
         # Descend the squared difference between the two tensors of third moments. A far draw
         # counts much in its own gradient, and so takes a shorter step.

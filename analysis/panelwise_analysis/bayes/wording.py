@@ -53,6 +53,21 @@ def describe_priors(beliefs: Prior, answers: Answers, other: Model | None) -> It
         f"plus {prior.spread_floor:g}, times the absolute sum of a part that all factors share "
         f"(normal, {prior.shared_spread:g}) and one of its own (normal, {prior.own_spread:g})."
     )
+    terms, vetoes = (len(counts) - 1 for counts in (prior.term_counts, prior.veto_counts))
+    yield (
+        f"The model may add up to {terms} terms of its own: a step in one factor, a product of two "
+        f"factors' trends, or two conditions that hold together. It may add up to {vetoes} vetoes: "
+        "one or two conditions that settle the answer for the experts who hold them. Having none "
+        "is likeliest beforehand, and every figure is averaged over which there are."
+    )
+    slips, careless = (
+        np.average(np.array(g)[:, 1], weights=np.array(g)[:, 0])
+        for g in (prior.slips, prior.careless)
+    )
+    yield (
+        f"Some answers are given at random. Beforehand that is expected of {slips:.0%} of an "
+        f"attentive expert's answers, and of all answers by {careless:.0%} of the experts."
+    )
     if by_group(answers):
         yield (
             "Groups differ from each other as experts within a group do, with prior scales "

@@ -1,8 +1,9 @@
 """What every estimator hands to `results`."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -23,6 +24,7 @@ from panelwise_analysis.models.model import (
 from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.population import Population
+from panelwise_analysis.models.saved_structure import SavedStructure
 from panelwise_design import Study
 from panelwise_design.arrays import Bools, Floats
 
@@ -38,8 +40,12 @@ class FoldFit:
     """Of each other expert's answers taken together, where the model ties them together."""
 
 
-Refit = Callable[[Bools], FoldFit]
-"""Fits again on the (E,) marked experts alone."""
+Refit = Callable[[Bools], Iterable[FoldFit]]
+"""Fits again for each fold, on the experts that its row of (folds, E) marks."""
+
+
+def one_by_one(refit: Callable[[Bools], FoldFit]) -> Refit:
+    return partial(map, refit)
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,7 @@ class Estimate:
     spread_entries: list[tuple[int, int]] = field(default_factory=list)
     covariance: Covariance | None = None
     draws: Draws | None = None
+    structure: SavedStructure | None = None
     notes: list[Note] = field(default_factory=list)
     bayes: BayesReport | None = None
     separation: Separation | None = None

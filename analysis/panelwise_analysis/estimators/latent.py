@@ -17,6 +17,7 @@ from panelwise_analysis.estimators.estimate import (
     Estimate,
     FoldFit,
     bic,
+    one_by_one,
     saved_draws,
     summary,
     weight_row,
@@ -176,7 +177,7 @@ def _estimate(
         class_counts=tried,
         log_likelihood=best.log_likelihood,
         parameters=len(theta),
-        refit=partial(_refit, choices, theta, seed),
+        refit=one_by_one(partial(_refit, choices, theta, seed)),
     )
 
 

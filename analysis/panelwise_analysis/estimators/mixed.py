@@ -11,6 +11,7 @@ from panelwise_analysis.estimators.estimate import (
     SAVED_DRAWS,
     Estimate,
     FoldFit,
+    one_by_one,
     one_class,
     one_class_draws,
     summary,
@@ -230,7 +231,7 @@ class MixedLogit:
             log_likelihood=optimum.value,
             parameters=len(free),
             wald=uncertainty.wald(theta, np.arange(choices.coding.constants.stop, size)),
-            refit=partial(self.refit, optimum),
+            refit=one_by_one(partial(self.refit, optimum)),
         )
 
     def errors(self, by_expert: ByExpert, free: Bools) -> StandardErrors:

@@ -9,6 +9,7 @@ from panelwise_analysis.estimators.estimate import (
     SAVED_DRAWS,
     Estimate,
     FoldFit,
+    one_by_one,
     one_class,
     one_class_draws,
 )
@@ -98,7 +99,7 @@ def fit_nonlinear(rule: Nested | Regret, choices: Choices) -> Estimate:
         log_likelihood=optimum.value,
         parameters=len(terms),
         wald=uncertainty.wald(theta, np.arange(choices.coding.constants.stop, size)),
-        refit=partial(likelihood.refit, theta),
+        refit=one_by_one(partial(likelihood.refit, theta)),
     )
 
 

@@ -7,7 +7,13 @@ from functools import partial
 import numpy as np
 
 from panelwise_analysis.data.choices import Choices
-from panelwise_analysis.estimators.estimate import Estimate, FoldFit, one_class, weight_row
+from panelwise_analysis.estimators.estimate import (
+    Estimate,
+    FoldFit,
+    one_by_one,
+    one_class,
+    weight_row,
+)
 from panelwise_analysis.estimators.logit import (
     Softmax,
     independent_columns,
@@ -67,7 +73,9 @@ def fit_pooled(
         log_likelihood=at.log_likelihood,
         parameters=len(weights),
         wald=uncertainty.wald(weights, np.arange(choices.coding.constants.stop, len(weights))),
-        refit=partial(refit_pooled, choices, weights, firth and not separation, kind=kind),
+        refit=one_by_one(
+            partial(refit_pooled, choices, weights, firth and not separation, kind=kind)
+        ),
     )
 
 

@@ -1,16 +1,12 @@
 """Compare kinds of model on the same answers: by ρ², by BIC, and on held-out experts."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
 
 from panelwise_analysis.bayes import fit_bayes
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.choices import Choices
 from panelwise_analysis.estimators.adaptivity import is_adaptive
-from panelwise_analysis.estimators.estimate import FoldFit
 from panelwise_analysis.fitting.entry import (
-    DEFAULTS,
     checked_choices,
     choose_estimator,
     maximise_likelihood,
@@ -23,10 +19,9 @@ from panelwise_analysis.fitting.holdout import (
 )
 from panelwise_analysis.models.model import Estimator, HeldOut, Kind, ModelPart
 from panelwise_analysis.models.options import FitOptions
-from panelwise_analysis.models.population import Population
 from panelwise_analysis.numerics.optimiser import NotConverged
 from panelwise_design import InputError, Study
-from panelwise_design.arrays import Bools, Floats, Progress, no_progress
+from panelwise_design.arrays import Floats, Progress, no_progress
 
 
 class ComparedModel(ModelPart):
@@ -127,21 +122,12 @@ def compare_models(
     )
 
 
-def held_out(study: Study, answers: Answers, options: FitOptions = DEFAULTS) -> HeldOut:
-    """As `Model.fit.held_out`, but the chains of a `bayes` model run again for each fold."""
-    row, _ = _compared(answers, checked_choices(study, answers), options, options.seed)
-    if row.held_out is None:
-        raise InputError(row.reason or "", "answers")
-    return row.held_out
-
-
 def _compared(
     answers: Answers, choices: Choices, options: FitOptions, seed: int
 ) -> tuple[ComparedModel, CrossValidation | None]:
     study, adaptive = choices.coding.study, is_adaptive(choices)
     if choose_estimator(options, adaptive=adaptive) == "bayes":
         estimate = fit_bayes(study, answers, seed=options.seed)
-        estimate = replace(estimate, refit=partial(_refit_bayes, study, answers, options))
     else:
         estimate = maximise_likelihood(choices, options)
     assert estimate.refit is not None
@@ -166,10 +152,3 @@ def _compared(
         held_out=validation.summary(estimate.estimator) if validation else None,
     )
     return row, validation
-
-
-def _refit_bayes(study: Study, answers: Answers, options: FitOptions, experts: Bools) -> FoldFit:
-    estimate = fit_bayes(
-        study, answers.subset(experts[answers.expert]), seed=options.seed, tolerance=1
-    )
-    return FoldFit(Population.from_model(estimate.saved(study, options, simulated=False)))

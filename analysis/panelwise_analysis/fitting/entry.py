@@ -51,10 +51,8 @@ def fit(
     companion = None
     if estimator == "bayes":
         from panelwise_analysis.bayes import fit_bayes
-        from panelwise_analysis.bayes.refits import approximate_refit
 
         estimate = fit_bayes(study, answers, prior=prior, seed=options.seed, progress=estimating)
-        estimate = replace(estimate, refit=approximate_refit(study, answers, prior))
         try:
             check_estimable(choices)
             companion = None if adaptive else fit_pooled(choices)

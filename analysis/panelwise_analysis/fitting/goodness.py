@@ -1,6 +1,5 @@
 """How well a model fits its answers, and how far off it may be on new cases."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -114,19 +113,13 @@ def expected_error(model: Model) -> float:
         versions = Population.from_arrays(point.coding, drawn, kind=model.model)
     else:
         versions = Population.from_draws(model)
-        versions = _taken(versions, np.linspace(0, len(versions.share) - 1, _VERSIONS))
+        versions = versions.versions(np.linspace(0, len(versions.share) - 1, _VERSIONS).astype(int))
     # As many copies of the estimate, so that both sides average over the same simulated experts.
-    gaps = versions.probabilities(values) - _taken(point, np.zeros(_VERSIONS)).probabilities(values)
+    copies = point.versions(np.zeros(_VERSIONS, dtype=int))
+    gaps = versions.probabilities(values) - copies.probabilities(values)
     if has_posterior(model):
         gaps -= gaps.mean(axis=-1, keepdims=True)
     return float(np.abs(gaps).mean())
-
-
-def _taken(population: Population, positions: Floats) -> Population:
-    d = positions.astype(int)
-    return replace(
-        population, share=population.share[d], mean=population.mean[d], spread=population.spread[d]
-    )
 
 
 def _constant_log_likelihood(study: Study, totals: Floats) -> float:

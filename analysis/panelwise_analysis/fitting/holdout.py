@@ -33,11 +33,10 @@ class CrossValidation:
         """(N,)"""
         return -log_chances(self.probabilities, self.choices)
 
-    def summary(self, estimator: Estimator, *, approximate: bool = False) -> HeldOut:
+    def summary(self, estimator: Estimator) -> HeldOut:
         choices = self.choices
         return HeldOut(
             estimator=estimator,
-            approximate=approximate,
             folds=self.folds,
             log_loss=self.losses.mean(),
             log_loss_se=clustered_mean_se(self.losses, choices),
@@ -79,13 +78,12 @@ def given_earlier_answers(
     An adaptive scenario gives away how its expert answered so far, so this is the prediction
     that its answer can be held to. Simulated experts are weighed by how well they match.
     """
-    simulated = population.collapsed().as_classes(_SIMULATED_EXPERTS)
-    x, weights = population.coding.rows(values), simulated.mean[0]
+    simulated, share = population.individuals(_SIMULATED_EXPERTS)
     chances = np.empty((len(choice), len(population.coding.study.choices)))
     for rows in rows_by(np.unique(expert, return_inverse=True)[1]):
-        each = simulated.rule.probabilities(values[rows], x[rows], weights)
+        each = simulated.probabilities(values[rows])
         logs = np.log(np.maximum(each[np.arange(len(rows)), choice[rows]], 1e-300))
-        match = softmax(np.log(simulated.share[0]) + logs.cumsum(axis=0) - logs)
+        match = softmax(np.log(share) + logs.cumsum(axis=0) - logs)
         chances[rows] = np.matvec(each, match)
     return chances
 
@@ -104,8 +102,8 @@ def cross_validate(
     fold = (np.random.default_rng(seed).permutation(count) % folds)[choices.clusters.of_expert]
     probabilities = np.empty((len(choices.choice), choices.x.shape[1]))
     together = []
-    for k in range(folds):
-        fitted, rows = refit(fold != k), fold[choices.expert] == k
+    for k, fitted in enumerate(refit(fold != np.arange(folds)[:, None])):
+        rows = fold[choices.expert] == k
         seen, row = np.unique(choices.scenario[rows], return_inverse=True)
         if adaptive:
             answered = choices.values[seen][row], choices.choice[rows], choices.expert[rows]

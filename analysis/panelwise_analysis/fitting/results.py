@@ -40,7 +40,7 @@ def assemble(
             validation = cross_validate(
                 choices, estimate.refit, options.seed, progress, adaptive=adaptive
             )
-            held_out = validation.summary(estimate.estimator, approximate=bayes)
+            held_out = validation.summary(estimate.estimator)
         except NotConverged:
             notes.append(Note.of("no_held_out"))
     fit, scenarios = fit_statistics(model, choices, tested, held_out, adaptive=adaptive)

@@ -4,6 +4,8 @@ from pydantic import BaseModel, ConfigDict
 
 Settings = tuple[tuple[float, tuple[float, ...]], ...]
 """For each setting its prior probability, and the shares that it gives to the shapes."""
+Grid = tuple[tuple[float, float], ...]
+"""The prior probability of each value, and that value."""
 
 
 class Hyperparameters(BaseModel):
@@ -61,6 +63,35 @@ class Hyperparameters(BaseModel):
     """Experts differ less on how an ordered factor bends than on how much it counts."""
     group_spread: float = 0.7
     """The prior spread between groups, over that between experts."""
+    term_counts: tuple[float, ...] = (
+        *(0.4, 0.15, 0.12, 0.09, 0.07, 0.05),
+        *(0.04, 0.03, 0.025, 0.015, 0.01),
+    )
+    """The chances of no learned term, of one, of two and so on."""
+    usual_factors: int = 10
+    """In a study with fewer, each further term or veto is less likely in proportion."""
+    term_kinds: tuple[float, ...] = (0.35, 0.3, 0.35)
+    """That one is a step, a product of trends, or a conjunction."""
+    term_sds: tuple[float, ...] = (1.5, 0.7, 2.2)
+    veto_counts: tuple[float, ...] = (0.5, 0.2, 0.13, 0.09, 0.05, 0.03)
+    veto_kinds: tuple[float, ...] = (0.25, 0.75)
+    """That a veto has one condition, or two."""
+    veto_agreement: float = 2.0
+    """How much likelier a veto is for each condition that goes with a declared direction."""
+    breadths: tuple[tuple[float, float], ...] = ((0.2, 1.0), (0.36, 0.4), (0.7, 0.15))
+    """Up to which share of cases a veto or conjunction applies, and how likely it then is."""
+    holders: Grid = ((0.12, 0.3), (0.2, 0.5), (0.2, 0.7), (0.2, 0.85), (0.28, 0.995))
+    """The share of experts who hold a veto."""
+    slips: Grid = (
+        *((0.4, 0.001), (0.2, 0.004), (0.12, 0.01), (0.08, 0.02), (0.05, 0.035), (0.04, 0.055)),
+        *((0.03, 0.08), (0.025, 0.11), (0.02, 0.14), (0.015, 0.18), (0.012, 0.23), (0.008, 0.3)),
+    )
+    """How often an attentive expert answers at random."""
+    careless: Grid = (
+        *((0.78, 0.0001), (0.08, 0.04), (0.06, 0.08)),
+        *((0.04, 0.14), (0.03, 0.22), (0.01, 0.32)),
+    )
+    """The share of experts who do so throughout."""
 
 
 HYPERPARAMETERS = Hyperparameters()

@@ -13,12 +13,13 @@ from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.options import Kind as Kind
 from panelwise_analysis.models.regret import Regret
+from panelwise_analysis.models.saved_structure import SavedStructure
 from panelwise_analysis.models.taboo import Taboo
 from panelwise_design import Coding, InputError, Problem, Study, parse_study
 from panelwise_design.study import Level
 from panelwise_design.validation import place
 
-FORMAT = 1
+FORMAT = 2
 _RULES: dict[str, type[Nested | Regret | Taboo]] = {
     "nested": Nested,
     "regret": Regret,
@@ -100,7 +101,7 @@ class HeldOut(ModelPart):
 
     estimator: Estimator
     approximate: bool = False
-    """The folds of a `bayes` model were fitted by a normal approximation, not by its chains."""
+    """In the first release, the folds of a `bayes` model were fitted by a normal approximation."""
     folds: int
     log_loss: float
     log_loss_se: float
@@ -279,6 +280,7 @@ class Model(ModelPart):
     """Row <= column of the entries of the covariance between experts that are not zero."""
     covariance: Covariance | None = None
     draws: Draws | None = None
+    structure: SavedStructure | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -322,7 +324,7 @@ def parse_model(document: object) -> Model:
 def _faults(model: Model) -> Iterator[tuple[str, str]]:
     coded = list(Coding(model.study).terms)
     size, classes, entries = len(model.terms), len(model.classes), len(model.spread_entries)
-    if model.format != FORMAT:
+    if not 1 <= model.format <= FORMAT:
         yield "format", f"{model.format} is not a known format"
     if model.terms[: len(coded)] != coded:
         yield "terms", "these are not the terms of the model's study"
@@ -361,6 +363,9 @@ def _faults(model: Model) -> Iterator[tuple[str, str]]:
             and _are_shares(draws.share)
         ):
             yield "draws", "the draws do not match the classes"
+    if model.structure:
+        count = len(draws.share) if draws and model.model == "logit" else -1
+        yield from (("structure", fault) for fault in model.structure.faults(model.study, count))
 
 
 def _own_terms(model: Model) -> list[str] | None:

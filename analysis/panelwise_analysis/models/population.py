@@ -11,6 +11,7 @@ from panelwise_analysis.models.families import Family, family_of
 from panelwise_analysis.models.kinds import Logit, choice_rule
 from panelwise_analysis.models.model import Kind, Model
 from panelwise_analysis.models.sampling import even_normal, matrix_root
+from panelwise_analysis.models.structure import Structure
 from panelwise_analysis.numerics.logistic import expit, logistic_normal
 from panelwise_analysis.numerics.pairwise import by_pairs, corrected
 from panelwise_design import Coding
@@ -26,6 +27,10 @@ def has_posterior(model: Model) -> bool:
     return model.estimator == "bayes" and model.draws is not None
 
 
+def _structure_of(model: Model) -> Structure | None:
+    return Structure.from_saved(model.study, model.structure) if model.structure else None
+
+
 @dataclass(frozen=True)
 class Population:
     """D versions of C classes of experts, whose T weights are normal within a class."""
@@ -39,6 +44,8 @@ class Population:
     """(D, C, P) the covariance of the weights between experts, at `entries`."""
     entries: Ints
     """(P, 2) row <= column."""
+    structure: Structure | None = None
+    """What comes on top of the weights."""
 
     @classmethod
     def from_arrays(
@@ -67,7 +74,7 @@ class Population:
     @classmethod
     def from_classes(cls, model: Model) -> Self:
         """The model's point estimate, with D = 1."""
-        return cls.from_arrays(
+        point = cls.from_arrays(
             Coding(model.study),
             np.array([[part.mean for part in model.classes]]),
             kind=model.model,
@@ -75,12 +82,13 @@ class Population:
             spread=np.array([part.spread for part in model.classes]),
             entries=model.spread_entries,
         )
+        return replace(point, structure=(own := _structure_of(model)) and own.averaged())
 
     @classmethod
     def from_draws(cls, model: Model) -> Self:
         """The equally likely versions of a model that has draws."""
         assert model.draws is not None
-        return cls.from_arrays(
+        versions = cls.from_arrays(
             Coding(model.study),
             np.array(model.draws.mean),
             kind=model.model,
@@ -88,6 +96,7 @@ class Population:
             spread=np.array(model.draws.spread),
             entries=model.spread_entries,
         )
+        return replace(versions, structure=_structure_of(model))
 
     @classmethod
     def from_model(cls, model: Model) -> Self:
@@ -123,6 +132,11 @@ class Population:
 
     def piece(self, values: Floats, x: Floats) -> Floats:
         """(N, A, D) the reported shares in one go, for `x = coding.rows(values)`."""
+        if self.structure is not None:
+            columns, applies = self.structure.products(values)
+            logit = self._with_terms.piece(values, np.concatenate([x, columns], axis=2))
+            shares = self.structure.overrule(self.family.all_shares(logit), applies)
+            return shares[:, self.family.reported]
         if self._closed_form:
             return self._over_classes(self.family.shares_by_pairs(self._ahead, x))
         if (anchor := self._anchor) is not None:
@@ -151,7 +165,24 @@ class Population:
         """With each class replaced by `count` of its experts, who have no spread."""
         weights = self.experts(count).reshape(len(self.share), -1, self.mean.shape[-1])
         share = np.repeat(self.share / count, count, axis=1)
-        return Population(self.rule, share, weights, np.zeros((*share.shape, 0)), self.entries[:0])
+        spread = np.zeros((*share.shape, 0))
+        return replace(self, share=share, mean=weights, spread=spread, entries=self.entries[:0])
+
+    def individuals(self, count: int) -> tuple["Population", Floats]:
+        """About `count` experts as versions, each sure of their vetoes, and their shares of all."""
+        each = max(2, count // self.share.size // 2 * 2)
+        experts = self.as_classes(each)
+        share, structure = experts.share.ravel() / len(self.share), self.structure
+        if structure is not None:
+            structure = structure.versions(np.arange(len(share)) // experts.share.shape[1])
+            holds = np.random.default_rng(0).random(structure.holders.shape) < structure.holders
+            structure = replace(structure, holders=holds.astype(float))
+        alone = Population.from_arrays(self.coding, experts.mean.reshape(len(share), -1))
+        return replace(alone, rule=self.rule, structure=structure), share
+
+    def versions(self, chosen: Ints) -> Self:
+        parts = {name: getattr(self, name)[chosen] for name in ("share", "mean", "spread")}
+        return replace(self, structure=self.structure and self.structure.versions(chosen), **parts)
 
     def varied(self, steps: Floats) -> Self:
         """D versions of a point estimate, whose mean weights are moved by (D, C, T) steps."""
@@ -173,6 +204,7 @@ class Population:
             share=self.share.mean(axis=0, keepdims=True),
             spread=total[..., row, column],
             entries=np.stack([row, column], axis=1),
+            structure=self.structure and self.structure.averaged(),
         )
 
     def _by_piece(self, values: Floats) -> Iterator[Floats]:
@@ -207,6 +239,14 @@ class Population:
         by_class = share.reshape(*share.shape[:-1], *self.share.shape)
         mixed: Floats = np.einsum("...dc,dc->...d", by_class, self.share)
         return mixed
+
+    @cached_property
+    def _with_terms(self) -> "Population":
+        """Without the structure, but with its terms' weights after the study's own."""
+        assert self.structure is not None
+        shape = (*self.share.shape, self.structure.weights.shape[1])
+        learned = np.broadcast_to(self.structure.weights[:, None], shape)
+        return replace(self, mean=np.concatenate([self.mean, learned], axis=2), structure=None)
 
     @cached_property
     def _closed_form(self) -> bool:

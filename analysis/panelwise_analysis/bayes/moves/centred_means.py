@@ -5,7 +5,7 @@ They mix well where the Hamiltonian move does not: when each expert's answers sa
 
 import numpy as np
 
-from panelwise_analysis.bayes.mixture import normal_prior
+from panelwise_analysis.bayes.mixture import EffectsPrior
 from panelwise_analysis.bayes.moves.tuning import Tuning
 from panelwise_analysis.bayes.state import State, Target
 
@@ -18,7 +18,7 @@ def step(
     # The mean effects, given those of the top tier's units. In units of the spread, which keeps
     # the system well posed as the spread nears zero.
     top, sd = deviations[target.tiers[-1]], sds[-1]
-    prior, precision_mean = normal_prior(target, state)
+    prior, precision_mean = EffectsPrior.of(target, state)
     precision = prior * sd[:, :, None] * sd[:, None, :] + len(top) * np.eye(sd.shape[1])
     score = top.sum(axis=0) + sd * (precision_mean - np.matvec(prior, state.effects))
     score += np.matvec(np.linalg.cholesky(precision), rng.normal(size=sd.shape))

@@ -16,15 +16,16 @@ def step(
     target: Target, tuning: Tuning, state: State, rng: np.random.Generator
 ) -> tuple[State, float]:
     proposal, sds = tuning.proposal, target.signed_sds(state.spreads)
+    likelihood = target.likelihood_given(state)
     auxiliary = proposal.auxiliary(state.effects, rng)
 
     def seen_from(effects: Floats) -> tuple[Floats, Marginal, Floats]:
         """The normal likelihood's linear term, its marginal, and this side's part of the ratio."""
         own = target.expert_effects(effects, sds, state.deviations)
-        slope = target.likelihood.gradient(own).sum(axis=0)
+        slope = likelihood.gradient(own).sum(axis=0)
         linear = auxiliary + effects @ tuning.information - slope
         found = marginal(target, state, proposal.log_evidence(linear))
-        energy = target.likelihood.energy(own) - proposal.log_auxiliary(auxiliary, effects)
+        energy = likelihood.energy(own) - proposal.log_auxiliary(auxiliary, effects)
         return linear, found, energy + found.log_total
 
     forth, found, here = seen_from(state.effects)

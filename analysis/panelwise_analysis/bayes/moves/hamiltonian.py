@@ -6,7 +6,7 @@ The spreads' shared part is integrated out, and drawn afresh at the end.
 
 import numpy as np
 
-from panelwise_analysis.bayes.mixture import normal_prior
+from panelwise_analysis.bayes.mixture import EffectsPrior
 from panelwise_analysis.bayes.moves.tuning import Tuning
 from panelwise_analysis.bayes.state import State, Target
 from panelwise_design.arrays import Floats
@@ -22,6 +22,7 @@ def step(
     (count, width), inverse_mass = state.effects.shape, tuning.inverse_mass
     # Effects and spreads travel as one vector, whose prior and mass are block-diagonal.
     position = np.concatenate([state.effects, state.spreads.reshape(count, -1)], axis=1)
+    likelihood = target.likelihood_given(state)
     precision, precision_mean, root = _prior_and_mass(target, tuning, state)
 
     def split(position: Floats) -> tuple[Floats, Floats]:
@@ -32,14 +33,14 @@ def step(
         own = target.expert_effects(effects, target.signed_sds(spreads), deviations)
         local = deviations * deviations + velocity * velocity / inverse_mass
         prior = position * (0.5 * np.matvec(precision, position) - precision_mean)
-        total: Floats = target.likelihood.energy(own) + (prior + 0.5 * momentum**2).sum(axis=1)
+        total: Floats = likelihood.energy(own) + (prior + 0.5 * momentum**2).sum(axis=1)
         total += 0.5 * local.sum(axis=0, dtype=np.float64).sum(axis=1)
         return total
 
     def kick(time: float) -> None:
         effects, spreads = split(position)
         sds = target.signed_sds(spreads)
-        gradient = target.likelihood.gradient(target.expert_effects(effects, sds, deviations))
+        gradient = likelihood.gradient(target.expert_effects(effects, sds, deviations))
         slopes = [gradient.sum(axis=0)]
         for units, sd, slope in zip(target.tiers, sds, target.by_tier(gradient), strict=True):
             slopes.append(np.einsum("uck,uck->ck", slope, deviations[units]) @ target.to_effects.T)
@@ -89,7 +90,7 @@ def _prior_and_mass(target: Target, tuning: Tuning, state: State) -> tuple[Float
     (count, width), unit = state.effects.shape, target.spread_units(state).swapaxes(0, 1)
     size = width + state.spreads[0].size
     (precision, root), precision_mean = np.zeros((2, count, size, size)), np.zeros((count, size))
-    of_effects, precision_mean[:, :width] = normal_prior(target, state)
+    of_effects, precision_mean[:, :width] = EffectsPrior.of(target, state)
     of_spreads = target.prior.spread_precision / unit[..., None] / unit[:, :, None]
     parts = [
         (of_effects, tuning.information),

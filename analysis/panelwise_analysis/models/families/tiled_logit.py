@@ -1,5 +1,8 @@
 """The logit likelihood of all answers, for several chains' weights of every expert at once."""
 
+from copy import copy
+from typing import Self
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,14 +11,15 @@ from panelwise_design.arrays import Floats, Ints
 Singles = NDArray[np.float32]
 """Single precision halves the memory traffic, which is what a large panel's gradient costs."""
 
-_LARGEST_EXPONENT = np.float32(80.0)
+_LARGEST_EXPONENT = np.float32(30.0)
 
 
 class TiledLogit:
     """Answers packed in tiles of equal length, each of one expert, for batched matrix products.
 
     `rows` are (N, R, K), against the choice that was made. A tile is filled up with zero rows,
-    which add only a constant to the log-likelihood.
+    which add only a constant to the log-likelihood. An answer's likelihood is in proportion to its
+    logit probability plus a *floor*: the odds of a lapse, over the number of choices.
     """
 
     def __init__(self, rows: Floats, expert: Ints):
@@ -29,18 +33,43 @@ class TiledLogit:
         self._first = np.cumsum(tiles) - tiles
         self._owner = None if length >= longest else np.repeat(np.arange(self.experts), tiles)
         order = np.argsort(expert, kind="stable")
-        place = np.arange(count) - np.repeat(np.cumsum(answered) - answered, answered)
+        place = np.empty(count, dtype=np.int64)
+        place[order] = np.arange(count) - np.repeat(np.cumsum(answered) - answered, answered)
+        self._tile, self._place = self._first[expert] + place // length, place % length
         packed = np.zeros((tiles.sum(), self._others, length, width), dtype=np.float32)
-        tile = self._first[expert[order]] + place // length
-        packed[tile, :, place % length] = rows[order]
+        packed[self._tile, :, self._place] = rows
         self._rows = packed.reshape(len(packed), -1, width)
+        self._offset = self._floor = np.zeros((1, 1, 1, 1), dtype=np.float32)
+
+    def given(self, offset: Singles, floor: Singles) -> Self:
+        """With (C, R, N) added to the utilities, and each expert's (C, E) floor."""
+        given, length = copy(self), self._rows.shape[1] // self._others
+        given._offset = np.zeros((len(self._rows), len(offset), self._others, length), np.float32)
+        given._offset[self._tile, :, :, self._place] = offset.transpose(2, 0, 1)
+        given._floor = self._by_tile(floor.T)[..., None, None]
+        return given
+
+    def utilities(self, weights: Singles) -> Singles:
+        """(C, R, N) of (E, C, K) weights, in the order of the answers and without an offset."""
+        return self._product(weights)[self._tile, :, :, self._place].transpose(1, 2, 0).copy()
+
+    @staticmethod
+    def chances(utility: Singles) -> Singles:
+        """(..., N) the logit probability of what was answered, from (..., R, N) utilities."""
+        chances: Singles = np.reciprocal(_odds(utility)[1][..., 0, :])
+        return chances
+
+    @staticmethod
+    def shares(utility: Singles, floor: Singles) -> Singles:
+        """(..., R, N) the slopes of minus the log-likelihood in these utilities."""
+        odds, total = _odds(utility)
+        odds /= total * (1 + floor * total)
+        return odds
 
     def energy(self, weights: Singles) -> Floats:
         """(C,) minus the log-likelihood of (E, C, K) weights, up to a constant."""
-        utility = self._utility(weights)
-        top = np.maximum(utility.max(axis=2), 0)
-        total = np.exp(-top) + np.exp(utility - top[:, :, None]).sum(axis=2)
-        energy: Floats = (top + np.log(total)).sum(axis=2).sum(axis=0, dtype=np.float64)
+        logs = np.log(self.chances(self._product(weights) + self._offset) + self._floor[..., 0])
+        energy: Floats = -logs.sum(axis=2).sum(axis=0, dtype=np.float64)
         return energy
 
     def gradient(self, weights: Singles) -> Singles:
@@ -58,15 +87,23 @@ class TiledLogit:
         whole = np.tensordot(weighted.astype(float), self._rows, axes=([0, 1], [0, 1]))
         return whole, self._by_expert((weighted * self._rows).sum(axis=1)).astype(float)
 
-    def _utility(self, weights: Singles) -> Singles:
-        utility = (weights if self._owner is None else weights[self._owner]) @ self._rows.mT
+    def _product(self, weights: Singles) -> Singles:
+        utility = self._by_tile(weights) @ self._rows.mT
         return utility.reshape(*utility.shape[:2], self._others, -1)
 
     def _shares(self, weights: Singles) -> Singles:
-        odds = self._utility(weights)
-        np.exp(np.minimum(odds, _LARGEST_EXPONENT, out=odds), out=odds)
-        odds /= 1 + (odds if self._others == 1 else odds.sum(axis=2, keepdims=True))
-        return odds
+        return self.shares(self._product(weights) + self._offset, self._floor)
+
+    def _by_tile(self, by_expert: Singles) -> Singles:
+        return by_expert if self._owner is None else by_expert[self._owner]
 
     def _by_expert(self, by_tile: Singles) -> Singles:
         return by_tile if self._owner is None else np.add.reduceat(by_tile, self._first)
+
+
+def _odds(utility: Singles) -> tuple[Singles, Singles]:
+    """Of each other choice against the one that was made, and (..., 1, N) one plus their sum."""
+    odds = np.minimum(utility, _LARGEST_EXPONENT)
+    # Without a lower limit a veto would give numbers so small that they are slow to work with.
+    np.exp(np.maximum(odds, -_LARGEST_EXPONENT, out=odds), out=odds)
+    return odds, 1 + (odds if odds.shape[-2] == 1 else odds.sum(axis=-2, keepdims=True))

@@ -1,0 +1,146 @@
+"""What the model may add to the study's own terms. Each candidate is a product of two functions.
+
+A *term* adds a weight to the log-odds of every expert: one step of a factor, a product of two
+trends, or a conjunction of two conditions. A *veto* is one or two conditions that settle the answer
+for the experts who hold it, against the profile or in its favour.
+"""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from panelwise_analysis.bayes.basis import EffectBasis
+from panelwise_analysis.models.families.tiled_logit import Singles
+from panelwise_analysis.models.hyperparameters import Hyperparameters
+from panelwise_analysis.models.level_functions import LevelFunction, LevelFunctions, always
+from panelwise_design import Factor
+from panelwise_design.arrays import Floats, Ints
+
+STEP, TRENDS, CONJUNCTION = 0, 1, 2
+_MOST_FACTORS = 20
+_MOST_THRESHOLDS = 4
+_SIGNS = {"raises": 1, "lowers": -1, "unknown": 0}
+
+
+class Candidates:
+    """Over M functions: a one, the conditions, the trends, and then the conditions' opposites.
+
+    In a study with very many factors, those with the largest (K,) `effects` take part.
+    """
+
+    def __init__(self, basis: EffectBasis, constants: Hyperparameters, effects: Floats):
+        study = basis.study
+        sizes = [-np.linalg.norm(effects[own]) for own in basis.coding.factor_columns]
+        chosen = np.sort(np.argsort(sizes, kind="stable")[:_MOST_FACTORS]).tolist()
+        conditions = [LevelFunction(f, t) for f in chosen for t in _conditions(study.factors[f])]
+        trends = [LevelFunction(f, _trend(study.factors[f])) for f in chosen]
+        opposites = [LevelFunction(f, 1 - table) for f, table in conditions]
+        rarer = min(1, len(study.factors) / constants.usual_factors)
+        self.term_counts, self.veto_counts = (
+            (chances := counts * rarer ** np.arange(len(counts))) / chances.sum()
+            for counts in map(np.array, (constants.term_counts, constants.veto_counts))
+        )
+        """The prior's chances of none, one and so on."""
+        self.functions = [always(study), *conditions, *trends, *opposites]
+        self.evaluate = LevelFunctions(study, self.functions)
+        self.factor = np.array([f for f, _ in self.functions])
+        self.mean = np.array([table.mean() for _, table in self.functions])
+        own = np.arange(1, 1 + len(conditions))
+        opposite = own + len(conditions) + len(trends)
+        self._from_first = np.eye(len(self.functions), dtype=np.float32)[: opposite[0]]
+        self._from_first[0, opposite], self._from_first[own, opposite] = 1, -1
+        every = np.append(own, opposite)
+        conjunctions = self._pairs(every)
+        self._list_terms(
+            own, self._pairs(np.arange(own[-1] + 1, opposite[0])), conjunctions, constants
+        )
+        leaning = np.zeros(len(self.functions))
+        leaning[every] = [
+            _SIGNS[study.factors[f].direction] * np.sign(table[-1] - table[0])
+            for f, table in conditions + opposites
+        ]
+        self._list_vetoes(every, conjunctions, leaning, constants)
+
+    def _pairs(self, among: Ints) -> Ints:
+        """(·, 2) of different factors, the earlier factor first."""
+        among = among[np.argsort(self.factor[among], kind="stable")]
+        pairs = np.array(list(combinations(among, 2)), dtype=np.int64).reshape(-1, 2)
+        different: Ints = pairs[self.factor[pairs[:, 0]] != self.factor[pairs[:, 1]]]
+        return different
+
+    def _list_terms(
+        self, conditions: Ints, trends: Ints, conjunctions: Ints, constants: Hyperparameters
+    ) -> None:
+        steps = [m for m in conditions if len(self.functions[m].table) > 2] or conditions[:1]
+        kinds = _alone(np.array(steps)), trends, conjunctions
+        self.terms: Ints = np.concatenate(kinds)
+        """(Q, 2)"""
+        self.term_kind = np.repeat([STEP, TRENDS, CONJUNCTION], [len(kind) for kind in kinds])
+        self.term_sd = np.array(constants.term_sds)[self.term_kind]
+        weight = _by_breadth(self.mean[self.terms].prod(axis=1), constants)
+        weight[self.term_kind != CONJUNCTION] = 1
+        self.term_log_prior = _shared_out(weight, self.term_kind, constants.term_kinds)
+
+    def _list_vetoes(
+        self, conditions: Ints, conjunctions: Ints, leaning: Floats, constants: Hyperparameters
+    ) -> None:
+        regions = np.concatenate([_alone(conditions), conjunctions])
+        regions = regions[self.mean[regions].prod(axis=1) <= constants.breadths[-1][0]]
+        self.vetoes: Ints = np.tile(regions, (2, 1))
+        """(V, 2) first all against the profile, and then the same in its favour."""
+        self.favours = np.arange(len(self.vetoes)) >= len(regions)
+        agreeing = np.where(self.favours, 1, -1) * leaning[self.vetoes].sum(axis=1)
+        weight = _by_breadth(self.mean[self.vetoes].prod(axis=1), constants)
+        weight *= constants.veto_agreement**agreeing
+        pair = (self.vetoes[:, 1] > 0).astype(np.int64)
+        self.veto_log_prior = _shared_out(weight, pair, constants.veto_kinds)
+
+    def sums(self, functions: Singles, figures: Singles, pairs: Ints) -> Singles:
+        """(C, len(pairs)) each product times (C, J, N) figures, summed over (M, J, N) profiles."""
+        first = functions[: len(self._from_first)].reshape(len(self._from_first), -1)
+        weighted = figures.reshape(len(figures), 1, -1) * first
+        both = (weighted.reshape(-1, first.shape[1]) @ first.T).reshape(-1, len(first), len(first))
+        every = (self._from_first.T @ both @ self._from_first).reshape(len(figures), -1)
+        found: Singles = every.take(pairs @ (len(self.functions), 1), axis=1)
+        return found
+
+
+def products(functions: Singles, pairs: Ints) -> Singles:
+    """(..., J, N) from (M, J, N) functions and (..., 2) pairs."""
+    found: Singles = functions[pairs[..., 0]] * functions[pairs[..., 1]]
+    return found
+
+
+def _conditions(factor: Factor) -> Iterator[Floats]:
+    """From a level up; and single levels, where nothing says that the levels have an order."""
+    count = len(factor.levels)
+    rank = np.argsort(np.argsort(factor.level_values))
+    thresholds = np.unique(np.linspace(1, count - 1, _MOST_THRESHOLDS).round())
+    yield from (1.0 * (rank >= threshold) for threshold in thresholds)
+    ordered = factor.numeric or factor.coding != "levels" or factor.direction != "unknown"
+    if not ordered and count <= 2 * _MOST_THRESHOLDS:
+        yield from np.eye(count)[1:-1]
+
+
+def _trend(factor: Factor) -> Floats:
+    rank = np.argsort(np.argsort(factor.level_values))
+    trend: Floats = (rank - rank.mean()) / rank.std()
+    return trend
+
+
+def _alone(functions: Ints) -> Ints:
+    return np.column_stack([functions, np.zeros_like(functions)])
+
+
+def _by_breadth(share_of_cases: Floats, constants: Hyperparameters) -> Floats:
+    limits, weights = np.array(constants.breadths).T
+    found: Floats = weights[np.searchsorted(limits[:-1], share_of_cases)]
+    return found
+
+
+def _shared_out(weight: Floats, kind: Ints, shares: tuple[float, ...]) -> Floats:
+    """Log-probabilities: each kind has its share, divided in proportion to `weight`."""
+    chance = np.array(shares)[kind] * weight / np.bincount(kind, weight)[kind]
+    logs: Floats = np.log(chance / chance.sum())
+    return logs

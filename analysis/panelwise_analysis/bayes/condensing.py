@@ -1,0 +1,142 @@
+"""From draws that each have terms and vetoes of their own to one short list that serves all.
+
+A term is split into what the study's own columns can express, which goes to the effects, and what
+is left: a bend in one factor, and a centred product of two. The bends and products that matter most
+are kept, and the others are projected on them. All averages are over equally common levels.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from panelwise_analysis.bayes.basis import EffectBasis
+from panelwise_analysis.bayes.candidates import Candidates
+from panelwise_analysis.bayes.state import EMPTY, Draws
+from panelwise_analysis.models.level_functions import LevelFunction
+from panelwise_analysis.models.structure import Pair, Products, Structure
+from panelwise_design.arrays import Floats, Ints
+
+_MOST_TERMS, _MOST_VETOES = 40, 16
+_LEAST_VARIANCE = 0.0003
+"""What a term must add to the variance of a case's log-odds, over cases and draws."""
+_LEAST_CHANCE = 0.01
+_VETO_AS_WEIGHT = 3.0
+"""A veto that is too unlikely to keep counts as a term of this weight, if all experts hold it."""
+
+
+class Condensed(NamedTuple):
+    effects: Floats
+    """(D, K) averaged over the learned terms."""
+    structure: Structure
+    left_out: Floats
+    """(D,) the variance in a profile's log-odds that the terms which were not kept would add."""
+
+
+def condense(basis: EffectBasis, candidates: Candidates, draws: Draws) -> Condensed:
+    vetoes = _likely_vetoes(draws.vetoes)
+    is_kept = draws.vetoes[..., None] == vetoes
+    as_weight = _VETO_AS_WEIGHT * np.where(candidates.favours[draws.vetoes], 1, -1) * draws.holders
+    as_weight *= (draws.vetoes != EMPTY) & ~is_kept.any(axis=2)
+    weights = np.hstack([draws.term_weights, as_weight])
+    pairs = np.hstack([candidates.terms[draws.terms], candidates.vetoes[draws.vetoes]])
+    draw, slot = np.nonzero(weights)
+    size = len(candidates.functions)
+    used, which = np.unique(pairs[draw, slot] @ (size, 1), return_inverse=True)
+    weight, count = weights[draw, slot], len(weights)
+    parts = _Parts(basis, candidates, np.column_stack(np.divmod(used, size)))
+    terms, loadings, rest = parts.main_terms(np.bincount(which, weight**2, len(used)) / count)
+
+    def summed(by_candidate: Floats) -> Floats:
+        total = np.zeros((count, by_candidate.shape[1]))
+        np.add.at(total, draw, weight[:, None] * by_candidate[which])
+        return total
+
+    conditions = [
+        (candidates.functions[a], candidates.functions[b]) for a, b in candidates.vetoes[vetoes]
+    ]
+    products = Products(basis.study, terms, conditions, candidates.favours[vetoes])
+    holders = 1 - np.prod(1 - is_kept * draws.holders[..., None], axis=1)
+    return Condensed(
+        draws.effects + summed(parts.effects),
+        Structure(products, summed(loadings), holders, draws.lapse),
+        np.bincount(draw, weight**2 * rest[which], count).astype(float),
+    )
+
+
+def _likely_vetoes(slots: Ints) -> Ints:
+    vetoes, counts = np.unique(slots[slots != EMPTY], return_counts=True)
+    order = np.argsort(-counts, kind="stable")[:_MOST_VETOES]
+    likely: Ints = vetoes[order[counts[order] >= _LEAST_CHANCE * len(slots)]]
+    return likely
+
+
+class _Parts:
+    """Of U products: a·b = ā·b̄ + b̄·(a − ā) + ā·(b − b̄) + (a − ā)(b − b̄)."""
+
+    def __init__(self, basis: EffectBasis, candidates: Candidates, pairs: Ints):
+        self._candidates, self._pairs, functions = candidates, pairs, candidates.functions
+        blocks = [block for block in basis.blocks if block.factor]
+        in_effects = np.zeros((len(functions), basis.width))
+        self._centred = [LevelFunction(f, table - table.mean()) for f, table in functions]
+        self._bends = []
+        for own, (f, table) in zip(in_effects, self._centred, strict=True):
+            contrasts = blocks[f].contrasts
+            assert contrasts is not None
+            own[blocks[f].columns] = coefficients = table @ contrasts / len(table)
+            self._bends.append(LevelFunction(f, table - contrasts @ coefficients))
+        self._singles = np.zeros((len(pairs), len(functions)))
+        for own, other in (pairs.T, pairs.T[::-1]):
+            self._singles[np.arange(len(pairs)), own] += candidates.mean[other]
+        self.effects: Floats = self._singles @ in_effects
+        """(U, K)"""
+        if basis.leniency is not None:
+            sign = basis.study.kind.leniency_sign
+            self.effects[:, basis.leniency] += sign * candidates.mean[pairs].prod(axis=1)
+
+    def main_terms(self, squares: Floats) -> tuple[list[Pair], Floats, Floats]:
+        """Q terms, each product's (U, Q) weights on them, and the (U,) variance that they miss.
+
+        `squares` (U,) are the products' mean squared weights. This is forward selection.
+        """
+        (a, b), single = self._pairs.T, self._singles
+        bends, centred = _covariances(self._bends), _covariances(self._centred)
+        size = len(bends)
+        # The M bends and then the U centred products are orthogonal to the other kind.
+        gram = np.zeros((size + len(a),) * 2)
+        gram[:size, :size], gram[size:, size:] = (
+            bends,
+            centred[np.ix_(a, a)] * centred[np.ix_(b, b)],
+        )
+        crossed = np.hstack([single @ bends, gram[size:, size:]])
+        whole = np.vecdot(single @ bends, single) + gram.diagonal()[size:]
+        left, variance, roots = crossed.copy(), gram.diagonal().copy(), np.zeros((0, len(gram)))
+        gains = squares @ left**2
+        chosen: list[int] = []
+        while len(chosen) < _MOST_TERMS:
+            worth = np.where(variance > 1e-4, gains / np.maximum(variance, 1e-4), 0)
+            if worth[best := int(worth.argmax())] < _LEAST_VARIANCE:
+                break
+            root = (gram[best] - roots[:, best] @ roots) / np.sqrt(variance[best])
+            near = np.flatnonzero(np.abs(root) > 1e-12)
+            left[:, near] -= np.outer(left[:, best] / root[best], root[near])
+            gains[near], variance = squares @ left[:, near] ** 2, variance - root**2
+            roots, chosen = np.vstack([roots, root]), [*chosen, best]
+        loadings: Floats = crossed[:, chosen] @ np.linalg.inv(gram[np.ix_(chosen, chosen)])
+        terms = [
+            (self._bends[t], self._candidates.functions[0])
+            if t < size
+            else (self._centred[a[t - size]], self._centred[b[t - size]])
+            for t in chosen
+        ]
+        return terms, loadings, np.maximum(whole - np.vecdot(loadings, crossed[:, chosen]), 0)
+
+
+def _covariances(functions: list[LevelFunction]) -> Floats:
+    """(M, M) of centred functions."""
+    factor = np.array([f for f, _ in functions])
+    found = np.zeros((len(factor), len(factor)))
+    for f in np.unique(factor):
+        own = np.flatnonzero(factor == f)
+        tables = np.array([functions[m].table for m in own])
+        found[np.ix_(own, own)] = tables @ tables.T / tables.shape[1]
+    return found

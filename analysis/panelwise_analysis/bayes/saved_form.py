@@ -1,0 +1,82 @@
+"""From all draws to the few that a model keeps, as a population of experts."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from panelwise_analysis.bayes.basis import EffectBasis
+from panelwise_analysis.bayes.condensing import Condensed
+from panelwise_analysis.bayes.thinning import thinned
+from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.models.population import Population
+from panelwise_design.arrays import Floats
+
+SAVED_DRAWS = 400
+_MOST_LAPSES = 0.6
+_ROUNDING = 1e-4
+"""The most that rounding one saved number moves a case's log-odds, or their variance."""
+_WIDEST_SPREAD = 30
+"""A wider interaction's spread is not saved: it would add the square of its width to each draw."""
+
+
+def varying_columns(basis: EffectBasis) -> Floats:
+    """`basis.to_weights`, for the effects whose spread between experts is saved."""
+    varying = basis.to_weights.copy()
+    for block in basis.blocks:
+        if block.role == "interaction" and block.width > _WIDEST_SPREAD:
+            varying[:, block.columns] = 0.0
+    return varying
+
+
+def population_of(basis: EffectBasis, found: Condensed, variances: Floats) -> Population:
+    """With a version for each draw. `variances` (D, K) are those of the effects between experts."""
+    varying, largest = varying_columns(basis), basis.largest_columns()
+    linked = (varying != 0).astype(float)
+    row, column = np.nonzero(np.triu(linked @ linked.T))
+    spread = variances @ (varying[row] * varying[column]).T
+    population = Population.from_arrays(
+        basis.coding,
+        _rounded(found.effects @ basis.to_weights.T, largest),
+        spread=_rounded(spread, largest[row] * largest[column]),
+        entries=np.column_stack([row, column]),
+    )
+    return replace(population, structure=found.structure)
+
+
+def few_draws(basis: EffectBasis, found: Condensed, variances: Floats) -> tuple[Condensed, Floats]:
+    """Thinned on the scale of all experts' share, whose log-odds are then nearly linear.
+
+    The doubt about terms that were not kept is carried by the factors' effects, in opposite pairs.
+    """
+    own, twice = basis.coding.constants.stop, np.tile(np.arange(len(variances)), 2)
+    effects, structure = found.effects[twice], found.structure.versions(twice)
+    noise = np.random.default_rng(0).normal(size=found.effects[:, own:].shape)
+    noise *= np.sqrt(found.left_out / noise.shape[1])[:, None]
+    effects[:, own:] += np.vstack([noise, -noise])
+    variances = variances[twice]
+    usual = (variances @ (basis.rows(random_cases(basis.study, 100)) ** 2).mean(axis=(0, 1)))[
+        :, None
+    ]
+    flattening = np.hstack([usual, structure.lapse[:, None]])
+    linear = np.hstack([effects, structure.weights]) / _attenuation(flattening)
+    # Vetoes are not moved, so each one's draws get their share of the places.
+    strata = structure.holders.T[::-1] > 0
+    kept, few = thinned(np.hstack([linear, np.cbrt(flattening)]), SAVED_DRAWS, strata)
+    moved = np.minimum(np.maximum(few[:, -2:], 0.0) ** 3, (np.inf, _MOST_LAPSES))
+    effects, weights = np.split(few[:, :-2] * _attenuation(moved), [basis.width], axis=1)
+    structure = replace(structure.versions(kept), weights=weights, lapse=moved[:, 1])
+    return Condensed(effects, structure, np.zeros(len(kept))), variances[kept] * moved[
+        :, :1
+    ] / usual[kept]
+
+
+def _attenuation(flattening: Floats) -> Floats:
+    """(D, 1) about what (D, 2) variances between experts and lapses divide log-odds by."""
+    divisor: Floats = np.sqrt(1 + 0.35 * flattening[:, :1]) / (1 - flattening[:, 1:])
+    return divisor
+
+
+def _rounded(draws: Floats, multiplier: Floats) -> Floats:
+    # Decimals go by what a number is multiplied with: a weight per gram needs more than others.
+    decimals = np.ceil(np.log10(multiplier / _ROUNDING)).astype(int)
+    return np.stack([own.round(n) for own, n in zip(draws.T, decimals, strict=True)], axis=1)

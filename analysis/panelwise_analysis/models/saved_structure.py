@@ -1,0 +1,53 @@
+"""The saved form of what a `bayes` model learned beyond the study's own terms."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from panelwise_design import Study
+
+Product = dict[str, list[float]]
+"""For one or two factors, by id, a number for each level. A case's numbers are multiplied."""
+
+
+class SavedVeto(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    conditions: Product = Field(min_length=1, max_length=2)
+    favours: bool
+    """Its holders always choose a profile that meets the conditions; or else they never do."""
+
+
+class SavedStructure(BaseModel):
+    """Its D rows go with those of `Model.draws`."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    terms: list[Product]
+    """Each averages zero over the levels, so that `Model.weights` are the average effects."""
+    weights: list[list[float]]
+    """(D, len(terms))"""
+    vetoes: list[SavedVeto]
+    holders: list[list[float]]
+    """(D, len(vetoes)) the share of experts who hold each."""
+    lapse: list[float]
+    """(D,) the share of answers that are given at random."""
+
+    def faults(self, study: Study, draws: int) -> Iterator[str]:
+        levels = {factor.id: len(factor.levels) for factor in study.factors}
+        for product in (*self.terms, *(veto.conditions for veto in self.vetoes)):
+            if not 1 <= len(product) <= 2 or any(
+                levels.get(f) != len(t) for f, t in product.items()
+            ):
+                yield "a term or veto does not match the study's factors"
+                return
+        shapes = [np.array(rows, dtype=object).shape for rows in (self.weights, self.holders)]
+        wanted = [(draws, len(self.terms)), (draws, len(self.vetoes))]
+        if shapes != wanted or len(self.lapse) != draws:
+            yield "its rows do not match the draws"
+            return
+        conditions = (t for veto in self.vetoes for t in veto.conditions.values())
+        shares = np.concatenate([np.ravel(self.holders), self.lapse, *conditions])
+        if not ((shares >= 0) & (shares <= 1)).all():
+            yield "a share lies outside 0 to 1"
