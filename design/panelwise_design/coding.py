@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 
 from panelwise_design.arrays import Floats, Ints
+from panelwise_design.protocol import asked_factors, asked_levels
 from panelwise_design.study import Factor, Study
 
 
@@ -23,10 +24,16 @@ class Coding:
 
     def __init__(self, study: Study):
         self.study, self.kind = study, study.kind
+        self.factors = asked_factors(study)
+        """Without the levels that only settled cases have, which get no weight."""
+        self.asked = asked_levels(study)
+        """Where each of those factors' levels stands among the study's."""
+        self.tables = tuple(map(_level_table, study.factors, self.asked))
+        """(L, k) each of those factors' own columns at each of its levels."""
         terms = list(self.kind.constants)
         self.constants = slice(0, len(terms))
         columns = []
-        for factor in study.factors:
+        for factor in self.factors:
             own = _factor_terms(factor)
             columns.append(slice(len(terms), len(terms) + len(own)))
             terms += own
@@ -53,14 +60,15 @@ class Coding:
         rises = []
         self._lowest = np.zeros(len(self.terms))
         self._continuous = []
-        for f, factor in enumerate(self.study.factors):
+        for f, factor in enumerate(self.factors):
             if factor.continuous:
                 self._continuous.append((f, factor, self.factor_columns[f]))
                 continue
-            order = np.argsort(factor.level_values)
-            knots = factor.level_values[order]
+            values = self.study.factors[f].level_values[self.asked[f]]
+            order = np.argsort(values)
+            knots = values[order]
             table = np.zeros((len(order), len(self.terms)))
-            table[:, self.factor_columns[f]] = level_table(factor)[order]
+            table[:, self.factor_columns[f]] = self.tables[f][order]
             self._lowest += table[0]
             owners += [f] * (len(order) - 1)
             starts.extend(knots[:-1])
@@ -111,9 +119,16 @@ def level_table(factor: Factor) -> Floats:
     return np.eye(count)[:, 1:]
 
 
+def _level_table(factor: Factor, asked: Ints) -> Floats:
+    """Steps count from the study's first level, asked or not, so a weight keeps its meaning."""
+    if factor.coding == "levels" or len(asked) == 1:
+        return np.eye(len(asked))[:, 1:]
+    return level_table(factor)[asked]
+
+
 def count_terms(study: Study) -> int:
     """K, without building anything of that size."""
-    own = {factor.id: len(_factor_terms(factor)) for factor in study.factors}
+    own = {factor.id: len(_factor_terms(factor)) for factor in asked_factors(study)}
     crossed = sum(own[a] * own[b] for a, b in study.interactions)
     return len(study.kind.constants) + sum(own.values()) + crossed
 

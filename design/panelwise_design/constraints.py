@@ -32,7 +32,7 @@ _GRAMMAR = (
 
 
 class Constraint:
-    """One `forbid` rule. Text levels compare by their order in the study."""
+    """A `forbid` rule, or a knockout's `when`. Text levels compare by their order in the study."""
 
     def __init__(self, text: str, study: Study):
         if len(text) > limits.EXPRESSION_LENGTH:
@@ -45,11 +45,13 @@ class Constraint:
         self.text = text
         self._study = study
         self._used: set[int] = set()
+        self.bounds: dict[int, set[float]] = {}
+        """The numbers that each numeric factor must be above or below."""
         self._test = self._condition(self.tree, depth=0)
         self.factors = tuple(sorted(self._used))
 
-    def forbids(self, values: Floats) -> Bools:
-        """(...,) whether each (..., F) profile is excluded. Its `factors` must be known."""
+    def holds(self, values: Floats) -> Bools:
+        """(...,) whether each (..., F) profile meets the rule. Its `factors` must be known."""
         return self._test(values)
 
     def forbids_nothing(self) -> bool:
@@ -131,6 +133,7 @@ class Constraint:
         if factor.numeric and not exact:
             if isinstance(given, str) or not abs(given) < 1e300:
                 raise InputError(f"{factor.id} is numeric. Compare it with a number.")
+            self.bounds.setdefault(f, set()).add(float(given))
             return float(given)
         name = level_name(given)
         if name not in factor.level_names:

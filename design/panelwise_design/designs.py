@@ -146,17 +146,21 @@ def scenario_levels(study: Study, design: Design) -> Ints:
 
 
 def forbidden_scenarios(study: Study, levels: Ints) -> list[int]:
-    """The positions of those scenarios of a design that the study's rules exclude."""
-    excluded = ProfileSpace(study).forbidden(study.values(levels))
-    return np.flatnonzero(excluded.reshape(len(levels), -1).any(axis=1)).tolist()
+    """The positions of those scenarios of a design that the study forbids or settles."""
+    space, values = ProfileSpace(study), study.values(levels)
+    forbidden = space.forbidden(values).reshape(len(levels), -1).any(axis=1)
+    return np.flatnonzero(forbidden | space.protocol.settles(values)).tolist()
 
 
 def check_allowed(study: Study, levels: Ints, numbers: Sequence[int] = ()) -> None:
     """Refuse to put before experts a design from elsewhere that breaks the study's rules."""
     if found := [numbers[n] if numbers else n + 1 for n in forbidden_scenarios(study, levels)]:
+        bars, barred = (
+            ("forbids or settles", "it") if study.knockouts else ("forbids", "what is forbidden")
+        )
         raise InputError(
-            f"the study forbids scenario {first_few(found, 20)}, so experts cannot be given this "
-            "design. Replace what is forbidden, or change the rule.",
+            f"the study {bars} scenario {first_few(found, 20)}, so experts cannot be given this "
+            f"design. Replace {barred}, or change the rule.",
             "design",
         )
 
@@ -168,9 +172,9 @@ def _generator(seed: int) -> np.random.Generator:
 
 
 def _floors(space: ScenarioSpace, scenarios: int, share: float) -> Ints:
-    counts = space.profiles.level_counts[:, None]
-    floors = np.maximum(1, share * scenarios * space.options // counts).astype(np.int64)
-    return np.where(np.arange(counts.max()) < counts, floors, 0)
+    counts, asked = space.profiles.level_counts[:, None], space.asked.sum(axis=1, keepdims=True)
+    floors = np.maximum(1, share * scenarios * space.options // asked).astype(np.int64)
+    return np.where(np.arange(counts.max()) < counts, floors * space.asked, -1)
 
 
 def _orthogonal(
@@ -182,7 +186,7 @@ def _orthogonal(
     progress: Progress,
 ) -> Ints:
     study, total = space.study, len(start)
-    for levels in orthogonal_designs(space.profiles.level_counts, total, space.options, rng):
+    for levels in orthogonal_designs(space.coding.asked, total, space.options, rng):
         fit_to_show = space.admissible(levels).all() and not space.repeats(levels).any()
         if fit_to_show and not confounded(space.rows(levels)):
             return levels

@@ -91,8 +91,8 @@ def evaluate_design(study: Study, design: Design, prior: Weights | None = None) 
         ),
         level_counts=tuple(
             LevelCount(factor=factor.id, level=name, count=sum(shown), by_block=shown)
-            for factor, counts in zip(study.factors, by_block.tolist(), strict=True)
-            for name, shown in zip(factor.level_names, counts, strict=False)
+            for factor, counts, asked in zip(coding.factors, by_block, coding.asked, strict=True)
+            for name, shown in zip(factor.level_names, counts[asked].tolist(), strict=True)
         ),
         factors=study.factor_ids,
         correlations=correlations.tolist(),
@@ -125,7 +125,7 @@ def _standard_errors(basis: Basis, contrasts: Floats, prior: Weights) -> Floats:
 
 def _correlations(profiles: Ints) -> Floats:
     centred = profiles - profiles.mean(axis=0)
-    unit = centred / np.linalg.norm(centred, axis=0)
+    unit = centred / np.linalg.norm(centred, axis=0).clip(min=1e-9)
     return np.asarray((unit.T @ unit).round(12) + 0.0)
 
 
@@ -134,8 +134,10 @@ def _warnings(space: ScenarioSpace, levels: Ints, block: Ints) -> tuple[str, ...
     repeated = np.zeros(len(levels), dtype=bool)
     for b in np.unique(block):
         repeated[block == b] = space.repeats(levels[block == b])
+    values, profiles = space.study.values(levels), space.profiles
     faults = {
-        "In the design, against a rule in forbid": space.forbidden(levels),
+        "In the design, against a rule in forbid": profiles.forbidden(values).any(axis=1),
+        "In the design, though a knockout settles it": profiles.protocol.settles(values[:, 0]),
         "A repeat within its block": repeated,
         "Two options are the same": space.has_twins(levels),
         "One option is best on every factor": space.has_dominant(levels),

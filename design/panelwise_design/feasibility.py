@@ -23,7 +23,7 @@ def fewest_for_weights(study: Study) -> int:
 
 def _fewest_for_levels(coding: Coding) -> int:
     study = coding.study
-    return -(-max(len(factor.levels) for factor in study.factors) // study.kind.options)
+    return -(-max(len(factor.levels) for factor in coding.factors) // study.kind.options)
 
 
 def check_size(coding: Coding, scenarios: int, blocks: int) -> None:
@@ -56,7 +56,7 @@ def check_space(coding: Coding, space: ScenarioSpace, pool: Ints, complete: bool
             continue
         for f, column in zip(group.factors, group.allowed.T, strict=True):
             factor = study.factors[f]
-            for level in np.setdiff1d(np.arange(len(factor.levels)), column):
+            for level in np.setdiff1d(coding.asked[f], column):
                 raise InputError(
                     f"the rules exclude every scenario with "
                     f"'{factor.id}={factor.level_names[level]}'. "
@@ -102,8 +102,9 @@ def _check_weights(coding: Coding, space: ScenarioSpace, levels: Ints, remedy: s
 
 
 def _study_remedy(space: ScenarioSpace) -> str:
-    causes = ["the rules in forbid tie them"] if space.study.forbid else []
+    keys = [key for key in ("forbid", "knockouts") if getattr(space.study, key)]
+    causes = [f"the rules in {' and '.join(keys)} tie them"] if keys else []
     if space.options > 1:
         causes.append("only sets of different options with no obvious best are shown")
-    remedy = "Loosen a rule, or drop" if space.study.forbid else "Add a factor or a level, or drop"
+    remedy = "Loosen a rule, or drop" if keys else "Add a factor or a level, or drop"
     return f"More scenarios will not help, since {' and '.join(causes)}. {remedy} one of the terms."

@@ -3,7 +3,7 @@
 import numpy as np
 
 from panelwise_design.arrays import Floats, Ints
-from panelwise_design.coding import Coding, level_table
+from panelwise_design.coding import Coding
 
 _CELLS_AT_ONCE = 2_000_000
 
@@ -25,14 +25,14 @@ class Basis:
         self._starts = np.arange(terms) * self._table.shape[1]
         # Row K stands for a column of ones, which centring brings in.
         expansion = np.eye(terms + 1, terms)
-        for f, (factor, own) in enumerate(zip(study.factors, coding.factor_columns, strict=True)):
-            table = level_table(factor)
+        for f, (factor, own) in enumerate(zip(coding.factors, coding.factor_columns, strict=True)):
+            table = coding.tables[f]
             if factor.continuous:
                 mean = table.mean(axis=0)
                 q, r = np.linalg.qr((table - mean) / np.sqrt(len(table)))
                 table, expansion[own, own], expansion[terms, own] = q * np.sqrt(len(table)), r, mean
             self._owners[own] = f
-            self._table[own, : len(table)] = table.T
+            self._table[own, coding.asked[f]] = table.T
         crossed = slice(terms - len(coding.products), terms)
         first, second = coding.products.T
         for k, (a, b) in enumerate(coding.products, crossed.start):

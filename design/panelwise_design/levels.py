@@ -1,4 +1,4 @@
-"""Whether the levels that someone wrote are numbers or words."""
+"""The levels that someone wrote, which are numbers or words, and their frequencies."""
 
 import re
 from collections.abc import Sequence
@@ -36,6 +36,25 @@ def read_levels(written: Sequence[object]) -> Sequence[str | float]:
             "under unit. If the levels are meant as words, put each in quotes."
         )
     return names
+
+
+def read_frequencies(written: Sequence[object]) -> list[float]:
+    """Counts, shares or percentages, with or without the sign."""
+    signed = [isinstance(each, str) and each.rstrip().endswith("%") for each in written]
+    if any(signed) and not all(signed):
+        raise InputError("some have a % sign and some do not. Write all in one way.")
+    bare = [each.rstrip().removesuffix("%") if isinstance(each, str) else each for each in written]
+    notation = Notation().shown_by([each.strip() for each in bare if isinstance(each, str)])
+    numbers = []
+    for each, text in zip(bare, written, strict=True):
+        if (number := _number(each, notation)) is None or not 1e-15 < number < 1e15:
+            raise InputError(
+                f"'{'' if text is None else level_name(text)}' is not a number above zero. Give "
+                "each level a count, a share or a percentage, and a small one to a level that is "
+                "hardly ever seen."
+            )
+        numbers.append(number)
+    return numbers
 
 
 def _number(level: object, notation: Notation) -> float | None:

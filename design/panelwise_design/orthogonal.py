@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -26,19 +26,24 @@ def is_orthogonal(profiles: Ints) -> bool:
 
 
 def orthogonal_designs(
-    level_counts: Ints, scenarios: int, options: int, rng: np.random.Generator
+    asked: Sequence[Ints], scenarios: int, options: int, rng: np.random.Generator
 ) -> Iterator[Ints]:
     """(N, J, F) orthogonal designs of just this size, for the caller to take one that suits.
 
     Each array comes several times with its levels renamed, since one naming may avoid what the
     rules forbid. Further options are the first with every level shifted (Bunch and others).
+    `asked` holds the positions of each factor's levels.
     """
-    for array in _arrays(level_counts.tolist(), scenarios):
+    level_counts = np.array([len(own) for own in asked])
+    varied = level_counts > 1
+    for array in _arrays(level_counts[varied].tolist(), scenarios):
         if len(array) != scenarios or not is_orthogonal(array):
             continue
-        shifted = (array[:, None] + np.arange(options)[:, None]) % level_counts
+        every = np.zeros((scenarios, len(asked)), dtype=np.int64)
+        every[:, varied] = array
+        shifted = (every[:, None] + np.arange(options)[:, None]) % level_counts
         for _ in range(_RELABELLINGS):
-            columns = [rng.permutation(n)[shifted[..., f]] for f, n in enumerate(level_counts)]
+            columns = [rng.permutation(own)[shifted[..., f]] for f, own in enumerate(asked)]
             yield np.stack(columns, axis=-1)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from panelwise_design.arrays import Floats
-from panelwise_design.coding import Coding, level_table
+from panelwise_design.coding import Coding
 from panelwise_design.errors import InputError
 from panelwise_design.study import Study
 from panelwise_design.weights import Weights
@@ -26,12 +26,13 @@ def default_prior(study: Study) -> Weights:
     The average profile is a toss-up.
     """
     coding = Coding(study)
-    directed = sum(factor.direction != "unknown" for factor in study.factors)
+    directed = sum(factor.direction != "unknown" for factor in coding.factors)
     span = min(_FACTOR_RANGE, _JOINT_RANGE / np.sqrt(max(directed, 1)))
     estimate = np.zeros(len(coding.terms))
     average = 0.0
-    for factor, columns in zip(study.factors, coding.factor_columns, strict=True):
-        table = level_table(factor)
+    for factor, table, columns in zip(
+        coding.factors, coding.tables, coding.factor_columns, strict=True
+    ):
         wanted = _SIGNS[factor.direction] * span * np.linspace(-0.5, 0.5, len(table))
         centred = table - table.mean(axis=0)
         scale = np.linalg.norm(centred, axis=0)
@@ -84,7 +85,7 @@ def draw_weights(prior: Weights, count: int, rng: np.random.Generator) -> Floats
 
 
 def level_merits(coding: Coding, prior: Weights) -> list[Floats]:
-    """For each factor, (L,) numbers that are higher for a level known to be more attractive.
+    """For each factor, numbers that are higher for an asked level known to be more attractive.
 
     A declared direction decides, or else the prior. Levels that tie are not known to be ordered.
     """
@@ -95,9 +96,9 @@ def level_merits(coding: Coding, prior: Weights) -> list[Floats]:
         for f in (interaction.first, interaction.second)
     }
     merits = []
-    for f, factor in enumerate(coding.study.factors):
+    for f, factor in enumerate(coding.factors):
         if factor.direction == "unknown" and f not in entangled:
-            merits.append(level_table(factor) @ prior.estimate[coding.factor_columns[f]])
+            merits.append(coding.tables[f] @ prior.estimate[coding.factor_columns[f]])
         else:
             merits.append(_SIGNS[factor.direction] * np.arange(len(factor.levels), dtype=float))
     return merits

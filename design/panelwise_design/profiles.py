@@ -1,6 +1,7 @@
-"""The profiles that a study allows, counted and sampled without listing them all."""
+"""The profiles that no rule forbids or settles, counted and sampled without listing them all."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +10,7 @@ import numpy as np
 from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.constraints import Constraint
 from panelwise_design.errors import InputError
+from panelwise_design.protocol import Protocol
 from panelwise_design.study import Study
 
 _LISTABLE = 100_000
@@ -30,19 +32,22 @@ class ProfileSpace:
     def __init__(self, study: Study):
         self.study = study
         self.constraints = tuple(Constraint(text, study) for text in study.forbid)
+        self.protocol = Protocol(study)
+        self.bars = self.constraints + self.protocol.rules
+        """All that keeps a profile from the experts."""
         self.level_counts = np.array([len(factor.levels) for factor in study.factors])
 
     def forbidden(self, values: Floats) -> Bools:
-        """(...,) whether any rule excludes each fully known (..., F) profile."""
+        """(...,) whether `forbid` excludes each fully known (..., F) profile."""
         excluded = np.zeros(values.shape[:-1], dtype=bool)
         for constraint in self.constraints:
-            excluded |= constraint.forbids(values)
+            excluded |= constraint.holds(values)
         return excluded
 
     @cached_property
     def groups(self) -> tuple[FactorGroup, ...]:
         tied = [{f} for f in range(len(self.level_counts))]
-        for constraint in self.constraints:
+        for constraint in self.bars:
             touched = [group for group in tied if group.intersection(constraint.factors)]
             tied = [group for group in tied if group not in touched] + [set().union(*touched)]
         return tuple(self._group(factors) for factors in sorted(tuple(sorted(g)) for g in tied))
@@ -55,12 +60,16 @@ class ProfileSpace:
             for g in self.groups
         )
 
-    def sample(self, count: int, rng: np.random.Generator) -> Ints:
-        """(count, F) levels of profiles drawn uniformly from the allowed ones, with replacement."""
+    def sample(self, count: int, rng: np.random.Generator, *, ward: bool = False) -> Ints:
+        """(count, F) levels of allowed profiles, with replacement: evenly, or as on the `ward`."""
         levels = np.empty((count, len(self.level_counts)), dtype=np.int64)
         for group in self.groups:
+            weighed = ward and any(self.study.factors[f].uneven for f in group.factors)
             if group.allowed is None:
-                levels[:, group.factors] = self._by_rejection(group, count, rng)
+                levels[:, group.factors] = self._by_rejection(group, count, rng, weighed)
+            elif weighed:
+                chance = self.commonness(group.factors, group.allowed)
+                levels[:, group.factors] = rng.choice(group.allowed, count, p=chance / chance.sum())
             else:
                 levels[:, group.factors] = rng.choice(group.allowed, count)
         return levels
@@ -69,11 +78,16 @@ class ProfileSpace:
         """As `sample`, but (count, J, F) in a pick-one study."""
         return self.study.scenarios(self.sample(count * self.study.kind.options, rng))
 
+    def commonness(self, factors: Sequence[int], levels: Ints) -> Floats:
+        """(M,) how common (M, len(factors)) combinations are on the ward, against each other."""
+        own = [self.study.factors[f].commonness[levels[:, c]] for c, f in enumerate(factors)]
+        return np.asarray(np.prod(own, axis=0))
+
     def _combinations(self, factors: tuple[int, ...]) -> int:
         return math.prod(int(self.level_counts[f]) for f in factors)
 
     def _group(self, factors: tuple[int, ...]) -> FactorGroup:
-        rules = tuple(c for c in self.constraints if c.factors[0] in factors)
+        rules = tuple(c for c in self.bars if c.factors[0] in factors)
         group = FactorGroup(factors, rules, None)
         if self._combinations(factors) > _LISTABLE:
             return group
@@ -89,14 +103,20 @@ class ProfileSpace:
             values[:, f] = self.study.factors[f].level_values[rows[:, column]]
         keep = np.ones(len(rows), dtype=bool)
         for constraint in group.constraints:
-            keep &= ~constraint.forbids(values)
+            keep &= ~constraint.holds(values)
         return rows[keep]
 
-    def _by_rejection(self, group: FactorGroup, count: int, rng: np.random.Generator) -> Ints:
-        counts = self.level_counts[list(group.factors)]
+    def _by_rejection(
+        self, group: FactorGroup, count: int, rng: np.random.Generator, weighed: bool
+    ) -> Ints:
+        counts, size = self.level_counts[list(group.factors)], max(_BATCH, count // 10)
+        chances = [self.study.factors[f].commonness for f in group.factors]
         found: list[Ints] = []
         for _ in range(_MOST_BATCHES):
-            rows = rng.integers(counts, size=(max(_BATCH, count // 10), len(counts)))
+            if weighed:
+                rows = np.column_stack([rng.choice(len(p), size, p=p / p.sum()) for p in chances])
+            else:
+                rows = rng.integers(counts, size=(size, len(counts)))
             found.append(self._keep_allowed(group, rows))
             if sum(map(len, found)) >= count:
                 return np.concatenate(found)[:count]

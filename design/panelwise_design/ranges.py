@@ -1,19 +1,20 @@
 """The range of numbers that a study's levels span, and what a value beyond it is taken as."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from panelwise_design.arrays import Bools, Floats
-from panelwise_design.study import Factor
+from panelwise_design.protocol import asked_factors
+from panelwise_design.study import Study
 
 
 class StudiedRange:
     """Values are (..., F), with NaN for unknown. `accepts` lets a case lie beyond."""
 
-    def __init__(self, factors: Sequence[Factor]):
-        self.low: Floats = np.array([factor.level_values.min() for factor in factors])
-        self.high: Floats = np.array([factor.level_values.max() for factor in factors])
+    def __init__(self, study: Study):
+        pairs = zip(study.factors, asked_factors(study), strict=True)
+        spans = [(asked if own.numeric else own).level_values for own, asked in pairs]
+        self.low: Floats = np.array([span.min() for span in spans])
+        self.high: Floats = np.array([span.max() for span in spans])
 
     def beyond(self, values: Floats) -> Bools:
         """Whether each value lies past an end level, where no expert was asked."""

@@ -27,12 +27,16 @@ class ScenarioSpace:
         self.profiles = ProfileSpace(self.study)
         self.options, self.ordered = coding.kind.options, coding.kind.ordered
         counts = self.profiles.level_counts
+        self.asked = np.zeros((len(counts), counts.max()), dtype=bool)
+        """(F, L) the levels that must be shown: all but those that only settled cases have."""
+        for row, own in zip(self.asked, coding.asked, strict=True):
+            row[own] = True
         self.no_worse = np.tile(np.eye(counts.max(), dtype=bool), (len(counts), 1, 1))
         """(F, L, L) whether a level is the same as another, or known to be more attractive."""
         # With a single factor some option is always best, and there is no trade-off to ask for.
         if len(counts) > 1:
             for f, merit in enumerate(level_merits(coding, prior)):
-                self.no_worse[f, : counts[f], : counts[f]] |= merit[:, None] > merit
+                self.no_worse[f][np.ix_(coding.asked[f], coding.asked[f])] |= merit[:, None] > merit
         every = np.arange(self.options)
         self._others = np.array([np.delete(every, j) for j in every])
         self._ranked = self.options > 1 and self.no_worse.sum() > counts.max() * len(counts)
@@ -42,28 +46,28 @@ class ScenarioSpace:
         """One look-up table for all the rules, so that two hundred cost no more than one."""
         counts = self.profiles.level_counts
         strides, tables, self._wide_rules = [], [np.zeros(0, dtype=bool)], []
-        for rule in self.profiles.constraints:
+        for rule in self.profiles.bars:
             shape = counts[list(rule.factors)].tolist()
             if math.prod(shape) > _LISTABLE:
                 self._wide_rules.append(rule)
                 continue
             grid = np.zeros((math.prod(shape), len(counts)), dtype=np.int64)
             grid[:, rule.factors] = np.indices(shape).reshape(len(shape), -1).T
-            tables.append(rule.forbids(self.study.values(grid)))
+            tables.append(rule.holds(self.study.values(grid)))
             strides.append(np.zeros(len(counts)))
             strides[-1][list(rule.factors)] = len(grid) // np.cumprod(shape)
         self._strides = np.reshape(strides, (-1, len(counts))).T
         self._table_starts = np.cumsum([len(table) for table in tables])[:-1]
         self._table = np.concatenate(tables)
 
-    def forbidden(self, levels: Ints) -> Bools:
-        """(N,) whether a rule excludes one of the scenario's profiles."""
+    def barred(self, levels: Ints) -> Bools:
+        """(N,) whether a rule forbids or settles one of the scenario's profiles."""
         profiles = levels.reshape(-1, levels.shape[2])
         places = (profiles @ self._strides).astype(np.int64) + self._table_starts
         found = self._table.take(places).any(axis=1)
         if self._wide_rules:
             values = self.study.values(profiles)
-            found |= np.any([rule.forbids(values) for rule in self._wide_rules], axis=0)
+            found |= np.any([rule.holds(values) for rule in self._wide_rules], axis=0)
         return np.asarray(found.reshape(-1, self.options).any(axis=1))
 
     def has_twins(self, levels: Ints) -> Bools:
@@ -84,7 +88,7 @@ class ScenarioSpace:
 
     def admissible(self, levels: Ints) -> Bools:
         """(N,) whether each scenario may be shown."""
-        barred = self.forbidden(levels) if self.study.forbid else np.zeros(len(levels), dtype=bool)
+        barred = self.barred(levels) if self.profiles.bars else np.zeros(len(levels), dtype=bool)
         if self.options > 1:
             barred |= self.has_twins(levels) | self.has_dominant(levels)
         if self._shunned is not None and self._gap:
@@ -111,11 +115,11 @@ class ScenarioSpace:
 
     def unshown(self, levels: Ints) -> list[str]:
         """The levels that never appear, as `factor=level`."""
+        missing = self.asked & (self.level_counts(levels) == 0)
         return [
             f"{factor.id}={name}"
-            for factor, counts in zip(self.study.factors, self.level_counts(levels), strict=True)
-            for name, count in zip(factor.level_names, counts, strict=False)
-            if not count
+            for factor, lacking in zip(self.study.factors, missing, strict=True)
+            for name in itertools.compress(factor.level_names, lacking)
         ]
 
     def rows(self, levels: Ints) -> Floats:

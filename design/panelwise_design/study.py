@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 from panelwise_design import limits
 from panelwise_design.arrays import Floats, Ints
 from panelwise_design.kinds import AnswerKind, PickOne, YesNo
-from panelwise_design.levels import read_levels
+from panelwise_design.levels import read_frequencies, read_levels
 from panelwise_design.parts import Name as Name
 from panelwise_design.parts import StudyPart
 from panelwise_design.parts import Text as Text
@@ -34,6 +34,7 @@ class Factor(StudyPart):
     coding: CodingName = "levels"
     direction: Direction = "unknown"
     accepts: tuple[float, float] | None = None
+    frequencies: tuple[float, ...] | None = None
     sacred: bool = False
     feed: Feed | None = None
 
@@ -51,6 +52,11 @@ class Factor(StudyPart):
         if not all(isinstance(level, str) or abs(level) < 1e15 for level in read):
             raise ValueError("a numeric level must be finite and below 1e15. Change the unit.")
         return read
+
+    @field_validator("frequencies", mode="before")
+    @classmethod
+    def _counts_shares_or_percentages(cls, written: Any) -> Any:
+        return read_frequencies(written) if isinstance(written, list | tuple) else written
 
     @property
     def name(self) -> str:
@@ -75,11 +81,41 @@ class Factor(StudyPart):
         """(L,) each level in the `values` form."""
         return np.array(self.levels if self.numeric else range(len(self.levels)), dtype=float)
 
+    @property
+    def uneven(self) -> bool:
+        """Whether some levels are more common on the ward than others."""
+        return len(set(self.frequencies or ())) > 1
+
+    @property
+    def commonness(self) -> Floats:
+        """(L,) each level's frequency over that of the most common one."""
+        frequencies = np.array(self.frequencies or [1.0] * len(self.levels))
+        return np.asarray(frequencies / frequencies.max())
+
+    def with_levels(self, positions: Ints) -> "Factor":
+        """With these of its levels only. A single level has no weight, whatever the coding."""
+        if len(positions) == len(self.levels):
+            return self
+        changes = {
+            "levels": tuple(self.levels[p] for p in positions),
+            "frequencies": self.frequencies and tuple(self.frequencies[p] for p in positions),
+            "coding": self.coding if len(positions) > 1 else "levels",
+        }
+        return self.model_copy(update=changes)
+
     def level_of(self, value: float) -> Level:
         """One known entry of `values`, as users write it."""
         if not self.numeric:
             return self.levels[int(value)]
         return int(value) if float(value).is_integer() else float(value)
+
+
+class Knockout(StudyPart):
+    """Cases that a protocol settles. `when` is in the language of `forbid`."""
+
+    when: Text = Field(min_length=1)
+    answer: Name
+    reason: Text = ""
 
 
 class Study(StudyPart):
@@ -97,6 +133,7 @@ class Study(StudyPart):
     factors: tuple[Factor, ...] = Field(min_length=1, max_length=limits.FACTORS)
     interactions: tuple[tuple[Name, Name], ...] = ()
     forbid: tuple[Text, ...] = Field(default=(), max_length=limits.CONSTRAINTS)
+    knockouts: tuple[Knockout, ...] = Field(default=(), max_length=limits.KNOCKOUTS)
     nests: dict[Name, tuple[Name, ...]] = Field(default_factory=dict)
     nest_factor: Name | None = None
     patients: Patients | None = None
@@ -105,6 +142,11 @@ class Study(StudyPart):
     @classmethod
     def _one_rule_needs_no_list(cls, forbid: Any) -> Any:
         return [forbid] if isinstance(forbid, str) else forbid
+
+    @field_validator("knockouts", mode="before")
+    @classmethod
+    def _one_knockout_needs_no_list(cls, knockouts: Any) -> Any:
+        return [knockouts] if isinstance(knockouts, dict) else knockouts
 
     @property
     def kind(self) -> AnswerKind:
@@ -122,6 +164,13 @@ class Study(StudyPart):
     def choices(self) -> tuple[str, ...]:
         """What can be answered, in the order in which answers are numbered."""
         return self.kind.choices
+
+    def choice_named(self, name: str) -> int | None:
+        """The position of an answer, named as experts read it or else as tables do."""
+        for names in (self.kind.labels, self.choices):
+            if name.casefold() in (folded := [own.casefold() for own in names]):
+                return folded.index(name.casefold())
+        return None
 
     @property
     def factor_ids(self) -> tuple[str, ...]:

@@ -13,13 +13,15 @@ from panelwise_design.coding import count_terms
 from panelwise_design.constraints import Constraint
 from panelwise_design.errors import InputError, Problem, choices_hint
 from panelwise_design.parts import StudyPart
+from panelwise_design.protocol import Protocol, asked_factors
 from panelwise_design.record import FedLevel, Feed, Patients, feed_faults, patient_faults
-from panelwise_design.study import Factor, Study
+from panelwise_design.study import Factor, Knockout, Study
 
 RESERVED_IDS = ("constant", "expert", "scenario", "block", "option", "answer", "chosen")
 _PARTS: dict[object, type[StudyPart]] = {
     "factors": Factor,
     "feed": Feed,
+    "knockouts": Knockout,
     "levels": FedLevel,
     "patients": Patients,
 }
@@ -33,7 +35,7 @@ def parse_study(document: object) -> Study:
         study = Study.model_validate(_without_blanks(document))
     except ValidationError as error:
         raise InputError(problems=_shape_problems(error.errors())) from None
-    if problems := list(_meaning_problems(study)):
+    if problems := list(_meaning_problems(study)) or list(_model_problems(study)):
         raise InputError(problems=problems)
     return study
 
@@ -41,8 +43,9 @@ def parse_study(document: object) -> Study:
 def _without_blanks(part: Mapping[str, Any]) -> dict[str, Any]:
     """A key that was typed and left empty counts as absent."""
     kept = {key: value for key, value in part.items() if value is not None}
-    if isinstance(factors := kept.get("factors"), list):
-        kept["factors"] = [_without_blanks(f) if isinstance(f, Mapping) else f for f in factors]
+    for key in ("factors", "knockouts"):
+        if isinstance(parts := kept.get(key), list):
+            kept[key] = [_without_blanks(p) if isinstance(p, Mapping) else p for p in parts]
     return kept
 
 
@@ -89,6 +92,10 @@ def _shape_message(error: ErrorDetails, location: list[str | int]) -> str:
             return f"give at least {context['min_length']}."
         case "too_long":
             return f"at most {context['max_length']} are supported. Merge or drop some."
+        case "tuple_type" | "model_type" if location[0] == "knockouts":
+            return "a knockout is a set of keys: when, answer and reason."
+        case "tuple_type" if "frequencies" in location:
+            return "give a list with a number for each level, such as [70, 25, 5]."
         case "tuple_type":
             return "this must be a list, such as [Low, High]."
         case "model_type" if "feed" in location or "patients" in location:
@@ -125,6 +132,48 @@ def _meaning_problems(study: Study) -> Iterator[Problem]:
             Constraint(text, study)
         except InputError as error:
             yield Problem(f"forbid[{c}]", str(error))
+    if "knockouts" not in study.kind.refused_keys:
+        yield from _knockout_problems(study)
+
+
+def _knockout_problems(study: Study) -> Iterator[Problem]:
+    for k, knockout in enumerate(study.knockouts):
+        try:
+            Constraint(knockout.when, study)
+        except InputError as error:
+            yield Problem(f"knockouts[{k}].when", str(error))
+        if study.choice_named(knockout.answer) is None:
+            hint = choices_hint(knockout.answer, study.kind.labels)
+            yield Problem(f"knockouts[{k}].answer", f"'{knockout.answer}' is not an answer. {hint}")
+
+
+def _model_problems(study: Study) -> Iterator[Problem]:
+    """What shows only once each part is sound."""
+    if study.knockouts and (problems := list(Protocol(study).problems())):
+        yield from problems
+        return
+    factors = asked_factors(study)
+    fixed = {factor.id for factor in factors if len(factor.levels) == 1}
+    if len(fixed) == len(factors):
+        yield Problem("knockouts", "these leave one scenario to ask about. Add a factor.")
+    for f, factor in enumerate(factors):
+        if factor.coding == "quadratic" and len(factor.levels) < 3:
+            yield Problem(
+                f"factors[{f}].coding",
+                "quadratic needs three levels, and the knockouts leave two. Use linear.",
+            )
+    for i, pair in enumerate(study.interactions):
+        for name in sorted(fixed.intersection(pair)):
+            yield Problem(
+                f"interactions[{i}]",
+                f"the knockouts leave one level of {name}, so it never varies. Remove this pair.",
+            )
+    if (terms := count_terms(study)) > limits.TERMS:
+        yield Problem(
+            "factors",
+            f"the model has {terms} weights and {limits.TERMS} are supported. "
+            "Use steps coding, or drop levels or interactions.",
+        )
 
 
 def _repeats(names: Iterable[str]) -> list[int]:
@@ -151,6 +200,9 @@ def _factor_problems(factor: Factor) -> Iterator[tuple[str, str]]:
         yield "accepts", "only a numeric factor has a range. Remove it."
     elif factor.accepts and (factor.accepts[0] > values.min() or factor.accepts[1] < values.max()):
         yield "accepts", f"the range must hold the levels, {values.min():g} to {values.max():g}."
+    if factor.frequencies is not None and len(factor.frequencies) != len(values):
+        given = len(factor.frequencies)
+        yield "frequencies", f"there are {len(values)} levels, and {given} here. Give one for each."
     if factor.sacred and factor.direction == "unknown":
         yield "sacred", "a sacred factor needs a direction, which says what a loss is."
 
@@ -193,12 +245,6 @@ def _interaction_problems(study: Study) -> Iterator[Problem]:
         elif frozenset(pair) in seen:
             yield Problem(field, "this pair is listed twice. Remove one.")
         seen.add(frozenset(pair))
-    if (terms := count_terms(study)) > limits.TERMS:
-        yield Problem(
-            "factors",
-            f"the model has {terms} weights and {limits.TERMS} are supported. "
-            "Use steps coding, or drop levels or interactions.",
-        )
 
 
 def _record_problems(study: Study) -> Iterator[Problem]:

@@ -78,7 +78,7 @@ def test_rules_forbid_what_plain_python_says(rules):
     expected = set().union(*(forbidden for _, forbidden in rules))
     space = ProfileSpace(study)
     assert set(np.flatnonzero(space.forbidden(study.values(GRID)))) == expected
-    tabulated = ScenarioSpace(Coding(study), default_prior(study)).forbidden(GRID[:, None])
+    tabulated = ScenarioSpace(Coding(study), default_prior(study)).barred(GRID[:, None])
     assert set(np.flatnonzero(tabulated)) == expected
     if len(expected) == len(GRID):
         with pytest.raises(InputError, match="exclude every scenario"):
@@ -99,7 +99,7 @@ def test_any_text_is_a_working_rule_or_an_input_error(text):
         rule = Constraint(text, STUDY)
     except InputError:
         return
-    assert rule.forbids(STUDY.values(GRID)).shape == (len(GRID),)
+    assert rule.holds(STUDY.values(GRID)).shape == (len(GRID),)
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_what_is_not_in_the_language_is_refused_with_a_remedy(text, message):
 def test_a_one_word_level_needs_no_quotes_and_a_rule_may_span_lines():
     rule = Constraint("lung == Weak and\n  age > 24", STUDY)
     expected = where(lambda p: p["lung"] == "Weak" and p["age"] > 24)
-    assert set(np.flatnonzero(rule.forbids(STUDY.values(GRID)))) == expected
+    assert set(np.flatnonzero(rule.holds(STUDY.values(GRID)))) == expected
 
 
 def test_rules_that_share_a_factor_tie_their_factors_together():

@@ -19,11 +19,12 @@ def test_the_previewed_scenario_is_one_that_the_rules_allow(api):
 def test_rules_are_put_in_words_and_as_far_as_possible_in_menus(api):
     expected = {
         "50 < age <= 60 and support in [None, 'Full']": (
-            "50 is below Age and Age is at most 60 and Support at home is one of None, Full",
+            "50\xa0years is below Age and Age is at most 60\xa0years and "
+            "Support at home is one of None, Full",
             [("age", ">", ["50"]), ("age", "<=", ["60"]), ("support", "in", ["None", "Full"])],
         ),
         "age == 40 and (fever == Yes or not support == Some)": (
-            "Age is 40 and (Fever is Yes or not (Support at home is Some))",
+            "Age is 40\xa0years and (Fever is Yes or not (Support at home is Some))",
             None,
         ),
     }

@@ -129,7 +129,11 @@ def _choose(
     basis = space.basis
     values = basis.study.profiles(np.asarray(history.values, dtype=float))
     choice = np.asarray(history.choice, dtype=np.int64)
-    ids, place = np.unique(np.append(history.expert, expert), return_inverse=True)
+    whose = np.asarray(history.expert, dtype=np.int64)
+    # Only imported answers can be to settled cases.
+    if (settled := space.scenarios.profiles.protocol.settles(values[:, 0])).any():
+        values, choice, whose = values[~settled], choice[~settled], whose[~settled]
+    ids, place = np.unique(np.append(whose, expert), return_inverse=True)
     rows = basis.rows(values, np.maximum(choice, 0))
     belief = approximate(prior, rows, place[:-1], len(ids), choice != UNANSWERED)
     gain = Gain(space, belief, place[-1])

@@ -21,7 +21,7 @@ def level_bonus(
     Gain alone shows only the end levels of a factor with one weight: patients whom nobody meets,
     and answers from which no curve can be told.
     """
-    options, counts = space.scenarios.options, space.scenarios.profiles.level_counts[:, None]
+    options, counts = space.scenarios.options, space.scenarios.asked.sum(axis=1, keepdims=True)
     profiles = np.ascontiguousarray(everyone.reshape(-1, len(counts)).T)
     shown = np.count_nonzero(profiles[:, None] == space.level_values[..., None], axis=2)
     behind = LEAST_SHARE * profiles.shape[1] / counts - shown

@@ -7,6 +7,7 @@ import numpy as np
 
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.prior import Prior
+from panelwise_analysis.data.cases import random_cases
 from panelwise_design import Study, feasibility
 from panelwise_design.arrays import Floats, Ints
 from panelwise_design.priors import default_prior
@@ -24,7 +25,9 @@ class DesignSpace:
     prior: Prior
     scenarios: ScenarioSpace
     cases: Floats
-    """(M, R, K) rows of random allowed cases: what the model will be asked about."""
+    """(M, R, K) rows of the ward's cases: what the model will be asked about."""
+    typical: Floats
+    """(M, R, K) the same with every level equally common, as designs have them."""
     candidates: Ints
     """Different scenarios that are fit to be shown: all of them, or at least as many as asked."""
     level_values: Floats
@@ -57,5 +60,7 @@ def _design_space(document: str, pool: int) -> DesignSpace:
     level_values = np.full((len(study.factors), space.profiles.level_counts.max()), np.nan)
     for row, factor in zip(level_values, study.factors, strict=True):
         row[: len(factor.levels)] = factor.level_values
-    cases = basis.rows(study.values(space.profiles.sample_scenarios(_CASES, rng)))
-    return DesignSpace(basis, Prior(basis), space, cases, space.pool(pool, rng), level_values)
+    cases = basis.rows(random_cases(study, _CASES))
+    typical = basis.rows(study.values(space.profiles.sample_scenarios(_CASES, rng)))
+    candidates = space.pool(pool, rng)
+    return DesignSpace(basis, Prior(basis), space, cases, typical, candidates, level_values)

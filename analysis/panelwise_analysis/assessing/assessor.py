@@ -16,6 +16,7 @@ from panelwise_analysis.models.families import Family
 from panelwise_analysis.models.model import Model
 from panelwise_design import InputError, ProfileSpace
 from panelwise_design.arrays import Bools, Floats, Ints, Progress, no_progress
+from panelwise_design.protocol import Rulings
 from panelwise_design.ranges import StudiedRange
 
 _CELLS = 500_000
@@ -26,6 +27,8 @@ _CACHED = 8
 
 @dataclass(frozen=True, slots=True)
 class Assessments:
+    """A case that a knockout settles has no share: its figures are NaN, and `rulings` tells."""
+
     values: Floats
     """(N, F) or (N, J, F), as given."""
     probability: Floats
@@ -45,6 +48,7 @@ class Assessments:
     """(N,) or (N, J): excluded by the study's constraints, however unknowns are filled in."""
     unknowns: Unknowns | None
     """None where every case is fully known."""
+    rulings: Rulings
     family: Family
 
     def __len__(self) -> int:
@@ -90,7 +94,7 @@ class Assessor:
         self._averager = Averager(self._uncertainty)
         self._space = ProfileSpace(model.study)
         self._completions = lru_cache(maxsize=64)(self._make_completions)
-        self._studied = StudiedRange(model.study.factors)
+        self._studied = StudiedRange(model.study)
         self._family, self._shape = self._uncertainty.population.family, model.study.scenario_shape
         self._inner_shape = (model.study.kind.options, len(model.study.factors))
         self._rows = _CELLS // (len(self._coding.terms) * len(model.study.choices))
@@ -101,10 +105,14 @@ class Assessor:
         if values.shape[1:] != self._shape:
             raise InputError(f"each case must have shape {self._shape}, not {values.shape[1:]}.")
         cases = self._studied.taken_as(values).reshape(-1, *self._inner_shape)
-        unknown = np.isnan(cases)
-        if unknown.any() or len(cases) > self._known_rows:
-            return self._published(values, cases, self._in_steps(cases, unknown, progress))
-        return self._published(values, cases, self._known(cases))
+        given = values.reshape(cases.shape)
+        rulings = self._space.protocol.rulings(given[:, 0])
+        if np.isnan(cases).any() or len(cases) > self._known_rows or rulings.settled.any():
+            cases[rulings.settled] = given[rulings.settled]
+            found = self._in_steps(cases, given, np.flatnonzero(~rulings.settled), progress)
+        else:
+            found = self._known(cases)
+        return self._published(values, cases, found, rulings)
 
     def _known(self, cases: Floats) -> _Found:
         x = self._coding.rows(cases)
@@ -113,27 +121,28 @@ class Assessor:
         return _Found(*summary, *explained, self._space.forbidden(cases))
 
     def _averaged(
-        self, cases: Floats, completions: Completions, report: Callable[[], None]
+        self, cases: Floats, given: Floats, completions: Completions, report: Callable[[], None]
     ) -> _Found:
-        found = self._averager.average(cases, completions, report)
+        found = self._averager.average(cases, given, completions, report)
         explained = self._explainer.explain(cases, found.x, found.summary[0])
         return _Found(*found.summary, *explained, found.outside, found.unknowns)
 
-    def _in_steps(self, cases: Floats, unknown: Bools, progress: Progress) -> _Found:
+    def _in_steps(self, cases: Floats, given: Floats, wanted: Ints, progress: Progress) -> _Found:
+        unknown = np.isnan(cases[wanted])
         shape = (len(cases), len(self._family.reported_choices))
-        probability, low, high, baseline = np.empty((4, *shape))
-        contribution, forbidden = np.empty(cases.shape), np.empty(cases.shape[:2], dtype=bool)
+        probability, low, high, baseline = np.full((4, *shape), np.nan)
+        contribution, forbidden = np.full(cases.shape, np.nan), np.zeros(cases.shape[:2], bool)
         unknowns = _nothing_unknown(cases.shape, shape) if unknown.any() else None
         whole = _Found(probability, low, high, baseline, contribution, forbidden, unknowns)
         done = 0
-        for rows, completions in self._steps(unknown):
-            report = partial(progress, done / len(cases))
+        for among, completions in self._steps(unknown) if len(wanted) else ():
+            rows, report = wanted[among], partial(progress, done / len(wanted))
             done += len(rows)
             report()
             if completions is None:
                 part = self._known(cases[rows])
             else:
-                part = self._averaged(cases[rows], completions, report)
+                part = self._averaged(cases[rows], given[rows], completions, report)
             for into, own in zip(whole.arrays(), part.arrays(), strict=False):
                 into[rows] = own
         return whole
@@ -157,7 +166,9 @@ class Assessor:
         unknown = np.frombuffer(pattern, dtype=bool).reshape(self._inner_shape)
         return Completions(self._space, unknown)
 
-    def _published(self, values: Floats, cases: Floats, found: _Found) -> Assessments:
+    def _published(
+        self, values: Floats, cases: Floats, found: _Found, rulings: Rulings
+    ) -> Assessments:
         """In the shapes that users are given."""
         published, shape, unknowns = self._family.published, values.shape, found.unknowns
         if unknowns is not None:
@@ -175,9 +186,10 @@ class Assessor:
             published(found.baseline),
             found.contribution.reshape(shape),
             cases.reshape(shape),
-            self._studied.beyond(values),
+            self._studied.beyond(values) & (cases.reshape(shape) != values),
             found.forbidden.reshape(shape[:-1]),
             unknowns,
+            rulings,
             self._family,
         )
 

@@ -8,7 +8,6 @@ import numpy as np
 from panelwise_analysis.models.sampling import even_normal
 from panelwise_design import ProfileSpace, Study
 from panelwise_design.arrays import Bools, Floats, Ints
-from panelwise_design.constraints import Constraint
 
 IN_FULL = 64
 """So many completions of a case get every draw; the others only the collapsed model."""
@@ -24,9 +23,14 @@ class Gap:
 
     option: int
     factors: list[int]
-    constraints: tuple[Constraint, ...]
     fillings: Floats
     """(M, len(factors))"""
+    commonness: Floats
+    """(M,) on the ward, relative to each other."""
+
+    @property
+    def uneven(self) -> bool:
+        return bool(np.ptp(self.commonness))
 
 
 class Completions:
@@ -38,7 +42,7 @@ class Completions:
 
     def __init__(self, space: ProfileSpace, unknown: Bools):
         self.gaps = [
-            Gap(option, factors, group.constraints, _fillings(space, factors))
+            Gap(option, factors, *_fillings(space, factors))
             for option, row in enumerate(unknown)
             for group in space.groups
             if (factors := [f for f in group.factors if row[f]])
@@ -54,36 +58,48 @@ class Completions:
             ranks = even_normal((_LISTED, len(self.gaps))).argsort(axis=0).argsort(axis=0)
             self._evenly = (ranks + 0.5) / _LISTED
 
-    def allowed(self, cases: Floats) -> tuple[list[Bools], Bools]:
-        """For each gap (N, M) its allowed fillings; and (N, J) where the study allows none.
+    def allowed(self, cases: Floats, given: Floats) -> tuple[list[Bools], Bools]:
+        """For each gap (N, M) its fillings that are neither forbidden nor settled; and (N, J)
+        where there is none. There all count, so that the case can still be assessed.
 
-        Where it allows none, all count, so that the case can still be assessed.
+        Knockouts read the values as `given`, before any was taken as an end level.
         """
         outside = np.zeros(cases.shape[:2], dtype=bool)
         for constraint in self._space.constraints:
             known = ~np.isnan(cases[0][:, constraint.factors]).any(axis=1)
-            outside |= constraint.forbids(cases) & known
+            outside |= constraint.holds(cases) & known
         masks = []
         for gap in self.gaps:
             mask = np.ones((len(cases), len(gap.fillings)), dtype=bool)
-            if gap.constraints:
-                profiles = np.repeat(cases[:, [gap.option]], len(gap.fillings), axis=1)
-                profiles[..., gap.factors] = gap.fillings
-                for constraint in gap.constraints:
-                    if not set(constraint.factors).isdisjoint(gap.factors):
-                        mask &= ~constraint.forbids(profiles)
+            for own, rules in (
+                (cases, self._space.constraints),
+                (given, self._space.protocol.rules),
+            ):
+                if bearing := [r for r in rules if not set(r.factors).isdisjoint(gap.factors)]:
+                    profiles = np.repeat(own[:, [gap.option]], len(gap.fillings), axis=1)
+                    profiles[..., gap.factors] = gap.fillings
+                    for rule in bearing:
+                        mask &= ~rule.holds(profiles)
             none = mask.sum(axis=1) == 0
             outside[:, gap.option] |= none
             masks.append(mask | none[:, None])
         return masks, outside
 
-    def choose(self, allowed: list[Bools]) -> tuple[Ints, Floats]:
-        """(N, count, gaps) completions, and (N, count) their weights, which sum to 1."""
+    def choose(self, allowed: list[Bools], evenly: int | None = None) -> tuple[Ints, Floats]:
+        """(N, count, gaps) completions, and (N, count) their weights, which sum to 1.
+
+        A sample may miss a rare level. It does not in the one gap that is sampled `evenly`.
+        """
         shape = (len(allowed[0]), self.count)
+        masses = [mask * gap.commonness for mask, gap in zip(allowed, self.gaps, strict=True)]
         if not self.complete:
-            picks = [spaced(mask, self._evenly[:, g]) for g, mask in enumerate(allowed)]
-            return np.stack(picks, axis=-1), np.full(shape, 1 / self.count)
-        keep = np.prod([mask[:, self._grid[:, g]] for g, mask in enumerate(allowed)], axis=0)
+            picks = [
+                spaced(allowed[g] if g == evenly else mass, self._evenly[:, g])
+                for g, mass in enumerate(masses)
+            ]
+            keep = np.ones(shape) if evenly is None else self.gaps[evenly].commonness[picks[evenly]]
+            return np.stack(picks, axis=-1), keep / keep.sum(axis=1, keepdims=True)
+        keep = np.prod([mass[:, self._grid[:, g]] for g, mass in enumerate(masses)], axis=0)
         grid = np.broadcast_to(self._grid, (*shape, len(allowed)))
         return grid, keep / keep.sum(axis=1, keepdims=True)
 
@@ -103,26 +119,26 @@ def sample_completions(study: Study, values: Floats) -> tuple[Floats, Ints, Floa
         options, part = case, np.ones(1)
         if np.isnan(case).any():
             completions = Completions(space, np.isnan(case[0]))
-            picks, weight = completions.choose(completions.allowed(case)[0])
-            kept = rng.permutation(np.flatnonzero(weight[0]))[:_SAMPLED]
-            options, part = (
-                completions.fill(case, picks[:, kept])[0],
-                np.full(len(kept), 1 / len(kept)),
-            )
+            picks, weight = completions.choose(completions.allowed(case, case)[0])
+            kept = rng.permutation(np.flatnonzero(weight[0]))
+            part = weight[0, kept]
+            if len(kept) > _SAMPLED:
+                places = (np.arange(_SAMPLED) + 0.5) / _SAMPLED
+                kept = kept[spaced(part[None], places)[0] if np.ptp(part) else slice(_SAMPLED)]
+                part = np.full(_SAMPLED, 1 / _SAMPLED)
+            options = completions.fill(case, picks[:, kept])[0]
         filled.append(options.reshape(-1, *values.shape[1:]))
         parts.append(part)
     owner = np.repeat(np.arange(len(values)), list(map(len, parts)))
     return np.concatenate(filled), owner, np.concatenate(parts)
 
 
-def spaced(allowed: Bools, places: Floats) -> Ints:
-    """(N, len(places)) the allowed positions at these fractions of each row's allowed ones."""
-    first = np.argsort(~allowed, axis=1, kind="stable")
-    ranks = (places * allowed.sum(axis=1, keepdims=True)).astype(np.int64)
-    return np.take_along_axis(first, ranks, axis=1)
+def spaced(mass: Floats | Bools, places: Floats) -> Ints:
+    """(N, len(places)) the positions at these fractions of each row's (N, M) mass."""
+    return np.array([row.searchsorted(places * row[-1], "right") for row in mass.cumsum(axis=1)])
 
 
-def _fillings(space: ProfileSpace, factors: list[int]) -> Floats:
+def _fillings(space: ProfileSpace, factors: list[int]) -> tuple[Floats, Floats]:
     counts = space.level_counts[factors].tolist()
     if math.prod(counts) <= _TIED:
         levels = np.indices(counts).reshape(len(factors), -1)
@@ -130,4 +146,4 @@ def _fillings(space: ProfileSpace, factors: list[int]) -> Floats:
         levels = np.random.default_rng(0).integers(counts, size=(_TIED, len(factors))).T
     study = space.study
     columns = [study.factors[f].level_values[row] for f, row in zip(factors, levels, strict=True)]
-    return np.stack(columns, axis=1)
+    return np.stack(columns, axis=1), space.commonness(factors, levels.T)

@@ -48,10 +48,10 @@ class Averager:
         self._study, self._family = self._coding.study, uncertainty.population.family
 
     def average(
-        self, cases: Floats, completions: Completions, report: Callable[[], None]
+        self, cases: Floats, given: Floats, completions: Completions, report: Callable[[], None]
     ) -> Averaged:
         """`report` is called between steps, so that a caller can stop the work by raising."""
-        allowed, outside = completions.allowed(cases)
+        allowed, outside = completions.allowed(cases, given)
         picks, weight = completions.choose(allowed)
         filled = completions.fill(cases, picks)
         x = self._coding.rows(self._study.profiles(filled))
@@ -62,7 +62,18 @@ class Averager:
         else:
             columns, each, shift = self._by_representatives(filled, weight)
         summary = self._uncertainty.summarise(columns)
-        factor_low, factor_high = self._one_at_a_time(completions, filled, each, weight)
+        factor_low, factor_high = np.full((2, *cases.shape), np.nan)
+        for g, gap in enumerate(completions.gaps):
+            own = filled, each, weight
+            if gap.uneven and not completions.complete:
+                report()
+                own_picks, own_weight = completions.choose(allowed, evenly=g)
+                own_filled = completions.fill(cases, own_picks)
+                own = own_filled, expit(logit(self._roughly(own_filled)) + shift), own_weight
+            for f in gap.factors:
+                shares = self._once_known(gap.option, f, *own)
+                factor_low[:, gap.option, f] = np.nanmin(shares, axis=1)
+                factor_high[:, gap.option, f] = np.nanmax(shares, axis=1)
         possible = weight > 0
         if not completions.complete:
             further = self._extremes(completions, cases, allowed, picks, each, report)
@@ -110,20 +121,15 @@ class Averager:
         shift = (logit(exact.mean(axis=1)) - logit(rough))[:, None]
         return self._family.recentred(columns, rough, mean), expit(logit(each) + shift), shift
 
-    def _one_at_a_time(
-        self, completions: Completions, filled: Floats, each: Floats, weight: Floats
-    ) -> tuple[Floats, Floats]:
-        low, high = np.full((2, *filled[:, 0].shape), np.nan)
-        for gap in completions.gaps:
-            share = each[..., self._coding.kind.profiled][..., gap.option]
-            for f in gap.factors:
-                levels = self._study.factors[f].level_values[:, None]
-                at_level = (filled[:, None, :, gap.option, f] == levels) * weight[:, None]
-                mass = at_level.sum(axis=-1)
-                given = (at_level * share[:, None]).sum(axis=-1) / np.where(mass > 0, mass, np.nan)
-                low[:, gap.option, f] = np.nanmin(given, axis=1)
-                high[:, gap.option, f] = np.nanmax(given, axis=1)
-        return low, high
+    def _once_known(self, j: int, f: int, filled: Floats, each: Floats, weight: Floats) -> Floats:
+        """(N, L) option j's probability at each level of its factor f; NaN where none is left."""
+        share = each[..., self._coding.kind.profiled][..., j]
+        levels = self._study.factors[f].level_values[:, None]
+        at_level = (filled[:, None, :, j, f] == levels) * weight[:, None]
+        mass = at_level.sum(axis=-1)
+        return np.asarray(
+            (at_level * share[:, None]).sum(axis=-1) / np.where(mass > 0, mass, np.nan)
+        )
 
     def _extremes(
         self,

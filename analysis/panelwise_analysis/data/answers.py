@@ -5,7 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from panelwise_design import InputError, Study
 from panelwise_design.arrays import Bools, Floats, Ints
+from panelwise_design.protocol import Protocol
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,20 @@ class Answers:
             seconds=None if self.seconds is None else self.seconds[rows],
             groups=None if self.groups is None else tuple(self.groups[e] for e in kept),
         )
+
+    def unsettled(self, study: Study, values: Floats | None = None) -> "Answers":
+        """Without the answers to cases that a knockout settles, which no model is about.
+
+        Of another study than their own, give the `values` in its terms.
+        """
+        settled = Protocol(study).settles(self.values if values is None else values)
+        if len(self) and settled.all():
+            raise InputError(
+                "every answer is to a case that a knockout settles. Narrow the knockouts, or "
+                "collect answers to other cases.",
+                "answers",
+            )
+        return self.subset(~settled) if settled.any() else self
 
     def in_standard_order(self) -> "Answers":
         """Experts and rows sorted by content, so that the order of a table cannot matter."""

@@ -12,9 +12,15 @@ Profile = dict[str, Level | None]
 """A value for each factor; None is unknown."""
 
 
+def ward_profiles(study: Study, count: int, rng: np.random.Generator) -> Floats:
+    """(count, F) values as common as the frequencies say, and none forbidden or settled."""
+    return study.values(ProfileSpace(study).sample(count, rng, ward=True))
+
+
 def random_cases(study: Study, count: int, seed: int = 0) -> Floats:
-    """The values of cases drawn evenly from those that the study allows."""
-    return study.values(ProfileSpace(study).sample_scenarios(count, np.random.default_rng(seed)))
+    """The ward's cases: (count, F), or (count, J, F) in a pick-one study."""
+    rng = np.random.default_rng(seed)
+    return study.scenarios(ward_profiles(study, count * study.kind.options, rng))
 
 
 def profiles_of(study: Study, values: Floats) -> list[Profile]:

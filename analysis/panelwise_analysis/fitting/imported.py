@@ -12,7 +12,7 @@ from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.sampling import critical_value
 from panelwise_design import Coding, InputError, Study, Weights
 from panelwise_design.cells import fold, swaps_yes_and_no, unit_names
-from panelwise_design.coding import level_table
+from panelwise_design.protocol import same_knockouts
 
 
 def import_model(study: Study, weights: Weights) -> Model:
@@ -52,6 +52,12 @@ def check_suits(model: Model, study: Study) -> None:
     was, now = ([s.choices, *((f.id, f.levels) for f in s.factors)] for s in (own, study))
     if was != now:
         raise InputError("this model is about other factors or levels than the study.", "file")
+    if not same_knockouts(own, study):
+        raise InputError(
+            "this model has other knockouts than the study. Give the study the model's, or "
+            "import the model's weights as a table.",
+            "file",
+        )
     for theirs, ours in zip(own.factors, study.factors, strict=True):
         if theirs.unit and ours.unit and unit_names(theirs.unit) != unit_names(ours.unit):
             message = f"this model has {ours.name} in {theirs.unit}, and the study in {ours.unit}."
@@ -72,8 +78,8 @@ def _against_directions(model: Model, study: Study) -> bool:
     estimates = np.array([weight.estimate for weight in model.weights])
     against = []
     for f, factor in enumerate(study.factors):
-        if factor.direction != "unknown":
-            effects = level_table(model.study.factors[f]) @ estimates[coding.factor_columns[f]]
+        if factor.direction != "unknown" and len(coding.asked[f]) > 1:
+            effects = coding.tables[f] @ estimates[coding.factor_columns[f]]
             rise = effects[-1] - effects[0]
             against.append(rise < 0 if factor.direction == "raises" else rise > 0)
     return len(family_of(study).reported_choices) == 1 and len(against) > 1 and all(against)

@@ -27,10 +27,11 @@ def with_free_levels(choices: Choices, f: int) -> Choices | None:
 
     None if that coding is free already. Values between levels are interpolated.
     """
-    factor, own = choices.coding.study.factors[f], choices.coding.factor_columns[f]
-    if own.stop - own.start == len(factor.levels) - 1:
+    own, asked = choices.coding.factor_columns[f], choices.coding.asked[f]
+    if own.stop - own.start == len(asked) - 1:
         return None
-    knots = np.sort(factor.level_values)
+    factor = choices.coding.study.factors[f]
+    knots = np.sort(factor.level_values[asked])
     hats = np.stack(
         [np.interp(choices.values[..., f], knots, hat) for hat in np.eye(len(knots))], -1
     )

@@ -7,7 +7,6 @@ import numpy as np
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.notes import Note
 from panelwise_design import Coding
-from panelwise_design.coding import level_table
 
 _LARGEST_ODDS_RATIO = 1000
 _CLEAR_TREND = 1.0
@@ -20,10 +19,13 @@ def implausible_weights(model: Model) -> Iterator[Note]:
     study, means = model.study, np.array([part.mean for part in model.classes])
     crossed = {name for pair in study.interactions for name in pair}
     extreme, reversed_ = [], []
-    for factor, columns in zip(study.factors, Coding(study).factor_columns, strict=True):
+    coding = Coding(study)
+    for factor, table, columns in zip(
+        study.factors, coding.tables, coding.factor_columns, strict=True
+    ):
         if factor.id in crossed:
             continue
-        effects = means[:, columns] @ level_table(factor).T
+        effects = means[:, columns] @ table.T
         if np.ptp(effects, axis=1).max() > np.log(_LARGEST_ODDS_RATIO):
             extreme.append(factor.name)
         if (_SIGNS[factor.direction] * (effects[:, -1] - effects[:, 0])).min() < -_CLEAR_TREND:

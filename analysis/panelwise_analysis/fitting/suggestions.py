@@ -77,6 +77,7 @@ def suggest_terms(
 ) -> Suggestions:
     """Add the best change while one is significant over all that were tried, counting experts,
     and also lowers the default model's log-loss on held-out experts."""
+    answers = answers.unsettled(study)
     choices = checked_choices(study, answers)
     check_estimable(choices)
     if choices.clusters.unit is None:
@@ -116,7 +117,7 @@ def suggest_terms(
 def _changes(choices: Choices) -> Iterator[Change]:
     study = choices.coding.study
     for f, factor in enumerate(study.factors):
-        if factor.coding == "levels" or len(factor.levels) < 3:
+        if factor.coding == "levels" or len(choices.coding.asked[f]) < 3:
             continue
         # Answers with values between the levels could not be read under the coding `levels`.
         if np.isin(choices.values[..., f], factor.level_values).all():
@@ -125,7 +126,8 @@ def _changes(choices: Choices) -> Iterator[Change]:
         elif factor.coding == "linear":
             yield Change(kind="curvature", factors=(factor.id,), coding="quadratic")
     declared = {frozenset(pair) for pair in study.interactions}
-    for pair in combinations(study.factor_ids, 2):
+    varied = [factor.id for factor in choices.coding.factors if len(factor.levels) > 1]
+    for pair in combinations(varied, 2):
         if frozenset(pair) not in declared:
             yield Change(kind="interaction", factors=pair)
 

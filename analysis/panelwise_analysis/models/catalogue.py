@@ -32,6 +32,10 @@ CATALOGUE: dict[str, str | tuple[str, str]] = {
     "survey. Its maximum-likelihood table, tests, ρ² and held-out figures were wrong and are "
     "left out. Fit again for the right figures.",
     # Who answered
+    "settled_answers": (
+        "Left out of every analysis: {count} answer to a case that a knockout settles.",
+        "Left out of every analysis: {count} answers to cases that a knockout settles.",
+    ),
     "experts_unknown": "The answers have no 'expert' column, so they count as one expert's. If "
     "several experts gave them, the intervals are too narrow for a panel: add the column.",
     "few_experts.case": "The model rests on fewer than three experts, so it does not show how "

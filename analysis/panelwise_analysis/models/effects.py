@@ -4,15 +4,14 @@ import numpy as np
 
 from panelwise_design import Coding
 from panelwise_design.arrays import Floats
-from panelwise_design.coding import level_table
 
 
 def average_row(coding: Coding) -> Floats:
     """(K,) the mean row over all combinations of levels. Its constants are the first profile's."""
     row = np.zeros(len(coding.terms))
     row[coding.constants] = coding.kind.constant_rows[coding.kind.profiled][0]
-    for factor, columns in zip(coding.study.factors, coding.factor_columns, strict=True):
-        row[columns] = level_table(factor).mean(axis=0)
+    for table, columns in zip(coding.tables, coding.factor_columns, strict=True):
+        row[columns] = table.mean(axis=0)
     if len(coding.products):
         row[-len(coding.products) :] = row[coding.products].prod(axis=1)
     return row
@@ -41,16 +40,15 @@ def shapley_matrix(coding: Coding, weights: Floats) -> Floats:
 def level_effects(coding: Coding, weights: Floats, f: int) -> tuple[Floats, list[Floats]]:
     """A factor's centred effects under (..., T) weights.
 
-    First (..., L) at each level, averaged over the other factors; then for each of its
+    First (..., L) at each asked level, averaged over the other factors; then for each of its
     interactions (..., L, partner's L), what the pair adds to that.
     """
-    factors = coding.study.factors
-    own = _centred(level_table(factors[f]))
+    own = _centred(coding.tables[f])
     main, crossed = weights[..., coding.factor_columns[f]] @ own.T, []
     for pair in coding.interactions:
         if f not in (pair.first, pair.second):
             continue
-        first, second = level_table(factors[pair.first]), level_table(factors[pair.second])
+        first, second = coding.tables[pair.first], coding.tables[pair.second]
         table = weights[..., pair.columns].reshape(*main.shape[:-1], -1, second.shape[1])
         table, partner = (table, second) if f == pair.first else (table.swapaxes(-1, -2), first)
         main = main + (table @ partner.mean(axis=0)) @ own.T

@@ -31,6 +31,7 @@ def diagnose_panel(study: Study, answers: Answers, model: Model) -> PanelReport:
     """For any design. Of the findings, only the expected agreement depends on `model`."""
     if not len(answers):
         raise InputError("there are no answers yet. Come back when experts have answered.")
+    answers = answers.unsettled(study)
     basis, population = EffectBasis(study), Population.from_model(model).collapsed()
     cases, first = random_cases(study, _CASES), first_answers(answers)
     repeat = first != np.arange(len(answers))

@@ -19,7 +19,7 @@ def own_weights(study: Study, answers: Answers, model: Model, expert: str) -> Ow
     """`answers` need hold only those of this expert, whose id is `expert`."""
     if expert not in answers.expert_ids:
         raise InputError("this expert has no answers, and so no weights.", "expert")
-    own = answers.subset(answers.expert == answers.expert_ids.index(expert))
+    own = answers.subset(answers.expert == answers.expert_ids.index(expert)).unsettled(study)
     basis, population = EffectBasis(study), Population.from_classes(model)
     evidence, means, variances = zip(
         *(_within_class(basis, population, c, own) for c in range(len(model.classes))), strict=True
@@ -51,7 +51,7 @@ def own_weights(study: Study, answers: Answers, model: Model, expert: str) -> Ow
                     )
                 ],
             )
-            for f, factor in enumerate(study.factors)
+            for f, factor in enumerate(basis.coding.factors)
         ],
         weights=[
             OwnWeight(term=term, own=w, low=w - margin[k], high=w + margin[k], panel=panel[k])

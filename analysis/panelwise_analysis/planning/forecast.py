@@ -62,11 +62,16 @@ class Preposterior:
     ) -> "Preposterior":
         directed = any(factor.direction != "unknown" for factor in space.basis.study.factors)
         tilt, efficiency = _DESIGNS[method if directed or method == "adaptive" else "blind"]
-        utility, flatter = flattened(space.cases, effects, variances)
-        shares = space.basis.coding.kind.shares(utility[..., None])[..., 0]
+
+        def shares_of(rows: Floats) -> tuple[Floats, Floats]:
+            utility, flatter = flattened(rows, effects, variances)
+            return space.basis.coding.kind.shares(utility[..., None])[..., 0], flatter
+
+        shares = shares_of(space.typical)[0]
         chance = (1 - (shares**2).sum(axis=1) + 1e-12) ** tilt
         family, chance = space.basis.family, chance / chance.sum()
-        per_answer = efficiency * information(family, space.cases, effects, variances, chance)
+        per_answer = efficiency * information(family, space.typical, effects, variances, chance)
+        shares, flatter = shares_of(space.cases)
         # The reference choice's row is zero. With two choices its slope only mirrors the other's.
         rows = np.pad(space.cases, ((0, 0), (0, 1), (0, 0)))
         slopes = (rows - shares[:, None] @ rows) * (shares * flatter)[..., None]

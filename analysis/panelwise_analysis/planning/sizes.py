@@ -123,7 +123,7 @@ def present_precision(
     _check(method, target)
     if not len(answers):
         raise InputError("there are no answers yet. Use the plan until there are.", "answers")
-    space = design_space(study)
+    space, answers = design_space(study), answers.unsettled(study)
     rows = space.basis.rows(answers.values, answers.choice)
     belief = approximate(space.prior, rows, answers.expert, answers.experts)
     effects = belief.panel.mean

@@ -56,6 +56,11 @@ def parse_rule(document: Any) -> Rule:
             for body, cues in [(rule.body, rule.cues), *trees]
             for fault in (*body_faults(body, cues, rule.classes), *_count_faults(body, rule))
         ]
+        faults += [
+            ("knockouts", f"'{knockout.answer}' is not a class")
+            for knockout in rule.knockouts
+            if rule.study.choice_named(knockout.answer) is None
+        ]
     if faults:
         raise InputError(
             problems=[

@@ -3,6 +3,7 @@
 import numpy as np
 
 from panelwise_analysis.assessing.assessor import Assessor
+from panelwise_analysis.data.cases import ward_profiles
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.notes import Note
 from panelwise_analysis.rules.cases import LabelledCases
@@ -12,6 +13,7 @@ from panelwise_analysis.rules.performance import predict, rate
 from panelwise_analysis.rules.rule import Body, Loss, Rule, renamed
 from panelwise_design import InputError, ProfileSpace, Study
 from panelwise_design.arrays import Floats, Progress, no_progress
+from panelwise_design.ranges import StudiedRange
 
 CASES = 10_000
 """To learn from; as many others are held out."""
@@ -52,8 +54,10 @@ def of_panel(rule: Rule, model: Model) -> Rule:
     notes = [*rule.notes, *(note for note in model.notes if note.code in _ABOUT_THE_PANEL)]
     if model.study.option_names:
         notes.insert(0, Note.of("one_option"))
-    asked = {model.study.factors.index(cue) for cue in rule.cues}
-    constraints = ProfileSpace(model.study).constraints
+    factors, space = model.study.factors, ProfileSpace(model.study)
+    first = [factors[f] for f in sorted({f for k in space.protocol.rules for f in k.factors})]
+    cues = (*first, *(cue for cue in rule.cues if cue not in first))
+    asked = {factors.index(cue) for cue in cues}
     return rule.model_copy(
         update={
             "source": "model",
@@ -62,7 +66,9 @@ def of_panel(rule: Rule, model: Model) -> Rule:
             "real_decisions": model.real_decisions.count if model.real_decisions else 0,
             "notes": tuple(notes),
             "language": model.study.language,
-            "forbid": tuple(c.text for c in constraints if asked.issuperset(c.factors)),
+            "cues": cues,
+            "knockouts": model.study.knockouts,
+            "forbid": tuple(c.text for c in space.constraints if asked.issuperset(c.factors)),
         }
     )
 
@@ -81,6 +87,7 @@ def in_words_of(rule: Rule, study: Study) -> Rule:
             "language": study.language,
             "classes": _classes(study),
             "cues": tuple(factors[cue.id] for cue in rule.cues),
+            "knockouts": study.knockouts,
             "body": renamed(rule.body, names),
             "frontier": tuple(frontier),
             "frontier_cues": tuple(factors[cue.id] for cue in rule.frontier_cues),
@@ -95,7 +102,7 @@ def _classes(study: Study) -> tuple[str, str]:
 
 
 def panel_cases(model: Model, count: int, seed: int) -> LabelledCases:
-    """Random allowed cases, classed as the panel's majority would."""
+    """The ward's cases, classed as the panel's majority would."""
     study, rng = model.study, np.random.default_rng(seed)
     assessor, values = Assessor(model), _random_profiles(study, count, rng)
     if study.option_names:
@@ -119,13 +126,22 @@ def panel_cases(model: Model, count: int, seed: int) -> LabelledCases:
 
 def _random_profiles(study: Study, count: int, rng: np.random.Generator) -> Floats:
     """A factor with a continuous coding takes values between its levels too, where allowed."""
-    space = ProfileSpace(study)
-    at_levels = study.values(space.sample(count, rng))
-    between = at_levels.copy()
+    at_levels = ward_profiles(study, count, rng)
+    between, space, studied = at_levels.copy(), ProfileSpace(study), StudiedRange(study)
     for f, factor in enumerate(study.factors):
-        if factor.continuous:
-            between[:, f] = rng.uniform(factor.level_values.min(), factor.level_values.max(), count)
-    return np.where(space.forbidden(between)[:, None], at_levels, between)
+        if factor.continuous and factor.uneven:
+            # A level's frequency is spread over the numbers that are nearest to it.
+            levels = np.sort(factor.level_values)
+            edges = np.concatenate([levels[:1], (levels[1:] + levels[:-1]) / 2, levels[-1:]])
+            edges, own = (
+                edges.clip(studied.low[f], studied.high[f]),
+                levels.searchsorted(at_levels[:, f]),
+            )
+            between[:, f] = rng.uniform(edges[own], edges[own + 1])
+        elif factor.continuous:
+            between[:, f] = rng.uniform(studied.low[f], studied.high[f], count)
+    barred = space.forbidden(between) | space.protocol.settles(between)
+    return np.where(barred[:, None], at_levels, between)
 
 
 def _chance_of_being_picked(

@@ -13,7 +13,7 @@ from panelwise_analysis.models.model import ModelPart
 from panelwise_analysis.models.notes import Note
 from panelwise_analysis.rules.options import Method, RuleOptions
 from panelwise_design import Factor, Study
-from panelwise_design.study import Name, Text
+from panelwise_design.study import Knockout, Name, Text
 
 FORMAT = 1
 
@@ -159,6 +159,8 @@ class Rule(ModelPart):
     """Those that the rule asks for. A table's numeric cue has the ends of its range as levels."""
     forbid: tuple[Text, ...] = ()
     """Those of the study's constraints that need only these cues."""
+    knockouts: tuple[Knockout, ...] = ()
+    """The study's. They come before `body`, and their factors are among the cues."""
     body: Body
     splitting_profile: tuple[int, ...] | None = None
     training: Performance
@@ -173,7 +175,15 @@ class Rule(ModelPart):
     def study(self) -> Study:
         """The cues as a study, for all that reads or checks a case."""
         return Study.model_construct(
-            id="rule", title=self.title, question="", factors=self.cues, forbid=self.forbid
+            id="rule",
+            title=self.title,
+            question="",
+            language=self.language,
+            negative=self.classes[0],
+            positive=self.classes[-1],
+            factors=self.cues,
+            forbid=self.forbid,
+            knockouts=self.knockouts,
         )
 
 

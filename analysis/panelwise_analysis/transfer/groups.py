@@ -69,6 +69,7 @@ class GroupComparison(ModelPart):
 
 def compare_groups(study: Study, answers: Answers, *, seed: int = 0) -> GroupComparison:
     """By `answers.groups`, in which an empty name is no group."""
+    answers = answers.unsettled(study)
     sizes = Counter(filter(None, answers.groups or ()))
     names = sorted(name for name, size in sizes.items() if size >= FEWEST_EXPERTS)
     if answers.groups is None or len(names) < 2:

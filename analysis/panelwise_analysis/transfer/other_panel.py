@@ -25,6 +25,8 @@ class PanelScore(ModelPart):
     experts: int
     adjusted: bool
     """The survey was adaptive, so each expert's leniency was taken out of their answers first."""
+    settled: int = 0
+    """Answers that were left out, because a knockout of either study settles their case."""
     scores: Scores
 
 
@@ -33,6 +35,9 @@ def score_model(model: Model, answers: Answers, study: Study | None = None) -> P
     if not len(answers):
         raise InputError("there are no answers to score the model on.")
     own = study or model.study
+    given, answers = len(answers), answers.unsettled(own)
+    if study is not None and model.study.knockouts:
+        answers = answers.unsettled(model.study, _in_terms_of(model.study, study, answers.values))
     mirrored = own.kind.labels == model.study.kind.labels[::-1]
     if own.choices == model.study.choices and (mirrored or swaps_yes_and_no(own, model.study)):
         answers = replace(answers, choice=len(own.choices) - 1 - answers.choice)
@@ -51,6 +56,7 @@ def score_model(model: Model, answers: Answers, study: Study | None = None) -> P
         simulated=model.simulated or answers.simulated,
         experts=answers.experts,
         adjusted=adjusted,
+        settled=given - len(answers),
         scores=score_outcomes(own, shares, outcomes),
     )
 

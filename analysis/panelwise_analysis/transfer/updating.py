@@ -17,6 +17,7 @@ from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.sampling import critical_value, matrix_root
 from panelwise_design import InputError
 from panelwise_design.arrays import Floats, Ints
+from panelwise_design.protocol import Protocol
 
 UPDATED = "real_decisions"
 """The code of the note that an updated model carries."""
@@ -30,9 +31,12 @@ def update_model(model: Model, values: Floats, choice: Ints, weight: float = 1.0
 
     The model's uncertainty is the prior. Give the model as it was fitted and all decisions so
     far: updating an update would count them twice. Unknown factors (NaN) are averaged over.
+    Decisions on cases that a knockout settles are left out.
     """
     if not 0 < weight <= LARGEST_WEIGHT:
         raise InputError(f"give a number above 0 and at most {LARGEST_WEIGHT}.", "weight")
+    settled = Protocol(model.study).settles(values)
+    values, choice = values[~settled], choice[~settled]
     if not len(choice):
         raise InputError("there are no real decisions to update the model with.")
     point = Population.from_classes(model)

@@ -16,8 +16,8 @@ class Balance:
     """Counts of all C levels in (N, J, F) `levels`, kept up to date as scenarios change."""
 
     def __init__(self, levels: Ints, block: Ints, floors: Ints):
-        self._floors, self._options = floors[floors > 0], levels.shape[1]
-        widths = (floors > 0).sum(axis=1)
+        self._floors, self._options = floors[floors >= 0], levels.shape[1]
+        widths = (floors >= 0).sum(axis=1)
         self._first_cells = widths.cumsum() - widths
         self._weight = _UNEVENNESS / (len(levels) * self._options)
         self._counts = np.zeros((block.max() + 1, len(self._floors)))

@@ -17,7 +17,7 @@ class Goal:
     space: ScenarioSpace
     prior: Weights
     floors: Ints
-    """(F, L) how often each level must be shown: 1 or more, and 0 past a factor's last level."""
+    """(F, L) how often each level must be shown, and −1 past a factor's last level."""
     block: Ints
     """(N,)"""
 

@@ -75,7 +75,10 @@ def _effort(goal: Goal, scenarios: int, free: int, all_moves: int) -> _Effort:
     refreshing = draws * terms**2 * rows * (scenarios + active * moves + 4 * terms) / 500_000
     screening = moves * factors * goal.space.options * (0.03 + 0.005 * rows)
     balancing = (
-        active * moves * np.count_nonzero(goal.floors) * (0.002 if goal.block.any() else 0.0002)
+        active
+        * moves
+        * np.count_nonzero(goal.floors >= 0)
+        * (0.002 if goal.block.any() else 0.0002)
     )
     cost = 140 + 60 * rows + correcting + offering + refreshing + screening + balancing
     cells = free * goal.space.options * factors

@@ -11,7 +11,7 @@ from panelwise.cli.common.printing import percent, print_table, say, warn
 if TYPE_CHECKING:
     from panelwise.files.cases import Cases
     from panelwise.presentation.assessments.records import Recorder
-    from panelwise.presentation.assessments.shapes import AssessmentRecord, Share
+    from panelwise.presentation.assessments.shapes import Record, Share
 
 _IN_FULL = 5
 _LISTED = 200
@@ -61,6 +61,8 @@ def _assess_by_model(document: Any, args: argparse.Namespace) -> None:
         warn(note)
     if assessed.outside.any():
         warn("Some cases are outside the study. Their results say how.")
+    if settled := assessed.rulings.settled.sum():
+        warn(f"A protocol settles {settled} of the cases. They have its answer, and no share.")
     if assessed.unknowns is not None:
         warn("Some cases have unknown factors. Their results average over those, and say so.")
 
@@ -88,13 +90,16 @@ def _print_cases(recorder: "Recorder", cases: "Cases") -> None:
     if count <= _IN_FULL:
         for row, record in zip(rows, records, strict=True):
             _print_case(recorder, row, record)
-        say("Contributions are in log-odds, against each factor's average level.")
+        if any(record["factors"] for record in records):
+            say("Contributions are in log-odds, against each factor's average level.")
     else:
         say(f"The share of experts who would choose {recorder.display.leading}, with 95% intervals")
         print_table(
             ["row", "option", "probability", "low", "high", "note"],
             (
-                (row, r.get("option"), *_shares(r), " ".join(r["notes"]))
+                (row, None, "", "", "", r["statement"])
+                if r["probability"] is None
+                else (row, r.get("option"), *_shares(r), " ".join(r["notes"]))
                 for row, r in zip(rows, records, strict=True)
             ),
         )
@@ -109,13 +114,15 @@ def _shares(share: "Share") -> list[str]:
     return [percent(share["probability"]), percent(share["low"]), percent(share["high"])]
 
 
-def _print_case(recorder: "Recorder", row: int, record: "AssessmentRecord") -> None:
+def _print_case(recorder: "Recorder", row: int, record: "Record") -> None:
     study = recorder.study
     say(f"Row {row}. {record['statement']}")
     for note in record["notes"]:
         if note not in record["statement"]:
             say(note)
     say()
+    if record["probability"] is None:
+        return
     if "options" in record:
         shares = ((option["option"], *_shares(option)) for option in record["options"])
         print_table(["option", "probability", "low", "high"], shares)

@@ -40,6 +40,7 @@ def run(args: argparse.Namespace) -> None:
     from panelwise_analysis.transfer.scores import score
     from panelwise_analysis.transfer.updating import update_model
     from panelwise_design import InputError
+    from panelwise_design.protocol import Protocol
 
     model = load_model(args.model)
     study = model.study
@@ -47,6 +48,9 @@ def run(args: argparse.Namespace) -> None:
     used = np.ones(len(real.choice), bool) if real.seen is None or args.include_seen else ~real.seen
     if not used.any():
         raise InputError("every decision was made after seeing the assessment.", "saw_assessment")
+    if (settled := Protocol(study).settles(real.values) & used).any():
+        warn(f"Left out because a protocol settles the case: {settled.sum()} decision(s).")
+        used &= ~settled
     values, choice = real.values[used], real.choice[used]
     updated = update_model(model, values, choice, args.weight)
     if real.seen is None:

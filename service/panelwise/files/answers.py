@@ -12,10 +12,12 @@ from panelwise.files.labels import label_key, number_labels, read_labels, read_m
 from panelwise.files.repeats import CENTRES, ROUNDS, by_centre, check_repeats, repeat_numbers
 from panelwise.files.tables import Table, name_key
 from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.models.notes import Note
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.cells import fold, shown
 from panelwise_design.errors import choices_hint
+from panelwise_design.protocol import Protocol
 
 UNNAMED_EXPERT = "unnamed"
 """Without an `expert` column all answers count as one expert's, which claims the least."""
@@ -110,6 +112,8 @@ def read_answer_table(
             if (times := _numbered(table, _own_column(table, name, factors))) is not None:
                 asked = np.unique(asked * len(table) + times[rows], return_inverse=True)[1]
         notes += check_repeats(table, sets, answers, asked, numbered=scenario is not None)
+    if settled := int(Protocol(study).settles(values).sum()):
+        notes.append(Note.of("settled_answers", count=settled).text)
     marks = {"pilot": pilot[rows], "excluded": excluded[rows]}
     return AnswerTable(answers, table, rows, factors, marks, tuple(notes))
 

@@ -33,8 +33,9 @@ def _in_lower_case(part: Any) -> Any:
     for key in ("coding", "direction", "language"):
         if isinstance(own.get(key), str):
             own[key] = own[key].strip().lower()
-    if isinstance(own.get("factors"), list):
-        own["factors"] = [_in_lower_case(factor) for factor in own["factors"]]
+    for key in ("factors", "knockouts"):
+        if isinstance(own.get(key), list):
+            own[key] = [_in_lower_case(item) for item in own[key]]
     return own
 
 
@@ -58,7 +59,9 @@ def write_study(study: Study) -> str:
 
 def _styled(part: Any, key: str = "") -> Any:
     if isinstance(part, dict):
-        last = ("levels", "coding", "direction", "accepts") if key == "factors" else ()
+        last = (
+            ("levels", "frequencies", "coding", "direction", "accepts") if key == "factors" else ()
+        )
         return {k: _styled(part[k], k) for k in sorted(part, key=lambda k: k in last)}
     if isinstance(part, str) and key == "levels" and any(map(str.isdigit, part)):
         # Without quotes it might be read back as a number.
@@ -66,6 +69,8 @@ def _styled(part: Any, key: str = "") -> Any:
     if isinstance(part, str) and (part.startswith(("?", ":")) or "\n" in part):
         # The writer would leave these bare in a list, where they do not read back.
         return DoubleQuotedScalarString(part)
+    if isinstance(part, float) and key == "frequencies" and part.is_integer():
+        return int(part)
     if not isinstance(part, list):
         return part
     items = CommentedSeq(_styled(item, key) for item in part)

@@ -1,6 +1,7 @@
 """The weights table: a published model, or the prior of a design."""
 
 import re
+from contextlib import suppress
 from itertools import product
 
 import numpy as np
@@ -12,6 +13,7 @@ from panelwise_design import Coding, InputError, Study, Weights
 from panelwise_design.cells import CellMatcher, fold, shown
 from panelwise_design.errors import choices_hint
 from panelwise_design.study import level_name
+from panelwise_design.weights import on_asked_levels
 
 _TERM = ("term", "parameter")
 _ESTIMATE = ("estimate", "weight", "coefficient")
@@ -20,6 +22,18 @@ _CONSTANT = ("constant", "intercept", "(intercept)", "const", "constante")
 
 
 def read_weights(study: Study, table: Table) -> Weights:
+    """The table may also have the terms that the study would have without its knockouts."""
+    try:
+        return _read_weights(study, table)
+    except InputError:
+        if study.knockouts:
+            whole = study.model_copy(update={"knockouts": ()})
+            with suppress(InputError):
+                return on_asked_levels(_read_weights(whole, table), Coding(whole), Coding(study))
+        raise
+
+
+def _read_weights(study: Study, table: Table) -> Weights:
     """Every term must be there: one left out is more often a slip than a weight of zero."""
     table = table.headed_by([*_TERM, *_ESTIMATE, *_SE])
     names, estimates = require_columns(table, [_TERM, _ESTIMATE])
@@ -64,7 +78,8 @@ class _TermReader:
     """Reads a term's name as its position, with factors and levels spelt as in any table."""
 
     def __init__(self, study: Study):
-        self.terms = Coding(study).terms
+        coding = Coding(study)
+        self.terms = coding.terms
         self._positions = {fold(term): k for k, term in enumerate(self.terms)}
         self._factors = {
             name_key(name): CellMatcher(factor, "design")
@@ -72,7 +87,7 @@ class _TermReader:
             for name in column_names(study, factor)
         }
         self._references = {
-            fold(f"{f.id}={f.level_names[0]}") for f in study.factors if f.coding == "levels"
+            fold(f"{f.id}={f.level_names[0]}") for f in coding.factors if f.coding == "levels"
         }
 
     def __call__(self, cell: str) -> int:

@@ -49,6 +49,9 @@ def assessment_result(
     """The parts of the page that follow the case."""
     published = load_published(db, study)
     record, language = published.recorder.assess(body.case), published.model.study.language
+    if record["probability"] is None:
+        page = "assessments/settled.html"
+        return html(request, page, language=language, published=published, record=record)
     profiles = [share for _, share in published.recorder.display.explained(record)]
     reach = reach_of(factor["contribution"] for one in profiles for factor in one["factors"])
     return html(

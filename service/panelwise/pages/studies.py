@@ -7,8 +7,12 @@ from fastapi import Request, Response
 
 from panelwise.core.database.paging import EVERYTHING
 from panelwise.features.studies import drafting, service
-from panelwise.presentation.constraints import COMPARISON_WORDS, describe_constraints
-from panelwise.presentation.language import LANGUAGES
+from panelwise.presentation.constraints import (
+    comparison_words,
+    describe_constraints,
+    describe_knockouts,
+)
+from panelwise.presentation.language import LANGUAGES, translator
 from panelwise.web.access import Admin, AnyCaller, Clinician
 from panelwise.web.context import BaseUrl, Db
 from panelwise.web.pages import html, page_router, redirect
@@ -59,6 +63,10 @@ def editor(study: str, request: Request, db: Db, base_url: BaseUrl, caller: Admi
         view,
         document=view.study.document(),
         constraints=[rule.model_dump() for rule in describe_constraints(view.study)],
+        knockouts=[
+            rule.model_dump() | {"answer": view.study.choice_named(own.answer)}
+            for rule, own in zip(describe_knockouts(view.study), view.study.knockouts, strict=True)
+        ],
         revision=view.revision,
         created=view.created_at.isoformat(),
         frozen=view.frozen,
@@ -67,7 +75,7 @@ def editor(study: str, request: Request, db: Db, base_url: BaseUrl, caller: Admi
 
 def _editor(request: Request, study: object, **given: Any) -> Response:
     given["author"] = request.state.caller.user_id
-    given["comparisons"] = list(COMPARISON_WORDS.items())
+    given["comparisons"] = list(comparison_words(translator()).items())
     given["consents"] = {code: drafting.starting_consent(code) for code in LANGUAGES}
     languages = [(code, Locale(code).english_name) for code in LANGUAGES]
     return html(request, "studies/define.html", study=study, given=given, languages=languages)

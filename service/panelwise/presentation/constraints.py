@@ -1,4 +1,4 @@
-"""A study's `forbid` rules as people read them, and as the editor's menus hold them."""
+"""A study's `forbid` rules and knockouts as people read them, and as menus hold them."""
 
 import ast
 from collections.abc import Iterator
@@ -6,22 +6,35 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from panelwise.core.schemas import View
+from panelwise.presentation.language import Translator, translator
 from panelwise_design import Study
 from panelwise_design.constraints import Constraint, literal
 from panelwise_design.study import level_name
 
-# The operator, its words, and the operator that says the same with the sides swapped.
-_COMPARISONS: dict[type[ast.cmpop], tuple[str, str, str]] = {
-    ast.Eq: ("==", "is", "=="),
-    ast.NotEq: ("!=", "is not", "!="),
-    ast.LtE: ("<=", "is at most", ">="),
-    ast.GtE: (">=", "is at least", "<="),
-    ast.Lt: ("<", "is below", ">"),
-    ast.Gt: (">", "is above", "<"),
-    ast.In: ("in", "is one of", ""),
-    ast.NotIn: ("not in", "is none of", ""),
+# The operator, and the operator that says the same with the sides swapped.
+_COMPARISONS: dict[type[ast.cmpop], tuple[str, str]] = {
+    ast.Eq: ("==", "=="),
+    ast.NotEq: ("!=", "!="),
+    ast.LtE: ("<=", ">="),
+    ast.GtE: (">=", "<="),
+    ast.Lt: ("<", ">"),
+    ast.Gt: (">", "<"),
+    ast.In: ("in", ""),
+    ast.NotIn: ("not in", ""),
 }
-COMPARISON_WORDS = {sign: words for sign, words, _ in _COMPARISONS.values()}
+
+
+def comparison_words(t: Translator) -> dict[str, str]:
+    return {
+        "==": t.gettext("is"),
+        "!=": t.gettext("is not"),
+        "<=": t.gettext("is at most"),
+        ">=": t.gettext("is at least"),
+        "<": t.gettext("is below"),
+        ">": t.gettext("is above"),
+        "in": t.gettext("is one of"),
+        "not in": t.gettext("is none of"),
+    }
 
 
 class Condition(View):
@@ -39,13 +52,19 @@ class ConstraintView(View):
 
 
 def describe_constraints(study: Study) -> list[ConstraintView]:
-    views = []
-    for text in study.forbid:
-        tree = Constraint(text, study).tree
-        parts = list(_conditions(tree, study))
-        conditions = None if None in parts else [part for part in parts if part]
-        views.append(ConstraintView(text=text, words=_words(tree, study), conditions=conditions))
-    return views
+    return [describe(text, study) for text in study.forbid]
+
+
+def describe_knockouts(study: Study, language: str = "en") -> list[ConstraintView]:
+    return [describe(knockout.when, study, language) for knockout in study.knockouts]
+
+
+def describe(text: str, study: Study, language: str = "en") -> ConstraintView:
+    tree = Constraint(text, study).tree
+    parts = list(_conditions(tree, study))
+    conditions = None if None in parts else [part for part in parts if part]
+    words = _words(tree, study, translator(language))
+    return ConstraintView(text=text, words=words, conditions=conditions)
 
 
 def _links(node: ast.Compare) -> Iterator[tuple[ast.expr, ast.cmpop, ast.expr]]:
@@ -68,7 +87,7 @@ def _conditions(node: ast.expr, study: Study) -> Iterator[Condition | None]:
             yield from _conditions(part, study)
     elif isinstance(node, ast.Compare):
         for left, op, right in _links(node):
-            sign, _, swapped = _COMPARISONS[type(op)]
+            sign, swapped = _COMPARISONS[type(op)]
             first, second = _factor(left, study), _factor(right, study)
             if first and not second:
                 yield Condition(factor=first, comparison=sign, levels=_levels(right))
@@ -80,21 +99,29 @@ def _conditions(node: ast.expr, study: Study) -> Iterator[Condition | None]:
         yield None
 
 
-def _words(node: ast.expr, study: Study, within: str = "") -> str:
-    def side(part: ast.expr) -> str:
+def _words(node: ast.expr, study: Study, t: Translator, within: str = "") -> str:
+    factors = dict(zip(study.factor_ids, study.factors, strict=True))
+
+    def side(part: ast.expr, other: ast.expr) -> str:
         if own := _factor(part, study):
-            return study.factor_names[own]
-        return ", ".join(_levels(part))
+            return factors[own].name
+        factor = factors[_factor(other, study) or ""]
+        levels = (float(name) if factor.numeric else name for name in _levels(part))
+        return ", ".join(t.level(level, factor.unit) for level in levels)
 
     if isinstance(node, ast.UnaryOp):
-        return f"not ({_words(node.operand, study)})"
+        return t.gettext("not") + f" ({_words(node.operand, study, t)})"
+    either = isinstance(node, ast.BoolOp) and isinstance(node.op, ast.Or)
+    joint = " " + (t.gettext("or") if either else t.gettext("and")) + " "
     if isinstance(node, ast.BoolOp):
-        joint = " and " if isinstance(node.op, ast.And) else " or "
-        parts = [_words(part, study, joint) for part in node.values]
+        parts = [_words(part, study, t, joint) for part in node.values]
     else:
         assert isinstance(node, ast.Compare)
-        joint = " and "
-        parts = [f"{side(a)} {_COMPARISONS[type(op)][1]} {side(b)}" for a, op, b in _links(node)]
+        words = comparison_words(t)
+        parts = [
+            f"{side(a, b)} {words[_COMPARISONS[type(op)][0]]} {side(b, a)}"
+            for a, op, b in _links(node)
+        ]
     return (
         f"({joint.join(parts)})" if within not in ("", joint) and parts[1:] else joint.join(parts)
     )

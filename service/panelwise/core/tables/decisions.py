@@ -27,6 +27,11 @@ class Decision(Base):
     shares: Mapped[dict[str, float]] = mapped_column(JSON)
     """What that model gave for each of `Study.choices`."""
 
+    @property
+    def settled(self) -> bool:
+        """A knockout settled the case, so the model gave no shares."""
+        return not self.shares
+
 
 class DecisionSettings(Base):
     __tablename__ = "decision_settings"

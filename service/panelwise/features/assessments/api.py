@@ -11,7 +11,7 @@ from pydantic import Field
 from panelwise.core.schemas import MOST_CASES, Body, View, example
 from panelwise.features.assessments.published import load_published, published
 from panelwise.presentation.assessments.cases import case_schema
-from panelwise.presentation.assessments.shapes import AssessmentRecord
+from panelwise.presentation.assessments.shapes import AssessmentRecord, Record, SettledRecord
 from panelwise.web.access import Clinician
 from panelwise.web.batches import batch_reply, json_reply, parsed, takes_batch, takes_json
 from panelwise.web.context import Db, database_of
@@ -35,13 +35,17 @@ class Assessment(AssessmentRecord):
     model: str
 
 
+class SettledAssessment(SettledRecord):
+    model: str
+
+
 class Assessments(View):
     model: str
-    assessments: list[AssessmentRecord]
+    assessments: list[Record]
 
 
 # These routes read and write their own JSON: the framework's way costs more than the assessment.
-@router.post("/assessments", response_model=Assessment, **takes_json(OneCase))
+@router.post("/assessments", response_model=Assessment | SettledAssessment, **takes_json(OneCase))
 async def assess(study: str, request: Request, caller: Clinician) -> Response:
     model = await published(database_of(request), study)
     recorder = model.recorder
@@ -52,7 +56,7 @@ async def assess(study: str, request: Request, caller: Clinician) -> Response:
     else:
         assessed = await to_thread.run_sync(recorder.in_time, values)
     (record,) = recorder.records(assessed)
-    return json_reply(orjson.dumps(Assessment(**record, model=model.id)))
+    return json_reply(orjson.dumps({**record, "model": model.id}))
 
 
 @router.post("/assessments/batch", response_model=Assessments, **takes_batch(ManyCases))

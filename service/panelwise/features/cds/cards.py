@@ -24,18 +24,22 @@ def make_card(published: Published, readings: Sequence[Reading], base_url: str) 
     read = list(zip(study.factors, readings, strict=True))
     case = {factor.id: _entered(t, factor, reading) for factor, reading in read}
     outside = [f"{f.name}: {_recorded(f, r)}" for f, r in read if r.value is Gap.OUTSIDE]
+    values = [None if r.level is None else t.level(r.level, f.unit) for f, r in read]
     if outside:
         # Averaging over that factor would describe patients who are not like this one.
         summary = t.gettext("No share: this patient is outside the range of the study.")
         paragraphs = _listed(t.gettext("Values outside the range of the study"), outside)
-        values = [None if r.level is None else t.level(r.level, f.unit) for f, r in read]
     else:
         record = recorder.assess(case)
-        summary, paragraphs = _verdict(recorder, t, record)
-        values = [
-            None if own["value"] is None else recorder.wording.value(factor, own)
-            for factor, own in zip(study.factors, record["factors"], strict=True)
-        ]
+        if record["probability"] is None:
+            summary = recorder.protocol.summary(record["protocol"])
+            paragraphs = [_text(record["statement"])]
+        else:
+            summary, paragraphs = _verdict(recorder, t, record)
+            values = [
+                None if own["value"] is None else recorder.wording.value(factor, own)
+                for factor, own in zip(study.factors, record["factors"], strict=True)
+            ]
     if recorder.wording.biased:
         summary = f"{recorder.wording.biased}. {summary}"
     if recorder.model.simulated:
@@ -81,14 +85,16 @@ def _verdict(recorder: Recorder, t: Translator, record: AssessmentRecord) -> tup
     study, wording = recorder.study, recorder.wording
     if record["unknowns"] and record["unknowns"]["could_reverse"]:
         advice = wording.find_out(study.factor_ids.index(record["unknowns"]["most_informative"]))
-        return t.gettext("No share: what is not known could change the panel's majority."), [
-            _text(advice)
-        ]
+        proviso = [recorder.protocol.statement(record["protocol"])] if "protocol" in record else []
+        summary = t.gettext("No share: what is not known could change the panel's majority.")
+        return summary, [*map(_text, [*proviso, advice])]
     # The share comes first, so that a long name cannot push it out of the summary.
     share = wording.percent(record["probability"])
     summary = wording.summary % {"share": share, "answer": study.positive}
     if record["outside_study"]:
         summary = t.gettext("Outside the study") + f". {summary}"
+    if "protocol" in record:
+        summary = f"{recorder.protocol.may_apply}. {summary}"
     notes = [note for note in record["notes"] if note not in record["statement"]]
     return summary, [
         *map(_text, [record["statement"], *notes]),

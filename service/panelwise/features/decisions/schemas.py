@@ -49,7 +49,9 @@ class DecisionView(View):
     decision: str
     saw_assessment: bool
     model: str = Field(description="The model that was in force when it was recorded.")
-    probability: float = Field(description="What that model gave for this decision.")
+    probability: float | None = Field(
+        description="What that model gave for this decision. Null if a knockout settles the case."
+    )
     outside_study: bool = Field(
         description="A value is beyond the study's levels, or it forbids this fully known case."
     )
@@ -77,6 +79,7 @@ class ModelCheck(View):
 class Validation(View):
     recorded: int
     used: int = Field(description="Those that count: by default, made without the assessment.")
+    settled: int = Field(description="Those on cases that a knockout settles. They never count.")
     simulated: bool = Field(
         description="Whether a model behind the scores is of simulated answers."
     )

@@ -60,14 +60,15 @@ def scored(published: Published, new: NewDecision) -> Decision:
         hint = choices_hint(new.decision, study.choices)
         raise InputError(f"{shown(new.decision)} is not an answer here. {hint}", "decision")
     values = recorder.reader.one(new.case)
-    shares = recorder.in_time(values).shares[0].tolist()
+    assessed = recorder.in_time(values)
+    shares = dict(zip(study.choices, assessed.shares[0].tolist(), strict=True))
     return Decision(
         month=f"{now():%Y-%m}",
         factors=case_of(study, values[0]),
         answer=answers[fold(new.decision)],
         saw_assessment=new.saw_assessment,
         model_id=published.id,
-        shares=dict(zip(study.choices, shares, strict=True)),
+        shares={} if assessed.rulings.settled[0] else shares,
     )
 
 
@@ -87,7 +88,8 @@ def all_decisions(session: Session, study_id: str | None) -> Sequence[Decision]:
 
 
 def counted(decisions: Sequence[Decision], settings: RecordingSettings) -> list[Decision]:
-    return [each for each in decisions if settings.include_seen or not each.saw_assessment]
+    asked = (each for each in decisions if not each.settled)
+    return [each for each in asked if settings.include_seen or not each.saw_assessment]
 
 
 def list_decisions(session: Session, row: StudyRow, window: Window) -> Page[DecisionView]:
@@ -118,7 +120,7 @@ def drop_candidate(session: Session, row: StudyRow) -> None:
 
 
 def _viewer(study: Study) -> Callable[[Decision], DecisionView]:
-    reader, studied, space = CaseReader(study), StudiedRange(study.factors), ProfileSpace(study)
+    reader, studied, space = CaseReader(study), StudiedRange(study), ProfileSpace(study)
 
     def view(decision: Decision) -> DecisionView:
         try:
@@ -133,6 +135,8 @@ def _viewer(study: Study) -> Callable[[Decision], DecisionView]:
             ]
             known = values[~np.isnan(values).any(axis=1)]
             outside = any(taken_as) or bool(space.forbidden(known).any())
+        if decision.settled:
+            outside, taken_as = False, []
         return DecisionView(
             id=decision.id,
             month=decision.month,
@@ -140,7 +144,7 @@ def _viewer(study: Study) -> Callable[[Decision], DecisionView]:
             decision=decision.answer,
             saw_assessment=decision.saw_assessment,
             model=decision.model_id,
-            probability=decision.shares[decision.answer],
+            probability=decision.shares.get(decision.answer),
             outside_study=outside,
             taken_as=taken_as,
         )

@@ -31,6 +31,7 @@ def validation_of(session: Session, row: StudyRow) -> Validation:
     return Validation(
         recorded=len(recorded),
         used=len(used),
+        settled=sum(decision.settled for decision in recorded),
         simulated=any(model.summary.get("simulated") for model in models),
         scores=_scores(study, used) if used else None,
         models=[

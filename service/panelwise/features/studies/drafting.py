@@ -4,7 +4,7 @@ import numpy as np
 
 from panelwise.examples import example_studies
 from panelwise.features.studies.schemas import StudyCheck
-from panelwise.presentation.constraints import describe_constraints
+from panelwise.presentation.constraints import describe_constraints, describe_knockouts
 from panelwise.presentation.language import translator
 from panelwise_design import Coding, InputError, ProfileSpace, Study, parse_study
 from panelwise_design.coding import count_terms
@@ -50,4 +50,5 @@ def check_study(document: object, seed: int) -> StudyCheck:
         fewest_scenarios=fewest_scenarios(Coding(study)),
         scenario=scenario.reshape(-1, len(study.factors)).tolist(),
         constraints=describe_constraints(study),
+        knockouts=describe_knockouts(study),
     )

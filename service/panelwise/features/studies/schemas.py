@@ -62,6 +62,7 @@ class StudyCheck(View):
         default=None, description="One that the study allows: each option's level positions."
     )
     constraints: list[ConstraintView] | None = None
+    knockouts: list[ConstraintView] | None = None
 
 
 class OtherModel(Body):

@@ -9,10 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from panelwise.presentation.assessments.cases import CaseReader
+from panelwise.presentation.assessments.protocol import ProtocolWording
 from panelwise.presentation.assessments.shapes import (
-    AssessmentRecord,
     FactorRecord,
+    ProtocolRecord,
+    Proviso,
     Range,
+    Record,
+    SettledRecord,
     Share,
     UnknownsRecord,
 )
@@ -36,17 +40,18 @@ class Recorder:
         self.assessor = Assessor(model)
         self.reader = CaseReader(model.study)
         self.wording = Wording(self.assessor)
+        self.protocol = ProtocolWording(model.study)
         self.display = self.wording.display
         self._factors = [
             (f.id, dict(zip(f.level_values.tolist(), f.levels, strict=True)), f)
             for f in model.study.factors
         ]
 
-    def assess(self, case: object) -> AssessmentRecord:
+    def assess(self, case: object) -> Record:
         """The record of one case, as it came in JSON."""
         return self._record(self.in_time(self.reader.one(case)), 0)
 
-    def assess_many(self, cases: Sequence[object]) -> Iterator[AssessmentRecord]:
+    def assess_many(self, cases: Sequence[object]) -> Iterator[Record]:
         return self.records(self.in_time(self.reader.many(cases)))
 
     def in_time(self, values: Floats) -> Assessments:
@@ -62,7 +67,7 @@ class Recorder:
 
         return self.assessor.assess(values, check)
 
-    def records(self, assessed: Assessments) -> Iterator[AssessmentRecord]:
+    def records(self, assessed: Assessments) -> Iterator[Record]:
         return (self._record(assessed, n) for n in range(len(assessed)))
 
     @property
@@ -70,6 +75,7 @@ class Recorder:
         """The names of `columns`, which follow the case's own."""
         return [
             *("probability", "low", "high"),
+            *(["protocol_answer", "protocol_reason"] if self.study.knockouts else []),
             *(f"{factor.id}_{part}" for factor in self.study.factors for part in _parts(factor)),
             "baseline",
             *(["opt_out_probability"] if self.study.opt_out else []),
@@ -87,6 +93,13 @@ class Recorder:
         columns: list[NDArray[Any]] = [
             cells(array) for array in (assessed.probability, assessed.low, assessed.high)
         ]
+        bearing = np.flatnonzero(assessed.rulings.bearing.any(axis=1)).tolist()
+        protocols = {n: found for n in bearing if (found := self._protocol(assessed, n))}
+        if self.study.knockouts:
+            answers, reasons = np.full((2, len(assessed)), "", dtype=object)
+            for n, protocol in protocols.items():
+                answers[n], reasons[n] = protocol["answer"] or "", protocol["reason"]
+            columns += [answers, reasons]
         for f, factor in enumerate(self.study.factors):
             own = assessed.contribution[..., f].ravel()
             taken_as = np.where(assessed.beyond[..., f], assessed.taken_as[..., f], np.nan).ravel()
@@ -106,9 +119,38 @@ class Recorder:
             notes[n] = " ".join(
                 [*self._outside(assessed, n), *self._unknowns(assessed, n)[0], *general]
             )
+        for n, protocol in protocols.items():
+            rest = "" if protocol["settled"] else notes[n]
+            notes[n] = f"{self.protocol.statement(protocol)} {rest}".rstrip()
         return [*columns, assessed.outside.ravel().astype(int), notes.repeat(options or 1)]
 
-    def _record(self, assessed: Assessments, n: int) -> AssessmentRecord:
+    def _protocol(self, assessed: Assessments, n: int) -> ProtocolRecord | None:
+        if not self.study.knockouts:
+            return None
+        return self.protocol.record(assessed.rulings, n, assessed.values[n])
+
+    def _settled(self, protocol: ProtocolRecord) -> SettledRecord:
+        return {
+            "protocol": protocol,
+            "probability": None,
+            "low": None,
+            "high": None,
+            "baseline": None,
+            "factors": [],
+            "outside_study": False,
+            "statement": self.protocol.statement(protocol),
+            "unknowns": None,
+            "simulated": self.model.simulated,
+            "source": self.wording.source,
+            "notes": [],
+        }
+
+    def _record(self, assessed: Assessments, n: int) -> Record:
+        protocol = self._protocol(assessed, n)
+        if protocol and protocol["settled"]:
+            return self._settled(protocol)
+        extra: Proviso = {"protocol": protocol} if protocol else {}
+        proviso = [self.protocol.statement(protocol)] if protocol else []
         choice, at = self.display.headline(assessed.probability, n)
         share = self._share(assessed, at)
         own = self.display.own_fields(
@@ -124,12 +166,13 @@ class Recorder:
             "baseline": share["baseline"],
             "factors": share["factors"],
             "outside_study": bool(outside),
-            "statement": self.wording.statement(choice, share, outside),
+            "statement": self.wording.statement(choice, share, proviso + outside),
             "unknowns": unknowns,
             "simulated": self.model.simulated,
             "source": self.wording.source,
-            "notes": outside + about_unknowns + self.wording.model_notes,
+            "notes": proviso + outside + about_unknowns + self.wording.model_notes,
             **own,
+            **extra,
         }
 
     def _share(self, assessed: Assessments, at: Place) -> Share:
@@ -191,6 +234,9 @@ class Recorder:
         )
         if options := self.study.option_names:
             record["most_informative_option"] = options[j]
+        if assessed.rulings.bearing[n].any() and record["high"] - record["low"] < 1e-9:
+            # All that the unknown factors can do is to settle the case, and that is said already.
+            return [], record
         return [self.wording.unknowns(record, place)], record
 
 

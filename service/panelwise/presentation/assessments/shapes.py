@@ -83,11 +83,34 @@ class Share(TypedDict):
     ]
 
 
-class AssessmentRecord(Share):
-    """In a pick-one study it describes the option that most would pick."""
+class KnockoutRecord(TypedDict):
+    when: str
+    words: Annotated[str, Field(description="`when`, in the study's language.")]
+    answer: str
+    reason: str
+    unknown: Annotated[list[str], Field(description="Its factors that the case lacks.")]
 
+
+class ProtocolRecord(TypedDict):
+    settled: Annotated[
+        bool,
+        Field(description="False: only knowing more could settle the case, which has a share."),
+    ]
+    answer: Annotated[
+        str | None, Field(description="null if not settled, or if it hangs on an unknown factor.")
+    ]
+    reason: str
+    knockouts: Annotated[list[KnockoutRecord], Field(description="Those that hold, or else could.")]
+
+
+class Proviso(TypedDict):
+    protocol: NotRequired[
+        Annotated[ProtocolRecord, Field(description="Only where a knockout could settle the case.")]
+    ]
+
+
+class _Said(TypedDict):
     statement: str
-    unknowns: UnknownsRecord | None
     simulated: Annotated[bool, Field(description="The model was fitted on simulated answers.")]
     source: Annotated[
         Source,
@@ -96,6 +119,12 @@ class AssessmentRecord(Share):
     notes: Annotated[
         list[str], Field(description="What to know beside the statement, in the study's language.")
     ]
+
+
+class AssessmentRecord(Share, _Said, Proviso):
+    """In a pick-one study it describes the option that most would pick."""
+
+    unknowns: UnknownsRecord | None
     options: NotRequired[
         Annotated[
             list[Share],
@@ -109,3 +138,19 @@ class KindFields(TypedDict, total=False):
 
     option: str
     options: list[Share]
+
+
+class SettledRecord(_Said):
+    """A case that a knockout settles. The model has no part in it, so there are no figures."""
+
+    protocol: ProtocolRecord
+    probability: None
+    low: None
+    high: None
+    baseline: None
+    factors: Annotated[list[FactorRecord], Field(max_length=0)]
+    outside_study: bool
+    unknowns: None
+
+
+Record = AssessmentRecord | SettledRecord

@@ -1,5 +1,6 @@
 """The model card: on one page, what a clinician should know before relying on a model."""
 
+from panelwise.presentation.assessments.protocol import ProtocolWording
 from panelwise.presentation.reports import words
 from panelwise.presentation.reports.content import Block, Facts, Paragraph, Report, Section
 from panelwise.presentation.reports.fieldwork import Fieldwork
@@ -10,6 +11,7 @@ from panelwise.presentation.reports.weights import ranked
 from panelwise.presentation.reports.words import counted, level_text, number, percent
 from panelwise_analysis.models.model import Model
 from panelwise_design import Factor
+from panelwise_design.protocol import asked_factors
 
 _OF_THE_PANEL = (
     "The model describes what this panel would advise in hypothetical cases, including any bias "
@@ -71,7 +73,7 @@ def _panel(model: Model, fieldwork: Fieldwork | None) -> str:
 
 
 def _with_range(factor: Factor) -> str:
-    if not factor.numeric:
+    if not factor.numeric or len(factor.levels) == 1:
         return factor.name
     low, high = factor.level_values.min(), factor.level_values.max()
     return f"{factor.name} ({level_text(factor, low)} to {level_text(factor, high)})"
@@ -79,7 +81,7 @@ def _with_range(factor: Factor) -> str:
 
 def _studied(model: Model) -> Block:
     study = model.study
-    factors = [_with_range(factor) for factor in study.factors[:_MOST_NAMED]]
+    factors = [_with_range(factor) for factor in asked_factors(study)[:_MOST_NAMED]]
     if more := len(study.factors) - len(factors):
         factors.append(f"and {more} more")
     top = [f"{row.label} ({percent(row.value)})" for row in ranked(model)[:5]]
@@ -91,6 +93,9 @@ def _studied(model: Model) -> Block:
     if study.forbid:
         left_out = f"Some combinations of levels ({counted(len(study.forbid), 'rule')})."
         pairs.append(("Not studied", f"{left_out} An assessment says when a case is one of them."))
+    if study.knockouts:
+        rules = ProtocolWording(study, "en").every_knockout()
+        pairs.append(("Settled by protocol", f"{' '.join(rules)} No expert was asked such a case."))
     return Facts(pairs)
 
 

@@ -111,13 +111,14 @@ def _findings(model: Model) -> str:
 
 def _assessment(recorder: Recorder, case: object) -> list[Block]:
     record, study = recorder.assess(case), recorder.study
+    blocks: list[Block] = [Paragraph(f"The case is invented. {record['statement']}")]
+    if record["probability"] is None:
+        return blocks
     answer = recorder.display.subject(record)
     wording = recorder.wording
     share = wording.summary % {"share": wording.percent(record["probability"]), "answer": answer}
-    blocks: list[Block] = [
-        Paragraph(f"The case is invented. {record['statement']}"),
-        Figure(wording.heading, lambda _: icon_array(record["probability"], share), share),
-    ]
+    probability = record["probability"]
+    blocks.append(Figure(wording.heading, lambda _: icon_array(probability, share), share))
     for name, profile in recorder.display.explained(record):
         rows = [
             Contribution(f.name, level_text(f, own["value"]), own["contribution"], own["colour"])

@@ -32,6 +32,11 @@ def _study(study: Study) -> Iterator[str]:
     )
     if study.forbid:
         yield f"The study excluded combinations of levels by {counted(len(study.forbid), 'rule')}."
+    if study.knockouts:
+        rules = counted(len(study.knockouts), "knockout rule")
+        yield f"Cases that a protocol settles ({rules}) were neither asked nor modelled."
+    if any(factor.uneven for factor in study.factors):
+        yield "The expected error is that on cases drawn with the ward's frequencies of the levels."
 
 
 def _design(design: DesignUsed) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from panelwise.presentation.assessments.protocol import ProtocolWording
 from panelwise.presentation.constraints import describe_constraints
 from panelwise.presentation.kinds import display_of
 from panelwise.presentation.reports.content import Block, Facts, Paragraph, Table
@@ -9,7 +10,7 @@ from panelwise.presentation.reports.fieldwork import Scenario
 from panelwise.presentation.reports.words import CODINGS, level_text, percent
 from panelwise_analysis.models.families import family_of
 from panelwise_analysis.panel.report import SplitScenario
-from panelwise_design import Study
+from panelwise_design import Factor, Study
 
 _MOST_SPLITTING = 4
 
@@ -18,7 +19,7 @@ def factor_table(study: Study) -> Table:
     rows = [
         (
             factor.name,
-            "; ".join(level_text(factor, level) for level in factor.levels),
+            "; ".join(_levels(factor)),
             CODINGS[factor.coding].capitalize(),
             factor.direction.capitalize(),
         )
@@ -29,7 +30,20 @@ def factor_table(study: Study) -> Table:
     if study.forbid:
         rules = (rule.words for rule in describe_constraints(study))
         note += f" Excluded combinations: {'; '.join(rules)}."
+    if study.knockouts:
+        rules_in_words = " ".join(ProtocolWording(study, "en").every_knockout())
+        note += f" Settled by protocol, and not asked: {rules_in_words}"
+    if any(factor.uneven for factor in study.factors):
+        note += " In brackets is how common each level is on the ward."
     return Table("Factors and levels", ["Factor", "Levels", "Coding", "Direction"], rows, note=note)
+
+
+def _levels(factor: Factor) -> list[str]:
+    shares = factor.commonness / factor.commonness.sum()
+    return [
+        level_text(factor, level) + (f" ({percent(share)})" if factor.uneven else "")
+        for level, share in zip(factor.levels, shares, strict=True)
+    ]
 
 
 def scenario_table(title: str, study: Study, scenario: Scenario, note: str = "") -> Table:

@@ -72,6 +72,10 @@ def about_panel_scores(found: PanelScore) -> str:
         f"Scored on {counted(found.scores.n, 'answer')} of {counted(found.experts, 'expert')}. "
         "The intervals count experts or their groups, not answers."
     )
+    if found.settled:
+        text += (
+            f" Left out because a protocol settles the case: {counted(found.settled, 'answer')}."
+        )
     return text + found.adjusted * (
         " This survey was adaptive: it gave lenient experts worse cases. The figures allow for "
         "that. They estimate how the model would do if these scenarios were put to any of the "

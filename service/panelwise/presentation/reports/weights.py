@@ -21,7 +21,6 @@ from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.sampling import critical_value
 from panelwise_design import Coding, Study
 from panelwise_design.arrays import Floats
-from panelwise_design.coding import level_table
 
 _ROWS_ON_A_PAGE = 60
 
@@ -93,10 +92,12 @@ def weight_figures(model: Model, parts: int | None = None) -> list[Figure]:
 
 def _level_weights(model: Model) -> Iterator[EstimateGroup]:
     """Weights per gram and per step share no scale, but differences between levels do."""
-    for factor, columns in zip(
-        model.study.factors, Coding(model.study).factor_columns, strict=True
+    coding = Coding(model.study)
+    for factor, table, columns in zip(
+        coding.factors, coding.tables, coding.factor_columns, strict=True
     ):
-        table = level_table(factor)
+        if len(table) == 1:
+            continue
         labels = [level_text(factor, level) for level in factor.levels]
         contrasts = zip(labels[1:], table[1:] - table[0], strict=True)
         rows = [_combined(model, columns, label, contrast) for label, contrast in contrasts]
@@ -156,8 +157,8 @@ def _table(title: str, study: Study, weights: Sequence[Weight], note: str) -> Ta
     coding = Coding(study)
     references = {
         coding.terms[columns.start]: level_text(factor, factor.levels[0])
-        for factor, columns in zip(study.factors, coding.factor_columns, strict=True)
-        if factor.coding == "levels"
+        for factor, columns in zip(coding.factors, coding.factor_columns, strict=True)
+        if factor.coding == "levels" and len(factor.levels) > 1
     }
     rows, last = [], None
     for w in weights:

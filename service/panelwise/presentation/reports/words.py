@@ -125,7 +125,7 @@ def term_labels(study: Study) -> dict[str, tuple[str, str]]:
     labels = [
         ("Constant", term.partition("=")[2]) for term in coding.terms[: coding.constants.stop]
     ]
-    for factor in study.factors:
+    for factor in coding.factors:
         labels += [(factor.name, part) for part in _parts(factor)]
     for a, b in coding.products:
         labels.append((f"{labels[a][0]} × {labels[b][0]}", f"{labels[a][1]} × {labels[b][1]}"))

@@ -1,5 +1,6 @@
 """A rule as a picture that stands alone."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from panelwise.presentation.charts.drawing import (
@@ -21,6 +22,7 @@ from panelwise.presentation.rules.words import (
     Wording,
     about_exits,
     cautions,
+    protocol_first,
     scope,
     terms_of_use,
     words,
@@ -62,14 +64,16 @@ def picture(rule: Rule) -> Drawing:
     inner = _score_picture(rule, body, width) if isinstance(body, Score) else tree_picture(rule)
     below = [*terms_of_use(rule), about_exits(rule), scope(rule), *cautions(rule)]
     below.append(stamp_line(rule, None))
-    return framed(inner, rule.title, list(filter(None, below)))
+    return framed(inner, rule.title, list(filter(None, below)), protocol_first(rule))
 
 
-def framed(inner: Drawing, title: str, below: list[str]) -> Drawing:
+def framed(inner: Drawing, title: str, below: list[str], above: Sequence[str] = ()) -> Drawing:
     margin = 20
     heading = lines_of(title, inner.width * 0.8, bold=True) if title else []
     notes = [line for text in below for line in lines_of(text, inner.width * 1.1)]
-    top = margin + 22 * len(heading) + 8 * bool(heading)
+    first = [line for text in above for line in lines_of(text, inner.width)]
+    under_heading = margin + 22 * len(heading) + 8 * bool(heading)
+    top = under_heading + LINE_HEIGHT * len(first) + 12 * bool(first)
     bottom = top + inner.height + 22
     whole = Drawing(
         inner.width + 2 * margin, bottom + LINE_HEIGHT * len(notes) + 6, inner.description
@@ -78,6 +82,7 @@ def framed(inner: Drawing, title: str, below: list[str]) -> Drawing:
     whole.add(
         *(Label(margin, margin + 8 + 22 * i, t, size=16, bold=True) for i, t in enumerate(heading))
     )
+    whole.add(*(Label(margin, under_heading + 8 + LINE_HEIGHT * i, t) for i, t in enumerate(first)))
     for s in inner.shapes:
         if isinstance(s, Line):
             whole.add(replace(s, x1=s.x1 + margin, x2=s.x2 + margin, y1=s.y1 + top, y2=s.y2 + top))

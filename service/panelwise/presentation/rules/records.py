@@ -10,6 +10,8 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from panelwise.presentation.assessments.cases import CaseReader
+from panelwise.presentation.assessments.protocol import ProtocolWording
+from panelwise.presentation.assessments.shapes import ProtocolRecord
 from panelwise.presentation.language import translator
 from panelwise.presentation.rules.words import Wording, cautions, scope
 from panelwise_analysis.rules.applying import (
@@ -22,6 +24,7 @@ from panelwise_analysis.rules.applying import (
 from panelwise_analysis.rules.rule import Question, Rule, Score, exits
 from panelwise_design import Factor, InputError, ProfileSpace
 from panelwise_design.arrays import Bools, Floats
+from panelwise_design.protocol import Protocol
 from panelwise_design.ranges import StudiedRange
 
 
@@ -47,7 +50,7 @@ class Beyond(TypedDict):
 
 
 class Decision(TypedDict):
-    """`decision` is null if none of the rule's cues is known."""
+    """`decision` is null if none of the rule's cues is known. `exit` is 0 if a knockout decides."""
 
     decision: str | None
     headline: str
@@ -62,6 +65,7 @@ class Decision(TypedDict):
     outside: bool
     beyond: list[Beyond]
     notes: list[str]
+    protocol: NotRequired[ProtocolRecord]
     path: NotRequired[list[Step]]
     points: NotRequired[list[Points]]
     total: NotRequired[int]
@@ -75,7 +79,7 @@ def decide(rule: Rule, values: Floats) -> list[Decision]:
     routes, cues = route(rule.body, rule.cues, values), range(len(rule.cues))
     lacking = (np.isnan(values) & routes.asked).tolist()
     withheld = (~gets_decision(rule.body, rule.cues, values)).tolist()
-    beyond = StudiedRange(rule.cues).beyond(values).tolist()
+    beyond = StudiedRange(rule.study).beyond(values).tolist()
     forbidden = _forbidden(rule, values).tolist()
     writer, records = _Writer(rule), []
     for n, e in enumerate(routes.exit.tolist()):
@@ -84,6 +88,10 @@ def decide(rule: Rule, values: Floats) -> list[Decision]:
         records.append(writer.record(e, unknown, settled, withheld[n], far, forbidden[n]).copy())
     if isinstance(rule.body, Score):
         _add_points(records, rule.body, rule.cues, values)
+    rulings = Protocol(rule.study).rulings(values)
+    for n in np.flatnonzero(rulings.bearing.any(axis=1)).tolist():
+        if protocol := writer.protocol.record(rulings, n, values[n]):
+            records[n] = writer.under_protocol(records[n], protocol)
     return records
 
 
@@ -125,6 +133,47 @@ class _Writer:
         self.exits = exits(rule.body)
         self.paths = [] if isinstance(rule.body, Score) else paths(rule.body)
         self.record = cache(self._record)
+        self.protocol, self._studied = ProtocolWording(rule.study), StudiedRange(rule.study)
+
+    def under_protocol(self, record: Decision, protocol: ProtocolRecord) -> Decision:
+        """The body's record, once a knockout that holds, or could hold, has had its say."""
+        _, answer, knockouts = self.wording.gettext, protocol["answer"], protocol["knockouts"]
+        unknown = [*dict.fromkeys(cue for knockout in knockouts for cue in knockout["unknown"])]
+        if protocol["settled"]:
+            rules = [self.protocol.rule(knockout) for knockout in knockouts]
+            said = [self.protocol.summary(protocol), *rules]
+            return {
+                "decision": answer,
+                "headline": answer or _("No decision"),
+                "exit": 0,
+                "share": None,
+                "cases": 0,
+                "probability": None,
+                "statement": " ".join(
+                    [*said, _("This is the protocol's answer, and not the panel's.")]
+                ),
+                "simulated": record["simulated"],
+                "unknown": [] if answer else unknown,
+                "settled": answer is not None,
+                "outside": False,
+                "beyond": [],
+                "notes": said,
+                "protocol": protocol,
+                "path": [
+                    {"question": k["words"], "answer": True, "finding": k["words"]}
+                    for k in knockouts
+                    if answer
+                ],
+            }
+        record, proviso = record.copy(), self.protocol.statement(protocol)
+        record["protocol"], record["notes"] = protocol, [proviso, *record["notes"]]
+        record["unknown"] = [*dict.fromkeys(unknown + record["unknown"])]
+        if (decision := record["decision"]) and any(k["answer"] != decision for k in knockouts):
+            record["headline"] = _("Provisional: {decision}").format(decision=decision)
+            record["settled"], record["share"], record["probability"] = False, None, None
+        said = [f"{record['headline']}.", *record["notes"], scope(self.rule)]
+        record["statement"] = " ".join(said)
+        return record
 
     def _record(
         self,
@@ -148,7 +197,7 @@ class _Writer:
                 headline = _("Provisional: {decision}").format(decision=name)
                 says = f"{headline}."
                 notes.append(_("Knowing more could change this decision."))
-        beyond = [self._beyond(rule.cues[f]) for f in far]
+        beyond = [self._beyond(f) for f in far]
         if beyond or forbidden:
             notes.append(_("This case is unlike those that the rule learned from."))
             notes += [one["note"] for one in beyond]
@@ -177,9 +226,9 @@ class _Writer:
             return record | {"total": rule.body.totals[e], "threshold": rule.body.threshold}
         return record | {"path": [self._step(*step, lacking) for step in self.paths[e]]}
 
-    def _beyond(self, cue: Factor) -> Beyond:
-        wording, _ = self.wording, self.wording.gettext
-        low, high = float(cue.level_values.min()), float(cue.level_values.max())
+    def _beyond(self, f: int) -> Beyond:
+        wording, cue, _ = self.wording, self.rule.cues[f], self.wording.gettext
+        low, high = self._studied.low.item(f), self._studied.high.item(f)
         form = _("{cue} is outside the range of the table's cases, {low} to {high}.")
         if self.rule.source == "model":
             form = _("{cue} is beyond the studied levels, {low} to {high}.")
@@ -229,5 +278,5 @@ def _forbidden(rule: Rule, values: Floats) -> Bools:
     forbidden = np.zeros(len(values), dtype=bool)
     for constraint in ProfileSpace(rule.study).constraints:
         known = ~np.isnan(values[:, list(constraint.factors)]).any(axis=1)
-        forbidden[known] |= constraint.forbids(values[known])
+        forbidden[known] |= constraint.holds(values[known])
     return forbidden

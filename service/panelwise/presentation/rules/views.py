@@ -16,6 +16,7 @@ from panelwise.presentation.rules.words import (
     cautions,
     method_name,
     origins,
+    protocol_first,
     reach,
     scope,
 )
@@ -87,9 +88,9 @@ def basis(rule: Rule) -> str:
     }[rule.held_out_by]
     name = Wording.of(rule).decision(rule.classes[-1])
     positive = _("Positive is {positive}.").format(positive=f"‘{name}’")
-    return (
-        f"{form.format(count=speech.number(count))} {positive * (len(rule.classes) == 2)}".strip()
-    )
+    said = [form.format(count=speech.number(count)), *[positive] * (len(rule.classes) == 2)]
+    settled = [_("Cases that the protocol settles are left out.")] * bool(rule.knockouts)
+    return " ".join(said + settled)
 
 
 def loss(rule: Rule) -> list[str]:
@@ -143,6 +144,7 @@ def rule_context(rule: Rule, stamp: Stamp | None = None) -> dict[str, Any]:
         "draft": stamp is not None and stamp.draft,
         "wording": Wording.of(rule),
         "words": Wording.of(rule).lines(rule.body, rule.classes),
+        "protocol": protocol_first(rule),
         "terms": " ".join([*about_unknowns(rule), about_exits(rule)]).strip(),
         "reach": reach(rule),
         "cautions": cautions(rule),

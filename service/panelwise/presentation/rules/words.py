@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from panelwise.presentation.assessments.protocol import ProtocolWording
 from panelwise.presentation.language import translator
 from panelwise_analysis.rules.applying import paths
 from panelwise_analysis.rules.conditions import opposite
@@ -131,7 +132,19 @@ class Wording:
 
 
 def words(rule: Rule) -> list[str]:
-    return [*Wording.of(rule).lines(rule.body, rule.classes), *terms_of_use(rule)]
+    return [
+        *protocol_first(rule),
+        *Wording.of(rule).lines(rule.body, rule.classes),
+        *terms_of_use(rule),
+    ]
+
+
+def protocol_first(rule: Rule) -> list[str]:
+    """The knockouts, between a line that leads in and one that leads on to the rule's body."""
+    if not rule.knockouts:
+        return []
+    _, knockouts = translator(rule.language).gettext, ProtocolWording(rule.study).every_knockout()
+    return [_("The protocol comes first") + ":", *knockouts, _("In every other case") + ":"]
 
 
 def terms_of_use(rule: Rule) -> list[str]:

@@ -19,6 +19,8 @@ let timer;
 /** A name in the link that fits no field. Dropping it would assess another case than was meant. */
 let stray;
 
+/** A case that a protocol settles brings its own, since the panel has no part in it. */
+const usualTitle = byId("outcome-title").textContent;
 const language = document.documentElement.lang;
 
 function currentCase() {
@@ -38,7 +40,8 @@ const remember = (text) => history.replaceState({ signIn: form.dataset.signIn, t
 const remembered = () => (history.state?.signIn === form.dataset.signIn ? history.state.text : "");
 
 function show(result, problem) {
-  for (const slot of slots) slot.replaceChildren(...(result?.getElementById(slot.id).childNodes ?? []));
+  for (const slot of slots) slot.replaceChildren(...(result?.getElementById(slot.id)?.childNodes ?? []));
+  byId("outcome-title").textContent = result?.getElementById("outcome-title")?.textContent ?? usualTitle;
   if (problem) showProblem(form, problem, { focus: false });
   else clearProblem(form);
   byId("refused").hidden = !problem;

@@ -63,7 +63,7 @@ export function movers(list, i, name) {
 }
 
 /** A list of names, such as a factor's levels. Enter goes on to the next, as in a spreadsheet. */
-export function entryList(list, noun, { id, frozen, onRemove = () => {} }) {
+export function entryList(list, noun, { id, frozen, onRemove = () => {}, beside = () => null }) {
   const add = () => `entry-${list[list.push(entry()) - 1].key}`;
   const rows = list.map((item, i) => {
     const name = `${noun} ${i + 1}`;
@@ -78,7 +78,7 @@ export function entryList(list, noun, { id, frozen, onRemove = () => {} }) {
       return id;
     };
     const lower = name.toLowerCase();
-    return div("entry", input, ...(frozen ? [] : [...movers(list, i, lower), iconButton(`Remove ${lower}`, "close", remove)]));
+    return div("entry", input, beside(item, lower), ...(frozen ? [] : [...movers(list, i, lower), iconButton(`Remove ${lower}`, "close", remove)]));
   });
   return div("stack tight", ...rows, !frozen && button(`Add ${noun.toLowerCase()}`, "plus", add, { id, kind: "quiet small" }));
 }

@@ -13,16 +13,27 @@ export const factorName = (factor, f) => factor.keys.label?.trim() || factor.key
 
 const isNumberLike = (text) => /^[-+‐‑‒–—−]?[\d.,\s'’]*\d$/.test(text.trim()) || !Number.isNaN(numberOf(text));
 
-export function factorOf({ levels, ...keys } = { levels: ["", ""] }) {
+export function factorOf({ levels, frequencies, ...keys } = { levels: ["", ""] }) {
   const asWords = levels.some((level) => typeof level === "string" && isNumberLike(level));
-  return { key: newKey(), keys, levels: levels.map(entry), saved: levels, asWords, accepts: keys.accepts ?? ["", ""] };
+  const entries = levels.map((level, i) => ({ ...entry(level), frequency: String(frequencies?.[i] ?? "") }));
+  return { key: newKey(), keys, levels: entries, saved: levels, savedFrequencies: frequencies, asWords, accepts: keys.accepts ?? ["", ""] };
 }
 
 /** `keys` holds what needs no translation, and with it whatever this editor does not know. */
-export function draftOf(study, constraints) {
-  const { factors: given, options, interactions = [], forbid, nests = {}, nest_factor, ...keys } = study;
+export function draftOf(study, constraints, settled = []) {
+  const { factors: given, options, interactions = [], forbid, knockouts, nests = {}, nest_factor, ...keys } = study;
   const factors = given.map((factor) => factorOf(factor));
   const withId = (id) => factors.find((factor) => factor.keys.id === id);
+  const ruleOf = ({ text, words, conditions }) => ({
+    text,
+    words,
+    conditions: conditions?.map(({ factor, comparison, levels }) => ({
+      factor: withId(factor).key,
+      comparison,
+      // A bound that lies between levels has no key, and stands for itself.
+      levels: levels.map((name) => withId(factor).levels.find((level) => level.text === name)?.key ?? name),
+    })),
+  });
   const draft = {
     keys,
     factors,
@@ -31,26 +42,23 @@ export function draftOf(study, constraints) {
     optOut: entry(),
     interactions: interactions.map((pair) => pair.map((id) => withId(id).key)),
     nestBy: nest_factor ? withId(nest_factor).key : Object.keys(nests).length ? "options" : "",
-    rules: constraints.map(({ text, words, conditions }) => ({
-      text,
-      words,
-      conditions: conditions?.map(({ factor, comparison, levels }) => ({
-        factor: withId(factor).key,
-        comparison,
-        // A bound that lies between levels has no key, and stands for itself.
-        levels: levels.map((name) => withId(factor).levels.find((level) => level.text === name)?.key ?? name),
-      })),
-    })),
+    rules: constraints.map(ruleOf),
+    // An answer is held by its position, so that it follows what that answer is called.
+    knockouts: settled.map((rule, k) => ({ ...ruleOf(rule), answer: String(rule.answer), reason: knockouts[k].reason ?? "" })),
   };
   for (const [nest, names] of Object.entries(nests)) {
     for (const [name, member] of nestMembers(draft)) if (names.includes(name)) member.nest = nest;
   }
   // What is left alone is saved exactly as it was written, which a frozen study depends on.
   const ids = idsOf(draft);
-  for (const rule of draft.rules) rule.asLoaded = rule.conditions && ruleText(draft, rule, ids);
+  for (const rule of everyRule(draft)) rule.asLoaded = rule.conditions && ruleText(draft, rule, ids);
   draft.nests = { saved: nests, asLoaded: nestsOf(draft) };
   return draft;
 }
+
+const everyRule = (draft) => [...draft.rules, ...draft.knockouts];
+
+export const answersOf = ({ keys }) => [keys.negative?.trim() || "No", keys.positive?.trim() || "Yes"];
 
 export function levelsOf(factor) {
   const texts = filled(factor.levels).map(({ text }) => text.trim());
@@ -139,12 +147,16 @@ export function studyOf(draft) {
     id: ids[factor.key],
     levels: levelsOf(factor),
     accepts: acceptsOf(factor),
+    frequencies: frequenciesOf(factor),
   }));
   study.interactions = draft.interactions.map((pair) => pair.map((key) => ids[key]));
-  study.forbid = draft.rules.map((rule) => {
+  const written = (rule) => {
     const text = rule.conditions && ruleText(draft, rule, ids);
     return text === rule.asLoaded || !text ? rule.text : text;
-  });
+  };
+  study.forbid = draft.rules.map(written);
+  // In a pick-one study too, where the check then says why they must go.
+  study.knockouts = draft.knockouts.map((rule) => ({ when: written(rule), answer: answersOf(draft)[rule.answer], reason: rule.reason }));
   if (!draft.pickOne) return { ...study, opt_out: undefined };
   const names = draft.options.map(({ text }) => text.trim());
   study.options = names.some(Boolean) ? names : names.length;
@@ -160,6 +172,15 @@ function acceptsOf(factor) {
   return factor.accepts.map((end, i) => (end === "" ? ends[i] : Number.isNaN(numberOf(end)) ? end : numberOf(end)));
 }
 
+/** What is no number goes as it was typed, and the check names it. */
+function frequenciesOf(factor) {
+  const texts = filled(factor.levels).map(({ frequency = "" }) => frequency.trim());
+  if (!texts.some(Boolean)) return undefined;
+  if (same(texts, factor.savedFrequencies?.map(String))) return factor.savedFrequencies;
+  const numbers = texts.map((text) => numberOf(text.replace(/%$/, "")));
+  return texts.map((text, i) => (Number.isNaN(numbers[i]) ? text : text.endsWith("%") ? `${numbers[i]}%` : numbers[i]));
+}
+
 const WORDING = ["title", "question", "introduction", "context", "consent", "positive", "negative", "language"];
 const FACTOR_WORDING = ["label", "help"];
 
@@ -172,16 +193,18 @@ export function reworded(basis, draft) {
     if (!own) continue;
     for (const key of FACTOR_WORDING) factor.keys[key] = own.keys[key];
     factor.keys.unit ??= own.keys.unit;
-    if (same(levelsOf(own), levelsOf(factor))) factor.accepts = own.accepts;
+    if (!same(levelsOf(own), levelsOf(factor))) continue;
+    factor.accepts = own.accepts;
+    filled(own.levels).forEach(({ frequency }, i) => (factor.levels[i].frequency = frequency));
   }
+  for (const rule of result.knockouts) rule.reason = draft.knockouts.find(({ text }) => text === rule.text)?.reason ?? rule.reason;
   return result;
 }
 
-export const rulesOn = (draft, test) => draft.rules.filter((rule) => rule.conditions?.some(test));
-
 export function removeFactor(draft, { key }) {
-  const gone = rulesOn(draft, (condition) => condition.factor === key);
-  draft.rules = draft.rules.filter((rule) => !gone.includes(rule));
+  for (const list of ["rules", "knockouts"]) {
+    draft[list] = draft[list].filter((rule) => !rule.conditions?.some(({ factor }) => factor === key));
+  }
   draft.interactions = draft.interactions.filter((pair) => !pair.includes(key));
   draft.factors = draft.factors.filter((factor) => factor.key !== key);
   if (draft.nestBy === key) draft.nestBy = "";
@@ -189,7 +212,7 @@ export function removeFactor(draft, { key }) {
 
 /** Rules keep the level's name, so that the check points them out and none changes unseen. */
 export function releaseLevel(draft, level) {
-  for (const condition of draft.rules.flatMap((rule) => rule.conditions ?? [])) {
+  for (const condition of everyRule(draft).flatMap((rule) => rule.conditions ?? [])) {
     condition.levels = condition.levels.map((key) => (key === level.key ? level.text : key));
   }
 }

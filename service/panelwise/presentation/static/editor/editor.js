@@ -5,7 +5,7 @@ import { entryList } from "./controls.js";
 import { doubtAbout, draftOf, reworded, same, studyOf } from "./draft.js";
 import { describeFactors, factorList, unfold } from "./factors.js";
 import { preview } from "./preview.js";
-import { interactionList, nestList, ruleList } from "./relations.js";
+import { interactionList, knockoutList, nestList, ruleList } from "./relations.js";
 
 const part = (id) => document.getElementById(id);
 const form = part("editor");
@@ -16,10 +16,12 @@ const id = given.document.id;
 // Unsaved work stays in the browser, so that a closed tab or an ended session loses none of it.
 // It belongs to one admin and one study: not to a later study that has the same id.
 const shelf = `panelwise draft ${given.author} ${root}/${id ?? ""} ${given.created ?? ""}`;
-const loaded = draftOf(given.document, given.constraints);
+const loaded = draftOf(given.document, given.constraints, given.knockouts);
 const saved = studyOf(loaded);
 const kept = JSON.parse(localStorage.getItem(shelf));
 const { draft, revision } = kept ?? { draft: loaded, revision: given.revision };
+// A draft that an earlier version kept has none.
+draft.knockouts ??= [];
 const state = { positions: [], seed: 0, refused: false, leaving: false, checks: 0, timer: 0, firstSave: kept?.firstSave };
 const unsaved = () => !same(studyOf(draft), saved);
 /** The survey has opened since the draft was begun, and the draft changes more than wording. */
@@ -38,7 +40,7 @@ const doubts = () =>
   draft.factors.map((factor, f) => ({ field: `factors[${f}].levels`, message: doubtAbout(factor) })).filter(({ message }) => message);
 
 function drawRelations(except) {
-  const lists = { rules: ruleList, interactions: interactionList, nests: nestList };
+  const lists = { rules: ruleList, knockouts: knockoutList, interactions: interactionList, nests: nestList };
   for (const [name, list] of Object.entries(lists)) {
     if (!part(name).contains(except)) part(name).replaceChildren(...list(draft, frozen, given.comparisons));
   }
@@ -48,6 +50,7 @@ function draw(focus) {
   for (const control of form.querySelectorAll("[data-key]")) control.value = draft.keys[control.name] ?? control.dataset.key;
   form.elements.kind.value = draft.pickOne ? "pick-one" : "yes-no";
   for (const box of form.querySelectorAll("[data-kind]")) box.hidden = box.dataset.kind !== form.elements.kind.value;
+  part("protocol").hidden = draft.pickOne && !draft.knockouts.length;
   part("options").replaceChildren(entryList(draft.options, "Option", { id: "add-option", frozen }));
   part("factors").replaceChildren(...factorList(draft, frozen));
   drawRelations(null);
@@ -81,10 +84,11 @@ async function check() {
   if (!result.problems.length) {
     state.positions = result.scenario;
     result.constraints.forEach(({ words }, r) => part(`rule-${r}-words`)?.replaceChildren((draft.rules[r].words = words)));
+    result.knockouts.forEach(({ words }, k) => part(`knockout-${k}-words`)?.replaceChildren((draft.knockouts[k].words = words)));
     drawPreview();
   }
   // Until a save is refused, a field that is merely not filled in yet is no fault.
-  const early = frozen ? /accepts/ : /^(forbid|interactions)|coding|accepts/;
+  const early = frozen ? /accepts/ : /^(forbid|knockouts|interactions)|coding|accepts/;
   const errors = [...doubts(), ...result.problems].filter(({ field }) => state.refused || early.test(field));
   if (errors.length) showFaults(new Problem({ errors }), false);
   else clearProblem(form);

@@ -1,4 +1,5 @@
 import { confirmed, element } from "../api.js";
+import { numberOf } from "../numbers.js";
 import { button, div, entryList, faultsOf, field, group, hint, menu, movers, text, tick } from "./controls.js";
 import { doubtAbout, factorName, factorOf, filled, hasNumbers, idsOf, isNumeric, releaseLevel, removeFactor } from "./draft.js";
 
@@ -37,7 +38,10 @@ function factorFold(draft, f, frozen) {
   const { key, keys } = factor;
   const own = (name, more) => ({ id: `${name}-${key}`, name: `factors[${f}].${name}`, ...more });
   const choice = (name, choices) => menu(choices, keys[name], (value) => (keys[name] = value), own(name, { disabled: frozen }));
-  const levels = entryList(factor.levels, "Level", { id: `add-level-${key}`, frozen, onRemove: (level) => releaseLevel(draft, level) });
+  const beside = (level, name) =>
+    text(level, "frequency", { id: `frequency-${level.key}`, className: "frequency", ariaLabel: `How common: ${name}`, placeholder: "How common", inputMode: "decimal" });
+  const levels = entryList(factor.levels, "Level", { id: `add-level-${key}`, frozen, beside, onRemove: (level) => releaseLevel(draft, level) });
+  const frequencies = div("field", faultsOf(`factors[${f}].frequencies`, hint("", `shares-${key}`)));
   const end = (i, label) => field(label, text(factor.accepts, i, { id: `accepts-${i}-${key}` }));
   const accepts = group(
     "Range that a case may have",
@@ -50,7 +54,7 @@ function factorFold(draft, f, frozen) {
   const sacred = tick("Sacred", keys.sacred, (on) => (keys.sacred = on), own("sacred", { disabled: frozen }),
     "Experts may refuse to trade a loss on this factor for gains on others. Only the taboo model uses this.");
   const remove = async () => {
-    const question = `Remove “${factorName(factor, f)}”, with the interactions and combinations that use it?`;
+    const question = `Remove “${factorName(factor, f)}”, with the interactions, combinations and knockouts that use it?`;
     if (filled(factor.levels).length && !(await confirmed(question, "Remove"))) return undefined;
     removeFactor(draft, factor);
     return "add-factor";
@@ -63,6 +67,7 @@ function factorFold(draft, f, frozen) {
       field("Name", text(keys, "label", own("label", { required: !keys.id, placeholder: keys.id ?? "Such as Birth weight" }))),
       field("Unit", text(keys, "unit", own("unit", { placeholder: "Optional" })))),
     group("Levels, in order", faultsOf(`factors[${f}].levels`, levels), hint("", `kind-${key}`), asWords),
+    frequencies,
     field("Direction", choice("direction", [["unknown", ""], ["raises", ""], ["lowers", ""]]),
       "What you expect. It makes a study need fewer answers, and the answers can overrule it. Experts do not see it."),
     field("Definition", text(keys, "help", own("help", { tag: "textarea", rows: 2 })), "Optional. Experts can read it beside each scenario."),
@@ -75,6 +80,17 @@ function factorFold(draft, f, frozen) {
       div("row", ...movers(draft.factors, f, "factor")),
       button("Remove factor", "close", remove, { id: `remove-${key}`, kind: "quiet danger small" })),
   );
+}
+
+function sharesOf(factor) {
+  const levels = filled(factor.levels);
+  const numbers = levels.map(({ frequency = "" }) => numberOf(frequency.replace(/%\s*$/, "")));
+  if (!levels.length || !numbers.every((number) => number > 0)) {
+    return "Optional: how common each level is on your ward, as counts or percentages. Left empty, all are equally common.";
+  }
+  const percent = new Intl.NumberFormat("en", { style: "percent", maximumSignificantDigits: 2 });
+  const total = numbers.reduce((sum, number) => sum + number);
+  return `On the ward: ${levels.map((level, i) => `${level.text} ${percent.format(numbers[i] / total)}`).join(" · ")}`;
 }
 
 /** Updates the words that follow from what is typed, without touching the fields themselves. */
@@ -97,6 +113,7 @@ export function describeFactors(draft) {
       : doubtAbout(factor) || (texts.length && texts.every((level) => /^\s*[-+−]?\d/.test(level))
         ? "These count as words. For numbers, type only the number, and put its unit under Unit."
         : "Two to four levels work best. The others are compared with the first.");
+    part("shares").textContent = sharesOf(factor);
     directions.forEach((words, i) => (part("direction").options[i].text = words));
     for (const option of [...part("coding").options].slice(2)) option.disabled = !numeric && !option.selected;
   }

@@ -1,8 +1,8 @@
-// What ties factors together: forbidden combinations, interactions and nests.
+// What ties factors together: forbidden combinations, knockouts, interactions and nests.
 
 import { element } from "../api.js";
 import { button, div, faultsOf, field, hint, iconButton, menu, redraw, text, tick } from "./controls.js";
-import { byKey, factorName, filled, nestMembers, takesMany } from "./draft.js";
+import { answersOf, byKey, factorName, filled, nestMembers, takesMany } from "./draft.js";
 
 const factorChoices = (draft) => draft.factors.map((factor, f) => [factor.key, factorName(factor, f)]);
 const firstLevel = (factor) => [factor.levels[0]?.key ?? ""];
@@ -18,7 +18,7 @@ export function ruleList(draft, frozen, comparisons) {
     return `rule-${r}-0-factor`;
   };
   const rules = draft.rules.map((rule, r) => {
-    const body = rule.conditions ? conditions(draft, r, frozen, comparisons) : formula(rule, r);
+    const body = when(draft, rule, `rule-${r}`, frozen, comparisons);
     const head = div("row between", element("strong", {}, "Never show a scenario in which"),
       !frozen && remover(`combination ${r + 1}`, draft.rules, r, "add-rule"));
     return element("fieldset", { className: "field rule", ariaLabel: `Combination ${r + 1}`, disabled: frozen },
@@ -28,15 +28,40 @@ export function ruleList(draft, frozen, comparisons) {
   return [...rules, button("Add combination", "plus", add, { id: "add-rule", kind: "", disabled: !draft.factors.length })];
 }
 
-function formula(rule, r) {
-  const help = "This rule is more than menus can say. It names factors by their column names.";
-  return [element("p", { id: `rule-${r}-words` }, rule.words), field("As a formula", text(rule, "text", { id: `rule-${r}` }), help)];
+export function knockoutList(draft, frozen, comparisons) {
+  const add = () => {
+    const k = draft.knockouts.push({ conditions: [conditionOn(draft.factors[0])], answer: "0", reason: "" }) - 1;
+    return `knockout-${k}-0-factor`;
+  };
+  const answers = answersOf(draft).map((name, a) => [String(a), name]);
+  const knockouts = draft.knockouts.map((rule, k) => {
+    const id = `knockout-${k}`;
+    const own = (key) => ({ id: `${id}-${key}`, name: `knockouts[${k}].${key}` });
+    const head = div("row between", element("strong", {}, "The protocol settles a case in which"),
+      !frozen && remover(`knockout ${k + 1}`, draft.knockouts, k, "add-knockout"));
+    const body = faultsOf(`knockouts[${k}].when`, div("stack tight", ...when(draft, rule, id, frozen, comparisons)));
+    return element("fieldset", { className: "field rule", ariaLabel: `Knockout ${k + 1}` }, head,
+      element("fieldset", { className: "field", disabled: frozen, ariaLabel: `Conditions of knockout ${k + 1}` }, body),
+      field("Its answer", menu(answers, rule.answer, (answer) => (rule.answer = answer), { ...own("answer"), disabled: frozen })),
+      field("Its reason", text(rule, "reason", own("reason")), "Clinicians read this in place of a share."));
+  });
+  if (frozen) return knockouts.length ? knockouts : [hint("None.")];
+  const adder = button("Add knockout", "plus", add, { id: "add-knockout", kind: "", disabled: !draft.factors.length || draft.pickOne });
+  return [...knockouts, div("field", faultsOf("knockouts", div("", adder)))];
 }
 
-function conditions(draft, r, frozen, comparisons) {
-  const list = draft.rules[r].conditions;
+/** The controls of a rule's condition. Their ids begin with `stem`. */
+const when = (draft, rule, stem, frozen, comparisons) =>
+  rule.conditions ? conditions(draft, rule.conditions, stem, frozen, comparisons) : formula(rule, stem);
+
+function formula(rule, stem) {
+  const help = "This rule is more than menus can say. It names factors by their column names.";
+  return [element("p", { id: `${stem}-words` }, rule.words), field("As a formula", text(rule, "text", { id: stem }), help)];
+}
+
+function conditions(draft, list, stem, frozen, comparisons) {
   const rows = list.map((condition, c) => {
-    const id = (part) => `rule-${r}-${c}-${part}`;
+    const id = (part) => `${stem}-${c}-${part}`;
     const factor = byKey(draft.factors, condition.factor);
     const setFactor = (key) => {
       list[c] = conditionOn(byKey(draft.factors, key));
@@ -52,13 +77,13 @@ function conditions(draft, r, frozen, comparisons) {
       menu(factorChoices(draft), factor.key, setFactor, { id: id("factor"), ariaLabel: `Factor of condition ${c + 1}` }),
       menu(comparisons, condition.comparison, setComparison, { id: id("comparison"), ariaLabel: `Comparison of condition ${c + 1}` }),
       levelChoice(factor, condition, `Level of condition ${c + 1}`),
-      !frozen && list.length > 1 && remover(`condition ${c + 1}`, list, c, `rule-${r}-add`));
+      !frozen && list.length > 1 && remover(`condition ${c + 1}`, list, c, `${stem}-add`));
   });
   const add = () => {
     const unused = draft.factors.find(({ key }) => !list.some((condition) => condition.factor === key));
-    return `rule-${r}-${list.push(conditionOn(unused ?? draft.factors[0])) - 1}-factor`;
+    return `${stem}-${list.push(conditionOn(unused ?? draft.factors[0])) - 1}-factor`;
   };
-  return [...rows, !frozen && button("Add condition", "plus", add, { id: `rule-${r}-add`, kind: "quiet small" })];
+  return [...rows, !frozen && button("Add condition", "plus", add, { id: `${stem}-add`, kind: "quiet small" })];
 }
 
 function levelChoice(factor, condition, ariaLabel) {

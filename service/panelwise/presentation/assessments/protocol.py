@@ -1,0 +1,82 @@
+"""What a study's knockouts say of a case, as a record and in words."""
+
+import numpy as np
+
+from panelwise.presentation.assessments.shapes import KnockoutRecord, ProtocolRecord
+from panelwise.presentation.constraints import describe_knockouts
+from panelwise.presentation.language import translator
+from panelwise_design import Study
+from panelwise_design.arrays import Floats
+from panelwise_design.protocol import Protocol, Rulings
+
+
+class ProtocolWording:
+    def __init__(self, study: Study, language: str | None = None):
+        self._study, self._protocol = study, Protocol(study)
+        t = self._t = translator(language or study.language)
+        self._words = [view.words for view in describe_knockouts(study, t.language)]
+        self.heading = t.gettext("Settled by protocol")
+        self.may_apply = t.gettext("A protocol may apply")
+
+    def record(self, rulings: Rulings, n: int, values: Floats) -> ProtocolRecord | None:
+        """Of case n, which has these (F,) values. None if no knockout bears on it."""
+        knockouts = [self._knockout(k, values) for k in np.flatnonzero(rulings.bearing[n]).tolist()]
+        if not knockouts:
+            return None
+        answer = rulings.answer.item(n)
+        reasons = dict.fromkeys(own["reason"] for own in knockouts if answer >= 0 and own["reason"])
+        return {
+            "settled": rulings.settled.item(n),
+            "answer": self._study.kind.labels[answer] if answer >= 0 else None,
+            "reason": " ".join(reasons),
+            "knockouts": knockouts,
+        }
+
+    def _knockout(self, k: int, values: Floats) -> KnockoutRecord:
+        study, knockout = self._study, self._study.knockouts[k]
+        return {
+            "when": knockout.when,
+            "words": self._words[k],
+            "answer": study.kind.labels[self._protocol.answers[k]],
+            "reason": knockout.reason,
+            "unknown": [
+                study.factors[f].id for f in self._protocol.rules[k].factors if np.isnan(values[f])
+            ],
+        }
+
+    def every_knockout(self) -> list[str]:
+        known = np.zeros(len(self._study.factors))
+        return [self.rule(self._knockout(k, known)) for k in range(len(self._words))]
+
+    def rule(self, knockout: KnockoutRecord) -> str:
+        text = self._t.gettext("If %(words)s, the protocol says “%(answer)s”.") % knockout
+        return f"{text} {_sentence(knockout['reason'])}".rstrip()
+
+    def summary(self, protocol: ProtocolRecord) -> str:
+        """Of a settled case."""
+        if protocol["answer"] is None:
+            return self._t.gettext(
+                "A protocol settles this case, and its answer depends on what is unknown: "
+                "%(factors)s."
+            ) % {"factors": self._unknown(protocol)}
+        return self._t.gettext("A protocol settles this case: “%(answer)s”.") % protocol
+
+    def statement(self, protocol: ProtocolRecord) -> str:
+        t, rules = self._t, " ".join(map(self.rule, protocol["knockouts"]))
+        if protocol["settled"]:
+            closing = t.gettext(
+                "The experts were not asked about such cases, so there is no share."
+            )
+            return f"{self.summary(protocol)} {rules} {closing}"
+        return t.gettext(
+            "Knowing %(factors)s could settle this case. %(rules)s The result holds only if the "
+            "protocol does not apply."
+        ) % {"factors": self._unknown(protocol), "rules": rules}
+
+    def _unknown(self, protocol: ProtocolRecord) -> str:
+        ids = {name for knockout in protocol["knockouts"] for name in knockout["unknown"]}
+        return ", ".join(factor.name for factor in self._study.factors if factor.id in ids)
+
+
+def _sentence(reason: str) -> str:
+    return f"{reason}." if reason and reason.rstrip("\"'”’)")[-1:] not in ".!?…" else reason
