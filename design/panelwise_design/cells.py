@@ -98,7 +98,7 @@ class CellMatcher:
         self._values = frozenset(values)
         self._exact = dict(zip(factor.level_names, values, strict=True))
         self._units = unit_names(factor.unit)
-        self._in_weeks = in_weeks(factor.unit)
+        self._in_weeks = in_weeks(factor.unit or re.sub(r"[\W_]", " ", factor.name))
         levels = {fold(name): value for name, value in self._exact.items()}
         self._folded = (
             _respelt(levels)

@@ -32,6 +32,11 @@ def weeks_and_days(text: str) -> float | None:
     return None
 
 
+def gestational_ages(cells: Iterable[str]) -> dict[str, float]:
+    """In a column with no unit, the cells such as `25+3`, in weeks. `3+4` is a Gleason score."""
+    return {cell: weeks for cell in cells if 20 <= (weeks := weeks_and_days(cell) or 0) < 50}
+
+
 def split_unit(text: str) -> tuple[str, str]:
     """`800 g` as its number and its unit. Text that starts with no number is all number."""
     parts = _NUMBER_FIRST.fullmatch(text.translate(_MINUS))

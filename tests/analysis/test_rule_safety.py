@@ -13,6 +13,7 @@ from panelwise.presentation.rules.views import card_html, exit_rows, figures, ru
 from panelwise.presentation.rules.words import cautions, words
 from panelwise_analysis.fitting.imported import import_model
 from panelwise_analysis.models.model import RealDecisions
+from panelwise_analysis.models.notes import Note
 from panelwise_analysis.rules import by_hand
 from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.conditions import at_least
@@ -22,6 +23,7 @@ from panelwise_analysis.rules.mimicking import panel_cases, rule_from_model
 from panelwise_analysis.rules.options import METHODS, RuleOptions
 from panelwise_analysis.rules.rule import cue_uses, exits
 from panelwise_design import InputError, Weights
+from tests.analysis import made_models
 from tests.analysis.rule_cases import (
     number_cases,
     published_nec,
@@ -197,3 +199,14 @@ def test_the_experts_at_an_exit_are_counted_again_when_its_question_changes(nec)
     older = cases.values[:, f] >= 29
     expected = [np.mean(cases.probability[side]) for side in (older, ~older)]
     assert [end.probability for end in exits(tree)] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("estimator", "inherits"), [("ml", True), ("bayes", False)])
+def test_a_rule_has_the_notes_of_its_model_and_not_of_the_table_beside_it(estimator, inherits):
+    notes = [Note(code=code, text=code) for code in ("separation", "single_source", "few_experts")]
+    model = made_models.plain(*made_models.nec()).model_copy(
+        update={"estimator": estimator, "notes": notes}
+    )
+    codes = [note.code for note in rule_from_model(model, RuleOptions(max_cues=1)).notes]
+    assert "few_experts" in codes
+    assert ("separation" in codes, "single_source" in codes) == (inherits, inherits)

@@ -85,3 +85,14 @@ def test_a_new_case_may_spell_a_level_as_the_table_did():
 def test_a_numbers_range_is_rounded_by_no_more_than_a_tenth():
     assert read("weight", [480, 2450, 900]).cases.cues[1].levels == (400, 2500)
     assert read("pH", [6.93, 7.41, 7.2]).cases.cues[1].levels == (6.92, 7.42)
+
+
+def test_a_gestational_age_is_weeks_and_days_and_a_gleason_score_is_not():
+    cases = read("gestation", ["25+3", "30", "27w0d"]).cases
+    assert cases.values[:3, 1] == pytest.approx([25 + 3 / 7, 30, 27])
+    assert CellMatcher(cases.cues[1], "case").value("26+1") == pytest.approx(26 + 1 / 7)
+    whole = read("age_weeks", [24, 26, 30]).cases.cues[1]
+    assert CellMatcher(whole, "case").value("26+1") == pytest.approx(26 + 1 / 7)
+    assert read("gleason", ["3+4", "4+3", "3+3"]).cases.cues[1].levels == ("3+3", "3+4", "4+3")
+    with pytest.raises(InputError, match="'25\\+9' is not a number"):
+        read("gestation", ["25+3", "30", "27+1", "25+9"])

@@ -64,8 +64,30 @@ def test_two_centres_that_number_their_experts_alike_keep_their_own(order, group
 
 def test_a_name_that_starts_again_is_refused_unless_a_column_says_why():
     assert "someone else" in refusal(read_answers, STUDY, table([HEADER, *panel(0), *panel(1)]))
-    rounds = table([[*HEADER, "round"], *panel(0, 1), *panel(0, 2)])
+    rounds = table([[*HEADER, "repeat"], *panel(0, 1), *panel(0, 2)])
     assert read_answers(STUDY, rounds).experts == 3
+    rounds = table([[*HEADER, "round"], *panel(0, 1), *panel(1, 2)])
+    assert "a column 'repeat'" in refusal(read_answers, STUDY, rounds)
+
+
+@pytest.mark.parametrize("repeaters", [1, 3])
+@pytest.mark.parametrize("name", ["expert-{}", "k00000000000000a{}"], ids=["export", "download"])
+def test_what_the_first_release_wrote_is_read_whole_though_all_repeats_agree(name, repeaters):
+    once = read_answers(STUDY, table([HEADER, *panel(0)]))
+    own = [[name.format(e), *rest] for e, *rest in panel(0)]
+    # An export is sorted by the scenario's content; a download has the repeats last.
+    place = {n: once.scenario[n] if "expert" in name else 0 for n in range(24)}
+    order = sorted([*range(24), *range(8 * repeaters)], key=lambda n: (n // 8, place[n]))
+    rows = [own[n] for n in order]
+    assert len(read_answers(STUDY, table([HEADER, *rows]))) == 24 + 8 * repeaters
+    assert "pasted twice" in refusal(read_answers, STUDY, table([HEADER, *rows, *rows]))
+
+
+def test_a_panel_is_not_taken_for_one_expert_because_no_column_names_them():
+    rows = [row[1:] for row in [HEADER, *panel(0), *panel(1)]]
+    assert refusal(read_answers, STUDY, table(rows)).startswith("expert: this column is missing")
+    assert len(read_answer_table(STUDY, table(rows), pooled=True).answers) == 48
+    assert "one expert's" in read_answer_table(STUDY, table(rows[:9])).notes[0]
 
 
 @pytest.mark.parametrize("order", [list, by_scenario])

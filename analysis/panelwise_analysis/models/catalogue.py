@@ -37,7 +37,8 @@ CATALOGUE: dict[str, str | tuple[str, str]] = {
         "Left out of every analysis: {count} answers to cases that a knockout settles.",
     ),
     "experts_unknown": "The answers have no 'expert' column, so they count as one expert's. If "
-    "several experts gave them, the intervals are too narrow for a panel: add the column.",
+    "several experts gave them, the shares and intervals do not hold for that panel: add "
+    "the column.",
     "few_experts.case": "The model rests on fewer than three experts, so it does not show how "
     "far others would differ.",
     "few_experts.bayes": "With fewer than three experts the answers do not show how far other "

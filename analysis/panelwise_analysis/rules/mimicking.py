@@ -23,13 +23,14 @@ _CLEAR = 0.8
 _ABOUT_THE_PANEL = (
     "few_experts",
     "few_groups",
-    "single_source",
+    "experts_unknown",
     "simulated_prior",
-    "separation",
     "biased",
     "extreme_weights",
 )
 """The model's notes that bear on a rule too. The others are about intervals and statistics."""
+_ABOUT_THE_LIKELIHOOD = ("separation", "single_source")
+"""In a Bayesian model these are about the table beside it, which a rule does not use."""
 
 
 def rule_from_model(
@@ -51,7 +52,8 @@ def rule_from_model(
 
 def of_panel(rule: Rule, model: Model) -> Rule:
     """A rule that was made from `panel_cases`, with all that it must say about its model."""
-    notes = [*rule.notes, *(note for note in model.notes if note.code in _ABOUT_THE_PANEL)]
+    codes = _ABOUT_THE_PANEL + (() if model.estimator == "bayes" else _ABOUT_THE_LIKELIHOOD)
+    notes = [*rule.notes, *(note for note in model.notes if note.code in codes)]
     if model.study.option_names:
         notes.insert(0, Note.of("one_option"))
     factors, space = model.study.factors, ProfileSpace(model.study)

@@ -8,17 +8,17 @@ from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
 from panelwise.web.pages import html
-from panelwise.web.problems import MEDIA_TYPE, ProblemDetails
+from panelwise.web.problems import PROBLEM, ProblemDetails
+from panelwise.web.repeats import describe_header
 
 DESCRIPTION = (
     "Send an API key as `Authorization: Bearer KEY`; under `/survey` the key is the expert's "
     "token. Errors are RFC 9457 problem details, whose `errors` name the fields. Designs and fits "
     "reply 202: follow `Location` with `?wait=30`."
 )
-_PROBLEM = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDetails"}}}
 _REFUSALS = {
-    "4XX": {"description": "Refused. `detail` says why.", "content": _PROBLEM},
-    "503": {"description": "The database is away. Try again.", "content": _PROBLEM},
+    "4XX": {"description": "Refused. `detail` says why.", "content": PROBLEM},
+    "503": {"description": "The database is away. Try again.", "content": PROBLEM},
 }
 
 
@@ -45,6 +45,8 @@ def _with_problems(document: dict[str, Any]) -> dict[str, Any]:
     problem = ProblemDetails.model_json_schema(ref_template="#/components/schemas/{model}")
     schemas |= problem.pop("$defs") | {"ProblemDetails": problem}
     for operations in document["paths"].values():
+        if "post" in operations:
+            describe_header(operations["post"])
         for operation in operations.values():
             operation["responses"].pop("422", None)
             operation["responses"] |= _REFUSALS

@@ -9,7 +9,7 @@ from panelwise.files.factors import factor_columns, study_table
 from panelwise.files.faults import Faults
 from panelwise.files.kinds import layout_of
 from panelwise.files.labels import label_key, number_labels, read_labels, read_marks
-from panelwise.files.repeats import CENTRES, ROUNDS, by_centre, check_repeats, repeat_numbers
+from panelwise.files.repeats import CENTRES, by_centre, check_repeats, repeat_numbers
 from panelwise.files.tables import Table, name_key
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.models.notes import Note
@@ -20,7 +20,9 @@ from panelwise_design.errors import choices_hint
 from panelwise_design.protocol import Protocol
 
 UNNAMED_EXPERT = "unnamed"
-"""Without an `expert` column all answers count as one expert's, which claims the least."""
+"""Without an `expert` column all answers count as one expert's, if there are few enough."""
+_ANSWERS_OF_ONE = 100
+_REPEATS_OF_ONE = 20
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,9 @@ def read_answer_table(
     group: str | None = None,
     yes: str | None = None,
     no: str | None = None,
+    pooled: bool = False,
 ) -> AnswerTable:
+    """`pooled` is for a fit whose weights are the same whoever gave which answer."""
     layout = layout_of(study)
     needed = (*layout.option_columns, layout.answer_column)
     table = study_table(study, table, "expert", "scenario", *needed)
@@ -108,14 +112,29 @@ def read_answer_table(
     )
     if any(ids):
         asked = answers.scenario if scenario is None else scenario[rows]
-        for name in ROUNDS:
-            if (times := _numbered(table, _own_column(table, name, factors))) is not None:
-                asked = np.unique(asked * len(table) + times[rows], return_inverse=True)[1]
+        if (times := _numbered(table, _own_column(table, "repeat", factors))) is not None:
+            asked = np.unique(asked * len(table) + times[rows], return_inverse=True)[1]
         notes += check_repeats(table, sets, answers, asked, numbered=scenario is not None)
+    elif len(answers):
+        if not pooled:
+            _check_one_expert(answers)
+        notes.append(Note.of("experts_unknown").text)
     if settled := int(Protocol(study).settles(values).sum()):
         notes.append(Note.of("settled_answers", count=settled).text)
     marks = {"pilot": pilot[rows], "excluded": excluded[rows]}
     return AnswerTable(answers, table, rows, factors, marks, tuple(notes))
+
+
+def _check_one_expert(answers: Answers) -> None:
+    """A panel that is taken for one expert gets shares that lie too near the middle."""
+    repeats = len(answers) - len(np.unique(answers.scenario))
+    if len(answers) > _ANSWERS_OF_ONE or repeats > _REPEATS_OF_ONE:
+        raise InputError(
+            f"this column is missing, and these {len(answers)} answers look like those of several "
+            "experts. Add it, with who gave each answer. If one expert gave them all, write one "
+            "name in every row. If each gave one answer, number them 1, 2, 3, …",
+            "expert",
+        )
 
 
 def _numbered(table: Table, column: int | None) -> Ints | None:

@@ -16,7 +16,7 @@ from panelwise.files.tables import Table, name_key
 from panelwise_design import InputError, Study, limits, parse_study
 from panelwise_design.arrays import Ints
 from panelwise_design.cells import YES_NO_WORDS, fold, shown
-from panelwise_design.notation import Notation, split_unit, weeks_and_days
+from panelwise_design.notation import Notation, gestational_ages, split_unit
 from panelwise_design.validation import RESERVED_IDS
 
 _NOT_FACTORS = (
@@ -177,8 +177,7 @@ def _level_order(level: str) -> tuple[bool, list[tuple[int, str]]]:
 
 def _numeric(table: Table, column: int, rows: list[int], cells: Sequence[str]) -> Any:
     """The keys of a column of numbers that share one unit or none; else None."""
-    # Only where it can be a gestational age: 3+4 is a Gleason score.
-    weeks = {cell: w for cell in cells if 20 <= (w := weeks_and_days(cell) or 0) < 50}
+    weeks = gestational_ages(cells)
     parts = [("0", "weeks") if cell in weeks else split_unit(cell) for cell in cells]
     units = {fold(unit): unit for _, unit in parts if unit}
     if len(units) > 1 or not all(re.fullmatch(r"[^\W\d]\D*|[%€°]\D*", unit) for unit in units):

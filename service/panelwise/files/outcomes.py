@@ -23,7 +23,7 @@ from panelwise_analysis.rules.rule import Rule
 from panelwise_design import Factor, InputError, limits
 from panelwise_design.arrays import Bools, Floats, Progress, no_progress
 from panelwise_design.cells import SPELLINGS, YES_NO_WORDS, CellMatcher, fold, shown
-from panelwise_design.notation import Notation
+from panelwise_design.notation import Notation, gestational_ages
 
 MOST_CELLS = 1_000_000
 MOST_CLASSES = 12
@@ -197,7 +197,8 @@ def _read_cue(
         return "it has no name"
     counts = Counter(cell for cell in cells if not is_unknown(cell))
     identifies = not wanted and named_as_identifier(name, len(counts) == len(cells))
-    texts = {cell for cell in counts if Notation(comma="decimal").number(cell) is None}
+    weeks = gestational_ages(counts)
+    texts = {c for c in counts if c not in weeks and Notation(comma="decimal").number(c) is None}
     numbers, in_texts = len(counts) - len(texts), sum(counts[cell] for cell in texts)
     remedy = "Empty the cell if the value is unknown, or name the column as categorical."
     # Among numbers, a cell such as `<5`, `-` or `12o` is a fault to mend and not a level.
@@ -219,7 +220,7 @@ def _read_cue(
     if texts:
         _refuse(table, column, texts, f"is not a number. {remedy}", faults)
         return "it holds text"
-    values = table.numbers(column, faults)[kept]
+    values = table.numbers(column, faults, weeks)[kept]
     seen = np.unique(values[~np.isnan(values)])
     if len(seen) < 2:
         return "it does not vary"
@@ -227,7 +228,8 @@ def _read_cue(
         return _IDENTIFIES
     if seen.tolist() == [0, 1]:
         return _factor(name, levels=("0", "1")), values
-    return _factor(name, levels=_round_range(seen), coding="linear", accepts=_ANY_NUMBER), values
+    line = {"levels": _round_range(seen), "coding": "linear", "accepts": _ANY_NUMBER}
+    return _factor(name, **line, unit="weeks" if weeks else ""), values
 
 
 def _round_range(seen: Floats) -> tuple[float, float]:

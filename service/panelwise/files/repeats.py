@@ -1,5 +1,7 @@
 """Tell a scenario that was asked again from rows pasted twice, and from experts of one name."""
 
+import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,13 +19,13 @@ from panelwise_design.arrays import Ints
 from panelwise_design.cells import shown
 
 CENTRES = ("centre", "center", "centrum", "site", "hospital", "ziekenhuis", "group")
-ROUNDS = ("round", "ronde", "wave", "session", "occasion", "repeat", "position", "trial")
-"""Columns that tell apart the times that one expert was asked one scenario."""
 
 _RETESTS = 5
 """A survey may ask this many scenarios again, to see whether an expert is consistent."""
 _MOST_PROBLEMS = 20
-_IF_REPEATED = "If these scenarios were really asked again, number the times in a column 'round'."
+_EXPORTED = re.compile(r"expert-\d+")
+_DOWNLOADED = re.compile(r"[g-z][0-9a-f]{16}")
+_IF_REPEATED = "If these scenarios were really asked again, number the times in a column 'repeat'."
 
 
 def by_centre(
@@ -103,7 +105,9 @@ def check_repeats(
 
     if not (experts := _with_repeats(answers, asked, cells)):
         return []
-    allowed = _copies_allowed(experts, _finely_timed(answers), numbered)
+    timed = _finely_timed(answers)
+    trusted = numbered and not timed and _from_first_release(table, answers)
+    allowed = math.inf if trusted else _copies_allowed(experts, timed, numbered)
     problems = [
         Problem(rows(e.answers[which]), f"{message} {_IF_REPEATED}")
         for e in experts
@@ -143,12 +147,26 @@ def _with_repeats(answers: Answers, asked: Ints, cells: Callable[[int], object])
     return experts
 
 
+def _from_first_release(table: Table, answers: Answers) -> bool:
+    """Whether this is an export or a download of version 0.1, with its rows as they were written.
+
+    These number no repeats, however many a survey asked.
+    """
+    if _stretches(answers.expert) > answers.experts or table.find("repeat") is not None:
+        return False
+    if all(map(_EXPORTED.fullmatch, answers.expert_ids)):
+        return bool((np.diff(answers.scenario)[np.diff(answers.expert) == 0] >= 0).all())
+    # Later downloads have a column for the design, and number their repeats.
+    later = table.find("design") is not None
+    return not later and all(map(_DOWNLOADED.fullmatch, answers.expert_ids))
+
+
 def _finely_timed(answers: Answers) -> bool:
     """Whether times are so exact that an expert's two answers never take equally long."""
     if answers.seconds is None or np.isnan(answers.seconds).any():
         return False
     times = np.unique(answers.seconds)
-    return bool(2 * len(times) > len(answers) and (times.round(2) != times).mean() > 0.5)
+    return bool(2 * len(times) >= len(answers) and (times.round(2) != times).mean() > 0.5)
 
 
 def _copies_allowed(experts: Sequence[_Expert], timed: bool, numbered: bool) -> float:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
@@ -198,11 +198,18 @@ class Table:
                     faults.add(row, self.header[column], refused[cell])
         return np.fromiter(map(numbers.__getitem__, cells), np.float64, len(cells))
 
-    def numbers(self, column: int, faults: Faults | None = None) -> Floats:
-        """(N,) a column as numbers, NaN where unknown. Raises, unless `faults` gathers."""
+    def numbers(
+        self, column: int, faults: Faults | None = None, known: Mapping[str, float] | None = None
+    ) -> Floats:
+        """(N,) a column as numbers, NaN where unknown. Raises, unless `faults` gathers.
+
+        `known` has the cells that the caller has read already.
+        """
         notation = self.notation(column)
 
         def read(cell: str) -> float:
+            if known and cell in known:
+                return known[cell]
             number = math.nan if is_unknown(cell) else notation.number(cell)
             if number is None:
                 raise InputError(f"{shown(cell)} is not a number. Write one such as 1.5.")

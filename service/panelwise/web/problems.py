@@ -38,6 +38,15 @@ _HEADERS = {
     503: {"Retry-After": "5"},
 }
 
+PROBLEM = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDetails"}}}
+ERASES: dict[int | str, dict[str, Any]] = {
+    202: {
+        "description": "Erased, but the database's files hold traces for now. `detail` says more.",
+        "content": PROBLEM,
+    }
+}
+"""The further reply of a route that erases, for the OpenAPI document."""
+
 log = logging.getLogger(__name__)
 
 

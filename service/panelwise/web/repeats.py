@@ -4,6 +4,7 @@ import hashlib
 import re
 from contextlib import suppress
 from functools import cache
+from typing import Any
 
 import anyio
 import orjson
@@ -26,6 +27,20 @@ WAIT_SECONDS = 30.0
 """How long a repeat waits for the first call to end."""
 _SHORTEST_KEY = 16
 _CREATED = (201, 202)
+
+
+def describe_header(post: dict[str, Any]) -> None:
+    """Add the header to an operation of the OpenAPI document, if it creates something."""
+    if post.get("security") and any(str(status) in post["responses"] for status in _CREATED):
+        post.setdefault("parameters", []).append(
+            {
+                "name": HEADER,
+                "in": "header",
+                "description": "Random, such as a UUID. For a day, the same request with the same "
+                "key gets the first reply and creates nothing more.",
+                "schema": {"type": "string", "minLength": _SHORTEST_KEY},
+            }
+        )
 
 
 class Repeats:

@@ -85,12 +85,13 @@ def add_answers(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def load_answers(args: argparse.Namespace, study: "Study") -> "Answers":
+def load_answers(args: argparse.Namespace, study: "Study", *, pooled: bool = False) -> "Answers":
     from panelwise.files.answers import read_answer_table, without_experts
 
     options = {key: getattr(args, key, None) for key in ("group", "yes", "no")}
     answers, notes = load_table(
-        args.answers, lambda table: read_answer_table(study, table, **options).counted()
+        args.answers,
+        lambda table: read_answer_table(study, table, **options, pooled=pooled).counted(),
     )
     for note in notes:
         warn(note)

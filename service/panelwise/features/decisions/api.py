@@ -14,6 +14,7 @@ from panelwise.features.studies.service import get_study
 from panelwise.web.access import Admin, Clinician
 from panelwise.web.context import Db, Paged
 from panelwise.web.job_replies import Wait, awaited
+from panelwise.web.problems import ERASES
 
 router = APIRouter(prefix="/studies/{study}/decisions", tags=["Real decisions"])
 
@@ -51,7 +52,7 @@ def list_decisions(study: str, db: Db, window: Paged, caller: Admin) -> Page[sch
         return service.list_decisions(session, get_study(session, study), window)
 
 
-@router.delete("", status_code=204)
+@router.delete("", status_code=204, responses=ERASES)
 def erase_all_decisions(study: str, db: Db, caller: Admin, confirm: str | None = None) -> None:
     """`confirm` is the study's id."""
     with db.erase(caller.name) as session:
@@ -86,7 +87,7 @@ def publish_candidate(study: str, body: schemas.Acceptance, db: Db, caller: Admi
         return JobView.model_validate(candidate.publish_candidate(session, row, body.candidate))
 
 
-@router.delete("/{decision}", status_code=204)
+@router.delete("/{decision}", status_code=204, responses=ERASES)
 def erase_decision(study: str, decision: str, db: Db, caller: Clinician) -> None:
     """Only an admin and whoever recorded a decision know its id."""
     with db.erase(caller.name) as session:

@@ -12,6 +12,7 @@ from panelwise.files.answers import read_answer_table
 from panelwise.files.experts import read_experts
 from panelwise.web.access import Admin
 from panelwise.web.context import BaseUrl, Db, Paged
+from panelwise.web.problems import ERASES
 from panelwise.web.transfers import TableFormat, Upload, download, download_table, gives, takes_file
 
 router = APIRouter(prefix="/studies/{study}", tags=["Experts and answers"])
@@ -96,7 +97,7 @@ def revoke_link(study: str, expert: str, db: Db, caller: Admin) -> None:
         service.set_link(session, service.get_expert(session, study, expert), active=False)
 
 
-@router.delete("/experts/{expert}", status_code=204)
+@router.delete("/experts/{expert}", status_code=204, responses=ERASES)
 def erase_expert(study: str, expert: str, db: Db, caller: Admin) -> None:
     """Erase the expert and their answers, from the inputs of models too. It cannot be undone."""
     with db.erase(caller.name) as session:

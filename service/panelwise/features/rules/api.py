@@ -19,6 +19,7 @@ from panelwise.web.access import Admin, AnyCaller, Clinician
 from panelwise.web.batches import batch_reply, takes_batch
 from panelwise.web.context import Db, Paged
 from panelwise.web.job_replies import Wait, accepted, awaited
+from panelwise.web.problems import ERASES
 from panelwise.web.transfers import File, Upload, download, gives, takes_file
 from panelwise.web.turns import IN_TURN
 from panelwise_analysis.rules.frequencies import Frequencies, natural_frequencies
@@ -104,7 +105,7 @@ def _rule_routes(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
 
         return await batch_reply(request, schemas.ManyCases, work)
 
-    @routes.delete("/rules/{rule}", status_code=204)
+    @routes.delete("/rules/{rule}", status_code=204, responses=ERASES)
     def delete_rule(rule: str, db: Db, source: Source = managed) -> None:
         with db.erase(source.caller.name) as session:
             service.delete_rule(session, source, rule)
@@ -187,7 +188,7 @@ def get_case_table(table: str, db: Db, caller: Admin) -> schemas.CaseTableView:
         return case_tables.view_of(case_tables.get_table(session, table))
 
 
-@router.delete("/case-tables/{table}", status_code=204)
+@router.delete("/case-tables/{table}", status_code=204, responses=ERASES)
 def erase_case_table(table: str, db: Db, caller: Admin) -> None:
     """Erase the cases, with their rules and comparisons."""
     with db.erase(caller.name) as session:

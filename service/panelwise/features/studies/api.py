@@ -16,6 +16,7 @@ from panelwise.features.studies.schemas import (
 from panelwise.files.studies import read_study, write_study
 from panelwise.web.access import Admin, AnyCaller, FullAdmin
 from panelwise.web.context import BaseUrl, Db, Paged
+from panelwise.web.problems import ERASES
 from panelwise.web.transfers import Upload, download, gives, takes_file
 from panelwise_design.constraints import check_rules_forbid
 
@@ -81,7 +82,7 @@ def change_study(
         return service.view_of(session, row, base_url)
 
 
-@router.delete("/{study}", status_code=204)
+@router.delete("/{study}", status_code=204, responses=ERASES)
 def delete_study(study: str, db: Db, caller: Admin, confirm: str | None = None) -> None:
     """If the survey has opened or holds answers, `confirm` must repeat the study's id."""
     with db.erase(caller.name) as session:
