@@ -10,11 +10,12 @@ from panelwise_design.study import Factor, Study
 from panelwise_design.validation import parse_study
 from panelwise_design.weights import Weights
 
-_MODULES = {"evaluate_design": "evaluation", "make_design": "designs"}
+_MODULES = {"default_blocks": "varied", "evaluate_design": "evaluation", "make_design": "designs"}
 
 if TYPE_CHECKING:
     from panelwise_design.designs import make_design
     from panelwise_design.evaluation import evaluate_design
+    from panelwise_design.varied import default_blocks
 else:
 
     def __getattr__(name: str) -> object:
@@ -32,6 +33,7 @@ __all__ = [
     "ProfileSpace",
     "Study",
     "Weights",
+    "default_blocks",
     "evaluate_design",
     "make_design",
     "parse_study",

@@ -26,10 +26,12 @@ def _fewest_for_levels(coding: Coding) -> int:
     return -(-max(len(factor.levels) for factor in coding.factors) // study.kind.options)
 
 
-def check_size(coding: Coding, scenarios: int, blocks: int) -> None:
+def check_size(coding: Coding, scenarios: int, blocks: int, core: int = 0) -> None:
     for field, count in (("scenarios", scenarios), ("blocks", blocks)):
         if count < 1:
             raise InputError(f"{count} is too few. Give 1 or more.", field)
+    if not 0 <= core < scenarios:
+        raise InputError(f"give 0 to {scenarios - 1}, so that the blocks can differ.", "core")
     total, fewest = scenarios * blocks, fewest_scenarios(coding)
     if total > limits.SCENARIOS:
         raise InputError(
@@ -37,13 +39,14 @@ def check_size(coding: Coding, scenarios: int, blocks: int) -> None:
             "Ask for fewer scenarios or blocks.",
             "scenarios",
         )
-    if total < fewest:
+    if (different := total - core * (blocks - 1)) < fewest:
         for_weights = fewest == fewest_for_weights(coding.study)
         purpose = f"estimate {len(coding.terms)} weights" if for_weights else "show every level"
+        longer, more = core - (core - fewest) // blocks, -((core - fewest) // (scenarios - core))
         raise InputError(
-            f"{total} different scenarios cannot {purpose}: the minimum is {fewest}, over all "
-            f"blocks. Ask for {-(-fewest // blocks)} or more per expert, or keep {scenarios} and "
-            f"use {-(-fewest // scenarios)} blocks or more.",
+            f"{different} different scenarios cannot {purpose}: the minimum is {fewest}, over all "
+            f"blocks. Ask for {longer} or more per expert, or keep {scenarios} and "
+            f"use {more} blocks or more.",
             "scenarios",
         )
 

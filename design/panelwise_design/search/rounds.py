@@ -30,13 +30,17 @@ def improve(
     *,
     free: Ints | None = None,
     avoid: Ints | None = None,
+    share: float = 1.0,
     progress: Progress = no_progress,
 ) -> Ints:
-    """Better (N, J, F) levels than `start`, in which only the `free` scenarios differ."""
+    """Better (N, J, F) levels than `start`, in which only the `free` scenarios differ.
+
+    It does this `share` of the usual work.
+    """
     basis, space, prior = goal.basis, goal.space, goal.prior
     free = np.arange(len(start)) if free is None else free
     maker = MoveMaker(space, rng)
-    effort = _effort(goal, len(start), len(free), maker.count)
+    effort = _effort(goal, len(start), len(free), maker.count, share)
     walk = Walk(goal, start, start[:0] if avoid is None else avoid, rng)
     judges = draw_weights(prior, min(_JUDGING_DRAWS, 4 * effort.draws), rng)
     best, least = start, np.inf
@@ -58,7 +62,7 @@ def improve(
     return best
 
 
-def _effort(goal: Goal, scenarios: int, free: int, all_moves: int) -> _Effort:
+def _effort(goal: Goal, scenarios: int, free: int, all_moves: int, share: float) -> _Effort:
     """Work is rationed by a model of its cost, never by the clock, so that a seed repeats it."""
     rows, terms, (factors, _) = goal.basis.rows, len(goal.prior.estimate), goal.floors.shape
     draws = 1
@@ -86,4 +90,4 @@ def _effort(goal: Goal, scenarios: int, free: int, all_moves: int) -> _Effort:
     wanted = max(min(4 * cells + 50, 1_000 if flat else 2_000), cells)
     affordable = np.clip(33_000 * np.sqrt(cells), 1.3e6, 20e6) / cost
     tenure = int(np.clip(active * factors // 24, 3, 10))
-    return _Effort(draws, moves, active, int(min(wanted, affordable)), tenure)
+    return _Effort(draws, moves, active, int(share * min(wanted, affordable)), tenure)
