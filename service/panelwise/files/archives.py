@@ -59,7 +59,7 @@ def _text_sizes(shared: bytes) -> list[int]:
     """Of each text that the cells of an xlsx file refer to by its position."""
     found = islice(re.finditer(rb"<(?:\w+:)?si[\s/>]", shared), limits.SHEET_CELLS + 1)
     starts = [match.start() for match in found]
-    limits.check_cells(len(starts), limits.SHEET_CELLS)
+    limits.check_count(len(starts), limits.SHEET_CELLS)
     return [end - start for start, end in pairwise([*starts, len(shared)])]
 
 
@@ -139,7 +139,7 @@ class _Area:
         columns = _repeats(attributes, "table:number-columns-spanned")
         if rows > 1 or columns > 1:
             own = self.merges[self._sheet]
-            limits.check_cells(len(own) + alike * self._rows_alike, limits.ROWS)
+            limits.check_count(len(own) + alike * self._rows_alike, limits.ROWS)
             own += (
                 ((r, c), (r + rows - 1, c + columns - 1))
                 for r in range(self._row - self._rows_alike, self._row)
@@ -159,7 +159,7 @@ class _Area:
         if self._row > self._rows or self._column > self._columns:
             self._rows, self._columns = max(self._rows, self._row), max(self._columns, self._column)
             limits.check_shape(self._rows - 1, self._columns, limits.SHEET_CELLS)
-            limits.check_cells(self._earlier + self._rows * self._columns, limits.SHEET_CELLS)
+            limits.check_count(self._earlier + self._rows * self._columns, limits.SHEET_CELLS)
 
 
 def _position(reference: str) -> tuple[int, int]:

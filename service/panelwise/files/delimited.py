@@ -32,7 +32,7 @@ def read_delimited(data: bytes) -> Grid:
     if declared:
         text = text[declared.end() :]
     separator = declared[1] if declared else _likely_separator(text)
-    limits.check_cells(text.count(separator), limits.CELLS)
+    limits.check_count(text.count(separator), limits.CELLS)
     first = 2 if declared else 1
     clean = Memo[str, str](lambda cell: unguard(cell.strip()).strip()).__getitem__
     try:

@@ -25,16 +25,12 @@ def check_size(size: int, most: int = 0) -> None:
 
 
 def check_shape(rows: int, columns: int, cells: int = 0) -> None:
-    _check(rows, ROWS, "rows")
-    _check(columns, COLUMNS, "columns")
-    check_cells(rows * columns, cells or CELLS)
+    check_count(rows, ROWS, "rows")
+    check_count(columns, COLUMNS, "columns")
+    check_count(rows * columns, cells or CELLS)
 
 
-def check_cells(count: int, most: int) -> None:
-    _check(count, most, "cells")
-
-
-def _check(count: int, most: int, what: str) -> None:
+def check_count(count: int, most: int, what: str = "cells") -> None:
     if count > most:
         raise InputError(
             f"the table has more than {most:,} {what}. "

@@ -14,6 +14,7 @@ from panelwise.files.faults import name_rows
 from panelwise.files.labels import number_labels
 from panelwise.files.tables import Table
 from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.data.choices import rows_by
 from panelwise_design import InputError, Problem
 from panelwise_design.arrays import Ints
 from panelwise_design.cells import shown
@@ -138,9 +139,8 @@ def _with_repeats(answers: Answers, asked: Ints, cells: Callable[[int], object])
     expert = answers.expert
     if not len(expert) or _distinct(expert, asked) == len(expert):
         return []
-    order = np.argsort(expert, kind="stable")
     experts = []
-    for own in np.split(order, np.flatnonzero(np.diff(expert[order])) + 1):
+    for own in rows_by(expert):
         times = Counter(questions := asked[own].tolist())
         said = [cells(n) if times[q] > 1 else q for n, q in zip(own, questions, strict=True)]
         experts.append(_Expert(answers.expert_ids[expert[own[0]]], own, questions, said))

@@ -46,7 +46,7 @@ def _merged(grid: Grid, merges: Sequence[Merge], left: int) -> Grid:
     for (top, first), (bottom, last) in merges:
         own = range(bisect_left(grid.numbers, top + 1), bisect_right(grid.numbers, bottom + 1))
         span = range(first - left, min(last - left + 1, len(rows[0])))
-        limits.check_cells(covered := covered + len(own) * len(span), limits.SHEET_CELLS)
+        limits.check_count(covered := covered + len(own) * len(span), limits.SHEET_CELLS)
         if not own or not span or span.start < 0:
             continue
         value = rows[own.start][span.start] if grid.numbers[own.start] == top + 1 else ""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from panelwise.files.faults import name_rows
 from panelwise.files.labels import label_key
@@ -19,14 +19,6 @@ _TEST_STATUS = frozenset(
 _TEST_CHANNEL = ("preview", "test")
 
 
-@dataclass(frozen=True)
-class Respondents:
-    table: Table
-    """Their rows only."""
-    id_column: int
-    notes: tuple[str, ...]
-
-
 def refuse_personal(name: str | None) -> None:
     if name and _PERSONAL.match(name_key(name)):
         raise InputError("this column is personal, and is never stored. Name another one.", name)
@@ -34,9 +26,10 @@ def refuse_personal(name: str | None) -> None:
 
 def find_respondents(
     table: Table, expert: str | None, scenarios: Sequence[int], read: Callable[[str], float]
-) -> Respondents:
-    """`expert` names the column that tells experts apart, where the tool's own id does not.
+) -> tuple[Table, int, list[str]]:
+    """Their rows only, the column of their ids, and notes on what was left out.
 
+    `expert` names the column that tells experts apart, where the tool's own id does not.
     `scenarios` are the columns of the answers, and `read` refuses a cell that is no answer.
     """
     refuse_personal(expert)
@@ -58,7 +51,7 @@ def find_respondents(
     else:
         column = table.find(*ids) or 0
     refuse_personal(table.header[column])
-    return Respondents(table, column, tuple(notes))
+    return table, column, notes
 
 
 def _qualtrics_headers(

@@ -60,11 +60,10 @@ def read_responses(
     table = table.headed_by([*ID_COLUMNS[:-1], *usual, *_listed(columns or "", design)])
     places = _given_columns(table, design, columns) if columns else _usual_columns(table, design)
     read = _answer_reader(study, yes, no)
-    found = find_respondents(table, expert, list(places.values()), read)
-    table, notes = found.table, list(found.notes)
+    table, id_column, notes = find_respondents(table, expert, list(places.values()), read)
     # Again, since a column without a name may have gone with the rows that were left out.
     places = _given_columns(table, design, columns) if columns else _usual_columns(table, design)
-    if found.id_column in places.values():
+    if id_column in places.values():
         raise InputError("no column tells the experts apart. Add one called 'expert'.", "expert")
     faults = Faults()
     choices = np.full((len(table), len(design.numbers)), np.nan)
@@ -73,7 +72,7 @@ def read_responses(
     answered = ~np.isnan(choices).all(axis=1)
     _check_blocks(table, design, places, answered)
     counted = faults.only(np.array(table.row_numbers)[answered].tolist())
-    who, ids = read_labels(table, found.id_column, counted)
+    who, ids = read_labels(table, id_column, counted)
     refused = without_consent(study, table, who, consent, (yes, no), faults)
     reasons = {"for lack of consent": refused}
     for mark in ("pilot", "excluded"):
@@ -82,7 +81,7 @@ def read_responses(
         if (answered & left_out).any():
             notes.append(f"Left out {reason}: {_rows(table, answered & left_out)}.")
             choices[left_out] = np.nan
-    _check_answered_once(table, found.id_column, who, ~np.isnan(choices), faults)
+    _check_answered_once(table, id_column, who, ~np.isnan(choices), faults)
     groups = None if group is None else read_groups(table, group, who, counted)
     simulated = bool(read_marks(table, table.find("simulated"), faults).any())
     faults.check()
