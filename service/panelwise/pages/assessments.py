@@ -7,12 +7,12 @@ from fastapi import Request, Response
 
 from panelwise.features.assessments.api import OneCase
 from panelwise.features.assessments.published import load_published
-from panelwise.features.studies.service import get_study, summary_of
+from panelwise.features.studies.access import AsClinician
+from panelwise.features.studies.service import summary_of
 from panelwise.presentation.assessments.cases import fragment_of
 from panelwise.presentation.charts.assessment import contribution_bar, icon_array, reach_of
 from panelwise.presentation.reports.examples import example_case
-from panelwise.web.access import COOKIE, Clinician
-from panelwise.web.context import Db
+from panelwise.web.access import COOKIE
 from panelwise.web.pages import html, page_router
 
 router = page_router()
@@ -24,13 +24,12 @@ def _sign_in(request: Request) -> str:
 
 
 @router.get("/studies/{study}/assess")
-def assessment_page(study: str, request: Request, db: Db, caller: Clinician) -> Response:
-    with db.read() as session:
-        row = get_study(session, study)
+def assessment_page(study: AsClinician, request: Request) -> Response:
+    row = study.row()
     shared: dict[str, Any] = {"study": summary_of(row), "language": row.study.language}
     if row.model_id is None:
         return html(request, "assessments/unpublished.html", **shared)
-    published = load_published(db, study)
+    published = load_published(study.db, study.id)
     return html(
         request,
         "assessments/assess.html",
@@ -43,11 +42,9 @@ def assessment_page(study: str, request: Request, db: Db, caller: Clinician) -> 
 
 
 @router.post("/studies/{study}/assess")
-def assessment_result(
-    study: str, body: OneCase, request: Request, db: Db, caller: Clinician
-) -> Response:
+def assessment_result(study: AsClinician, body: OneCase, request: Request) -> Response:
     """The parts of the page that follow the case."""
-    published = load_published(db, study)
+    published = load_published(study.db, study.id)
     record, language = published.recorder.assess(body.case), published.model.study.language
     if record["probability"] is None:
         page = "assessments/settled.html"

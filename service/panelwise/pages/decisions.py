@@ -11,11 +11,10 @@ from panelwise.features.decisions import service
 from panelwise.features.decisions.candidate import candidate_document, current_candidate
 from panelwise.features.decisions.schemas import CandidateView
 from panelwise.features.decisions.validation import validation_of
-from panelwise.features.studies.service import get_study, summary_of
+from panelwise.features.studies.access import AsAdmin
+from panelwise.features.studies.service import summary_of
 from panelwise.presentation.charts.groups import calibration_chart
 from panelwise.presentation.reports.scores import about_drift, change_tables, score_tables
-from panelwise.web.access import Admin
-from panelwise.web.context import Db
 from panelwise.web.pages import html, page_router
 
 router = page_router()
@@ -25,20 +24,15 @@ _LISTED = 10
 
 @router.get("/studies/{study}/decisions")
 def decisions_page(
-    study: str,
-    request: Request,
-    db: Db,
-    caller: Admin,
-    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    study: AsAdmin, request: Request, offset: Annotated[int, Query(ge=0, le=10**9)] = 0
 ) -> Response:
-    with db.read() as session:
-        row = get_study(session, study)
+    with study.read() as (session, row):
         settings, validation = service.settings_of(session, row), validation_of(session, row)
         listed = service.list_decisions(session, row, Window(_LISTED, offset))
     candidate = None
     if validation.used and row.model_id:
-        with suppress(ConflictError), db.write(caller.name) as session:
-            job = current_candidate(session, get_study(session, study, lock=True))
+        with suppress(ConflictError), study.write() as (session, row):
+            job = current_candidate(session, row)
             candidate = CandidateView.model_validate(candidate_document(job))
     return html(
         request,

@@ -15,12 +15,12 @@ from panelwise.features.designs.service import fixed_designs, get_design, load_d
 from panelwise.features.designs.stored import StoredDesign
 from panelwise.features.exchange.service import efficiency, made_for_comparison
 from panelwise.features.groups.service import models_from_elsewhere
-from panelwise.features.studies.service import get_study, view_of
+from panelwise.features.studies.access import AsAdmin
+from panelwise.features.studies.service import view_of
 from panelwise.features.studies.wording import reworded, structural_changes
 from panelwise.presentation.kinds import display_of
 from panelwise.presentation.reports.design import level_rows, precision_rows, scenario_rows
-from panelwise.web.access import Admin
-from panelwise.web.context import BaseUrl, Db
+from panelwise.web.context import BaseUrl
 from panelwise.web.pages import html, page_router
 from panelwise_design import Coding, Study
 from panelwise_design.designs import forbidden_scenarios
@@ -44,18 +44,12 @@ _METHODS = {
 
 @router.get("/studies/{study}/design/new")
 def new_design_page(
-    study: str,
-    request: Request,
-    db: Db,
-    base_url: BaseUrl,
-    caller: Admin,
-    experts: Experts = USUAL_PANEL,
+    study: AsAdmin, request: Request, base_url: BaseUrl, experts: Experts = USUAL_PANEL
 ) -> Response:
-    with db.read() as session:
-        row = get_study(session, study)
+    with study.read() as (session, row):
         view = view_of(session, row, base_url)
         made = list_products(session, DesignRow, row.id, Window(1)).total
-        elsewhere = models_from_elsewhere(session, caller, row)
+        elsewhere = models_from_elsewhere(session, study.caller, row)
     return html(
         request,
         "designs/new.html",
@@ -77,17 +71,14 @@ def _first_length(study: Study) -> int:
 
 @router.get("/studies/{study}/design")
 def design_page(
-    study: str,
+    study: AsAdmin,
     request: Request,
-    db: Db,
     base_url: BaseUrl,
-    caller: Admin,
     offset: Annotated[int, Query(ge=0)] = 0,
     design: str | None = None,
     experts: Experts = USUAL_PANEL,
 ) -> Response:
-    with db.read() as session:
-        row = get_study(session, study)
+    with study.read() as (session, row):
         if designs := list_products(session, DesignRow, row.id).items:
             comparisons = made_for_comparison(designs)
             own = (d for d in designs if d.id not in comparisons and not _failed_strike(d))
@@ -108,7 +99,7 @@ def design_page(
                 fixed=_inspection(row, stored, experts, Window(_ON_A_PAGE, offset)),
                 beside_ours=_beside_ours(session, row, view, stored),
             )
-    return new_design_page(study, request, db, base_url, caller, experts)
+    return new_design_page(study, request, base_url, experts)
 
 
 def _failed_strike(design: JobView) -> bool:

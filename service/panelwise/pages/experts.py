@@ -11,9 +11,9 @@ from panelwise.features.designs.service import fixed_designs
 from panelwise.features.experts import answers, service
 from panelwise.features.experts.attributes import IMPERSONAL, attribute_key, attribute_names
 from panelwise.features.experts.progress import Status, panel_progress
-from panelwise.features.studies.service import get_study, view_of
-from panelwise.web.access import Admin
-from panelwise.web.context import BaseUrl, Db, Paged
+from panelwise.features.studies.access import AsAdmin
+from panelwise.features.studies.service import view_of
+from panelwise.web.context import BaseUrl, Paged
 from panelwise.web.pages import html, page_router
 
 router = page_router()
@@ -34,17 +34,14 @@ def _attributes(session: Session, row: StudyRow) -> list[str]:
 
 @router.get("/studies/{study}/field")
 def experts_page(
-    study: str,
+    study: AsAdmin,
     request: Request,
-    db: Db,
     base_url: BaseUrl,
     window: Paged,
-    caller: Admin,
     search: str = "",
     status: Status | Literal[""] = "",
 ) -> Response:
-    with db.read() as session:
-        row = get_study(session, study)
+    with study.read() as (session, row):
         return html(
             request,
             "experts/list.html",
@@ -58,41 +55,32 @@ def experts_page(
 
 
 @router.get("/studies/{study}/field/invite")
-def invite_page(study: str, request: Request, db: Db, base_url: BaseUrl, caller: Admin) -> Response:
-    with db.read() as session:
-        frame = _frame(session, get_study(session, study), base_url)
+def invite_page(study: AsAdmin, request: Request, base_url: BaseUrl) -> Response:
+    with study.read() as (session, row):
+        frame = _frame(session, row, base_url)
     return html(request, "experts/invite.html", **frame)
 
 
 @router.get("/studies/{study}/field/comments")
-def comments_page(
-    study: str, request: Request, db: Db, base_url: BaseUrl, window: Paged, caller: Admin
-) -> Response:
-    with db.read() as session:
-        row = get_study(session, study)
+def comments_page(study: AsAdmin, request: Request, base_url: BaseUrl, window: Paged) -> Response:
+    with study.read() as (session, row):
         comments = answers.list_comments(session, row, window)
         frame = _frame(session, row, base_url)
     return html(request, "experts/comments.html", **frame, comments=comments)
 
 
 @router.get("/studies/{study}/field/answers")
-def answers_page(
-    study: str, request: Request, db: Db, base_url: BaseUrl, caller: Admin
-) -> Response:
-    with db.read() as session:
-        row = get_study(session, study)
+def answers_page(study: AsAdmin, request: Request, base_url: BaseUrl) -> Response:
+    with study.read() as (session, row):
         frame, designs = _frame(session, row, base_url), fixed_designs(session, row)
         attributes = {n: attribute_key(n) in IMPERSONAL for n in attribute_names(session, row.id)}
     return html(request, "experts/answers.html", **frame, designs=designs, attributes=attributes)
 
 
 @router.get("/studies/{study}/field/experts/{expert}")
-def expert_page(
-    study: str, expert: str, request: Request, db: Db, base_url: BaseUrl, caller: Admin
-) -> Response:
-    with db.read() as session:
-        row = get_study(session, study)
-        found = service.get_expert(session, study, expert)
+def expert_page(study: AsAdmin, expert: str, request: Request, base_url: BaseUrl) -> Response:
+    with study.read() as (session, row):
+        found = service.get_expert(session, study.id, expert)
         return html(
             request,
             "experts/expert.html",

@@ -3,12 +3,11 @@
 from fastapi import Request, Response
 
 from panelwise.features.groups import service
-from panelwise.features.studies.service import get_study, summary_of
+from panelwise.features.studies.access import AsAdmin
+from panelwise.features.studies.service import summary_of
 from panelwise.presentation.charts.groups import calibration_chart, importance_charts
 from panelwise.presentation.reports import groups, words
 from panelwise.presentation.reports.scores import about_panel_scores, score_tables
-from panelwise.web.access import Admin
-from panelwise.web.context import Db
 from panelwise.web.pages import html, page_router
 from panelwise.web.turns import IN_TURN
 from panelwise_design import InputError
@@ -17,10 +16,9 @@ router = page_router()
 
 
 @router.get("/studies/{study}/groups", dependencies=[IN_TURN])
-def groups_page(study: str, request: Request, db: Db, caller: Admin, group: str = "") -> Response:
+def groups_page(study: AsAdmin, request: Request, group: str = "") -> Response:
     comparison, problem = None, ""
-    with db.read() as session:
-        row = get_study(session, study)
+    with study.read() as (session, row):
         attributes = service.attributes_of(session, row)
         group = group or next(iter(attributes), "")
         try:
@@ -45,14 +43,13 @@ def groups_page(study: str, request: Request, db: Db, caller: Admin, group: str 
 
 
 @router.get("/studies/{study}/score", dependencies=[IN_TURN])
-def score_page(study: str, request: Request, db: Db, caller: Admin, model: str = "") -> Response:
+def score_page(study: AsAdmin, request: Request, model: str = "") -> Response:
     found, problem = None, ""
-    with db.read() as session:
-        row = get_study(session, study)
-        models = service.models_from_elsewhere(session, caller, row)
+    with study.read() as (session, row):
+        models = service.models_from_elsewhere(session, study.caller, row)
         try:
             if model in dict(models):
-                found = service.score_of(session, caller, row, *model.split("/"))
+                found = service.score_of(session, study.caller, row, *model.split("/"))
         except InputError as error:
             problem = str(error)
     return html(

@@ -24,14 +24,13 @@ from panelwise.features.models.panel import panel_report
 from panelwise.features.models.schemas import AnswerChoice, ComparisonView, SuggestionsView
 from panelwise.features.models.service import get_model, load_model
 from panelwise.features.reports.service import reported
-from panelwise.features.studies.service import get_study, summary_of
+from panelwise.features.studies.access import AsAdmin, AsClinician
+from panelwise.features.studies.service import summary_of
 from panelwise.presentation.reports import goodness, weights, words
 from panelwise.presentation.reports.card import model_card
 from panelwise.presentation.reports.methods import methods
 from panelwise.presentation.reports.panel import agreement_table, experts_table
 from panelwise.presentation.reports.scenarios import splitting_table
-from panelwise.web.access import Admin, Clinician
-from panelwise.web.context import Db
 from panelwise.web.pages import html, page_router, redirect
 from panelwise_analysis.fitting.comparison import supported_kinds
 from panelwise_analysis.fitting.suggestions import Suggestion
@@ -83,11 +82,11 @@ def _no_model(request: Request, study: str) -> Response:
 
 
 @router.get("/studies/{study}/results")
-def overview_page(study: str, request: Request, db: Db, caller: Admin, model: str = "") -> Response:
-    with db.read() as session:
-        frame = _frame(session, get_study(session, study), model)
+def overview_page(study: AsAdmin, request: Request, model: str = "") -> Response:
+    with study.read() as (session, row):
+        frame = _frame(session, row, model)
     if not (found := frame["model"]):
-        return _no_model(request, study)
+        return _no_model(request, study.id)
     return _tab(
         request,
         "overview",
@@ -101,22 +100,21 @@ def overview_page(study: str, request: Request, db: Db, caller: Admin, model: st
 
 
 @router.get("/studies/{study}/results/weights")
-def weights_page(study: str, request: Request, db: Db, caller: Admin, model: str = "") -> Response:
-    with db.read() as session:
-        frame = _frame(session, get_study(session, study), model)
+def weights_page(study: AsAdmin, request: Request, model: str = "") -> Response:
+    with study.read() as (session, row):
+        frame = _frame(session, row, model)
     if not (found := frame["model"]):
-        return _no_model(request, study)
+        return _no_model(request, study.id)
     tables = [*weights.weight_tables(found), *goodness.linearity_tables(found)]
     return _tab(request, "weights", frame, tables=tables, priors=goodness.bayes_blocks(found))
 
 
 @router.get("/studies/{study}/results/panel")
-def panel_page(study: str, request: Request, db: Db, caller: Admin, model: str = "") -> Response:
-    with db.read() as session:
-        row = get_study(session, study)
+def panel_page(study: AsAdmin, request: Request, model: str = "") -> Response:
+    with study.read() as (session, row):
         frame = _frame(session, row, model)
         if not frame["model"]:
-            return _no_model(request, study)
+            return _no_model(request, study.id)
         try:
             panel = panel_report(session, row, frame["job"].id)
         except ConflictError:
@@ -147,9 +145,8 @@ def _latest(
 
 
 @router.get("/studies/{study}/results/models")
-def models_page(study: str, request: Request, db: Db, caller: Admin, model: str = "") -> Response:
-    with db.read() as session:
-        row = get_study(session, study)
+def models_page(study: AsAdmin, request: Request, model: str = "") -> Response:
+    with study.read() as (session, row):
         frame = _frame(session, row, model)
         kept = [get_model(session, row.id, job.id) for job in frame["jobs"]]
         return _tab(
@@ -162,28 +159,27 @@ def models_page(study: str, request: Request, db: Db, caller: Admin, model: str 
             answer_choice=_answer_choice,
             kinds=supported_kinds(row.study),
             attributes=attribute_names(session, row.id),
-            elsewhere=models_from_elsewhere(session, caller, row),
+            elsewhere=models_from_elsewhere(session, study.caller, row),
             **_latest(session, row, "comparison", ComparisonInputs, ComparisonView),
             **_latest(session, row, "suggestions", SuggestionInputs, SuggestionsView),
         )
 
 
 @router.get("/studies/{study}/results/report")
-def report_page(study: str, request: Request, db: Db, caller: Admin, model: str = "") -> Response:
-    with db.read() as session:
-        frame = _frame(session, get_study(session, study), model)
+def report_page(study: AsAdmin, request: Request, model: str = "") -> Response:
+    with study.read() as (session, row):
+        frame = _frame(session, row, model)
         if not frame["model"]:
-            return _no_model(request, study)
-        paragraphs = methods(*reported(session, study, frame["job"].id))
+            return _no_model(request, study.id)
+        paragraphs = methods(*reported(session, row, frame["job"].id))
     return _tab(request, "report", frame, methods=paragraphs)
 
 
 @router.get("/studies/{study}/card")
-def card_page(study: str, request: Request, db: Db, caller: Clinician) -> Response:
-    with db.read() as session:
-        row = get_study(session, study)
+def card_page(study: AsClinician, request: Request) -> Response:
+    with study.read() as (session, row):
         shown = summary_of(row)
         if row.model_id is None:
             return html(request, "assessments/unpublished.html", study=shown, step="card")
-        card = model_card(*reported(session, study, row.model_id))
+        card = model_card(*reported(session, row, row.model_id))
     return html(request, "reports/card.html", study=shown, card=card)

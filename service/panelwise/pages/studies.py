@@ -7,13 +7,14 @@ from fastapi import Request, Response
 
 from panelwise.core.database.paging import EVERYTHING
 from panelwise.features.studies import drafting, service
+from panelwise.features.studies.access import AsAdmin, AsClinician
 from panelwise.presentation.constraints import (
     comparison_words,
     describe_constraints,
     describe_knockouts,
 )
 from panelwise.presentation.language import LANGUAGES, translator
-from panelwise.web.access import Admin, AnyCaller, Clinician
+from panelwise.web.access import Admin, AnyCaller
 from panelwise.web.context import BaseUrl, Db
 from panelwise.web.pages import html, page_router, redirect
 
@@ -33,10 +34,9 @@ def studies_page(request: Request, db: Db, caller: AnyCaller) -> Response:
 
 
 @router.get("/studies/{study}")
-def next_step(study: str, request: Request, db: Db, caller: Clinician) -> Response:
-    with db.read() as session:
-        row = service.get_study(session, study)
-        step = service.next_step(session, row) if caller.is_admin else "assess"
+def next_step(study: AsClinician, request: Request) -> Response:
+    with study.read() as (session, row):
+        step = service.next_step(session, row) if study.caller.is_admin else "assess"
     return redirect(request, f"/studies/{row.id}/{step}")
 
 
@@ -55,9 +55,9 @@ def blank_editor(request: Request, caller: Admin) -> Response:
 
 
 @router.get("/studies/{study}/define")
-def editor(study: str, request: Request, db: Db, base_url: BaseUrl, caller: Admin) -> Response:
-    with db.read() as session:
-        view = service.view_of(session, service.get_study(session, study), base_url)
+def editor(study: AsAdmin, request: Request, base_url: BaseUrl) -> Response:
+    with study.read() as (session, row):
+        view = service.view_of(session, row, base_url)
     return _editor(
         request,
         view,

@@ -8,12 +8,13 @@ from fastapi import Query, Request, Response
 
 from panelwise.core.errors import ConflictError, NoCredentialError
 from panelwise.features.models.panel import weights_beside_panel
+from panelwise.features.studies.access import AsAdmin
 from panelwise.features.survey import enrolment, service
 from panelwise.features.survey.api import preview_survey
 from panelwise.features.survey.service import Visit
 from panelwise.presentation.charts.intervals import paired_chart
 from panelwise.presentation.language import LANGUAGES, translator
-from panelwise.web.access import Admin, bearer_token
+from panelwise.web.access import bearer_token
 from panelwise.web.context import Db
 from panelwise.web.pages import html, page_router
 from panelwise.web.turns import IN_TURN
@@ -91,7 +92,9 @@ def enrolment_screen(request: Request, db: Db) -> Response:
 
 
 @router.get("/studies/{study}/designs/{design}/preview", dependencies=[IN_TURN])
-def preview_page(study: str, design: str, request: Request, db: Db, caller: Admin) -> Response:
-    preview = preview_survey(study, design, db, caller)
+def preview_page(study: AsAdmin, design: str, request: Request) -> Response:
+    preview = preview_survey(study, design)
     language = preview.study.language
-    return html(request, "survey/preview.html", language=language, study_id=study, **dict(preview))
+    return html(
+        request, "survey/preview.html", language=language, study_id=study.id, **dict(preview)
+    )

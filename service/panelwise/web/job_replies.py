@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Annotated
 
 import anyio
-from fastapi import Query, Request, Response
+from fastapi import Depends, Query, Request, Response
 from sqlalchemy.orm import Session
 
 from panelwise.core.database.connection import Database
@@ -17,13 +18,21 @@ from panelwise.core.tables.products import Product
 Wait = Annotated[float, Query(ge=0, le=600, description="Seconds to wait for `done` or `failed`.")]
 
 
-def accepted(
-    request: Request, response: Response, job: Product | Job | JobView, under: str = ""
-) -> JobView:
-    """The 202 reply. The job's address is the request's own, or `under`, plus its id."""
-    path = f"{request.scope.get('root_path', '')}/api/v1{under}" if under else request.url.path
-    response.headers["Location"] = f"{path}/{job.id}"
-    return JobView.model_validate(job)
+@dataclass(frozen=True)
+class Acceptor:
+    """Gives the 202 reply. The job's address is the request's own, or `under`, plus its id."""
+
+    request: Request
+    response: Response
+
+    def __call__(self, job: Product | Job | JobView, under: str = "") -> JobView:
+        root = self.request.scope.get("root_path", "")
+        path = f"{root}/api/v1{under}" if under else self.request.url.path
+        self.response.headers["Location"] = f"{path}/{job.id}"
+        return JobView.model_validate(job)
+
+
+Accept = Annotated[Acceptor, Depends()]
 
 
 async def awaited(

@@ -3,7 +3,7 @@ from fastapi import APIRouter, Request
 from panelwise.core.database.paging import Page
 from panelwise.features.cds import issuers, schemas, service
 from panelwise.features.cds.access import own_url
-from panelwise.features.studies.service import get_study
+from panelwise.features.studies.access import AsAdmin
 from panelwise.web.access import Admin
 from panelwise.web.context import Db, Paged
 
@@ -11,18 +11,16 @@ router = APIRouter(tags=["Patient record"])
 
 
 @router.get("/studies/{study}/record")
-def get_setup(study: str, request: Request, db: Db, caller: Admin) -> schemas.RecordView:
-    return service.view_of(db, study, own_url(request))
+def get_setup(study: AsAdmin, request: Request) -> schemas.RecordView:
+    return service.view_of(study.db, study.id, own_url(request))
 
 
 @router.put("/studies/{study}/record")
-def put_setup(
-    study: str, body: schemas.RecordSetup, request: Request, db: Db, caller: Admin
-) -> schemas.RecordView:
+def put_setup(study: AsAdmin, body: schemas.RecordSetup, request: Request) -> schemas.RecordView:
     """Set the study's `patients` and each factor's `feed`. A frozen study allows this too."""
-    with db.write(caller.name) as session:
-        service.set_up(session, get_study(session, study, lock=True), body)
-    return service.view_of(db, study, own_url(request))
+    with study.write() as (session, row):
+        service.set_up(session, row, body)
+    return service.view_of(study.db, study.id, own_url(request))
 
 
 @router.get("/issuers")

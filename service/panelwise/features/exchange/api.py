@@ -5,12 +5,11 @@ from fastapi import APIRouter, Query, Response
 from panelwise.core.schemas import validated
 from panelwise.features.designs.service import load_design
 from panelwise.features.exchange import schemas, service
-from panelwise.features.studies.service import check_unchanged, get_study
+from panelwise.features.studies.access import AsAdmin
 from panelwise.files.designs import read_design, read_stated_prior
 from panelwise.files.drafts import draft_study
 from panelwise.presentation.survey_tools.exports import TOOLS
 from panelwise.web.access import Admin
-from panelwise.web.context import Db
 from panelwise.web.transfers import Upload, download, gives, takes_file
 from panelwise_design.designs import check_allowed
 from panelwise_design.efficiency import Efficiency
@@ -32,34 +31,29 @@ def draft(
 
 
 @router.post("/studies/{study}/designs/import", status_code=201, **takes_file())
-def import_design(study: str, db: Db, caller: Admin, file: Upload) -> schemas.ImportedDesign:
+def import_design(study: AsAdmin, file: Upload) -> schemas.ImportedDesign:
     """A design table, or an Ngene file. Our search starts too, under the file's priors."""
-    with db.read() as session:
-        definition = get_study(session, study).study
+    definition = study.row().study
     table = file.table()
     given, stated = read_design(definition, table), read_stated_prior(definition, table)
-    with db.write(caller.name) as session:
-        row = get_study(session, study, lock=True)
-        check_unchanged(row, definition)
+    with study.write(still=definition) as (session, row):
         return service.import_design(session, row, given, stated.weights if stated else None)
 
 
 @router.get(f"{_DESIGN}/efficiency")
-def efficiency(study: str, design: str, against: str, db: Db, caller: Admin) -> Efficiency:
+def efficiency(study: AsAdmin, design: str, against: str) -> Efficiency:
     """This design as `given`, and the design `against` as `ours`, under the latter's prior."""
-    with db.read() as session:
-        both = [load_design(session, study, name) for name in (design, against)]
+    with study.db.read() as session:
+        both = [load_design(session, study.id, name) for name in (design, against)]
     return service.efficiency(*both)
 
 
 @router.get(f"{_DESIGN}/export", response_class=Response, responses=gives("csv", "txt"))
-def export_survey(
-    study: str, design: str, tool: Literal["redcap", "qualtrics"], db: Db, caller: Admin
-) -> Response:
+def export_survey(study: AsAdmin, design: str, tool: Literal["redcap", "qualtrics"]) -> Response:
     """A REDCap data dictionary, or a Qualtrics import file."""
-    with db.read() as session:
-        definition = get_study(session, study).study
-        numbered = service.asked_design(load_design(session, study, design), definition)
+    with study.read() as (session, row):
+        definition = row.study
+        numbered = service.asked_design(load_design(session, study.id, design), definition)
     check_allowed(definition, numbered.design.levels)
     content = TOOLS[tool].write(definition, numbered.design, numbered.numbers)
     return download(content, f"{definition.id}-{tool}{TOOLS[tool].ending}")
@@ -67,20 +61,13 @@ def export_survey(
 
 @router.post(f"{_DESIGN}/answers", **takes_file())
 def import_export(
-    study: str,
-    design: str,
-    db: Db,
-    caller: Admin,
-    file: Upload,
-    query: Annotated[schemas.ExportOptions, Query()],
+    study: AsAdmin, design: str, file: Upload, query: Annotated[schemas.ExportOptions, Query()]
 ) -> schemas.ImportedExport:
     """An export of Qualtrics, REDCap or LimeSurvey: all or nothing, and nothing twice."""
     options = validated(schemas.ExportOptions, query.model_dump() | file.fields)
-    with db.read() as session:
-        definition = get_study(session, study).study
-        numbered = service.asked_design(load_design(session, study, design), definition)
+    with study.read() as (session, row):
+        definition = row.study
+        numbered = service.asked_design(load_design(session, study.id, design), definition)
     found = service.read_export(definition, numbered, file.table(), options)
-    with db.write(caller.name) as session:
-        row = get_study(session, study, lock=True)
-        check_unchanged(row, definition)
+    with study.write(still=definition) as (session, row):
         return service.store_export(session, row, found, options)

@@ -7,7 +7,8 @@ from panelwise.core.schemas import validated
 from panelwise.features.experts import answers, importing, roster, schemas, service
 from panelwise.features.experts.download import answers_table
 from panelwise.features.experts.progress import Status, panel_progress
-from panelwise.features.studies.service import check_unchanged, get_study, view_of
+from panelwise.features.studies.access import AsAdmin
+from panelwise.features.studies.service import get_study, view_of
 from panelwise.files.answers import read_answer_table
 from panelwise.files.experts import read_experts
 from panelwise.web.access import Admin
@@ -19,55 +20,49 @@ router = APIRouter(prefix="/studies/{study}", tags=["Experts and answers"])
 
 
 @router.post("/experts", status_code=201)
-def add_expert(
-    study: str, body: schemas.NewExpert, db: Db, base_url: BaseUrl, caller: Admin
-) -> schemas.ExpertView:
-    with db.write(caller.name) as session:
-        row = get_study(session, study, lock=True)
+def add_expert(study: AsAdmin, body: schemas.NewExpert, base_url: BaseUrl) -> schemas.ExpertView:
+    with study.write() as (session, row):
         return service.view_of(session, row, service.add_expert(session, row, body), base_url)
 
 
 @router.post("/experts/import", **takes_file())
-def import_experts(study: str, db: Db, caller: Admin, file: Upload) -> schemas.Imported:
+def import_experts(study: AsAdmin, file: Upload) -> schemas.Imported:
     """A table with a `name` column. Its other columns become attributes."""
     rows = read_experts(file.table())
-    with db.write(caller.name) as session:
-        return roster.import_experts(session, get_study(session, study, lock=True), rows)
+    with study.write() as (session, row):
+        return roster.import_experts(session, row, rows)
 
 
 @router.get("/experts", response_model=Page[schemas.ExpertView], responses=gives("csv", "xlsx"))
 def list_experts(
-    study: str,
-    db: Db,
+    study: AsAdmin,
     base_url: BaseUrl,
     window: Paged,
     format: TableFormat,
-    caller: Admin,
     search: str = "",
     status: Status | None = None,
 ) -> Any:
     """As CSV or xlsx: everyone's link, for a mail merge."""
     part = window if format == "json" else EVERYTHING
-    with db.read() as session:
-        row = get_study(session, study)
+    with study.read() as (session, row):
         found = service.list_experts(session, row, base_url, part, search=search, status=status)
     if format == "json":
         return found
-    return download_table(*roster.link_rows(found.items), f"{study}-experts.{format}")
+    return download_table(*roster.link_rows(found.items), f"{study.id}-experts.{format}")
 
 
 @router.get("/progress")
-def get_progress(study: str, db: Db, caller: Admin) -> schemas.PanelProgress:
-    with db.read() as session:
-        return panel_progress(session, get_study(session, study))
+def get_progress(study: AsAdmin) -> schemas.PanelProgress:
+    with study.read() as (session, row):
+        return panel_progress(session, row)
 
 
 @router.get("/enrolment/qr", response_class=Response, responses=gives("png"))
-def enrolment_code(study: str, db: Db, base_url: BaseUrl, caller: Admin) -> Response:
+def enrolment_code(study: AsAdmin, base_url: BaseUrl) -> Response:
     """The open link as a QR code, large enough for a slide."""
-    with db.read() as session:
-        link = view_of(session, get_study(session, study), base_url).enrolment_link
-    return download(service.qr_code(link), f"{study}-open-link.png")
+    with study.read() as (session, row):
+        link = view_of(session, row, base_url).enrolment_link
+    return download(service.qr_code(link), f"{study.id}-open-link.png")
 
 
 @router.patch("/experts/{expert}")
@@ -98,54 +93,44 @@ def revoke_link(study: str, expert: str, db: Db, caller: Admin) -> None:
 
 
 @router.delete("/experts/{expert}", status_code=204, responses=ERASES)
-def erase_expert(study: str, expert: str, db: Db, caller: Admin) -> None:
+def erase_expert(study: AsAdmin, expert: str) -> None:
     """Erase the expert and their answers, from the inputs of models too. It cannot be undone."""
-    with db.erase(caller.name) as session:
-        get_study(session, study, lock=True)
-        service.erase_expert(session, service.get_expert(session, study, expert))
+    with study.erase() as (session, _):
+        service.erase_expert(session, service.get_expert(session, study.id, expert))
 
 
 @router.get("/answers", response_model=Page[dict[str, Any]], responses=gives("csv", "xlsx"))
 def list_answers(
-    study: str,
-    db: Db,
+    study: AsAdmin,
     window: Paged,
     format: TableFormat,
-    caller: Admin,
     everyone: Annotated[bool, Query(description="Add pilot and excluded experts.")] = False,
     attribute: Annotated[
         tuple[str, ...], Query(description="Add a column for this attribute of the experts.")
     ] = (),
 ) -> Any:
     """The answers table: whole as CSV or xlsx, and paged as JSON."""
-    with db.read() as session:
-        header, rows = answers_table(session, get_study(session, study), everyone, attribute)
+    with study.read() as (session, row):
+        header, rows = answers_table(session, row, everyone, attribute)
     if format != "json":
-        return download_table(header, rows, f"{study}-answers.{format}")
+        return download_table(header, rows, f"{study.id}-answers.{format}")
     items = [dict(zip(header, row, strict=True)) for row in rows[window.offset :][: window.limit]]
     return Page(items=items, total=len(rows), limit=window.limit, offset=window.offset)
 
 
 @router.post("/answers", **takes_file())
 def import_answers(
-    study: str,
-    db: Db,
-    caller: Admin,
-    file: Upload,
-    query: Annotated[schemas.TableOptions, Query()],
+    study: AsAdmin, file: Upload, query: Annotated[schemas.TableOptions, Query()]
 ) -> schemas.Imported:
     """Import an answers table: all or nothing, and nothing twice."""
-    with db.read() as session:
-        definition = get_study(session, study).study
+    definition = study.row().study
     options = validated(schemas.TableOptions, query.model_dump() | file.fields)
     table = read_answer_table(definition, file.table(), yes=options.yes, no=options.no)
-    with db.write(caller.name) as session:
-        row = get_study(session, study, lock=True)
-        check_unchanged(row, definition)
+    with study.write(still=definition) as (session, row):
         return importing.import_answers(session, row, table.answers, table, options)
 
 
 @router.get("/comments")
-def list_comments(study: str, db: Db, window: Paged, caller: Admin) -> Page[schemas.CommentView]:
-    with db.read() as session:
-        return answers.list_comments(session, get_study(session, study), window)
+def list_comments(study: AsAdmin, window: Paged) -> Page[schemas.CommentView]:
+    with study.read() as (session, row):
+        return answers.list_comments(session, row, window)

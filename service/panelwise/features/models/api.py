@@ -1,6 +1,7 @@
+from functools import partial
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 from sqlalchemy.orm import object_session
 
 from panelwise.core.database.paging import Page
@@ -11,13 +12,13 @@ from panelwise.features.models import schemas, service
 from panelwise.features.models.adaptive import overlooked_adaptivity
 from panelwise.features.models.inputs import ComparisonInputs, SuggestionInputs
 from panelwise.features.models.panel import panel_report
+from panelwise.features.studies.access import AsAdmin
 from panelwise.features.studies.schemas import StudySummary
 from panelwise.features.studies.service import get_study, summary_of
 from panelwise.files.models import read_model, write_model
 from panelwise.files.weights import read_weights
-from panelwise.web.access import Admin
-from panelwise.web.context import Db, Paged
-from panelwise.web.job_replies import Wait, accepted, awaited
+from panelwise.web.context import Paged
+from panelwise.web.job_replies import Accept, Wait, awaited
 from panelwise.web.transfers import Upload, download, gives, takes_file
 from panelwise.web.turns import IN_TURN
 from panelwise_analysis.fitting.imported import import_model
@@ -27,46 +28,37 @@ router = APIRouter(prefix="/studies/{study}", tags=["Models"])
 
 
 @router.post("/models", status_code=202)
-def create_model(
-    study: str,
-    request: Request,
-    response: Response,
-    db: Db,
-    caller: Admin,
-    body: schemas.NewModel | None = None,
-) -> JobView:
+def create_model(study: AsAdmin, accept: Accept, body: schemas.NewModel | None = None) -> JobView:
     """Fit a model to the answers as they stand now."""
     new = body or schemas.NewModel()
     if new.prior:
-        caller.check_reaches(new.prior.study)
-    with db.write(caller.name) as session:
-        job = service.request_fit(session, get_study(session, study, lock=True), new)
-    return accepted(request, response, job)
+        study.caller.check_reaches(new.prior.study)
+    with study.write() as (session, row):
+        return accept(service.request_fit(session, row, new))
 
 
 @router.post("/models/import", status_code=201, **takes_file())
-def add_model(study: str, db: Db, caller: Admin, file: Upload) -> JobView:
+def add_model(study: AsAdmin, file: Upload) -> JobView:
     """A table of published weights, or a `model.json`."""
-    with db.read() as session:
-        definition = get_study(session, study).study
+    definition = study.row().study
     if file.name.lower().endswith(".json") or file.data.lstrip().startswith(b"{"):
         model = read_model(file.data)
     else:
         model = import_model(definition, read_weights(definition, file.table()))
-    with db.write(caller.name) as session:
-        row = get_study(session, study, lock=True)
+    with study.write() as (session, row):
         return JobView.model_validate(service.add_model(session, row, model))
 
 
 @router.get("/models")
-def list_models(study: str, db: Db, window: Paged, caller: Admin) -> Page[JobView]:
-    with db.read() as session:
-        return list_products(session, ModelRow, get_study(session, study).id, window)
+def list_models(study: AsAdmin, window: Paged) -> Page[JobView]:
+    with study.read() as (session, row):
+        return list_products(session, ModelRow, row.id, window)
 
 
 @router.get("/models/{model}", response_model=schemas.ModelView, response_model_exclude_unset=True)
-async def get_model(study: str, model: str, db: Db, caller: Admin, wait: Wait = 0) -> Any:
-    return await awaited(db, lambda s: service.get_model(s, study, model), wait, _document)
+async def get_model(study: AsAdmin, model: str, wait: Wait = 0) -> Any:
+    find = partial(service.get_model, study_id=study.id, model_id=model)
+    return await awaited(study.db, find, wait, _document)
 
 
 def _document(model: ModelRow) -> Document:
@@ -80,73 +72,56 @@ def _document(model: ModelRow) -> Document:
 
 
 @router.get("/models/{model}/file", response_class=Response, responses=gives("json"))
-def model_file(study: str, model: str, db: Db, caller: Admin) -> Response:
+def model_file(study: AsAdmin, model: str) -> Response:
     """`model.json`, which `panelwise assess` takes."""
-    with db.read() as session:
-        found = service.load_model(session, get_study(session, study), model)
-    return download(write_model(found), f"{study}-model.json")
+    with study.read() as (session, row):
+        found = service.load_model(session, row, model)
+    return download(write_model(found), f"{study.id}-model.json")
 
 
 @router.get("/models/{model}/panel", dependencies=[IN_TURN])
-def get_panel(study: str, model: str, db: Db, caller: Admin) -> PanelReport:
+def get_panel(study: AsAdmin, model: str) -> PanelReport:
     """Agreement, and each expert's leniency, consistency and influence. Flags exclude nobody."""
-    with db.read() as session:
-        return panel_report(session, get_study(session, study), model)
+    with study.read() as (session, row):
+        return panel_report(session, row, model)
 
 
 @router.post("/comparisons", status_code=202)
-def compare_models(
-    study: str,
-    body: schemas.NewComparison,
-    request: Request,
-    response: Response,
-    db: Db,
-    caller: Admin,
-) -> JobView:
+def compare_models(study: AsAdmin, body: schemas.NewComparison, accept: Accept) -> JobView:
     """Compare kinds of model by ρ², BIC and log-loss on held-out experts."""
-    with db.write(caller.name) as session:
-        job = service.request_comparison(session, get_study(session, study, lock=True), body)
-    return accepted(request, response, job)
+    with study.write() as (session, row):
+        return accept(service.request_comparison(session, row, body))
 
 
 @router.get("/comparisons/{comparison}", response_model=schemas.ComparisonView)
-async def get_comparison(study: str, comparison: str, db: Db, caller: Admin, wait: Wait = 0) -> Any:
-    return await awaited(db, lambda s: get_job(s, ComparisonInputs, study, comparison), wait)
+async def get_comparison(study: AsAdmin, comparison: str, wait: Wait = 0) -> Any:
+    find = partial(get_job, inputs=ComparisonInputs, owner_id=study.id, wanted=comparison)
+    return await awaited(study.db, find, wait)
 
 
 @router.post("/suggestions", status_code=202)
-def suggest_terms(
-    study: str,
-    body: schemas.NewSuggestions,
-    request: Request,
-    response: Response,
-    db: Db,
-    caller: Admin,
-) -> JobView:
+def suggest_terms(study: AsAdmin, body: schemas.NewSuggestions, accept: Accept) -> JobView:
     """Look for interactions and curvature. Try one with a fit's `interactions` or `codings`."""
-    with db.write(caller.name) as session:
-        job = service.request_suggestions(session, get_study(session, study, lock=True), body)
-    return accepted(request, response, job)
+    with study.write() as (session, row):
+        return accept(service.request_suggestions(session, row, body))
 
 
 @router.get("/suggestions/{suggestions}", response_model=schemas.SuggestionsView)
-async def get_suggestions(
-    study: str, suggestions: str, db: Db, caller: Admin, wait: Wait = 0
-) -> Any:
-    return await awaited(db, lambda s: get_job(s, SuggestionInputs, study, suggestions), wait)
+async def get_suggestions(study: AsAdmin, suggestions: str, wait: Wait = 0) -> Any:
+    find = partial(get_job, inputs=SuggestionInputs, owner_id=study.id, wanted=suggestions)
+    return await awaited(study.db, find, wait)
 
 
 @router.post("/publish")
-def publish(study: str, body: schemas.Publication, db: Db, caller: Admin) -> StudySummary:
+def publish(study: AsAdmin, body: schemas.Publication) -> StudySummary:
     """Assessments now use this model. Publishing an earlier one goes back to it."""
-    with db.write(caller.name) as session:
-        row = get_study(session, study, lock=True)
+    with study.write() as (session, row):
         service.publish(session, row, body.model)
         return summary_of(row)
 
 
 @router.delete("/publish", status_code=204)
-def withdraw(study: str, db: Db, caller: Admin) -> None:
+def withdraw(study: AsAdmin) -> None:
     """Stop assessments until a model is published again."""
-    with db.write(caller.name) as session:
-        service.withdraw(session, get_study(session, study, lock=True))
+    with study.write() as (session, row):
+        service.withdraw(session, row)

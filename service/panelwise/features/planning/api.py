@@ -7,9 +7,7 @@ from fastapi import APIRouter, Query
 from panelwise.features.designs.service import load_design
 from panelwise.features.experts.answers import load_answers
 from panelwise.features.models.service import load_model
-from panelwise.features.studies.service import get_study
-from panelwise.web.access import Admin
-from panelwise.web.context import Db
+from panelwise.features.studies.access import AsAdmin
 from panelwise.web.turns import IN_TURN
 from panelwise_analysis.planning import sizes as planning
 from panelwise_design import limits
@@ -23,9 +21,7 @@ Target = Annotated[
 
 @router.get("/plan", dependencies=[IN_TURN])
 def plan(
-    study: str,
-    db: Db,
-    caller: Admin,
+    study: AsAdmin,
     experts: Annotated[int, Query(ge=1, le=planning.MOST_EXPERTS)] = 15,
     scenarios: Annotated[
         int | None, Query(ge=1, le=limits.SCENARIOS, description="Per expert.")
@@ -35,8 +31,7 @@ def plan(
     model: Annotated[str | None, Query(description="This study's model, as from a pilot.")] = None,
 ) -> planning.Plan:
     """The error to expect on new cases, and how many experts or scenarios a target needs."""
-    with db.read() as session:
-        row = get_study(session, study)
+    with study.read() as (session, row):
         prior = load_model(session, row, model) if model else None
     scenarios = scenarios or planning.usual_scenarios(row.study)
     return planning.plan(
@@ -45,10 +40,9 @@ def plan(
 
 
 @router.get("/precision", dependencies=[IN_TURN])
-def precision(study: str, db: Db, caller: Admin, target: Target = None) -> planning.Precision:
+def precision(study: AsAdmin, target: Target = None) -> planning.Precision:
     """The error that the answers so far leave, and what more answers would buy."""
-    with db.read() as session:
-        row = get_study(session, study)
+    with study.read() as (session, row):
         answers = load_answers(session, row)
         design = load_design(session, row.id, row.design_id) if row.design_id else None
     adaptive = design is not None and design.settings.method == "adaptive"

@@ -3,11 +3,10 @@ from typing import Literal
 from fastapi import APIRouter, Response
 
 from panelwise.features.reports.service import reported
+from panelwise.features.studies.access import AsAdmin, AsClinician
 from panelwise.presentation.reports.card import model_card
 from panelwise.presentation.reports.formats import report_file
 from panelwise.presentation.reports.journal import journal_report
-from panelwise.web.access import Admin, Clinician
-from panelwise.web.context import Db
 from panelwise.web.transfers import download, gives
 from panelwise.web.turns import IN_TURN
 
@@ -22,16 +21,16 @@ Format = Literal["html", "docx"]
 
 
 @router.get("/models/{model}/report", dependencies=[IN_TURN])
-def get_report(study: str, model: str, db: Db, caller: Admin, format: Format = "html") -> Response:
+def get_report(study: AsAdmin, model: str, format: Format = "html") -> Response:
     """The report for a journal. It names no expert and no group of fewer than five."""
-    with db.read() as session:
-        found = reported(session, study, model)
-    return download(report_file(journal_report(*found), format), f"{study}-report.{format}")
+    with study.read() as (session, row):
+        found = reported(session, row, model)
+    return download(report_file(journal_report(*found), format), f"{study.id}-report.{format}")
 
 
 @router.get("/card")
-def get_card(study: str, db: Db, caller: Clinician, format: Format = "html") -> Response:
+def get_card(study: AsClinician, format: Format = "html") -> Response:
     """The published model's card: its panel, scope, fit, checks and limits, on one page."""
-    with db.read() as session:
-        found = reported(session, study, None)
-    return download(report_file(model_card(*found), format), f"{study}-card.{format}")
+    with study.read() as (session, row):
+        found = reported(session, row, None)
+    return download(report_file(model_card(*found), format), f"{study.id}-card.{format}")

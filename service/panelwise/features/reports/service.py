@@ -19,7 +19,7 @@ from panelwise.features.designs.service import load_design
 from panelwise.features.experts.schemas import ExpertView
 from panelwise.features.experts.service import list_experts
 from panelwise.features.models.service import fitted_experts, get_model, load_model
-from panelwise.features.studies.service import get_study, published_id
+from panelwise.features.studies.service import published_id
 from panelwise.presentation.reports.fieldwork import DesignUsed, Fieldwork, RealCases, Response
 from panelwise_analysis.adaptive.chooser import common_count
 from panelwise_analysis.data.cases import profiles_of
@@ -29,9 +29,8 @@ from panelwise_analysis.panel.report import Agreement
 from panelwise_design.cells import fold
 
 
-def reported(session: Session, study_id: str, model_id: str | None) -> tuple[Model, Fieldwork]:
+def reported(session: Session, row: StudyRow, model_id: str | None) -> tuple[Model, Fieldwork]:
     """A model, by default the published one, with its fieldwork."""
-    row = get_study(session, study_id)
     kept = get_model(session, row.id, model_id or published_id(row))
     model = load_model(session, row, kept.id)
     used = fitted_experts(session, kept)

@@ -18,7 +18,7 @@ from panelwise.presentation.rules.views import card_html
 from panelwise.web.access import Admin, AnyCaller, Clinician
 from panelwise.web.batches import batch_reply, takes_batch
 from panelwise.web.context import Db, Paged
-from panelwise.web.job_replies import Wait, accepted, awaited
+from panelwise.web.job_replies import Accept, Wait, awaited
 from panelwise.web.problems import ERASES
 from panelwise.web.transfers import File, Upload, download, gives, takes_file
 from panelwise.web.turns import IN_TURN
@@ -56,15 +56,11 @@ def _rule_routes(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
 
     @routes.post("/rules", status_code=202)
     def create_rule(
-        request: Request,
-        response: Response,
-        db: Db,
-        body: schemas.NewRule | None = None,
-        source: Source = managed,
+        accept: Accept, db: Db, body: schemas.NewRule | None = None, source: Source = managed
     ) -> JobView:
         with db.write(source.caller.name) as session:
             rule = service.request_rule(session, source, body or schemas.NewRule())
-            return accepted(request, response, service.rule_view(session, rule))
+            return accept(service.rule_view(session, rule))
 
     @routes.get("/rules")
     def list_rules(db: Db, window: Paged, source: Source = used) -> Page[JobView]:
@@ -197,16 +193,11 @@ def erase_case_table(table: str, db: Db, caller: Admin) -> None:
 
 @router.post("/case-tables/{table}/comparisons", status_code=202)
 def create_rule_comparison(
-    request: Request,
-    response: Response,
-    db: Db,
-    source: OfTable,
-    body: schemas.NewComparison | None = None,
+    accept: Accept, db: Db, source: OfTable, body: schemas.NewComparison | None = None
 ) -> JobView:
     """Rules beside naive Bayes, logistic regression and CART, over many splits."""
     with db.write(source.caller.name) as session:
-        job = service.request_comparison(session, source, body or schemas.NewComparison())
-    return accepted(request, response, job)
+        return accept(service.request_comparison(session, source, body or schemas.NewComparison()))
 
 
 @router.get("/case-tables/{table}/comparisons")

@@ -5,6 +5,7 @@ from fastapi import APIRouter, Query, Response
 from panelwise.core.database.paging import Page
 from panelwise.core.schemas import Seed
 from panelwise.features.studies import drafting, service
+from panelwise.features.studies.access import AsAdmin
 from panelwise.features.studies.schemas import (
     Copy,
     FieldSettings,
@@ -62,63 +63,55 @@ def check_study(body: dict[str, Any], caller: Admin, seed: Seed = 0) -> StudyChe
 
 
 @router.get("/{study}")
-def get_study(study: str, db: Db, base_url: BaseUrl, caller: Admin) -> StudyView:
-    with db.read() as session:
-        return service.view_of(session, service.get_study(session, study), base_url)
+def get_study(study: AsAdmin, base_url: BaseUrl) -> StudyView:
+    with study.read() as (session, row):
+        return service.view_of(session, row, base_url)
 
 
 @router.put("/{study}", **_TAKES_STUDY)
 def change_study(
-    study: str, db: Db, base_url: BaseUrl, caller: Admin, file: Upload, revision: str | None = None
+    study: AsAdmin, base_url: BaseUrl, file: Upload, revision: str | None = None
 ) -> StudyView:
     """Once the survey has opened or holds answers, only wording can change.
 
     Give the `revision` that you read, so as not to overwrite what someone has saved since.
     """
     changed = read_study(file.data, file.name)
-    with db.write(caller.name) as session:
-        row = service.get_study(session, study, lock=True)
+    with study.write() as (session, row):
         service.change_study(session, row, changed, revision)
         return service.view_of(session, row, base_url)
 
 
 @router.delete("/{study}", status_code=204, responses=ERASES)
-def delete_study(study: str, db: Db, caller: Admin, confirm: str | None = None) -> None:
+def delete_study(study: AsAdmin, confirm: str | None = None) -> None:
     """If the survey has opened or holds answers, `confirm` must repeat the study's id."""
-    with db.erase(caller.name) as session:
-        service.delete_study(session, service.get_study(session, study, lock=True), confirm)
+    with study.erase() as (session, row):
+        service.delete_study(session, row, confirm)
 
 
 @router.get("/{study}/file", response_class=Response, responses=gives("yaml"))
-def study_file(study: str, db: Db, caller: Admin) -> Response:
-    with db.read() as session:
-        row = service.get_study(session, study)
-    return download(write_study(row.study), f"{row.id}.yaml")
+def study_file(study: AsAdmin) -> Response:
+    return download(write_study(study.row().study), f"{study.id}.yaml")
 
 
 @router.post("/{study}/open")
-def open_survey(study: str, db: Db, caller: Admin, body: Opening | None = None) -> StudySummary:
+def open_survey(study: AsAdmin, body: Opening | None = None) -> StudySummary:
     """Open or reopen the survey. The study and its design are then frozen."""
-    with db.write(caller.name) as session:
-        row = service.get_study(session, study, lock=True)
+    with study.write() as (session, row):
         service.open_survey(session, row, body.design if body else None)
         return service.summary_of(row)
 
 
 @router.post("/{study}/close")
-def close_survey(study: str, db: Db, caller: Admin) -> StudySummary:
-    with db.write(caller.name) as session:
-        row = service.get_study(session, study, lock=True)
+def close_survey(study: AsAdmin) -> StudySummary:
+    with study.write() as (session, row):
         service.close_survey(session, row)
         return service.summary_of(row)
 
 
 @router.patch("/{study}/settings")
-def change_settings(
-    study: str, body: FieldSettings, db: Db, base_url: BaseUrl, caller: Admin
-) -> StudyView:
-    with db.write(caller.name) as session:
-        row = service.get_study(session, study, lock=True)
+def change_settings(study: AsAdmin, body: FieldSettings, base_url: BaseUrl) -> StudyView:
+    with study.write() as (session, row):
         service.change_settings(session, row, body)
         return service.view_of(session, row, base_url)
 

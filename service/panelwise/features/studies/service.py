@@ -134,12 +134,6 @@ def next_step(session: Session, row: StudyRow) -> str:
     return "design" if list_products(session, DesignRow, row.id, Window(1)).total else "define"
 
 
-def check_unchanged(row: StudyRow, study: Study) -> None:
-    """For work that read the study, and did something slow before it took the lock."""
-    if structural_changes(study, row.study):
-        raise ConflictError("The study was changed just now. Try again.", "study")
-
-
 def change_study(
     session: Session, row: StudyRow, study: Study, revision: str | None = None
 ) -> None:

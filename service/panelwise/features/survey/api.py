@@ -2,12 +2,12 @@ from fastapi import APIRouter
 
 from panelwise.features.designs.service import load_design
 from panelwise.features.models.panel import weights_beside_panel
-from panelwise.features.studies.service import get_study
+from panelwise.features.studies.access import AsAdmin
 from panelwise.features.studies.wording import reworded
 from panelwise.features.survey import enrolment, schemas, service
 from panelwise.features.survey.choosing import preview_values
 from panelwise.features.survey.service import Visit
-from panelwise.web.access import Admin, LinkToken
+from panelwise.web.access import LinkToken
 from panelwise.web.context import Address, BaseUrl, Db
 from panelwise.web.turns import IN_TURN
 from panelwise_analysis.panel.report import OwnWeights
@@ -71,11 +71,11 @@ def enrol(
 
 
 @router.get("/studies/{study}/designs/{design}/preview", dependencies=[IN_TURN])
-def preview_survey(study: str, design: str, db: Db, caller: Admin) -> schemas.Preview:
+def preview_survey(study: AsAdmin, design: str) -> schemas.Preview:
     """The survey as a first expert would get it. Nothing is stored."""
-    with db.read() as session:
-        stored = load_design(session, study, design)
-        shown = reworded(stored.study, get_study(session, study).study)
+    with study.read() as (session, row):
+        stored = load_design(session, study.id, design)
+        shown = reworded(stored.study, row.study)
     scenarios = [
         service.scenario_view(shown, f"preview-{n}", n, values)
         for n, values in enumerate(preview_values(stored))
