@@ -51,6 +51,12 @@ def ward(**changes: object) -> Study:
 
 WARD = ward()
 WEIGHTS = Weights(np.array([4.0, -0.04, -0.7, -2.0, -0.8, 0.9]))
+WEIGHTS_TABLE = (
+    b"term,estimate\nconstant,4\nage,-0.04\nfrailty=Mild,-0.7\nfrailty=Severe,-2\norgans,-0.8\n"
+    b"family=Hopes,0.9\ndirective=Refuses,-3"
+)
+"""As from before the knockouts, with a weight for the level that they settle."""
+CASE = {"age": 70, "frailty": "Mild", "organs": 2, "family": "Hopes", "directive": "Absent"}
 
 
 def settled_by_hand(case) -> int | None:

@@ -28,7 +28,7 @@ class Coding:
         """Without the levels that only settled cases have, which get no weight."""
         self.asked = asked_levels(study)
         """Where each of those factors' levels stands among the study's."""
-        self.tables = tuple(map(_level_table, study.factors, self.asked))
+        self.tables = tuple(map(level_table, study.factors, self.asked))
         """(L, k) each of those factors' own columns at each of its levels."""
         terms = list(self.kind.constants)
         self.constants = slice(0, len(terms))
@@ -109,21 +109,15 @@ class Coding:
         return x.reshape(-1, self.kind.options, len(self.terms))
 
 
-def level_table(factor: Factor) -> Floats:
-    """(L, k) the factor's own columns at each of its levels."""
-    count = len(factor.levels)
-    if factor.continuous:
-        return _continuous_columns(factor, factor.level_values)
-    if factor.coding == "steps":
-        return np.arange(count, dtype=np.float64)[:, None]
-    return np.eye(count)[:, 1:]
-
-
-def _level_table(factor: Factor, asked: Ints) -> Floats:
-    """Steps count from the study's first level, asked or not, so a weight keeps its meaning."""
+def level_table(factor: Factor, asked: Ints | None = None) -> Floats:
+    """(L, k) the factor's own columns at each of its levels, or at those that are `asked`."""
+    asked = np.arange(len(factor.levels)) if asked is None else asked
     if factor.coding == "levels" or len(asked) == 1:
         return np.eye(len(asked))[:, 1:]
-    return level_table(factor)[asked]
+    if factor.continuous:
+        return _continuous_columns(factor, factor.level_values[asked])
+    # Steps count from the study's first level, asked or not, so that a constant keeps its meaning.
+    return asked.astype(np.float64)[:, None]
 
 
 def count_terms(study: Study) -> int:

@@ -68,8 +68,10 @@ class ProfileSpace:
             if group.allowed is None:
                 levels[:, group.factors] = self._by_rejection(group, count, rng, weighed)
             elif weighed:
-                chance = self.commonness(group.factors, group.allowed)
-                levels[:, group.factors] = rng.choice(group.allowed, count, p=chance / chance.sum())
+                # At even steps, so that a few hundred cases give a rare level its due.
+                passed = self.commonness(group.factors, group.allowed).cumsum()
+                places = (rng.permutation(count) + rng.random()) / count * passed[-1]
+                levels[:, group.factors] = group.allowed[passed.searchsorted(places)]
             else:
                 levels[:, group.factors] = rng.choice(group.allowed, count)
         return levels

@@ -13,7 +13,6 @@ import numpy as np
 from panelwise_analysis.models.families import family_of
 from panelwise_design import Coding, Factor, Study
 from panelwise_design.arrays import Floats, Ints
-from panelwise_design.coding import level_table
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,7 @@ class Block:
     name: str
     columns: slice
     factor: Factor | None = None
+    """With its asked levels. One that the knockouts leave a single level has no block."""
     contrasts: Floats | None = None
     """(L, k) a factor's columns at its levels. The first rises from first level to last."""
 
@@ -46,8 +46,11 @@ class EffectBasis:
         to_weights = np.eye(self.width)
         # What each effect's uncentred column averages over those cases.
         average = np.zeros(self.width)
-        for factor, own in zip(study.factors, coding.factor_columns, strict=True):
-            table = level_table(factor)
+        for factor, table, own in zip(
+            coding.factors, coding.tables, coding.factor_columns, strict=True
+        ):
+            if len(table) == 1:
+                continue
             centred = table - table.mean(axis=0)
             to_weights[own, own] = _whitening(centred)
             average[own] = table.mean(axis=0) @ to_weights[own, own]
@@ -85,8 +88,8 @@ class EffectBasis:
     def largest_columns(self) -> Floats:
         """(K,) the largest absolute value that each of the coding's columns takes."""
         coding, largest = self.coding, np.ones(self.width)
-        for factor, own in zip(self.study.factors, coding.factor_columns, strict=True):
-            largest[own] = np.abs(level_table(factor)).max(axis=0)
+        for table, own in zip(coding.tables, coding.factor_columns, strict=True):
+            largest[own] = np.abs(table).max(axis=0)
         largest[self.width - len(coding.products) :] = largest[coding.products].prod(axis=1)
         return largest
 

@@ -34,7 +34,7 @@ def borrow(basis: EffectBasis, other: Model | None) -> Borrowed:
     for block in basis.blocks:
         if block.factor is None or (f := theirs.get(fold(block.name))) is None:
             continue
-        matched = _level_map(block.factor, other.study.factors[f])
+        matched = _level_map(block.factor, coding.factors[f])
         known = matched.any(axis=1)
         if known.sum() < 2:
             continue

@@ -30,13 +30,14 @@ class Candidates:
     """
 
     def __init__(self, basis: EffectBasis, constants: Hyperparameters, effects: Floats):
-        study = basis.study
+        study, factors = basis.study, basis.coding.factors
         sizes = [-np.linalg.norm(effects[own]) for own in basis.coding.factor_columns]
         chosen = np.sort(np.argsort(sizes, kind="stable")[:_MOST_FACTORS]).tolist()
-        conditions = [LevelFunction(f, t) for f in chosen for t in _conditions(study.factors[f])]
-        trends = [LevelFunction(f, _trend(study.factors[f])) for f in chosen]
+        chosen = [f for f in chosen if len(factors[f].levels) > 1]
+        conditions = [LevelFunction(f, t) for f in chosen for t in _conditions(factors[f])]
+        trends = [LevelFunction(f, _trend(factors[f])) for f in chosen]
         opposites = [LevelFunction(f, 1 - table) for f, table in conditions]
-        rarer = min(1, len(study.factors) / constants.usual_factors)
+        rarer = min(1, len(factors) / constants.usual_factors)
         self.term_counts, self.veto_counts = (
             (chances := counts * rarer ** np.arange(len(counts))) / chances.sum()
             for counts in map(np.array, (constants.term_counts, constants.veto_counts))
@@ -57,7 +58,7 @@ class Candidates:
         )
         leaning = np.zeros(len(self.functions))
         leaning[every] = [
-            _SIGNS[study.factors[f].direction] * np.sign(table[-1] - table[0])
+            _SIGNS[factors[f].direction] * np.sign(table[-1] - table[0])
             for f, table in conditions + opposites
         ]
         self._list_vetoes(every, conjunctions, leaning, constants)

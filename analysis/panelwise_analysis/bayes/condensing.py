@@ -75,14 +75,15 @@ class _Parts:
 
     def __init__(self, basis: EffectBasis, candidates: Candidates, pairs: Ints):
         self._candidates, self._pairs, functions = candidates, pairs, candidates.functions
-        blocks = [block for block in basis.blocks if block.factor]
+        blocks = {block.name: block for block in basis.blocks if block.factor}
         in_effects = np.zeros((len(functions), basis.width))
         self._centred = [LevelFunction(f, table - table.mean()) for f, table in functions]
         self._bends = []
         for own, (f, table) in zip(in_effects, self._centred, strict=True):
-            contrasts = blocks[f].contrasts
+            block = blocks.get(basis.study.factors[f].id)
+            contrasts = block.contrasts if block else np.zeros((1, 0))
             assert contrasts is not None
-            own[blocks[f].columns] = coefficients = table @ contrasts / len(table)
+            own[basis.coding.factor_columns[f]] = coefficients = table @ contrasts / len(table)
             self._bends.append(LevelFunction(f, table - contrasts @ coefficients))
         self._singles = np.zeros((len(pairs), len(functions)))
         for own, other in (pairs.T, pairs.T[::-1]):

@@ -80,6 +80,7 @@ def compare_models(
 
     One that fails keeps its row.
     """
+    answers = answers.unsettled(study)
     choices = checked_choices(study, answers)
     candidates = candidates or [
         FitOptions(seed=seed),

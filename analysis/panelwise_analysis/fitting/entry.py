@@ -38,6 +38,7 @@ def fit(
     progress: Progress = no_progress,
 ) -> Model:
     """The fitted model. Answers that cannot support it are refused with an `InputError`."""
+    given, answers = len(answers), answers.unsettled(study)
     choices = checked_choices(study, answers)
     adaptive = is_adaptive(choices)
     estimator = choose_estimator(options, has_prior=prior is not None, adaptive=adaptive)
@@ -61,6 +62,9 @@ def fit(
             estimate = replace(estimate, notes=[*estimate.notes, note])
     else:
         estimate = maximise_likelihood(choices, options, estimating)
+    if settled := given - len(answers):
+        note = Note.of("settled_answers", count=settled)
+        estimate = replace(estimate, notes=[note, *estimate.notes])
     model = assemble(answers, choices, options, estimate, companion, validating, adaptive=adaptive)
     progress(1.0)
     return model

@@ -13,7 +13,7 @@ from panelwise_analysis.fitting.holdout import hit_rate, log_chances
 from panelwise_analysis.models.model import Fit, HeldOut, Model, ScenarioShares
 from panelwise_analysis.models.population import Population, has_posterior
 from panelwise_analysis.models.sampling import covariance_draws
-from panelwise_design import Study
+from panelwise_design import ProfileSpace, Study
 from panelwise_design.arrays import Floats
 
 # Fewer would give a share that means little, and that says too much about each of them.
@@ -91,7 +91,8 @@ def _on_the_answers(
 def _on_random_scenarios(population: Population) -> dict[str, Any]:
     """What to expect if experts like these answered scenarios that were drawn at random."""
     study = population.coding.study
-    shares = population.collapsed().predict(random_cases(study, _RANDOM_SCENARIOS))
+    levels = ProfileSpace(study).sample_scenarios(_RANDOM_SCENARIOS, np.random.default_rng(0))
+    shares = population.collapsed().predict(study.values(levels))
     own = float(xlogy(shares, shares).sum())
     constant = _constant_log_likelihood(study, shares.sum(axis=0))
     return {
@@ -106,7 +107,7 @@ def null_log_likelihood(choices: Choices) -> float:
 
 
 def expected_error(model: Model) -> float:
-    """The mean distance between a random allowed case's probability and its plausible values."""
+    """The mean distance between the probability of a case on the ward and its plausible values."""
     values, point = random_cases(model.study, _NEW_CASES), Population.from_classes(model)
     if model.covariance is not None:
         drawn = covariance_draws(point.average, model.covariance, _VERSIONS)

@@ -7,17 +7,18 @@ import numpy as np
 
 from panelwise_design import Coding, Study
 from panelwise_design.arrays import Floats
+from panelwise_design.protocol import asked_levels
 
 
 class LevelFunction(NamedTuple):
     factor: int
     table: Floats
-    """(L,) a condition has 1 where it is met and 0 elsewhere."""
+    """(L,) at the levels of `Coding.factors`. A condition has 1 where it is met and 0 elsewhere."""
 
 
 def always(study: Study) -> LevelFunction:
     """The second half of a product that has only one."""
-    return LevelFunction(0, np.ones(len(study.factors[0].levels)))
+    return LevelFunction(0, np.ones(len(asked_levels(study)[0])))
 
 
 class LevelFunctions:

@@ -6,9 +6,10 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from panelwise_design import Study
+from panelwise_design.protocol import asked_factors
 
 Product = dict[str, list[float]]
-"""For one or two factors, by id, a number for each level. A case's numbers are multiplied."""
+"""For one or two factors, by id, a number for each asked level. A case's numbers are multiplied."""
 
 
 class SavedVeto(BaseModel):
@@ -35,7 +36,7 @@ class SavedStructure(BaseModel):
     """(D,) the share of answers that are given at random."""
 
     def faults(self, study: Study, draws: int) -> Iterator[str]:
-        levels = {factor.id: len(factor.levels) for factor in study.factors}
+        levels = {factor.id: len(factor.levels) for factor in asked_factors(study)}
         for product in (*self.terms, *(veto.conditions for veto in self.vetoes)):
             if not 1 <= len(product) <= 2 or any(
                 levels.get(f) != len(t) for f, t in product.items()

@@ -52,6 +52,13 @@ class ProtocolWording:
         text = self._t.gettext("If %(words)s, the protocol says “%(answer)s”.") % knockout
         return f"{text} {_sentence(knockout['reason'])}".rstrip()
 
+    def rules(self, protocol: ProtocolRecord) -> list[str]:
+        """Beside a case, a reason reads as a fact about the patient: it is given only if it is."""
+        return [
+            self.rule(knockout if protocol["answer"] else knockout | {"reason": ""})
+            for knockout in protocol["knockouts"]
+        ]
+
     def summary(self, protocol: ProtocolRecord) -> str:
         """Of a settled case."""
         if protocol["answer"] is None:
@@ -62,11 +69,9 @@ class ProtocolWording:
         return self._t.gettext("A protocol settles this case: “%(answer)s”.") % protocol
 
     def statement(self, protocol: ProtocolRecord) -> str:
-        t, rules = self._t, " ".join(map(self.rule, protocol["knockouts"]))
+        t, rules = self._t, " ".join(self.rules(protocol))
         if protocol["settled"]:
-            closing = t.gettext(
-                "The experts were not asked about such cases, so there is no share."
-            )
+            closing = t.gettext("The model does not cover such cases, so there is no share.")
             return f"{self.summary(protocol)} {rules} {closing}"
         return t.gettext(
             "Knowing %(factors)s could settle this case. %(rules)s The result holds only if the "

@@ -140,8 +140,7 @@ class _Writer:
         _, answer, knockouts = self.wording.gettext, protocol["answer"], protocol["knockouts"]
         unknown = [*dict.fromkeys(cue for knockout in knockouts for cue in knockout["unknown"])]
         if protocol["settled"]:
-            rules = [self.protocol.rule(knockout) for knockout in knockouts]
-            said = [self.protocol.summary(protocol), *rules]
+            said = [self.protocol.summary(protocol), *self.protocol.rules(protocol)]
             return {
                 "decision": answer,
                 "headline": answer or _("No decision"),

@@ -42,8 +42,9 @@ export function knockoutList(draft, frozen, comparisons) {
     const body = faultsOf(`knockouts[${k}].when`, div("stack tight", ...when(draft, rule, id, frozen, comparisons)));
     return element("fieldset", { className: "field rule", ariaLabel: `Knockout ${k + 1}` }, head,
       element("fieldset", { className: "field", disabled: frozen, ariaLabel: `Conditions of knockout ${k + 1}` }, body),
-      field("Its answer", menu(answers, rule.answer, (answer) => (rule.answer = answer), { ...own("answer"), disabled: frozen })),
-      field("Its reason", text(rule, "reason", own("reason")), "Clinicians read this in place of a share."));
+      div("grid fields",
+        field("Its answer", menu(answers, rule.answer, (answer) => (rule.answer = answer), { ...own("answer"), disabled: frozen })),
+        field("Its reason", text(rule, "reason", own("reason")), "Clinicians read this in place of a share.")));
   });
   if (frozen) return knockouts.length ? knockouts : [hint("None.")];
   const adder = button("Add knockout", "plus", add, { id: "add-knockout", kind: "", disabled: !draft.factors.length || draft.pickOne });

@@ -1,0 +1,100 @@
+import json
+
+import numpy as np
+import pytest
+
+from tests.cli.commands import rows_of, run
+from tests.installation import bearer
+from tests.protocols import CASE, DOCUMENT, WEIGHTS, WEIGHTS_TABLE
+from tests.service import records
+
+PATH = "/studies/ward"
+REFUSES = CASE | {"directive": "Refuses"}
+REASON = "The patient has refused."
+
+
+@pytest.fixture
+def model(api):
+    api.post("/studies", DOCUMENT)
+    model = api.post(f"{PATH}/models/import", content=WEIGHTS_TABLE)
+    api.post(f"{PATH}/publish", {"model": model["id"]})
+    return model
+
+
+def test_the_api_gives_the_protocols_answer_alone_and_in_a_batch(api, model):
+    one = api.post(f"{PATH}/assessments", {"case": REFUSES})
+    assert (one["probability"], one["protocol"]["answer"]) == (None, "Withdraw")
+    batch = api.post(f"{PATH}/assessments/batch", {"cases": [CASE, REFUSES]})["assessments"]
+    assert batch[1] | {"model": model["id"]} == one
+    assert 0 < batch[0]["probability"] < 1
+
+
+def test_the_command_line_gives_the_protocols_answer(tmp_path):
+    study, weights, cases, model, out = (
+        tmp_path / name for name in ("s.json", "w.csv", "c.csv", "m.json", "out.csv")
+    )
+    study.write_text(json.dumps(DOCUMENT))
+    weights.write_bytes(WEIGHTS_TABLE)
+    header = "age,frailty,organs,family,directive\n"
+    rows = "70,Mild,2,Hopes,Refuses\n70,Mild,2,Hopes,\n"
+    run("import-model", study, weights, "-o", model)
+    for times in (1, 10):
+        cases.write_text(header + rows * times)
+        assert REASON in run("assess", model, cases).out
+    assert "A protocol settles 10 of the cases" in run("assess", model, cases, "-o", out).err
+    settled, open_ = rows_of(out)[:2]
+    assert [settled[key] for key in ("probability", "protocol_answer", "protocol_reason")] == [
+        "",
+        "Withdraw",
+        REASON,
+    ]
+    assert (open_["protocol_answer"], float(open_["probability"]) > 0) == ("", True)
+    assert open_["note"].startswith("Knowing Advance directive could settle this case.")
+
+
+def test_a_patient_record_card_gives_the_protocols_answer(api, client):
+    knockout = {"when": "weight > 1200 and sex == Girl", "answer": "no", "reason": "Our rule."}
+    records.publish(api, records.STUDY | {"knockouts": [knockout]})
+    reply = client.post("/cds-services/nec", json=records.call(), headers=bearer(api.key))
+    (card,) = reply.json()["cards"]
+    assert card["summary"].startswith("A protocol settles this case: “")
+    assert "Our rule." in card["detail"]
+    assert "%" not in card["summary"] + card["detail"]
+
+
+def test_real_decisions_on_settled_cases_are_kept_and_never_count(api, model):
+    api.patch(f"{PATH}/decisions/settings", {"enabled": True})
+    new = {"decision": "yes", "saw_assessment": False}
+    assert api.post(f"{PATH}/decisions", new | {"case": REFUSES})["probability"] is None
+    api.post(f"{PATH}/decisions", new | {"case": CASE})
+    found = api.get(f"{PATH}/decisions/validation")
+    assert (found["recorded"], found["used"], found["settled"]) == (2, 1, 1)
+
+
+def test_answers_are_counted_at_import_and_the_report_lists_the_knockouts(api):
+    api.post("/studies", DOCUMENT)
+    open_study = DOCUMENT | {"knockouts": []}
+    imported = api.add_answers(open_study, np.append(WEIGHTS.estimate, 0), scenarios=60)
+    (note,) = [note for note in imported["notes"] if "a knockout settles" in note]
+    model = api.job(f"{PATH}/models", {})
+    api.post(f"{PATH}/publish", {"model": model["id"]})
+    report = api.send("GET", f"{PATH}/models/{model['id']}/report").text
+    for text in (report, api.send("GET", f"{PATH}/card").text):
+        assert "If Advance directive is Refuses, the protocol says “Withdraw”." in text
+    assert note in report
+
+
+def test_once_the_survey_is_open_only_reasons_and_frequencies_change(api, model):
+    api.post(f"{PATH}/open", {"design": api.job(f"{PATH}/designs", {"scenarios": 9})["id"]})
+    partly_known = {"case": CASE | {"family": None}}
+    before = api.post(f"{PATH}/assessments", partly_known)["probability"]
+    first, second = DOCUMENT["knockouts"]
+    for change in ({"when": "age > 70 and directive == Refuses"}, {"answer": "Continue"}):
+        refused = api.put(PATH, DOCUMENT | {"knockouts": [first | change, second]}, expect=409)
+        assert refused["errors"][0]["field"] == "knockouts"
+    factors = [factor | {"frequencies": None} for factor in DOCUMENT["factors"]]
+    reworded = [first | {"answer": "Stop", "reason": "Signed."}, second]
+    api.put(PATH, DOCUMENT | {"factors": factors, "negative": "Stop", "knockouts": reworded})
+    protocol = api.post(f"{PATH}/assessments", {"case": REFUSES})["protocol"]
+    assert (protocol["answer"], protocol["reason"]) == ("Stop", "Signed.")
+    assert api.post(f"{PATH}/assessments", partly_known)["probability"] == before
