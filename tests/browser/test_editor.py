@@ -81,7 +81,7 @@ def test_a_rename_reaches_the_rules_and_other_keys_survive(admin_page, admin, do
     admin.post("/studies", document | {"factors": [age | {"feed": FEED}, *others], "forbid": rules})
     before, page = stored(admin, document), admin_page
     page.goto(f"/studies/{document['id']}/define")
-    expect(page.get_by_text("Fever is Yes and not (Age is 40)")).to_be_visible()
+    expect(page.get_by_text("Fever is Yes and not (Age is 40 years)")).to_be_visible()
     support = unfold(page, "Support at home")
     support.get_by_role("textbox", name="Level 2").fill("A little")
     support.get_by_role("button", name="Move level 2 down").click()

@@ -12,7 +12,7 @@ def test_knockouts_and_frequencies_are_made_in_the_editor(admin_page, admin, doc
     frailty = page.locator(".factor").nth(1)
     frailty.locator("summary").first.click()
     for level, typed in enumerate(("70", "24,5", ""), 1):
-        frailty.get_by_label(f"How common: level {level}").fill(typed)
+        frailty.get_by_label(f"How common: row {level}").fill(typed)
     for k in (1, 2):
         press(page, "Add knockout")
         knockout = page.get_by_role("group", name=f"Knockout {k}", exact=True)
@@ -23,7 +23,7 @@ def test_knockouts_and_frequencies_are_made_in_the_editor(admin_page, admin, doc
     knockout.get_by_label("Its answer").select_option(label="Continue")
     press(page, "Save")
     expect(frailty).to_contain_text("not a number above zero")
-    frailty.get_by_label("How common: level 3").fill("5.5")
+    frailty.get_by_label("How common: row 3").fill("5.5")
     expect(frailty).to_contain_text("On the ward: Fit 70% · Mild 25% · Severe 5.5%")
     expect(knockout).to_contain_text("different answers where age is 40")
     check_accessible(page)
@@ -44,7 +44,7 @@ def test_knockouts_and_frequencies_are_made_in_the_editor(admin_page, admin, doc
     expect(first.get_by_label("Level of condition 1")).to_be_disabled()
     first.get_by_label("Its reason").fill("Signed.")
     frailty.locator("summary").first.click()
-    frailty.get_by_label("How common: level 1").fill("60")
+    frailty.get_by_label("How common: row 1").fill("60")
     with page.expect_navigation():
         press(page, "Save")
     saved = admin.get(address)["study"]

@@ -78,7 +78,7 @@ export function entryList(list, noun, { id, frozen, onRemove = () => {}, beside 
       return id;
     };
     const lower = name.toLowerCase();
-    return div("entry", input, beside(item, lower), ...(frozen ? [] : [...movers(list, i, lower), iconButton(`Remove ${lower}`, "close", remove)]));
+    return div("entry", input, beside(item, i + 1), ...(frozen ? [] : [...movers(list, i, lower), iconButton(`Remove ${lower}`, "close", remove)]));
   });
   return div("stack tight", ...rows, !frozen && button(`Add ${noun.toLowerCase()}`, "plus", add, { id, kind: "quiet small" }));
 }

@@ -38,8 +38,8 @@ function factorFold(draft, f, frozen) {
   const { key, keys } = factor;
   const own = (name, more) => ({ id: `${name}-${key}`, name: `factors[${f}].${name}`, ...more });
   const choice = (name, choices) => menu(choices, keys[name], (value) => (keys[name] = value), own(name, { disabled: frozen }));
-  const beside = (level, name) =>
-    text(level, "frequency", { id: `frequency-${level.key}`, className: "frequency", ariaLabel: `How common: ${name}`, placeholder: "How common", inputMode: "decimal" });
+  const beside = (level, row) =>
+    text(level, "frequency", { id: `frequency-${level.key}`, className: "frequency", ariaLabel: `How common: row ${row}`, placeholder: "How common", inputMode: "decimal" });
   const levels = entryList(factor.levels, "Level", { id: `add-level-${key}`, frozen, beside, onRemove: (level) => releaseLevel(draft, level) });
   const frequencies = div("field", faultsOf(`factors[${f}].frequencies`, hint("", `shares-${key}`)));
   const end = (i, label) => field(label, text(factor.accepts, i, { id: `accepts-${i}-${key}` }));
