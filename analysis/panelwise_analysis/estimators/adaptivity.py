@@ -23,7 +23,7 @@ def is_adaptive(choices: Choices) -> bool:
     if np.count_nonzero(answers > 1) <= FEWEST_CLUSTERS:
         return False
     x = choices.x / np.maximum(np.abs(choices.x).max(axis=(0, 1)), 1e-12)
-    fit = Softmax.linear(x, choices.counts, ridge_logit(x, choices.counts, 0.01).theta)
+    fit = Softmax.linear(x, choices.counts, ridge_logit(x, choices.counts, 0.01))
     # The last choice is yes, or the opt-out.
     expected = fit.probabilities[choices.scenario, -1]
     surprise = (choices.choice == x.shape[1] - 1) - expected

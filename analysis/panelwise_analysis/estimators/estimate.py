@@ -72,15 +72,13 @@ class Estimate:
     wald: JointTest | None = None
     refit: Refit | None = None
 
-    @property
-    def mean(self) -> Floats:
-        return np.array([weight.estimate for weight in self.weights])
-
-    def saved(self, study: Study, options: FitOptions, *, simulated: bool) -> Model:
-        """As a model, as yet without importance or statistics."""
+    def saved(
+        self, study: Study, options: FitOptions | None = None, *, simulated: bool = False
+    ) -> Model:
+        """As a model, as yet without importance or statistics. Without `options` it is a logit."""
         own = {name: value for name, value in vars(self).items() if name in Model.model_fields}
         return Model(
-            model=options.model,
+            model=options.model if options else "logit",
             study=study,
             simulated=simulated,
             options=options,
@@ -124,6 +122,14 @@ def weight_row(term: str, estimate: float, **figures: float | None) -> Weight:
         odds_ratio_high=_odds_ratio(figures.get("high")),
         **figures,
     )
+
+
+def wald_row(
+    term: str, estimate: float, se: float, critical: float, **more: float | None
+) -> Weight:
+    """With an interval of `critical` standard errors on either side."""
+    margin = critical * se
+    return weight_row(term, estimate, se=se, low=estimate - margin, high=estimate + margin, **more)
 
 
 def _odds_ratio(weight: float | None) -> float | None:

@@ -109,30 +109,28 @@ def maximise_logit(x: Floats, counts: Floats, start: Floats | None = None) -> Op
     return maximise(partial(likelihood, x, counts), start, iterations=60)
 
 
-def maximise_firth(x: Floats, counts: Floats) -> Optimum:
+def maximise_firth(x: Floats, counts: Floats) -> Floats:
     start = np.zeros(x.shape[-1])
     information = Softmax.linear(x, counts, start).information
-    return maximise(partial(firth_likelihood, x, counts), start, information, iterations=1000)
+    objective = partial(firth_likelihood, x, counts)
+    return maximise(objective, start, information, iterations=1000).checked().theta
 
 
-def ridge_logit(
-    x: Floats,
-    counts: Floats,
-    precision: Floats | float,
-    centre: Floats | float = 0.0,
-    start: Floats | None = None,
-    tolerance: float = 1e-8,
-) -> Optimum:
-    """The most probable weights under independent normal priors around `centre`."""
-    ridge = np.diag(precision * np.ones(x.shape[-1]))
+def with_ridge(fit: Evaluation, precision: Floats | float, offset: Floats) -> Evaluation:
+    """A likelihood under independent normal priors, whose centres are `offset` away."""
+    assert fit.curvature is not None
+    pull, ridge = precision * offset, precision * np.eye(len(offset))
+    value = fit.value - float(pull @ offset) / 2
+    return Evaluation(value, fit.gradient - pull, fit.curvature + ridge)
+
+
+def ridge_logit(x: Floats, counts: Floats, precision: float, tolerance: float = 1e-8) -> Floats:
+    """The most probable weights under independent normal priors around zero."""
 
     def penalised(weights: Floats) -> Evaluation:
-        at, pull = Softmax.linear(x, counts, weights), ridge @ (weights - centre)
-        value = at.log_likelihood - float(pull @ (weights - centre)) / 2
-        return Evaluation(value, at.gradient - pull, at.information + ridge)
+        return with_ridge(likelihood(x, counts, weights), precision, weights)
 
-    start = centre + np.zeros(x.shape[-1]) if start is None else start
-    return maximise(penalised, start, tolerance=tolerance).checked()
+    return maximise(penalised, np.zeros(x.shape[-1]), tolerance=tolerance).checked().theta
 
 
 def logistic_line(x: Floats, chances: Floats) -> tuple[float, float]:
@@ -140,7 +138,7 @@ def logistic_line(x: Floats, chances: Floats) -> tuple[float, float]:
     rows = np.zeros((len(x), 2, 2))
     rows[:, 1, 0], rows[:, 1, 1] = 1.0, x
     counts = np.column_stack([1 - chances, chances])
-    intercept, slope = ridge_logit(rows, counts, 1e-3, tolerance=1e-12).theta
+    intercept, slope = ridge_logit(rows, counts, 1e-3, tolerance=1e-12)
     return float(intercept), float(slope)
 
 
@@ -163,12 +161,18 @@ def is_surely_finite(x: Floats, counts: Floats, weights: Floats) -> bool:
     return is_positive_definite(contrasts.T @ contrasts)
 
 
+def finite_logit(x: Floats, counts: Floats, start: Floats | None = None) -> Floats | None:
+    """The weights by maximum likelihood, or None unless they are sure to be finite."""
+    optimum = maximise_logit(x, counts, start)
+    finite = optimum.converged and is_surely_finite(x, counts, optimum.theta)
+    return optimum.theta if finite else None
+
+
 def refit_logit(x: Floats, counts: Floats, start: Floats | None = None) -> tuple[Floats, bool]:
     """Finite weights for answers that identify them, and whether they took Firth's penalty."""
-    optimum = maximise_logit(x, counts, start)
-    if optimum.converged and is_surely_finite(x, counts, optimum.theta):
-        return optimum.theta, False
-    return maximise_firth(x, counts).checked().theta, True
+    if (weights := finite_logit(x, counts, start)) is not None:
+        return weights, False
+    return maximise_firth(x, counts), True
 
 
 def independent_columns(x: Floats) -> list[int]:

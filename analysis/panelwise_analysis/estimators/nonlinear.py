@@ -121,16 +121,8 @@ def _from_logarithm(row: Weight) -> Weight:
     """A nest's λ. Its `p` tests λ = 1, the logit."""
     scale, low, high = np.exp(np.minimum(np.array([row.estimate, row.low, row.high]), 700))
     se, se_classical = scale * np.array([row.se, row.se_classical])
-    return Weight(
-        term=row.term,
-        estimate=scale,
-        se=se,
-        low=low,
-        high=high,
-        p=row.p,
-        df=row.df,
-        se_classical=se_classical,
-    )
+    test = row.model_dump(include={"term", "p", "df"})
+    return Weight(estimate=scale, se=se, se_classical=se_classical, low=low, high=high, **test)
 
 
 def _nest_notes(nests: list[Weight]) -> list[Note]:

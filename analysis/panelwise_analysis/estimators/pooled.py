@@ -45,7 +45,7 @@ def fit_pooled(
     weights, separation = _weights_or_separation(choices, solve)
     firth = firth or separation is not None
     if firth:
-        weights = maximise_firth(choices.x, choices.counts).checked().theta
+        weights = maximise_firth(choices.x, choices.counts)
     at = Softmax.linear(choices.x, choices.counts, weights)
     separated = np.isin(choices.terms, separation.terms if separation else [])
     uncertainty = softmax_uncertainty(choices, at, firth=firth, distrusted=separated)
@@ -58,10 +58,8 @@ def fit_pooled(
             table[k] = _with_profile(table[k], profile, alone=classical)
     if separation:
         named = labelled(choices.coding, separation.levels or separation.terms)
-        notes.insert(
-            0,
-            Note.of("separation.levels" if separation.levels else "separation.terms", terms=named),
-        )
+        key = "separation.levels" if separation.levels else "separation.terms"
+        notes.insert(0, Note.of(key, terms=named))
     return Estimate(
         estimator="firth" if firth else "ml",
         terms=choices.terms,
@@ -136,7 +134,7 @@ def refit_pooled_weights(choices: Choices, start: Floats, firth: bool, experts: 
     kept = list(range(len(start))) if seen.all() else independent_columns(choices.x[seen])
     x, counts, weights = choices.x[seen][..., kept], counts[seen], np.zeros(len(start))
     if kept and firth:
-        weights[kept] = maximise_firth(x, counts).checked().theta
+        weights[kept] = maximise_firth(x, counts)
     elif kept:
         weights[kept], _ = refit_logit(x, counts, start if len(kept) == len(start) else None)
     return weights
@@ -158,13 +156,5 @@ def _with_profile(row: Weight, profile: FirthProfile, *, alone: bool) -> Weight:
     if not alone:
         assert row.low is not None and row.high is not None and row.p is not None  # noqa: PT018
         low, high, p = min(low, row.low), max(high, row.high), max(p, row.p)
-    return weight_row(
-        row.term,
-        row.estimate,
-        se=row.se,
-        low=low,
-        high=high,
-        p=p,
-        df=row.df,
-        se_classical=row.se_classical,
-    )
+    errors = row.model_dump(include={"se", "df", "se_classical"})
+    return weight_row(row.term, row.estimate, low=low, high=high, p=p, **errors)

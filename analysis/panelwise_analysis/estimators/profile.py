@@ -5,11 +5,9 @@ from statistics import NormalDist
 import numpy as np
 
 from panelwise_analysis.estimators.logit import Softmax, firth_likelihood
-from panelwise_analysis.models.sampling import critical_value
 from panelwise_analysis.numerics.optimiser import Evaluation, NotConverged, maximise, solve
+from panelwise_analysis.numerics.quantiles import Z
 from panelwise_design.arrays import Floats
-
-_Z = critical_value(None)
 
 
 class FirthProfile:
@@ -34,13 +32,13 @@ class FirthProfile:
     def _limit(self, side: int) -> float:
         """Newton's method on the root of the deviance, which is nearly a straight line."""
         centre, weights = self._weights[self._term], self._weights
-        inside, outside, offset = 0.0, np.inf, _Z * self._se
+        inside, outside, offset = 0.0, np.inf, Z * self._se
         for _ in range(60):
             distance, slope, weights = self._at(centre + side * offset, weights)
-            if abs(distance - _Z) < 1e-6 or outside - inside < 1e-6 * self._se:
+            if abs(distance - Z) < 1e-6 or outside - inside < 1e-6 * self._se:
                 return float(centre + side * offset)
-            inside, outside = (offset, outside) if distance < _Z else (inside, offset)
-            offset += (_Z - distance) * distance / max(-side * slope, 1e-12)
+            inside, outside = (offset, outside) if distance < Z else (inside, offset)
+            offset += (Z - distance) * distance / max(-side * slope, 1e-12)
             if not inside < offset < min(outside, 2 * inside or np.inf):
                 offset = min((inside + outside) / 2, 2 * inside or np.inf)
         raise NotConverged("a profile interval has no end. Collect more answers.")

@@ -7,16 +7,14 @@ such a grid: A shifts of the last choice's log-odds (yes, or the opt-out) by B s
 import numpy as np
 
 from panelwise_design.arrays import Floats, Ints
-from panelwise_design.softmax import log_sum_exp
+from panelwise_design.softmax import log_softmax, log_sum_exp
 
 
 def recalibrated(utility: Floats, shifts: Floats, slopes: Floats) -> Floats:
     """(N, choices, A, B) log-probabilities from (N, choices) utilities."""
     moved = np.repeat(utility[..., None, None] * slopes, len(shifts), axis=2)
     moved[:, -1] += shifts[:, None]
-    moved -= moved.max(axis=1, keepdims=True)
-    moved -= np.log(np.exp(moved).sum(axis=1, keepdims=True))
-    return moved
+    return log_softmax(moved, axis=1)
 
 
 def grid_log_likelihood(utility: Floats, choice: Ints, shifts: Floats, slopes: Floats) -> Floats:

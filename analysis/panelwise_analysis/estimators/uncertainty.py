@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from panelwise_analysis.data.choices import Choices
-from panelwise_analysis.estimators.estimate import weight_row
+from panelwise_analysis.estimators.estimate import wald_row
 from panelwise_analysis.estimators.sandwich import Sandwich
 from panelwise_analysis.models.model import Covariance, JointTest, Weight
 from panelwise_analysis.models.notes import Note, labelled
@@ -100,15 +100,14 @@ class StandardErrors:
 
     def table(self, names: list[str], estimates: Floats) -> list[Weight]:
         """The rows of the first `len(names)` parameters."""
-        margin = critical(self.df) * self.se
+        multiple = critical(self.df)
         p = 2 * special.stdtr(self.df, -np.abs(estimates) / self.se)
         return [
-            weight_row(
+            wald_row(
                 name,
                 estimates[k],
-                se=self.se[k],
-                low=estimates[k] - margin[k],
-                high=estimates[k] + margin[k],
+                self.se[k],
+                multiple[k],
                 p=p[k],
                 df=None if self.sandwich is None else self.df[k],
                 se_classical=np.sqrt(self.classical[k, k]),

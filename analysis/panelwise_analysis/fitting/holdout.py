@@ -6,7 +6,7 @@ import numpy as np
 
 from panelwise_analysis.data.choices import Choices, rows_by
 from panelwise_analysis.estimators.estimate import Refit
-from panelwise_analysis.estimators.logit import is_surely_finite, maximise_logit
+from panelwise_analysis.estimators.logit import finite_logit
 from panelwise_analysis.models.families import family_of
 from panelwise_analysis.models.model import CalibrationBin, Estimator, HeldOut
 from panelwise_analysis.models.population import Population
@@ -53,9 +53,8 @@ class CrossValidation:
 
     def _calibration_slope(self) -> float | None:
         x = family_of(self.choices.coding.study).calibration_columns(self.probabilities)
-        optimum = maximise_logit(x, self._chosen, np.eye(x.shape[2])[0])
-        finite = optimum.converged and is_surely_finite(x, self._chosen, optimum.theta)
-        return float(optimum.theta[0]) if finite else None
+        weights = finite_logit(x, self._chosen, np.eye(x.shape[2])[0])
+        return None if weights is None else float(weights[0])
 
     def _calibration(self) -> list[CalibrationBin]:
         """Of yes, or of every option, in tenths of the predicted probability."""

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from panelwise_analysis.estimators.estimate import weight_row
+from panelwise_analysis.estimators.estimate import Estimate, one_class, wald_row, weight_row
 from panelwise_analysis.models.families import family_of
 from panelwise_analysis.models.importance import importance
-from panelwise_analysis.models.model import ExpertClass, Fit, Model, Weight
+from panelwise_analysis.models.model import Model, Weight
 from panelwise_analysis.models.notes import Note
-from panelwise_analysis.models.sampling import critical_value
+from panelwise_analysis.numerics.quantiles import Z
 from panelwise_design import Coding, InputError, Study, Weights
 from panelwise_design.cells import fold, swaps_yes_and_no, unit_names
 from panelwise_design.protocol import same_knockouts
@@ -28,18 +28,11 @@ def import_model(study: Study, weights: Weights) -> Model:
             "Give one for each term.",
             "weights",
         )
-    estimates = weights.estimate.tolist()
     errors = [None] * len(terms) if weights.se is None else weights.se.tolist()
-    model = Model(
-        model="logit",
-        estimator="imported",
-        study=study,
-        notes=[Note.of("no_covariance")],
-        weights=list(map(_weight, terms, estimates, errors)),
-        importance=[],
-        fit=Fit(),
-        terms=terms,
-        classes=[ExpertClass(share=1.0, mean=estimates)],
+    rows = list(map(_weight, terms, weights.estimate.tolist(), errors))
+    notes = [Note.of("no_covariance")]
+    model = Estimate("imported", terms, rows, [one_class(weights.estimate)], notes=notes).saved(
+        study
     )
     if _against_directions(model, study):
         model.notes.insert(0, Note.of("against_directions"))
@@ -90,5 +83,4 @@ def _weight(term: str, estimate: float, se: float | None) -> Weight:
         raise InputError(f"{estimate} is not a weight. Give a finite number.", term)
     if not se:
         return weight_row(term, estimate, se=se)
-    margin, p = critical_value(None) * se, math.erfc(abs(estimate / se) / math.sqrt(2))
-    return weight_row(term, estimate, se=se, low=estimate - margin, high=estimate + margin, p=p)
+    return wald_row(term, estimate, se, Z, p=math.erfc(abs(estimate / se) / math.sqrt(2)))

@@ -1,7 +1,6 @@
 """Suggest interactions and curvature that the answers support, also out of sample."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal
 
@@ -66,12 +65,6 @@ class Suggestions(ModelPart):
     """Changes that these scenarios, or so few experts, cannot judge."""
 
 
-@dataclass(frozen=True)
-class _Candidate:
-    change: Change
-    test: JointTest
-
-
 def suggest_terms(
     study: Study, answers: Answers, *, seed: int = 0, progress: Progress = no_progress
 ) -> Suggestions:
@@ -96,11 +89,11 @@ def suggest_terms(
     counts: list[tuple[int, int]] = []
     while len(found) < _MOST_SUGGESTIONS:
         size = len(choices.terms)
-        possible, candidates = list(_changes(choices)), []
+        possible, candidates = list(_changes(choices)), {}
         for c, change in enumerate(possible):
             wider = _widened(choices, change)
             if wider and (test := added_columns_test(wider, size, adaptive=adaptive)[0]):
-                candidates.append(_Candidate(change, test))
+                candidates[change] = test
             progress(1 - 0.5 ** (len(found) + (c + 1) / len(possible)))
         counts.append((len(candidates), len(possible) - len(candidates)))
         if not (suggestion := _best(choices, candidates, held_out_losses)):
@@ -150,25 +143,25 @@ def _widened(choices: Choices, change: Change) -> Choices | None:
 
 
 def _best(
-    choices: Choices, candidates: list[_Candidate], losses: Callable[[Study], Floats]
+    choices: Choices, candidates: dict[Change, JointTest], losses: Callable[[Study], Floats]
 ) -> Suggestion | None:
     """Of the significant candidates, the one that predicts held-out experts best."""
-    significant = [c for c in candidates if c.test.p * len(candidates) < _LEVEL]
+    significant = [c for c, test in candidates.items() if test.p * len(candidates) < _LEVEL]
     if not significant:
         return None
     study = choices.coding.study
     before = losses(study)
     # A rival need not pass the adjusted test: it only has to be as good an explanation.
-    plausible = [c for c in candidates if c.test.p < _LEVEL]
-    gains = {c.change: before - losses(c.change.applied(study)) for c in plausible}
-    best = max(significant, key=lambda c: gains[c.change].mean())
-    gain = gains.pop(best.change)
+    plausible = [c for c, test in candidates.items() if test.p < _LEVEL]
+    gains = {c: before - losses(c.applied(study)) for c in plausible}
+    best = max(significant, key=lambda c: gains[c].mean())
+    gain = gains.pop(best)
     if gain.mean() <= 0:
         return None
     return Suggestion(
-        change=best.change,
-        test=best.test,
-        p_adjusted=best.test.p * len(candidates),
+        change=best,
+        test=candidates[best],
+        p_adjusted=candidates[best].p * len(candidates),
         log_loss_gain=gain.mean(),
         log_loss_gain_se=clustered_mean_se(gain, choices),
         rivals=[

@@ -5,13 +5,19 @@ M is the number of weight vectors and T the length of `Model.terms`.
 
 import numpy as np
 
-from panelwise_analysis.models.model import Kind
 from panelwise_analysis.models.nested import Nested
+from panelwise_analysis.models.options import Kind
 from panelwise_analysis.models.regret import Regret
 from panelwise_analysis.models.taboo import Taboo
 from panelwise_design import Coding
 from panelwise_design.arrays import Floats
 from panelwise_design.softmax import softmax
+
+VARIANTS: dict[Kind, type[Nested | Regret | Taboo]] = {
+    "nested": Nested,
+    "regret": Regret,
+    "taboo": Taboo,
+}
 
 
 class Logit:
@@ -43,11 +49,4 @@ class Variant(Logit):
 
 def choice_rule(kind: Kind, coding: Coding) -> Logit:
     """Mixed and latent models are logits; they differ only in their population."""
-    match kind:
-        case "nested":
-            return Variant(Nested(coding))
-        case "regret":
-            return Variant(Regret(coding))
-        case "taboo":
-            return Variant(Taboo(coding))
-    return Logit(coding)
+    return Variant(VARIANTS[kind](coding)) if kind in VARIANTS else Logit(coding)

@@ -4,7 +4,7 @@ import numpy as np
 
 from panelwise_design import Coding, InputError
 from panelwise_design.arrays import Floats
-from panelwise_design.softmax import log_softmax, log_sum_exp
+from panelwise_design.softmax import log_softmax, log_sum_exp, softmax
 
 
 class Regret:
@@ -53,7 +53,7 @@ class Regret:
             worth = own @ weights[columns]
             pull = (1 + np.tanh((worth[:, None, :] - worth[..., None]) / 2)) / 2
             slopes[..., columns] = pull.sum(axis=-1, keepdims=True) * own - pull @ own
-        by_regret = np.exp(log_softmax(self.utilities(values, weights[None])[0, :, :options]))
-        by_logit = np.exp(log_softmax(x @ weights))
+        by_regret = softmax(self.utilities(values, weights[None])[0, :, :options])
+        by_logit = softmax(x @ weights)
         jacobian[:, :options] = slopes - by_regret[:, None] @ slopes + by_logit[:, None] @ x
         return jacobian

@@ -3,6 +3,7 @@
 import numpy as np
 
 from panelwise_analysis.models.model import Covariance
+from panelwise_analysis.numerics.quantiles import Z
 from panelwise_design.arrays import Floats
 
 
@@ -43,16 +44,16 @@ def matrix_root(covariance: Floats, *, symmetric: bool = False) -> Floats:
 def critical_value(df: float | None) -> float:
     """The half-width of a 95% interval, in standard errors."""
     if df is None:
-        return 1.959963984540054
+        return Z
     from scipy.special import stdtrit
 
     return float(stdtrit(df, 0.975))
 
 
-def covariance_draws(mean: Floats, covariance: Covariance, count: int, seed: int = 0) -> Floats:
+def covariance_draws(mean: Floats, covariance: Covariance, count: int) -> Floats:
     """(count, T) weights from the normal, or Student's t, that a covariance describes."""
-    steps = even_normal((count, len(mean)), seed) @ matrix_root(np.array(covariance.matrix)).T
+    steps = even_normal((count, len(mean))) @ matrix_root(np.array(covariance.matrix)).T
     if covariance.df is not None:
-        precision = np.random.default_rng(seed + 1).chisquare(covariance.df, count // 2)
+        precision = np.random.default_rng(1).chisquare(covariance.df, count // 2)
         steps *= np.tile(np.sqrt(covariance.df / precision), 2)[:, None]
     return mean + steps

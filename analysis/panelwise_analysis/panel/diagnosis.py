@@ -12,7 +12,7 @@ from panelwise_analysis.estimators.adaptivity import is_adaptive
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.population import Population
-from panelwise_analysis.models.sampling import critical_value
+from panelwise_analysis.numerics.quantiles import Z
 from panelwise_analysis.panel.agreement import agreement, first_answers, shared_scenarios, splitting
 from panelwise_analysis.panel.person_fit import PersonFit, person_fits
 from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
@@ -95,7 +95,7 @@ def _compared(
         if basis.leniency is not None:
             accepted = logit.shares(logit.x[rows] @ others) @ basis.family.accepting
             leniency = basis.study.kind.leniency_sign * intercepts[e]
-            margin = critical_value(None) * np.sqrt(variances[e])
+            margin = Z * np.sqrt(variances[e])
             found |= {
                 "others_yes_share": accepted.mean(),
                 "leniency": leniency,

@@ -9,10 +9,12 @@ from panelwise_analysis.models.effects import level_effects
 from panelwise_analysis.models.importance import importance_shares
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.population import Population
-from panelwise_analysis.models.sampling import critical_value, matrix_root
+from panelwise_analysis.models.sampling import matrix_root
+from panelwise_analysis.numerics.quantiles import Z
 from panelwise_analysis.panel.report import OwnFactor, OwnLevel, OwnWeight, OwnWeights
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats
+from panelwise_design.softmax import softmax
 
 
 def own_weights(study: Study, answers: Answers, model: Model, expert: str) -> OwnWeights:
@@ -24,10 +26,9 @@ def own_weights(study: Study, answers: Answers, model: Model, expert: str) -> Ow
     evidence, means, variances = zip(
         *(_within_class(basis, population, c, own) for c in range(len(model.classes))), strict=True
     )
-    belonging = population.share[0] * np.exp(np.array(evidence) - max(evidence))
-    belonging /= belonging.sum()
+    belonging = softmax(np.log(np.maximum(population.share[0], 1e-300)) + evidence)
     mean, panel = belonging @ np.array(means), population.average
-    margin = critical_value(None) * np.sqrt(belonging @ (variances + (means - mean) ** 2))
+    margin = Z * np.sqrt(belonging @ (variances + (means - mean) ** 2))
     leniency = None
     if basis.leniency is not None:
         moved = np.linalg.solve(basis.to_weights, (mean - panel)[: basis.width])[basis.leniency]

@@ -13,7 +13,7 @@ import numpy as np
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.choices import rows_by, sum_by
-from panelwise_analysis.estimators.logit import Softmax
+from panelwise_analysis.estimators.logit import Softmax, with_ridge
 from panelwise_analysis.numerics.logistic import expit, logistic_normal, logit
 from panelwise_analysis.numerics.optimiser import Evaluation, Optimum, maximise
 from panelwise_design.arrays import Floats
@@ -142,12 +142,9 @@ class RandomInterceptLogit:
 
     def _objective(self, counts: Floats, effects: Floats) -> Evaluation:
         log_likelihood, at, _, _, crossed = self._marginal(counts, effects)
-        pull = self.precision * (effects - self._centre)
-        return Evaluation(
-            log_likelihood - pull @ (effects - self._centre) / 2,
-            at.gradient - pull,
-            at.information - self._absorbed(crossed).T @ crossed + np.diag(self.precision),
-        )
+        information = at.information - self._absorbed(crossed).T @ crossed
+        fit = Evaluation(log_likelihood, at.gradient, information)
+        return with_ridge(fit, self.precision, effects - self._centre)
 
     def _marginal(self, counts: Floats, effects: Floats) -> _Marginal:
         expert, utility, nodes = self.answers.expert, self.x @ effects, self._nodes()

@@ -70,11 +70,6 @@ def route(body: Body, cues: tuple[Factor, ...], values: Floats) -> Routes:
     return routes
 
 
-def decisions(body: Body, classes: tuple[str, ...], routes: Routes) -> Ints:
-    """(N,) positions in `classes`."""
-    return np.array([classes.index(end.decision) for end in exits(body)])[routes.exit]
-
-
 def gets_decision(body: Body, cues: tuple[Factor, ...], values: Floats) -> Bools:
     """(N,) false where none of the rule's cues is known, unless it decides the same for all."""
     asked = {use.cue for use in cue_uses(body)}

@@ -17,10 +17,8 @@ def naive_bayes(cases: LabelledCases, values: Floats) -> Floats:
     varying = numeric & (np.ptp(x, axis=0) > 0)
     scores = np.zeros((len(values), len(cases.classes)))
     if varying.any():
-        spread, priors = (
-            x[:, varying].std(axis=0),
-            np.full(len(cases.classes), 1 / len(cases.classes)),
-        )
+        spread = x[:, varying].std(axis=0)
+        priors = np.full(len(cases.classes), 1 / len(cases.classes))
         # A class that shows one value only would otherwise rule out every other value.
         normal = GaussianNB(priors=priors, var_smoothing=0.01)
         normal.fit(x[:, varying] / spread, cases.outcome)

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from panelwise_analysis.rules.applying import decisions, meets, route
+from panelwise_analysis.rules.applying import meets
 from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.conditions import Candidates, candidates, cuts, unknown_as_typical
 from panelwise_analysis.rules.fft_search import BeamSearch, Steps
 from panelwise_analysis.rules.options import RuleOptions
+from panelwise_analysis.rules.performance import predict
 from panelwise_analysis.rules.rule import Body, Condition, chain
 from panelwise_analysis.rules.smoothing import synthetic_cases
 from panelwise_design.arrays import Floats
@@ -43,10 +44,7 @@ def fit_ffts(cases: LabelledCases, options: RuleOptions, weights: list[float | N
 
 def _selected(cases: LabelledCases, weight: float | None, smoothed: Body, plain: Body) -> Body:
     """Smoothing blurs sharp limits and cues that count only together. The cases can overrule it."""
-    right = [
-        decisions(tree, cases.classes, route(tree, cases.cues, cases.values)) == cases.outcome
-        for tree in (smoothed, plain)
-    ]
+    right = [predict(tree, cases).predicted == cases.outcome for tree in (smoothed, plain)]
     lead = cases.class_weights(weight)[cases.outcome] * (right[1].astype(float) - right[0])
     return plain if lead.sum() > _CLEARLY_BETTER * np.sqrt(lead @ lead) else smoothed
 

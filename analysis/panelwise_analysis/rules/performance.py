@@ -1,19 +1,16 @@
 """Count the cases at a rule's exits, and turn decisions into figures."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from panelwise_analysis.models.sampling import critical_value
-from panelwise_analysis.rules.applying import decisions, gets_decision, route
+from panelwise_analysis.numerics.quantiles import wilson
+from panelwise_analysis.rules.applying import gets_decision, route
 from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.rule import Body, Exit, Performance, Question, Rate, Score, exits
 from panelwise_design import InputError
 from panelwise_design.arrays import Floats, Ints
-
-_Z = critical_value(None)
 
 
 @dataclass(frozen=True)
@@ -31,7 +28,7 @@ def predict(body: Body, cases: LabelledCases) -> Predictions:
     routes, chance = route(body, cases.cues, cases.values), None
     if isinstance(body, Score):
         chance = np.array([end.probability for end in body.exits])[routes.exit]
-    predicted = decisions(body, cases.classes, routes)
+    predicted = np.array([cases.classes.index(end.decision) for end in exits(body)])[routes.exit]
     return Predictions(cases.outcome, predicted, routes.asked.sum(axis=1), chance)
 
 
@@ -43,9 +40,7 @@ def decided(body: Body, cases: LabelledCases) -> LabelledCases:
 def rate(count: int, of: int) -> Rate | None:
     if not of:
         return None
-    centre = (count + _Z**2 / 2) / (of + _Z**2)
-    margin = _Z * math.sqrt(count * (of - count) / of + _Z**2 / 4) / (of + _Z**2)
-    low, high = max(centre - margin, 0.0), min(centre + margin, 1.0)
+    low, high = wilson(count / of, of)
     return Rate(count=count, of=of, estimate=count / of, low=low, high=high)
 
 
@@ -54,10 +49,7 @@ def auc(truth: Ints, score: Floats) -> float | None:
     negatives, positives = np.sort(score[truth == 0]), score[truth == 1]
     if not len(negatives) or not len(positives):
         return None
-    below, up_to = (
-        np.searchsorted(negatives, positives),
-        np.searchsorted(negatives, positives, "right"),
-    )
+    below, up_to = (np.searchsorted(negatives, positives, side) for side in ("left", "right"))
     return float((below + up_to).mean() / (2 * len(negatives)))
 
 

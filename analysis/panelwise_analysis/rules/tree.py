@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from panelwise_analysis.rules.applying import decisions, meets, route
+from panelwise_analysis.rules.applying import meets
 from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.conditions import (
     at_least,
@@ -11,6 +11,7 @@ from panelwise_analysis.rules.conditions import (
     unknown_as_typical,
 )
 from panelwise_analysis.rules.options import RuleOptions
+from panelwise_analysis.rules.performance import predict
 from panelwise_analysis.rules.rule import Condition, Exit, Question
 from panelwise_design.arrays import Bools, Floats, Ints
 
@@ -27,8 +28,7 @@ def fit_tree(cases: LabelledCases, options: RuleOptions) -> Question | Exit:
         for out in cases.folds(5, np.random.default_rng(options.seed)):
             grown, held = _Unpruned(cases.subset(~out), options), cases.subset(out)
             for p, tried in enumerate(_PENALTIES):
-                tree = grown.pruned(tried)[0]
-                predicted = decisions(tree, cases.classes, route(tree, cases.cues, held.values))
+                predicted = predict(grown.pruned(tried)[0], held).predicted
                 scores[p] += weights[held.outcome] @ (predicted == held.outcome)
         penalty = _PENALTIES[int(scores.round(9).argmax())]
     return _Unpruned(cases, options).pruned(penalty)[0]

@@ -1,16 +1,17 @@
 """Compare groups of experts, such as specialties or centres."""
 
 from collections import Counter
+from itertools import repeat
 
 import numpy as np
 
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.cases import Profile, profiles_of, random_cases
-from panelwise_analysis.estimators.estimate import one_class, weight_row
+from panelwise_analysis.estimators.estimate import Estimate, one_class, wald_row
 from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
 from panelwise_analysis.models.importance import importance
-from panelwise_analysis.models.model import Covariance, Fit, Importance, Model, ModelPart, Weight
+from panelwise_analysis.models.model import Covariance, Importance, Model, ModelPart, Weight
 from panelwise_analysis.models.sampling import critical_value, matrix_root
 from panelwise_analysis.numerics.logistic import expit
 from panelwise_analysis.numerics.logistic import logit as log_odds
@@ -130,21 +131,10 @@ def as_model(logit: RandomInterceptLogit) -> Model:
     basis, count = logit.basis, logit.answers.experts
     mean = basis.to_weights @ logit.effects
     matrix = basis.to_weights @ logit.covariance @ basis.to_weights.T
-    critical, errors = critical_value(count - 1), np.sqrt(matrix.diagonal())
-    return Model(
-        model="logit",
-        estimator="ml",
-        study=basis.study,
-        weights=[
-            weight_row(term, w, se=se, low=w - critical * se, high=w + critical * se)
-            for term, w, se in zip(basis.coding.terms, mean, errors, strict=True)
-        ],
-        importance=[],
-        fit=Fit(),
-        terms=list(basis.coding.terms),
-        classes=[one_class(mean)],
-        covariance=Covariance(matrix=matrix.tolist(), df=count - 1),
-    )
+    terms, critical = list(basis.coding.terms), repeat(critical_value(count - 1))
+    rows = list(map(wald_row, terms, mean, np.sqrt(matrix.diagonal()), critical))
+    covariance = Covariance(matrix=matrix.tolist(), df=count - 1)
+    return Estimate("ml", terms, rows, [one_class(mean)], covariance=covariance).saved(basis.study)
 
 
 def _parting(

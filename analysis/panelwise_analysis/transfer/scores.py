@@ -6,10 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from panelwise_analysis.data.choices import sum_by
-from panelwise_analysis.estimators.logit import Softmax, is_surely_finite, maximise_logit
+from panelwise_analysis.estimators.logit import (
+    Softmax,
+    finite_logit,
+)
 from panelwise_analysis.models.families import Family, family_of
 from panelwise_analysis.models.model import ModelPart
 from panelwise_analysis.models.sampling import critical_value
+from panelwise_analysis.numerics.quantiles import wilson
 from panelwise_design import Study
 from panelwise_design.arrays import Floats, Ints
 
@@ -138,10 +142,8 @@ def _share(value: float, spread: tuple[float, float] | None, most: float) -> Sta
         return Statistic(value=value)
     variance, critical = spread
     size = min(most, value * (1 - value) / variance) if variance > 1e-24 else most
-    pull = critical**2 / (size or most)
-    margin = math.sqrt(pull * value * (1 - value) + pull**2 / 4)
-    low, high = ((value + pull / 2 + side * margin) / (1 + pull) for side in (-1, 1))
-    return Statistic(value=value, low=min(max(low, 0), value), high=max(min(high, 1), value))
+    low, high = wilson(value, size or most, critical)
+    return Statistic(value=value, low=low, high=high)
 
 
 def _log_loss(shares: Floats, outcomes: Outcomes) -> Statistic:
@@ -170,12 +172,9 @@ def _auc(share: Floats, outcomes: Outcomes) -> Statistic | None:
 
 def _slope(family: Family, shares: Floats, outcomes: Outcomes) -> Statistic | None:
     x, chosen = family.calibration_columns(shares), outcomes.chosen
-    if np.ptp(shares, axis=0).max() < 1e-9:
+    if np.ptp(shares, axis=0).max() < 1e-9 or (weights := finite_logit(x, chosen)) is None:
         return None
-    optimum = maximise_logit(x, chosen)
-    if not (optimum.converged and is_surely_finite(x, chosen, optimum.theta)):
-        return None
-    at, slope = Softmax.linear(x, chosen, optimum.theta), optimum.theta[0]
+    at, slope = Softmax.linear(x, chosen, weights), weights[0]
     inverse = np.linalg.inv(at.information)
     if (spread := outcomes.variance(at.scores @ inverse[0], np.ones(len(x)))) is None:
         return Statistic(value=slope)

@@ -9,7 +9,7 @@ from panelwise_analysis.assessing.completions import sample_completions
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.laplace import default_spread, laplace_posterior
 from panelwise_analysis.data.choices import sum_by
-from panelwise_analysis.estimators.estimate import saved_draws, summary, weight_row
+from panelwise_analysis.estimators.estimate import saved_draws, summary, wald_row, weight_row
 from panelwise_analysis.models.importance import importance
 from panelwise_analysis.models.model import Covariance, Model, RealDecisions, Weight
 from panelwise_analysis.models.notes import Note
@@ -67,9 +67,8 @@ def update_model(model: Model, values: Floats, choice: Ints, weight: float = 1.0
         matrix, df = after[0] @ after[0].T, model.covariance.df
         update["covariance"] = Covariance(matrix=matrix.tolist(), df=df)
         update["weights"] = [
-            weight_row(term, w, se=se, low=w - margin, high=w + margin, df=df)
+            wald_row(term, w, se, critical_value(df), df=df)
             for term, w, se in zip(model.terms, means[0], np.sqrt(matrix.diagonal()), strict=True)
-            for margin in [critical_value(df) * se]
         ]
     else:
         update["weights"] = list(map(weight_row, model.terms, means[0]))
