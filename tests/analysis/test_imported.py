@@ -26,6 +26,7 @@ MODEL = import_model(ward(), WEIGHTS)
         (ward("Send home", "Admit"), "other way round"),
         (ward("Discharge", "ADMIT"), "other way round"),
         (ward("Naar huis", "Opnemen", "lowers"), "other way round"),
+        (ward("Discharge", "Keep in", "unknown"), "If they mean the same"),
         (ward(unit="months"), "age in years, and the study in months"),
     ],
 )

@@ -96,3 +96,7 @@ def test_a_gestational_age_is_weeks_and_days_and_a_gleason_score_is_not():
     assert read("gleason", ["3+4", "4+3", "3+3"]).cases.cues[1].levels == ("3+3", "3+4", "4+3")
     with pytest.raises(InputError, match="'25\\+9' is not a number"):
         read("gestation", ["25+3", "30", "27+1", "25+9"])
+
+
+def test_a_full_stop_makes_no_other_level():
+    assert read("fever", ["High", "Low", "High."]).cases.cues[1].levels == ("High", "Low")

@@ -87,7 +87,7 @@ def test_a_panel_is_not_taken_for_one_expert_because_no_column_names_them():
     rows = [row[1:] for row in [HEADER, *panel(0), *panel(1)]]
     assert refusal(read_answers, STUDY, table(rows)).startswith("expert: this column is missing")
     assert len(read_answer_table(STUDY, table(rows), pooled=True).answers) == 48
-    assert "one expert's" in read_answer_table(STUDY, table(rows[:9])).notes[0]
+    assert read_answers(STUDY, table(rows[:9])).experts == 1
 
 
 @pytest.mark.parametrize("order", [list, by_scenario])

@@ -185,6 +185,12 @@ def test_a_corrected_table_of_experts_corrects_them_and_keeps_their_links(api, s
     details = {"Email": "a@example.org", "centre": "East"}
     assert panel(api, "name", "attributes") == [("expert-b", details)]
     assert add("expert-b,another@example.org,South\n")["added"] == 1
+    assert "same email as expert-b" in add("expert-c,A@example.org,East\n")["notes"][0]
+
+
+def test_an_import_says_that_answers_without_experts_count_as_one_experts(api, study):
+    reply = api.post("/studies/ward/answers", content="age,fever,support,answer\n40,No,None,yes")
+    assert "count as one expert's" in reply["notes"][0]
 
 
 def test_an_attribute_has_one_name_however_it_is_spelt(api, study):

@@ -60,6 +60,10 @@ def test_every_json_body_has_an_example(shared_app):
 def test_the_document_has_the_unfinished_erasure_and_the_idempotency_key(shared_app):
     paths = shared_app.openapi()["paths"]
     assert {"202", "204"} <= set(paths["/api/v1/studies/{study}"]["delete"]["responses"])
-    for path, takes in {"/studies": True, "/studies/{study}/assessments": False}.items():
+    for path, takes in {
+        "/studies": True,
+        "/studies/{study}/assessments": False,
+        "/enrolment": False,
+    }.items():
         names = [p["name"] for p in paths[f"/api/v1{path}"]["post"].get("parameters", [])]
         assert ("Idempotency-Key" in names) == takes

@@ -11,7 +11,7 @@ from panelwise_analysis.models.model import Model, Weight
 from panelwise_analysis.models.notes import Note
 from panelwise_analysis.numerics.quantiles import Z
 from panelwise_design import Coding, InputError, Study, Weights
-from panelwise_design.cells import fold, swaps_yes_and_no, unit_names
+from panelwise_design.cells import YES_NO_WORDS, fold, swaps_yes_and_no, unit_names
 from panelwise_design.protocol import same_knockouts
 
 
@@ -63,10 +63,25 @@ def check_suits(model: Model, study: Study) -> None:
             "weights as a table with every sign changed.",
             "file",
         )
+    words = {fold(own.positive), fold(study.positive)}
+    unrelated = len(words - set(YES_NO_WORDS)) == 2 and fold(own.negative) != fold(study.negative)
+    if unrelated and set(_reversals(model, study)) != {False}:
+        raise InputError(
+            f"this model's yes is '{own.positive}' and the study's is '{study.positive}'. If they "
+            "mean the same, give the study the model's words, import it, and then reword "
+            "the study.",
+            "file",
+        )
 
 
 def _against_directions(model: Model, study: Study) -> bool:
     """Whether two or more factors have a direction, and the model reverses every one."""
+    against = _reversals(model, study)
+    return len(family_of(study).reported_choices) == 1 and len(against) > 1 and all(against)
+
+
+def _reversals(model: Model, study: Study) -> list[bool]:
+    """For each factor that has a direction, whether the model goes against it."""
     coding = Coding(model.study)
     estimates = np.array([weight.estimate for weight in model.weights])
     against = []
@@ -75,7 +90,7 @@ def _against_directions(model: Model, study: Study) -> bool:
             effects = coding.tables[f] @ estimates[coding.factor_columns[f]]
             rise = effects[-1] - effects[0]
             against.append(rise < 0 if factor.direction == "raises" else rise > 0)
-    return len(family_of(study).reported_choices) == 1 and len(against) > 1 and all(against)
+    return against
 
 
 def _weight(term: str, estimate: float, se: float | None) -> Weight:

@@ -115,10 +115,8 @@ def read_answer_table(
         if (times := _numbered(table, _own_column(table, "repeat", factors))) is not None:
             asked = np.unique(asked * len(table) + times[rows], return_inverse=True)[1]
         notes += check_repeats(table, sets, answers, asked, numbered=scenario is not None)
-    elif len(answers):
-        if not pooled:
-            _check_one_expert(answers)
-        notes.append(Note.of("experts_unknown").text)
+    elif not pooled:
+        _check_one_expert(answers)
     if settled := int(Protocol(study).settles(values).sum()):
         notes.append(Note.of("settled_answers", count=settled).text)
     marks = {"pilot": pilot[rows], "excluded": excluded[rows]}

@@ -108,6 +108,8 @@ def _levels(cells: Sequence[str]) -> tuple[list[str], Floats]:
     """The distinct labels in natural order, and (N,) each cell's position among them."""
     counts = Counter(cell for cell in cells if not is_unknown(cell))
     keys = {cell: label_key(cell) for cell in sorted(counts, key=lambda c: (counts[c], c))}
+    with_point = {f"{key}.": key for key in keys.values() if not key.endswith(".")}
+    keys = {cell: with_point.get(key, key) for cell, key in keys.items()}
     for same in (*SPELLINGS, *_YES_AND_NO):
         # Letters alone may be wards or grades, so they join only a word that is there too.
         if words := [key for key in keys.values() if key in same and len(key) > 1]:

@@ -31,7 +31,9 @@ _CREATED = (201, 202)
 
 def describe_header(post: dict[str, Any]) -> None:
     """Add the header to an operation of the OpenAPI document, if it creates something."""
-    if post.get("security") and any(str(status) in post["responses"] for status in _CREATED):
+    if {"key": []} in post.get("security", ()) and any(
+        str(status) in post["responses"] for status in _CREATED
+    ):
         post.setdefault("parameters", []).append(
             {
                 "name": HEADER,

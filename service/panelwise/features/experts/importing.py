@@ -16,10 +16,11 @@ from panelwise.features.experts.matching import IF_ANOTHER, Given, Match, Respon
 from panelwise.features.experts.schemas import Imported, Naming
 from panelwise.features.experts.service import check_room, enlist
 from panelwise.features.studies.versions import begun_round
-from panelwise.files.answers import AnswerTable
+from panelwise.files.answers import UNNAMED_EXPERT, AnswerTable
 from panelwise.files.faults import Faults
 from panelwise.files.labels import label_key
 from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.models.notes import Note
 from panelwise_design import limits
 
 _CONTRADICTS = f"this expert's stored answer to this scenario is another. {IF_ANOTHER}"
@@ -60,6 +61,8 @@ def import_answers(
     added = _add(session, round, list(zip(experts, matches, strict=True)), answers, comments)
     audit(session, f"imported {added} answers", row.id)
     notes = list(source.notes) if source else []
+    if answers.expert_ids == (UNNAMED_EXPERT,):
+        notes.append(Note.of("experts_unknown").text)
     return Imported(added=added, already_present=len(answers) - added, notes=notes)
 
 

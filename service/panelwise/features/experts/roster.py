@@ -25,6 +25,7 @@ def import_experts(session: Session, study: StudyRow, rows: Iterable[ExpertRow])
     by_id, by_name = {expert.id: expert for expert in present}, defaultdict(list)
     for expert in present:
         by_name[fold(expert.name)].append(expert)
+    by_email = {_email(expert.attributes): expert.name for expert in present}
     new, found, notes = [], set(), []
     for row in rows:
         given = validated(NewExpert, _details(row), row.name)
@@ -33,6 +34,9 @@ def import_experts(session: Session, study: StudyRow, rows: Iterable[ExpertRow])
         if same is None:
             new.append(with_link(given))
             check_room(len(new))
+            if (email := _email(given.attributes)) and email in by_email:
+                # It may be a corrected name, or a ward's shared address.
+                notes.append(f"Added {row.name}, who has the same email as {by_email[email]}.")
             continue
         found.add(same)
         was, now = by_key(same.attributes), by_key(given.attributes)
@@ -58,11 +62,15 @@ def _details(row: ExpertRow) -> dict[str, object]:
     }
 
 
+def _email(attributes: dict[str, str]) -> str:
+    return fold(by_key(attributes).get("email", ""))
+
+
 def _same_person(given: NewExpert, namesakes: list[Expert]) -> Expert | None:
     """The one with this email, or else one who is not known to work elsewhere."""
-    if email := fold(by_key(given.attributes).get("email", "")):
+    if email := _email(given.attributes):
         for expert in namesakes:
-            if fold(by_key(expert.attributes).get("email", "")) == email:
+            if _email(expert.attributes) == email:
                 return expert
     places = [(same_place(e.attributes, given.attributes), e) for e in namesakes]
     return next((e for wanted in (True, None) for same, e in places if same is wanted), None)
