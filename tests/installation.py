@@ -134,9 +134,9 @@ class Api:
         return job
 
     def open_study(self, document=SMALL, **design):
-        """Create the study, design it and open its survey. Gives the design."""
+        """Create the study, and open its survey, by default on one set. Gives the design."""
         study = self.post("/studies", document)["id"]
-        made = self.job(f"/studies/{study}/designs", {"scenarios": 8} | design)
+        made = self.job(f"/studies/{study}/designs", {"scenarios": 8, "blocks": 1} | design)
         self.post(f"/studies/{study}/open", {"design": made["id"]})
         return made
 

@@ -57,6 +57,11 @@ class Design:
         pairs = np.unique(np.stack([first, self.block]), axis=1)
         return np.asarray(np.bincount(pairs[0])[first] == len(np.unique(self.block)))
 
+    @property
+    def core(self) -> int:
+        """How many scenarios the blocks share; 0 where there is one block."""
+        return int(self.in_core()[self.block == 0].sum()) if self.block.any() else 0
+
 
 def make_design(
     study: Study,

@@ -126,11 +126,15 @@ class ScenarioSpace:
         """(N, choices, K) the design matrix."""
         return self.coding.rows(self.study.values(levels))
 
+    @property
+    def size(self) -> int:
+        """How many scenarios there are at most, which is known without looking for any."""
+        return (math.perm if self.ordered else math.comb)(self.profiles.size, self.options)
+
     def pool(self, count: int, rng: np.random.Generator) -> Ints:
         """`count` different admissible scenarios at random, or all if there are not so many."""
-        size, options = self.profiles.size, self.options
+        size, options, sets = self.profiles.size, self.options, self.size
         listed = self._all_profiles() if size <= _LISTABLE else None
-        sets = math.perm(size, options) if self.ordered else math.comb(size, options)
         found = np.zeros((0, options, len(self.study.factors)), dtype=np.int64)
         if listed is not None and sets <= _LISTABLE:
             choose = itertools.permutations if self.ordered else itertools.combinations

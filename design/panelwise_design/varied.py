@@ -35,24 +35,20 @@ class Dealt:
     """The rows that the search may change, and move to another block."""
 
 
-def default_blocks(study: Study, scenarios: int) -> tuple[int, int | None]:
+def default_blocks(study: Study, scenarios: int, core: int | None = None) -> tuple[int, int | None]:
     """`blocks` and `core` for `make_design`, where each expert can be dealt a block.
 
-    That is one block and no core if each expert has time for all the scenarios there are.
+    Unless given, the core is a fifth of a block, or three, but never more than half. There is one
+    block and no core if each expert has time for all the scenarios there are.
     """
-    coding, core = Coding(study), default_core(scenarios)
-    own = max(scenarios - core, 1)
+    core = min(max(3, scenarios // 5), scenarios // 2) if core is None else core
+    if (own := scenarios - core) < 1:
+        return 1, None
+    coding = Coding(study)
+    available = ScenarioSpace(coding, default_prior(study)).size
     wanted = max(_USUAL_BLOCKS, -(-2 * fewest_scenarios(coding) // own))
-    wanted = min(wanted, limits.SCENARIOS // max(scenarios, 1))
-    space = ScenarioSpace(coding, default_prior(study))
-    available = len(space.pool(core + wanted * own, np.random.default_rng(0)))
-    blocks = -(-(available - core) // own)
+    blocks = min(wanted, -((core - available) // own), limits.SCENARIOS // scenarios, limits.BLOCKS)
     return (blocks, core) if blocks > 1 else (1, None)
-
-
-def default_core(scenarios: int) -> int:
-    """A fifth of a block, or three, but never more than half."""
-    return min(max(3, scenarios // 5), scenarios // 2)
 
 
 def deal(pool: Ints, shares: Floats, scenarios: int, blocks: int, core: int) -> Dealt:

@@ -57,6 +57,7 @@ def test_a_scenario_is_struck_out_and_the_design_goes_to_another_tool(admin_page
     page, base = admin_page, f"/studies/{document['id']}"
     page.goto(f"{base}/design")
     page.get_by_role("radio", name="Fixed").check()
+    page.get_by_label("Everyone gets the same scenarios").check()
     page.get_by_label("Scenarios for each expert").fill("6")
     plan = admin.get(f"{base}/plan?experts=15&scenarios=6&method=efficient")
     expect(page.locator("[data-slot=error]")).to_have_text(f"{100 * plan['error']:.1f} points")

@@ -71,6 +71,15 @@ def test_a_seed_repeats_a_design_and_blocks_multiply_it(folder, tmp_path):
     assert "Expected standard errors" in run(*words).out
 
 
+def test_one_questionnaire_is_the_default_and_the_command_says_how_to_vary_it(folder, tmp_path):
+    words = ("design", folder / "study.yaml", "--scenarios", 6, "-o", tmp_path / "d.csv")
+    advice = run(*words).out.partition(": add ")[2].strip(".\n").split()
+    assert len(rows_of(tmp_path / "d.csv")) == 6
+    assert "which have 3 in common" in run(*words, *advice).out
+    assert len(rows_of(tmp_path / "d.csv")) == 6 * int(advice[1])
+    assert "--blocks" in run(*words, "--core", 2, status=2).err
+
+
 def test_a_model_of_simulated_answers_says_so_at_every_step(folder, tmp_path):
     model = loaded(folder / "model.json")
     assert (model["simulated"], model["fit"]["n"], model["fit"]["experts"]) == (True, 144, 12)

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from tests.installation import SMALL, bearer
+from tests.support import study_document
 
 PATH = "/studies/ward/designs"
 
@@ -20,7 +21,7 @@ def test_a_seed_repeats_a_design(api):
 
 def test_a_design_that_cannot_estimate_the_model_fails_and_says_why(api):
     api.post("/studies", SMALL)
-    failed = api.job(PATH, {"scenarios": 3}, status="failed")
+    failed = api.job(PATH, {"scenarios": 3, "blocks": 1}, status="failed")
     assert "5" in failed["error"]
     api.post("/studies/ward/open", {"design": failed["id"]}, expect=409)
 
@@ -40,7 +41,7 @@ def test_a_prior_must_name_the_studys_terms(api):
 
 def test_struck_out_scenarios_stay_out_and_the_old_design_is_unchanged(api):
     api.post("/studies", SMALL)
-    first = api.job(PATH, {"scenarios": 8})
+    first = api.job(PATH, {"scenarios": 8, "blocks": 1})
     second = api.job(f"{PATH}/{first['id']}/replacements", {"scenario": 2})
     third = api.job(f"{PATH}/{second['id']}/replacements", {"scenario": 2})
     assert not {levels(first)[1], levels(second)[1]} & set(levels(third))
@@ -80,3 +81,40 @@ def test_a_design_is_called_orthogonal_only_if_it_is(api, scenarios, label):
     assert (made["report"]["largest_correlation"] == 0) == (label == "Orthogonal")
     page = api.client.get("/studies/ward/design", headers=bearer(api.key)).text
     assert re.search(r"Method</dt>\s*<dd[^>]*>([^<]*)", page)[1] == label
+
+
+def test_by_default_experts_are_dealt_different_scenarios_around_a_core(api):
+    design = api.open_study(study_document("nec") | {"id": "ward"}, blocks=None, repeats=1)
+    assert (design["settings"]["blocks"], design["settings"]["common"]) == (20, 3)
+    seen = []
+    for name in "ab":
+        answered = api.using(api.invite(name=name)["token"]).answer_all()
+        seen.append({str(scenario["factors"]) for scenario in answered})
+        assert (len(answered), len(seen[-1])) == (9, 8)
+    assert len(seen[0] & seen[1]) == 3
+    page = api.client.get("/studies/ward/design", headers=bearer(api.key)).text
+    assert (page.count("Every block"), "103 scenarios in all" in page) == (3, True)
+    api.client.get(f"{PATH}/{design['id']}/preview", headers=bearer(api.key)).raise_for_status()
+
+    table = api.send("GET", f"{PATH}/{design['id']}", params={"format": "csv"}).content
+    again = api.post(f"{PATH}/import", files={"file": ("design.csv", table)})
+    assert api.get(f"{PATH}/{again['id']}")["scenarios"] == design["scenarios"]
+
+
+@pytest.mark.parametrize(
+    ("asked", "blocks", "common"),
+    [
+        ({"blocks": 1}, 1, None),
+        ({"blocks": 2}, 2, None),
+        ({"blocks": 2, "common": 4}, 2, 4),
+        ({"common": 2}, 3, 2),
+        ({"common": 8}, 1, None),
+        ({"scenarios": 18}, 1, None),
+        ({"method": "orthogonal"}, 1, None),
+    ],
+)
+def test_what_was_asked_for_stands_and_the_rest_suits_the_study(api, asked, blocks, common):
+    api.post("/studies", SMALL)
+    made = api.job(PATH, {"scenarios": 8} | asked)
+    assert (made["settings"]["blocks"], made["settings"]["common"]) == (blocks, common)
+    assert len(made["scenarios"]) == blocks * made["settings"]["scenarios"]

@@ -15,6 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--blocks", type=whole_number(1), default=1, help="sets of scenarios; an expert gets one"
     )
+    parser.add_argument(
+        "--core", type=whole_number(0), help="how many scenarios the blocks have in common"
+    )
     parser.add_argument("--method", choices=("efficient", "orthogonal"), default="efficient")
     add_prior(parser)
     add_seed(parser)
@@ -25,14 +28,17 @@ def run(args: argparse.Namespace) -> None:
     from panelwise.files.designs import design_rows
     from panelwise.files.models import write_json
     from panelwise.presentation.reports.design import design_tables, headline
+    from panelwise_design import InputError, default_blocks
     from panelwise_design.constraints import check_rules_forbid
     from panelwise_design.designs import make_design
     from panelwise_design.evaluation import evaluate_design
 
+    if args.core is not None and args.blocks == 1:
+        raise InputError("one block has nothing to share with. Give --blocks too.", "--core")
     study = load_study(args.study)
     check_rules_forbid(study)
     prior = load_prior(args, study)
-    options = {"blocks": args.blocks, "method": args.method, "seed": args.seed}
+    options = {"blocks": args.blocks, "core": args.core, "method": args.method, "seed": args.seed}
     design = make_design(study, args.scenarios, prior=prior, progress=show_progress, **options)
     report = evaluate_design(study, design, prior)
     header, rows = design_rows(study, design)
@@ -44,7 +50,13 @@ def run(args: argparse.Namespace) -> None:
         save(args.output, write_json({"scenarios": scenarios, "report": report.model_dump()}))
     else:
         save_table(args.output, header, rows)
-    say(headline(report))
+    say(headline(report, design.core))
+    blocks, core = default_blocks(study, args.scenarios)
+    if args.blocks == 1 < blocks and args.method == "efficient":
+        say(
+            "All experts get these same scenarios. Varied ones show vetoes, and give a more "
+            f"accurate model: add --blocks {blocks} --core {core}."
+        )
     if args.method == "orthogonal" and not report.orthogonal:
         warn("No orthogonal array of this size was found. This design is balanced, not orthogonal.")
     for warning in report.warnings:

@@ -19,7 +19,12 @@ from panelwise.features.studies.access import AsAdmin
 from panelwise.features.studies.service import view_of
 from panelwise.features.studies.wording import reworded, structural_changes
 from panelwise.presentation.kinds import display_of
-from panelwise.presentation.reports.design import level_rows, precision_rows, scenario_rows
+from panelwise.presentation.reports.design import (
+    level_rows,
+    listed_rows,
+    precision_rows,
+    scenario_rows,
+)
 from panelwise.web.context import BaseUrl
 from panelwise.web.pages import html, page_router
 from panelwise_design import Coding, Study
@@ -119,15 +124,18 @@ def _inspection(
     if not (stored.fixed and (report := stored.report)):
         return None
     study = reworded(stored.study, row.study)
-    shown = scenario_rows(study, stored.fixed, slice(window.offset, window.offset + window.limit))
+    rows = listed_rows(stored.fixed)
+    shown = scenario_rows(study, stored.fixed, rows[window.offset :][: window.limit])
     return {
         "study": study,
         "options": display_of(study).option_labels,
         "report": report,
+        "core": stored.fixed.core,
+        "different": len(set(stored.fixed.first_rows().tolist())),
         "forbidden": [n + 1 for n in forbidden_scenarios(stored.study, stored.fixed.levels)],
         "levels": level_rows(study, report),
         "precision": precision_rows(study, report, experts),
-        "scenarios": Page(items=shown, total=report.scenarios, **vars(window)),
+        "scenarios": Page(items=shown, total=len(rows), **vars(window)),
     }
 
 

@@ -19,21 +19,26 @@ class TermWeight(Body):
 class DesignSettings(Body):
     scenarios: int = Field(ge=1, le=limits.SCENARIOS, description="For each expert.")
     method: Literal["efficient", "orthogonal", "adaptive"] = "efficient"
-    blocks: int = Field(default=1, ge=1, le=200)
+    blocks: int = Field(default=1, ge=1, le=limits.BLOCKS)
     repeats: int = Field(
         default=0, ge=0, le=20, description="Scenarios shown again at the end, as a check."
     )
     common: int | None = Field(
-        default=None, ge=0, description="Adaptive: how many of the scenarios all experts get."
+        default=None, ge=0, description="How many of the scenarios all experts get."
     )
     seed: Seed = 0
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.method == "adaptive" and self.blocks > 1:
+        if self.method == "adaptive" and self.blocks not in (None, 1):
             raise ValueError("an adaptive design has no blocks. Leave blocks out.")
-        if self.method != "adaptive" and self.common is not None:
-            raise ValueError("only an adaptive design has common scenarios. Leave common out.")
+        if self.method == "orthogonal" and self.common is not None:
+            raise ValueError("an orthogonal design has no common scenarios. Leave common out.")
+        if self.method == "efficient" and self.blocks and self.common is not None:
+            if self.blocks == 1:
+                raise ValueError("in one block all scenarios are common. Leave common out.")
+            if self.common == self.scenarios:
+                raise ValueError("blocks cannot differ if all is common. Lower common.")
         if max(self.repeats, self.common or 0) > self.scenarios:
             raise ValueError("repeats and common cannot be more than scenarios.")
         return self
@@ -42,6 +47,14 @@ class DesignSettings(Body):
 class NewDesign(DesignSettings):
     model_config = example(scenarios=12, method="efficient", seed=1)
 
+    blocks: int | None = Field(  # type: ignore[assignment]
+        default=None,
+        ge=1,
+        le=limits.BLOCKS,
+        description="Sets of scenarios; an expert gets one. Left out, an efficient design has up "
+        "to 20 or so around a common core. With 1, everyone gets the same scenarios. Blocks that "
+        "you ask for share no scenario, unless you give `common` too.",
+    )
     prior: list[TermWeight] | None = Field(
         default=None,
         max_length=limits.TERMS + limits.FACTORS,

@@ -33,6 +33,7 @@ from panelwise.files.tables import Table
 from panelwise.files.weights import read_weights
 from panelwise_design import InputError, Study, Weights
 from panelwise_design.designs import Design
+from panelwise_design.varied import default_blocks
 
 
 def weights_from(study: Study, terms: list[TermWeight]) -> Weights:
@@ -49,6 +50,11 @@ def _audited(session: Session, design: DesignRow) -> DesignRow:
 
 def request_design(session: Session, row: StudyRow, new: NewDesign) -> DesignRow:
     prior = None if new.prior is None else weights_from(row.study, new.prior)
+    if new.blocks is None:
+        blocks, common = 1, new.common
+        if new.method == "efficient":
+            blocks, common = default_blocks(row.study, new.scenarios, new.common)
+        new = new.model_copy(update={"blocks": blocks, "common": common})
     design, inputs = new_design(present_version(session, row), new, prior), DesignInputs()
     if new.start_from:
         if new.method != "adaptive" or prior:

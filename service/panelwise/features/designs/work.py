@@ -42,6 +42,7 @@ def make(task: Task[DesignInputs]) -> Outcome:
             study,
             settings.scenarios,
             blocks=settings.blocks,
+            core=settings.common,
             method=settings.method,
             prior=prior,
             seed=settings.seed,

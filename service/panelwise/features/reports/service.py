@@ -58,7 +58,9 @@ def _design(session: Session, row: StudyRow, kept: ModelRow, served: bool) -> De
     stored = load_design(session, row.id, row.design_id)
     study, settings, shown = stored.study, stored.settings, []
     summary, report = stored.summary, stored.report
+    common = common_count(settings.scenarios) if settings.common is None else settings.common
     if fixed := stored.fixed:
+        common = fixed.core
         pairs = zip(fixed.block.tolist(), study.values(fixed.levels), strict=True)
         shown = [(block + 1, profiles_of(study, values)) for block, values in pairs]
     if not served:
@@ -72,7 +74,8 @@ def _design(session: Session, row: StudyRow, kept: ModelRow, served: bool) -> De
         scenarios=settings.scenarios,
         blocks=settings.blocks,
         repeats=settings.repeats,
-        common=common_count(settings.scenarios) if settings.common is None else settings.common,
+        common=common,
+        different=len(set(fixed.first_rows().tolist())) if fixed else None,
         seed=settings.seed,
         struck_out=summary.get("struck_out", 0),
         prior=report.prior if report else None,

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from math import sqrt
 
+import numpy as np
+
 from panelwise.presentation.reports.content import Table
 from panelwise.presentation.reports.words import decimals, level_text, number, term_names
 from panelwise_design import Study
@@ -21,7 +23,8 @@ PRIORS = {
 @dataclass(frozen=True)
 class ScenarioRow:
     number: int
-    block: int
+    block: int | None
+    """None for a scenario that every block has."""
     profiles: list[list[str]]
     """For each option, each factor's level."""
 
@@ -30,16 +33,22 @@ def _level_texts(factor: Factor) -> list[str]:
     return [level_text(factor, level) for level in factor.levels]
 
 
-def scenario_rows(study: Study, design: Design, window: slice) -> list[ScenarioRow]:
-    texts = [_level_texts(factor) for factor in study.factors]
+def listed_rows(design: Design) -> list[int]:
+    """The rows to show a reader: the core once, and then the others."""
+    core = design.in_core()
+    return [*np.flatnonzero(core & (design.block == 0)).tolist(), *np.flatnonzero(~core).tolist()]
+
+
+def scenario_rows(study: Study, design: Design, rows: list[int]) -> list[ScenarioRow]:
+    texts, core = [_level_texts(factor) for factor in study.factors], design.in_core()
     levels = design.levels.reshape(len(design.block), -1, len(study.factors))
     return [
         ScenarioRow(
             n + 1,
-            int(design.block[n]) + 1,
+            None if core[n] else int(design.block[n]) + 1,
             [[texts[f][level] for f, level in enumerate(profile)] for profile in levels[n]],
         )
-        for n in range(len(levels))[window]
+        for n in rows
     ]
 
 
@@ -77,8 +86,10 @@ def design_tables(study: Study, reports: dict[str, DesignReport]) -> list[Table]
     ]
 
 
-def headline(report: DesignReport) -> str:
+def headline(report: DesignReport, core: int = 0) -> str:
     blocks = f" in {report.blocks} blocks" if report.blocks > 1 else ""
+    if core:
+        blocks += f", which have {core} in common"
     return (
         f"{report.scenarios} scenarios{blocks}. D-error for one expert: {report.d_error:.4g}, "
         f"{PRIORS[report.prior]}. Largest correlation: {report.largest_correlation:.2f}."

@@ -20,7 +20,7 @@ class DesignUsed:
     blocks: int
     repeats: int
     common: int
-    """Of an adaptive design's scenarios, how many all experts got."""
+    """Of an adaptive or blocked design's scenarios, how many all experts got."""
     seed: int
     struck_out: int
     served: bool
@@ -31,6 +31,8 @@ class DesignUsed:
     """Each scenario with its block, from 1. Empty for an adaptive design."""
     borrowed: bool = False
     """Whether an adaptive design started from another study's model."""
+    different: int | None = None
+    """A fixed design's scenarios, over all blocks."""
 
 
 @dataclass(frozen=True)

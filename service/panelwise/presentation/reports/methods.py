@@ -59,6 +59,11 @@ def _design(design: DesignUsed) -> Iterator[str]:
         blocks = f" with {design.blocks} blocks" if design.blocks > 1 else ""
         order = " in random order" if design.served else ""
         yield f"The survey offered each expert {each}{order}, from {made}{blocks}."
+        if design.common:
+            yield (
+                f"The blocks had {counted(design.common, 'scenario')} in common, and held "
+                f"{design.different} different ones in all."
+            )
         if design.prior:
             yield f"Its D-error was {number(design.d_error, 3)}, {PRIORS[design.prior]}."
     if design.struck_out:

@@ -13,6 +13,7 @@ from panelwise_analysis.panel.report import SplitScenario
 from panelwise_design import Factor, Study
 
 _MOST_SPLITTING = 4
+_MOST_PRINTED = 100
 
 
 def factor_table(study: Study) -> Table:
@@ -78,12 +79,13 @@ def questionnaire(study: Study, shown: Sequence[tuple[int, Scenario]], of_what: 
         blocks.append(Table("Definitions shown to the experts", ["Factor", "Definition"], defined))
     if not shown:
         return [*blocks, Paragraph("The study has no fixed list of scenarios on record here.")]
-    blocked = len({block for block, _ in shown}) > 1
-    rows = []
+    count = len({block for block, _ in shown})
+    abridged, rows = count > 1 and len(shown) > _MOST_PRINTED, []
     for n, (block, scenario) in enumerate(shown, 1):
-        label = f"{n} (block {block})" if blocked else str(n)
-        rows += _scenario_rows(study, scenario, label)
-    return [*blocks, Table(of_what, ["Scenario", "Levels"], rows)]
+        if block == 1 or not abridged:
+            rows += _scenario_rows(study, scenario, f"{n} (block {block})" if count > 1 else str(n))
+    note = f"This is the first of {count} blocks. The design table holds them all." * abridged
+    return [*blocks, Table(of_what, ["Scenario", "Levels"], rows, note=note)]
 
 
 def _scenario_rows(study: Study, scenario: Scenario, label: str) -> list[tuple[str, str]]:

@@ -5,15 +5,20 @@ import { forecaster, points, table } from "./forecast.js";
 import { numberOf } from "./numbers.js";
 
 const form = document.getElementById("new-design");
-const { method, blocks, common, experts, scenarios, start_from: start } = form.elements;
+const { method, same, blocks, common, experts, scenarios, start_from: start } = form.elements;
 const { study, fewest } = form.dataset;
 
 function showSettings() {
-  const adaptive = method.value === "adaptive";
-  for (const [control, applies] of [[blocks, !adaptive], [common, adaptive], [start, adaptive]]) {
+  const [adaptive, fixed] = ["adaptive", "efficient"].map((name) => method.value === name);
+  const asOne = fixed && same.checked;
+  for (const [control, applies] of [[same, fixed], [blocks, !adaptive], [common, adaptive || (fixed && !asOne)], [start, adaptive]]) {
     if (control) control.disabled = control.closest(".field").hidden = !applies;
   }
-  document.getElementById("too-few").hidden = adaptive || !(numberOf(scenarios.value) * (numberOf(blocks.value) || 1) < fewest);
+  if (asOne !== blocks.readOnly) Object.assign(blocks, { readOnly: asOne, value: asOne ? 1 : "" });
+  const varied = fixed && !blocks.value;
+  blocks.placeholder = fixed ? "Up to about 20" : "1";
+  common.placeholder = adaptive ? "A few" : varied ? "A fifth" : "None";
+  document.getElementById("too-few").hidden = adaptive || varied || !(numberOf(scenarios.value) * (numberOf(blocks.value) || 1) < fewest);
 }
 
 const place = document.querySelector("[data-forecast]");
