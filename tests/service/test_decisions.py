@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sqlalchemy import func, select
 
-from panelwise.core.tables.decisions import Decision
+from panelwise.core.tables.decisions import DecisionRow
 from panelwise.core.tables.jobs import Job
 from tests.installation import SMALL, new_key
 from tests.support import study_document
@@ -55,12 +55,12 @@ def test_nothing_is_stored_until_an_admin_allows_it_and_a_clinician_asks(
     clinician.patch(f"{PATH}/settings", {"enabled": True}, expect=403)
     api.patch(f"{PATH}/settings", {"enabled": True})
     assess(clinician)
-    assert count(database, Decision) == 0
+    assert count(database, DecisionRow) == 0
     made = record(clinician)
     for private in ("", "/validation", "/candidate"):
         clinician.get(PATH + private, expect=403)
     clinician.delete(f"{PATH}/{made['id']}")
-    assert count(database, Decision) == 0
+    assert count(database, DecisionRow) == 0
 
 
 def test_a_record_leaves_no_author_and_no_time_but_the_month(api, model, database):
@@ -202,7 +202,7 @@ def test_erasure_takes_a_decision_out_of_the_scores_and_the_candidate(api, model
     assert api.get(f"{PATH}/validation")["used"] == candidate(api)["summary"]["decisions"] == 1
     api.delete(PATH, expect=409)
     api.delete(PATH, params={"confirm": "ward"})
-    assert (count(database, Decision), count(database, Job)) == (0, 1)
+    assert (count(database, DecisionRow), count(database, Job)) == (0, 1)
 
 
 def test_a_decision_cannot_be_erased_through_another_study(api, model):

@@ -6,7 +6,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 from panelwise.core.database.types import Base, Id, OfStudy, checked_at_commit
 
 
-class Decision(Base):
+class DecisionRow(Base):
     """Patient data. It holds no identifier, no free text, no author and no time but the month."""
 
     __tablename__ = "decisions"

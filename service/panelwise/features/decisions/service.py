@@ -10,7 +10,7 @@ from panelwise.core.access.audit import audit
 from panelwise.core.database.paging import Page, Window, page
 from panelwise.core.database.types import now
 from panelwise.core.errors import ConflictError, NotFoundError
-from panelwise.core.tables.decisions import Decision, DecisionSettings
+from panelwise.core.tables.decisions import DecisionRow, DecisionSettings
 from panelwise.core.tables.jobs import Job
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.assessments.published import Published
@@ -52,7 +52,7 @@ def check_enabled(row: StudyRow) -> None:
         raise ConflictError("This study does not record real decisions. An admin can turn that on.")
 
 
-def scored(published: Published, new: NewDecision) -> Decision:
+def scored(published: Published, new: NewDecision) -> DecisionRow:
     """The decision with the model's shares for it, not yet stored."""
     study, recorder = published.model.study, published.recorder
     answers = {fold(choice): choice for choice in study.choices}
@@ -62,7 +62,7 @@ def scored(published: Published, new: NewDecision) -> Decision:
     values = recorder.reader.one(new.case)
     assessed = recorder.in_time(values)
     shares = dict(zip(study.choices, assessed.shares[0].tolist(), strict=True))
-    return Decision(
+    return DecisionRow(
         month=f"{now():%Y-%m}",
         factors=case_of(study, values[0]),
         answer=answers[fold(new.decision)],
@@ -72,33 +72,35 @@ def scored(published: Published, new: NewDecision) -> Decision:
     )
 
 
-def record(session: Session, row: StudyRow, decision: Decision) -> DecisionView:
+def record(session: Session, row: StudyRow, decision: DecisionRow) -> DecisionView:
     """Not audited: the trail would give the decision an author and a time."""
     check_enabled(row)
-    last = session.scalar(select(func.max(Decision.number)).where(Decision.study_id == row.id))
+    last = session.scalar(
+        select(func.max(DecisionRow.number)).where(DecisionRow.study_id == row.id)
+    )
     decision.study_id, decision.number = row.id, (last or 0) + 1
     session.add(decision)
     session.flush()
     return _viewer(row.study)(decision)
 
 
-def all_decisions(session: Session, study_id: str | None) -> Sequence[Decision]:
-    query = select(Decision).where(Decision.study_id == study_id)
-    return session.scalars(query.order_by(Decision.number)).all()
+def all_decisions(session: Session, study_id: str | None) -> Sequence[DecisionRow]:
+    query = select(DecisionRow).where(DecisionRow.study_id == study_id)
+    return session.scalars(query.order_by(DecisionRow.number)).all()
 
 
-def counted(decisions: Sequence[Decision], settings: RecordingSettings) -> list[Decision]:
+def counted(decisions: Sequence[DecisionRow], settings: RecordingSettings) -> list[DecisionRow]:
     asked = (each for each in decisions if not each.settled)
     return [each for each in asked if settings.include_seen or not each.saw_assessment]
 
 
 def list_decisions(session: Session, row: StudyRow, window: Window) -> Page[DecisionView]:
-    query = select(Decision).where(Decision.study_id == row.id)
-    return page(session, query.order_by(Decision.number.desc()), window, _viewer(row.study))
+    query = select(DecisionRow).where(DecisionRow.study_id == row.id)
+    return page(session, query.order_by(DecisionRow.number.desc()), window, _viewer(row.study))
 
 
 def erase(session: Session, row: StudyRow, decision_id: str) -> None:
-    decision = session.get(Decision, decision_id)
+    decision = session.get(DecisionRow, decision_id)
     if decision is None or decision.study_id != row.id:
         raise NotFoundError("There is no such decision here.", "decision")
     session.delete(decision)
@@ -110,7 +112,7 @@ def erase_all(session: Session, row: StudyRow, confirm: str | None) -> None:
     if confirm != row.id:
         message = f"This erases every real decision. Confirm with the study's id, '{row.id}'."
         raise ConflictError(message, "confirm")
-    session.execute(delete(Decision).where(Decision.study_id == row.id))
+    session.execute(delete(DecisionRow).where(DecisionRow.study_id == row.id))
     drop_candidate(session, row)
     audit(session, "erased all real decisions", row.id)
 
@@ -119,10 +121,10 @@ def drop_candidate(session: Session, row: StudyRow) -> None:
     session.execute(delete(Job).where(Job.study_id == row.id, Job.kind == CandidateInputs.kind))
 
 
-def _viewer(study: Study) -> Callable[[Decision], DecisionView]:
+def _viewer(study: Study) -> Callable[[DecisionRow], DecisionView]:
     reader, studied, space = CaseReader(study), StudiedRange(study), ProfileSpace(study)
 
-    def view(decision: Decision) -> DecisionView:
+    def view(decision: DecisionRow) -> DecisionView:
         try:
             values = reader.one(decision.factors).reshape(-1, len(study.factors))
         except InputError:

@@ -6,7 +6,7 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from panelwise.core.tables.decisions import Decision
+from panelwise.core.tables.decisions import DecisionRow
 from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.decisions.schemas import ModelCheck, Month, Validation
@@ -23,7 +23,7 @@ def validation_of(session: Session, row: StudyRow) -> Validation:
     used = [
         d for d in counted(recorded, settings_of(session, row)) if {*d.shares} == {*study.choices}
     ]
-    under: dict[str | None, list[Decision]] = {}
+    under: dict[str | None, list[DecisionRow]] = {}
     for decision in used:
         under.setdefault(decision.model_id, []).append(decision)
     in_force = select(ModelRow).where(ModelRow.id.in_(under)).order_by(ModelRow.created_at.desc())
@@ -51,13 +51,13 @@ def validation_of(session: Session, row: StudyRow) -> Validation:
     )
 
 
-def _arrays(study: Study, decisions: list[Decision]) -> tuple[Floats, Ints]:
+def _arrays(study: Study, decisions: list[DecisionRow]) -> tuple[Floats, Ints]:
     choices = study.choices
     shares = [[decision.shares[choice] for choice in choices] for decision in decisions]
     return np.array(shares), np.array([choices.index(decision.answer) for decision in decisions])
 
 
-def _scores(study: Study, decisions: list[Decision]) -> Scores:
+def _scores(study: Study, decisions: list[DecisionRow]) -> Scores:
     return score(study, *_arrays(study, decisions))
 
 
