@@ -15,7 +15,6 @@ import xlsxwriter
 
 from panelwise.app.application import BODY_BYTES
 from panelwise.core.access import rate_limit
-from panelwise.core.schemas import MOST_CASES
 from panelwise.features.accounts import sign_in
 from panelwise.features.experts.service import MOST_EXPERTS
 from panelwise.features.survey import enrolment
@@ -24,6 +23,7 @@ from panelwise.files import outcomes as case_reading
 from panelwise.files.limits import MB
 from panelwise.presentation.assessments import records
 from panelwise.web import batches, turns
+from panelwise.web.batches import MOST_CASES
 from panelwise_analysis.assessing.assessor import Assessor
 from panelwise_analysis.planning import sizes as planning
 from panelwise_design import Coding, limits, parse_study

@@ -10,8 +10,6 @@ from panelwise_design.validation import place
 
 B = TypeVar("B", bound=BaseModel)
 
-MOST_CASES = 10_000
-"""In one batch."""
 MOST_KEYS = 100
 
 Seed = Annotated[int, Field(ge=0, lt=2**31)]

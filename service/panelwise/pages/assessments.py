@@ -5,7 +5,6 @@ from typing import Any
 
 from fastapi import Request, Response
 
-from panelwise.features.assessments.api import OneCase
 from panelwise.features.assessments.published import load_published
 from panelwise.features.studies.access import AsClinician
 from panelwise.features.studies.service import summary_of
@@ -13,6 +12,7 @@ from panelwise.presentation.assessments.cases import fragment_of
 from panelwise.presentation.charts.assessment import contribution_bar, icon_array, reach_of
 from panelwise.presentation.reports.examples import example_case
 from panelwise.web.access import COOKIE
+from panelwise.web.batches import OneCase
 from panelwise.web.pages import html, page_router
 
 router = page_router()

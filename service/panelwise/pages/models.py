@@ -9,9 +9,8 @@ from sqlalchemy.orm import Session
 
 from panelwise.core.errors import ConflictError
 from panelwise.core.jobs.kinds import Inputs
-from panelwise.core.jobs.service import JobView, job_document, list_products
+from panelwise.core.jobs.service import JobView, job_document, latest_job, list_products
 from panelwise.core.tables.experts import MAIN_ANSWER, Answer, Expert, Showing
-from panelwise.core.tables.jobs import Job
 from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.experts.answers import COUNTED, load_answers
@@ -136,8 +135,7 @@ def _latest(
     session: Session, row: StudyRow, name: str, inputs: type[Inputs], view: type[JobView]
 ) -> dict[str, Any]:
     """The newest job of a kind, and how the answers have changed since."""
-    own = select(Job).where(Job.study_id == row.id, Job.kind == inputs.kind)
-    job = session.scalar(own.order_by(Job.created_at.desc()).limit(1))
+    job = latest_job(session, inputs, row.id)
     return {
         name: job and view.model_validate(job_document(job)),
         f"{name}_changes": job and changes_since(session, row, job.id, job.summary),

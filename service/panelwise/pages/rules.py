@@ -6,8 +6,8 @@ from typing import Any
 from fastapi import APIRouter, Depends, Request, Response
 from sqlalchemy.orm import Session
 
-from panelwise.core.database.paging import EVERYTHING, Window
-from panelwise.core.jobs.service import result_of
+from panelwise.core.database.paging import EVERYTHING
+from panelwise.core.jobs.service import latest_job
 from panelwise.features.rules import case_tables, service
 from panelwise.features.rules.api import (
     Guard,
@@ -17,7 +17,7 @@ from panelwise.features.rules.api import (
     study_to_use,
     table_to_manage,
 )
-from panelwise.features.rules.schemas import HandTree
+from panelwise.features.rules.schemas import HandTree, RuleComparisonInputs
 from panelwise.features.rules.service import Source
 from panelwise.features.rules.workbench import Workbench
 from panelwise.features.studies.service import get_study
@@ -202,19 +202,18 @@ def table_page(request: Request, source: OfTable) -> Response:
 
 @router.get("/case-tables/{table}/comparison")
 def comparison_page(request: Request, db: Db, source: OfTable) -> Response:
-    shown: dict[str, Any] = {"job": None, "found": None}
     with db.read() as session:
         frame = _frame(session, source)
-        for job in service.list_comparisons(session, source, Window(1)).items:
-            shown["job"] = job
-            if job.status == "done":
-                stored = result_of(service.get_comparison(session, source, job.id))
-                found = MethodComparison.model_validate(stored)
-                shown |= {
-                    "found": found,
-                    "figures": comparison_table(found),
-                    "wide": charts.comparison_chart(found),
-                    "narrow": charts.comparison_chart(found, 360),
-                    "caption": charts.about_comparison(found),
-                }
-    return html(request, "rules/comparison.html", **frame, **shown)
+        job = latest_job(session, RuleComparisonInputs, source.table or "")
+        found = MethodComparison.model_validate(job.result) if job and job.result else None
+    return html(
+        request,
+        "rules/comparison.html",
+        job=job,
+        found=found,
+        figures=found and comparison_table(found),
+        wide=found and charts.comparison_chart(found),
+        narrow=found and charts.comparison_chart(found, 360),
+        caption=found and charts.about_comparison(found),
+        **frame,
+    )

@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 import orjson
 from anyio import to_thread
 from fastapi import Request, Response
+from pydantic import Field
 
-from panelwise.core.schemas import Body, validated
+from panelwise.core.schemas import Body, example, validated
 from panelwise.web.turns import turns
 from panelwise_design import InputError
 
@@ -15,16 +16,31 @@ B = TypeVar("B", bound=Body)
 
 BATCH_BYTES = 20_000_000
 BATCH_VALUES = 1_000_000
+MOST_CASES = 10_000
 
 
-def takes_json(body: type[Body]) -> dict[str, Any]:
-    """The options of such a route: `@router.post(path, **takes_json(OneCase))`."""
+class OneCase(Body):
+    model_config = example(case={"age": 72, "fever": "Yes"})
+
+    case: Any = Field(
+        description="A value or null for each factor of the model, or each cue of the rule."
+    )
+
+
+class ManyCases(Body):
+    model_config = example(cases=[{"age": 72, "fever": "Yes"}, {"age": 45, "fever": "No"}])
+
+    cases: list[Any] = Field(max_length=MOST_CASES)
+
+
+def _takes(body: type[Body]) -> dict[str, Any]:
     content = {"application/json": {"schema": body.model_json_schema()}}
     return {"openapi_extra": {"requestBody": {"required": True, "content": content}}}
 
 
-def takes_batch(body: type[Body]) -> dict[str, Any]:
-    return takes_json(body) | {"max_body_size": BATCH_BYTES}
+TAKES_CASE = _takes(OneCase)
+"""The options of such a route: `@router.post(path, **TAKES_CASE)`."""
+TAKES_CASES: dict[str, Any] = _takes(ManyCases) | {"max_body_size": BATCH_BYTES}
 
 
 def parsed(kind: type[B], data: bytes) -> B:
@@ -41,8 +57,12 @@ def json_reply(content: bytes) -> Response:
     return Response(content, media_type="application/json")
 
 
-async def batch_reply(request: Request, kind: type[B], work: Callable[[B], object]) -> Response:
-    """Parsing, the work and writing its result all happen in turn and off the event loop."""
+async def batch_reply(request: Request, work: Callable[[list[Any]], object]) -> Response:
+    """Parsing, the work on the cases and writing its result happen in turn, off the event loop."""
     data = await request.body()
+
+    def reply() -> Response:
+        return json_reply(orjson.dumps(work(parsed(ManyCases, data).cases)))
+
     async with turns():
-        return json_reply(await to_thread.run_sync(lambda: orjson.dumps(work(parsed(kind, data)))))
+        return await to_thread.run_sync(reply)

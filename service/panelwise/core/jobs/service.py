@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any, TypeVar
 
-from pydantic import AliasChoices, Field
+from pydantic import AliasChoices, BaseModel, Field, create_model
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session, selectinload
 
@@ -32,6 +32,15 @@ class JobView(View):
     erased_experts: int
     created_at: datetime
     finished_at: datetime | None
+
+
+def view_once_done(result: type[BaseModel], **more: Any) -> type[JobView]:
+    """What describes a `job_document` in OpenAPI."""
+    fields: dict[str, Any] = {
+        name: (f.rebuild_annotation() | None, None) for name, f in result.model_fields.items()
+    }
+    doc = "A job's state and, once it is done, the fields of its result."
+    return create_model(f"{result.__name__}View", __base__=JobView, __doc__=doc, **fields, **more)
 
 
 def add(session: Session, row: Stored, outcome: Outcome | None = None) -> Stored:
@@ -78,6 +87,13 @@ def get_job(session: Session, inputs: type[Inputs], owner_id: str, wanted: str) 
     if job is None or (job.kind, job.study_id or job.case_table_id) != (inputs.kind, owner_id):
         raise not_found(inputs.kind, wanted)
     return job
+
+
+def latest_job(session: Session, inputs: type[Inputs], owner_id: str) -> Job | None:
+    """The newest of its kind."""
+    owned = (Job.study_id == owner_id) | (Job.case_table_id == owner_id)
+    own = select(Job).where(owned, Job.kind == inputs.kind)
+    return session.scalar(own.order_by(Job.created_at.desc(), Job.id).limit(1))
 
 
 def result_of(row: DesignRow | ModelRow | RuleRow | Job) -> Document:

@@ -6,29 +6,16 @@ import numpy as np
 import orjson
 from anyio import to_thread
 from fastapi import APIRouter, Request, Response
-from pydantic import Field
 
-from panelwise.core.schemas import MOST_CASES, Body, View, example
+from panelwise.core.schemas import View
 from panelwise.features.assessments.published import load_published, published
 from panelwise.presentation.assessments.cases import case_schema
 from panelwise.presentation.assessments.shapes import AssessmentRecord, Record, SettledRecord
 from panelwise.web.access import Clinician
-from panelwise.web.batches import batch_reply, json_reply, parsed, takes_batch, takes_json
+from panelwise.web.batches import TAKES_CASE, TAKES_CASES, OneCase, batch_reply, json_reply, parsed
 from panelwise.web.context import Db, database_of
 
 router = APIRouter(prefix="/studies/{study}", tags=["Assessments"])
-
-
-class OneCase(Body):
-    model_config = example(case={"age": 72, "fever": "Yes"})
-
-    case: Any = Field(description="As `GET /studies/{study}/case-schema` describes it.")
-
-
-class ManyCases(Body):
-    model_config = example(cases=[{"age": 72, "fever": "Yes"}, {"age": 45, "fever": "No"}])
-
-    cases: list[Any] = Field(max_length=MOST_CASES)
 
 
 class Assessment(AssessmentRecord):
@@ -45,7 +32,7 @@ class Assessments(View):
 
 
 # These routes read and write their own JSON: the framework's way costs more than the assessment.
-@router.post("/assessments", response_model=Assessment | SettledAssessment, **takes_json(OneCase))
+@router.post("/assessments", response_model=Assessment | SettledAssessment, **TAKES_CASE)
 async def assess(study: str, request: Request, caller: Clinician) -> Response:
     model = await published(database_of(request), study)
     recorder = model.recorder
@@ -59,17 +46,17 @@ async def assess(study: str, request: Request, caller: Clinician) -> Response:
     return json_reply(orjson.dumps({**record, "model": model.id}))
 
 
-@router.post("/assessments/batch", response_model=Assessments, **takes_batch(ManyCases))
+@router.post("/assessments/batch", response_model=Assessments, **TAKES_CASES)
 async def assess_batch(study: str, request: Request, caller: Clinician) -> Response:
     model = await published(database_of(request), study)
 
-    def work(body: ManyCases) -> dict[str, object]:
-        records = model.recorder.assess_many(body.cases)
+    def work(cases: list[Any]) -> dict[str, object]:
+        records = model.recorder.assess_many(cases)
         # A record takes far less memory once it is JSON.
         written = [orjson.Fragment(orjson.dumps(record)) for record in records]
         return {"model": model.id, "assessments": written}
 
-    return await batch_reply(request, ManyCases, work)
+    return await batch_reply(request, work)
 
 
 @router.get("/case-schema")

@@ -14,7 +14,7 @@ from panelwise.core.access.audit import audit
 from panelwise.core.database.types import Document
 from panelwise.core.errors import ConflictError
 from panelwise.core.jobs.kinds import Outcome, Task
-from panelwise.core.jobs.service import JobView, add, result_of, submit
+from panelwise.core.jobs.service import JobView, add, latest_job, result_of, submit
 from panelwise.core.tables.jobs import Job
 from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
@@ -48,7 +48,7 @@ def current_candidate(session: Session, row: StudyRow) -> Job:
     inputs = CandidateInputs(
         base=base.id, published=published.id, weight=settings.weight, decisions=decisions
     )
-    job = _stored(session, row)
+    job = latest_job(session, CandidateInputs, row.id)
     if job is not None and CandidateInputs.model_validate(job.inputs) == inputs:
         return job
     drop_candidate(session, row)
@@ -56,11 +56,6 @@ def current_candidate(session: Session, row: StudyRow) -> Job:
     summary = inputs.model_dump() | {"decisions": len(decisions), "is_published": is_published}
     summary["published_decisions"] = published.summary.get("real_decisions")
     return submit(session, inputs, Job(study_id=row.id, summary=summary))
-
-
-def _stored(session: Session, row: StudyRow) -> Job | None:
-    own = select(Job).where(Job.study_id == row.id, Job.kind == CandidateInputs.kind)
-    return session.scalar(own)
 
 
 def candidate_document(job: Job) -> Document:
@@ -89,7 +84,7 @@ def make_candidate(task: Task[CandidateInputs]) -> Outcome:
 
 def publish_candidate(session: Session, row: StudyRow, candidate_id: str) -> ModelRow:
     """Makes a model of exactly the candidate that the admin saw, and publishes it."""
-    job = _stored(session, row)
+    job = latest_job(session, CandidateInputs, row.id)
     asked = CandidateInputs.model_validate(job.inputs) if job and job.id == candidate_id else None
     if not (job and asked and asked.published == row.model_id):
         raise ConflictError("This candidate is out of date. Look at the present one.", "candidate")

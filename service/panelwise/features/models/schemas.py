@@ -1,8 +1,6 @@
-from typing import Any
+from pydantic import Field
 
-from pydantic import Field, create_model
-
-from panelwise.core.jobs.service import JobView
+from panelwise.core.jobs.service import JobView, view_once_done
 from panelwise.core.schemas import Body, Seed, View, example
 from panelwise.features.studies.schemas import OtherModel
 from panelwise_analysis.fitting.comparison import ModelComparison
@@ -75,12 +73,4 @@ class SuggestionsView(Suggested, JobView):
     """A search's state and, once it is done, what it found."""
 
 
-_MODEL_FIELDS: dict[str, Any] = {
-    name: (field.rebuild_annotation() | None, None) for name, field in Model.model_fields.items()
-}
-ModelView = create_model(
-    "ModelView",
-    __base__=JobView,
-    __doc__="A fit's state and, once it is done, the fields of `model.json`.",
-    **_MODEL_FIELDS,
-)
+ModelView = view_once_done(Model)

@@ -16,7 +16,7 @@ from panelwise.presentation.rules.files import document_of, write_rule
 from panelwise.presentation.rules.records import Decision, decide_cases
 from panelwise.presentation.rules.views import card_html
 from panelwise.web.access import Admin, AnyCaller, Clinician
-from panelwise.web.batches import batch_reply, takes_batch
+from panelwise.web.batches import TAKES_CASES, OneCase, batch_reply
 from panelwise.web.context import Db, Paged
 from panelwise.web.job_replies import Accept, Wait, awaited
 from panelwise.web.problems import ERASES
@@ -86,20 +86,16 @@ def _rule_routes(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
         return download(card_html(found, stamp), "pocket-card.html")
 
     @routes.post("/rules/{rule}/decisions")
-    def decide(rule: str, body: schemas.OneCase, db: Db, source: Source = used) -> Decision:
+    def decide(rule: str, body: OneCase, db: Db, source: Source = used) -> Decision:
         """The case is neither stored nor logged."""
         return decide_cases(load(db, source, rule), [body.case], single=True)[0]
 
-    @routes.post(
-        "/rules/{rule}/decisions/batch",
-        response_model=schemas.Decisions,
-        **takes_batch(schemas.ManyCases),
-    )
+    @routes.post("/rules/{rule}/decisions/batch", response_model=schemas.Decisions, **TAKES_CASES)
     async def decide_batch(rule: str, request: Request, db: Db, source: Source = used) -> Response:
-        def work(body: schemas.ManyCases) -> dict[str, object]:
-            return {"decisions": decide_cases(load(db, source, rule), body.cases)}
+        def work(cases: list[Any]) -> dict[str, object]:
+            return {"decisions": decide_cases(load(db, source, rule), cases)}
 
-        return await batch_reply(request, schemas.ManyCases, work)
+        return await batch_reply(request, work)
 
     @routes.delete("/rules/{rule}", status_code=204, responses=ERASES)
     def delete_rule(rule: str, db: Db, source: Source = managed) -> None:

@@ -1,11 +1,11 @@
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import Field, create_model
+from pydantic import Field
 
 from panelwise.core.jobs.kinds import Inputs
-from panelwise.core.jobs.service import JobView
-from panelwise.core.schemas import MOST_CASES, Body, View, example
+from panelwise.core.jobs.service import view_once_done
+from panelwise.core.schemas import Body, View, example
 from panelwise.presentation.rules.records import Decision
 from panelwise_analysis.models.notes import Note
 from panelwise_analysis.rules.comparison import ComparisonOptions, MethodComparison
@@ -46,18 +46,6 @@ class TreeEdit(HandTree):
     cue: Name | None = Field(default=None, description="To `ask` its question of highest gain.")
     condition: Condition | None = Field(default=None, description="To `ask` exactly this.")
     decision: Name | None = Field(default=None, description="To `label` a leaf.")
-
-
-class OneCase(Body):
-    model_config = example(case={"age": 72, "fever": "Yes"})
-
-    case: Any = Field(description="A value or null for each of the rule's cues.")
-
-
-class ManyCases(Body):
-    model_config = example(cases=[{"age": 72, "fever": "Yes"}])
-
-    cases: list[Any] = Field(max_length=MOST_CASES)
 
 
 class Decisions(View):
@@ -103,13 +91,5 @@ class RuleComparisonInputs(Inputs):
     options: ComparisonOptions
 
 
-def _once_done(result: type[Rule | MethodComparison], **more: Any) -> type[JobView]:
-    fields: dict[str, Any] = {
-        name: (f.rebuild_annotation() | None, None) for name, f in result.model_fields.items()
-    }
-    doc = "A job's state and, once it is done, the fields of its result."
-    return create_model(f"{result.__name__}View", __base__=JobView, __doc__=doc, **fields, **more)
-
-
-RuleView = _once_done(Rule, words=(list[str] | None, None))
-MethodComparisonView = _once_done(MethodComparison)
+RuleView = view_once_done(Rule, words=(list[str] | None, None))
+MethodComparisonView = view_once_done(MethodComparison)
