@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
 from importlib.metadata import version
+from pkgutil import iter_modules
 from typing import Any
 
 from fastapi import FastAPI, Response
@@ -11,11 +12,13 @@ from fastapi.staticfiles import StaticFiles
 from sqlalchemy import select
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
+from panelwise import pages
 from panelwise.app.middleware import Gate
 from panelwise.app.reference import DESCRIPTION, add_reference
 from panelwise.core.database.schema import open_database
 from panelwise.core.settings import Settings
 from panelwise.core.tables.studies import StudyRow
+from panelwise.features.cds import hooks
 from panelwise.features.cds.access import OpenToBrowsers
 from panelwise.presentation.templating import STATIC
 from panelwise.web.context import Db
@@ -43,20 +46,6 @@ _API = (
     "accounts",
     "exchange",
     "cds",
-)
-_AT_ROOT: tuple[str, ...] = (
-    "features.cds.hooks",
-    "pages.accounts",
-    "pages.studies",
-    "pages.designs",
-    "pages.experts",
-    "pages.survey",
-    "pages.assessments",
-    "pages.models",
-    "pages.cds",
-    "pages.groups",
-    "pages.rules",
-    "pages.decisions",
 )
 
 
@@ -98,8 +87,9 @@ def create_app(settings: Settings) -> FastAPI:
         app.include_router(
             import_module(f"panelwise.features.{feature}.api").router, prefix="/api/v1"
         )
-    for module in _AT_ROOT:
-        app.include_router(import_module(f"panelwise.{module}").router)
+    app.include_router(hooks.router)
+    for page in iter_modules(pages.__path__, f"{pages.__name__}."):
+        app.include_router(import_module(page.name).router)
     app.get("/health", tags=["Service"])(health)
     app.mount("/static", _Static(directory=STATIC))
     add_reference(app)

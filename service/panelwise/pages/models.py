@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from fastapi import Request, Response
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from panelwise.core.errors import ConflictError
 from panelwise.core.jobs.kinds import Inputs
 from panelwise.core.jobs.service import JobView, job_document, latest_job, list_products
-from panelwise.core.tables.experts import MAIN_ANSWER, Answer, Expert, Showing
+from panelwise.core.tables.experts import Expert
 from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
-from panelwise.features.experts.answers import COUNTED, load_answers
+from panelwise.features.experts.answers import COUNTED, answer_counts, load_answers
 from panelwise.features.experts.attributes import attribute_names
 from panelwise.features.groups.service import models_from_elsewhere
 from panelwise.features.models.adaptive import are_adaptive, overlooked_adaptivity
@@ -44,19 +44,15 @@ def _frame(session: Session, row: StudyRow, model_id: str | None) -> dict[str, A
     chosen = model_id or row.model_id or next(iter(done), None)
     model = load_model(session, row, chosen) if chosen else None
     kept = get_model(session, row.id, chosen) if chosen else None
-    answered = select(func.count(), func.count(Showing.expert_id.distinct())).select_from(Showing)
-    counted = (Expert.study_id == row.id) & COUNTED
-    answers, experts = session.execute(
-        answered.join(Expert).join(Answer, MAIN_ANSWER).where(counted)
-    ).one()
+    counts = answer_counts(session, row, COUNTED)
     return {
         "study": summary_of(row),
         "jobs": jobs,
         "job": next((job for job in jobs if job.id == chosen), None),
         "model": model,
         "changes": kept and kept.fit and changes_since(session, row, kept.fit.id, kept.summary),
-        "answers": answers,
-        "experts": experts,
+        "answers": sum(counts.values()),
+        "experts": len(counts),
         "words": words,
     }
 
@@ -72,10 +68,6 @@ def _answer_choice(job: JobView, suggested: Sequence[Suggestion] = ()) -> dict[s
     return body
 
 
-def _tab(request: Request, name: str, frame: dict[str, Any], **context: Any) -> Response:
-    return html(request, f"models/{name}.html", **frame, **context)
-
-
 def _no_model(request: Request, study: str) -> Response:
     return redirect(request, f"/studies/{study}/results/models")
 
@@ -86,10 +78,10 @@ def overview_page(study: AsAdmin, request: Request, model: str = "") -> Response
         frame = _frame(session, row, model)
     if not (found := frame["model"]):
         return _no_model(request, study.id)
-    return _tab(
+    return html(
         request,
-        "overview",
-        frame,
+        "models/overview.html",
+        **frame,
         importance=weights.importance_figure(found),
         weights=weights.weight_figures(found, parts=2 if len(found.study.factors) > 3 else 1),
         shares=goodness.share_figures(found),
@@ -105,7 +97,9 @@ def weights_page(study: AsAdmin, request: Request, model: str = "") -> Response:
     if not (found := frame["model"]):
         return _no_model(request, study.id)
     tables = [*weights.weight_tables(found), *goodness.linearity_tables(found)]
-    return _tab(request, "weights", frame, tables=tables, priors=goodness.bayes_blocks(found))
+    return html(
+        request, "models/weights.html", **frame, tables=tables, priors=goodness.bayes_blocks(found)
+    )
 
 
 @router.get("/studies/{study}/results/panel")
@@ -119,7 +113,7 @@ def panel_page(study: AsAdmin, request: Request, model: str = "") -> Response:
         except ConflictError:
             panel = None
         people = {e.id: e for e in session.scalars(select(Expert).where(Expert.study_id == row.id))}
-        tables = {}
+        tables: dict[str, Any] = {}
         if panel:
             tables = {
                 "agreement": agreement_table(panel.agreement),
@@ -128,7 +122,9 @@ def panel_page(study: AsAdmin, request: Request, model: str = "") -> Response:
             }
         refit = _answer_choice(frame["job"]) | {"prior": frame["job"].summary.get("prior")}
         refit |= options.model_dump(mode="json") if (options := frame["model"].options) else {}
-        return _tab(request, "panel", frame, panel=panel, people=people, refit=refit, **tables)
+        return html(
+            request, "models/panel.html", **frame, panel=panel, people=people, refit=refit, **tables
+        )
 
 
 def _latest(
@@ -147,10 +143,10 @@ def models_page(study: AsAdmin, request: Request, model: str = "") -> Response:
     with study.read() as (session, row):
         frame = _frame(session, row, model)
         kept = [get_model(session, row.id, job.id) for job in frame["jobs"]]
-        return _tab(
+        return html(
             request,
-            "models",
-            frame,
+            "models/models.html",
+            **frame,
             adaptive=are_adaptive(row.study, load_answers(session, row)),
             outdated={one.id for one in kept if overlooked_adaptivity(session, row.study, one)},
             definition=row.study,
@@ -170,7 +166,7 @@ def report_page(study: AsAdmin, request: Request, model: str = "") -> Response:
         if not frame["model"]:
             return _no_model(request, study.id)
         paragraphs = methods(*reported(session, row, frame["job"].id))
-    return _tab(request, "report", frame, methods=paragraphs)
+    return html(request, "models/report.html", **frame, methods=paragraphs)
 
 
 @router.get("/studies/{study}/card")

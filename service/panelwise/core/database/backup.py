@@ -5,7 +5,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import Connection, exc, select
+from sqlalchemy import exc, select
 
 from panelwise.core.database.connection import Database
 from panelwise.core.database.schema import metadata, open_database, require_current
@@ -59,8 +59,8 @@ def _check_backup(source: Database, file: Path) -> None:
 def _copy(source: Database, target: Database) -> int:
     tables, count = metadata().sorted_tables, 0
     try:
-        with _snapshot(source) as reader, target.write() as session:
-            writer = session.connection()
+        with source.snapshot() as reading, target.write() as writing:
+            reader, writer = reading.connection(), writing.connection()
             if any(writer.execute(select(table).limit(1)).first() for table in tables):
                 raise InputError(
                     f"the database {target.url} holds data. Restore into an empty one."
@@ -73,11 +73,3 @@ def _copy(source: Database, target: Database) -> int:
     except exc.OperationalError as error:
         raise InputError(f"the copy failed, and nothing was changed: {error.orig}") from None
     return count
-
-
-def _snapshot(database: Database) -> Connection:
-    """Every SQLite transaction reads one moment; PostgreSQL's must be told to."""
-    connection = database.engine.connect()
-    if database.file:
-        return connection
-    return connection.execution_options(isolation_level="REPEATABLE READ", postgresql_readonly=True)

@@ -61,7 +61,8 @@ class Database:
         """As `read`, and every query sees the same moment. On SQLite that is always so."""
         with self.read() as session:
             if not self.file:
-                session.connection(execution_options={"isolation_level": "REPEATABLE READ"})
+                options = {"isolation_level": "REPEATABLE READ", "postgresql_readonly": True}
+                session.connection(execution_options=options)
             yield session
 
     @contextmanager

@@ -5,9 +5,11 @@ from fastapi import APIRouter, Query, Response
 from panelwise.core.schemas import validated
 from panelwise.features.designs.service import load_design
 from panelwise.features.exchange import schemas, service
+from panelwise.features.experts.schemas import Naming
 from panelwise.features.studies.access import AsAdmin
 from panelwise.files.designs import read_design, read_stated_prior
 from panelwise.files.drafts import draft_study
+from panelwise.files.survey_tools.responses import read_responses
 from panelwise.presentation.survey_tools.exports import TOOLS
 from panelwise.web.access import Admin
 from panelwise.web.transfers import Upload, download, gives, takes_file
@@ -68,6 +70,7 @@ def import_export(
     with study.read() as (session, row):
         definition = row.study
         numbered = service.asked_design(load_design(session, study.id, design), definition)
-    found = service.read_export(definition, numbered, file.table(), options)
+    reading = options.model_dump(exclude={*Naming.model_fields})
+    found = read_responses(definition, numbered, file.table(), **reading)
     with study.write(still=definition) as (session, row):
         return service.store_export(session, row, found, options)

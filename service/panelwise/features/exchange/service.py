@@ -11,14 +11,14 @@ from panelwise.core.tables.studies import StudyRow
 from panelwise.features.designs.schemas import NewDesign, TermWeight
 from panelwise.features.designs.service import add_design, request_design, require_fixed
 from panelwise.features.designs.stored import StoredDesign
-from panelwise.features.exchange.schemas import ExportOptions, ImportedDesign, ImportedExport
+from panelwise.features.exchange.schemas import ImportedDesign, ImportedExport
 from panelwise.features.experts.importing import import_answers
 from panelwise.features.experts.schemas import Naming
 from panelwise.features.studies.wording import structural_changes
 from panelwise.files.answers import AnswerTable
 from panelwise.files.designs import NumberedDesign
 from panelwise.files.grid import Grid
-from panelwise.files.survey_tools.responses import Responses, read_responses
+from panelwise.files.survey_tools.responses import Responses
 from panelwise.files.tables import Table
 from panelwise_design import Coding, InputError, Study, Weights
 from panelwise_design.efficiency import Efficiency, size_of
@@ -73,14 +73,6 @@ def asked_design(stored: StoredDesign, current: Study) -> NumberedDesign:
     if was != now:
         raise ConflictError("The study has changed since this design was made.", "design")
     return NumberedDesign.in_order(require_fixed(stored))
-
-
-def read_export(
-    study: Study, design: NumberedDesign, table: Table, options: ExportOptions
-) -> Responses:
-    return read_responses(
-        study, design, table, **options.model_dump(exclude={*Naming.model_fields})
-    )
 
 
 def store_export(

@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Select, select
+from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.database.paging import Page, Window, page
@@ -33,6 +33,12 @@ def shown(row: StudyRow, *columns: Any) -> Select[*tuple[Any, ...]]:
 
 def answered(row: StudyRow, *columns: Any) -> Select[*tuple[Any, ...]]:
     return shown(row, *columns).where(Answer.value.is_not(None))
+
+
+def answer_counts(session: Session, row: StudyRow, which: ColumnElement[bool]) -> dict[str, int]:
+    """By the id of each expert who has any."""
+    query = answered(row, Expert.id, func.count()).where(which)
+    return dict(session.execute(query.order_by(None).group_by(Expert.id)).all())
 
 
 def columns_of(session: Session, query: Select[*tuple[Any, ...]]) -> list[tuple[Any, ...]]:
