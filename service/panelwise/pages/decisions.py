@@ -31,8 +31,8 @@ def decisions_page(
         listed = service.list_decisions(session, row, Window(_LISTED, offset))
     candidate = None
     if validation.used and row.model_id:
-        with suppress(ConflictError), study.write() as (session, row):
-            job = current_candidate(session, row)
+        with suppress(ConflictError), study.write() as (session, locked):
+            job = current_candidate(session, locked)
             candidate = CandidateView.model_validate(candidate_document(job))
     return html(
         request,
