@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pkgutil import resolve_name
 
 import pytest
 
@@ -35,3 +36,17 @@ def test_the_assessor_loads_neither_the_search_nor_the_fits():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("page", "name"),
+    [
+        ("planning", "planning.plan"),
+        ("planning", "planning.present_precision"),
+        ("models", "comparison.compare_models"),
+        ("models", "suggestions.suggest_terms"),
+    ],
+)
+def test_a_function_is_where_its_method_page_says(page, name):
+    assert f"`{name}" in (ROOT / f"docs/methods/{page}.md").read_text(encoding="utf-8")
+    assert callable(resolve_name(f"panelwise_analysis.{name}"))
