@@ -73,7 +73,7 @@ def check_space(coding: Coding, space: ScenarioSpace, pool: Ints, complete: bool
             "options",
         )
     if complete:
-        _check_weights(coding, space, pool, _study_remedy(space))
+        check_identified(coding, space.rows(pool), _study_remedy(space))
 
 
 def check_enough(available: int, scenarios: int, blocks: int) -> None:
@@ -90,18 +90,14 @@ def check_result(coding: Coding, space: ScenarioSpace, levels: Ints, pool: Ints)
     """Refuse what the search found, unless it estimates every weight and shows every level."""
     everything = np.concatenate([levels, pool])
     if confounded(space.rows(levels)):
-        _check_weights(coding, space, everything, _study_remedy(space))
-        _check_weights(coding, space, levels, "Ask for more scenarios, or for more blocks.")
+        check_identified(coding, space.rows(everything), _study_remedy(space))
+        check_identified(coding, space.rows(levels), "Ask for more scenarios, or for more blocks.")
     for name in space.unshown(levels):
         raise InputError(
             f"no design of this size was found that shows '{name}'. Ask for more scenarios, "
             "remove that level, or loosen a rule.",
             "scenarios",
         )
-
-
-def _check_weights(coding: Coding, space: ScenarioSpace, levels: Ints, remedy: str) -> None:
-    check_identified(coding, space.rows(levels), remedy)
 
 
 def _study_remedy(space: ScenarioSpace) -> str:

@@ -2,12 +2,14 @@
 
 from typing import Annotated, Literal, NotRequired
 
-from pydantic import Field
+from pydantic import Field, with_config
 from typing_extensions import TypedDict
 
 from panelwise_analysis.assessing.contributions import Colour
 
 Source = Literal["panel", "imported", "updated"]
+_documented = with_config(use_attribute_docstrings=True)
+"""Not for a record that others inherit from: pydantic would drop the docstrings of its fields."""
 
 
 class Range(TypedDict):
@@ -15,44 +17,31 @@ class Range(TypedDict):
     high: float
 
 
+@_documented
 class FactorRecord(TypedDict):
     factor: str
-    value: Annotated[int | float | str | None, Field(description="null: unknown.")]
-    contribution: Annotated[
-        float, Field(description="In log-odds, against the factor's average level.")
-    ]
+    value: int | float | str | None
+    """null: unknown."""
+    contribution: float
+    """In log-odds, against the factor's average level."""
     colour: Colour
-    taken_as: NotRequired[
-        Annotated[
-            int | float | str,
-            Field(description="Only beyond the studied levels: the level that was assessed."),
-        ]
-    ]
-    if_known: NotRequired[
-        Annotated[
-            Range,
-            Field(description="Only if unknown: where the probability could lie once it is known."),
-        ]
-    ]
+    taken_as: NotRequired[int | float | str]
+    """Only beyond the studied levels: the level that was assessed."""
+    if_known: NotRequired[Range]
+    """Only if unknown: where the probability could lie once it is known."""
 
 
+@_documented
 class UnknownsRecord(TypedDict):
-    low: Annotated[
-        float,
-        Field(
-            description="The lowest probability over all the ways to fill in the unknown factors."
-        ),
-    ]
+    low: float
+    """The lowest probability over all the ways to fill in the unknown factors."""
     high: float
-    could_reverse: Annotated[
-        bool, Field(description="The unknown factors could make another answer the most common.")
-    ]
-    most_informative: Annotated[
-        str, Field(description="The unknown factor that could move a probability furthest.")
-    ]
-    most_informative_option: NotRequired[
-        Annotated[str, Field(description="Pick-one: whose factor that is.")]
-    ]
+    could_reverse: bool
+    """The unknown factors could make another answer the most common."""
+    most_informative: str
+    """The unknown factor that could move a probability furthest."""
+    most_informative_option: NotRequired[str]
+    """Pick-one: whose factor that is."""
 
 
 class Share(TypedDict):
@@ -83,24 +72,26 @@ class Share(TypedDict):
     ]
 
 
+@_documented
 class KnockoutRecord(TypedDict):
     when: str
-    words: Annotated[str, Field(description="`when`, in the study's language.")]
+    words: str
+    """`when`, in the study's language."""
     answer: str
     reason: str
-    unknown: Annotated[list[str], Field(description="Its factors that the case lacks.")]
+    unknown: list[str]
+    """Its factors that the case lacks."""
 
 
+@_documented
 class ProtocolRecord(TypedDict):
-    settled: Annotated[
-        bool,
-        Field(description="False: only knowing more could settle the case, which has a share."),
-    ]
-    answer: Annotated[
-        str | None, Field(description="null if not settled, or if it hangs on an unknown factor.")
-    ]
+    settled: bool
+    """False: only knowing more could settle the case, which has a share."""
+    answer: str | None
+    """null if not settled, or if it hangs on an unknown factor."""
     reason: str
-    knockouts: Annotated[list[KnockoutRecord], Field(description="Those that hold, or else could.")]
+    knockouts: list[KnockoutRecord]
+    """Those that hold, or else could."""
 
 
 class Proviso(TypedDict):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 INK = "#17272f"
+WHITE = "#ffffff"
 MUTED = "#50626c"
 GRID = "#e3e9ec"
 AXIS = "#7d8e97"
@@ -84,9 +85,8 @@ class Drawing:
 
 def wrap(text: str, width: float) -> list[str]:
     """Lines that fit the width in any usual font. The reader's own font is not known here."""
-    return textwrap.wrap(text, int(width / (0.55 * FONT_SIZE)), max_lines=4, placeholder="…") or [
-        ""
-    ]
+    characters = int(width / (0.55 * FONT_SIZE))
+    return textwrap.wrap(text, characters, max_lines=4, placeholder="…") or [""]
 
 
 @dataclass(frozen=True)

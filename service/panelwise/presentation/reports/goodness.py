@@ -28,14 +28,14 @@ _CLOSE_CALLS = (
 
 def fit_table(model: Model) -> Table:
     rows = [row for row in _statistics(model) if row[1] != MISSING]
-    note = ""
-    if model.ml:
-        note = "† Of the accompanying logit without priors, not of the Bayesian model itself."
-    if model.fit.held_out and model.fit.held_out.approximate:
-        note = (note + _APPROXIMATE).strip()
-    if model.fit.held_out and model.fit.adaptive:
-        note += _CLOSE_CALLS
-    return Table("Fit statistics", ["Statistic", "Value", "What it says"], rows, (1,), note)
+    note = "† Of the accompanying logit without priors, not of the Bayesian model itself."
+    note = note * bool(model.ml) + _about_held_out(model.fit)
+    return Table.of_statistics("Fit statistics", *rows, note=note.strip())
+
+
+def _about_held_out(fit: Fit) -> str:
+    held = fit.held_out
+    return _APPROXIMATE * held.approximate + _CLOSE_CALLS * fit.adaptive if held else ""
 
 
 def headline_statistics(fit: Fit) -> list[tuple[str, str, str]]:
@@ -144,10 +144,7 @@ def share_figures(model: Model) -> list[Figure]:
     if (held := model.fit.held_out) and held.calibration:
         bins = [(row.predicted, row.observed, row.n) for row in held.calibration]
         note = "Answers that the fit had not seen, grouped by their predicted probability."
-        if held.approximate:
-            note += _APPROXIMATE
-        if model.fit.adaptive:
-            note += _CLOSE_CALLS
+        note += _about_held_out(model.fit)
         title = f"Calibration on held-out {model.fit.cluster or 'expert'}s"
         figures.append(Figure(title, partial(shares_chart, bins, joined=True), note))
     return figures

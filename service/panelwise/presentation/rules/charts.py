@@ -3,36 +3,22 @@
 import math
 from itertools import pairwise
 
-from panelwise.presentation.charts.drawing import (
-    ACCENT,
-    ACCENT_LIGHT,
-    AXIS,
-    GRID,
-    INK,
-    MUTED,
-    PALE,
-    SECOND,
-    Box,
-    Dot,
-    Drawing,
-    Label,
-    Line,
-    Scale,
-)
+from panelwise.presentation.charts import drawing as d
+from panelwise.presentation.charts.drawing import Box, Dot, Drawing, Label, Line, Scale
 from panelwise.presentation.rules.words import method_name
 from panelwise_analysis.rules.comparison import MethodComparison
 from panelwise_analysis.rules.frequencies import Frequencies
 from panelwise_analysis.rules.rule import Rule
 
-_WHITE, _SECOND_LIGHT = "#ffffff", "#f0c998"
+_SECOND_LIGHT = "#f0c998"
 _ICONS = 1000
 
 
 def _icon(drawing: Drawing, x: float, y: float, radius: float, kind: int) -> None:
     """True positive, false negative, false positive, true negative. A mistake is a ring."""
-    drawing.add(Dot(x, y, radius, (SECOND, SECOND, ACCENT, PALE)[kind]))
+    drawing.add(Dot(x, y, radius, (d.SECOND, d.SECOND, d.ACCENT, d.PALE)[kind]))
     if kind in (1, 2):
-        drawing.add(Dot(x, y, radius * 0.55, _WHITE if kind == 1 else ACCENT_LIGHT))
+        drawing.add(Dot(x, y, radius * 0.55, d.WHITE if kind == 1 else d.ACCENT_LIGHT))
 
 
 def _cells(f: Frequencies) -> list[tuple[str, int]]:
@@ -63,19 +49,19 @@ def icon_array(f: Frequencies) -> Drawing:
 def double_tree(f: Frequencies) -> Drawing:
     """From the top the cases part by what is true; from the bottom, by what the rule says."""
     everyone, soft = f"{f.population:,}", "#e6f1f5"
-    four = zip(_cells(f), (_SECOND_LIGHT, _SECOND_LIGHT, GRID, GRID), strict=True)
+    four = zip(_cells(f), (_SECOND_LIGHT, _SECOND_LIGHT, d.GRID, d.GRID), strict=True)
     rows: list[list[tuple[float, str, str, str]]] = [
-        [(200, everyone, "cases", GRID)],
+        [(200, everyone, "cases", d.GRID)],
         [
             (100, f"{f.true_positives + f.false_negatives:,}", "are positive", _SECOND_LIGHT),
-            (300, f"{f.false_positives + f.true_negatives:,}", "are negative", GRID),
+            (300, f"{f.false_positives + f.true_negatives:,}", "are negative", d.GRID),
         ],
         [(48 + 101.3 * i, f"{n:,}", name, fill) for i, ((name, n), fill) in enumerate(four)],
         [
             (100, f"{f.said_positive:,}", "called positive", soft),
             (300, f"{f.said_negative:,}", "called negative", soft),
         ],
-        [(200, everyone, "cases", GRID)],
+        [(200, everyone, "cases", d.GRID)],
     ]
     links = [
         [(0, 0), (0, 1)],
@@ -87,7 +73,7 @@ def double_tree(f: Frequencies) -> Drawing:
     drawing, step, height = Drawing(400, 328, f"Double tree: {said}."), 72, 40
     for r, ((above, under), pairs) in enumerate(zip(pairwise(rows), links, strict=True)):
         for a, b in pairs:
-            drawing.add(Line(above[a][0], step * r + height, under[b][0], step * (r + 1), AXIS))
+            drawing.add(Line(above[a][0], step * r + height, under[b][0], step * (r + 1), d.AXIS))
     for r, row in enumerate(rows):
         for x, count, name, fill in row:
             drawing.add(Box(x - 48, step * r, 96, height, fill))
@@ -102,19 +88,18 @@ def frontier_chart(rule: Rule) -> Drawing:
     x, y = Scale(0, 1, 60, 314), Scale(0, 1, 254, 14)
     for tick in (0, 0.25, 0.5, 0.75, 1):
         drawing.add(
-            Line(x(tick), y(0), x(tick), y(1), GRID), Line(x(0), y(tick), x(1), y(tick), GRID)
+            Line(x(tick), y(0), x(tick), y(1), d.GRID), Line(x(0), y(tick), x(1), y(tick), d.GRID)
         )
-        drawing.add(Label(x(tick), 268, f"{tick:.0%}", "middle", MUTED, 11.5))
-        drawing.add(Label(54, y(tick), f"{tick:.0%}", "end", MUTED, 11.5))
-    drawing.add(Label(184, 290, "Specificity", "middle", MUTED))
-    drawing.add(Label(11, 130, "Sensitivity", "middle", MUTED, upright=True))
+        drawing.add(Label(x(tick), 268, f"{tick:.0%}", "middle", d.MUTED, 11.5))
+        drawing.add(Label(54, y(tick), f"{tick:.0%}", "end", d.MUTED, 11.5))
+    drawing.add(Label(184, 290, "Specificity", "middle", d.MUTED))
+    drawing.add(Label(11, 130, "Sensitivity", "middle", d.MUTED, upright=True))
     for number, tree in enumerate(rule.frontier, 1):
         if (up := tree.held_out.sensitivity) and (across := tree.held_out.specificity):
             at = x(across.estimate), y(up.estimate)
-            drawing.add(
-                Dot(*at, 10, _WHITE), Dot(*at, 9, SECOND if tree.body == rule.body else ACCENT)
-            )
-            drawing.add(Label(*at, str(number), "middle", _WHITE, 11.5, bold=True))
+            fill = d.SECOND if tree.body == rule.body else d.ACCENT
+            drawing.add(Dot(*at, 10, d.WHITE), Dot(*at, 9, fill))
+            drawing.add(Label(*at, str(number), "middle", d.WHITE, 11.5, bold=True))
     return drawing
 
 
@@ -131,12 +116,12 @@ def comparison_chart(comparison: MethodComparison, width: float = 640) -> Drawin
         drawing.add(Label(0, y, heading, bold=True))
         bottom = y + 20 * len(own) + 14
         for tick in x.ticks():
-            drawing.add(Line(x(tick), y + 12, x(tick), bottom, GRID))
-            drawing.add(Label(x(tick), bottom + 10, f"{100 * tick:.3g}%", "middle", MUTED, 11.5))
+            drawing.add(Line(x(tick), y + 12, x(tick), bottom, d.GRID))
+            drawing.add(Label(x(tick), bottom + 10, f"{100 * tick:.3g}%", "middle", d.MUTED, 11.5))
         for r, result in enumerate(own):
             at, mean = y + 23 + 20 * r, result.balanced_accuracy
-            fill = AXIS if result.cues_used is None else ACCENT
-            drawing.add(Label(0, at, method_name(result.method), fill=INK))
+            fill = d.AXIS if result.cues_used is None else d.ACCENT
+            drawing.add(Label(0, at, method_name(result.method)))
             drawing.add(Line(x(mean - 2 * result.se), at, x(mean + 2 * result.se), at, fill, 2))
             drawing.add(Dot(x(mean), at, 4.5, fill), Label(width, at, f"{mean:.1%}", "end"))
         y = bottom + 44

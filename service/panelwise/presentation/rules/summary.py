@@ -34,8 +34,7 @@ def rule_blocks(rule: Rule) -> Iterator[Block]:
         [(row.way, row.decision, *map(str, row.counts)) for row in views.exit_rows(rule)],
         range(2, 2 + len(rule.classes)),
     )
-    figures = [(figure.name, figure.value, figure.note) for figure in views.figures(rule)]
-    yield Table(views.basis(rule), ["Figure", "Value", "Interval"], figures, (1, 2))
+    yield Table(views.basis(rule), ["Figure", "Value", "Interval"], views.figures(rule), (1, 2))
     if rule.frontier[1:]:
         trees = [
             (

@@ -1,23 +1,14 @@
 """A tree as a picture."""
 
 import re
+from collections.abc import Iterator
 
-from panelwise.presentation.charts.drawing import (
-    ACCENT,
-    AXIS,
-    INK,
-    LINE_HEIGHT,
-    MUTED,
-    Box,
-    Drawing,
-    Label,
-    Line,
-)
+from panelwise.presentation.charts import drawing as d
+from panelwise.presentation.charts.drawing import Box, Drawing, Label, Line
 from panelwise.presentation.rules.totals import rates_one_option
 from panelwise.presentation.rules.words import Wording, meaning, words
 from panelwise_analysis.rules.rule import Exit, Question, Rule, Score
 
-WHITE = "#ffffff"
 _TINTS = ("#e3e9ec", "#cfe4ec", "#f6e3c8", "#dfdaf0", "#d9ebd9", "#f3d9df")
 _PAD, _GAP, _ARM = 9, 28, 36
 _TALLEST_ON_CARD = 1.9
@@ -78,21 +69,13 @@ class _Ladder:
         height = _height(lines, small)
         if isinstance(first, Exit):
             height = max(height, _height(*self._exit_text(first, self.exit_width)))
-        add(Box(x, y, width, height, AXIS), Box(x + 1, y + 1, width - 2, height - 2, WHITE))
-        self._text(x, y, height, lines, small, INK)
+        add(Box(x, y, width, height, d.AXIS), Box(x + 1, y + 1, width - 2, height - 2, d.WHITE))
+        add(*_text(x, y + height / 2, lines, small, d.INK))
         if isinstance(first, Exit):
             middle, bottom = y + height / 2, y + height
-            add(Line(x + width, middle, self.exit_x, middle, AXIS))
-            add(
-                Label(
-                    x + width + _ARM / 2,
-                    middle - 9,
-                    self.answers[answer != turned],
-                    "middle",
-                    MUTED,
-                    12,
-                )
-            )
+            add(Line(x + width, middle, self.exit_x, middle, d.AXIS))
+            said = self.answers[answer != turned]
+            add(Label(x + width + _ARM / 2, middle - 9, said, "middle", d.MUTED, 12))
             self._exit(first, self.exit_x, y, self.exit_width, height)
         else:
             # Deep down, narrower steps leave room for the words.
@@ -103,56 +86,48 @@ class _Ladder:
         return self.node(rest, x, bottom + _GAP)
 
     def _down(self, x: float, top: float, bottom: float, answer: bool) -> None:
-        label = Label(x + 7, bottom - _GAP / 2, self.answers[answer], fill=MUTED, size=12)
-        self.drawing.add(Line(x, top, x, bottom, AXIS), label)
+        label = Label(x + 7, bottom - _GAP / 2, self.answers[answer], fill=d.MUTED, size=12)
+        self.drawing.add(Line(x, top, x, bottom, d.AXIS), label)
 
     def _exit_text(self, end: Exit, width: float) -> tuple[list[str], list[str]]:
-        speech, cases = self.wording.speech, sum(end.counts)
+        speech, _, cases = self.wording.speech, self.wording.gettext, sum(end.counts)
         right = end.counts[self.rule.classes.index(end.decision)]
         if not cases:
-            support = speech.gettext("no cases")
+            support = _("no cases")
         elif end.probability is not None and not rates_one_option(self.rule):
             share = end.probability if end.decision == self.rule.classes[1] else 1 - end.probability
-            support = speech.gettext("on average {share} of experts").format(
-                share=speech.percent(share)
-            )
+            support = _("on average {share} of experts").format(share=speech.percent(share))
         else:
-            support = speech.gettext("{right} of {cases} right").format(right=right, cases=cases)
-        decision = self.wording.decision(end.decision)
-        return lines_of(decision, width - 2 * _PAD, bold=True), lines_of(
-            support, 1.13 * (width - 2 * _PAD)
-        )
+            support = _("{right} of {cases} right").format(right=right, cases=cases)
+        decision, room = self.wording.decision(end.decision), width - 2 * _PAD
+        return lines_of(decision, room, bold=True), lines_of(support, 1.13 * room)
 
     def _exit(self, end: Exit, x: float, y: float, width: float, height: float = 0) -> float:
         lines, small = self._exit_text(end, width)
         c, height = self.rule.classes.index(end.decision), height or _height(lines, small)
         positive = len(self.rule.classes) == 2 and c == 1
-        self.drawing.add(Box(x, y, width, height, ACCENT if positive else _TINTS[c % len(_TINTS)]))
-        self._text(x, y, height, lines, small, WHITE if positive else INK, bold=True)
+        self.drawing.add(
+            Box(x, y, width, height, d.ACCENT if positive else _TINTS[c % len(_TINTS)])
+        )
+        ink = d.WHITE if positive else d.INK
+        self.drawing.add(*_text(x, y + height / 2, lines, small, ink, bold=True))
         return height
 
-    def _text(
-        self,
-        x: float,
-        y: float,
-        height: float,
-        lines: list[str],
-        small: list[str],
-        ink: str,
-        bold: bool = False,
-    ) -> None:
-        top = y + (height - LINE_HEIGHT * (len(lines) + len(small) - 1)) / 2
-        for i, text in enumerate([*lines, *small]):
-            main = i < len(lines)
-            fill = ink if main or ink == WHITE else MUTED
-            at = x + _PAD, top + LINE_HEIGHT * i
-            self.drawing.add(
-                Label(*at, text, fill=fill, size=13 if main else 11.5, bold=bold and main)
-            )
+
+def _text(
+    x: float, middle: float, lines: list[str], small: list[str], ink: str, bold: bool = False
+) -> Iterator[Label]:
+    """A box's lines, with the small ones under them."""
+    top = middle - d.LINE_HEIGHT * (len(lines) + len(small) - 1) / 2
+    for i, text in enumerate(lines):
+        yield Label(x + _PAD, top + d.LINE_HEIGHT * i, text, fill=ink, bold=bold)
+    fill = ink if ink == d.WHITE else d.MUTED
+    for i, text in enumerate(small, len(lines)):
+        yield Label(x + _PAD, top + d.LINE_HEIGHT * i, text, fill=fill, size=11.5)
 
 
 def _height(lines: list[str], small: list[str]) -> float:
-    return LINE_HEIGHT * (len(lines) + len(small)) + 2 * _PAD - 2
+    return d.LINE_HEIGHT * (len(lines) + len(small)) + 2 * _PAD - 2
 
 
 def tree_picture(rule: Rule, width: float = 540) -> Drawing:

@@ -1,7 +1,6 @@
 """What pages, the pocket card and the terminal say about a rule. It needs no server."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
@@ -25,15 +24,13 @@ from panelwise_analysis.rules.applying import paths
 from panelwise_analysis.rules.rule import Rate, Rule, Score, exits
 
 
-@dataclass(frozen=True)
-class Figure:
+class Figure(NamedTuple):
     name: str
     value: str
     note: str = ""
 
 
-@dataclass(frozen=True)
-class ExitRow:
+class ExitRow(NamedTuple):
     way: str
     decision: str
     counts: list[int]
