@@ -13,7 +13,8 @@ from panelwise.files.assessed import write_results
 from panelwise.files.cases import read_cases
 from panelwise.files.factors import level_columns
 from panelwise.files.models import write_model
-from panelwise.files.tables import read_table, write_columns
+from panelwise.files.tables import read_table
+from panelwise.files.writing import write_columns
 from panelwise.presentation.assessments.records import Recorder
 from panelwise_analysis.fitting.entry import fit
 from panelwise_analysis.simulation import simulate_panel

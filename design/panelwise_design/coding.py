@@ -79,7 +79,9 @@ class Coding:
         self._rises = np.concatenate(rises) if rises else np.zeros((0, len(self.terms)))
 
     def profile_rows(self, values: Floats) -> Floats:
-        """(..., K) rows of known (..., F) profiles. The constants are left at zero."""
+        """(N, J, K) the profiles' rows in N known scenarios. The constants are left at zero."""
+        # As one tall matrix the profiles take a single product, and not one for each scenario.
+        values = values.reshape(-1, values.shape[-1])
         ramps = (values.take(self._owners, axis=-1) - self._starts) / self._widths
         np.minimum(np.maximum(ramps, 0.0, out=ramps), 1.0, out=ramps)
         x: Floats = ramps @ self._rises + self._lowest
@@ -88,25 +90,20 @@ class Coding:
         if len(self.products):
             first, second = self.products.T
             x[..., -len(self.products) :] = x[..., first] * x[..., second]
-        return x
+        return x.reshape(-1, self.kind.options, len(self.terms))
 
     def rows(self, values: Floats) -> Floats:
         """(N, choices, K) the design matrix of N known scenarios."""
-        return self.kind.rows(self._by_profile(values))
+        return self.kind.rows(self.profile_rows(values))
 
     def contrasts(self, values: Floats) -> Floats:
         """(N, R, K) the other choices' rows less that of the kind's reference."""
-        return self.kind.contrasts(self._by_profile(values))
+        return self.kind.contrasts(self.profile_rows(values))
 
     def matrix(self, values: Floats) -> Floats:
         """`rows` for users: (N, K) for yes/no; (N, J, K) for pick-one, plus the opt-out's row."""
         x = self.rows(values)[:, self.kind.reported]
         return x.reshape(*values.shape[: -len(self.study.scenario_shape)], *x.shape[1:])
-
-    def _by_profile(self, values: Floats) -> Floats:
-        # As one tall matrix the profiles take a single product, and not one for each scenario.
-        x = self.profile_rows(values.reshape(-1, values.shape[-1]))
-        return x.reshape(-1, self.kind.options, len(self.terms))
 
 
 def level_table(factor: Factor, asked: Ints | None = None) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from panelwise.files.answers import answer_rows
-from panelwise.files.tables import write_table
+from panelwise.files.writing import write_table
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_design import parse_study

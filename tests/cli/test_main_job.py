@@ -7,7 +7,8 @@ import pytest
 from panelwise.files.answers import answer_rows
 from panelwise.files.designs import read_design
 from panelwise.files.studies import read_study
-from panelwise.files.tables import read_table, write_table
+from panelwise.files.tables import read_table
+from panelwise.files.writing import write_table
 from panelwise_analysis.simulation import simulate_panel
 from tests.cli.commands import rows_of, run
 from tests.support import load_study, load_weights, study_path

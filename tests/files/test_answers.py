@@ -6,7 +6,7 @@ import pytest
 from panelwise.files.answers import answer_rows, read_answer_table, read_answers, without_experts
 from panelwise.files.cases import read_cases
 from panelwise.files.experts import ExpertRow, read_experts
-from panelwise.files.tables import write_table
+from panelwise.files.writing import write_table
 from panelwise_analysis.data.answers import Answers
 from tests.files.samples import ANSWERS, PICK, STUDY, refusal, table, text
 from tests.support import make_study

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from panelwise.files.designs import design_rows, read_design, read_stated_prior
-from panelwise.files.tables import write_table
+from panelwise.files.writing import write_table
 from panelwise_design import ProfileSpace
 from panelwise_design.designs import Design
 from tests.files.samples import PICK, refusal, table

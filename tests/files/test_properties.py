@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from panelwise.files.answers import read_answers
 from panelwise.files.studies import read_study, write_study
-from panelwise.files.tables import write_table
+from panelwise.files.writing import write_table
 from panelwise_design import InputError
 from panelwise_design.notation import Notation
 from tests.files.samples import ANSWERS, STUDY, ods, table, text, xlsx

@@ -3,7 +3,7 @@ import pytest
 
 from panelwise.files.answers import answer_rows, read_answer_table, read_answers
 from panelwise.files.decisions import read_decisions
-from panelwise.files.tables import write_table
+from panelwise.files.writing import write_table
 from tests.files.samples import PICK, refusal, table
 from tests.support import make_study
 

@@ -1,7 +1,7 @@
 import pytest
 
-from panelwise.files.tables import write_table
 from panelwise.files.weights import read_weights
+from panelwise.files.writing import write_table
 from panelwise_design import Coding
 from tests.files.samples import refusal, table
 from tests.support import load_study, load_weights, make_study, study_path

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from panelwise.files.assessed import write_results
-from panelwise.files.tables import write_columns, write_table
+from panelwise.files.writing import write_columns, write_table
 from panelwise.presentation.reports.card import model_card
 from panelwise.presentation.reports.formats import report_file
 from panelwise_analysis.fitting.imported import import_model

@@ -14,8 +14,7 @@ from panelwise_analysis.bayes.approximation import approximate
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.population import Population
-from panelwise_analysis.planning.forecast import Method as Method
-from panelwise_analysis.planning.forecast import Preposterior, information, usual_variances
+from panelwise_analysis.planning.forecast import Method, Preposterior, information, usual_variances
 from panelwise_design import InputError, Study, Weights, limits
 from panelwise_design.arrays import Floats, Ints
 from panelwise_design.parts import Frozen

@@ -14,14 +14,11 @@ from panelwise.files.delimited import read_delimited
 from panelwise.files.faults import Faults
 from panelwise.files.grid import Grid, Row
 from panelwise.files.workbooks import is_stata, read_labelled, read_workbook
-from panelwise.files.writing import write_columns, write_table
 from panelwise_design import InputError
 from panelwise_design.arrays import Floats
 from panelwise_design.cells import fold, shown
 from panelwise_design.errors import choices_hint
 from panelwise_design.notation import Notation
-
-__all__ = ["Table", "is_unknown", "name_key", "read_table", "write_columns", "write_table"]
 
 _HEADER_WITHIN = 50
 _UNKNOWN = frozenset(("", "?", ".", "na", "n/a", "nan", "null", "unknown", "onbekend"))

@@ -10,6 +10,7 @@ from panelwise.features.models.service import load_model
 from panelwise.features.studies.access import AsAdmin
 from panelwise.web.turns import IN_TURN
 from panelwise_analysis.planning import sizes as planning
+from panelwise_analysis.planning.forecast import Method
 from panelwise_design import limits
 
 router = APIRouter(prefix="/studies/{study}", tags=["Planning"])
@@ -26,7 +27,7 @@ def plan(
     scenarios: Annotated[
         int | None, Query(ge=1, le=limits.SCENARIOS, description="Per expert.")
     ] = None,
-    method: planning.Method = "adaptive",
+    method: Method = "adaptive",
     target: Target = None,
     model: Annotated[str | None, Query(description="This study's model, as from a pilot.")] = None,
 ) -> planning.Plan:
