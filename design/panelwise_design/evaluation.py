@@ -91,8 +91,8 @@ def evaluate_design(study: Study, design: Design, prior: Weights | None = None) 
         ),
         level_counts=tuple(
             LevelCount(factor=factor.id, level=name, count=sum(shown), by_block=shown)
-            for factor, counts, asked in zip(coding.factors, by_block, coding.asked, strict=True)
-            for name, shown in zip(factor.level_names, counts[asked].tolist(), strict=True)
+            for factor, counts in zip(study.factors, by_block.tolist(), strict=True)
+            for name, shown in zip(factor.level_names, counts, strict=False)
         ),
         factors=study.factor_ids,
         correlations=correlations.tolist(),

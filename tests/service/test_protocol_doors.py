@@ -71,19 +71,6 @@ def test_real_decisions_on_settled_cases_are_kept_and_never_count(api, model):
     assert (found["recorded"], found["used"], found["settled"]) == (2, 1, 1)
 
 
-def test_answers_are_counted_at_import_and_the_report_lists_the_knockouts(api):
-    api.post("/studies", DOCUMENT)
-    open_study = DOCUMENT | {"knockouts": []}
-    imported = api.add_answers(open_study, np.append(WEIGHTS.estimate, 0), scenarios=60)
-    (note,) = [note for note in imported["notes"] if "a knockout settles" in note]
-    model = api.job(f"{PATH}/models", {})
-    api.post(f"{PATH}/publish", {"model": model["id"]})
-    report = api.send("GET", f"{PATH}/models/{model['id']}/report").text
-    for text in (report, api.send("GET", f"{PATH}/card").text):
-        assert "If Advance directive is Refuses, the protocol says “Withdraw”." in text
-    assert note in report
-
-
 def test_once_the_survey_is_open_only_reasons_and_frequencies_change(api, model):
     api.post(f"{PATH}/open", {"design": api.job(f"{PATH}/designs", {"scenarios": 9})["id"]})
     partly_known = {"case": CASE | {"family": None}}
@@ -98,3 +85,26 @@ def test_once_the_survey_is_open_only_reasons_and_frequencies_change(api, model)
     protocol = api.post(f"{PATH}/assessments", {"case": REFUSES})["protocol"]
     assert (protocol["answer"], protocol["reason"]) == ("Stop", "Signed.")
     assert api.post(f"{PATH}/assessments", partly_known)["probability"] == before
+
+
+def test_a_study_with_a_settled_level_goes_through_to_its_report(api, signed_in):
+    design = api.open_study(DOCUMENT, scenarios=9, method="efficient")
+    unaware, weights = DOCUMENT | {"knockouts": []}, np.append(WEIGHTS.estimate, 0)
+    imported = api.add_answers(unaware, weights, experts=10, scenarios=30)
+    (note,) = [note for note in imported["notes"] if "a knockout settles" in note]
+    for n, expert in enumerate(api.get(f"{PATH}/experts")["items"]):
+        api.patch(f"{PATH}/experts/{expert['id']}", {"attributes": {"centre": "AB"[n % 2]}})
+    api.post(f"{PATH}/publish", {"model": api.job(f"{PATH}/models", {})["id"]})
+    api.patch(f"{PATH}/decisions/settings", {"enabled": True})
+    api.post(f"{PATH}/decisions", {"case": REFUSES, "decision": "no", "saw_assessment": False})
+    results = [f"results/{tab}" for tab in ("weights", "panel", "models", "report")]
+    others = ["design", "field", "results", "groups?group=centre", "card"]
+    admin = signed_in().client
+    addresses = *results, *others, "decisions", f"designs/{design['id']}/preview"
+    pages = {name: admin.get(f"{PATH}/{name}").raise_for_status().text for name in addresses}
+    assert "Importance by group" in pages["groups?group=centre"]
+    assert "a protocol settles the case: 1." in pages["decisions"]
+    assert note in pages["results/report"]
+    assert "The knockouts leave one level of Advance directive" in pages["results"]
+    for name in ("results/report", "card"):
+        assert "If Advance directive is Refuses, the protocol says “Withdraw”." in pages[name]

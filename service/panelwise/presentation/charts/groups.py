@@ -6,6 +6,7 @@ from panelwise.presentation.charts.shares import shares_chart
 from panelwise_analysis.transfer.groups import GroupComparison
 from panelwise_analysis.transfer.scores import Scores
 from panelwise_design import Study
+from panelwise_design.protocol import asked_factors
 
 _WIDTH = 420
 
@@ -19,7 +20,9 @@ def importance_charts(study: Study, comparison: GroupComparison) -> list[tuple[i
     """For each factor its position and a row for each group, all on one scale, largest first."""
     groups, charts = comparison.groups, []
     highest = max(row.high or 0.01 for group in groups for row in group.importance)
-    for f, factor in enumerate(study.factors):
+    for f, factor in enumerate(asked_factors(study)):
+        if len(factor.levels) == 1:
+            continue
         own = ((group.name, group.importance[f]) for group in groups)
         rows = [Estimate(name, row.share, row.low, row.high) for name, row in own]
         charts.append(

@@ -34,7 +34,9 @@ def groups_table(study: Study, found: GroupComparison) -> Table:
 
 
 def importance_table(study: Study, found: GroupComparison) -> Table:
-    tests = {test.name: p_value(test.p) for test in found.differences}
+    # A factor of which the knockouts leave one level has no weight to test.
+    tests = dict.fromkeys(study.factor_ids, "–")
+    tests |= {test.name: p_value(test.p) for test in found.differences}
     rows = [
         [factor.name, *(percent(g.importance[f].share) for g in found.groups), tests[factor.id]]
         for f, factor in enumerate(study.factors)
