@@ -94,7 +94,8 @@ def test_a_study_with_a_settled_level_goes_through_to_its_report(api, signed_in)
     (note,) = [note for note in imported["notes"] if "a knockout settles" in note]
     for n, expert in enumerate(api.get(f"{PATH}/experts")["items"]):
         api.patch(f"{PATH}/experts/{expert['id']}", {"attributes": {"centre": "AB"[n % 2]}})
-    api.post(f"{PATH}/publish", {"model": api.job(f"{PATH}/models", {})["id"]})
+    model = api.job(f"{PATH}/models", {})["id"]
+    api.post(f"{PATH}/publish", {"model": model})
     api.patch(f"{PATH}/decisions/settings", {"enabled": True})
     api.post(f"{PATH}/decisions", {"case": REFUSES, "decision": "no", "saw_assessment": False})
     results = [f"results/{tab}" for tab in ("weights", "panel", "models", "report")]
@@ -104,7 +105,8 @@ def test_a_study_with_a_settled_level_goes_through_to_its_report(api, signed_in)
     pages = {name: admin.get(f"{PATH}/{name}").raise_for_status().text for name in addresses}
     assert "Importance by group" in pages["groups?group=centre"]
     assert "a protocol settles the case: 1." in pages["decisions"]
-    assert note in pages["results/report"]
+    pages["report"] = api.send("GET", f"{PATH}/models/{model}/report").text
+    assert note in pages["report"]
     assert "The knockouts leave one level of Advance directive" in pages["results"]
-    for name in ("results/report", "card"):
+    for name in ("report", "card"):
         assert "If Advance directive is Refuses, the protocol says “Withdraw”." in pages[name]

@@ -21,6 +21,7 @@ from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.sampling import critical_value
 from panelwise_design import Coding, Study
 from panelwise_design.arrays import Floats
+from panelwise_design.protocol import asked_factors
 
 _ROWS_ON_A_PAGE = 60
 
@@ -36,6 +37,10 @@ def importance_figure(model: Model) -> Figure:
     rows = ranked(model)
     note = "A factor's range of weights over the sum of all ranges, so it depends on the levels "
     note += "that were studied."
+    if model.study.knockouts:
+        note += " It is the importance in the cases that no protocol settles."
+    if fixed := [f.name for f in asked_factors(model.study) if len(f.levels) == 1]:
+        note += f" The knockouts leave one level of {words.listed(fixed)}, hence 0%."
     if rows[0].low is not None:
         note += " Lines are 95% intervals; one that starts at zero means that the factor may have "
         note += "no effect."

@@ -90,7 +90,7 @@ function sharesOf(factor) {
   }
   const percent = new Intl.NumberFormat("en", { style: "percent", maximumSignificantDigits: 2 });
   const total = numbers.reduce((sum, number) => sum + number);
-  return `On the ward: ${levels.map((level, i) => `${level.text} ${percent.format(numbers[i] / total)}`).join(" · ")}`;
+  return `On the ward: ${levels.map((level, i) => `${level.text} ${percent.format(numbers[i] / total)}`).join(" · ")}. A model keeps the figures that it was fitted with.`;
 }
 
 /** Updates the words that follow from what is typed, without touching the fields themselves. */
