@@ -100,7 +100,7 @@ def other_hospital(seed):
     return simulate_panel(NEC, NEC_WEIGHTS, 1, seed=seed + 2 * 10**6).weights[0]
 
 
-def _invented(*factors):
+def invented(*factors):
     """Each factor as (levels, coding, direction); a number of levels stands for text levels."""
     return make_study(
         *(
@@ -122,7 +122,7 @@ def _backwards():
 
 
 def _other_settings():
-    small = _invented(
+    small = invented(
         ([50, 65, 80, 95], "levels", "lowers"),
         (3, "levels", "raises"),
         (3, "steps", "lowers"),
@@ -130,12 +130,12 @@ def _other_settings():
         ([1, 2, 4, 8], "log", "unknown"),
         (4, "levels", "lowers"),
     )
-    large = _invented(
+    large = invented(
         *[(3, "levels", "raises"), (4, "steps", "lowers"), (2, "levels", "unknown")] * 5,
         *[(3, "levels", "lowers"), ([10, 20, 30], "linear", "raises")] * 2,
         (4, "levels", "unknown"),
     )
-    unordered = _invented(*((count, "levels", "unknown") for count in (3, 3, 4, 4, 5, 6, 2)))
+    unordered = invented(*((count, "levels", "unknown") for count in (3, 3, 4, 4, 5, 6, 2)))
     by_level, triage = load_study("nec-levels"), load_study("triage")
     every_level = from_level_effects(by_level, nec_effects())
     triage_weights = load_weights("triage-bayes", triage).estimate
