@@ -9,8 +9,9 @@ import numpy as np
 from pydantic import Field
 
 from panelwise_analysis.adaptive.gain import Gain
-from panelwise_analysis.adaptive.search import best_scenario, level_bonus
+from panelwise_analysis.adaptive.search import best_scenario, easy_scenario, level_bonus
 from panelwise_analysis.adaptive.space import DesignSpace, design_space
+from panelwise_analysis.adaptive.suspects import with_suspects
 from panelwise_analysis.bayes.approximation import approximate
 from panelwise_analysis.bayes.borrowing import borrow
 from panelwise_analysis.bayes.prior import Normal, Prior
@@ -20,6 +21,7 @@ from panelwise_design.arrays import Floats, Ints
 from panelwise_design.parts import Frozen
 
 UNANSWERED = -1
+_EASY_EVERY = 7
 _COMMON_PANEL = 5
 """The common scenarios are spread as if this many experts had answered each earlier one."""
 
@@ -136,5 +138,11 @@ def _choose(
     ids, place = np.unique(np.append(whose, expert), return_inverse=True)
     rows = basis.rows(values, np.maximum(choice, 0))
     belief = approximate(prior, rows, place[:-1], len(ids), choice != UNANSWERED)
-    gain = Gain(space, belief, place[-1])
+    answered = choice != UNANSWERED
+    turn, phase = divmod(len(own) + expert, _EASY_EVERY)
+    if not phase and answered.any():
+        return easy_scenario(space, belief.panel.mean, turn % len(basis.study.choices), own, rng)
+    given = values[answered], choice[answered], place[:-1][answered]
+    belief, more = with_suspects(space, belief, *given)
+    gain = Gain(space, belief, place[-1], more)
     return best_scenario(space, gain, level_bonus(space, own, values, rng), own, rng)

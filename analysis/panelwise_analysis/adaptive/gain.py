@@ -3,6 +3,7 @@
 import numpy as np
 
 from panelwise_analysis.adaptive.space import DesignSpace
+from panelwise_analysis.adaptive.suspects import Columns
 from panelwise_analysis.bayes.approximation import Approximation, times, uncertain_rows
 from panelwise_analysis.bayes.prior import Normal
 from panelwise_design.arrays import Floats
@@ -14,8 +15,10 @@ class Gain:
     A case near a toss-up counts most, since there an error in log-odds moves the share most.
     """
 
-    def __init__(self, space: DesignSpace, belief: Approximation, expert: int):
-        self._family, leniency, cases = space.basis.family, space.basis.leniency, space.cases
+    def __init__(self, space: DesignSpace, belief: Approximation, expert: int, more: Columns):
+        self._family, leniency = space.basis.family, space.basis.leniency
+        self._basis, self._more = space.basis, more
+        cases = np.concatenate([space.cases, more(space.ward)], axis=2)
         mean, covariance = belief.panel.mean, belief.panel.covariance
         width = len(mean)
         weighted = uncertain_rows(self._family, cases, belief.panel)
@@ -32,8 +35,9 @@ class Gain:
         self._expert = Normal(own_mean, own_covariance)
         self._worth = with_panel @ matters @ with_panel.T
 
-    def __call__(self, rows: Floats) -> Floats:
-        """(N,) of (N, R, K) scenarios."""
+    def __call__(self, values: Floats) -> Floats:
+        """(N,) of N scenarios."""
+        rows = np.concatenate([self._basis.rows(values), self._more(values)], axis=2)
         weighted = uncertain_rows(self._family, rows, self._expert)
         gain: Floats = np.einsum("nrk,nrk->n", weighted, times(rows, self._worth))
         return gain

@@ -10,6 +10,7 @@ LEAST_SHARE = 0.5
 """Each level is steered to at least this much of its even share, for each expert and overall."""
 _CATCH_UP = 0.15
 """What one showing that a level is behind adds to the logarithm of a scenario's gain."""
+_EASY_SHARE = 0.12
 _STARTS, _PARENTS, _CHILDREN, _ROUNDS = 128, 4, 128, 8
 
 
@@ -45,13 +46,9 @@ def best_scenario(
         for j in range(1, levels.shape[1]):
             first[:, j] = (levels[:, :j] != levels[:, j, None]).all(axis=1)
         extra: Floats = (bonus[factors, levels] * first).sum(axis=(1, 2))
-        return np.log(np.maximum(gain(space.rows(levels)), 1e-300)) + extra
+        return np.log(np.maximum(gain(space.values(levels)), 1e-300)) + extra
 
-    def unseen(levels: Ints) -> Bools:
-        return np.array([key not in seen for key in _keys(space, levels)], dtype=bool)
-
-    found = space.candidates[rng.permutation(len(space.candidates))[: _STARTS + len(own)]]
-    found = found[unseen(found)]
+    found = _random_unseen(space, own, rng)
     merit = scores(found)
     for _ in range(_ROUNDS + space.scenarios.options - 1):
         best = np.argsort(-merit)[:_PARENTS]
@@ -60,12 +57,35 @@ def best_scenario(
             option, f = (rng.integers(n, size=len(changed)) for n in children.shape[1:])
             level = children[changed, option, f] + rng.integers(1, counts[f])
             children[changed, option, f] = level % counts[f]
-        children = children[space.scenarios.admissible(children) & unseen(children)]
+        children = children[space.scenarios.admissible(children) & _unseen(space, children, seen)]
         if len(children):
             found = np.concatenate([found[best], children])
             merit = np.concatenate([merit[best], scores(children)])
     chosen: Ints = found[merit.argmax()]
     return chosen if space.scenarios.ordered else rng.permutation(chosen)
+
+
+def easy_scenario(
+    space: DesignSpace, effects: Floats, choice: int, own: Ints, rng: np.random.Generator
+) -> Ints:
+    """(J, F) a random one of the scenarios in which the panel is surest to make this choice.
+
+    There the model is sure only by extrapolation, so a veto or a careless answer stands out.
+    """
+    found = _random_unseen(space, own, rng)
+    shares = space.basis.study.kind.shares((space.rows(found) @ effects)[..., None])[..., 0]
+    surest = np.argsort(-shares[:, choice])[: 1 + int(_EASY_SHARE * len(found))]
+    chosen: Ints = found[rng.choice(surest)]
+    return chosen
+
+
+def _random_unseen(space: DesignSpace, own: Ints, rng: np.random.Generator) -> Ints:
+    found = space.candidates[rng.permutation(len(space.candidates))[: _STARTS + len(own)]]
+    return found[_unseen(space, found, set(_keys(space, own)))]
+
+
+def _unseen(space: DesignSpace, levels: Ints, seen: set[bytes]) -> Bools:
+    return np.array([key not in seen for key in _keys(space, levels)], dtype=bool)
 
 
 def _keys(space: DesignSpace, levels: Ints) -> list[bytes]:

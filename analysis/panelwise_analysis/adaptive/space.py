@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from panelwise_analysis.bayes.basis import EffectBasis
+from panelwise_analysis.bayes.candidates import Candidates
 from panelwise_analysis.bayes.prior import Prior
 from panelwise_analysis.data.cases import random_cases
 from panelwise_design import Study, feasibility
@@ -24,6 +25,9 @@ class DesignSpace:
     basis: EffectBasis
     prior: Prior
     scenarios: ScenarioSpace
+    terms: Candidates
+    ward: Floats
+    """The values of the ward's cases."""
     cases: Floats
     """(M, R, K) rows of the ward's cases: what the model will be asked about."""
     typical: Floats
@@ -60,7 +64,10 @@ def _design_space(document: str, pool: int) -> DesignSpace:
     level_values = np.full((len(study.factors), space.profiles.level_counts.max()), np.nan)
     for row, factor in zip(level_values, study.factors, strict=True):
         row[: len(factor.levels)] = factor.level_values
-    cases = basis.rows(random_cases(study, _CASES))
+    ward, prior = random_cases(study, _CASES), Prior(basis)
+    terms = Candidates(basis, prior.constants, np.zeros(basis.width))
     typical = basis.rows(study.values(space.profiles.sample_scenarios(_CASES, rng)))
     candidates = space.pool(pool, rng)
-    return DesignSpace(basis, Prior(basis), space, cases, typical, candidates, level_values)
+    return DesignSpace(
+        basis, prior, space, terms, ward, basis.rows(ward), typical, candidates, level_values
+    )

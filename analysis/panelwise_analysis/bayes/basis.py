@@ -65,6 +65,9 @@ class EffectBasis:
         if self.leniency is not None:
             to_weights[self.leniency] -= study.kind.leniency_sign * average
         self.to_weights = to_weights
+        own, reference = np.eye(len(study.choices))[:, study.kind.profiled], study.kind.reference
+        self.profile_contrasts: Floats = np.delete(own, reference, axis=0) - own[reference]
+        """(R, J) how much of each profile's log-odds is in a scenario's contrasts."""
         self.blocks = tuple(blocks)
         self.block_of = np.repeat(np.arange(len(blocks)), [block.width for block in blocks])
         """(K,) each effect's block."""
@@ -79,10 +82,7 @@ class EffectBasis:
 
     def profile_signs(self, choice: Ints) -> Floats:
         """(R, J, N) how much of each profile's log-odds is in the rows of N answers."""
-        kind = self.study.kind
-        own = np.eye(len(kind.choices))[:, kind.profiled]
-        contrasts = np.delete(own, kind.reference, axis=0) - own[kind.reference]
-        rows = self.family.answer_rows(np.tile(contrasts, (len(choice), 1, 1)), choice)
+        rows = self.family.answer_rows(np.tile(self.profile_contrasts, (len(choice), 1, 1)), choice)
         return rows.transpose(1, 2, 0)
 
     def largest_columns(self) -> Floats:

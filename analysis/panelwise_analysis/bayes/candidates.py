@@ -6,6 +6,7 @@ for the experts who hold it, against the profile or in its favour.
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -15,7 +16,7 @@ from panelwise_analysis.models.families.tiled_logit import Singles
 from panelwise_analysis.models.hyperparameters import Hyperparameters
 from panelwise_analysis.models.level_functions import LevelFunction, LevelFunctions, always
 from panelwise_design import Factor
-from panelwise_design.arrays import Floats, Ints
+from panelwise_design.arrays import Bools, Floats, Ints
 
 STEP, TRENDS, CONJUNCTION = 0, 1, 2
 _MOST_FACTORS = 20
@@ -96,6 +97,18 @@ class Candidates:
         weight *= constants.veto_agreement**agreeing
         pair = (self.vetoes[:, 1] > 0).astype(np.int64)
         self.veto_log_prior = _shared_out(weight, pair, constants.veto_kinds)
+
+    @cached_property
+    def distinct(self) -> Bools:
+        """(Q,) the terms without an opposite condition. Once centred, the others repeat these."""
+        distinct: Bools = (self.terms < len(self._from_first)).all(axis=1)
+        return distinct
+
+    def centred(self, values: Floats) -> Singles:
+        """(M, J, N) the functions less their averages over the levels, but the one still one."""
+        functions = self.evaluate(values)
+        functions[..., 1:] -= self.mean[1:]
+        return functions.T.astype(np.float32, order="C")
 
     def sums(self, functions: Singles, figures: Singles, pairs: Ints) -> Singles:
         """(C, len(pairs)) each product times (C, J, N) figures, summed over (M, J, N) profiles."""
