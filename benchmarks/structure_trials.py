@@ -14,7 +14,7 @@ from panelwise_analysis.bayes import fit_bayes
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.fitting.goodness import expected_error
 from panelwise_analysis.simulation import SimulatedPanel
-from panelwise_design import Coding, make_design, parse_study
+from panelwise_design import Coding, default_blocks, make_design, parse_study
 from tests.analysis.adaptive_surveys import adaptive_survey
 from tests.support import ROOT
 
@@ -101,8 +101,6 @@ class Trial:
 
     @cached_property
     def fixed(self):
-        from panelwise_design.blocks import default_blocks
-
         blocks, core = default_blocks(self.study, 35)
         return self._fixed(make_design(self.study, 35, blocks=blocks, core=core))
 

@@ -14,6 +14,8 @@ from panelwise_analysis.adaptive import (
     choose_next,
     start_adaptive,
 )
+from panelwise_analysis.adaptive.space import design_space
+from panelwise_analysis.adaptive.suspects import with_suspects
 from panelwise_analysis.bayes.approximation import LENIENCY_SD, approximate
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.prior import Prior
@@ -26,6 +28,7 @@ from tests.analysis.nec_panels import nec_panel, nec_study
 from tests.support import load_study, load_weights, make_study
 
 NOTHING = History([], [], [])
+EASY = np.add(*np.divmod(np.arange(200), 10)) % 7 == 0
 
 
 @cache
@@ -71,7 +74,28 @@ def test_the_chosen_scenarios_hold_more_information_than_random_ones():
     def variance(values):
         return np.trace(np.linalg.solve(information(values), information(cases)))
 
-    assert variance(nec_survey().values[30:]) < 0.75 * variance(random_cases(nec_study(), 170, 2))
+    chosen = nec_survey().values[30:][~EASY[30:]]
+    assert variance(chosen) < 0.75 * variance(random_cases(nec_study(), len(chosen), 2))
+
+
+def test_one_scenario_in_seven_is_easy_and_they_go_both_ways():
+    shares = nec_panel(10).share(nec_survey().values[100:][EASY[100:]])
+    assert np.median(np.abs(shares - 0.5)) > 0.38
+    assert 0.3 < np.mean(shares > 0.5) < 0.7
+
+
+def test_a_veto_that_shows_in_the_answers_is_suspected_and_no_longer_taken_for_a_close_call():
+    study, panel = nec_study(), nec_panel(15)
+    space, values = design_space(study), random_cases(study, 600, 3)
+    answers = panel.answer_rows(np.arange(600) % 15, values)
+    vetoed = (study.levels(values)[:, 2] == 0) & (study.levels(values)[:, 6] > 0)
+    choice = answers.choice * ~vetoed
+    belief = approximate(space.prior, space.basis.rows(values, choice), answers.expert, 15)
+    wider, more = with_suspects(space, belief, values, choice, answers.expert)
+    rows = space.basis.rows(values[vetoed])
+    after = np.concatenate([rows, more(values[vetoed])], axis=2) @ wider.panel.mean
+    assert after.mean() < (rows @ belief.panel.mean).mean() - 0.2
+    assert np.linalg.eigvalsh(wider.panel.covariance).min() > 0
 
 
 def test_the_choice_is_a_pure_function_of_what_is_stored():

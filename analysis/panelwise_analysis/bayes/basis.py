@@ -65,8 +65,11 @@ class EffectBasis:
         if self.leniency is not None:
             to_weights[self.leniency] -= study.kind.leniency_sign * average
         self.to_weights = to_weights
-        own, reference = np.eye(len(study.choices))[:, study.kind.profiled], study.kind.reference
-        self.profile_contrasts: Floats = np.delete(own, reference, axis=0) - own[reference]
+        profiles, reference = (
+            np.eye(len(study.choices))[:, study.kind.profiled],
+            study.kind.reference,
+        )
+        self.profile_contrasts: Floats = np.delete(profiles, reference, 0) - profiles[reference]
         """(R, J) how much of each profile's log-odds is in a scenario's contrasts."""
         self.blocks = tuple(blocks)
         self.block_of = np.repeat(np.arange(len(blocks)), [block.width for block in blocks])

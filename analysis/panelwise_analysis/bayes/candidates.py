@@ -101,7 +101,7 @@ class Candidates:
     @cached_property
     def distinct(self) -> Bools:
         """(Q,) the terms without an opposite condition. Once centred, the others repeat these."""
-        distinct: Bools = (self.terms < len(self._from_first)).all(axis=1)
+        distinct: Bools = self.terms.max(axis=1) < len(self._from_first)
         return distinct
 
     def centred(self, values: Floats) -> Singles:

@@ -144,24 +144,19 @@ def _log_normal(sizes: Floats, median: Floats | float, log_sd: Floats | float) -
 def _size_shares(
     blocks: tuple[Block, ...], sizes: Floats, constants: Hyperparameters
 ) -> tuple[Floats, Floats]:
-    several = np.array([block.width > 1 for block in blocks if block.factor])
-    gaps = constants.width_gaps if several.any() and not several.all() else (0.0,)
-    grid = product(np.linspace(-3.5, 3.5, 11), constants.size_log_sds, constants.idle_shares, gaps)
-    z, log_sd, idle, gap = np.array(list(grid)).T[..., None]
-    settings = np.exp(-0.5 * (z**2 + (gap / constants.width_gap_sd) ** 2))[:, 0]
+    factors = sum(block.role == "factor" for block in blocks)
+    grid = product(np.linspace(-3.5, 3.5, 11), constants.size_log_sds, constants.idle_shares)
+    z, log_sd, idle = np.array(list(grid)).T[..., None]
+    settings = np.exp(-0.5 * z**2)[:, 0]
     # The median at which the factors' mean squares add up to the square of the total.
-    count = np.exp(2 * gap * several).sum(axis=1, keepdims=True) * (1 - idle)
     total = constants.total_size * np.exp(constants.total_size_log_sd * z)
-    median = total / np.sqrt(count) * np.exp(-(log_sd**2))
+    median = total / np.sqrt(factors * (1 - idle)) * np.exp(-(log_sd**2))
     idle_sizes = _log_normal(sizes, constants.idle_size, constants.idle_size_log_sd)
-    one, more = (
-        (1 - idle) * _log_normal(sizes, m, log_sd) + idle * idle_sizes
-        for m in (median, median * np.exp(gap))
-    )
-    usual = constants.interaction_size * total / np.sqrt(len(several))
+    alone = (1 - idle) * _log_normal(sizes, median, log_sd) + idle * idle_sizes
+    usual = constants.interaction_size * total / np.sqrt(factors)
     crossed = _log_normal(sizes, usual, constants.interaction_size_log_sd)
     crossed = (1 - constants.idle_interactions) * crossed + constants.idle_interactions * idle_sizes
-    shares = [crossed if b.role == "interaction" else more if b.width > 1 else one for b in blocks]
+    shares = [crossed if b.role == "interaction" else alone for b in blocks]
     return settings / settings.sum(), np.ascontiguousarray(np.transpose(shares, (0, 2, 1)))
 
 

@@ -24,9 +24,6 @@ class Hyperparameters(BaseModel):
     """Of factors that do next to nothing."""
     idle_size: float = 0.035
     idle_size_log_sd: float = 0.5
-    width_gaps: tuple[float, ...] = (-1.5, -0.75, 0.0, 0.75, 1.5)
-    """The log size of factors with several weights, less that of factors with one."""
-    width_gap_sd: float = 0.8
     direction_fades: tuple[float, float] = (0.04, 0.12)
     """Between these sizes, so that the interval of a factor that does nothing can hold zero."""
     step_variation: float = 0.7

@@ -20,6 +20,8 @@ _DESIGNS = {"adaptive": (1.0, 1.0), "efficient": (0.4, 0.9), "blind": (0.0, 0.9)
 """How strongly a design favours toss-ups, and its efficiency beside that. Set by simulation.
 
 A fixed design is blind if the study declares no direction."""
+_DOUBT_ABOUT_FORM = 0.15
+"""The information is that of the study's own terms. Patterns and lapses add this much error."""
 _REFERENCE_ANSWERS = 15
 """Per weight. What the prior adds is worked out for a study of this size."""
 
@@ -50,6 +52,8 @@ class Preposterior:
     """The answers per weight that bring it halfway to `prior_precision`."""
     slopes: Floats
     """(M, K) how the shares of new cases change with the effects."""
+    allowance: float
+    """What doubt about the model's form multiplies the error by: less, with few factors."""
 
     @classmethod
     def of(
@@ -80,7 +84,9 @@ class Preposterior:
         if sites is None:
             learning = _REFERENCE_ANSWERS
             sites = _fitted_sites(space, effects, per_answer * _REFERENCE_ANSWERS * len(effects))
-        return cls(variances, per_answer, sites.precision, least, learning, slopes)
+        factors = len(space.basis.study.factors) / space.prior.constants.usual_factors
+        allowance = 1 + _DOUBT_ABOUT_FORM * min(1, factors)
+        return cls(variances, per_answer, sites.precision, least, learning, slopes, allowance)
 
     def error(self, answers: Ints, per_answer: Floats | None = None) -> float:
         """The mean absolute error of a new case's share, if E experts give (E,) `answers`."""
@@ -97,7 +103,7 @@ class Preposterior:
         precision = self.least_precision + learned * (self.prior_precision - self.least_precision)
         covariance = np.linalg.inv(total + np.diag(precision))
         variance = np.vecdot(self.slopes @ covariance, self.slopes)
-        return float(np.sqrt(2 / np.pi * variance).mean())
+        return self.allowance * float(np.sqrt(2 / np.pi * variance).mean())
 
 
 def flattened(rows: Floats, effects: Floats, variances: Floats) -> tuple[Floats, Floats]:
