@@ -35,8 +35,7 @@ def logistic_normal(mean: Floats, variance: Floats) -> Floats:
     a = (3.0977 * u + 4.1364) * u + 2.0
     b = (0.7733 * u + 1.5104) * u + 1.0
     yes = ((t + a) * t + b) * t
-    share: Floats = yes / ((b * t + a) * t + 1.0 + yes)
-    return share
+    return yes / ((b * t + a) * t + 1.0 + yes)
 
 
 def _odds(log_odds: Floats) -> Floats:

@@ -125,15 +125,13 @@ def positive_definite(matrix: Floats) -> Floats:
 
 def solve(matrix: Floats, vector: Floats) -> Floats:
     scaled, scale = unit_scaled(matrix)
-    solution: Floats = np.linalg.solve(scaled, vector / scale) / scale
-    return solution
+    return np.linalg.solve(scaled, vector / scale) / scale
 
 
 def inverse_root(matrix: Floats) -> Floats:
     """L, where L L' is the inverse of a positive definite matrix."""
     scaled, scale = unit_scaled(matrix)
-    root: Floats = np.linalg.inv(np.linalg.cholesky(scaled)).T / scale[:, None]
-    return root
+    return np.linalg.inv(np.linalg.cholesky(scaled)).T / scale[:, None]
 
 
 def checked_inverse(information: Floats, names: list[str]) -> Floats:

@@ -70,8 +70,7 @@ class Bitsets:
 
     def any_condition(self) -> int:
         """Every cue is as likely, however many thresholds it has."""
-        condition: int = self.rng.choice(self.rng.choice(self._of_cue))
-        return condition
+        return self.rng.choice(self.rng.choice(self._of_cue))
 
     def varied(self, t: int) -> int:
         """Mostly a nearby threshold of the same cue."""

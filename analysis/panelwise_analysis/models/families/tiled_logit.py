@@ -56,8 +56,7 @@ class TiledLogit:
     @staticmethod
     def chances(utility: Singles) -> Singles:
         """(..., N) the logit probability of what was answered, from (..., R, N) utilities."""
-        chances: Singles = np.reciprocal(_odds(utility)[1][..., 0, :])
-        return chances
+        return np.reciprocal(_odds(utility)[1][..., 0, :])
 
     @staticmethod
     def shares(utility: Singles, floor: Singles) -> Singles:

@@ -61,8 +61,7 @@ class PickOneLayout(Layout):
         picks = chosen.sum(axis=1)
         for r in rows[(picks > 1) | ((picks == 0) & (not self.study.opt_out)), 0]:
             faults.add(table.row_numbers[r], "chosen", "exactly one option of a case is chosen.")
-        choice: Floats = np.where(picks > 0, chosen.argmax(axis=1), float(chosen.shape[1]))
-        return choice
+        return np.where(picks > 0, chosen.argmax(axis=1), float(chosen.shape[1]))
 
     def scenario_columns(self, values: Floats) -> Columns:
         options = self.study.choices[: values.shape[1]] * len(values)
