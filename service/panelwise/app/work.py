@@ -7,7 +7,7 @@ from panelwise.features.decisions.schemas import CandidateInputs
 from panelwise.features.designs import work as designs
 from panelwise.features.designs.stored import DesignInputs
 from panelwise.features.models import work as models
-from panelwise.features.models.inputs import ComparisonInputs, FitInputs, SuggestionInputs
+from panelwise.features.models.schemas import ComparisonInputs, FitInputs, SuggestionInputs
 from panelwise.features.rules import work as rules
 from panelwise.features.rules.schemas import RuleComparisonInputs, RuleInputs
 

@@ -18,9 +18,14 @@ from panelwise.features.experts.attributes import attribute_names
 from panelwise.features.groups.service import models_from_elsewhere
 from panelwise.features.models.adaptive import are_adaptive, overlooked_adaptivity
 from panelwise.features.models.freshness import changes_since
-from panelwise.features.models.inputs import ComparisonInputs, SuggestionInputs
 from panelwise.features.models.panel import panel_report
-from panelwise.features.models.schemas import AnswerChoice, ComparisonView, SuggestionsView
+from panelwise.features.models.schemas import (
+    AnswerChoice,
+    ComparisonInputs,
+    ComparisonView,
+    SuggestionInputs,
+    SuggestionsView,
+)
 from panelwise.features.models.service import get_model, load_model
 from panelwise.features.reports.service import reported
 from panelwise.features.studies.access import AsAdmin, AsClinician

@@ -10,7 +10,6 @@ from panelwise.core.jobs.service import JobView, get_job, job_document, list_pro
 from panelwise.core.tables.products import ModelRow
 from panelwise.features.models import schemas, service
 from panelwise.features.models.adaptive import overlooked_adaptivity
-from panelwise.features.models.inputs import ComparisonInputs, SuggestionInputs
 from panelwise.features.models.panel import panel_report
 from panelwise.features.studies.access import AsAdmin
 from panelwise.features.studies.schemas import StudySummary
@@ -95,7 +94,7 @@ def compare_models(study: AsAdmin, body: schemas.NewComparison, accept: Accept) 
 
 @router.get("/comparisons/{comparison}", response_model=schemas.ComparisonView)
 async def get_comparison(study: AsAdmin, comparison: str, wait: Wait = 0) -> Any:
-    find = partial(get_job, inputs=ComparisonInputs, owner_id=study.id, wanted=comparison)
+    find = partial(get_job, inputs=schemas.ComparisonInputs, owner_id=study.id, wanted=comparison)
     return await awaited(study.db, find, wait)
 
 
@@ -108,7 +107,7 @@ def suggest_terms(study: AsAdmin, body: schemas.NewSuggestions, accept: Accept) 
 
 @router.get("/suggestions/{suggestions}", response_model=schemas.SuggestionsView)
 async def get_suggestions(study: AsAdmin, suggestions: str, wait: Wait = 0) -> Any:
-    find = partial(get_job, inputs=SuggestionInputs, owner_id=study.id, wanted=suggestions)
+    find = partial(get_job, inputs=schemas.SuggestionInputs, owner_id=study.id, wanted=suggestions)
     return await awaited(study.db, find, wait)
 
 

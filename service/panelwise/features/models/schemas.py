@@ -1,5 +1,6 @@
 from pydantic import Field
 
+from panelwise.core.jobs.kinds import Inputs, KeptModel, KeptStudy
 from panelwise.core.jobs.service import JobView, view_once_done
 from panelwise.core.schemas import Body, Seed, View, example
 from panelwise.features.studies.schemas import OtherModel
@@ -55,6 +56,33 @@ class NewSuggestions(AnswerChoice):
     model_config = example(seed=1)
 
     seed: Seed = 0
+
+
+class OnAnswers(Inputs):
+    """What a job on a study's answers is asked to do. The answers are kept beside this."""
+
+    study: KeptStudy
+    """With the codings and interactions that were asked for."""
+
+
+class FitInputs(OnAnswers):
+    kind = "model"
+
+    options: FitOptions
+    prior: KeptModel | None
+
+
+class ComparisonInputs(OnAnswers):
+    kind = "model comparison"
+
+    models: list[FitOptions] | None
+    seed: int
+
+
+class SuggestionInputs(OnAnswers):
+    kind = "suggestions"
+
+    seed: int
 
 
 class Compared(View):

@@ -16,14 +16,8 @@ from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.experts.answers import load_answers
 from panelwise.features.experts.service import get_expert
+from panelwise.features.models import schemas
 from panelwise.features.models.adaptive import check_unbiased, overlooked_adaptivity
-from panelwise.features.models.inputs import (
-    ComparisonInputs,
-    FitInputs,
-    OnAnswers,
-    SuggestionInputs,
-)
-from panelwise.features.models.schemas import AnswerChoice, NewComparison, NewModel, NewSuggestions
 from panelwise.features.studies.service import other_model, published_id
 from panelwise.features.studies.versions import present_version
 from panelwise.features.studies.wording import reworded
@@ -68,7 +62,7 @@ def model_outcome(model: Model, about_experts: PanelReport | None = None) -> Out
     return Outcome(model, summary, about_experts)
 
 
-def recoded(study: Study, choice: AnswerChoice) -> Study:
+def recoded(study: Study, choice: schemas.AnswerChoice) -> Study:
     """A frozen study can still be analysed with other codings and more interactions."""
     for name in choice.codings:
         if name not in study.factor_ids:
@@ -85,8 +79,8 @@ def recoded(study: Study, choice: AnswerChoice) -> Study:
 def _submit(
     session: Session,
     row: StudyRow,
-    choice: AnswerChoice,
-    inputs: OnAnswers,
+    choice: schemas.AnswerChoice,
+    inputs: schemas.OnAnswers,
     asked: Asked,
     fits: Sequence[FitOptions] = (),
 ) -> Asked:
@@ -111,22 +105,24 @@ def _new_model(session: Session, row: StudyRow) -> ModelRow:
     return ModelRow(study_id=row.id, version=present_version(session, row))
 
 
-def request_fit(session: Session, row: StudyRow, new: NewModel) -> ModelRow:
+def request_fit(session: Session, row: StudyRow, new: schemas.NewModel) -> ModelRow:
     options = FitOptions(**new.model_dump(include=set(FitOptions.model_fields)))
     prior = other_model(session, new.prior) if new.prior else None
-    inputs = FitInputs(study=recoded(row.study, new), options=options, prior=prior)
+    inputs = schemas.FitInputs(study=recoded(row.study, new), options=options, prior=prior)
     return _submit(session, row, new, inputs, _new_model(session, row), [options])
 
 
-def request_comparison(session: Session, row: StudyRow, new: NewComparison) -> Job:
+def request_comparison(session: Session, row: StudyRow, new: schemas.NewComparison) -> Job:
     """Each kind is fitted on the same answers and folds, so that the figures can be compared."""
-    inputs = ComparisonInputs(study=recoded(row.study, new), models=new.models, seed=new.seed)
+    inputs = schemas.ComparisonInputs(
+        study=recoded(row.study, new), models=new.models, seed=new.seed
+    )
     fits = new.models or [FitOptions(model=kind) for kind in supported_kinds(row.study)]
     return _submit(session, row, new, inputs, Job(study_id=row.id), fits)
 
 
-def request_suggestions(session: Session, row: StudyRow, new: NewSuggestions) -> Job:
-    inputs = SuggestionInputs(study=recoded(row.study, new), seed=new.seed)
+def request_suggestions(session: Session, row: StudyRow, new: schemas.NewSuggestions) -> Job:
+    inputs = schemas.SuggestionInputs(study=recoded(row.study, new), seed=new.seed)
     return _submit(session, row, new, inputs, Job(study_id=row.id))
 
 

@@ -4,8 +4,13 @@ from typing import Any
 
 from panelwise.core.jobs.answers import kept_answers
 from panelwise.core.jobs.kinds import Outcome, Task
-from panelwise.features.models.inputs import ComparisonInputs, FitInputs, SuggestionInputs
-from panelwise.features.models.schemas import Compared, Suggested
+from panelwise.features.models.schemas import (
+    Compared,
+    ComparisonInputs,
+    FitInputs,
+    Suggested,
+    SuggestionInputs,
+)
 from panelwise.features.models.service import model_outcome
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.fitting.comparison import compare_models

@@ -3,19 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 
 import numpy as np
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.jobs.answers import kept_answers
-from panelwise.core.tables.experts import MAIN_ANSWER, Answer, Expert, Showing
+from panelwise.core.tables.experts import Answer, Expert, Showing
 from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.decisions.service import settings_of
 from panelwise.features.decisions.validation import validation_of
 from panelwise.features.designs.service import load_design
+from panelwise.features.experts.answers import answer_counts
 from panelwise.features.experts.schemas import ExpertView
 from panelwise.features.experts.service import list_experts
 from panelwise.features.models.service import fitted_experts, get_model, load_model
@@ -43,7 +43,7 @@ def reported(session: Session, row: StudyRow, model_id: str | None) -> tuple[Mod
         made=kept.created_at.date(),
         published=kept.id == row.model_id,
         design=_design(session, row, kept, served=bool(used - imported)) if used else None,
-        response=_response(session, kept, model, experts, imported) if used else None,
+        response=_response(session, row, kept, model, experts, imported) if used else None,
         groups=list(_groups([expert for expert in experts if expert.id in used])),
         grouped_by=kept.summary.get("group"),
         agreement=Agreement.model_validate(panel["agreement"]) if panel else None,
@@ -87,6 +87,7 @@ def _design(session: Session, row: StudyRow, kept: ModelRow, served: bool) -> De
 
 def _response(
     session: Session,
+    row: StudyRow,
     kept: ModelRow,
     model: Model,
     experts: Sequence[ExpertView],
@@ -95,7 +96,9 @@ def _response(
     fit = kept.base or kept
     answers = kept_answers(session, fit.id, model.study)
     used = dict(zip(answers.expert_ids, np.bincount(answers.expert).tolist(), strict=True))
-    given = _answers_by(session, fit.study_id, fit.created_at) | used
+    # An imported answer came with its showing.
+    given_by_then = func.coalesce(Answer.answered_at, Showing.shown_at) <= fit.created_at
+    given = answer_counts(session, row, given_by_then) | used
     # Whoever is in the model was no pilot when it was fitted.
     counted = [e for e in experts if not e.pilot or e.id in used]
     answered = [e for e in counted if e.id in given]
@@ -125,14 +128,6 @@ def _response(
         unfinished=len(used.keys() - imported - finished),
         later=sum(e.answered > 0 and e.id not in given for e in counted),
     )
-
-
-def _answers_by(session: Session, study_id: str, moment: datetime) -> dict[str, int]:
-    """How many answers each expert had given by then. An imported one came with its showing."""
-    counts = select(Expert.id, func.count()).select_from(Showing).join(Expert)
-    counts = counts.join(Answer, MAIN_ANSWER).where(Expert.study_id == study_id)
-    by_then = counts.where(func.coalesce(Answer.answered_at, Showing.shown_at) <= moment)
-    return dict(session.execute(by_then.group_by(Expert.id)).all())
 
 
 def _nameless(text: str, expert: ExpertView) -> str:

@@ -17,8 +17,12 @@ from panelwise.features.designs.service import load_design
 from panelwise.features.designs.stored import StoredDesign
 from panelwise.features.experts.answers import columns_of, shown
 from panelwise.features.experts.schemas import ExpertChanges
-from panelwise.features.models.inputs import ComparisonInputs, SuggestionInputs
-from panelwise.features.models.schemas import ComparisonView, SuggestionsView
+from panelwise.features.models.schemas import (
+    ComparisonInputs,
+    ComparisonView,
+    SuggestionInputs,
+    SuggestionsView,
+)
 from panelwise.features.models.service import model_outcome
 from panelwise.features.rules.service import rule_outcome
 from panelwise.features.studies.service import is_frozen
