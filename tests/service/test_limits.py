@@ -57,6 +57,7 @@ def test_the_page_agrees_with_the_code(shared_app):
         "Terms": limits.TERMS,
         "Options": limits.OPTIONS,
         "`forbid`": limits.CONSTRAINTS,
+        "Knockouts": limits.KNOCKOUTS,
         "Characters in a rule": limits.EXPRESSION_LENGTH,
         "Nesting of a rule": limits.EXPRESSION_DEPTH,
         "Characters in a name": limits.NAME_LENGTH,
