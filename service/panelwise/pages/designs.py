@@ -1,7 +1,7 @@
 """The Design step."""
 
 import secrets
-from math import prod
+from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
@@ -27,7 +27,7 @@ from panelwise.presentation.reports.design import (
 )
 from panelwise.web.context import BaseUrl
 from panelwise.web.pages import html, page_router
-from panelwise_design import Coding, Study
+from panelwise_design import Coding, InputError, ProfileSpace, Study
 from panelwise_design.designs import forbidden_scenarios
 from panelwise_design.efficiency import Efficiency
 from panelwise_design.feasibility import fewest_scenarios
@@ -70,8 +70,11 @@ def new_design_page(
 
 def _first_length(study: Study) -> int:
     """Scenarios to start from: a few more than any method needs, if there are so many."""
-    profiles = prod(len(factor.levels) for factor in study.factors)
-    return min(max(fewest_scenarios(Coding(study)) + 4, 12), profiles)
+    length = max(fewest_scenarios(Coding(study)) + 4, 12)
+    # Rules that exclude everything are reported when the design is made.
+    with suppress(InputError):
+        length = min(length, ProfileSpace(study).size)
+    return length
 
 
 @router.get("/studies/{study}/design")
