@@ -214,7 +214,7 @@ def test_an_adaptive_design_starts_from_another_study_and_the_report_says_so(api
         answer_as(api, name)
     text = report_text(api, api.job("/studies/ward/models", {}))
     assert "It started from the model of an earlier study." in text
-    assert "Excluded combinations: Age is at most 40 and Fever is Yes." in text
+    assert "Excluded combinations: Age is at most 40 years and Fever is Yes." in text
 
 
 def test_the_open_link_asks_its_usual_questions_in_the_language_of_the_study(api):
