@@ -10,7 +10,7 @@ from panelwise.cli.common.arguments import (
     load_design,
     load_prior,
 )
-from panelwise.cli.common.paths import add_output, load_study, load_table, save
+from panelwise.cli.common.paths import add_output, load_study, load_table
 from panelwise.cli.common.printing import percent, say, show, show_progress, warn
 
 
@@ -23,8 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from panelwise.cli.common.results import save_result
     from panelwise.files.designs import read_stated_prior
-    from panelwise.files.models import write_json
     from panelwise.presentation.reports.design import design_tables, headline
     from panelwise_design.efficiency import beside_ours
 
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
             warn("The file's model has effects that the study lacks. The nearest weights are used.")
     result = beside_ours(study, design, prior, seed=args.seed, progress=show_progress)
     if args.output:
-        save(args.output, write_json(result.model_dump()))
+        save_result(args.output, result)
     else:
         ours = {"Ours": result.ours} if result.ours else {}
         show(*design_tables(study, {"Given": result.given} | ours))

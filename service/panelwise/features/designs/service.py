@@ -48,8 +48,11 @@ def _audited(session: Session, design: DesignRow) -> DesignRow:
     return design
 
 
-def request_design(session: Session, row: StudyRow, new: NewDesign) -> DesignRow:
-    prior = None if new.prior is None else weights_from(row.study, new.prior)
+def request_design(
+    session: Session, row: StudyRow, new: NewDesign, prior: Weights | None = None
+) -> DesignRow:
+    if new.prior is not None:
+        prior = weights_from(row.study, new.prior)
     if new.blocks is None:
         blocks, common = 1, new.common
         if new.method == "efficient":

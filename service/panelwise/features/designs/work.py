@@ -3,13 +3,8 @@
 import numpy as np
 
 from panelwise.core.jobs.kinds import Outcome, Task
-from panelwise.core.jobs.service import get_product
-from panelwise.core.tables.products import DesignRow
-from panelwise.features.designs.stored import (
-    DesignInputs,
-    StoredDesign,
-    design_outcome,
-)
+from panelwise.features.designs.service import get_design
+from panelwise.features.designs.stored import DesignInputs, StoredDesign, design_outcome
 from panelwise_analysis.adaptive import start_adaptive
 from panelwise_analysis.fitting.imported import import_model
 from panelwise_design.designs import make_design, replace_scenario
@@ -17,7 +12,7 @@ from panelwise_design.designs import make_design, replace_scenario
 
 def make(task: Task[DesignInputs]) -> Outcome:
     with task.database.read() as session:
-        asked = StoredDesign(get_product(session, DesignRow, task.job.study_id or "", task.job.id))
+        asked = StoredDesign(get_design(session, task.job.study_id or "", task.job.id))
     study, settings, prior = asked.study, asked.settings, asked.prior
     if settings.method == "adaptive":
         adaptive = start_adaptive(

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from panelwise.core.errors import ConflictError
 from panelwise.core.jobs.service import JobView
 from panelwise.core.tables.studies import StudyRow
-from panelwise.features.designs.schemas import NewDesign, TermWeight
+from panelwise.features.designs.schemas import NewDesign
 from panelwise.features.designs.service import add_design, request_design, require_fixed
 from panelwise.features.designs.stored import StoredDesign
 from panelwise.features.exchange.schemas import ImportedDesign, ImportedExport
@@ -20,7 +20,7 @@ from panelwise.files.designs import NumberedDesign
 from panelwise.files.grid import Grid
 from panelwise.files.survey_tools.responses import Responses
 from panelwise.files.tables import Table
-from panelwise_design import Coding, InputError, Study, Weights
+from panelwise_design import InputError, Study, Weights
 from panelwise_design.efficiency import Efficiency, size_of
 from panelwise_design.evaluation import evaluate_design
 
@@ -36,15 +36,8 @@ def import_design(
         )
     job = add_design(session, row, given.design, prior)
     scenarios, blocks = size_of(given.design)
-    terms = None if prior is None else _terms(row.study, prior)
-    ours = request_design(session, row, NewDesign(scenarios=scenarios, blocks=blocks, prior=terms))
+    ours = request_design(session, row, NewDesign(scenarios=scenarios, blocks=blocks), prior)
     return ImportedDesign(**dict(JobView.model_validate(job)), ours=JobView.model_validate(ours))
-
-
-def _terms(study: Study, prior: Weights) -> list[TermWeight]:
-    errors = [None] * len(prior.estimate) if prior.se is None else prior.se.tolist()
-    rows = zip(Coding(study).terms, prior.estimate.tolist(), errors, strict=True)
-    return [TermWeight(term=term, estimate=estimate, se=se) for term, estimate, se in rows]
 
 
 def made_for_comparison(designs: list[JobView]) -> set[str]:

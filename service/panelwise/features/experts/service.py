@@ -1,7 +1,6 @@
 """Add, list, change and erase experts."""
 
 import io
-from datetime import datetime
 
 import segno
 from sqlalchemy import func, select, update
@@ -100,37 +99,23 @@ def list_experts(
     total = survey_length(session, study)
     consent = select(Consent).where(Consent.expert_id == Expert.id)
     consent = consent.order_by(Consent.accepted_at.desc()).limit(1)
-    query = select(
-        Expert,
-        ANSWERED,
-        having("finished", total),
-        LAST_ANSWER,
-        consent.with_only_columns(Consent.version).scalar_subquery(),
-        consent.with_only_columns(Consent.accepted_at).scalar_subquery(),
-    ).where(Expert.study_id == study.id, *([Expert.id == only] if only else []))
+    figures = {
+        "answered": ANSWERED,
+        "finished": having("finished", total),
+        "last_answer_at": LAST_ANSWER,
+        "consent_version": consent.with_only_columns(Consent.version).scalar_subquery(),
+        "consented_at": consent.with_only_columns(Consent.accepted_at).scalar_subquery(),
+    }
+    query = select(Expert, *figures.values())
+    query = query.where(Expert.study_id == study.id, *([Expert.id == only] if only else []))
     query = query.where(*mentioning(search, Expert.name, Expert.partner, Expert.attributes))
     if status:
         query = query.where(having(status, total))
 
-    def view(
-        expert: Expert,
-        answered: int,
-        finished: bool,
-        last: datetime,
-        version: str,
-        accepted: datetime,
-    ) -> ExpertView:
+    def view(expert: Expert, *found: object) -> ExpertView:
+        more = {"link": expert.token and survey_link(base_url, expert.token), "total": total}
         return ExpertView.model_validate(
-            vars(expert)
-            | {
-                "link": expert.token and survey_link(base_url, expert.token),
-                "answered": answered,
-                "total": total,
-                "finished": finished,
-                "last_answer_at": last,
-                "consent_version": version,
-                "consented_at": accepted,
-            }
+            vars(expert) | dict(zip(figures, found, strict=True)) | more
         )
 
     return page(session, query.order_by(Expert.number), window, view)
