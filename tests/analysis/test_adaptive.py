@@ -75,7 +75,8 @@ def test_the_chosen_scenarios_hold_more_information_than_random_ones():
         return np.trace(np.linalg.solve(information(values), information(cases)))
 
     chosen = nec_survey().values[30:][~EASY[30:]]
-    assert variance(chosen) < 0.75 * variance(random_cases(nec_study(), len(chosen), 2))
+    at_random = [variance(random_cases(nec_study(), len(chosen), seed)) for seed in range(2, 22)]
+    assert variance(chosen) < 0.75 * np.mean(at_random)
 
 
 def test_one_scenario_in_seven_is_easy_and_they_go_both_ways():
