@@ -29,7 +29,7 @@ def log_losses(name, seed):
     seen = answers.subset(np.concatenate(rows))
     others = rng.permutation(np.flatnonzero(~np.isin(answers.expert, panel)))[:_HELD_OUT]
     losses = {}
-    for estimator in ("ml", "firth", "bayes"):
+    for estimator in ("ml", "firth", "auto"):
         try:
             model = fit(study, seen, FitOptions(estimator=estimator))
         except InputError:

@@ -1,18 +1,22 @@
 """CPU time of the `bayes` fit, the adaptive chooser and the planner, on the NEC study.
 
-python -m benchmarks.accuracy_speed
+python -m benchmarks.accuracy_speed [A PYTHON THAT HAS NUMPYRO]
 """
 
+import sys
 import time
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.accuracy_panels import HEADLINE, NEC
 from benchmarks.accuracy_trials import Trial
+from benchmarks.peer_pipe import Peer
 from benchmarks.tables import print_table
 from panelwise_analysis.adaptive import History, choose_next, start_adaptive
+from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.fitting.entry import fit
 from panelwise_analysis.planning.sizes import plan, present_precision
 
@@ -44,11 +48,21 @@ def rows():
         )
     yield timed("`plan` with a target", lambda target: plan(NEC, target=target), [0.04] * 5)
     yield timed("`present_precision`", lambda a: present_precision(NEC, a), [answers_of(200)] * 5)
-    for experts, runs in ((15, 8), (1000, 1)):
+    for experts, runs in ((15, 4), (1000, 1)):
         panels = [answers_of(experts, seed) for seed in range(runs)]
         yield timed(f"`fit` of {experts} × 35, with `ml` beside it", lambda a: fit(NEC, a), panels)
 
 
+def beside_numpyro(python):
+    answers = answers_of(15)
+    x = EffectBasis(NEC).rows(answers.values)[:, 0]
+    seconds = Peer("peer_others.py", python)(
+        "hierarchical_logit", x, answers.choice, answers.expert
+    )
+    return ["NumPyro's plain hierarchical logit, 15 × 35", "1", *[f"{1000 * seconds:,.0f} ms"] * 2]
+
+
 if __name__ == "__main__":
     with threadpool_limits(1):
-        print_table(["What", "Runs", "Median", "95th percentile"], rows())
+        every = chain(rows(), map(beside_numpyro, sys.argv[1:]))
+        print_table(["What", "Runs", "Median", "95th percentile"], every)

@@ -19,8 +19,6 @@ from tests.analysis.adaptive_surveys import adaptive_survey
 
 CASES = 1_000
 _DESIGNS = 5
-_CURVE = {12: 3, 17: 2, 35: 1}
-"""Answers per expert, and the blocks that a fixed design then needs to hold 35 scenarios."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +50,7 @@ class Trial:
         turn = self.setting.in_turn
         return adaptive_survey(self.panel, scenarios, self.seed, prior=prior, in_turn=turn)
 
-    def score(self, answers, estimator="bayes", prior=None):
+    def score(self, answers, estimator="auto", prior=None):
         model = fit(self.study, answers, FitOptions(estimator=estimator), prior=prior)
         found = Assessor(model).assess(self.cases)
         return Score(
@@ -73,15 +71,6 @@ def _design(document, scenarios, blocks, seed):
 def _first(answers, each):
     """Where all answer at once, a shorter survey is the start of a longer one."""
     return answers.subset(np.arange(each * answers.experts))
-
-
-def headline(trial):
-    adaptive = trial.adaptive(35)
-    scores = {("fixed", 35): trial.score(trial.fixed(35))}
-    for each, blocks in _CURVE.items():
-        scores["adaptive", each] = trial.score(_first(adaptive, each))
-        scores["paper", each] = trial.score(trial.fixed(each, blocks), "ml")
-    return scores
 
 
 def other(trial):
