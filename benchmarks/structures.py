@@ -88,7 +88,11 @@ def grid(name, scores):
         structure: [Trial(structure, n + s * (panels < 3), **keys) for n in range(panels)]
         for s, structure in enumerate(STRUCTURES)
     }
-    beside_others(scores, rows | {"all": [t for row in rows.values() for t in row]}, design)
+    rows["all"] = [trial for row in rows.values() for trial in row]
+    if name == "adaptive":
+        # The cost of looking for patterns is small, so it takes more panels to measure.
+        rows["add up"] = [Trial("add up", n) for n in range(3 * panels)]
+    beside_others(scores, rows, design)
 
 
 def by_study(scores):

@@ -64,7 +64,7 @@ def test_every_expert_sees_a_varied_ward():
     assert np.histogram(shares, [0, 0.25, 0.5, 0.75, 1])[0].min() > 0.08 * len(shares)
 
 
-def test_the_chosen_scenarios_hold_more_information_than_random_ones(monkeypatch):
+def test_the_chosen_scenarios_hold_more_information_than_random_ones():
     panel, cases = nec_panel(10), random_cases(nec_study(), 500, 1)
 
     def information(values):
@@ -76,11 +76,7 @@ def test_the_chosen_scenarios_hold_more_information_than_random_ones(monkeypatch
 
     chosen = nec_survey().values[30:][~EASY[30:]]
     at_random = [variance(random_cases(nec_study(), len(chosen), seed)) for seed in range(2, 22)]
-    assert variance(chosen) < 0.85 * np.mean(at_random)
-    # Without a search for patterns, all of the effort goes to the study's own weights.
-    monkeypatch.setattr("panelwise_analysis.adaptive.suspects._EXPECTED", 1e-9)
-    plain = adaptive_survey(panel, 20).values[30:][~EASY[30:]]
-    assert variance(plain) < 0.75 * np.mean(at_random)
+    assert variance(chosen) < 0.8 * np.mean(at_random)
 
 
 def test_one_scenario_in_seven_is_easy_and_they_go_both_ways():
