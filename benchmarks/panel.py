@@ -26,7 +26,8 @@ from panelwise_analysis.panel import diagnose_panel, own_weights
 from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_analysis.transfer.drift import drift
-from panelwise_analysis.transfer.groups import as_model, compare_groups, share_intervals
+from panelwise_analysis.transfer.group_fit import GroupFit
+from panelwise_analysis.transfer.groups import compare_groups
 from panelwise_analysis.transfer.other_panel import score_model
 from panelwise_analysis.transfer.permutation import permutation_tests
 from panelwise_analysis.transfer.scores import Outcomes, score_outcomes
@@ -141,7 +142,7 @@ def designs(panels=50, size=12, each=25):
         panel = groups_of(gap, size, seed)[1]
         answers = replace(answered(panel, each, seed, design), groups=("a",) * size + ("b",) * size)
         found = compare_groups(STUDY, answers, seed=seed)
-        own = RandomInterceptLogit(basis, answers).refitted(answers.subset(answers.expert < size))
+        own = GroupFit(RandomInterceptLogit(basis, answers), answers.subset(answers.expert < size))
         experts = diagnose_panel(STUDY, answers, model).experts
         leniency = panel.weights @ average_row(panel.coding)
         mine = own_weights(STUDY, answers, model, answers.expert_ids[0]).weights
@@ -153,7 +154,7 @@ def designs(panels=50, size=12, each=25):
                 [f.low <= t <= f.high for f, t in zip(figures, np.r_[truth], strict=True)]
             )
 
-        (low, high), shares = share_intervals(own, cases)[1:, :, 1], first.share(cases)
+        (low, high), shares = own.intervals(cases)[1:, :, 1], first.share(cases)
         ends = np.array([[e.leniency_low, e.leniency_high] for e in experts]).T + leniency.mean()
         return {
             "Rejects: overall": found.p <= 0.05,
@@ -209,8 +210,8 @@ def intervals():
 
     def group(size, seed):
         answers, basis = two_groups(STUDY, WEIGHTS, (size, size), 50, seed), EffectBasis(STUDY)
-        own = RandomInterceptLogit(basis, answers).refitted(answers.subset(answers.expert < size))
-        return as_model(own), share_intervals(own, cases)[1:, :, 1]
+        own = GroupFit(RandomInterceptLogit(basis, answers), answers.subset(answers.expert < size))
+        return own.as_model(), own.intervals(cases)[1:, :, 1]
 
     rows = {
         "`ml`, 15 × 50": (partial(fitted, "ml"), 100),

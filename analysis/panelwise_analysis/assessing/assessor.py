@@ -91,7 +91,7 @@ class Assessor:
         self._uncertainty = uncertainty_of(model)
         self._coding = self._uncertainty.population.coding
         self._explainer = Explainer(self._uncertainty.population)
-        self._averager = Averager(self._uncertainty)
+        self._averager = Averager(self._uncertainty, self._explainer.columns)
         self._space = ProfileSpace(model.study)
         self._completions = lru_cache(maxsize=64)(self._make_completions)
         self._studied = StudiedRange(model.study)
@@ -117,7 +117,7 @@ class Assessor:
     def _known(self, cases: Floats) -> _Found:
         x = self._coding.rows(cases)
         summary = self._uncertainty.known(cases, x)
-        explained = self._explainer.explain(cases, x, summary[0])
+        explained = self._explainer.explain(cases, self._explainer.columns(cases, x), summary[0])
         return _Found(*summary, *explained, self._space.forbidden(cases))
 
     def _averaged(

@@ -1,6 +1,7 @@
 """What each factor contributes to a case, in log-odds against the factor's average level."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from typing import Literal
@@ -8,14 +9,17 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from panelwise_analysis.assessing.vetoes import VetoExplainer
 from panelwise_analysis.models.effects import average_row, shapley_matrix
 from panelwise_analysis.models.kinds import Variant
 from panelwise_analysis.models.nested import Nested
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.regret import Regret
+from panelwise_analysis.models.structure import Structure
 from panelwise_analysis.models.taboo import Taboo
-from panelwise_analysis.numerics.logistic import logit
+from panelwise_analysis.numerics.logistic import expit, logit
 from panelwise_design.arrays import Floats
+from panelwise_design.softmax import softmax
 
 Colour = Literal["green", "red", "none"]
 COLOUR_FROM = 0.1
@@ -45,20 +49,61 @@ class Explainer:
         self._term_weights = self._weights[: len(coding.terms)]
         self._matrix = shapley_matrix(coding, self._weights)
         self._offset = average_row(coding) @ self._matrix
+        self._vetoes: VetoExplainer | None = None
+        if learned := population.structure:
+            self._add(learned)
         self._middle = np.array([np.median(f.level_values) for f in coding.study.factors])
+
+    def _add(self, learned: Structure) -> None:
+        coding, weights = self._coding, learned.weights.mean(axis=0)
+        if learned.products.vetoes:
+            average = coding.kind.rows(np.tile(average_row(coding), (1, coding.kind.options, 1)))
+            usual = softmax(average[0] @ self._term_weights)[coding.kind.profiled]
+            self._vetoes = VetoExplainer(learned, usual)
+        # A learned term is a product of centred functions, so its factors get equal parts of it.
+        parts = np.zeros((len(weights), len(coding.factors)))
+        for own, pair in zip(parts, learned.products.terms, strict=True):
+            factors = [f for f, table in pair if np.ptp(table)]
+            own[factors] = 1 / max(len(factors), 1)
+        self._matrix = np.vstack([self._matrix, weights[:, None] * parts])
+        self._term_weights = np.append(self._term_weights, weights)
+
+    def columns(self, values: Floats, x: Floats) -> Floats:
+        """Known cases' `x`, then the learned terms, and then the two conditions of each veto."""
+        if not (learned := self._population.structure):
+            return x
+        halves, terms = learned.products.halves(values), 2 * learned.weights.shape[1]
+        own = np.dstack([halves[..., :terms:2] * halves[..., 1:terms:2], halves[..., terms:]])
+        wide = np.zeros((*x.shape[:2], x.shape[2] + own.shape[2]))
+        wide[..., : x.shape[2]], wide[:, self._coding.kind.profiled, x.shape[2] :] = x, own
+        return wide
 
     def explain(self, values: Floats, x: Floats, probability: Floats) -> tuple[Floats, Floats]:
         """The (N, A) baselines and (N, J, F) contributions of cases that have this probability.
 
-        Where a value is unknown, `x` is the mean row of the completions, and what that implies
-        belongs to the baseline: a factor that nobody has seen gets no colour.
+        `x` are their `columns`. Where a value is unknown they are the mean over the completions,
+        and what that implies belongs to the baseline: a factor that nobody has seen gets no colour.
         """
+        x, conditions = x[..., : len(self._matrix)], x[..., len(self._matrix) :]
+        unknown, profiled = np.isnan(values), self._coding.kind.profiled
         utility, contribution = self._split(values, x)
-        np.copyto(contribution, 0.0, where=np.isnan(values))
-        baseline = self._family.baseline(
+        np.copyto(contribution, 0.0, where=unknown)
+        if self._vetoes is None:
+            return self._baseline(utility, contribution, probability), contribution
+        share = softmax(x @ self._term_weights)[:, profiled]
+        added, parts = self._vetoes.explain(unknown, conditions[:, profiled], share)
+        # The reported choices start with those that have a profile.
+        own = slice(self._coding.kind.options)
+        unvetoed = probability.copy()
+        unvetoed[:, own] = expit(logit(probability[:, own]) - added)
+        baseline = self._baseline(utility, contribution, unvetoed)
+        baseline[:, own] += added - parts.sum(axis=-1)
+        return baseline, contribution + parts
+
+    def _baseline(self, utility: Floats, contribution: Floats, probability: Floats) -> Floats:
+        return self._family.baseline(
             utility, contribution, probability, lambda: self._usual_shrinkage
         )
-        return baseline, contribution
 
     def _split(self, values: Floats, x: Floats) -> tuple[Floats, Floats]:
         """The utilities and their Shapley values. Nests change the shares but not the utilities."""
@@ -81,9 +126,14 @@ class Explainer:
         counts = [len(factor.levels) for factor in study.factors]
         shape = (_TRIED, study.kind.options, len(counts))
         values = study.values(np.random.default_rng(0).integers(counts, size=shape))
-        utility = self._split(values, self._coding.rows(values))[0].ravel()
+        x = self.columns(values, self._coding.rows(values))[..., : len(self._matrix)]
+        utility, population = self._split(values, x)[0].ravel(), self._population
+        if learned := population.structure:
+            population = replace(
+                population, structure=replace(learned, holders=0 * learned.holders)
+            )
         central = utility / (1.0 + utility**2) ** 2
-        slope = central @ logit(self._population.predict(values)[:, self._family.reported]).ravel()
+        slope = central @ logit(population.predict(values)[:, self._family.reported]).ravel()
         return float(np.clip((slope + 1e-9) / (central @ utility + 1e-9), 0.1, 1.0))
 
 

@@ -15,6 +15,7 @@ from panelwise_design.arrays import Bools, Floats, Ints
 
 _TRIED = 256
 _SWEEPS = 2
+_CHECKED = 8
 
 
 class Unknowns(NamedTuple):
@@ -36,14 +37,25 @@ class Unknowns(NamedTuple):
 class Averaged:
     summary: Summary
     x: Floats
-    """The mean of the completions' design matrices."""
+    """The mean of the completions' columns that are `explained`."""
     outside: Bools
     unknowns: Unknowns
 
 
+class _Sure(NamedTuple):
+    """The M completions of each case that were assessed with every draw."""
+
+    filled: Floats
+    each: Floats
+    """(N, M, choices)"""
+    missed: Floats
+    """What the collapsed model lacks of that. It is most where a veto may or may not be real."""
+    weight: Floats
+
+
 class Averager:
-    def __init__(self, uncertainty: Uncertainty):
-        self._uncertainty = uncertainty
+    def __init__(self, uncertainty: Uncertainty, explained: Callable[[Floats, Floats], Floats]):
+        self._uncertainty, self._explained = uncertainty, explained
         self._coding = uncertainty.population.coding
         self._study, self._family = self._coding.study, uncertainty.population.family
 
@@ -54,13 +66,14 @@ class Averager:
         allowed, outside = completions.allowed(cases, given)
         picks, weight = completions.choose(allowed)
         filled = completions.fill(cases, picks)
-        x = self._coding.rows(self._study.profiles(filled))
+        profiles = self._study.profiles(filled)
+        x = self._explained(profiles, self._coding.rows(profiles))
         x = x.reshape(*weight.shape, *x.shape[1:])
         if completions.count <= IN_FULL:
             columns, each = self._in_full(filled, weight)
-            shift = np.zeros((len(cases), 1, 1))
+            shift, sure = np.zeros((len(cases), 1, 1)), _Sure(filled, each, 0 * each, weight)
         else:
-            columns, each, shift = self._by_representatives(filled, weight)
+            columns, each, shift, sure = self._by_representatives(filled, weight)
         summary = self._uncertainty.summarise(columns)
         factor_low, factor_high = np.full((2, *cases.shape), np.nan)
         for g, gap in enumerate(completions.gaps):
@@ -71,13 +84,18 @@ class Averager:
                 own_filled = completions.fill(cases, own_picks)
                 own = own_filled, expit(logit(self._roughly(own_filled)) + shift), own_weight
             for f in gap.factors:
-                shares = self._once_known(gap.option, f, *own)
+                missed = self._once_known(gap.option, f, sure.filled, sure.missed, sure.weight)
+                shares = (self._once_known(gap.option, f, *own) + np.nan_to_num(missed)).clip(0, 1)
                 factor_low[:, gap.option, f] = np.nanmin(shares, axis=1)
                 factor_high[:, gap.option, f] = np.nanmax(shares, axis=1)
-        possible = weight > 0
-        if not completions.complete:
-            further = self._extremes(completions, cases, allowed, picks, each, report)
-            each = np.concatenate([each, expit(logit(further) + shift)], axis=1)
+        possible = sure.weight > 0
+        if completions.count > IN_FULL:
+            ends = self._furthest(picks, each, weight)
+            if not completions.complete:
+                further = self._extremes(completions, cases, allowed, picks, each, report)
+                ends = np.concatenate([ends, further], axis=1)
+            exact = self._in_full(completions.fill(cases, ends), np.ones(ends.shape[:2]))[1]
+            each = np.concatenate([sure.each, exact], axis=1)
             possible = np.ones(each.shape[:2], dtype=bool)
         first = self._family.all_shares(summary[0]).argmax(axis=-1)
         reported = each[..., self._family.reported]
@@ -101,7 +119,9 @@ class Averager:
         columns = columns.reshape(*weight.shape, *columns.shape[1:])
         return _mean(weight, columns), each.reshape(*weight.shape, -1)
 
-    def _by_representatives(self, filled: Floats, weight: Floats) -> tuple[Floats, Floats, Floats]:
+    def _by_representatives(
+        self, filled: Floats, weight: Floats
+    ) -> tuple[Floats, Floats, Floats, _Sure]:
         """As `_in_full`, and the log-odds that carry the collapsed model to the full one.
 
         The draws see only completions at even quantiles of the probability. What those miss of
@@ -116,10 +136,13 @@ class Averager:
         quantiles = (np.arange(IN_FULL) + 0.5) / IN_FULL
         places = np.array([row.searchsorted(quantiles) for row in passed])
         chosen = np.arange(len(each))[:, None], np.take_along_axis(order, places, axis=1)
-        columns, exact = self._in_full(filled[chosen], np.full(places.shape, 1 / IN_FULL))
+        even = np.full(places.shape, 1 / IN_FULL)
+        columns, exact = self._in_full(filled[chosen], even)
         rough = each[chosen].mean(axis=1)
         shift = (logit(exact.mean(axis=1)) - logit(rough))[:, None]
-        return self._family.recentred(columns, rough, mean), expit(logit(each) + shift), shift
+        each = expit(logit(each) + shift)
+        sure = _Sure(filled[chosen], exact, exact - each[chosen], even)
+        return self._family.recentred(columns, rough, mean), each, shift, sure
 
     def _once_known(self, j: int, f: int, filled: Floats, each: Floats, weight: Floats) -> Floats:
         """(N, L) option j's probability at each level of its factor f; NaN where none is left."""
@@ -131,6 +154,13 @@ class Averager:
             (at_level * share[:, None]).sum(axis=-1) / np.where(mass > 0, mass, np.nan)
         )
 
+    def _furthest(self, picks: Ints, each: Floats, weight: Floats) -> Ints:
+        """(N, ·, gaps) for each choice the few possible completions that most favour it."""
+        ranked = np.where(weight[..., None] > 0, each.round(9), -1)
+        best = np.argsort(-ranked, axis=1, kind="stable")[:, :_CHECKED]
+        best = np.where(np.take_along_axis(ranked, best, axis=1) < 0, best[:, :1], best)
+        return np.take_along_axis(picks, best.reshape(len(picks), -1, 1), axis=1)
+
     def _extremes(
         self,
         completions: Completions,
@@ -139,8 +169,8 @@ class Averager:
         picks: Ints,
         each: Floats,
         report: Callable[[], None],
-    ) -> Floats:
-        """(N, choices, choices) under the completion that most favours each choice.
+    ) -> Ints:
+        """(N, choices, gaps) the completion that most favours each choice.
 
         A sample misses the corners, so its best is improved one gap at a time.
         """
@@ -155,7 +185,7 @@ class Averager:
                 share = self._roughly(completions.fill(cases, tried))
                 winner = logit(share[..., choice]).round(6).argmax(axis=1)
                 best = tried[rows, winner]
-            found.append(share[rows, winner])
+            found.append(best)
         return np.stack(found, axis=1)
 
     def _roughly(self, filled: Floats) -> Floats:

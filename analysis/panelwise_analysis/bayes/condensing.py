@@ -12,8 +12,8 @@ import numpy as np
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.candidates import Candidates
 from panelwise_analysis.bayes.state import EMPTY, Draws
-from panelwise_analysis.models.level_functions import LevelFunction
-from panelwise_analysis.models.structure import Pair, Products, Structure
+from panelwise_analysis.models.level_functions import LevelFunction, Pair
+from panelwise_analysis.models.structure import Products, Structure
 from panelwise_design.arrays import Floats, Ints
 
 _MOST_TERMS, _MOST_VETOES = 40, 16

@@ -58,7 +58,7 @@ def fit_bayes(
     }
     unlike = [factor.name for factor in study.factors if alike.get(factor.id, 1) < _UNLIKE]
     notes = [
-        *direction_notes(basis, posterior.condensed.effects),
+        *direction_notes(population_of(basis, posterior.condensed, posterior.draws.variances)),
         *panel_notes(answers, prior, unlike),
     ]
     report = BayesReport(

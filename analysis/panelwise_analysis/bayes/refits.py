@@ -1,6 +1,7 @@
 """Fits on parts of the panel, from which the other experts are predicted."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -20,6 +21,7 @@ from panelwise_design import Study
 from panelwise_design.arrays import Bools
 
 _EXPERTS = 256
+_QUICK_ANSWERS, _QUICK_CHAINS = 2_000, 8
 _CHAINS = ((50_000, 3), (np.inf, 1))
 """For each fold, by the size of the answers."""
 
@@ -35,6 +37,20 @@ def refit_folds(prior: Prior, answers: Answers, seed: int, seen: Bools) -> Itera
         own = Draws._make(part[fold :: len(seen)] for part in draws)
         found = condense(prior.basis, target.candidates, own)
         yield FoldFit(population_of(prior.basis, found, own.variances))
+
+
+def quick_posterior(study: Study, answers: Answers, seed: int) -> Population:
+    """From short chains, and in a large panel from part of it: enough to find its patterns."""
+    rng, prior = np.random.default_rng([seed, 2]), Prior(EffectBasis(study))
+    answers = replace(answers, groups=None).in_standard_order()
+    count = np.bincount(answers.expert)
+    order = rng.permutation(answers.experts)
+    chosen = order[count[order].cumsum() - count[order] < _QUICK_ANSWERS]
+    target, near = make_target(prior, answers.subset(np.isin(answers.expert, chosen)))
+    run = chains.run(target, near, _QUICK_CHAINS, RUN.fold, rng)
+    draws = Draws.joined(list(islice(run, RUN.fold // 2)))
+    found = condense(prior.basis, target.candidates, draws)
+    return population_of(prior.basis, found, draws.variances)
 
 
 def approximate_refit(study: Study, answers: Answers) -> Refit:

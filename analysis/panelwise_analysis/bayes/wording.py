@@ -4,13 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.posterior import FEWEST_UNITS, by_group
 from panelwise_analysis.bayes.prior import Prior
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.notes import Note
-from panelwise_design.arrays import Floats
+from panelwise_analysis.models.population import Population
 
 _LIKELY_BACKWARDS = 0.8
 _SURE_STEP = 0.975
@@ -83,15 +82,22 @@ def describe_priors(beliefs: Prior, answers: Answers, other: Model | None) -> It
         )
 
 
-def direction_notes(basis: EffectBasis, effects: Floats) -> Iterator[Note]:
-    """Where (D, K) draws go against a declared direction, overall or in one step."""
-    for block in basis.blocks:
-        factor = block.factor
-        if factor is None or block.contrasts is None or factor.direction == "unknown":
+def direction_notes(versions: Population) -> Iterator[Note]:
+    """Where the draws go against a declared direction, overall or in one step.
+
+    A veto or an interaction can turn a factor's average effect round. So it must go the other way
+    with the vetoes and without them, and at every level of the factors that it interacts with.
+    """
+    with_vetoes = versions.vetoes_as_weights()
+    for f, factor in enumerate(versions.coding.factors):
+        if factor.direction == "unknown" or len(factor.levels) == 1:
             continue
-        own = effects[:, block.columns] * (1 if factor.direction == "raises" else -1)
-        overall = (own[:, 0] < 0).mean()
-        steps = (np.diff(own @ block.contrasts.T, axis=1) < 0).mean(axis=0)
+        main, crossed = with_vetoes.effects(f)
+        given = [main + table[:, 0].swapaxes(1, 2) for table in crossed.values()]
+        views = np.concatenate([versions.effects(f).main, main, *given], axis=1)
+        views *= 1 if factor.direction == "raises" else -1
+        overall = (views @ np.arange(len(factor.levels)) < 0).all(axis=1).mean()
+        steps = (np.diff(views) < 0).all(axis=1).mean(axis=0)
         declared = {"factor": factor.name, "direction": factor.direction}
         if overall >= _LIKELY_BACKWARDS:
             yield Note.of("direction_reversed", **declared, percent=_percent(overall))

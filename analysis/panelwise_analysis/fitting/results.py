@@ -8,11 +8,13 @@ from panelwise_analysis.estimators.estimate import Estimate
 from panelwise_analysis.fitting.goodness import fit_statistics, null_log_likelihood
 from panelwise_analysis.fitting.holdout import cross_validate
 from panelwise_analysis.fitting.linearity import linearity_tests
+from panelwise_analysis.fitting.patterns import find_patterns
 from panelwise_analysis.fitting.plausibility import implausible_weights
 from panelwise_analysis.models.importance import importance
 from panelwise_analysis.models.model import Companion, Model
 from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.options import FitOptions
+from panelwise_analysis.models.population import Population
 from panelwise_analysis.numerics.optimiser import NotConverged
 from panelwise_design.arrays import Progress, no_progress
 
@@ -45,6 +47,8 @@ def assemble(
             notes.append(Note.of("no_held_out"))
     fit, scenarios = fit_statistics(model, choices, tested, held_out, adaptive=adaptive)
     update = {"importance": importance(model), "fit": fit, "scenarios": scenarios}
+    if model.structure:
+        update["patterns"] = find_patterns(Population.from_draws(model), answers)
     if options.model == "logit" and (tested or adaptive):
         update["linearity"] = linearity_tests(choices, adaptive=adaptive)
     if companion:

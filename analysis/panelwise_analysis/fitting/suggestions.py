@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from panelwise_analysis.bayes.refits import approximate_refit
+from panelwise_analysis.bayes.refits import approximate_refit, quick_posterior
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.choices import FEWEST_CLUSTERS, Choices
 from panelwise_analysis.estimators.adaptivity import is_adaptive
@@ -14,7 +14,9 @@ from panelwise_analysis.estimators.logit import independent_columns
 from panelwise_analysis.fitting.entry import check_estimable, checked_choices
 from panelwise_analysis.fitting.holdout import clustered_mean_se, cross_validate
 from panelwise_analysis.fitting.linearity import added_columns_test, with_free_levels
+from panelwise_analysis.fitting.patterns import find_patterns
 from panelwise_analysis.models.model import JointTest, ModelPart
+from panelwise_analysis.models.patterns import Pattern, pattern_on
 from panelwise_design import InputError, Study, parse_study
 from panelwise_design.arrays import Floats, Progress, no_progress
 
@@ -54,6 +56,8 @@ class Suggestion(ModelPart):
     log_loss_gain_se: float
     rivals: list[Change]
     """Other changes that explain these answers about as well. New scenarios would tell."""
+    learned: Pattern | None = None
+    """What the default model finds on these factors by itself, so that it needs no change."""
 
 
 class Suggestions(ModelPart):
@@ -100,6 +104,12 @@ def suggest_terms(
             break
         found.append(suggestion)
         choices = choices.recoded(suggestion.change.applied(choices.coding.study))
+    if found:
+        patterns = find_patterns(quick_posterior(study, answers, seed))
+        found = [
+            one.model_copy(update={"learned": pattern_on(study, patterns, one.change.factors)})
+            for one in found
+        ]
     progress(1.0)
     tested, untestable = counts[0]
     return Suggestions(

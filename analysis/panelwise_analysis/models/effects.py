@@ -1,7 +1,11 @@
 """Split a linear utility among the factors, against each factor's average level."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
+from panelwise_analysis.models.level_functions import Pair
 from panelwise_design import Coding
 from panelwise_design.arrays import Floats
 
@@ -37,14 +41,24 @@ def shapley_matrix(coding: Coding, weights: Floats) -> Floats:
     return matrix
 
 
-def level_effects(coding: Coding, weights: Floats, f: int) -> tuple[Floats, list[Floats]]:
-    """A factor's centred effects under (..., T) weights.
+class Effects(NamedTuple):
+    """One factor's centred effects, at its L asked levels."""
 
-    First (..., L) at each asked level, averaged over the other factors; then for each of its
-    interactions (..., L, partner's L), what the pair adds to that.
-    """
+    main: Floats
+    """(..., L) averaged over the other factors."""
+    crossed: dict[int, Floats]
+    """For each factor that it interacts with, (..., L, partner's L) what the pair adds to that."""
+
+    def plus(self, other: "Effects") -> "Effects":
+        partners = sorted(self.crossed | other.crossed)
+        both = {g: self.crossed.get(g, 0.0) + other.crossed.get(g, 0.0) for g in partners}
+        return Effects(self.main + other.main, {g: np.asarray(table) for g, table in both.items()})
+
+
+def level_effects(coding: Coding, weights: Floats, f: int) -> Effects:
+    """Under (..., T) weights."""
     own = _centred(coding.tables[f])
-    main, crossed = weights[..., coding.factor_columns[f]] @ own.T, []
+    main, crossed = weights[..., coding.factor_columns[f]] @ own.T, {}
     for pair in coding.interactions:
         if f not in (pair.first, pair.second):
             continue
@@ -52,8 +66,20 @@ def level_effects(coding: Coding, weights: Floats, f: int) -> tuple[Floats, list
         table = weights[..., pair.columns].reshape(*main.shape[:-1], -1, second.shape[1])
         table, partner = (table, second) if f == pair.first else (table.swapaxes(-1, -2), first)
         main = main + (table @ partner.mean(axis=0)) @ own.T
-        crossed.append(own @ table @ _centred(partner).T)
-    return main, crossed
+        crossed[pair.first + pair.second - f] = own @ table @ _centred(partner).T
+    return Effects(main, crossed)
+
+
+def product_effects(pairs: Sequence[Pair], weights: Floats, f: int, levels: int) -> Effects:
+    """Of Q products under (..., Q) weights."""
+    found = Effects(np.zeros((*weights.shape[:-1], levels)), {})
+    for q, pair in enumerate(pairs):
+        for (factor, table), (partner, other) in (pair, pair[::-1]):
+            if factor == f and np.ptp(table):
+                own = weights[..., q, None] * _centred(table)
+                crossed = {partner: own[..., None] * _centred(other)} if np.ptp(other) else {}
+                found = found.plus(Effects(own * other.mean(), crossed))
+    return found
 
 
 def _centred(table: Floats) -> Floats:

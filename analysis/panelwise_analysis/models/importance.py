@@ -1,12 +1,12 @@
 """Importance: a factor's range of weights over the sum of all factors' ranges."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from panelwise_analysis.models.effects import level_effects
 from panelwise_analysis.models.model import Importance, Model
-from panelwise_analysis.models.population import Population, has_posterior
+from panelwise_analysis.models.population import Population, has_posterior, structure_of
 from panelwise_analysis.models.sampling import covariance_draws
-from panelwise_design import Coding
 from panelwise_design.arrays import Floats
 
 _DRAWS = 2000
@@ -16,19 +16,20 @@ def importance(model: Model) -> list[Importance]:
     """In the study's order, from the classes and their uncertainty, not `model.importance`.
 
     With several classes the ranges are averaged over them, so that a factor which two schools
-    weigh in opposite ways is not called unimportant.
+    weigh in opposite ways is not called unimportant. Learned terms and vetoes count too.
     """
-    point = Population.from_classes(model)
+    point, learned = Population.from_classes(model), structure_of(model)
     coding, ids = point.coding, model.study.factor_ids
-    shares = _population_shares(point)[0]
+    point = replace(point, structure=learned and learned.as_weights().averaged())
+    shares = importance_shares(point)[0]
     if model.draws is not None:
-        versions = Population.from_draws(model)
+        versions = Population.from_draws(model).vetoes_as_weights()
     elif model.covariance is not None:
         draws = covariance_draws(point.average, model.covariance, _DRAWS)
-        versions = Population.from_arrays(coding, draws)
+        versions = replace(Population.from_arrays(coding, draws), structure=point.structure)
     else:
         return [Importance(factor=id_, share=share) for id_, share in zip(ids, shares, strict=True)]
-    low, middle, high = np.quantile(_population_shares(versions), [0.025, 0.5, 0.975], axis=0)
+    low, middle, high = np.quantile(importance_shares(versions), [0.025, 0.5, 0.975], axis=0)
     if not has_posterior(model):
         # Noise widens small ranges at the cost of the large factors' shares, once in the estimate
         # and again in draws around it. The interval also reaches to where both are taken back.
@@ -45,25 +46,15 @@ def importance(model: Model) -> list[Importance]:
     ]
 
 
-def factor_ranges(coding: Coding, weights: Floats) -> Floats:
-    """(..., F) how far each factor's contribution can move: half of an interaction is its own."""
+def importance_shares(population: Population) -> Floats:
+    """(D, F) by how far each factor's contribution can move: half of an interaction is its own."""
     ranges = []
-    for f in range(len(coding.factor_columns)):
-        main, crossed = level_effects(coding, weights, f)
-        top = main + sum(table.max(axis=-1) for table in crossed) / 2
-        bottom = main + sum(table.min(axis=-1) for table in crossed) / 2
-        ranges.append(top.max(axis=-1) - bottom.min(axis=-1))
-    return np.stack(ranges, axis=-1)
-
-
-def importance_shares(coding: Coding, weights: Floats) -> Floats:
-    """(..., F) for (..., T) weights."""
-    return _normalised(factor_ranges(coding, weights))
-
-
-def _population_shares(population: Population) -> Floats:
-    ranges = factor_ranges(population.coding, population.mean)
-    return _normalised(np.einsum("dc,dcf->df", population.share, ranges))
+    for f in range(len(population.coding.factors)):
+        main, crossed = population.effects(f)
+        top = main + sum(table.max(axis=-1) for table in crossed.values()) / 2
+        bottom = main + sum(table.min(axis=-1) for table in crossed.values()) / 2
+        ranges.append(np.vecdot(population.share, top.max(axis=-1) - bottom.min(axis=-1)))
+    return _normalised(np.stack(ranges, axis=-1))
 
 
 def _normalised(ranges: Floats) -> Floats:
@@ -91,7 +82,8 @@ def _may_be_nothing(point: Population, versions: Population, f: int) -> bool:
 
 def _contrasts(population: Population, f: int) -> Floats:
     """(D, many) the differences between two levels, and the cells of the interactions."""
-    main, crossed = level_effects(population.coding, population.mean, f)
+    main, crossed = population.effects(f)
     one, other = np.triu_indices(main.shape[-1], 1)
-    parts = [main[..., one] - main[..., other], *crossed]
+    tables = [main[..., one] - main[..., other], *crossed.values()]
+    parts = [np.broadcast_to(table, (len(main), *table.shape[1:])) for table in tables]
     return np.concatenate([part.reshape(len(main), -1) for part in parts], axis=1)

@@ -16,6 +16,10 @@ class LevelFunction(NamedTuple):
     """(L,) at the levels of `Coding.factors`. A condition has 1 where it is met and 0 elsewhere."""
 
 
+Pair = tuple[LevelFunction, LevelFunction]
+"""Two functions that are multiplied."""
+
+
 def always(study: Study) -> LevelFunction:
     """The second half of a product that has only one."""
     return LevelFunction(0, np.ones(len(asked_levels(study)[0])))

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from panelwise_analysis.models.effects import Effects, level_effects
 from panelwise_analysis.models.families import Family, family_of
 from panelwise_analysis.models.kinds import Logit, choice_rule
 from panelwise_analysis.models.model import Kind, Model
@@ -27,7 +28,7 @@ def has_posterior(model: Model) -> bool:
     return model.estimator == "bayes" and model.draws is not None
 
 
-def _structure_of(model: Model) -> Structure | None:
+def structure_of(model: Model) -> Structure | None:
     return Structure.from_saved(model.study, model.structure) if model.structure else None
 
 
@@ -82,7 +83,7 @@ class Population:
             spread=np.array([part.spread for part in model.classes]),
             entries=model.spread_entries,
         )
-        return replace(point, structure=(own := _structure_of(model)) and own.averaged())
+        return replace(point, structure=(own := structure_of(model)) and own.averaged())
 
     @classmethod
     def from_draws(cls, model: Model) -> Self:
@@ -96,7 +97,7 @@ class Population:
             spread=np.array(model.draws.spread),
             entries=model.spread_entries,
         )
-        return replace(versions, structure=_structure_of(model))
+        return replace(versions, structure=structure_of(model))
 
     @classmethod
     def from_model(cls, model: Model) -> Self:
@@ -116,6 +117,11 @@ class Population:
         """(T,) the mean weights over classes and versions."""
         weights: Floats = np.einsum("dc,dct->t", self.share, self.mean) / len(self.share)
         return weights
+
+    def effects(self, f: int) -> Effects:
+        """A factor's (D, C, ...) effects, with those of the learned terms but not of vetoes."""
+        own = level_effects(self.coding, self.mean, f)
+        return own.plus(self.structure.effects(f)) if self.structure else own
 
     def probabilities(self, values: Floats) -> Floats:
         """(N, choices, D) the share who make each choice, in each version."""
@@ -183,6 +189,9 @@ class Population:
     def versions(self, chosen: Ints) -> Self:
         parts = {name: getattr(self, name)[chosen] for name in ("share", "mean", "spread")}
         return replace(self, structure=self.structure and self.structure.versions(chosen), **parts)
+
+    def vetoes_as_weights(self) -> Self:
+        return replace(self, structure=self.structure and self.structure.as_weights())
 
     def varied(self, steps: Floats) -> Self:
         """D versions of a point estimate, whose mean weights are moved by (D, C, T) steps."""

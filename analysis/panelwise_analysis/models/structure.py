@@ -6,13 +6,17 @@ from typing import Self
 
 import numpy as np
 
-from panelwise_analysis.models.level_functions import LevelFunction, LevelFunctions, always
+from panelwise_analysis.models.effects import Effects, product_effects
+from panelwise_analysis.models.level_functions import LevelFunction, LevelFunctions, Pair, always
 from panelwise_analysis.models.saved_structure import Product, SavedStructure, SavedVeto
+from panelwise_analysis.numerics.logistic import logit
 from panelwise_design import Study
 from panelwise_design.arrays import Bools, Floats, Ints
+from panelwise_design.protocol import asked_levels
 
-Pair = tuple[LevelFunction, LevelFunction]
 _DECIMALS = 4
+LEAST_LAPSE = 0.02
+"""Wherever a veto is weighed in log-odds. Without it, one that all hold would be infinite."""
 
 
 class Products:
@@ -20,15 +24,24 @@ class Products:
 
     def __init__(self, study: Study, terms: Sequence[Pair], vetoes: Sequence[Pair], favours: Bools):
         self.study, self.terms, self.vetoes, self.favours = study, terms, vetoes, favours
-        self._functions = LevelFunctions(study, [half for p in (*terms, *vetoes) for half in p])
+        self.halves = LevelFunctions(study, [half for p in (*terms, *vetoes) for half in p])
 
     def __call__(self, values: Floats) -> tuple[Floats, Floats]:
         """The terms' (N, choices, Q) columns, and (N, J, G) how far each veto applies."""
-        halves, kind = self._functions(values), self.study.kind
+        halves, kind = self.halves(values), self.study.kind
         both = halves[..., ::2] * halves[..., 1::2]
         columns = np.zeros((len(values), len(kind.choices), len(self.terms)))
         columns[:, kind.profiled] = both[..., : len(self.terms)]
         return columns, both[..., len(self.terms) :]
+
+
+def veto_log_odds(
+    share: Floats | float, holders: Floats, favours: Bools | bool, lapse: float = LEAST_LAPSE
+) -> Floats:
+    """What a veto adds to the log-odds of a profile that this share would choose without it."""
+    after = share + holders * (favours - np.asarray(share))
+    moved, before = (logit(np.asarray(p + lapse * (0.5 - p))) for p in (after, share))
+    return moved - before
 
 
 @dataclass(frozen=True)
@@ -88,6 +101,22 @@ class Structure:
             part.mean(axis=0, keepdims=True) for part in (self.weights, self.holders, self.lapse)
         )
         return type(self)(self.products, *means)
+
+    def terms_alone(self) -> Self:
+        """Without vetoes or lapses."""
+        return replace(self, holders=0 * self.holders, lapse=0 * self.lapse)
+
+    def as_weights(self) -> Self:
+        """With each veto as a term, of the weight that it has at even odds."""
+        own = self.products
+        products = Products(own.study, [*own.terms, *own.vetoes], [], own.favours[:0])
+        weights = np.hstack([self.weights, veto_log_odds(0.5, self.holders, own.favours)])
+        return type(self)(products, weights, self.holders[:, :0], self.lapse)
+
+    def effects(self, f: int) -> Effects:
+        """Of the terms, as (D, 1, ...) tables."""
+        levels = len(asked_levels(self.products.study)[f])
+        return product_effects(self.products.terms, self.weights[:, None], f, levels)
 
     def overrule(self, shares: Floats, applies: Floats) -> Floats:
         """Change the logit's (N, choices, D) shares by the vetoes that `applies`, and the lapses.

@@ -28,7 +28,7 @@ _INFLUENCE, _INFLUENCE_RATIO = 0.02, 2.0
 
 
 def diagnose_panel(study: Study, answers: Answers, model: Model) -> PanelReport:
-    """For any design. Of the findings, only the expected agreement depends on `model`."""
+    """For any design. `model` gives the expected agreement, and the panel's shared patterns."""
     if not len(answers):
         raise InputError("there are no answers yet. Come back when experts have answered.")
     answers = answers.unsettled(study)
@@ -52,11 +52,11 @@ def diagnose_panel(study: Study, answers: Answers, model: Model) -> PanelReport:
     ]
     notes = []
     if answers.experts >= _FEWEST_TO_COMPARE:
-        logit = RandomInterceptLogit(basis, answers)
+        logit = RandomInterceptLogit(basis, answers, shared=population.structure)
         fits = person_fits(logit)
         experts = [
             expert.model_copy(update=found)
-            for expert, found in zip(experts, _compared(logit, fits, cases), strict=True)
+            for expert, found in zip(experts, _compared(logit, answers, fits, cases), strict=True)
         ]
         careless = [fit.careless for fit in fits]
         if np.mean([fit.detectable for fit in fits]) < 0.5:
@@ -78,22 +78,24 @@ def diagnose_panel(study: Study, answers: Answers, model: Model) -> PanelReport:
 
 
 def _compared(
-    logit: RandomInterceptLogit, fits: list[PersonFit], cases: Floats
+    logit: RandomInterceptLogit, answers: Answers, fits: list[PersonFit], cases: Floats
 ) -> Iterator[dict[str, float]]:
     """Each expert against the others."""
-    basis, x = logit.basis, logit.rows(cases)
-    shares = logit.shares(x @ logit.effects)
+    basis, x, learned = logit.basis, logit.rows(cases), logit.learned(cases)
+    shares = logit.shares(x @ logit.effects + learned)
     # The ridge shrinks the effects, and the intercepts with them. A second fit gives that back.
     intercepts, variances = logit.refitted(logit.answers).intercepts()
-    for e, rows in enumerate(rows_by(logit.answers.expert)):
+    for e, rows in enumerate(rows_by(answers.expert)):
         others = logit.without_each[e]
         found = {
             "consistency": fits[e].consistency,
             "expected_consistency": fits[e].expected_consistency,
-            "influence": np.abs(logit.shares(x @ others) - shares).mean(),
+            "influence": np.abs(logit.shares(x @ others + learned) - shares).mean(),
         }
         if basis.leniency is not None:
-            accepted = logit.shares(logit.x[rows] @ others) @ basis.family.accepting
+            accepted = (
+                logit.predict(answers.values[rows], others[None])[..., 0] @ basis.family.accepting
+            )
             leniency = basis.study.kind.leniency_sign * intercepts[e]
             margin = Z * np.sqrt(variances[e])
             found |= {

@@ -1,15 +1,18 @@
 """One expert's own weights: the panel's, moved as far as this expert's few answers warrant."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.laplace import default_spread, laplace_posterior
 from panelwise_analysis.data.answers import Answers
-from panelwise_analysis.models.effects import level_effects
+from panelwise_analysis.models.holders import SHARES, weigh_holders
 from panelwise_analysis.models.importance import importance_shares
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.sampling import matrix_root
+from panelwise_analysis.models.structure import LEAST_LAPSE
 from panelwise_analysis.numerics.quantiles import Z
 from panelwise_analysis.panel.report import OwnFactor, OwnLevel, OwnWeight, OwnWeights
 from panelwise_design import InputError, Study
@@ -23,8 +26,9 @@ def own_weights(study: Study, answers: Answers, model: Model, expert: str) -> Ow
         raise InputError("this expert has no answers, and so no weights.", "expert")
     own = answers.subset(answers.expert == answers.expert_ids.index(expert)).unsettled(study)
     basis, population = EffectBasis(study), Population.from_classes(model)
+    alone = _with_own_vetoes(population, own)
     evidence, means, variances = zip(
-        *(_within_class(basis, population, c, own) for c in range(len(model.classes))), strict=True
+        *(_within_class(basis, alone, c, own) for c in range(len(model.classes))), strict=True
     )
     belonging = softmax(np.log(np.maximum(population.share[0], 1e-300)) + evidence)
     mean, panel = belonging @ np.array(means), population.average
@@ -33,7 +37,10 @@ def own_weights(study: Study, answers: Answers, model: Model, expert: str) -> Ow
     if basis.leniency is not None:
         moved = np.linalg.solve(basis.to_weights, (mean - panel)[: basis.width])[basis.leniency]
         leniency = study.kind.leniency_sign * moved
-    own_shares = importance_shares(basis.coding, mean)
+    both = replace(
+        Population.from_arrays(basis.coding, np.array([mean, panel])), structure=alone.structure
+    )
+    own_shares = importance_shares(both.vetoes_as_weights())[0]
     return OwnWeights(
         simulated=answers.simulated or model.simulated,
         answers=len(own),
@@ -47,7 +54,7 @@ def own_weights(study: Study, answers: Answers, model: Model, expert: str) -> Ow
                     OwnLevel(level=level, own=effects[0], panel=effects[1])
                     for level, effects in zip(
                         factor.levels,
-                        level_effects(basis.coding, np.array([mean, panel]), f)[0].T,
+                        both.effects(f).main[:, 0].T,
                         strict=True,
                     )
                 ],
@@ -61,6 +68,24 @@ def own_weights(study: Study, answers: Answers, model: Model, expert: str) -> Ow
     )
 
 
+def _with_own_vetoes(population: Population, own: Answers) -> Population:
+    """With the probability that this expert holds each veto in place of its share of holders."""
+    if not (learned := population.structure) or not learned.products.vetoes:
+        return population
+    prior = np.zeros((learned.holders.shape[1], len(SHARES)))
+    prior[:, -1] = np.minimum(learned.holders[0] / SHARES[-1], 1 - LEAST_LAPSE)
+    prior[:, 0] = 1 - prior[:, -1]
+    chances = weigh_holders(
+        learned,
+        prior,
+        own.values,
+        replace(population, structure=learned.terms_alone()).predict(own.values),
+        own.choice,
+        lambda each: np.log(each).sum(axis=0, keepdims=True),
+    )
+    return replace(population, structure=replace(learned, holders=(chances @ SHARES)[None]))
+
+
 def _within_class(
     basis: EffectBasis, population: Population, c: int, own: Answers
 ) -> tuple[float, Floats, Floats]:
@@ -72,11 +97,12 @@ def _within_class(
     covariance = stated + default_spread(basis, mean) * np.outer(missing, missing)
     root = np.zeros((len(mean), size))
     root[:size] = basis.to_weights @ matrix_root(covariance)
-    x = basis.coding.rows(own.values)
-    posterior = laplace_posterior(
-        lambda moves: population.rule.probabilities(own.values, x, mean + moves @ root.T),
-        own.choice,
-        size,
-    )
+
+    def shares(moves: Floats) -> Floats:
+        versions = Population.from_arrays(basis.coding, mean + moves @ root.T)
+        versions = replace(versions, rule=population.rule, structure=population.structure)
+        return versions.probabilities(own.values)
+
+    posterior = laplace_posterior(shares, own.choice, size)
     left = np.linalg.solve(posterior.information + np.eye(size), root.T)
     return posterior.log_evidence, mean + root @ posterior.mode, (root * left.T).sum(axis=1)

@@ -44,7 +44,7 @@ class PersonFit:
 def person_fits(logit: RandomInterceptLogit) -> list[PersonFit]:
     shifts = np.zeros(1) if logit.basis.leniency is None else _SHIFTS
     experts = [
-        (logit.x[rows] @ others, logit.answers.choice[rows])
+        (logit.x[rows] @ others + logit.offset[rows], logit.answers.choice[rows])
         for rows, others in zip(rows_by(logit.answers.expert), logit.without_each, strict=True)
     ]
     fits = np.array(

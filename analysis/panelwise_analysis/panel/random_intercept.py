@@ -5,6 +5,7 @@ any answers and quick to refit. An adaptive survey gives lenient experts worse c
 a pooled logit but not this one.
 """
 
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.choices import rows_by, sum_by
 from panelwise_analysis.estimators.logit import Softmax, with_ridge
+from panelwise_analysis.models.structure import Structure
 from panelwise_analysis.numerics.logistic import expit, logistic_normal, logit
 from panelwise_analysis.numerics.optimiser import Evaluation, Optimum, maximise
 from panelwise_design.arrays import Floats
@@ -27,6 +29,8 @@ _REACH, _MOST_NODES = 4.5, 150
 """Of the grid on either side of zero: in standard deviations, and in nodes."""
 _APART = 0.5
 """How far part of a panel is expected to lie from the whole, in log-odds. A wide guess."""
+_VETOED = 0.25
+"""The share of experts from which a veto is taken to bear on an answer."""
 _REFITTED = 30
 """In a larger panel one Newton step is as good as a refit."""
 
@@ -51,11 +55,22 @@ class RandomInterceptLogit:
     The ridge pulls to zero as strongly as the answers suggest, or else loosely to `centre`. The
     intercepts are normal, and integrated out on a grid. They are added to the last choice: yes,
     or the opt-out. In a study with neither they are all zero.
+
+    The structure that is `shared` by the panel is taken as known: its learned terms add to the
+    utilities, and answers that a veto may have settled are left out of `answers`.
     """
 
-    def __init__(self, basis: EffectBasis, answers: Answers, centre: Floats | None = None):
+    def __init__(
+        self,
+        basis: EffectBasis,
+        answers: Answers,
+        centre: Floats | None = None,
+        shared: Structure | None = None,
+    ):
+        self.shared = shared = shared and shared.averaged()
+        answers = _unvetoed(answers, shared) if shared else answers
         self.basis, self.answers = basis, answers
-        self.x = self.rows(answers.values)
+        self.x, self.offset = self.rows(answers.values), self.learned(answers.values)
         self.chosen = np.eye(self.x.shape[1])[answers.choice]
         self._centre = np.zeros(basis.width) if centre is None else centre
         self._lenient = (np.arange(basis.width) == basis.leniency).astype(float)
@@ -79,12 +94,29 @@ class RandomInterceptLogit:
 
     def refitted(self, answers: Answers) -> "RandomInterceptLogit":
         """On these answers, drawn towards this fit and not towards zero."""
-        return RandomInterceptLogit(self.basis, answers, self.effects)
+        return RandomInterceptLogit(self.basis, answers, self.effects, self.shared)
 
     def rows(self, values: Floats) -> Floats:
         """(N, choices, K)"""
         x = self.basis.coding.rows(values)
         return (x.reshape(-1, self.basis.width) @ self.basis.to_weights).reshape(x.shape)
+
+    def learned(self, values: Floats) -> Floats:
+        """(N, choices) the utility of the shared terms."""
+        if self.shared is None:
+            return np.zeros((len(values), len(self.basis.study.choices)))
+        return np.asarray(self.shared.products(values)[0] @ self.shared.weights[0])
+
+    def predict(self, values: Floats, effects: Floats, holders: Floats | None = None) -> Floats:
+        """(N, choices, D) `shares` after the vetoes, under (D, K) effects and (D, G) holders."""
+        utility = np.tensordot(effects, self.rows(values), (1, 2)) + self.learned(values)
+        shares = self.shares(utility).transpose(1, 2, 0)
+        if self.shared is None:
+            return shares
+        # Lapses are in the effects already, which they make smaller.
+        holders = self.shared.holders if holders is None else holders
+        vetoes = replace(self.shared.terms_alone(), holders=holders)
+        return vetoes.overrule(shares, self.shared.products(values)[1])
 
     def shares(self, utility: Floats) -> Floats:
         """(..., choices) the shares of all such experts, from a typical one's utilities."""
@@ -147,7 +179,7 @@ class RandomInterceptLogit:
         return with_ridge(fit, self.precision, effects - self._centre)
 
     def _marginal(self, counts: Floats, effects: Floats) -> _Marginal:
-        expert, utility, nodes = self.answers.expert, self.x @ effects, self._nodes()
+        expert, utility, nodes = self.answers.expert, self.x @ effects + self.offset, self._nodes()
         shifts, log_odds = np.sqrt(self.variance) * nodes, _last_log_odds(utility)
         # An intercept bears on whether the last choice is made, and not on which other one is.
         last, others = expit(log_odds[:, None] + shifts), counts[:, :-1]
@@ -180,3 +212,10 @@ class RandomInterceptLogit:
 
 def _last_log_odds(utility: Floats) -> Floats:
     return utility[..., -1] - log_sum_exp(utility[..., :-1])[..., 0]
+
+
+def _unvetoed(answers: Answers, shared: Structure) -> Answers:
+    """An expert who would have no answer left keeps them all."""
+    free = (shared.products(answers.values)[1] @ shared.holders[0]).max(axis=1) < _VETOED
+    kept = free | (np.bincount(answers.expert, free) == 0)[answers.expert]
+    return answers if kept.all() else answers.subset(kept)

@@ -74,7 +74,7 @@ class PanelReport(ModelPart):
 
 
 class OwnLevel(ModelPart):
-    """In log-odds against the factor's average level."""
+    """In log-odds against the factor's average level, apart from vetoes."""
 
     level: Level
     own: float

@@ -6,6 +6,7 @@ still be flagged too often, so the permutations are scored again with each group
 spread, and the larger p-value counts.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,9 @@ from panelwise_design.arrays import Bools, Floats, Ints
 
 PERMUTATIONS = 2000
 _AT_ONCE = 200
+
+Score = tuple[Floats, set[str]]
+"""(E,) something else that experts may differ in, and the factors that it counts for."""
 
 
 @dataclass(frozen=True)
@@ -26,10 +30,12 @@ class GroupTests:
     """(B,) of each block of `EffectBasis`, adjusted for there being several."""
 
 
-def permutation_tests(logit: RandomInterceptLogit, group: Ints, seed: int) -> GroupTests:
+def permutation_tests(
+    logit: RandomInterceptLogit, group: Ints, seed: int, further: Sequence[Score] = ()
+) -> GroupTests:
     """`logit` is fitted on all groups together, and `group` (E,) numbers them from 0."""
     basis, rng = logit.basis, np.random.default_rng(seed)
-    own, parts = _score_columns(logit)
+    own, parts = _score_columns(logit, further)
     permutations = np.vstack([group, rng.permuted(np.tile(group, (PERMUTATIONS - 1, 1)), axis=1)])
     others = np.ones(len(basis.blocks), dtype=bool)
     if basis.leniency is not None:
@@ -63,7 +69,7 @@ def _standardised(own: Floats, group: Ints, parts: Floats) -> tuple[Floats, Floa
     return residuals / np.maximum(spread[group], 1e-9), spread
 
 
-def _score_columns(logit: RandomInterceptLogit) -> tuple[Floats, Floats]:
+def _score_columns(logit: RandomInterceptLogit, further: Sequence[Score]) -> tuple[Floats, Floats]:
     """(E, C) each expert's scores, and which columns each of B + 1 statistics takes.
 
     A block's statistic takes the Newton steps of its own effects, so that it does not pick up
@@ -81,6 +87,9 @@ def _score_columns(logit: RandomInterceptLogit) -> tuple[Floats, Floats]:
     size[width:] = size[width:].mean()
     parts = np.zeros((len(size), len(basis.blocks) + 1))
     parts[:width, :-1], parts[width:, -1] = basis.membership, 1
+    for own, factors in further:
+        columns, size = np.column_stack([columns, own - own.mean()]), np.append(size, own.std())
+        parts = np.vstack([parts, [*(block.name in factors for block in basis.blocks), 1]])
     return np.where(size > 1e-12, columns / np.maximum(size, 1e-12), 0.0), parts
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,11 +11,15 @@ from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.laplace import default_spread, laplace_posterior
 from panelwise_analysis.data.choices import sum_by
 from panelwise_analysis.estimators.estimate import saved_draws, summary, wald_row, weight_row
+from panelwise_analysis.fitting.patterns import find_patterns
+from panelwise_analysis.models.holders import carried_over, smoothed, weigh_holders
 from panelwise_analysis.models.importance import importance
 from panelwise_analysis.models.model import Covariance, Model, RealDecisions, Weight
 from panelwise_analysis.models.notes import Note
-from panelwise_analysis.models.population import Population
+from panelwise_analysis.models.patterns import Pattern
+from panelwise_analysis.models.population import Population, structure_of
 from panelwise_analysis.models.sampling import critical_value, matrix_root
+from panelwise_analysis.models.structure import Structure
 from panelwise_design import InputError
 from panelwise_design.arrays import Floats, Ints
 from panelwise_design.protocol import Protocol
@@ -24,6 +29,21 @@ UPDATED = "real_decisions"
 LARGEST_WEIGHT = 20
 
 _EXPERTS = 128
+
+
+class _Decisions(NamedTuple):
+    """N decisions, as M fully known cases."""
+
+    filled: Floats
+    case: Ints
+    """(M,) whose each is."""
+    part: Floats
+    choice: Ints
+    """(N,)"""
+
+    def averaged(self, each: Floats) -> Floats:
+        """(N, ...) from (M, ...)"""
+        return sum_by(self.case, (each.T * self.part).T)
 
 
 def update_model(model: Model, values: Floats, choice: Ints, weight: float = 1.0) -> Model:
@@ -41,12 +61,20 @@ def update_model(model: Model, values: Floats, choice: Ints, weight: float = 1.0
         raise InputError("there are no real decisions to update the model with.")
     point = Population.from_classes(model)
     root, positions = _directions(model, point)
-    posterior = laplace_posterior(_shares(point, root, values), choice, root.shape[-1], weight)
+    decided, learned = (
+        _Decisions(*sample_completions(model.study, values), choice),
+        structure_of(model),
+    )
+    posterior = laplace_posterior(_shares(point, root, decided), choice, root.shape[-1], weight)
+    if learned and learned.products.vetoes:
+        learned = _with_holders(learned, _moved(point, root @ posterior.mode), decided, weight)
+        point = replace(point, structure=learned.averaged())
+        posterior = laplace_posterior(_shares(point, root, decided), choice, root.shape[-1], weight)
     # A weight above 1 moves the model further but adds no knowledge: hence the sandwich.
     gained, axes = np.linalg.eigh(posterior.information)
     kept = np.sqrt(1 + max(weight, weight**2) * gained) / (1 + weight * gained)
     after = root @ (axes * kept) @ axes.T
-    means = point.mean[0] + root @ posterior.mode
+    means = point.mean[0] + (root @ posterior.mode)[:, : len(model.terms)]
     classes = [
         part.model_copy(update={"mean": mean.tolist()})
         for part, mean in zip(model.classes, means, strict=True)
@@ -59,10 +87,12 @@ def update_model(model: Model, values: Floats, choice: Ints, weight: float = 1.0
         "notes": _notes(model, len(choice), weight),
     }
     if positions is not None:
-        drawn = Population.from_draws(model)
-        moved = drawn.mean + root @ posterior.mode + np.tensordot(positions, after - root, (1, 2))
-        update["draws"] = saved_draws(drawn.share, moved, drawn.spread)
-        update |= _tables(model, replace(point, mean=means[None]), replace(drawn, mean=moved))
+        steps = root @ posterior.mode + np.tensordot(positions, after - root, (1, 2))
+        drawn = _moved(replace(Population.from_draws(model), structure=learned), steps)
+        update["draws"] = saved_draws(drawn.share, drawn.mean, drawn.spread)
+        update |= _tables(model, replace(point, mean=means[None]), drawn)
+        if drawn.structure:
+            update |= {"structure": drawn.structure.saved(), "patterns": _patterns(model, drawn)}
     elif model.covariance is not None:
         matrix, df = after[0] @ after[0].T, model.covariance.df
         update["covariance"] = Covariance(matrix=matrix.tolist(), df=df)
@@ -77,7 +107,8 @@ def update_model(model: Model, values: Floats, choice: Ints, weight: float = 1.0
 
 
 def _directions(model: Model, point: Population) -> tuple[Floats, Floats | None]:
-    """(C, T, R) a root of the weights' uncertainty, and (D, R) where on it each draw lies."""
+    """(C, T + Q, R) a root of the uncertainty of the weights and the learned terms, and (D, R)
+    where on it each draw lies."""
     if model.draws is None:
         if model.covariance is not None:
             return matrix_root(np.array(model.covariance.matrix))[None], None
@@ -87,22 +118,74 @@ def _directions(model: Model, point: Population) -> tuple[Floats, Floats | None]
     steps -= steps.mean(axis=0)
     # A nest's parameter must stay positive, so it stays as it is.
     steps[..., len(point.coding.terms) :] = 0
+    if learned := structure_of(model):
+        steps = np.dstack([steps, (learned.weights - learned.weights.mean(axis=0))[:, None]])
+        steps = _given_noise(steps, Population.from_draws(model), learned.lapse)
     flat = steps.reshape(len(steps), -1)
     positions, sizes, _ = np.linalg.svd(flat / (flat.std(axis=0) + 1e-300), full_matrices=False)
     positions = positions[:, sizes > 1e-8 * sizes[0]] * np.sqrt(len(flat))
     return np.tensordot(steps, positions, (0, 0)) / len(flat), positions
 
 
-def _shares(point: Population, root: Floats, values: Floats) -> Callable[[Floats], Floats]:
+def _given_noise(steps: Floats, drawn: Population, lapse: Floats) -> Floats:
+    """The steps, less what goes with the spread between experts and with the lapses.
+
+    A draw with more of those has larger weights and much the same shares. They stay as they are,
+    so that is no direction in which decisions could move the shares.
+    """
+    spread = drawn.spread[:, 0, np.equal(*drawn.entries.T)]
+    noise = np.column_stack([(spread / (spread.mean(axis=0) + 1e-300)).sum(axis=1), lapse])
+    noise -= noise.mean(axis=0)
+    return np.asarray(steps - np.tensordot(noise @ np.linalg.pinv(noise, 1e-8), steps, 1))
+
+
+def _moved(population: Population, steps: Floats) -> Population:
+    """A version for each of the (D, C, T + Q) steps."""
+    own, terms = np.split(np.reshape(steps, (-1, *steps.shape[-2:])), [population.mean.shape[2]], 2)
+    learned = population.structure
+    learned = learned and replace(learned, weights=learned.weights + terms[:, 0])
+    if len(population.share) == 1:
+        return replace(population.varied(own), structure=learned)
+    return replace(population, mean=population.mean + own, structure=learned)
+
+
+def _with_holders(
+    learned: Structure, point: Population, decided: _Decisions, weight: float
+) -> Structure:
+    """A decision shows what one expert holds, so here it never counts as more than one."""
+    assert point.structure is not None
+    unvetoed = replace(point, structure=point.structure.terms_alone()).predict(decided.filled)
+    before = smoothed(learned.holders)
+    after = weigh_holders(
+        point.structure,
+        before,
+        decided.filled,
+        unvetoed,
+        decided.choice[decided.case],
+        lambda chances: np.log(decided.averaged(chances)),
+        min(weight, 1),
+    )
+    return replace(learned, holders=carried_over(learned.holders, before, after))
+
+
+def _patterns(model: Model, drawn: Population) -> list[Pattern]:
+    """Those that now hold. The panel's answers behind one are still the same."""
+    evidence = {(old.when, old.answer): old.evidence for old in model.patterns}
+    return [
+        new.model_copy(update={"evidence": evidence.get((new.when, new.answer))})
+        for new in find_patterns(drawn)
+    ]
+
+
+def _shares(point: Population, root: Floats, decided: _Decisions) -> Callable[[Floats], Floats]:
     """Nobody knows which expert decided, so the likelihood is the share of all experts."""
-    filled, case, part = sample_completions(point.coding.study, values)
     if len(point.coding.study.choices) > 2 and len(point.entries):
         # The same simulated experts at every position, or differences would measure their noise.
         point, root = point.as_classes(_EXPERTS), root.repeat(_EXPERTS, axis=0)
 
     def shares(moves: Floats) -> Floats:
-        each = point.varied(np.tensordot(moves, root, (1, 2))).probabilities(filled)
-        return sum_by(case, each * part[:, None, None])
+        versions = _moved(point, np.tensordot(moves, root, (1, 2)))
+        return decided.averaged(versions.probabilities(decided.filled))
 
     return shares
 

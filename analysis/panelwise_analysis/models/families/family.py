@@ -10,6 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from panelwise_analysis.models.families.tiled_logit import TiledLogit
+from panelwise_analysis.models.patterns import Verdict
 from panelwise_analysis.numerics.pairwise import Ahead
 from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.kinds import AnswerKind
@@ -19,6 +20,8 @@ from panelwise_design.softmax import log_softmax
 class Family(ABC):
     reported: slice
     """The A choices."""
+    verdicts: tuple[Verdict, Verdict]
+    """What it is called to decide against a profile, and in its favour."""
 
     def __init__(self, kind: AnswerKind):
         self.kind = kind

@@ -11,6 +11,7 @@ from panelwise_design.arrays import Floats, Ints
 
 class PickOneFamily(Family):
     reported = slice(None)
+    verdicts = ("avoid", "pick")
 
     def answer_rows(self, contrasts: Floats, choice: Ints) -> Floats:
         x = np.concatenate([contrasts, np.zeros_like(contrasts[:, :1])], axis=1)

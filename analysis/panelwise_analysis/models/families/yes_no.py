@@ -14,6 +14,7 @@ _NEAR_EVEN = 0.25
 
 class YesNoFamily(Family):
     reported = slice(1, 2)
+    verdicts = ("no", "yes")
 
     def answer_rows(self, contrasts: Floats, choice: Ints) -> Floats:
         return contrasts * (1.0 - 2.0 * choice[:, None, None])

@@ -1,0 +1,215 @@
+"""Name what a model has probably learned, and count the answers behind it.
+
+Draws say one thing in many ways: by a neighbouring threshold, by the opposite condition, by a veto
+or by a large term. So a pattern is judged by what each draw does on its factors, and not by which
+candidates the draw holds.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
+from panelwise_analysis.models.effects import level_effects
+from panelwise_analysis.models.holders import GRID_GAP, HELD_FROM
+from panelwise_analysis.models.level_functions import LevelFunction, always
+from panelwise_analysis.models.patterns import Evidence, Extent, Pattern, PatternKind
+from panelwise_analysis.models.population import Population
+from panelwise_analysis.models.structure import Products, Structure
+from panelwise_design import Factor
+from panelwise_design.arrays import Bools, Floats
+from panelwise_design.constraints import Constraint
+
+REPORTED_FROM = 0.8
+_COVERED = 0.45
+"""Of a veto's cases, the share that another must cover to count as a form of it."""
+_LEAST_SPREAD = 0.1
+"""The standard deviation of log-odds over cases from which a term counts."""
+_LIKE_A_VETO = 1.5
+"""In log-odds."""
+
+Conditions = Sequence[LevelFunction]
+
+
+def find_patterns(versions: Population, answers: Answers | None = None) -> list[Pattern]:
+    """The vetoes, interactions and steps that a posterior's draws agree on, in that order."""
+    return list(_Finder(versions, versions.structure, answers).all()) if versions.structure else []
+
+
+class _Finder:
+    def __init__(self, versions: Population, structure: Structure, answers: Answers | None):
+        self._versions, self._structure, self._coding = versions, structure, versions.coding
+        self._factors, self._answers = versions.coding.factors, answers
+        self._regions = [[c for c in v if np.ptp(c.table)] for v in structure.products.vetoes]
+        self._terms, self._whole = (
+            [own.effects(f) for f in range(len(self._factors))]
+            for own in (structure, structure.as_weights())
+        )
+        """Each factor's learned effects, without the vetoes and with them."""
+        self._told: list[set[int]] = []
+        """The factors of each pattern so far. What is left on them is part of that pattern."""
+
+    def all(self) -> Iterator[Pattern]:
+        yield from self._vetoes()
+        each = range(len(self._factors))
+        pairs = [(f, g) for f in each for g in self._whole[f].crossed]
+        for factors in [*(pair for pair in pairs if pair[0] < pair[1]), *((f,) for f in each)]:
+            if not any(told.issuperset(factors) for told in self._told):
+                yield from self._term(factors)
+
+    def _vetoes(self) -> Iterator[Pattern]:
+        regions, holders = self._regions, self._structure.holders
+        held, favours = holders >= HELD_FROM, self._structure.products.favours.tolist()
+        left = np.argsort(-held.sum(axis=0), kind="stable").tolist()
+        for g in left.copy():
+            pool = [k for k in left if favours[k] == favours[g] and _covers(regions[k], regions[g])]
+            if g not in pool:
+                continue
+            has = held[:, pool].any(axis=1)
+            as_term = self._sizes(regions[g], vetoes=False) * (1 if favours[g] else -1)
+            real = has | (as_term > _LIKE_A_VETO)
+            if real.mean() >= REPORTED_FROM and has.mean() > real.mean() / 2:
+                left = [k for k in left if k not in pool]
+                share = 1 - np.prod(1 - holders[has][:, pool], axis=1)
+                around = share[:, None] + GRID_GAP * np.linspace(-0.5, 0.5, 9)
+                extent = _extent(share.mean(), around.clip(0, 1))
+                yield self._pattern("veto", regions[g], real, favours[g], holders=extent)
+
+    def _term(self, factors: tuple[int, ...]) -> Iterator[Pattern]:
+        """Of the conditions that describe the draws' mean equally well, those that the fewest cases
+        meet, and then those that go with the factors' own weights."""
+        mean, weights = self._table(factors, vetoes=True).mean(axis=0), self._versions.average
+        own = {f: level_effects(self._coding, weights, f).main for f in factors}
+
+        def merit(conditions: Conditions) -> tuple[float, float, float]:
+            shape = self._shape(conditions)
+            along = float(mean @ shape / (np.linalg.norm(shape) + 1e-9))
+            cases = np.prod([table.mean() for _, table in conditions])
+            leaning = sum(own[f] @ table / table.sum() for f, table in conditions)
+            return round(abs(along), 6), -round(float(cases), 6), along * leaning
+
+        if np.abs(mean).max() < _LEAST_SPREAD / 2:
+            return
+        offered = [[LevelFunction(f, t) for t in _conditions(self._factors[f])] for f in factors]
+        conditions = max(product(*offered), key=merit)
+        sizes = self._sizes(conditions, vetoes=True)
+        favours = bool(sizes.mean() > 0)
+        sizes = sizes if favours else -sizes
+        real = sizes > max(_LEAST_SPREAD / self._shape(conditions).std(), sizes.mean() / 4)
+        if real.mean() >= REPORTED_FROM:
+            kind: PatternKind = "interaction" if factors[1:] else "step"
+            extent = _extent(sizes[real].mean(), sizes[real])
+            yield self._pattern(kind, conditions, real, favours, size=extent)
+
+    def _sizes(self, conditions: Conditions, *, vetoes: bool) -> Floats:
+        """(D,) the weight of a term on these conditions that comes nearest to each draw."""
+        shape, factors = self._shape(conditions), tuple(f for f, _ in conditions)
+        sizes: Floats = self._table(factors, vetoes=vetoes) @ shape / (shape @ shape + 1e-9)
+        return sizes
+
+    def _table(self, factors: tuple[int, ...], *, vetoes: bool) -> Floats:
+        """(D, cells) what each draw does on one factor or a pair that their weights could not."""
+        effects = (self._whole if vetoes else self._terms)[factors[0]]
+        if not factors[1:]:
+            return self._bend(factors[0], effects.main[:, 0])
+        cells = np.prod([len(self._factors[f].levels) for f in factors])
+        crossed = effects.crossed.get(factors[1], np.zeros((len(effects.main), cells)))
+        return crossed.reshape(-1, cells)
+
+    def _shape(self, conditions: Conditions) -> Floats:
+        """(cells,) the same of a term on these conditions."""
+        centred = [table - table.mean() for _, table in conditions]
+        if not conditions[1:]:
+            return self._bend(conditions[0].factor, centred[0])
+        return np.asarray(np.outer(*centred).ravel())
+
+    def _bend(self, f: int, centred: Floats) -> Floats:
+        table = self._coding.tables[f]
+        columns = np.linalg.qr(table - table.mean(axis=0))[0]
+        bend: Floats = centred - centred @ columns @ columns.T
+        return bend
+
+    def _pattern(
+        self, kind: PatternKind, conditions: Conditions, real: Bools, favours: bool, **how: Extent
+    ) -> Pattern:
+        self._told.append({f for f, _ in conditions})
+        when = " and ".join(_written(self._factors[f], table > 0.5) for f, table in conditions)
+        evidence = None
+        if self._answers is not None:
+            evidence = _evidence(when, favours, self._without(conditions), self._answers)
+        return Pattern(
+            kind=kind,
+            when=when,
+            probability=round(float(real.mean()), 3),
+            answer=self._versions.family.verdicts[favours],
+            evidence=evidence,
+            **how,
+        )
+
+    def _without(self, conditions: Conditions) -> Population:
+        """The model, less the vetoes and the term on these conditions."""
+        own, study = self._structure, self._coding.study
+        first, second = (*conditions, always(study))[:2]
+        terms = [*own.products.terms, (first, second)]
+        rest = Structure(
+            Products(study, terms, own.products.vetoes, own.products.favours),
+            np.column_stack([own.weights, -self._sizes(conditions, vetoes=False)]),
+            own.holders * [not _covers(region, conditions) for region in self._regions],
+            own.lapse,
+        )
+        return replace(self._versions, structure=rest).collapsed()
+
+
+def _evidence(when: str, favours: bool, without: Population, answers: Answers) -> Evidence | None:
+    """An answer bears on a pattern if it could have gone its way, and could have gone against."""
+    study = without.coding.study
+    meets = np.zeros((len(answers), len(study.choices)), dtype=bool)
+    meets[:, study.kind.profiled] = Constraint(when, study).holds(study.profiles(answers.values))
+    rows = np.flatnonzero(meets.any(axis=1) & ~meets.all(axis=1))
+    if (experts := len(np.unique(answers.expert[rows]))) < FEWEST_EXPERTS:
+        return None
+    its_way = meets[rows] == favours
+    return Evidence(
+        answers=len(rows),
+        experts=experts,
+        agreeing=int(its_way[np.arange(len(rows)), answers.choice[rows]].sum()),
+        expected=round(float((without.predict(answers.values[rows]) * its_way).sum()), 1),
+    )
+
+
+def _covers(other: Conditions, region: Conditions) -> bool:
+    """Whether a veto on the same factors, or on one more or fewer, holds in much of a region."""
+    mine, theirs = dict(region), dict(other)
+    if not (mine.keys() <= theirs.keys() or theirs.keys() <= mine.keys()):
+        return False
+    shares = [np.average(table, weights=mine.get(f)) for f, table in other]
+    return bool(np.prod(shares) >= _COVERED)
+
+
+def _conditions(factor: Factor) -> Iterator[Floats]:
+    """Up to a level and from a level up; and one text level, or all others."""
+    rank = np.argsort(np.argsort(factor.level_values))
+    ends = [rank >= threshold for threshold in range(1, len(rank))]
+    for met in ends + [rank == level for level in range(1, len(rank) - 1) if not factor.numeric]:
+        yield from np.array([met, ~met], dtype=float)
+
+
+def _written(factor: Factor, met: Bools) -> str:
+    if factor.numeric:
+        inside, outside = factor.level_values[met], factor.level_values[~met]
+        if inside.max() < outside.min():
+            return f"{factor.id} <= {factor.level_of(inside.max())}"
+        if inside.min() > outside.max():
+            return f"{factor.id} >= {factor.level_of(inside.min())}"
+    yes, no = ([factor.levels[k] for k in np.flatnonzero(side)] for side in (met, ~met))
+    if len(yes) == 1:
+        return f"{factor.id} == {yes[0]!r}"
+    return f"{factor.id} != {no[0]!r}" if len(no) == 1 else f"{factor.id} in {yes!r}"
+
+
+def _extent(estimate: float, draws: Floats) -> Extent:
+    low, high = np.quantile(draws, [0.025, 0.975]).round(3)
+    return Extent(estimate=round(float(estimate), 3), low=low, high=high)

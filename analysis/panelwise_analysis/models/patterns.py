@@ -1,0 +1,63 @@
+"""The saved form of a pattern: something that the panel probably does besides adding up."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from panelwise_design import Study
+from panelwise_design.constraints import Constraint
+
+PatternKind = Literal["veto", "interaction", "step"]
+Verdict = Literal["yes", "no", "pick", "avoid"]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Extent(_Part):
+    """With its 95% interval, given that the pattern is real."""
+
+    estimate: float
+    low: float
+    high: float
+
+
+class Evidence(_Part):
+    """The panel's answers that the pattern bears on."""
+
+    answers: int
+    experts: int
+    agreeing: int
+    """Those that went its way."""
+    expected: float
+    """How many would have by the rest of the model, without this pattern."""
+
+
+class Pattern(_Part):
+    """It describes `Model.structure`, and adds nothing to the model's predictions."""
+
+    kind: PatternKind
+    when: str
+    """In the language of `forbid`."""
+    probability: float = Field(ge=0, le=1)
+    """That it is real, in this form or one that is nearly the same."""
+    answer: Verdict
+    """What it speaks for. The last two are said of an option that meets `when`."""
+    holders: Extent | None = None
+    """Of a veto: the share of experts who give its answer whatever else holds."""
+    size: Extent | None = None
+    """Of the others: the log-odds that it adds to its answer."""
+    evidence: Evidence | None = None
+    """None where fewer than five experts met it, or where real decisions brought it out."""
+
+    @property
+    def favours(self) -> bool:
+        return self.answer in ("yes", "pick")
+
+
+def pattern_on(study: Study, patterns: Sequence[Pattern], factors: Sequence[str]) -> Pattern | None:
+    """The first that is about all these factors."""
+    wanted = set(map(study.factor_ids.index, factors))
+    return next((p for p in patterns if wanted <= set(Constraint(p.when, study).factors)), None)
