@@ -20,7 +20,9 @@ def is_adaptive(choices: Choices) -> bool:
     if choices.marked_adaptive:
         return True
     answers = np.bincount(choices.expert)
-    if np.count_nonzero(answers > 1) <= FEWEST_CLUSTERS:
+    # One who stopped early met odd cases by chance, and would settle the correlation alone.
+    counted = answers > max(1, np.median(answers) / 2)
+    if np.count_nonzero(counted) <= FEWEST_CLUSTERS:
         return False
     x = choices.x / np.maximum(np.abs(choices.x).max(axis=(0, 1)), 1e-12)
     fit = Softmax.linear(x, choices.counts, ridge_logit(x, choices.counts, 0.01))
@@ -28,7 +30,7 @@ def is_adaptive(choices: Choices) -> bool:
     expected = fit.probabilities[choices.scenario, -1]
     surprise = (choices.choice == x.shape[1] - 1) - expected
     met, leaning = (
-        (np.bincount(choices.expert, each) / answers)[answers > 1] for each in (expected, surprise)
+        (np.bincount(choices.expert, each) / answers)[counted] for each in (expected, surprise)
     )
     if min(met.std(), leaning.std()) < 1e-6:
         return False
