@@ -17,6 +17,7 @@ from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.estimators.logit import logistic_line
 from panelwise_analysis.fitting.entry import fit
+from panelwise_analysis.fitting.scores import Outcomes, score_outcomes
 from panelwise_analysis.models.effects import average_row
 from panelwise_analysis.models.importance import importance
 from panelwise_analysis.models.options import FitOptions
@@ -30,7 +31,6 @@ from panelwise_analysis.transfer.group_fit import GroupFit
 from panelwise_analysis.transfer.groups import compare_groups
 from panelwise_analysis.transfer.other_panel import score_model
 from panelwise_analysis.transfer.permutation import permutation_tests
-from panelwise_analysis.transfer.scores import Outcomes, score_outcomes
 from panelwise_analysis.transfer.updating import update_model
 from tests.analysis.made_models import nec, plain
 from tests.analysis.made_panels import answered, two_groups

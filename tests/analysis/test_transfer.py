@@ -11,6 +11,7 @@ from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.estimators.logit import logistic_line
 from panelwise_analysis.fitting.entry import fit
+from panelwise_analysis.fitting.scores import score
 from panelwise_analysis.models.model import RealDecisions, parse_model
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.population import Population
@@ -22,7 +23,6 @@ from panelwise_analysis.transfer.drift import drift
 from panelwise_analysis.transfer.groups import compare_groups
 from panelwise_analysis.transfer.other_panel import score_model
 from panelwise_analysis.transfer.permutation import permutation_tests
-from panelwise_analysis.transfer.scores import score
 from panelwise_analysis.transfer.updating import UPDATED, update_model
 from panelwise_design import InputError
 from tests.analysis.made_models import nec, plain, with_covariance, with_draws

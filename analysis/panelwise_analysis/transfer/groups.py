@@ -9,13 +9,13 @@ from panelwise_analysis.bayes.refits import quick_posterior
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.cases import Profile, profiles_of, random_cases
 from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
+from panelwise_analysis.fitting.scores import Statistic
 from panelwise_analysis.models.importance import importance
 from panelwise_analysis.models.model import Importance, ModelPart, Weight
 from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
 from panelwise_analysis.transfer.change import widest_choice
 from panelwise_analysis.transfer.group_fit import GroupFit, holding_scores
 from panelwise_analysis.transfer.permutation import permutation_tests
-from panelwise_analysis.transfer.scores import Statistic
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats
 

@@ -35,9 +35,9 @@ def run(args: argparse.Namespace) -> None:
     from panelwise.files.models import write_model
     from panelwise.presentation.reports.scores import about_drift, change_tables, score_tables
     from panelwise_analysis.assessing.assessor import Assessor
+    from panelwise_analysis.fitting.scores import score
     from panelwise_analysis.transfer.change import describe_change
     from panelwise_analysis.transfer.drift import drift
-    from panelwise_analysis.transfer.scores import score
     from panelwise_analysis.transfer.updating import update_model
     from panelwise_design import InputError
     from panelwise_design.protocol import Protocol

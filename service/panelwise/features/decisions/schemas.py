@@ -8,9 +8,9 @@ from panelwise.core.access.tokens import digest
 from panelwise.core.jobs.kinds import Inputs, KeptModel
 from panelwise.core.jobs.service import JobView
 from panelwise.core.schemas import Body, View, example
+from panelwise_analysis.fitting.scores import Scores
 from panelwise_analysis.transfer.change import ModelChange
 from panelwise_analysis.transfer.drift import Drift
-from panelwise_analysis.transfer.scores import Scores
 from panelwise_analysis.transfer.updating import LARGEST_WEIGHT
 from panelwise_design.study import Level, Name
 

@@ -11,8 +11,8 @@ from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.decisions.schemas import ModelCheck, Month, Validation
 from panelwise.features.decisions.service import all_decisions, counted, settings_of
+from panelwise_analysis.fitting.scores import Scores, score
 from panelwise_analysis.transfer.drift import drift
-from panelwise_analysis.transfer.scores import Scores, score
 from panelwise_design import Study
 from panelwise_design.arrays import Floats, Ints
 

@@ -3,8 +3,8 @@
 from panelwise.presentation.charts.drawing import Drawing
 from panelwise.presentation.charts.intervals import Estimate, shares_by_row_chart
 from panelwise.presentation.charts.shares import shares_chart
+from panelwise_analysis.fitting.scores import Scores
 from panelwise_analysis.transfer.groups import GroupComparison
-from panelwise_analysis.transfer.scores import Scores
 from panelwise_design import Study
 from panelwise_design.protocol import asked_factors
 

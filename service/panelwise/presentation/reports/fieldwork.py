@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from panelwise_analysis.fitting.scores import Scores
 from panelwise_analysis.panel.report import Agreement
-from panelwise_analysis.transfer.scores import Scores
 from panelwise_design.study import Level
 
 Scenario = Sequence[Mapping[str, Level | None]]

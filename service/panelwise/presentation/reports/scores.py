@@ -13,10 +13,10 @@ from panelwise.presentation.reports.words import (
     points,
     term_names,
 )
+from panelwise_analysis.fitting.scores import Scores, Statistic
 from panelwise_analysis.transfer.change import ModelChange
 from panelwise_analysis.transfer.drift import Drift
 from panelwise_analysis.transfer.other_panel import PanelScore
-from panelwise_analysis.transfer.scores import Scores, Statistic
 from panelwise_design import Study
 
 _Form = Callable[[float | None], str]
