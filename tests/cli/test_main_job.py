@@ -85,6 +85,7 @@ def test_a_model_of_simulated_answers_says_so_at_every_step(folder, tmp_path):
     model = loaded(folder / "model.json")
     assert (model["simulated"], model["fit"]["n"], model["fit"]["experts"]) == (True, 144, 12)
     assert "simulated" in fit(folder).out
+    assert "left out of the fit, it expected" in fit(folder, "-o", tmp_path / "m.json").out
     assert "simulated" in run("assess", folder / "model.json", folder / "design.csv").out
     run("assess", folder / "model.json", folder / "design.csv", "-o", tmp_path / "a.csv")
     assert "simulated" in rows_of(tmp_path / "a.csv")[0]["note"]

@@ -6,7 +6,8 @@ import numpy as np
 
 from panelwise_analysis.data.choices import Choices, rows_by
 from panelwise_analysis.estimators.estimate import Refit
-from panelwise_analysis.estimators.logit import finite_logit
+from panelwise_analysis.fitting.claims import check_claims
+from panelwise_analysis.fitting.scores import Outcomes, calibration_bins, calibration_slope, hits
 from panelwise_analysis.models.families import family_of
 from panelwise_analysis.models.model import CalibrationBin, Estimator, HeldOut
 from panelwise_analysis.models.population import Population
@@ -14,7 +15,6 @@ from panelwise_design.arrays import Floats, Ints, Progress, no_progress
 from panelwise_design.softmax import softmax
 
 FOLDS = 5
-_BINS = 10
 _SIMULATED_EXPERTS = 512
 
 
@@ -23,7 +23,8 @@ class CrossValidation:
     """Every answer, predicted by a fit without its cluster."""
 
     choices: Choices
-    folds: int
+    fold: Ints
+    """(N,)"""
     probabilities: Floats
     """(N, J)"""
     log_likelihood: float
@@ -34,39 +35,25 @@ class CrossValidation:
         return -log_chances(self.probabilities, self.choices)
 
     def summary(self, estimator: Estimator) -> HeldOut:
-        choices = self.choices
+        choices, shares = self.choices, self.probabilities
+        family = family_of(choices.coding.study)
+        outcomes = Outcomes(np.eye(shares.shape[1])[choices.choice], choices.cluster)
+        slope = calibration_slope(family, shares, outcomes)
         return HeldOut(
             estimator=estimator,
-            folds=self.folds,
+            folds=self.fold.max() + 1,
             log_loss=self.losses.mean(),
             log_loss_se=clustered_mean_se(self.losses, choices),
             sequence_log_loss=-self.log_likelihood / len(choices.choice),
             null_log_loss=np.log(choices.x.shape[1]),
             hit_rate=hit_rate(self.probabilities, choices),
-            calibration_slope=self._calibration_slope(),
-            calibration=self._calibration(),
+            calibration_slope=slope.value if slope else None,
+            calibration=[
+                CalibrationBin(n=row.n, predicted=row.predicted, observed=row.observed.value)
+                for row in calibration_bins(family, shares, outcomes)
+            ],
+            check=check_claims(choices, shares, outcomes, self.fold),
         )
-
-    @property
-    def _chosen(self) -> Floats:
-        return np.eye(self.probabilities.shape[1])[self.choices.choice]
-
-    def _calibration_slope(self) -> float | None:
-        x = family_of(self.choices.coding.study).calibration_columns(self.probabilities)
-        weights = finite_logit(x, self._chosen, np.eye(x.shape[2])[0])
-        return None if weights is None else float(weights[0])
-
-    def _calibration(self) -> list[CalibrationBin]:
-        """Of yes, or of every option, in tenths of the predicted probability."""
-        reported = self.choices.coding.study.kind.reported
-        predicted, observed = (a[:, reported].ravel() for a in (self.probabilities, self._chosen))
-        bins = np.minimum((predicted * _BINS).astype(int), _BINS - 1)
-        return [
-            CalibrationBin(
-                n=int(rows.sum()), predicted=predicted[rows].mean(), observed=observed[rows].mean()
-            )
-            for rows in np.unique(bins)[:, None] == bins
-        ]
 
 
 def given_earlier_answers(
@@ -113,7 +100,7 @@ def cross_validate(
             together.append(fitted.log_likelihood)
         progress((k + 1) / folds)
     total = sum(together) if together else log_chances(probabilities, choices).sum()
-    return CrossValidation(choices, folds, probabilities, float(total))
+    return CrossValidation(choices, fold[choices.expert], probabilities, float(total))
 
 
 def log_chances(probabilities: Floats, choices: Choices) -> Floats:
@@ -124,8 +111,7 @@ def log_chances(probabilities: Floats, choices: Choices) -> Floats:
 
 def hit_rate(probabilities: Floats, choices: Choices) -> float:
     """How often the likeliest choice was made. Tied choices share the hit."""
-    best = probabilities >= probabilities.max(axis=1, keepdims=True) - 1e-12
-    return float(np.mean(best[np.arange(len(best)), choices.choice] / best.sum(axis=1)))
+    return float(hits(probabilities)[np.arange(len(probabilities)), choices.choice].mean())
 
 
 def clustered_mean_se(figures: Floats, choices: Choices) -> float:

@@ -96,14 +96,13 @@ def score(study: Study, shares: Floats, choice: Ints) -> Scores:
 def score_outcomes(study: Study, shares: Floats, outcomes: Outcomes) -> Scores:
     family, (count, choices) = family_of(study), shares.shape
     each, overall = np.eye(choices), outcomes.chosen.mean(axis=0)
-    best = shares >= shares.max(axis=1, keepdims=True) - 1e-12
     squares = np.square(shares[:, None] - each).sum(axis=2) / 2
     beaten = (np.sign(shares[..., None] - shares[:, None]).sum(axis=2) / (choices - 1) + 1) / 2
     yes, is_yes = family.share_of_yes(shares), family.share_of_yes(each)
     return Scores(
         n=count,
         units=len(np.unique(outcomes.unit)),
-        accuracy=_mean_share(best / best.sum(axis=1, keepdims=True), outcomes),
+        accuracy=_mean_share(hits(shares), outcomes),
         brier=_mean_share(squares, outcomes, worth=2),
         reference_brier=overall @ (1 - overall) / 2,
         log_loss=_log_loss(shares, outcomes),
@@ -113,9 +112,20 @@ def score_outcomes(study: Study, shares: Floats, outcomes: Outcomes) -> Scores:
         observed_share=None
         if is_yes is None
         else _mean_share(np.tile(is_yes, (count, 1)), outcomes),
-        calibration_slope=_slope(family, shares, outcomes),
-        calibration=_bins(family, shares, outcomes),
+        calibration_slope=calibration_slope(family, shares, outcomes),
+        calibration=calibration_bins(family, shares, outcomes),
     )
+
+
+def hits(shares: Floats) -> Floats:
+    """(N, choices) 1 for the likeliest choice. Tied choices share it."""
+    best = shares >= shares.max(axis=1, keepdims=True) - 1e-12
+    return np.asarray(best / best.sum(axis=1, keepdims=True))
+
+
+def losses(shares: Floats) -> Floats:
+    """(N, choices) the log-loss, were each choice made."""
+    return -np.log(np.maximum(shares, 1e-13))
 
 
 def _mean_share(
@@ -148,9 +158,9 @@ def _share(value: float, spread: tuple[float, float] | None, most: float) -> Sta
 
 def _log_loss(shares: Floats, outcomes: Outcomes) -> Statistic:
     """Its errors are skewed to the right, so the interval is formed on the logarithm."""
-    losses, count = -np.log(np.maximum(shares, 1e-13)), len(shares)
-    mean = max((losses * outcomes.chosen).sum() / count, 0.0)
-    if (spread := outcomes.variance((losses - mean) / count, np.ones(count))) is None or not mean:
+    each, count = losses(shares), len(shares)
+    mean = max((each * outcomes.chosen).sum() / count, 0.0)
+    if (spread := outcomes.variance((each - mean) / count, np.ones(count))) is None or not mean:
         return Statistic(value=mean)
     ratio = math.exp(min(spread[1] * math.sqrt(spread[0]) / mean, _LARGEST_LOG))
     return Statistic(value=mean, low=mean / ratio, high=mean * ratio)
@@ -170,7 +180,7 @@ def _auc(share: Floats, outcomes: Outcomes) -> Statistic | None:
     return _share(auc, spread, most=3 * yeses * noes / len(share))
 
 
-def _slope(family: Family, shares: Floats, outcomes: Outcomes) -> Statistic | None:
+def calibration_slope(family: Family, shares: Floats, outcomes: Outcomes) -> Statistic | None:
     x, chosen = family.calibration_columns(shares), outcomes.chosen
     if np.ptp(shares, axis=0).max() < 1e-9 or (weights := finite_logit(x, chosen)) is None:
         return None
@@ -182,7 +192,7 @@ def _slope(family: Family, shares: Floats, outcomes: Outcomes) -> Statistic | No
     return Statistic(value=slope, low=slope - margin, high=slope + margin)
 
 
-def _bins(family: Family, shares: Floats, outcomes: Outcomes) -> list[Bin]:
+def calibration_bins(family: Family, shares: Floats, outcomes: Outcomes) -> list[Bin]:
     count = 10 if len(shares) >= _TENTHS_FROM else 5
     place = np.full(shares.shape, -1)
     place[:, family.reported] = np.minimum(shares[:, family.reported] * count, count - 1)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from panelwise_analysis.models.check import Check
 from panelwise_analysis.models.hyperparameters import Hyperparameters
 from panelwise_analysis.models.nested import Nested
 from panelwise_analysis.models.notes import Note
@@ -115,6 +116,8 @@ class HeldOut(ModelPart):
     calibration_slope: float | None = None
     """1 is right; below 1 the predictions are too extreme."""
     calibration: list[CalibrationBin]
+    check: Check | None = None
+    """None with too few experts, and in a model from the first release."""
 
 
 class Fit(ModelPart):

@@ -10,7 +10,7 @@ from panelwise.cli.common.arguments import (
     whole_number,
 )
 from panelwise.cli.common.paths import add_input, add_output, load_model, load_study
-from panelwise.cli.common.printing import show_progress
+from panelwise.cli.common.printing import say, show_progress, warn
 
 # As in `FitOptions`, which is too slow to import for `--help`. A test keeps them equal.
 KINDS = ("logit", "mixed", "nested", "regret", "taboo", "latent")
@@ -47,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from panelwise.cli.common.results import deliver_model
     from panelwise.files.answers import UNNAMED_EXPERT
+    from panelwise.presentation.reports.check import check_of
     from panelwise_analysis.fitting.entry import fit
     from panelwise_analysis.models.notes import Note
     from panelwise_analysis.models.options import FitOptions
@@ -68,3 +69,5 @@ def run(args: argparse.Namespace) -> None:
     if answers.expert_ids == (UNNAMED_EXPERT,):
         model = model.model_copy(update={"notes": [Note.of("experts_unknown"), *model.notes]})
     deliver_model(model, args.output)
+    check = check_of(model)
+    (warn if check.verdict == "failed" else say)(check.text)

@@ -32,6 +32,7 @@ from panelwise.features.studies.access import AsAdmin, AsClinician
 from panelwise.features.studies.service import summary_of
 from panelwise.presentation.reports import goodness, weights, words
 from panelwise.presentation.reports.card import model_card
+from panelwise.presentation.reports.check import check_headline, check_of
 from panelwise.presentation.reports.methods import methods
 from panelwise.presentation.reports.panel import agreement_table, experts_table
 from panelwise.presentation.reports.scenarios import splitting_table
@@ -55,6 +56,8 @@ def _frame(session: Session, row: StudyRow, model_id: str | None) -> dict[str, A
         "jobs": jobs,
         "job": next((job for job in jobs if job.id == chosen), None),
         "model": model,
+        "check": model and check_of(model),
+        "check_headline": check_headline,
         "changes": kept and kept.fit and changes_since(session, row, kept.fit.id, kept.summary),
         "answers": sum(counts.values()),
         "experts": len(counts),

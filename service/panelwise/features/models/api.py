@@ -12,10 +12,10 @@ from panelwise.features.models import schemas, service
 from panelwise.features.models.adaptive import overlooked_adaptivity
 from panelwise.features.models.panel import panel_report
 from panelwise.features.studies.access import AsAdmin
-from panelwise.features.studies.schemas import StudySummary
 from panelwise.features.studies.service import get_study, summary_of
 from panelwise.files.models import read_model, write_model
 from panelwise.files.weights import read_weights
+from panelwise.presentation.reports.check import check_of
 from panelwise.web.context import Paged
 from panelwise.web.job_replies import Accept, Wait, awaited
 from panelwise.web.transfers import Upload, download, gives, takes_file
@@ -65,9 +65,10 @@ def _document(model: ModelRow) -> Document:
     if not (model.result and session):
         return document
     row = get_study(session, model.study_id)
+    found = service.load_model(session, row, model.id)
     if overlooked_adaptivity(session, row.study, model):
-        document |= service.load_model(session, row, model.id).model_dump(mode="json")
-    return document | {"imported": model.fit is None}
+        document |= found.model_dump(mode="json")
+    return document | {"imported": found.imported, "check": check_of(found)}
 
 
 @router.get("/models/{model}/file", response_class=Response, responses=gives("json"))
@@ -112,11 +113,12 @@ async def get_suggestions(study: AsAdmin, suggestions: str, wait: Wait = 0) -> A
 
 
 @router.post("/publish")
-def publish(study: AsAdmin, body: schemas.Publication) -> StudySummary:
+def publish(study: AsAdmin, body: schemas.Publication) -> schemas.Published:
     """Assessments now use this model. Publishing an earlier one goes back to it."""
     with study.write() as (session, row):
         service.publish(session, row, body.model)
-        return summary_of(row)
+        check = check_of(service.load_model(session, row, body.model))
+        return schemas.Published(**dict(summary_of(row)), check=check)
 
 
 @router.delete("/publish", status_code=204)

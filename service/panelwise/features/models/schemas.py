@@ -3,7 +3,8 @@ from pydantic import Field
 from panelwise.core.jobs.kinds import Inputs, KeptModel, KeptStudy
 from panelwise.core.jobs.service import JobView, view_once_done
 from panelwise.core.schemas import Body, Seed, View, example
-from panelwise.features.studies.schemas import OtherModel
+from panelwise.features.studies.schemas import OtherModel, StudySummary
+from panelwise.presentation.reports.check import CheckView
 from panelwise_analysis.fitting.comparison import ModelComparison
 from panelwise_analysis.fitting.suggestions import Suggestions
 from panelwise_analysis.models.model import Model
@@ -38,6 +39,10 @@ class Publication(Body):
     model_config = example(model="m0123456789abcdef")
 
     model: Name
+
+
+class Published(StudySummary):
+    check: CheckView
 
 
 class NewComparison(AnswerChoice):
@@ -101,4 +106,4 @@ class SuggestionsView(Suggested, JobView):
     """A search's state and, once it is done, what it found."""
 
 
-ModelView = view_once_done(Model)
+ModelView = view_once_done(Model, check=(CheckView | None, None))

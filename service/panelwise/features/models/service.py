@@ -21,6 +21,7 @@ from panelwise.features.models.adaptive import check_unbiased, overlooked_adapti
 from panelwise.features.studies.service import other_model, published_id
 from panelwise.features.studies.versions import present_version
 from panelwise.features.studies.wording import reworded
+from panelwise.presentation.reports.check import check_of
 from panelwise_analysis.fitting.comparison import supported_kinds
 from panelwise_analysis.fitting.imported import check_suits
 from panelwise_analysis.fitting.outdated import without_pooled_figures
@@ -58,6 +59,7 @@ def model_outcome(model: Model, about_experts: PanelReport | None = None) -> Out
     figures = {"n", "experts", "adaptive", "rho2", "rho2_random", "bic", "expected_error"}
     summary |= model.fit.model_dump(include=figures)
     summary["log_loss"] = model.fit.held_out and model.fit.held_out.log_loss
+    summary["check"] = check_of(model).verdict
     summary["real_decisions"] = model.real_decisions and model.real_decisions.count
     return Outcome(model, summary, about_experts)
 

@@ -2,6 +2,7 @@
 
 from panelwise.presentation.assessments.protocol import ProtocolWording
 from panelwise.presentation.reports import words
+from panelwise.presentation.reports.check import check_of
 from panelwise.presentation.reports.content import Block, Facts, Paragraph, Report, Section
 from panelwise.presentation.reports.fieldwork import Fieldwork
 from panelwise.presentation.reports.goodness import headline_statistics
@@ -42,6 +43,7 @@ def model_card(model: Model, fieldwork: Fieldwork | None = None) -> Report:
         Section("Who the panel was", [Paragraph(_panel(model, fieldwork))]),
         Section("What was studied", [_studied(model)]),
         Section(f"How well the model fits{before}", [_fit(model)]),
+        Section("Whether it is as good as it claims", [Paragraph(check_of(model).text)]),
         Section("Whether it was checked on real cases", [Paragraph(real_case_check(fieldwork))]),
         Section("What it must not be used for", [Paragraph(limits(model))]),
     ]
@@ -109,9 +111,6 @@ def _fit(model: Model) -> Block:
             f"For a new case, the panel's share is off by about {words.points(fit.expected_error)}."
         )
         pairs.insert(0, ("Expected error", error))
-    if (held := fit.held_out) and not fit.adaptive:
-        text = f"{percent(held.hit_rate)} for experts left out of the fit."
-        pairs.append(("Held-out hit rate", text))
     return Facts(pairs) if pairs else Paragraph("This is not known until it is fitted again.")
 
 

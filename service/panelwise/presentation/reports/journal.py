@@ -6,6 +6,7 @@ from panelwise.presentation.assessments.records import Recorder
 from panelwise.presentation.charts.assessment import Contribution, assessment_chart, icon_array
 from panelwise.presentation.reports import goodness, scenarios, weights, words
 from panelwise.presentation.reports.card import limits, real_case_check
+from panelwise.presentation.reports.check import check_of
 from panelwise.presentation.reports.content import (
     Block,
     Facts,
@@ -45,7 +46,9 @@ def journal_report(model: Model, fieldwork: Fieldwork | None = None) -> Report:
         f"{study.question} {scenarios.answers_offered(study)}",
     )
     described = [Paragraph(text) for text in methods(model, fieldwork)]
-    fitted = [table] if (table := goodness.fit_table(model)).rows else []
+    fitted: list[Block] = [Paragraph(check_of(model).text)]
+    if (table := goodness.fit_table(model)).rows:
+        fitted.append(table)
     sections = [
         Section("Methods", [*described, scenarios.factor_table(study), example]),
         Section("The panel", _panel(fieldwork) if fieldwork else []),

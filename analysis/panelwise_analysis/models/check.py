@@ -1,0 +1,44 @@
+"""Whether a model predicts answers that it did not see as well as it claims, as it is saved."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Verdict = Literal["passed", "limited", "failed"]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Claim(_Part):
+    """What the predictions would reach if they were right, and what they did reach."""
+
+    claimed: float
+    reached: float
+    low: float
+    high: float
+    """The 95% interval of `reached` on these scenarios. It counts experts, or groups."""
+
+
+class Miss(_Part):
+    """The kind of case on which the predictions were most clearly off."""
+
+    when: str
+    """In the language of `forbid`."""
+    n: int
+    predicted: float
+    observed: float
+    """The share of yes; in a pick-one study, how often such an option was picked."""
+
+
+class Check(_Part):
+    verdict: Verdict
+    """`limited`: nothing was found, but the scenarios were too few to speak for new cases."""
+    log_loss: Claim
+    hit_rate: Claim
+    overconfident: bool
+    """The log-loss is clearly worse than claimed."""
+    miss: Miss | None = None
+    few_scenarios: bool
+    """The experts who were left out had answered the same few scenarios as the others."""
