@@ -3,7 +3,7 @@
 import pytest
 
 from panelwise.files.answers import answer_rows
-from panelwise.files.tables import write_table
+from panelwise.files.writing import write_table
 from tests.analysis.test_check import STUDY, panel
 from tests.installation import bearer
 
