@@ -77,7 +77,7 @@ def verdicts(rows):
 
 
 def default():
-    verdicts([("add up", 12, {}), ("vetoes", 6, {})])
+    verdicts([("add up", 10, {}), ("vetoes", 6, {})])
 
 
 def ml():

@@ -2,6 +2,8 @@ from playwright.sync_api import expect
 
 from tests.browser.checks import check_accessible, press
 from tests.installation import PASSWORD, SMALL_WEIGHTS, simulated_table
+from tests.service.test_check import PATH, fitted
+from tests.support import study_document
 
 
 def upload(page, label, name, content):
@@ -178,3 +180,33 @@ def test_two_quick_presses_of_strike_out_both_count(admin_page, admin, document)
     page.evaluate("for (const n of [2, 5]) document.querySelector(`#scenario-${n} button`).click()")
     expect(page.get_by_text("2 struck out and replaced")).to_be_visible()
     assert not struck & set(page.locator(".scenario-sheet table").all_inner_texts())
+
+
+def test_a_fixed_design_is_varied_and_a_core_scenario_leaves_every_block(admin_page, admin):
+    study = f"/studies/{admin.post('/studies', study_document('nec') | {'id': 'varied'})['id']}"
+    page = admin_page
+    page.goto(f"{study}/design")
+    page.get_by_role("radio", name="Fixed").check()
+    page.get_by_label("Scenarios for each expert").fill("10")
+    expect(page.locator("#too-few")).to_be_hidden()
+    page.get_by_label("Everyone gets the same scenarios").check()
+    expect(page.locator("#too-few")).to_be_visible()
+    page.get_by_label("Everyone gets the same scenarios").uncheck()
+    press(page, "Make the design")
+    expect(page.get_by_text("143 scenarios in all")).to_be_visible()
+    struck = page.locator(".scenario-sheet table").first.inner_text()
+    page.locator("[data-strike]").first.click()
+    expect(page.get_by_text("1 struck out and replaced")).to_be_visible()
+    expect(page.get_by_text("Every block", exact=True)).to_have_count(3)
+    assert struck not in page.locator(".scenario-sheet table").all_inner_texts()
+
+
+def test_the_verdict_on_a_model_is_read_before_publish_is_confirmed(admin_page, admin):
+    fitted(admin, veto=True, experts=30)
+    page = admin_page
+    page.goto(f"{PATH}/results")
+    expect(page.locator("#check")).to_contain_text("Check failed")
+    press(page, "Publish")
+    expect(page.get_by_role("dialog")).to_contain_text("It is off where f0 is at most 0")
+    check_accessible(page)
+    assert admin.get(PATH)["model"] is None

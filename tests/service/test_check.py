@@ -26,10 +26,8 @@ def test_a_failed_check_is_told_before_and_after_publishing(api):
         page = api.client.get(f"{PATH}/{address}", headers=bearer(api.key)).text
         assert f'data-confirm="{check["headline"]}' in page
     assert api.post(f"{PATH}/publish", {"model": model["id"]})["check"] == check
-    for address in ("card", "results/report"):
-        assert (
-            check["headline"] in api.client.get(f"{PATH}/{address}", headers=bearer(api.key)).text
-        )
+    for address in (f"{PATH}/card", f"/api/v1{PATH}/models/{model['id']}/report?format=html"):
+        assert check["headline"] in api.client.get(address, headers=bearer(api.key)).text
 
     file = api.send("GET", f"{PATH}/models/{model['id']}/file").content
     imported = api.post(f"{PATH}/models/import", content=file)["id"]
