@@ -36,7 +36,7 @@ class RulePanel(SimulatedPanel):
 
     def share(self, values):
         everyone = self.chances(values, np.arange(len(self.weights)))
-        return everyone.mean(axis=2)[:, self.coding.kind.reported]
+        return self.coding.kind.published(everyone.mean(axis=2)[:, self.coding.kind.reported])
 
     def choose(self, expert, values, rng):
         experts, own = np.unique(np.broadcast_to(expert, len(values)), return_inverse=True)

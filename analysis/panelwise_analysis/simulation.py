@@ -27,7 +27,7 @@ class SimulatedPanel:
     def share(self, values: Floats) -> Floats:
         """The truth: the mean of the experts' probabilities, (N,) of yes or (N, choices)."""
         share = Population.from_arrays(self.coding, self.weights).predict(values)
-        return share[:, self.coding.kind.reported]
+        return self.coding.kind.published(share[:, self.coding.kind.reported])
 
     def choose(self, expert: Ints | int, values: Floats, rng: np.random.Generator) -> Ints:
         """(N,) the choices in N scenarios, by one expert or by each row's own."""

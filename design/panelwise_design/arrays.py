@@ -8,7 +8,7 @@ NaN for unknown. Inside the libraries both are (N, J, F), where J counts a scena
 in a yes/no study. A design matrix is (N, choices, K) and shares are (N, choices).
 
 Users give and get yes/no arrays without these middle axes. `Study.profiles` and `Study.scenarios`
-convert scenarios, and `AnswerKind.reported` picks the choices that results are given for.
+convert scenarios, and `AnswerKind.published` results.
 """
 
 from collections.abc import Callable
@@ -17,6 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
+"""For where memory traffic is the cost, which single precision halves."""
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 

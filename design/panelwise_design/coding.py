@@ -102,7 +102,7 @@ class Coding:
 
     def matrix(self, values: Floats) -> Floats:
         """`rows` for users: (N, K) for yes/no; (N, J, K) for pick-one, plus the opt-out's row."""
-        x = self.rows(values)[:, self.kind.reported]
+        x = self.kind.published(self.rows(values)[:, self.kind.reported])
         return x.reshape(*values.shape[: -len(self.study.scenario_shape)], *x.shape[1:])
 
 

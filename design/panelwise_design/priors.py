@@ -8,7 +8,6 @@ from panelwise_design.errors import InputError
 from panelwise_design.study import Study
 from panelwise_design.weights import Weights
 
-_SIGNS = {"raises": 1.0, "lowers": -1.0, "unknown": 0.0}
 _FACTOR_RANGE = 1.0
 _JOINT_RANGE = 4.0
 _CERTAIN = 25.0
@@ -33,7 +32,7 @@ def default_prior(study: Study) -> Weights:
     for factor, table, columns in zip(
         coding.factors, coding.tables, coding.factor_columns, strict=True
     ):
-        wanted = _SIGNS[factor.direction] * span * np.linspace(-0.5, 0.5, len(table))
+        wanted = factor.sign * span * np.linspace(-0.5, 0.5, len(table))
         centred = table - table.mean(axis=0)
         scale = np.linalg.norm(centred, axis=0)
         fitted = np.linalg.lstsq(centred / scale, wanted)[0] / scale
@@ -100,5 +99,5 @@ def level_merits(coding: Coding, prior: Weights) -> list[Floats]:
         if factor.direction == "unknown" and f not in entangled:
             merits.append(coding.tables[f] @ prior.estimate[coding.factor_columns[f]])
         else:
-            merits.append(_SIGNS[factor.direction] * np.arange(len(factor.levels), dtype=float))
+            merits.append(factor.sign * np.arange(len(factor.levels), dtype=float))
     return merits

@@ -64,6 +64,11 @@ class Factor(StudyPart):
         return self.label or self.id
 
     @property
+    def sign(self) -> int:
+        """1 where later levels are declared to raise the chance, −1 to lower it, and else 0."""
+        return {"raises": 1, "lowers": -1, "unknown": 0}[self.direction]
+
+    @property
     def numeric(self) -> bool:
         return not isinstance(self.levels[0], str)
 

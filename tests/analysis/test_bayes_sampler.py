@@ -17,7 +17,7 @@ from panelwise_analysis.bayes.log_posterior import log_likelihood, log_posterior
 from panelwise_analysis.bayes.moves import lapses, scale
 from panelwise_analysis.bayes.posterior import RUN, make_target, sample_posterior
 from panelwise_analysis.bayes.prior import Normal, Prior
-from panelwise_analysis.bayes.state import EMPTY, Draws, State, Target
+from panelwise_analysis.bayes.state import EMPTY, State, Target, Trace
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.models.hyperparameters import Hyperparameters
 from panelwise_analysis.numerics.optimiser import NotConverged
@@ -144,7 +144,7 @@ def by_importance_sampling(prior, answers):
     state = from_the_prior(target, 100_000, np.random.default_rng(1))
     weights = softmax(log_likelihood(target, state))
     assert 1 / (weights**2).sum() > 2000
-    return Draws.of(target, state), weights
+    return Trace.of(target, state), weights
 
 
 def test_groups_options_and_wide_factors_agree_with_importance_sampling():

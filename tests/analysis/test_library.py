@@ -1,5 +1,7 @@
+import re
 import subprocess
 import sys
+from collections import Counter
 from pkgutil import resolve_name
 
 import pytest
@@ -50,3 +52,13 @@ def test_the_assessor_loads_neither_the_search_nor_the_fits():
 def test_a_function_is_where_its_method_page_says(page, name):
     assert f"`{name}" in (ROOT / f"docs/methods/{page}.md").read_text(encoding="utf-8")
     assert callable(resolve_name(f"panelwise_analysis.{name}"))
+
+
+def test_no_class_name_is_used_twice_in_the_analysis():
+    names = Counter(
+        name
+        for path in (ROOT / "analysis").rglob("*.py")
+        for name in re.findall(r"^ *class _?(\w+)[(:\[]", path.read_text(encoding="utf-8"), re.M)
+    )
+    assert names["Model"] == 1
+    assert [name for name, count in names.items() if count > 1] == []

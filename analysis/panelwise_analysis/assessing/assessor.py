@@ -170,7 +170,7 @@ class Assessor:
         self, values: Floats, cases: Floats, found: _Found, rulings: Rulings
     ) -> Assessments:
         """In the shapes that users are given."""
-        published, shape, unknowns = self._family.published, values.shape, found.unknowns
+        published, shape, unknowns = self._family.kind.published, values.shape, found.unknowns
         if unknowns is not None:
             unknowns = unknowns._replace(
                 factor_low=unknowns.factor_low.reshape(shape),

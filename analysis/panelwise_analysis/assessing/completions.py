@@ -18,7 +18,7 @@ _SAMPLED = 32
 
 
 @dataclass(frozen=True)
-class Gap:
+class UnknownGroup:
     """Unknown factors of one option that constraints tie together, and their M combinations."""
 
     option: int
@@ -42,7 +42,7 @@ class Completions:
 
     def __init__(self, space: ProfileSpace, unknown: Bools):
         self.gaps = [
-            Gap(option, factors, *_fillings(space, factors))
+            UnknownGroup(option, factors, *_fillings(space, factors))
             for option, row in enumerate(unknown)
             for group in space.groups
             if (factors := [f for f in group.factors if row[f]])

@@ -107,7 +107,7 @@ class Explainer:
 
     def _split(self, values: Floats, x: Floats) -> tuple[Floats, Floats]:
         """The utilities and their Shapley values. Nests change the shares but not the utilities."""
-        kind, reported = self._kind, self._family.reported
+        kind, reported = self._kind, self._family.kind.reported
         profiled = x[:, self._coding.kind.profiled].reshape(-1, x.shape[2])
         contribution = (profiled @ self._matrix - self._offset).reshape(values.shape)
         if kind is None or isinstance(kind, Nested):
@@ -133,7 +133,7 @@ class Explainer:
                 population, structure=replace(learned, holders=0 * learned.holders)
             )
         central = utility / (1.0 + utility**2) ** 2
-        slope = central @ logit(population.predict(values)[:, self._family.reported]).ravel()
+        slope = central @ logit(population.predict(values)[:, self._family.kind.reported]).ravel()
         return float(np.clip((slope + 1e-9) / (central @ utility + 1e-9), 0.1, 1.0))
 
 

@@ -98,7 +98,7 @@ class Averager:
             each = np.concatenate([sure.each, exact], axis=1)
             possible = np.ones(each.shape[:2], dtype=bool)
         first = self._family.all_shares(summary[0]).argmax(axis=-1)
-        reported = each[..., self._family.reported]
+        reported = each[..., self._family.kind.reported]
         unknowns = Unknowns(
             factor_low,
             factor_high,

@@ -12,16 +12,14 @@ from itertools import combinations
 import numpy as np
 
 from panelwise_analysis.bayes.basis import EffectBasis
-from panelwise_analysis.models.families.tiled_logit import Singles
 from panelwise_analysis.models.hyperparameters import Hyperparameters
 from panelwise_analysis.models.level_functions import LevelFunction, LevelFunctions, always
 from panelwise_design import Factor
-from panelwise_design.arrays import Bools, Floats, Ints
+from panelwise_design.arrays import Bools, Floats, Ints, Singles
 
 STEP, TRENDS, CONJUNCTION = 0, 1, 2
 _MOST_FACTORS = 20
 _MOST_THRESHOLDS = 4
-_SIGNS = {"raises": 1, "lowers": -1, "unknown": 0}
 
 
 class Candidates:
@@ -59,8 +57,7 @@ class Candidates:
         )
         leaning = np.zeros(len(self.functions))
         leaning[every] = [
-            _SIGNS[factors[f].direction] * np.sign(table[-1] - table[0])
-            for f, table in conditions + opposites
+            factors[f].sign * np.sign(table[-1] - table[0]) for f, table in conditions + opposites
         ]
         self._list_vetoes(every, conjunctions, leaning, constants)
 

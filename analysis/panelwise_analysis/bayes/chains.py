@@ -17,7 +17,7 @@ from panelwise_analysis.bayes.moves import (
 )
 from panelwise_analysis.bayes.moves.tuning import Tuning, tune
 from panelwise_analysis.bayes.prior import Normal
-from panelwise_analysis.bayes.state import EMPTY, Draws, State, Target
+from panelwise_analysis.bayes.state import EMPTY, State, Target, Trace
 
 Move = Callable[[Target, Tuning, State, np.random.Generator], tuple[State, float]]
 MOVES: tuple[Move, ...] = (
@@ -96,9 +96,9 @@ def warm_up(
 
 def run(
     target: Target, near: Normal, count: int, warm_up_sweeps: int, rng: np.random.Generator
-) -> Iterator[Draws]:
+) -> Iterator[Trace]:
     """A draw from each of `count` chains, for as long as more are asked."""
     state, tuning = warm_up(target, start(target, near, count, rng), warm_up_sweeps, rng)
     while True:
         state, _ = sweep(target, tuning, state, rng)
-        yield Draws.of(target, state)
+        yield Trace.of(target, state)

@@ -11,7 +11,7 @@ import numpy as np
 
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.candidates import Candidates
-from panelwise_analysis.bayes.state import EMPTY, Draws
+from panelwise_analysis.bayes.state import EMPTY, Trace
 from panelwise_analysis.models.level_functions import LevelFunction, Pair
 from panelwise_analysis.models.structure import Products, Structure
 from panelwise_design.arrays import Floats, Ints
@@ -32,7 +32,7 @@ class Condensed(NamedTuple):
     """(D,) the variance in a profile's log-odds that the terms which were not kept would add."""
 
 
-def condense(basis: EffectBasis, candidates: Candidates, draws: Draws) -> Condensed:
+def condense(basis: EffectBasis, candidates: Candidates, draws: Trace) -> Condensed:
     vetoes = _likely_vetoes(draws.vetoes)
     is_kept = draws.vetoes[..., None] == vetoes
     as_weight = _VETO_AS_WEIGHT * np.where(candidates.favours[draws.vetoes], 1, -1) * draws.holders

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from panelwise_analysis.bayes.state import NEGLIGIBLE, State, Target
-from panelwise_analysis.models.families.tiled_logit import Singles
-from panelwise_design.arrays import Floats, Ints
+from panelwise_design.arrays import Floats, Ints, Singles
 
 
 class Marginal(NamedTuple):

@@ -13,7 +13,7 @@ _SHARES, _REPEATS = 100, 20
 
 def usual_log_odds(population: Population) -> Floats:
     """(D, M) in each version, of the reported shares in random allowed cases."""
-    reported = population.family.reported
+    reported = population.family.kind.reported
     count = -(-_SHARES // len(population.family.reported_choices))
     shares = population.probabilities(random_cases(population.coding.study, count))[:, reported]
     return logit(shares.reshape(-1, shares.shape[2]).T)

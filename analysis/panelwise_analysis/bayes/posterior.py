@@ -12,7 +12,7 @@ from panelwise_analysis.bayes.convergence import diagnose
 from panelwise_analysis.bayes.monte_carlo_error import seed_shift, usual_log_odds
 from panelwise_analysis.bayes.prior import Normal, Prior
 from panelwise_analysis.bayes.saved_form import population_of
-from panelwise_analysis.bayes.state import Draws, Target
+from panelwise_analysis.bayes.state import Target, Trace
 from panelwise_analysis.data.answers import Answers
 from panelwise_design.arrays import Bools, Floats, Progress, no_progress
 
@@ -47,7 +47,7 @@ class Posterior:
     """The draws of all chains, a sweep at a time, and how well the chains agree."""
 
     target: Target
-    draws: Draws
+    draws: Trace
     condensed: Condensed
     chains: int
     r_hat: Floats
@@ -108,20 +108,20 @@ def sample_posterior(
     target, near = make_target(prior, answers.in_standard_order())
     count = next(count for cells, count in _CHAINS if target.rows.size <= cells)
     run = chains.run(target, near, count, RUN.warm_up, np.random.default_rng(seed))
-    kept: list[Draws] = []
+    kept: list[Trace] = []
     wanted = RUN.least
     while True:
         while len(kept) < wanted:
             kept.append(next(run))
             progress(1 - 0.95 * 0.5 ** (2 * len(kept) / RUN.patience))
-        posterior = _diagnosed(target, Draws.joined(kept), count)
+        posterior = _diagnosed(target, Trace.joined(kept), count)
         if posterior.finished:
             return posterior
         wanted = int(wanted * np.clip(1.05 * posterior.shortfall, 1.3, 3.0))
         wanted = min(wanted, RUN.patience if len(kept) < RUN.patience else RUN.most)
 
 
-def _diagnosed(target: Target, draws: Draws, count: int) -> Posterior:
+def _diagnosed(target: Target, draws: Trace, count: int) -> Posterior:
     basis, found = target.basis, condense(target.basis, target.candidates, draws)
     parts = np.split(draws.variances, [basis.coding.constants.stop], axis=1)
     spreads = [part.sum(axis=1, keepdims=True) for part in parts if part.size]

@@ -13,7 +13,7 @@ from panelwise_analysis.bayes.condensing import condense
 from panelwise_analysis.bayes.posterior import RUN, make_target
 from panelwise_analysis.bayes.prior import Prior
 from panelwise_analysis.bayes.saved_form import population_of
-from panelwise_analysis.bayes.state import Draws
+from panelwise_analysis.bayes.state import Trace
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.estimators.estimate import FoldFit, Refit, one_by_one
 from panelwise_analysis.models.population import Population
@@ -32,9 +32,9 @@ def refit_folds(prior: Prior, answers: Answers, seed: int, seen: Bools) -> Itera
     each = next(count for size, count in _CHAINS if answers.values.size <= size)
     target, near = make_target(prior, answers, np.tile(~seen, (each, 1)))
     run = chains.run(target, near, each * len(seen), RUN.fold, np.random.default_rng([seed, 1]))
-    draws = Draws.joined(list(islice(run, RUN.fold)))
+    draws = Trace.joined(list(islice(run, RUN.fold)))
     for fold in range(len(seen)):
-        own = Draws._make(part[fold :: len(seen)] for part in draws)
+        own = Trace._make(part[fold :: len(seen)] for part in draws)
         found = condense(prior.basis, target.candidates, own)
         yield FoldFit(population_of(prior.basis, found, own.variances))
 
@@ -48,7 +48,7 @@ def quick_posterior(study: Study, answers: Answers, seed: int) -> Population:
     chosen = order[count[order].cumsum() - count[order] < _QUICK_ANSWERS]
     target, near = make_target(prior, answers.subset(np.isin(answers.expert, chosen)))
     run = chains.run(target, near, _QUICK_CHAINS, RUN.fold, rng)
-    draws = Draws.joined(list(islice(run, RUN.fold // 2)))
+    draws = Trace.joined(list(islice(run, RUN.fold // 2)))
     found = condense(prior.basis, target.candidates, draws)
     return population_of(prior.basis, found, draws.variances)
 

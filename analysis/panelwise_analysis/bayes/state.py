@@ -11,8 +11,8 @@ import numpy as np
 from panelwise_analysis.bayes.candidates import Candidates, products
 from panelwise_analysis.bayes.prior import Prior
 from panelwise_analysis.data.answers import Answers
-from panelwise_analysis.models.families.tiled_logit import Singles, TiledLogit
-from panelwise_design.arrays import Bools, Floats, Ints
+from panelwise_analysis.models.families.tiled_logit import TiledLogit
+from panelwise_design.arrays import Bools, Floats, Ints, Singles
 
 NEGLIGIBLE = 1e-18
 """Its square is still a normal number in single precision."""
@@ -67,7 +67,7 @@ class State(NamedTuple):
         return State(**fields)
 
 
-class Draws(NamedTuple):
+class Trace(NamedTuple):
     """What is kept of D states: nothing about any one expert, and shares in place of positions."""
 
     effects: Floats
@@ -82,7 +82,7 @@ class Draws(NamedTuple):
     """(D,) the share of all experts' answers that are given at random."""
 
     @classmethod
-    def of(cls, target: "Target", state: State) -> "Draws":
+    def of(cls, target: "Target", state: State) -> "Trace":
         constants = target.prior.constants
         holders, slip, careless = (
             np.array(grid)[position, 1]
@@ -100,7 +100,7 @@ class Draws(NamedTuple):
         )
 
     @classmethod
-    def joined(cls, parts: "list[Draws]") -> "Draws":
+    def joined(cls, parts: "list[Trace]") -> "Trace":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     @property

@@ -88,8 +88,7 @@ def _reversals(model: Model, study: Study) -> list[bool]:
     for f, factor in enumerate(study.factors):
         if factor.direction != "unknown" and len(coding.asked[f]) > 1:
             effects = coding.tables[f] @ estimates[coding.factor_columns[f]]
-            rise = effects[-1] - effects[0]
-            against.append(rise < 0 if factor.direction == "raises" else rise > 0)
+            against.append(factor.sign * (effects[-1] - effects[0]) < 0)
     return against
 
 

@@ -11,7 +11,6 @@ from panelwise_design import Coding
 _LARGEST_ODDS_RATIO = 1000
 _CLEAR_TREND = 1.0
 """In log-odds, from a factor's first level to its last."""
-_SIGNS = {"raises": 1, "lowers": -1, "unknown": 0}
 
 
 def implausible_weights(model: Model) -> Iterator[Note]:
@@ -28,7 +27,7 @@ def implausible_weights(model: Model) -> Iterator[Note]:
         effects = means[:, columns] @ table.T
         if np.ptp(effects, axis=1).max() > np.log(_LARGEST_ODDS_RATIO):
             extreme.append(factor.name)
-        if (_SIGNS[factor.direction] * (effects[:, -1] - effects[:, 0])).min() < -_CLEAR_TREND:
+        if (factor.sign * (effects[:, -1] - effects[:, 0])).min() < -_CLEAR_TREND:
             reversed_.append(factor.name)
     if extreme:
         yield Note.of("extreme_weights", limit=_LARGEST_ODDS_RATIO, factors=tuple(extreme))

@@ -195,7 +195,7 @@ def calibration_slope(family: Family, shares: Floats, outcomes: Outcomes) -> Sta
 def calibration_bins(family: Family, shares: Floats, outcomes: Outcomes) -> list[Bin]:
     count = 10 if len(shares) >= _TENTHS_FROM else 5
     place = np.full(shares.shape, -1)
-    place[:, family.reported] = np.minimum(shares[:, family.reported] * count, count - 1)
+    place[:, family.kind.reported] = np.minimum(shares[:, family.kind.reported] * count, count - 1)
     return [
         Bin(
             n=int(cells.sum()),

@@ -142,12 +142,12 @@ class Population:
             columns, applies = self.structure.products(values)
             logit = self._with_terms.piece(values, np.concatenate([x, columns], axis=2))
             shares = self.structure.overrule(self.family.all_shares(logit), applies)
-            return shares[:, self.family.reported]
+            return shares[:, self.family.kind.reported]
         if self._closed_form:
             return self._over_classes(self.family.shares_by_pairs(self._ahead, x))
         if (anchor := self._anchor) is not None:
             return corrected(by_pairs(self._ahead, x), anchor._ahead, x, anchor._moments(values, x))
-        share = self.rule.probabilities(values, x, self._experts)[:, self.family.reported]
+        share = self.rule.probabilities(values, x, self._experts)[:, self.family.kind.reported]
         return self._over_classes(share.reshape(*share.shape[:2], -1, self._nodes).mean(axis=-1))
 
     def covariances(self) -> Floats:

@@ -11,19 +11,19 @@ import numpy as np
 
 from panelwise_design.arrays import Floats
 
-Ahead = Callable[[Floats, float], Floats]
+PairwiseShare = Callable[[Floats, float], Floats]
 """(N, M) the share who prefer the first of two choices, from the (N, K) difference of their rows
 and a nudge to its utility."""
 
 _NUDGE = 0.01
 
 
-def by_pairs(ahead: Ahead, x: Floats) -> Floats:
+def by_pairs(ahead: PairwiseShare, x: Floats) -> Floats:
     """(N, choices, M): exact for two choices, or where experts do not differ."""
     return _normalised(1.0 / _odds_against(ahead, x, 0.0).sum(axis=2))
 
 
-def corrected(rough: Floats, ahead: Ahead, x: Floats, moments: Floats) -> Floats:
+def corrected(rough: Floats, ahead: PairwiseShare, x: Floats, moments: Floats) -> Floats:
     """(N, choices, D) `rough` shares, set right in level and slope by one central version.
 
     `ahead` is that version's, and `moments` (2, N, choices) its experts' mean p and p².
@@ -41,7 +41,7 @@ def corrected(rough: Floats, ahead: Ahead, x: Floats, moments: Floats) -> Floats
     return _normalised(level[..., None] * (rough / central[..., None]) ** stretch[..., None])
 
 
-def _odds_against(ahead: Ahead, x: Floats, nudge: float) -> Floats:
+def _odds_against(ahead: PairwiseShare, x: Floats, nudge: float) -> Floats:
     """(N, J, J, M) the odds that the second choice is preferred to the first."""
     first, second = np.array(list(combinations(range(x.shape[1]), 2))).T
     share = ahead((x[:, first] - x[:, second]).reshape(-1, x.shape[2]), nudge)

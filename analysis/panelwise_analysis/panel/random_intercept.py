@@ -35,7 +35,7 @@ _REFITTED = 30
 """In a larger panel one Newton step is as good as a refit."""
 
 
-class _Marginal(NamedTuple):
+class _IntegratedLikelihood(NamedTuple):
     """The likelihood at some effects, with the intercepts integrated out."""
 
     log_likelihood: float
@@ -178,7 +178,7 @@ class RandomInterceptLogit:
         fit = Evaluation(log_likelihood, at.gradient, information)
         return with_ridge(fit, self.precision, effects - self._centre)
 
-    def _marginal(self, counts: Floats, effects: Floats) -> _Marginal:
+    def _marginal(self, counts: Floats, effects: Floats) -> _IntegratedLikelihood:
         expert, utility, nodes = self.answers.expert, self.x @ effects + self.offset, self._nodes()
         shifts, log_odds = np.sqrt(self.variance) * nodes, _last_log_odds(utility)
         # An intercept bears on whether the last choice is made, and not on which other one is.
@@ -190,7 +190,7 @@ class RandomInterceptLogit:
         utility[:, -1] += logit(np.vecdot(last, posterior[expert])) - log_odds
         at, means = Softmax(utility, self.x, counts), posterior @ shifts
         crossed = sum_by(expert, at.expected[:, -1:] * at.scores[:, -1]) * self._lenient.any()
-        return _Marginal(total, at, means, posterior @ shifts**2 - means**2, crossed)
+        return _IntegratedLikelihood(total, at, means, posterior @ shifts**2 - means**2, crossed)
 
     def _nodes(self) -> Floats:
         """In standard deviations, and no further apart than any intercept's posterior is wide."""

@@ -65,14 +65,14 @@ class Preposterior:
         sites: Sites | None = None,
     ) -> "Preposterior":
         directed = any(factor.direction != "unknown" for factor in space.basis.study.factors)
-        tilt, efficiency = _DESIGNS[method if directed or method == "adaptive" else "blind"]
+        exponent, efficiency = _DESIGNS[method if directed or method == "adaptive" else "blind"]
 
         def shares_of(rows: Floats) -> tuple[Floats, Floats]:
             utility, flatter = flattened(rows, effects, variances)
             return space.basis.coding.kind.shares(utility[..., None])[..., 0], flatter
 
         shares = shares_of(space.typical)[0]
-        chance = (1 - (shares**2).sum(axis=1) + 1e-12) ** tilt
+        chance = (1 - (shares**2).sum(axis=1) + 1e-12) ** exponent
         family, chance = space.basis.family, chance / chance.sum()
         per_answer = efficiency * information(family, space.typical, effects, variances, chance)
         shares, flatter = shares_of(space.cases)

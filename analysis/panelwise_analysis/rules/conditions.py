@@ -98,7 +98,7 @@ def level_groups(cases: LabelledCases, f: int) -> list[Condition]:
 
 
 @dataclass(frozen=True)
-class Candidates:
+class CandidateConditions:
     """T conditions, each beside its opposite: `t ^ 1` is the opposite of `t`."""
 
     cues: tuple[Factor, ...]
@@ -115,7 +115,7 @@ class Candidates:
         return met
 
 
-def candidates(cases: LabelledCases, thresholds: int) -> Candidates:
+def candidates(cases: LabelledCases, thresholds: int) -> CandidateConditions:
     conditions, owners = [], []
     # With the classes weighed alike, a rare class in a cue's tail still gets thresholds.
     weights = 1 / cases.counts[cases.outcome]
@@ -126,4 +126,4 @@ def candidates(cases: LabelledCases, thresholds: int) -> Candidates:
             found = level_groups(cases, f)
         conditions += [side for one in found for side in (one, opposite(one, cue))]
         owners += [f] * 2 * len(found)
-    return Candidates(cases.cues, conditions, np.array(owners, dtype=np.int64))
+    return CandidateConditions(cases.cues, conditions, np.array(owners, dtype=np.int64))

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from panelwise_analysis.rules.conditions import Candidates
+from panelwise_analysis.rules.conditions import CandidateConditions
 from panelwise_design.arrays import Bools, Floats
 
 Genes = TypeVar("Genes", bound=Hashable)
@@ -52,7 +52,7 @@ class Bitsets:
     """Cases and conditions as bit sets, with the random choices that all three searches make."""
 
     def __init__(
-        self, candidates: Candidates, met: Bools, member: Bools, weights: Floats, seed: int
+        self, candidates: CandidateConditions, met: Bools, member: Bools, weights: Floats, seed: int
     ):
         self.rng = random.Random(seed)
         self.met = [bits(row) for row in met]

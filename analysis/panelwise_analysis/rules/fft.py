@@ -4,7 +4,12 @@ import numpy as np
 
 from panelwise_analysis.rules.applying import meets
 from panelwise_analysis.rules.cases import LabelledCases
-from panelwise_analysis.rules.conditions import Candidates, candidates, cuts, unknown_as_typical
+from panelwise_analysis.rules.conditions import (
+    CandidateConditions,
+    candidates,
+    cuts,
+    unknown_as_typical,
+)
 from panelwise_analysis.rules.fft_search import BeamSearch, Steps
 from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.performance import predict
@@ -27,11 +32,13 @@ def fit_fft(cases: LabelledCases, options: RuleOptions) -> Body:
 
 def fit_ffts(cases: LabelledCases, options: RuleOptions, weights: list[float | None]) -> list[Body]:
     """A tree for each sensitivity weight."""
-    real = _Fitter(cases, options, cases.values, cases.outcome.astype(float), np.ones(len(cases)))
+    real = _TrainingSet(
+        cases, options, cases.values, cases.outcome.astype(float), np.ones(len(cases))
+    )
     if cases.probability is not None:
         return [real.tree(weight, width=48) for weight in weights]
     values, chance = synthetic_cases(cases, _SYNTHETIC, np.random.default_rng(options.seed))
-    smoothed = _Fitter(
+    smoothed = _TrainingSet(
         cases,
         options,
         np.vstack([cases.values, values]),
@@ -49,7 +56,7 @@ def _selected(cases: LabelledCases, weight: float | None, smoothed: Body, plain:
     return plain if lead.sum() > _CLEARLY_BETTER * np.sqrt(lead @ lead) else smoothed
 
 
-class _Fitter:
+class _TrainingSet:
     def __init__(
         self,
         cases: LabelledCases,
@@ -57,11 +64,13 @@ class _Fitter:
         values: Floats,
         chance: Floats,
         mass: Floats,
-        like: "_Fitter | None" = None,
+        like: "_TrainingSet | None" = None,
     ):
         self.cases, self.values, self.depth = cases, values, options.max_cues or 4
         self.options, self.chance, self.mass = options, chance, mass / mass.sum()
-        self.candidates: Candidates = candidates(cases, 12) if like is None else like.candidates
+        self.candidates: CandidateConditions = (
+            candidates(cases, 12) if like is None else like.candidates
+        )
         self.met = self.met_last = self.candidates.met(values).astype(np.float32)
         if np.isnan(values).any():
             self.met_last = self.candidates.met(cases.imputed(values)).astype(np.float32)

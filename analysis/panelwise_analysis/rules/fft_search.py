@@ -3,24 +3,22 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from panelwise_design.arrays import Floats, Ints
+from panelwise_design.arrays import Floats, Ints, Singles
 
-Float32s = NDArray[np.float32]
 Steps = tuple[tuple[int, int], ...]
 """Each question's condition and the class of its exit. Cases that pass the last get the other."""
 
 
 @dataclass(frozen=True)
 class BeamSearch:
-    met: Float32s
+    met: Singles
     """(T, N) 0/1. An unknown meets no condition, so it goes on to the next question."""
-    met_last: Float32s
+    met_last: Singles
     """(T, N) the same for the last question, where an unknown counts as a typical value."""
-    loss: Float32s
+    loss: Singles
     """(2, N) what it loses to decide each case as negative, and as positive."""
-    mass: Float32s
+    mass: Singles
     """(N,) each case's share of all cases."""
     cue: Ints
     """(T,)"""
@@ -89,7 +87,7 @@ class BeamSearch:
             level = (level + 1) % len(steps)
         return steps
 
-    def onward_loss(self, met: Float32s, sides: list[int], level: int) -> tuple[Float32s, Float32s]:
+    def onward_loss(self, met: Singles, sides: list[int], level: int) -> tuple[Singles, Singles]:
         """(N,) which cases reach a question, and what each loses if it does not exit there.
 
         `met` has a row for each question, and `sides` the class of its exit.

@@ -3,7 +3,6 @@
 import numpy as np
 
 from panelwise_analysis.data.cases import Profile, profiles_of, random_cases
-from panelwise_analysis.models.families import family_of
 from panelwise_analysis.models.model import Model, ModelPart
 from panelwise_analysis.models.population import Population
 from panelwise_design import Study
@@ -43,7 +42,7 @@ class ModelChange(ModelPart):
 
 def widest_choice(study: Study, gaps: Floats) -> Ints:
     """(N,) of the choices whose shares are reported, that with the widest (N, choices) gap."""
-    reported = np.arange(len(study.choices))[family_of(study).reported]
+    reported = np.arange(len(study.choices))[study.kind.reported]
     widest: Ints = reported[gaps[:, reported].argmax(axis=1)]
     return widest
 

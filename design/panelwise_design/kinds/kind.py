@@ -34,8 +34,8 @@ class AnswerKind(ABC):
     """Whether the same profiles in another order are another scenario."""
     profiled: slice
     """The choices that the J profiles describe."""
-    reported: int | slice
-    """The choices that results are given for. A single position drops the axis of choices."""
+    reported: slice
+    """The A choices that results are given for."""
     constants: tuple[str, ...]
     """The terms that no factor enters. They come first."""
     constant_rows: Floats
@@ -44,6 +44,10 @@ class AnswerKind(ABC):
     """The constant that says how readily any profile is accepted, if one can be refused."""
     leniency_sign: float = 1.0
     """−1 where a higher constant means a stricter expert."""
+
+    def published(self, reported: Floats) -> Floats:
+        """(N, A, ...) figures as users get them: without the axis of choices, if it has one."""
+        return reported[:, 0] if reported.shape[1] == 1 else reported
 
     def rows(self, profile_rows: Floats) -> Floats:
         """(N, choices, K) the design matrix, from the (N, J, K) rows of the profiles."""

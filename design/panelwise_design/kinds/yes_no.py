@@ -19,8 +19,7 @@ class YesNo(AnswerKind):
     }
     choices = ("no", "yes")
     options = 1
-    profiled = slice(1, 2)
-    reported = 1
+    profiled = reported = slice(1, 2)
     constants = ("constant",)
     constant_rows = np.array([[0.0], [1.0]])
     leniency = 0

@@ -12,12 +12,9 @@ precision, which makes a thousand of them cost about as much as the calls into N
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from panelwise_design.arrays import Floats
 from panelwise_design.kinds import AnswerKind
-
-Singles = NDArray[np.float32]
 
 _RIDGE = 1e-5
 _SMALLEST_PIVOT = np.float32(1e-20)

@@ -12,8 +12,7 @@ from numpy.typing import ArrayLike
 
 from panelwise_analysis.bayes.mixture import categorical
 from panelwise_analysis.bayes.state import EMPTY
-from panelwise_analysis.models.families.tiled_logit import Singles
-from panelwise_design.arrays import Bools, Floats, Ints
+from panelwise_design.arrays import Bools, Floats, Ints, Singles
 
 _Array = TypeVar("_Array", Ints, Floats, Bools)
 _ENOUGH_EVIDENCE, _BEYOND = 14.0, 0.3

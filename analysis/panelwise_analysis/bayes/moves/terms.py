@@ -6,8 +6,7 @@ from panelwise_analysis.bayes.mixture import EffectsPrior
 from panelwise_analysis.bayes.moves import slots
 from panelwise_analysis.bayes.moves.tuning import Tuning
 from panelwise_analysis.bayes.state import EMPTY, State, Target
-from panelwise_analysis.models.families.tiled_logit import Singles
-from panelwise_design.arrays import Floats, Ints
+from panelwise_design.arrays import Floats, Ints, Singles
 
 _WIDER = 1.2
 """The proposal's standard deviation over that of the normal approximation."""

@@ -8,8 +8,7 @@ import numpy as np
 from panelwise_analysis.bayes.mixture import EffectsPrior
 from panelwise_analysis.bayes.moves.block_proposal import BlockProposal
 from panelwise_analysis.bayes.state import VETO_LOG_ODDS, State, Target
-from panelwise_analysis.models.families.tiled_logit import Singles
-from panelwise_design.arrays import Floats
+from panelwise_design.arrays import Floats, Singles
 
 _SPREAD_MASS = 0.3
 """Given the deviations a spread is known far better than it is overall, so it is made light."""

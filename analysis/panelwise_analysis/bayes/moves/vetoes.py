@@ -7,8 +7,7 @@ from panelwise_analysis.bayes.mixture import EffectsPrior, categorical
 from panelwise_analysis.bayes.moves import slots
 from panelwise_analysis.bayes.moves.tuning import Tuning
 from panelwise_analysis.bayes.state import EMPTY, VETO_LOG_ODDS, State, Target
-from panelwise_analysis.models.families.tiled_logit import Singles
-from panelwise_design.arrays import Floats, Ints
+from panelwise_design.arrays import Floats, Ints, Singles
 from panelwise_design.softmax import log_sum_exp, softmax
 
 _HELD = np.float32(0.7)

@@ -11,21 +11,19 @@ import numpy as np
 
 from panelwise_analysis.models.families.tiled_logit import TiledLogit
 from panelwise_analysis.models.patterns import Verdict
-from panelwise_analysis.numerics.pairwise import Ahead
+from panelwise_analysis.numerics.pairwise import PairwiseShare
 from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.kinds import AnswerKind
 from panelwise_design.softmax import log_softmax
 
 
 class Family(ABC):
-    reported: slice
-    """The A choices."""
     verdicts: tuple[Verdict, Verdict]
     """What it is called to decide against a profile, and in its favour."""
 
     def __init__(self, kind: AnswerKind):
         self.kind = kind
-        self.reported_choices = kind.choices[self.reported]
+        self.reported_choices = kind.choices[kind.reported]
 
     # The likelihood
 
@@ -55,16 +53,12 @@ class Family(ABC):
     # Shares
 
     @abstractmethod
-    def shares_by_pairs(self, ahead: Ahead, x: Floats) -> Floats:
+    def shares_by_pairs(self, ahead: PairwiseShare, x: Floats) -> Floats:
         """(N, A, M) from the design matrix and the contest of each pair of choices."""
 
     @abstractmethod
     def all_shares(self, reported: Floats) -> Floats:
         """(N, choices, ...) from (N, A, ...)."""
-
-    @abstractmethod
-    def published(self, reported: Floats) -> Floats:
-        """(N, A) figures in the shape that users get."""
 
     @abstractmethod
     def recentred(self, shares: Floats, old: Floats, new: Floats) -> Floats:

@@ -5,12 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from panelwise_analysis.models.families.family import Family
-from panelwise_analysis.numerics.pairwise import Ahead, by_pairs
+from panelwise_analysis.numerics.pairwise import PairwiseShare, by_pairs
 from panelwise_design.arrays import Floats, Ints
 
 
 class PickOneFamily(Family):
-    reported = slice(None)
     verdicts = ("avoid", "pick")
 
     def answer_rows(self, contrasts: Floats, choice: Ints) -> Floats:
@@ -19,13 +18,10 @@ class PickOneFamily(Family):
         rows: Floats = x[answer, others + (others >= choice[:, None])] - x[answer, choice[:, None]]
         return rows
 
-    def shares_by_pairs(self, ahead: Ahead, x: Floats) -> Floats:
+    def shares_by_pairs(self, ahead: PairwiseShare, x: Floats) -> Floats:
         return by_pairs(ahead, x)
 
     def all_shares(self, reported: Floats) -> Floats:
-        return reported
-
-    def published(self, reported: Floats) -> Floats:
         return reported
 
     def recentred(self, shares: Floats, old: Floats, new: Floats) -> Floats:

@@ -4,12 +4,8 @@ from copy import copy
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from panelwise_design.arrays import Floats, Ints
-
-Singles = NDArray[np.float32]
-"""Single precision halves the memory traffic, which is what a large panel's gradient costs."""
+from panelwise_design.arrays import Floats, Ints, Singles
 
 _LARGEST_EXPONENT = np.float32(30.0)
 

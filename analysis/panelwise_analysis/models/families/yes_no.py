@@ -6,14 +6,13 @@ import numpy as np
 
 from panelwise_analysis.models.families.family import Family
 from panelwise_analysis.numerics.logistic import expit, logit
-from panelwise_analysis.numerics.pairwise import Ahead
+from panelwise_analysis.numerics.pairwise import PairwiseShare
 from panelwise_design.arrays import Floats, Ints
 
 _NEAR_EVEN = 0.25
 
 
 class YesNoFamily(Family):
-    reported = slice(1, 2)
     verdicts = ("no", "yes")
 
     def answer_rows(self, contrasts: Floats, choice: Ints) -> Floats:
@@ -22,14 +21,11 @@ class YesNoFamily(Family):
     def row_shares(self, utility: Floats) -> Floats:
         return expit(utility)
 
-    def shares_by_pairs(self, ahead: Ahead, x: Floats) -> Floats:
+    def shares_by_pairs(self, ahead: PairwiseShare, x: Floats) -> Floats:
         return ahead(x[:, 1], 0.0)[:, None]
 
     def all_shares(self, reported: Floats) -> Floats:
         return np.concatenate([1.0 - reported, reported], axis=1)
-
-    def published(self, reported: Floats) -> Floats:
-        return reported[:, 0]
 
     def recentred(self, shares: Floats, old: Floats, new: Floats) -> Floats:
         return expit(logit(shares) + (logit(new) - logit(old))[:, 1:, None])

@@ -15,7 +15,6 @@ from panelwise.presentation.reports.words import (
     points,
     test_result,
 )
-from panelwise_analysis.models.families import family_of
 from panelwise_analysis.models.model import Fit, Model
 
 _DAGGER = "\N{NO-BREAK SPACE}†"
@@ -128,7 +127,7 @@ def _statistics(model: Model) -> Iterator[tuple[str, str, str]]:
 
 def share_figures(model: Model) -> list[Figure]:
     figures, study = [], model.study
-    of, reported = display_of(study).reported, family_of(study).reported
+    of, reported = display_of(study).reported, study.kind.reported
     if model.scenarios:
         shares = [
             (predicted, observed, row.n)

@@ -8,7 +8,6 @@ from panelwise.presentation.kinds import display_of
 from panelwise.presentation.reports.content import Block, Facts, Paragraph, Table
 from panelwise.presentation.reports.fieldwork import Scenario
 from panelwise.presentation.reports.words import CODINGS, level_text, percent
-from panelwise_analysis.models.families import family_of
 from panelwise_analysis.panel.report import SplitScenario
 from panelwise_design import Factor, Study
 
@@ -102,9 +101,7 @@ def splitting_table(study: Study, splitting: Sequence[SplitScenario]) -> Table:
     note = "No answer had more than 70% here. These are good cases to discuss as a team."
     heads = []
     for row in shown:
-        shares = [*zip(display_of(study).labels, row.observed, strict=True)][
-            family_of(study).reported
-        ]
+        shares = [*zip(display_of(study).labels, row.observed, strict=True)][study.kind.reported]
         told = ", ".join(f"{name} {percent(share)}" for name, share in shares)
         heads.append(f"{told} ({row.experts} experts)")
     if not study.option_names:
