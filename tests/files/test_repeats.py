@@ -73,10 +73,9 @@ def test_a_name_that_starts_again_is_refused_unless_a_column_says_why():
 @pytest.mark.parametrize("repeaters", [1, 3])
 @pytest.mark.parametrize("name", ["expert-{}", "k00000000000000a{}"], ids=["export", "download"])
 def test_what_the_first_release_wrote_is_read_whole_though_all_repeats_agree(name, repeaters):
-    once = read_answers(STUDY, table([HEADER, *panel(0)]))
     own = [[name.format(e), *rest] for e, *rest in panel(0)]
-    # An export is sorted by the scenario's content; a download has the repeats last.
-    place = {n: once.scenario[n] if "expert" in name else 0 for n in range(24)}
+    # An export is sorted by the bytes of the scenario; a download has the repeats last.
+    place = {n: np.float64(n % 8).tobytes() if "expert" in name else b"" for n in range(24)}
     order = sorted([*range(24), *range(8 * repeaters)], key=lambda n: (n // 8, place[n]))
     rows = [own[n] for n in order]
     assert len(read_answers(STUDY, table([HEADER, *rows]))) == 24 + 8 * repeaters

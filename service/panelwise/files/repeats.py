@@ -157,7 +157,8 @@ def _from_first_release(table: Table, answers: Answers) -> bool:
     if all(map(_EXPORTED.fullmatch, answers.expert_ids)):
         return bool((np.diff(answers.scenario)[np.diff(answers.expert) == 0] >= 0).all())
     # Later downloads have a column for the design, and number their repeats.
-    later = table.find("design") is not None
+    columns = (table.find(name) for name in ("design", "survey_design"))
+    later = any(c is not None and table.columns[c][0] in ("fixed", "adaptive") for c in columns)
     return not later and all(map(_DOWNLOADED.fullmatch, answers.expert_ids))
 
 
