@@ -29,7 +29,7 @@ from panelwise_analysis.fitting.comparison import compare_models
 from panelwise_analysis.fitting.entry import fit
 from panelwise_analysis.fitting.suggestions import suggest_terms
 from panelwise_analysis.models.options import FitOptions
-from panelwise_analysis.panel import diagnose_panel
+from panelwise_analysis.panel.diagnosis import diagnose_panel
 from panelwise_analysis.planning.sizes import plan
 from panelwise_analysis.rules.comparison import ComparisonOptions, compare
 from panelwise_analysis.rules.mimicking import rule_from_model

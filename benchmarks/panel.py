@@ -23,7 +23,8 @@ from panelwise_analysis.models.importance import importance
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.numerics.logistic import expit, logit
-from panelwise_analysis.panel import diagnose_panel, own_weights
+from panelwise_analysis.panel.diagnosis import diagnose_panel
+from panelwise_analysis.panel.own import own_weights
 from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_analysis.transfer.drift import drift

@@ -7,7 +7,8 @@ from typing import Literal
 
 from panelwise_design.errors import InputError, choices_hint
 from panelwise_design.notation import WEEKS, Notation, split_unit, weeks_and_days
-from panelwise_design.study import Factor, Study, level_name
+from panelwise_design.parts import level_name
+from panelwise_design.study import Factor, Study
 
 Use = Literal["design", "answer", "case"]
 """A design holds levels only; an answer also any number within a continuous factor's end

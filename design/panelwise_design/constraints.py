@@ -13,7 +13,8 @@ import numpy as np
 from panelwise_design import limits
 from panelwise_design.arrays import Bools, Floats
 from panelwise_design.errors import InputError, Problem, choices_hint
-from panelwise_design.study import Study, level_name
+from panelwise_design.parts import level_name
+from panelwise_design.study import Study
 
 _Test = Callable[[Floats], Bools]
 _COMPARISONS: dict[type[ast.cmpop], Callable[[Any, Any], Any]] = {

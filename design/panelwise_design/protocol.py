@@ -10,8 +10,9 @@ import numpy as np
 from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.constraints import Constraint
 from panelwise_design.errors import Problem
+from panelwise_design.parts import level_name
 from panelwise_design.satisfying import Demand, satisfy
-from panelwise_design.study import Factor, Knockout, Study, level_name
+from panelwise_design.study import Factor, Knockout, Study
 
 
 class Rulings(NamedTuple):

@@ -11,10 +11,7 @@ from panelwise_design import limits
 from panelwise_design.arrays import Floats, Ints
 from panelwise_design.kinds import AnswerKind, PickOne, YesNo
 from panelwise_design.levels import read_frequencies, read_levels
-from panelwise_design.parts import Name as Name
-from panelwise_design.parts import StudyPart
-from panelwise_design.parts import Text as Text
-from panelwise_design.parts import level_name as level_name
+from panelwise_design.parts import Name, StudyPart, Text, level_name
 from panelwise_design.record import Feed, Patients
 
 Level = int | float | Name

@@ -11,7 +11,8 @@ from panelwise_analysis.fitting.entry import fit
 from panelwise_analysis.models.effects import average_row
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.population import Population
-from panelwise_analysis.panel import diagnose_panel, own_weights
+from panelwise_analysis.panel.diagnosis import diagnose_panel
+from panelwise_analysis.panel.own import own_weights
 from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_design import InputError

@@ -16,7 +16,8 @@ from panelwise_analysis.fitting.patterns import find_patterns
 from panelwise_analysis.fitting.suggestions import suggest_terms
 from panelwise_analysis.models.model import parse_model
 from panelwise_analysis.models.population import Population
-from panelwise_analysis.panel import diagnose_panel, own_weights
+from panelwise_analysis.panel.diagnosis import diagnose_panel
+from panelwise_analysis.panel.own import own_weights
 from panelwise_analysis.rules.mimicking import panel_cases
 from panelwise_analysis.transfer.groups import compare_groups
 from panelwise_analysis.transfer.updating import update_model

@@ -15,7 +15,7 @@ from panelwise_analysis.fitting.scores import score
 from panelwise_analysis.models.model import RealDecisions, parse_model
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.population import Population
-from panelwise_analysis.panel import own_weights
+from panelwise_analysis.panel.own import own_weights
 from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_analysis.transfer.change import describe_change

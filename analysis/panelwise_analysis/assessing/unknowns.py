@@ -42,7 +42,7 @@ class Averaged:
     unknowns: Unknowns
 
 
-class _Sure(NamedTuple):
+class _ExactCompletions(NamedTuple):
     """The M completions of each case that were assessed with every draw."""
 
     filled: Floats
@@ -71,7 +71,10 @@ class Averager:
         x = x.reshape(*weight.shape, *x.shape[1:])
         if completions.count <= IN_FULL:
             columns, each = self._in_full(filled, weight)
-            shift, sure = np.zeros((len(cases), 1, 1)), _Sure(filled, each, 0 * each, weight)
+            shift, sure = (
+                np.zeros((len(cases), 1, 1)),
+                _ExactCompletions(filled, each, 0 * each, weight),
+            )
         else:
             columns, each, shift, sure = self._by_representatives(filled, weight)
         summary = self._uncertainty.summarise(columns)
@@ -121,7 +124,7 @@ class Averager:
 
     def _by_representatives(
         self, filled: Floats, weight: Floats
-    ) -> tuple[Floats, Floats, Floats, _Sure]:
+    ) -> tuple[Floats, Floats, Floats, _ExactCompletions]:
         """As `_in_full`, and the log-odds that carry the collapsed model to the full one.
 
         The draws see only completions at even quantiles of the probability. What those miss of
@@ -141,7 +144,7 @@ class Averager:
         rough = each[chosen].mean(axis=1)
         shift = (logit(exact.mean(axis=1)) - logit(rough))[:, None]
         each = expit(logit(each) + shift)
-        sure = _Sure(filled[chosen], exact, exact - each[chosen], even)
+        sure = _ExactCompletions(filled[chosen], exact, exact - each[chosen], even)
         return self._family.recentred(columns, rough, mean), each, shift, sure
 
     def _once_known(self, j: int, f: int, filled: Floats, each: Floats, weight: Floats) -> Floats:

@@ -89,7 +89,6 @@ def _estimate(
     sds = np.sqrt(varying_columns(basis) ** 2 @ variances.T)
     return Estimate(
         estimator="bayes",
-        terms=list(terms),
         weights=[
             weight_row(term, own.mean(), **summary(own))
             for term, own in zip(terms, weights, strict=True)

@@ -48,7 +48,8 @@ class Choices:
     choice: Ints
     expert: Ints
     clusters: Clusters
-    marked_adaptive: bool
+    adaptive: bool
+    """As the answers are marked; from `checked_choices`, also where they show it."""
 
     @classmethod
     def of(cls, coding: Coding, answers: Answers) -> "Choices":

@@ -17,7 +17,7 @@ _CORRELATION, _LEVEL = -0.5, 0.001
 
 def is_adaptive(choices: Choices) -> bool:
     """Marked as such, or else the experts who accept more than expected met the worse cases."""
-    if choices.marked_adaptive:
+    if choices.adaptive:
         return True
     answers = np.bincount(choices.expert)
     # One who stopped early met odd cases by chance, and would settle the correlation alone.

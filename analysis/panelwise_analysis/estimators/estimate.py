@@ -53,7 +53,6 @@ class Estimate:
     """Fields that `Model` also has mean the same."""
 
     estimator: Estimator
-    terms: list[str]
     weights: list[Weight]
     classes: list[ExpertClass]
     weights_of: Literal["population", "typical expert"] = "population"
@@ -84,6 +83,7 @@ class Estimate:
             options=options,
             importance=[],
             fit=Fit(),
+            terms=[weight.term for weight in self.weights],
             **own,
         )
 

@@ -158,7 +158,6 @@ def _estimate(
         differences += [share, *rows[c * len(terms) : (c + 1) * len(terms)]]
     return Estimate(
         estimator="ml",
-        terms=terms,
         weights=[
             weight_row(term, mean, **summary(draws))
             for term, mean, draws in zip(terms, shares @ weights, averages, strict=True)

@@ -217,7 +217,6 @@ class MixedLogit:
         variances = _variance_draws(sd**2, error, np.maximum(counted, 2), order)
         return Estimate(
             estimator="ml",
-            terms=choices.terms,
             weights=uncertainty.table(names, theta)[:size],
             classes=[one_class(theta[:size], sd**2)],
             weights_of="typical expert",

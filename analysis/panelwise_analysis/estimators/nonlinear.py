@@ -90,7 +90,6 @@ def fit_nonlinear(rule: Nested | Regret, choices: Choices) -> Estimate:
         draws = one_class_draws(likelihood.weights(drawn), np.zeros((SAVED_DRAWS, 0)))
     return Estimate(
         estimator="ml",
-        terms=terms,
         weights=table,
         classes=[one_class(weights)],
         covariance=None if draws else uncertainty.covariance(),

@@ -62,7 +62,6 @@ def fit_pooled(
         notes.insert(0, Note.of(key, terms=named))
     return Estimate(
         estimator="firth" if firth else "ml",
-        terms=choices.terms,
         weights=table,
         classes=[one_class(weights)],
         covariance=uncertainty.covariance(),

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from panelwise_analysis.bayes import fit_bayes
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.choices import Choices
-from panelwise_analysis.estimators.adaptivity import is_adaptive
 from panelwise_analysis.fitting.entry import (
     checked_choices,
     choose_estimator,
@@ -17,8 +16,9 @@ from panelwise_analysis.fitting.holdout import (
     clustered_mean_se,
     cross_validate,
 )
-from panelwise_analysis.models.model import Estimator, HeldOut, Kind, ModelPart
-from panelwise_analysis.models.options import FitOptions
+from panelwise_analysis.models.model import Estimator, HeldOut
+from panelwise_analysis.models.options import FitOptions, Kind
+from panelwise_analysis.models.parts import ModelPart
 from panelwise_analysis.numerics.optimiser import NotConverged
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats, Progress, no_progress
@@ -126,20 +126,20 @@ def compare_models(
 def _compared(
     answers: Answers, choices: Choices, options: FitOptions, seed: int
 ) -> tuple[ComparedModel, CrossValidation | None]:
-    study, adaptive = choices.coding.study, is_adaptive(choices)
-    if choose_estimator(options, adaptive=adaptive) == "bayes":
+    study = choices.coding.study
+    if choose_estimator(options, adaptive=choices.adaptive) == "bayes":
         estimate = fit_bayes(study, answers, seed=options.seed)
     else:
         estimate = maximise_likelihood(choices, options)
     assert estimate.refit is not None
     model = estimate.saved(study, options, simulated=answers.simulated)
-    fit, _ = fit_statistics(model, choices, estimate, None, adaptive=adaptive)
+    fit, _ = fit_statistics(model, choices, estimate, None)
     validation, reason = None, None
     if choices.clusters.count < 2:
         reason = "holding an expert out needs two or more. Name each answer's expert."
     else:
         try:
-            validation = cross_validate(choices, estimate.refit, seed, adaptive=adaptive)
+            validation = cross_validate(choices, estimate.refit, seed)
         except NotConverged as error:
             reason = f"on part of the panel {error.problems[0].message}"
     row = ComparedModel(

@@ -40,8 +40,7 @@ def fit(
     """The fitted model. Answers that cannot support it are refused with an `InputError`."""
     given, answers = len(answers), answers.unsettled(study)
     choices = checked_choices(study, answers)
-    adaptive = is_adaptive(choices)
-    estimator = choose_estimator(options, has_prior=prior is not None, adaptive=adaptive)
+    estimator = choose_estimator(options, has_prior=prior is not None, adaptive=choices.adaptive)
 
     def estimating(share: float) -> None:
         progress(_ESTIMATING * share)
@@ -56,7 +55,7 @@ def fit(
         estimate = fit_bayes(study, answers, prior=prior, seed=options.seed, progress=estimating)
         try:
             check_estimable(choices)
-            companion = None if adaptive else fit_pooled(choices)
+            companion = None if choices.adaptive else fit_pooled(choices)
         except InputError as error:
             note = Note.of("no_companion", reason=error.problems[0].message)
             estimate = replace(estimate, notes=[*estimate.notes, note])
@@ -65,7 +64,7 @@ def fit(
     if settled := given - len(answers):
         note = Note.of("settled_answers", count=settled)
         estimate = replace(estimate, notes=[note, *estimate.notes])
-    model = assemble(answers, choices, options, estimate, companion, validating, adaptive=adaptive)
+    model = assemble(answers, choices, options, estimate, companion, validating)
     progress(1.0)
     return model
 
@@ -99,7 +98,8 @@ def checked_choices(study: Study, answers: Answers) -> Choices:
         raise InputError("there are no answers to fit. Collect or import some first.", "answers")
     if not np.isfinite(answers.values).all():
         raise InputError("an answered scenario lacks a factor's value. Fill it in.", "answers")
-    return Choices.of(Coding(study), answers)
+    choices = Choices.of(Coding(study), answers)
+    return replace(choices, adaptive=is_adaptive(choices))
 
 
 def check_estimable(choices: Choices) -> None:

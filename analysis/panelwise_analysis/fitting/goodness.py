@@ -25,12 +25,7 @@ _VERSIONS = 200
 
 
 def fit_statistics(
-    model: Model,
-    choices: Choices,
-    tested: Estimate | None,
-    held_out: HeldOut | None,
-    *,
-    adaptive: bool,
+    model: Model, choices: Choices, tested: Estimate | None, held_out: HeldOut | None
 ) -> tuple[Fit, list[ScenarioShares]]:
     """`tested` is the fit that supplies tests, AIC and BIC: the model's own, or its companion."""
     population = Population.from_model(model)
@@ -38,10 +33,10 @@ def fit_statistics(
     size = (tested and tested.parameters) or len(model.terms)
     figures = _on_random_scenarios(population)
     rho2_random = figures["rho2"]
-    if not adaptive:
+    if not choices.adaptive:
         figures = _on_the_answers(model, choices, predicted[choices.scenario], tested, size)
     # Who meets an adaptive scenario depends on their leaning, unless nearly everyone does.
-    fewest = max(FEWEST_EXPERTS, _NEARLY_ALL * choices.experts * adaptive)
+    fewest = max(FEWEST_EXPERTS, _NEARLY_ALL * choices.experts * choices.adaptive)
     shares = _scenario_shares(choices, predicted, fewest)
     gaps = [np.subtract(row.predicted, row.observed) for row in shares]
     fit = Fit(
@@ -50,7 +45,7 @@ def fit_statistics(
         scenarios=len(predicted),
         cluster=choices.clusters.unit,
         clusters=choices.clusters.count if choices.clusters.unit else None,
-        adaptive=adaptive,
+        adaptive=choices.adaptive,
         parameters=size,
         rho2_random=rho2_random,
         mean_absolute_deviation=np.abs(gaps).mean() if gaps else None,

@@ -75,12 +75,7 @@ def given_earlier_answers(
 
 
 def cross_validate(
-    choices: Choices,
-    refit: Refit,
-    seed: int,
-    progress: Progress = no_progress,
-    *,
-    adaptive: bool = False,
+    choices: Choices, refit: Refit, seed: int, progress: Progress = no_progress
 ) -> CrossValidation:
     """The folds depend on the seed and the clusters alone, so models can be compared in pairs."""
     count = choices.clusters.count
@@ -91,7 +86,7 @@ def cross_validate(
     for k, fitted in enumerate(refit(fold != np.arange(folds)[:, None])):
         rows = fold[choices.expert] == k
         seen, row = np.unique(choices.scenario[rows], return_inverse=True)
-        if adaptive:
+        if choices.adaptive:
             answered = choices.values[seen][row], choices.choice[rows], choices.expert[rows]
             probabilities[rows] = given_earlier_answers(fitted.population, *answered)
         else:

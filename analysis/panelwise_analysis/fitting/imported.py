@@ -31,9 +31,7 @@ def import_model(study: Study, weights: Weights) -> Model:
     errors = [None] * len(terms) if weights.se is None else weights.se.tolist()
     rows = list(map(_weight, terms, weights.estimate.tolist(), errors))
     notes = [Note.of("no_covariance")]
-    model = Estimate("imported", terms, rows, [one_class(weights.estimate)], notes=notes).saved(
-        study
-    )
+    model = Estimate("imported", rows, [one_class(weights.estimate)], notes=notes).saved(study)
     if _against_directions(model, study):
         model.notes.insert(0, Note.of("against_directions"))
     return model.model_copy(update={"importance": importance(model)})

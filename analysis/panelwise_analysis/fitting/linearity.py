@@ -11,13 +11,13 @@ from panelwise_design import InputError
 from panelwise_design.arrays import Ints
 
 
-def linearity_tests(choices: Choices, *, adaptive: bool) -> list[Linearity]:
+def linearity_tests(choices: Choices) -> list[Linearity]:
     """For each factor with fewer weights than it could have."""
     tests = []
     for f, factor in enumerate(choices.coding.study.factors):
         if (freed := with_free_levels(choices, f)) is None:
             continue
-        test, reason = added_columns_test(freed, len(choices.terms), adaptive=adaptive)
+        test, reason = added_columns_test(freed, len(choices.terms))
         tests.append(Linearity(factor=factor.id, coding=factor.coding, test=test, reason=reason))
     return tests
 
@@ -42,14 +42,12 @@ def with_free_levels(choices: Choices, f: int) -> Choices | None:
     return choices.with_columns(hats[..., new], [names[k] for k in new])
 
 
-def added_columns_test(
-    wider: Choices, size: int, *, adaptive: bool
-) -> tuple[JointTest | None, str | None]:
+def added_columns_test(wider: Choices, size: int) -> tuple[JointTest | None, str | None]:
     """The clustered test of the columns beyond the first `size`, or else why there is none."""
     added = np.arange(size, len(wider.terms))
     if not len(added) or len(independent_columns(wider.x)) < len(wider.terms):
         return None, "the scenarios cannot tell its levels from the other weights"
-    by_leniency = adaptive and wider.coding.study.kind.leniency is not None
+    by_leniency = wider.adaptive and wider.coding.study.kind.leniency is not None
     try:
         test = (wald_given_leniency if by_leniency else _pooled_wald)(wider, added)
     except InputError:

@@ -59,7 +59,7 @@ def find_miss(choices: Choices, probabilities: Floats, level: float, fewest: int
     score, critical = np.concatenate(scores), np.quantile(largest, 1 - level, method="higher")
     misses = []
     for pair in pairs[score > critical + 1e-9]:
-        cells = met[..., pair].all(axis=-1)
+        cells = np.asarray(met[..., pair].all(axis=-1))
         predicted, observed = p[cells].mean(), chosen[cells].mean()
         experts = len(np.unique(choices.expert[rows][cells.any(axis=1)]))
         if experts >= fewest and abs(predicted - observed) >= _SMALLEST_GAP:

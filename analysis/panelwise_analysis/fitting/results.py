@@ -26,31 +26,27 @@ def assemble(
     estimate: Estimate,
     companion: Estimate | None = None,
     progress: Progress = no_progress,
-    *,
-    adaptive: bool,
 ) -> Model:
     """`companion` is the pooled logit beside a `bayes` estimate, where there is one."""
     model = estimate.saved(choices.coding.study, options, simulated=answers.simulated)
     bayes = estimate.estimator == "bayes"
     tested = companion if bayes else estimate
-    notes = [*_panel_notes(answers, choices, estimate), *estimate.notes]
+    notes = list(estimate.notes)
     if not bayes:
-        notes += implausible_weights(model)
+        notes = [*_panel_notes(answers, choices), *notes, *implausible_weights(model)]
     held_out = None
     if estimate.refit and choices.clusters.count > 1:
         try:
-            validation = cross_validate(
-                choices, estimate.refit, options.seed, progress, adaptive=adaptive
-            )
+            validation = cross_validate(choices, estimate.refit, options.seed, progress)
             held_out = validation.summary(estimate.estimator)
         except NotConverged:
             notes.append(Note.of("no_held_out"))
-    fit, scenarios = fit_statistics(model, choices, tested, held_out, adaptive=adaptive)
+    fit, scenarios = fit_statistics(model, choices, tested, held_out)
     update = {"importance": importance(model), "fit": fit, "scenarios": scenarios}
     if model.structure:
         update["patterns"] = find_patterns(Population.from_draws(model), answers)
-    if options.model == "logit" and (tested or adaptive):
-        update["linearity"] = linearity_tests(choices, adaptive=adaptive)
+    if options.model == "logit" and (tested or choices.adaptive):
+        update["linearity"] = linearity_tests(choices)
     if companion:
         assert companion.log_likelihood is not None
         update["separation"] = companion.separation
@@ -64,9 +60,7 @@ def assemble(
     return model.model_copy(update=update | {"notes": notes})
 
 
-def _panel_notes(answers: Answers, choices: Choices, estimate: Estimate) -> Iterator[Note]:
-    if estimate.estimator == "bayes":
-        return
+def _panel_notes(answers: Answers, choices: Choices) -> Iterator[Note]:
     if choices.clusters.unit is None:
         yield Note.of("few_experts.ml")
     elif answers.groups is not None and choices.clusters.unit == "expert":

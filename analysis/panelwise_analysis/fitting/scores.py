@@ -11,7 +11,7 @@ from panelwise_analysis.estimators.logit import (
     finite_logit,
 )
 from panelwise_analysis.models.families import Family, family_of
-from panelwise_analysis.models.model import ModelPart
+from panelwise_analysis.models.parts import ModelPart
 from panelwise_analysis.models.sampling import critical_value
 from panelwise_analysis.numerics.quantiles import wilson
 from panelwise_design import Study

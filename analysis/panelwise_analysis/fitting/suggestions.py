@@ -9,13 +9,13 @@ import numpy as np
 from panelwise_analysis.bayes.refits import approximate_refit, quick_posterior
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.choices import FEWEST_CLUSTERS, Choices
-from panelwise_analysis.estimators.adaptivity import is_adaptive
 from panelwise_analysis.estimators.logit import independent_columns
 from panelwise_analysis.fitting.entry import check_estimable, checked_choices
 from panelwise_analysis.fitting.holdout import clustered_mean_se, cross_validate
 from panelwise_analysis.fitting.linearity import added_columns_test, with_free_levels
 from panelwise_analysis.fitting.patterns import find_patterns
-from panelwise_analysis.models.model import JointTest, ModelPart
+from panelwise_analysis.models.model import JointTest
+from panelwise_analysis.models.parts import ModelPart
 from panelwise_analysis.models.patterns import Pattern, pattern_on
 from panelwise_design import InputError, Study, parse_study
 from panelwise_design.arrays import Floats, Progress, no_progress
@@ -83,11 +83,10 @@ def suggest_terms(
             "Collect more, or name each answer's expert.",
             "answers",
         )
-    adaptive = is_adaptive(choices)
 
     def held_out_losses(changed: Study) -> Floats:
         refit = approximate_refit(changed, answers)
-        return cross_validate(choices, refit, seed, adaptive=adaptive).losses
+        return cross_validate(choices, refit, seed).losses
 
     found: list[Suggestion] = []
     counts: list[tuple[int, int]] = []
@@ -96,7 +95,7 @@ def suggest_terms(
         possible, candidates = list(_changes(choices)), {}
         for c, change in enumerate(possible):
             wider = _widened(choices, change)
-            if wider and (test := added_columns_test(wider, size, adaptive=adaptive)[0]):
+            if wider and (test := added_columns_test(wider, size)[0]):
                 candidates[change] = test
             progress(1 - 0.5 ** (len(found) + (c + 1) / len(possible)))
         counts.append((len(candidates), len(possible) - len(candidates)))

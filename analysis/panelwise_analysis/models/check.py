@@ -2,16 +2,12 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from panelwise_analysis.models.parts import ModelPart
 
 Verdict = Literal["passed", "limited", "failed"]
 
 
-class _Part(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-
-class Claim(_Part):
+class Claim(ModelPart):
     """What the predictions would reach if they were right, and what they did reach."""
 
     claimed: float
@@ -21,7 +17,7 @@ class Claim(_Part):
     """The 95% interval of `reached` on these scenarios. It counts experts, or groups."""
 
 
-class Miss(_Part):
+class Miss(ModelPart):
     """The kind of case on which the predictions were most clearly off."""
 
     when: str
@@ -32,7 +28,7 @@ class Miss(_Part):
     """The share of yes; in a pick-one study, how often such an option was picked."""
 
 
-class Check(_Part):
+class Check(ModelPart):
     verdict: Verdict
     """`limited`: nothing was found, but the scenarios were too few to speak for new cases."""
     log_loss: Claim

@@ -1,6 +1,6 @@
 """The constants of the `bayes` prior. docs/methods/bayes.md gives the reasons for them."""
 
-from pydantic import BaseModel, ConfigDict
+from panelwise_analysis.models.parts import ModelPart
 
 Settings = tuple[tuple[float, tuple[float, ...]], ...]
 """For each setting its prior probability, and the shares that it gives to the shapes."""
@@ -8,10 +8,8 @@ Grid = tuple[tuple[float, float], ...]
 """The prior probability of each value, and that value."""
 
 
-class Hyperparameters(BaseModel):
+class Hyperparameters(ModelPart):
     """Saved with each model. A size is the standard deviation of a contribution, in log-odds."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     sizes: tuple[float, float, int] = (0.03, 10.0, 24)
     """The smallest, the largest, and how many there are in even ratios."""

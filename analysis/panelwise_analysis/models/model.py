@@ -5,36 +5,25 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from panelwise_analysis.models.check import Check
 from panelwise_analysis.models.hyperparameters import Hyperparameters
-from panelwise_analysis.models.nested import Nested
+from panelwise_analysis.models.kinds import VARIANTS
 from panelwise_analysis.models.notes import Note
-from panelwise_analysis.models.options import FitOptions
-from panelwise_analysis.models.options import Kind as Kind
+from panelwise_analysis.models.options import FitOptions, Kind
+from panelwise_analysis.models.parts import ModelPart
 from panelwise_analysis.models.patterns import Pattern
-from panelwise_analysis.models.regret import Regret
 from panelwise_analysis.models.saved_structure import SavedStructure
-from panelwise_analysis.models.taboo import Taboo
 from panelwise_design import Coding, InputError, Problem, Study, parse_study
 from panelwise_design.constraints import Constraint
 from panelwise_design.study import Level
 from panelwise_design.validation import place
 
 FORMAT = 2
-_RULES: dict[str, type[Nested | Regret | Taboo]] = {
-    "nested": Nested,
-    "regret": Regret,
-    "taboo": Taboo,
-}
 _UPDATE_NOTE = re.compile(r"were updated with (\d+) real decisions?, each counting as (\S+) of")
 
 Estimator = Literal["ml", "firth", "bayes", "imported"]
-
-
-class ModelPart(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
 class Weight(ModelPart):
@@ -314,17 +303,19 @@ def parse_model(document: object) -> Model:
         model = Model.model_validate({**document, "study": parse_study(document["study"])})
         faults = list(_faults(model))
     except InputError as error:
-        faults = [(f"study.{p.field}".rstrip("."), p.message.rstrip(".")) for p in error.problems]
+        faults = [(f"study.{p.field}".rstrip("."), p.message) for p in error.problems]
     except ValidationError as error:
         faults = [(place(e["loc"]), e["msg"]) for e in error.errors()[:5]]
     if faults:
-        raise InputError(
-            problems=[
-                Problem(field, f"{fault}. The model is damaged: fit or import it again.")
-                for field, fault in faults
-            ]
-        )
+        raise damaged(faults, "The model is damaged: fit or import it again.")
     return model
+
+
+def damaged(faults: list[tuple[str, str]], remedy: str) -> InputError:
+    """The refusal of a saved file, from each fault's field and message."""
+    return InputError(
+        problems=[Problem(at, f"{what.rstrip('.')}. {remedy}") for at, what in faults]
+    )
 
 
 def _faults(model: Model) -> Iterator[tuple[str, str]]:
@@ -389,7 +380,7 @@ def _misfit(pattern: Pattern, model: Model) -> str | None:
 
 
 def _own_terms(model: Model) -> list[str] | None:
-    rule = _RULES.get(model.model)
+    rule = VARIANTS.get(model.model)
     try:
         return list(rule(Coding(model.study)).terms) if rule else []
     except InputError:

@@ -4,9 +4,10 @@ import gettext
 from collections.abc import Callable, Iterable
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from panelwise_analysis.models.catalogue import CATALOGUE
+from panelwise_analysis.models.parts import ModelPart
 from panelwise_design import Coding
 
 Value = str | bool | int | float | tuple[str, ...]
@@ -14,9 +15,7 @@ Value = str | bool | int | float | tuple[str, ...]
 _ENGLISH = gettext.NullTranslations()
 
 
-class Note(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
+class Note(ModelPart):
     code: str
     text: str = Field(description="In English.")
     values: dict[str, Value] | None = Field(

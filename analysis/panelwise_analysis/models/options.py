@@ -2,16 +2,16 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from panelwise_analysis.models.parts import Options
 
 MOST_CLASSES = 10
 
 Kind = Literal["logit", "mixed", "nested", "regret", "taboo", "latent"]
 
 
-class FitOptions(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class FitOptions(Options):
     model: Kind = "logit"
     estimator: Literal["auto", "ml", "firth", "bayes"] = "auto"
     random: tuple[str, ...] | None = Field(

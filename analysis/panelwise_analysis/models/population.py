@@ -10,7 +10,8 @@ import numpy as np
 from panelwise_analysis.models.effects import Effects, level_effects
 from panelwise_analysis.models.families import Family, family_of
 from panelwise_analysis.models.kinds import Logit, choice_rule
-from panelwise_analysis.models.model import Kind, Model
+from panelwise_analysis.models.model import Model
+from panelwise_analysis.models.options import Kind
 from panelwise_analysis.models.sampling import even_normal, matrix_root
 from panelwise_analysis.models.structure import Structure
 from panelwise_analysis.numerics.logistic import expit, logistic_normal
@@ -157,13 +158,13 @@ class Population:
         full[..., row, column] = full[..., column, row] = self.spread
         return full
 
-    def experts(self, count: int, seed: int = 0) -> Floats:
+    def experts(self, count: int) -> Floats:
         """(D, C, count, T) the weights of an even number of experts who stand for each class."""
         weights = np.repeat(self.mean[:, :, None], count, axis=2)
         if len(self.entries):
             random, places = np.unique(self.entries, return_inverse=True)
             within = replace(self, mean=self.mean[..., random], entries=places.reshape(-1, 2))
-            nodes = even_normal((*self.share.shape, count, len(random)), seed)
+            nodes = even_normal((*self.share.shape, count, len(random)))
             weights[..., random] += nodes @ matrix_root(within.covariances()).swapaxes(-1, -2)
         return weights
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from panelwise_analysis.models.parts import ModelPart
 from panelwise_design import Study
 from panelwise_design.protocol import asked_factors
 
@@ -12,18 +13,14 @@ Product = dict[str, list[float]]
 """For one or two factors, by id, a number for each asked level. A case's numbers are multiplied."""
 
 
-class SavedVeto(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
+class SavedVeto(ModelPart):
     conditions: Product = Field(min_length=1, max_length=2)
     favours: bool
     """Its holders always choose a profile that meets the conditions; or else they never do."""
 
 
-class SavedStructure(BaseModel):
+class SavedStructure(ModelPart):
     """Its D rows go with those of `Model.draws`."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     terms: list[Product]
     """Each averages zero over the levels, so that `Model.weights` are the average effects."""

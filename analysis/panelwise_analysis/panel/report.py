@@ -3,8 +3,8 @@
 from typing import Literal
 
 from panelwise_analysis.data.cases import Profile
-from panelwise_analysis.models.model import ModelPart
 from panelwise_analysis.models.notes import Note
+from panelwise_analysis.models.parts import ModelPart
 from panelwise_design.study import Level
 
 FlagCode = Literal["unrelated", "contrary", "same_answer", "fast", "influential"]

@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
-from panelwise_analysis.models.model import ModelPart
+from panelwise_analysis.models.parts import ModelPart, Options
 from panelwise_analysis.rules.applying import meets
 from panelwise_analysis.rules.baselines import BASELINES
 from panelwise_analysis.rules.cases import LabelledCases
@@ -21,9 +21,7 @@ from panelwise_design.arrays import Bools, Progress, no_progress
 Classifier = Literal["naive_bayes", "logistic", "cart"] | Method
 
 
-class ComparisonOptions(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
+class ComparisonOptions(Options):
     methods: tuple[Classifier, ...] = Field(default=(), max_length=9)
     """Empty: all that suit the number of classes."""
     shares: tuple[Annotated[float, Field(gt=0, lt=1)], ...] = Field(

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from panelwise_analysis.models.model import damaged
 from panelwise_analysis.rules.applying import paths
 from panelwise_analysis.rules.options import DEEPEST
 from panelwise_analysis.rules.rule import (
@@ -18,7 +19,7 @@ from panelwise_analysis.rules.rule import (
     cue_uses,
     exits,
 )
-from panelwise_design import Factor, InputError, Problem, ProfileSpace
+from panelwise_design import Factor, InputError, ProfileSpace
 from panelwise_design.errors import choices_hint
 from panelwise_design.validation import place
 
@@ -62,12 +63,7 @@ def parse_rule(document: Any) -> Rule:
             if rule.study.choice_named(knockout.answer) is None
         ]
     if faults:
-        raise InputError(
-            problems=[
-                Problem(field, f"{fault.rstrip('.')}. The rule is damaged: make it again.")
-                for field, fault in faults[:5]
-            ]
-        )
+        raise damaged(faults[:5], "The rule is damaged: make it again.")
     ProfileSpace(rule.study)
     return rule
 

@@ -2,7 +2,7 @@
 
 from pydantic import computed_field
 
-from panelwise_analysis.models.model import ModelPart
+from panelwise_analysis.models.parts import ModelPart
 from panelwise_design import InputError
 
 _POPULATIONS = (1_000, 10_000, 100_000, 1_000_000)

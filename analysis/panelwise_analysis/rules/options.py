@@ -2,7 +2,9 @@
 
 from typing import Annotated, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from panelwise_analysis.models.parts import Options
 
 Method = Literal["fft", "zigzag", "maxval", "score", "tree", "evolved"]
 METHODS: tuple[Method, ...] = get_args(Method)
@@ -12,9 +14,7 @@ DEEPEST = 40
 """Questions on one path through a tree."""
 
 
-class RuleOptions(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
+class RuleOptions(Options):
     method: Method = "fft"
     max_cues: int | None = Field(default=None, ge=1, le=DEEPEST)
     """Questions in a row (`fft` and `tree`: 4; `zigzag` and `maxval`: all), features of a

@@ -9,11 +9,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from panelwise_analysis.models.model import ModelPart
 from panelwise_analysis.models.notes import Note
+from panelwise_analysis.models.parts import ModelPart
 from panelwise_analysis.rules.options import Method, RuleOptions
 from panelwise_design import Factor, Study
-from panelwise_design.study import Knockout, Name, Text
+from panelwise_design.parts import Name, Text
+from panelwise_design.study import Knockout
 
 FORMAT = 1
 

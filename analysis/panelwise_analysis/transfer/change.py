@@ -3,7 +3,8 @@
 import numpy as np
 
 from panelwise_analysis.data.cases import Profile, profiles_of, random_cases
-from panelwise_analysis.models.model import Model, ModelPart
+from panelwise_analysis.models.model import Model
+from panelwise_analysis.models.parts import ModelPart
 from panelwise_analysis.models.population import Population
 from panelwise_design import Study
 from panelwise_design.arrays import Floats, Ints

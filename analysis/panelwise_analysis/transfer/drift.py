@@ -9,7 +9,7 @@ from panelwise_analysis.estimators.recalibration import (
     grid_prior,
     log_marginal,
 )
-from panelwise_analysis.models.model import ModelPart
+from panelwise_analysis.models.parts import ModelPart
 from panelwise_design.arrays import Floats, Ints
 from panelwise_design.softmax import log_sum_exp
 

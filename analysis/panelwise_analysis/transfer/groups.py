@@ -11,7 +11,8 @@ from panelwise_analysis.data.cases import Profile, profiles_of, random_cases
 from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
 from panelwise_analysis.fitting.scores import Statistic
 from panelwise_analysis.models.importance import importance
-from panelwise_analysis.models.model import Importance, ModelPart, Weight
+from panelwise_analysis.models.model import Importance, Weight
+from panelwise_analysis.models.parts import ModelPart
 from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
 from panelwise_analysis.transfer.change import widest_choice
 from panelwise_analysis.transfer.group_fit import GroupFit, holding_scores

@@ -9,7 +9,8 @@ from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.choices import Choices, Clusters, sum_by
 from panelwise_analysis.estimators.adaptivity import is_adaptive
 from panelwise_analysis.fitting.scores import Outcomes, Scores, score_outcomes
-from panelwise_analysis.models.model import Model, ModelPart
+from panelwise_analysis.models.model import Model
+from panelwise_analysis.models.parts import ModelPart
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
 from panelwise_design import InputError, Study

@@ -20,7 +20,8 @@ def run(args: argparse.Namespace) -> None:
     from panelwise.cli.common.results import save_result
     from panelwise.presentation.reports.panel import agreement_table, experts_table, own_table
     from panelwise.presentation.reports.scenarios import splitting_table
-    from panelwise_analysis.panel import diagnose_panel, own_weights
+    from panelwise_analysis.panel.diagnosis import diagnose_panel
+    from panelwise_analysis.panel.own import own_weights
     from panelwise_design import InputError
 
     model = load_model(args.model)

@@ -12,7 +12,7 @@ from panelwise.files.tables import Table, name_key
 from panelwise_design import Coding, InputError, Study, Weights
 from panelwise_design.cells import CellMatcher, fold, shown
 from panelwise_design.errors import choices_hint
-from panelwise_design.study import level_name
+from panelwise_design.parts import level_name
 from panelwise_design.weights import on_asked_levels
 
 _TERM = ("term", "parameter")

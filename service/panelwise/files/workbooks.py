@@ -13,7 +13,7 @@ from panelwise.files import limits
 from panelwise.files.archives import Merge, check_archive
 from panelwise.files.grid import Grid, Labelled, collect
 from panelwise_design import InputError
-from panelwise_design.study import level_name
+from panelwise_design.parts import level_name
 
 
 def read_workbook(data: bytes) -> list[Grid]:

@@ -9,7 +9,7 @@ from panelwise.core.schemas import View
 from panelwise.presentation.language import Translator, translator
 from panelwise_design import Study
 from panelwise_design.constraints import Constraint, literal
-from panelwise_design.study import level_name
+from panelwise_design.parts import level_name
 
 # The operator, and the operator that says the same with the sides swapped.
 _COMPARISONS: dict[type[ast.cmpop], tuple[str, str]] = {

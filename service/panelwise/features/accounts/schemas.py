@@ -5,7 +5,7 @@ from pydantic import AfterValidator, Field, StringConstraints
 
 from panelwise.core.schemas import Body, View, example
 from panelwise.core.tables.accounts import Role, Scope
-from panelwise_design.study import Name, Text
+from panelwise_design.parts import Name, Text
 
 Username = Annotated[Name, AfterValidator(str.casefold)]
 Password = Annotated[str, StringConstraints(strip_whitespace=False, max_length=1000)]

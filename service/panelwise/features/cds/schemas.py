@@ -6,8 +6,8 @@ from pydantic.alias_generators import to_camel
 
 from panelwise.core.schemas import Body, View, example
 from panelwise_design import limits
+from panelwise_design.parts import Name
 from panelwise_design.record import Feed, Patients
-from panelwise_design.study import Name
 
 Id = Annotated[str, Field(pattern=r"^[!-~]{1,200}$")]
 

@@ -12,7 +12,8 @@ from panelwise_analysis.fitting.scores import Scores
 from panelwise_analysis.transfer.change import ModelChange
 from panelwise_analysis.transfer.drift import Drift
 from panelwise_analysis.transfer.updating import LARGEST_WEIGHT
-from panelwise_design.study import Level, Name
+from panelwise_design.parts import Name
+from panelwise_design.study import Level
 
 
 class RecordingSettings(View):

@@ -7,7 +7,7 @@ from panelwise.core.schemas import Body, Seed, example
 from panelwise.features.studies.schemas import OtherModel
 from panelwise_design import limits
 from panelwise_design.evaluation import DesignReport
-from panelwise_design.study import Name
+from panelwise_design.parts import Name
 
 
 class TermWeight(Body):

@@ -4,7 +4,7 @@ from panelwise.core.jobs.service import JobView
 from panelwise.core.schemas import View
 from panelwise.features.experts.schemas import Imported, Naming
 from panelwise_design import Study
-from panelwise_design.study import Name, Text
+from panelwise_design.parts import Name, Text
 
 
 class ExportOptions(Naming):

@@ -5,7 +5,7 @@ from pydantic import Field
 
 from panelwise.core.schemas import Body, View, example
 from panelwise_design import limits
-from panelwise_design.study import Name, Text
+from panelwise_design.parts import Name, Text
 
 Short = Annotated[Text, Field(max_length=limits.NAME_LENGTH)]
 Attributes = Annotated[dict[Name, Short], Field(max_length=50)]

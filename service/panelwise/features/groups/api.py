@@ -6,7 +6,7 @@ from panelwise.features.groups import service
 from panelwise.features.studies.access import AsAdmin
 from panelwise.web.turns import IN_TURN
 from panelwise_analysis.transfer.groups import GroupComparison
-from panelwise_design.study import Name
+from panelwise_design.parts import Name
 
 router = APIRouter(prefix="/studies/{study}", tags=["Groups and transfer"])
 

@@ -11,7 +11,8 @@ from panelwise.features.models.adaptive import overlooked_adaptivity
 from panelwise.features.models.service import get_model, load_model
 from panelwise.features.studies.service import published_id
 from panelwise_analysis.models.model import Model
-from panelwise_analysis.panel import diagnose_panel, own_weights
+from panelwise_analysis.panel.diagnosis import diagnose_panel
+from panelwise_analysis.panel.own import own_weights
 from panelwise_analysis.panel.report import OwnWeights, PanelReport
 
 

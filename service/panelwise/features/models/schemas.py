@@ -9,7 +9,8 @@ from panelwise_analysis.fitting.comparison import ModelComparison
 from panelwise_analysis.fitting.suggestions import Suggestions
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.options import FitOptions
-from panelwise_design.study import CodingName, Name
+from panelwise_design.parts import Name
+from panelwise_design.study import CodingName
 
 
 class AnswerChoice(Body):

@@ -16,7 +16,7 @@ from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.fitting.comparison import compare_models
 from panelwise_analysis.fitting.entry import fit
 from panelwise_analysis.fitting.suggestions import suggest_terms
-from panelwise_analysis.panel import diagnose_panel
+from panelwise_analysis.panel.diagnosis import diagnose_panel
 from panelwise_design import Study
 
 

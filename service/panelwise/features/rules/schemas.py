@@ -12,7 +12,7 @@ from panelwise_analysis.rules.comparison import ComparisonOptions, MethodCompari
 from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.rule import Condition, Node, Rule
 from panelwise_design import Factor
-from panelwise_design.study import Name
+from panelwise_design.parts import Name
 
 
 class OfModel(Body):

@@ -6,7 +6,7 @@ from panelwise.core.schemas import Body, View, example
 from panelwise.core.tables.studies import State
 from panelwise.presentation.constraints import ConstraintView
 from panelwise_design import Problem, Study
-from panelwise_design.study import Name
+from panelwise_design.parts import Name
 
 
 class StudySummary(View):

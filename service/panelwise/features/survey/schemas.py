@@ -5,7 +5,8 @@ from pydantic import Field
 from panelwise.core.schemas import Body, View, example
 from panelwise.core.tables.studies import State
 from panelwise.features.experts.schemas import Enrolment
-from panelwise_design.study import Level, Name, Text
+from panelwise_design.parts import Name, Text
+from panelwise_design.study import Level
 
 
 class FactorText(View):

@@ -11,7 +11,7 @@ from panelwise_design import Factor, InputError, Problem, Study
 from panelwise_design.arrays import Floats
 from panelwise_design.cells import CellMatcher, shown
 from panelwise_design.errors import choices_hint
-from panelwise_design.study import level_name
+from panelwise_design.parts import level_name
 
 Case = dict[str, Any] | list[dict[str, Any]]
 """A value or null for each factor. In a pick-one study: one such object for each option, in a

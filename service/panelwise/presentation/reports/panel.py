@@ -5,8 +5,8 @@ from collections.abc import Callable
 from panelwise.presentation.kinds import display_of
 from panelwise.presentation.language import translator
 from panelwise.presentation.reports import words
-from panelwise.presentation.reports.content import Table
-from panelwise.presentation.reports.words import MISSING, interval, number, percent
+from panelwise.presentation.reports.content import MISSING, Table
+from panelwise.presentation.reports.words import interval, number, percent
 from panelwise_analysis.panel.report import Agreement, ExpertDiagnosis, OwnWeights, PanelReport
 from panelwise_design import Study
 

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from panelwise.presentation.reports.content import Table
+from panelwise.presentation.reports.content import MISSING, Table
 from panelwise.presentation.reports.words import (
-    MISSING,
     counted,
     decimals,
     number,
