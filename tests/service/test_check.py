@@ -44,4 +44,4 @@ def test_a_failed_check_is_told_before_and_after_publishing(api):
 )
 def test_a_check_that_cannot_speak_says_why(api, answers, verdict, reason):
     check = fitted(api, **answers)["check"]
-    assert (check["verdict"], reason in check["reasons"][-1]) == (verdict, True)
+    assert (check["verdict"], reason in check["reasons"][0]) == (verdict, True)

@@ -118,3 +118,13 @@ def test_what_was_asked_for_stands_and_the_rest_suits_the_study(api, asked, bloc
     made = api.job(PATH, {"scenarios": 8} | asked)
     assert (made["settings"]["blocks"], made["settings"]["common"]) == (blocks, common)
     assert len(made["scenarios"]) == blocks * made["settings"]["scenarios"]
+
+
+def test_a_report_on_varied_scenarios_prints_one_block_and_says_so(api):
+    api.open_study(study_document("nec") | {"id": "ward"}, blocks=None)
+    for name in "ab":
+        api.using(api.invite(name=name)["token"]).answer_all()
+    model = api.job("/studies/ward/models", {})
+    report = api.send("GET", f"/studies/ward/models/{model['id']}/report").text
+    assert "had 3 scenarios in common, and held 103 different ones" in report
+    assert (report.count("(block "), "the first of 20 blocks" in report) == (8, True)

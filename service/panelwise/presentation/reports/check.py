@@ -14,10 +14,10 @@ from panelwise_analysis.models.check import Check, Verdict
 from panelwise_analysis.models.model import Model
 
 _HEADLINES = {
-    "passed": "Check passed: the model predicts answers that it did not see as well as it claims.",
+    "passed": "Check passed: on answers that it had not seen, the model is as good as it claims.",
     "limited": "Check passed on the survey's own scenarios only: it cannot speak for new cases.",
-    "failed": "Check failed: the model predicts answers that it did not see worse than it claims.",
-    "unchecked": "This model could not be checked on answers that it did not see.",
+    "failed": "Check failed: on answers that it had not seen, the model is worse than it claims.",
+    "unchecked": "This model could not be checked on answers that it had not seen.",
 }
 
 
@@ -35,11 +35,13 @@ class CheckView(View):
 
 def check_of(model: Model) -> CheckView:
     check = model.fit.held_out and model.fit.held_out.check
-    if not check or model.imported or model.real_decisions:
+    if not check or model.imported:
         return CheckView(
             verdict="unchecked", headline=_HEADLINES["unchecked"], reasons=[_why_not(model)]
         )
-    reasons = list(_reasons(model, check))
+    reasons = [*_findings(model, check), *_figures(model, check)]
+    if model.real_decisions:
+        reasons.insert(0, "This is of the model before its update with real decisions.")
     return CheckView(verdict=check.verdict, headline=_HEADLINES[check.verdict], reasons=reasons)
 
 
@@ -50,8 +52,6 @@ def check_headline(summary: Mapping[str, Any]) -> str:
 
 def _why_not(model: Model) -> str:
     fit = model.fit
-    if model.real_decisions:
-        return "It has learnt from real decisions since. Later ones will show how well it does."
     if model.imported or fit.experts is None:
         return "It was imported, without the answers behind it."
     if (units := fit.clusters or fit.experts) < FEWEST_UNITS:
@@ -62,19 +62,7 @@ def _why_not(model: Model) -> str:
     return "It was fitted by an earlier version. Fit it again."
 
 
-def _reasons(model: Model, check: Check) -> Iterator[str]:
-    hits, loss, held = check.hit_rate, check.log_loss, model.fit.held_out
-    yield (
-        f"For {model.fit.cluster}s left out of the fit, it expected its likeliest answer to be "
-        f"given {percent(hits.claimed)} of the time, and that happened {percent(hits.reached)} of "
-        f"the time (95% interval {percent(hits.low)} to {percent(hits.high)})."
-    )
-    yield (
-        f"It claimed a log-loss of {number(loss.claimed)} and reached {number(loss.reached)} "
-        f"({number(loss.low)} to {number(loss.high)}; lower is better)."
-    )
-    if held and held.calibration_slope is not None:
-        yield f"Its calibration slope is {number(held.calibration_slope)} (1 is right)."
+def _findings(model: Model, check: Check) -> Iterator[str]:
     if check.overconfident:
         yield "It is surer than it should be."
     if miss := check.miss:
@@ -89,6 +77,21 @@ def _reasons(model: Model, check: Check) -> Iterator[str]:
         yield "Ask more experts before you rely on it." if default else "Try the default model."
     if check.few_scenarios:
         yield (
-            f"Those left out had answered the same {model.fit.scenarios} scenarios as the others, "
+            f"The experts shared just {model.fit.scenarios} scenarios, "
             "and so few could not have shown a veto that applies to other cases."
         )
+
+
+def _figures(model: Model, check: Check) -> Iterator[str]:
+    hits, loss, held = check.hit_rate, check.log_loss, model.fit.held_out
+    yield (
+        f"For {model.fit.cluster}s left out of the fit, it expected its likeliest answer to be "
+        f"given {percent(hits.claimed)} of the time, and that happened {percent(hits.reached)} of "
+        f"the time (95% interval {percent(hits.low)} to {percent(hits.high)})."
+    )
+    yield (
+        f"It claimed a log-loss of {number(loss.claimed)} and reached {number(loss.reached)} "
+        f"({number(loss.low)} to {number(loss.high)}; lower is better)."
+    )
+    if held and held.calibration_slope is not None:
+        yield f"Its calibration slope is {number(held.calibration_slope)} (1 is right)."
