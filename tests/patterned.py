@@ -9,6 +9,7 @@ from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.estimators.estimate import one_class_draws
 from panelwise_analysis.fitting.patterns import find_patterns
 from panelwise_analysis.models.importance import importance
+from panelwise_analysis.models.patterns import Evidence
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.saved_structure import SavedStructure, SavedVeto
 from panelwise_design import Coding
@@ -83,3 +84,25 @@ def made_model(study, weights=0.0, terms=(), vetoes=(), lapse=0.0, error=0.0):
     model = model.model_copy(update={"structure": structure, "draws": draws})
     patterns = find_patterns(Population.from_draws(model))
     return model.model_copy(update={"patterns": patterns, "importance": importance(model)})
+
+
+def told_model(**changes):
+    """With `VETO`, which 7 in 10 hold, and an interaction."""
+    words = {} if "options" in changes else {"positive": "Surgery", "negative": "Comfort"}
+    study = ward_study(**words, **changes)
+    weights = [-2.5, 0.3, 0.3, 1.0, 0.8, 0.8, 0.5][-len(Coding(study).terms) :]
+    term, veto = ({"weeks": LOW, "lungs": LOW}, -2.0), ({"scan": LOW, "wish": LOW}, False, 0.7)
+    model = made_model(study, weights, [term], [veto], error=0.1)
+    seen = {"evidence": Evidence(answers=49, experts=15, agreeing=42, expected=26.2)}
+    patterns = [pattern.model_copy(update=seen) for pattern in model.patterns]
+    return model.model_copy(update={"patterns": patterns})
+
+
+def publish(api, model, name=None):
+    """The address of a new study in which this model is published, and the model's id."""
+    study = model.study.model_copy(update={"id": name or model.study.id})
+    path, file = f"/studies/{study.id}", model.model_copy(update={"study": study}).model_dump_json()
+    api.post("/studies", study.document())
+    imported = api.post(f"{path}/models/import", content=file.encode())["id"]
+    api.post(f"{path}/publish", {"model": imported})
+    return path, imported

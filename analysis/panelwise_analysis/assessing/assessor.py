@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from panelwise_analysis.assessing.completions import IN_FULL, Completions
 from panelwise_analysis.assessing.contributions import Explainer
+from panelwise_analysis.assessing.patterns import PatternMatcher
 from panelwise_analysis.assessing.uncertainty import uncertainty_of
 from panelwise_analysis.assessing.unknowns import Averager, Unknowns
 from panelwise_analysis.models.families import Family
@@ -49,6 +50,8 @@ class Assessments:
     unknowns: Unknowns | None
     """None where every case is fully known."""
     rulings: Rulings
+    patterns: Ints
+    """(N, J, P) how each of `Model.patterns` bears on each profile: see `patterns.BEARINGS`."""
     family: Family
 
     def __len__(self) -> int:
@@ -92,6 +95,7 @@ class Assessor:
         self._coding = self._uncertainty.population.coding
         self._explainer = Explainer(self._uncertainty.population)
         self._averager = Averager(self._uncertainty, self._explainer.columns)
+        self._matcher = PatternMatcher(model)
         self._space = ProfileSpace(model.study)
         self._completions = lru_cache(maxsize=64)(self._make_completions)
         self._studied = StudiedRange(model.study)
@@ -190,6 +194,7 @@ class Assessor:
             found.forbidden.reshape(shape[:-1]),
             unknowns,
             rulings,
+            self._matcher.bearings(cases) * ~rulings.settled[:, None, None],
             self._family,
         )
 

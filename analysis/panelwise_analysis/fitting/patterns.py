@@ -16,14 +16,13 @@ from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
 from panelwise_analysis.models.effects import level_effects
 from panelwise_analysis.models.holders import GRID_GAP, HELD_FROM
 from panelwise_analysis.models.level_functions import LevelFunction, always
-from panelwise_analysis.models.patterns import Evidence, Extent, Pattern, PatternKind
+from panelwise_analysis.models.patterns import REPORTED_FROM, Evidence, Extent, Pattern, PatternKind
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.structure import Products, Structure
 from panelwise_design import Factor
 from panelwise_design.arrays import Bools, Floats
 from panelwise_design.constraints import Constraint
 
-REPORTED_FROM = 0.8
 _COVERED = 0.45
 """Of a veto's cases, the share that another must cover to count as a form of it."""
 _LEAST_SPREAD = 0.1

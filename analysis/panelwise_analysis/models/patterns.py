@@ -10,6 +10,8 @@ from panelwise_design.constraints import Constraint
 
 PatternKind = Literal["veto", "interaction", "step"]
 Verdict = Literal["yes", "no", "pick", "avoid"]
+REPORTED_FROM = 0.8
+"""The probability from which a pattern is reported."""
 
 
 class _Part(BaseModel):

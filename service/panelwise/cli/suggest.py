@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from panelwise.cli.common.results import save_result
+    from panelwise.presentation.reports.patterns import already_learned
     from panelwise.presentation.reports.words import number
     from panelwise_analysis.fitting.suggestions import suggest_terms
 
@@ -29,6 +30,8 @@ def run(args: argparse.Namespace) -> None:
             f"{n}. {found.change.text} Adjusted p: {found.p_adjusted:.2g}. Held-out log-loss "
             f"falls by {number(found.log_loss_gain, 3)} (SE {number(found.log_loss_gain_se, 3)})."
         )
+        if found.learned:
+            say(f"   {already_learned(study, found.learned)}")
         for rival in found.rivals:
             say(f"   About as good: {rival.text}")
     if not result.suggestions:

@@ -35,6 +35,7 @@ from panelwise.presentation.reports.card import model_card
 from panelwise.presentation.reports.check import check_headline, check_of
 from panelwise.presentation.reports.methods import methods
 from panelwise.presentation.reports.panel import agreement_table, experts_table
+from panelwise.presentation.reports.patterns import already_learned, pattern_section
 from panelwise.presentation.reports.scenarios import splitting_table
 from panelwise.web.pages import html, page_router, redirect
 from panelwise_analysis.fitting.comparison import supported_kinds
@@ -91,6 +92,7 @@ def overview_page(study: AsAdmin, request: Request, model: str = "") -> Response
         "models/overview.html",
         **frame,
         importance=weights.importance_figure(found),
+        patterns=pattern_section(found),
         weights=weights.weight_figures(found, parts=2 if len(found.study.factors) > 3 else 1),
         shares=goodness.share_figures(found),
         headline=goodness.headline_statistics(found.fit),
@@ -158,6 +160,7 @@ def models_page(study: AsAdmin, request: Request, model: str = "") -> Response:
             adaptive=are_adaptive(row.study, load_answers(session, row)),
             outdated={one.id for one in kept if overlooked_adaptivity(session, row.study, one)},
             definition=row.study,
+            already_learned=already_learned,
             answer_choice=_answer_choice,
             kinds=supported_kinds(row.study),
             attributes=attribute_names(session, row.id),

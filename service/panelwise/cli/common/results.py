@@ -8,6 +8,7 @@ from panelwise.cli.common.paths import save
 from panelwise.cli.common.printing import say, show, warn
 from panelwise.files.models import write_json, write_model
 from panelwise.presentation.reports import words
+from panelwise.presentation.reports.content import Paragraph
 from panelwise_analysis.models.model import Model
 
 
@@ -25,11 +26,13 @@ def deliver_model(model: Model, output: Path | None) -> None:
 
 
 def _print_model(model: Model) -> None:
-    from panelwise.presentation.reports import goodness, weights
+    from panelwise.presentation.reports import goodness, patterns, weights
 
     fit, name = model.fit, words.model_name(model.model, model.estimator)
     if fit.n is not None:
         name += f", on {words.counted(fit.n, 'answer')} by {words.counted(fit.experts, 'expert')}"
     say(f"{model.study.title}. {name}.")
+    if (learned := patterns.pattern_section(model)).blocks:
+        show(Paragraph(learned.title), *learned.blocks)
     show(*weights.weight_tables(model), weights.importance_table(model), goodness.fit_table(model))
     show(*goodness.bayes_blocks(model))

@@ -87,7 +87,8 @@ def _verdict(recorder: Recorder, t: Translator, record: AssessmentRecord) -> tup
         advice = wording.find_out(study.factor_ids.index(record["unknowns"]["most_informative"]))
         proviso = [recorder.protocol.statement(record["protocol"])] if "protocol" in record else []
         summary = t.gettext("No share: what is not known could change the panel's majority.")
-        return summary, [*map(_text, [*proviso, advice])]
+        patterns = [one["words"] for one in record.get("patterns", [])]
+        return summary, [*map(_text, [*proviso, *patterns, advice])]
     # The share comes first, so that a long name cannot push it out of the summary.
     share = wording.percent(record["probability"])
     summary = wording.summary % {"share": share, "answer": study.positive}

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from panelwise.presentation.assessments.cases import CaseReader
+from panelwise.presentation.assessments.patterns import PatternWording
 from panelwise.presentation.assessments.protocol import ProtocolWording
 from panelwise.presentation.assessments.shapes import (
     FactorRecord,
@@ -41,6 +42,7 @@ class Recorder:
         self.reader = CaseReader(model.study)
         self.wording = Wording(self.assessor)
         self.protocol = ProtocolWording(model.study)
+        self.patterns = PatternWording(model.study, model.patterns)
         self.display = self.wording.display
         self._factors = [
             (f.id, dict(zip(f.level_values.tolist(), f.levels, strict=True)), f)
@@ -115,9 +117,11 @@ class Recorder:
         general = self.wording.model_notes
         notes = np.array([" ".join(general)], dtype=object).repeat(len(assessed))
         special = assessed.outside | np.isnan(assessed.values).any(axis=-1)
+        special |= assessed.patterns.any(axis=-1).reshape(special.shape)
         for n in np.unique(np.nonzero(special)[0]).tolist():
+            patterns = [one["words"] for one in self.patterns.records(assessed.patterns[n])]
             notes[n] = " ".join(
-                [*self._outside(assessed, n), *self._unknowns(assessed, n)[0], *general]
+                [*self._outside(assessed, n), *patterns, *self._unknowns(assessed, n)[0], *general]
             )
         for n, protocol in protocols.items():
             rest = "" if protocol["settled"] else notes[n]
@@ -151,6 +155,9 @@ class Recorder:
             return self._settled(protocol)
         extra: Proviso = {"protocol": protocol} if protocol else {}
         proviso = [self.protocol.statement(protocol)] if protocol else []
+        if patterns := self.model.patterns and self.patterns.records(assessed.patterns[n]):
+            extra["patterns"] = patterns
+        about_patterns = [one["words"] for one in extra.get("patterns", [])]
         choice, at = self.display.headline(assessed.probability, n)
         share = self._share(assessed, at)
         own = self.display.own_fields(
@@ -170,7 +177,7 @@ class Recorder:
             "unknowns": unknowns,
             "simulated": self.model.simulated,
             "source": self.wording.source,
-            "notes": proviso + outside + about_unknowns + self.wording.model_notes,
+            "notes": proviso + outside + about_patterns + about_unknowns + self.wording.model_notes,
             **own,
             **extra,
         }

@@ -6,6 +6,8 @@ from pydantic import Field, with_config
 from typing_extensions import TypedDict
 
 from panelwise_analysis.assessing.contributions import Colour
+from panelwise_analysis.assessing.patterns import Bearing
+from panelwise_analysis.models.patterns import PatternKind
 
 Source = Literal["panel", "imported", "updated"]
 _documented = with_config(use_attribute_docstrings=True)
@@ -94,9 +96,27 @@ class ProtocolRecord(TypedDict):
     """Those that hold, or else could."""
 
 
+@_documented
+class PatternRecord(TypedDict):
+    kind: PatternKind
+    when: str
+    """As in the model's `patterns`, which has its size and the answers behind it."""
+    probability: float
+    """That it is real."""
+    applies: Bearing
+    """`partly`: a number lies between levels. `possibly`: a condition of a veto is unknown."""
+    words: str
+    """In the study's language. `notes` has them too."""
+    option: NotRequired[str]
+    """Pick-one: the option that meets it."""
+
+
 class Proviso(TypedDict):
     protocol: NotRequired[
         Annotated[ProtocolRecord, Field(description="Only where a knockout could settle the case.")]
+    ]
+    patterns: NotRequired[
+        Annotated[list[PatternRecord], Field(description="Only where one bears on the case.")]
     ]
 
 

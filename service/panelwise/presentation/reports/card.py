@@ -7,6 +7,7 @@ from panelwise.presentation.reports.content import Block, Facts, Paragraph, Repo
 from panelwise.presentation.reports.fieldwork import Fieldwork
 from panelwise.presentation.reports.goodness import headline_statistics
 from panelwise.presentation.reports.methods import response_sentences
+from panelwise.presentation.reports.patterns import patterns_in_short
 from panelwise.presentation.reports.scenarios import answers_offered
 from panelwise.presentation.reports.weights import ranked
 from panelwise.presentation.reports.words import counted, level_text, number, percent
@@ -92,6 +93,8 @@ def _studied(model: Model) -> Block:
         (counted(len(study.factors), "factor"), "; ".join(factors)),
         ("Most important", "; ".join(top)),
     ]
+    if model.structure:
+        pairs.append(("Patterns", patterns_in_short(model)))
     if study.forbid:
         left_out = f"Some combinations of levels ({counted(len(study.forbid), 'rule')})."
         pairs.append(("Not studied", f"{left_out} An assessment says when a case is one of them."))

@@ -16,6 +16,7 @@ from panelwise.presentation.reports.words import (
     test_result,
 )
 from panelwise_analysis.models.model import Fit, Model
+from panelwise_analysis.models.patterns import pattern_on
 
 _DAGGER = "\N{NO-BREAK SPACE}†"
 _APPROXIMATE = " For the held-out figures, each fold used a normal approximation of the posterior."
@@ -160,6 +161,17 @@ def linearity_tables(model: Model) -> list[Block]:
         for row in model.linearity
     ]
     note = "A small p-value suggests that the factor needs a weight for each level."
+    if model.structure:
+        note = (
+            "A small p-value suggests uneven steps. This model learns those by itself, so only the "
+            "ordinary logit would need a weight for each level."
+        )
+    if told := [
+        names[r.factor]
+        for r in model.linearity
+        if pattern_on(model.study, model.patterns, [r.factor])
+    ]:
+        note += f" It has learned a pattern on {words.listed(told)}, which these tests leave out."
     columns = ["Factor", "Coding", "Against a weight for each level"]
     return [Table("Tests of the codings", columns, rows, note=note)] if rows else []
 

@@ -19,6 +19,7 @@ from panelwise.presentation.reports.content import (
 from panelwise.presentation.reports.examples import example_case
 from panelwise.presentation.reports.fieldwork import Fieldwork, Scenario
 from panelwise.presentation.reports.methods import methods, response_sentences
+from panelwise.presentation.reports.patterns import pattern_section
 from panelwise.presentation.reports.words import interval, level_text, number, percent
 from panelwise_analysis.models.model import Model
 
@@ -61,6 +62,7 @@ def journal_report(model: Model, fieldwork: Fieldwork | None = None) -> Report:
                 *weights.weight_figures(model),
             ],
         ),
+        pattern_section(model),
         Section(
             "Fit", [*fitted, *goodness.share_figures(model), *goodness.linearity_tables(model)]
         ),

@@ -8,6 +8,7 @@ from panelwise.presentation.reports.design import PRIORS
 from panelwise.presentation.reports.fieldwork import DesignUsed, Fieldwork, Response
 from panelwise.presentation.reports.words import ESTIMATORS, counted, listed, number, percent
 from panelwise_analysis.models.model import Model
+from panelwise_analysis.models.patterns import REPORTED_FROM
 from panelwise_analysis.transfer.updating import UPDATED
 from panelwise_design import Study
 
@@ -140,6 +141,14 @@ def _estimation(model: Model, grouped_by: str | None) -> Iterator[str]:
         names = study.factor_names
         pairs = [f"{names[a]} × {names[b]}" for a, b in study.interactions]
         yield f"It included {counted(len(pairs), 'interaction')}: {listed(pairs)}."
+    if model.structure:
+        yield (
+            "The model could add steps within a factor, interactions of two factors, vetoes that "
+            "settle the answer for the experts who hold them, and a share of random answers. All "
+            "results are averaged over which of these there are. A pattern is reported if its "
+            "posterior probability, pooled over nearly equivalent forms, is at least "
+            f"{percent(REPORTED_FROM)}."
+        )
     if model.bayes:
         yield "The priors and the convergence of the chains are given below."
         if model.bayes.borrowed:
@@ -180,5 +189,7 @@ def _reporting(model: Model) -> Iterator[str]:
         "A factor's importance is its range of weights over the sum of all factors' ranges. A "
         "probability is the share of experts like this panel who would give that answer."
     )
+    if model.structure:
+        yield "Ranges include the learned terms, and each veto at its effect on an even case."
     seed = f" (seed of the fit: {model.options.seed})" if model.options else ""
     yield f"This report was made with Panelwise {version('panelwise')}{seed}."

@@ -17,7 +17,7 @@ from panelwise.presentation.reports import words
 from panelwise.presentation.reports.content import Block, Figure, Table
 from panelwise.presentation.reports.words import interval, level_text, number, p_value
 from panelwise_analysis.models.model import Model, Weight
-from panelwise_analysis.models.population import Population
+from panelwise_analysis.models.population import Population, structure_of
 from panelwise_analysis.models.sampling import critical_value
 from panelwise_design import Coding, Study
 from panelwise_design.arrays import Floats
@@ -37,6 +37,8 @@ def importance_figure(model: Model) -> Figure:
     rows = ranked(model)
     note = "A factor's range of weights over the sum of all ranges, so it depends on the levels "
     note += "that were studied."
+    if model.structure:
+        note += " Learned steps, interactions and vetoes count too."
     if model.study.knockouts:
         note += " It is the importance in the cases that no protocol settles."
     if fixed := [f.name for f in asked_factors(model.study) if len(f.levels) == 1]:
@@ -81,6 +83,8 @@ def weight_figures(model: Model, parts: int | None = None) -> list[Figure]:
         note += " Lines are 95% intervals."
     if model.study.interactions:
         note += " Interactions come on top of these: see the table of weights."
+    if model.structure:
+        note += " Learned steps are included. Learned interactions and vetoes come on top."
     return [
         Figure(
             whose(model).capitalize() + (" (continued)" if part else ""),
@@ -98,14 +102,23 @@ def weight_figures(model: Model, parts: int | None = None) -> list[Figure]:
 def _level_weights(model: Model) -> Iterator[EstimateGroup]:
     """Weights per gram and per step share no scale, but differences between levels do."""
     coding = Coding(model.study)
-    for factor, table, columns in zip(
-        coding.factors, coding.tables, coding.factor_columns, strict=True
+    learned = structure_of(model)
+    for f, (factor, table, columns) in enumerate(
+        zip(coding.factors, coding.tables, coding.factor_columns, strict=True)
     ):
         if len(table) == 1:
             continue
         labels = [level_text(factor, level) for level in factor.levels]
         contrasts = zip(labels[1:], table[1:] - table[0], strict=True)
         rows = [_combined(model, columns, label, contrast) for label, contrast in contrasts]
+        if learned and table.shape[1] < len(table) - 1:
+            assert model.draws
+            drawn = np.array(model.draws.mean)[:, 0, columns] @ table.T
+            drawn += learned.effects(f).main[:, 0]
+            rows = [
+                Estimate(label, own.mean(), *np.quantile(own, [0.025, 0.975]))
+                for label, own in zip(labels[1:], (drawn[:, 1:] - drawn[:, :1]).T, strict=True)
+            ]
         yield EstimateGroup(factor.name, labels[0], rows)
 
 
@@ -140,6 +153,11 @@ def weight_tables(model: Model) -> list[Block]:
         notes.append(
             "These are posterior means with credible intervals, so there are no p-values. The "
             "priors draw them towards zero, most where answers are few."
+        )
+    if model.structure:
+        notes.append(
+            "The model also learns steps, interactions and vetoes. The table is averaged over the "
+            "first two and leaves out vetoes, so an assessment cannot be worked out from it alone."
         )
     if model.model == "nested":
         notes.append("A nest's λ is 1 in the logit, and its p-value tests that.")

@@ -1,0 +1,91 @@
+"""A model's patterns in a clinician's words, and those that bear on a case."""
+
+import numpy as np
+
+from panelwise.presentation.assessments.shapes import PatternRecord
+from panelwise.presentation.constraints import describe
+from panelwise.presentation.kinds import display_of
+from panelwise.presentation.language import translator
+from panelwise_analysis.assessing.patterns import BEARINGS
+from panelwise_analysis.models.patterns import Pattern
+from panelwise_design import Study
+from panelwise_design.arrays import Ints
+
+
+class PatternWording:
+    def __init__(self, study: Study, patterns: list[Pattern], language: str | None = None):
+        t = self._t = translator(language or study.language)
+        self._study, self._patterns = study, patterns
+        self._options = display_of(study, t.language).option_labels
+        self.sentences = [self._sentence(pattern) for pattern in patterns]
+        self._leads = {
+            "fully": t.gettext("A pattern applies."),
+            "partly": t.gettext("A pattern applies in part, since a value lies between levels."),
+            "possibly": t.gettext("A pattern may apply, depending on what is unknown."),
+        }
+
+    def records(self, bearings: Ints) -> list[PatternRecord]:
+        """Of one case's (J, P) bearings."""
+        records = []
+        for j, p in np.argwhere(bearings).tolist():
+            pattern, applies = self._patterns[p], BEARINGS[bearings.item(j, p)]
+            note = f"{self._leads[applies]} {self.sentences[p]} {self._evidence(pattern)}".rstrip()
+            record: PatternRecord = {
+                "kind": pattern.kind,
+                "when": pattern.when,
+                "probability": pattern.probability,
+                "applies": applies,
+                "words": note,
+            }
+            if self._options:
+                record["option"] = self._study.option_names[j]
+                record["words"] = f"{self._options[j]}: {note}"
+            records.append(record)
+        return records
+
+    def _evidence(self, pattern: Pattern) -> str:
+        if not (seen := pattern.evidence):
+            return ""
+        return self._t.gettext(
+            "In the survey %(agreeing)s of %(answers)s such answers went that way."
+        ) % {"agreeing": self._t.number(seen.agreeing), "answers": self._t.number(seen.answers)}
+
+    def _sentence(self, pattern: Pattern) -> str:
+        t, study = self._t, self._study
+        parts = {
+            "words": describe(pattern.when, study, t.language).words,
+            "answer": study.positive if pattern.favours else study.negative,
+        }
+        if pattern.holders:
+            tenths = max(round(10 * pattern.holders.estimate), 1)
+            some = t.gettext("About %(count)s in 10 experts") % {"count": tenths}
+            parts["who"] = some if tenths < 10 else t.gettext("Nearly all experts")
+            of_options = {
+                "pick": t.gettext(
+                    "%(who)s would pick an option where %(words)s, whatever else holds."
+                ),
+                "avoid": t.gettext(
+                    "%(who)s would not pick an option where %(words)s, whatever else holds."
+                ),
+            }
+            usual = t.gettext(
+                "%(who)s would choose “%(answer)s” when %(words)s, whatever else holds."
+            )
+        else:
+            parts["expected"] = (
+                t.gettext("the trend over this factor's levels would suggest")
+                if pattern.kind == "step"
+                else t.gettext("the two would suggest separately")
+            )
+            of_options = {
+                "pick": t.gettext(
+                    "An option where %(words)s is picked more often than %(expected)s."
+                ),
+                "avoid": t.gettext(
+                    "An option where %(words)s is picked less often than %(expected)s."
+                ),
+            }
+            usual = t.gettext(
+                "When %(words)s, experts lean further towards “%(answer)s” than %(expected)s."
+            )
+        return of_options.get(pattern.answer, usual) % parts
