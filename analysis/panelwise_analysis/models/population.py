@@ -76,29 +76,22 @@ class Population:
     @classmethod
     def from_classes(cls, model: Model) -> Self:
         """The model's point estimate, with D = 1."""
-        point = cls.from_arrays(
-            Coding(model.study),
-            np.array([[part.mean for part in model.classes]]),
-            kind=model.model,
-            share=np.array([part.share for part in model.classes]),
-            spread=np.array([part.spread for part in model.classes]),
-            entries=model.spread_entries,
-        )
-        return replace(point, structure=(own := structure_of(model)) and own.averaged())
+        parts = [(part.mean, part.share, part.spread) for part in model.classes]
+        point = cls._of(model, *(np.array([own]) for own in zip(*parts, strict=True)))
+        return replace(point, structure=point.structure and point.structure.averaged())
 
     @classmethod
     def from_draws(cls, model: Model) -> Self:
         """The equally likely versions of a model that has draws."""
-        assert model.draws is not None
-        versions = cls.from_arrays(
-            Coding(model.study),
-            np.array(model.draws.mean),
-            kind=model.model,
-            share=np.array(model.draws.share),
-            spread=np.array(model.draws.spread),
-            entries=model.spread_entries,
-        )
-        return replace(versions, structure=structure_of(model))
+        draws = model.draws
+        assert draws is not None
+        return cls._of(model, np.array(draws.mean), np.array(draws.share), np.array(draws.spread))
+
+    @classmethod
+    def _of(cls, model: Model, mean: Floats, share: Floats, spread: Floats) -> Self:
+        coding, kind, entries = Coding(model.study), model.model, model.spread_entries
+        own = cls.from_arrays(coding, mean, kind=kind, share=share, spread=spread, entries=entries)
+        return replace(own, structure=structure_of(model))
 
     @classmethod
     def from_model(cls, model: Model) -> Self:

@@ -7,14 +7,14 @@ from panelwise_analysis.numerics.quantiles import Z
 from panelwise_design.arrays import Floats
 
 
-def even_normal(shape: tuple[int, ...], seed: int = 0) -> Floats:
+def even_normal(shape: tuple[int, ...]) -> Floats:
     """(..., R, K) standard normals for an even R.
 
     Each set of R comes in opposite pairs and has exactly unit covariance (only unit variance,
     where K > R/2), so it averages any cubic without error.
     """
     *sets, count, size = shape
-    half = np.random.default_rng(seed).standard_normal((*sets, count // 2, size))
+    half = np.random.default_rng(0).standard_normal((*sets, count // 2, size))
     if size <= count // 2:
         half = np.linalg.qr(half)[0]
     half /= np.sqrt((half**2).mean(axis=-2, keepdims=True))

@@ -1,14 +1,15 @@
 """One group's own weights, and its own share of holders of each of the panel's vetoes."""
 
 from dataclasses import replace
+from itertools import repeat
 
 import numpy as np
 
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.choices import sum_by
-from panelwise_analysis.estimators.estimate import one_class, weight_row
+from panelwise_analysis.estimators.estimate import Estimate, one_class, wald_row
 from panelwise_analysis.models.holders import HELD_FROM, SHARES, around, either_way, weigh_holders
-from panelwise_analysis.models.model import Covariance, Fit, Model
+from panelwise_analysis.models.model import Covariance, Model
 from panelwise_analysis.models.sampling import critical_value, matrix_root
 from panelwise_analysis.numerics.logistic import expit
 from panelwise_analysis.numerics.logistic import logit as log_odds
@@ -58,22 +59,14 @@ class GroupFit:
         logit, basis = self._logit, self._logit.basis
         mean = basis.to_weights @ logit.effects
         matrix = basis.to_weights @ logit.covariance @ basis.to_weights.T
-        critical, errors = self._critical, np.sqrt(matrix.diagonal())
-        return Model(
-            model="logit",
+        errors = np.sqrt(matrix.diagonal())
+        return Estimate(
             estimator="ml",
-            study=basis.study,
-            weights=[
-                weight_row(term, w, se=se, low=w - critical * se, high=w + critical * se)
-                for term, w, se in zip(basis.coding.terms, mean, errors, strict=True)
-            ],
-            importance=[],
-            fit=Fit(),
-            terms=list(basis.coding.terms),
+            weights=list(map(wald_row, basis.coding.terms, mean, errors, repeat(self._critical))),
             classes=[one_class(mean)],
             covariance=Covariance(matrix=matrix.tolist(), df=logit.answers.experts - 1),
             structure=logit.shared and replace(logit.shared, holders=self._holders[None]).saved(),
-        )
+        ).saved(basis.study)
 
 
 def holding_scores(logit: RandomInterceptLogit, answers: Answers) -> list[Score]:
