@@ -168,6 +168,16 @@ def test_a_factor_that_matters_only_through_a_veto_or_a_term_is_important():
     assert made_model(STUDY, weights).importance[0].share == 0
 
 
+def test_doubtful_terms_do_not_put_the_importance_of_a_clear_factor_in_doubt():
+    rare = [
+        ({"weeks": LOW, other: LOW}, 2.0 * (np.arange(DRAWS) % 50 == k))
+        for k, other in enumerate(("scan", "wish", "lungs", "heart", "gut"))
+    ]
+    model = made_model(STUDY, WEIGHTS * [1, 0, 1, 1, 1, 1, 1], rare, error=0.2)
+    assert model.importance[2].low > 0.1
+    assert model.importance[0].low == 0
+
+
 def test_an_interaction_that_turns_an_average_round_is_no_reversed_direction():
     def notes(scan, terms):
         model = made_model(STUDY, [-2.5, scan, *WEIGHTS[2:]], terms, error=0.05)
@@ -262,7 +272,7 @@ def test_real_decisions_confirm_or_refute_what_was_in_doubt():
     confirmed = decided(model, 0.9, 600, together=4.0)
     assert told(confirmed) == [
         ("veto", VETO, "no"),
-        ("interaction", "lungs == 'Weak' and heart == 'Weak'", "yes"),
+        ("interaction", "lungs != 'Weak' and heart != 'Weak'", "yes"),
     ]
     assert np.mean(decided(model, 0.0).structure.holders) < 0.02
     parse_model(confirmed.model_dump(mode="json"))
@@ -272,3 +282,12 @@ def test_a_suggestion_says_that_the_model_learns_it_anyway():
     found = suggest_terms(STUDY, ward_answers(STUDY, np.zeros(16), together=5.0)).suggestions[0]
     assert found.change.factors == ("lungs", "heart")
     assert found.learned.when == "lungs == 'Weak' and heart == 'Weak'"
+
+
+def test_real_picks_with_unknown_factors_move_the_holders_too():
+    study, _, model = vetoing_panel(options=2)
+    real = ward_answers(study, np.ones(150), each=1, seed=7)
+    values = real.values.copy()
+    values[::3, 0, 1] = np.nan
+    after = update_model(model, values, real.choice).patterns[0]
+    assert after.holders.estimate > model.patterns[0].holders.estimate + 0.03

@@ -21,7 +21,7 @@ CASE = {"scan": "Bad", "wish": "Comfort care", "weeks": 28}
 CASE |= dict.fromkeys(("lungs", "heart", "gut"), "Good")
 WHEN = "Ultrasound is Bad and Wish is Comfort care"
 SENTENCE = f"About 7 in 10 experts would choose “Comfort” when {WHEN}, whatever else holds."
-EVIDENCE = "In the survey 42 of 49 such answers went that way."
+EVIDENCE = "Of 49 such answers 42 went that way, against 26 expected without it."
 
 
 def bearings(model, **changes):

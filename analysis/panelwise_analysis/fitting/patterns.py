@@ -79,21 +79,27 @@ class _Finder:
 
     def _term(self, factors: tuple[int, ...]) -> Iterator[Pattern]:
         """Of the conditions that describe the draws' mean equally well, those that the fewest cases
-        meet, and then those that go with the factors' own weights."""
+        meet. Two that both go against their factors' weights would mislead: they are turned."""
         mean, weights = self._table(factors, vetoes=True).mean(axis=0), self._versions.average
         own = {f: level_effects(self._coding, weights, f).main for f in factors}
 
-        def merit(conditions: Conditions) -> tuple[float, float, float]:
+        def leanings(conditions: Conditions) -> Floats:
+            """Positive for a condition whose factor's own weights point as the term does."""
+            sign = np.sign(mean @ self._shape(conditions))
+            return np.array([sign * own[f] @ table / table.sum() for f, table in conditions])
+
+        def merit(conditions: Conditions) -> tuple[float, ...]:
             shape = self._shape(conditions)
-            along = float(mean @ shape / (np.linalg.norm(shape) + 1e-9))
+            along = abs(mean @ shape) / (np.linalg.norm(shape) + 1e-9)
             cases = np.prod([table.mean() for _, table in conditions])
-            leaning = sum(own[f] @ table / table.sum() for f, table in conditions)
-            return round(abs(along), 6), -round(float(cases), 6), along * leaning
+            return tuple(np.round([along, -cases, leanings(conditions).sum()], 6))
 
         if np.abs(mean).max() < _LEAST_SPREAD / 2:
             return
         offered = [[LevelFunction(f, t) for t in _conditions(self._factors[f])] for f in factors]
-        conditions = max(product(*offered), key=merit)
+        conditions: Conditions = max(product(*offered), key=merit)
+        if (leanings(conditions) < 0).sum() == 2:
+            conditions = [LevelFunction(f, 1 - table) for f, table in conditions]
         sizes = self._sizes(conditions, vetoes=True)
         favours = bool(sizes.mean() > 0)
         sizes = sizes if favours else -sizes

@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from panelwise_analysis.models.effects import level_effects
 from panelwise_analysis.models.model import Importance, Model
 from panelwise_analysis.models.population import Population, has_posterior, structure_of
 from panelwise_analysis.models.sampling import covariance_draws
 from panelwise_design.arrays import Floats
 
 _DRAWS = 2000
+_NEXT_TO_NOTHING = 0.1
 
 
 def importance(model: Model) -> list[Importance]:
@@ -69,7 +71,13 @@ def _may_be_nothing(point: Population, versions: Population, f: int) -> bool:
 
     A range is never negative, so its own percentiles would exclude zero for every factor. The
     largest standardised difference is tested instead, which needs no more experts than terms.
+    What was learned is zero in many draws and has no such error: the draws must agree on it.
     """
+    if versions.structure:
+        main, crossed = versions.structure.effects(f)
+        signs = (np.sign(t) * (np.abs(t) > _NEXT_TO_NOTHING) for t in (main, *crossed.values()))
+        if any(np.abs(own.mean(axis=0)).max() > 0.975 for own in signs):
+            return False
     estimate, drawn = _contrasts(point, f)[0], _contrasts(versions, f)
     error = np.maximum(drawn.std(axis=0), 1e-300)
     noise = np.abs(drawn - drawn.mean(axis=0)) / error
@@ -81,9 +89,8 @@ def _may_be_nothing(point: Population, versions: Population, f: int) -> bool:
 
 
 def _contrasts(population: Population, f: int) -> Floats:
-    """(D, many) the differences between two levels, and the cells of the interactions."""
-    main, crossed = population.effects(f)
+    """(D, many) the differences between two levels, and the cells of declared interactions."""
+    main, crossed = level_effects(population.coding, population.mean, f)
     one, other = np.triu_indices(main.shape[-1], 1)
-    tables = [main[..., one] - main[..., other], *crossed.values()]
-    parts = [np.broadcast_to(table, (len(main), *table.shape[1:])) for table in tables]
+    parts = [main[..., one] - main[..., other], *crossed.values()]
     return np.concatenate([part.reshape(len(main), -1) for part in parts], axis=1)

@@ -29,7 +29,7 @@ class PatternWording:
         records = []
         for j, p in np.argwhere(bearings).tolist():
             pattern, applies = self._patterns[p], BEARINGS[bearings.item(j, p)]
-            note = f"{self._leads[applies]} {self.sentences[p]} {self._evidence(pattern)}".rstrip()
+            note = f"{self._leads[applies]} {self.sentences[p]} {self.evidence(pattern)}".rstrip()
             record: PatternRecord = {
                 "kind": pattern.kind,
                 "when": pattern.when,
@@ -43,12 +43,13 @@ class PatternWording:
             records.append(record)
         return records
 
-    def _evidence(self, pattern: Pattern) -> str:
+    def evidence(self, pattern: Pattern) -> str:
         if not (seen := pattern.evidence):
             return ""
         return self._t.gettext(
-            "In the survey %(agreeing)s of %(answers)s such answers went that way."
-        ) % {"agreeing": self._t.number(seen.agreeing), "answers": self._t.number(seen.answers)}
+            "Of %(answers)s such answers %(agreeing)s went that way, against %(expected)s expected "
+            "without it."
+        ) % {name: self._t.number(count, 0) for name, count in seen}
 
     def _sentence(self, pattern: Pattern) -> str:
         t, study = self._t, self._study

@@ -20,19 +20,20 @@ _LISTED = (
 )
 _NOTABLE_LAPSE = 0.02
 """The share of random answers that the model must be 95% sure of."""
-_ON_A_CARD = 3
+_ON_A_CARD = 2
 
 
 def pattern_section(model: Model) -> Section:
     """Empty for a model that did not look for patterns."""
     if model.structure is None:
         return Section(_TITLE, [])
+    sentences = PatternWording(model.study, model.patterns, "en").sentences
     rows = [
         (
             f"{one.kind.capitalize()}, {percent(min(one.probability, 0.999))} likely",
             " ".join([sentence, _extent(one), _evidence(one, model)]),
         )
-        for one, sentence in zip(model.patterns, _sentences(model), strict=True)
+        for one, sentence in zip(model.patterns, sentences, strict=True)
     ]
     closing = Paragraph(" ".join([_LISTED if rows else _NONE, _UNSEEN, *_lapses(model)]))
     return Section(_TITLE, [Facts(rows), closing] if rows else [closing])
@@ -40,10 +41,10 @@ def pattern_section(model: Model) -> Section:
 
 def patterns_in_short(model: Model) -> str:
     """For the model card."""
+    wording = PatternWording(model.study, model.patterns[:_ON_A_CARD], "en")
     told = [
-        sentence + (f" ({seen.agreeing} of {seen.answers} such answers.)" if seen else "")
-        for one, sentence in zip(model.patterns[:_ON_A_CARD], _sentences(model), strict=False)
-        for seen in [one.evidence]
+        f"{sentence} {wording.evidence(one)}".rstrip()
+        for one, sentence in zip(model.patterns, wording.sentences, strict=False)
     ]
     if more := len(model.patterns) - len(told):
         told.append(f"The report has {counted(more, 'more pattern')}.")
@@ -54,10 +55,6 @@ def already_learned(study: Study, pattern: Pattern) -> str:
     """Beside advice to add a term on the same factors."""
     sentence = PatternWording(study, [pattern], "en").sentences[0]
     return f"The default model learns this by itself, so it needs no change: {sentence}"
-
-
-def _sentences(model: Model) -> list[str]:
-    return PatternWording(model.study, model.patterns, "en").sentences
 
 
 def _extent(pattern: Pattern) -> str:
