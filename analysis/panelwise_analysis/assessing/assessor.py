@@ -70,7 +70,7 @@ class Assessments:
         return self.family.all_shares(reported)
 
 
-class _Found(NamedTuple):
+class _Figures(NamedTuple):
     """The same fields as (N, A), (N, J, F) and (N, J) arrays."""
 
     probability: Floats
@@ -118,26 +118,26 @@ class Assessor:
             found = self._known(cases)
         return self._published(values, cases, found, rulings)
 
-    def _known(self, cases: Floats) -> _Found:
+    def _known(self, cases: Floats) -> _Figures:
         x = self._coding.rows(cases)
         summary = self._uncertainty.known(cases, x)
         explained = self._explainer.explain(cases, self._explainer.columns(cases, x), summary[0])
-        return _Found(*summary, *explained, self._space.forbidden(cases))
+        return _Figures(*summary, *explained, self._space.forbidden(cases))
 
     def _averaged(
         self, cases: Floats, given: Floats, completions: Completions, report: Callable[[], None]
-    ) -> _Found:
+    ) -> _Figures:
         found = self._averager.average(cases, given, completions, report)
         explained = self._explainer.explain(cases, found.x, found.summary[0])
-        return _Found(*found.summary, *explained, found.outside, found.unknowns)
+        return _Figures(*found.summary, *explained, found.outside, found.unknowns)
 
-    def _in_steps(self, cases: Floats, given: Floats, wanted: Ints, progress: Progress) -> _Found:
+    def _in_steps(self, cases: Floats, given: Floats, wanted: Ints, progress: Progress) -> _Figures:
         unknown = np.isnan(cases[wanted])
         shape = (len(cases), len(self._family.reported_choices))
         probability, low, high, baseline = np.full((4, *shape), np.nan)
         contribution, forbidden = np.full(cases.shape, np.nan), np.zeros(cases.shape[:2], bool)
         unknowns = _nothing_unknown(cases.shape, shape) if unknown.any() else None
-        whole = _Found(probability, low, high, baseline, contribution, forbidden, unknowns)
+        whole = _Figures(probability, low, high, baseline, contribution, forbidden, unknowns)
         done = 0
         for among, completions in self._steps(unknown) if len(wanted) else ():
             rows, report = wanted[among], partial(progress, done / len(wanted))
@@ -171,7 +171,7 @@ class Assessor:
         return Completions(self._space, unknown)
 
     def _published(
-        self, values: Floats, cases: Floats, found: _Found, rulings: Rulings
+        self, values: Floats, cases: Floats, found: _Figures, rulings: Rulings
     ) -> Assessments:
         """In the shapes that users are given."""
         published, shape, unknowns = self._family.kind.published, values.shape, found.unknowns

@@ -35,10 +35,14 @@ Conditions = Sequence[LevelFunction]
 
 def find_patterns(versions: Population, answers: Answers | None = None) -> list[Pattern]:
     """The vetoes, interactions and steps that a posterior's draws agree on, in that order."""
-    return list(_Finder(versions, versions.structure, answers).all()) if versions.structure else []
+    return (
+        list(_PatternSearch(versions, versions.structure, answers).all())
+        if versions.structure
+        else []
+    )
 
 
-class _Finder:
+class _PatternSearch:
     def __init__(self, versions: Population, structure: Structure, answers: Answers | None):
         self._versions, self._structure, self._coding = versions, structure, versions.coding
         self._factors, self._answers = versions.coding.factors, answers

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from panelwise_analysis.models.parts import ModelPart
 from panelwise_design import Study
 from panelwise_design.constraints import Constraint
 
@@ -14,11 +15,7 @@ REPORTED_FROM = 0.8
 """The probability from which a pattern is reported."""
 
 
-class _Part(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-
-class Extent(_Part):
+class Extent(ModelPart):
     """With its 95% interval, given that the pattern is real."""
 
     estimate: float
@@ -26,7 +23,7 @@ class Extent(_Part):
     high: float
 
 
-class Evidence(_Part):
+class Evidence(ModelPart):
     """The panel's answers that the pattern bears on."""
 
     answers: int
@@ -37,7 +34,7 @@ class Evidence(_Part):
     """How many would have by the rest of the model, without this pattern."""
 
 
-class Pattern(_Part):
+class Pattern(ModelPart):
     """It describes `Model.structure`, and adds nothing to the model's predictions."""
 
     kind: PatternKind

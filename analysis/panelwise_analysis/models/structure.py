@@ -30,7 +30,7 @@ class Products:
         """The terms' (N, choices, Q) columns, and (N, J, G) how far each veto applies."""
         halves, kind = self.halves(values), self.study.kind
         both = halves[..., ::2] * halves[..., 1::2]
-        columns = np.zeros((len(values), len(kind.choices), len(self.terms)))
+        columns = np.zeros((len(values), len(self.study.choices), len(self.terms)))
         columns[:, kind.profiled] = both[..., : len(self.terms)]
         return columns, both[..., len(self.terms) :]
 

@@ -56,7 +56,7 @@ class GroupFit:
 
     def as_model(self) -> Model:
         """The typical expert of the group."""
-        logit, basis = self._logit, self._logit.basis
+        logit, basis, shared = self._logit, self._logit.basis, self._logit.shared
         mean = basis.to_weights @ logit.effects
         matrix = basis.to_weights @ logit.covariance @ basis.to_weights.T
         errors = np.sqrt(matrix.diagonal())
@@ -65,7 +65,7 @@ class GroupFit:
             weights=list(map(wald_row, basis.coding.terms, mean, errors, repeat(self._critical))),
             classes=[one_class(mean)],
             covariance=Covariance(matrix=matrix.tolist(), df=logit.answers.experts - 1),
-            structure=logit.shared and replace(logit.shared, holders=self._holders[None]).saved(),
+            structure=replace(shared, holders=self._holders[None]).saved() if shared else None,
         ).saved(basis.study)
 
 

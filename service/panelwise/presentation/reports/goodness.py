@@ -6,15 +6,8 @@ from functools import partial
 from panelwise.presentation.charts.shares import shares_chart
 from panelwise.presentation.kinds import display_of
 from panelwise.presentation.reports import words
-from panelwise.presentation.reports.content import Block, Figure, Paragraph, Table
-from panelwise.presentation.reports.words import (
-    MISSING,
-    counted,
-    number,
-    percent,
-    points,
-    test_result,
-)
+from panelwise.presentation.reports.content import MISSING, Block, Figure, Paragraph, Table
+from panelwise.presentation.reports.words import counted, number, percent, points, test_result
 from panelwise_analysis.models.model import Fit, Model
 from panelwise_analysis.models.patterns import pattern_on
 

@@ -6,7 +6,7 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from panelwise.presentation.language import translator
-from panelwise.presentation.reports.content import MISSING as MISSING
+from panelwise.presentation.reports.content import MISSING
 from panelwise_analysis.models.model import JointTest, Model
 from panelwise_analysis.models.notes import Note
 from panelwise_design import Coding, Factor, Study
