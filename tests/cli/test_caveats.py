@@ -68,10 +68,10 @@ def test_a_bayes_summary_has_the_ml_table_and_says_whose_figures_it_shows(files)
         "population, by maximum likelihood",
         "BIC †",
         "† Of the accompanying logit without priors",
-        "normal approximation",
         "R-hat was 1.0",
     ):
         assert part in text
+    assert "normal approximation" not in text
 
 
 def test_a_model_that_wins_by_noise_is_not_named_alone(files):

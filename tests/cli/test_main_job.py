@@ -99,13 +99,14 @@ def test_the_options_of_fit_reach_the_model(folder, tmp_path):
     assert [model["fit"][key] for key in ("experts", "cluster", "clusters")] == [11, "group", 4]
 
 
-def test_a_fit_without_experts_says_that_it_counts_them_as_one(folder):
+def test_a_panel_without_its_experts_is_refused_or_said_to_count_as_one(folder):
     rows = rows_of(folder / "answers.csv")
     header = ["age", "frailty", "fever", "answer"]
     (folder / "bare.xlsx").write_bytes(
         write_table(header, [map(r.get, header) for r in rows], ".xlsx")
     )
-    assert "no 'expert' column" in fit(folder, answers="bare.xlsx").out
+    assert "expert: this column is missing" in fit(folder, answers="bare.xlsx", status=2).err
+    assert "no 'expert' column" in fit(folder, "--estimator", "ml", answers="bare.xlsx").out
 
 
 def test_the_published_weights_give_the_papers_importance_and_a_probability(tmp_path):

@@ -110,7 +110,10 @@ def test_a_bayes_report_has_the_ml_table_beside_it_with_the_priors_and_convergen
     assert f"R-hat was {model.bayes.r_hat:.3f}" in page_text(report)
     statistics = {row[0] for row in table_rows(report, "Fit statistics")}
     assert {"BIC †", "Log-loss on held-out experts", "McFadden's ρ²"} <= statistics
-    assert "each fold used a normal approximation" in page_text(report)
+    assert "normal approximation" not in page_text(report)
+    held_out = model.fit.held_out.model_copy(update={"approximate": True})
+    released = model.model_copy(update={"fit": model.fit.model_copy(update={"held_out": held_out})})
+    assert "each fold used a normal approximation" in page_text(html_of(released))
 
 
 def test_a_weight_per_gram_keeps_its_digits():
