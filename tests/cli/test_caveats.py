@@ -62,6 +62,7 @@ def test_an_assessment_says_when_part_of_its_model_is_only_the_prior(files):
     assert "assumed, not learnt" in assessed(*never_frail)
 
 
+@pytest.mark.full_run
 def test_a_bayes_summary_has_the_ml_table_and_says_whose_figures_it_shows(files):
     text = words("fit", *files(6))
     for part in (
