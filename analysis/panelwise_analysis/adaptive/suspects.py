@@ -62,7 +62,10 @@ def with_suspects(
     kept = chance[best] * known[best] / precision[best]
     ridge = known[best] * (1 / np.maximum(kept, 1e-6) - 1) + 1e-6
     tied = crossed @ belief.panel.covariance
-    covariance = np.linalg.inv(weighted.T @ own - tied @ crossed.T + np.diag(ridge))
+    sizes, axes = np.linalg.eigh(weighted.T @ own - tied @ crossed.T + np.diag(ridge))
+    # The effects' covariance allows for leniency and this information does not, so the difference
+    # can fall below what the prior alone knows.
+    covariance = axes / np.maximum(sizes, sd.max() ** -2) @ axes.T
     mean, between = covariance @ (-shares.ravel() @ own), -covariance @ tied
     panel = Normal(
         np.append(belief.panel.mean - mean @ tied, mean),
