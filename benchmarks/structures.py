@@ -23,10 +23,10 @@ from benchmarks.tables import print_header, print_row
 GRID = {
     "adaptive": ("adaptive", 12, {}),
     "fixed": ("fixed", 6, {}),
-    "adaptive-60": ("adaptive", 3, {"experts": 60}),
-    "fixed-60": ("fixed", 3, {"experts": 60}),
-    "adaptive-pick": ("adaptive", 3, {"options": 3}),
-    "fixed-pick": ("fixed", 3, {"options": 3}),
+    "adaptive-60": ("adaptive", 2, {"experts": 60}),
+    "fixed-60": ("fixed", 2, {"experts": 60}),
+    "adaptive-pick": ("adaptive", 2, {"options": 3}),
+    "fixed-pick": ("fixed", 2, {"options": 3}),
     "adaptive-pick-60": ("adaptive", 1, {"options": 3, "experts": 60}),
     "fixed-pick-60": ("fixed", 1, {"options": 3, "experts": 60}),
 }
@@ -107,7 +107,6 @@ def lengths(scores):
     rows = {
         "The mix": [Trial("mix", n) for n in panels],
         "Drawn studies": [Trial(structure, n) for structure in STRUCTURES for n in (2, 5)],
-        "Experts who add up": [Trial("add up", n) for n in panels],
     }
     print_header("Panels", "12 answers (plan)", "17 (plan)", "35 (plan)", "Paper's, 35")
     for name, trials in rows.items():
@@ -122,8 +121,8 @@ def lengths(scores):
 def designs(scores):
     """Experts who add up have true weights, so the intervals of the weights can be checked too."""
     print_header("Experts", "Design", "Panels", "Error", "Stated", "Coverage", "Weights covered")
-    for structure, panels in (("add up", 18), ("vetoes", 6)):
-        for design in ("adaptive", "fixed", "shared"):
+    for structure, counts in (("add up", (36, 18, 12)), ("vetoes", (12, 6, 6))):
+        for design, panels in zip(("adaptive", "fixed", "shared"), counts, strict=True):
             own = scores([Trial(structure, n) for n in range(panels)], "ours", design)
             weights = with_se(own[:, WEIGHTS]) + "%" if structure == "add up" else "–"
             figures = (
