@@ -16,7 +16,7 @@ from panelwise_design import Factor, Study
 from panelwise_design.parts import Name, Text
 from panelwise_design.study import Knockout
 
-FORMAT = 1
+FORMAT = 2
 
 Count = Annotated[int, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
