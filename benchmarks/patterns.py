@@ -23,8 +23,8 @@ from panelwise_design.constraints import Constraint
 from tests.support import load_study, load_weights
 
 EXPERTS, EVERYONE, CASES = 15, 1000, 2000
-SWEEPS = 130
-"""A default fit may run three times as long."""
+PATIENCE = 130
+"""Sweeps after which a rough agreement of the chains will do. A default fit has more."""
 WEIGHTS = {"nec": "nec-weights", "triage": "triage-bayes"}
 ROWS = [("nec", kind, 40 if kind == "add up" else 10) for kind in STRUCTURES]
 ROWS[1:2] = [("nec", "vetoes", 20)]
@@ -91,7 +91,7 @@ def recoveries(name, kind, seed, patterns):
 
 
 def main(folder=None):
-    RUN.patience = RUN.most = SWEEPS
+    RUN.patience = PATIENCE
     true = {}
     kinds = ("veto", "interaction", "step")
     print_header("Study", "Experts", "Panels", "With a pattern", *kinds, "Direction notes")

@@ -14,7 +14,7 @@ from panelwise_analysis.models.model import Linearity
 from panelwise_design import parse_study
 from tests.cli.commands import rows_of, run
 from tests.installation import bearer
-from tests.patterned import VETO, made_model, publish, told_model, ward_study
+from tests.patterned import DRAWS, LOW, VETO, made_model, publish, told_model, ward_study
 from tests.service import records
 
 CASE = {"scan": "Bad", "wish": "Comfort care", "weeks": 28}
@@ -39,6 +39,12 @@ def test_an_assessment_names_the_patterns_that_bear_on_it_and_no_others():
     assert bearings(model, scan="Fair", weeks=26, lungs="Weak") == []
     protocol = [{"when": "gut == Good and heart == Good", "answer": "yes"}]
     assert bearings(told_model(knockouts=protocol)) == []
+
+
+def test_an_assessment_says_when_a_pattern_is_not_sure():
+    veto = {"scan": LOW, "wish": LOW}, False, 0.9 * (np.arange(DRAWS) % 4 > 0)
+    (one,) = Recorder(made_model(ward_study(), vetoes=[veto])).assess(CASE)["patterns"]
+    assert one["words"].endswith("The pattern is 75% likely to be real.")
 
 
 def test_a_pattern_is_told_in_dutch_and_of_the_option_that_meets_it():

@@ -11,7 +11,7 @@ from panelwise_design.constraints import Constraint
 
 PatternKind = Literal["veto", "interaction", "step"]
 Verdict = Literal["yes", "no", "pick", "avoid"]
-REPORTED_FROM = 0.8
+REPORTED_FROM = 0.7
 """The probability from which a pattern is reported."""
 
 

@@ -11,6 +11,8 @@ from panelwise_analysis.models.patterns import Pattern
 from panelwise_design import Study
 from panelwise_design.arrays import Ints
 
+_SURE = 0.95
+
 
 class PatternWording:
     def __init__(self, study: Study, patterns: list[Pattern], language: str | None = None):
@@ -29,7 +31,7 @@ class PatternWording:
         records = []
         for j, p in np.argwhere(bearings).tolist():
             pattern, applies = self._patterns[p], BEARINGS[bearings.item(j, p)]
-            note = f"{self._leads[applies]} {self.sentences[p]} {self.evidence(pattern)}".rstrip()
+            note = f"{self._leads[applies]} {self.sentences[p]} {self.grounds(pattern)}".rstrip()
             record: PatternRecord = {
                 "kind": pattern.kind,
                 "when": pattern.when,
@@ -43,13 +45,19 @@ class PatternWording:
             records.append(record)
         return records
 
-    def evidence(self, pattern: Pattern) -> str:
-        if not (seen := pattern.evidence):
-            return ""
-        return self._t.gettext(
-            "Of %(answers)s such answers %(agreeing)s went that way, against %(expected)s expected "
-            "without it."
-        ) % {name: self._t.number(count, 0) for name, count in seen}
+    def grounds(self, pattern: Pattern) -> str:
+        t, told = self._t, []
+        if pattern.evidence:
+            counts = {name: t.number(count, 0) for name, count in pattern.evidence}
+            text = t.gettext(
+                "Of %(answers)s such answers %(agreeing)s went that way, against %(expected)s "
+                "expected without it."
+            )
+            told.append(text % counts)
+        if pattern.probability < _SURE:
+            text = t.gettext("The pattern is %(probability)s likely to be real.")
+            told.append(text % {"probability": t.percent(pattern.probability)})
+        return " ".join(told)
 
     def _sentence(self, pattern: Pattern) -> str:
         t, study = self._t, self._study

@@ -43,7 +43,7 @@ def patterns_in_short(model: Model) -> str:
     """For the model card."""
     wording = PatternWording(model.study, model.patterns[:_ON_A_CARD], "en")
     told = [
-        f"{sentence} {wording.evidence(one)}".rstrip()
+        f"{sentence} {wording.grounds(one)}".rstrip()
         for one, sentence in zip(model.patterns, wording.sentences, strict=False)
     ]
     if more := len(model.patterns) - len(told):
