@@ -104,7 +104,7 @@ def test_a_saved_rule_reads_back_the_same_and_counts_every_case(ward_rules, meth
 @pytest.mark.parametrize(
     ("method", "damage", "message"),
     [
-        ("fft", lambda d: d.update(format=2), "Update Panelwise"),
+        ("fft", lambda d: d.update(format=3), "Update Panelwise"),
         ("fft", lambda d: d.update(cues=[]), "is not a cue"),
         ("fft", lambda d: d["body"]["yes"].update(decision="maybe"), "is not a class"),
         ("fft", lambda d: d["body"].pop("no"), "damaged"),
