@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from scipy.special import logit
 
+from panelwise.presentation.assessments.patterns import PatternWording
 from panelwise_analysis import Assessor
 from panelwise_analysis.bayes.wording import direction_notes
 from panelwise_analysis.data.cases import random_cases
@@ -79,6 +80,8 @@ def test_forms_of_one_veto_are_pooled_and_a_doubtful_one_is_not_told():
     )
     assert told(model) == [("veto", VETO, "no")]
     assert (model.patterns[0].probability, model.patterns[0].holders.estimate) == (0.9, 0.7)
+    (sentence,) = PatternWording(STUDY, model.patterns).sentences
+    assert "a strong leaning that other factors can outweigh (20% likely)" in sentence
 
 
 def test_opposite_conditions_are_one_interaction_and_a_bend_is_a_step():

@@ -177,6 +177,7 @@ def test_decisions_against_the_model_signal_drift_on_the_page(api, model, signed
     candidate(api)
     page = signed_in().client.get(PATH).text
     assert all(words in page for words in ("Drift.", "Brier score", "Publish the candidate"))
+    assert page.count(candidate(api)["check"]["headline"]) == 2
     assert signed_in("clinician").client.get(PATH).status_code == 403
 
 

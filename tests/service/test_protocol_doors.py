@@ -1,10 +1,11 @@
 import json
+import re
 
 import numpy as np
 import pytest
 
 from tests.cli.commands import rows_of, run
-from tests.installation import bearer
+from tests.installation import bearer, simulated_table
 from tests.protocols import CASE, DOCUMENT, WEIGHTS, WEIGHTS_TABLE
 from tests.service import records
 
@@ -110,3 +111,47 @@ def test_a_study_with_a_settled_level_goes_through_to_its_report(api, signed_in)
     assert "The knockouts leave one level of Advance directive" in pages["results"]
     for name in ("report", "card"):
         assert "If Advance directive is Refuses, the protocol says “Withdraw”." in pages[name]
+
+
+@pytest.mark.parametrize(
+    ("when", "summary"),
+    [
+        ("sex == Girl", "A protocol settles this case: “Comfort care”."),
+        ("sex == Girl and weight < 600", "A protocol may apply. No share: this patient is outside"),
+        ("sex == Boy", "No share: this patient is outside"),
+    ],
+)
+def test_a_knockout_comes_before_a_value_outside_the_range_but_never_rests_on_one(
+    api, client, when, summary
+):
+    records.publish(api, records.STUDY | {"knockouts": [{"when": when, "answer": "no"}]})
+    call = records.call(factor_weight=records.bundle(records.weight(2)))
+    (card,) = client.post("/cds-services/nec", json=call, headers=bearer(api.key)).json()["cards"]
+    assert card["summary"].startswith(summary)
+    assert "Weight: 2 g" in card["detail"]
+
+
+def test_an_unknown_could_reverse_the_answer_through_a_knockout(api, model):
+    unknown = {"family": None, "directive": None}
+    well = api.post(f"{PATH}/assessments", {"case": CASE | unknown | {"age": 45, "frailty": "Fit"}})
+    assert (well["unknowns"]["low"] > 0.5, well["unknowns"]["could_reverse"]) == (True, True)
+    assert "Only the protocol could give the other answer." in " ".join(well["notes"])
+    ill = api.post(f"{PATH}/assessments", {"case": CASE | unknown | {"frailty": "Severe"}})
+    assert (ill["unknowns"]["high"] < 0.5, ill["unknowns"]["could_reverse"]) == (True, False)
+
+
+def test_a_fit_counts_the_settled_answers_once(tmp_path):
+    study, answers = tmp_path / "s.json", tmp_path / "a.csv"
+    study.write_text(json.dumps(DOCUMENT))
+    unaware, weights = DOCUMENT | {"knockouts": []}, np.append(WEIGHTS.estimate, 0)
+    answers.write_bytes(simulated_table(unaware, weights, 8, 40))
+    printed = run("fit", study, answers, "--estimator", "firth")
+    assert (printed.out + printed.err).count("a knockout settles") == 1
+
+
+@pytest.mark.parametrize("method", ["fft", "score", "tree"])
+def test_a_rule_cuts_a_linear_factor_at_round_numbers(api, model, method):
+    rule = api.job(f"{PATH}/rules", {"method": method})["id"]
+    words = " ".join(api.get(f"{PATH}/rules/{rule}/file")["words"])
+    assert re.search(r"\d\syears", words)
+    assert not re.search(r"\d\.\d+\syears", words)

@@ -79,7 +79,8 @@ class _PatternSearch:
                 share = 1 - np.prod(1 - holders[has][:, pool], axis=1)
                 around = share[:, None] + GRID_GAP * np.linspace(-0.5, 0.5, 9)
                 extent = _extent(share.mean(), around.clip(0, 1))
-                yield self._pattern("veto", regions[g], real, favours[g], holders=extent)
+                veto = self._pattern("veto", regions[g], real, favours[g], holders=extent)
+                yield veto.model_copy(update={"leaning": round(float((real & ~has).mean()), 3)})
 
     def _term(self, factors: tuple[int, ...]) -> Iterator[Pattern]:
         """Of the conditions that describe the draws' mean equally well, those that the fewest cases

@@ -46,6 +46,9 @@ class Pattern(ModelPart):
     """What it speaks for. The last two are said of an option that meets `when`."""
     holders: Extent | None = None
     """Of a veto: the share of experts who give its answer whatever else holds."""
+    leaning: float = Field(default=0, ge=0, le=1)
+    """Of a veto: the part of `probability` by which it is only a large term, which other factors
+    can outweigh. `holders` is of the rest."""
     size: Extent | None = None
     """Of the others: the log-odds that it adds to its answer."""
     evidence: Evidence | None = None

@@ -20,6 +20,9 @@ CASES = 10_000
 _CASES_WITH_RIVALS = 2_000
 _RIVALS = 24
 _CLEAR = 0.8
+_FEWEST_STEPS = 20
+"""Over a continuous factor's range, between the thresholds that a rule can have."""
+_ATTEMPTS = 20
 _ABOUT_THE_PANEL = (
     "few_experts",
     "few_groups",
@@ -128,22 +131,36 @@ def panel_cases(model: Model, count: int, seed: int) -> LabelledCases:
 
 def _random_profiles(study: Study, count: int, rng: np.random.Generator) -> Floats:
     """A factor with a continuous coding takes values between its levels too, where allowed."""
-    at_levels = ward_profiles(study, count, rng)
-    between, space, studied = at_levels.copy(), ProfileSpace(study), StudiedRange(study)
+    profiles, space = ward_profiles(study, count, rng), ProfileSpace(study)
+    waiting = np.arange(count)
+    for _ in range(_ATTEMPTS):
+        between = _between_levels(study, profiles[waiting], rng)
+        barred = space.forbidden(between) | space.protocol.settles(between)
+        profiles[waiting[~barred]] = between[~barred]
+        if not len(waiting := waiting[barred]):
+            break
+    return profiles
+
+
+def _between_levels(study: Study, at_levels: Floats, rng: np.random.Generator) -> Floats:
+    between, studied = at_levels.copy(), StudiedRange(study)
     for f, factor in enumerate(study.factors):
-        if factor.continuous and factor.uneven:
+        if not factor.continuous:
+            continue
+        low, high = studied.low[f], studied.high[f]
+        if factor.uneven:
             # A level's frequency is spread over the numbers that are nearest to it.
             levels = np.sort(factor.level_values)
             edges = np.concatenate([levels[:1], (levels[1:] + levels[:-1]) / 2, levels[-1:]])
-            edges, own = (
-                edges.clip(studied.low[f], studied.high[f]),
-                levels.searchsorted(at_levels[:, f]),
-            )
-            between[:, f] = rng.uniform(edges[own], edges[own + 1])
-        elif factor.continuous:
-            between[:, f] = rng.uniform(studied.low[f], studied.high[f], count)
-    barred = space.forbidden(between) | space.protocol.settles(between)
-    return np.where(barred[:, None], at_levels, between)
+            edges, own = edges.clip(low, high), levels.searchsorted(at_levels[:, f])
+            drawn = rng.uniform(edges[own], edges[own + 1])
+        else:
+            drawn = rng.uniform(low, high, len(at_levels))
+        # Halfway between round numbers, so that a threshold between two cases is a round number.
+        width = np.minimum(high - low, 2 * drawn) if factor.coding == "log" else high - low
+        step = 10 ** np.floor(np.log10(width / _FEWEST_STEPS))
+        between[:, f] = ((drawn // step + 0.5) * step).clip(low, high)
+    return between
 
 
 def _chance_of_being_picked(

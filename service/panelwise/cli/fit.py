@@ -54,7 +54,10 @@ def run(args: argparse.Namespace) -> None:
     from panelwise_design import Coding
 
     study = load_study(args.study)
-    answers = load_answers(args, study, pooled=args.estimator in ("ml", "firth"))
+    # The model's own notes count the settled answers.
+    answers = load_answers(
+        args, study, pooled=args.estimator in ("ml", "firth"), tell_settled=False
+    )
     prior = args.prior and load_model(args.prior)
     chosen = {
         name: getattr(args, name) for name in ("model", "estimator", "classes", "draws", "seed")

@@ -76,6 +76,11 @@ def _print_plan(plan: "Plan") -> None:
         f"With {plan.experts} experts who each answer {plan.scenarios:g} scenarios of an "
         f"{plan.method} design, expect an error of {_points(plan.error)} points{spread}."
     )
+    if plan.method == "efficient":
+        say(
+            "That is with different scenarios for each (`design --blocks`). With one set for "
+            "everyone, expect about a tenth more, and far more if experts hold vetoes."
+        )
     _print_rest(plan, plan.table, plan.needed)
 
 

@@ -77,6 +77,7 @@ def read_answer_table(
     yes: str | None = None,
     no: str | None = None,
     pooled: bool = False,
+    tell_settled: bool = True,
 ) -> AnswerTable:
     """`pooled` is for a fit whose weights are the same whoever gave which answer."""
     layout = layout_of(study)
@@ -117,7 +118,7 @@ def read_answer_table(
         notes += check_repeats(table, sets, answers, asked, numbered=scenario is not None)
     elif not pooled:
         _check_one_expert(answers)
-    if settled := int(Protocol(study).settles(values).sum()):
+    if tell_settled and (settled := int(Protocol(study).settles(values).sum())):
         notes.append(Note.of("settled_answers", count=settled).text)
     marks = {"pilot": pilot[rows], "excluded": excluded[rows]}
     return AnswerTable(answers, table, rows, factors, marks, tuple(notes))

@@ -85,13 +85,17 @@ def add_answers(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def load_answers(args: argparse.Namespace, study: "Study", *, pooled: bool = False) -> "Answers":
+def load_answers(
+    args: argparse.Namespace, study: "Study", *, pooled: bool = False, tell_settled: bool = True
+) -> "Answers":
     from panelwise.files.answers import read_answer_table, without_experts
 
     options = {key: getattr(args, key, None) for key in ("group", "yes", "no")}
     answers, notes = load_table(
         args.answers,
-        lambda table: read_answer_table(study, table, **options, pooled=pooled).counted(),
+        lambda table: read_answer_table(
+            study, table, **options, pooled=pooled, tell_settled=tell_settled
+        ).counted(),
     )
     for note in notes:
         warn(note)

@@ -23,12 +23,12 @@ def make_card(published: Published, readings: Sequence[Reading], base_url: str) 
     t = translator(study.language)
     read = list(zip(study.factors, readings, strict=True))
     case = {factor.id: _entered(t, factor, reading) for factor, reading in read}
-    outside = [f"{f.name}: {_recorded(f, r)}" for f, r in read if r.value is Gap.OUTSIDE]
+    outside = {f.id: f"{f.name}: {_recorded(f, r)}" for f, r in read if r.value is Gap.OUTSIDE}
     values = [None if r.level is None else t.level(r.level, f.unit) for f, r in read]
     if outside:
-        # Averaging over that factor would describe patients who are not like this one.
-        summary = t.gettext("No share: this patient is outside the range of the study.")
-        paragraphs = _listed(t.gettext("Values outside the range of the study"), outside)
+        summary, paragraphs, case = _outside(recorder, t, case, set(outside))
+        heading = t.gettext("Values outside the range of the study")
+        paragraphs += _listed(heading, list(outside.values()))
     else:
         record = recorder.assess(case)
         if record["probability"] is None:
@@ -80,11 +80,30 @@ def _day(reading: Reading) -> str:
     return f" ({reading.moment.astimezone():%Y-%m-%d})" if reading.moment else ""
 
 
+def _outside(
+    recorder: Recorder, t: Translator, case: dict[str, Level | None], outside: set[str]
+) -> tuple[str, list[str], dict[str, Level | None]]:
+    """The summary, its paragraphs, and the case to link to.
+
+    A value that the study does not accept may be an error, so no knockout is decided on it.
+    """
+    rest, wording = case | dict.fromkeys(outside), recorder.protocol
+    protocol = wording.of(recorder.reader.one(rest)[0])
+    # Averaging over those factors would describe patients who are not like this one.
+    summary = t.gettext("No share: this patient is outside the range of the study.")
+    if protocol is None:
+        return summary, [], case
+    if protocol["settled"] and all(outside.isdisjoint(k["unknown"]) for k in protocol["knockouts"]):
+        return wording.summary(protocol), [_text(wording.statement(protocol))], rest
+    rules = wording.rules(protocol | {"answer": None})
+    return f"{wording.may_apply}. {summary}", [*map(_text, rules)], case
+
+
 def _verdict(recorder: Recorder, t: Translator, record: AssessmentRecord) -> tuple[str, list[str]]:
     """The summary, and the paragraphs that explain it."""
     study, wording = recorder.study, recorder.wording
-    if record["unknowns"] and record["unknowns"]["could_reverse"]:
-        advice = wording.find_out(study.factor_ids.index(record["unknowns"]["most_informative"]))
+    if (unknowns := record["unknowns"]) and unknowns["low"] <= 0.5 < unknowns["high"]:
+        advice = wording.find_out(study.factor_ids.index(unknowns["most_informative"]))
         proviso = [recorder.protocol.statement(record["protocol"])] if "protocol" in record else []
         summary = t.gettext("No share: what is not known could change the panel's majority.")
         patterns = [one["words"] for one in record.get("patterns", [])]

@@ -28,6 +28,7 @@ from panelwise.features.decisions.service import (
 from panelwise.features.models.service import get_model, load_model, model_outcome, publish
 from panelwise.features.studies.service import get_study, published_id
 from panelwise.presentation.assessments.cases import CaseReader
+from panelwise.presentation.reports.check import check_of
 from panelwise_analysis.transfer.change import describe_change
 from panelwise_analysis.transfer.updating import update_model
 from panelwise_design import InputError
@@ -59,8 +60,11 @@ def current_candidate(session: Session, row: StudyRow) -> Job:
 
 
 def candidate_document(job: Job) -> Document:
-    change = job.result and job.result["change"]
-    return JobView.model_validate(job).model_dump(mode="json") | {"change": change}
+    document = JobView.model_validate(job).model_dump(mode="json")
+    if not job.result:
+        return document | {"change": None, "check": None}
+    check = check_of(Candidate.model_validate(job.result).model)
+    return document | {"change": job.result["change"], "check": check.model_dump()}
 
 
 def make_candidate(task: Task[CandidateInputs]) -> Outcome:

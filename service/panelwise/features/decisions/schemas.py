@@ -8,6 +8,7 @@ from panelwise.core.access.tokens import digest
 from panelwise.core.jobs.kinds import Inputs, KeptModel
 from panelwise.core.jobs.service import JobView
 from panelwise.core.schemas import Body, View, example
+from panelwise.presentation.reports.check import CheckView
 from panelwise_analysis.fitting.scores import Scores
 from panelwise_analysis.transfer.change import ModelChange
 from panelwise_analysis.transfer.drift import Drift
@@ -114,6 +115,7 @@ class CandidateView(JobView):
     """The fitted model after all decisions that count, beside the published one."""
 
     change: ModelChange | None = None
+    check: CheckView | None = None
 
 
 class Acceptance(Body):

@@ -14,6 +14,10 @@ from panelwise_design.arrays import Ints
 _SURE = 0.95
 
 
+def may_be_leaning(pattern: Pattern) -> bool:
+    return pattern.leaning > 1 - _SURE
+
+
 class PatternWording:
     def __init__(self, study: Study, patterns: list[Pattern], language: str | None = None):
         t = self._t = translator(language or study.language)
@@ -97,4 +101,11 @@ class PatternWording:
             usual = t.gettext(
                 "When %(words)s, experts lean further towards “%(answer)s” than %(expected)s."
             )
-        return of_options.get(pattern.answer, usual) % parts
+        sentence = of_options.get(pattern.answer, usual) % parts
+        if not may_be_leaning(pattern):
+            return sentence
+        doubt = t.gettext(
+            "It may instead be a strong leaning that other factors can outweigh (%(chance)s "
+            "likely). The model allows for both."
+        )
+        return f"{sentence} {doubt % {'chance': t.percent(pattern.leaning)}}"

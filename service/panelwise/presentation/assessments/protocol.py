@@ -5,6 +5,7 @@ import numpy as np
 from panelwise.presentation.assessments.shapes import KnockoutRecord, ProtocolRecord
 from panelwise.presentation.constraints import describe_knockouts
 from panelwise.presentation.language import translator
+from panelwise_analysis.assessing.assessor import Assessments
 from panelwise_design import Study
 from panelwise_design.arrays import Floats
 from panelwise_design.protocol import Protocol, Rulings
@@ -31,6 +32,15 @@ class ProtocolWording:
             "reason": " ".join(reasons),
             "knockouts": knockouts,
         }
+
+    def of(self, values: Floats) -> ProtocolRecord | None:
+        """Of one case, without assessing it."""
+        return self.record(self._protocol.rulings(values[None]), 0, values)
+
+    def could_overrule(self, assessed: Assessments, n: int) -> bool:
+        """Whether a knockout that may hold for case n goes against its most common answer."""
+        answers = self._protocol.answers[assessed.rulings.bearing[n]]
+        return bool(len(answers) and (answers != (assessed.probability[n] > 0.5)).any())
 
     def _knockout(self, k: int, values: Floats) -> KnockoutRecord:
         study, knockout = self._study, self._study.knockouts[k]
@@ -80,7 +90,8 @@ class ProtocolWording:
 
     def _unknown(self, protocol: ProtocolRecord) -> str:
         ids = {name for knockout in protocol["knockouts"] for name in knockout["unknown"]}
-        return ", ".join(factor.name for factor in self._study.factors if factor.id in ids)
+        *first, last = [factor.name for factor in self._study.factors if factor.id in ids] or [""]
+        return f"{', '.join(first)} {self._t.gettext('and')} {last}" if first else last
 
 
 def _sentence(reason: str) -> str:

@@ -233,10 +233,12 @@ class Recorder:
             return [], None
         j, f = divmod(place, len(self._factors))
         _, at = self.display.headline(assessed.probability, n)
+        reversible = unknowns.reversible.item(n)
+        overruled = self.protocol.could_overrule(assessed, n)
         record = UnknownsRecord(
             low=unknowns.low.item(at),
             high=unknowns.high.item(at),
-            could_reverse=unknowns.reversible.item(n),
+            could_reverse=reversible or overruled,
             most_informative=self.study.factors[f].id,
         )
         if options := self.study.option_names:
@@ -244,7 +246,7 @@ class Recorder:
         if assessed.rulings.bearing[n].any() and record["high"] - record["low"] < 1e-9:
             # All that the unknown factors can do is to settle the case, and that is said already.
             return [], record
-        return [self.wording.unknowns(record, place)], record
+        return [self.wording.unknowns(record, place, by_protocol=not reversible)], record
 
 
 def _parts(factor: Factor) -> tuple[str, ...]:

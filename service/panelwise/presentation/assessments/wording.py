@@ -44,6 +44,7 @@ class Wording:
             t.gettext("That would not change which answer is the most common."),
             t.gettext("That could change which answer is the most common."),
         )
+        self._overruled = t.gettext("Only the protocol could give the other answer.")
         self._find_out = t.gettext("Most worth finding out: %(factor)s.")
 
     def percent(self, share: float) -> str:
@@ -85,10 +86,13 @@ class Wording:
             "level": t.level(taken_as, unit),
         }
 
-    def unknowns(self, unknowns: UnknownsRecord, place: int) -> str:
+    def unknowns(self, unknowns: UnknownsRecord, place: int, *, by_protocol: bool) -> str:
+        """`by_protocol`: nothing but a knockout could reverse the answer."""
         low, high = self.percent(unknowns["low"]), self.percent(unknowns["high"])
         span = self._averaged % {"low": low, "high": high}
-        return f"{span} {self._reversal[unknowns['could_reverse']]} {self.find_out(place)}"
+        could = unknowns["could_reverse"]
+        reversal = self._overruled if could and by_protocol else self._reversal[could]
+        return f"{span} {reversal} {self.find_out(place)}"
 
     def find_out(self, place: int) -> str:
         return self._find_out % {"factor": self._name(place)}

@@ -8,6 +8,7 @@ from panelwise.presentation.kinds import display_of
 from panelwise.presentation.reports import words
 from panelwise.presentation.reports.content import MISSING, Block, Figure, Paragraph, Table
 from panelwise.presentation.reports.words import counted, number, percent, points, test_result
+from panelwise_analysis.bayes.posterior import R_HAT_LIMIT
 from panelwise_analysis.models.model import Fit, Model
 from panelwise_analysis.models.patterns import pattern_on
 
@@ -179,6 +180,17 @@ def bayes_blocks(model: Model) -> list[Block]:
         f"of draws was {bayes.effective_draws} for a weight and {bayes.effective_draws_spread} for "
         "a spread between experts."
     )
+    if bayes.r_hat > R_HAT_LIMIT:
+        convergence += (
+            f" That R-hat is above the usual limit of {R_HAT_LIMIT}, so the chains did not agree "
+            "on every weight. This happens where the answers allow rival explanations, such as a "
+            "veto or a large interaction. The intervals span those that the chains found."
+        )
+    if bayes.seed_shift is not None:
+        convergence += (
+            f" Another seed would move the ends of an assessment's interval by up to about "
+            f"{number(100 * bayes.seed_shift, 1)} points, in 99 of 100 cases."
+        )
     blocks: list[Block] = [Paragraph(text) for text in (*bayes.priors, convergence)]
     if bayes.borrowed:
         names = model.study.factor_names

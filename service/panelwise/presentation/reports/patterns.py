@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from panelwise.presentation.assessments.patterns import PatternWording
+from panelwise.presentation.assessments.patterns import PatternWording, may_be_leaning
 from panelwise.presentation.reports.content import Facts, Paragraph, Section
 from panelwise.presentation.reports.words import counted, number, percent
 from panelwise_analysis.models.model import Model
@@ -30,7 +30,7 @@ def pattern_section(model: Model) -> Section:
     sentences = PatternWording(model.study, model.patterns, "en").sentences
     rows = [
         (
-            f"{one.kind.capitalize()}, {percent(min(one.probability, 0.999))} likely",
+            f"{_name(one)}, {percent(min(one.probability, 0.999))} likely",
             " ".join([sentence, _extent(one), _evidence(one, model)]),
         )
         for one, sentence in zip(model.patterns, sentences, strict=True)
@@ -57,10 +57,15 @@ def already_learned(study: Study, pattern: Pattern) -> str:
     return f"The default model learns this by itself, so it needs no change: {sentence}"
 
 
+def _name(pattern: Pattern) -> str:
+    return "Veto or strong leaning" if may_be_leaning(pattern) else pattern.kind.capitalize()
+
+
 def _extent(pattern: Pattern) -> str:
     if share := pattern.holders:
         ends = f"{percent(share.low)} to {percent(min(share.high, 0.999))}"
-        return f"It is held by {percent(share.estimate)} of experts (95% interval {ends})."
+        lead = "As a veto it" if may_be_leaning(pattern) else "It"
+        return f"{lead} is held by {percent(share.estimate)} of experts (95% interval {ends})."
     assert pattern.size
     ratio, low, high = (
         number(math.exp(size), 1 if size < math.log(10) else 0)

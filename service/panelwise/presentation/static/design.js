@@ -18,6 +18,7 @@ function showSettings() {
   const varied = fixed && !blocks.value;
   blocks.placeholder = fixed ? "Up to about 20" : "1";
   common.placeholder = adaptive ? "A few" : varied ? "A fifth" : "None";
+  document.getElementById("one-set").hidden = adaptive || varied || numberOf(blocks.value) > 1;
   document.getElementById("too-few").hidden = adaptive || varied || !(numberOf(scenarios.value) * (numberOf(blocks.value) || 1) < fewest);
 }
 
