@@ -30,6 +30,7 @@ from tests.patterned import (
     LOW,
     VETO,
     made_model,
+    told_model,
     vetoed,
     vetoing_panel,
     ward_answers,
@@ -108,10 +109,24 @@ def test_any_level_can_be_written_in_when():
         assert met.tolist() == np.outer(a, 1 - HIGH).ravel().tolist()
 
 
-def test_a_damaged_pattern_is_refused():
-    document = made_model(STUDY, vetoes=[(BOTH, False, 0.8)]).model_dump(mode="json")
-    document["patterns"][0]["when"] = "scan == 'Awful'"
-    with pytest.raises(InputError, match="'Awful' is not a level"):
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda m: m["patterns"][0].update(when="scan == 'Awful'"), "'Awful' is not a level"),
+        (lambda m: m["patterns"][0].update(answer="pick"), "not a pattern that a model"),
+        (lambda m: m["patterns"][0].update(kind="step"), "another pattern a size"),
+        (lambda m: m["patterns"][0]["holders"].update(estimate=70), "out of range"),
+        (lambda m: m["patterns"][0]["evidence"].update(agreeing=50), "contradict each other"),
+        (lambda m: m["structure"]["vetoes"][0]["conditions"].update(scan=[1, 1, 1]), "some levels"),
+        (lambda m: m["structure"].update(weights=[[1e308]] * DRAWS), "impossibly large"),
+        (lambda m: m.pop("structure"), "structure: this is missing"),
+    ],
+)
+def test_a_damaged_pattern_or_structure_is_refused(damage, message):
+    document = told_model().model_dump(mode="json")
+    parse_model(document)
+    damage(document)
+    with pytest.raises(InputError, match=message):
         parse_model(document)
 
 

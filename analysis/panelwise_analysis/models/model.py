@@ -16,7 +16,6 @@ from panelwise_analysis.models.parts import ModelPart
 from panelwise_analysis.models.patterns import Pattern
 from panelwise_analysis.models.saved_structure import SavedStructure
 from panelwise_design import Coding, InputError, Problem, Study, parse_study
-from panelwise_design.constraints import Constraint
 from panelwise_design.study import Level
 from panelwise_design.validation import place
 
@@ -363,20 +362,9 @@ def _faults(model: Model) -> Iterator[tuple[str, str]]:
     if model.structure:
         count = len(draws.share) if draws and model.model == "logit" else -1
         yield from (("structure", fault) for fault in model.structure.faults(model.study, count))
-    yield from (("patterns", fault) for one in model.patterns if (fault := _misfit(one, model)))
-
-
-def _misfit(pattern: Pattern, model: Model) -> str | None:
-    try:
-        factors = Constraint(pattern.when, model.study).factors
-    except InputError as error:
-        return error.problems[0].message.rstrip(".")
-    if model.structure is None or len(factors) > 2:
-        return "this is not a pattern of the model's structure"
-    extent = pattern.holders if pattern.kind == "veto" else pattern.size
-    if extent is None or (pattern.holders and not 0 <= extent.low <= extent.high <= 1):
-        return "a veto needs a share of holders, and another pattern a size"
-    return None
+    elif model.patterns or (model.bayes and model.bayes.hyperparameters):
+        yield "structure", "this is missing"
+    yield from (("patterns", fault) for one in model.patterns if (fault := one.fault(model.study)))
 
 
 def _own_terms(model: Model) -> list[str] | None:

@@ -1,12 +1,13 @@
 """The saved form of a pattern: something that the panel probably does besides adding up."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import Field
 
 from panelwise_analysis.models.parts import ModelPart
-from panelwise_design import Study
+from panelwise_design import InputError, Study
 from panelwise_design.constraints import Constraint
 
 PatternKind = Literal["veto", "interaction", "step"]
@@ -57,6 +58,23 @@ class Pattern(ModelPart):
     @property
     def favours(self) -> bool:
         return self.answer in ("yes", "pick")
+
+    def fault(self, study: Study) -> str | None:
+        try:
+            factors = Constraint(self.when, study).factors
+        except InputError as error:
+            return error.problems[0].message.rstrip(".")
+        if len(factors) > 2 or (self.answer in ("pick", "avoid")) != bool(study.option_names):
+            return "this is not a pattern that a model of its study can have"
+        own, other = (self.holders, self.size)[:: 1 if self.kind == "veto" else -1]
+        if own is None or other is not None:
+            return "a veto needs a share of holders, and another pattern a size"
+        largest = 1 if self.holders else math.inf
+        if not (0 <= own.low <= own.high <= largest and 0 <= own.estimate <= largest):
+            return "its share of holders or its size is out of range"
+        if (seen := self.evidence) and not all(0 <= n <= seen.answers for _, n in seen):
+            return "its counts of answers contradict each other"
+        return None
 
 
 def pattern_on(study: Study, patterns: Sequence[Pattern], factors: Sequence[str]) -> Pattern | None:

@@ -11,6 +11,7 @@ from panelwise_design.protocol import asked_factors
 
 Product = dict[str, list[float]]
 """For one or two factors, by id, a number for each asked level. A case's numbers are multiplied."""
+_LARGEST = 1e4
 
 
 class SavedVeto(ModelPart):
@@ -45,7 +46,11 @@ class SavedStructure(ModelPart):
         if shapes != wanted or len(self.lapse) != draws:
             yield "its rows do not match the draws"
             return
-        conditions = (t for veto in self.vetoes for t in veto.conditions.values())
-        shares = np.concatenate([np.ravel(self.holders), self.lapse, *conditions])
+        if any(set(t) != {0, 1} for veto in self.vetoes for t in veto.conditions.values()):
+            yield "a veto's condition must be 1 at some levels and 0 at the others"
+        tables = (t for term in self.terms for t in term.values())
+        if (np.abs(np.concatenate([np.ravel(self.weights), *tables])) > _LARGEST).any():
+            yield "a term is impossibly large"
+        shares = np.concatenate([np.ravel(self.holders), self.lapse])
         if not ((shares >= 0) & (shares <= 1)).all():
             yield "a share lies outside 0 to 1"
