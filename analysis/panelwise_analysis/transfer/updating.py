@@ -12,7 +12,7 @@ from panelwise_analysis.bayes.laplace import default_spread, laplace_posterior
 from panelwise_analysis.data.choices import sum_by
 from panelwise_analysis.estimators.estimate import saved_draws, summary, wald_row, weight_row
 from panelwise_analysis.fitting.patterns import find_patterns
-from panelwise_analysis.models.holders import carried_over, smoothed, weigh_holders
+from panelwise_analysis.models.holders import HELD_FROM, carried_over, smoothed, weigh_holders
 from panelwise_analysis.models.importance import importance
 from panelwise_analysis.models.model import Covariance, Model, RealDecisions, Weight
 from panelwise_analysis.models.notes import Note
@@ -29,6 +29,8 @@ UPDATED = "real_decisions"
 LARGEST_WEIGHT = 20
 
 _EXPERTS = 128
+_SELDOM = 0.03
+"""A veto in a smaller share of the draws cannot show what stands in for it."""
 
 
 class _Decisions(NamedTuple):
@@ -60,15 +62,18 @@ def update_model(model: Model, values: Floats, choice: Ints, weight: float = 1.0
     if not len(choice):
         raise InputError("there are no real decisions to update the model with.")
     point = Population.from_classes(model)
-    root, positions = _directions(model, point)
+    root, positions, in_return = _directions(model, point)
     decided, learned = (
         _Decisions(*sample_completions(model.study, values), choice),
         structure_of(model),
     )
     posterior = laplace_posterior(_shares(point, root, decided), choice, root.shape[-1], weight)
+    traded = np.zeros(1)
     if learned and learned.products.vetoes:
+        before = _held(learned)
         learned = _with_holders(learned, _moved(point, root @ posterior.mode), decided, weight)
-        point = replace(point, structure=learned.averaged())
+        traded = np.tensordot(_held(learned) - before, in_return, 1)
+        point = _moved(replace(point, structure=learned.averaged()), traded.mean(axis=0))
         posterior = laplace_posterior(_shares(point, root, decided), choice, root.shape[-1], weight)
     # A weight above 1 moves the model further but adds no knowledge: hence the sandwich.
     gained, axes = np.linalg.eigh(posterior.information)
@@ -87,7 +92,7 @@ def update_model(model: Model, values: Floats, choice: Ints, weight: float = 1.0
         "notes": _notes(model, len(choice), weight),
     }
     if positions is not None:
-        steps = root @ posterior.mode + np.tensordot(positions, after - root, (1, 2))
+        steps = traded + root @ posterior.mode + np.tensordot(positions, after - root, (1, 2))
         drawn = _moved(replace(Population.from_draws(model), structure=learned), steps)
         update["draws"] = saved_draws(drawn.share, drawn.mean, drawn.spread)
         update |= _tables(model, replace(point, mean=means[None]), drawn)
@@ -106,37 +111,52 @@ def update_model(model: Model, values: Floats, choice: Ints, weight: float = 1.0
     return updated.model_copy(update={"importance": importance(updated)})
 
 
-def _directions(model: Model, point: Population) -> tuple[Floats, Floats | None]:
-    """(C, T + Q, R) a root of the uncertainty of the weights and the learned terms, and (D, R)
-    where on it each draw lies."""
+def _directions(model: Model, point: Population) -> tuple[Floats, Floats | None, Floats]:
+    """(C, T + Q, R) a root of the uncertainty of the weights and the learned terms, (D, R) where
+    on it each draw lies, and (G, C, T + Q) how they differ in a draw that has each veto."""
+    in_return = np.zeros(0)
     if model.draws is None:
         if model.covariance is not None:
-            return matrix_root(np.array(model.covariance.matrix))[None], None
+            return matrix_root(np.array(model.covariance.matrix))[None], None, in_return
         basis = EffectBasis(model.study)
-        return (basis.to_weights @ matrix_root(default_spread(basis, point.average)))[None], None
+        return (
+            (basis.to_weights @ matrix_root(default_spread(basis, point.average)))[None],
+            None,
+            in_return,
+        )
     steps = np.array(model.draws.mean)
     steps -= steps.mean(axis=0)
     # A nest's parameter must stay positive, so it stays as it is.
     steps[..., len(point.coding.terms) :] = 0
     if learned := structure_of(model):
         steps = np.dstack([steps, (learned.weights - learned.weights.mean(axis=0))[:, None]])
-        steps = _given_noise(steps, Population.from_draws(model), learned.lapse)
+        steps, in_return = _given_the_rest(steps, Population.from_draws(model), learned)
     flat = steps.reshape(len(steps), -1)
     positions, sizes, _ = np.linalg.svd(flat / (flat.std(axis=0) + 1e-300), full_matrices=False)
     positions = positions[:, sizes > 1e-8 * sizes[0]] * np.sqrt(len(flat))
-    return np.tensordot(steps, positions, (0, 0)) / len(flat), positions
+    return np.tensordot(steps, positions, (0, 0)) / len(flat), positions, in_return
 
 
-def _given_noise(steps: Floats, drawn: Population, lapse: Floats) -> Floats:
-    """The steps, less what goes with the spread between experts and with the lapses.
+def _given_the_rest(steps: Floats, drawn: Population, learned: Structure) -> tuple[Floats, Floats]:
+    """The steps, less what goes with the spread between experts, the lapses and the vetoes; and
+    what goes with each veto.
 
-    A draw with more of those has larger weights and much the same shares. They stay as they are,
-    so that is no direction in which decisions could move the shares.
+    A draw with more spread or lapses, or without a veto, has larger weights and much the same
+    shares. So those are no directions in which decisions could move the shares.
     """
     spread = drawn.spread[:, 0, np.equal(*drawn.entries.T)]
-    noise = np.column_stack([(spread / (spread.mean(axis=0) + 1e-300)).sum(axis=1), lapse])
-    noise -= noise.mean(axis=0)
-    return np.asarray(steps - np.tensordot(noise @ np.linalg.pinv(noise, 1e-8), steps, 1))
+    held = _held(learned)
+    held *= held.mean(axis=0) >= _SELDOM
+    rest = np.column_stack(
+        [(spread / (spread.mean(axis=0) + 1e-300)).sum(axis=1), learned.lapse, held]
+    )
+    rest -= rest.mean(axis=0)
+    slopes = np.tensordot(np.linalg.pinv(rest, 1e-8), steps, 1)
+    return steps - np.tensordot(rest, slopes, 1), slopes[2:]
+
+
+def _held(learned: Structure) -> Floats:
+    return (learned.holders >= HELD_FROM).astype(float)
 
 
 def _moved(population: Population, steps: Floats) -> Population:
