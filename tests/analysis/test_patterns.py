@@ -19,7 +19,9 @@ from panelwise_analysis.models.model import parse_model
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.panel.diagnosis import diagnose_panel
 from panelwise_analysis.panel.own import own_weights
-from panelwise_analysis.rules.mimicking import panel_cases
+from panelwise_analysis.rules.mimicking import panel_cases, rule_from_model
+from panelwise_analysis.rules.options import RuleOptions
+from panelwise_analysis.rules.performance import predict
 from panelwise_analysis.transfer.groups import compare_groups
 from panelwise_analysis.transfer.updating import update_model
 from panelwise_design import InputError
@@ -294,6 +296,36 @@ def test_real_decisions_confirm_or_refute_what_was_in_doubt():
     ]
     assert np.mean(decided(model, 0.0).structure.holders) < 0.02
     parse_model(confirmed.model_dump(mode="json"))
+
+
+def test_a_few_decisions_move_a_veto_that_may_be_a_term_as_far_as_bayes_rule_does():
+    rng, as_veto = np.random.default_rng(0), TURN < 0.6
+    size = np.where(as_veto, 0, rng.normal(-2.2, 0.3, DRAWS))
+    main = -size / 3
+    terms = [(BOTH, size), ({"scan": LOW}, -main), ({"wish": LOW}, -main)]
+    holders = as_veto * rng.normal(0.75, 0.05, DRAWS)
+    model = made_model(
+        STUDY, WEIGHTS + 1.5 * np.eye(7)[0], terms, [(BOTH, False, holders)], error=0.05
+    )
+    cases = GRID[vetoed(GRID)]
+    real, choice = cases[::14], np.array([1, 0, 0, 1, 0, 1])
+    draws = Population.from_draws(model)
+    likelihood = draws.probabilities(real)[np.arange(6), choice].prod(axis=0)
+    exact = np.average(draws.probabilities(cases)[:, 1].mean(axis=0), weights=likelihood)
+    updated = Population.from_draws(update_model(model, real, choice))
+    assert updated.probabilities(cases)[:, 1].mean() == pytest.approx(exact, abs=0.03)
+
+
+def test_a_rule_says_where_it_does_not_follow_a_veto():
+    model = made_model(STUDY, [-4, 0, 0, 2, 2, 0, 0], vetoes=[(BOTH, False, 0.9)])
+    short = rule_from_model(model, RuleOptions(method="fft", max_cues=2))
+    (note,) = [note for note in short.notes if note.code == "veto_not_followed"]
+    assert "(Ultrasound: Bad; Wish: Comfort care)" in note.text
+    cases = panel_cases(model, 4000, seed=5)
+    said_yes = predict(short.body, cases).predicted[vetoed(cases.values)]
+    assert note.values["percent"] == pytest.approx(100 * said_yes.mean(), abs=8)
+    only_veto = made_model(STUDY, [2.0, *[0] * 6], vetoes=[(BOTH, False, 0.9)])
+    assert not rule_from_model(only_veto, RuleOptions(method="fft")).notes
 
 
 def test_a_suggestion_says_that_the_model_learns_it_anyway():

@@ -18,7 +18,7 @@ Possibly: one of a veto's conditions is met, and the other is unknown."""
 
 class PatternMatcher:
     def __init__(self, model: Model):
-        self._conditions = [_conditions(pattern.when, model.study) for pattern in model.patterns]
+        self._conditions = [conditions_of(pattern.when, model.study) for pattern in model.patterns]
         self._is_veto = [pattern.kind == "veto" for pattern in model.patterns]
 
     def bearings(self, values: Floats) -> Ints:
@@ -32,7 +32,7 @@ class PatternMatcher:
         return found
 
 
-def _conditions(when: str, study: Study) -> list[tuple[int, Floats, Floats]]:
+def conditions_of(when: str, study: Study) -> list[tuple[int, Floats, Floats]]:
     """Each factor, its asked levels in rising order, and 1 for those that can meet `when`."""
     rule, asked = Constraint(when, study), asked_levels(study)
     levels = [np.sort(study.factors[f].level_values[asked[f]]) for f in rule.factors]

@@ -123,6 +123,9 @@ CATALOGUE: dict[str, str | tuple[str, str]] = {
         "One class has only {count} held-out cases, so the figures are very uncertain.",
     ),
     "no_better_than_chance": "On held-out cases this rule is not clearly better than guessing.",
+    "veto_not_followed": "This rule does not always follow a veto of the panel ({conditions}). In "
+    "{percent} of 100 such cases it goes against the veto and the panel's majority, so assess them "
+    "with the full model.",
     "one_option": "This rule rates one option: strong if the panel would pick it more often than "
     "the average option, among random rivals. It does not choose between given options.",
     # Tables of cases

@@ -1,8 +1,11 @@
 """Make a rule that mimics a panel, and say what it loses."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from panelwise_analysis.assessing.assessor import Assessor
+from panelwise_analysis.assessing.patterns import conditions_of
 from panelwise_analysis.data.cases import ward_profiles
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.notes import Note
@@ -11,8 +14,9 @@ from panelwise_analysis.rules.making import rule_from_cases
 from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.performance import predict, rate
 from panelwise_analysis.rules.rule import Body, Loss, Rule, renamed
-from panelwise_design import InputError, ProfileSpace, Study
+from panelwise_design import Factor, InputError, ProfileSpace, Study
 from panelwise_design.arrays import Floats, Progress, no_progress
+from panelwise_design.constraints import Constraint
 from panelwise_design.ranges import StudiedRange
 
 CASES = 10_000
@@ -20,9 +24,10 @@ CASES = 10_000
 _CASES_WITH_RIVALS = 2_000
 _RIVALS = 24
 _CLEAR = 0.8
+_FEW_MISSED = 0.02
 _FEWEST_STEPS = 20
 """Over a continuous factor's range, between the thresholds that a rule can have."""
-_ATTEMPTS = 20
+_ATTEMPTS = 100
 _ABOUT_THE_PANEL = (
     "few_experts",
     "few_groups",
@@ -45,7 +50,7 @@ def rule_from_model(
     progress(0.5)
     training, test = cases.subset(np.arange(count)), cases.subset(np.arange(count, 2 * count))
     rule = rule_from_cases(training, options, test=test, title=study.title)
-    return of_panel(rule, model).model_copy(
+    return of_panel(rule, model, test).model_copy(
         update={
             "held_out_by": "random cases",
             "loss": None if study.option_names else _loss(rule.body, test),
@@ -53,10 +58,11 @@ def rule_from_model(
     )
 
 
-def of_panel(rule: Rule, model: Model) -> Rule:
+def of_panel(rule: Rule, model: Model, cases: LabelledCases) -> Rule:
     """A rule that was made from `panel_cases`, with all that it must say about its model."""
     codes = _ABOUT_THE_PANEL + (() if model.estimator == "bayes" else _ABOUT_THE_LIKELIHOOD)
     notes = [*rule.notes, *(note for note in model.notes if note.code in codes)]
+    notes += _vetoes_not_followed(rule.body, model, cases)
     if model.study.option_names:
         notes.insert(0, Note.of("one_option"))
     factors, space = model.study.factors, ProfileSpace(model.study)
@@ -76,6 +82,26 @@ def of_panel(rule: Rule, model: Model) -> Rule:
             "forbid": tuple(c.text for c in space.constraints if asked.issuperset(c.factors)),
         }
     )
+
+
+def _vetoes_not_followed(body: Body, model: Model, cases: LabelledCases) -> Iterator[Note]:
+    """A rule's averages hide these cases, though it is there that the panel is most set."""
+    study, predicted = model.study, predict(body, cases).predicted
+    for veto in (pattern for pattern in model.patterns if pattern.kind == "veto"):
+        meets = Constraint(veto.when, study).holds(cases.values)
+        missed = meets & (cases.outcome == veto.favours) & (predicted != veto.favours)
+        if missed.sum() > _FEW_MISSED * meets.sum():
+            conditions = tuple(
+                _levels_in_words(study.factors[f], levels[met > 0])
+                for f, levels, met in conditions_of(veto.when, study)
+            )
+            percent = round(100 * int(missed.sum()) / int(meets.sum()))
+            yield Note.of("veto_not_followed", conditions=conditions, percent=percent)
+
+
+def _levels_in_words(factor: Factor, values: Floats) -> str:
+    names = " / ".join(str(factor.level_of(value)) for value in values)
+    return f"{factor.name}: {names} {factor.unit}".rstrip()
 
 
 def in_words_of(rule: Rule, study: Study) -> Rule:

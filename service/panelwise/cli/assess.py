@@ -133,7 +133,7 @@ def _print_case(recorder: "Recorder", row: int, record: "Record") -> None:
                 option.get("option"),
                 factor.name,
                 "unknown" if own["value"] is None else recorder.wording.value(factor, own),
-                f"{own['contribution']:+.2f}",
+                f"{own['contribution']:+z.2f}",
                 _MARKS[own["colour"]],
             )
             for option in record.get("options", [record])

@@ -23,7 +23,7 @@ class Workbench:
         tree = tree or by_hand.stump(self.cases)
         rule = by_hand.rule_by_hand(tree, self.cases, title or self.title, self.test)
         rule = rule.model_copy(update={"outcome": self.outcome})
-        return rule if self.model is None else of_panel(rule, self.model)
+        return rule if self.model is None else of_panel(rule, self.model, self.test or self.cases)
 
     def edited(self, edit: TreeEdit) -> Rule:
         cases = self.cases

@@ -91,8 +91,9 @@ class Wording:
         low, high = self.percent(unknowns["low"]), self.percent(unknowns["high"])
         span = self._averaged % {"low": low, "high": high}
         could = unknowns["could_reverse"]
-        reversal = self._overruled if could and by_protocol else self._reversal[could]
-        return f"{span} {reversal} {self.find_out(place)}"
+        if could and by_protocol:
+            return f"{span} {self._overruled}"
+        return f"{span} {self._reversal[could]} {self.find_out(place)}"
 
     def find_out(self, place: int) -> str:
         return self._find_out % {"factor": self._name(place)}

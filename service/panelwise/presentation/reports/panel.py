@@ -17,7 +17,7 @@ def agreement_table(found: Agreement) -> Table:
     if found.low is not None:
         scale += f". 95% interval {interval(found.low, found.high)}"
     observed = f"How often two experts gave the same answer, over {shared} that they shared"
-    expected = "By the model. A design picks hard scenarios, so this is usually higher"
+    expected = "By the model. The shared scenarios can be harder or easier than a random case"
     return Table.of_statistics(
         "Agreement",
         ("On the scenarios", percent(found.observed), observed),
