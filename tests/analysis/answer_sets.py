@@ -11,7 +11,7 @@ from panelwise_analysis.models.options import FitOptions
 from tests.support import make_study, shared_data
 
 ADDITIVE = Hyperparameters(
-    term_counts=(1,), veto_counts=(1,), slips=((1, 1e-9),), careless=((1, 1e-9),)
+    term_counts=(1,), veto_counts=(1,), slips=((1, 1e-9),), careless=((1, 1e-9),), most_unmodelled=0
 )
 """The plain hierarchical logit, which outside references know."""
 

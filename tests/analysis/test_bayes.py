@@ -16,6 +16,7 @@ from panelwise_analysis.simulation import SimulatedPanel, simulate_panel
 from panelwise_design import Coding, InputError, Weights
 from tests.analysis.answer_sets import ADDITIVE, by_term, column, fitted, note_codes, public_set
 from tests.analysis.nec_panels import nec_answers, nec_model, nec_panel, nec_study
+from tests.patterned import ward_answers, ward_study
 from tests.support import make_study
 
 AGE = {"id": "age", "levels": [50, 65, 80], "unit": "years", "direction": "lowers"}
@@ -226,3 +227,9 @@ def test_a_prior_that_shares_nothing_is_refused():
     months = make_study(AGE | {"unit": "months"})
     with pytest.raises(InputError, match="shares no factor"):
         borrow(EffectBasis(months), import_model(STUDY, Weights(TRUE)))
+
+
+def test_a_veto_that_half_the_panel_holds_is_not_taken_for_an_interaction():
+    model = bayes(ward_study(), ward_answers(ward_study(), np.arange(20) < 10, each=80))
+    holders = np.array(model.structure.holders)
+    assert np.mean(holders.sum(axis=1) > 0) > 0.8

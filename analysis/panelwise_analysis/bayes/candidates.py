@@ -50,6 +50,8 @@ class Candidates:
         opposite = own + len(conditions) + len(trends)
         self._from_first = np.eye(len(self.functions), dtype=np.float32)[: opposite[0]]
         self._from_first[0, opposite], self._from_first[own, opposite] = 1, -1
+        self._unopposed = np.arange(len(self.functions))
+        self._unopposed[opposite] = own
         every = np.append(own, opposite)
         conjunctions = self._pairs(every)
         self._list_terms(
@@ -100,6 +102,13 @@ class Candidates:
         """(Q,) the terms without an opposite condition. Once centred, the others repeat these."""
         distinct: Bools = self.terms.max(axis=1) < len(self._from_first)
         return distinct
+
+    def vetoes_like(self, terms: Ints, filled: Bools) -> Bools:
+        """(C, V) those with the conditions of one of a chain's (C, L) terms, or their opposites."""
+        size, (chain, slot) = len(self.functions), np.nonzero(filled)
+        present = np.zeros((len(terms), size * size), dtype=bool)
+        present[chain, self._unopposed[self.terms[terms[chain, slot]]] @ (size, 1)] = True
+        return present.take(self._unopposed[self.vetoes] @ (size, 1), axis=1)
 
     def centred(self, values: Floats) -> Singles:
         """(M, J, N) the functions less their averages over the levels, but the one still one."""

@@ -27,8 +27,7 @@ MOVES: tuple[Move, ...] = (
     centred_spreads.step,
     collapsed.step,
     vetoes.step,
-    terms.exchange,
-    terms.exchange,
+    *[terms.exchange] * 4,
     terms.reweigh,
     lapses.step,
 )

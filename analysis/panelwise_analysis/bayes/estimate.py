@@ -82,7 +82,7 @@ def _estimate(
 ) -> Estimate:
     """The tables come from all draws. A few that stand for them are saved, to assess cases by."""
     found, variances, terms = posterior.condensed, posterior.draws.variances, basis.coding.terms
-    few = population_of(basis, *few_draws(basis, found, variances))
+    few = population_of(basis, *few_draws(posterior.target.prior, found, variances))
     assert few.structure is not None
     (row, column), spread = few.entries.T, few.spread[:, 0]
     weights = basis.to_weights @ found.effects.T

@@ -32,10 +32,10 @@ class RunLengths:
 
     warm_up: int = 60
     least: int = 66
-    patience: int = 400
+    patience: int = 380
     """Chains pass slowly between rival patterns, so after these a rough agreement will do."""
-    most: int = 1000
-    fold: int = 40
+    most: int = 700
+    fold: int = 30
     """Of the folds of a cross-validation, and of their warm-up."""
 
 

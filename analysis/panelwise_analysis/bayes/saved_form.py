@@ -6,6 +6,7 @@ import numpy as np
 
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.condensing import Condensed
+from panelwise_analysis.bayes.prior import Prior
 from panelwise_analysis.bayes.thinning import thinned
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.models.population import Population
@@ -43,20 +44,36 @@ def population_of(basis: EffectBasis, found: Condensed, variances: Floats) -> Po
     return replace(population, structure=found.structure)
 
 
-def few_draws(basis: EffectBasis, found: Condensed, variances: Floats) -> tuple[Condensed, Floats]:
+def unmodelled_variance(prior: Prior, effects: Floats, variances: Floats) -> float:
+    """Of a case's log-odds, from what the model cannot express.
+
+    That is bends too slight to be learned, and experts whose differences go together.
+    """
+    basis, constants = prior.basis, prior.constants
+    stiff = [b.contrasts is not None and b.width < len(b.contrasts) - 1 for b in basis.blocks]
+    bends = (effects**2 @ basis.membership @ stiff).mean()
+    spread = variances[:, basis.coding.constants.stop :].sum(axis=1).mean()
+    return min(float(np.dot(constants.unmodelled, (bends, spread))), constants.most_unmodelled)
+
+
+def few_draws(prior: Prior, found: Condensed, variances: Floats) -> tuple[Condensed, Floats]:
     """Thinned on the scale of all experts' share, whose log-odds are then nearly linear.
 
-    The doubt about terms that were not kept is carried by the factors' effects, in opposite pairs.
+    The doubt about terms that were not kept, and about what is not modelled, is carried by the
+    factors' effects, in opposite pairs.
     """
+    basis, doubt = (
+        prior.basis,
+        found.left_out + unmodelled_variance(prior, found.effects, variances),
+    )
     own, twice = basis.coding.constants.stop, np.tile(np.arange(len(variances)), 2)
     effects, structure = found.effects[twice], found.structure.versions(twice)
     noise = np.random.default_rng(0).normal(size=found.effects[:, own:].shape)
-    noise *= np.sqrt(found.left_out / noise.shape[1])[:, None]
+    noise *= np.sqrt(doubt / noise.shape[1])[:, None]
     effects[:, own:] += np.vstack([noise, -noise])
     variances = variances[twice]
-    usual = (variances @ (basis.rows(random_cases(basis.study, 100)) ** 2).mean(axis=(0, 1)))[
-        :, None
-    ]
+    squares = (basis.rows(random_cases(basis.study, 100)) ** 2).mean(axis=(0, 1))
+    usual = variances @ squares[:, None]
     flattening = np.hstack([usual, structure.lapse[:, None]])
     linear = np.hstack([effects, structure.weights]) / _attenuation(flattening)
     # Vetoes are not moved, so each one's draws get their share of the places.
@@ -65,9 +82,8 @@ def few_draws(basis: EffectBasis, found: Condensed, variances: Floats) -> tuple[
     moved = np.minimum(np.maximum(few[:, -2:], 0.0) ** 3, (np.inf, _MOST_LAPSES))
     effects, weights = np.split(few[:, :-2] * _attenuation(moved), [basis.width], axis=1)
     structure = replace(structure.versions(kept), weights=weights, lapse=moved[:, 1])
-    return Condensed(effects, structure, np.zeros(len(kept))), variances[kept] * moved[
-        :, :1
-    ] / usual[kept]
+    variances = variances[kept] * moved[:, :1] / usual[kept]
+    return Condensed(effects, structure, np.zeros(len(kept))), variances
 
 
 def _attenuation(flattening: Floats) -> Floats:

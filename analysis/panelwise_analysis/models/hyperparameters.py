@@ -87,6 +87,10 @@ class Hyperparameters(ModelPart):
         *((0.04, 0.14), (0.03, 0.22), (0.01, 0.32)),
     )
     """The share of experts who do so throughout."""
+    unmodelled: tuple[float, float] = (0.01, 0.06)
+    """What is added to the variance of a case's log-odds: this much of the squared size of factors
+    whose coding cannot bend, and this much of the variance between experts on all factors."""
+    most_unmodelled: float = 0.15
 
 
 HYPERPARAMETERS = Hyperparameters()

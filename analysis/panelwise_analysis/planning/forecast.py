@@ -20,7 +20,7 @@ _DESIGNS = {"adaptive": (1.0, 1.0), "efficient": (0.4, 0.9), "blind": (0.0, 0.9)
 """How strongly a design favours toss-ups, and its efficiency beside that. Set by simulation.
 
 A fixed design is blind if the study declares no direction."""
-_DOUBT_ABOUT_FORM = 0.15
+_DOUBT_ABOUT_FORM = 0.25
 """The information is that of the study's own terms. Patterns and lapses add this much error."""
 _REFERENCE_ANSWERS = 15
 """Per weight. What the prior adds is worked out for a study of this size."""

@@ -12,6 +12,7 @@ from panelwise_design.softmax import log_sum_exp, softmax
 
 _HELD = np.float32(0.7)
 """For the proposal, a veto decides this share of the answers that it applies to."""
+_ALIKE = np.float32(7)
 
 
 def step(
@@ -79,4 +80,6 @@ def _evidence(target: Target, state: State, utility: Singles) -> Singles:
     sums = target.candidates.sums(target.functions, figures, regions).reshape(len(utility), -1)
     # Holders answer alike, which makes a veto that fits better still, and a poor one less poor.
     evidence: Singles = np.maximum(1.2 * sums, 0.6 * sums)
-    return evidence
+    # A term that explains the average leaves no such sign of a veto that only some experts hold.
+    alike = target.candidates.vetoes_like(state.terms, state.terms != EMPTY)
+    return np.maximum(evidence, _ALIKE, out=evidence, where=alike)
