@@ -232,4 +232,4 @@ def test_a_prior_that_shares_nothing_is_refused():
 def test_a_veto_that_half_the_panel_holds_is_not_taken_for_an_interaction():
     model = bayes(ward_study(), ward_answers(ward_study(), np.arange(20) < 10, each=80))
     holders = np.array(model.structure.holders)
-    assert np.mean(holders.sum(axis=1) > 0) > 0.8
+    assert np.mean(holders.sum(axis=1) > 0.2) > 0.8

@@ -2,7 +2,12 @@
 
 import numpy as np
 
-from panelwise_analysis.models.structure import LEAST_LAPSE, Structure, veto_log_odds
+from panelwise_analysis.models.structure import (
+    LEAST_LAPSE,
+    Structure,
+    chance_present,
+    veto_log_odds,
+)
 from panelwise_analysis.numerics.logistic import expit, logit
 from panelwise_design.arrays import Bools, Floats
 
@@ -18,7 +23,7 @@ class VetoExplainer:
     def __init__(self, structure: Structure, usual_share: Floats):
         """`usual_share` (J,) choose an average profile."""
         vetoes, self._favours = structure.products.vetoes, structure.products.favours
-        self._real = (structure.holders > 0).mean(axis=0)
+        self._real = chance_present(structure.holders)
         self._holders = structure.holders.mean(axis=0) / np.maximum(self._real, 1e-9)
         self._lapse = max(float(structure.lapse.mean()), LEAST_LAPSE)
         self._usual = usual_share[:, None]

@@ -5,6 +5,7 @@ is left: a bend in one factor, and a centred product of two. The bends and produ
 are kept, and the others are projected on them. All averages are over equally common levels.
 """
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +14,13 @@ from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.candidates import Candidates
 from panelwise_analysis.bayes.state import EMPTY, Trace
 from panelwise_analysis.models.level_functions import LevelFunction, Pair
-from panelwise_analysis.models.structure import Products, Structure
+from panelwise_analysis.models.structure import Products, Structure, chance_present
 from panelwise_design.arrays import Floats, Ints
 
 _MOST_TERMS, _MOST_VETOES = 40, 16
 _LEAST_VARIANCE = 0.0003
 """What a term must add to the variance of a case's log-odds, over cases and draws."""
-_LEAST_CHANCE = 0.01
+_LEAST_CHANCE, _LIKELY = 0.05, 0.4
 _VETO_AS_WEIGHT = 3.0
 """A veto that is too unlikely to keep counts as a term of this weight, if all experts hold it."""
 
@@ -61,6 +62,28 @@ def condense(basis: EffectBasis, candidates: Candidates, draws: Trace) -> Conden
         Structure(products, summed(loadings), holders, draws.lapse),
         np.bincount(draw, weight**2 * rest[which], count).astype(float),
     )
+
+
+def pooling_rare(found: Condensed) -> Condensed:
+    """With the doubt about each unlikely term or veto spread over all cases. Its mean stays.
+
+    Otherwise a case's interval would hang on whether one pattern has 2% or 4% of the draws.
+    """
+    structure = found.structure
+    sizes = [a.table.var() * np.mean(b.table**2) for a, b in structure.products.terms]
+    sizes += [
+        _VETO_AS_WEIGHT**2 * a.table.mean() * b.table.mean() for a, b in structure.products.vetoes
+    ]
+    both = np.hstack([structure.weights, structure.holders])
+    chance = chance_present(both)
+    kept, mean = np.minimum(chance / _LIKELY, 1), both.mean(axis=0)
+    weights, holders = np.split(mean + kept * (both - mean), [structure.weights.shape[1]], axis=1)
+    pooled = (1 - kept**2) * both.var(axis=0) @ sizes
+    variances = np.square(weights).mean(axis=0) * sizes[: weights.shape[1]]
+    worth, own = variances >= _LEAST_VARIANCE, structure.products
+    products = Products(own.study, list(compress(own.terms, worth)), own.vetoes, own.favours)
+    structure = Structure(products, weights[:, worth], holders, structure.lapse)
+    return Condensed(found.effects, structure, found.left_out + pooled + variances[~worth].sum())
 
 
 def _likely_vetoes(slots: Ints) -> Ints:

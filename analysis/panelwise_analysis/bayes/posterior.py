@@ -7,7 +7,7 @@ import numpy as np
 from panelwise_analysis.bayes import chains
 from panelwise_analysis.bayes.approximation import approximate
 from panelwise_analysis.bayes.candidates import Candidates
-from panelwise_analysis.bayes.condensing import Condensed, condense
+from panelwise_analysis.bayes.condensing import Condensed, condense, pooling_rare
 from panelwise_analysis.bayes.convergence import diagnose
 from panelwise_analysis.bayes.monte_carlo_error import seed_shift, usual_log_odds
 from panelwise_analysis.bayes.prior import Normal, Prior
@@ -126,6 +126,6 @@ def _diagnosed(target: Target, draws: Trace, count: int) -> Posterior:
     parts = np.split(draws.variances, [basis.coding.constants.stop], axis=1)
     spreads = [part.sum(axis=1, keepdims=True) for part in parts if part.size]
     watched = np.hstack([found.effects @ basis.to_weights.T, *spreads])
-    log_odds = usual_log_odds(population_of(basis, found, draws.variances))
+    log_odds = usual_log_odds(population_of(basis, pooling_rare(found), draws.variances))
     watched, log_odds = (part.reshape(-1, count, part.shape[1]) for part in (watched, log_odds))
     return Posterior(target, draws, found, count, *diagnose(watched), seed_shift(log_odds))

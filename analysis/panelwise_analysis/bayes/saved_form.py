@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from panelwise_analysis.bayes.basis import EffectBasis
-from panelwise_analysis.bayes.condensing import Condensed
+from panelwise_analysis.bayes.condensing import Condensed, pooling_rare
 from panelwise_analysis.bayes.prior import Prior
 from panelwise_analysis.bayes.thinning import thinned
 from panelwise_analysis.data.cases import random_cases
@@ -62,6 +62,7 @@ def few_draws(prior: Prior, found: Condensed, variances: Floats) -> tuple[Conden
     The doubt about terms that were not kept, and about what is not modelled, is carried by the
     factors' effects, in opposite pairs.
     """
+    found = pooling_rare(found)
     basis, doubt = (
         prior.basis,
         found.left_out + unmodelled_variance(prior, found.effects, variances),
@@ -77,7 +78,7 @@ def few_draws(prior: Prior, found: Condensed, variances: Floats) -> tuple[Conden
     flattening = np.hstack([usual, structure.lapse[:, None]])
     linear = np.hstack([effects, structure.weights]) / _attenuation(flattening)
     # Vetoes are not moved, so each one's draws get their share of the places.
-    strata = structure.holders.T[::-1] > 0
+    strata = (structure.holders > structure.holders.min(axis=0)).T[::-1]
     kept, few = thinned(np.hstack([linear, np.cbrt(flattening)]), SAVED_DRAWS, strata)
     moved = np.minimum(np.maximum(few[:, -2:], 0.0) ** 3, (np.inf, _MOST_LAPSES))
     effects, weights = np.split(few[:, :-2] * _attenuation(moved), [basis.width], axis=1)

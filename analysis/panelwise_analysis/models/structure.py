@@ -19,6 +19,12 @@ LEAST_LAPSE = 0.02
 """Wherever a veto is weighed in log-odds. Without it, one that all hold would be infinite."""
 
 
+def chance_present(draws: Floats) -> Floats:
+    """For (D, ·) draws that are either zero or of one size, the share that are not zero."""
+    chance: Floats = np.abs(draws).mean(axis=0) ** 2 / (np.square(draws).mean(axis=0) + 1e-300)
+    return chance
+
+
 class Products:
     """Q terms and then G vetoes, each the product of two functions."""
 
