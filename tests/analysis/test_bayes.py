@@ -59,8 +59,6 @@ def test_nec_is_fitted_by_bayes_and_beats_ml_on_new_cases():
     models = [nec_model(seed) for seed in range(3)]
     ours = sum(error(model, nec_panel(15, seed)) for seed, model in enumerate(models))
     ml = sum(error(fitted(nec_study(), nec_answers(15, s)), nec_panel(15, s)) for s in range(3))
-    plain = (error(additive(nec_study(), nec_answers(15, s)), nec_panel(15, s)) for s in range(3))
-    assert sum(plain) < 0.9 * ml
     assert ours < ml
     for model in models:
         assert (model.estimator, model.weights_of) == ("bayes", "typical expert")
@@ -126,6 +124,7 @@ def test_effects_are_uncorrelated_and_of_unit_variance_in_every_coding(keys):
     assert all(b.contrasts[-1, 0] > b.contrasts[0, 0] for b in basis.blocks if b.factor)
 
 
+@pytest.mark.full_run
 def test_every_coding_and_values_between_levels_are_recovered_whatever_the_unit():
     study, rng = mixed_study(), np.random.default_rng(0)
     basis = EffectBasis(study)

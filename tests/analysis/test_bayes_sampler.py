@@ -141,7 +141,7 @@ def from_the_prior(target, count, rng):
 
 def by_importance_sampling(prior, answers):
     target, _ = make_target(prior, answers)
-    state = from_the_prior(target, 100_000, np.random.default_rng(1))
+    state = from_the_prior(target, 120_000, np.random.default_rng(1))
     weights = softmax(log_likelihood(target, state))
     assert 1 / (weights**2).sum() > 2000
     return Trace.of(target, state), weights
