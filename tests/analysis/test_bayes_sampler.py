@@ -11,13 +11,13 @@ from scipy.stats import multivariate_normal
 
 from panelwise_analysis.bayes import chains, fit_bayes
 from panelwise_analysis.bayes.basis import EffectBasis
-from panelwise_analysis.bayes.candidates import CONJUNCTION
+from panelwise_analysis.bayes.candidates import CONJUNCTION, EMPTY
 from panelwise_analysis.bayes.convergence import diagnose
 from panelwise_analysis.bayes.log_posterior import log_likelihood, log_posterior
 from panelwise_analysis.bayes.moves import lapses, scale
 from panelwise_analysis.bayes.posterior import RUN, make_target, sample_posterior
 from panelwise_analysis.bayes.prior import Normal, Prior
-from panelwise_analysis.bayes.state import EMPTY, State, Target, Trace
+from panelwise_analysis.bayes.state import State, Target, Trace
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.models.hyperparameters import Hyperparameters
 from panelwise_analysis.numerics.optimiser import NotConverged
@@ -178,7 +178,7 @@ def test_terms_vetoes_and_lapses_agree_with_importance_sampling(keys):
         sums = terms, conjunctions, abs(draws.term_weights), vetoes, against, draws.holders * vetoes
         return np.column_stack([*(part.sum(axis=1) for part in sums), draws.lapse, draws.effects])
 
-    ours, theirs = figures(long_run(prior, answers, 300)), figures(theirs)
+    ours, theirs = figures(long_run(prior, answers, 700)), figures(theirs)
     assert (np.abs(ours.mean(axis=0) - weights @ theirs) < 0.09 * ours.std(axis=0)).all()
     # The answers do move these figures, so a move that ignored them would fail.
     assert (np.abs(theirs.mean(axis=0) - weights @ theirs) > 0.09 * ours.std(axis=0))[:7].any()

@@ -17,6 +17,8 @@ from panelwise_analysis.models.level_functions import LevelFunction, LevelFuncti
 from panelwise_design import Factor
 from panelwise_design.arrays import Bools, Floats, Ints, Singles
 
+EMPTY = -1
+"""In place of a candidate."""
 STEP, TRENDS, CONJUNCTION = 0, 1, 2
 _MOST_FACTORS = 20
 _MOST_THRESHOLDS = 4
@@ -91,6 +93,14 @@ class Candidates:
         self.vetoes: Ints = np.tile(regions, (2, 1))
         """(V, 2) first all against the profile, and then the same in its favour."""
         self.favours = np.arange(len(self.vetoes)) >= len(regions)
+        position = np.full((len(self.functions),) * 2, EMPTY)
+        position[tuple(self.terms.T)] = np.arange(len(self.terms))
+        self.term_of_veto: Ints = position[tuple(self.vetoes.T)]
+        """(V,) the term with the same conditions, or `EMPTY`."""
+        paired = np.flatnonzero(self.term_of_veto != EMPTY)
+        self.veto_of_term: Ints = np.full((2, len(self.terms)), EMPTY)
+        """(2, Q) the reverse: against, and in favour."""
+        self.veto_of_term[self.favours[paired] * 1, self.term_of_veto[paired]] = paired
         agreeing = np.where(self.favours, 1, -1) * leaning[self.vetoes].sum(axis=1)
         weight = _by_breadth(self.mean[self.vetoes].prod(axis=1), constants)
         weight *= constants.veto_agreement**agreeing

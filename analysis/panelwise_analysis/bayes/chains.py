@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from panelwise_analysis.bayes.candidates import EMPTY
 from panelwise_analysis.bayes.mixture import categorical
 from panelwise_analysis.bayes.moves import (
     centred_means,
@@ -12,12 +13,13 @@ from panelwise_analysis.bayes.moves import (
     hamiltonian,
     lapses,
     scale,
+    swap,
     terms,
     vetoes,
 )
 from panelwise_analysis.bayes.moves.tuning import Tuning, tune
 from panelwise_analysis.bayes.prior import Normal
-from panelwise_analysis.bayes.state import EMPTY, State, Target, Trace
+from panelwise_analysis.bayes.state import State, Target, Trace
 
 Move = Callable[[Target, Tuning, State, np.random.Generator], tuple[State, float]]
 MOVES: tuple[Move, ...] = (
@@ -27,7 +29,8 @@ MOVES: tuple[Move, ...] = (
     centred_spreads.step,
     collapsed.step,
     vetoes.step,
-    *[terms.exchange] * 4,
+    swap.step,
+    *[terms.exchange] * 3,
     terms.reweigh,
     lapses.step,
 )

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from panelwise_analysis.bayes.basis import EffectBasis
-from panelwise_analysis.bayes.candidates import Candidates
-from panelwise_analysis.bayes.state import EMPTY, Trace
+from panelwise_analysis.bayes.candidates import EMPTY, Candidates
+from panelwise_analysis.bayes.state import Trace
+from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.models.level_functions import LevelFunction, Pair
 from panelwise_analysis.models.structure import Products, Structure, chance_present
 from panelwise_design.arrays import Floats, Ints
@@ -21,6 +22,7 @@ _MOST_TERMS, _MOST_VETOES = 40, 16
 _LEAST_VARIANCE = 0.0003
 """What a term must add to the variance of a case's log-odds, over cases and draws."""
 _LEAST_CHANCE, _LIKELY = 0.05, 0.4
+_CASES = 100
 _VETO_AS_WEIGHT = 3.0
 """A veto that is too unlikely to keep counts as a term of this weight, if all experts hold it."""
 
@@ -64,26 +66,34 @@ def condense(basis: EffectBasis, candidates: Candidates, draws: Trace) -> Conden
     )
 
 
-def pooling_rare(found: Condensed) -> Condensed:
+def pooling_rare(basis: EffectBasis, found: Condensed) -> Condensed:
     """With the doubt about each unlikely term or veto spread over all cases. Its mean stays.
 
     Otherwise a case's interval would hang on whether one pattern has 2% or 4% of the draws.
     """
     structure = found.structure
     sizes = [a.table.var() * np.mean(b.table**2) for a, b in structure.products.terms]
-    sizes += [
-        _VETO_AS_WEIGHT**2 * a.table.mean() * b.table.mean() for a, b in structure.products.vetoes
-    ]
     both = np.hstack([structure.weights, structure.holders])
     chance = chance_present(both)
     kept, mean = np.minimum(chance / _LIKELY, 1), both.mean(axis=0)
     weights, holders = np.split(mean + kept * (both - mean), [structure.weights.shape[1]], axis=1)
-    pooled = (1 - kept**2) * both.var(axis=0) @ sizes
-    variances = np.square(weights).mean(axis=0) * sizes[: weights.shape[1]]
+    variances = np.square(weights).mean(axis=0) * sizes
     worth, own = variances >= _LEAST_VARIANCE, structure.products
     products = Products(own.study, list(compress(own.terms, worth)), own.vetoes, own.favours)
-    structure = Structure(products, weights[:, worth], holders, structure.lapse)
-    return Condensed(found.effects, structure, found.left_out + pooled + variances[~worth].sum())
+    pooled = Structure(products, weights[:, worth], holders, structure.lapse)
+    before, after = (_usual_variance(basis, found.effects, own) for own in (structure, pooled))
+    return Condensed(found.effects, pooled, found.left_out + max(before - after, 0))
+
+
+def _usual_variance(basis: EffectBasis, effects: Floats, structure: Structure) -> float:
+    """Of a profile's log-odds: that of a normal with the same mean absolute deviation."""
+    cases, learned = random_cases(basis.study, _CASES), structure.as_weights()
+    columns = basis.profile_contrasts @ learned.products(cases)[0][:, basis.study.kind.profiled]
+    log_odds = basis.rows(cases) @ effects.T + columns @ learned.weights.T
+    gaps = np.abs(log_odds - log_odds.mean(axis=-1, keepdims=True)).mean(axis=-1)
+    return float(
+        np.pi / 2 * np.mean(gaps**2) / np.square(basis.profile_contrasts).sum(axis=1).mean()
+    )
 
 
 def _likely_vetoes(slots: Ints) -> Ints:

@@ -7,8 +7,8 @@ model is a field of `State`, a term here, and a move.
 import numpy as np
 from scipy.special import comb
 
-from panelwise_analysis.bayes.candidates import products
-from panelwise_analysis.bayes.state import EMPTY, VETO_LOG_ODDS, State, Target
+from panelwise_analysis.bayes.candidates import EMPTY, products
+from panelwise_analysis.bayes.state import VETO_LOG_ODDS, State, Target
 from panelwise_design.arrays import Bools, Floats
 from panelwise_design.softmax import log_sum_exp
 

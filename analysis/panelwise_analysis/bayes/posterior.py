@@ -126,6 +126,6 @@ def _diagnosed(target: Target, draws: Trace, count: int) -> Posterior:
     parts = np.split(draws.variances, [basis.coding.constants.stop], axis=1)
     spreads = [part.sum(axis=1, keepdims=True) for part in parts if part.size]
     watched = np.hstack([found.effects @ basis.to_weights.T, *spreads])
-    log_odds = usual_log_odds(population_of(basis, pooling_rare(found), draws.variances))
+    log_odds = usual_log_odds(population_of(basis, pooling_rare(basis, found), draws.variances))
     watched, log_odds = (part.reshape(-1, count, part.shape[1]) for part in (watched, log_odds))
     return Posterior(target, draws, found, count, *diagnose(watched), seed_shift(log_odds))

@@ -62,7 +62,7 @@ def few_draws(prior: Prior, found: Condensed, variances: Floats) -> tuple[Conden
     The doubt about terms that were not kept, and about what is not modelled, is carried by the
     factors' effects, in opposite pairs.
     """
-    found = pooling_rare(found)
+    found = pooling_rare(prior.basis, found)
     basis, doubt = (
         prior.basis,
         found.left_out + unmodelled_variance(prior, found.effects, variances),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from panelwise_analysis.bayes.candidates import Candidates, products
+from panelwise_analysis.bayes.candidates import EMPTY, Candidates, products
 from panelwise_analysis.bayes.prior import Prior
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.models.families.tiled_logit import TiledLogit
@@ -16,7 +16,6 @@ from panelwise_design.arrays import Bools, Floats, Ints, Singles
 
 NEGLIGIBLE = 1e-18
 """Its square is still a normal number in single precision."""
-EMPTY = -1
 VETO_LOG_ODDS = np.array([-100, 20], dtype=np.float32)
 """What a veto against a profile adds to it, and one in its favour. Against prevails."""
 _NO_INFLUENCE = 1e4
@@ -58,7 +57,7 @@ class State(NamedTuple):
     offset: Singles
     """(C, R, N) what the terms and vetoes add to each answer's utility. It follows from them."""
 
-    def where(self, accepted: Bools, **proposed: Floats | Ints | Singles) -> "State":
+    def where(self, accepted: Bools, **proposed: Floats | Ints | Singles | Bools) -> "State":
         """With these fields as proposed in the (C,) chains that accept."""
         fields = self._asdict()
         for name, new in proposed.items():

@@ -6,9 +6,10 @@ posterior, and one that sizes and effects would only creep along in turns. So si
 
 import numpy as np
 
+from panelwise_analysis.bayes.candidates import EMPTY
 from panelwise_analysis.bayes.mixture import draw_components, marginal
 from panelwise_analysis.bayes.moves.tuning import Tuning
-from panelwise_analysis.bayes.state import EMPTY, State, Target
+from panelwise_analysis.bayes.state import State, Target
 
 _SCALED = ("effects", "spreads", "term_weights", "offset")
 _LEAST_STEP = 0.1

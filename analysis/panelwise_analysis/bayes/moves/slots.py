@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from panelwise_analysis.bayes.candidates import EMPTY
 from panelwise_analysis.bayes.mixture import categorical
-from panelwise_analysis.bayes.state import EMPTY
 from panelwise_design.arrays import Bools, Floats, Ints, Singles
 
 _Array = TypeVar("_Array", Ints, Floats, Bools)
@@ -53,7 +53,7 @@ def propose(
     return new, np.where(both == EMPTY, 0.0, -damped[slot.place[0], both])
 
 
-def replaced(slots: _Array, slot: Slot, new: ArrayLike) -> _Array:
+def replaced(slots: _Array, place: tuple[Ints, Ints], new: ArrayLike) -> _Array:
     changed = slots.copy()
-    changed[slot.place] = new
+    changed[place] = new
     return changed

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from panelwise_analysis.bayes.candidates import EMPTY
 from panelwise_analysis.bayes.mixture import EffectsPrior
 from panelwise_analysis.bayes.moves import slots
 from panelwise_analysis.bayes.moves.tuning import Tuning
-from panelwise_analysis.bayes.state import EMPTY, State, Target
+from panelwise_analysis.bayes.state import State, Target
 from panelwise_design.arrays import Floats, Ints, Singles
 
 _WIDER = 1.2
@@ -46,8 +47,8 @@ def exchange(
         accepted,
         effects=proposed.effects,
         offset=proposed.offset,
-        terms=slots.replaced(state.terms, slot, new),
-        term_weights=slots.replaced(state.term_weights, slot, new_weight),
+        terms=slots.replaced(state.terms, slot.place, new),
+        term_weights=slots.replaced(state.term_weights, slot.place, new_weight),
     ), accepted.mean()
 
 

@@ -1,13 +1,15 @@
 """A Metropolis-Hastings step on one veto, with who holds it summed out and then drawn afresh."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from panelwise_analysis.bayes.candidates import products
+from panelwise_analysis.bayes.candidates import EMPTY, products
 from panelwise_analysis.bayes.mixture import EffectsPrior, categorical
 from panelwise_analysis.bayes.moves import slots
 from panelwise_analysis.bayes.moves.tuning import Tuning
-from panelwise_analysis.bayes.state import EMPTY, VETO_LOG_ODDS, State, Target
-from panelwise_design.arrays import Floats, Ints, Singles
+from panelwise_analysis.bayes.state import VETO_LOG_ODDS, State, Target
+from panelwise_design.arrays import Bools, Floats, Ints, Singles
 from panelwise_design.softmax import log_sum_exp, softmax
 
 _HELD = np.float32(0.7)
@@ -15,12 +17,38 @@ _HELD = np.float32(0.7)
 _ALIKE = np.float32(7)
 
 
+class Holding(NamedTuple):
+    """What the answers say of who holds a veto."""
+
+    log_likelihood: Floats
+    """(C,) with the holders and their share summed out."""
+    by_share: Floats
+    """(C, S) log-weights on the prior's grid."""
+    gain: Floats
+    """(C, E) in each expert's log-likelihood, if they hold it."""
+
+    @classmethod
+    def of(cls, target: Target, state: State, utility: Singles, push: Singles) -> "Holding":
+        chances, shares = np.array(target.prior.constants.holders).T
+        without = target.fit(utility, state)
+        gain = target.by_expert(target.fit(utility + push, state) - without)
+        either = np.logaddexp(np.log1p(-shares), np.log(shares) + gain[..., None])
+        by_share = either.sum(axis=1) + np.log(chances / chances.sum())
+        return cls(without.sum(axis=1) + log_sum_exp(by_share)[:, 0], by_share, gain)
+
+    def draw(self, target: Target, rng: np.random.Generator) -> tuple[Ints, Bools]:
+        """`holders` and `holds`."""
+        holders = categorical(softmax(self.by_share), rng)
+        share = np.array(target.prior.constants.holders)[holders, 1:]
+        return holders, rng.logistic(size=self.gain.shape) < self.gain + np.log(share / (1 - share))
+
+
 def step(
     target: Target, tuning: Tuning, state: State, rng: np.random.Generator
 ) -> tuple[State, float]:
     if not state.vetoes.size:
         return state, 0.0
-    constants, prior = target.prior.constants, EffectsPrior.of(target, state)
+    prior = EffectsPrior.of(target, state)
     slot = slots.pick(state.vetoes, target.candidates.veto_counts, rng)
     push, shear = _parts(target, tuning, slot.present)
     held = push * state.holds[slot.place][:, None, target.expert]
@@ -29,41 +57,43 @@ def step(
     evidence = _evidence(target, state, utility)
     new, log_ratio = slots.propose(slot, evidence, target.candidates.veto_log_prior, rng)
 
-    chances, shares = np.array(constants.holders).T
-    sides = (_parts(target, tuning, new), (push, shear))
-    gains, by_share = [], []
-    for side, (own_push, own_shear) in enumerate(sides):
-        sheared = utility + target.from_effects(own_shear)
-        without = target.fit(sheared, state)
-        gains.append(target.by_expert(target.fit(sheared + own_push, state) - without))
-        either = np.logaddexp(np.log1p(-shares), np.log(shares) + gains[-1][..., None])
-        by_share.append(either.sum(axis=1) + np.log(chances / chances.sum()))
-        log_ratio[side] += without.sum(axis=1) + log_sum_exp(by_share[-1])[:, 0]
-        log_ratio[side] += prior(effects + own_shear)
+    new_push, new_shear = _parts(target, tuning, new)
+    sides = []
+    for side, (own_push, own_shear) in enumerate(((new_push, new_shear), (push, shear))):
+        sides.append(Holding.of(target, state, utility + target.from_effects(own_shear), own_push))
+        log_ratio[side] += sides[-1].log_likelihood + prior(effects + own_shear)
     accepted = slot.possible & (-rng.exponential(size=len(new)) < log_ratio[0] - log_ratio[1])
 
     kept = np.where(accepted, 0, 1), slot.place[0]
-    push, shear = np.stack([sides[0][0], push])[kept], np.stack([sides[0][1], shear])[kept]
-    holders = categorical(softmax(np.stack(by_share)[kept]), rng)
-    log_odds = np.stack(gains)[kept] + np.log(shares / (1 - shares))[holders, None]
-    holds = rng.logistic(size=log_odds.shape) < log_odds
+    push, shear = np.stack([new_push, push])[kept], np.stack([new_shear, shear])[kept]
+    holding = Holding._make(np.stack(part)[kept] for part in zip(*sides, strict=True))
+    holders, holds = holding.draw(target, rng)
     return state._replace(
         effects=effects + shear,
         offset=state.offset - held + push * holds[:, None, target.expert],
-        vetoes=slots.replaced(state.vetoes, slot, np.where(accepted, new, slot.present)),
-        holders=slots.replaced(state.holders, slot, holders),
-        holds=slots.replaced(state.holds, slot, holds),
+        vetoes=slots.replaced(state.vetoes, slot.place, np.where(accepted, new, slot.present)),
+        holders=slots.replaced(state.holders, slot.place, holders),
+        holds=slots.replaced(state.holds, slot.place, holds),
     ), accepted.mean()
 
 
-def _parts(target: Target, tuning: Tuning, vetoes: Ints) -> tuple[Singles, Floats]:
-    """What (C,) vetoes add to the (C, R, N) utility of their holders, and their (C, K) shear."""
-    candidates, chain = target.candidates, np.arange(len(vetoes))
-    favours = candidates.favours[vetoes].astype(np.int64)
-    applies = products(target.functions, candidates.vetoes[vetoes]).round()
+def veto_push(target: Target, vetoes: Ints) -> Singles:
+    """(C, R, N) what (C,) vetoes add to the utility of their holders."""
+    size = VETO_LOG_ODDS[target.candidates.favours[vetoes] * 1, None, None]
+    return target.as_rows(_applies(target, vetoes) * size)
+
+
+def _applies(target: Target, vetoes: Ints) -> Singles:
+    applies = products(target.functions, target.candidates.vetoes[vetoes]).round()
     applies[vetoes == EMPTY] = 0
-    shear = (applies.reshape(len(vetoes), -1) @ tuning.veto_shear)[favours, chain]
-    return target.as_rows(applies * VETO_LOG_ODDS[favours, None, None]), shear.astype(float)
+    return applies
+
+
+def _parts(target: Target, tuning: Tuning, vetoes: Ints) -> tuple[Singles, Floats]:
+    """`veto_push`, and the (C, K) shear."""
+    either = _applies(target, vetoes).reshape(len(vetoes), -1) @ tuning.veto_shear
+    shear = either[target.candidates.favours[vetoes] * 1, np.arange(len(vetoes))]
+    return veto_push(target, vetoes), shear.astype(float)
 
 
 def _evidence(target: Target, state: State, utility: Singles) -> Singles:
