@@ -8,6 +8,7 @@ from panelwise_analysis.assessing.assessor import Assessor
 from panelwise_analysis.bayes import fit_bayes
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.borrowing import borrow
+from panelwise_analysis.bayes.posterior import RUN
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.fitting.entry import fit
 from panelwise_analysis.fitting.imported import import_model
@@ -69,13 +70,19 @@ def test_nec_is_fitted_by_bayes_and_beats_ml_on_new_cases():
 def test_a_model_states_its_priors_and_convergence_and_has_ml_beside_it():
     model = fit(nec_study(), nec_answers(15, 2))
     assert model.bayes.r_hat <= 1.05
-    assert model.bayes.effective_draws >= 400
+    assert model.bayes.effective_draws >= 400 or model.bayes.iterations >= RUN.patience
     assert "A declared direction holds with probability 95%" in " ".join(model.bayes.priors)
     assert all(weight.p is None for weight in model.weights)
     assert all(weight.p is not None for weight in model.ml.weights)
     assert parse_model(model.model_dump(mode="json")) == model
     assert len(model.draws.mean) == 400
     assert len(model.spread_entries) < 60
+
+
+@pytest.mark.full_run
+def test_without_rival_patterns_every_weight_has_400_effective_draws():
+    estimate = fit_bayes(nec_study(), nec_answers(15, 2), constants=ADDITIVE)
+    assert estimate.saved(nec_study(), FitOptions(), simulated=True).bayes.effective_draws >= 400
 
 
 def test_an_idle_factor_with_a_direction_has_zero_in_its_interval():

@@ -101,6 +101,12 @@ def test_opposite_conditions_are_one_interaction_and_a_bend_is_a_step():
     assert [one.size.estimate for one in model.patterns] == [3, 2]
 
 
+@pytest.mark.parametrize(("slope", "sign"), [(0.1, "=="), (1.5, "!=")])
+def test_an_interaction_is_turned_only_if_its_factors_outweigh_it(slope, sign):
+    model = made_model(STUDY, [0, 0, 0, 0, slope, slope, 0], [({"lungs": LOW, "heart": LOW}, 3.0)])
+    assert told(model) == [("interaction", f"lungs {sign} 'Weak' and heart {sign} 'Weak'", "yes")]
+
+
 def test_any_level_can_be_written_in_when():
     levels = ['it\'s "so"', "a\\b", "and", "3"]
     study = make_study({"id": "a", "levels": levels}, {"id": "b", "levels": [-0.5, 1e-7, 2]})

@@ -84,7 +84,7 @@ class _PatternSearch:
 
     def _term(self, factors: tuple[int, ...]) -> Iterator[Pattern]:
         """Of the conditions that describe the draws' mean equally well, those that the fewest cases
-        meet. Two that both go against their factors' weights would mislead: they are turned."""
+        meet. Two whose factors' weights outweigh the term would mislead: they are turned."""
         mean, weights = self._table(factors, vetoes=True).mean(axis=0), self._versions.average
         own = {f: level_effects(self._coding, weights, f).main for f in factors}
 
@@ -104,7 +104,9 @@ class _PatternSearch:
         offered = [[LevelFunction(f, t) for t in _conditions(self._factors[f])] for f in factors]
         conditions: Conditions = max(product(*offered), key=merit)
         if (leanings(conditions) < 0).sum() == 2:
-            conditions = [LevelFunction(f, 1 - table) for f, table in conditions]
+            meets = np.outer(*(table for _, table in conditions)).ravel()
+            if abs(np.average(mean, weights=meets)) + leanings(conditions).sum() < 0:
+                conditions = [LevelFunction(f, 1 - table) for f, table in conditions]
         sizes = self._sizes(conditions, vetoes=True)
         favours = bool(sizes.mean() > 0)
         sizes = sizes if favours else -sizes
