@@ -2,17 +2,21 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.special import logit
 
 from panelwise_analysis import FitOptions
 from panelwise_analysis.assessing.assessor import Assessor
 from panelwise_analysis.bayes import fit_bayes
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.borrowing import borrow
-from panelwise_analysis.bayes.posterior import RUN
+from panelwise_analysis.bayes.monte_carlo_error import chain_gap
+from panelwise_analysis.bayes.posterior import RUN, sample_posterior
+from panelwise_analysis.bayes.prior import Prior
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.fitting.entry import fit
 from panelwise_analysis.fitting.imported import import_model
 from panelwise_analysis.models.model import parse_model
+from panelwise_analysis.models.population import Population
 from panelwise_analysis.simulation import SimulatedPanel, simulate_panel
 from panelwise_design import Coding, InputError, Weights
 from tests.analysis.answer_sets import ADDITIVE, by_term, column, fitted, note_codes, public_set
@@ -83,6 +87,24 @@ def test_a_model_states_its_priors_and_convergence_and_has_ml_beside_it():
 def test_without_rival_patterns_every_weight_has_400_effective_draws():
     estimate = fit_bayes(nec_study(), nec_answers(15, 2), constants=ADDITIVE)
     assert estimate.saved(nec_study(), FitOptions(), simulated=True).bayes.effective_draws >= 400
+
+
+def test_a_fit_fails_only_if_its_chains_also_disagree_on_the_shares():
+    posterior = sample_posterior(Prior(EffectBasis(STUDY)), survey(STUDY, TRUE)[1])
+    rivals = replace(posterior, r_hat=posterior.r_hat + 1)
+    apart = np.broadcast_to(logit([0.3, 0.5])[:, None], (10, 2, 4))
+    assert chain_gap(apart) == pytest.approx(0.1)
+    assert not rivals.failed
+    assert replace(rivals, chain_gap=chain_gap(apart)).failed
+
+
+def test_a_lapse_rate_on_the_grid_is_saved_as_the_rates_around_it():
+    constants = ADDITIVE.model_copy(update={"slips": ((1, 0.14),)})
+    estimate = fit_bayes(STUDY, survey(STUDY, TRUE)[1], constants=constants)
+    lapse = Population.from_draws(
+        estimate.saved(STUDY, FitOptions(), simulated=True)
+    ).structure.lapse
+    assert np.quantile(lapse, [0.05, 0.5, 0.95]) == pytest.approx([0.122, 0.14, 0.158], abs=0.005)
 
 
 def test_an_idle_factor_with_a_direction_has_zero_in_its_interval():

@@ -19,6 +19,12 @@ def usual_log_odds(population: Population) -> Floats:
     return logit(shares.reshape(-1, shares.shape[2]).T)
 
 
+def chain_gap(log_odds: Floats) -> float:
+    """How far one chain's share for a case lies from that of all chains, on average."""
+    shares = expit(log_odds).mean(axis=0)
+    return float(np.abs(shares - shares.mean(axis=0)).mean())
+
+
 def seed_shift(log_odds: Floats) -> float:
     """What 99% of cases' ends stay within between two runs like this, as a share of 1.
 

@@ -9,7 +9,7 @@ from panelwise_analysis.bayes.approximation import approximate
 from panelwise_analysis.bayes.candidates import Candidates
 from panelwise_analysis.bayes.condensing import Condensed, condense, pooling_rare
 from panelwise_analysis.bayes.convergence import diagnose
-from panelwise_analysis.bayes.monte_carlo_error import seed_shift, usual_log_odds
+from panelwise_analysis.bayes.monte_carlo_error import chain_gap, seed_shift, usual_log_odds
 from panelwise_analysis.bayes.prior import Normal, Prior
 from panelwise_analysis.bayes.saved_form import population_of
 from panelwise_analysis.bayes.state import Target, Trace
@@ -21,7 +21,7 @@ FEWEST_EFFECTIVE, FEWEST_EFFECTIVE_SPREAD = 400, 100
 FEWEST_UNITS = 3
 SEED_SHIFT = 0.016
 """What `seed_shift` is brought under. Thinning adds a little, and the sum stays under 0.02."""
-_ROUGH_R_HAT, _FAILED_R_HAT = 1.1, 1.5
+_ROUGH_R_HAT, _FAILED_R_HAT, _FAILED_GAP = 1.1, 1.5, 0.05
 _CHAINS = ((8_000, 24), (20_000, 16), (150_000, 8), (np.inf, 4))
 """By the cells of the design matrix. In a small one, more chains cost little more than fewer."""
 
@@ -54,6 +54,7 @@ class Posterior:
     effective: Floats
     """Of each weight; then of the spreads of all constants and of all other effects."""
     seed_shift: float
+    chain_gap: float
 
     @property
     def sweeps(self) -> int:
@@ -80,7 +81,8 @@ class Posterior:
 
     @property
     def failed(self) -> bool:
-        return not self.usual_r_hat <= _FAILED_R_HAT
+        """Many answers can hold chains in rival explanations that give nearly the same shares."""
+        return not (self.usual_r_hat <= _FAILED_R_HAT or self.chain_gap <= _FAILED_GAP)
 
 
 def by_group(answers: Answers) -> bool:
@@ -128,4 +130,6 @@ def _diagnosed(target: Target, draws: Trace, count: int) -> Posterior:
     watched = np.hstack([found.effects @ basis.to_weights.T, *spreads])
     log_odds = usual_log_odds(population_of(basis, pooling_rare(basis, found), draws.variances))
     watched, log_odds = (part.reshape(-1, count, part.shape[1]) for part in (watched, log_odds))
-    return Posterior(target, draws, found, count, *diagnose(watched), seed_shift(log_odds))
+    return Posterior(
+        target, draws, found, count, *diagnose(watched), seed_shift(log_odds), chain_gap(log_odds)
+    )

@@ -14,6 +14,8 @@ from panelwise_design.arrays import Floats
 
 SAVED_DRAWS = 400
 _MOST_LAPSES = 0.6
+_LAPSE_GAP = 0.14
+"""Lapses are drawn on a grid. Each value stands for the rates within this part of it."""
 _ROUNDING = 1e-4
 """The most that rounding one saved number moves a case's log-odds, or their variance."""
 _WIDEST_SPREAD = 30
@@ -69,13 +71,15 @@ def few_draws(prior: Prior, found: Condensed, variances: Floats) -> tuple[Conden
     )
     own, twice = basis.coding.constants.stop, np.tile(np.arange(len(variances)), 2)
     effects, structure = found.effects[twice], found.structure.versions(twice)
-    noise = np.random.default_rng(0).normal(size=found.effects[:, own:].shape)
+    rng = np.random.default_rng(0)
+    noise = rng.normal(size=found.effects[:, own:].shape)
     noise *= np.sqrt(doubt / noise.shape[1])[:, None]
     effects[:, own:] += np.vstack([noise, -noise])
     variances = variances[twice]
     squares = (basis.rows(random_cases(basis.study, 100)) ** 2).mean(axis=(0, 1))
     usual = variances @ squares[:, None]
-    flattening = np.hstack([usual, structure.lapse[:, None]])
+    off_grid = rng.uniform(-_LAPSE_GAP, _LAPSE_GAP, len(noise))
+    flattening = np.column_stack([usual, structure.lapse * (1 + np.append(off_grid, -off_grid))])
     linear = np.hstack([effects, structure.weights]) / _attenuation(flattening)
     # Vetoes are not moved, so each one's draws get their share of the places.
     strata = (structure.holders > structure.holders.min(axis=0)).T[::-1]
