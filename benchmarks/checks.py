@@ -1,12 +1,11 @@
-"""One shared set against varied scenarios, and how often the check before publishing fails.
+"""How often the check before publishing fails.
 
-`python -m benchmarks.checks designs|default|ml`
+`python -m benchmarks.checks default|ml`
 """
 
 import sys
 from collections import Counter
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.experts import draw_experts
@@ -15,50 +14,25 @@ from benchmarks.tables import print_header, print_row
 from panelwise.files.studies import read_study
 from panelwise.files.tables import read_table
 from panelwise.files.weights import read_weights
-from panelwise_analysis import Assessor, FitOptions, fit
-from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis import FitOptions, fit
 from panelwise_design import default_blocks, make_design
 
 STUDIES, SCENARIOS = ("nec", "lst"), 35
 
 
-def experts_of(name, structure, seed, count, stream=0):
+def experts_of(name, structure, seed, count):
     study = read_study(read(f"{name}.yaml"))
     weights = read_weights(study, read_table(read(f"{name}-weights.csv"))).estimate
-    return draw_experts(study, weights, structure, seed, count, stream)
+    return draw_experts(study, weights, structure, seed, count)
 
 
-def fitted(name, structure, seed, design="varied", estimator="auto", experts=15, each=SCENARIOS):
+def fitted(name, structure, seed, estimator="auto", experts=15, each=SCENARIOS):
     panel = experts_of(name, structure, seed, experts)
     study = panel.coding.study
-    blocks, core = default_blocks(study, each) if design == "varied" else (1, None)
+    blocks, core = default_blocks(study, each)
     made = make_design(study, each, blocks=blocks, core=core, seed=seed)
     answers = panel.answer(study.values(made.levels), block=made.block, seed=seed)
     return fit(study, answers, FitOptions(estimator=estimator, seed=seed))
-
-
-def accuracy(name, seed, design):
-    model = fitted(name, "vetoes", seed, design)
-    cases = random_cases(model.study, 500)
-    truth = experts_of(name, "vetoes", seed, 2000, stream=1).share(cases)
-    found = Assessor(model).assess(cases)
-    error, covered = abs(found.probability - truth), (found.low <= truth) & (truth <= found.high)
-    width = found.high - found.low
-    return (
-        error.mean(),
-        model.fit.expected_error,
-        width.mean(),
-        covered.mean(),
-        np.mean(error > 0.25),
-    )
-
-
-def designs(panels=6):
-    print_header("Study", "Design", "Error", "Stated", "Interval", "Coverage", "Off by over 25")
-    for name in STUDIES:
-        for design in ("one", "varied"):
-            means = 100 * np.mean([accuracy(name, seed, design) for seed in range(panels)], axis=0)
-            print_row(name, design, *(f"{mean:.1f}" for mean in means))
 
 
 def verdicts(rows):
@@ -94,5 +68,5 @@ def ml():
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        parts = {"designs": designs, "default": default, "ml": ml}
+        parts = {"default": default, "ml": ml}
         parts[sys.argv[1]]()

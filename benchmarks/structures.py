@@ -74,7 +74,12 @@ def beside_others(scores, rows, design):
         own, bart = scores(trials, "ours", design), scores(trials, "bart", design)
         released, paper = scores(trials, "released", design), scores(trials, "paper")
         print_row(
-            *(name.capitalize(), len(trials), with_se(own[:, ERROR]), shown(own[:, STATED])),
+            *(
+                name[0].upper() + name[1:],
+                len(trials),
+                with_se(own[:, ERROR]),
+                shown(own[:, STATED]),
+            ),
             *(shown(own[:, COVERAGE], "{:.0f}%"), shown(own[:, MISSED], "{:.1f}%")),
             *(shown(released[:, ERROR]), shown(released[:, COVERAGE], "{:.0f}%")),
             *(shown(other[:, ERROR]) for other in (bart, paper)),
