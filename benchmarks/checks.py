@@ -9,11 +9,8 @@ from collections import Counter
 from threadpoolctl import threadpool_limits
 
 from benchmarks.experts import draw_experts
-from benchmarks.seeds import read
+from benchmarks.named_studies import named_study
 from benchmarks.tables import print_header, print_row
-from panelwise.files.studies import read_study
-from panelwise.files.tables import read_table
-from panelwise.files.weights import read_weights
 from panelwise_analysis import FitOptions, fit
 from panelwise_design import default_blocks, make_design
 
@@ -21,9 +18,8 @@ STUDIES, SCENARIOS = ("nec", "lst"), 35
 
 
 def experts_of(name, structure, seed, count):
-    study = read_study(read(f"{name}.yaml"))
-    weights = read_weights(study, read_table(read(f"{name}-weights.csv"))).estimate
-    return draw_experts(study, weights, structure, seed, count)
+    study, weights = named_study(name)
+    return draw_experts(study, weights.estimate, structure, seed, count)
 
 
 def fitted(name, structure, seed, estimator="auto", experts=15, each=SCENARIOS):

@@ -7,11 +7,9 @@ from itertools import combinations
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from benchmarks.named_studies import named_study
 from benchmarks.tables import print_header, print_row
 from benchmarks.timing import timed
-from panelwise.files.studies import read_study
-from panelwise.files.tables import read_table
-from panelwise.files.weights import read_weights
 from panelwise_analysis import Assessor, FitOptions, fit
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.models.effects import level_effects
@@ -20,21 +18,13 @@ from panelwise_analysis.transfer.updating import update_model
 from panelwise_design import Coding, make_design
 from tests.analysis.adaptive_surveys import adaptive_survey
 from tests.analysis.known_panels import known_panel
-from tests.support import SHARED_DATA, study_path
 
 SEEDS, CASES, EXPERTS = 3, 500, 15
-_WEIGHTS = {"nec": "nec-weights.csv", "lst": "lst-weights.csv", "triage": "triage-bayes.csv"}
-
-
-def read(name):
-    path = study_path(name)
-    return (path if path.exists() else SHARED_DATA.parent / "studies" / name).read_bytes()
 
 
 def survey(name, design, each, declared, panel, decisions=0, **options):
     """How to fit one simulated panel's answers with a seed, and all such experts."""
-    study = read_study(read(f"{name}.yaml"))
-    weights = read_weights(study, read_table(read(_WEIGHTS[name])))
+    study, weights = named_study(name)
     factors = []
     for f, factor in enumerate(study.factors):
         direction = factor.direction if declared else "unknown"

@@ -2,13 +2,13 @@
 
 import csv
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
 from benchmarks.accuracy_panels import NEC, NEC_WEIGHTS, invented, random_weights
 from benchmarks.experts import STRUCTURES, draw_experts
-from panelwise.files.studies import read_study
+from benchmarks.named_studies import named_study
 from panelwise_analysis import Answers, Assessor, FitOptions, fit, plan
 from panelwise_analysis.bayes import fit_bayes
 from panelwise_analysis.data.cases import random_cases
@@ -34,11 +34,9 @@ def drawn_study(seed):
     return study, random_weights(study, rng.uniform(1.5, 3))(seed)
 
 
-@cache
 def lst():
-    with (SHARED / "studies/lst-weights.csv").open(encoding="utf-8") as file:
-        weights = np.array([float(row["estimate"]) for row in csv.DictReader(file)])
-    return read_study((SHARED / "studies/lst.yaml").read_bytes()), weights
+    study, weights = named_study("lst")
+    return study, weights.estimate
 
 
 @dataclass(frozen=True)
