@@ -2,10 +2,10 @@
 
 import math
 import re
-import unicodedata
 from typing import Literal
 
 from panelwise_design.errors import InputError, choices_hint
+from panelwise_design.folding import fold
 from panelwise_design.notation import WEEKS, Notation, split_unit, weeks_and_days
 from panelwise_design.parts import level_name
 from panelwise_design.study import Factor, Study
@@ -30,11 +30,6 @@ SPELLINGS = (
 )
 """Ways to write one level, folded. A single letter means it only where a word does."""
 
-_DASHES = re.compile(r"\s*[-‐‑‒–—−]\s*")
-_TYPOGRAPHY = str.maketrans(
-    {"‘": "'", "’": "'", "“": '"', "”": '"', "≤": "<=", "≥": ">="}
-    | dict.fromkeys("\u00ad\u200b\u200e\u200f\u2060\ufeff", "")
-)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?[-/](?:[^\W\d]{3}|\d\d?[-/]\d{2,4})|[^\W\d]{3}-\d\d")
 _UNIT_NAMES = (
     ("g", "gr", "gram", "grams"),
@@ -48,12 +43,6 @@ _UNIT_NAMES = (
     ("€", "eur", "euro", "euros"),
 )
 _SYMBOL = r"(?:[kdcmμunp]?(?:g|l|m|mol|eq|pa|s|iu|u)[23]?|mm ?hg|min|lbs?|oz|°[cf]|[$£]|10\^?\d+)"
-
-
-def fold(text: str) -> str:
-    """Text with the differences removed that people do not mean: case, spacing, typography."""
-    plain = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).casefold()
-    return _DASHES.sub("-", " ".join(plain.split()))
 
 
 def shown(text: str) -> str:

@@ -12,7 +12,7 @@ from panelwise_design.constraints import Constraint
 from panelwise_design.errors import Problem
 from panelwise_design.parts import level_name
 from panelwise_design.satisfying import Demand, satisfy
-from panelwise_design.study import Factor, Knockout, Study
+from panelwise_design.study import MAIN_QUESTION, Factor, Knockout, Study
 
 
 class Rulings(NamedTuple):
@@ -35,7 +35,9 @@ class Protocol:
 
     @cached_property
     def answers(self) -> Ints:
-        """Each knockout's, as a position in `Study.choices`."""
+        """Each knockout's, as a position in `Study.choices`; −1 for a further question."""
+        if self.study.question_id != MAIN_QUESTION:
+            return np.full(len(self.rules), -1)
         return np.array([self.study.choice_named(k.answer) for k in self.study.knockouts])
 
     def rulings(self, values: Floats) -> Rulings:

@@ -1,6 +1,5 @@
 """The study: a decision, its factors and their levels. `parse_study` makes a checked one."""
 
-from functools import lru_cache
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -9,17 +8,19 @@ from pydantic import Field, field_validator
 
 from panelwise_design import limits
 from panelwise_design.arrays import Floats, Ints
-from panelwise_design.kinds import AnswerKind, PickOne, YesNo
+from panelwise_design.errors import InputError, choices_hint
+from panelwise_design.kinds import AnswerKind, kind_of_options, kind_of_response
 from panelwise_design.levels import read_frequencies, read_levels
 from panelwise_design.parts import Name, StudyPart, Text, level_name
 from panelwise_design.record import Feed, Patients
+from panelwise_design.response import Question, Response
 
+MAIN_QUESTION = "answer"
+"""The id of a study's own `question`. A question is named as its column in a table is."""
 Level = int | float | Name
 CodingName = Literal["levels", "steps", "linear", "quadratic", "log"]
 Direction = Literal["raises", "lowers", "unknown"]
 _Entry = TypeVar("_Entry", bound=np.generic)
-# A study is copied with changes, so its kind is kept by what it is made from.
-_yes_no, _pick_one = lru_cache(YesNo), lru_cache(PickOne)
 
 
 class Factor(StudyPart):
@@ -130,6 +131,10 @@ class Study(StudyPart):
     positive: Name = "Yes"
     negative: Name = "No"
     language: str = Field(default="en", pattern="^[a-z]{2,3}$")
+    response: Response | None = None
+    also: tuple[Question, ...] = Field(default=(), max_length=limits.QUESTIONS)
+    question_id: Name = MAIN_QUESTION
+    """Another one only in a study that `asking` made."""
     options: int | tuple[Name, ...] | None = None
     opt_out: Name | None = None
     factors: tuple[Factor, ...] = Field(min_length=1, max_length=limits.FACTORS)
@@ -154,8 +159,30 @@ class Study(StudyPart):
     def kind(self) -> AnswerKind:
         """The kind of answer that is asked for."""
         if self.options is None:
-            return _yes_no(self.negative, self.positive)
-        return _pick_one(self.options, self.opt_out)
+            return kind_of_response(self.response, self.negative, self.positive)
+        return kind_of_options(self.options, self.opt_out)
+
+    @property
+    def question_ids(self) -> tuple[str, ...]:
+        return (self.question_id, *(further.id for further in self.also))
+
+    def asking(self, question_id: str) -> "Study":
+        """The study that is analysed for one of its questions.
+
+        Directions are about the main question, so a further one has none. Knockouts still say
+        which cases nobody was asked about, but do not answer it.
+        """
+        if question_id == self.question_id:
+            return self
+        for further in self.also:
+            if further.id == question_id:
+                unsigned = {"direction": "unknown", "sacred": False}
+                factors = tuple(factor.model_copy(update=unsigned) for factor in self.factors)
+                own = {key: value for key, value in further if key != "id"}
+                changes = {"question_id": question_id, "also": (), "factors": factors}
+                return self.model_copy(update=own | changes)
+        hint = choices_hint(question_id, self.question_ids)
+        raise InputError(f"'{question_id}' is not a question of this study. {hint}", "question")
 
     @property
     def option_names(self) -> tuple[str, ...]:

@@ -8,22 +8,25 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from panelwise_design import limits
-from panelwise_design.cells import fold
 from panelwise_design.coding import count_terms
 from panelwise_design.constraints import Constraint
 from panelwise_design.errors import InputError, Problem, choices_hint
+from panelwise_design.folding import fold
 from panelwise_design.parts import StudyPart
 from panelwise_design.protocol import Protocol, asked_factors
 from panelwise_design.record import FedLevel, Feed, Patients, feed_faults, patient_faults
-from panelwise_design.study import Factor, Knockout, Study
+from panelwise_design.response import Question, Response
+from panelwise_design.study import MAIN_QUESTION, Factor, Knockout, Study
 
 RESERVED_IDS = ("constant", "expert", "scenario", "block", "option", "answer", "chosen")
 _PARTS: dict[object, type[StudyPart]] = {
+    "also": Question,
     "factors": Factor,
     "feed": Feed,
     "knockouts": Knockout,
     "levels": FedLevel,
     "patients": Patients,
+    "response": Response,
 }
 
 
@@ -43,7 +46,9 @@ def parse_study(document: object) -> Study:
 def _without_blanks(part: Mapping[str, Any]) -> dict[str, Any]:
     """A key that was typed and left empty counts as absent."""
     kept = {key: value for key, value in part.items() if value is not None}
-    for key in ("factors", "knockouts"):
+    if isinstance(kept.get("response"), Mapping):
+        kept["response"] = _without_blanks(kept["response"])
+    for key in ("also", "factors", "knockouts"):
         if isinstance(parts := kept.get(key), list):
             kept[key] = [_without_blanks(p) if isinstance(p, Mapping) else p for p in parts]
     return kept
@@ -94,6 +99,10 @@ def _shape_message(error: ErrorDetails, location: list[str | int]) -> str:
             return f"at most {context['max_length']} are supported. Merge or drop some."
         case "tuple_type" | "model_type" if location[0] == "knockouts":
             return "a knockout is a set of keys: when, answer and reason."
+        case "model_type" if location[-1] == "response":
+            return "this is a set of keys, such as {kind: scale, answers: [1, 2, 3, 4, 5]}."
+        case "tuple_type" | "model_type" if location[0] == "also" and len(location) < 3:
+            return "give a list of questions, each with an id, a question and a response."
         case "tuple_type" if "frequencies" in location:
             return "give a list with a number for each level, such as [70, 25, 5]."
         case "tuple_type":
@@ -112,8 +121,6 @@ def _shape_message(error: ErrorDetails, location: list[str | int]) -> str:
 def _meaning_problems(study: Study) -> Iterator[Problem]:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", study.id):
         yield Problem("id", "use up to 64 letters, digits, hyphens and underscores.")
-    if fold(study.positive) == fold(study.negative):
-        yield Problem("negative", "yes and no have the same name. Rename one.")
     for f in _repeats(study.factor_ids):
         yield Problem(f"factors[{f}].id", f"'{study.factors[f].id}' is used twice. Rename one.")
     for f, factor in enumerate(study.factors):
@@ -123,6 +130,9 @@ def _meaning_problems(study: Study) -> Iterator[Problem]:
     if options is not None and not 2 <= options <= limits.OPTIONS:
         # The other checks list the options, which a huge number would not survive.
         yield Problem("options", f"give 2 to {limits.OPTIONS}, or none for a yes/no study.")
+        return
+    if problems := list(_question_problems(study)):
+        yield from problems
         return
     yield from _kind_problems(study)
     yield from _interaction_problems(study)
@@ -142,7 +152,7 @@ def _knockout_problems(study: Study) -> Iterator[Problem]:
             Constraint(knockout.when, study)
         except InputError as error:
             yield Problem(f"knockouts[{k}].when", str(error))
-        if study.choice_named(knockout.answer) is None:
+        if study.question_id == MAIN_QUESTION and study.choice_named(knockout.answer) is None:
             hint = choices_hint(knockout.answer, study.kind.labels)
             yield Problem(f"knockouts[{k}].answer", f"'{knockout.answer}' is not an answer. {hint}")
 
@@ -182,11 +192,31 @@ def _repeats(names: Iterable[str]) -> list[int]:
     return [i for i, name in enumerate(folded) if name in folded[:i]]
 
 
+def _id_problems(name: str, worded_in: str) -> Iterator[tuple[str, str]]:
+    if not name.isidentifier():
+        yield "id", f"use letters, digits and underscores, and put the wording in the {worded_in}."
+    if name.lower() in RESERVED_IDS:
+        yield "id", f"'{name}' has its own meaning in tables. Choose another id."
+
+
+def _question_problems(study: Study) -> Iterator[Problem]:
+    questions: dict[str, Study | Question] = {"": study}
+    taken = [fold(name) for name in study.factor_ids]
+    for q, further in enumerate(study.also):
+        questions[at := f"also[{q}]."] = further
+        yield from (Problem(at + key, what) for key, what in _id_problems(further.id, "question"))
+        if fold(further.id) in taken:
+            yield Problem(at + "id", f"'{further.id}' is used twice. Rename one.")
+        taken.append(fold(further.id))
+    for at, asked in questions.items():
+        if fold(asked.positive) == fold(asked.negative):
+            yield Problem(at + "negative", "yes and no have the same name. Rename one.")
+        for key, message in asked.response.faults() if asked.response else ():
+            yield Problem(f"{at}response.{key}", message)
+
+
 def _factor_problems(factor: Factor) -> Iterator[tuple[str, str]]:
-    if not factor.id.isidentifier():
-        yield "id", "use letters, digits and underscores, and put the wording in the label."
-    if factor.id.lower() in RESERVED_IDS:
-        yield "id", f"'{factor.id}' has its own meaning in tables. Choose another id."
+    yield from _id_problems(factor.id, "label")
     for i in _repeats(factor.level_names):
         yield "levels", f"'{factor.level_names[i]}' is listed twice. Remove or rename one."
     values = factor.level_values

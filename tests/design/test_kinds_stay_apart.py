@@ -16,7 +16,11 @@ HOMES = [
     "service/panelwise/files/kinds",
     "service/panelwise/presentation/kinds",
 ]
-CHOOSING = ["design/panelwise_design/study.py", "service/panelwise/presentation/static/editor"]
+CHOOSING = [
+    "design/panelwise_design/study.py",
+    "design/panelwise_design/response.py",
+    "service/panelwise/presentation/static/editor",
+]
 """Where a study gets its kind."""
 
 

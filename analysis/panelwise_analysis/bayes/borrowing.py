@@ -11,7 +11,8 @@ from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.sampling import covariance_draws, even_normal
 from panelwise_design import Coding, Factor, InputError
 from panelwise_design.arrays import Floats
-from panelwise_design.cells import fold, swaps_yes_and_no, unit_names
+from panelwise_design.cells import swaps_yes_and_no, unit_names
+from panelwise_design.folding import fold
 
 _DRAWS = 400
 

@@ -28,6 +28,8 @@ class Answers:
     simulated: bool = False
     adaptive: bool = False
     """Whether any scenario is known to have been chosen from its expert's earlier answers."""
+    number: Floats | None = None
+    """(N,) where a number was asked for, the number itself. `choice` is then its band."""
 
     def __len__(self) -> int:
         return len(self.choice)
@@ -55,6 +57,7 @@ class Answers:
             expert=expert,
             expert_ids=tuple(self.expert_ids[e] for e in kept),
             seconds=None if self.seconds is None else self.seconds[rows],
+            number=None if self.number is None else self.number[rows],
             groups=None if self.groups is None else tuple(self.groups[e] for e in kept),
         )
 

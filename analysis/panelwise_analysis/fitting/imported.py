@@ -11,7 +11,8 @@ from panelwise_analysis.models.model import Model, Weight
 from panelwise_analysis.models.notes import Note
 from panelwise_analysis.numerics.quantiles import Z
 from panelwise_design import Coding, InputError, Study, Weights
-from panelwise_design.cells import YES_NO_WORDS, fold, swaps_yes_and_no, unit_names
+from panelwise_design.cells import YES_NO_WORDS, swaps_yes_and_no, unit_names
+from panelwise_design.folding import fold
 from panelwise_design.protocol import same_knockouts
 
 

@@ -10,21 +10,25 @@ from typing import ClassVar
 
 import numpy as np
 
-from panelwise_design.arrays import Floats
+from panelwise_design.arrays import Floats, Ints
 from panelwise_design.softmax import softmax
 
 
 class AnswerKind(ABC):
     name: ClassVar[str]
-    reference: ClassVar[int]
+    reference: ClassVar[int] = 0
     """The choice that the others are set against."""
-    refused_keys: ClassVar[Mapping[str, str]]
+    refused_keys: ClassVar[Mapping[str, str]] = {
+        "opt_out": "only a pick-one study has an opt-out. Add options.",
+        "nests": "only a pick-one study has nests. Add options.",
+        "nest_factor": "only a pick-one study has nests. Add options.",
+    }
     """The keys of a study that do not go with this kind, and what to say of each."""
     choices: tuple[str, ...]
     """What can be answered, as tables name it and in the order in which answers are numbered."""
     labels: tuple[str, ...]
     """The same, as experts read it."""
-    options: int
+    options: int = 1
     """J"""
     option_names: tuple[str, ...] = ()
     """Of the profiles, where a scenario has several."""
@@ -44,6 +48,12 @@ class AnswerKind(ABC):
     """The constant that says how readily any profile is accepted, if one can be refused."""
     leniency_sign: float = 1.0
     """−1 where a higher constant means a stricter expert."""
+    yes_from: int | None = None
+    """The lowest choice that counts as yes, if any does."""
+
+    def choices_of(self, given: Floats) -> Ints:
+        """Positions in `choices`, of answers as they are stored."""
+        return given.astype(np.int64)
 
     def published(self, reported: Floats) -> Floats:
         """(N, A, ...) figures as users get them: without the axis of choices, if it has one."""

@@ -15,7 +15,9 @@ class PickOne(AnswerKind):
     name = "pick_one"
     reference = -1
     refused_keys: ClassVar[Mapping[str, str]] = {
-        "patients": "only a yes/no study is about one patient. Remove this.",
+        "response": "this asks about one patient, and options compare several. Remove either.",
+        "also": "further questions are about one patient. Remove them, or the options.",
+        "patients": "a pick-one study is not about one patient. Remove this.",
         "knockouts": "a protocol settles one patient's case, and a pick-one study compares "
         "options. Remove this, and use forbid for options that must never be shown.",
     }

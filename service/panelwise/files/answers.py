@@ -15,8 +15,9 @@ from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.models.notes import Note
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Bools, Floats, Ints
-from panelwise_design.cells import fold, shown
+from panelwise_design.cells import shown
 from panelwise_design.errors import choices_hint
+from panelwise_design.folding import fold
 from panelwise_design.protocol import Protocol
 
 UNNAMED_EXPERT = "unnamed"

@@ -15,7 +15,8 @@ from panelwise.files.studies import write_study
 from panelwise.files.tables import Table, name_key
 from panelwise_design import InputError, Study, limits, parse_study
 from panelwise_design.arrays import Ints
-from panelwise_design.cells import YES_NO_WORDS, fold, shown
+from panelwise_design.cells import YES_NO_WORDS, shown
+from panelwise_design.folding import fold
 from panelwise_design.notation import Notation, gestational_ages, split_unit
 from panelwise_design.validation import RESERVED_IDS
 

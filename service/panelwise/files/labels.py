@@ -10,7 +10,8 @@ from panelwise.files.grid import Labelled, Memo
 from panelwise.files.tables import Table
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Bools, Ints
-from panelwise_design.cells import YES_NO_WORDS, fold, shown
+from panelwise_design.cells import YES_NO_WORDS, shown
+from panelwise_design.folding import fold
 
 _WHOLE = re.compile(r"(\d+)[.,]0{1,2}")
 _CODE = re.compile(r"(?:-|ao?)?\d+")

@@ -22,7 +22,8 @@ from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.rule import Rule
 from panelwise_design import Factor, InputError, limits
 from panelwise_design.arrays import Bools, Floats, Progress, no_progress
-from panelwise_design.cells import SPELLINGS, YES_NO_WORDS, CellMatcher, fold, shown
+from panelwise_design.cells import SPELLINGS, YES_NO_WORDS, CellMatcher, shown
+from panelwise_design.folding import fold
 from panelwise_design.notation import Notation, gestational_ages
 
 MOST_CELLS = 1_000_000

@@ -16,8 +16,9 @@ from panelwise.files.grid import Grid, Row
 from panelwise.files.workbooks import is_stata, read_labelled, read_workbook
 from panelwise_design import InputError
 from panelwise_design.arrays import Floats
-from panelwise_design.cells import fold, shown
+from panelwise_design.cells import shown
 from panelwise_design.errors import choices_hint
+from panelwise_design.folding import fold
 from panelwise_design.notation import Notation
 
 _HEADER_WITHIN = 50

@@ -10,8 +10,9 @@ from panelwise.files.factors import column_names, require_columns
 from panelwise.files.faults import Faults
 from panelwise.files.tables import Table, name_key
 from panelwise_design import Coding, InputError, Study, Weights
-from panelwise_design.cells import CellMatcher, fold, shown
+from panelwise_design.cells import CellMatcher, shown
 from panelwise_design.errors import choices_hint
+from panelwise_design.folding import fold
 from panelwise_design.parts import level_name
 from panelwise_design.weights import on_asked_levels
 

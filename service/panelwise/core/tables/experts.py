@@ -7,9 +7,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from panelwise.core.database.types import Base, Created, Document, Id, OfStudy
 from panelwise.core.tables.studies import OfVersion
-
-MAIN_QUESTION = "answer"
-"""The study's own `question`. A question is named as its column in the answers table is."""
+from panelwise_design.study import MAIN_QUESTION
 
 
 class Expert(Base):

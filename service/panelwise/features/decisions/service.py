@@ -23,8 +23,9 @@ from panelwise.features.decisions.schemas import (
 )
 from panelwise.presentation.assessments.cases import CaseReader, case_of
 from panelwise_design import InputError, ProfileSpace, Study
-from panelwise_design.cells import fold, shown
+from panelwise_design.cells import shown
 from panelwise_design.errors import choices_hint
+from panelwise_design.folding import fold
 from panelwise_design.ranges import StudiedRange
 
 

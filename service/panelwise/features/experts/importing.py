@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
 from panelwise.core.database.types import Document, new_id, now
-from panelwise.core.tables.experts import MAIN_ANSWER, MAIN_QUESTION, Answer, Expert, Showing
+from panelwise.core.tables.experts import MAIN_ANSWER, Answer, Expert, Showing
 from panelwise.core.tables.studies import Round, StudyRow
 from panelwise.features.experts.answers import answered
 from panelwise.features.experts.attributes import IMPERSONAL, attribute_key, by_key, spell_alike
@@ -22,6 +22,7 @@ from panelwise.files.labels import label_key
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.models.notes import Note
 from panelwise_design import limits
+from panelwise_design.study import MAIN_QUESTION
 
 _CONTRADICTS = f"this expert's stored answer to this scenario is another. {IF_ANOTHER}"
 

@@ -14,7 +14,7 @@ from panelwise.features.experts.attributes import by_key, same_place, spell_alik
 from panelwise.features.experts.schemas import ExpertView, Imported, NewExpert
 from panelwise.features.experts.service import check_room, enlist, with_link
 from panelwise.files.experts import ExpertRow
-from panelwise_design.cells import fold
+from panelwise_design.folding import fold
 
 _OWN_COLUMNS = ("id", "name", "partner", "link", "answered", "total")
 

@@ -26,7 +26,7 @@ from panelwise_analysis.data.cases import profiles_of
 from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.panel.report import Agreement
-from panelwise_design.cells import fold
+from panelwise_design.folding import fold
 
 
 def reported(session: Session, row: StudyRow, model_id: str | None) -> tuple[Model, Fieldwork]:

@@ -1,7 +1,8 @@
 """Which parts of a study are wording, and which give its answers their meaning."""
 
 from panelwise_design import Problem, Study
-from panelwise_design.cells import fold, swaps_yes_and_no
+from panelwise_design.cells import swaps_yes_and_no
+from panelwise_design.folding import fold
 from panelwise_design.protocol import same_knockouts
 
 _STRUCTURE = ("options", "opt_out", "interactions", "forbid", "nests", "nest_factor")

@@ -13,7 +13,7 @@ from panelwise.features.experts.schemas import NewExpert
 from panelwise.features.experts.service import enlist, survey_link, with_link
 from panelwise.features.studies.service import get_study
 from panelwise.features.survey.schemas import Enrolled, Invitation, SelfEnrolment
-from panelwise_design.cells import fold
+from panelwise_design.folding import fold
 
 # A lecture hall of experts shares one address.
 FROM_ONE_ADDRESS = 200

@@ -12,7 +12,6 @@ from panelwise.core.database.types import now
 from panelwise.core.errors import ConflictError, NoCredentialError, NotFoundError
 from panelwise.core.tables.experts import (
     MAIN_ANSWER,
-    MAIN_QUESTION,
     Answer,
     Consent,
     Expert,
@@ -28,8 +27,9 @@ from panelwise.presentation.kinds import display_of
 from panelwise_analysis.data.cases import profiles_of
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats
-from panelwise_design.cells import fold
 from panelwise_design.errors import choices_hint
+from panelwise_design.folding import fold
+from panelwise_design.study import MAIN_QUESTION
 
 # Each step of each expert asks these, and building a query takes as long as running it.
 _VISIT = (

@@ -19,7 +19,8 @@ from panelwise.files.tables import Table, is_unknown
 from panelwise_analysis.data.answers import Answers
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Bools, Ints
-from panelwise_design.cells import fold, shown
+from panelwise_design.cells import shown
+from panelwise_design.folding import fold
 
 # `scenario_7` or `S07`; or, in an export with labels, `Scenario 7.` and then the question's text.
 _SCENARIO = re.compile(r"(?:scenario|s)[ _]?(\d{1,9})([.:](?:\D.*)?)?")

@@ -1,0 +1,37 @@
+"""One patient, and a number between two limits."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from panelwise_design.arrays import Floats, Ints
+from panelwise_design.kinds.scale import Cumulative
+
+_EDGES = np.array([0.025, 0.075, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.925, 0.975])
+"""Between the bands, as parts of the range. None is a round number, which people favour."""
+
+
+class Number(Cumulative):
+    """P(at least y) is the logistic of constant + x′β − steepness × `position`(y).
+
+    Its choices are bands of the range, which serve wherever answers are counted.
+    """
+
+    name = "number"
+    constants = ("constant", "steepness")
+    leniency = 0
+
+    def __init__(self, low: float, high: float, unit: str):
+        self.low, self.high, self.unit = low, high, unit
+        self.edges = low + (high - low) * _EDGES
+        ends = [low, *self.edges, high]
+        self.choices = self.labels = tuple(f"{a:g} to {b:g}" for a, b in pairwise(ends))
+        self.constant_rows = np.zeros((len(self.choices), 2))
+        self.constant_rows[1:] = np.column_stack([np.ones(len(_EDGES)), -self.position(self.edges)])
+
+    def position(self, numbers: Floats) -> Floats:
+        """On a line without ends: the log-odds of the part of the range that lies below."""
+        return np.log((numbers - self.low) / (self.high - numbers))
+
+    def choices_of(self, given: Floats) -> Ints:
+        return np.asarray(self.edges.searchsorted(given, side="right"))
