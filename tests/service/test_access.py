@@ -20,9 +20,11 @@ LET_IN = {
     "any key": ACCOUNTS - USERS,
     "key for the study": ASSESSORS - USERS,
     "any account or key": ACCOUNTS,
-    "assessor of the study": ASSESSORS,
-    "admin of the study": OF_THE_STUDY,
-    "admin of everything": ADMINS,
+    "assess": ASSESSORS,
+    "analyse": OF_THE_STUDY,
+    "invite": OF_THE_STUDY,
+    "manage": OF_THE_STUDY,
+    "administer": ADMINS,
     "signed in": USERS,
 }
 # A link's token is looked up once the body is known to be well formed.

@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import Request, Response
 
 from panelwise.features.assessments.published import load_published
-from panelwise.features.studies.access import AsClinician
+from panelwise.features.studies.access import MayAssess
 from panelwise.features.studies.service import summary_of
 from panelwise.presentation.assessments.cases import fragment_of
 from panelwise.presentation.charts.assessment import contribution_bar, icon_array, reach_of
@@ -24,7 +24,7 @@ def _sign_in(request: Request) -> str:
 
 
 @router.get("/studies/{study}/assess")
-def assessment_page(study: AsClinician, request: Request) -> Response:
+def assessment_page(study: MayAssess, request: Request) -> Response:
     row = study.row()
     shared: dict[str, Any] = {"study": summary_of(row), "language": row.study.language}
     if row.model_id is None:
@@ -42,7 +42,7 @@ def assessment_page(study: AsClinician, request: Request) -> Response:
 
 
 @router.post("/studies/{study}/assess")
-def assessment_result(study: AsClinician, body: OneCase, request: Request) -> Response:
+def assessment_result(study: MayAssess, body: OneCase, request: Request) -> Response:
     """The parts of the page that follow the case."""
     published = load_published(study.db, study.id)
     record, language = published.recorder.assess(body.case), published.model.study.language

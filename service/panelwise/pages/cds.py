@@ -6,7 +6,7 @@ from panelwise.core.database.paging import EVERYTHING
 from panelwise.features.cds import issuers, service
 from panelwise.features.cds.access import PATH, own_url
 from panelwise.features.studies.service import get_study
-from panelwise.web.access import FullAdmin
+from panelwise.web.access import Admin
 from panelwise.web.context import Db
 from panelwise.web.pages import html, page_router
 
@@ -14,7 +14,7 @@ router = page_router()
 
 
 @router.get("/studies/{study}/record")
-def record_page(study: str, request: Request, db: Db, caller: FullAdmin) -> Response:
+def record_page(study: str, request: Request, db: Db, caller: Admin) -> Response:
     with db.read() as session:
         row = get_study(session, study)
         allowed = issuers.list_issuers(session, EVERYTHING).items

@@ -11,7 +11,7 @@ from panelwise.features.decisions import service
 from panelwise.features.decisions.candidate import candidate_document, current_candidate
 from panelwise.features.decisions.schemas import CandidateView
 from panelwise.features.decisions.validation import validation_of
-from panelwise.features.studies.access import AsAdmin
+from panelwise.features.studies.access import MayManage
 from panelwise.features.studies.service import summary_of
 from panelwise.presentation.charts.groups import calibration_chart
 from panelwise.presentation.reports.scores import about_drift, change_tables, score_tables
@@ -24,7 +24,7 @@ _LISTED = 10
 
 @router.get("/studies/{study}/decisions")
 def decisions_page(
-    study: AsAdmin, request: Request, offset: Annotated[int, Query(ge=0, le=10**9)] = 0
+    study: MayManage, request: Request, offset: Annotated[int, Query(ge=0, le=10**9)] = 0
 ) -> Response:
     with study.read() as (session, row):
         settings, validation = service.settings_of(session, row), validation_of(session, row)

@@ -15,7 +15,7 @@ from panelwise.features.designs.service import fixed_designs, get_design, load_d
 from panelwise.features.designs.stored import StoredDesign
 from panelwise.features.exchange.service import efficiency, made_for_comparison
 from panelwise.features.groups.service import models_from_elsewhere
-from panelwise.features.studies.access import AsAdmin
+from panelwise.features.studies.access import MayAnalyse, MayManage
 from panelwise.features.studies.service import view_of
 from panelwise.features.studies.wording import reworded, structural_changes
 from panelwise.presentation.kinds import display_of
@@ -49,7 +49,7 @@ _METHODS = {
 
 @router.get("/studies/{study}/design/new")
 def new_design_page(
-    study: AsAdmin, request: Request, base_url: BaseUrl, experts: Experts = USUAL_PANEL
+    study: MayManage, request: Request, base_url: BaseUrl, experts: Experts = USUAL_PANEL
 ) -> Response:
     with study.read() as (session, row):
         view = view_of(session, row, base_url)
@@ -79,7 +79,7 @@ def _first_length(study: Study) -> int:
 
 @router.get("/studies/{study}/design")
 def design_page(
-    study: AsAdmin,
+    study: MayAnalyse,
     request: Request,
     base_url: BaseUrl,
     offset: Annotated[int, Query(ge=0)] = 0,

@@ -11,7 +11,7 @@ from panelwise.features.designs.service import fixed_designs
 from panelwise.features.experts import answers, service
 from panelwise.features.experts.attributes import IMPERSONAL, attribute_key, attribute_names
 from panelwise.features.experts.progress import Status, panel_progress
-from panelwise.features.studies.access import AsAdmin
+from panelwise.features.studies.access import MayManage
 from panelwise.features.studies.service import view_of
 from panelwise.web.context import BaseUrl, Paged
 from panelwise.web.pages import html, page_router
@@ -34,7 +34,7 @@ def _attributes(session: Session, row: StudyRow) -> list[str]:
 
 @router.get("/studies/{study}/field")
 def experts_page(
-    study: AsAdmin,
+    study: MayManage,
     request: Request,
     base_url: BaseUrl,
     window: Paged,
@@ -55,14 +55,14 @@ def experts_page(
 
 
 @router.get("/studies/{study}/field/invite")
-def invite_page(study: AsAdmin, request: Request, base_url: BaseUrl) -> Response:
+def invite_page(study: MayManage, request: Request, base_url: BaseUrl) -> Response:
     with study.read() as (session, row):
         frame = _frame(session, row, base_url)
     return html(request, "experts/invite.html", **frame)
 
 
 @router.get("/studies/{study}/field/comments")
-def comments_page(study: AsAdmin, request: Request, base_url: BaseUrl, window: Paged) -> Response:
+def comments_page(study: MayManage, request: Request, base_url: BaseUrl, window: Paged) -> Response:
     with study.read() as (session, row):
         comments = answers.list_comments(session, row, window)
         frame = _frame(session, row, base_url)
@@ -70,7 +70,7 @@ def comments_page(study: AsAdmin, request: Request, base_url: BaseUrl, window: P
 
 
 @router.get("/studies/{study}/field/answers")
-def answers_page(study: AsAdmin, request: Request, base_url: BaseUrl) -> Response:
+def answers_page(study: MayManage, request: Request, base_url: BaseUrl) -> Response:
     with study.read() as (session, row):
         frame, designs = _frame(session, row, base_url), fixed_designs(session, row)
         attributes = {n: attribute_key(n) in IMPERSONAL for n in attribute_names(session, row.id)}
@@ -78,7 +78,7 @@ def answers_page(study: AsAdmin, request: Request, base_url: BaseUrl) -> Respons
 
 
 @router.get("/studies/{study}/field/experts/{expert}")
-def expert_page(study: AsAdmin, expert: str, request: Request, base_url: BaseUrl) -> Response:
+def expert_page(study: MayManage, expert: str, request: Request, base_url: BaseUrl) -> Response:
     with study.read() as (session, row):
         found = service.get_expert(session, study.id, expert)
         return html(

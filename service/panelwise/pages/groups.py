@@ -3,7 +3,7 @@
 from fastapi import Request, Response
 
 from panelwise.features.groups import service
-from panelwise.features.studies.access import AsAdmin
+from panelwise.features.studies.access import MayAnalyse
 from panelwise.features.studies.service import summary_of
 from panelwise.presentation.charts.groups import calibration_chart, importance_charts
 from panelwise.presentation.reports import groups, words
@@ -16,7 +16,7 @@ router = page_router()
 
 
 @router.get("/studies/{study}/groups", dependencies=[IN_TURN])
-def groups_page(study: AsAdmin, request: Request, group: str = "") -> Response:
+def groups_page(study: MayAnalyse, request: Request, group: str = "") -> Response:
     comparison, problem = None, ""
     with study.read() as (session, row):
         attributes = service.attributes_of(session, row)
@@ -43,7 +43,7 @@ def groups_page(study: AsAdmin, request: Request, group: str = "") -> Response:
 
 
 @router.get("/studies/{study}/score", dependencies=[IN_TURN])
-def score_page(study: AsAdmin, request: Request, model: str = "") -> Response:
+def score_page(study: MayAnalyse, request: Request, model: str = "") -> Response:
     found, problem = None, ""
     with study.read() as (session, row):
         models = service.models_from_elsewhere(session, study.caller, row)

@@ -28,7 +28,7 @@ from panelwise.features.models.schemas import (
 )
 from panelwise.features.models.service import get_model, load_model
 from panelwise.features.reports.service import reported
-from panelwise.features.studies.access import AsAdmin, AsClinician
+from panelwise.features.studies.access import MayAnalyse, MayAssess
 from panelwise.features.studies.service import summary_of
 from panelwise.presentation.reports import goodness, weights, words
 from panelwise.presentation.reports.card import model_card
@@ -82,7 +82,7 @@ def _no_model(request: Request, study: str) -> Response:
 
 
 @router.get("/studies/{study}/results")
-def overview_page(study: AsAdmin, request: Request, model: str = "") -> Response:
+def overview_page(study: MayAnalyse, request: Request, model: str = "") -> Response:
     with study.read() as (session, row):
         frame = _frame(session, row, model)
     if not (found := frame["model"]):
@@ -101,7 +101,7 @@ def overview_page(study: AsAdmin, request: Request, model: str = "") -> Response
 
 
 @router.get("/studies/{study}/results/weights")
-def weights_page(study: AsAdmin, request: Request, model: str = "") -> Response:
+def weights_page(study: MayAnalyse, request: Request, model: str = "") -> Response:
     with study.read() as (session, row):
         frame = _frame(session, row, model)
     if not (found := frame["model"]):
@@ -113,7 +113,7 @@ def weights_page(study: AsAdmin, request: Request, model: str = "") -> Response:
 
 
 @router.get("/studies/{study}/results/panel")
-def panel_page(study: AsAdmin, request: Request, model: str = "") -> Response:
+def panel_page(study: MayAnalyse, request: Request, model: str = "") -> Response:
     with study.read() as (session, row):
         frame = _frame(session, row, model)
         if not frame["model"]:
@@ -149,7 +149,7 @@ def _latest(
 
 
 @router.get("/studies/{study}/results/models")
-def models_page(study: AsAdmin, request: Request, model: str = "") -> Response:
+def models_page(study: MayAnalyse, request: Request, model: str = "") -> Response:
     with study.read() as (session, row):
         frame = _frame(session, row, model)
         kept = [get_model(session, row.id, job.id) for job in frame["jobs"]]
@@ -171,7 +171,7 @@ def models_page(study: AsAdmin, request: Request, model: str = "") -> Response:
 
 
 @router.get("/studies/{study}/results/report")
-def report_page(study: AsAdmin, request: Request, model: str = "") -> Response:
+def report_page(study: MayAnalyse, request: Request, model: str = "") -> Response:
     with study.read() as (session, row):
         frame = _frame(session, row, model)
         if not frame["model"]:
@@ -181,7 +181,7 @@ def report_page(study: AsAdmin, request: Request, model: str = "") -> Response:
 
 
 @router.get("/studies/{study}/card")
-def card_page(study: AsClinician, request: Request) -> Response:
+def card_page(study: MayAssess, request: Request) -> Response:
     with study.read() as (session, row):
         shown = summary_of(row)
         if row.model_id is None:

@@ -7,14 +7,14 @@ from fastapi import Request, Response
 
 from panelwise.core.database.paging import EVERYTHING
 from panelwise.features.studies import drafting, service
-from panelwise.features.studies.access import AsAdmin, AsClinician
+from panelwise.features.studies.access import MayAssess, MayManage
 from panelwise.presentation.constraints import (
     comparison_words,
     describe_constraints,
     describe_knockouts,
 )
 from panelwise.presentation.language import LANGUAGES, translator
-from panelwise.web.access import Admin, AnyCaller
+from panelwise.web.access import AnyCaller, Starter
 from panelwise.web.context import BaseUrl, Db
 from panelwise.web.pages import html, page_router, redirect
 
@@ -34,14 +34,14 @@ def studies_page(request: Request, db: Db, caller: AnyCaller) -> Response:
 
 
 @router.get("/studies/{study}")
-def next_step(study: AsClinician, request: Request) -> Response:
+def next_step(study: MayAssess, request: Request) -> Response:
     with study.read() as (session, row):
         step = service.next_step(session, row) if study.caller.is_admin else "assess"
     return redirect(request, f"/studies/{row.id}/{step}")
 
 
 @router.get("/new-study")
-def start_page(request: Request, db: Db, caller: Admin) -> Response:
+def start_page(request: Request, db: Db, caller: Starter) -> Response:
     with db.read() as session:
         titles = service.study_titles(session, caller)
     examples = drafting.starting_examples()
@@ -49,13 +49,13 @@ def start_page(request: Request, db: Db, caller: Admin) -> Response:
 
 
 @router.get("/new-study/define")
-def blank_editor(request: Request, caller: Admin) -> Response:
+def blank_editor(request: Request, caller: Starter) -> Response:
     blank = {"consent": drafting.starting_consent("en"), "factors": [{"levels": ["", ""]}]}
     return _editor(request, None, document=blank, constraints=[], revision=None, frozen=False)
 
 
 @router.get("/studies/{study}/define")
-def editor(study: AsAdmin, request: Request, base_url: BaseUrl) -> Response:
+def editor(study: MayManage, request: Request, base_url: BaseUrl) -> Response:
     with study.read() as (session, row):
         view = service.view_of(session, row, base_url)
     return _editor(

@@ -8,7 +8,7 @@ from fastapi import Query, Request, Response
 
 from panelwise.core.errors import ConflictError, NoCredentialError
 from panelwise.features.models.panel import weights_beside_panel
-from panelwise.features.studies.access import AsAdmin
+from panelwise.features.studies.access import MayAnalyse
 from panelwise.features.survey import enrolment, service
 from panelwise.features.survey.api import preview_survey
 from panelwise.features.survey.service import Visit
@@ -92,7 +92,7 @@ def enrolment_screen(request: Request, db: Db) -> Response:
 
 
 @router.get("/studies/{study}/designs/{design}/preview", dependencies=[IN_TURN])
-def preview_page(study: AsAdmin, design: str, request: Request) -> Response:
+def preview_page(study: MayAnalyse, design: str, request: Request) -> Response:
     preview = preview_survey(study, design)
     language = preview.study.language
     return html(

@@ -6,7 +6,8 @@ from fastapi import Depends, Request
 from fastapi.openapi.models import HTTPBearer
 from fastapi.security.base import SecurityBase
 
-from panelwise.core.access.callers import Caller, caller_of_cookie, caller_of_key
+from panelwise.core.access.callers import caller_of_cookie, caller_of_key
+from panelwise.core.access.permissions import Caller, Permission
 from panelwise.core.errors import NoCredentialError, NotAllowedError
 from panelwise.web.context import database_of
 
@@ -40,18 +41,17 @@ class Bearer(SecurityBase):
         self.model = HTTPBearer(description=description)
 
 
-class _Guard(Bearer):
-    def __init__(self, *, admin: bool, study_key_passes: bool = False):
+class Guard(Bearer):
+    """Lets in those with the permission, in the route's `{study}` if it has one."""
+
+    def __init__(self, permission: Permission | None):
         super().__init__("key", "An API key, from the Accounts page or `panelwise key create`.")
-        self._admin, self._study_key_passes = admin, study_key_passes
+        self._permission = permission
 
     async def __call__(self, request: Request) -> Caller:
         caller = await identify(request)
-        if self._admin and not caller.is_admin:
-            raise NotAllowedError("Only an admin may do this.")
-        study = request.path_params.get("study")
-        if study or not self._study_key_passes:
-            caller.check_reaches(study)
+        if self._permission:
+            caller.require(self._permission, request.path_params.get("study"))
         return caller
 
 
@@ -65,13 +65,6 @@ class _LinkToken(Bearer):
         return token
 
 
-class _FullAdminGuard(_Guard):
-    async def __call__(self, request: Request) -> Caller:
-        caller = await super().__call__(request)
-        caller.check_reaches(None)
-        return caller
-
-
 async def _signed_in(request: Request) -> Caller:
     caller = await identify(request)
     if caller.user_id is None:
@@ -79,14 +72,12 @@ async def _signed_in(request: Request) -> Caller:
     return caller
 
 
-Admin = Annotated[Caller, Depends(_Guard(admin=True))]
-"""An admin or an admin key. A key for one study passes only where `{study}` is that study."""
-FullAdmin = Annotated[Caller, Depends(_FullAdminGuard(admin=True))]
-"""As `Admin`, but never a key for one study: for a route that reaches beyond `{study}`."""
-Clinician = Annotated[Caller, Depends(_Guard(admin=False))]
-"""Anyone who may assess: any user or key, with the same rule for a key for one study."""
-AnyCaller = Annotated[Caller, Depends(_Guard(admin=False, study_key_passes=True))]
-"""As `Clinician`, for a route without `{study}` that itself heeds `caller.study_id`."""
+Admin = Annotated[Caller, Depends(Guard("administer"))]
+"""Of the whole installation. `features/studies/access.py` has the guards for one study."""
+Starter = Annotated[Caller, Depends(Guard("start"))]
+"""Whoever may start a study, or upload a table of cases."""
+AnyCaller = Annotated[Caller, Depends(Guard(None))]
+"""Any user or key, for a route that itself asks what they may see."""
 SignedIn = Annotated[Caller, Depends(_signed_in)]
 LinkToken = Annotated[str, Depends(_LinkToken("link", "What follows the # in a survey link."))]
 """An expert's or an enrolment link's token, not yet checked. Cookies never count here."""

@@ -1,32 +1,17 @@
 """Whom a key or a session cookie stands for."""
 
-from dataclasses import dataclass
 from datetime import timedelta
 
 from sqlalchemy import select, update
 
+from panelwise.core.access.permissions import Caller, Seat
 from panelwise.core.access.tokens import digest
 from panelwise.core.database.connection import Database
 from panelwise.core.database.types import now
-from panelwise.core.errors import NoCredentialError, NotAllowedError
+from panelwise.core.errors import NoCredentialError
 from panelwise.core.tables.accounts import Key, SignIn, User
 
 _NOTE_USE_EVERY = timedelta(minutes=1)
-
-
-@dataclass(frozen=True)
-class Caller:
-    name: str
-    is_admin: bool
-    study_id: str | None = None
-    """The one study that a key is limited to."""
-    user_id: str | None = None
-    key_id: str | None = None
-
-    def check_reaches(self, study_id: str | None) -> None:
-        """Refuse a key for another study. None stands for the installation as a whole."""
-        if self.study_id not in (None, study_id):
-            raise NotAllowedError(f"This key is limited to the study '{self.study_id}'.")
 
 
 def caller_of_key(database: Database, token: str) -> Caller:
@@ -37,7 +22,11 @@ def caller_of_key(database: Database, token: str) -> Caller:
         raise NoCredentialError("This key is not known, or has been revoked.")
     if key.last_used_at is None or now() - key.last_used_at > _NOTE_USE_EVERY:
         database.write_later(update(Key).where(Key.id == key.id).values(last_used_at=now()))
-    return Caller(f"key {key.name or key.id}", key.scope == "admin", key.study_id, key_id=key.id)
+    name, admin = f"key {key.name or key.id}", key.scope == "admin"
+    if key.study_id is None:
+        return Caller(name, "admin" if admin else "clinician", key_id=key.id)
+    seat = Seat("lead" if admin else "clinician")
+    return Caller(name, "member", {key.study_id: seat}, key_id=key.id)
 
 
 def caller_of_cookie(database: Database, token: str) -> Caller:
@@ -46,4 +35,4 @@ def caller_of_cookie(database: Database, token: str) -> Caller:
         user = session.scalar(select(User).join(SignIn).where(*valid))
     if user is None:
         raise NoCredentialError("Your session has ended. Sign in again.")
-    return Caller(user.username, user.role == "admin", user_id=user.id)
+    return Caller(user.username, user.role, user_id=user.id)

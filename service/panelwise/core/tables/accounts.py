@@ -6,7 +6,9 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from panelwise.core.database.types import Base, Created, Id
 
-Role = Literal["admin", "clinician"]
+Role = Literal["admin", "researcher", "member", "clinician"]
+"""What an account may do beside its roles in single studies."""
+StudyRole = Literal["lead", "analyst", "site_lead", "clinician"]
 Scope = Literal["admin", "assess"]
 Digest = Annotated[str, mapped_column(unique=True)]
 

@@ -9,11 +9,10 @@ from fastapi import APIRouter, Request, Response
 
 from panelwise.core.schemas import View
 from panelwise.features.assessments.published import load_published, published
+from panelwise.features.studies.access import MayAssess
 from panelwise.presentation.assessments.cases import case_schema
 from panelwise.presentation.assessments.shapes import AssessmentRecord, Record, SettledRecord
-from panelwise.web.access import Clinician
 from panelwise.web.batches import TAKES_CASE, TAKES_CASES, OneCase, batch_reply, json_reply, parsed
-from panelwise.web.context import Db, database_of
 
 router = APIRouter(prefix="/studies/{study}", tags=["Assessments"])
 
@@ -33,8 +32,8 @@ class Assessments(View):
 
 # These routes read and write their own JSON: the framework's way costs more than the assessment.
 @router.post("/assessments", response_model=Assessment | SettledAssessment, **TAKES_CASE)
-async def assess(study: str, request: Request, caller: Clinician) -> Response:
-    model = await published(database_of(request), study)
+async def assess(study: MayAssess, request: Request) -> Response:
+    model = await published(study.db, study.id)
     recorder = model.recorder
     values = recorder.reader.one(parsed(OneCase, await request.body()).case)
     # A known yes/no case takes less time than the hop to a thread. Others can take seconds.
@@ -47,8 +46,8 @@ async def assess(study: str, request: Request, caller: Clinician) -> Response:
 
 
 @router.post("/assessments/batch", response_model=Assessments, **TAKES_CASES)
-async def assess_batch(study: str, request: Request, caller: Clinician) -> Response:
-    model = await published(database_of(request), study)
+async def assess_batch(study: MayAssess, request: Request) -> Response:
+    model = await published(study.db, study.id)
 
     def work(cases: list[Any]) -> dict[str, object]:
         records = model.recorder.assess_many(cases)
@@ -60,6 +59,6 @@ async def assess_batch(study: str, request: Request, caller: Clinician) -> Respo
 
 
 @router.get("/case-schema")
-def get_case_schema(study: str, db: Db, caller: Clinician) -> dict[str, Any]:
+def get_case_schema(study: MayAssess) -> dict[str, Any]:
     """The JSON Schema of a case for the published model."""
-    return case_schema(load_published(db, study).model.study)
+    return case_schema(load_published(study.db, study.id).model.study)

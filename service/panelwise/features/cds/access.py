@@ -33,8 +33,8 @@ class _Client(Bearer):
         if "." not in token:
             caller = await identify(request)
             if study := request.path_params.get("study"):
-                caller.check_reaches(study)
-            return caller.study_id
+                caller.require("assess", study)
+            return next(iter(caller.seats), None)
         audience = own_url(request) + request.scope["path"].removeprefix(settings_of(request).root)
         await to_thread.run_sync(accept_token, database_of(request), token, audience)
         return None

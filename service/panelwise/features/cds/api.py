@@ -3,7 +3,7 @@ from fastapi import APIRouter, Request
 from panelwise.core.database.paging import Page
 from panelwise.features.cds import issuers, schemas, service
 from panelwise.features.cds.access import own_url
-from panelwise.features.studies.access import AsAdmin
+from panelwise.features.studies.access import MayManage
 from panelwise.web.access import Admin
 from panelwise.web.context import Db, Paged
 
@@ -11,12 +11,12 @@ router = APIRouter(tags=["Patient record"])
 
 
 @router.get("/studies/{study}/record")
-def get_setup(study: AsAdmin, request: Request) -> schemas.RecordView:
+def get_setup(study: MayManage, request: Request) -> schemas.RecordView:
     return service.view_of(study.db, study.id, own_url(request))
 
 
 @router.put("/studies/{study}/record")
-def put_setup(study: AsAdmin, body: schemas.RecordSetup, request: Request) -> schemas.RecordView:
+def put_setup(study: MayManage, body: schemas.RecordSetup, request: Request) -> schemas.RecordView:
     """Set the study's `patients` and each factor's `feed`. A frozen study allows this too."""
     with study.write() as (session, row):
         service.set_up(session, row, body)

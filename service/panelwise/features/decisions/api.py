@@ -10,7 +10,7 @@ from panelwise.features.assessments.published import load_published
 from panelwise.features.decisions import candidate, schemas, service
 from panelwise.features.decisions.schemas import CandidateInputs
 from panelwise.features.decisions.validation import validation_of
-from panelwise.features.studies.access import AsAdmin, AsClinician
+from panelwise.features.studies.access import MayAnalyse, MayAssess, MayManage
 from panelwise.web.context import Paged
 from panelwise.web.job_replies import Wait, awaited
 from panelwise.web.problems import ERASES
@@ -19,21 +19,21 @@ router = APIRouter(prefix="/studies/{study}/decisions", tags=["Real decisions"])
 
 
 @router.get("/settings")
-def get_decision_settings(study: AsClinician) -> schemas.RecordingSettings:
+def get_decision_settings(study: MayAssess) -> schemas.RecordingSettings:
     with study.read() as (session, row):
         return service.settings_of(session, row)
 
 
 @router.patch("/settings")
 def change_decision_settings(
-    study: AsAdmin, body: schemas.SettingsChange
+    study: MayManage, body: schemas.SettingsChange
 ) -> schemas.RecordingSettings:
     with study.write() as (session, row):
         return service.change_settings(session, row, body)
 
 
 @router.post("", status_code=201)
-def record_decision(study: AsClinician, body: schemas.NewDecision) -> schemas.DecisionView:
+def record_decision(study: MayAssess, body: schemas.NewDecision) -> schemas.DecisionView:
     """Store what was really decided for a case. This is the only call that stores a case."""
     service.check_enabled(study.row())
     decision = service.scored(load_published(study.db, study.id), body)
@@ -42,28 +42,28 @@ def record_decision(study: AsClinician, body: schemas.NewDecision) -> schemas.De
 
 
 @router.get("")
-def list_decisions(study: AsAdmin, window: Paged) -> Page[schemas.DecisionView]:
+def list_decisions(study: MayManage, window: Paged) -> Page[schemas.DecisionView]:
     """The newest first."""
     with study.read() as (session, row):
         return service.list_decisions(session, row, window)
 
 
 @router.delete("", status_code=204, responses=ERASES)
-def erase_all_decisions(study: AsAdmin, confirm: str | None = None) -> None:
+def erase_all_decisions(study: MayManage, confirm: str | None = None) -> None:
     """`confirm` is the study's id."""
     with study.erase() as (session, row):
         service.erase_all(session, row, confirm)
 
 
 @router.get("/validation")
-def get_validation(study: AsAdmin) -> schemas.Validation:
+def get_validation(study: MayAnalyse) -> schemas.Validation:
     """Calibration, Brier score, AUC, accuracy and the drift signal."""
     with study.read() as (session, row):
         return validation_of(session, row)
 
 
 @router.get("/candidate", response_model=schemas.CandidateView)
-async def get_candidate(study: AsAdmin, wait: Wait = 0) -> Any:
+async def get_candidate(study: MayAnalyse, wait: Wait = 0) -> Any:
     """The model with every decision so far, and what it would change. It is not yet in force."""
 
     def current() -> str:
@@ -76,14 +76,14 @@ async def get_candidate(study: AsAdmin, wait: Wait = 0) -> Any:
 
 
 @router.post("/candidate/publish", status_code=201)
-def publish_candidate(study: AsAdmin, body: schemas.Acceptance) -> JobView:
+def publish_candidate(study: MayManage, body: schemas.Acceptance) -> JobView:
     """The candidate becomes a model of the study, and assessments use it."""
     with study.write() as (session, row):
         return JobView.model_validate(candidate.publish_candidate(session, row, body.candidate))
 
 
 @router.delete("/{decision}", status_code=204, responses=ERASES)
-def erase_decision(study: AsClinician, decision: str) -> None:
+def erase_decision(study: MayAssess, decision: str) -> None:
     """Only an admin and whoever recorded a decision know its id."""
     with study.erase() as (session, row):
         service.erase(session, row, decision)

@@ -9,7 +9,7 @@ from panelwise.core.jobs.service import JobView, list_products
 from panelwise.core.tables.products import DesignRow
 from panelwise.features.designs import service
 from panelwise.features.designs.schemas import DesignView, NewDesign, Replacement
-from panelwise.features.studies.access import AsAdmin, StudyAccess
+from panelwise.features.studies.access import MayAnalyse, MayManage, StudyAccess
 from panelwise.files.designs import design_rows
 from panelwise.web.context import Paged
 from panelwise.web.job_replies import Accept, Wait, awaited
@@ -19,21 +19,21 @@ router = APIRouter(prefix="/studies/{study}/designs", tags=["Designs"])
 
 
 @router.post("", status_code=202)
-def create_design(study: AsAdmin, body: NewDesign, accept: Accept) -> JobView:
+def create_design(study: MayManage, body: NewDesign, accept: Accept) -> JobView:
     if body.start_from:
-        study.caller.check_reaches(body.start_from.study)
+        study.caller.require("analyse", body.start_from.study)
     with study.write() as (session, row):
         return accept(service.request_design(session, row, body))
 
 
 @router.get("")
-def list_designs(study: AsAdmin, window: Paged) -> Page[JobView]:
+def list_designs(study: MayAnalyse, window: Paged) -> Page[JobView]:
     with study.read() as (session, row):
         return list_products(session, DesignRow, row.id, window)
 
 
 @router.get("/{design}", response_model=DesignView, responses=gives("csv", "xlsx"))
-async def get_design(study: AsAdmin, design: str, format: TableFormat, wait: Wait = 0) -> Any:
+async def get_design(study: MayAnalyse, design: str, format: TableFormat, wait: Wait = 0) -> Any:
     """As CSV or xlsx: the design table alone."""
     find = partial(service.get_design, study_id=study.id, design_id=design)
     document = await awaited(study.db, find, wait, service.design_document)
@@ -50,7 +50,7 @@ def _table(study: StudyAccess, design: str, ending: str) -> Response:
 
 
 @router.post("/{design}/replacements", status_code=202)
-def replace_scenario(study: AsAdmin, design: str, body: Replacement, accept: Accept) -> JobView:
+def replace_scenario(study: MayManage, design: str, body: Replacement, accept: Accept) -> JobView:
     """A new design, in which one scenario is struck out and replaced."""
     with study.write() as (session, row):
         job = service.request_replacement(session, row, design, body)

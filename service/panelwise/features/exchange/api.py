@@ -6,12 +6,12 @@ from panelwise.core.schemas import validated
 from panelwise.features.designs.service import load_design
 from panelwise.features.exchange import schemas, service
 from panelwise.features.experts.schemas import Naming
-from panelwise.features.studies.access import AsAdmin
+from panelwise.features.studies.access import MayAnalyse, MayManage
 from panelwise.files.designs import read_design, read_stated_prior
 from panelwise.files.drafts import draft_study
 from panelwise.files.survey_tools.responses import read_responses
 from panelwise.presentation.survey_tools.exports import TOOLS
-from panelwise.web.access import Admin
+from panelwise.web.access import Starter
 from panelwise.web.transfers import Upload, download, gives, takes_file
 from panelwise_design.designs import check_allowed
 from panelwise_design.efficiency import Efficiency
@@ -23,7 +23,7 @@ _DESIGN = "/studies/{study}/designs/{design}"
 
 @router.post("/study-drafts", **takes_file())
 def draft(
-    caller: Admin,
+    caller: Starter,
     file: Upload,
     positive: Annotated[str | None, Query(description="The answer that counts as yes.")] = None,
 ) -> schemas.StudyDraft:
@@ -33,7 +33,7 @@ def draft(
 
 
 @router.post("/studies/{study}/designs/import", status_code=201, **takes_file())
-def import_design(study: AsAdmin, file: Upload) -> schemas.ImportedDesign:
+def import_design(study: MayManage, file: Upload) -> schemas.ImportedDesign:
     """A design table, or an Ngene file. Our search starts too, under the file's priors."""
     definition = study.row().study
     table = file.table()
@@ -43,7 +43,7 @@ def import_design(study: AsAdmin, file: Upload) -> schemas.ImportedDesign:
 
 
 @router.get(f"{_DESIGN}/efficiency")
-def efficiency(study: AsAdmin, design: str, against: str) -> Efficiency:
+def efficiency(study: MayAnalyse, design: str, against: str) -> Efficiency:
     """This design as `given`, and the design `against` as `ours`, under the latter's prior."""
     with study.db.read() as session:
         both = [load_design(session, study.id, name) for name in (design, against)]
@@ -51,7 +51,7 @@ def efficiency(study: AsAdmin, design: str, against: str) -> Efficiency:
 
 
 @router.get(f"{_DESIGN}/export", response_class=Response, responses=gives("csv", "txt"))
-def export_survey(study: AsAdmin, design: str, tool: Literal["redcap", "qualtrics"]) -> Response:
+def export_survey(study: MayManage, design: str, tool: Literal["redcap", "qualtrics"]) -> Response:
     """A REDCap data dictionary, or a Qualtrics import file."""
     with study.read() as (session, row):
         definition = row.study
@@ -63,7 +63,7 @@ def export_survey(study: AsAdmin, design: str, tool: Literal["redcap", "qualtric
 
 @router.post(f"{_DESIGN}/answers", **takes_file())
 def import_export(
-    study: AsAdmin, design: str, file: Upload, query: Annotated[schemas.ExportOptions, Query()]
+    study: MayManage, design: str, file: Upload, query: Annotated[schemas.ExportOptions, Query()]
 ) -> schemas.ImportedExport:
     """An export of Qualtrics, REDCap or LimeSurvey: all or nothing, and nothing twice."""
     options = validated(schemas.ExportOptions, query.model_dump() | file.fields)

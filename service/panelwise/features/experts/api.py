@@ -7,12 +7,11 @@ from panelwise.core.schemas import validated
 from panelwise.features.experts import answers, importing, roster, schemas, service
 from panelwise.features.experts.download import answers_table
 from panelwise.features.experts.progress import Status, panel_progress
-from panelwise.features.studies.access import AsAdmin
-from panelwise.features.studies.service import get_study, view_of
+from panelwise.features.studies.access import MayAnalyse, MayManage
+from panelwise.features.studies.service import view_of
 from panelwise.files.answers import read_answer_table
 from panelwise.files.experts import read_experts
-from panelwise.web.access import Admin
-from panelwise.web.context import BaseUrl, Db, Paged
+from panelwise.web.context import BaseUrl, Paged
 from panelwise.web.problems import ERASES
 from panelwise.web.transfers import TableFormat, Upload, download, download_table, gives, takes_file
 
@@ -20,13 +19,13 @@ router = APIRouter(prefix="/studies/{study}", tags=["Experts and answers"])
 
 
 @router.post("/experts", status_code=201)
-def add_expert(study: AsAdmin, body: schemas.NewExpert, base_url: BaseUrl) -> schemas.ExpertView:
+def add_expert(study: MayManage, body: schemas.NewExpert, base_url: BaseUrl) -> schemas.ExpertView:
     with study.write() as (session, row):
         return service.view_of(session, row, service.add_expert(session, row, body), base_url)
 
 
 @router.post("/experts/import", **takes_file())
-def import_experts(study: AsAdmin, file: Upload) -> schemas.Imported:
+def import_experts(study: MayManage, file: Upload) -> schemas.Imported:
     """A table with a `name` column. Its other columns become attributes."""
     rows = read_experts(file.table())
     with study.write() as (session, row):
@@ -35,7 +34,7 @@ def import_experts(study: AsAdmin, file: Upload) -> schemas.Imported:
 
 @router.get("/experts", response_model=Page[schemas.ExpertView], responses=gives("csv", "xlsx"))
 def list_experts(
-    study: AsAdmin,
+    study: MayManage,
     base_url: BaseUrl,
     window: Paged,
     format: TableFormat,
@@ -52,13 +51,13 @@ def list_experts(
 
 
 @router.get("/progress")
-def get_progress(study: AsAdmin) -> schemas.PanelProgress:
+def get_progress(study: MayManage) -> schemas.PanelProgress:
     with study.read() as (session, row):
         return panel_progress(session, row)
 
 
 @router.get("/enrolment/qr", response_class=Response, responses=gives("png"))
-def enrolment_code(study: AsAdmin, base_url: BaseUrl) -> Response:
+def enrolment_code(study: MayManage, base_url: BaseUrl) -> Response:
     """The open link as a QR code, large enough for a slide."""
     with study.read() as (session, row):
         link = view_of(session, row, base_url).enrolment_link
@@ -67,33 +66,31 @@ def enrolment_code(study: AsAdmin, base_url: BaseUrl) -> Response:
 
 @router.patch("/experts/{expert}")
 def change_expert(
-    study: str, expert: str, body: schemas.ExpertChanges, db: Db, base_url: BaseUrl, caller: Admin
+    study: MayManage, expert: str, body: schemas.ExpertChanges, base_url: BaseUrl
 ) -> schemas.ExpertView:
-    with db.write(caller.name) as session:
-        found = service.get_expert(session, study, expert)
+    with study.write(lock=False) as (session, row):
+        found = service.get_expert(session, study.id, expert)
         service.change_expert(session, found, body)
-        return service.view_of(session, get_study(session, study), found, base_url)
+        return service.view_of(session, row, found, base_url)
 
 
 @router.post("/experts/{expert}/link")
-def reissue_link(
-    study: str, expert: str, db: Db, base_url: BaseUrl, caller: Admin
-) -> schemas.ExpertView:
+def reissue_link(study: MayManage, expert: str, base_url: BaseUrl) -> schemas.ExpertView:
     """The old link stops working, and the new one goes on where it left off."""
-    with db.write(caller.name) as session:
-        found = service.get_expert(session, study, expert)
+    with study.write(lock=False) as (session, row):
+        found = service.get_expert(session, study.id, expert)
         service.set_link(session, found, active=True)
-        return service.view_of(session, get_study(session, study), found, base_url)
+        return service.view_of(session, row, found, base_url)
 
 
 @router.delete("/experts/{expert}/link", status_code=204)
-def revoke_link(study: str, expert: str, db: Db, caller: Admin) -> None:
-    with db.write(caller.name) as session:
-        service.set_link(session, service.get_expert(session, study, expert), active=False)
+def revoke_link(study: MayManage, expert: str) -> None:
+    with study.write(lock=False) as (session, _):
+        service.set_link(session, service.get_expert(session, study.id, expert), active=False)
 
 
 @router.delete("/experts/{expert}", status_code=204, responses=ERASES)
-def erase_expert(study: AsAdmin, expert: str) -> None:
+def erase_expert(study: MayManage, expert: str) -> None:
     """Erase the expert and their answers, from the inputs of models too. It cannot be undone."""
     with study.erase() as (session, _):
         service.erase_expert(session, service.get_expert(session, study.id, expert))
@@ -101,7 +98,7 @@ def erase_expert(study: AsAdmin, expert: str) -> None:
 
 @router.get("/answers", response_model=Page[dict[str, Any]], responses=gives("csv", "xlsx"))
 def list_answers(
-    study: AsAdmin,
+    study: MayAnalyse,
     window: Paged,
     format: TableFormat,
     everyone: Annotated[bool, Query(description="Add pilot and excluded experts.")] = False,
@@ -120,7 +117,7 @@ def list_answers(
 
 @router.post("/answers", **takes_file())
 def import_answers(
-    study: AsAdmin, file: Upload, query: Annotated[schemas.TableOptions, Query()]
+    study: MayManage, file: Upload, query: Annotated[schemas.TableOptions, Query()]
 ) -> schemas.Imported:
     """Import an answers table: all or nothing, and nothing twice."""
     definition = study.row().study
@@ -131,6 +128,6 @@ def import_answers(
 
 
 @router.get("/comments")
-def list_comments(study: AsAdmin, window: Paged) -> Page[schemas.CommentView]:
+def list_comments(study: MayManage, window: Paged) -> Page[schemas.CommentView]:
     with study.read() as (session, row):
         return answers.list_comments(session, row, window)

@@ -3,7 +3,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from panelwise.features.groups import service
-from panelwise.features.studies.access import AsAdmin
+from panelwise.features.studies.access import MayAnalyse
 from panelwise.web.turns import IN_TURN
 from panelwise_analysis.transfer.groups import GroupComparison
 from panelwise_design.parts import Name
@@ -13,7 +13,7 @@ router = APIRouter(prefix="/studies/{study}", tags=["Groups and transfer"])
 
 @router.get("/groups", dependencies=[IN_TURN])
 def compare_groups(
-    study: AsAdmin,
+    study: MayAnalyse,
     group: Annotated[Name, Query(description="An attribute of the experts, such as specialty.")],
 ) -> GroupComparison:
     """Weights and importance by group, and whether they differ. No group under five is shown."""
@@ -23,7 +23,7 @@ def compare_groups(
 
 @router.get("/score", dependencies=[IN_TURN])
 def score_model(
-    study: AsAdmin,
+    study: MayAnalyse,
     source: Annotated[
         Name | None, Query(description="The model's study. Default: this one.")
     ] = None,

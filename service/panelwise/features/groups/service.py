@@ -6,7 +6,7 @@ from pydantic import Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from panelwise.core.access.callers import Caller
+from panelwise.core.access.permissions import Caller
 from panelwise.core.database.paging import EVERYTHING
 from panelwise.core.tables.experts import Expert
 from panelwise.core.tables.products import ModelRow
@@ -46,7 +46,7 @@ def score_of(
     session: Session, caller: Caller, row: StudyRow, source_id: str | None, model_id: str | None
 ) -> ScoreView:
     """By default the source is the study itself, and the model is the source's published one."""
-    caller.check_reaches(source_id or row.id)
+    caller.require("analyse", source_id or row.id)
     source = get_study(session, source_id or row.id)
     model = get_model(session, source.id, model_id or published_id(source))
     answers = load_answers(session, row)

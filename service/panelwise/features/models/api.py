@@ -11,7 +11,7 @@ from panelwise.core.tables.products import ModelRow
 from panelwise.features.models import schemas, service
 from panelwise.features.models.adaptive import overlooked_adaptivity
 from panelwise.features.models.panel import panel_report
-from panelwise.features.studies.access import AsAdmin
+from panelwise.features.studies.access import MayAnalyse, MayManage
 from panelwise.features.studies.service import get_study, summary_of
 from panelwise.files.models import read_model, write_model
 from panelwise.files.weights import read_weights
@@ -27,17 +27,19 @@ router = APIRouter(prefix="/studies/{study}", tags=["Models"])
 
 
 @router.post("/models", status_code=202)
-def create_model(study: AsAdmin, accept: Accept, body: schemas.NewModel | None = None) -> JobView:
+def create_model(
+    study: MayAnalyse, accept: Accept, body: schemas.NewModel | None = None
+) -> JobView:
     """Fit a model to the answers as they stand now."""
     new = body or schemas.NewModel()
     if new.prior:
-        study.caller.check_reaches(new.prior.study)
+        study.caller.require("analyse", new.prior.study)
     with study.write() as (session, row):
         return accept(service.request_fit(session, row, new))
 
 
 @router.post("/models/import", status_code=201, **takes_file())
-def add_model(study: AsAdmin, file: Upload) -> JobView:
+def add_model(study: MayAnalyse, file: Upload) -> JobView:
     """A table of published weights, or a `model.json`."""
     definition = study.row().study
     if file.name.lower().endswith(".json") or file.data.lstrip().startswith(b"{"):
@@ -49,13 +51,13 @@ def add_model(study: AsAdmin, file: Upload) -> JobView:
 
 
 @router.get("/models")
-def list_models(study: AsAdmin, window: Paged) -> Page[JobView]:
+def list_models(study: MayAnalyse, window: Paged) -> Page[JobView]:
     with study.read() as (session, row):
         return list_products(session, ModelRow, row.id, window)
 
 
 @router.get("/models/{model}", response_model=schemas.ModelView, response_model_exclude_unset=True)
-async def get_model(study: AsAdmin, model: str, wait: Wait = 0) -> Any:
+async def get_model(study: MayAnalyse, model: str, wait: Wait = 0) -> Any:
     find = partial(service.get_model, study_id=study.id, model_id=model)
     return await awaited(study.db, find, wait, _document)
 
@@ -72,7 +74,7 @@ def _document(model: ModelRow) -> Document:
 
 
 @router.get("/models/{model}/file", response_class=Response, responses=gives("json"))
-def model_file(study: AsAdmin, model: str) -> Response:
+def model_file(study: MayAnalyse, model: str) -> Response:
     """`model.json`, which `panelwise assess` takes."""
     with study.read() as (session, row):
         found = service.load_model(session, row, model)
@@ -80,40 +82,40 @@ def model_file(study: AsAdmin, model: str) -> Response:
 
 
 @router.get("/models/{model}/panel", dependencies=[IN_TURN])
-def get_panel(study: AsAdmin, model: str) -> PanelReport:
+def get_panel(study: MayAnalyse, model: str) -> PanelReport:
     """Agreement, and each expert's leniency, consistency and influence. Flags exclude nobody."""
     with study.read() as (session, row):
         return panel_report(session, row, model)
 
 
 @router.post("/comparisons", status_code=202)
-def compare_models(study: AsAdmin, body: schemas.NewComparison, accept: Accept) -> JobView:
+def compare_models(study: MayAnalyse, body: schemas.NewComparison, accept: Accept) -> JobView:
     """Compare kinds of model by ρ², BIC and log-loss on held-out experts."""
     with study.write() as (session, row):
         return accept(service.request_comparison(session, row, body))
 
 
 @router.get("/comparisons/{comparison}", response_model=schemas.ComparisonView)
-async def get_comparison(study: AsAdmin, comparison: str, wait: Wait = 0) -> Any:
+async def get_comparison(study: MayAnalyse, comparison: str, wait: Wait = 0) -> Any:
     find = partial(get_job, inputs=schemas.ComparisonInputs, owner_id=study.id, wanted=comparison)
     return await awaited(study.db, find, wait)
 
 
 @router.post("/suggestions", status_code=202)
-def suggest_terms(study: AsAdmin, body: schemas.NewSuggestions, accept: Accept) -> JobView:
+def suggest_terms(study: MayAnalyse, body: schemas.NewSuggestions, accept: Accept) -> JobView:
     """Look for interactions and curvature. Try one with a fit's `interactions` or `codings`."""
     with study.write() as (session, row):
         return accept(service.request_suggestions(session, row, body))
 
 
 @router.get("/suggestions/{suggestions}", response_model=schemas.SuggestionsView)
-async def get_suggestions(study: AsAdmin, suggestions: str, wait: Wait = 0) -> Any:
+async def get_suggestions(study: MayAnalyse, suggestions: str, wait: Wait = 0) -> Any:
     find = partial(get_job, inputs=schemas.SuggestionInputs, owner_id=study.id, wanted=suggestions)
     return await awaited(study.db, find, wait)
 
 
 @router.post("/publish")
-def publish(study: AsAdmin, body: schemas.Publication) -> schemas.Published:
+def publish(study: MayManage, body: schemas.Publication) -> schemas.Published:
     """Assessments now use this model. Publishing an earlier one goes back to it."""
     with study.write() as (session, row):
         service.publish(session, row, body.model)
@@ -122,7 +124,7 @@ def publish(study: AsAdmin, body: schemas.Publication) -> schemas.Published:
 
 
 @router.delete("/publish", status_code=204)
-def withdraw(study: AsAdmin) -> None:
+def withdraw(study: MayManage) -> None:
     """Stop assessments until a model is published again."""
     with study.write() as (session, row):
         service.withdraw(session, row)

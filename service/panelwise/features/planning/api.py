@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query
 from panelwise.features.designs.service import load_design
 from panelwise.features.experts.answers import load_answers
 from panelwise.features.models.service import load_model
-from panelwise.features.studies.access import AsAdmin
+from panelwise.features.studies.access import MayAnalyse
 from panelwise.web.turns import IN_TURN
 from panelwise_analysis.planning import sizes as planning
 from panelwise_analysis.planning.forecast import Method
@@ -22,7 +22,7 @@ Target = Annotated[
 
 @router.get("/plan", dependencies=[IN_TURN])
 def plan(
-    study: AsAdmin,
+    study: MayAnalyse,
     experts: Annotated[int, Query(ge=1, le=planning.MOST_EXPERTS)] = 15,
     scenarios: Annotated[
         int | None, Query(ge=1, le=limits.SCENARIOS, description="Per expert.")
@@ -41,7 +41,7 @@ def plan(
 
 
 @router.get("/precision", dependencies=[IN_TURN])
-def precision(study: AsAdmin, target: Target = None) -> planning.Precision:
+def precision(study: MayAnalyse, target: Target = None) -> planning.Precision:
     """The error that the answers so far leave, and what more answers would buy."""
     with study.read() as (session, row):
         answers = load_answers(session, row)

@@ -3,7 +3,7 @@ from typing import Literal
 from fastapi import APIRouter, Response
 
 from panelwise.features.reports.service import reported
-from panelwise.features.studies.access import AsAdmin, AsClinician
+from panelwise.features.studies.access import MayAnalyse, MayAssess
 from panelwise.presentation.reports.card import model_card
 from panelwise.presentation.reports.formats import report_file
 from panelwise.presentation.reports.journal import journal_report
@@ -21,7 +21,7 @@ Format = Literal["html", "docx"]
 
 
 @router.get("/models/{model}/report", dependencies=[IN_TURN])
-def get_report(study: AsAdmin, model: str, format: Format = "html") -> Response:
+def get_report(study: MayAnalyse, model: str, format: Format = "html") -> Response:
     """The report for a journal. It names no expert and no group of fewer than five."""
     with study.read() as (session, row):
         found = reported(session, row, model)
@@ -29,7 +29,7 @@ def get_report(study: AsAdmin, model: str, format: Format = "html") -> Response:
 
 
 @router.get("/card")
-def get_card(study: AsClinician, format: Format = "html") -> Response:
+def get_card(study: MayAssess, format: Format = "html") -> Response:
     """The published model's card: its panel, scope, fit, checks and limits, on one page."""
     with study.read() as (session, row):
         found = reported(session, row, None)

@@ -11,11 +11,12 @@ from panelwise.core.jobs.service import JobView
 from panelwise.core.schemas import validated
 from panelwise.features.rules import case_tables, schemas, service
 from panelwise.features.rules.service import Source
+from panelwise.features.studies.access import MayAnalyse, MayAssess, MayManage
 from panelwise.files.outcomes import CaseTable, read_case_table
 from panelwise.presentation.rules.files import document_of, write_rule
 from panelwise.presentation.rules.records import Decision, decide_cases
 from panelwise.presentation.rules.views import card_html
-from panelwise.web.access import Admin, AnyCaller, Clinician
+from panelwise.web.access import Admin, AnyCaller
 from panelwise.web.batches import TAKES_CASES, OneCase, batch_reply
 from panelwise.web.context import Db, Paged
 from panelwise.web.job_replies import Accept, Wait, awaited
@@ -29,19 +30,23 @@ Guard = Callable[..., Awaitable[Source]]
 Columns = Annotated[list[str] | None, Query()]
 
 
-async def study_to_manage(study: str, caller: Admin) -> Source:
-    return Source(caller, study=study)
+async def study_to_manage(study: MayAnalyse) -> Source:
+    return Source(study.caller, study=study.id)
 
 
-async def study_to_use(study: str, caller: Clinician) -> Source:
-    return Source(caller, study=study)
+async def study_to_use(study: MayAssess) -> Source:
+    return Source(study.caller, study=study.id)
+
+
+async def _study_to_publish(study: MayManage) -> Source:
+    return Source(study.caller, study=study.id)
 
 
 async def table_to_manage(table: str, caller: Admin) -> Source:
     return Source(caller, table=table)
 
 
-OfStudy = Annotated[Source, Depends(study_to_manage)]
+OfStudy = Annotated[Source, Depends(_study_to_publish)]
 OfTable = Annotated[Source, Depends(table_to_manage)]
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
-from panelwise.core.access.callers import Caller
+from panelwise.core.access.permissions import Caller
 from panelwise.core.database.paging import Page, Window
 from panelwise.core.database.types import Document
 from panelwise.core.errors import ConflictError

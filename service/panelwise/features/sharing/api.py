@@ -3,9 +3,10 @@ from fastapi import APIRouter, Response
 from panelwise.features.sharing import archive
 from panelwise.features.sharing.export import shared_files
 from panelwise.features.sharing.zipped import zipped
+from panelwise.features.studies.access import MayAnalyse, MayManage
 from panelwise.features.studies.schemas import StudySummary
 from panelwise.features.studies.service import get_study, summary_of
-from panelwise.web.access import Admin
+from panelwise.web.access import Starter
 from panelwise.web.context import Db
 from panelwise.web.transfers import Upload, download, gives, takes_file
 from panelwise.web.turns import IN_TURN
@@ -19,11 +20,11 @@ router = APIRouter(tags=["Sharing and moving"])
     response_class=Response,
     responses=gives("zip"),
 )
-def export_for_sharing(study: str, db: Db, caller: Admin) -> Response:
+def export_for_sharing(study: MayAnalyse) -> Response:
     """The study, design, answers and models, without names, attributes, comments or times."""
-    with db.snapshot() as session:
-        files = shared_files(session, get_study(session, study))
-    return download(zipped(files), f"{study}-for-sharing.zip")
+    with study.db.snapshot() as session:
+        files = shared_files(session, get_study(session, study.id))
+    return download(zipped(files), f"{study.id}-for-sharing.zip")
 
 
 @router.get(
@@ -32,15 +33,15 @@ def export_for_sharing(study: str, db: Db, caller: Admin) -> Response:
     response_class=Response,
     responses=gives("zip"),
 )
-def download_archive(study: str, db: Db, caller: Admin) -> Response:
+def download_archive(study: MayManage) -> Response:
     """The whole study, names included, for another installation. Real decisions stay here."""
-    with db.snapshot() as session:
-        content = archive.write_archive(session, get_study(session, study))
-    return download(content, f"{study}-archive.zip")
+    with study.db.snapshot() as session:
+        content = archive.write_archive(session, get_study(session, study.id))
+    return download(content, f"{study.id}-archive.zip")
 
 
 @router.post("/archives", status_code=201, **takes_file())
-def import_archive(db: Db, caller: Admin, file: Upload) -> StudySummary:
+def import_archive(db: Db, caller: Starter, file: Upload) -> StudySummary:
     """Bring in a study from its archive: all or nothing. Its experts get new links."""
     rows = archive.read_archive(file.data)
     with db.write(caller.name) as session:

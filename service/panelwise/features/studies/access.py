@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends
 from sqlalchemy.orm import Session
 
-from panelwise.core.access.callers import Caller
+from panelwise.core.access.permissions import Caller, Permission
 from panelwise.core.database.connection import Database
 from panelwise.core.errors import ConflictError
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.studies.service import get_study
 from panelwise.features.studies.wording import structural_changes
-from panelwise.web.access import Admin, Clinician
+from panelwise.web.access import Guard
 from panelwise.web.context import Db
 from panelwise_design import Study
 
@@ -29,6 +29,14 @@ class StudyAccess:
     db: Database
     caller: Caller
 
+    @property
+    def centre(self) -> str | None:
+        """A site lead's centre. They must not reach the experts of any other."""
+        return self.caller.centre(self.id)
+
+    def may(self, permission: Permission) -> bool:
+        return self.caller.may(permission, self.id)
+
     def row(self) -> StudyRow:
         with self.read() as (_, row):
             return row
@@ -39,10 +47,13 @@ class StudyAccess:
             yield session, get_study(session, self.id)
 
     @contextmanager
-    def write(self, still: Study | None = None) -> Opened:
-        """The study is locked. `still` is what it was before something slow was done with it."""
+    def write(self, still: Study | None = None, lock: bool = True) -> Opened:
+        """`still` is what the study was before something slow was done with it.
+
+        A change to one expert does without the lock: a survey locks its expert before the study.
+        """
         with self.db.write(self.caller.name) as session:
-            row = get_study(session, self.id, lock=True)
+            row = get_study(session, self.id, lock=lock)
             if still and structural_changes(still, row.study):
                 raise ConflictError("The study was changed just now. Try again.", "study")
             yield session, row
@@ -53,13 +64,21 @@ class StudyAccess:
             yield session, get_study(session, self.id, lock=True)
 
 
-async def _managed(study: str, db: Db, caller: Admin) -> StudyAccess:
-    return StudyAccess(study, db, caller)
+def _needing(permission: Permission) -> Any:
+    guard = Depends(Guard(permission))
+
+    async def access(study: str, db: Db, caller: Caller = guard) -> StudyAccess:
+        return StudyAccess(study, db, caller)
+
+    return Depends(access)
 
 
-async def _used(study: str, db: Db, caller: Clinician) -> StudyAccess:
-    return StudyAccess(study, db, caller)
-
-
-AsAdmin = Annotated[StudyAccess, Depends(_managed)]
-AsClinician = Annotated[StudyAccess, Depends(_used)]
+MayManage = Annotated[StudyAccess, _needing("manage")]
+"""Leads: whatever changes the study, and whatever the three below do not cover."""
+MayInvite = Annotated[StudyAccess, _needing("invite")]
+"""Also site leads: experts with their names and links. The route must keep to `centre`."""
+MayAnalyse = Annotated[StudyAccess, _needing("analyse")]
+"""Also analysts: fitting and reading. The reply must hold no name, address or link."""
+MayAssess = Annotated[StudyAccess, _needing("assess")]
+"""The whole team, and clinicians: using what is published."""
+AsAdmin, AsClinician = MayManage, MayAssess

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Query, Response
 from panelwise.core.database.paging import Page
 from panelwise.core.schemas import Seed
 from panelwise.features.studies import drafting, service
-from panelwise.features.studies.access import AsAdmin
+from panelwise.features.studies.access import MayAnalyse, MayManage
 from panelwise.features.studies.schemas import (
     Copy,
     FieldSettings,
@@ -15,7 +15,7 @@ from panelwise.features.studies.schemas import (
     StudyView,
 )
 from panelwise.files.studies import read_study, write_study
-from panelwise.web.access import Admin, AnyCaller, FullAdmin
+from panelwise.web.access import AnyCaller, Starter
 from panelwise.web.context import BaseUrl, Db, Paged
 from panelwise.web.problems import ERASES
 from panelwise.web.transfers import Upload, download, gives, takes_file
@@ -44,7 +44,7 @@ def list_studies(db: Db, window: Paged, caller: AnyCaller) -> Page[StudySummary]
 
 @router.post("", status_code=201, **_TAKES_STUDY)
 def create_study(
-    db: Db, base_url: BaseUrl, caller: Admin, file: Upload, rename: Rename = False
+    db: Db, base_url: BaseUrl, caller: Starter, file: Upload, rename: Rename = False
 ) -> StudyView:
     """The body is the study, as JSON or YAML."""
     study = read_study(file.data, file.name)
@@ -57,20 +57,20 @@ def create_study(
     "/check",
     openapi_extra={"requestBody": {"content": {"application/json": {"example": _EXAMPLE}}}},
 )
-def check_study(body: dict[str, Any], caller: Admin, seed: Seed = 0) -> StudyCheck:
+def check_study(body: dict[str, Any], caller: Starter, seed: Seed = 0) -> StudyCheck:
     """A study's faults, or else its size and a scenario that it allows. Nothing is stored."""
     return drafting.check_study(body, seed)
 
 
 @router.get("/{study}")
-def get_study(study: AsAdmin, base_url: BaseUrl) -> StudyView:
+def get_study(study: MayAnalyse, base_url: BaseUrl) -> StudyView:
     with study.read() as (session, row):
         return service.view_of(session, row, base_url)
 
 
 @router.put("/{study}", **_TAKES_STUDY)
 def change_study(
-    study: AsAdmin, base_url: BaseUrl, file: Upload, revision: str | None = None
+    study: MayManage, base_url: BaseUrl, file: Upload, revision: str | None = None
 ) -> StudyView:
     """Once the survey has opened or holds answers, only wording can change.
 
@@ -83,19 +83,19 @@ def change_study(
 
 
 @router.delete("/{study}", status_code=204, responses=ERASES)
-def delete_study(study: AsAdmin, confirm: str | None = None) -> None:
+def delete_study(study: MayManage, confirm: str | None = None) -> None:
     """If the survey has opened or holds answers, `confirm` must repeat the study's id."""
     with study.erase() as (session, row):
         service.delete_study(session, row, confirm)
 
 
 @router.get("/{study}/file", response_class=Response, responses=gives("yaml"))
-def study_file(study: AsAdmin) -> Response:
+def study_file(study: MayAnalyse) -> Response:
     return download(write_study(study.row().study), f"{study.id}.yaml")
 
 
 @router.post("/{study}/open")
-def open_survey(study: AsAdmin, body: Opening | None = None) -> StudySummary:
+def open_survey(study: MayManage, body: Opening | None = None) -> StudySummary:
     """Open or reopen the survey. The study and its design are then frozen."""
     with study.write() as (session, row):
         service.open_survey(session, row, body.design if body else None)
@@ -103,22 +103,21 @@ def open_survey(study: AsAdmin, body: Opening | None = None) -> StudySummary:
 
 
 @router.post("/{study}/close")
-def close_survey(study: AsAdmin) -> StudySummary:
+def close_survey(study: MayManage) -> StudySummary:
     with study.write() as (session, row):
         service.close_survey(session, row)
         return service.summary_of(row)
 
 
 @router.patch("/{study}/settings")
-def change_settings(study: AsAdmin, body: FieldSettings, base_url: BaseUrl) -> StudyView:
+def change_settings(study: MayManage, body: FieldSettings, base_url: BaseUrl) -> StudyView:
     with study.write() as (session, row):
         service.change_settings(session, row, body)
         return service.view_of(session, row, base_url)
 
 
 @router.post("/{study}/copies", status_code=201)
-def copy_study(study: str, body: Copy, db: Db, base_url: BaseUrl, caller: FullAdmin) -> StudyView:
+def copy_study(study: MayAnalyse, body: Copy, base_url: BaseUrl, caller: Starter) -> StudyView:
     """A new draft with the same definition, and no designs, experts or answers."""
-    with db.write(caller.name) as session:
-        copy = service.copy_study(session, service.get_study(session, study), body)
-        return service.view_of(session, copy, base_url)
+    with study.write() as (session, row):
+        return service.view_of(session, service.copy_study(session, row, body), base_url)

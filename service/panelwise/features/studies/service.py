@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
-from panelwise.core.access.callers import Caller
+from panelwise.core.access.permissions import Caller
 from panelwise.core.access.tokens import digest, new_token
 from panelwise.core.database.paging import EVERYTHING, Page, Window, page
 from panelwise.core.errors import ConflictError, NotFoundError
@@ -82,8 +82,8 @@ def view_of(session: Session, row: StudyRow, base_url: str) -> StudyView:
 def list_studies(session: Session, caller: Caller, window: Window) -> Page[StudySummary]:
     """Those who may only assess see only studies with a published model."""
     query = select(StudyRow).order_by(StudyRow.created_at.desc(), StudyRow.id)
-    if caller.study_id is not None:
-        query = query.where(StudyRow.id == caller.study_id)
+    if (own := caller.studies("assess")) is not None:
+        query = query.where(StudyRow.id.in_(own))
     if not caller.is_admin:
         query = query.where(StudyRow.model_id.is_not(None))
     return page(session, query, window, summary_of)

@@ -2,7 +2,7 @@ from fastapi import APIRouter
 
 from panelwise.features.designs.service import load_design
 from panelwise.features.models.panel import weights_beside_panel
-from panelwise.features.studies.access import AsAdmin
+from panelwise.features.studies.access import MayAnalyse
 from panelwise.features.studies.wording import reworded
 from panelwise.features.survey import enrolment, schemas, service
 from panelwise.features.survey.choosing import preview_values
@@ -71,7 +71,7 @@ def enrol(
 
 
 @router.get("/studies/{study}/designs/{design}/preview", dependencies=[IN_TURN])
-def preview_survey(study: AsAdmin, design: str) -> schemas.Preview:
+def preview_survey(study: MayAnalyse, design: str) -> schemas.Preview:
     """The survey as a first expert would get it. Nothing is stored."""
     with study.read() as (session, row):
         stored = load_design(session, study.id, design)
