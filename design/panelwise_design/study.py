@@ -29,6 +29,7 @@ class Factor(StudyPart):
     label: Text = ""
     unit: Text = ""
     help: Text = ""
+    section: Text = ""
     coding: CodingName = "levels"
     direction: Direction = "unknown"
     accepts: tuple[float, float] | None = None
@@ -127,6 +128,7 @@ class Study(StudyPart):
     question: Text = Field(min_length=1)
     introduction: Text = ""
     context: Text = ""
+    vignette: Text = ""
     consent: Text = ""
     positive: Name = "Yes"
     negative: Name = "No"

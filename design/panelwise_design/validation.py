@@ -17,6 +17,7 @@ from panelwise_design.protocol import Protocol, asked_factors
 from panelwise_design.record import FedLevel, Feed, Patients, feed_faults, patient_faults
 from panelwise_design.response import Question, Response
 from panelwise_design.study import MAIN_QUESTION, Factor, Knockout, Study
+from panelwise_design.vignette import vignette_faults
 
 RESERVED_IDS = ("constant", "expert", "scenario", "block", "option", "answer", "chosen")
 _PARTS: dict[object, type[StudyPart]] = {
@@ -162,6 +163,7 @@ def _model_problems(study: Study) -> Iterator[Problem]:
     if study.knockouts and (problems := list(Protocol(study).problems())):
         yield from problems
         return
+    yield from (Problem("vignette", fault) for fault in vignette_faults(study))
     factors = asked_factors(study)
     fixed = {factor.id for factor in factors if len(factor.levels) == 1}
     if len(fixed) == len(factors):

@@ -1,12 +1,15 @@
 """Help with a study that is still being written. Nothing here is stored."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from panelwise.examples import example_studies
 from panelwise.features.studies.schemas import StudyCheck
+from panelwise.files.markdown import as_html
 from panelwise.presentation.constraints import describe_constraints, describe_knockouts
 from panelwise.presentation.language import translator
-from panelwise_design import Coding, InputError, ProfileSpace, Study, parse_study
+from panelwise_design import Coding, InputError, ProfileSpace, Study, limits, parse_study
 from panelwise_design.coding import count_terms
 from panelwise_design.constraints import check_rules_forbid
 from panelwise_design.feasibility import fewest_scenarios
@@ -37,15 +40,18 @@ def starting_examples() -> list[Study]:
     return ready
 
 
-def check_study(document: object, seed: int) -> StudyCheck:
+def check_study(document: Mapping[str, object], seed: int) -> StudyCheck:
+    texts = {key: str(document.get(key) or "") for key in ("introduction", "consent")}
+    html = {key: str(as_html(text[: limits.TEXT_LENGTH])) for key, text in texts.items()}
     try:
         study = parse_study(document)
         check_rules_forbid(study)
         scenario = ProfileSpace(study).sample_scenarios(1, np.random.default_rng(seed))
     except InputError as error:
-        return StudyCheck(problems=list(error.problems))
+        return StudyCheck(problems=list(error.problems), html=html)
     return StudyCheck(
         problems=[],
+        html=html,
         weights=count_terms(study),
         fewest_scenarios=fewest_scenarios(Coding(study)),
         scenario=scenario.reshape(-1, len(study.factors)).tolist(),

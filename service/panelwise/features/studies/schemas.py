@@ -56,6 +56,9 @@ class FieldSettings(Body):
 
 class StudyCheck(View):
     problems: list[Problem] = Field(description="If there are any, the other fields are null.")
+    html: dict[str, str] = Field(
+        default={}, description="The introduction and the consent as shown, whatever the problems."
+    )
     weights: int | None = None
     fewest_scenarios: int | None = None
     scenario: list[list[int]] | None = Field(

@@ -7,13 +7,15 @@ from panelwise.core.tables.studies import State
 from panelwise.features.experts.schemas import Enrolment
 from panelwise_design.parts import Name, Text
 from panelwise_design.study import Level
+from panelwise_design.vignette import Passage
 
 
 class FactorText(View):
     id: str
     name: str
     unit: str
-    help: str
+    help: str = Field(description="Markdown, as are `introduction` and `consent`.")
+    section: str
 
 
 class OfferedAnswer(View):
@@ -39,6 +41,7 @@ class Questionnaire(View):
     opt_out: str | None
     answers: list[OfferedAnswer] = Field(description="In the order in which to show them.")
     factors: list[FactorText]
+    vignette: list[Passage] = Field(description="Empty if a scenario is shown as a table.")
 
 
 class SurveyView(View):

@@ -30,6 +30,7 @@ from panelwise_design.arrays import Floats
 from panelwise_design.errors import choices_hint
 from panelwise_design.folding import fold
 from panelwise_design.study import MAIN_QUESTION
+from panelwise_design.vignette import passages
 
 # Each step of each expert asks these, and building a query takes as long as running it.
 _VISIT = (
@@ -57,6 +58,7 @@ def consent_version(study: Study) -> str | None:
 def questionnaire(study: Study) -> schemas.Questionnaire:
     own = {
         "consent_version": consent_version(study),
+        "vignette": passages(study),
         "option_names": study.option_names,
         "named_options": study.kind.ordered,
         "answers": [one._asdict() for one in display_of(study, study.language).offered],

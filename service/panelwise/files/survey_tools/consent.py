@@ -6,6 +6,7 @@ import numpy as np
 
 from panelwise.files.faults import Faults
 from panelwise.files.labels import YesNo, label_key, read_marks
+from panelwise.files.markdown import as_html
 from panelwise.files.tables import Table, name_key
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Bools, Ints
@@ -47,15 +48,17 @@ def without_consent(
 
 
 def _column(study: Study, table: Table) -> int | None:
-    asked = name_key(study.consent)
-    name = f"(?:{_NAME}|{re.escape(asked)})" if asked else _NAME
+    # With labels, the column has the text for a name: as typed, or as shown and without its tags.
+    texts = (study.consent, as_html(study.consent).striptags()) if study.consent else ()
+    asked = tuple(filter(None, map(name_key, texts)))
+    name = f"(?:{'|'.join([_NAME, *map(re.escape, asked)])})"
     keys = {
         column: key
         for column, key in enumerate(map(name_key, table.header))
-        if (asked and key.startswith(asked))
+        if key.startswith(asked)
         # With labels, a scenario's column has its whole text for a name.
         or (_WORD.search(key[:40]) and not key.startswith("scenario"))
-        if key == asked or not _NOT_THE_ANSWER.fullmatch(key)
+        if key in asked or not _NOT_THE_ANSWER.fullmatch(key)
     }
     if plain := [table.header[c] for c, key in keys.items() if re.fullmatch(name, key)]:
         if len(set(plain)) == 1:

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 import numpy as np
 
+from panelwise.files.markdown import as_text
 from panelwise_analysis.data.cases import profiles_of
 from panelwise_design import Factor, InputError, Problem, Study
 from panelwise_design.arrays import Floats
@@ -143,7 +144,7 @@ def _object(properties: dict[str, Any]) -> dict[str, Any]:
 
 def _factor_schema(factor: Factor) -> dict[str, Any]:
     unit = f"In {factor.unit}." if factor.unit else ""
-    description = " ".join(filter(None, [factor.help, unit, "null means unknown."]))
+    description = " ".join(filter(None, [as_text(factor.help), unit, "null means unknown."]))
     about = {"title": factor.name, "description": description}
     if not factor.numeric:
         return about | {"enum": [*factor.levels, None]}

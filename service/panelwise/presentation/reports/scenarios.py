@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+from panelwise.files.markdown import as_text
 from panelwise.presentation.assessments.protocol import ProtocolWording
 from panelwise.presentation.constraints import describe_constraints
 from panelwise.presentation.kinds import display_of
-from panelwise.presentation.reports.content import Block, Facts, Paragraph, Table
+from panelwise.presentation.reports.content import MISSING, Block, Facts, Paragraph, Table
 from panelwise.presentation.reports.fieldwork import Scenario
 from panelwise.presentation.reports.words import CODINGS, level_text, percent
+from panelwise.presentation.scenarios import prose, sections
 from panelwise_analysis.panel.report import SplitScenario
 from panelwise_design import Factor, Study
 
@@ -48,6 +50,10 @@ def _levels(factor: Factor) -> list[str]:
 
 def scenario_table(title: str, study: Study, scenario: Scenario, note: str = "") -> Table:
     heads = display_of(study).option_labels or ["Level"]
+    if study.vignette:
+        names = display_of(study).option_labels or ["Patient"]
+        told = [(name, prose(study, one)) for name, one in zip(names, scenario, strict=True)]
+        return Table(title, ["Scenario", "As the experts read it"], told, note=note)
     return _side_by_side(title, study, heads, scenario, note)
 
 
@@ -58,6 +64,10 @@ def _side_by_side(
         [factor.name, *(level_text(factor, profile[factor.id]) for profile in profiles)]
         for factor in study.factors
     ]
+    if any(factor.section for factor in study.factors):
+        headed = {own[0].id: heading or MISSING for heading, own in sections(study.factors)}
+        rows = [[headed.get(id, ""), *row] for id, row in zip(study.factor_ids, rows, strict=True)]
+        return Table(title, ["Section", "Factor", *heads], rows, note=note)
     return Table(title, ["Factor", *heads], rows, note=note)
 
 
@@ -67,14 +77,15 @@ def answers_offered(study: Study) -> str:
 
 def questionnaire(study: Study, shown: Sequence[tuple[int, Scenario]], of_what: str) -> list[Block]:
     texts = [
-        ("Introduction", study.introduction),
-        ("Consent", study.consent),
+        ("Introduction", as_text(study.introduction)),
+        ("Consent", as_text(study.consent)),
         ("Above each scenario", study.context),
+        ("Each scenario read", prose(study, {f.id: f"[{f.name}]" for f in study.factors})),
         ("Question", study.question),
         ("Answers", answers_offered(study)),
     ]
     blocks: list[Block] = [Facts([pair for pair in texts if pair[1]])]
-    if defined := [(factor.name, factor.help) for factor in study.factors if factor.help]:
+    if defined := [(f.name, as_text(f.help)) for f in study.factors if f.help]:
         blocks.append(Table("Definitions shown to the experts", ["Factor", "Definition"], defined))
     if not shown:
         return [*blocks, Paragraph("The study has no fixed list of scenarios on record here.")]

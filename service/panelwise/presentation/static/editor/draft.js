@@ -1,6 +1,7 @@
 // The study as the editor holds it. Parts refer to each other by key, so a rename reaches them all.
 
 import { numberOf } from "../numbers.js";
+import { heldVignette, writtenVignette } from "./vignette.js";
 
 export const newKey = () => Math.random().toString(36).slice(2, 10);
 export const byKey = (list, key) => list.find((item) => item.key === key);
@@ -21,7 +22,7 @@ export function factorOf({ levels, frequencies, ...keys } = { levels: ["", ""] }
 
 /** `keys` holds what needs no translation, and with it whatever this editor does not know. */
 export function draftOf(study, constraints, settled = []) {
-  const { factors: given, options, interactions = [], forbid, knockouts, nests = {}, nest_factor, ...keys } = study;
+  const { factors: given, options, interactions = [], forbid, knockouts, nests = {}, nest_factor, vignette = "", ...keys } = study;
   const factors = given.map((factor) => factorOf(factor));
   const withId = (id) => factors.find((factor) => factor.keys.id === id);
   const ruleOf = ({ text, words, conditions }) => ({
@@ -52,6 +53,7 @@ export function draftOf(study, constraints, settled = []) {
   // What is left alone is saved exactly as it was written, which a frozen study depends on.
   const ids = idsOf(draft);
   for (const rule of everyRule(draft)) rule.asLoaded = rule.conditions && ruleText(draft, rule, ids);
+  draft.vignette = heldVignette(vignette, ids);
   draft.nests = { saved: nests, asLoaded: nestsOf(draft) };
   return draft;
 }
@@ -104,6 +106,14 @@ export function idsOf({ factors }) {
   return Object.fromEntries(factors.map(({ key, keys }) => [key, keys.id?.trim() || made(keys.label)]));
 }
 
+/** What the vignette calls each factor: its name, unless that could be misread. */
+export function vignetteNames(draft) {
+  const ids = idsOf(draft);
+  const names = draft.factors.map(factorName);
+  const isClear = (name) => !/[{}]/.test(name) && names.filter((other) => other.toLowerCase() === name.toLowerCase()).length === 1;
+  return Object.fromEntries(draft.factors.map(({ key }, f) => [key, isClear(names[f]) ? names[f] : ids[key]]));
+}
+
 function ruleText(draft, rule, ids) {
   const parts = rule.conditions.map((condition) => {
     const factor = byKey(draft.factors, condition.factor);
@@ -149,6 +159,7 @@ export function studyOf(draft) {
     accepts: acceptsOf(factor),
     frequencies: frequenciesOf(factor),
   }));
+  study.vignette = writtenVignette(draft.vignette, ids).trim() || undefined;
   study.interactions = draft.interactions.map((pair) => pair.map((key) => ids[key]));
   const written = (rule) => {
     const text = rule.conditions && ruleText(draft, rule, ids);
@@ -182,12 +193,13 @@ function frequenciesOf(factor) {
 }
 
 const WORDING = ["title", "question", "introduction", "context", "consent", "positive", "negative", "language"];
-const FACTOR_WORDING = ["label", "help"];
+const FACTOR_WORDING = ["label", "help", "section"];
 
 /** `basis` in the wording of `draft`: all of it that a frozen study can take. */
 export function reworded(basis, draft) {
   const result = structuredClone(basis);
   for (const key of WORDING) result.keys[key] = draft.keys[key];
+  result.vignette = heldVignette(writtenVignette(draft.vignette, idsOf(draft)), idsOf(basis));
   for (const factor of result.factors) {
     const own = draft.factors.find(({ keys }) => keys.id === factor.keys.id);
     if (!own) continue;
@@ -202,6 +214,8 @@ export function reworded(basis, draft) {
 }
 
 export function removeFactor(draft, { key }) {
+  // Its name stays in the text, so that the check points out the sentence to rewrite.
+  draft.vignette = writtenVignette(draft.vignette, { [key]: vignetteNames(draft)[key] });
   for (const list of ["rules", "knockouts"]) {
     draft[list] = draft[list].filter((rule) => !rule.conditions?.some(({ factor }) => factor === key));
   }

@@ -2,10 +2,11 @@
 
 import { call, clearProblem, confirmed, Problem, randomKey, root, showProblem } from "../api.js";
 import { entryList } from "./controls.js";
-import { doubtAbout, draftOf, reworded, same, studyOf } from "./draft.js";
+import { doubtAbout, draftOf, idsOf, reworded, same, studyOf, vignetteNames } from "./draft.js";
 import { describeFactors, factorList, unfold } from "./factors.js";
 import { preview } from "./preview.js";
 import { interactionList, knockoutList, nestList, ruleList } from "./relations.js";
+import { factorsToPlace, heldVignette, writtenVignette } from "./vignette.js";
 
 const part = (id) => document.getElementById(id);
 const form = part("editor");
@@ -22,6 +23,7 @@ const kept = JSON.parse(localStorage.getItem(shelf));
 const { draft, revision } = kept ?? { draft: loaded, revision: given.revision };
 // A draft that an earlier version kept has none.
 draft.knockouts ??= [];
+draft.vignette ??= "";
 const state = { positions: [], seed: 0, refused: false, leaving: false, checks: 0, timer: 0, firstSave: kept?.firstSave };
 const unsaved = () => !same(studyOf(draft), saved);
 /** The survey has opened since the draft was begun, and the draft changes more than wording. */
@@ -60,8 +62,21 @@ function draw(focus) {
 
 const drawPreview = () => part("preview").replaceChildren(...preview(draft, state.positions));
 
+function drawVignette() {
+  const [box, names] = [form.elements.vignette, vignetteNames(draft)];
+  if (box !== document.activeElement) box.value = writtenVignette(draft.vignette, names);
+  part("to-place").replaceChildren(...factorsToPlace(box, draft.vignette, names));
+}
+
+/** The server names a factor by its id. */
+function inNames(message) {
+  const names = vignetteNames(draft);
+  return writtenVignette(heldVignette(message, idsOf(draft)), names).replace(/ (Did you mean|Use one of) .*/, " Use the buttons below the text.");
+}
+
 function changed() {
   describeFactors(draft);
+  drawVignette();
   drawPreview();
   const dirty = unsaved();
   if (dirty) shelve();
@@ -81,6 +96,8 @@ async function check() {
   part("size").textContent = result.weights
     ? `The model will have ${result.weights} weights, so the panel must see at least ${result.fewest_scenarios} different scenarios.`
     : "";
+  // The server has sanitised these.
+  for (const [key, html] of Object.entries(result.html)) part(`${key}-as-read`).innerHTML = html;
   if (!result.problems.length) {
     state.positions = result.scenario;
     result.constraints.forEach(({ words }, r) => part(`rule-${r}-words`)?.replaceChildren((draft.rules[r].words = words)));
@@ -88,7 +105,7 @@ async function check() {
     drawPreview();
   }
   // Until a save is refused, a field that is merely not filled in yet is no fault.
-  const early = frozen ? /accepts/ : /^(forbid|knockouts|interactions)|coding|accepts/;
+  const early = frozen ? /accepts|^vignette/ : /^(forbid|vignette|knockouts|interactions)|coding|accepts/;
   const errors = [...doubts(), ...result.problems].filter(({ field }) => state.refused || early.test(field));
   if (errors.length) showFaults(new Problem({ errors }), false);
   else clearProblem(form);
@@ -97,6 +114,7 @@ async function check() {
 function showFaults(problem, focus) {
   // The line number is that of the JSON which this page sent.
   for (const error of problem.errors) error.message = error.message.replace(/ \(line \d+\)$/, "");
+  for (const error of problem.errors) if (error.field === "vignette") error.message = inNames(error.message);
   showProblem(form, problem, { focus: false });
   part("save-problem").append(...form.querySelectorAll(":scope > .problem"));
   if (!focus) return;
@@ -178,6 +196,7 @@ form.addEventListener("input", ({ target }) => {
     form.elements.consent.value = draft.keys.consent = consents[target.value];
   }
   if ("key" in target.dataset) draft.keys[target.name] = target.value;
+  if (target.name === "vignette") draft.vignette = heldVignette(target.value, vignetteNames(draft), idsOf(draft));
   if (target.name === "kind") {
     draft.pickOne = target.value === "pick-one";
     draw();
