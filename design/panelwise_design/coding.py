@@ -1,6 +1,7 @@
 """Turn profiles into the rows of a design matrix."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -20,7 +21,10 @@ class Interaction:
 
 
 class Coding:
-    """A study's K terms: its constants, then each factor's weights, then the interactions."""
+    """A study's K terms: its constants, then each factor's weights, then the interactions.
+
+    Where answers have weights of their own, each term comes W times in a row.
+    """
 
     def __init__(self, study: Study):
         self.study, self.kind = study, study.kind
@@ -30,26 +34,42 @@ class Coding:
         """Where each of those factors' levels stands among the study's."""
         self.tables = tuple(map(level_table, study.factors, self.asked))
         """(L, k) each of those factors' own columns at each of its levels."""
-        terms = list(self.kind.constants)
-        self.constants = slice(0, len(terms))
+        self.sets = sets = len(self.kind.weight_sets)
+        """W"""
+        terms = ["constant"] if sets > 1 else list(self.kind.constants)
+        self.constants = slice(0, sets * len(terms))
         columns = []
         for factor in self.factors:
             own = _factor_terms(factor)
             columns.append(slice(len(terms), len(terms) + len(own)))
             terms += own
-        self.factor_columns = tuple(columns)
+        self.factor_columns = tuple(slice(sets * c.start, sets * c.stop) for c in columns)
         interactions, pairs = [], []
         for names in study.interactions:
             a, b = map(study.factor_ids.index, names)
             own_pairs = list(product(_span(columns[a]), _span(columns[b])))
-            interactions.append(Interaction(a, b, slice(len(terms), len(terms) + len(own_pairs))))
+            start, stop = sets * len(terms), sets * (len(terms) + len(own_pairs))
+            interactions.append(Interaction(a, b, slice(start, stop)))
             terms += [f"{terms[i]}:{terms[j]}" for i, j in own_pairs]
-            pairs += own_pairs
+            pairs += [(sets * i + w, sets * j + w) for i, j in own_pairs for w in range(sets)]
         self.interactions = tuple(interactions)
-        self.terms = tuple(terms)
+        self.terms = tuple(term + ending for term in terms for ending in self.kind.weight_sets)
         self.products: Ints = np.array(pairs, dtype=np.int64).reshape(-1, 2)
         """For each interaction column, the two main columns whose product it is."""
         self._prepare_ramps()
+
+    @cached_property
+    def per_answer(self) -> "Coding":
+        """Of the P terms in one set of weights, as if the study asked: this answer, or not?"""
+        return self if self.sets == 1 else Coding(self.study.model_copy(update={"response": None}))
+
+    def by_set(self, weights: Floats) -> Floats:
+        """(..., W, P) of (..., K) weights: each set over the terms of `per_answer`."""
+        return weights.reshape(*weights.shape[:-1], -1, self.sets).swapaxes(-1, -2)
+
+    def for_every_set(self, matrix: Floats) -> Floats:
+        """The matrix that does to each set of weights what this one does to a single set."""
+        return np.asarray(np.kron(matrix, np.eye(self.sets)))
 
     def _prepare_ramps(self) -> None:
         # Between two neighbouring levels a ramp climbs from 0 to 1. Columns that interpolate
@@ -68,7 +88,7 @@ class Coding:
             order = np.argsort(values)
             knots = values[order]
             table = np.zeros((len(order), len(self.terms)))
-            table[:, self.factor_columns[f]] = self.tables[f][order]
+            table[:, self.factor_columns[f]] = self.tables[f][order].repeat(self.sets, axis=1)
             self._lowest += table[0]
             owners += [f] * (len(order) - 1)
             starts.extend(knots[:-1])
@@ -86,7 +106,7 @@ class Coding:
         np.minimum(np.maximum(ramps, 0.0, out=ramps), 1.0, out=ramps)
         x: Floats = ramps @ self._rises + self._lowest
         for f, factor, columns in self._continuous:
-            x[..., columns] = _continuous_columns(factor, values[..., f])
+            x[..., columns] = _continuous_columns(factor, values[..., f]).repeat(self.sets, axis=-1)
         if len(self.products):
             first, second = self.products.T
             x[..., -len(self.products) :] = x[..., first] * x[..., second]
@@ -101,7 +121,7 @@ class Coding:
         return self.kind.contrasts(self.profile_rows(values))
 
     def matrix(self, values: Floats) -> Floats:
-        """`rows` for users: (N, K) for yes/no; (N, J, K) for pick-one, plus the opt-out's row."""
+        """`rows` for users: (N, K) for yes/no; else (N, choices, K), the opt-out's row last."""
         x = self.kind.published(self.rows(values)[:, self.kind.reported])
         return x.reshape(*values.shape[: -len(self.study.scenario_shape)], *x.shape[1:])
 
@@ -121,7 +141,7 @@ def count_terms(study: Study) -> int:
     """K, without building anything of that size."""
     own = {factor.id: len(_factor_terms(factor)) for factor in asked_factors(study)}
     crossed = sum(own[a] * own[b] for a, b in study.interactions)
-    return len(study.kind.constants) + sum(own.values()) + crossed
+    return len(study.kind.constants) + len(study.kind.weight_sets) * (sum(own.values()) + crossed)
 
 
 def _continuous_columns(factor: Factor, values: Floats) -> Floats:

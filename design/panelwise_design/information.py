@@ -18,7 +18,8 @@ class Basis:
 
     def __init__(self, coding: Coding):
         self.coding, self.kind = coding, coding.kind
-        study, terms = coding.study, len(coding.terms)
+        whole, study, coding = coding, coding.study, coding.per_answer
+        terms = len(coding.terms)
         self.rows = len(study.choices) - 1
         self._owners = np.zeros(terms, dtype=np.int64)
         self._table = np.zeros((terms, max(len(factor.levels) for factor in study.factors)))
@@ -41,8 +42,12 @@ class Basis:
             expansion[terms, k] /= 2
             expansion[crossed, k] = one[first] * other[second]
         self.transform = expansion[:terms]
-        if self.kind.leniency is not None:
-            self.transform[self.kind.leniency] += self.kind.leniency_sign * expansion[terms]
+        if coding.kind.leniency is not None:
+            self.transform[coding.kind.leniency] += coding.kind.leniency_sign * expansion[terms]
+        self.transform = whole.for_every_set(self.transform)
+        self._owners, self._starts = (
+            own.repeat(whole.sets) for own in (self._owners, self._starts)
+        )
 
     def contrasts(self, levels: Ints) -> Floats:
         """(..., R, K) of (..., J, F) levels."""

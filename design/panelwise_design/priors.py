@@ -24,7 +24,7 @@ def default_prior(study: Study) -> Weights:
     steps, or by less if there are so many that most scenarios would be foregone conclusions.
     The average profile is a toss-up.
     """
-    coding = Coding(study)
+    coding = Coding(study).per_answer
     directed = sum(factor.direction != "unknown" for factor in coding.factors)
     span = min(_FACTOR_RANGE, _JOINT_RANGE / np.sqrt(max(directed, 1)))
     estimate = np.zeros(len(coding.terms))
@@ -38,9 +38,9 @@ def default_prior(study: Study) -> Weights:
         fitted = np.linalg.lstsq(centred / scale, wanted)[0] / scale
         estimate[columns] = fitted * span / (np.ptp(centred @ fitted) or 1.0)
         average += table.mean(axis=0) @ estimate[columns]
-    if study.kind.leniency is not None:
-        estimate[study.kind.leniency] = -study.kind.leniency_sign * average
-    return Weights(estimate + 0.0)
+    if coding.kind.leniency is not None:
+        estimate[coding.kind.leniency] = -coding.kind.leniency_sign * average
+    return Weights(estimate.repeat(len(study.kind.weight_sets)) + 0.0)
 
 
 def checked_prior(coding: Coding, prior: Weights | None) -> Weights:

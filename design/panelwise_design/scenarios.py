@@ -34,7 +34,7 @@ class ScenarioSpace:
         self.no_worse = np.tile(np.eye(counts.max(), dtype=bool), (len(counts), 1, 1))
         """(F, L, L) whether a level is the same as another, or known to be more attractive."""
         # With a single factor some option is always best, and there is no trade-off to ask for.
-        if len(counts) > 1:
+        if len(counts) > 1 and self.options > 1:
             for f, merit in enumerate(level_merits(coding, prior)):
                 self.no_worse[f][np.ix_(coding.asked[f], coding.asked[f])] |= merit[:, None] > merit
         every = np.arange(self.options)

@@ -23,6 +23,13 @@ def on_asked_levels(weights: Weights, whole: Coding, asked: Coding) -> Weights:
 
     A weight that becomes a sum of several has no standard error that could be known, and gets 0.
     """
+    own = whole.for_every_set(_to_asked_levels(whole.per_answer, asked.per_answer))
+    alone = np.count_nonzero(own, axis=1) == 1
+    se = None if weights.se is None else np.abs(own) @ weights.se * alone
+    return Weights(own @ weights.estimate, se)
+
+
+def _to_asked_levels(whole: Coding, asked: Coding) -> Floats:
     own = np.zeros((len(asked.terms), len(whole.terms)))
     own[0, 0] = 1.0
     for f, (ours, theirs) in enumerate(
@@ -39,6 +46,4 @@ def on_asked_levels(weights: Weights, whole: Coding, asked: Coding) -> Weights:
         own[:, k] = own[:, a] * own[0, b] + own[:, b] * own[0, a]
         own[0, k] /= 2
         own[len(own) - len(first) :, k] = own[first, a] * own[second, b]
-    alone = np.count_nonzero(own, axis=1) == 1
-    se = None if weights.se is None else np.abs(own) @ weights.se * alone
-    return Weights(own @ weights.estimate, se)
+    return own

@@ -7,16 +7,25 @@ from panelwise_design.kinds.kind import AnswerKind
 
 
 class Choice(AnswerKind):
-    """Each answer but the first has a constant and weights of its own."""
+    """The first answer's row is zero. Each other has a constant and weights of its own.
+
+    A factor that `raises` is expected to speak for all the others against the first.
+    """
 
     name = "choice"
-    reported = slice(None)
-    profiled = slice(1, None)
+    reported = profiled = slice(0, None)
 
     def __init__(self, answers: tuple[str, ...]):
         self.choices = self.labels = answers
-        self.constants = tuple(f"constant@{answer}" for answer in answers[1:])
+        self.weight_sets = tuple(f"@{answer}" for answer in answers[1:])
+        self.constants = tuple(f"constant{suffix}" for suffix in self.weight_sets)
         self.constant_rows = np.eye(len(answers))[:, 1:]
 
+    def rows(self, profile_rows: Floats) -> Floats:
+        profile_rows[..., : len(self.constants)] = 1.0
+        return profile_rows * np.tile(
+            self.constant_rows, profile_rows.shape[-1] // len(self.weight_sets)
+        )
+
     def contrasts(self, profile_rows: Floats) -> Floats:
-        raise NotImplementedError
+        return self.rows(profile_rows)[..., 1:, :]

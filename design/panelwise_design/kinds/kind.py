@@ -40,6 +40,8 @@ class AnswerKind(ABC):
     """The choices that the J profiles describe."""
     reported: slice
     """The A choices that results are given for."""
+    weight_sets: tuple[str, ...] = ("",)
+    """W endings of the terms' names. Several, where answers have weights of their own."""
     constants: tuple[str, ...]
     """The terms that no factor enters. They come first."""
     constant_rows: Floats

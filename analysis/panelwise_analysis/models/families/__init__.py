@@ -1,12 +1,17 @@
 """What the analysis needs of each kind of answer. Nothing else asks which kind a study has."""
 
+from panelwise_analysis.models.families.choice import ChoiceFamily
 from panelwise_analysis.models.families.family import Family
 from panelwise_analysis.models.families.pick_one import PickOneFamily
 from panelwise_analysis.models.families.yes_no import YesNoFamily
 from panelwise_design import Study
-from panelwise_design.kinds import PickOne, YesNo
+from panelwise_design.kinds import Choice, PickOne, YesNo
 
-_FAMILIES: dict[str, type[Family]] = {YesNo.name: YesNoFamily, PickOne.name: PickOneFamily}
+_FAMILIES: dict[str, type[Family]] = {
+    YesNo.name: YesNoFamily,
+    PickOne.name: PickOneFamily,
+    Choice.name: ChoiceFamily,
+}
 
 
 def family_of(study: Study) -> Family:
