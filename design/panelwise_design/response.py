@@ -13,7 +13,7 @@ from panelwise_design.parts import Name, StudyPart, Text
 _KEYS = {
     "yes_no": ("certainty",),
     "choice": ("answers",),
-    "scale": ("answers", "yes_from"),
+    "scale": ("answers", "yes_from", "ends"),
     "number": ("low", "high", "unit"),
 }
 
@@ -23,6 +23,8 @@ class Response(StudyPart):
     certainty: bool = False
     answers: tuple[Name, ...] = Field(default=(), max_length=limits.ANSWERS)
     yes_from: Name | None = None
+    ends: tuple[Name, Name] | None = None
+    """Words for the lowest and the highest answer of a scale."""
     low: float | None = Field(default=None, gt=-1e15, lt=1e15)
     high: float | None = Field(default=None, gt=-1e15, lt=1e15)
     unit: Text = ""

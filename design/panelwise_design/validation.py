@@ -90,6 +90,8 @@ def _shape_message(error: ErrorDetails, location: list[str | int]) -> str:
             return "give a language's code, such as en or nl."
         case _ if "accepts" in location:
             return "give two numbers: [low, high]."
+        case _ if "ends" in location:
+            return "give words for both ends, the lowest first, such as [Never, Always]."
         case "missing" | "string_too_short":
             return "this is required. Fill it in."
         case "literal_error":

@@ -38,6 +38,11 @@ class Answers:
     def experts(self) -> int:
         return len(self.expert_ids)
 
+    @property
+    def given(self) -> Floats:
+        """(N,) the answers as they are stored: the number, or else the choice."""
+        return self.choice.astype(np.float64) if self.number is None else self.number
+
     @cached_property
     def scenario(self) -> Ints:
         """(N,) a number from 0 that is the same wherever the scenario is the same."""

@@ -10,7 +10,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from panelwise_design.arrays import Floats, Ints
+from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.softmax import softmax
 
 
@@ -56,6 +56,14 @@ class AnswerKind(ABC):
     def choices_of(self, given: Floats) -> Ints:
         """Positions in `choices`, of answers as they are stored."""
         return given.astype(np.int64)
+
+    def numbers_of(self, given: Floats) -> Floats | None:
+        """The same answers as numbers, where they say more than their choices do."""
+        return None
+
+    def admits(self, given: Floats) -> Bools:
+        """Which of these could be stored answers."""
+        return np.isin(given, range(len(self.choices)))
 
     def published(self, reported: Floats) -> Floats:
         """(N, A, ...) figures as users get them: without the axis of choices, if it has one."""

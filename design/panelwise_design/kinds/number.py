@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from panelwise_design.arrays import Floats, Ints
+from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.kinds.scale import Cumulative
 
 _EDGES = np.array([0.025, 0.075, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.925, 0.975])
@@ -35,3 +35,9 @@ class Number(Cumulative):
 
     def choices_of(self, given: Floats) -> Ints:
         return np.asarray(self.edges.searchsorted(given, side="right"))
+
+    def numbers_of(self, given: Floats) -> Floats:
+        return given
+
+    def admits(self, given: Floats) -> Bools:
+        return (self.low <= given) & (given <= self.high)
