@@ -97,7 +97,7 @@ def make_design(
         pool = space.pool(wanted, rng)
         feasibility.check_space(coding, space, pool, complete=len(pool) < wanted)
         feasibility.check_enough(len(pool), scenarios, blocks if core is None else 1)
-        check_informative(basis.contrasts(pool) @ basis.weights(prior.estimate))
+        check_informative(basis.kind.shares(_utilities(basis, pool, prior))[..., 0])
         if core is not None:
             dealt = deal(pool, _shares(basis, pool, prior), scenarios, blocks, core)
             levels = _varied(basis, space, prior, dealt, pool, rng, progress)
@@ -250,7 +250,7 @@ def _orthogonal(
     # weights are zero, so the search for those comes nearest to one.
     floors = _floors(space, total, _LEAST_EVEN_SHARE)
     for model in _bases(basis, total):
-        zero = Weights(np.zeros(len(model.coding.terms)))
+        zero = Weights(model.kind.neutral(len(model.coding.terms)))
         start = improve(Goal(model, space, zero, floors, block), start, rng, progress=progress)
         progress = no_progress  # A second attempt is rare, and progress must not go back.
         if not confounded(space.rows(start)):
@@ -289,7 +289,7 @@ def _bases(basis: Basis, scenarios: int) -> list[Basis]:
     study = basis.coding.study
     factors = tuple(factor.model_copy(update={"coding": "levels"}) for factor in study.factors)
     free_levels = study.model_copy(update={"factors": factors})
-    if count_terms(free_levels) > min(TERMS, scenarios * basis.rows):
+    if count_terms(free_levels) > TERMS or feasibility.fewest_for_weights(free_levels) > scenarios:
         return [basis]
     return [Basis(Coding(free_levels)), basis]
 
@@ -304,10 +304,13 @@ def _restated(prior: Weights, basis: Basis, other: Basis, pool: Ints) -> Weights
     return Weights(mapping @ prior.estimate, se)
 
 
+def _utilities(basis: Basis, levels: Ints, prior: Weights) -> Floats:
+    return (basis.contrasts(levels) @ basis.weights(prior.estimate))[..., None]
+
+
 def _shares(basis: Basis, levels: Ints, prior: Weights) -> Floats:
-    """(N, choices) the answers expected."""
-    utilities = basis.contrasts(levels) @ basis.weights(prior.estimate)
-    return basis.kind.shares(utilities[..., None])[..., 0]
+    """(N, sides) the answers expected."""
+    return basis.kind.sides(_utilities(basis, levels, prior))[..., 0]
 
 
 def _traits(basis: Basis, space: ScenarioSpace, levels: Ints, prior: Weights) -> Floats:

@@ -13,7 +13,7 @@ from panelwise_design.identification import check_identified
 from panelwise_design.information import Basis
 from panelwise_design.orthogonal import is_orthogonal
 from panelwise_design.parts import Frozen
-from panelwise_design.priors import TOO_STRONG, checked_prior, draw_weights
+from panelwise_design.priors import TOO_STRONG, checked_prior, draw_weights, is_neutral
 from panelwise_design.scenarios import ScenarioSpace
 from panelwise_design.study import Study
 from panelwise_design.weights import Weights
@@ -45,7 +45,7 @@ class DesignReport(Frozen):
     blocks: int
     prior: Literal["zero", "directions", "point", "bayesian"]
     d_error: float = Field(description="det(I)^(−1/K) under the prior. Lower is better.")
-    d_error_zero: float = Field(description="The same, were all weights zero.")
+    d_error_zero: float = Field(description="The same, were all answers equally likely.")
     standard_errors: tuple[ExpectedError, ...]
     level_counts: tuple[LevelCount, ...]
     factors: tuple[str, ...]
@@ -68,10 +68,11 @@ def evaluate_design(study: Study, design: Design, prior: Weights | None = None) 
     blocks = int(block.max()) + 1
     count = int(np.clip(_DRAW_WORK / (contrasts.size * terms), _FEWEST_DRAWS, _MOST_DRAWS))
     draws = draw_weights(used, count, np.random.default_rng(_SEED))
+    neutral = coding.kind.neutral(terms)[None]
     # One expert gives the information of the average block.
     with np.errstate(over="ignore"):
         d_error, d_error_zero = blocks * np.exp(
-            [basis.log_d_error(contrasts, weights) for weights in (draws, np.zeros((1, terms)))]
+            [basis.log_d_error(contrasts, weights) for weights in (draws, neutral)]
         )
     errors = _standard_errors(basis, contrasts, used) * np.sqrt(blocks)
     if not np.isfinite([d_error, *errors]).all():
@@ -82,7 +83,7 @@ def evaluate_design(study: Study, design: Design, prior: Weights | None = None) 
     return DesignReport(
         scenarios=len(levels),
         blocks=blocks,
-        prior=_kind_of_prior(used, given=prior is not None),
+        prior=_kind_of_prior(coding, used, given=prior is not None),
         d_error=d_error,
         d_error_zero=d_error_zero,
         standard_errors=tuple(
@@ -103,11 +104,11 @@ def evaluate_design(study: Study, design: Design, prior: Weights | None = None) 
 
 
 def _kind_of_prior(
-    prior: Weights, given: bool
+    coding: Coding, prior: Weights, given: bool
 ) -> Literal["zero", "directions", "point", "bayesian"]:
     if prior.se is not None:
         return "bayesian"
-    if not prior.estimate.any():
+    if is_neutral(coding, prior):
         return "zero"
     return "point" if given else "directions"
 

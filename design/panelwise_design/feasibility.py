@@ -18,7 +18,7 @@ def fewest_scenarios(coding: Coding) -> int:
 
 def fewest_for_weights(study: Study) -> int:
     """Over all experts: with fewer different scenarios than this, no design can work."""
-    return -(-count_terms(study) // (len(study.choices) - 1))
+    return study.kind.scenarios_for(count_terms(study))
 
 
 def _fewest_for_levels(coding: Coding) -> int:

@@ -20,7 +20,7 @@ class Basis:
         self.coding, self.kind = coding, coding.kind
         whole, study, coding = coding, coding.study, coding.per_answer
         terms = len(coding.terms)
-        self.rows = len(study.choices) - 1
+        self.rows = len(self.kind.search_rows(np.zeros((len(study.choices) - 1, 1))))
         self._owners = np.zeros(terms, dtype=np.int64)
         self._table = np.zeros((terms, max(len(factor.levels) for factor in study.factors)))
         self._starts = np.arange(terms) * self._table.shape[1]
@@ -42,8 +42,7 @@ class Basis:
             expansion[terms, k] /= 2
             expansion[crossed, k] = one[first] * other[second]
         self.transform = expansion[:terms]
-        if coding.kind.leniency is not None:
-            self.transform[coding.kind.leniency] += coding.kind.leniency_sign * expansion[terms]
+        self.transform[coding.constants] += np.outer(coding.kind.level, expansion[terms])
         self.transform = whole.for_every_set(self.transform)
         self._owners, self._starts = (
             own.repeat(whole.sets) for own in (self._owners, self._starts)
@@ -58,7 +57,7 @@ class Basis:
 
     def weights(self, own: Floats) -> Floats:
         """(D, K) weights of the study's own terms, for these columns."""
-        return own @ self.transform.T
+        return self.kind.in_order(own) @ self.transform.T
 
     def log_d_error(self, contrasts: Floats, own_weights: Floats) -> float:
         """The mean over (D, K) draws of log det(I)^(−1/K), in the study's own terms."""

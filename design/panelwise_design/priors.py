@@ -18,16 +18,16 @@ TOO_STRONG = (
 
 
 def default_prior(study: Study) -> Weights:
-    """A modest point prior from the declared directions; all zero if there are none.
+    """A modest point prior from the declared directions; neutral if there are none.
 
     A factor with a direction moves the log-odds by 1 from its first level to its last, in even
     steps, or by less if there are so many that most scenarios would be foregone conclusions.
-    The average profile is a toss-up.
+    The average profile is a toss-up, on which all answers are equally common.
     """
     coding = Coding(study).per_answer
     directed = sum(factor.direction != "unknown" for factor in coding.factors)
     span = min(_FACTOR_RANGE, _JOINT_RANGE / np.sqrt(max(directed, 1)))
-    estimate = np.zeros(len(coding.terms))
+    estimate = coding.kind.neutral(len(coding.terms))
     average = 0.0
     for factor, table, columns in zip(
         coding.factors, coding.tables, coding.factor_columns, strict=True
@@ -38,8 +38,7 @@ def default_prior(study: Study) -> Weights:
         fitted = np.linalg.lstsq(centred / scale, wanted)[0] / scale
         estimate[columns] = fitted * span / (np.ptp(centred @ fitted) or 1.0)
         average += table.mean(axis=0) @ estimate[columns]
-    if coding.kind.leniency is not None:
-        estimate[coding.kind.leniency] = -coding.kind.leniency_sign * average
+    estimate[coding.constants] -= coding.kind.level * average
     return Weights(estimate.repeat(len(study.kind.weight_sets)) + 0.0)
 
 
@@ -57,13 +56,19 @@ def checked_prior(coding: Coding, prior: Weights | None) -> Weights:
             "Give finite numbers, and an se of zero or more.",
             "prior",
         )
+    coding.kind.check_order(estimate, "prior")
     return Weights(estimate, se if se.any() else None)
 
 
-def check_informative(utilities: Floats) -> None:
-    """Refuse a prior under which none of many random scenarios, (N, R), leaves any doubt."""
-    ranked = np.sort(np.pad(utilities, ((0, 0), (0, 1))), axis=1)
-    if not (ranked[:, -1] - ranked[:, -2]).min() < _CERTAIN:
+def is_neutral(coding: Coding, prior: Weights) -> bool:
+    return prior.se is None and np.array_equal(
+        prior.estimate, coding.kind.neutral(len(coding.terms))
+    )
+
+
+def check_informative(shares: Floats) -> None:
+    """Refuse a prior whose (N, choices) shares leave no doubt in any of many random scenarios."""
+    if not np.sort(shares, axis=1)[:, -2].max() > np.exp(-_CERTAIN):
         raise InputError(TOO_STRONG, "prior")
 
 

@@ -46,4 +46,9 @@ def _to_asked_levels(whole: Coding, asked: Coding) -> Floats:
         own[:, k] = own[:, a] * own[0, b] + own[:, b] * own[0, a]
         own[0, k] /= 2
         own[len(own) - len(first) :, k] = own[first, a] * own[second, b]
+    # So far the first row has stood for a constant that adds to the log-odds.
+    shift, own[0] = own[0, asked.constants.stop :].copy(), 0.0
+    own[asked.constants] = np.hstack(
+        [np.eye(asked.constants.stop), np.outer(asked.kind.level, shift)]
+    )
     return own

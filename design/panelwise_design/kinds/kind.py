@@ -52,6 +52,29 @@ class AnswerKind(ABC):
     """−1 where a higher constant means a stricter expert."""
     yes_from: int | None = None
     """The lowest choice that counts as yes, if any does."""
+    graded: ClassVar[bool] = False
+    """Whether the choices are grades, and each row the log-odds of at least its grade."""
+
+    @property
+    def level(self) -> Floats:
+        """The change in the constants that adds 1 to the log-odds of every profile, if any does."""
+        return self.leniency_sign * (np.arange(len(self.constants)) == self.leniency)
+
+    def neutral(self, terms: int) -> Floats:
+        """(K,) the weights under which nothing matters and no answer is preferred."""
+        return np.zeros(terms)
+
+    def in_order(self, weights: Floats) -> Floats:
+        """(..., K) weights that were drawn freely, mended so that no share is negative."""
+        return weights
+
+    def check_order(self, weights: Floats, field: str) -> None:
+        """Refuse (K,) weights under which a share would be negative."""
+        return
+
+    def scenarios_for(self, terms: int) -> int:
+        """The fewest different scenarios from which so many weights can be estimated."""
+        return -(-terms // (len(self.choices) - 1))
 
     def choices_of(self, given: Floats) -> Ints:
         """Positions in `choices`, of answers as they are stored."""
@@ -85,6 +108,10 @@ class AnswerKind(ABC):
         full = np.concatenate([utilities, np.zeros_like(utilities[:, :1])], axis=1)
         return softmax(full, axis=1)
 
+    def sides(self, utilities: Floats) -> Floats:
+        """`shares`, with the choices taken together that come to the same decision."""
+        return self.shares(utilities)
+
     def information(self, contrasts: Floats, utilities: Floats) -> Floats:
         """(D, K, K) Fisher's, in one answer to each scenario, given (N, R, D) utilities."""
         count, rows, terms = contrasts.shape
@@ -100,3 +127,20 @@ class AnswerKind(ABC):
                 mean, seen = mean + gap * part, seen + shares[:, :, j]
         flat = roots.reshape(len(shares), -1, terms)
         return flat.transpose(0, 2, 1) @ flat
+
+    # What the search for a design works with, under (D, K) weights
+
+    def search_rows(self, contrasts: Floats) -> Floats:
+        """(..., R, K) as few rows as carry a scenario's information on the factors."""
+        return contrasts
+
+    def search_information(self, rows: Floats, utilities: Floats, weights: Floats) -> Floats:
+        """`information` of `search_rows`."""
+        return self.information(rows, utilities)
+
+    def search_spreads(self, utilities: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """Of the information on (R, D, S, M) utilities: its inverse, and its log-determinant."""
+        odds, rows = np.exp(utilities), len(utilities)
+        total = 1 + odds.sum(axis=0)
+        inverse = total * (1 + np.eye(rows)[:, :, None, None, None] / odds)
+        return inverse, utilities.sum(axis=0) - (rows + 1) * np.log(total)

@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from panelwise_design.arrays import Bools, Floats, Ints
+from panelwise_design.errors import InputError
 from panelwise_design.kinds.scale import Cumulative
 
 _EDGES = np.array([0.025, 0.075, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.925, 0.975])
@@ -28,6 +29,20 @@ class Number(Cumulative):
         self.choices = self.labels = tuple(f"{a:g} to {b:g}" for a, b in pairwise(ends))
         self.constant_rows = np.zeros((len(self.choices), 2))
         self.constant_rows[1:] = np.column_stack([np.ones(len(_EDGES)), -self.position(self.edges)])
+
+    def neutral(self, terms: int) -> Floats:
+        return np.eye(1, terms, 1)[0]
+
+    def in_order(self, weights: Floats) -> Floats:
+        return np.where(np.arange(weights.shape[-1]) == 1, np.abs(weights), weights)
+
+    def check_order(self, weights: Floats, field: str) -> None:
+        if not weights[1] > 0:
+            raise InputError(
+                f"'steepness' is {weights[1]:g}, and must be above 0. At 1 the answers for one "
+                "case spread over the whole range, and at 3 they lie close together.",
+                field,
+            )
 
     def position(self, numbers: Floats) -> Floats:
         """On a line without ends: the log-odds of the part of the range that lies below."""

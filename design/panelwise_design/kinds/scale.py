@@ -6,6 +6,7 @@ The row of each answer but the lowest gives the log-odds of *at least* that answ
 import numpy as np
 
 from panelwise_design.arrays import Floats
+from panelwise_design.errors import InputError
 from panelwise_design.folding import fold
 from panelwise_design.kinds.kind import AnswerKind
 
@@ -13,6 +14,15 @@ from panelwise_design.kinds.kind import AnswerKind
 class Cumulative(AnswerKind):
     profiled = slice(1, None)
     reported = slice(None)
+    graded = True
+
+    @property
+    def middle(self) -> int:
+        """The lowest choice of the upper side: of yes, or else of the upper half."""
+        return self.yes_from or len(self.choices) // 2
+
+    def scenarios_for(self, terms: int) -> int:
+        return terms - len(self.constants) + 1
 
     def contrasts(self, profile_rows: Floats) -> Floats:
         x = np.repeat(profile_rows, len(self.choices) - 1, axis=-2)
@@ -24,6 +34,10 @@ class Cumulative(AnswerKind):
         exactly = -np.diff(at_least, axis=1, append=0.0)
         return np.concatenate([exactly, 1 - at_least[:, :1]], axis=1)
 
+    def sides(self, utilities: Floats) -> Floats:
+        upper = _at_least(utilities[:, self.middle - 1])
+        return np.stack([upper, 1 - upper], axis=1)
+
     def information(self, contrasts: Floats, utilities: Floats) -> Floats:
         at_least = _at_least(utilities).transpose(2, 0, 1)[..., None]
         slopes = np.diff(contrasts * (at_least * (1 - at_least)), axis=2, prepend=0.0, append=0.0)
@@ -32,6 +46,30 @@ class Cumulative(AnswerKind):
         flat = roots.reshape(len(roots), -1, contrasts.shape[-1])
         information: Floats = flat.transpose(0, 2, 1) @ flat
         return information
+
+    # One row stands for all cuts, as if the distances between them were known. A scenario then
+    # tells (1 − Σp³) / 3 of its log-odds (Whitehead 1993), and the search is as quick as yes/no.
+
+    def search_rows(self, contrasts: Floats) -> Floats:
+        return contrasts.mean(axis=-2, keepdims=True)
+
+    def search_information(self, rows: Floats, utilities: Floats, weights: Floats) -> Floats:
+        precision = self._precision(utilities[:, 0], weights).T
+        information: Floats = (rows[:, 0].T * precision[:, None]) @ rows[:, 0]
+        return information
+
+    def search_spreads(self, utilities: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        precision = np.moveaxis(self._precision(np.moveaxis(utilities[0], 0, -1), weights), -1, 0)
+        return 1 / precision[None, None], np.log(precision)
+
+    def _precision(self, utility: Floats, weights: Floats) -> Floats:
+        """(..., D) from the utility at the average cut."""
+        rows = self.constant_rows[1:]
+        offsets = weights[:, : rows.shape[1]] @ (rows - rows.mean(axis=0)).T
+        at_least = _at_least(utility[..., None] + offsets)
+        steps = at_least[..., :-1] - at_least[..., 1:]
+        cubes = (1 - at_least[..., 0]) ** 3 + np.vecdot(steps * steps, steps)
+        return np.asarray(np.maximum((1 - cubes - at_least[..., -1] ** 3) / 3, 1e-12))
 
 
 class Scale(Cumulative):
@@ -44,6 +82,28 @@ class Scale(Cumulative):
         self.constants = tuple(f"cut@{answer}" for answer in answers[1:])
         self.constant_rows = -np.eye(len(answers))[:, 1:]
         self.yes_from = [*map(fold, answers)].index(fold(yes_from)) if yes_from else None
+
+    @property
+    def level(self) -> Floats:
+        return -np.ones(len(self.constants))
+
+    def neutral(self, terms: int) -> Floats:
+        below = np.arange(1, len(self.choices))
+        return np.pad(np.log(below / below[::-1]), (0, terms - len(below)))
+
+    def in_order(self, weights: Floats) -> Floats:
+        cuts, rest = np.split(weights, [len(self.constants)], axis=-1)
+        return np.concatenate([np.sort(cuts, axis=-1), rest], axis=-1)
+
+    def check_order(self, weights: Floats, field: str) -> None:
+        for k in np.flatnonzero(np.diff(weights[: len(self.constants)]) <= 0):
+            raise InputError(
+                f"the cuts must rise with the answers, but '{self.constants[k]}' is {weights[k]:g} "
+                f"and '{self.constants[k + 1]}' is {weights[k + 1]:g}. Check the order of the "
+                "answers. If the source adds its intercepts to the log-odds of at least an "
+                "answer, change their signs.",
+                field,
+            )
 
 
 class Certainty(Scale):

@@ -25,12 +25,12 @@ class Exchanges:
 
     def __init__(self, kind: AnswerKind, contrasts: Floats, candidates: Floats, weights: Floats):
         """(N, R, K) contrasts of the whole design, (S, M, R, K) candidates and (D, K) draws."""
+        contrasts, candidates = kind.search_rows(contrasts), kind.search_rows(candidates)
         count, moves, rows, terms = candidates.shape
-        self._weights = weights
+        self._kind, self._weights = kind, weights
         # Beyond these a choice is as good as certain, and single precision would lose the others.
         self._largest_utility = 40.0 if rows == 1 else 11.0
-        self._eye = np.eye(rows)[:, :, None, None, None]
-        matrix = kind.information(contrasts, self._utilities(contrasts @ weights.T))
+        matrix = kind.search_information(contrasts, self._utilities(contrasts @ weights.T), weights)
         # The ridge lets the search climb out of a start that cannot estimate the model.
         ridge = _RIDGE * np.trace(matrix, axis1=1, axis2=2) / terms
         self._inverse = np.linalg.inv(matrix + ridge[:, None, None] * np.eye(terms))
@@ -40,10 +40,13 @@ class Exchanges:
         self._cross = np.empty_like(self._own)
         self._spreads = np.empty((rows, rows, len(weights), count, moves))
         self._log_scale = np.empty((count, moves))
-        self.offer(slice(None), candidates)
+        self._offer(slice(None), candidates)
 
     def offer(self, scenarios: slice, candidates: Floats) -> None:
         """Give some scenarios a new list of candidates."""
+        self._offer(scenarios, self._kind.search_rows(candidates))
+
+    def _offer(self, scenarios: slice, candidates: Floats) -> None:
         count, moves, rows, terms = candidates.shape
         self._exact[scenarios] = candidates
         y = np.ascontiguousarray(candidates.transpose(2, 3, 0, 1))
@@ -51,14 +54,12 @@ class Exchanges:
         flat = y.reshape(rows, terms, -1)
         shape = (rows, -1, count, moves)
         utilities = self._utilities(self._weights @ flat).reshape(shape)
-        odds = np.exp(utilities)
-        total = 1 + odds.sum(axis=0)
-        spreads = total * (1 + self._eye / odds)
+        spreads, logs = self._kind.search_spreads(utilities, self._weights)
         projected = (self._inverse.reshape(-1, terms) @ flat).reshape(rows, -1, terms, count, moves)
         self._spreads[..., scenarios, :] = spreads
         self._own[..., scenarios, :] = spreads + np.einsum("idksm,jksm->ijdsm", projected, y)
         self._cross[..., scenarios, :] = np.einsum("jdks,iksm->ijdsm", projected[..., 0], y)
-        logs = (utilities.sum(axis=0) - (rows + 1) * np.log(total)).sum(axis=0)
+        logs = logs.sum(axis=0)
         self._log_scale[scenarios] = logs + logs[:, :1]
 
     def gains(self) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from panelwise_design.arrays import Ints, Progress, no_progress
-from panelwise_design.priors import draw_weights
+from panelwise_design.priors import draw_weights, is_neutral
 from panelwise_design.search.goal import Goal
 from panelwise_design.search.moves import MoveMaker
 from panelwise_design.search.walk import Walk
@@ -86,7 +86,7 @@ def _effort(goal: Goal, scenarios: int, free: int, all_moves: int, share: float)
     )
     cost = 140 + 60 * rows + correcting + offering + refreshing + screening + balancing
     cells = free * goal.space.options * factors
-    flat = goal.prior.se is None and not goal.prior.estimate.any()
+    flat = is_neutral(goal.basis.coding, goal.prior)
     wanted = max(min(4 * cells + 50, 1_000 if flat else 2_000), cells)
     affordable = np.clip(33_000 * np.sqrt(cells), 1.3e6, 20e6) / cost
     tenure = int(np.clip(active * factors // 24, 3, 10))
