@@ -12,6 +12,8 @@ services:
       # Apart from the URL, so that the password may hold any character.
       PGPASSWORD: ${POSTGRES_PASSWORD:?choose a password for the database}
       PANELWISE_PUBLIC_URL: ${PANELWISE_PUBLIC_URL:-}
+      PANELWISE_SMTP_URL: ${PANELWISE_SMTP_URL:-}
+      PANELWISE_MAIL_FROM: ${PANELWISE_MAIL_FROM:-}
       PANELWISE_TRUSTED_PROXIES: ${PANELWISE_TRUSTED_PROXIES:-}
     depends_on:
       database:

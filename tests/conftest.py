@@ -4,7 +4,7 @@ import os
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
-pytest_plugins = ["tests.installation"]
+pytest_plugins = ["tests.installation", "tests.mailbox"]
 
 
 def pytest_runtest_setup(item):

@@ -31,6 +31,7 @@ WARD = "/studies/ward"
 
 # Calls that take away what others need come last, in this order.
 _LAST = (
+    "DELETE .*/declined",
     "POST .*/(publish|link|reset|close|open)",
     "(PUT|PATCH) .*(/password|/record|/settings|/{study}|/{expert}|/{user})",
     "DELETE .*/(link|session|sessions|publish|{decision})",
@@ -102,6 +103,7 @@ def stock_up(api):
         "/survey/": {"id": survey.get("/survey/next")["scenario"]["id"], "version": version},
         "{decision}": {"decision": api.post(f"{WARD}/decisions", decision)["id"]},
         "/designs/.*/answers": {"expert": "record_id"},
+        "/invitations": {"mailing": "none"},
         "/plan": {"scenarios": 4},
         "/frequencies": {"base_rate": 0.1, "sensitivity": 0.8, "specificity": 0.9},
         "/tickets": {"token": token, "username": None, "password": PASSWORD},

@@ -3,7 +3,7 @@ from fastapi.testclient import TestClient
 from sqlalchemy import select
 
 from panelwise.app.application import create_app
-from panelwise.app.work import KINDS
+from panelwise.app.work import all_kinds
 from panelwise.core.database.connection import Database
 from panelwise.core.jobs.runner import run_job
 from panelwise.core.settings import Settings
@@ -34,16 +34,24 @@ def client(shared_app, database):
 
 
 @pytest.fixture
-def api(client, database, database_url):
+def api(client, shared_app, database, database_url):
     """An admin key. Jobs run in this process, by the worker's own runner."""
 
     def run_jobs():
         with database.read() as session:
             queued = session.scalars(select(Job.id).where(Job.status == "queued")).all()
         for job_id in queued:
-            run_job(database, KINDS, job_id)
+            run_job(database, all_kinds(shared_app.state.settings), job_id)
 
     return Api(client, new_key(database_url), run_jobs)
+
+
+@pytest.fixture
+def mail(shared_app, mailbox):
+    """Turns mail on for `api`, and gives the mailbox."""
+    before, shared_app.state.settings = shared_app.state.settings, mailbox.settings()
+    yield mailbox
+    shared_app.state.settings = before
 
 
 @pytest.fixture

@@ -37,6 +37,7 @@ _API = (
     "designs",
     "planning",
     "experts",
+    "mail",
     "models",
     "reports",
     "groups",

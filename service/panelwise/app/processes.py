@@ -59,7 +59,8 @@ def serve(listener: socket.socket, settings: Settings, workers: int) -> None:
         timeout_keep_alive=75,
         timeout_worker_healthcheck=60,
     )
-    with keep_worker(settings.database_url):
+    # Links in mail start with this, and never with what a request says.
+    with keep_worker(settings.model_copy(update={"public_url": address_of(listener, settings)})):
         if workers > 1:
             Multiprocess(config, sockets=[listener]).run()
         else:
@@ -77,13 +78,13 @@ def web_app() -> "FastAPI":
 
 
 @contextmanager
-def keep_worker(url: str) -> Iterator[None]:
+def keep_worker(settings: Settings) -> Iterator[None]:
     """A worker process runs for as long as this block does, and is replaced if it dies."""
     stop = threading.Event()
 
     def keep() -> None:
         while not stop.is_set():
-            worker = multiprocessing.get_context("spawn").Process(target=_worker, args=(url,))
+            worker = multiprocessing.get_context("spawn").Process(target=_worker, args=(settings,))
             worker.start()
             while worker.is_alive() and not stop.wait(0.2):
                 pass
@@ -100,16 +101,16 @@ def keep_worker(url: str) -> Iterator[None]:
         keeper.join()
 
 
-def _worker(url: str) -> None:
+def _worker(settings: Settings) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     _end_with_parent()
     # Experts who are answering go before a fit.
     if hasattr(os, "nice"):
         os.nice(5)
-    from panelwise.app.work import KINDS
+    from panelwise.app.work import CHORES, all_kinds
     from panelwise.core.jobs.worker import work
 
-    work(url, KINDS)
+    work(settings.database_url, all_kinds(settings), CHORES)
 
 
 def _end_with_parent() -> None:

@@ -1,11 +1,17 @@
-"""Every kind of job."""
+"""Every kind of job, and the worker's chores."""
 
-from panelwise.core.jobs.kinds import Kind, by_name
+from functools import partial
+
+from panelwise.core.jobs.kinds import Chore, Kind, Kinds, by_name
+from panelwise.core.mail import outbox
+from panelwise.core.settings import Settings
 from panelwise.core.tables.products import DesignRow, ModelRow, RuleRow
 from panelwise.features.decisions import candidate
 from panelwise.features.decisions.schemas import CandidateInputs
 from panelwise.features.designs import work as designs
 from panelwise.features.designs.stored import DesignInputs
+from panelwise.features.mail.invitations import remind
+from panelwise.features.mail.work import deliver
 from panelwise.features.models import work as models
 from panelwise.features.models.schemas import ComparisonInputs, FitInputs, SuggestionInputs
 from panelwise.features.rules import work as rules
@@ -20,3 +26,10 @@ KINDS = by_name(
     Kind(SuggestionInputs, models.suggest, lane="long"),
     Kind(RuleComparisonInputs, rules.compare, lane="long"),
 )
+"""Those that need no settings."""
+
+CHORES = (Chore(outbox.retry, seconds=2), Chore(remind, seconds=60))
+
+
+def all_kinds(settings: Settings) -> Kinds:
+    return KINDS | by_name(Kind(outbox.MailInputs, partial(deliver, settings), lane="mail"))

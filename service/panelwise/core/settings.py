@@ -4,9 +4,12 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from panelwise.core.errors import ConflictError
+from panelwise.core.mail.addresses import read_address
+from panelwise.core.mail.smtp import MailServer
 from panelwise_design import InputError, Problem
 
 
@@ -22,6 +25,8 @@ class Settings(BaseSettings):
     public_url: str | None = None
     trusted_proxies: str = ""
     session_hours: float = Field(default=12, gt=0, le=24 * 30)
+    smtp_url: SecretStr | None = None
+    mail_from: str | None = None
 
     @field_validator("public_url")
     @classmethod
@@ -34,6 +39,31 @@ class Settings(BaseSettings):
         default_port = {"http": ":80", "https": ":443"}[parts.scheme]
         host = parts.netloc.lower().removesuffix(default_port)
         return f"{parts.scheme}://{host}{parts.path.rstrip('/')}"
+
+    @field_validator("smtp_url")
+    @classmethod
+    def _a_mail_server(cls, url: SecretStr | None, so_far: ValidationInfo) -> SecretStr | None:
+        server = url and MailServer.at(url.get_secret_value())
+        if server and not server.on_this_machine and so_far.data.get("public_url", "") is None:
+            raise ValueError("set PANELWISE_PUBLIC_URL too: links in mail start with it.")
+        return url
+
+    @field_validator("mail_from")
+    @classmethod
+    def _a_sender(cls, sender: str | None, so_far: ValidationInfo) -> str | None:
+        if "smtp_url" in so_far.data and bool(sender) != bool(so_far.data["smtp_url"]):
+            raise ValueError("set both this and PANELWISE_SMTP_URL, or neither.")
+        if sender:
+            read_address(sender)
+        return sender
+
+    @property
+    def mail_server(self) -> MailServer | None:
+        return MailServer.at(self.smtp_url.get_secret_value()) if self.smtp_url else None
+
+    def require_mail(self) -> None:
+        if not self.smtp_url:
+            raise ConflictError("This installation sends no mail: it has no mail server.")
 
     @property
     def root(self) -> str:

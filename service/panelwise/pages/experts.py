@@ -13,13 +13,13 @@ from panelwise.features.experts.attributes import IMPERSONAL, attribute_key, att
 from panelwise.features.experts.progress import Status, panel_progress
 from panelwise.features.studies.access import MayManage
 from panelwise.features.studies.service import view_of
-from panelwise.web.context import BaseUrl, Paged
+from panelwise.web.context import BaseUrl, Paged, settings_of
 from panelwise.web.pages import html, page_router
 
 router = page_router()
 
 
-def _frame(session: Session, row: StudyRow, base_url: str) -> dict[str, Any]:
+def field_frame(session: Session, row: StudyRow, base_url: str) -> dict[str, Any]:
     return {
         "study": view_of(session, row, base_url),
         "progress": panel_progress(session, row),
@@ -27,9 +27,11 @@ def _frame(session: Session, row: StudyRow, base_url: str) -> dict[str, Any]:
     }
 
 
-def _attributes(session: Session, row: StudyRow) -> list[str]:
+def _attributes(request: Request, session: Session, row: StudyRow) -> list[str]:
     """What to ask of an expert: what is known of the others, or else what the open link asks."""
-    return attribute_names(session, row.id) or row.enrolment_attributes
+    names = attribute_names(session, row.id) or row.enrolment_attributes
+    lacks_email = settings_of(request).smtp_url and "email" not in map(attribute_key, names)
+    return ["email", *names] if lacks_email else names
 
 
 @router.get("/studies/{study}/field")
@@ -45,11 +47,11 @@ def experts_page(
         return html(
             request,
             "experts/list.html",
-            **_frame(session, row, base_url),
+            **field_frame(session, row, base_url),
             experts=service.list_experts(
                 session, row, base_url, window, search=search, status=status or None
             ),
-            attributes=_attributes(session, row),
+            attributes=_attributes(request, session, row),
             query={"search": search, "status": status},
         )
 
@@ -57,7 +59,7 @@ def experts_page(
 @router.get("/studies/{study}/field/invite")
 def invite_page(study: MayManage, request: Request, base_url: BaseUrl) -> Response:
     with study.read() as (session, row):
-        frame = _frame(session, row, base_url)
+        frame = field_frame(session, row, base_url)
     return html(request, "experts/invite.html", **frame)
 
 
@@ -65,14 +67,14 @@ def invite_page(study: MayManage, request: Request, base_url: BaseUrl) -> Respon
 def comments_page(study: MayManage, request: Request, base_url: BaseUrl, window: Paged) -> Response:
     with study.read() as (session, row):
         comments = answers.list_comments(session, row, window)
-        frame = _frame(session, row, base_url)
+        frame = field_frame(session, row, base_url)
     return html(request, "experts/comments.html", **frame, comments=comments)
 
 
 @router.get("/studies/{study}/field/answers")
 def answers_page(study: MayManage, request: Request, base_url: BaseUrl) -> Response:
     with study.read() as (session, row):
-        frame, designs = _frame(session, row, base_url), fixed_designs(session, row)
+        frame, designs = field_frame(session, row, base_url), fixed_designs(session, row)
         attributes = {n: attribute_key(n) in IMPERSONAL for n in attribute_names(session, row.id)}
     return html(request, "experts/answers.html", **frame, designs=designs, attributes=attributes)
 
@@ -87,5 +89,5 @@ def expert_page(study: MayManage, expert: str, request: Request, base_url: BaseU
             study=view_of(session, row, base_url),
             expert=service.view_of(session, row, found, base_url),
             imported=found.reference is not None and found.token is None,
-            attributes=_attributes(session, row),
+            attributes=_attributes(request, session, row),
         )

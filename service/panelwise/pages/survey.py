@@ -28,14 +28,17 @@ def _browser_language(request: Request) -> str:
     return next((code for code in wanted if code in LANGUAGES), "en")
 
 
-def _invalid(request: Request, closed: bool = False) -> Response:
+def invalid_link(request: Request, closed: bool = False) -> Response:
     return html(request, "survey/invalid.html", language=_browser_language(request), closed=closed)
+
+
+def shell(request: Request, source: str) -> Response:
+    return html(request, "survey/shell.html", language=_browser_language(request), source=source)
 
 
 @router.get("/survey")
 def survey_page(request: Request) -> Response:
-    language = _browser_language(request)
-    return html(request, "survey/shell.html", language=language, source="/survey/screen")
+    return shell(request, "/survey/screen")
 
 
 @router.get("/survey/screen")
@@ -49,7 +52,7 @@ def survey_screen(
         try:
             visit = Visit.of(session, token)
         except NoCredentialError:
-            return _invalid(request)
+            return invalid_link(request)
         view = service.describe(visit)
         starting = position == 0 or (position is None and not view.answered)
         screen |= {"welcome": starting or view.needs_consent}
@@ -77,8 +80,7 @@ def _beside_panel(visit: Visit) -> dict[str, Any]:
 
 @router.get("/join")
 def enrolment_page(request: Request) -> Response:
-    language = _browser_language(request)
-    return html(request, "survey/shell.html", language=language, source="/join/screen")
+    return shell(request, "/join/screen")
 
 
 @router.get("/join/screen")
@@ -87,7 +89,7 @@ def enrolment_screen(request: Request, db: Db) -> Response:
         with db.read() as session:
             invitation = enrolment.describe(session, bearer_token(request) or "")
     except (NoCredentialError, ConflictError) as refusal:
-        return _invalid(request, closed=isinstance(refusal, ConflictError))
+        return invalid_link(request, closed=isinstance(refusal, ConflictError))
     return html(request, "survey/join.html", language=invitation.language, study=invitation)
 
 

@@ -14,9 +14,11 @@ def page_router() -> APIRouter:
 
 
 def html(request: Request, template: str, /, status: int = 200, **context: Any) -> HTMLResponse:
-    """The template gets `viewer`: the caller whom the route's guard let in, or None."""
+    """The template gets `mail_on`, and `viewer`: the caller whom the guard let in, or None."""
     viewer = getattr(request.state, "caller", None)
-    text = render(template, root=settings_of(request).root, viewer=viewer, **context)
+    settings = settings_of(request)
+    mail_on = bool(settings.smtp_url)
+    text = render(template, root=settings.root, viewer=viewer, mail_on=mail_on, **context)
     return HTMLResponse(text, status)
 
 

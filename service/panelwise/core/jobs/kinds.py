@@ -14,8 +14,8 @@ from panelwise_analysis.models.model import Model, parse_model
 from panelwise_design import Study
 from panelwise_design.arrays import Progress
 
-Lane = Literal["quick", "long"]
-"""Each lane has a queue of its own, so a quick job never waits for a long one."""
+Lane = Literal["quick", "long", "mail"]
+"""Each has a queue of its own, so a quick job never waits for a long one, nor mail for either."""
 
 KeptStudy = Annotated[Study, PlainSerializer(Study.document)]
 KeptModel = Annotated[
@@ -53,12 +53,20 @@ class Outcome:
 class Kind(Generic[Asked]):
     inputs: type[Asked]
     work: Callable[[Task[Asked]], Outcome]
-    """It may be run again after a crash, so it only reads and computes. The runner writes."""
+    """It may be run again after a crash. The runner stores its outcome."""
     result_in: type[Product | Job] = Job
     lane: Lane = "quick"
 
 
 Kinds = dict[str, Kind[Any]]
+
+
+@dataclass(frozen=True)
+class Chore:
+    """What every worker does now and then, such as asking for jobs that have fallen due."""
+
+    do: Callable[[Database], None]
+    seconds: float
 
 
 def by_name(*kinds: Kind[Any]) -> Kinds:

@@ -5,6 +5,7 @@ import time
 from typing import Any, cast
 
 from sqlalchemy import update
+from sqlalchemy.orm import Session
 
 from panelwise.core.database.connection import UNAVAILABLE, Database
 from panelwise.core.database.types import now
@@ -49,6 +50,13 @@ def run_job(database: Database, kinds: Kinds, job_id: str) -> None:
         log.exception("The %s job %s failed", job.kind, job_id)
         message = "This failed through a fault in Panelwise. The server's log has the details."
         _update(database, job_id, status="failed", error=message, finished_at=now())
+
+
+def check_still_mine(session: Session, started: Job) -> None:
+    """Before work that must not be done twice: stop if the job has ended or been taken over."""
+    job = session.get(Job, started.id)
+    if job is None or (job.status, job.attempts) != ("running", started.attempts):
+        raise _WithdrawnError
 
 
 def _store(

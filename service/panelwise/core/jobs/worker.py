@@ -12,6 +12,7 @@ any fault is then the one path of starting up.
 import logging
 import os
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack
 from itertools import count
 
@@ -20,20 +21,24 @@ from sqlalchemy import select
 
 from panelwise.core.database.connection import UNAVAILABLE, Database
 from panelwise.core.database.schema import metadata
-from panelwise.core.jobs.kinds import Kinds, Lane
+from panelwise.core.jobs.kinds import Chore, Kinds, Lane
 from panelwise.core.jobs.runner import run_job
 from panelwise.core.jobs.service import UNFINISHED
 from panelwise.core.tables.jobs import Job
 
 _POLL_SECONDS = 0.1
 _ORPHAN_SECONDS = 2.0
-_LANES: dict[Lane, tuple[str, int]] = {"quick": ("jobs", 2), "long": ("long jobs", 1)}
+_LANES: dict[Lane, tuple[str, int]] = {
+    "quick": ("jobs", 2),
+    "long": ("long jobs", 1),
+    "mail": ("mail", 3),
+}
 """The name of each lane's queue, and how many of its jobs a worker runs at once."""
 
 log = logging.getLogger(__name__)
 
 
-def work(url: str, kinds: Kinds) -> None:
+def work(url: str, kinds: Kinds, chores: Sequence[Chore]) -> None:
     metadata()
     database = Database(url)
 
@@ -56,8 +61,10 @@ def work(url: str, kinds: Kinds) -> None:
                 )
                 for lane, (queue, at_once) in _LANES.items()
             }
+            due = dict.fromkeys(chores, time.monotonic())
             while True:
                 _adopt_orphans(database, name)
+                _do_chores(database, due)
                 for _ in range(round(_ORPHAN_SECONDS / _POLL_SECONDS)):
                     for job_id, kind in _not_enqueued(database):
                         # DBOS holds an id once at a time, however many workers offer it.
@@ -114,6 +121,18 @@ def _adopt_orphans(database: Database, own_name: str) -> None:
         with database.lock(name, wait=False) as dead:
             if dead:
                 DBOS.recover_workflows([name])
+
+
+def _do_chores(database: Database, due: dict[Chore, float]) -> None:
+    for chore in [chore for chore, moment in due.items() if moment <= time.monotonic()]:
+        due[chore] = time.monotonic() + chore.seconds
+        try:
+            chore.do(database)
+        except UNAVAILABLE:
+            raise
+        except Exception:
+            # It must not stop the jobs.
+            log.exception("The chore %s failed", chore.do.__name__)
 
 
 def _give_up() -> None:

@@ -35,6 +35,8 @@ class Expert(Base):
     self_enrolled: Mapped[bool] = mapped_column(default=False)
     excluded: Mapped[bool] = mapped_column(default=False)
     exclusion_reason: Mapped[str] = mapped_column(default="")
+    declined_at: Mapped[datetime | None]
+    """When they said that they will not take part. They then get no mail."""
     block: Mapped[int | None]
     created_at: Mapped[Created]
     active_at: Mapped[datetime | None]

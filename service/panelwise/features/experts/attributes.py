@@ -1,5 +1,6 @@
 """What is known of experts beside their names, such as their centre."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -12,7 +13,8 @@ from panelwise.files.repeats import CENTRES
 from panelwise_design import InputError
 from panelwise_design.errors import choices_hint
 
-_VARIANTS = {"center": "centre", "speciality": "specialty", "e-mail": "email"}
+_EMAIL = re.compile(r"(e[-_ ]?)?mail([-_ ]?add?ress?)?")
+_VARIANTS = {"center": "centre", "speciality": "specialty"}
 
 IMPERSONAL = (*CENTRES, "specialty", "speciality")
 """These name nobody, and they tell apart two experts of one name."""
@@ -20,11 +22,16 @@ IMPERSONAL = (*CENTRES, "specialty", "speciality")
 
 def attribute_key(name: str) -> str:
     """The same for `Centre`, `centre` and `center`."""
-    return _VARIANTS.get(label_key(name), label_key(name))
+    key = label_key(name)
+    return "email" if _EMAIL.fullmatch(key) else _VARIANTS.get(key, key)
 
 
 def by_key(attributes: Mapping[str, Any]) -> dict[str, Any]:
     return {attribute_key(name): value for name, value in attributes.items()}
+
+
+def email_of(attributes: Mapping[str, Any]) -> str:
+    return next((v for name, v in attributes.items() if v and attribute_key(name) == "email"), "")
 
 
 def attribute_names(session: Session, study_id: str) -> list[str]:

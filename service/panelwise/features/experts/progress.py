@@ -10,7 +10,7 @@ from panelwise.core.tables.studies import PRESENT, Round, StudyRow
 from panelwise.features.designs.service import survey_length
 from panelwise.features.experts.schemas import PanelProgress
 
-Status = Literal["not-started", "under-way", "finished", "awaited", "pilot", "excluded"]
+Status = Literal["not-started", "under-way", "finished", "awaited", "declined", "pilot", "excluded"]
 
 _OWN = (
     select(Answer)
@@ -29,12 +29,14 @@ def having(status: Status, total: int | None) -> ColumnElement[bool]:
     # Without a link, the answers from a file are all that there will be.
     from_file = Expert.reference.is_not(None) & Expert.token.is_(None)
     finished = case((from_file, 1), else_=total or 1) <= ANSWERED
+    declined = Expert.declined_at.is_not(None)
     return {
         "not-started": ANSWERED == 0,
         "under-way": and_(ANSWERED > 0, ~finished),
         "finished": finished,
         # Those to remind.
-        "awaited": and_(~finished, ~Expert.excluded, Expert.token.is_not(None)),
+        "awaited": and_(~finished, ~Expert.excluded, Expert.token.is_not(None), ~declined),
+        "declined": declined,
         "pilot": Expert.pilot.expression,
         "excluded": Expert.excluded.expression,
     }[status]

@@ -10,7 +10,7 @@ from panelwise.core.access.audit import audit
 from panelwise.core.schemas import validated
 from panelwise.core.tables.experts import Expert
 from panelwise.core.tables.studies import StudyRow
-from panelwise.features.experts.attributes import by_key, same_place, spell_alike
+from panelwise.features.experts.attributes import by_key, email_of, same_place, spell_alike
 from panelwise.features.experts.schemas import ExpertView, Imported, NewExpert
 from panelwise.features.experts.service import check_room, enlist, with_link
 from panelwise.files.experts import ExpertRow
@@ -63,7 +63,7 @@ def _details(row: ExpertRow) -> dict[str, object]:
 
 
 def _email(attributes: dict[str, str]) -> str:
-    return fold(by_key(attributes).get("email", ""))
+    return fold(email_of(attributes))
 
 
 def _same_person(given: NewExpert, namesakes: list[Expert]) -> Expert | None:

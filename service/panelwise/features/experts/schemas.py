@@ -4,6 +4,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from panelwise.core.schemas import Body, View, example
+from panelwise.core.tables.mail import Delivery, Purpose
 from panelwise_design import limits
 from panelwise_design.parts import Name, Text
 
@@ -37,6 +38,13 @@ class ExpertChanges(Body):
     exclusion_reason: Short | None = None
 
 
+class LetterView(View):
+    purpose: Purpose
+    status: Delivery
+    error: str | None = Field(description="Why it failed, or is waiting to be tried again.")
+    ended_at: datetime | None
+
+
 class ExpertView(View):
     id: str
     number: int
@@ -56,6 +64,8 @@ class ExpertView(View):
     last_answer_at: datetime | None
     consent_version: str | None
     consented_at: datetime | None
+    declined_at: datetime | None
+    mail: LetterView | None = Field(description="Their latest letter in the present round.")
 
 
 class CommentView(View):

@@ -13,6 +13,7 @@ from panelwise.core.errors import ConflictError, NotFoundError
 from panelwise.core.schemas import apply_changes
 from panelwise.core.tables.experts import Consent, Expert
 from panelwise.core.tables.jobs import Job, JobAnswers
+from panelwise.core.tables.mail import LAST_LETTER, Letter
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.designs.service import survey_length
 from panelwise.features.experts.attributes import spell_alike
@@ -106,16 +107,17 @@ def list_experts(
         "consent_version": consent.with_only_columns(Consent.version).scalar_subquery(),
         "consented_at": consent.with_only_columns(Consent.accepted_at).scalar_subquery(),
     }
-    query = select(Expert, *figures.values())
+    query = select(Expert, Letter, *figures.values()).select_from(Expert)
+    query = query.outerjoin(Letter, LAST_LETTER)
     query = query.where(Expert.study_id == study.id, *([Expert.id == only] if only else []))
     query = query.where(*mentioning(search, Expert.name, Expert.partner, Expert.attributes))
     if status:
         query = query.where(having(status, total))
 
-    def view(expert: Expert, *found: object) -> ExpertView:
+    def view(expert: Expert, letter: Letter | None, *found: object) -> ExpertView:
         more = {"link": expert.token and survey_link(base_url, expert.token), "total": total}
         return ExpertView.model_validate(
-            vars(expert) | dict(zip(figures, found, strict=True)) | more
+            vars(expert) | dict(zip(figures, found, strict=True)) | more | {"mail": letter}
         )
 
     return page(session, query.order_by(Expert.number), window, view)

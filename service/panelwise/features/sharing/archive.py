@@ -76,6 +76,8 @@ def read_archive(data: bytes) -> Rows:
     # A worker would run an unfinished job, on inputs that nobody here has checked.
     if any(job["status"] != "done" or job["kind"] in JOBS_THAT_STAY for job in rows["jobs"]):
         raise damaged("it holds a job that cannot be moved")
+    if any(letter["status"] == "waiting" for letter in rows["letters"]):
+        raise damaged("it holds a letter that has yet to be sent")
     for table in study_tables().values():
         _check_ties(table, rows)
     return rows
@@ -121,6 +123,9 @@ def add_archive(session: Session, rows: Rows) -> StudyRow:
     study.update(id=study_id, document=study["document"] | {"id": study_id})
     study["record_decisions"] = False
     study["enrolment_token"] = None if study["enrolment_token"] is None else new_token("pwj")
+    # A copy of a study must not start writing to its experts by itself.
+    for schedule in rows["mail_settings"]:
+        schedule["reminders"] = 0
     for expert in rows["experts"]:
         expert["token"] = None if expert["token"] is None else new_token("pwe")
     for name, table in study_tables().items():

@@ -61,6 +61,8 @@ def travels(table: Table, study_id: str) -> ColumnElement[bool]:
         or_(column.is_(None), test) if column.nullable else test for column, test in inside.items()
     ]
     own = and_(*whole, or_(*inside.values())) if all(c.nullable for c in inside) else and_(*whole)
+    if table.name == "letters":
+        return own & (table.c.status != "waiting")
     if table.name == "jobs":
         return own & (table.c.status == "done") & table.c.kind.not_in(JOBS_THAT_STAY)
     return own

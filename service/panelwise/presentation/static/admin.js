@@ -20,6 +20,11 @@ document.addEventListener("api:done", ({ target: form, detail: reply }) => {
     const summary = [`${counted} added: ${reply.added}.${present}`, ...(reply.notes ?? [])];
     sessionStorage.setItem("outcome", summary.join("\n"));
   }
+  if ("mailed" in form.dataset) {
+    const counts = { Sent: reply.sent, Failed: reply.failed, Delayed: reply.waiting, "Sent just before": reply.summary.already };
+    const told = Object.entries(counts).filter(([, count], n) => count || !n);
+    sessionStorage.setItem("toast", told.map(([what, count]) => `${what}: ${count}.`).join(" "));
+  }
   if (secret) {
     const dialog = document.getElementById("secret");
     dialog.querySelector("input").value = reply[secret];

@@ -20,7 +20,6 @@ export function offerToContinue(form, token) {
     const { device = randomKey() } = remembered(token);
     // Kept before sending, since the reply may be lost.
     localStorage.setItem(place(token), JSON.stringify({ device, name: detail.body.name }));
-    detail.token = token;
     detail.body.device = device;
     detail.body.attributes = Object.fromEntries(given.map((input) => [input.dataset.attribute, input.value]));
   });

@@ -207,6 +207,7 @@ document.addEventListener("keydown", (event) => {
   buttons.find((button) => button.getAttribute("aria-keyshortcuts").toLowerCase() === event.key.toLowerCase())?.click();
 });
 
+document.addEventListener("api:send", ({ detail }) => (detail.token = token));
 document.addEventListener("visibilitychange", clock);
 addEventListener("popstate", ({ state }) => state && move(state.position, "replaceState"));
 addEventListener("online", () => retry?.());

@@ -1,0 +1,1 @@
+"""Mail: addresses, the outbox, and handing a letter to the mail server."""

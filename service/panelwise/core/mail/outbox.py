@@ -1,0 +1,60 @@
+"""Letters wait in their table, and a job sends them. A letter is in one job at a time."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import timedelta
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from panelwise.core.database.connection import Database
+from panelwise.core.database.types import now
+from panelwise.core.jobs.kinds import Inputs
+from panelwise.core.jobs.service import submit
+from panelwise.core.tables.jobs import Job
+from panelwise.core.tables.mail import Letter
+
+_FIRST_PAUSE, _LONGEST_PAUSE = timedelta(seconds=5), timedelta(minutes=30)
+_PATIENCE = timedelta(days=1)
+
+
+class MailInputs(Inputs):
+    kind = "mailing"
+
+
+def post(session: Session, letters: Sequence[Letter], study_id: str | None = None) -> Job:
+    """The job that sends these letters."""
+    job = submit(session, MailInputs(), Job(study_id=study_id, summary={"letters": len(letters)}))
+    for letter in letters:
+        letter.job_id, letter.retry_at = job.id, None
+    session.add_all(letters)
+    return job
+
+
+def put_off(letter: Letter, reason: str) -> None:
+    """After a failure that may pass. Each pause is about as long as all before it."""
+    waited = now() - letter.created_at
+    if waited > _PATIENCE:
+        letter.end("failed", f"{reason} It was tried for a day.")
+    else:
+        letter.error = reason
+        letter.retry_at = now() + min(max(waited, _FIRST_PAUSE), _LONGEST_PAUSE)
+
+
+def retry(database: Database) -> None:
+    """Post again the letters whose pause is over, and end those whose job has failed."""
+    waiting = select(Letter).where(Letter.status == "waiting")
+    due = waiting.where(Letter.retry_at <= now())
+    failed = select(Job.id).where(Job.id == Letter.job_id, Job.status == "failed")
+    stranded = waiting.where(failed.exists())
+    with database.read() as session:
+        if not any(session.scalar(query.limit(1)) for query in (due, stranded)):
+            return
+    with database.write() as session:
+        for letter in session.scalars(stranded.with_for_update(skip_locked=True)).all():
+            letter.end("failed", session.get_one(Job, letter.job_id).error)
+        by_study = defaultdict(list)
+        for letter in session.scalars(due.with_for_update(skip_locked=True)):
+            by_study[letter.study_id].append(letter)
+        for study_id, letters in by_study.items():
+            post(session, letters, study_id)

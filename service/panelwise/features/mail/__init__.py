@@ -1,0 +1,1 @@
+"""Invitations, reminders and password links by mail."""
