@@ -77,6 +77,7 @@ def simulate_panel(
     Each multiplies each factor's (and interaction's) weights by `exp(weight_sd · z)`. Their
     log-odds of yes for the average case are `constant + leniency_sd · z`; by default `constant`
     is that of the unscaled weights. In a pick-one study leniency is the reluctance to opt out.
+    In a choice it is their log-odds between any two answers that differ so much.
     With one seed, a smaller panel is the start of a larger one.
     """
     coding = Coding(study)
@@ -86,6 +87,10 @@ def simulate_panel(
     own = np.tile(given.astype(float), (experts, 1))
     for part, columns in enumerate(parts):
         own[:, columns] *= scale * np.exp(weight_sd * z[:, [part + 1]])
+    if coding.sets > 1:
+        return SimulatedPanel(
+            coding, _with_leanings(coding, given, own, constant, leniency_sd, seed)
+        )
     k, sign = study.kind.leniency, study.kind.leniency_sign
     if k is None:
         return SimulatedPanel(coding, own)
@@ -94,3 +99,14 @@ def simulate_panel(
     centre = given @ against_none if constant is None else constant
     own[:, k] += sign * (centre + leniency_sd * z[:, 0] - own @ against_none)
     return SimulatedPanel(coding, own)
+
+
+def _with_leanings(
+    coding: Coding, given: Floats, own: Floats, constant: float | None, sd: float, seed: int
+) -> Floats:
+    """(E, K) `own` weights, with each expert leaning to each answer of a choice at random."""
+    average = average_row(coding.per_answer)
+    z = np.random.default_rng([seed, 2]).standard_normal((len(own), coding.sets + 1)) / np.sqrt(2)
+    centre = coding.by_set(given) @ average if constant is None else constant
+    own[:, coding.constants] += centre + sd * (z[:, 1:] - z[:, :1]) - coding.by_set(own) @ average
+    return own

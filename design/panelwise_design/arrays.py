@@ -1,6 +1,8 @@
 """Array types, and the letters that name their axes everywhere.
 
 N rows (scenarios, answers or cases), J options, F factors, K terms, E experts, D draws, C classes.
+Where answers have weights of their own there are W sets of P terms, and S *aims*: the answers that
+a term or a veto can bear on. In other studies W and S are 1.
 
 A profile comes in two forms. `levels` are integer positions in each factor's list of levels.
 `values` are floats: the number itself for a numeric factor, the position for a text factor, and

@@ -40,7 +40,7 @@ class Assessments:
     baseline: Floats
     """As `probability`. With the contributions it sums to the log-odds, or an option's utility."""
     contribution: Floats
-    """As `values`."""
+    """As `values`. In a choice (N, choices, F): to each answer's log-odds against the rest."""
     taken_as: Floats
     """As `values`, with the end level in place of each number beyond a factor's levels."""
     beyond: Bools
@@ -101,6 +101,8 @@ class Assessor:
         self._studied = StudiedRange(model.study)
         self._family, self._shape = self._uncertainty.population.family, model.study.scenario_shape
         self._inner_shape = (model.study.kind.options, len(model.study.factors))
+        aims = len(model.study.kind.aims)
+        self._explained_shape = (aims, *self._shape) if aims > 1 else self._shape
         self._rows = _CELLS // (len(self._coding.terms) * len(model.study.choices))
         self._known_rows = max(1, self._rows // _CACHED)
 
@@ -135,8 +137,9 @@ class Assessor:
         unknown = np.isnan(cases[wanted])
         shape = (len(cases), len(self._family.reported_choices))
         probability, low, high, baseline = np.full((4, *shape), np.nan)
-        contribution, forbidden = np.full(cases.shape, np.nan), np.zeros(cases.shape[:2], bool)
-        unknowns = _nothing_unknown(cases.shape, shape) if unknown.any() else None
+        explained = (len(cases), cases.shape[1] * len(self._family.kind.aims), cases.shape[2])
+        contribution, forbidden = np.full(explained, np.nan), np.zeros(cases.shape[:2], bool)
+        unknowns = _nothing_unknown(explained, shape) if unknown.any() else None
         whole = _Figures(probability, low, high, baseline, contribution, forbidden, unknowns)
         done = 0
         for among, completions in self._steps(unknown) if len(wanted) else ():
@@ -175,10 +178,11 @@ class Assessor:
     ) -> Assessments:
         """In the shapes that users are given."""
         published, shape, unknowns = self._family.kind.published, values.shape, found.unknowns
+        explained = (len(values), *self._explained_shape)
         if unknowns is not None:
             unknowns = unknowns._replace(
-                factor_low=unknowns.factor_low.reshape(shape),
-                factor_high=unknowns.factor_high.reshape(shape),
+                factor_low=unknowns.factor_low.reshape(explained),
+                factor_high=unknowns.factor_high.reshape(explained),
                 low=published(unknowns.low),
                 high=published(unknowns.high),
             )
@@ -188,7 +192,7 @@ class Assessor:
             published(found.low) if self.has_intervals else None,
             published(found.high) if self.has_intervals else None,
             published(found.baseline),
-            found.contribution.reshape(shape),
+            found.contribution.reshape(explained),
             cases.reshape(shape),
             self._studied.beyond(values) & (cases.reshape(shape) != values),
             found.forbidden.reshape(shape[:-1]),

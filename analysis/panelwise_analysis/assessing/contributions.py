@@ -48,7 +48,10 @@ class Explainer:
         self._family = population.family
         self._term_weights = self._weights[: len(coding.terms)]
         self._matrix = shapley_matrix(coding, self._weights)
-        self._offset = average_row(coding) @ self._matrix
+        self._average = coding.kind.rows(np.tile(average_row(coding), (1, coding.kind.options, 1)))[
+            0
+        ]
+        self._offset = self._average[coding.kind.profiled] @ self._matrix
         self._vetoes: VetoExplainer | None = None
         if learned := population.structure:
             self._add(learned)
@@ -57,8 +60,7 @@ class Explainer:
     def _add(self, learned: Structure) -> None:
         coding, weights = self._coding, learned.weights.mean(axis=0)
         if learned.products.vetoes:
-            average = coding.kind.rows(np.tile(average_row(coding), (1, coding.kind.options, 1)))
-            usual = softmax(average[0] @ self._term_weights)[coding.kind.profiled]
+            usual = softmax(self._average @ self._term_weights)[coding.kind.profiled]
             self._vetoes = VetoExplainer(learned, usual)
         # A learned term is a product of centred functions, so its factors get equal parts of it.
         parts = np.zeros((len(weights), len(coding.factors)))
@@ -73,13 +75,14 @@ class Explainer:
         if not (learned := self._population.structure):
             return x
         halves, terms = learned.products.halves(values), 2 * learned.weights.shape[1]
+        halves = halves * learned.products.aimed.repeat(2, axis=1)
         own = np.dstack([halves[..., :terms:2] * halves[..., 1:terms:2], halves[..., terms:]])
         wide = np.zeros((*x.shape[:2], x.shape[2] + own.shape[2]))
         wide[..., : x.shape[2]], wide[:, self._coding.kind.profiled, x.shape[2] :] = x, own
         return wide
 
     def explain(self, values: Floats, x: Floats, probability: Floats) -> tuple[Floats, Floats]:
-        """The (N, A) baselines and (N, J, F) contributions of cases that have this probability.
+        """The (N, A) baselines and (N, J·S, F) contributions of cases with this probability.
 
         `x` are their `columns`. Where a value is unknown they are the mean over the completions,
         and what that implies belongs to the baseline: a factor that nobody has seen gets no colour.
@@ -93,12 +96,14 @@ class Explainer:
         share = softmax(x @ self._term_weights)[:, profiled]
         added, parts = self._vetoes.explain(unknown, conditions[:, profiled], share)
         # The reported choices start with those that have a profile.
-        own = slice(self._coding.kind.options)
+        own = slice(parts.shape[1])
+        parts = np.dstack([parts, added - parts.sum(axis=-1)])
+        parts = self._family.as_explained(np.log(share + 1e-300) + added, parts)[1]
         unvetoed = probability.copy()
-        unvetoed[:, own] = expit(logit(probability[:, own]) - added)
+        unvetoed[:, own] = expit(logit(probability[:, own]) - parts.sum(axis=-1))
         baseline = self._baseline(utility, contribution, unvetoed)
-        baseline[:, own] += added - parts.sum(axis=-1)
-        return baseline, contribution + parts
+        baseline[:, own] += parts[..., -1]
+        return baseline, contribution + parts[..., :-1]
 
     def _baseline(self, utility: Floats, contribution: Floats, probability: Floats) -> Floats:
         return self._family.baseline(
@@ -109,9 +114,10 @@ class Explainer:
         """The utilities and their Shapley values. Nests change the shares but not the utilities."""
         kind, reported = self._kind, self._family.kind.reported
         profiled = x[:, self._coding.kind.profiled].reshape(-1, x.shape[2])
-        contribution = (profiled @ self._matrix - self._offset).reshape(values.shape)
+        contribution = (profiled @ self._matrix).reshape(-1, *self._offset.shape) - self._offset
         if kind is None or isinstance(kind, Nested):
-            return np.vecdot(x[:, reported], self._term_weights), contribution
+            utility = np.vecdot(x[:, reported], self._term_weights)
+            return self._family.as_explained(utility, contribution)
         values = np.where(np.isnan(values), self._middle, values)
         utility = kind.utilities(values, self._weights[None])[0, :, reported]
         if isinstance(kind, Regret):

@@ -22,7 +22,7 @@ class Unknowns(NamedTuple):
     """What finding out could do. All is NaN, False or -1 where nothing is unknown."""
 
     factor_low: Floats
-    """As `values`: the lowest probability (of that option) once this one factor is known."""
+    """As `contribution`: the lowest probability (of that option or answer) once it is known."""
     factor_high: Floats
     low: Floats
     """As `probability`: the lowest over all completions."""
@@ -78,7 +78,8 @@ class Averager:
         else:
             columns, each, shift, sure = self._by_representatives(filled, weight)
         summary = self._uncertainty.summarise(columns)
-        factor_low, factor_high = np.full((2, *cases.shape), np.nan)
+        aims = len(self._coding.kind.aims)
+        factor_low, factor_high = np.full((2, *cases.shape[:2], aims, cases.shape[2]), np.nan)
         for g, gap in enumerate(completions.gaps):
             own = filled, each, weight
             if gap.uneven and not completions.complete:
@@ -89,8 +90,8 @@ class Averager:
             for f in gap.factors:
                 missed = self._once_known(gap.option, f, sure.filled, sure.missed, sure.weight)
                 shares = (self._once_known(gap.option, f, *own) + np.nan_to_num(missed)).clip(0, 1)
-                factor_low[:, gap.option, f] = np.nanmin(shares, axis=1)
-                factor_high[:, gap.option, f] = np.nanmax(shares, axis=1)
+                factor_low[:, gap.option, :, f] = np.nanmin(shares, axis=1)
+                factor_high[:, gap.option, :, f] = np.nanmax(shares, axis=1)
         possible = sure.weight > 0
         if completions.count > IN_FULL:
             ends = self._furthest(picks, each, weight)
@@ -102,13 +103,14 @@ class Averager:
             possible = np.ones(each.shape[:2], dtype=bool)
         first = self._family.all_shares(summary[0]).argmax(axis=-1)
         reported = each[..., self._family.kind.reported]
+        widths = (factor_high - factor_low).max(axis=2)
         unknowns = Unknowns(
-            factor_low,
-            factor_high,
+            factor_low.reshape(len(cases), -1, cases.shape[2]),
+            factor_high.reshape(len(cases), -1, cases.shape[2]),
             np.minimum(reported.min(axis=1, where=possible[..., None], initial=1.0), summary[0]),
             np.maximum(reported.max(axis=1, where=possible[..., None], initial=0.0), summary[0]),
             ((each.argmax(axis=-1) != first[:, None]) & possible).any(axis=1),
-            np.nanargmax((factor_high - factor_low).reshape(len(cases), -1).round(12), axis=1),
+            np.nanargmax(widths.reshape(len(cases), -1).round(12), axis=1),
         )
         return Averaged(summary, _mean(weight, x), outside, unknowns)
 
@@ -148,14 +150,13 @@ class Averager:
         return self._family.recentred(columns, rough, mean), each, shift, sure
 
     def _once_known(self, j: int, f: int, filled: Floats, each: Floats, weight: Floats) -> Floats:
-        """(N, L) option j's probability at each level of its factor f; NaN where none is left."""
-        share = each[..., self._coding.kind.profiled][..., j]
+        """(N, L, S) option j's shares at each level of its factor f; NaN where none is left."""
+        aims = len(self._coding.kind.aims)
+        shares = each[..., self._coding.kind.profiled][..., j : j + aims]
         levels = self._study.factors[f].level_values[:, None]
         at_level = (filled[:, None, :, j, f] == levels) * weight[:, None]
-        mass = at_level.sum(axis=-1)
-        return np.asarray(
-            (at_level * share[:, None]).sum(axis=-1) / np.where(mass > 0, mass, np.nan)
-        )
+        mass = at_level.sum(axis=-1, keepdims=True)
+        return np.asarray(at_level @ shares / np.where(mass > 0, mass, np.nan))
 
     def _furthest(self, picks: Ints, each: Floats, weight: Floats) -> Ints:
         """(N, ·, gaps) for each choice the few possible completions that most favour it."""

@@ -27,6 +27,7 @@ class VetoExplainer:
         self._holders = structure.holders.mean(axis=0) / np.maximum(self._real, 1e-9)
         self._lapse = max(float(structure.lapse.mean()), LEAST_LAPSE)
         self._usual = usual_share[:, None]
+        self._aimed = structure.products.aimed[:, len(structure.products.terms) :]
         self._factor = np.array([[f for f, _ in veto] for veto in vetoes]).T
         self._mean = np.array([[table.mean() for _, table in veto] for veto in vetoes]).T
         self._owner = np.eye(len(structure.products.study.factors))[self._factor.ravel()]
@@ -40,7 +41,7 @@ class VetoExplainer:
         """
         a, b = halves[..., ::2], halves[..., 1::2]
         only_a, only_b = self._worth(self._usual, np.stack([a * self._mean[1], b * self._mean[0]]))
-        both = self._together(share[..., None], a * b)
+        both = self._together(share[..., None], a * b * self._aimed)
         first = np.concatenate([only_a, only_b], axis=-1) - np.tile(self._neither, 2)
         last = np.concatenate([both - only_b, both - only_a], axis=-1)
         absent = unknown[..., self._factor.ravel()] | (self._mean.ravel() == 1)
@@ -49,7 +50,7 @@ class VetoExplainer:
         return both.sum(axis=-1), parts @ self._owner
 
     def _worth(self, share: Floats, applies: Floats) -> Floats:
-        holders = self._holders * applies
+        holders = self._holders * applies * self._aimed
         return np.asarray(self._real * veto_log_odds(share, holders, self._favours, self._lapse))
 
     def _together(self, share: Floats, applies: Floats) -> Floats:

@@ -2,13 +2,12 @@
 
 import math
 
-import numpy as np
-
 from panelwise_analysis.estimators.estimate import Estimate, one_class, wald_row, weight_row
 from panelwise_analysis.models.families import family_of
 from panelwise_analysis.models.importance import importance
 from panelwise_analysis.models.model import Model, Weight
 from panelwise_analysis.models.notes import Note
+from panelwise_analysis.models.population import Population
 from panelwise_analysis.numerics.quantiles import Z
 from panelwise_design import Coding, InputError, Study, Weights
 from panelwise_design.cells import YES_NO_WORDS, swaps_yes_and_no, unit_names
@@ -81,8 +80,8 @@ def _against_directions(model: Model, study: Study) -> bool:
 
 def _reversals(model: Model, study: Study) -> list[bool]:
     """For each factor that has a direction, whether the model goes against it."""
-    coding = Coding(model.study)
-    estimates = np.array([weight.estimate for weight in model.weights])
+    raised = Population.from_classes(model).between(model.study.kind.raised)
+    coding, estimates = raised.coding, raised.average
     against = []
     for f, factor in enumerate(study.factors):
         if factor.direction != "unknown" and len(coding.asked[f]) > 1:

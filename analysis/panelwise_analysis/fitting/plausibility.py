@@ -6,7 +6,7 @@ import numpy as np
 
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.notes import Note
-from panelwise_design import Coding
+from panelwise_analysis.models.population import Population
 
 _LARGEST_ODDS_RATIO = 1000
 _CLEAR_TREND = 1.0
@@ -15,17 +15,18 @@ _CLEAR_TREND = 1.0
 
 def implausible_weights(model: Model) -> Iterator[Note]:
     """Factors that, in any class of experts, are all but decisive or go against their direction."""
-    study, means = model.study, np.array([part.mean for part in model.classes])
+    study, population = model.study, Population.from_classes(model)
+    raised, contests = population.between(study.kind.raised), population.contests()
     crossed = {name for pair in study.interactions for name in pair}
     extreme, reversed_ = [], []
-    coding = Coding(study)
+    coding = raised.coding
     for factor, table, columns in zip(
         study.factors, coding.tables, coding.factor_columns, strict=True
     ):
         if factor.id in crossed:
             continue
-        effects = means[:, columns] @ table.T
-        if np.ptp(effects, axis=1).max() > np.log(_LARGEST_ODDS_RATIO):
+        effects, *each = (own.mean[0, :, columns] @ table.T for own in (raised, *contests))
+        if np.ptp(each, axis=-1).max() > np.log(_LARGEST_ODDS_RATIO):
             extreme.append(factor.name)
         if (factor.sign * (effects[:, -1] - effects[:, 0])).min() < -_CLEAR_TREND:
             reversed_.append(factor.name)

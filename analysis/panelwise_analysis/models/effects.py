@@ -15,7 +15,7 @@ def average_row(coding: Coding) -> Floats:
     row = np.zeros(len(coding.terms))
     row[coding.constants] = coding.kind.constant_rows[coding.kind.profiled][0]
     for table, columns in zip(coding.tables, coding.factor_columns, strict=True):
-        row[columns] = table.mean(axis=0)
+        row[columns] = table.mean(axis=0).repeat(coding.sets)
     if len(coding.products):
         row[-len(coding.products) :] = row[coding.products].prod(axis=1)
     return row

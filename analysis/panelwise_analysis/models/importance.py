@@ -49,14 +49,21 @@ def importance(model: Model) -> list[Importance]:
 
 
 def importance_shares(population: Population) -> Floats:
-    """(D, F) by how far each factor's contribution can move: half of an interaction is its own."""
+    """(D, F) by how far each factor's contribution can move: half of an interaction is its own.
+
+    In a choice, that is between the two answers which the factor sets furthest apart.
+    """
+    return _normalised(np.max([_ranges(contest) for contest in population.contests()], axis=0))
+
+
+def _ranges(population: Population) -> Floats:
     ranges = []
     for f in range(len(population.coding.factors)):
         main, crossed = population.effects(f)
         top = main + sum(table.max(axis=-1) for table in crossed.values()) / 2
         bottom = main + sum(table.min(axis=-1) for table in crossed.values()) / 2
         ranges.append(np.vecdot(population.share, top.max(axis=-1) - bottom.min(axis=-1)))
-    return _normalised(np.stack(ranges, axis=-1))
+    return np.stack(ranges, axis=-1)
 
 
 def _normalised(ranges: Floats) -> Floats:
@@ -73,12 +80,15 @@ def _may_be_nothing(point: Population, versions: Population, f: int) -> bool:
     largest standardised difference is tested instead, which needs no more experts than terms.
     What was learned is zero in many draws and has no such error: the draws must agree on it.
     """
-    if versions.structure:
-        main, crossed = versions.structure.effects(f)
+    for learned in filter(None, (contest.structure for contest in versions.contests())):
+        main, crossed = learned.effects(f)
         signs = (np.sign(t) * (np.abs(t) > _NEXT_TO_NOTHING) for t in (main, *crossed.values()))
         if any(np.abs(own.mean(axis=0)).max() > 0.975 for own in signs):
             return False
-    estimate, drawn = _contrasts(point, f)[0], _contrasts(versions, f)
+    (estimate,), drawn = (
+        np.hstack([_contrasts(contest, f) for contest in own.contests()])
+        for own in (point, versions)
+    )
     error = np.maximum(drawn.std(axis=0), 1e-300)
     noise = np.abs(drawn - drawn.mean(axis=0)) / error
     low, high = np.quantile(drawn, [0.025, 0.975], axis=0)

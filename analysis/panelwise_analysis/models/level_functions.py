@@ -30,7 +30,8 @@ class LevelFunctions:
 
     def __init__(self, study: Study, functions: Sequence[LevelFunction]):
         factors = tuple(factor.model_copy(update={"coding": "levels"}) for factor in study.factors)
-        self._coding = Coding(study.model_copy(update={"factors": factors, "interactions": ()}))
+        by_level = study.model_copy(update={"factors": factors, "interactions": ()})
+        self._coding = Coding(by_level).per_answer
         self._first = np.array([table[0] for _, table in functions])
         self._rises = np.zeros((len(self._coding.terms), len(functions)))
         for m, (f, table) in enumerate(functions):

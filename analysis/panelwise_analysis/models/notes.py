@@ -72,11 +72,14 @@ def labelled(coding: Coding, names: Iterable[str]) -> tuple[str, ...]:
     A class's weight and a spread go by the term that they belong to.
     """
     labels: dict[str, str] = {}
+    endings, coding = coding.kind.weight_sets, coding.per_answer
     for factor, columns in zip(coding.study.factors, coding.factor_columns, strict=True):
         labels |= dict.fromkeys(coding.terms[columns], factor.name)
         labels |= {f"{factor.id}={name}": f"{factor.name}: {name}" for name in factor.level_names}
     for term, pair in zip(coding.terms[::-1], coding.products[::-1], strict=False):
         labels[term] = " × ".join(labels[coding.terms[k]] for k in pair)
+    for ending in filter(None, endings):
+        labels |= {term + ending: f"{own} ({ending[1:]})" for term, own in labels.items()}
 
     def label(name: str) -> str:
         spellings = (name, name.partition(": ")[2], name.removeprefix("sd(").removesuffix(")"))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations
 from typing import Self
 
 import numpy as np
@@ -116,6 +117,23 @@ class Population:
         """A factor's (D, C, ...) effects, with those of the learned terms but not of vetoes."""
         own = level_effects(self.coding, self.mean, f)
         return own.plus(self.structure.effects(f)) if self.structure else own
+
+    def between(self, contrast: Floats) -> "Population":
+        """The mean weights and the learned terms of an (S,) contrast, as a study of its own.
+
+        Where answers have no weights of their own there is just one contrast: the model itself.
+        """
+        coding, one = self.coding, self.coding.per_answer
+        if one is coding:
+            return self
+        mean = contrast[1:] @ coding.by_set(self.mean[..., : len(coding.terms)])
+        structure = self.structure and self.structure.between(one.study, contrast)
+        return replace(Population.from_arrays(one, mean, share=self.share), structure=structure)
+
+    def contests(self) -> list["Population"]:
+        """`between` each two answers."""
+        pairs = combinations(self.coding.kind.aims, 2)
+        return [self.between(later - earlier) for earlier, later in pairs] or [self]
 
     def probabilities(self, values: Floats) -> Floats:
         """(N, choices, D) the share who make each choice, in each version."""

@@ -18,6 +18,8 @@ class SavedVeto(ModelPart):
     conditions: Product = Field(min_length=1, max_length=2)
     favours: bool
     """Its holders always choose a profile that meets the conditions; or else they never do."""
+    aim: int = 0
+    """In a choice: the position of the answer that they always give to such a case, or never."""
 
 
 class SavedStructure(ModelPart):
@@ -25,6 +27,8 @@ class SavedStructure(ModelPart):
 
     terms: list[Product]
     """Each averages zero over the levels, so that `Model.weights` are the average effects."""
+    aims: list[int] = Field(default=[])
+    """In a choice: for each term, the position of the answer whose log-odds it adds to."""
     weights: list[list[float]]
     """(D, len(terms))"""
     vetoes: list[SavedVeto]
@@ -41,6 +45,9 @@ class SavedStructure(ModelPart):
             ):
                 yield "a term or veto does not match the study's factors"
                 return
+        count, aims = len(study.kind.aims), [*self.aims, *(veto.aim for veto in self.vetoes)]
+        if len(self.aims) != len(self.terms) * (count > 1) or not set(aims) <= set(range(count)):
+            yield "a term or veto does not match the study's answers"
         shapes = [np.array(rows, dtype=object).shape for rows in (self.weights, self.holders)]
         wanted = [(draws, len(self.terms)), (draws, len(self.vetoes))]
         if shapes != wanted or len(self.lapse) != draws:

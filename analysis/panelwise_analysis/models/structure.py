@@ -26,16 +26,27 @@ def chance_present(draws: Floats) -> Floats:
 
 
 class Products:
-    """Q terms and then G vetoes, each the product of two functions."""
+    """Q terms and then G vetoes, each the product of two functions, and each with its aim."""
 
-    def __init__(self, study: Study, terms: Sequence[Pair], vetoes: Sequence[Pair], favours: Bools):
+    def __init__(
+        self,
+        study: Study,
+        terms: Sequence[Pair],
+        vetoes: Sequence[Pair],
+        favours: Bools,
+        aims: Ints | None = None,
+    ):
         self.study, self.terms, self.vetoes, self.favours = study, terms, vetoes, favours
+        self.aims = np.zeros(len(terms) + len(vetoes), dtype=np.int64) if aims is None else aims
+        self.term_aims, self.veto_aims = np.split(self.aims, [len(terms)])
+        self.aimed: Floats = study.kind.aims[:, self.aims]
+        """(S, Q + G)"""
         self.halves = LevelFunctions(study, [half for p in (*terms, *vetoes) for half in p])
 
     def __call__(self, values: Floats) -> tuple[Floats, Floats]:
-        """The terms' (N, choices, Q) columns, and (N, J, G) how far each veto applies."""
+        """The terms' (N, choices, Q) columns, and (N, J·S, G) how far each veto applies."""
         halves, kind = self.halves(values), self.study.kind
-        both = halves[..., ::2] * halves[..., 1::2]
+        both = halves[..., ::2] * halves[..., 1::2] * self.aimed
         columns = np.zeros((len(values), len(self.study.choices), len(self.terms)))
         columns[:, kind.profiled] = both[..., : len(self.terms)]
         return columns, both[..., len(self.terms) :]
@@ -70,11 +81,13 @@ class Structure:
             ]
             return own[0], own[1] if own[1:] else always(study)
 
+        aims = (saved.aims or [0] * len(saved.terms)) + [veto.aim for veto in saved.vetoes]
         products = Products(
             study,
             [pair(term) for term in saved.terms],
             [pair(veto.conditions) for veto in saved.vetoes],
             np.array([veto.favours for veto in saved.vetoes], dtype=bool),
+            np.array(aims, dtype=np.int64),
         )
         return cls(products, *map(np.array, (saved.weights, saved.holders, saved.lapse)))
 
@@ -87,10 +100,13 @@ class Structure:
 
         return SavedStructure(
             terms=[product(term) for term in products.terms],
+            aims=products.term_aims.tolist() if len(products.aimed) > 1 else [],
             weights=self.weights.round(_DECIMALS).tolist(),
             vetoes=[
-                SavedVeto(conditions=product(veto), favours=favours)
-                for veto, favours in zip(products.vetoes, products.favours.tolist(), strict=True)
+                SavedVeto(conditions=product(veto), favours=bool(favours), aim=int(aim))
+                for veto, favours, aim in zip(
+                    products.vetoes, products.favours, products.veto_aims, strict=True
+                )
             ],
             holders=self.holders.round(_DECIMALS).tolist(),
             lapse=self.lapse.round(_DECIMALS).tolist(),
@@ -115,8 +131,15 @@ class Structure:
     def as_weights(self) -> Self:
         """With each veto as a term, of the weight that it has at even odds."""
         own = self.products
-        products = Products(own.study, [*own.terms, *own.vetoes], [], own.favours[:0])
+        products = Products(own.study, [*own.terms, *own.vetoes], [], own.favours[:0], own.aims)
         weights = np.hstack([self.weights, veto_log_odds(0.5, self.holders, own.favours)])
+        return type(self)(products, weights, self.holders[:, :0], self.lapse)
+
+    def between(self, study: Study, contrast: Floats) -> Self:
+        """The terms, as they bear on an (S,) contrast between answers. `study` asks only that."""
+        own = self.products
+        products = Products(study, own.terms, [], own.favours[:0])
+        weights = self.weights * contrast[own.term_aims]
         return type(self)(products, weights, self.holders[:, :0], self.lapse)
 
     def effects(self, f: int) -> Effects:
@@ -130,6 +153,13 @@ class Structure:
         Holders choose as the others do, but among the choices that the veto leaves them. Vetoes
         against a profile come last, so that they prevail.
         """
+        by_answer = len(self.products.aimed) > 1
+        (self._settle_answers if by_answer else self._settle_profiles)(shares, applies)
+        shares *= 1 - self.lapse
+        shares += self.lapse / shares.shape[1]
+        return shares
+
+    def _settle_profiles(self, shares: Floats, applies: Floats) -> None:
         products, degree = self.products, applies.max(axis=1)
         present = np.flatnonzero(degree.any(axis=0))
         for g in present[np.argsort(~products.favours[present], kind="stable")]:
@@ -142,6 +172,30 @@ class Structure:
             left = (before + 1e-12) * ((meets if products.favours[g] else 1 - meets) + 1e-24)
             left /= left.sum(axis=1, keepdims=True)
             shares[cases] += (left - before) * (degree[cases, g, None, None] * self.holders[:, g])
-        shares *= 1 - self.lapse
-        shares += self.lapse / shares.shape[1]
-        return shares
+
+    def _settle_answers(self, shares: Floats, applies: Floats) -> None:
+        """Each veto is about one answer. One who holds two that call for different answers
+        chooses between those, so every set of answers that can be left is weighed."""
+        products, cases = self.products, np.flatnonzero(applies.any(axis=(1, 2)))
+        if not len(cases):
+            return
+        before, degree = shares[cases] + 1e-12, applies[cases].max(axis=1)
+        present = np.flatnonzero(degree.any(axis=0))
+        allowed, uncalled = untouched = np.ones((2, *before.shape))
+        for g in present:
+            held = degree[:, g, None] * self.holders[:, g]
+            untouched[int(products.favours[g]), :, products.veto_aims[g]] *= 1 - held
+        # An answer has one of four ranks, and an expert chooses among those of the highest.
+        at_rank = np.array(
+            [a * b for a in (1 - allowed, allowed) for b in (uncalled, 1 - uncalled)]
+        )
+        below = at_rank.cumsum(axis=0) - at_rank
+        touched = np.isin(np.arange(shares.shape[1]), products.veto_aims[present])
+        alike = np.unique(touched * touched.cumsum(), return_inverse=True)[1]
+        shares[cases] = 0
+        for left in (np.arange(1, 2 << alike.max())[:, None] >> alike & 1).astype(bool):
+            chance = (at_rank[:, :, left].prod(axis=2) * below[:, :, ~left].prod(axis=2)).sum(
+                axis=0
+            )
+            among = before * left[:, None]
+            shares[cases] += among * (chance / among.sum(axis=1))[:, None]

@@ -20,12 +20,14 @@ class Choice(AnswerKind):
         self.weight_sets = tuple(f"@{answer}" for answer in answers[1:])
         self.constants = tuple(f"constant{suffix}" for suffix in self.weight_sets)
         self.constant_rows = np.eye(len(answers))[:, 1:]
+        self.aims = np.eye(len(answers))
+        self.raised = self.aims[1:].mean(axis=0) - self.aims[0]
 
     def rows(self, profile_rows: Floats) -> Floats:
-        profile_rows[..., : len(self.constants)] = 1.0
-        return profile_rows * np.tile(
-            self.constant_rows, profile_rows.shape[-1] // len(self.weight_sets)
-        )
+        sets = len(self.weight_sets)
+        x = profile_rows * np.tile(self.constant_rows, profile_rows.shape[-1] // sets)
+        x[..., :sets] = self.constant_rows
+        return x
 
     def contrasts(self, profile_rows: Floats) -> Floats:
         return self.rows(profile_rows)[..., 1:, :]

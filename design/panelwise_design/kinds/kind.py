@@ -42,6 +42,10 @@ class AnswerKind(ABC):
     """The A choices that results are given for."""
     weight_sets: tuple[str, ...] = ("",)
     """W endings of the terms' names. Several, where answers have weights of their own."""
+    aims: Floats = np.ones((1, 1))
+    """(S, S) what one reason can speak for: a profile, or each answer with weights of its own."""
+    raised: Floats = np.ones(1)
+    """(S,) the contrast between those that a factor's direction is about."""
     constants: tuple[str, ...]
     """The terms that no factor enters. They come first."""
     constant_rows: Floats

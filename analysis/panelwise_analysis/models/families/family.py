@@ -76,6 +76,10 @@ class Family(ABC):
         """(N, choices, ·) of a logit whose first weight is the calibration slope of `shares`."""
         return np.log(np.maximum(shares, 1e-13))[..., None]
 
+    def as_explained(self, utility: Floats, parts: Floats) -> tuple[Floats, Floats]:
+        """(N, A) utilities and (N, J·S, ·) parts of them, on the scale of the contributions."""
+        return utility, parts
+
     @abstractmethod
     def baseline(
         self,
