@@ -90,8 +90,10 @@ class CellMatcher:
         self._units = unit_names(factor.unit)
         self._in_weeks = in_weeks(factor.unit or re.sub(r"[\W_]", " ", factor.name))
         levels = {fold(name): value for name, value in self._exact.items()}
+        former = {fold(was): self._exact[now] for was, now in factor.formerly if now in self._exact}
         self._folded = (
-            _respelt(levels)
+            former
+            | _respelt(levels)
             | _synonyms(levels)
             | ({} if factor.numeric else self._with_units(levels))
         )

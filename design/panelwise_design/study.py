@@ -36,6 +36,8 @@ class Factor(StudyPart):
     frequencies: tuple[float, ...] | None = None
     sacred: bool = False
     feed: Feed | None = None
+    formerly: tuple[tuple[Name, Name], ...] = Field(default=(), max_length=10 * limits.LEVELS)
+    """Pairs of a level's former name and its present one."""
 
     @field_validator("levels", mode="before")
     @classmethod

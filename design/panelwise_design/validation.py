@@ -88,6 +88,8 @@ def _shape_message(error: ErrorDetails, location: list[str | int]) -> str:
             return "an interaction is a pair of factor ids, such as [age, weight]."
         case _ if location == ["language"]:
             return "give a language's code, such as en or nl."
+        case _ if "formerly" in location:
+            return "give pairs of a level's former and present name, such as [[Ful, Full]]."
         case _ if "accepts" in location:
             return "give two numbers: [low, high]."
         case _ if "ends" in location:
@@ -223,6 +225,13 @@ def _factor_problems(factor: Factor) -> Iterator[tuple[str, str]]:
     yield from _id_problems(factor.id, "label")
     for i in _repeats(factor.level_names):
         yield "levels", f"'{factor.level_names[i]}' is listed twice. Remove or rename one."
+    for former, name in factor.formerly:
+        if factor.numeric:
+            yield "formerly", "a number has no other name. Remove this."
+        elif name not in factor.level_names:
+            yield "formerly", f"'{name}' is not a level. {choices_hint(name, factor.level_names)}"
+        elif former in factor.level_names:
+            yield "formerly", f"'{former}' is still a level. Remove this pair."
     values = factor.level_values
     if factor.continuous and not factor.numeric:
         yield "coding", f"{factor.coding} needs levels that are all numbers. Use levels or steps."

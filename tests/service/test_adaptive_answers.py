@@ -4,6 +4,7 @@ import pytest
 from sqlalchemy import update
 
 from panelwise.core.tables.experts import Showing
+from panelwise.core.tables.jobs import JobAnswers
 from panelwise.core.tables.products import ModelRow
 from panelwise.presentation.assessments.records import Recorder
 from panelwise_analysis.models.model import parse_model
@@ -29,6 +30,7 @@ def as_first_release(database, model):
     """It fitted adaptive answers as it did any others."""
     mark_adaptive(database)
     with database.write() as session:
+        session.execute(update(JobAnswers).values(adaptive=True))
         row = session.get(ModelRow, model["id"])
         row.summary = {k: v for k, v in row.summary.items() if k not in ("adaptive", "rho2_random")}
 

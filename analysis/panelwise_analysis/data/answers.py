@@ -28,6 +28,8 @@ class Answers:
     simulated: bool = False
     adaptive: bool = False
     """Whether any scenario is known to have been chosen from its expert's earlier answers."""
+    feedback: bool = False
+    """Whether any was given after its expert had seen how the panel answered."""
     number: Floats | None = None
     """(N,) where a number was asked for, the number itself. `choice` is then its band."""
 
@@ -65,6 +67,21 @@ class Answers:
             number=None if self.number is None else self.number[rows],
             groups=None if self.groups is None else tuple(self.groups[e] for e in kept),
         )
+
+    def replaced(self, round: Ints, feedback: Bools) -> Bools:
+        """(N,) whether the same expert answered the same scenario in a later feedback round."""
+        if not feedback.any():
+            return feedback
+        _, pair = np.unique(self.scenario * self.experts + self.expert, return_inverse=True)
+        latest = np.zeros(len(self), np.int64)
+        np.maximum.at(latest, pair, round * feedback)
+        return np.asarray(round < latest[pair])
+
+    def standing(self, round: Ints, feedback: Bools) -> "Answers":
+        """Without the `replaced` ones."""
+        if not feedback.any():
+            return self
+        return replace(self.subset(~self.replaced(round, feedback)), feedback=True)
 
     def unsettled(self, study: Study, values: Floats | None = None) -> "Answers":
         """Without the answers to cases that a knockout settles, which no model is about.

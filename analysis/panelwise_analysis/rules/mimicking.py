@@ -18,6 +18,7 @@ from panelwise_design import Factor, InputError, ProfileSpace, Study
 from panelwise_design.arrays import Floats, Progress, no_progress
 from panelwise_design.constraints import Constraint
 from panelwise_design.ranges import StudiedRange
+from panelwise_design.renaming import renamed_rule, renames
 
 CASES = 10_000
 """To learn from; as many others are held out."""
@@ -108,10 +109,18 @@ def in_words_of(rule: Rule, study: Study) -> Rule:
     """A model's rule, after the wording of its study has changed. Other levels are no wording."""
     factors = dict(zip(study.factor_ids, study.factors, strict=True))
     cues = rule.cues + rule.frontier_cues
-    if any(cue.id not in factors or cue.levels != factors[cue.id].levels for cue in cues):
-        return rule
+    levels = renames(cues, study)
+    for cue in cues:
+        own = tuple(levels.get(cue.id, {}).get(str(level), level) for level in cue.levels)
+        if cue.id not in factors or own != factors[cue.id].levels:
+            return rule
     names = dict(zip(rule.classes, _classes(study), strict=True))
-    frontier = (t.model_copy(update={"body": renamed(t.body, names)}) for t in rule.frontier)
+    frontier = (
+        t.model_copy(update={"body": renamed(t.body, names, levels)}) for t in rule.frontier
+    )
+    forbid = rule.forbid
+    if levels:
+        forbid = tuple(renamed_rule(text, rule.study, levels) for text in forbid)
     return rule.model_copy(
         update={
             "title": rule.title if rule.method == "hand" else study.title,
@@ -119,7 +128,8 @@ def in_words_of(rule: Rule, study: Study) -> Rule:
             "classes": _classes(study),
             "cues": tuple(factors[cue.id] for cue in rule.cues),
             "knockouts": study.knockouts,
-            "body": renamed(rule.body, names),
+            "forbid": forbid,
+            "body": renamed(rule.body, names, levels),
             "frontier": tuple(frontier),
             "frontier_cues": tuple(factors[cue.id] for cue in rule.frontier_cues),
         }

@@ -14,6 +14,7 @@ from panelwise_analysis.models.parts import ModelPart
 from panelwise_analysis.rules.options import Method, RuleOptions
 from panelwise_design import Factor, Study
 from panelwise_design.parts import Name, Text
+from panelwise_design.renaming import Renames
 from panelwise_design.study import Knockout
 
 FORMAT = 2
@@ -208,14 +209,19 @@ def cue_uses(body: Body) -> tuple[Condition | Item, ...]:
     return tuple(c for node in nodes(body) if isinstance(node, Question) for c in node.conditions)
 
 
-def renamed(body: Body, classes: Mapping[str, str]) -> Body:
-    """With a new name for each class."""
+def renamed(body: Body, classes: Mapping[str, str], levels: Renames) -> Body:
+    """With a new name for each class, and for some levels."""
     if isinstance(body, Exit):
         return body.model_copy(update={"decision": classes[body.decision]})
     if isinstance(body, Score):
-        return body.model_copy(update={"exits": tuple(renamed(e, classes) for e in body.exits)})
-    sides = {"yes": renamed(body.yes, classes), "no": renamed(body.no, classes)}
-    return body.model_copy(update=sides)
+        ends = tuple(renamed(end, classes, levels) for end in body.exits)
+        return body.model_copy(update={"exits": ends})
+    conditions = tuple(
+        c.model_copy(update={"levels": tuple(levels.get(c.cue, {}).get(n, n) for n in c.levels)})
+        for c in body.conditions
+    )
+    sides = {side: renamed(getattr(body, side), classes, levels) for side in ("yes", "no")}
+    return body.model_copy(update={"conditions": conditions, **sides})
 
 
 def chain(steps: Sequence[tuple[tuple[Condition, ...], str]], otherwise: str) -> Question | Exit:

@@ -59,7 +59,7 @@ def _frame(session: Session, row: StudyRow, model_id: str | None) -> dict[str, A
         "model": model,
         "check": model and check_of(model),
         "check_headline": check_headline,
-        "changes": kept and kept.fit and changes_since(session, row, kept.fit.id, kept.summary),
+        "changes": kept and kept.fit and changes_since(session, row, kept.fit, kept.summary),
         "answers": sum(counts.values()),
         "experts": len(counts),
         "words": words,
@@ -140,12 +140,12 @@ def panel_page(study: MayAnalyse, request: Request, model: str = "") -> Response
 def _latest(
     session: Session, row: StudyRow, name: str, inputs: type[Inputs], view: type[JobView]
 ) -> dict[str, Any]:
-    """The newest job of a kind, and how the answers have changed since."""
+    """The newest job of a kind since the last amendment, and how the answers have changed."""
     job = latest_job(session, inputs, row.id)
-    return {
-        name: job and view.model_validate(job_document(job)),
-        f"{name}_changes": job and changes_since(session, row, job.id, job.summary),
-    }
+    changes = job and changes_since(session, row, job, job.summary)
+    if changes and changes.amended:
+        job = changes = None
+    return {name: job and view.model_validate(job_document(job)), f"{name}_changes": changes}
 
 
 @router.get("/studies/{study}/results/models")
@@ -158,7 +158,7 @@ def models_page(study: MayAnalyse, request: Request, model: str = "") -> Respons
             "models/models.html",
             **frame,
             adaptive=are_adaptive(row.study, load_answers(session, row)),
-            outdated={one.id for one in kept if overlooked_adaptivity(session, row.study, one)},
+            outdated={one.id for one in kept if overlooked_adaptivity(session, one)},
             definition=row.study,
             already_learned=already_learned,
             answer_choice=_answer_choice,

@@ -5,7 +5,7 @@ from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.database.types import pack, unpack
-from panelwise.core.tables.experts import ASKED_ADAPTIVELY, Expert
+from panelwise.core.tables.experts import Expert
 from panelwise.core.tables.jobs import JobAnswers
 from panelwise_analysis.data.answers import Answers
 from panelwise_design import Study
@@ -25,15 +25,16 @@ def keep_answers(session: Session, job_id: str, answers: Answers) -> None:
         {"job_id": job_id, "expert_id": expert_id, "group": group, "answers": pack(own)}
         for expert_id, group, own in zip(answers.expert_ids, groups, by_expert, strict=True)
     ]
-    session.connection().execute(insert(JobAnswers), rows)
+    asked = insert(JobAnswers).values(adaptive=answers.adaptive, feedback=answers.feedback)
+    session.connection().execute(asked, rows)
 
 
 def kept_answers(session: Session, job_id: str, study: Study) -> Answers:
-    """Without the experts who have been erased since."""
-    query = select(JobAnswers, Expert.simulated, ASKED_ADAPTIVELY).join(Expert)
+    """Without the experts who have been erased since. `study` is as the job had it."""
+    query = select(JobAnswers, Expert.simulated).join(Expert)
     query = query.where(JobAnswers.job_id == job_id)
     found = session.execute(query.order_by(Expert.number)).all()
-    kept: list[JobAnswers] = [row for row, *_ in found]
+    kept: list[JobAnswers] = [row for row, _ in found]
     width = 2 + int(np.prod(study.scenario_shape))
     table = unpack(b"".join(row.answers for row in kept)).reshape(-1, width)
     counts = [len(unpack(row.answers)) // width for row in kept]
@@ -44,6 +45,7 @@ def kept_answers(session: Session, job_id: str, study: Study) -> Answers:
         expert_ids=tuple(row.expert_id for row in kept),
         seconds=table[:, 1].copy(),
         groups=tuple(row.group for row in kept if row.group) or None,
-        simulated=any(simulated for _, simulated, _ in found),
-        adaptive=any(adaptive for *_, adaptive in found),
+        simulated=any(simulated for _, simulated in found),
+        adaptive=any(row.adaptive for row in kept),
+        feedback=any(row.feedback for row in kept),
     )

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import ForeignKey, UniqueConstraint, exists
+from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from panelwise.core.database.types import Base, Created, Document, Id, OfStudy
@@ -38,6 +38,7 @@ class Expert(Base):
     declined_at: Mapped[datetime | None]
     """When they said that they will not take part. They then get no mail."""
     block: Mapped[int | None]
+    """In the present round's design."""
     created_at: Mapped[Created]
     active_at: Mapped[datetime | None]
     """When a showing or an answer of theirs was last stored."""
@@ -77,6 +78,8 @@ class Showing(Base):
     shown_at: Mapped[Created]
     seconds: Mapped[float | None]
     comment: Mapped[str] = mapped_column(default="")
+    feedback: Mapped[Document | None]
+    """The earlier answers that stood beside it: the expert's own, and the panel's in all."""
 
 
 class Answer(Base):
@@ -97,6 +100,3 @@ class Answer(Base):
 
 MAIN_ANSWER = (Answer.showing_id == Showing.id) & (Answer.question == MAIN_QUESTION)
 """Joins a showing to its answer to the main question."""
-
-ASKED_ADAPTIVELY = exists().where(Showing.expert_id == Expert.id, Showing.adaptive, MAIN_ANSWER)
-"""Whether any of an expert's answers is from an adaptive survey."""

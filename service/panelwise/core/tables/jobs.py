@@ -50,5 +50,8 @@ class JobAnswers(Base):
         ForeignKey("experts.id", ondelete="CASCADE"), primary_key=True, index=True
     )
     group: Mapped[str | None]
+    adaptive: Mapped[bool]
+    feedback: Mapped[bool]
+    """Both as in `Answers`."""
     answers: Mapped[bytes]
     """Packed rows of choice, seconds and the scenario's `values`."""

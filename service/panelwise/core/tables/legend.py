@@ -13,8 +13,10 @@ from itertools import count, repeat
 
 import numpy as np
 
-from panelwise_design import Study
+from panelwise_design import Factor, Study
 from panelwise_design.arrays import Floats, Ints
+from panelwise_design.cells import unit_names
+from panelwise_design.renaming import renames
 
 
 @dataclass(frozen=True)
@@ -27,18 +29,34 @@ class Legend:
 
     @classmethod
     def following(cls, earlier: Sequence["Legend"], study: Study) -> "Legend":
-        """What the last version had under the same name keeps its id. No id is given out twice."""
-        kept = dict(earlier[-1].named()) if earlier else {}
+        """A factor or a level keeps its id under its last name, even if it was dropped meanwhile.
+
+        No id is given out twice.
+        """
+        factors: dict[int, Factor] = {}
+        levels: dict[int, dict[int, str]] = defaultdict(dict)
+        for old in earlier:
+            for factor, own, ids in zip(
+                old.study.factors, old.factor_ids, old.level_ids, strict=True
+            ):
+                factors[own] = factor
+                present = dict(zip(ids, factor.level_names, strict=True))
+                gone = {id: n for id, n in levels[own].items() if id not in present}
+                levels[own] = gone | present
         fresh = count(max((id for old in earlier for _, id in old.named()), default=0) + 1)
 
-        def id_of(*name: str) -> int:
-            return kept.get(name) or next(fresh)
+        def factor_id(new: Factor) -> int:
+            same = (id for id, old in factors.items() if old.id == new.id and same_scale(old, new))
+            return max(same, default=0) or next(fresh)
 
-        return cls(
-            study,
-            [id_of(factor.id) for factor in study.factors],
-            [[id_of(f.id, level) for level in f.level_names] for f in study.factors],
-        )
+        def level_ids(new: Factor, own: int) -> list[int]:
+            kept = {name: id for id, name in levels[own].items()}
+            last = renames([factors[own]], study).get(new.id, {}) if own in factors else {}
+            kept |= {now: kept[was] for was, now in last.items()}
+            return [kept.get(name) or next(fresh) for name in new.level_names]
+
+        factor_ids = list(map(factor_id, study.factors))
+        return cls(study, factor_ids, list(map(level_ids, study.factors, factor_ids)))
 
     def named(self) -> Iterator[tuple[tuple[str, ...], int]]:
         """Every id, after its name: `(factor,)` or `(factor, level)`."""
@@ -84,6 +102,12 @@ class Legend:
             for id, value in zip(self.level_ids[f], factor.level_values.tolist(), strict=True):
                 places[id] = f, value
         return places
+
+
+def same_scale(old: Factor, new: Factor) -> bool:
+    """40 months is not what was shown as 40 years. A unit may be added, or spelt otherwise."""
+    same_unit = not old.unit or unit_names(old.unit) == unit_names(new.unit)
+    return same_unit and old.numeric == new.numeric
 
 
 def distinct_texts(texts: Sequence[str]) -> tuple[list[str], Ints]:

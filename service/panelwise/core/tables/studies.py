@@ -30,7 +30,7 @@ class StudyRow(Base):
     document: Mapped[Document]
     state: Mapped[State] = mapped_column(Text, default="draft")
     design_id: Mapped[str | None] = mapped_column(checked_at_commit("designs.id"))
-    """The design that the survey was opened with."""
+    """The design that the present round was opened with."""
     model_id: Mapped[str | None] = mapped_column(checked_at_commit("models.id"))
     """The published model."""
     enrolment_token: Mapped[str | None] = mapped_column(unique=True)
@@ -81,6 +81,10 @@ class Round(Base):
     number: Mapped[int]
     version_id: Mapped[OfVersion]
     """What the round asks now. Rewording the study moves it on to a new version."""
+    design_id: Mapped[str | None] = mapped_column(checked_at_commit("designs.id"))
+    """None until it opens, and if all its answers were imported."""
+    feedback: Mapped[bool] = mapped_column(default=False)
+    """Whether it shows the panel's earlier answers and asks again."""
     created_at: Mapped[Created]
     ended_at: Mapped[datetime | None]
 

@@ -1,7 +1,8 @@
 """A study's stored answers: as arrays, and with their comments."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import compress
 from operator import itemgetter
 from typing import Any
 
@@ -11,14 +12,16 @@ from sqlalchemy.orm import Session
 
 from panelwise.core.database.paging import Page, Window, page
 from panelwise.core.tables.experts import MAIN_ANSWER, Answer, Expert, Showing
-from panelwise.core.tables.legend import distinct_texts
+from panelwise.core.tables.legend import Legend, distinct_texts
 from panelwise.core.tables.studies import Round, StudyRow, StudyVersion
 from panelwise.features.experts.attributes import attribute_values
 from panelwise.features.experts.schemas import CommentView
+from panelwise.features.studies.counting import Fate, Reading
 from panelwise.features.studies.versions import present_legend
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.cases import profiles_of
 from panelwise_design import InputError
+from panelwise_design.arrays import Bools, Ints
 
 COUNTED = ~Expert.pilot & ~Expert.excluded
 """The experts whose answers go into fits and adaptation."""
@@ -46,16 +49,52 @@ def columns_of(session: Session, query: Select[*tuple[Any, ...]]) -> list[tuple[
     return [tuple(map(itemgetter(c), found)) for c in range(len(query.selected_columns))]
 
 
+@dataclass(frozen=True)
+class Stored:
+    """N stored answers that count under some version, those that were replaced included."""
+
+    answers: Answers
+    round: Ints
+    feedback: Bools
+    more: list[tuple[Any, ...]]
+    """(N,) cells for each further column that was asked for."""
+
+    @property
+    def standing(self) -> Answers:
+        return self.answers.standing(self.round, self.feedback)
+
+    def by_round(self) -> list[dict[str, int]]:
+        """How many of the standing answers each round gave, and from how many experts."""
+        stands = ~self.answers.replaced(self.round, self.feedback)
+        own = {n: self.answers.expert[stands & (self.round == n)] for n in np.unique(self.round)}
+        return [
+            {"round": int(n), "answers": len(experts), "experts": len(np.unique(experts))}
+            for n, experts in own.items()
+        ]
+
+
 def answers_with(
-    session: Session, row: StudyRow, whose: ColumnElement[bool], *more: Any
-) -> tuple[Answers, list[tuple[Any, ...]]]:
-    """The answers of some experts, and (N,) cells for each further column."""
-    own = (Expert.id, Expert.simulated, Showing.adaptive, Showing.scenario, Showing.seconds)
-    query = answered(row, *own, Answer.value, *more).where(whose)
-    experts, simulated, adaptive, scenarios, seconds, choices, *rest = columns_of(session, query)
+    session: Session,
+    row: StudyRow,
+    whose: ColumnElement[bool],
+    *more: Any,
+    legend: Legend | None = None,
+    fates: Sequence[Fate] = (Fate.COUNTS,),
+) -> Stored:
+    """By default in the terms of the present study."""
+    own = (Expert.id, Expert.simulated, Showing.adaptive, Showing.seconds, Answer.value)
+    asked = (Showing.version_id, Showing.scenario, Round.number, Round.feedback)
+    versions, scenarios, *columns = columns_of(
+        session, answered(row, *asked, *own, *more).where(whose)
+    )
+    reading = Reading.of(session, row, legend or present_legend(session, row))
+    values, fate = reading.read(versions, scenarios)
+    if not (kept := np.isin(fate, fates)).all():
+        values, columns = values[kept], [tuple(compress(cells, kept)) for cells in columns]
+    rounds, feedback, experts, simulated, adaptive, seconds, choices, *rest = columns
     expert_ids, expert = distinct_texts(experts)
     answers = Answers(
-        values=present_legend(session, row).read(scenarios),
+        values=values,
         choice=np.array(choices, dtype=np.int64),
         expert=expert,
         expert_ids=tuple(expert_ids),
@@ -63,7 +102,14 @@ def answers_with(
         simulated=any(simulated),
         adaptive=any(adaptive),
     )
-    return answers, rest
+    return Stored(answers, np.array(rounds, np.int64), np.array(feedback, bool), rest)
+
+
+def chosen_answers(
+    rounds: Sequence[int] | None = None, pilot: bool = False, exclude: Sequence[str] = ()
+) -> ColumnElement[bool]:
+    whose = (~Expert.excluded if pilot else COUNTED) & Expert.id.not_in(exclude)
+    return whose & Round.number.in_(rounds) if rounds else whose
 
 
 def load_answers(
@@ -71,14 +117,15 @@ def load_answers(
     row: StudyRow,
     *,
     group: str | None = None,
-    exclude: Sequence[str] = (),
     ungrouped: bool = False,
+    whose: ColumnElement[bool] = COUNTED,
+    legend: Legend | None = None,
 ) -> Answers:
     """The answers that count, by expert id. `group` names an attribute, such as centre.
 
     With `ungrouped`, experts may lack it, and their group is the empty name.
     """
-    answers, _ = answers_with(session, row, COUNTED & Expert.id.not_in(exclude))
+    answers = answers_with(session, row, whose, legend=legend).standing
     return answers if group is None else grouped(session, row, answers, group, ungrouped)
 
 
@@ -89,10 +136,6 @@ def grouped(
     experts = {expert.id: expert for expert in everyone}
     answering = [experts[e] for e in answers.expert_ids]
     return replace(answers, groups=_groups(answering, group, ungrouped))
-
-
-def answers_of(session: Session, row: StudyRow, expert: Expert) -> Answers:
-    return answers_with(session, row, Expert.id == expert.id)[0]
 
 
 def _groups(experts: list[Expert], attribute: str, ungrouped: bool) -> tuple[str, ...]:
@@ -110,17 +153,21 @@ def _groups(experts: list[Expert], attribute: str, ungrouped: bool) -> tuple[str
 def list_comments(session: Session, row: StudyRow, window: Window) -> Page[CommentView]:
     """Each beside its scenario as that was shown."""
 
-    def view(showing: Showing, version: StudyVersion, choice: float, name: str) -> CommentView:
+    def view(
+        showing: Showing, version: StudyVersion, round: int, choice: float, name: str
+    ) -> CommentView:
         legend = version.legend
         return CommentView(
             expert=showing.expert_id,
             name=name,
+            round=round,
+            study=legend.study,
             position=showing.position + 1,
             scenario=profiles_of(legend.study, legend.read([showing.scenario])[0]),
             answer=legend.study.choices[int(choice)],
             comment=showing.comment,
         )
 
-    query = answered(row, Showing, StudyVersion, Answer.value, Expert.name)
+    query = answered(row, Showing, StudyVersion, Round.number, Answer.value, Expert.name)
     query = query.join(StudyVersion, StudyVersion.id == Showing.version_id)
     return page(session, query.where(Showing.comment != ""), window, view)

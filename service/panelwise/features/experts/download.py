@@ -21,7 +21,8 @@ def answers_table(
 ) -> tuple[list[str], list[tuple[object, ...]]]:
     """By default the answers that count, so that fitting the file gives the service's model."""
     more = (Showing.number, Showing.adaptive, Showing.comment, Expert.pilot, Expert.excluded)
-    answers, columns = answers_with(session, row, true() if everyone else COUNTED, *more)
+    stored = answers_with(session, row, true() if everyone else COUNTED, *more)
+    answers, columns = stored.answers, stored.more
     numbers, adaptive, comments, pilot, excluded = columns
     extra: dict[str, Sequence[object]] = {
         "design": ["adaptive" if mark else "fixed" for mark in adaptive],

@@ -1,8 +1,8 @@
 """How far the experts have got."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, and_, case, func, select
+from sqlalchemy import ColumnElement, and_, func, literal, null, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.tables.experts import MAIN_ANSWER, Answer, Expert, Showing
@@ -23,19 +23,40 @@ ANSWERED = _OWN.with_only_columns(func.count()).scalar_subquery()
 """How many scenarios an expert has answered in the present round."""
 LAST_ANSWER = _OWN.with_only_columns(func.max(Answer.answered_at)).scalar_subquery()
 
+_DEALT = (
+    select(
+        select(func.count())
+        .where(Showing.expert_id == Expert.id, Showing.round_id == Round.id)
+        .correlate(Expert, Round)
+        .scalar_subquery()
+    )
+    .where(Round.study_id == Expert.study_id, PRESENT, Round.feedback)
+    .correlate(Expert)
+    .scalar_subquery()
+)
+"""An expert's scenarios in a feedback round, which are dealt when it opens. Else null."""
+
+
+def asked(total: int | None) -> ColumnElement[Any]:
+    """How many scenarios an expert is asked in the present round, whose design has `total`."""
+    return func.coalesce(_DEALT, total) if total else null()
+
 
 def having(status: Status, total: int | None) -> ColumnElement[bool]:
-    """The experts with this status, in a survey of `total` scenarios."""
+    """The experts with this status in the present round, whose design has `total` scenarios."""
     # Without a link, the answers from a file are all that there will be.
     from_file = Expert.reference.is_not(None) & Expert.token.is_(None)
-    finished = case((from_file, 1), else_=total or 1) <= ANSWERED
+    needed = func.coalesce(_DEALT, total) if total else literal(1)
+    finished = and_(ANSWERED > 0, from_file | (needed <= ANSWERED))
     declined = Expert.declined_at.is_not(None)
     return {
         "not-started": ANSWERED == 0,
         "under-way": and_(ANSWERED > 0, ~finished),
         "finished": finished,
         # Those to remind.
-        "awaited": and_(~finished, ~Expert.excluded, Expert.token.is_not(None), ~declined),
+        "awaited": and_(
+            ~finished, needed > 0, ~Expert.excluded, Expert.token.is_not(None), ~declined
+        ),
         "declined": declined,
         "pilot": Expert.pilot.expression,
         "excluded": Expert.excluded.expression,

@@ -2,10 +2,11 @@ from datetime import datetime
 from typing import Annotated, Any
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from panelwise.core.schemas import Body, View, example
 from panelwise.core.tables.mail import Delivery, Purpose
-from panelwise_design import limits
+from panelwise_design import Study, limits
 from panelwise_design.parts import Name, Text
 
 Short = Annotated[Text, Field(max_length=limits.NAME_LENGTH)]
@@ -59,7 +60,7 @@ class ExpertView(View):
     excluded: bool
     exclusion_reason: str
     answered: int
-    total: int | None = Field(description="Null until the survey has a design.")
+    total: int | None = Field(description="Null until the present round has a design.")
     finished: bool
     last_answer_at: datetime | None
     consent_version: str | None
@@ -71,6 +72,9 @@ class ExpertView(View):
 class CommentView(View):
     expert: str
     name: str
+    round: int
+    study: SkipJsonSchema[Study | None] = Field(default=None, exclude=True)
+    """As it was shown."""
     position: int
     scenario: list[dict[str, Any]] = Field(description="One profile, or one for each option.")
     answer: str
@@ -104,7 +108,7 @@ class Imported(View):
 
 
 class PanelProgress(View):
-    """Pilot and excluded experts count only in `left_out` and `comments`."""
+    """In the present round. Pilot and excluded experts count only in `left_out` and `comments`."""
 
     experts: int
     started: int

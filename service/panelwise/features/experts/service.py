@@ -17,7 +17,7 @@ from panelwise.core.tables.mail import LAST_LETTER, Letter
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.designs.service import survey_length
 from panelwise.features.experts.attributes import spell_alike
-from panelwise.features.experts.progress import ANSWERED, LAST_ANSWER, Status, having
+from panelwise.features.experts.progress import ANSWERED, LAST_ANSWER, Status, asked, having
 from panelwise.features.experts.schemas import ExpertChanges, ExpertView, NewExpert
 
 MOST_EXPERTS = 20_000
@@ -102,6 +102,7 @@ def list_experts(
     consent = consent.order_by(Consent.accepted_at.desc()).limit(1)
     figures = {
         "answered": ANSWERED,
+        "total": asked(total),
         "finished": having("finished", total),
         "last_answer_at": LAST_ANSWER,
         "consent_version": consent.with_only_columns(Consent.version).scalar_subquery(),
@@ -115,7 +116,7 @@ def list_experts(
         query = query.where(having(status, total))
 
     def view(expert: Expert, letter: Letter | None, *found: object) -> ExpertView:
-        more = {"link": expert.token and survey_link(base_url, expert.token), "total": total}
+        more = {"link": expert.token and survey_link(base_url, expert.token)}
         return ExpertView.model_validate(
             vars(expert) | dict(zip(figures, found, strict=True)) | more | {"mail": letter}
         )

@@ -26,8 +26,9 @@ def check_unbiased(study: Study, answers: Answers, fits: Sequence[FitOptions]) -
         choose_estimator(others[0], adaptive=True)
 
 
-def overlooked_adaptivity(session: Session, study: Study, model: ModelRow) -> bool:
+def overlooked_adaptivity(session: Session, model: ModelRow) -> bool:
     """Whether the first release fitted it on adaptive answers. It gave no `rho2_random`."""
     if not (model.fit and model.status == "done") or model.summary.get("rho2_random") is not None:
         return False
+    study = model.version.legend.study
     return are_adaptive(study, kept_answers(session, model.fit.id, study))

@@ -68,7 +68,7 @@ def _document(model: ModelRow) -> Document:
         return document
     row = get_study(session, model.study_id)
     found = service.load_model(session, row, model.id)
-    if overlooked_adaptivity(session, row.study, model):
+    if overlooked_adaptivity(session, model):
         document |= found.model_dump(mode="json")
     return document | {"imported": found.imported, "check": check_of(found)}
 

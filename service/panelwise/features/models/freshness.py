@@ -7,8 +7,12 @@ from sqlalchemy.orm import Session
 
 from panelwise.core.database.types import Document
 from panelwise.core.jobs.answers import kept_answers
-from panelwise.core.tables.studies import StudyRow
-from panelwise.features.experts.answers import grouped, load_answers
+from panelwise.core.tables.jobs import Job
+from panelwise.core.tables.studies import StudyRow, stored_study
+from panelwise.features.experts.answers import chosen_answers, grouped, load_answers
+from panelwise.features.models.schemas import AnswerChoice
+from panelwise.features.models.service import chosen_legend
+from panelwise.features.studies.wording import in_wording
 from panelwise_analysis.data.answers import Answers
 from panelwise_design import InputError
 
@@ -18,20 +22,27 @@ class Changes:
     """In numbers of experts, but for `answers`: how many the same request would get now."""
 
     answers: int
-    new: int
-    gone: int
-    changed: int
+    new: int = 0
+    gone: int = 0
+    changed: int = 0
     """They gave more or other answers, or are in another group."""
+    amended: bool = False
+    """The job was about other factors, levels, rules or answers, so nothing is compared."""
 
 
-def changes_since(session: Session, row: StudyRow, job_id: str, asked: Document) -> Changes | None:
-    """None if there are none. `asked` has the request's `exclude` and `group`."""
-    answers = load_answers(session, row, exclude=asked.get("exclude", ()))
-    if group := asked.get("group"):
+def changes_since(session: Session, row: StudyRow, job: Job, asked: Document) -> Changes | None:
+    """None if there are none. `asked` has the request's `AnswerChoice`."""
+    choice = AnswerChoice(**{key: asked[key] for key in AnswerChoice.model_fields if key in asked})
+    legend, study = chosen_legend(session, row, choice), stored_study(job.inputs["study"])
+    whose = chosen_answers(choice.rounds, choice.pilot, choice.exclude)
+    answers = load_answers(session, row, whose=whose, legend=legend)
+    if in_wording(study, legend.study) is None:
+        return Changes(len(answers), amended=True)
+    if choice.group:
         # If no expert has the attribute any more, none is in the group that they were in.
         with suppress(InputError):
-            answers = grouped(session, row, answers, group, ungrouped=True)
-    then, now = _by_expert(kept_answers(session, job_id, row.study)), _by_expert(answers)
+            answers = grouped(session, row, answers, choice.group, ungrouped=True)
+    then, now = _by_expert(kept_answers(session, job.id, study)), _by_expert(answers)
     if then == now:
         return None
     changed = sum(then[expert] != now[expert] for expert in then.keys() & now.keys())

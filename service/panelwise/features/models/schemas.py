@@ -1,9 +1,12 @@
+from typing import Annotated
+
 from pydantic import Field
 
 from panelwise.core.jobs.kinds import Inputs, KeptModel, KeptStudy
 from panelwise.core.jobs.service import JobView, view_once_done
 from panelwise.core.schemas import Body, Seed, View, example
 from panelwise.features.studies.schemas import OtherModel, StudySummary
+from panelwise.files.limits import ROUNDS
 from panelwise.presentation.reports.check import CheckView
 from panelwise_analysis.fitting.comparison import ModelComparison
 from panelwise_analysis.fitting.suggestions import Suggestions
@@ -22,6 +25,12 @@ class AnswerChoice(Body):
     exclude: list[Name] = Field(
         default=[], max_length=1000, description="Ids of experts to leave out this once."
     )
+    rounds: list[Annotated[int, Field(ge=1, le=ROUNDS)]] | None = Field(
+        default=None,
+        max_length=ROUNDS,
+        description="Default: all. The study is taken as it was in the last of these.",
+    )
+    pilot: bool = Field(default=False, description="Use the answers of pilot experts too.")
     interactions: list[tuple[Name, Name]] = Field(
         default=[], max_length=100, description="Pairs of factors, beside the study's own."
     )

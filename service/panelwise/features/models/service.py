@@ -1,6 +1,7 @@
 """Ask for fits, read models, and publish one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from sqlalchemy import select
@@ -12,21 +13,27 @@ from panelwise.core.jobs.answers import keep_answers
 from panelwise.core.jobs.kinds import Outcome
 from panelwise.core.jobs.service import add, get_product, result_of, submit
 from panelwise.core.tables.jobs import Job, JobAnswers
+from panelwise.core.tables.legend import Legend
 from panelwise.core.tables.products import ModelRow
-from panelwise.core.tables.studies import StudyRow
-from panelwise.features.experts.answers import load_answers
+from panelwise.core.tables.studies import Round, StudyRow
+from panelwise.features.experts.answers import answers_with, chosen_answers, grouped
 from panelwise.features.experts.service import get_expert
 from panelwise.features.models import schemas
 from panelwise.features.models.adaptive import check_unbiased, overlooked_adaptivity
 from panelwise.features.studies.service import other_model, published_id
-from panelwise.features.studies.versions import present_version
-from panelwise.features.studies.wording import reworded
+from panelwise.features.studies.versions import (
+    all_rounds,
+    last_wording,
+    present_legend,
+    present_version,
+)
 from panelwise.presentation.reports.check import check_of
 from panelwise_analysis.fitting.comparison import supported_kinds
 from panelwise_analysis.fitting.imported import check_suits
 from panelwise_analysis.fitting.outdated import without_pooled_figures
 from panelwise_analysis.models.model import Model, parse_model
 from panelwise_analysis.models.options import FitOptions
+from panelwise_analysis.models.renaming import in_words_of
 from panelwise_analysis.panel.report import PanelReport
 from panelwise_design import InputError, Study, parse_study
 from panelwise_design.errors import choices_hint
@@ -45,13 +52,26 @@ def fitted_experts(session: Session, model: ModelRow) -> set[str]:
 
 
 def load_model(session: Session, row: StudyRow, model_id: str) -> Model:
-    """In the study's present wording."""
+    """In the study's last wording that suits it."""
     kept = get_model(session, row.id, model_id)
     model = parse_model(result_of(kept))
-    if overlooked_adaptivity(session, model.study, kept):
+    if overlooked_adaptivity(session, kept):
         model = without_pooled_figures(model)
-    study = reworded(model.study, row.study)
-    return model.model_copy(update={"study": study, "imported": kept.fit is None})
+    model = in_words_of(model, last_wording(session, row, model.study))
+    return model.model_copy(update={"imported": kept.fit is None})
+
+
+def legend_of(session: Session, row: StudyRow, model: ModelRow) -> Legend:
+    """To read stored answers in the model's terms."""
+    own = model.version.legend
+    return replace(own, study=last_wording(session, row, own.study))
+
+
+def assessed_study(session: Session, row: StudyRow) -> Study:
+    """The study that cases are entered in: the published model's, which may be an earlier one."""
+    if row.model_id is None:
+        return row.study
+    return legend_of(session, row, get_model(session, row.id, row.model_id)).study
 
 
 def model_outcome(model: Model, about_experts: PanelReport | None = None) -> Outcome:
@@ -78,6 +98,23 @@ def recoded(study: Study, choice: schemas.AnswerChoice) -> Study:
     return parse_study(document | {"interactions": [*study.interactions, *more]})
 
 
+def last_round(session: Session, row: StudyRow, choice: schemas.AnswerChoice) -> Round | None:
+    """The last of the chosen rounds, whose study a job takes. None if none were chosen."""
+    rounds = all_rounds(session, row)
+    if (last := max(choice.rounds or [0])) > len(rounds):
+        raise InputError(f"this study has no round {last}.", "rounds")
+    return rounds[last - 1] if last else None
+
+
+def chosen_legend(session: Session, row: StudyRow, choice: schemas.AnswerChoice) -> Legend:
+    round = last_round(session, row, choice)
+    return round.version.legend if round else present_legend(session, row)
+
+
+def _chosen_study(session: Session, row: StudyRow, choice: schemas.AnswerChoice) -> Study:
+    return recoded(chosen_legend(session, row, choice).study, choice)
+
+
 def _submit(
     session: Session,
     row: StudyRow,
@@ -89,42 +126,49 @@ def _submit(
     """A job that keeps the answers as they stand now."""
     for expert_id in choice.exclude:
         get_expert(session, row.id, expert_id)
-    answers = load_answers(session, row, group=choice.group, exclude=choice.exclude)
-    if not len(answers):
+    whose = chosen_answers(choice.rounds, choice.pilot, choice.exclude)
+    stored = answers_with(session, row, whose, legend=chosen_legend(session, row, choice))
+    if not len(answers := stored.standing):
         raise ConflictError(
-            "There are no answers to work on. Those of pilot and excluded experts do not count.",
+            "There are no answers to work on. Those of pilot and excluded experts do not count, "
+            "nor do those that an amendment has outdated. Choose other rounds, or add the pilots.",
             "answers",
         )
+    if choice.group:
+        answers = grouped(session, row, answers, choice.group, ungrouped=False)
     check_unbiased(inputs.study, answers, fits)
     asked.summary = choice.model_dump(mode="json", exclude_none=True)
+    asked.summary["by_round"] = stored.by_round()
     submit(session, inputs, asked)
     keep_answers(session, asked.id, answers)
     audit(session, f"asked for {inputs.kind} {asked.id}", row.id)
     return asked
 
 
-def _new_model(session: Session, row: StudyRow) -> ModelRow:
-    return ModelRow(study_id=row.id, version=present_version(session, row))
+def _new_model(session: Session, row: StudyRow, round: Round | None = None) -> ModelRow:
+    version = round.version if round else present_version(session, row)
+    return ModelRow(study_id=row.id, version=version)
 
 
 def request_fit(session: Session, row: StudyRow, new: schemas.NewModel) -> ModelRow:
     options = FitOptions(**new.model_dump(include=set(FitOptions.model_fields)))
     prior = other_model(session, new.prior) if new.prior else None
-    inputs = schemas.FitInputs(study=recoded(row.study, new), options=options, prior=prior)
-    return _submit(session, row, new, inputs, _new_model(session, row), [options])
+    inputs = schemas.FitInputs(study=_chosen_study(session, row, new), options=options, prior=prior)
+    model = _new_model(session, row, last_round(session, row, new))
+    return _submit(session, row, new, inputs, model, [options])
 
 
 def request_comparison(session: Session, row: StudyRow, new: schemas.NewComparison) -> Job:
     """Each kind is fitted on the same answers and folds, so that the figures can be compared."""
     inputs = schemas.ComparisonInputs(
-        study=recoded(row.study, new), models=new.models, seed=new.seed
+        study=_chosen_study(session, row, new), models=new.models, seed=new.seed
     )
-    fits = new.models or [FitOptions(model=kind) for kind in supported_kinds(row.study)]
+    fits = new.models or [FitOptions(model=kind) for kind in supported_kinds(inputs.study)]
     return _submit(session, row, new, inputs, Job(study_id=row.id), fits)
 
 
 def request_suggestions(session: Session, row: StudyRow, new: schemas.NewSuggestions) -> Job:
-    inputs = schemas.SuggestionInputs(study=recoded(row.study, new), seed=new.seed)
+    inputs = schemas.SuggestionInputs(study=_chosen_study(session, row, new), seed=new.seed)
     return _submit(session, row, new, inputs, Job(study_id=row.id))
 
 

@@ -36,7 +36,7 @@ from panelwise.features.rules.schemas import (
 )
 from panelwise.features.rules.workbench import Workbench
 from panelwise.features.studies.service import get_study, published_id
-from panelwise.features.studies.wording import reworded
+from panelwise.features.studies.versions import last_wording
 from panelwise.presentation.rules.files import document_of
 from panelwise.presentation.rules.stamps import Stamp
 from panelwise_analysis.fitting.outdated import BIASED
@@ -91,9 +91,9 @@ def present_rule(session: Session, stored: RuleRow) -> Rule:
     if model.base_id and not rule.real_decisions:
         learnt = mimicked_model(session, stored).real_decisions
         origin["real_decisions"] = learnt.count if learnt else 0
-    if model.summary["estimator"] != "bayes" and overlooked_adaptivity(session, row.study, model):
+    if model.summary["estimator"] != "bayes" and overlooked_adaptivity(session, model):
         origin["notes"] = (BIASED, *(note for note in rule.notes if note != BIASED))
-    study = reworded(model.version.legend.study, row.study)
+    study = last_wording(session, row, model.version.legend.study)
     return in_words_of(rule.model_copy(update=origin), study)
 
 

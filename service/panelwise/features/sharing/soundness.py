@@ -26,7 +26,7 @@ from panelwise.features.models.schemas import (
 from panelwise.features.models.service import model_outcome
 from panelwise.features.rules.service import rule_outcome
 from panelwise.features.studies.service import is_frozen
-from panelwise.features.studies.versions import present_round
+from panelwise.features.studies.versions import all_rounds, present_round
 from panelwise.features.studies.wording import structural_changes
 from panelwise.presentation.language import translator
 from panelwise_analysis.models.model import parse_model
@@ -86,8 +86,11 @@ def _experts(session: Session, row: StudyRow) -> None:
     _require(not any(map(any, gaps)), "an expert's scenarios have a gap")
     for version in session.scalars(select(StudyVersion).where(StudyVersion.study_id == row.id)):
         _showings(session, row, version)
-    present = present_round(session, row)
+    rounds, present = all_rounds(session, row), present_round(session, row)
     _require(present or not is_frozen(session, row), "no round is under way")
+    in_order = [(n, n < len(rounds)) for n in range(1, len(rounds) + 1)]
+    _require([(r.number, bool(r.ended_at)) for r in rounds] == in_order, "a round is missing")
+    _require(not present or present.design_id == row.design_id, "the round has another design")
     asked = present.version.legend.study if present else row.study
     _require(not structural_changes(asked, row.study), "the round asks another study")
 

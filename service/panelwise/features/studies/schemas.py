@@ -13,7 +13,7 @@ class StudySummary(View):
     id: str
     title: str
     state: State
-    design: str | None = Field(description="The design that the survey was opened with.")
+    design: str | None = Field(description="The design that the present round was opened with.")
     model: str | None = Field(description="The published model.")
     created_at: datetime
 
@@ -21,7 +21,9 @@ class StudySummary(View):
 class StudyView(StudySummary):
     study: Study
     revision: str = Field(description="Changes whenever the study's definition does.")
-    frozen: bool = Field(description="Whether only its wording can still change.")
+    frozen: bool = Field(description="Whether only its wording can change in this round.")
+    round: int = Field(description="The present one, from 1.")
+    feedback: bool = Field(description="Whether that is a feedback round.")
     show_own_weights: bool
     enrolment_link: str | None
     enrolment_attributes: list[str]

@@ -12,9 +12,9 @@ from panelwise.core.access.tokens import digest, new_token
 from panelwise.core.database.paging import EVERYTHING, Page, Window, page
 from panelwise.core.errors import ConflictError, NotFoundError
 from panelwise.core.jobs.service import get_product, list_products, result_of
-from panelwise.core.tables.experts import Expert, Showing
+from panelwise.core.tables.experts import Showing
 from panelwise.core.tables.products import DesignRow, ModelRow
-from panelwise.core.tables.studies import StudyRow
+from panelwise.core.tables.studies import PRESENT, Round, StudyRow
 from panelwise.features.studies.schemas import (
     Copy,
     FieldSettings,
@@ -22,13 +22,14 @@ from panelwise.features.studies.schemas import (
     StudySummary,
     StudyView,
 )
-from panelwise.features.studies.versions import begun_round, keep_version
+from panelwise.features.studies.versions import begun_round, keep_version, present_round
 from panelwise.features.studies.wording import structural_changes
 from panelwise.presentation.language import translator
 from panelwise_analysis.models.model import Model, parse_model
 from panelwise_design import InputError, Study, parse_study
 from panelwise_design.constraints import check_rules_forbid
 from panelwise_design.designs import check_allowed
+from panelwise_design.renaming import with_former_names
 
 
 def get_study(session: Session, study_id: str, lock: bool = False) -> StudyRow:
@@ -68,11 +69,14 @@ def revision_of(row: StudyRow) -> str:
 
 
 def view_of(session: Session, row: StudyRow, base_url: str) -> StudyView:
+    round = present_round(session, row)
     return StudyView(
         **summary_of(row).model_dump(),
         study=row.study,
         revision=revision_of(row),
         frozen=is_frozen(session, row),
+        round=round.number if round else 1,
+        feedback=bool(round and round.feedback),
         enrolment_attributes=row.enrolment_attributes,
         show_own_weights=row.show_own_weights,
         enrolment_link=row.enrolment_token and f"{base_url}/join#{row.enrolment_token}",
@@ -119,14 +123,23 @@ def copy_study(session: Session, row: StudyRow, copy: Copy) -> StudyRow:
 
 
 def is_frozen(session: Session, row: StudyRow) -> bool:
-    showings = select(Showing.id).join(Expert).where(Expert.study_id == row.id)
+    """Whether the present round has opened or holds answers."""
+    showings = select(Showing.id).join(Round).where(Round.study_id == row.id, PRESENT)
     return row.state != "draft" or session.scalar(showings.limit(1)) is not None
+
+
+def has_begun(session: Session, row: StudyRow) -> bool:
+    """Whether any round has opened or holds answers."""
+    round = present_round(session, row)
+    return round is not None and (round.number > 1 or is_frozen(session, row))
 
 
 def next_step(session: Session, row: StudyRow) -> str:
     """The step of the five at which an admin goes on."""
     if row.state == "open":
         return "field"
+    if has_begun(session, row) and not is_frozen(session, row):
+        return "design"
     if row.model_id is not None:
         return "assess"
     if is_frozen(session, row):
@@ -134,25 +147,34 @@ def next_step(session: Session, row: StudyRow) -> str:
     return "design" if list_products(session, DesignRow, row.id, Window(1)).total else "define"
 
 
-def change_study(
-    session: Session, row: StudyRow, study: Study, revision: str | None = None
-) -> None:
+def check_successor(row: StudyRow, study: Study, revision: str | None) -> None:
     translator(study.language)
     if revision not in (None, revision_of(row)) and study != row.study:
         raise ConflictError("the study has been changed since you read it.", "revision")
     if study.id != row.id:
         raise InputError("a study keeps its id. Make a copy to get another.", "id")
-    if problems := structural_changes(row.study, study):
+
+
+def change_study(
+    session: Session, row: StudyRow, study: Study, revision: str | None = None
+) -> None:
+    """Where nothing else changes, a new name in a level's place is a correction of that name."""
+    corrected = with_former_names(row.study, study, by_place=True)
+    problems = structural_changes(row.study, corrected)
+    if problems or not (row.model_id or has_begun(session, row)):
+        corrected = with_former_names(row.study, study, by_place=False)
+    check_successor(row, corrected, revision)
+    if problems:
         if is_frozen(session, row):
             raise ConflictError(problems=problems)
         check_rules_forbid(study)
-    row.document = study.document()
+    row.document = corrected.document()
     keep_version(session, row)
     audit(session, "changed the study", row.id)
 
 
 def delete_study(session: Session, row: StudyRow, confirm: str | None) -> None:
-    if is_frozen(session, row) and confirm != row.id:
+    if has_begun(session, row) and confirm != row.id:
         raise ConflictError(
             f"This deletes the study's experts and answers too. Confirm with its id, '{row.id}'.",
             "confirm",
@@ -176,9 +198,9 @@ def open_survey(session: Session, row: StudyRow, design_id: str | None) -> None:
         row.design_id = design.id
     elif design_id not in (None, row.design_id):
         raise ConflictError(
-            "The survey has opened with another design. Make a copy of the study.", "design"
+            "This round has opened with another design. Begin a new round.", "design"
         )
-    begun_round(session, row)
+    begun_round(session, row).design_id = row.design_id
     row.state = "open"
     audit(session, "opened the survey", row.id)
 

@@ -8,8 +8,9 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.tables.experts import Answer, Expert, Showing
-from panelwise.core.tables.studies import StudyRow, StudyVersion
+from panelwise.core.tables.studies import PRESENT, Round, StudyRow, StudyVersion
 from panelwise.features.experts.answers import COUNTED, columns_of, shown
+from panelwise.features.studies.counting import Fate, Reading
 from panelwise_analysis.adaptive import UNANSWERED, History
 from panelwise_design.arrays import Floats, Ints
 
@@ -18,22 +19,34 @@ _Seen = tuple[int, datetime | None]
 
 
 @lru_cache(maxsize=8)
-def _remembered(version_id: str) -> dict[_Seen, tuple[Floats, Ints]]:
+def _remembered(version_id: str, design_id: str | None) -> dict[_Seen, tuple[Floats, Ints]]:
     """Each expert's scenarios and choices. Between two steps, few experts have added any."""
     return {}
 
 
 def panel_history(session: Session, row: StudyRow, version: StudyVersion) -> History:
-    """Scenarios that await an answer count too, so that experts who answer at once spread out."""
+    """Scenarios that await an answer count too, so that experts who answer at once spread out.
+
+    Of earlier rounds it has the answers that still count, as they were given before any feedback.
+    """
     counted = select(Expert.number, Expert.active_at).where(Expert.study_id == row.id, COUNTED)
     panel = [(number, at) for number, at in session.execute(counted.order_by(Expert.number))]
-    memory = _remembered(version.id)
+    memory = _remembered(version.id, row.design_id)
     known = {seen: own for seen in panel if (own := memory.get(seen))}
     changed = [seen for seen in panel if seen not in known]
     numbers = [number for number, _ in changed]
-    query = shown(row, Expert.number, Showing.scenario, func.coalesce(Answer.value, UNANSWERED))
-    experts, scenarios, choices = columns_of(session, query.where(Expert.number.in_(numbers)))
-    values, choice = version.legend.read(scenarios), np.array(choices, np.int64)
+    given = func.coalesce(Answer.value, UNANSWERED)
+    query = shown(row, Expert.number, Showing.version_id, Showing.scenario, given).where(
+        Expert.number.in_(numbers), ~Round.feedback, PRESENT | Answer.value.is_not(None)
+    )
+    whose, versions, scenarios, choices = columns_of(session, query)
+    reading = Reading(version.legend, {version.id: version.legend})
+    if set(versions) - {version.id}:
+        reading = Reading.of(session, row, version.legend)
+    values, fate = reading.read(versions, scenarios)
+    counts = fate == Fate.COUNTS
+    values, choice = values[counts], np.array(choices, np.int64)[counts]
+    experts = np.array(whose, np.int64)[counts]
     starts = [*np.searchsorted(experts, numbers), len(experts)]
     for seen, start, end in zip(changed, starts, starts[1:], strict=False):
         known[seen] = values[start:end], choice[start:end]

@@ -5,6 +5,7 @@ from pydantic import Field
 from panelwise.core.schemas import Body, View, example
 from panelwise.core.tables.studies import State
 from panelwise.features.experts.schemas import Enrolment
+from panelwise.features.rounds.schemas import FeedbackView
 from panelwise_design.parts import Name, Text
 from panelwise_design.study import Level
 from panelwise_design.vignette import Passage
@@ -47,6 +48,8 @@ class Questionnaire(View):
 class SurveyView(View):
     study: Questionnaire
     state: State
+    round: int
+    feedback: bool = Field(description="Whether the round shows the panel's earlier answers.")
     name: str
     partner: str
     pilot: bool
@@ -68,6 +71,7 @@ class Scenario(View):
     options: list[OptionView] | None = Field(description="Null in a yes/no study.")
     answer: str | None = None
     comment: str = ""
+    feedback: FeedbackView | None = Field(default=None, description="Only in a feedback round.")
 
 
 class Tally(View):

@@ -20,7 +20,7 @@ from panelwise.core.tables.experts import (
 from panelwise.core.tables.studies import PRESENT, Round, StudyRow
 from panelwise.features.designs.service import load_design, survey_length
 from panelwise.features.models.panel import shows_own_weights
-from panelwise.features.studies.service import get_study
+from panelwise.features.rounds.schemas import Feedback
 from panelwise.features.survey import schemas
 from panelwise.features.survey.choosing import choose, least_used_block
 from panelwise.presentation.kinds import display_of
@@ -47,6 +47,7 @@ _ALL_STEPS = _STEPS.order_by(Showing.position)
 _STEP_AT = _STEPS.where(Showing.position == bindparam("position"))
 _STEP_OF = _STEPS.where(Showing.id == bindparam("showing"))
 _ANSWERED = select(func.count()).select_from(Showing).join(Answer, MAIN_ANSWER).where(_OWN)
+_DEALT = select(func.count()).select_from(Showing).where(_OWN)
 
 Step = tuple[Showing, Answer | None]
 
@@ -129,14 +130,20 @@ class Visit:
 
     def tally(self) -> dict[str, int]:
         answered = self.session.execute(_ANSWERED, self._own).scalar_one()
-        return {"answered": answered, "total": survey_length(self.session, self.row) or 0}
+        if self.round and self.round.feedback:
+            total = self.session.execute(_DEALT, self._own).scalar_one()
+        else:
+            total = survey_length(self.session, self.row) or 0
+        return {"answered": answered, "total": total}
 
     def view(self, showing: Showing, answer: Answer | None) -> schemas.Scenario:
         assert self.round
         values = self.round.version.legend.read([showing.scenario])[0]
         scenario = scenario_view(self.study, showing.id, showing.position, values)
         choice = answer and self.study.choices[int(answer.value)]
-        return scenario.model_copy(update={"answer": choice, "comment": showing.comment})
+        earlier = showing.feedback and Feedback(**showing.feedback).view(self.study)
+        own = {"answer": choice, "comment": showing.comment, "feedback": earlier}
+        return scenario.model_copy(update=own)
 
 
 def describe(visit: Visit) -> schemas.SurveyView:
@@ -144,6 +151,8 @@ def describe(visit: Visit) -> schemas.SurveyView:
     return schemas.SurveyView(
         study=questionnaire(visit.study),
         state=row.state,
+        round=visit.round.number if visit.round else 1,
+        feedback=bool(visit.round and visit.round.feedback),
         name=expert.name,
         partner=expert.partner,
         pilot=expert.pilot,
@@ -171,7 +180,8 @@ def next_scenario(database: Database, token: str) -> schemas.Next:
         waiting = next((showing for showing, answer in steps if answer is None), None)
         if waiting or len(steps) >= tally["total"]:
             return schemas.Next(scenario=waiting and visit.view(waiting, None), **tally)
-        design, chosen = load_design(session, visit.row.id, visit.row.design_id or ""), None
+        round_id, design_id = round.id, visit.row.design_id or ""
+        design, chosen = load_design(session, visit.row.id, design_id), None
         if design.settings.blocks == 1 or visit.expert.block is not None:
             # Choosing takes time, so it is done before the lock is taken.
             shown = [showing for showing, _ in steps]
@@ -180,11 +190,12 @@ def next_scenario(database: Database, token: str) -> schemas.Next:
         visit = Visit.of(session, token, lock=True)
         round = visit.open_round()
         if chosen is None:
-            if visit.expert.block is None:
-                get_study(session, visit.row.id, lock=True)
+            # The round may end while this waits for the lock.
+            session.refresh(visit.row, with_for_update={"key_share": True})
+            if visit.expert.block is None and visit.row.design_id == design_id:
                 visit.expert.block = least_used_block(session, visit.row, design.settings.blocks)
         # A second click or tab may have stored this position meanwhile; then that one stands.
-        elif visit.step_at(len(steps)) is None:
+        elif round.id == round_id and visit.step_at(len(steps)) is None:
             showing = Showing(
                 expert_id=visit.expert.id,
                 round_id=round.id,
@@ -215,7 +226,9 @@ def record_answer(visit: Visit, showing_id: str, new: schemas.NewAnswer) -> sche
         visit.session.add(answer)
         # A later change keeps the time of the first answer, which is when the scenario was read.
         waited = (now() - showing.shown_at).total_seconds()
-        showing.seconds = max(waited, 0.0) if new.seconds is None else new.seconds
+        # A feedback round's scenarios were stored when it opened, and not when they were read.
+        measured = None if showing.feedback else max(waited, 0.0)
+        showing.seconds = measured if new.seconds is None else new.seconds
     if choice is not None:
         answer.value = choice
         answer.answered_at = visit.expert.active_at = now()

@@ -1,0 +1,1 @@
+"""Ending a round, amending the study, and what the next round takes from the earlier ones."""
