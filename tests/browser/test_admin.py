@@ -23,6 +23,7 @@ def test_a_new_user_sets_a_password_and_a_link_keeps_its_case_across_signing_in(
     name = document["id"]
     admin_page.goto("/accounts")
     admin_page.get_by_label("Name", exact=True).fill(name)
+    admin_page.get_by_role("radio", name="Clinician").check()
     press(admin_page, "Add user")
     link = admin_page.get_by_role("textbox", name="Link to set a password").input_value()
     press(admin_page, "Done")

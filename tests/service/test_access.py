@@ -5,13 +5,17 @@ from pathlib import Path
 
 from fastapi.routing import iter_route_contexts
 
+from panelwise.web.access import COOKIE
 from tests.installation import SMALL, bearer
 
-USERS = {"admin", "clinician"}
+TEAM = {"lead", "analyst", "site_lead", "clinician of it"}
+RESEARCHERS = {"researcher", "researcher and analyst"}
+USERS = TEAM | RESEARCHERS | {"admin", "clinician", "lead of another"}
 ADMINS = {"admin", "admin key"}
-OF_THE_STUDY = ADMINS | {"admin key for it"}
-ASSESSORS = OF_THE_STUDY | {"clinician", "assess key", "assess key for it"}
-ACCOUNTS = ASSESSORS | {"admin key for another", "assess key for another"}
+LEADS = ADMINS | {"admin key for it", "lead"}
+ANALYSTS = LEADS | {"analyst", "researcher and analyst"}
+ASSESSORS = ANALYSTS | TEAM | {"clinician", "assess key", "assess key for it"}
+ACCOUNTS = ASSESSORS | USERS | {"admin key for another", "assess key for another"}
 LET_IN = {
     "anyone": ACCOUNTS | {"nobody", "wrong key", "expert", "open link"},
     "expert": {"expert"},
@@ -21,11 +25,24 @@ LET_IN = {
     "key for the study": ASSESSORS - USERS,
     "any account or key": ACCOUNTS,
     "assess": ASSESSORS,
-    "analyse": OF_THE_STUDY,
-    "invite": OF_THE_STUDY,
-    "manage": OF_THE_STUDY,
+    "follow": ANALYSTS | {"site_lead"},
+    "analyse": ANALYSTS,
+    "invite": LEADS | {"site_lead"},
+    "manage": LEADS,
+    "start": ADMINS | RESEARCHERS,
+    "start or lead": LEADS | RESEARCHERS | {"admin key for another", "lead of another"},
+    "start and analyse": ADMINS | {"researcher and analyst"},
+    "owner of the table": ADMINS | {"researcher"},
     "administer": ADMINS,
     "signed in": USERS,
+}
+SEATS = {
+    "lead": ("ward", {"role": "lead"}),
+    "analyst": ("ward", {"role": "analyst"}),
+    "site_lead": ("ward", {"role": "site_lead", "group": "North"}),
+    "clinician of it": ("ward", {"role": "clinician"}),
+    "researcher and analyst": ("ward", {"role": "analyst"}),
+    "lead of another": ("other", {"role": "lead"}),
 }
 # A link's token is looked up once the body is known to be well formed.
 BODIES = {
@@ -45,6 +62,13 @@ def known_routes():
             method, *paths = line.split()
             routes |= {(method, path): who for path in paths}
     return routes
+
+
+def add_table(owner):
+    cases = "age,admitted\n" + "".join(
+        f"{40 + n % 7},{'yes' if n % 2 else 'no'}\n" for n in range(20)
+    )
+    return owner.post("/case-tables?outcome=admitted&positive=yes", content=cases)["id"]
 
 
 def test_every_route_is_known(shared_app):
@@ -73,15 +97,22 @@ def test_each_route_lets_in_its_callers_and_no_others(api, client, signed_in):
         for suffix, study in {"": None, " for it": "ward", " for another": "other"}.items():
             key = api.post("/keys", {"scope": scope, "study": study})["key"]
             callers[f"{scope} key{suffix}"] = bearer(key)
-    for role in ("admin", "clinician"):
-        cookie = signed_in(role).client.cookies["panelwise_session"]
-        callers[role] = {"Cookie": f"panelwise_session={cookie}"}
+    users = {}
+    for name in USERS:
+        role = name if name in ("admin", "clinician") else "member"
+        users[name] = signed_in("researcher" if name in RESEARCHERS else role, name)
+        callers[name] = {"Cookie": f"panelwise_session={users[name].client.cookies[COOKIE]}"}
+    for name, (study, seat) in SEATS.items():
+        api.post(f"/studies/{study}/members", {"user": name} | seat)
     assert set(callers) == LET_IN["anyone"]
 
-    wrong = []
+    table, wrong = add_table(users["researcher"]), []
     for (method, path), who in known_routes().items():
-        address = re.sub(r"\{\w+\}", "missing", path.replace("{study}", "ward"))
         for caller, headers in callers.items():
+            address = path.replace("{study}", "ward")
+            if (method, path) == ("DELETE", "/api/v1/case-tables/{table}"):
+                address = address.replace("{table}", add_table(users["researcher"]))
+            address = re.sub(r"\{\w+\}", "missing", address.replace("{table}", table))
             verb = method.replace("MOUNT", "GET")
             reply = client.request(verb, address, headers=headers, json=BODIES.get(path))
             to_sign_in = "/sign-in?" in reply.headers.get("location", "")

@@ -37,6 +37,7 @@ COMMANDS = {
     "demo": "serve the NEC study, with simulated answers",
     "key": "create, list and revoke API keys",
     "user": "add a user, or reset a password",
+    "member": "give users their roles in one study",
     "backup": "copy the whole database into a file",
     "restore": "fill an empty database from a backup",
 }

@@ -8,7 +8,9 @@ from panelwise.cli.common.installation import transaction
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
     add = actions.add_parser("add", help="add a user")
-    add.add_argument("--role", choices=["admin", "clinician"], default="clinician")
+    add.add_argument(
+        "--role", choices=["admin", "researcher", "member", "clinician"], default="clinician"
+    )
     reset = actions.add_parser("reset", help="end a user's password and sessions")
     for action in (add, reset):
         action.add_argument("name")

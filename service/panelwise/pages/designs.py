@@ -16,7 +16,7 @@ from panelwise.features.designs.stored import StoredDesign
 from panelwise.features.exchange.service import efficiency, made_for_comparison
 from panelwise.features.groups.service import models_from_elsewhere
 from panelwise.features.studies.access import MayAnalyse, MayManage
-from panelwise.features.studies.service import view_of
+from panelwise.features.studies.service import summary_of, view_of
 from panelwise.features.studies.wording import reworded, structural_changes
 from panelwise.presentation.kinds import display_of
 from panelwise.presentation.reports.design import (
@@ -107,6 +107,8 @@ def design_page(
                 fixed=_inspection(row, stored, experts, Window(_ON_A_PAGE, offset)),
                 beside_ours=_beside_ours(session, row, view, stored),
             )
+    if not study.may("manage"):
+        return html(request, "designs/none.html", study=summary_of(row))
     return new_design_page(study, request, base_url, experts)
 
 

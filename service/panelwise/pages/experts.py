@@ -10,8 +10,9 @@ from panelwise.core.tables.studies import StudyRow
 from panelwise.features.designs.service import fixed_designs
 from panelwise.features.experts import answers, service
 from panelwise.features.experts.attributes import IMPERSONAL, attribute_key, attribute_names
+from panelwise.features.experts.nameless import open_attributes
 from panelwise.features.experts.progress import Status, panel_progress
-from panelwise.features.studies.access import MayManage
+from panelwise.features.studies.access import MayAnalyse, MayInvite, MayManage, StudyAccess
 from panelwise.features.studies.service import view_of
 from panelwise.web.context import BaseUrl, Paged, settings_of
 from panelwise.web.pages import html, page_router
@@ -19,10 +20,13 @@ from panelwise.web.pages import html, page_router
 router = page_router()
 
 
-def field_frame(session: Session, row: StudyRow, base_url: str) -> dict[str, Any]:
+def field_frame(
+    session: Session, row: StudyRow, study: StudyAccess, base_url: str
+) -> dict[str, Any]:
     return {
         "study": view_of(session, row, base_url),
-        "progress": panel_progress(session, row),
+        "progress": panel_progress(session, row, study.centre),
+        "centre": study.centre,
         "local": urlsplit(base_url).hostname in ("localhost", "127.0.0.1", "::1"),
     }
 
@@ -36,7 +40,7 @@ def _attributes(request: Request, session: Session, row: StudyRow) -> list[str]:
 
 @router.get("/studies/{study}/field")
 def experts_page(
-    study: MayManage,
+    study: MayInvite,
     request: Request,
     base_url: BaseUrl,
     window: Paged,
@@ -47,9 +51,15 @@ def experts_page(
         return html(
             request,
             "experts/list.html",
-            **field_frame(session, row, base_url),
+            **field_frame(session, row, study, base_url),
             experts=service.list_experts(
-                session, row, base_url, window, search=search, status=status or None
+                session,
+                row,
+                base_url,
+                window,
+                search=search,
+                status=status or None,
+                centre=study.centre,
             ),
             attributes=_attributes(request, session, row),
             query={"search": search, "status": status},
@@ -57,9 +67,9 @@ def experts_page(
 
 
 @router.get("/studies/{study}/field/invite")
-def invite_page(study: MayManage, request: Request, base_url: BaseUrl) -> Response:
+def invite_page(study: MayInvite, request: Request, base_url: BaseUrl) -> Response:
     with study.read() as (session, row):
-        frame = field_frame(session, row, base_url)
+        frame = field_frame(session, row, study, base_url)
     return html(request, "experts/invite.html", **frame)
 
 
@@ -67,22 +77,24 @@ def invite_page(study: MayManage, request: Request, base_url: BaseUrl) -> Respon
 def comments_page(study: MayManage, request: Request, base_url: BaseUrl, window: Paged) -> Response:
     with study.read() as (session, row):
         comments = answers.list_comments(session, row, window)
-        frame = field_frame(session, row, base_url)
+        frame = field_frame(session, row, study, base_url)
     return html(request, "experts/comments.html", **frame, comments=comments)
 
 
 @router.get("/studies/{study}/field/answers")
-def answers_page(study: MayManage, request: Request, base_url: BaseUrl) -> Response:
+def answers_page(study: MayAnalyse, request: Request, base_url: BaseUrl) -> Response:
     with study.read() as (session, row):
-        frame, designs = field_frame(session, row, base_url), fixed_designs(session, row)
-        attributes = {n: attribute_key(n) in IMPERSONAL for n in attribute_names(session, row.id)}
+        frame, designs = field_frame(session, row, study, base_url), fixed_designs(session, row)
+        lead = study.may("manage")
+        offered = attribute_names(session, row.id) if lead else open_attributes(session, row)
+        attributes = {name: attribute_key(name) in IMPERSONAL for name in offered}
     return html(request, "experts/answers.html", **frame, designs=designs, attributes=attributes)
 
 
 @router.get("/studies/{study}/field/experts/{expert}")
-def expert_page(study: MayManage, expert: str, request: Request, base_url: BaseUrl) -> Response:
+def expert_page(study: MayInvite, expert: str, request: Request, base_url: BaseUrl) -> Response:
     with study.read() as (session, row):
-        found = service.get_expert(session, study.id, expert)
+        found = service.get_expert(session, study.id, expert, study.centre)
         return html(
             request,
             "experts/expert.html",

@@ -3,9 +3,10 @@
 from fastapi import Request, Response
 
 from panelwise.core.errors import NoCredentialError
+from panelwise.features.experts.centres import within
 from panelwise.features.mail import invitations, wording
 from panelwise.features.mail.schemas import MailChanges
-from panelwise.features.studies.access import MayManage
+from panelwise.features.studies.access import MayInvite
 from panelwise.features.survey.service import Visit
 from panelwise.pages.experts import field_frame
 from panelwise.pages.survey import invalid_link, shell
@@ -17,14 +18,15 @@ router = page_router()
 
 
 @router.get("/studies/{study}/field/mail")
-def mail_page(study: MayManage, request: Request, base_url: BaseUrl) -> Response:
+def mail_page(study: MayInvite, request: Request, base_url: BaseUrl) -> Response:
     with study.read() as (session, row):
+        own = within(session, row.id, study.centre)
         return html(
             request,
             "mail/letters.html",
-            **field_frame(session, row, base_url),
-            audience=invitations.audience(session, row),
-            troubled=invitations.troubled(session, row),
+            **field_frame(session, row, study, base_url),
+            audience=invitations.audience(session, row, own),
+            troubled=invitations.troubled(session, row, own),
             mail=wording.mail_of(session, row),
             preview=wording.preview(session, row, MailChanges(), base_url),
         )

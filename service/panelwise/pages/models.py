@@ -123,17 +123,26 @@ def panel_page(study: MayAnalyse, request: Request, model: str = "") -> Response
         except ConflictError:
             panel = None
         people = {e.id: e for e in session.scalars(select(Expert).where(Expert.study_id == row.id))}
+        named = study.may("manage")
+        names = {id_: e.name if named else f"Expert {e.number}" for id_, e in people.items()}
         tables: dict[str, Any] = {}
         if panel:
             tables = {
                 "agreement": agreement_table(panel.agreement),
-                "each": experts_table(frame["model"].study, panel, lambda id_: people[id_].name),
+                "each": experts_table(frame["model"].study, panel, names.__getitem__),
                 "splitting": splitting_table(frame["model"].study, panel.splitting),
             }
         refit = _answer_choice(frame["job"]) | {"prior": frame["job"].summary.get("prior")}
         refit |= options.model_dump(mode="json") if (options := frame["model"].options) else {}
         return html(
-            request, "models/panel.html", **frame, panel=panel, people=people, refit=refit, **tables
+            request,
+            "models/panel.html",
+            **frame,
+            panel=panel,
+            people=people,
+            names=names,
+            refit=refit,
+            **tables,
         )
 
 

@@ -13,7 +13,7 @@ from panelwise.features.rules.api import (
     Guard,
     OfTable,
     read_upload,
-    study_to_manage,
+    study_to_analyse,
     study_to_use,
     table_to_manage,
 )
@@ -25,7 +25,7 @@ from panelwise.presentation.rules import charts
 from panelwise.presentation.rules.summary import comparison_table
 from panelwise.presentation.rules.views import rule_context
 from panelwise.presentation.rules.words import Wording, method_name, origins
-from panelwise.web.access import Admin, AnyCaller
+from panelwise.web.access import AnyCaller, Starter
 from panelwise.web.context import Db
 from panelwise.web.pages import html, page_router, redirect
 from panelwise.web.transfers import Upload, takes_file
@@ -94,7 +94,7 @@ def _rule_pages(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
     def rules_page(request: Request, db: Db, source: Source = used) -> Response:
         with db.read() as session:
             frame, jobs = _frame(session, source), service.list_rules(session, source, EVERYTHING)
-        language = "en" if source.caller.is_admin else frame["study"].language
+        language = "en" if source.may("analyse") else frame["study"].language
         return html(request, "rules/list.html", language=language, jobs=jobs.items, **frame)
 
     def show(request: Request, db: Db, source: Source, rule_id: str, template: str) -> Response:
@@ -171,7 +171,7 @@ def _rule_pages(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
 
 
 router = page_router()
-router.include_router(_rule_pages("/studies/{study}", study_to_manage, study_to_use))
+router.include_router(_rule_pages("/studies/{study}", study_to_analyse, study_to_use))
 router.include_router(_rule_pages("/case-tables/{table}", table_to_manage, table_to_manage))
 
 
@@ -183,14 +183,14 @@ def drawn_frequencies(
 
 
 @router.get("/case-tables")
-def tables_page(request: Request, db: Db, caller: Admin) -> Response:
+def tables_page(request: Request, db: Db, caller: Starter) -> Response:
     with db.read() as session:
-        tables = case_tables.list_tables(session, EVERYTHING).items
+        tables = case_tables.list_tables(session, caller, EVERYTHING).items
     return html(request, "rules/tables.html", tables=tables)
 
 
 @router.post("/case-tables/columns", **takes_file())
-def columns_to_confirm(request: Request, caller: Admin, file: Upload) -> Response:
+def columns_to_confirm(request: Request, caller: Starter, file: Upload) -> Response:
     """What an upload would keep. Nothing is stored."""
     return html(request, "rules/columns.html", table=read_upload(file)[1])
 

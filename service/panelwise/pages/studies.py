@@ -36,7 +36,12 @@ def studies_page(request: Request, db: Db, caller: AnyCaller) -> Response:
 @router.get("/studies/{study}")
 def next_step(study: MayAssess, request: Request) -> Response:
     with study.read() as (session, row):
-        step = service.next_step(session, row) if study.caller.is_admin else "assess"
+        if study.may("manage"):
+            step = service.next_step(session, row)
+        else:
+            step = (
+                "results" if study.may("analyse") else "field" if study.may("invite") else "assess"
+            )
     return redirect(request, f"/studies/{row.id}/{step}")
 
 

@@ -19,7 +19,7 @@ def bearer_token(request: Request) -> str | None:
     return token.strip() if scheme.lower() == "bearer" else None
 
 
-async def identify(request: Request) -> Caller:
+async def identify(request: Request, afresh: bool = False) -> Caller:
     """The caller behind the key, or else the session cookie."""
     if (token := bearer_token(request)) is not None:
         lookup = caller_of_key
@@ -28,6 +28,8 @@ async def identify(request: Request) -> Caller:
     else:
         raise NoCredentialError("Sign in, or send an API key as 'Authorization: Bearer KEY'.")
     database = database_of(request)
+    if afresh:
+        database.recent.forget((lookup, token))
     caller = await database.recent.get((lookup, token), lambda: lookup(database, token))
     request.state.caller = caller
     return caller
@@ -42,7 +44,7 @@ class Bearer(SecurityBase):
 
 
 class Guard(Bearer):
-    """Lets in those with the permission, in the route's `{study}` if it has one."""
+    """Lets in those with the permission, on the route's `{study}` or `{table}` if it has one."""
 
     def __init__(self, permission: Permission | None):
         super().__init__("key", "An API key, from the Accounts page or `panelwise key create`.")
@@ -50,8 +52,11 @@ class Guard(Bearer):
 
     async def __call__(self, request: Request) -> Caller:
         caller = await identify(request)
-        if self._permission:
-            caller.require(self._permission, request.path_params.get("study"))
+        about = request.path_params.get("study"), request.path_params.get("table")
+        if self._permission and not caller.may(self._permission, *about):
+            # They may have started the study a moment ago, through another process.
+            caller = await identify(request, afresh=True)
+            caller.require(self._permission, *about)
         return caller
 
 
@@ -65,6 +70,12 @@ class _LinkToken(Bearer):
         return token
 
 
+class _AuthorGuard(Guard):
+    async def __call__(self, request: Request) -> Caller:
+        caller = await identify(request)
+        return caller if caller.studies("manage") else await super().__call__(request)
+
+
 async def _signed_in(request: Request) -> Caller:
     caller = await identify(request)
     if caller.user_id is None:
@@ -76,6 +87,10 @@ Admin = Annotated[Caller, Depends(Guard("administer"))]
 """Of the whole installation. `features/studies/access.py` has the guards for one study."""
 Starter = Annotated[Caller, Depends(Guard("start"))]
 """Whoever may start a study, or upload a table of cases."""
+Author = Annotated[Caller, Depends(_AuthorGuard("start"))]
+"""Whoever may start a study or leads one, for what the editor asks without storing it."""
+TableOwner = Annotated[Caller, Depends(Guard("manage"))]
+"""Whoever uploaded `{table}`, and admins."""
 AnyCaller = Annotated[Caller, Depends(Guard(None))]
 """Any user or key, for a route that itself asks what they may see."""
 SignedIn = Annotated[Caller, Depends(_signed_in)]

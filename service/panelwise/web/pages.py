@@ -1,5 +1,6 @@
 """Render a page for a request."""
 
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request
@@ -14,8 +15,13 @@ def page_router() -> APIRouter:
 
 
 def html(request: Request, template: str, /, status: int = 200, **context: Any) -> HTMLResponse:
-    """The template gets `mail_on`, and `viewer`: the caller whom the guard let in, or None."""
-    viewer = getattr(request.state, "caller", None)
+    """The template gets `mail_on`, and `viewer`: the caller whom the guard let in, or None.
+
+    With a viewer it gets `may` too, which tells their permissions on the page's study or table.
+    """
+    if viewer := getattr(request.state, "caller", None):
+        study, table = map(request.path_params.get, ("study", "table"))
+        context["may"] = partial(viewer.may, study=study, table=table)
     settings = settings_of(request)
     mail_on = bool(settings.smtp_url)
     text = render(template, root=settings.root, viewer=viewer, mail_on=mail_on, **context)

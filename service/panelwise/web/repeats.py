@@ -65,7 +65,7 @@ class Repeats:
         caller, key = await identify(request), request.headers[HEADER]
         if len(key) < _SHORTEST_KEY:
             raise InputError(f"give {_SHORTEST_KEY} random characters or more.", HEADER)
-        secret = f"{caller} {request.scope['path']} {key}"
+        secret = f"{caller.user_id or caller.key_id} {request.scope['path']} {key}"
         receipt, content = ReceiptFor(database_of(request), secret), _Content(request)
         deadline = anyio.current_time() + WAIT_SECONDS
         while not await run_sync(receipt.claim):

@@ -3,12 +3,14 @@
 from datetime import datetime
 
 from pydantic import Field
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.database.paging import Page, Window, mentioning, page
 from panelwise.core.schemas import View
 from panelwise.core.tables.accounts import Event
+
+STUDY_DELETED = "deleted the study"
 
 
 class EventView(View):
@@ -24,7 +26,15 @@ def audit(session: Session, action: str, study_id: str | None = None) -> None:
     session.info["audited"] = True
 
 
-def list_events(session: Session, window: Window, search: str = "") -> Page[EventView]:
+def list_events(
+    session: Session, window: Window, search: str = "", study_id: str | None = None
+) -> Page[EventView]:
     query = select(Event).where(*mentioning(search, Event.actor, Event.action, Event.study_id))
+    if study_id is not None:
+        query = query.where(Event.study_id == study_id)
+        # An earlier study of this id may have been another team's.
+        deletions = (Event.study_id == study_id, Event.action == STUDY_DELETED)
+        if deleted := session.scalar(select(func.max(Event.at)).where(*deletions)):
+            query = query.where(Event.at > deleted)
     query = query.order_by(Event.at.desc(), Event.id)
     return page(session, query, window, EventView.model_validate)

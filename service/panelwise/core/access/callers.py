@@ -9,7 +9,8 @@ from panelwise.core.access.tokens import digest
 from panelwise.core.database.connection import Database
 from panelwise.core.database.types import now
 from panelwise.core.errors import NoCredentialError
-from panelwise.core.tables.accounts import Key, SignIn, User
+from panelwise.core.tables.accounts import Key, Member, SignIn, User
+from panelwise.core.tables.rules import CaseTableRow
 
 _NOTE_USE_EVERY = timedelta(minutes=1)
 
@@ -33,6 +34,9 @@ def caller_of_cookie(database: Database, token: str) -> Caller:
     valid = (SignIn.digest == digest(token), SignIn.expires_at > now(), ~User.disabled)
     with database.read() as session:
         user = session.scalar(select(User).join(SignIn).where(*valid))
-    if user is None:
-        raise NoCredentialError("Your session has ended. Sign in again.")
-    return Caller(user.username, user.role, user_id=user.id)
+        if user is None:
+            raise NoCredentialError("Your session has ended. Sign in again.")
+        members = session.scalars(select(Member).where(Member.user_id == user.id))
+        seats = {member.study_id: Seat(member.role, member.centre) for member in members}
+        tables = session.scalars(select(CaseTableRow.id).where(CaseTableRow.owner_id == user.id))
+        return Caller(user.username, user.role, seats, frozenset(tables), user_id=user.id)

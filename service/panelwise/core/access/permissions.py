@@ -7,12 +7,12 @@ from typing import Literal
 from panelwise.core.errors import NotAllowedError
 from panelwise.core.tables.accounts import Role, StudyRole
 
-Permission = Literal["assess", "analyse", "invite", "manage", "start", "administer"]
+Permission = Literal["assess", "follow", "analyse", "invite", "manage", "start", "administer"]
 
 _IN_ONE_STUDY: dict[StudyRole, set[Permission]] = {
-    "lead": {"assess", "analyse", "invite", "manage"},
-    "analyst": {"assess", "analyse"},
-    "site_lead": {"assess", "invite"},
+    "lead": {"assess", "follow", "analyse", "invite", "manage"},
+    "analyst": {"assess", "follow", "analyse"},
+    "site_lead": {"assess", "follow", "invite"},
     "clinician": {"assess"},
 }
 _EVERYWHERE: dict[Role, set[Permission]] = {
@@ -23,6 +23,7 @@ _EVERYWHERE: dict[Role, set[Permission]] = {
 }
 _WHO: dict[Permission, str] = {
     "assess": "the study's team",
+    "follow": "those who run the study",
     "analyse": "a lead or an analyst of the study",
     "invite": "a lead or a site lead of the study",
     "manage": "a lead of the study",
@@ -46,22 +47,32 @@ class Caller:
     role: Role
     seats: Mapping[str, Seat] = field(default_factory=dict)
     """By study. A key for one study has a seat in that study, and nothing else."""
+    tables: frozenset[str] = frozenset()
+    """The tables of cases that they uploaded."""
     user_id: str | None = None
     key_id: str | None = None
 
-    def may(self, permission: Permission, study: str | None = None) -> bool:
-        """Without a study: whether they may do so in the whole installation."""
-        seat = self.seats.get(study or "")
-        in_study = seat is not None and permission in _IN_ONE_STUDY[seat.role]
-        return in_study or permission in _EVERYWHERE[self.role]
+    def may(
+        self, permission: Permission, study: str | None = None, table: str | None = None
+    ) -> bool:
+        """Without a study or a table of cases: whether they may do so everywhere."""
+        granted = _EVERYWHERE[self.role]
+        if study is not None and study in self.seats:
+            granted = granted | _IN_ONE_STUDY[self.seats[study].role]
+        if table in self.tables and "start" in granted:
+            granted = granted | _IN_ONE_STUDY["lead"]
+        return permission in granted
 
-    def require(self, permission: Permission, study: str | None = None) -> None:
-        """The refusal is the same whether or not the study exists."""
-        if self.may(permission, study):
+    def require(
+        self, permission: Permission, study: str | None = None, table: str | None = None
+    ) -> None:
+        """The refusal is the same whether or not the study or the table exists."""
+        if self.may(permission, study, table):
             return
         if self.key_id and self.seats and study not in self.seats:
             raise NotAllowedError(f"This key is limited to the study '{next(iter(self.seats))}'.")
-        raise NotAllowedError(f"Only {_WHO[permission]} may do this.")
+        who = "whoever uploaded the table" if table else _WHO[permission]
+        raise NotAllowedError(f"Only {who} may do this.")
 
     def studies(self, permission: Permission) -> list[str] | None:
         """Where they have this permission. None stands for every study."""
@@ -73,7 +84,3 @@ class Caller:
         """The one centre whose experts they may invite. None if they are not held to one."""
         seat = self.seats.get(study)
         return seat.centre if seat and not self.may("manage", study) else None
-
-    @property
-    def is_admin(self) -> bool:
-        return self.role == "admin" or any(seat.role == "lead" for seat in self.seats.values())

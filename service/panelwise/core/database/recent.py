@@ -44,6 +44,9 @@ class Recent:
         entries[key] = _Entry(value, moment + _SECONDS)
         return value
 
+    def forget(self, key: Hashable) -> None:
+        self._entries.pop(key, None)
+
     def clear(self) -> None:
         # A new dict, so that a load which began before the change is not kept.
         self._entries = {}

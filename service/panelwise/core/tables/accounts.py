@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from sqlalchemy import ForeignKey, Text
+from sqlalchemy import ForeignKey, Text, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from panelwise.core.database.types import Base, Created, Id
@@ -15,6 +15,7 @@ Digest = Annotated[str, mapped_column(unique=True)]
 
 class User(Base):
     __tablename__ = "users"
+    __table_args__ = (UniqueConstraint("issuer", "subject"),)
 
     id: Mapped[Id]
     username: Mapped[str] = mapped_column(unique=True)
@@ -22,6 +23,28 @@ class User(Base):
     password_hash: Mapped[str | None]
     disabled: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[Created]
+    issuer: Mapped[str | None]
+    subject: Mapped[str | None]
+    """With `issuer`: the person whom single sign-on lets in here, whatever they are called."""
+    unclaimed: Mapped[bool] = mapped_column(default=True)
+    """Nobody has come in yet, so single sign-on may give the account to the person of its name."""
+    role_from_claim: Mapped[bool] = mapped_column(default=False)
+
+
+class Member(Base):
+    """A user's role in one study."""
+
+    __tablename__ = "members"
+
+    study_id: Mapped[str] = mapped_column(
+        ForeignKey("studies.id", ondelete="CASCADE"), primary_key=True
+    )
+    user_id: Mapped[str] = mapped_column(
+        ForeignKey("users.id", ondelete="CASCADE"), primary_key=True, index=True
+    )
+    role: Mapped[StudyRole] = mapped_column(Text)
+    centre: Mapped[str | None]
+    """A site lead's."""
 
 
 class SignIn(Base):

@@ -1,3 +1,4 @@
+from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from panelwise.core.database.types import Base, Created, Document, Id
@@ -15,3 +16,5 @@ class CaseTableRow(Base):
     cases: Mapped[bytes] = mapped_column(deferred=True)
     """Packed rows of the class, 1 if held out, and the `values`."""
     created_at: Mapped[Created]
+    owner_id: Mapped[str | None] = mapped_column(ForeignKey("users.id", ondelete="SET NULL"))
+    """Who uploaded it. None for a key."""

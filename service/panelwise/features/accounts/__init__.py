@@ -1,1 +1,1 @@
-"""Users, their sessions, API keys, and who did what."""
+"""Users, their roles and sessions, API keys, and who did what."""

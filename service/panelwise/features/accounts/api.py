@@ -4,7 +4,8 @@ from sqlalchemy.orm import Session
 from panelwise.core.access import audit
 from panelwise.core.database.paging import Page
 from panelwise.core.tables.accounts import User
-from panelwise.features.accounts import keys, schemas, sign_in, users
+from panelwise.features.accounts import keys, members, schemas, sign_in, users
+from panelwise.features.studies.access import MayManage
 from panelwise.web.access import COOKIE, Admin, SignedIn
 from panelwise.web.context import Address, BaseUrl, Db, Paged, settings_of
 
@@ -103,6 +104,25 @@ def end_sessions(user: str, db: Db, caller: Admin) -> None:
         users.end_sessions(session, users.get_user(session, user))
 
 
+@router.get("/studies/{study}/members")
+def list_members(study: MayManage, window: Paged) -> Page[schemas.MemberView]:
+    with study.read() as (session, row):
+        return members.list_members(session, row.id, window)
+
+
+@router.post("/studies/{study}/members", status_code=201)
+def set_member(study: MayManage, body: schemas.NewMember) -> schemas.MemberView:
+    """Give a user a role in this study, in place of any that they had there."""
+    with study.write() as (session, row):
+        return members.set_member(session, row.id, body, study.caller)
+
+
+@router.delete("/studies/{study}/members/{user}", status_code=204)
+def remove_member(study: MayManage, user: str) -> None:
+    with study.write() as (session, row):
+        members.remove_member(session, row.id, user, study.caller)
+
+
 @router.get("/keys")
 def list_keys(db: Db, window: Paged, caller: Admin) -> Page[schemas.KeyView]:
     with db.read() as session:
@@ -126,3 +146,10 @@ def list_events(db: Db, window: Paged, caller: Admin, search: str = "") -> Page[
     """Who did what and when, newest first."""
     with db.read() as session:
         return audit.list_events(session, window, search)
+
+
+@router.get("/studies/{study}/events")
+def list_study_events(study: MayManage, window: Paged, search: str = "") -> Page[audit.EventView]:
+    """The lines of the audit trail that are about this study."""
+    with study.read() as (session, row):
+        return audit.list_events(session, window, search, row.id)

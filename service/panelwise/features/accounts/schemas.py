@@ -1,10 +1,10 @@
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import AfterValidator, Field, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from panelwise.core.schemas import Body, View, example
-from panelwise.core.tables.accounts import Role, Scope
+from panelwise.core.tables.accounts import Role, Scope, StudyRole
 from panelwise_design.parts import Name, Text
 
 Username = Annotated[Name, AfterValidator(str.casefold)]
@@ -73,6 +73,26 @@ class UserStatus(UserView):
 
 class Invitation(UserView):
     link: str = Field(description="Lets the user set a password, once.")
+
+
+def _role_word(given: object) -> object:
+    return given.replace(" ", "_").replace("-", "_") if isinstance(given, str) else given
+
+
+class NewMember(Body):
+    model_config = example(user="ward-4", role="site_lead", group="North")
+
+    user: Name = Field(description="A user's name or id.")
+    role: Annotated[StudyRole, BeforeValidator(_role_word)]
+    group: Name | None = Field(default=None, description="A site lead's centre.")
+
+
+class MemberView(View):
+    user: str
+    username: str
+    role: StudyRole
+    group: str | None
+    disabled: bool
 
 
 class NewKey(Body):

@@ -34,6 +34,14 @@ def get_user(session: Session, user_id: str) -> User:
     return user
 
 
+def named_user(session: Session, named: str) -> User:
+    """By id, or else by name."""
+    user = session.get(User, named) or find_user(session, named.casefold())
+    if user is None:
+        raise NotFoundError(f"there is no user '{named}'. An admin adds accounts.", "user")
+    return user
+
+
 def has_users(session: Session) -> bool:
     return session.scalar(select(User.id).limit(1)) is not None
 
@@ -60,7 +68,7 @@ def add_user(session: Session, new: NewUser) -> User:
 def change_user(session: Session, user: User, changes: UserChanges) -> UserView:
     active_admins = select(User.id).where(User.role == "admin", ~User.disabled).with_for_update()
     last_admin = session.scalars(active_admins).all() == [user.id]
-    if last_admin and (changes.disabled or changes.role == "clinician"):
+    if last_admin and (changes.disabled or changes.role not in (None, "admin")):
         raise ConflictError("This is the only admin. Add another admin first.")
     for field in apply_changes(user, changes):
         audit(session, f"set {field} of {user.username} to {getattr(user, field)}")

@@ -15,6 +15,7 @@ from panelwise.core.tables.experts import MAIN_ANSWER, Answer, Expert, Showing
 from panelwise.core.tables.legend import Legend, distinct_texts
 from panelwise.core.tables.studies import Round, StudyRow, StudyVersion
 from panelwise.features.experts.attributes import attribute_values
+from panelwise.features.experts.nameless import is_personal
 from panelwise.features.experts.schemas import CommentView
 from panelwise.features.studies.counting import Fate, Reading
 from panelwise.features.studies.versions import present_legend
@@ -140,6 +141,8 @@ def grouped(
 
 def _groups(experts: list[Expert], attribute: str, ungrouped: bool) -> tuple[str, ...]:
     names = attribute_values(experts, attribute, "group")
+    if any(is_personal(attribute, name) for name in names):
+        raise InputError(f"'{attribute}' holds names or addresses. Group by another.", "group")
     lacking = [str(e.number) for e, name in zip(experts, names, strict=True) if not name]
     if lacking and not ungrouped:
         raise InputError(

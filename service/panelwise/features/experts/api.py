@@ -7,7 +7,7 @@ from panelwise.core.schemas import validated
 from panelwise.features.experts import answers, importing, roster, schemas, service
 from panelwise.features.experts.download import answers_table
 from panelwise.features.experts.progress import Status, panel_progress
-from panelwise.features.studies.access import MayAnalyse, MayManage
+from panelwise.features.studies.access import MayAnalyse, MayFollow, MayInvite, MayManage
 from panelwise.features.studies.service import view_of
 from panelwise.files.answers import read_answer_table
 from panelwise.files.experts import read_experts
@@ -19,22 +19,25 @@ router = APIRouter(prefix="/studies/{study}", tags=["Experts and answers"])
 
 
 @router.post("/experts", status_code=201)
-def add_expert(study: MayManage, body: schemas.NewExpert, base_url: BaseUrl) -> schemas.ExpertView:
+def add_expert(study: MayInvite, body: schemas.NewExpert, base_url: BaseUrl) -> schemas.ExpertView:
+    if body.simulated:
+        study.require("manage")
     with study.write() as (session, row):
-        return service.view_of(session, row, service.add_expert(session, row, body), base_url)
+        added = service.add_expert(session, row, body, study.centre)
+        return service.view_of(session, row, added, base_url)
 
 
 @router.post("/experts/import", **takes_file())
-def import_experts(study: MayManage, file: Upload) -> schemas.Imported:
+def import_experts(study: MayInvite, file: Upload) -> schemas.Imported:
     """A table with a `name` column. Its other columns become attributes."""
     rows = read_experts(file.table())
     with study.write() as (session, row):
-        return roster.import_experts(session, row, rows)
+        return roster.import_experts(session, row, rows, study.centre)
 
 
 @router.get("/experts", response_model=Page[schemas.ExpertView], responses=gives("csv", "xlsx"))
 def list_experts(
-    study: MayManage,
+    study: MayInvite,
     base_url: BaseUrl,
     window: Paged,
     format: TableFormat,
@@ -44,16 +47,18 @@ def list_experts(
     """As CSV or xlsx: everyone's link, for a mail merge."""
     part = window if format == "json" else EVERYTHING
     with study.read() as (session, row):
-        found = service.list_experts(session, row, base_url, part, search=search, status=status)
+        found = service.list_experts(
+            session, row, base_url, part, search=search, status=status, centre=study.centre
+        )
     if format == "json":
         return found
     return download_table(*roster.link_rows(found.items), f"{study.id}-experts.{format}")
 
 
 @router.get("/progress")
-def get_progress(study: MayManage) -> schemas.PanelProgress:
+def get_progress(study: MayFollow) -> schemas.PanelProgress:
     with study.read() as (session, row):
-        return panel_progress(session, row)
+        return panel_progress(session, row, study.centre)
 
 
 @router.get("/enrolment/qr", response_class=Response, responses=gives("png"))
@@ -66,27 +71,35 @@ def enrolment_code(study: MayManage, base_url: BaseUrl) -> Response:
 
 @router.patch("/experts/{expert}")
 def change_expert(
-    study: MayManage, expert: str, body: schemas.ExpertChanges, base_url: BaseUrl
+    study: MayInvite, expert: str, body: schemas.ExpertChanges, base_url: BaseUrl
 ) -> schemas.ExpertView:
     with study.write(lock=False) as (session, row):
-        found = service.get_expert(session, study.id, expert)
-        service.change_expert(session, found, body)
+        found = service.get_expert(session, study.id, expert, study.centre)
+        # Whose answers count is for a lead to say.
+        counting = body.model_dump(
+            include={"pilot", "excluded", "exclusion_reason"}, exclude_none=True
+        )
+        if any(getattr(found, name) != value for name, value in counting.items()):
+            study.require("manage")
+        service.change_expert(session, found, body, study.centre)
         return service.view_of(session, row, found, base_url)
 
 
 @router.post("/experts/{expert}/link")
-def reissue_link(study: MayManage, expert: str, base_url: BaseUrl) -> schemas.ExpertView:
+def reissue_link(study: MayInvite, expert: str, base_url: BaseUrl) -> schemas.ExpertView:
     """The old link stops working, and the new one goes on where it left off."""
     with study.write(lock=False) as (session, row):
-        found = service.get_expert(session, study.id, expert)
+        found = service.get_expert(session, study.id, expert, study.centre)
         service.set_link(session, found, active=True)
         return service.view_of(session, row, found, base_url)
 
 
 @router.delete("/experts/{expert}/link", status_code=204)
-def revoke_link(study: MayManage, expert: str) -> None:
+def revoke_link(study: MayInvite, expert: str) -> None:
     with study.write(lock=False) as (session, _):
-        service.set_link(session, service.get_expert(session, study.id, expert), active=False)
+        service.set_link(
+            session, service.get_expert(session, study.id, expert, study.centre), active=False
+        )
 
 
 @router.delete("/experts/{expert}", status_code=204, responses=ERASES)
@@ -106,9 +119,11 @@ def list_answers(
         tuple[str, ...], Query(description="Add a column for this attribute of the experts.")
     ] = (),
 ) -> Any:
-    """The answers table: whole as CSV or xlsx, and paged as JSON."""
+    """The answers table: whole as CSV or xlsx, and paged as JSON. Only a lead gets comments."""
     with study.read() as (session, row):
-        header, rows = answers_table(session, row, everyone, attribute)
+        header, rows = answers_table(
+            session, row, everyone, attribute, nameless=not study.may("manage")
+        )
     if format != "json":
         return download_table(header, rows, f"{study.id}-answers.{format}")
     items = [dict(zip(header, row, strict=True)) for row in rows[window.offset :][: window.limit]]

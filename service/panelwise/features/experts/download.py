@@ -11,15 +11,23 @@ from panelwise.core.tables.studies import StudyRow
 from panelwise.features.designs.service import fixed_designs, load_design, require_fixed
 from panelwise.features.experts.answers import COUNTED, answers_with
 from panelwise.features.experts.attributes import attribute_values
+from panelwise.features.experts.nameless import check_open
 from panelwise.files.answers import answer_rows
 from panelwise_analysis.data.answers import Answers
 from panelwise_design import InputError
 
 
 def answers_table(
-    session: Session, row: StudyRow, everyone: bool = False, attributes: Sequence[str] = ()
+    session: Session,
+    row: StudyRow,
+    everyone: bool = False,
+    attributes: Sequence[str] = (),
+    nameless: bool = False,
 ) -> tuple[list[str], list[tuple[object, ...]]]:
-    """By default the answers that count, so that fitting the file gives the service's model."""
+    """By default the answers that count, so that fitting the file gives the service's model.
+
+    A `nameless` table has no comments, which experts may sign, and no attribute that tells on one.
+    """
     more = (Showing.number, Showing.adaptive, Showing.comment, Expert.pilot, Expert.excluded)
     stored = answers_with(session, row, true() if everyone else COUNTED, *more)
     answers, columns = stored.answers, stored.more
@@ -28,6 +36,9 @@ def answers_table(
         "design": ["adaptive" if mark else "fixed" for mark in adaptive],
         "comment": comments,
     }
+    if nameless:
+        check_open(session, row, attributes)
+        del extra["comment"]
     if everyone:
         extra["pilot"] = ["yes" if mark else "no" for mark in pilot]
         extra["excluded"] = ["yes" if mark else "no" for mark in excluded]

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from panelwise.core.tables.experts import MAIN_ANSWER, Answer, Expert, Showing
 from panelwise.core.tables.studies import PRESENT, Round, StudyRow
 from panelwise.features.designs.service import survey_length
+from panelwise.features.experts.centres import within
 from panelwise.features.experts.schemas import PanelProgress
 
 Status = Literal["not-started", "under-way", "finished", "awaited", "declined", "pilot", "excluded"]
@@ -63,13 +64,13 @@ def having(status: Status, total: int | None) -> ColumnElement[bool]:
     }[status]
 
 
-def panel_progress(session: Session, row: StudyRow) -> PanelProgress:
-    total = survey_length(session, row)
+def panel_progress(session: Session, row: StudyRow, centre: str | None = None) -> PanelProgress:
+    total, own = survey_length(session, row), within(session, row.id, centre)
     columns = (ANSWERED, having("finished", total), Expert.pilot, Expert.excluded, Expert.simulated)
-    everyone = session.execute(select(*columns).where(Expert.study_id == row.id)).all()
+    everyone = session.execute(select(*columns).where(own)).all()
     panel = [expert for expert in everyone if not expert.pilot and not expert.excluded]
     commented = select(func.count()).select_from(Showing).join(Expert)
-    commented = commented.where(Expert.study_id == row.id, Showing.comment != "")
+    commented = commented.where(own, Showing.comment != "")
     return PanelProgress(
         experts=len(panel),
         started=sum(answered > 0 for answered, *_ in panel),

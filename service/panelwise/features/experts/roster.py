@@ -11,6 +11,7 @@ from panelwise.core.schemas import validated
 from panelwise.core.tables.experts import Expert
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.experts.attributes import by_key, email_of, same_place, spell_alike
+from panelwise.features.experts.centres import hold_to, within
 from panelwise.features.experts.schemas import ExpertView, Imported, NewExpert
 from panelwise.features.experts.service import check_room, enlist, with_link
 from panelwise.files.experts import ExpertRow
@@ -19,9 +20,11 @@ from panelwise_design.folding import fold
 _OWN_COLUMNS = ("id", "name", "partner", "link", "answered", "total")
 
 
-def import_experts(session: Session, study: StudyRow, rows: Iterable[ExpertRow]) -> Imported:
+def import_experts(
+    session: Session, study: StudyRow, rows: Iterable[ExpertRow], centre: str | None = None
+) -> Imported:
     """A row about someone who is present corrects their details, and keeps their link."""
-    present = session.scalars(select(Expert).where(Expert.study_id == study.id)).all()
+    present = session.scalars(select(Expert).where(within(session, study.id, centre))).all()
     by_id, by_name = {expert.id: expert for expert in present}, defaultdict(list)
     for expert in present:
         by_name[fold(expert.name)].append(expert)
@@ -44,6 +47,7 @@ def import_experts(session: Session, study: StudyRow, rows: Iterable[ExpertRow])
             notes.append(f"Corrected the {' and '.join(changed)} of {row.name}.")
         same.name, same.partner = given.name, given.partner or same.partner
         same.attributes = same.attributes | given.attributes
+    hold_to(session, study.id, [*found, *new], centre)
     spell_alike(session, study.id, found)
     enlist(session, study, new)
     audit(session, f"imported {len(new)} experts", study.id)

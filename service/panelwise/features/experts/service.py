@@ -17,15 +17,18 @@ from panelwise.core.tables.mail import LAST_LETTER, Letter
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.designs.service import survey_length
 from panelwise.features.experts.attributes import spell_alike
+from panelwise.features.experts.centres import hold_to, within, works_at
 from panelwise.features.experts.progress import ANSWERED, LAST_ANSWER, Status, asked, having
 from panelwise.features.experts.schemas import ExpertChanges, ExpertView, NewExpert
 
 MOST_EXPERTS = 20_000
 
 
-def get_expert(session: Session, study_id: str, expert_id: str) -> Expert:
+def get_expert(
+    session: Session, study_id: str, expert_id: str, centre: str | None = None
+) -> Expert:
     expert = session.get(Expert, expert_id)
-    if expert is None or expert.study_id != study_id:
+    if expert is None or expert.study_id != study_id or not works_at(expert.attributes, centre):
         raise NotFoundError(f"There is no expert '{expert_id}' in this study.", "expert")
     return expert
 
@@ -52,15 +55,21 @@ def with_link(new: NewExpert) -> Expert:
     return Expert(**new.model_dump(), token=new_token("pwe"))
 
 
-def add_expert(session: Session, study: StudyRow, new: NewExpert) -> Expert:
+def add_expert(
+    session: Session, study: StudyRow, new: NewExpert, centre: str | None = None
+) -> Expert:
     expert = with_link(new)
+    hold_to(session, study.id, [expert], centre)
     enlist(session, study, [expert])
     audit(session, f"added expert {expert.number}", study.id)
     return expert
 
 
-def change_expert(session: Session, expert: Expert, changes: ExpertChanges) -> None:
+def change_expert(
+    session: Session, expert: Expert, changes: ExpertChanges, centre: str | None = None
+) -> None:
     fields = ", ".join(apply_changes(expert, changes))
+    hold_to(session, expert.study_id, [expert], centre)
     if changes.attributes:
         spell_alike(session, expert.study_id, [expert])
     if changes.excluded is None:
@@ -96,6 +105,7 @@ def list_experts(
     *,
     search: str = "",
     status: Status | None = None,
+    centre: str | None = None,
 ) -> Page[ExpertView]:
     total = survey_length(session, study)
     consent = select(Consent).where(Consent.expert_id == Expert.id)
@@ -110,7 +120,7 @@ def list_experts(
     }
     query = select(Expert, Letter, *figures.values()).select_from(Expert)
     query = query.outerjoin(Letter, LAST_LETTER)
-    query = query.where(Expert.study_id == study.id, *([Expert.id == only] if only else []))
+    query = query.where(within(session, study.id, centre), *([Expert.id == only] if only else []))
     query = query.where(*mentioning(search, Expert.name, Expert.partner, Expert.attributes))
     if status:
         query = query.where(having(status, total))

@@ -12,6 +12,7 @@ from panelwise.core.tables.experts import Expert
 from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.experts.answers import COUNTED, load_answers
+from panelwise.features.experts.nameless import is_personal
 from panelwise.features.models.service import fitted_experts, get_model, load_model
 from panelwise.features.studies.service import get_study, list_studies, published_id
 from panelwise.files.labels import label_key
@@ -31,7 +32,8 @@ class ScoreView(PanelScore):
 def attributes_of(session: Session, row: StudyRow) -> list[str]:
     """What the experts can be grouped by, those that give the most groups to compare first."""
     everyone = session.scalars(select(Expert.attributes).where(Expert.study_id == row.id, COUNTED))
-    pairs = [(name, value) for own in everyone for name, value in own.items() if value]
+    given = (pair for own in everyone for pair in own.items())
+    pairs = [(name, value) for name, value in given if value and not is_personal(name, value)]
     names = {label_key(name): name for name, _ in pairs}
     sizes = Counter((label_key(name), label_key(value)) for name, value in pairs)
     groups = Counter(key for (key, _), size in sizes.items() if size >= FEWEST_EXPERTS)
@@ -59,7 +61,7 @@ def models_from_elsewhere(session: Session, caller: Caller, row: StudyRow) -> li
     """`study/model` and a label: other studies' published models, and those imported here."""
     published = [
         (f"{study.id}/{study.model}", f"{study.title} ({study.id})")
-        for study in list_studies(session, caller, EVERYTHING).items
+        for study in list_studies(session, caller, EVERYTHING, "analyse").items
         if study.model and study.id != row.id
     ]
     own = select(ModelRow).where(ModelRow.study_id == row.id).order_by(ModelRow.created_at.desc())

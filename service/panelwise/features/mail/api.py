@@ -4,8 +4,9 @@ from fastapi import APIRouter, Request
 
 from panelwise.core.jobs.service import JobView, get_job
 from panelwise.core.mail.outbox import MailInputs
+from panelwise.features.experts.centres import within
 from panelwise.features.mail import invitations, schemas, wording
-from panelwise.features.studies.access import MayManage
+from panelwise.features.studies.access import MayInvite, MayManage
 from panelwise.features.survey.service import Visit
 from panelwise.web.access import LinkToken
 from panelwise.web.context import BaseUrl, Db, settings_of
@@ -16,22 +17,23 @@ router = APIRouter(tags=["Mail"])
 
 @router.post("/studies/{study}/invitations", status_code=202)
 def send_invitations(
-    study: MayManage, request: Request, accept: Accept, body: schemas.Invitations | None = None
+    study: MayInvite, request: Request, accept: Accept, body: schemas.Invitations | None = None
 ) -> JobView:
     """An invitation to each who has had none in this round, and a reminder to the others."""
     settings_of(request).require_mail()
     with study.write() as (session, row):
-        return accept(invitations.invite(session, row, body or schemas.Invitations()))
+        own = within(session, row.id, study.centre)
+        return accept(invitations.invite(session, row, body or schemas.Invitations(), own))
 
 
 @router.get("/studies/{study}/invitations/{mailing}", response_model=schemas.MailingView)
-async def get_mailing(study: MayManage, mailing: str, wait: Wait = 0) -> Any:
+async def get_mailing(study: MayInvite, mailing: str, wait: Wait = 0) -> Any:
     """How many letters went. Each expert's `mail` says what became of theirs."""
     return await awaited(study.db, lambda s: get_job(s, MailInputs, study.id, mailing), wait)
 
 
 @router.get("/studies/{study}/mail")
-def get_mail(study: MayManage) -> schemas.MailView:
+def get_mail(study: MayInvite) -> schemas.MailView:
     """The templates of the letters, and the schedule of reminders."""
     with study.read() as (session, row):
         return wording.mail_of(session, row)

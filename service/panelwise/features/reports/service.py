@@ -1,6 +1,5 @@
 """Gather a model's fieldwork from the database."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -16,6 +15,7 @@ from panelwise.features.decisions.service import settings_of
 from panelwise.features.decisions.validation import validation_of
 from panelwise.features.designs.service import load_design
 from panelwise.features.experts.answers import answer_counts
+from panelwise.features.experts.nameless import is_personal, name_remover
 from panelwise.features.experts.schemas import ExpertView
 from panelwise.features.experts.service import list_experts
 from panelwise.features.models.service import fitted_experts, get_model, load_model
@@ -108,9 +108,11 @@ def _response(
     invited = [e for e in there if not e.self_enrolled and e.id not in imported]
     finished = {e.id for e in answered if given[e.id] >= (e.total or 1)}
 
+    nameless = name_remover(experts)
+
     def reason(expert: ExpertView) -> str:
         if expert.excluded:
-            given = _nameless(expert.exclusion_reason or "", expert)
+            given = nameless(expert.exclusion_reason or "", expert)
             return given or "Excluded, with no reason on record"
         left_out = expert.id in kept.summary.get("exclude", ())
         return "Left out of this fit" if left_out else "Not counted when the model was fitted"
@@ -130,19 +132,12 @@ def _response(
     )
 
 
-def _nameless(text: str, expert: ExpertView) -> str:
-    """An admin's words about an expert, without that expert's name or a capitalised part of it."""
-    names = [name for name in (expert.name, expert.partner) if name]
-    parts = [part for name in names for part in re.findall(r"\w{2,}", name) if part[0].isupper()]
-    anyone = "|".join(map(re.escape, names + parts))
-    return re.sub(rf"(?<!\w)(?:{anyone})(?!\w)", "[name]", text, flags=re.IGNORECASE)
-
-
 def _groups(experts: Sequence[ExpertView]) -> Iterator[tuple[str, str, int]]:
     members: dict[tuple[str, str], list[tuple[str, str]]] = {}
     for expert in experts:
         for name, value in expert.attributes.items():
-            members.setdefault((fold(name), fold(value)), []).append((name, value))
+            if not is_personal(name, value):
+                members.setdefault((fold(name), fold(value)), []).append((name, value))
     for (_, value), spellings in sorted(members.items()):
         if value and len(spellings) >= FEWEST_EXPERTS:
             yield *spellings[0], len(spellings)

@@ -16,7 +16,7 @@ from panelwise.files.outcomes import CaseTable, read_case_table
 from panelwise.presentation.rules.files import document_of, write_rule
 from panelwise.presentation.rules.records import Decision, decide_cases
 from panelwise.presentation.rules.views import card_html
-from panelwise.web.access import Admin, AnyCaller
+from panelwise.web.access import AnyCaller, Starter, TableOwner
 from panelwise.web.batches import TAKES_CASES, OneCase, batch_reply
 from panelwise.web.context import Db, Paged
 from panelwise.web.job_replies import Accept, Wait, awaited
@@ -30,7 +30,7 @@ Guard = Callable[..., Awaitable[Source]]
 Columns = Annotated[list[str] | None, Query()]
 
 
-async def study_to_manage(study: MayAnalyse) -> Source:
+async def study_to_analyse(study: MayAnalyse) -> Source:
     return Source(study.caller, study=study.id)
 
 
@@ -42,7 +42,7 @@ async def _study_to_publish(study: MayManage) -> Source:
     return Source(study.caller, study=study.id)
 
 
-async def table_to_manage(table: str, caller: Admin) -> Source:
+async def table_to_manage(table: str, caller: TableOwner) -> Source:
     return Source(caller, table=table)
 
 
@@ -125,7 +125,7 @@ def _rule_routes(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
 
 
 router = APIRouter(tags=["Rules"])
-router.include_router(_rule_routes("/studies/{study}", study_to_manage, study_to_use))
+router.include_router(_rule_routes("/studies/{study}", study_to_analyse, study_to_use))
 router.include_router(_rule_routes("/case-tables/{table}", table_to_manage, table_to_manage))
 
 
@@ -138,7 +138,7 @@ def publish_rule(rule: str, db: Db, source: OfStudy) -> JobView:
 
 @router.delete("/studies/{study}/rules/{rule}/publish", status_code=204)
 def withdraw_rule(rule: str, db: Db, source: OfStudy) -> None:
-    """Make the rule a draft again, which only admins see."""
+    """Make the rule a draft again, which clinicians do not see."""
     with db.write(source.caller.name) as session:
         service.withdraw_rule(session, source, rule)
 
@@ -154,7 +154,7 @@ def read_upload(file: File, **query: object) -> tuple[schemas.NewCaseTable, Case
 @router.post("/case-tables", status_code=201, **takes_file())
 def add_case_table(
     db: Db,
-    caller: Admin,
+    caller: Starter,
     file: Upload,
     outcome: str | None = None,
     positive: str | None = None,
@@ -170,23 +170,23 @@ def add_case_table(
     columns = {"ignore": ignore, "categorical": categorical, "keep": keep}
     new, table = read_upload(file, outcome=outcome, positive=positive, title=title, **columns)
     with db.write(caller.name) as session:
-        return case_tables.view_of(case_tables.add_table(session, new, table))
+        return case_tables.view_of(case_tables.add_table(session, new, table, caller))
 
 
 @router.get("/case-tables")
-def list_case_tables(db: Db, window: Paged, caller: Admin) -> Page[schemas.CaseTableView]:
+def list_case_tables(db: Db, window: Paged, caller: Starter) -> Page[schemas.CaseTableView]:
     with db.read() as session:
-        return case_tables.list_tables(session, window)
+        return case_tables.list_tables(session, caller, window)
 
 
 @router.get("/case-tables/{table}")
-def get_case_table(table: str, db: Db, caller: Admin) -> schemas.CaseTableView:
+def get_case_table(table: str, db: Db, caller: TableOwner) -> schemas.CaseTableView:
     with db.read() as session:
         return case_tables.view_of(case_tables.get_table(session, table))
 
 
 @router.delete("/case-tables/{table}", status_code=204, responses=ERASES)
-def erase_case_table(table: str, db: Db, caller: Admin) -> None:
+def erase_case_table(table: str, db: Db, caller: TableOwner) -> None:
     """Erase the cases, with their rules and comparisons."""
     with db.erase(caller.name) as session:
         case_tables.erase_table(session, table)

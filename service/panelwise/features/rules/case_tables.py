@@ -1,10 +1,11 @@
-"""Uploaded tables of cases. These are patient data: for admins only, and erasable."""
+"""Uploaded tables of cases. These are patient data: for their owner and admins, and erasable."""
 
 import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
+from panelwise.core.access.permissions import Caller
 from panelwise.core.database.paging import Page, Window, page
 from panelwise.core.database.types import pack, unpack
 from panelwise.core.errors import NotFoundError
@@ -14,7 +15,7 @@ from panelwise.files.outcomes import CaseTable
 from panelwise_analysis.rules.cases import LabelledCases
 
 
-def add_table(session: Session, new: NewCaseTable, table: CaseTable) -> CaseTableRow:
+def add_table(session: Session, new: NewCaseTable, table: CaseTable, by: Caller) -> CaseTableRow:
     cases = table.cases
     held_out = np.zeros(len(cases)) if table.held_out is None else table.held_out
     description = TableDescription(
@@ -25,6 +26,7 @@ def add_table(session: Session, new: NewCaseTable, table: CaseTable) -> CaseTabl
         notes=table.notes,
     )
     row = CaseTableRow(
+        owner_id=by.user_id,
         title=new.title or f"Cases by {new.outcome}",
         description=description.model_dump(mode="json"),
         cases=pack(np.column_stack([cases.outcome, held_out, cases.values])),
@@ -45,8 +47,10 @@ def view_of(row: CaseTableRow) -> CaseTableView:
     return CaseTableView(id=row.id, title=row.title, created_at=row.created_at, **row.description)
 
 
-def list_tables(session: Session, window: Window) -> Page[CaseTableView]:
+def list_tables(session: Session, caller: Caller, window: Window) -> Page[CaseTableView]:
     query = select(CaseTableRow).order_by(CaseTableRow.created_at.desc(), CaseTableRow.id)
+    if not caller.may("manage"):
+        query = query.where(CaseTableRow.owner_id == caller.user_id)
     return page(session, query, window, view_of)
 
 

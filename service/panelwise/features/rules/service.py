@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
-from panelwise.core.access.permissions import Caller
+from panelwise.core.access.permissions import Caller, Permission
 from panelwise.core.database.paging import Page, Window
 from panelwise.core.database.types import Document
 from panelwise.core.errors import ConflictError
@@ -60,6 +60,9 @@ class Source:
     study: str | None = None
     table: str | None = None
 
+    def may(self, permission: Permission) -> bool:
+        return self.caller.may(permission, self.study, self.table)
+
     @property
     def address(self) -> str:
         return f"/studies/{self.study}" if self.study else f"/case-tables/{self.table}"
@@ -70,7 +73,7 @@ def _visible(session: Session, source: Source) -> list[ColumnElement[bool]]:
     if source.table:
         return [RuleRow.case_table_id == get_table(session, source.table).id]
     row = get_study(session, source.study or "")
-    if source.caller.is_admin:
+    if source.may("analyse"):
         return [RuleRow.study_id == row.id]
     return [
         RuleRow.study_id == row.id,
@@ -221,6 +224,8 @@ def withdraw_rule(session: Session, source: Source, rule_id: str) -> None:
 
 def delete_rule(session: Session, source: Source, rule_id: str) -> None:
     rule = get_rule(session, source, rule_id)
+    if rule.published:
+        source.caller.require("manage", source.study)
     # A rule goes with its job, which a worker also locks first.
     session.delete(rule.job or rule)
     audit(session, f"deleted rule {rule_id}", source.study)

@@ -13,8 +13,8 @@ from panelwise.core.database.schema import metadata
 from panelwise.core.database.types import Base, Document, Moment
 from panelwise.features.decisions.schemas import CandidateInputs
 
-STAY_BEHIND = ("decisions", "decision_settings", "cds_outcomes", "keys")
-"""Tables about patients, and credentials. What refers only to these stays behind with them."""
+STAY_BEHIND = ("decisions", "decision_settings", "cds_outcomes", "keys", "members")
+"""Tables about patients, and who has access. What refers only to these stays behind with them."""
 JOBS_THAT_STAY = (CandidateInputs.kind,)
 """Kinds of job that work on real decisions."""
 

@@ -37,6 +37,9 @@ class StudyAccess:
     def may(self, permission: Permission) -> bool:
         return self.caller.may(permission, self.id)
 
+    def require(self, permission: Permission) -> None:
+        self.caller.require(permission, self.id)
+
     def row(self) -> StudyRow:
         with self.read() as (_, row):
             return row
@@ -74,11 +77,12 @@ def _needing(permission: Permission) -> Any:
 
 
 MayManage = Annotated[StudyAccess, _needing("manage")]
-"""Leads: whatever changes the study, and whatever the three below do not cover."""
+"""Leads: whatever changes the study, and whatever those below do not cover."""
 MayInvite = Annotated[StudyAccess, _needing("invite")]
 """Also site leads: experts with their names and links. The route must keep to `centre`."""
 MayAnalyse = Annotated[StudyAccess, _needing("analyse")]
 """Also analysts: fitting and reading. The reply must hold no name, address or link."""
+MayFollow = Annotated[StudyAccess, _needing("follow")]
+"""Leads, site leads and analysts: how the study stands. The rules of both of the above hold."""
 MayAssess = Annotated[StudyAccess, _needing("assess")]
 """The whole team, and clinicians: using what is published."""
-AsAdmin, AsClinician = MayManage, MayAssess

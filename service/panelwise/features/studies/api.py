@@ -5,7 +5,7 @@ from fastapi import APIRouter, Query, Response
 from panelwise.core.database.paging import Page
 from panelwise.core.schemas import Seed
 from panelwise.features.studies import drafting, service
-from panelwise.features.studies.access import MayAnalyse, MayManage
+from panelwise.features.studies.access import MayAnalyse, MayFollow, MayManage
 from panelwise.features.studies.schemas import (
     Copy,
     FieldSettings,
@@ -15,7 +15,7 @@ from panelwise.features.studies.schemas import (
     StudyView,
 )
 from panelwise.files.studies import read_study, write_study
-from panelwise.web.access import AnyCaller, Starter
+from panelwise.web.access import AnyCaller, Author, Starter
 from panelwise.web.context import BaseUrl, Db, Paged
 from panelwise.web.problems import ERASES
 from panelwise.web.transfers import Upload, download, gives, takes_file
@@ -50,22 +50,25 @@ def create_study(
     study = read_study(file.data, file.name)
     check_rules_forbid(study)
     with db.write(caller.name) as session:
-        return service.view_of(session, service.create_study(session, study, rename), base_url)
+        row = service.started_by(session, service.create_study(session, study, rename), caller)
+        return service.view_of(session, row, base_url)
 
 
 @router.post(
     "/check",
     openapi_extra={"requestBody": {"content": {"application/json": {"example": _EXAMPLE}}}},
 )
-def check_study(body: dict[str, Any], caller: Starter, seed: Seed = 0) -> StudyCheck:
+def check_study(body: dict[str, Any], caller: Author, seed: Seed = 0) -> StudyCheck:
     """A study's faults, or else its size and a scenario that it allows. Nothing is stored."""
     return drafting.check_study(body, seed)
 
 
 @router.get("/{study}")
-def get_study(study: MayAnalyse, base_url: BaseUrl) -> StudyView:
+def get_study(study: MayFollow, base_url: BaseUrl) -> StudyView:
+    """Only a lead gets the open link."""
     with study.read() as (session, row):
-        return service.view_of(session, row, base_url)
+        view = service.view_of(session, row, base_url)
+    return view if study.may("manage") else view.model_copy(update={"enrolment_link": None})
 
 
 @router.put("/{study}", **_TAKES_STUDY)
@@ -120,4 +123,5 @@ def change_settings(study: MayManage, body: FieldSettings, base_url: BaseUrl) ->
 def copy_study(study: MayAnalyse, body: Copy, base_url: BaseUrl, caller: Starter) -> StudyView:
     """A new draft with the same definition, and no designs, experts or answers."""
     with study.write() as (session, row):
-        return service.view_of(session, service.copy_study(session, row, body), base_url)
+        copy = service.started_by(session, service.copy_study(session, row, body), caller)
+        return service.view_of(session, copy, base_url)

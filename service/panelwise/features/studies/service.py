@@ -6,12 +6,13 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from panelwise.core.access.audit import audit
-from panelwise.core.access.permissions import Caller
+from panelwise.core.access.audit import STUDY_DELETED, audit
+from panelwise.core.access.permissions import Caller, Permission
 from panelwise.core.access.tokens import digest, new_token
 from panelwise.core.database.paging import EVERYTHING, Page, Window, page
 from panelwise.core.errors import ConflictError, NotFoundError
 from panelwise.core.jobs.service import get_product, list_products, result_of
+from panelwise.core.tables.accounts import Member
 from panelwise.core.tables.experts import Showing
 from panelwise.core.tables.products import DesignRow, ModelRow
 from panelwise.core.tables.studies import PRESENT, Round, StudyRow
@@ -83,19 +84,29 @@ def view_of(session: Session, row: StudyRow, base_url: str) -> StudyView:
     )
 
 
-def list_studies(session: Session, caller: Caller, window: Window) -> Page[StudySummary]:
-    """Those who may only assess see only studies with a published model."""
+def list_studies(
+    session: Session, caller: Caller, window: Window, permission: Permission = "assess"
+) -> Page[StudySummary]:
+    """Where they have the permission. Those who only assess see a study once it has a model."""
     query = select(StudyRow).order_by(StudyRow.created_at.desc(), StudyRow.id)
-    if (own := caller.studies("assess")) is not None:
+    if (own := caller.studies(permission)) is not None:
         query = query.where(StudyRow.id.in_(own))
-    if not caller.is_admin:
-        query = query.where(StudyRow.model_id.is_not(None))
+    if (followed := caller.studies("follow")) is not None:
+        query = query.where(StudyRow.model_id.is_not(None) | StudyRow.id.in_(followed))
     return page(session, query, window, summary_of)
 
 
 def study_titles(session: Session, caller: Caller) -> list[tuple[str, str]]:
-    """Ids and titles, for a menu."""
-    return [(study.id, study.title) for study in list_studies(session, caller, EVERYTHING).items]
+    """Ids and titles of those whose definition they may read, for a menu."""
+    found = list_studies(session, caller, EVERYTHING, "analyse").items
+    return [(study.id, study.title) for study in found]
+
+
+def started_by(session: Session, row: StudyRow, caller: Caller) -> StudyRow:
+    """Whoever starts a study leads it. An admin needs no role for that."""
+    if not caller.may("manage"):
+        session.add(Member(study_id=row.id, user_id=caller.user_id, role="lead"))
+    return row
 
 
 def free_id(session: Session, wanted: str) -> str:
@@ -180,7 +191,7 @@ def delete_study(session: Session, row: StudyRow, confirm: str | None) -> None:
             "confirm",
         )
     session.delete(row)
-    audit(session, "deleted the study", row.id)
+    audit(session, STUDY_DELETED, row.id)
 
 
 def open_survey(session: Session, row: StudyRow, design_id: str | None) -> None:
