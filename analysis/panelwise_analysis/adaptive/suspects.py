@@ -10,7 +10,6 @@ import numpy as np
 
 from panelwise_analysis.adaptive.space import DesignSpace
 from panelwise_analysis.bayes.approximation import Approximation, times
-from panelwise_analysis.bayes.candidates import products
 from panelwise_analysis.bayes.prior import Normal
 from panelwise_analysis.numerics.logistic import expit
 from panelwise_design.arrays import Floats, Ints
@@ -51,9 +50,11 @@ def with_suspects(
     evidence = 0.5 * (score**2 / precision - np.log(precision * sd**2))
     chance = expit(evidence + np.log(_EXPECTED * prior / prior.sum()))
     best = np.argsort(-chance, kind="stable")[:_SUSPECTS]
+    suspects = np.flatnonzero(candidates.distinct)[best]
 
     def columns(scenarios: Floats) -> Floats:
-        return basis.profile_contrasts @ products(candidates.centred(scenarios), pairs[best]).T
+        products = candidates.of_terms(candidates.centred(scenarios), suspects)
+        return basis.profile_contrasts @ products.T
 
     own = family.answer_rows(columns(values), choice).reshape(-1, len(best))
     weighted = family.weighted_rows(own.reshape(*shares.shape, -1), shares).reshape(own.shape)

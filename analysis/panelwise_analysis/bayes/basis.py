@@ -3,9 +3,12 @@
 The weights are `to_weights @ effects`. Over cases that hold each level equally often, each
 effect's column has mean 0 and variance 1. The length of a factor's effects is therefore its *size*:
 the standard deviation of its contribution, in log-odds.
+
+In a choice each effect comes W times, once along each of the *axes* on which the answers differ.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -33,9 +36,10 @@ class Block:
 
 
 class EffectBasis:
-    def __init__(self, study: Study):
-        self.study = study
-        self.coding = coding = Coding(study)
+    def __init__(self, study: Study, axes: Floats | None = None):
+        """`axes` (S, W) are orthogonal, add up to zero, and have a mean squared length of 1."""
+        self.study, self.coding = study, Coding(study)
+        coding = self.coding.per_answer
         self.family = family_of(study)
         self.width = len(coding.terms)
         self.leniency = study.kind.leniency
@@ -62,20 +66,57 @@ class EffectBasis:
             to_weights[b, pair.columns] = -np.kron(average[a], to_weights[b, b])
             average[pair.columns] = -np.kron(average[a], average[b])
             blocks.append(Block("interaction", ":".join(names), pair.columns))
-        if self.leniency is not None:
-            to_weights[self.leniency] -= study.kind.leniency_sign * average
+        if coding.kind.leniency is not None:
+            to_weights[coding.kind.leniency] -= coding.kind.leniency_sign * average
         self.to_weights = to_weights
+        if coding is not self.coding:
+            blocks = self._along(_even_axes(len(study.choices)) if axes is None else axes, blocks)
         profiles, reference = (
             np.eye(len(study.choices))[:, study.kind.profiled],
             study.kind.reference,
         )
         self.profile_contrasts: Floats = np.delete(profiles, reference, 0) - profiles[reference]
-        """(R, J) how much of each profile's log-odds is in a scenario's contrasts."""
+        """(R, J·S) how much of each profile's log-odds is in a scenario's contrasts."""
         self.blocks = tuple(blocks)
         self.block_of = np.repeat(np.arange(len(blocks)), [block.width for block in blocks])
         """(K,) each effect's block."""
         self.membership: Floats = np.eye(len(blocks))[self.block_of]
         """(K, B) sums effects by block."""
+
+    def _along(self, axes: Floats, blocks: list[Block]) -> list[Block]:
+        """From one set of effects to W. All of a factor's are one block, and so share a size.
+
+        The scale is such that a size is that of the log-odds between two answers, on average.
+        """
+        sets, terms = axes.shape[1], self.coding.terms
+        self.axes = axes * np.sqrt(sets / 2)
+        """(S, W) in a choice, what a factor's effects add to each answer's utility."""
+        of_constants = axes / np.linalg.norm(axes, axis=0) / np.sqrt(2)
+        self.to_weights = np.hstack(
+            [
+                np.kron(columns, own[1:] - own[0])
+                for columns, own in zip(
+                    np.hsplit(self.to_weights, [1]), (of_constants, self.axes), strict=True
+                )
+            ]
+        )
+        self.width = len(terms)
+        return [Block("constant", terms[w], slice(w, w + 1)) for w in range(sets)] + [
+            replace(block, columns=slice(sets * block.columns.start, sets * block.columns.stop))
+            for block in blocks[1:]
+        ]
+
+    @cached_property
+    def per_answer(self) -> "EffectBasis":
+        """See `Coding.per_answer`."""
+        return self if self.coding.sets == 1 else EffectBasis(self.coding.per_answer.study)
+
+    def aimed(self, effects: Floats, aim: int) -> Floats:
+        """(·, K) effects that add to one aim what these of `per_answer` do."""
+        if self.per_answer is self:
+            return effects
+        weights = np.kron(effects @ self.per_answer.to_weights.T, self.profile_contrasts[:, aim])
+        return np.linalg.solve(self.to_weights, weights.T).T
 
     def rows(self, values: Floats, choice: Ints | None = None) -> Floats:
         """(N, R, K) the rows of answers, or without `choice` the scenarios' contrasts."""
@@ -84,7 +125,7 @@ class EffectBasis:
         return (x.reshape(-1, self.width) @ self.to_weights).reshape(x.shape)
 
     def profile_signs(self, choice: Ints) -> Floats:
-        """(R, J, N) how much of each profile's log-odds is in the rows of N answers."""
+        """(R, J·S, N) how much of each profile's log-odds is in the rows of N answers."""
         rows = self.family.answer_rows(np.tile(self.profile_contrasts, (len(choice), 1, 1)), choice)
         return rows.transpose(1, 2, 0)
 
@@ -92,9 +133,14 @@ class EffectBasis:
         """(K,) the largest absolute value that each of the coding's columns takes."""
         coding, largest = self.coding, np.ones(self.width)
         for table, own in zip(coding.tables, coding.factor_columns, strict=True):
-            largest[own] = np.abs(table).max(axis=0)
+            largest[own] = np.abs(table).max(axis=0).repeat(coding.sets)
         largest[self.width - len(coding.products) :] = largest[coding.products].prod(axis=1)
         return largest
+
+
+def _even_axes(answers: int) -> Floats:
+    """Helmert's. Under a prior that treats them alike, so are the answers."""
+    return np.linalg.qr(np.tri(answers))[0][:, 1:]
 
 
 def _whitening(centred: Floats) -> Floats:

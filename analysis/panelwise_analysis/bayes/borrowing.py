@@ -27,9 +27,7 @@ def borrow(basis: EffectBasis, other: Model | None) -> Borrowed:
     if other.model == "regret":
         raise InputError("a regret model's weights are not log-odds. Use a logit.", "prior")
     coding = Coding(other.study)
-    weights = _weight_draws(other)[:, : len(coding.terms)]
-    if swaps_yes_and_no(basis.coding.study, other.study):
-        weights = -weights
+    weights, axes = _by_aim(basis, coding, _weight_draws(other)[:, : len(coding.terms)])
     theirs = {fold(factor.id): f for f, factor in enumerate(other.study.factors)}
     borrowed = {}
     for block in basis.blocks:
@@ -40,8 +38,9 @@ def borrow(basis: EffectBasis, other: Model | None) -> Borrowed:
         if known.sum() < 2:
             continue
         assert block.contrasts is not None
-        at_levels = level_effects(coding, weights, f)[0] @ matched[known].T
-        borrowed[block.name] = _as_effects(at_levels, block.contrasts[known])
+        at_levels = matched[known] @ level_effects(coding.per_answer, weights, f)[0].mT
+        centred = np.kron(block.contrasts[known] - block.contrasts[known].mean(axis=0), axes)
+        borrowed[block.name] = _as_effects(at_levels.reshape(len(weights), -1), centred)
     if not borrowed:
         raise InputError(
             f"'{other.study.id}' shares no factor with this study. Give the same factors the same "
@@ -49,6 +48,22 @@ def borrow(basis: EffectBasis, other: Model | None) -> Borrowed:
             "prior",
         )
     return borrowed
+
+
+def _by_aim(basis: EffectBasis, theirs: Coding, weights: Floats) -> tuple[Floats, Floats]:
+    """Their (D, K) weights as (D, S, P) for our aims, and the (S, W) axes of our effects."""
+    if basis.coding.sets == theirs.sets == 1:
+        sign = -1 if swaps_yes_and_no(basis.study, theirs.study) else 1
+        return sign * weights[:, None], np.ones((1, 1))
+    ours, others = ([*map(fold, study.choices)] for study in (basis.study, theirs.study))
+    if basis.coding.sets != theirs.sets or not set(ours) <= set(others):
+        raise InputError(
+            f"'{theirs.study.id}' asks for other answers than this study, so its weights mean "
+            "something else. Give both the same answers, or fit without a prior.",
+            "prior",
+        )
+    rows = theirs.kind.constant_rows[list(map(others.index, ours))]
+    return rows @ theirs.by_set(weights), basis.axes
 
 
 def _weight_draws(model: Model) -> Floats:
@@ -74,10 +89,9 @@ def _level_map(ours: Factor, theirs: Factor) -> Floats:
     return np.array([[fold(name) == other for other in names] for name in ours.level_names], float)
 
 
-def _as_effects(at_levels: Floats, contrasts: Floats) -> tuple[Normal, ...]:
+def _as_effects(at_levels: Floats, centred: Floats) -> tuple[Normal, ...]:
     """From (D, M) draws of the log-odds at the M levels that have these (M, k) contrasts."""
-    width = contrasts.shape[1]
-    centred = contrasts - contrasts.mean(axis=0)
+    width = centred.shape[1]
     fitting = np.linalg.pinv(centred, rcond=1e-9)
     draws = at_levels @ fitting.T
     mean = draws.mean(axis=0)

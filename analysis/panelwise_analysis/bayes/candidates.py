@@ -2,7 +2,8 @@
 
 A *term* adds a weight to the log-odds of every expert: one step of a factor, a product of two
 trends, or a conjunction of two conditions. A *veto* is one or two conditions that settle the answer
-for the experts who hold it, against the profile or in its favour.
+for the experts who hold it, against the profile or in its favour. In a choice each comes once
+for each answer, which is then its *aim*.
 """
 
 from collections.abc import Iterator
@@ -44,6 +45,7 @@ class Candidates:
             for counts in map(np.array, (constants.term_counts, constants.veto_counts))
         )
         """The prior's chances of none, one and so on."""
+        self.aims = study.kind.aims.astype(np.float32)
         self.functions = [always(study), *conditions, *trends, *opposites]
         self.evaluate = LevelFunctions(study, self.functions)
         self.factor = np.array([f for f, _ in self.functions])
@@ -63,7 +65,8 @@ class Candidates:
         leaning[every] = [
             factors[f].sign * np.sign(table[-1] - table[0]) for f, table in conditions + opposites
         ]
-        self._list_vetoes(every, conjunctions, leaning, constants)
+        # A direction is about the first answer of a choice, on which nothing here may depend.
+        self._list_vetoes(every, conjunctions, leaning * (len(self.aims) == 1), constants)
 
     def _pairs(self, among: Ints) -> Ints:
         """(·, 2) of different factors, the earlier factor first."""
@@ -72,14 +75,18 @@ class Candidates:
         different: Ints = pairs[self.factor[pairs[:, 0]] != self.factor[pairs[:, 1]]]
         return different
 
+    def _for_each_aim(self, pairs: Ints) -> tuple[Ints, Ints]:
+        return np.tile(pairs, (len(self.aims), 1)), np.arange(len(self.aims)).repeat(len(pairs))
+
     def _list_terms(
         self, conditions: Ints, trends: Ints, conjunctions: Ints, constants: Hyperparameters
     ) -> None:
         steps = [m for m in conditions if len(self.functions[m].table) > 2] or conditions[:1]
         kinds = _alone(np.array(steps)), trends, conjunctions
-        self.terms: Ints = np.concatenate(kinds)
-        """(Q, 2)"""
-        self.term_kind = np.repeat([STEP, TRENDS, CONJUNCTION], [len(kind) for kind in kinds])
+        self.terms, self.term_aim = self._for_each_aim(np.concatenate(kinds))
+        """(Q, 2) and (Q,)"""
+        each = np.repeat([STEP, TRENDS, CONJUNCTION], [len(kind) for kind in kinds])
+        self.term_kind = np.tile(each, len(self.aims))
         self.term_sd = np.array(constants.term_sds)[self.term_kind]
         weight = _by_breadth(self.mean[self.terms].prod(axis=1), constants)
         weight[self.term_kind != CONJUNCTION] = 1
@@ -90,12 +97,14 @@ class Candidates:
     ) -> None:
         regions = np.concatenate([_alone(conditions), conjunctions])
         regions = regions[self.mean[regions].prod(axis=1) <= constants.breadths[-1][0]]
+        regions, aims = self._for_each_aim(regions)
+        self.veto_aim: Ints = np.tile(aims, 2)
         self.vetoes: Ints = np.tile(regions, (2, 1))
         """(V, 2) first all against the profile, and then the same in its favour."""
         self.favours = np.arange(len(self.vetoes)) >= len(regions)
-        position = np.full((len(self.functions),) * 2, EMPTY)
-        position[tuple(self.terms.T)] = np.arange(len(self.terms))
-        self.term_of_veto: Ints = position[tuple(self.vetoes.T)]
+        position = np.full((len(self.aims), *(len(self.functions),) * 2), EMPTY)
+        position[self.term_aim, *self.terms.T] = np.arange(len(self.terms))
+        self.term_of_veto: Ints = position[self.veto_aim, *self.vetoes.T]
         """(V,) the term with the same conditions, or `EMPTY`."""
         paired = np.flatnonzero(self.term_of_veto != EMPTY)
         self.veto_of_term: Ints = np.full((2, len(self.terms)), EMPTY)
@@ -126,20 +135,30 @@ class Candidates:
         functions[..., 1:] -= self.mean[1:]
         return functions.T.astype(np.float32, order="C")
 
+    def of_terms(self, functions: Singles, terms: Ints) -> Singles:
+        """(..., J·S, N) the products of (...) terms, from (M, J, N) functions."""
+        return self._products(functions, self.terms[terms], self.term_aim[terms])
+
+    def of_vetoes(self, functions: Singles, vetoes: Ints) -> Singles:
+        return self._products(functions, self.vetoes[vetoes], self.veto_aim[vetoes])
+
+    def _products(self, functions: Singles, pairs: Ints, aims: Ints) -> Singles:
+        found: Singles = functions[pairs[..., 0]] * functions[pairs[..., 1]]
+        return found if len(self.aims) == 1 else found * self.aims[aims, :, None]
+
     def sums(self, functions: Singles, figures: Singles, pairs: Ints) -> Singles:
-        """(C, len(pairs)) each product times (C, J, N) figures, summed over (M, J, N) profiles."""
+        """(C, len(pairs)) each product times (C, J·S, N) figures, summed over the profiles.
+
+        The pairs are the same for each aim, an aim at a time.
+        """
+        count, pairs = len(figures), pairs[: len(pairs) // len(self.aims)]
+        figures = figures.reshape(count * len(self.aims), -1)
         first = functions[: len(self._from_first)].reshape(len(self._from_first), -1)
         weighted = figures.reshape(len(figures), 1, -1) * first
         both = (weighted.reshape(-1, first.shape[1]) @ first.T).reshape(-1, len(first), len(first))
         every = (self._from_first.T @ both @ self._from_first).reshape(len(figures), -1)
         found: Singles = every.take(pairs @ (len(self.functions), 1), axis=1)
-        return found
-
-
-def products(functions: Singles, pairs: Ints) -> Singles:
-    """(..., J, N) from (M, J, N) functions and (..., 2) pairs."""
-    found: Singles = functions[pairs[..., 0]] * functions[pairs[..., 1]]
-    return found
+        return found.reshape(count, -1)
 
 
 def _conditions(factor: Factor) -> Iterator[Floats]:

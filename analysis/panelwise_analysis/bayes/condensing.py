@@ -5,7 +5,7 @@ is left: a bend in one factor, and a centred product of two. The bends and produ
 are kept, and the others are projected on them. All averages are over equally common levels.
 """
 
-from itertools import compress
+from itertools import chain, combinations, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +42,33 @@ def condense(basis: EffectBasis, candidates: Candidates, draws: Trace) -> Conden
     as_weight *= (draws.vetoes != EMPTY) & ~is_kept.any(axis=2)
     weights = np.hstack([draws.term_weights, as_weight])
     pairs = np.hstack([candidates.terms[draws.terms], candidates.vetoes[draws.vetoes]])
+    aims = np.hstack([candidates.term_aim[draws.terms], candidates.veto_aim[draws.vetoes]])
+    every = range(len(candidates.aims))
+    terms, effects, loadings, left_out = zip(
+        *(_as_few_terms(basis.per_answer, candidates, pairs, weights * (aims == a)) for a in every),
+        strict=True,
+    )
+    conditions = [
+        (candidates.functions[a], candidates.functions[b]) for a, b in candidates.vetoes[vetoes]
+    ]
+    aims = np.append(np.repeat(every, list(map(len, terms))), candidates.veto_aim[vetoes])
+    products = Products(basis.study, [*chain(*terms)], conditions, candidates.favours[vetoes], aims)
+    holders = 1 - np.prod(1 - is_kept * draws.holders[..., None], axis=1)
+    return Condensed(
+        draws.effects + sum(map(basis.aimed, effects, every)),
+        Structure(products, np.hstack(loadings), holders, draws.lapse),
+        # A term on one of S answers is in 2 of every S contrasts between them.
+        np.sum(left_out, axis=0) * min(1, 2 / len(every)),
+    )
+
+
+def _as_few_terms(
+    basis: EffectBasis, candidates: Candidates, pairs: Ints, weights: Floats
+) -> tuple[list[Pair], Floats, Floats, Floats]:
+    """(D, ·, 2) products with (D, ·) weights, as Q terms.
+
+    With what they add to the (D, K) effects, their (D, Q) weights, and the (D,) variance left out.
+    """
     draw, slot = np.nonzero(weights)
     size = len(candidates.functions)
     used, which = np.unique(pairs[draw, slot] @ (size, 1), return_inverse=True)
@@ -54,16 +81,8 @@ def condense(basis: EffectBasis, candidates: Candidates, draws: Trace) -> Conden
         np.add.at(total, draw, weight[:, None] * by_candidate[which])
         return total
 
-    conditions = [
-        (candidates.functions[a], candidates.functions[b]) for a, b in candidates.vetoes[vetoes]
-    ]
-    products = Products(basis.study, terms, conditions, candidates.favours[vetoes])
-    holders = 1 - np.prod(1 - is_kept * draws.holders[..., None], axis=1)
-    return Condensed(
-        draws.effects + summed(parts.effects),
-        Structure(products, summed(loadings), holders, draws.lapse),
-        np.bincount(draw, weight**2 * rest[which], count).astype(float),
-    )
+    left_out = np.bincount(draw, weight**2 * rest[which], count).astype(float)
+    return terms, summed(parts.effects), summed(loadings), left_out
 
 
 def pooling_rare(basis: EffectBasis, found: Condensed) -> Condensed:
@@ -79,7 +98,8 @@ def pooling_rare(basis: EffectBasis, found: Condensed) -> Condensed:
     weights, holders = np.split(mean + kept * (both - mean), [structure.weights.shape[1]], axis=1)
     variances = np.square(weights).mean(axis=0) * sizes
     worth, own = variances >= _LEAST_VARIANCE, structure.products
-    products = Products(own.study, list(compress(own.terms, worth)), own.vetoes, own.favours)
+    aims = np.append(own.term_aims[worth], own.veto_aims)
+    products = Products(own.study, list(compress(own.terms, worth)), own.vetoes, own.favours, aims)
     pooled = Structure(products, weights[:, worth], holders, structure.lapse)
     before, after = (_usual_variance(basis, found.effects, own) for own in (structure, pooled))
     return Condensed(found.effects, pooled, found.left_out + max(before - after, 0))
@@ -90,10 +110,12 @@ def _usual_variance(basis: EffectBasis, effects: Floats, structure: Structure) -
     cases, learned = random_cases(basis.study, _CASES), structure.as_weights()
     columns = basis.profile_contrasts @ learned.products(cases)[0][:, basis.study.kind.profiled]
     log_odds = basis.rows(cases) @ effects.T + columns @ learned.weights.T
+    profiles = np.square(basis.profile_contrasts).sum(axis=1).mean()
+    if basis.coding.sets > 1:
+        others = [a - b for a, b in combinations(log_odds.swapaxes(0, 1), 2)]
+        log_odds, profiles = np.hstack([log_odds, np.stack(others, axis=1)]), 1
     gaps = np.abs(log_odds - log_odds.mean(axis=-1, keepdims=True)).mean(axis=-1)
-    return float(
-        np.pi / 2 * np.mean(gaps**2) / np.square(basis.profile_contrasts).sum(axis=1).mean()
-    )
+    return float(np.pi / 2 * np.mean(gaps**2) / profiles)
 
 
 def _likely_vetoes(slots: Ints) -> Ints:

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from panelwise_analysis.bayes.axes import basis_for
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.borrowing import borrow
 from panelwise_analysis.bayes.posterior import RUN, Posterior, sample_posterior
@@ -40,7 +41,7 @@ def fit_bayes(
     constants: Hyperparameters = HYPERPARAMETERS,
 ) -> Estimate:
     """The hierarchical logit's posterior. `prior` is another study's model to start from."""
-    basis = EffectBasis(study)
+    basis = basis_for(study, answers)
     borrowed = borrow(basis, prior)
     beliefs = Prior(basis, borrowed, constants)
     posterior = sample_posterior(beliefs, answers, seed, progress)

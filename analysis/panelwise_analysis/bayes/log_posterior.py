@@ -7,7 +7,7 @@ model is a field of `State`, a term here, and a move.
 import numpy as np
 from scipy.special import comb
 
-from panelwise_analysis.bayes.candidates import EMPTY, products
+from panelwise_analysis.bayes.candidates import EMPTY
 from panelwise_analysis.bayes.state import VETO_LOG_ODDS, State, Target
 from panelwise_design.arrays import Bools, Floats
 from panelwise_design.softmax import log_sum_exp
@@ -99,11 +99,11 @@ def log_likelihood(target: Target, state: State) -> Floats:
         own += sds[:, 1] * state.deviations[target.tiers[1]][target.group]
     candidates, functions = target.candidates, target.functions
     weights = state.term_weights * (state.terms != EMPTY)
-    added = np.einsum("cl,cljn->cjn", weights, products(functions, candidates.terms[state.terms]))
+    added = np.einsum("cl,cljn->cjn", weights, candidates.of_terms(functions, state.terms))
     size = np.where(candidates.favours[state.vetoes], *VETO_LOG_ODDS[::-1]) * (
         state.vetoes != EMPTY
     )
-    applies = products(functions, candidates.vetoes[state.vetoes]).round()
+    applies = candidates.of_vetoes(functions, state.vetoes).round()
     added += np.einsum("cg,cgn,cgjn->cjn", size, state.holds[..., target.expert], applies)
     utility = np.einsum("nrk,nck->cnr", target.rows, own[target.expert])
     utility += np.einsum("rjn,cjn->cnr", target.signs, added)

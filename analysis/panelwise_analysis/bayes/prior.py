@@ -120,17 +120,22 @@ def _shapes(block: Block, constants: Hyperparameters) -> tuple[Normal, ...]:
     from_steps = block.contrasts.T @ np.tri(count, count - 1, -1) / count
     variation = constants.step_variation
     mean, covariance = from_steps.sum(axis=1), variation**2 * from_steps @ from_steps.T
-    if block.width == 1:
+    if len(mean) == 1:
         covariance = constants.single_step_variation**2 * np.outer(mean, mean)
     square = mean @ mean + np.trace(covariance)
     mean, covariance = mean / np.sqrt(square), covariance / square
+    if (sets := block.width // len(mean)) > 1:
+        # A trend may favour any of a choice's answers, so it has a shape but no sign.
+        trend = Normal(free.mean, np.kron(covariance + np.outer(mean, mean), np.eye(sets) / sets))
+        return trend, trend, free
     return Normal(mean, covariance), Normal(-mean, covariance), free
 
 
 def _spread_shape(block: Block, constants: Hyperparameters) -> Floats:
     shape = np.ones(block.width)
     if block.factor and (block.factor.numeric or block.factor.direction != "unknown"):
-        shape[1:] = constants.bend_spread
+        assert block.contrasts is not None
+        shape.reshape(block.contrasts.shape[1], -1)[1:] = constants.bend_spread
     return shape / np.linalg.norm(shape)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from panelwise_analysis.bayes import chains
 from panelwise_analysis.bayes.approximation import approximate
+from panelwise_analysis.bayes.axes import basis_for
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.condensing import condense
 from panelwise_analysis.bayes.posterior import RUN, make_target
@@ -41,7 +42,7 @@ def refit_folds(prior: Prior, answers: Answers, seed: int, seen: Bools) -> Itera
 
 def quick_posterior(study: Study, answers: Answers, seed: int) -> Population:
     """From short chains, and in a large panel from part of it: enough to find its patterns."""
-    rng, prior = np.random.default_rng([seed, 2]), Prior(EffectBasis(study))
+    rng, prior = np.random.default_rng([seed, 2]), Prior(basis_for(study, answers))
     answers = replace(answers, groups=None).in_standard_order()
     count = np.bincount(answers.expert)
     order = rng.permutation(answers.experts)

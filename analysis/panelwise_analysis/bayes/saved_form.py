@@ -52,7 +52,10 @@ def unmodelled_variance(prior: Prior, effects: Floats, variances: Floats) -> flo
     That is bends too slight to be learned, and experts whose differences go together.
     """
     basis, constants = prior.basis, prior.constants
-    stiff = [b.contrasts is not None and b.width < len(b.contrasts) - 1 for b in basis.blocks]
+    stiff = [
+        b.contrasts is not None and b.contrasts.shape[1] < len(b.contrasts) - 1
+        for b in basis.blocks
+    ]
     bends = (effects**2 @ basis.membership @ stiff).mean()
     spread = variances[:, basis.coding.constants.stop :].sum(axis=1).mean()
     return min(float(np.dot(constants.unmodelled, (bends, spread))), constants.most_unmodelled)

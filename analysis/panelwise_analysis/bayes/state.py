@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from panelwise_analysis.bayes.candidates import EMPTY, Candidates, products
+from panelwise_analysis.bayes.candidates import EMPTY, Candidates
 from panelwise_analysis.bayes.prior import Prior
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.models.families.tiled_logit import TiledLogit
@@ -134,7 +134,7 @@ class Target:
         self.functions = candidates.evaluate(answers.values).T.astype(np.float32, order="C")
         """(M, J, N)"""
         self.signs = prior.basis.profile_signs(answers.choice).astype(np.float32, order="C")
-        """(R, J, N) how the log-odds of each profile enter an answer's rows."""
+        """(R, J·S, N) how the log-odds of each profile, or aim, enter an answer's rows."""
         self.likelihood = prior.basis.family.panel_likelihood(self.rows, answers.expert)
         self._slips = np.array(prior.constants.slips)[:, 1]
         experts = self.likelihood.experts
@@ -217,7 +217,7 @@ class Target:
     def from_terms(self, terms: Ints, weights: Floats) -> Singles:
         """(C, R, N) the utility of (C, ·) terms with these weights."""
         used = (terms != EMPTY).any(axis=0)
-        each = products(self.functions, self.candidates.terms[terms[:, used]])
+        each = self.candidates.of_terms(self.functions, terms[:, used])
         return self.as_rows(np.einsum("cl,cljn->cjn", weights[:, used].astype(np.float32), each))
 
     def on_effects(self, slopes: Singles) -> Floats:

@@ -24,14 +24,21 @@ def describe_priors(beliefs: Prior, answers: Answers, other: Model | None) -> It
         "learned from the answers. Beforehand all factors together have a size of about "
         f"{prior.total_size:g} (95%: {low:.1f} to {high:.1f})."
     )
-    if any(factor.direction != "unknown" for factor in study.factors):
+    if basis.coding.sets > 1:
+        yield (
+            "All answers are treated alike, whichever comes first, so a direction only says that "
+            "a factor's levels have an order. A factor has one size for all answers. Its weights "
+            "are drawn towards zero, and towards the way in which the other factors set the "
+            "answers apart, which is estimated from the answers first."
+        )
+    elif any(factor.direction != "unknown" for factor in study.factors):
         trust = sum(chance * shares[0] for chance, shares in prior.declared)
         yield (
             f"A declared direction holds with probability {trust:.0%}. The steps between "
             "neighbouring levels are then normal around a common step, with a standard deviation "
             f"of {prior.step_variation:g} times that step. The answers can overrule a direction."
         )
-    if any(factor.direction == "unknown" for factor in study.factors):
+    if basis.coding.sets == 1 and any(factor.direction == "unknown" for factor in study.factors):
         yield (
             "A factor without a direction is as likely to rise as to fall over its levels, or "
             "else its levels differ in no order. Its weights are drawn towards zero."
@@ -88,7 +95,8 @@ def direction_notes(versions: Population) -> Iterator[Note]:
     A veto or an interaction can turn a factor's average effect round. So it must go the other way
     with the vetoes and without them, and at every level of the factors that it interacts with.
     """
-    with_vetoes = versions.vetoes_as_weights()
+    raised = versions.coding.kind.raised
+    with_vetoes, versions = versions.vetoes_as_weights().between(raised), versions.between(raised)
     for f, factor in enumerate(versions.coding.factors):
         if factor.direction == "unknown" or len(factor.levels) == 1:
             continue

@@ -35,38 +35,60 @@ Conditions = Sequence[LevelFunction]
 
 def find_patterns(versions: Population, answers: Answers | None = None) -> list[Pattern]:
     """The vetoes, interactions and steps that a posterior's draws agree on, in that order."""
-    return (
-        list(_PatternSearch(versions, versions.structure, answers).all())
-        if versions.structure
-        else []
-    )
+    if not (structure := versions.structure):
+        return []
+    told: list[set[int]] = []
+    aims = range(len(versions.coding.kind.aims))
+    searches = [_PatternSearch(versions, structure, answers, aim, told) for aim in aims]
+    found = [veto for search in searches for veto in search.vetoes()]
+    for factors in searches[0].places():
+        if not any(own.issuperset(factors) for own in told):
+            strengths = [np.linalg.norm(search.mean(factors)) for search in searches]
+            found += searches[np.argmax(strengths)].term(factors)
+    return found
 
 
 class _PatternSearch:
-    def __init__(self, versions: Population, structure: Structure, answers: Answers | None):
-        self._versions, self._structure, self._coding = versions, structure, versions.coding
+    """For one aim. In a choice, that answer is set against the mean of the others."""
+
+    def __init__(
+        self,
+        versions: Population,
+        structure: Structure,
+        answers: Answers | None,
+        aim: int,
+        told: list[set[int]],
+    ):
+        aims = versions.coding.kind.aims
+        contrast = aims[aim] - (1 - aims[aim]) / max(len(aims) - 1, 1)
+        self._versions, self._structure, self._aim = versions, structure, aim
+        self._coding, self._weights = versions.coding.per_answer, versions.between(contrast).average
         self._factors, self._answers = versions.coding.factors, answers
         self._regions = [[c for c in v if np.ptp(c.table)] for v in structure.products.vetoes]
         self._terms, self._whole = (
             [own.effects(f) for f in range(len(self._factors))]
-            for own in (structure, structure.as_weights())
+            for whole in (structure, structure.as_weights())
+            for own in [whole.between(self._coding.study, contrast)]
         )
         """Each factor's learned effects, without the vetoes and with them."""
-        self._told: list[set[int]] = []
+        self._told = told
         """The factors of each pattern so far. What is left on them is part of that pattern."""
 
-    def all(self) -> Iterator[Pattern]:
-        yield from self._vetoes()
+    def places(self) -> list[tuple[int, ...]]:
+        """The pairs of factors that some draw has a term on, and then each factor."""
         each = range(len(self._factors))
         pairs = [(f, g) for f in each for g in self._whole[f].crossed]
-        for factors in [*(pair for pair in pairs if pair[0] < pair[1]), *((f,) for f in each)]:
-            if not any(told.issuperset(factors) for told in self._told):
-                yield from self._term(factors)
+        return [*(pair for pair in pairs if pair[0] < pair[1]), *((f,) for f in each)]
 
-    def _vetoes(self) -> Iterator[Pattern]:
+    def mean(self, factors: tuple[int, ...]) -> Floats:
+        mean: Floats = self._table(factors, vetoes=True).mean(axis=0)
+        return mean
+
+    def vetoes(self) -> Iterator[Pattern]:
         regions, holders = self._regions, self._structure.holders
         held, favours = holders >= HELD_FROM, self._structure.products.favours.tolist()
         left = np.argsort(-held.sum(axis=0), kind="stable").tolist()
+        left = [g for g in left if self._structure.products.veto_aims[g] == self._aim]
         for g in left.copy():
             pool = [k for k in left if favours[k] == favours[g] and _covers(regions[k], regions[g])]
             if g not in pool:
@@ -82,10 +104,10 @@ class _PatternSearch:
                 veto = self._pattern("veto", regions[g], real, favours[g], holders=extent)
                 yield veto.model_copy(update={"leaning": round(float((real & ~has).mean()), 3)})
 
-    def _term(self, factors: tuple[int, ...]) -> Iterator[Pattern]:
+    def term(self, factors: tuple[int, ...]) -> Iterator[Pattern]:
         """Of the conditions that describe the draws' mean equally well, those that the fewest cases
         meet. Two whose factors' weights outweigh the term would mislead: they are turned."""
-        mean, weights = self._table(factors, vetoes=True).mean(axis=0), self._versions.average
+        mean, weights = self.mean(factors), self._weights
         own = {f: level_effects(self._coding, weights, f).main for f in factors}
 
         def leanings(conditions: Conditions) -> Floats:
@@ -151,35 +173,41 @@ class _PatternSearch:
         when = " and ".join(_written(self._factors[f], table > 0.5) for f, table in conditions)
         evidence = None
         if self._answers is not None:
-            evidence = _evidence(when, favours, self._without(conditions), self._answers)
+            evidence = _evidence(when, favours, self._aim, self._without(conditions), self._answers)
         return Pattern(
             kind=kind,
             when=when,
             probability=round(float(real.mean()), 3),
             answer=self._versions.family.verdicts[favours],
+            choice=self._versions.coding.kind.aim_names[self._aim],
             evidence=evidence,
             **how,
         )
 
     def _without(self, conditions: Conditions) -> Population:
         """The model, less the vetoes and the term on these conditions."""
-        own, study = self._structure, self._coding.study
+        own, study = self._structure, self._versions.coding.study
         first, second = (*conditions, always(study))[:2]
         terms = [*own.products.terms, (first, second)]
+        aims = np.insert(own.products.aims, len(own.products.terms), self._aim)
+        alike = np.array([_covers(region, conditions) for region in self._regions], dtype=bool)
         rest = Structure(
-            Products(study, terms, own.products.vetoes, own.products.favours),
+            Products(study, terms, own.products.vetoes, own.products.favours, aims),
             np.column_stack([own.weights, -self._sizes(conditions, vetoes=False)]),
-            own.holders * [not _covers(region, conditions) for region in self._regions],
+            own.holders * ~(alike & (own.products.veto_aims == self._aim)),
             own.lapse,
         )
         return replace(self._versions, structure=rest).collapsed()
 
 
-def _evidence(when: str, favours: bool, without: Population, answers: Answers) -> Evidence | None:
+def _evidence(
+    when: str, favours: bool, aim: int, without: Population, answers: Answers
+) -> Evidence | None:
     """An answer bears on a pattern if it could have gone its way, and could have gone against."""
     study = without.coding.study
     meets = np.zeros((len(answers), len(study.choices)), dtype=bool)
-    meets[:, study.kind.profiled] = Constraint(when, study).holds(study.profiles(answers.values))
+    holds = Constraint(when, study).holds(study.profiles(answers.values))
+    meets[:, study.kind.profiled] = holds * study.kind.aims[aim]
     rows = np.flatnonzero(meets.any(axis=1) & ~meets.all(axis=1))
     if (experts := len(np.unique(answers.expert[rows]))) < FEWEST_EXPERTS:
         return None

@@ -44,7 +44,9 @@ class Pattern(ModelPart):
     probability: float = Field(ge=0, le=1)
     """That it is real, in this form or one that is nearly the same."""
     answer: Verdict
-    """What it speaks for. The last two are said of an option that meets `when`."""
+    """What it speaks for. The last two are said of an option that meets `when`, or of `choice`."""
+    choice: str | None = None
+    """In a choice: the answer that is picked, or avoided, in a case that meets `when`."""
     holders: Extent | None = None
     """Of a veto: the share of experts who give its answer whatever else holds."""
     leaning: float = Field(default=0, ge=0, le=1)
@@ -64,7 +66,12 @@ class Pattern(ModelPart):
             factors = Constraint(self.when, study).factors
         except InputError as error:
             return error.problems[0].message.rstrip(".")
-        if len(factors) > 2 or (self.answer in ("pick", "avoid")) != bool(study.option_names):
+        among_several = self.answer in ("pick", "avoid")
+        if (
+            len(factors) > 2
+            or among_several != bool(study.option_names or self.choice)
+            or self.choice not in study.kind.aim_names
+        ):
             return "this is not a pattern that a model of its study can have"
         own, other = (self.holders, self.size)[:: 1 if self.kind == "veto" else -1]
         if own is None or other is not None:

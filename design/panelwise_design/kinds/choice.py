@@ -16,7 +16,7 @@ class Choice(AnswerKind):
     reported = profiled = slice(0, None)
 
     def __init__(self, answers: tuple[str, ...]):
-        self.choices = self.labels = answers
+        self.choices = self.labels = self.aim_names = answers
         self.weight_sets = tuple(f"@{answer}" for answer in answers[1:])
         self.constants = tuple(f"constant{suffix}" for suffix in self.weight_sets)
         self.constant_rows = np.eye(len(answers))[:, 1:]

@@ -44,6 +44,7 @@ class AnswerKind(ABC):
     """W endings of the terms' names. Several, where answers have weights of their own."""
     aims: Floats = np.ones((1, 1))
     """(S, S) what one reason can speak for: a profile, or each answer with weights of its own."""
+    aim_names: tuple[str | None, ...] = (None,)
     raised: Floats = np.ones(1)
     """(S,) the contrast between those that a factor's direction is about."""
     constants: tuple[str, ...]

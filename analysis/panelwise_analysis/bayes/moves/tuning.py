@@ -71,8 +71,10 @@ def _for_terms(target: Target, state: State, covariance: Floats) -> tuple[Single
     crossed = candidates.sums(functions, by_effect, candidates.terms).T
     by_pair, own = np.einsum("rin,nrs,sjn->ijn", signs, curvature, signs), np.zeros(len(crossed))
     for i, j in np.ndindex(by_pair.shape[:2]):
-        both = functions[:, i] * functions[:, j]
-        own += ((both * by_pair[i, j]) @ both.T)[tuple(candidates.terms.T)]
+        (first, aim), (second, other) = (divmod(k, len(candidates.aims)) for k in (i, j))
+        if aim == other:
+            both, its = functions[:, first] * functions[:, second], candidates.term_aim == aim
+            own[its] += ((both * by_pair[i, j]) @ both.T)[tuple(candidates.terms[its].T)]
     shear = crossed @ covariance
     precision = np.maximum(own - np.vecdot(shear, crossed), 0) + candidates.term_sd**-2
     return shear.astype(np.float32), precision.astype(np.float32)

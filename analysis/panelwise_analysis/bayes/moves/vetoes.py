@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from panelwise_analysis.bayes.candidates import EMPTY, products
+from panelwise_analysis.bayes.candidates import EMPTY
 from panelwise_analysis.bayes.mixture import EffectsPrior, categorical
 from panelwise_analysis.bayes.moves import slots
 from panelwise_analysis.bayes.moves.tuning import Tuning
@@ -84,7 +84,7 @@ def veto_push(target: Target, vetoes: Ints) -> Singles:
 
 
 def _applies(target: Target, vetoes: Ints) -> Singles:
-    applies = products(target.functions, target.candidates.vetoes[vetoes]).round()
+    applies = target.candidates.of_vetoes(target.functions, vetoes).round()
     applies[vetoes == EMPTY] = 0
     return applies
 
@@ -98,7 +98,7 @@ def _parts(target: Target, tuning: Tuning, vetoes: Ints) -> tuple[Singles, Float
 
 def _evidence(target: Target, state: State, utility: Singles) -> Singles:
     """(C, V) roughly, as if each answer came from another expert and each profile stood alone."""
-    without, options = target.fit(utility, state), range(target.functions.shape[1])
+    without, options = target.fit(utility, state), range(target.signs.shape[1])
     gain = np.array(
         [
             [target.fit(utility + size * target.signs[:, j], state) - without for j in options]

@@ -26,7 +26,7 @@ class ChoiceFamily(PickOneFamily):
         among = np.tensordot(_NODE_WEIGHTS / 2, softmax(on_the_way[:, :, None] + rivals), 1)
         return utility - log_sum_exp(utility[:, None] + rivals)[..., 0], parts - among @ parts
 
-    baseline = YesNoFamily.baseline  # type: ignore[assignment]
+    baseline = YesNoFamily.baseline
 
     def random_by_default(self, terms: int) -> Ints:
         return np.arange(len(self.kind.constants))
