@@ -31,12 +31,18 @@ class SimulatedPanel:
 
     def choose(self, expert: Ints | int, values: Floats, rng: np.random.Generator) -> Ints:
         """(N,) the choices in N scenarios, by one expert or by each row's own."""
-        experts = np.broadcast_to(expert, len(values))
+        return self.coding.kind.choices_of(self.give(expert, values, rng))
+
+    def give(self, expert: Ints | int, values: Floats, rng: np.random.Generator) -> Floats:
+        """The same answers as they are stored: the number, or else the choice."""
+        experts, rule = np.broadcast_to(expert, len(values)), Logit(self.coding)
         x, chance = self.coding.rows(values), rng.random(len(values))
-        choice = np.empty(len(values), dtype=np.int64)
+        if (numbers := rule.family.numbers(x, self.weights[experts], chance)) is not None:
+            return numbers
+        choice = np.empty(len(values))
         for e in np.unique(experts):
             rows = experts == e
-            shares = Logit(self.coding).probabilities(values[rows], x[rows], self.weights[[e]])
+            shares = rule.probabilities(values[rows], x[rows], self.weights[[e]])
             choice[rows] = (shares[:, :-1, 0].cumsum(axis=1) < chance[rows, None]).sum(axis=1)
         return choice
 
@@ -49,8 +55,9 @@ class SimulatedPanel:
     def answer_rows(self, expert: Ints, values: Floats, *, seed: int = 0) -> Answers:
         """Each row's scenario is answered by that row's expert."""
         # A stream of its own, so that one seed may serve both the panel and its answers.
-        choice = self.choose(expert, values, np.random.default_rng([seed, 1]))
-        everyone = Answers(values, choice, expert, self.expert_ids, simulated=True)
+        given, kind = self.give(expert, values, np.random.default_rng([seed, 1])), self.coding.kind
+        choice, number = kind.choices_of(given), kind.numbers_of(given)
+        everyone = Answers(values, choice, expert, self.expert_ids, simulated=True, number=number)
         return everyone.subset(np.arange(len(choice)))
 
 
@@ -70,6 +77,7 @@ def simulate_panel(
     constant: float | None = None,
     leniency_sd: float = 0.7,
     weight_sd: float = 0.25,
+    cut_sd: float = 0.25,
     seed: int = 0,
 ) -> SimulatedPanel:
     """Experts around `scale` times the centred weights.
@@ -78,7 +86,8 @@ def simulate_panel(
     log-odds of yes for the average case are `constant + leniency_sd · z`; by default `constant`
     is that of the unscaled weights. In a pick-one study leniency is the reluctance to opt out.
     In a choice it is their log-odds between any two answers that differ so much.
-    With one seed, a smaller panel is the start of a larger one.
+    With graded answers it is the log-odds of the upper side, around which each expert stretches
+    the cuts by `exp(cut_sd · z)`. With one seed, a smaller panel is the start of a larger one.
     """
     coding = Coding(study)
     given = weights.estimate if isinstance(weights, Weights) else weights
@@ -91,13 +100,18 @@ def simulate_panel(
         return SimulatedPanel(
             coding, _with_leanings(coding, given, own, constant, leniency_sd, seed)
         )
-    k, sign = study.kind.leniency, study.kind.leniency_sign
-    if k is None:
-        return SimulatedPanel(coding, own)
-    against_none = average_row(coding)
-    against_none[k] = sign
+    kind, against_none = study.kind, average_row(coding)
+    if kind.graded:
+        kind.check_order(given, "weights")
+        stretch = np.random.default_rng([seed, 2]).standard_normal((experts, 1))
+        own[:, coding.constants] *= np.exp(cut_sd * stretch)
+        against_none[coding.constants] = kind.constant_rows[kind.middle]
+    elif kind.leniency is not None:
+        against_none[kind.leniency] = kind.leniency_sign
     centre = given @ against_none if constant is None else constant
-    own[:, k] += sign * (centre + leniency_sd * z[:, 0] - own @ against_none)
+    own[:, coding.constants] += np.outer(
+        centre + leniency_sd * z[:, 0] - own @ against_none, kind.level
+    )
     return SimulatedPanel(coding, own)
 
 

@@ -19,12 +19,14 @@ _OWN_WEIGHTS_VARIANCE = 0.3
 _MOST_STEPS = 12
 _CLOSE_ENOUGH = 0.5
 """A Newton step's squared length in standard deviations. The next is far shorter still."""
+_LONGEST_LEVEL, _LONGEST_GAP = 1.5, 0.7
+"""Of a step with cuts, whose likelihood is too flat in its tails for a longer one."""
 
 
 @dataclass(frozen=True)
 class Approximation:
     panel: Normal
-    """The mean effects."""
+    """The mean effects, in their linear form."""
     leniency: Floats
     """(E,) each expert's own addition to the leniency effect."""
     leniency_variance: Floats
@@ -35,11 +37,11 @@ class Approximation:
 
 
 def uncertain_rows(family: Family, rows: Floats, effects: Normal) -> Floats:
-    """`weighted_rows` for uncertain effects, which flatten the curve (MacKay's approximation)."""
+    """`weighted_contrasts` for uncertain effects, which flatten the curve (MacKay's approximation)."""
     variance = np.einsum("nrk,nrk->n", rows, times(rows, effects.covariance)) / rows.shape[1]
     flatter = 1 / (1 + np.pi / 8 * (variance[:, None] + _OWN_WEIGHTS_VARIANCE))
-    shares = family.row_shares(times(rows, effects.mean[:, None])[..., 0] * np.sqrt(flatter))
-    weighted: Floats = family.weighted_rows(rows, shares) * flatter[..., None]
+    utility = times(rows, effects.mean[:, None])[..., 0] * np.sqrt(flatter)
+    weighted: Floats = family.weighted_contrasts(rows, utility) * flatter[..., None]
     return weighted
 
 
@@ -78,11 +80,12 @@ def approximate(
     width, leniency, family = rows.shape[2], prior.basis.leniency, prior.basis.family
     flat = rows.reshape(-1, width)
     own = np.zeros(rows.shape[:2]) if leniency is None else rows[:, :, leniency].copy()
-    sites = Sites(prior)
+    sites, cuts = Sites(prior), prior.basis.cuts
     mean, offsets = np.zeros(width), np.zeros(experts)
     crossed = np.zeros((experts, width))
     for _ in range(_MOST_STEPS):
-        shares = family.row_shares((flat @ mean).reshape(own.shape) + own * offsets[expert, None])
+        utility = (flat @ (cuts.linear(mean) if cuts else mean)).reshape(own.shape)
+        shares = family.row_shares(utility + own * offsets[expert, None])
         weighted = family.weighted_rows(rows, shares)
         if leniency is not None:
             crossed[present] = np.add.reduceat(np.einsum("nrk,nr->nk", weighted, own), starts)
@@ -94,9 +97,19 @@ def approximate(
             -np.bincount(expert, (shares * own).sum(axis=1), experts) - offsets / LENIENCY_SD**2
         )
         score = slope.T @ linear - shares.ravel() @ flat
+        if cuts:
+            turn = cuts.slopes(mean)
+            information, score = turn @ information @ turn, turn @ score
         posterior = combined(sites, information, score + information @ mean)
-        step, mean = posterior.mean - mean, posterior.mean
-        offsets += variance * linear + slope @ step
+        step = posterior.mean - mean
+        if cuts:
+            levels = np.linalg.norm(np.delete(step, cuts.columns)) / _LONGEST_LEVEL
+            taken = step / max(1, levels, np.linalg.norm(step[cuts.columns]) / _LONGEST_GAP)
+            change = variance * linear + slope @ turn @ taken
+            mean, offsets = mean + taken, offsets + change.clip(-_LONGEST_LEVEL, _LONGEST_LEVEL)
+            posterior = Normal(cuts.linear(mean), turn @ posterior.covariance @ turn)
+        else:
+            mean, offsets = posterior.mean, offsets + (variance * linear + slope @ step)
         if step @ information @ step < _CLOSE_ENOUGH:
             break
     return Approximation(posterior, offsets, variance, slope, sites)

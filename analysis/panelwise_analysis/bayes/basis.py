@@ -13,6 +13,7 @@ from typing import Literal
 
 import numpy as np
 
+from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.models.families import family_of
 from panelwise_design import Coding, Factor, Study
 from panelwise_design.arrays import Floats, Ints
@@ -42,12 +43,19 @@ class EffectBasis:
         coding = self.coding.per_answer
         self.family = family_of(study)
         self.width = len(coding.terms)
-        self.leniency = study.kind.leniency
+        self.cuts = self.family.cuts
+        """Where there are any, the prior and the sampler have the effects in their free form."""
+        self.leniency = 0 if self.cuts else study.kind.leniency
         blocks = [
             Block("constant", term, slice(k, k + 1))
             for k, term in enumerate(coding.terms[coding.constants])
         ]
         to_weights = np.eye(self.width)
+        if self.cuts:
+            to_weights[coding.constants, coding.constants] = self.cuts.to_constants
+            pattern = Block("constant", "pattern of gaps", slice(2, len(blocks)), gaps=1)
+            blocks[1:] = [Block("constant", "mean gap", slice(1, 2), gaps=0)]
+            blocks += [pattern] * (pattern.width > 0)
         # What each effect's uncentred column averages over those cases.
         average = np.zeros(self.width)
         for factor, table, own in zip(
@@ -66,8 +74,7 @@ class EffectBasis:
             to_weights[b, pair.columns] = -np.kron(average[a], to_weights[b, b])
             average[pair.columns] = -np.kron(average[a], average[b])
             blocks.append(Block("interaction", ":".join(names), pair.columns))
-        if coding.kind.leniency is not None:
-            to_weights[coding.kind.leniency] -= coding.kind.leniency_sign * average
+        to_weights[coding.constants] -= np.outer(coding.kind.level, average)
         self.to_weights = to_weights
         if coding is not self.coding:
             blocks = self._along(_even_axes(len(study.choices)) if axes is None else axes, blocks)
@@ -77,6 +84,8 @@ class EffectBasis:
         )
         self.profile_contrasts: Floats = np.delete(profiles, reference, 0) - profiles[reference]
         """(R, J·S) how much of each profile's log-odds is in a scenario's contrasts."""
+        if self.cuts:
+            self.profile_contrasts = self.profile_contrasts.sum(axis=1, keepdims=True)
         self.blocks = tuple(blocks)
         self.block_of = np.repeat(np.arange(len(blocks)), [block.width for block in blocks])
         """(K,) each effect's block."""
@@ -121,7 +130,13 @@ class EffectBasis:
     def rows(self, values: Floats, choice: Ints | None = None) -> Floats:
         """(N, R, K) the rows of answers, or without `choice` the scenarios' contrasts."""
         x = self.coding.contrasts(values)
-        x = x if choice is None else self.family.answer_rows(x, choice)
+        return self._on_effects(x if choice is None else self.family.answer_rows(x, choice))
+
+    def rows_of(self, answers: Answers) -> Floats:
+        """`rows` from all that the answers say: a number itself, and not just its band."""
+        return self._on_effects(self.family.rows_of(self.coding.contrasts(answers.values), answers))
+
+    def _on_effects(self, x: Floats) -> Floats:
         return (x.reshape(-1, self.width) @ self.to_weights).reshape(x.shape)
 
     def profile_signs(self, choice: Ints) -> Floats:
@@ -132,6 +147,7 @@ class EffectBasis:
     def largest_columns(self) -> Floats:
         """(K,) the largest absolute value that each of the coding's columns takes."""
         coding, largest = self.coding, np.ones(self.width)
+        largest[coding.constants] = np.abs(coding.kind.constant_rows).max(axis=0)
         for table, own in zip(coding.tables, coding.factor_columns, strict=True):
             largest[own] = np.abs(table).max(axis=0).repeat(coding.sets)
         largest[self.width - len(coding.products) :] = largest[coding.products].prod(axis=1)

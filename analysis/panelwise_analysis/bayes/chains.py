@@ -40,6 +40,9 @@ _ACCEPTANCE = 0.75
 def start(target: Target, near: Normal, count: int, rng: np.random.Generator) -> State:
     """Chains that start apart, which is what lets R-hat see a failure to mix."""
     prior, (width, blocks) = target.prior, target.basis.membership.shape
+    if cuts := target.basis.cuts:
+        back = np.linalg.inv(cuts.slopes(free := cuts.free(near.mean)))
+        near = Normal(free, back @ near.covariance @ back)
     effects = (
         near.mean + 1.5 * rng.normal(size=(count, width)) @ np.linalg.cholesky(near.covariance).T
     )

@@ -108,7 +108,8 @@ def pooling_rare(basis: EffectBasis, found: Condensed) -> Condensed:
 def _usual_variance(basis: EffectBasis, effects: Floats, structure: Structure) -> float:
     """Of a profile's log-odds: that of a normal with the same mean absolute deviation."""
     cases, learned = random_cases(basis.study, _CASES), structure.as_weights()
-    columns = basis.profile_contrasts @ learned.products(cases)[0][:, basis.study.kind.profiled]
+    profiles = learned.products(cases)[0][:, basis.study.kind.profiled]
+    columns = basis.profile_contrasts @ profiles[:, : basis.profile_contrasts.shape[1]]
     log_odds = basis.rows(cases) @ effects.T + columns @ learned.weights.T
     profiles = np.square(basis.profile_contrasts).sum(axis=1).mean()
     if basis.coding.sets > 1:

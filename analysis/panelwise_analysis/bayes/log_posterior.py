@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import comb
 
 from panelwise_analysis.bayes.candidates import EMPTY
-from panelwise_analysis.bayes.state import VETO_LOG_ODDS, State, Target
+from panelwise_analysis.bayes.state import State, Target
 from panelwise_design.arrays import Bools, Floats
 from panelwise_design.softmax import log_sum_exp
 
@@ -91,16 +91,19 @@ def log_likelihood(target: Target, state: State) -> Floats:
     """An expert's effects are the mean, plus spread times deviation in each tier.
 
     Terms add to the log-odds of a profile, and so do the vetoes that the expert holds. The answer
-    follows the logit, unless it is a lapse, in which all choices are equally likely.
+    follows the logit, unless it is a lapse, in which all answers are equally likely. An expert's
+    gaps between cuts are the exponentials of their effects, and so are positive.
     """
     sds = state.spreads @ target.to_effects
     own = state.effects + sds[:, 0] * state.deviations[target.tiers[0]]
     if target.group is not None:
         own += sds[:, 1] * state.deviations[target.tiers[1]][target.group]
+    if target.basis.cuts:
+        own = target.basis.cuts.linear(own)
     candidates, functions = target.candidates, target.functions
     weights = state.term_weights * (state.terms != EMPTY)
     added = np.einsum("cl,cljn->cjn", weights, candidates.of_terms(functions, state.terms))
-    size = np.where(candidates.favours[state.vetoes], *VETO_LOG_ODDS[::-1]) * (
+    size = np.where(candidates.favours[state.vetoes], *target.veto_log_odds[::-1]) * (
         state.vetoes != EMPTY
     )
     applies = candidates.of_vetoes(functions, state.vetoes).round()
@@ -110,5 +113,5 @@ def log_likelihood(target: Target, state: State) -> Floats:
     slip = np.array(target.prior.constants.slips)[state.slip, 1:]
     lapse = np.where(state.careless, 1.0, slip)[:, target.expert]
     attentive = np.exp(target.basis.family.log_likelihood(utility))
-    total: Floats = np.log((1 - lapse) * attentive + lapse / (utility.shape[2] + 1)).sum(axis=1)
+    total: Floats = np.log((1 - lapse) * attentive + lapse * target.at_random).sum(axis=1)
     return total

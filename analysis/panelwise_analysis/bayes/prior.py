@@ -78,6 +78,9 @@ class Prior:
         constant = np.array([block.role == "constant" for block in blocks])
         self.shared_spread = np.where(constant, 0.0, constants.shared_spread)
         self.own_spread = np.where(constant, constants.constant_spread, constants.own_spread)
+        for b, block in enumerate(blocks):
+            if block.gaps is not None:
+                self.own_spread[b] = constants.cut_spreads[block.gaps]
         relative = np.diag(self.own_spread**2) + np.outer(self.shared_spread, self.shared_spread)
         self.spread_precision = np.linalg.inv(relative)
         """(B, B) of the relative spreads, with their shared part integrated out."""
@@ -94,7 +97,7 @@ class Prior:
         return densities
 
     def draw(self, rng: np.random.Generator) -> Floats:
-        """(K,) effects."""
+        """(K,) effects, in their linear form."""
         size_setting, shape_setting = (
             rng.choice(len(p), p=p) for p in (self.size_settings, self.shape_settings)
         )
@@ -107,12 +110,14 @@ class Prior:
             effects[own] = (
                 self.mean_scale[b, s, z] * self.mean[s, own] + self.sd_scale[b, s, z] * noise
             )
-        return effects
+        return self.basis.cuts.linear(effects) if self.basis.cuts else effects
 
 
 def _shapes(block: Block, constants: Hyperparameters) -> tuple[Normal, ...]:
     """Rising, falling and free, each of mean square size 1."""
     variance = constants.constant_sd**2 if block.role == "constant" else 1 / block.width
+    if block.gaps is not None:
+        variance = constants.cut_sds[block.gaps] ** 2 / block.width
     free = Normal(np.zeros(block.width), variance * np.eye(block.width))
     if block.contrasts is None:
         return free, free, free

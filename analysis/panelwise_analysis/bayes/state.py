@@ -16,8 +16,9 @@ from panelwise_design.arrays import Bools, Floats, Ints, Singles
 
 NEGLIGIBLE = 1e-18
 """Its square is still a normal number in single precision."""
-VETO_LOG_ODDS = np.array([-100, 20], dtype=np.float32)
+_VETO_LOG_ODDS = np.array([-100, 20], dtype=np.float32)
 """What a veto against a profile adds to it, and one in its favour. Against prevails."""
+_PAST_ALL_CUTS = 4
 _NO_INFLUENCE = 1e4
 
 
@@ -125,7 +126,7 @@ class Target:
         unseen: Bools | bool = False,
     ):
         self.prior, self.basis, self.candidates = prior, prior.basis, candidates
-        self.rows = prior.basis.rows(answers.values, answers.choice)
+        self.rows = prior.basis.rows_of(answers)
         self.expert, self.group, self.unseen = answers.expert, group, unseen
         self._first = np.flatnonzero(np.diff(answers.expert, prepend=-1))
         self._columns = (
@@ -135,7 +136,10 @@ class Target:
         """(M, J, N)"""
         self.signs = prior.basis.profile_signs(answers.choice).astype(np.float32, order="C")
         """(R, J·S, N) how the log-odds of each profile, or aim, enter an answer's rows."""
-        self.likelihood = prior.basis.family.panel_likelihood(self.rows, answers.expert)
+        self.likelihood = prior.basis.family.panel_likelihood(self.rows, answers)
+        self.at_random = prior.basis.family.chances_at_random(answers)
+        """(N,) each answer's chance, were it a lapse."""
+        self.veto_log_odds = _VETO_LOG_ODDS * (_PAST_ALL_CUTS if prior.basis.cuts else 1)
         self._slips = np.array(prior.constants.slips)[:, 1]
         experts = self.likelihood.experts
         self.tiers = [slice(0, experts)]
@@ -210,7 +214,7 @@ class Target:
         return own
 
     def from_effects(self, effects: Floats) -> Singles:
-        """(C, R, N) the utility of (C, K) effects."""
+        """(C, R, N) the utility of (C, K) effects, or of a change that leaves the gaps alone."""
         utility = effects.astype(np.float32) @ self._columns
         return utility.reshape(len(effects), len(self.signs), -1)
 
@@ -237,5 +241,5 @@ class Target:
     def _floors(self, state: State) -> Singles:
         """(C, E) see `TiledLogit`."""
         slip = self._slips[state.slip, None]
-        attentive = slip / (1 - slip) / (len(self.signs) + 1)
+        attentive = slip / (1 - slip) / len(self.basis.study.choices)
         return np.where(state.careless | self.unseen, _NO_INFLUENCE, attentive).astype(np.float32)

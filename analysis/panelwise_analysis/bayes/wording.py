@@ -54,6 +54,14 @@ def describe_priors(beliefs: Prior, answers: Answers, other: Model | None) -> It
             f"{prior.constant_sd:g}. Experts differ on it, with a standard deviation that is "
             f"half-normal with scale {prior.constant_spread:g}."
         )
+    if basis.cuts:
+        yield (
+            "The gaps between the cuts, or a number's steepness, are log-normal, so every expert's "
+            f"cuts are in order. Their mean logarithm has a standard deviation of "
+            f"{prior.cut_sds[0]:g}, and each gap's own {prior.cut_sds[1]:g}. Experts differ on "
+            f"both, with half-normal scales of {prior.cut_spreads[0]:g} and "
+            f"{prior.cut_spreads[1]:g}."
+        )
     yield (
         "Experts differ on every factor, normally. The standard deviation is the factor's size "
         f"plus {prior.spread_floor:g}, times the absolute sum of a part that all factors share "

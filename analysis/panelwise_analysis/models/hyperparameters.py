@@ -50,6 +50,10 @@ class Hyperparameters(ModelPart):
     interaction_size_log_sd: float = 1.0
     idle_interactions: float = 0.3
     constant_spread: float = 1.0
+    cut_sds: tuple[float, float] = (0.8, 0.9)
+    """Of the logarithms of the gaps between cuts: their mean, and each one's distance from it."""
+    cut_spreads: tuple[float, float] = (0.4, 0.3)
+    """The scales of how experts differ on these two."""
     shared_spread: float = 0.3
     own_spread: float = 0.15
     spread_floor: float = 0.25

@@ -5,13 +5,13 @@ M is the number of weight vectors and T the length of `Model.terms`.
 
 import numpy as np
 
+from panelwise_analysis.models.families import family_of
 from panelwise_analysis.models.nested import Nested
 from panelwise_analysis.models.options import Kind
 from panelwise_analysis.models.regret import Regret
 from panelwise_analysis.models.taboo import Taboo
 from panelwise_design import Coding
 from panelwise_design.arrays import Floats
-from panelwise_design.softmax import softmax
 
 VARIANTS: dict[Kind, type[Nested | Regret | Taboo]] = {
     "nested": Nested,
@@ -21,10 +21,10 @@ VARIANTS: dict[Kind, type[Nested | Regret | Taboo]] = {
 
 
 class Logit:
-    """The binary or multinomial logit."""
+    """The binary, multinomial or cumulative logit."""
 
     def __init__(self, coding: Coding):
-        self.coding = coding
+        self.coding, self.family = coding, family_of(coding.study)
 
     def utilities(self, values: Floats, x: Floats, weights: Floats) -> Floats:
         """(N, choices, M) for `x = coding.rows(values)` and (M, T) weights."""
@@ -33,7 +33,7 @@ class Logit:
 
     def probabilities(self, values: Floats, x: Floats, weights: Floats) -> Floats:
         """(N, choices, M)"""
-        return softmax(self.utilities(values, x, weights), axis=1)
+        return self.family.chances(self.utilities(values, x, weights))
 
 
 class Variant(Logit):

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from panelwise_analysis.models.effects import Effects, level_effects
-from panelwise_analysis.models.families import Family, family_of
+from panelwise_analysis.models.families import Family
 from panelwise_analysis.models.kinds import Logit, choice_rule
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.options import Kind
@@ -103,9 +103,9 @@ class Population:
     def coding(self) -> Coding:
         return self.rule.coding
 
-    @cached_property
+    @property
     def family(self) -> Family:
-        return family_of(self.coding.study)
+        return self.rule.family
 
     @property
     def average(self) -> Floats:
@@ -271,7 +271,7 @@ class Population:
 
     @cached_property
     def _closed_form(self) -> bool:
-        return type(self.rule) is Logit and len(self.coding.study.choices) == 2
+        return type(self.rule) is Logit and self.family.closed_form
 
     @cached_property
     def _anchor(self) -> "Population | None":

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from panelwise_analysis.models.effects import Effects, product_effects
+from panelwise_analysis.models.families import family_of
 from panelwise_analysis.models.level_functions import LevelFunction, LevelFunctions, Pair, always
 from panelwise_analysis.models.saved_structure import Product, SavedStructure, SavedVeto
 from panelwise_analysis.numerics.logistic import logit
@@ -41,6 +42,7 @@ class Products:
         self.term_aims, self.veto_aims = np.split(self.aims, [len(terms)])
         self.aimed: Floats = study.kind.aims[:, self.aims]
         """(S, Q + G)"""
+        self.at_random = family_of(study).at_random
         self.halves = LevelFunctions(study, [half for p in (*terms, *vetoes) for half in p])
 
     def __call__(self, values: Floats) -> tuple[Floats, Floats]:
@@ -153,11 +155,27 @@ class Structure:
         Holders choose as the others do, but among the choices that the veto leaves them. Vetoes
         against a profile come last, so that they prevail.
         """
-        by_answer = len(self.products.aimed) > 1
-        (self._settle_answers if by_answer else self._settle_profiles)(shares, applies)
+        products = self.products
+        if products.study.kind.graded:
+            self._settle_grades(shares, applies)
+        else:
+            by_answer = len(products.aimed) > 1
+            (self._settle_answers if by_answer else self._settle_profiles)(shares, applies)
         shares *= 1 - self.lapse
-        shares += self.lapse / shares.shape[1]
+        shares += self.lapse * products.at_random[:, None]
         return shares
+
+    def _settle_grades(self, shares: Floats, applies: Floats) -> None:
+        """Holders give the highest answer, or the lowest."""
+        for favours, end in ((True, -1), (False, 0)):
+            own = np.flatnonzero((self.products.favours == favours) & applies.any(axis=(0, 1)))
+            if len(own):
+                free = np.ones_like(shares[:, 0])
+                for g in own:
+                    cases = np.flatnonzero(applies[:, 0, g])
+                    free[cases] *= 1 - applies[cases, :, g] * self.holders[:, g]
+                shares *= free[:, None]
+                shares[:, end] += 1 - free
 
     def _settle_profiles(self, shares: Floats, applies: Floats) -> None:
         products, degree = self.products, applies.max(axis=1)

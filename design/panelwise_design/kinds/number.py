@@ -10,6 +10,8 @@ from panelwise_design.kinds.scale import Cumulative
 
 _EDGES = np.array([0.025, 0.075, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.925, 0.975])
 """Between the bands, as parts of the range. None is a round number, which people favour."""
+_MARGIN = 0.025
+"""The part of the range that is added at each end, so that the limits have a position too."""
 
 
 class Number(Cumulative):
@@ -45,8 +47,14 @@ class Number(Cumulative):
             )
 
     def position(self, numbers: Floats) -> Floats:
-        """On a line without ends: the log-odds of the part of the range that lies below."""
-        return np.log((numbers - self.low) / (self.high - numbers))
+        """The log-odds of the part of the range that lies below, with a margin at each end."""
+        part = (numbers - self.low) / (self.high - self.low)
+        return np.log((part + _MARGIN) / (1 - part + _MARGIN))
+
+    def number_at(self, positions: Floats) -> Floats:
+        """The reverse. Whatever lies beyond a limit is answered as that limit."""
+        part = 0.5 + (0.5 + _MARGIN) * np.tanh(positions / 2)
+        return np.clip(self.low + (self.high - self.low) * part, self.low, self.high)
 
     def choices_of(self, given: Floats) -> Ints:
         return np.asarray(self.edges.searchsorted(given, side="right"))

@@ -11,7 +11,7 @@ from panelwise_design.softmax import softmax
 def step(
     target: Target, tuning: Tuning, state: State, rng: np.random.Generator
 ) -> tuple[State, float]:
-    constants, choices = target.prior.constants, target.rows.shape[1] + 1
+    constants, choices = target.prior.constants, len(target.basis.study.choices)
     (slip_prior, slips), (share_prior, shares) = (
         np.array(grid).T for grid in (constants.slips, constants.careless)
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from panelwise_analysis.bayes.mixture import EffectsPrior
 from panelwise_analysis.bayes.moves.block_proposal import BlockProposal
-from panelwise_analysis.bayes.state import VETO_LOG_ODDS, State, Target
+from panelwise_analysis.bayes.state import State, Target
 from panelwise_design.arrays import Floats, Singles
 
 _SPREAD_MASS = 0.3
@@ -44,7 +44,11 @@ def tune(target: Target, state: State, step_size: float) -> Tuning:
     by_tier = target.by_tier(by_expert.astype(np.float32))
     mass = np.concatenate([1 + v * known for v, known in zip(variances, by_tier, strict=True)])
     on_scale = np.vecdot(state.effects @ information, state.effects).mean()
-    covariance = np.linalg.inv(information + EffectsPrior.of(target, state).precision.mean(axis=0))
+    precision = information + EffectsPrior.of(target, state).precision.mean(axis=0)
+    # A shear leaves the gaps between cuts alone, since the utilities are not linear in them.
+    linear = np.array([block.gaps is None for block in target.basis.blocks])[target.basis.block_of]
+    covariance, among = np.zeros_like(precision), np.ix_(linear, linear)
+    covariance[among] = np.linalg.inv(precision[among])
     return Tuning(
         step_size,
         information,
@@ -61,10 +65,8 @@ def _for_terms(target: Target, state: State, covariance: Floats) -> tuple[Single
     """Each candidate's regression on the effects' columns, and the information that is left."""
     candidates, count = target.candidates, len(target.expert)
     some = np.unique(np.linspace(0, count - 1, _MOST_ANSWERS).astype(int))
-    shares = -target.slopes(target.utility(state), state)[..., some].transpose(2, 0, 1)
-    # (n, R, R) the information of an answer's utilities, averaged over the chains.
-    curvature = -shares.mT @ shares / shares.shape[1]
-    np.einsum("nrr->nr", curvature)[:] += shares.mean(axis=1)
+    shares = -target.slopes(target.utility(state), state)[None, ..., some]
+    curvature = target.likelihood.curvature(shares)[0].transpose(2, 0, 1)
     curvature *= count / len(some)
     signs, functions = target.signs[..., some], target.functions[..., some]
     by_effect = np.einsum("rjn,nrk->kjn", signs, curvature @ target.rows[some].astype(np.float32))
@@ -85,7 +87,7 @@ def _for_vetoes(target: Target, state: State, covariance: Floats) -> Singles:
     offset = target.from_terms(state.terms, state.term_weights)
     utility = target.utility(state._replace(offset=offset))
     fit, slopes, shears = target.fit(utility, state), target.slopes(utility, state), []
-    for size, j in product(VETO_LOG_ODDS, range(target.signs.shape[1])):
+    for size, j in product(target.veto_log_odds, range(target.signs.shape[1])):
         vetoed = utility + size * target.signs[:, j]
         agrees = (target.fit(vetoed, state) > fit)[:, None]
         change = ((target.slopes(vetoed, state) - slopes) * agrees).mean(axis=0)

@@ -8,7 +8,7 @@ from panelwise_analysis.bayes.candidates import EMPTY
 from panelwise_analysis.bayes.mixture import EffectsPrior, categorical
 from panelwise_analysis.bayes.moves import slots
 from panelwise_analysis.bayes.moves.tuning import Tuning
-from panelwise_analysis.bayes.state import VETO_LOG_ODDS, State, Target
+from panelwise_analysis.bayes.state import State, Target
 from panelwise_design.arrays import Bools, Floats, Ints, Singles
 from panelwise_design.softmax import log_sum_exp, softmax
 
@@ -79,7 +79,7 @@ def step(
 
 def veto_push(target: Target, vetoes: Ints) -> Singles:
     """(C, R, N) what (C,) vetoes add to the utility of their holders."""
-    size = VETO_LOG_ODDS[target.candidates.favours[vetoes] * 1, None, None]
+    size = target.veto_log_odds[target.candidates.favours[vetoes] * 1, None, None]
     return target.as_rows(_applies(target, vetoes) * size)
 
 
@@ -102,7 +102,7 @@ def _evidence(target: Target, state: State, utility: Singles) -> Singles:
     gain = np.array(
         [
             [target.fit(utility + size * target.signs[:, j], state) - without for j in options]
-            for size in VETO_LOG_ODDS
+            for size in target.veto_log_odds
         ]
     ).transpose(2, 0, 1, 3)
     figures = np.log(1 - _HELD + _HELD * np.exp(gain.clip(max=30))).reshape(-1, *gain.shape[2:])

@@ -2,15 +2,20 @@
 
 from panelwise_analysis.models.families.choice import ChoiceFamily
 from panelwise_analysis.models.families.family import Family
+from panelwise_analysis.models.families.number import NumberFamily
 from panelwise_analysis.models.families.pick_one import PickOneFamily
+from panelwise_analysis.models.families.scale import ScaleFamily
 from panelwise_analysis.models.families.yes_no import YesNoFamily
 from panelwise_design import Study
-from panelwise_design.kinds import Choice, PickOne, YesNo
+from panelwise_design.kinds import Certainty, Choice, Number, PickOne, Scale, YesNo
 
 _FAMILIES: dict[str, type[Family]] = {
     YesNo.name: YesNoFamily,
     PickOne.name: PickOneFamily,
     Choice.name: ChoiceFamily,
+    Scale.name: ScaleFamily,
+    Certainty.name: ScaleFamily,
+    Number.name: NumberFamily,
 }
 
 

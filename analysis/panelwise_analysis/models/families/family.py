@@ -9,27 +9,41 @@ from collections.abc import Callable
 
 import numpy as np
 
+from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.models.families.cuts import Cuts
 from panelwise_analysis.models.families.tiled_logit import TiledLogit
 from panelwise_analysis.models.patterns import Verdict
 from panelwise_analysis.numerics.pairwise import PairwiseShare
 from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.kinds import AnswerKind
-from panelwise_design.softmax import log_softmax
+from panelwise_design.softmax import log_softmax, softmax
 
 
 class Family(ABC):
     verdicts: tuple[Verdict, Verdict]
     """What it is called to decide against a profile, and in its favour."""
+    cuts: Cuts | None = None
+    """Of graded answers."""
 
     def __init__(self, kind: AnswerKind):
         self.kind = kind
         self.reported_choices = kind.choices[kind.reported]
+        self.at_random = np.full(len(kind.choices), 1 / len(kind.choices))
+        """(choices,) the shares of answers that are given at random."""
 
     # The likelihood
 
     @abstractmethod
     def answer_rows(self, contrasts: Floats, choice: Ints) -> Floats:
         """(N, R, K) from the scenarios' contrasts and the choices that were made."""
+
+    def rows_of(self, contrasts: Floats, answers: Answers) -> Floats:
+        """`answer_rows`, from all that the answers say."""
+        return self.answer_rows(contrasts, answers.choice)
+
+    def chances_at_random(self, answers: Answers) -> Floats:
+        """(N,) that an answer at random would be the one that was given."""
+        return self.at_random[answers.choice]
 
     def log_likelihood(self, utility: Floats) -> Floats:
         """(...) of answers that have this (..., R) utility."""
@@ -46,11 +60,28 @@ class Family(ABC):
         weighted: Floats = (rows - shares[:, None] @ rows) * shares[..., None]
         return weighted
 
-    def panel_likelihood(self, rows: Floats, expert: Ints) -> TiledLogit:
+    def weighted_contrasts(self, contrasts: Floats, utility: Floats) -> Floats:
+        """The same before the answer is known, given the contrasts' (N, R) utility."""
+        return self.weighted_rows(contrasts, self.row_shares(utility))
+
+    def panel_likelihood(self, rows: Floats, answers: Answers) -> TiledLogit:
         """`log_likelihood` of all answers, laid out for the sampler."""
-        return TiledLogit(rows, expert)
+        return TiledLogit(rows, answers.expert)
 
     # Shares
+
+    @property
+    def closed_form(self) -> bool:
+        """Whether `shares_by_pairs` is exact."""
+        return len(self.kind.choices) == 2
+
+    def chances(self, utilities: Floats) -> Floats:
+        """(N, choices, M) one expert's probabilities, from the utilities of the design matrix."""
+        return softmax(utilities, axis=1)
+
+    def numbers(self, x: Floats, weights: Floats, chance: Floats) -> Floats | None:
+        """(N,) where a number is asked, the quantiles of experts who have (N, K) weights."""
+        return None
 
     @abstractmethod
     def shares_by_pairs(self, ahead: PairwiseShare, x: Floats) -> Floats:

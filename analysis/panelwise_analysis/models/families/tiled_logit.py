@@ -49,21 +49,24 @@ class TiledLogit:
         """(C, R, N) of (E, C, K) weights, in the order of the answers and without an offset."""
         return self._product(weights)[self._tile, :, :, self._place].transpose(1, 2, 0).copy()
 
-    @staticmethod
-    def chances(utility: Singles) -> Singles:
+    def chances(self, utility: Singles) -> Singles:
         """(..., N) the logit probability of what was answered, from (..., R, N) utilities."""
-        return np.reciprocal(_odds(utility)[1][..., 0, :])
+        return self._probabilities(utility)
 
-    @staticmethod
-    def shares(utility: Singles, floor: Singles) -> Singles:
+    def shares(self, utility: Singles, floor: Singles) -> Singles:
         """(..., R, N) the slopes of minus the log-likelihood in these utilities."""
-        odds, total = _odds(utility)
-        odds /= total * (1 + floor * total)
-        return odds
+        return self._slopes(utility, floor)
+
+    def curvature(self, shares: Singles) -> Singles:
+        """(·, R, R, N) the information in the utilities, over the chains of (·, C, R, N) shares."""
+        mixing: Singles = -np.einsum("ecrt,ecst->erst", shares, shares) / shares.shape[1]
+        mixing[:, range(self._others), range(self._others)] += shares.mean(axis=1)
+        return mixing
 
     def energy(self, weights: Singles) -> Floats:
         """(C,) minus the log-likelihood of (E, C, K) weights, up to a constant."""
-        logs = np.log(self.chances(self._product(weights) + self._offset) + self._floor[..., 0])
+        chances = self._probabilities(self._product(weights) + self._offset)
+        logs = np.log(chances + self._floor[..., 0])
         energy: Floats = -logs.sum(axis=2).sum(axis=0, dtype=np.float64)
         return energy
 
@@ -74,20 +77,32 @@ class TiledLogit:
 
     def information(self, weights: Singles) -> tuple[Floats, Floats]:
         """The (K, K) information of all experts and each one's (E, K) diagonal, over chains."""
-        shares = self._shares(weights)
-        rows = self._rows.reshape(len(shares), self._others, -1, self._rows.shape[2])
-        mixing = -np.einsum("ecrt,ecst->erst", shares, shares) / shares.shape[1]
-        mixing[:, range(self._others), range(self._others)] += shares.mean(axis=1)
-        weighted = np.einsum("erst,estk->ertk", mixing, rows).reshape(self._rows.shape)
-        whole = np.tensordot(weighted.astype(float), self._rows, axes=([0, 1], [0, 1]))
-        return whole, self._by_expert((weighted * self._rows).sum(axis=1)).astype(float)
+        mixing, rows = self.curvature(self._shares(weights)), self._rows_near(weights)
+        by_row = rows.reshape(len(rows), self._others, -1, rows.shape[2])
+        weighted = np.einsum("erst,estk->ertk", mixing, by_row).reshape(rows.shape)
+        whole = np.tensordot(weighted.astype(float), rows, axes=([0, 1], [0, 1]))
+        return whole, self._by_expert((weighted * rows).sum(axis=1)).astype(float)
+
+    @staticmethod
+    def _probabilities(utility: Singles) -> Singles:
+        return np.reciprocal(_odds(utility)[1][..., 0, :])
+
+    @staticmethod
+    def _slopes(utility: Singles, floor: Singles) -> Singles:
+        odds, total = _odds(utility)
+        odds /= total * (1 + floor * total)
+        return odds
+
+    def _rows_near(self, weights: Singles) -> Singles:
+        """The slopes of the utilities in these weights."""
+        return self._rows
 
     def _product(self, weights: Singles) -> Singles:
         utility = self._by_tile(weights) @ self._rows.mT
         return utility.reshape(*utility.shape[:2], self._others, -1)
 
     def _shares(self, weights: Singles) -> Singles:
-        return self.shares(self._product(weights) + self._offset, self._floor)
+        return self._slopes(self._product(weights) + self._offset, self._floor)
 
     def _by_tile(self, by_expert: Singles) -> Singles:
         return by_expert if self._owner is None else by_expert[self._owner]

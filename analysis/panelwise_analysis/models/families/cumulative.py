@@ -1,0 +1,118 @@
+"""Graded answers: the cumulative logit, whose rows give the log-odds of at least each choice.
+
+An answer has two rows: the log-odds of a lower answer, and of a higher one. Beyond an end of the
+scale lies a cut so far away that nobody passes it, as long as the other cuts are in order.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.models.families import tiled_cumulative
+from panelwise_analysis.models.families.cuts import Cuts
+from panelwise_analysis.models.families.family import Family
+from panelwise_analysis.numerics.logistic import expit, logit
+from panelwise_analysis.numerics.pairwise import PairwiseShare
+from panelwise_design.arrays import Bools, Floats, Ints
+from panelwise_design.kinds.scale import Cumulative
+
+FAR = 1e5
+"""How far that cut lies, in distances between the lowest cut and the highest."""
+
+
+class CumulativeFamily(Family):
+    verdicts = ("no", "yes")
+    kind: Cumulative
+    cuts: Cuts
+
+    def answer_rows(self, contrasts: Floats, choice: Ints) -> Floats:
+        first, last = contrasts[:, :1], contrasts[:, -1:]
+        away = FAR * (last - first)
+        every = np.concatenate([first - away, contrasts, last + away], axis=1)
+        rows: Floats = every[np.arange(len(every))[:, None], choice[:, None] + (0, 1)]
+        rows[:, 0] *= -1
+        return rows
+
+    def log_likelihood(self, utility: Floats) -> Floats:
+        between = -np.expm1(np.minimum(utility.sum(axis=-1), -1e-300))
+        logs: Floats = np.log(between) - np.logaddexp(0, utility).sum(axis=-1)
+        return logs
+
+    def row_shares(self, utility: Floats) -> Floats:
+        return tiled_cumulative.slopes(utility.T).T
+
+    def weighted_rows(self, rows: Floats, shares: Floats) -> Floats:
+        own, together = tiled_cumulative.curvatures(*shares.T)
+        return rows * own.T[..., None] + rows.sum(axis=1, keepdims=True) * together[:, None, None]
+
+    def weighted_contrasts(self, contrasts: Floats, utility: Floats) -> Floats:
+        at_least = expit(utility)[..., None]
+        density = at_least * (1 - at_least)
+        shares = -np.diff(at_least, axis=1, prepend=1.0, append=0.0)
+        scores = -np.diff(contrasts * density, axis=1, prepend=0.0, append=0.0)
+        weighted: Floats = density * np.diff(scores / np.maximum(shares, 1e-9), axis=1)
+        return weighted
+
+    def panel_likelihood(self, rows: Floats, answers: Answers) -> tiled_cumulative.TiledCumulative:
+        breadth = self.chances_at_random(answers) * len(self.kind.choices)
+        return tiled_cumulative.TiledCumulative(rows, answers.expert, self.cuts, breadth)
+
+    @property
+    def closed_form(self) -> bool:
+        return True
+
+    def chances(self, utilities: Floats) -> Floats:
+        return self.from_at_least(expit(utilities[:, 1:]))
+
+    def shares_by_pairs(self, ahead: PairwiseShare, x: Floats) -> Floats:
+        at_least = ahead(x[:, 1:].reshape(-1, x.shape[2]), 0.0)
+        return self.from_at_least(at_least.reshape(len(x), x.shape[1] - 1, at_least.shape[1]))
+
+    def from_at_least(self, at_least: Floats) -> Floats:
+        """(N, choices, ...) from the shares of at least each but the lowest, which may be changed.
+
+        Where normal experts make two of those cross, the one nearer to the middle holds.
+        """
+        middle, count = self.kind.middle - 1, at_least.shape[1]
+        for a in range(middle + 1, count):
+            np.minimum(at_least[:, a], at_least[:, a - 1], out=at_least[:, a])
+        for a in range(middle - 1, -1, -1):
+            np.maximum(at_least[:, a], at_least[:, a + 1], out=at_least[:, a])
+        shares = np.empty((len(at_least), count + 1, *at_least.shape[2:]), at_least.dtype)
+        shares[:, 0], shares[:, -1] = 1 - at_least[:, 0], at_least[:, -1]
+        np.subtract(at_least[:, :-1], at_least[:, 1:], out=shares[:, 1:-1])
+        return shares
+
+    def at_least(self, shares: Floats) -> Floats:
+        """The reverse of `from_at_least`."""
+        at_least = shares[:, 1:].copy()
+        for a in range(at_least.shape[1] - 2, -1, -1):
+            at_least[:, a] += at_least[:, a + 1]
+        return at_least
+
+    def all_shares(self, reported: Floats) -> Floats:
+        return reported
+
+    def recentred(self, shares: Floats, old: Floats, new: Floats) -> Floats:
+        shift = logit(self.at_least(new)) - logit(self.at_least(old))
+        return self.from_at_least(expit(logit(self.at_least(shares)) + shift[..., None]))
+
+    def share_of_yes(self, shares: Floats) -> Floats | None:
+        return shares[:, self.kind.yes_from :].sum(axis=1) if self.kind.yes_from else None
+
+    def baseline(
+        self,
+        utility: Floats,
+        contribution: Floats,
+        probability: Floats,
+        usual_shrinkage: Callable[[], float],
+    ) -> Floats:
+        raise NotImplementedError
+
+    @property
+    def accepting(self) -> Bools:
+        return np.arange(len(self.kind.choices)) >= self.kind.middle
+
+    def random_by_default(self, terms: int) -> Ints:
+        return np.arange(1)
