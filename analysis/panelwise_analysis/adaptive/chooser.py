@@ -136,12 +136,13 @@ def _choose(
     if (settled := space.scenarios.profiles.protocol.settles(values[:, 0])).any():
         values, choice, whose = values[~settled], choice[~settled], whose[~settled]
     ids, place = np.unique(np.append(whose, expert), return_inverse=True)
-    rows = basis.rows(values, np.maximum(choice, 0))
-    belief = approximate(prior, rows, place[:-1], len(ids), choice != UNANSWERED)
     answered = choice != UNANSWERED
+    # What a grade will tell depends on the grade. A middling one stands in until it is known.
+    rows = basis.rows(values, np.where(answered, choice, (len(basis.study.choices) - 1) // 2))
+    belief = approximate(prior, rows, place[:-1], len(ids), answered)
     turn, phase = divmod(len(own) + expert, _EASY_EVERY)
     if not phase and answered.any():
-        return easy_scenario(space, belief.panel.mean, turn % len(basis.study.choices), own, rng)
+        return easy_scenario(space, belief.panel.mean, turn, own, rng)
     given = values[answered], choice[answered], place[:-1][answered]
     belief, more = with_suspects(space, belief, *given)
     gain = Gain(space, belief, place[-1], more)

@@ -66,15 +66,15 @@ def best_scenario(
 
 
 def easy_scenario(
-    space: DesignSpace, effects: Floats, choice: int, own: Ints, rng: np.random.Generator
+    space: DesignSpace, effects: Floats, turn: int, own: Ints, rng: np.random.Generator
 ) -> Ints:
-    """(J, F) a random one of the scenarios in which the panel is surest to make this choice.
+    """(J, F) a random one of the scenarios in which the panel is surest of each side in turn.
 
     There the model is sure only by extrapolation, so a veto or a careless answer stands out.
     """
     found = _random_unseen(space, own, rng)
-    shares = space.basis.study.kind.shares((space.rows(found) @ effects)[..., None])[..., 0]
-    surest = np.argsort(-shares[:, choice])[: 1 + int(_EASY_SHARE * len(found))]
+    shares = space.basis.study.kind.sides((space.rows(found) @ effects)[..., None])[..., 0]
+    surest = np.argsort(-shares[:, turn % shares.shape[1]])[: 1 + int(_EASY_SHARE * len(found))]
     chosen: Ints = found[rng.choice(surest)]
     return chosen
 

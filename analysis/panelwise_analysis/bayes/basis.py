@@ -30,6 +30,8 @@ class Block:
     """With its asked levels. One that the knockouts leave a single level has no block."""
     contrasts: Floats | None = None
     """(L, k) a factor's columns at its levels. The first rises from first level to last."""
+    gaps: Literal[0, 1] | None = None
+    """For constants that set the gaps between cuts: 0 is their mean, and 1 their pattern."""
 
     @property
     def width(self) -> int:

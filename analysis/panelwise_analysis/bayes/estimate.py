@@ -11,7 +11,7 @@ from panelwise_analysis.bayes.borrowing import borrow
 from panelwise_analysis.bayes.posterior import RUN, Posterior, sample_posterior
 from panelwise_analysis.bayes.prior import FREE, Prior
 from panelwise_analysis.bayes.refits import refit_folds
-from panelwise_analysis.bayes.saved_form import few_draws, population_of, varying_columns
+from panelwise_analysis.bayes.saved_form import as_weights, few_draws, population_of
 from panelwise_analysis.bayes.wording import describe_priors, direction_notes, panel_notes
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.estimators.estimate import (
@@ -86,8 +86,7 @@ def _estimate(
     few = population_of(basis, *few_draws(posterior.target.prior, found, variances))
     assert few.structure is not None
     (row, column), spread = few.entries.T, few.spread[:, 0]
-    weights = basis.to_weights @ found.effects.T
-    sds = np.sqrt(varying_columns(basis) ** 2 @ variances.T)
+    weights, spreads = (part.T for part in as_weights(basis, found.effects, variances)[:2])
     return Estimate(
         estimator="bayes",
         weights=[
@@ -97,8 +96,8 @@ def _estimate(
         classes=[one_class(weights.mean(axis=1), spread.mean(axis=0))],
         weights_of="typical expert",
         differences=[
-            Weight(term=f"sd({terms[k]})", estimate=np.median(sds[k]), **summary(sds[k]))
-            for k in row[row == column]
+            Weight(term=f"sd({terms[k]})", estimate=np.median(sds), **summary(sds))
+            for k, sds in zip(row[row == column], np.sqrt(spreads[row == column]), strict=True)
         ],
         spread_entries=list(zip(row.tolist(), column.tolist(), strict=True)),
         draws=one_class_draws(few.mean[:, 0], spread),

@@ -10,7 +10,7 @@ from panelwise_analysis.bayes.prior import Prior
 from panelwise_analysis.bayes.thinning import thinned
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.models.population import Population
-from panelwise_design.arrays import Floats
+from panelwise_design.arrays import Floats, Ints
 
 SAVED_DRAWS = 400
 _MOST_LAPSES = 0.6
@@ -22,26 +22,35 @@ _WIDEST_SPREAD = 30
 """A wider interaction's spread is not saved: it would add the square of its width to each draw."""
 
 
-def varying_columns(basis: EffectBasis) -> Floats:
-    """`basis.to_weights`, for the effects whose spread between experts is saved."""
+def as_weights(
+    basis: EffectBasis, effects: Floats, variances: Floats
+) -> tuple[Floats, Floats, Ints]:
+    """The (D, K) mean weights, and their (D, P) covariance between experts at (P, 2) entries."""
     varying = basis.to_weights.copy()
     for block in basis.blocks:
         if block.role == "interaction" and block.width > _WIDEST_SPREAD:
             varying[:, block.columns] = 0.0
-    return varying
+    linked = (varying != 0).astype(float)
+    row, column = np.nonzero(np.triu(linked @ linked.T))
+    pairs = varying[row] * varying[column]
+    if cuts := basis.cuts:
+        effects, of_gaps = cuts.among_experts(effects, variances)
+        pairs[:, cuts.columns], to_cuts = 0.0, varying[:, cuts.columns]
+        between = (to_cuts[row, :, None] * to_cuts[column, None]).reshape(len(row), -1)
+        variances = np.hstack([variances, of_gaps.reshape(len(of_gaps), -1)])
+        pairs = np.hstack([pairs, between])
+    return effects @ basis.to_weights.T, variances @ pairs.T, np.column_stack([row, column])
 
 
 def population_of(basis: EffectBasis, found: Condensed, variances: Floats) -> Population:
     """With a version for each draw. `variances` (D, K) are those of the effects between experts."""
-    varying, largest = varying_columns(basis), basis.largest_columns()
-    linked = (varying != 0).astype(float)
-    row, column = np.nonzero(np.triu(linked @ linked.T))
-    spread = variances @ (varying[row] * varying[column]).T
+    mean, spread, entries = as_weights(basis, found.effects, variances)
+    largest = basis.largest_columns()
     population = Population.from_arrays(
         basis.coding,
-        _rounded(found.effects @ basis.to_weights.T, largest),
-        spread=_rounded(spread, largest[row] * largest[column]),
-        entries=np.column_stack([row, column]),
+        _rounded(mean, largest),
+        spread=_rounded(spread, largest[entries].prod(axis=1)),
+        entries=entries,
     )
     return replace(population, structure=found.structure)
 

@@ -51,7 +51,7 @@ class CumulativeFamily(Family):
         density = at_least * (1 - at_least)
         shares = -np.diff(at_least, axis=1, prepend=1.0, append=0.0)
         scores = -np.diff(contrasts * density, axis=1, prepend=0.0, append=0.0)
-        weighted: Floats = density * np.diff(scores / np.maximum(shares, 1e-9), axis=1)
+        weighted: Floats = density * np.diff(scores / (np.abs(shares) + 1e-9), axis=1)
         return weighted
 
     def panel_likelihood(self, rows: Floats, answers: Answers) -> tiled_cumulative.TiledCumulative:
