@@ -273,7 +273,7 @@ def test_tiles_give_the_plain_likelihood_and_its_gradient(answered, keys):
         return -log_softmax(utility, axis=1)[np.arange(len(x)), choice].sum()
 
     weights = rng.normal(size=(3, 2, basis.width)).astype(np.float32)
-    answers = Answers(values, choice, expert, ())
+    answers = make_answers(values, choice, expert)
     likelihood = basis.family.panel_likelihood(basis.rows(values, choice), answers)
     first, second = (weights[:, c].ravel().astype(float) for c in range(2))
     difference = np.diff(likelihood.energy(weights))[0]

@@ -37,7 +37,7 @@ class Approximation:
 
 
 def uncertain_rows(family: Family, rows: Floats, effects: Normal) -> Floats:
-    """`weighted_contrasts` for uncertain effects, which flatten the curve (MacKay's approximation)."""
+    """`weighted_contrasts` for uncertain effects, which flatten the curve (after MacKay)."""
     variance = np.einsum("nrk,nrk->n", rows, times(rows, effects.covariance)) / rows.shape[1]
     flatter = 1 / (1 + np.pi / 8 * (variance[:, None] + _OWN_WEIGHTS_VARIANCE))
     utility = times(rows, effects.mean[:, None])[..., 0] * np.sqrt(flatter)
