@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from pydantic import Field, field_validator
 
 from panelwise_design import limits
+from panelwise_design.about import AboutQuestion
 from panelwise_design.arrays import Floats, Ints
 from panelwise_design.errors import InputError, choices_hint
 from panelwise_design.kinds import AnswerKind, kind_of_options, kind_of_response
@@ -148,6 +149,7 @@ class Study(StudyPart):
     nests: dict[Name, tuple[Name, ...]] = Field(default_factory=dict)
     nest_factor: Name | None = None
     patients: Patients | None = None
+    about_experts: tuple[AboutQuestion, ...] = Field(default=(), max_length=limits.ABOUT_QUESTIONS)
 
     @field_validator("forbid", mode="before")
     @classmethod

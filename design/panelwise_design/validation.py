@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from panelwise_design import limits
+from panelwise_design.about import AboutQuestion
 from panelwise_design.coding import count_terms
 from panelwise_design.constraints import Constraint
 from panelwise_design.errors import InputError, Problem, choices_hint
@@ -21,6 +22,7 @@ from panelwise_design.vignette import vignette_faults
 
 RESERVED_IDS = ("constant", "expert", "scenario", "block", "option", "answer", "chosen")
 _PARTS: dict[object, type[StudyPart]] = {
+    "about_experts": AboutQuestion,
     "also": Question,
     "factors": Factor,
     "feed": Feed,
@@ -49,7 +51,7 @@ def _without_blanks(part: Mapping[str, Any]) -> dict[str, Any]:
     kept = {key: value for key, value in part.items() if value is not None}
     if isinstance(kept.get("response"), Mapping):
         kept["response"] = _without_blanks(kept["response"])
-    for key in ("also", "factors", "knockouts"):
+    for key in ("about_experts", "also", "factors", "knockouts"):
         if isinstance(parts := kept.get(key), list):
             kept[key] = [_without_blanks(p) if isinstance(p, Mapping) else p for p in parts]
     return kept
@@ -108,6 +110,12 @@ def _shape_message(error: ErrorDetails, location: list[str | int]) -> str:
             return "this is a set of keys, such as {kind: scale, answers: [1, 2, 3, 4, 5]}."
         case "tuple_type" | "model_type" if location[0] == "also" and len(location) < 3:
             return "give a list of questions, each with an id, a question and a response."
+        case "tuple_type" | "model_type" if location[0] == "about_experts" and len(location) < 3:
+            return "give a list of questions, each with an id, a question and a kind."
+        case "tuple_type" if "bands" in location:
+            return "give a list of the numbers at which a band begins, such as [5, 15]."
+        case "float_parsing" | "float_type":
+            return "give a number, written as 1500 or 1.5 is."
         case "tuple_type" if "frequencies" in location:
             return "give a list with a number for each level, such as [70, 25, 5]."
         case "tuple_type":
@@ -131,6 +139,7 @@ def _meaning_problems(study: Study) -> Iterator[Problem]:
     for f, factor in enumerate(study.factors):
         for key, message in _factor_problems(factor):
             yield Problem(f"factors[{f}].{key}", message)
+    yield from _about_problems(study)
     options = len(study.options) if isinstance(study.options, tuple) else study.options
     if options is not None and not 2 <= options <= limits.OPTIONS:
         # The other checks list the options, which a huge number would not survive.
@@ -149,6 +158,17 @@ def _meaning_problems(study: Study) -> Iterator[Problem]:
             yield Problem(f"forbid[{c}]", str(error))
     if "knockouts" not in study.kind.refused_keys:
         yield from _knockout_problems(study)
+
+
+def _about_problems(study: Study) -> Iterator[Problem]:
+    """An answer can become a column of the answers table, beside the table's own."""
+    taken = {*RESERVED_IDS, *map(fold, study.factor_ids), *(fold(own.id) for own in study.also)}
+    for a, asked in enumerate(study.about_experts):
+        if fold(asked.id) in taken:
+            yield Problem(f"about_experts[{a}].id", f"'{asked.id}' is in use. Choose another name.")
+        taken.add(fold(asked.id))
+        for key, message in asked.faults():
+            yield Problem(f"about_experts[{a}].{key}", message)
 
 
 def _knockout_problems(study: Study) -> Iterator[Problem]:

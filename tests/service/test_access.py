@@ -48,6 +48,7 @@ SEATS = {
 BODIES = {
     "/api/v1/survey/answers/{id}": {"answer": "yes"},
     "/api/v1/survey/consent": {"version": "1"},
+    "/api/v1/survey/about": {"attributes": {}},
     "/api/v1/enrolment": {"name": "expert-b"},
 }
 

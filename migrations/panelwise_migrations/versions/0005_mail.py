@@ -1,4 +1,4 @@
-"""Letters, each study's templates and schedule, and experts who have declined."""
+"""Letters, each study's templates and schedule, and what experts say of themselves."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -14,6 +14,9 @@ def _belongs(table: str, column: str, owner: str) -> sa.ForeignKeyConstraint:
 
 def upgrade() -> None:
     op.add_column("experts", sa.Column("declined_at", sa.DateTime(), nullable=True))
+    op.add_column(
+        "experts", sa.Column("self_described", sa.JSON(), nullable=False, server_default="[]")
+    )
     op.create_table(
         "letters",
         sa.Column("id", sa.Text(), nullable=False),

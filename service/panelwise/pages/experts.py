@@ -9,11 +9,13 @@ from sqlalchemy.orm import Session
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.designs.service import fixed_designs
 from panelwise.features.experts import answers, service
-from panelwise.features.experts.attributes import IMPERSONAL, attribute_key, attribute_names
-from panelwise.features.experts.nameless import open_attributes
+from panelwise.features.experts.attributes import IMPERSONAL, attribute_names
+from panelwise.features.experts.nameless import is_personal, open_attributes
 from panelwise.features.experts.progress import Status, panel_progress
 from panelwise.features.studies.access import MayAnalyse, MayInvite, MayManage, StudyAccess
 from panelwise.features.studies.service import view_of
+from panelwise.features.survey.about import on_open_link
+from panelwise.files.attributes import attribute_key, question_about
 from panelwise.web.context import BaseUrl, Paged, settings_of
 from panelwise.web.pages import html, page_router
 
@@ -32,10 +34,18 @@ def field_frame(
 
 
 def _attributes(request: Request, session: Session, row: StudyRow) -> list[str]:
-    """What to ask of an expert: what is known of the others, or else what the open link asks."""
-    names = attribute_names(session, row.id) or row.enrolment_attributes
+    """What is known of the other experts, and what the study asks them."""
+    known = attribute_names(session, row.id) or [asked.id for asked in on_open_link(row)]
+    asked = [own.id for own in row.study.about_experts]
+    names = known + [name for name in asked if attribute_key(name) not in map(attribute_key, known)]
     lacks_email = settings_of(request).smtp_url and "email" not in map(attribute_key, names)
     return ["email", *names] if lacks_email else names
+
+
+def _usual(row: StudyRow, attribute: str) -> bool:
+    """Whether a download has it unless it is left out. Free text could hold anything."""
+    asked = question_about(row.study, attribute)
+    return attribute_key(attribute) in IMPERSONAL or bool(asked and asked.kind != "text")
 
 
 @router.get("/studies/{study}/field")
@@ -87,7 +97,7 @@ def answers_page(study: MayAnalyse, request: Request, base_url: BaseUrl) -> Resp
         frame, designs = field_frame(session, row, study, base_url), fixed_designs(session, row)
         lead = study.may("manage")
         offered = attribute_names(session, row.id) if lead else open_attributes(session, row)
-        attributes = {name: attribute_key(name) in IMPERSONAL for name in offered}
+        attributes = {name: _usual(row, name) for name in offered if not is_personal(name, "")}
     return html(request, "experts/answers.html", **frame, designs=designs, attributes=attributes)
 
 

@@ -9,7 +9,7 @@ from fastapi import Query, Request, Response
 from panelwise.core.errors import ConflictError, NoCredentialError
 from panelwise.features.models.panel import weights_beside_panel
 from panelwise.features.studies.access import MayAnalyse
-from panelwise.features.survey import enrolment, service
+from panelwise.features.survey import about, enrolment, service
 from panelwise.features.survey.api import preview_survey
 from panelwise.features.survey.service import Visit
 from panelwise.presentation.charts.intervals import paired_chart
@@ -55,7 +55,7 @@ def survey_screen(
             return invalid_link(request)
         view = service.describe(visit)
         starting = position == 0 or (position is None and not view.answered)
-        screen |= {"welcome": starting or view.needs_consent}
+        screen |= {"welcome": starting or view.needs_consent or about.has_unseen(view.about)}
         screen |= {"self_enrolled": visit.expert.self_enrolled}
         if view.own_weights and view.answered:
             screen |= _beside_panel(visit)

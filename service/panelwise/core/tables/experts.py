@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy import JSON, ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from panelwise.core.database.types import Base, Created, Document, Id, OfStudy
@@ -22,6 +22,8 @@ class Expert(Base):
     name: Mapped[str]
     partner: Mapped[str] = mapped_column(default="")
     attributes: Mapped[Document] = mapped_column(default=dict)
+    self_described: Mapped[list[str]] = mapped_column(JSON, default=list, server_default="[]")
+    """The attributes that they gave or withheld themselves, and may change, by `attribute_key`."""
     reference: Mapped[str | None]
     """What an imported table of answers calls this expert."""
     described: Mapped[Document] = mapped_column(default=dict)

@@ -19,9 +19,10 @@ from panelwise.features.experts.nameless import is_personal
 from panelwise.features.experts.schemas import CommentView
 from panelwise.features.studies.counting import Fate, Reading
 from panelwise.features.studies.versions import present_legend
+from panelwise.files.attributes import groups_of
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.cases import profiles_of
-from panelwise_design import InputError
+from panelwise_design import InputError, Study
 from panelwise_design.arrays import Bools, Ints
 
 COUNTED = ~Expert.pilot & ~Expert.excluded
@@ -136,10 +137,12 @@ def grouped(
     everyone = session.scalars(select(Expert).where(Expert.study_id == row.id))
     experts = {expert.id: expert for expert in everyone}
     answering = [experts[e] for e in answers.expert_ids]
-    return replace(answers, groups=_groups(answering, group, ungrouped))
+    return replace(answers, groups=_groups(row.study, answering, group, ungrouped))
 
 
-def _groups(experts: list[Expert], attribute: str, ungrouped: bool) -> tuple[str, ...]:
+def _groups(
+    study: Study, experts: list[Expert], attribute: str, ungrouped: bool
+) -> tuple[str, ...]:
     names = attribute_values(experts, attribute, "group")
     if any(is_personal(attribute, name) for name in names):
         raise InputError(f"'{attribute}' holds names or addresses. Group by another.", "group")
@@ -150,7 +153,7 @@ def _groups(experts: list[Expert], attribute: str, ungrouped: bool) -> tuple[str
             "Fill it in, or exclude them.",
             "group",
         )
-    return names
+    return groups_of(study, attribute, names)
 
 
 def list_comments(session: Session, row: StudyRow, window: Window) -> Page[CommentView]:

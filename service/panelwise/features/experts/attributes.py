@@ -1,6 +1,6 @@
 """What is known of experts beside their names, such as their centre."""
 
-import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -8,22 +8,14 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from panelwise.core.tables.experts import Expert
+from panelwise.files.attributes import attribute_key, groups_of, one_spelling
 from panelwise.files.labels import label_key
 from panelwise.files.repeats import CENTRES
-from panelwise_design import InputError
+from panelwise_design import InputError, Study
 from panelwise_design.errors import choices_hint
-
-_EMAIL = re.compile(r"(e[-_ ]?)?mail([-_ ]?add?ress?)?")
-_VARIANTS = {"center": "centre", "speciality": "specialty"}
 
 IMPERSONAL = (*CENTRES, "specialty", "speciality")
 """These name nobody, and they tell apart two experts of one name."""
-
-
-def attribute_key(name: str) -> str:
-    """The same for `Centre`, `centre` and `center`."""
-    key = label_key(name)
-    return "email" if _EMAIL.fullmatch(key) else _VARIANTS.get(key, key)
 
 
 def by_key(attributes: Mapping[str, Any]) -> dict[str, Any]:
@@ -65,6 +57,20 @@ def attribute_values(experts: Sequence[Expert], attribute: str, field: str) -> t
         known = sorted({name for expert in experts for name in expert.attributes})
         hint = choices_hint(attribute, known) if known else "Add it to the experts first."
         raise InputError(f"no expert has the attribute '{attribute}'. {hint}", field)
-    # "UMC North" and "umc north" are one centre.
-    spelling: dict[str, str] = {}
-    return tuple(spelling.setdefault(label_key(value), value) for value in values)
+    return one_spelling(values)
+
+
+def groupings(study: Study, panel: Sequence[Mapping[str, str]]) -> dict[str, Counter[str]]:
+    """For each attribute that these experts have, its groups and their sizes."""
+    names = {attribute_key(name): name for own in reversed(panel) for name in own}
+    keyed = [by_key(own) for own in panel]
+    return {
+        name: Counter(filter(None, groups_of(study, name, [own.get(key, "") for own in keyed])))
+        for key, name in sorted(names.items())
+    }
+
+
+def settle(expert: Expert, attributes: Mapping[str, str]) -> None:
+    """The organiser has set these, so the expert can no longer change them."""
+    given = {attribute_key(name) for name, value in attributes.items() if value}
+    expert.self_described = [key for key in expert.self_described if key not in given]

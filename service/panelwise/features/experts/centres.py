@@ -11,7 +11,8 @@ from sqlalchemy.orm import Session
 
 from panelwise.core.errors import NotAllowedError
 from panelwise.core.tables.experts import Expert
-from panelwise.features.experts.attributes import attribute_key, attribute_names, by_key
+from panelwise.features.experts.attributes import attribute_names, by_key
+from panelwise.files.attributes import attribute_key
 from panelwise.files.labels import label_key
 from panelwise.files.repeats import CENTRES
 

@@ -11,8 +11,9 @@ from panelwise.core.tables.studies import StudyRow
 from panelwise.features.designs.service import fixed_designs, load_design, require_fixed
 from panelwise.features.experts.answers import COUNTED, answers_with
 from panelwise.features.experts.attributes import attribute_values
-from panelwise.features.experts.nameless import check_open
+from panelwise.features.experts.nameless import check_open, is_personal, without_addresses
 from panelwise.files.answers import answer_rows
+from panelwise.files.attributes import groups_of
 from panelwise_analysis.data.answers import Answers
 from panelwise_design import InputError
 
@@ -27,6 +28,7 @@ def answers_table(
     """By default the answers that count, so that fitting the file gives the service's model.
 
     A `nameless` table has no comments, which experts may sign, and no attribute that tells on one.
+    It gives a number as its band.
     """
     more = (Showing.number, Showing.adaptive, Showing.comment, Expert.pilot, Expert.excluded)
     stored = answers_with(session, row, true() if everyone else COUNTED, *more)
@@ -46,10 +48,15 @@ def answers_table(
     for name in attributes:
         if name in (*extra, "expert", "scenario", "option", "chosen", "answer", "seconds"):
             raise InputError(f"the table has a column '{name}' of its own.", "attribute")
+        if is_personal(name, ""):
+            message = f"'{name}' says who an expert is. The list of experts has it, by their id."
+            raise InputError(message, "attribute")
         own = dict(
             zip((e.id for e in panel), attribute_values(panel, name, "attribute"), strict=True)
         )
-        extra[name] = [own[answers.expert_ids[e]] for e in answers.expert]
+        values = tuple(without_addresses(own[expert]) for expert in answers.expert_ids)
+        values = groups_of(row.study, name, values) if nameless else values
+        extra[name] = [values[e] for e in answers.expert]
     if not all(numbers):
         found = scenario_numbers(session, row, answers)
         numbers = tuple(shown or number for shown, number in zip(numbers, found, strict=True))

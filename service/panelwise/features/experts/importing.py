@@ -11,12 +11,13 @@ from panelwise.core.database.types import Document, new_id, now
 from panelwise.core.tables.experts import MAIN_ANSWER, Answer, Expert, Showing
 from panelwise.core.tables.studies import Round, StudyRow
 from panelwise.features.experts.answers import answered
-from panelwise.features.experts.attributes import IMPERSONAL, attribute_key, by_key, spell_alike
+from panelwise.features.experts.attributes import IMPERSONAL, by_key, spell_alike
 from panelwise.features.experts.matching import IF_ANOTHER, Given, Match, Respondent, match_experts
 from panelwise.features.experts.schemas import Imported, Naming
 from panelwise.features.experts.service import check_room, enlist
 from panelwise.features.studies.versions import begun_round
 from panelwise.files.answers import UNNAMED_EXPERT, AnswerTable
+from panelwise.files.attributes import attribute_key
 from panelwise.files.faults import Faults
 from panelwise.files.labels import label_key
 from panelwise_analysis.data.answers import Answers

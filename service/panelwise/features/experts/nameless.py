@@ -1,7 +1,6 @@
 """What may be told of experts to those who may not know who they are."""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 from sqlalchemy import select
@@ -10,9 +9,9 @@ from sqlalchemy.orm import Session
 from panelwise.core.errors import NotAllowedError
 from panelwise.core.tables.experts import Expert
 from panelwise.core.tables.studies import StudyRow
-from panelwise.features.experts.attributes import IMPERSONAL, attribute_key, attribute_names
+from panelwise.features.experts.attributes import IMPERSONAL, attribute_names, groupings
 from panelwise.features.experts.schemas import ExpertView
-from panelwise.files.labels import label_key
+from panelwise.files.attributes import attribute_key
 
 _ADDRESS = re.compile(r"[^\s@]+@[^\s@]+\.\w+|https?://\S+")
 _CONTACT = re.compile(r"name|naam|mail|phone|telefoon|mobile|addres|adres|link|partner")
@@ -27,27 +26,28 @@ def is_personal(attribute: str, value: str) -> bool:
 
 
 def open_attributes(session: Session, row: StudyRow) -> list[str]:
-    """Those that an analyst may have: centre, specialty, and any in which nobody stands alone."""
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    personal = set()
-    for own in session.scalars(select(Expert.attributes).where(Expert.study_id == row.id)):
-        for name, value in own.items():
-            if value:
-                counts[name][label_key(value)] += 1
-            if is_personal(name, value):
-                personal.add(name)
+    """Those that an analyst may have: centre, specialty, and any in which nobody stands alone.
+
+    A number counts by its band.
+    """
+    everyone = select(Expert.attributes).where(Expert.study_id == row.id).order_by(Expert.number)
     return [
         name
-        for name in attribute_names(session, row.id)
-        if name not in personal
-        and (attribute_key(name) in IMPERSONAL or 1 not in counts[name].values())
+        for name, sizes in groupings(row.study, session.scalars(everyone).all()).items()
+        if not any(is_personal(name, group) for group in sizes)
+        and (attribute_key(name) in IMPERSONAL or 1 not in sizes.values())
     ]
 
 
+def without_addresses(text: str) -> str:
+    return _ADDRESS.sub("[address]", text)
+
+
 def check_open(session: Session, row: StudyRow, attributes: Iterable[str]) -> None:
-    closed = set(attribute_names(session, row.id)) - set(open_attributes(session, row))
+    closed = set(map(attribute_key, attribute_names(session, row.id)))
+    closed -= set(map(attribute_key, open_attributes(session, row)))
     for name in attributes:
-        if attribute_key(name) in map(attribute_key, closed):
+        if attribute_key(name) in closed:
             raise NotAllowedError(
                 f"'{name}' could tell who an expert is, so only a lead may have it.", "attribute"
             )
@@ -62,7 +62,7 @@ def name_remover(everyone: Sequence[ExpertView]) -> Callable[[str, ExpertView], 
     anyone = {word for expert in everyone for word in _names(expert)}
 
     def remove(text: str, about: ExpertView) -> str:
-        text = _ADDRESS.sub("[address]", text)
+        text = without_addresses(text)
         others = [name for name in anyone if name in text]
         words = [f"(?i:{re.escape(name)})" for name in _names(about)]
         words += map(re.escape, sorted(others, key=len, reverse=True))

@@ -10,7 +10,7 @@ from panelwise.core.access.audit import audit
 from panelwise.core.schemas import validated
 from panelwise.core.tables.experts import Expert
 from panelwise.core.tables.studies import StudyRow
-from panelwise.features.experts.attributes import by_key, email_of, same_place, spell_alike
+from panelwise.features.experts.attributes import by_key, email_of, same_place, settle, spell_alike
 from panelwise.features.experts.centres import hold_to, within
 from panelwise.features.experts.schemas import ExpertView, Imported, NewExpert
 from panelwise.features.experts.service import check_room, enlist, with_link
@@ -47,6 +47,7 @@ def import_experts(
             notes.append(f"Corrected the {' and '.join(changed)} of {row.name}.")
         same.name, same.partner = given.name, given.partner or same.partner
         same.attributes = same.attributes | given.attributes
+        settle(same, given.attributes)
     hold_to(session, study.id, [*found, *new], centre)
     spell_alike(session, study.id, found)
     enlist(session, study, new)

@@ -16,7 +16,7 @@ from panelwise.core.tables.jobs import Job, JobAnswers
 from panelwise.core.tables.mail import LAST_LETTER, Letter
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.designs.service import survey_length
-from panelwise.features.experts.attributes import spell_alike
+from panelwise.features.experts.attributes import settle, spell_alike
 from panelwise.features.experts.centres import hold_to, within, works_at
 from panelwise.features.experts.progress import ANSWERED, LAST_ANSWER, Status, asked, having
 from panelwise.features.experts.schemas import ExpertChanges, ExpertView, NewExpert
@@ -71,6 +71,7 @@ def change_expert(
     fields = ", ".join(apply_changes(expert, changes))
     hold_to(session, expert.study_id, [expert], centre)
     if changes.attributes:
+        settle(expert, changes.attributes)
         spell_alike(session, expert.study_id, [expert])
     if changes.excluded is None:
         audit(session, f"changed expert {expert.number}: {fields}", expert.study_id)

@@ -1,7 +1,5 @@
 """Compare groups of a study's experts, and score a model from elsewhere on their answers."""
 
-from collections import Counter
-
 from pydantic import Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -12,10 +10,10 @@ from panelwise.core.tables.experts import Expert
 from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.experts.answers import COUNTED, load_answers
+from panelwise.features.experts.attributes import groupings
 from panelwise.features.experts.nameless import is_personal
 from panelwise.features.models.service import fitted_experts, get_model, load_model
 from panelwise.features.studies.service import get_study, list_studies, published_id
-from panelwise.files.labels import label_key
 from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
 from panelwise_analysis.transfer.groups import GroupComparison, compare_groups
 from panelwise_analysis.transfer.other_panel import PanelScore, score_model
@@ -32,12 +30,12 @@ class ScoreView(PanelScore):
 def attributes_of(session: Session, row: StudyRow) -> list[str]:
     """What the experts can be grouped by, those that give the most groups to compare first."""
     everyone = session.scalars(select(Expert.attributes).where(Expert.study_id == row.id, COUNTED))
-    given = (pair for own in everyone for pair in own.items())
-    pairs = [(name, value) for name, value in given if value and not is_personal(name, value)]
-    names = {label_key(name): name for name, _ in pairs}
-    sizes = Counter((label_key(name), label_key(value)) for name, value in pairs)
-    groups = Counter(key for (key, _), size in sizes.items() if size >= FEWEST_EXPERTS)
-    return [names[key] for key in sorted(names, key=lambda key: (-groups[key], key))]
+    large = {
+        name: sum(size >= FEWEST_EXPERTS for size in sizes.values())
+        for name, sizes in groupings(row.study, everyone.all()).items()
+        if any(not is_personal(name, group) for group in sizes)
+    }
+    return sorted(large, key=lambda name: -large[name])
 
 
 def comparison_of(session: Session, row: StudyRow, attribute: str) -> GroupComparison:

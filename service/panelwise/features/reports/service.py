@@ -15,18 +15,20 @@ from panelwise.features.decisions.service import settings_of
 from panelwise.features.decisions.validation import validation_of
 from panelwise.features.designs.service import load_design
 from panelwise.features.experts.answers import answer_counts
+from panelwise.features.experts.attributes import groupings
 from panelwise.features.experts.nameless import is_personal, name_remover
 from panelwise.features.experts.schemas import ExpertView
 from panelwise.features.experts.service import list_experts
 from panelwise.features.models.service import fitted_experts, get_model, load_model
 from panelwise.features.studies.service import published_id
+from panelwise.files.attributes import group_order
 from panelwise.presentation.reports.fieldwork import DesignUsed, Fieldwork, RealCases, Response
 from panelwise_analysis.adaptive.chooser import common_count
 from panelwise_analysis.data.cases import profiles_of
 from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.panel.report import Agreement
-from panelwise_design.folding import fold
+from panelwise_design import Study
 
 
 def reported(session: Session, row: StudyRow, model_id: str | None) -> tuple[Model, Fieldwork]:
@@ -44,7 +46,7 @@ def reported(session: Session, row: StudyRow, model_id: str | None) -> tuple[Mod
         published=kept.id == row.model_id,
         design=_design(session, row, kept, served=bool(used - imported)) if used else None,
         response=_response(session, row, kept, model, experts, imported) if used else None,
-        groups=list(_groups([expert for expert in experts if expert.id in used])),
+        groups=list(_groups(row.study, [expert for expert in experts if expert.id in used])),
         grouped_by=kept.summary.get("group"),
         agreement=Agreement.model_validate(panel["agreement"]) if panel else None,
         real_cases=_real_cases(session, row, kept.id),
@@ -132,15 +134,11 @@ def _response(
     )
 
 
-def _groups(experts: Sequence[ExpertView]) -> Iterator[tuple[str, str, int]]:
-    members: dict[tuple[str, str], list[tuple[str, str]]] = {}
-    for expert in experts:
-        for name, value in expert.attributes.items():
-            if not is_personal(name, value):
-                members.setdefault((fold(name), fold(value)), []).append((name, value))
-    for (_, value), spellings in sorted(members.items()):
-        if value and len(spellings) >= FEWEST_EXPERTS:
-            yield *spellings[0], len(spellings)
+def _groups(study: Study, experts: Sequence[ExpertView]) -> Iterator[tuple[str, str, int]]:
+    for name, sizes in groupings(study, [expert.attributes for expert in experts]).items():
+        for group in sorted(sizes, key=group_order):
+            if sizes[group] >= FEWEST_EXPERTS and not is_personal(name, group):
+                yield name, group, sizes[group]
 
 
 def _real_cases(session: Session, row: StudyRow, model_id: str) -> RealCases | None:

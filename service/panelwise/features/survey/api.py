@@ -4,7 +4,7 @@ from panelwise.features.designs.service import load_design
 from panelwise.features.models.panel import weights_beside_panel
 from panelwise.features.studies.access import MayAnalyse
 from panelwise.features.studies.wording import reworded
-from panelwise.features.survey import enrolment, schemas, service
+from panelwise.features.survey import about, enrolment, schemas, service
 from panelwise.features.survey.choosing import preview_values
 from panelwise.features.survey.service import Visit
 from panelwise.web.access import LinkToken
@@ -38,6 +38,13 @@ def describe_survey(db: Db, token: LinkToken) -> schemas.SurveyView:
 def give_consent(body: schemas.ConsentGiven, db: Db, token: LinkToken) -> None:
     with db.write() as session:
         service.give_consent(Visit.of(session, token, lock=True), body.version)
+
+
+@router.put("/survey/about", status_code=204)
+def tell_about(body: schemas.AboutAnswers, db: Db, token: LinkToken) -> None:
+    """Give or change answers to the questions in `about`. Consent comes first."""
+    with db.write() as session:
+        service.tell_about(Visit.of(session, token, lock=True), body.attributes)
 
 
 @router.get("/survey/answers")
@@ -80,4 +87,5 @@ def preview_survey(study: MayAnalyse, design: str) -> schemas.Preview:
         service.scenario_view(shown, f"preview-{n}", n, values)
         for n, values in enumerate(preview_values(stored))
     ]
-    return schemas.Preview(study=service.questionnaire(shown), scenarios=scenarios)
+    asked = [about.view_of(own, shown.language) for own in shown.about_experts]
+    return schemas.Preview(about=asked, study=service.questionnaire(shown), scenarios=scenarios)

@@ -12,7 +12,9 @@ from panelwise.core.tables.studies import StudyRow
 from panelwise.features.experts.schemas import NewExpert
 from panelwise.features.experts.service import enlist, survey_link, with_link
 from panelwise.features.studies.service import get_study
+from panelwise.features.survey import about
 from panelwise.features.survey.schemas import Enrolled, Invitation, SelfEnrolment
+from panelwise_design.about import AboutQuestion
 from panelwise_design.folding import fold
 
 # A lecture hall of experts shares one address.
@@ -30,8 +32,9 @@ def _study_of(session: Session, token: str) -> StudyRow:
 
 def describe(session: Session, token: str) -> Invitation:
     row = _study_of(session, token)
-    asked = row.enrolment_attributes
-    return Invitation.model_validate(dict(row.study) | {"attributes": asked})
+    questions = [about.view_of(asked, row.study.language) for asked in about.on_open_link(row)]
+    own = {"attributes": [asked.id for asked in questions], "questions": questions}
+    return Invitation.model_validate(dict(row.study) | own)
 
 
 def enrol(
@@ -46,7 +49,11 @@ def enrol(
         row = get_study(session, study_id, lock=True)
         earlier = select(Expert).where(Expert.study_id == study_id, Expert.device_digest == device)
         if device is None or (expert := session.scalar(earlier)) is None:
-            expert = with_link(NewExpert(name=new.name, attributes=new.attributes))
+            expert = with_link(NewExpert(name=new.name))
+            expert.self_described = []
+            # A page of one's own making may send more than is asked here.
+            sent = [AboutQuestion(id=name) for name in new.attributes]
+            about.describe_self(row.study, expert, new.attributes, also=sent)
             expert.self_enrolled, expert.device_digest = True, device
             enlist(session, row, [expert])
     own = expert.token or ""

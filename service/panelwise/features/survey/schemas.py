@@ -1,10 +1,10 @@
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from panelwise.core.schemas import Body, View, example
 from panelwise.core.tables.studies import State
-from panelwise.features.experts.schemas import Enrolment
+from panelwise.features.experts.schemas import Attributes, Enrolment
 from panelwise.features.rounds.schemas import FeedbackView
 from panelwise_design.parts import Name, Text
 from panelwise_design.study import Level
@@ -45,6 +45,28 @@ class Questionnaire(View):
     vignette: list[Passage] = Field(description="Empty if a scenario is shown as a table.")
 
 
+class AboutView(View):
+    """A question about the expert."""
+
+    id: str = Field(description="The attribute to send the answer as.")
+    question: str
+    kind: Literal["choice", "number", "text"]
+    required: bool
+    answers: list[str] = Field(description="Of a choice.")
+    low: float | None
+    high: float | None
+    unit: str
+    answer: str | None = Field(
+        description="Null until it is sent, and empty if it was passed over."
+    )
+
+
+class AboutAnswers(Body):
+    model_config = example(attributes={})
+
+    attributes: Attributes = Field(description="By each question's `id`. Empty passes one over.")
+
+
 class SurveyView(View):
     study: Questionnaire
     state: State
@@ -54,6 +76,7 @@ class SurveyView(View):
     partner: str
     pilot: bool
     needs_consent: bool
+    about: list[AboutView] = Field(description="To ask first, and send to `/survey/about`.")
     answered: int
     total: int
     own_weights: bool = Field(description="Whether `/survey/weights` is open to this expert.")
@@ -85,6 +108,7 @@ class Next(Tally):
 
 class Preview(View):
     study: Questionnaire
+    about: list[AboutView]
     scenarios: list[Scenario]
 
 
@@ -119,6 +143,7 @@ class Invitation(View):
     introduction: str
     language: str
     attributes: list[str] = Field(description="What to ask for beside a name.")
+    questions: list[AboutView] = Field(description="The same, in the study's language.")
 
 
 class SelfEnrolment(Enrolment):

@@ -19,9 +19,10 @@ from panelwise.core.tables.experts import (
 )
 from panelwise.core.tables.studies import PRESENT, Round, StudyRow
 from panelwise.features.designs.service import load_design, survey_length
+from panelwise.features.experts.attributes import spell_alike
 from panelwise.features.models.panel import shows_own_weights
 from panelwise.features.rounds.schemas import Feedback
-from panelwise.features.survey import schemas
+from panelwise.features.survey import about, schemas
 from panelwise.features.survey.choosing import choose, least_used_block
 from panelwise.presentation.kinds import display_of
 from panelwise_analysis.data.cases import profiles_of
@@ -102,13 +103,15 @@ class Visit:
         version = consent_version(self.study)
         return bool(version) and not self.session.get(Consent, (self.expert.id, version))
 
-    def open_round(self) -> Round:
+    def open_round(self, describing: bool = False) -> Round:
         """The round that this expert may answer in now."""
         if self.row.state != "open" or self.round is None:
             state = "is closed" if self.row.state == "closed" else "has not opened yet"
             raise ConflictError(f"This survey {state}.", "state")
         if self.needs_consent:
             raise ConflictError("Accept the consent text first: PUT /survey/consent.", "consent")
+        if not describing and about.lacks_required(about.questions_for(self.study, self.expert)):
+            raise ConflictError("Answer the questions about you first: PUT /survey/about.", "about")
         return self.round
 
     @property
@@ -157,6 +160,7 @@ def describe(visit: Visit) -> schemas.SurveyView:
         partner=expert.partner,
         pilot=expert.pilot,
         needs_consent=visit.needs_consent,
+        about=about.questions_for(visit.study, expert),
         own_weights=shows_own_weights(row),
         **visit.tally(),
     )
@@ -170,6 +174,12 @@ def give_consent(visit: Visit, version: str) -> None:
         visit.session.add(
             Consent(expert_id=visit.expert.id, version=version, text=text, accepted_at=now())
         )
+
+
+def tell_about(visit: Visit, answers: dict[str, str]) -> None:
+    visit.open_round(describing=True)
+    about.describe_self(visit.study, visit.expert, answers)
+    spell_alike(visit.session, visit.row.id, [visit.expert])
 
 
 def next_scenario(database: Database, token: str) -> schemas.Next:

@@ -1,5 +1,6 @@
 // The open link. This browser remembers who enrolled in it, so that they are not enrolled twice.
 
+import { attributesIn } from "./about.js";
 import { randomKey } from "./api.js";
 
 const place = (token) => `enrolment ${token}`;
@@ -16,12 +17,11 @@ export function offerToContinue(form, token) {
     });
   }
   form.addEventListener("api:send", ({ detail }) => {
-    const given = [...form.querySelectorAll("[data-attribute]")].filter((input) => input.value.trim());
     const { device = randomKey() } = remembered(token);
     // Kept before sending, since the reply may be lost.
     localStorage.setItem(place(token), JSON.stringify({ device, name: detail.body.name }));
     detail.body.device = device;
-    detail.body.attributes = Object.fromEntries(given.map((input) => [input.dataset.attribute, input.value]));
+    detail.body.attributes = attributesIn(form);
   });
   form.addEventListener("api:done", ({ detail }) => location.replace(detail.link));
 }

@@ -1,6 +1,7 @@
 // The server renders each screen, in the study's language. Answers go through the API.
 
-import { call, rendered } from "./api.js";
+import { attributesIn } from "./about.js";
+import { call, rendered, showProblem } from "./api.js";
 import { offerToContinue } from "./join.js";
 
 /** A new scenario takes no answer for this long, so that a double click cannot answer it. */
@@ -17,6 +18,7 @@ const options = () => ({ token, signal: AbortSignal.timeout(TIMEOUT) });
 
 const live = {
   consent: (version) => call("PUT", "/survey/consent", { version }, options()),
+  about: (attributes) => call("PUT", "/survey/about", { attributes }, options()),
   answer: (id, body) => call("PUT", `/survey/answers/${id}`, body, options()),
   async show(position) {
     const query = position === undefined ? "" : `?position=${position}`;
@@ -30,6 +32,7 @@ const live = {
 
 const preview = {
   consent() {},
+  about() {},
   answer() {},
   show(position = 0) {
     find("#screen").replaceChildren(document.querySelectorAll("template")[position].content.cloneNode(true));
@@ -132,8 +135,9 @@ async function go(position, save, how = "pushState") {
     await survey.show(position);
     arrive();
     record(how);
-  } catch {
-    retry = () => go(position, save, how);
+  } catch (problem) {
+    if (problem.status === 422 && find("form[data-go]")) showProblem(find("form[data-go]"), problem);
+    else retry = () => go(position, save, how);
   }
   find("#unsaved").hidden = !unsaved;
   find("#elsewhere").hidden = !elsewhere;
@@ -188,7 +192,11 @@ document.addEventListener("submit", (event) => {
   const { go: position, consent } = event.target.dataset;
   if (!position) return;
   event.preventDefault();
-  go(Number(position), consent && (() => survey.consent(consent)));
+  const attributes = attributesIn(event.target);
+  go(Number(position), async () => {
+    if (consent) await survey.consent(consent);
+    if (Object.keys(attributes).length) await survey.about(attributes);
+  });
 });
 
 document.addEventListener("input", ({ target }) => {
