@@ -120,7 +120,7 @@ def expected_error(model: Model) -> float:
 
 def _constant_log_likelihood(study: Study, totals: Floats) -> float:
     shares, kind = totals / totals.sum(), study.kind
-    if not kind.ordered:
+    if not kind.ordered and len(kind.aims) == 1:
         shares[kind.profiled] = shares[kind.profiled].mean()
     return float(totals[totals > 0] @ np.log(shares[totals > 0]))
 

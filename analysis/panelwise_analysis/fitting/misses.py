@@ -39,16 +39,19 @@ def find_miss(choices: Choices, probabilities: Floats, level: float, fewest: int
     cluster = np.unique(choices.cluster[rows], return_inverse=True)[1]
     texts, met = _conditions(choices, scenario, p)
     pairs = np.array([(m, m) for m in range(len(texts))] + [*combinations(range(len(texts)), 2)])
+    aims, kind = np.arange(len(choices.coding.kind.aims)), choices.coding.kind
+    pairs = np.column_stack([np.tile(pairs, (len(aims), 1)), aims.repeat(len(pairs))])
+    aimed = kind.aims.astype(bool)
     signs = rng.choice([-1.0, 1.0], (1 + _FLIPS, cluster.max() + 1))
     signs[0] = 1
     own = _whitened(choices.x[scenario], p)
     basis, sizes, _ = np.linalg.svd(own / np.linalg.norm(own, axis=0).clip(1e-12), False)
     basis, errors = basis[:, sizes > 1e-6], ((chosen - p) / np.sqrt(p)).ravel()
     scores, largest = [], np.zeros(len(signs))
-    for first, second in (
+    for first, second, aim in (
         part.T for part in np.array_split(pairs, -(-len(pairs) // _KINDS_AT_ONCE))
     ):
-        kinds = _whitened(met[..., first] & met[..., second], p)
+        kinds = _whitened(met[..., first] & met[..., second] & aimed[:, aim], p)
         kinds -= basis @ (basis.T @ kinds)
         sums = sum_by(cluster.repeat(p.shape[1]), kinds * errors[:, None])
         # The model's own variance is a floor, or a few experts who happen to agree would count.
@@ -58,13 +61,14 @@ def find_miss(choices: Choices, probabilities: Floats, level: float, fewest: int
         largest = np.maximum(largest, flipped.max(axis=1))
     score, critical = np.concatenate(scores), np.quantile(largest, 1 - level, method="higher")
     misses = []
-    for pair in pairs[score > critical + 1e-9]:
-        cells = np.asarray(met[..., pair].all(axis=-1))
+    for *pair, aim in pairs[score > critical + 1e-9]:
+        cells = np.asarray(met[..., pair].all(axis=-1) & aimed[aim])
         predicted, observed = p[cells].mean(), chosen[cells].mean()
         experts = len(np.unique(choices.expert[rows][cells.any(axis=1)]))
         if experts >= fewest and abs(predicted - observed) >= _SMALLEST_GAP:
             when = " and ".join(texts[m] for m in np.unique(pair))
-            misses.append(Miss(when=when, n=cells.sum(), predicted=predicted, observed=observed))
+            shares = {"predicted": predicted, "observed": observed}
+            misses.append(Miss(when=when, choice=kind.aim_names[aim], n=cells.sum(), **shares))
     return max(misses, key=lambda m: m.n * (m.predicted - m.observed) ** 2, default=None)
 
 
@@ -79,8 +83,8 @@ def _conditions(choices: Choices, scenario: Ints, p: Floats) -> tuple[list[str],
     study, values = choices.coding.study, choices.values[scenario]
     texts = [text for factor in study.factors for text in _of_factor(factor)]
     met = np.stack([Constraint(text, study).holds(values) for text in texts], axis=-1)
-    shares = p[:, study.kind.profiled].ravel()
-    bearing = np.abs((shares - shares.mean()) @ met.reshape(len(shares), -1))
+    shares = p[:, study.kind.profiled].reshape(-1, len(study.kind.aims))
+    bearing = np.abs((shares - shares.mean(axis=0)).T @ met.reshape(len(shares), -1)).sum(axis=0)
     kept = np.sort(np.argsort(-bearing, kind="stable")[:_MOST_CONDITIONS])
     every = np.zeros((*p.shape, len(kept)), dtype=bool)
     every[:, study.kind.profiled] = met[..., kept]

@@ -59,8 +59,7 @@ class _PatternSearch:
         aim: int,
         told: list[set[int]],
     ):
-        aims = versions.coding.kind.aims
-        contrast = aims[aim] - (1 - aims[aim]) / max(len(aims) - 1, 1)
+        contrast = versions.coding.kind.against_rest[aim]
         self._versions, self._structure, self._aim = versions, structure, aim
         self._coding, self._weights = versions.coding.per_answer, versions.between(contrast).average
         self._factors, self._answers = versions.coding.factors, answers

@@ -22,6 +22,8 @@ class Miss(ModelPart):
 
     when: str
     """In the language of `forbid`."""
+    choice: str | None = None
+    """In a choice: the answer whose share was off."""
     n: int
     predicted: float
     observed: float

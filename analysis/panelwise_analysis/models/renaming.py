@@ -15,6 +15,8 @@ def in_words_of(model: Model, study: Study) -> Model:
     terms |= {f"{id}={was}": f"{id}={now}" for id in names for was, now in names[id].items()}
     terms |= {f"sd({was})": f"sd({now})" for was, now in terms.items()}
 
+    aims = dict(zip(old.kind.aim_names, study.kind.aim_names, strict=True))
+
     def term(name: str) -> str:
         owner, colon, own = name.partition(": ")
         return terms.get(name) or owner + colon + terms.get(own, own)
@@ -31,7 +33,9 @@ def in_words_of(model: Model, study: Study) -> Model:
         "weights": weights(model.weights),
         "differences": weights(model.differences),
         "patterns": [
-            one.model_copy(update={"when": renamed_rule(one.when, old, names)})
+            one.model_copy(
+                update={"when": renamed_rule(one.when, old, names), "choice": aims[one.choice]}
+            )
             for one in model.patterns
         ],
         "scenarios": [

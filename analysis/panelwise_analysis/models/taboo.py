@@ -18,6 +18,12 @@ class Taboo:
     def __init__(self, coding: Coding):
         self.coding = coding
         factors = coding.study.factors
+        if coding.sets > 1:
+            raise InputError(
+                "the taboo model is about accepting a profile or not, and this study asks for one "
+                "of several answers. Fit the logit.",
+                "model",
+            )
         self._sacred = np.array([factor.sacred for factor in factors])
         self._ordinary = ~self._sacred & [factor.direction != "unknown" for factor in factors]
         if not self._sacred.any():

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from panelwise_analysis.bayes.basis import EffectBasis
+from panelwise_analysis.bayes.axes import basis_for
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.data.choices import Choices, rows_by
@@ -14,6 +14,7 @@ from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.numerics.quantiles import Z
 from panelwise_analysis.panel.agreement import agreement, first_answers, shared_scenarios, splitting
+from panelwise_analysis.panel.leanings import leanings
 from panelwise_analysis.panel.person_fit import PersonFit, person_fits
 from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
 from panelwise_analysis.panel.report import ExpertDiagnosis, Flag, FlagCode, PanelReport
@@ -32,7 +33,7 @@ def diagnose_panel(study: Study, answers: Answers, model: Model) -> PanelReport:
     if not len(answers):
         raise InputError("there are no answers yet. Come back when experts have answered.")
     answers = answers.unsettled(study)
-    basis, population = EffectBasis(study), Population.from_model(model).collapsed()
+    basis, population = basis_for(study, answers), Population.from_model(model).collapsed()
     cases, first = random_cases(study, _CASES), first_answers(answers)
     repeat = first != np.arange(len(answers))
     same = repeat & (answers.choice == answers.choice[first])
@@ -58,6 +59,11 @@ def diagnose_panel(study: Study, answers: Answers, model: Model) -> PanelReport:
             expert.model_copy(update=found)
             for expert, found in zip(experts, _compared(logit, answers, fits, cases), strict=True)
         ]
+        if basis.coding.sets > 1:
+            experts = [
+                expert.model_copy(update={"leanings": own})
+                for expert, own in zip(experts, leanings(logit), strict=True)
+            ]
         careless = [fit.careless for fit in fits]
         if np.mean([fit.detectable for fit in fits]) < 0.5:
             notes.append(Note.of("carelessness_hidden"))

@@ -7,6 +7,7 @@ import numpy as np
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.laplace import default_spread, laplace_posterior
 from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.models.effects import average_row
 from panelwise_analysis.models.holders import SHARES, weigh_holders
 from panelwise_analysis.models.importance import importance_shares
 from panelwise_analysis.models.model import Model
@@ -41,20 +42,27 @@ def own_weights(study: Study, answers: Answers, model: Model, expert: str) -> Ow
         Population.from_arrays(basis.coding, np.array([mean, panel])), structure=alone.structure
     )
     own_shares = importance_shares(both.vetoes_as_weights())[0]
+    views = dict(zip(study.kind.aim_names, map(both.between, study.kind.against_rest), strict=True))
     return OwnWeights(
         simulated=answers.simulated or model.simulated,
         answers=len(own),
         leniency=leniency,
+        leanings={
+            name: (view.mean[0, 0] - view.mean[1, 0]) @ average_row(view.coding)
+            for name, view in views.items()
+            if name is not None
+        },
         factors=[
             OwnFactor(
                 factor=factor.id,
                 own_importance=own_shares[f],
                 panel_importance=model.importance[f].share,
                 levels=[
-                    OwnLevel(level=level, own=effects[0], panel=effects[1])
+                    OwnLevel(level=level, answer=name, own=effects[0], panel=effects[1])
+                    for name, view in views.items()
                     for level, effects in zip(
                         factor.levels,
-                        both.effects(f).main[:, 0].T,
+                        view.effects(f).main[:, 0].T,
                         strict=True,
                     )
                 ],

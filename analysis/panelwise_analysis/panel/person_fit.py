@@ -16,6 +16,7 @@ from panelwise_analysis.estimators.recalibration import (
     grid_prior,
     log_marginal,
     recalibrated,
+    shifts_of,
 )
 from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
 from panelwise_analysis.panel.report import FlagCode
@@ -42,7 +43,9 @@ class PersonFit:
 
 
 def person_fits(logit: RandomInterceptLogit) -> list[PersonFit]:
-    shifts = np.zeros(1) if logit.basis.leniency is None else _SHIFTS
+    every = logit.basis.coding.sets > 1
+    sizes = _SHIFTS if every or logit.basis.leniency is not None else np.zeros(1)
+    shifts = shifts_of(sizes, logit.x.shape[1], every=every)
     experts = [
         (logit.x[rows] @ others + logit.offset[rows], logit.answers.choice[rows])
         for rows, others in zip(rows_by(logit.answers.expert), logit.without_each, strict=True)
@@ -72,8 +75,8 @@ def _person_fit(utility: Floats, choice: Ints, shifts: Floats, prior: Floats) ->
     joint = prior + chances.sum(axis=0)
     ordinary = float(log_marginal(joint))
     posterior = np.exp(joint - ordinary).sum(axis=1)
-    shift = float(posterior @ shifts)
-    at_own_shift = np.exp(logs[:, :, np.abs(shifts - shift).argmin()]) @ np.exp(prior).sum(axis=0)
+    nearest = (shifts - posterior @ shifts).var(axis=1).argmin()
+    at_own_shift = np.exp(logs[:, :, nearest]) @ np.exp(prior).sum(axis=0)
     hypotheses: dict[FlagCode, float] = {
         "unrelated": _unrelated(choice, utility.shape[1]),
         "contrary": float(

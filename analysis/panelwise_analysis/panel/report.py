@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from panelwise_analysis.data.cases import Profile
 from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.parts import ModelPart
@@ -30,6 +32,19 @@ class Agreement(ModelPart):
     hard scenarios, so this is usually higher than `observed`."""
 
 
+class Leaning(ModelPart):
+    """How readily one expert gives one answer of a choice, where no veto bears on the case."""
+
+    answer: str
+    share: float
+    others_share: float
+    """What the others would have answered to the same scenarios."""
+    log_odds: float
+    """Of this answer against the rest, less the others'. Shrunk, with its 95% interval."""
+    low: float
+    high: float
+
+
 class ExpertDiagnosis(ModelPart):
     """Comparisons with the others are None in a panel of fewer than three."""
 
@@ -43,6 +58,8 @@ class ExpertDiagnosis(ModelPart):
     """In log-odds against the others, shrunk towards zero, with its 95% interval."""
     leniency_low: float | None = None
     leniency_high: float | None = None
+    leanings: list[Leaning] = Field(default=[])
+    """In a choice, in place of the leniency."""
     consistency: float | None = None
     """The share of the answers that follow the others' weights at the expert's own leniency."""
     expected_consistency: float | None = None
@@ -77,6 +94,8 @@ class OwnLevel(ModelPart):
     """In log-odds against the factor's average level, apart from vetoes."""
 
     level: Level
+    answer: str | None = None
+    """In a choice each level comes once for each answer, which is set against the others' mean."""
     own: float
     panel: float
 
@@ -103,5 +122,7 @@ class OwnWeights(ModelPart):
     answers: int
     leniency: float | None
     """Own minus the panel's log-odds of yes (or of not opting out) for the average case."""
+    leanings: dict[str, float] = Field(default={})
+    """In a choice: the same of each answer against the mean of the others."""
     factors: list[OwnFactor]
     weights: list[OwnWeight]

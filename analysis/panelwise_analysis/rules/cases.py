@@ -21,7 +21,8 @@ class LabelledCases:
     outcome: Ints
     """(N,) a position in `classes`."""
     probability: Floats | None = None
-    """(N,) the panel's probability, where a model gave the outcome. Such cases have no noise."""
+    """(N,) the panel's probability, where a model gave the outcome. Such cases have no noise.
+    With more than two classes it is (N, C)."""
 
     def __len__(self) -> int:
         return len(self.outcome)

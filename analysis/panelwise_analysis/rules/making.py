@@ -37,6 +37,8 @@ def rule_from_cases(
 ) -> Rule:
     """Without `test` cases, the figures come from running the whole method again in ten folds."""
     check_options(options, tuple(cue.id for cue in cases.cues), len(cases.classes))
+    if options.answer is not None and cases.probability is None:
+        raise InputError("this is for a model. Name a table's positive outcome instead.", "answer")
     check_classes(cases)
     weights = [options.sensitivity_weight, *(_FRONTIER if options.method == "fft" else ())]
 
@@ -82,8 +84,9 @@ def rule_from_cases(
 
 
 def check_classes(cases: LabelledCases) -> None:
+    """A model's cases may lack a class: an answer that most experts never give."""
     for name, count in zip(cases.classes, cases.counts, strict=True):
-        if count < 2:
+        if count < 2 and cases.probability is None:
             raise InputError(
                 f"there are too few cases of '{name}' to learn from: {count}. "
                 "Add cases, or merge it with another class.",

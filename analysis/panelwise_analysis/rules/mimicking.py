@@ -11,12 +11,13 @@ from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.notes import Note
 from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.making import rule_from_cases
-from panelwise_analysis.rules.options import RuleOptions
+from panelwise_analysis.rules.options import FOR_MANY_CLASSES, RuleOptions
 from panelwise_analysis.rules.performance import predict, rate
 from panelwise_analysis.rules.rule import Body, Loss, Rule, renamed
-from panelwise_design import Factor, InputError, ProfileSpace, Study
+from panelwise_design import Factor, InputError, ProfileSpace, Study, limits
 from panelwise_design.arrays import Floats, Progress, no_progress
 from panelwise_design.constraints import Constraint
+from panelwise_design.errors import choices_hint
 from panelwise_design.ranges import StudiedRange
 from panelwise_design.renaming import renamed_rule, renames
 
@@ -47,7 +48,15 @@ def rule_from_model(
 ) -> Rule:
     study = model.study
     count = _CASES_WITH_RIVALS if study.option_names else CASES
-    cases = panel_cases(model, 2 * count, options.seed)
+    if len(_classes(study, options.answer)) > 2 and (
+        options.method not in FOR_MANY_CLASSES or options.sensitivity_weight
+    ):
+        raise InputError(
+            f"such a rule sets one answer against the rest. Name one of {', '.join(study.choices)}"
+            ". For a rule that gives any of them, use a tree without a sensitivity weight.",
+            "answer",
+        )
+    cases = panel_cases(model, 2 * count, options.seed, options.answer)
     progress(0.5)
     training, test = cases.subset(np.arange(count)), cases.subset(np.arange(count, 2 * count))
     rule = rule_from_cases(training, options, test=test, title=study.title)
@@ -80,6 +89,7 @@ def of_panel(rule: Rule, model: Model, cases: LabelledCases) -> Rule:
             "language": model.study.language,
             "cues": cues,
             "knockouts": model.study.knockouts,
+            "response": model.study.response if len(model.study.kind.aims) > 1 else None,
             "forbid": tuple(c.text for c in space.constraints if asked.issuperset(c.factors)),
         }
     )
@@ -90,7 +100,14 @@ def _vetoes_not_followed(body: Body, model: Model, cases: LabelledCases) -> Iter
     study, predicted = model.study, predict(body, cases).predicted
     for veto in (pattern for pattern in model.patterns if pattern.kind == "veto"):
         meets = Constraint(veto.when, study).holds(cases.values)
-        missed = meets & (cases.outcome == veto.favours) & (predicted != veto.favours)
+        # The classes that agree with the veto. A class of several answers does, if any could.
+        own = np.arange(len(cases.classes)) == len(cases.classes) - 1
+        if veto.choice in cases.classes:
+            own = np.equal(cases.classes, veto.choice)
+        elif veto.choice is not None:
+            own = ~own * veto.favours
+        agrees = own == veto.favours
+        missed = meets & agrees[cases.outcome] & ~agrees[predicted]
         if missed.sum() > _FEW_MISSED * meets.sum():
             conditions = tuple(
                 _levels_in_words(study.factors[f], levels[met > 0])
@@ -114,7 +131,11 @@ def in_words_of(rule: Rule, study: Study) -> Rule:
         own = tuple(levels.get(cue.id, {}).get(str(level), level) for level in cue.levels)
         if cue.id not in factors or own != factors[cue.id].levels:
             return rule
-    names = dict(zip(rule.classes, _classes(study), strict=True))
+    options, answer = rule.options, None
+    if options and options.answer is not None:
+        answer = study.choices[_position(rule.study, options.answer)]
+        options = options.model_copy(update={"answer": answer})
+    names = dict(zip(rule.classes, _classes(study, answer), strict=True))
     frontier = (
         t.model_copy(update={"body": renamed(t.body, names, levels)}) for t in rule.frontier
     )
@@ -125,7 +146,9 @@ def in_words_of(rule: Rule, study: Study) -> Rule:
         update={
             "title": rule.title if rule.method == "hand" else study.title,
             "language": study.language,
-            "classes": _classes(study),
+            "classes": tuple(names.values()),
+            "options": options,
+            "response": rule.response and study.response,
             "cues": tuple(factors[cue.id] for cue in rule.cues),
             "knockouts": study.knockouts,
             "forbid": forbid,
@@ -136,14 +159,29 @@ def in_words_of(rule: Rule, study: Study) -> Rule:
     )
 
 
-def _classes(study: Study) -> tuple[str, str]:
+def _position(study: Study, answer: str) -> int:
+    if len(study.kind.aims) == 1:
+        raise InputError("only a choice among several answers has one to name.", "answer")
+    if (position := study.choice_named(answer)) is None:
+        hint = choices_hint(answer, study.choices)
+        raise InputError(f"'{answer}' is not an answer. {hint}", "answer")
+    return position
+
+
+def _classes(study: Study, answer: str | None) -> tuple[str, ...]:
+    if answer is not None:
+        own = study.choices[_position(study, answer)]
+        rest = " / ".join(other for other in study.choices if other != own)
+        return rest[: limits.NAME_LENGTH], own
+    if len(study.kind.aims) > 1:
+        return study.choices
     return (
         ("Weak option", "Strong option") if study.option_names else (study.negative, study.positive)
     )
 
 
-def panel_cases(model: Model, count: int, seed: int) -> LabelledCases:
-    """The ward's cases, classed as the panel's majority would."""
+def panel_cases(model: Model, count: int, seed: int, answer: str | None = None) -> LabelledCases:
+    """The ward's cases, classed as the panel's majority would. See `RuleOptions.answer`."""
     study, rng = model.study, np.random.default_rng(seed)
     assessor, values = Assessor(model), _random_profiles(study, count, rng)
     if study.option_names:
@@ -152,11 +190,12 @@ def panel_cases(model: Model, count: int, seed: int) -> LabelledCases:
     else:
         probability = assessor.assess(values).probability
         cut = 0.5
-    classes = _classes(study)
-    cases = LabelledCases(
-        study.factors, classes, values, (probability > cut).astype(np.int64), probability
-    )
-    if cases.counts.min() < count / 500:
+    if answer is not None:
+        probability = probability[:, _position(study, answer)]
+    classes = _classes(study, answer)
+    outcome = probability.argmax(axis=1) if len(classes) > 2 else probability > cut
+    cases = LabelledCases(study.factors, classes, values, outcome.astype(np.int64), probability)
+    if count - cases.counts.max() < count / 500:
         raise InputError(
             f"the panel's majority says '{classes[cases.counts.argmax()]}' in practically every "
             "case, so there is nothing for a rule to tell apart.",
@@ -214,12 +253,13 @@ def _chance_of_being_picked(
 
 def _loss(body: Body, test: LabelledCases) -> Loss:
     assert test.probability is not None
-    predicted, yes = predict(body, test).predicted, test.probability
-    majority = np.maximum(yes, 1 - yes)
+    predicted, shares = predict(body, test).predicted, test.probability
+    shares = np.column_stack([1 - shares, shares]) if shares.ndim == 1 else shares
+    majority = shares.max(axis=1)
     clear = majority >= _CLEAR
     return Loss(
         clear_cases=float(clear.mean()),
         agreement_when_clear=rate(int((predicted == test.outcome)[clear].sum()), int(clear.sum())),
-        experts_with_rule=float(np.where(predicted, yes, 1 - yes).mean()),
+        experts_with_rule=float(shares[np.arange(len(shares)), predicted].mean()),
         experts_with_majority=float(majority.mean()),
     )

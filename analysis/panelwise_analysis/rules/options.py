@@ -16,6 +16,9 @@ DEEPEST = 40
 
 class RuleOptions(Options):
     method: Method = "fft"
+    answer: str | None = None
+    """Of a choice: the answer to set against all the others. Without one, the rule gives the
+    answer that most experts would, which only `tree` and `evolved` can."""
     max_cues: int | None = Field(default=None, ge=1, le=DEEPEST)
     """Questions in a row (`fft` and `tree`: 4; `zigzag` and `maxval`: all), features of a
     `score` (10), or conditions in one `evolved` rule (3)."""

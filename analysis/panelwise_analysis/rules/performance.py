@@ -106,7 +106,8 @@ def counted(body: Body, cases: LabelledCases, held_out: LabelledCases | None = N
         # A score's estimate is part of the rule. A tree's mean goes stale when it is edited.
         probability = end.probability if isinstance(body, Score) else None
         if probability is None and cases.probability is not None and counts[e].any():
-            probability = float(cases.probability[at == e].mean())
+            shares = cases.probability[at == e]
+            probability = float(shares.mean()) if shares.ndim == 1 else None
         filled.append(
             Exit(
                 decision=end.decision,

@@ -15,6 +15,7 @@ from panelwise_analysis.rules.options import Method, RuleOptions
 from panelwise_design import Factor, Study
 from panelwise_design.parts import Name, Text
 from panelwise_design.renaming import Renames
+from panelwise_design.response import Response
 from panelwise_design.study import Knockout
 
 FORMAT = 2
@@ -163,6 +164,8 @@ class Rule(ModelPart):
     """Those of the study's constraints that need only these cues."""
     knockouts: tuple[Knockout, ...] = ()
     """The study's. They come before `body`, and their factors are among the cues."""
+    response: Response | None = None
+    """The study's, where it has answers that a knockout may give and the classes do not name."""
     body: Body
     splitting_profile: tuple[int, ...] | None = None
     training: Performance
@@ -183,6 +186,7 @@ class Rule(ModelPart):
             language=self.language,
             negative=self.classes[0],
             positive=self.classes[-1],
+            response=self.response,
             factors=self.cues,
             forbid=self.forbid,
             knockouts=self.knockouts,

@@ -8,8 +8,10 @@ from panelwise_analysis.estimators.recalibration import (
     grid_log_likelihood,
     grid_prior,
     log_marginal,
+    shifts_of,
 )
 from panelwise_analysis.models.parts import ModelPart
+from panelwise_design import Study
 from panelwise_design.arrays import Floats, Ints
 from panelwise_design.softmax import log_sum_exp
 
@@ -19,8 +21,6 @@ SIGNAL_FROM = 40
 _LEANING_FROM = 5
 _SHIFTS = np.linspace(-4, 4, 33)
 _SLOPES = np.geomspace(1 / 8, 4, 16)
-_ANY = grid_prior(_SHIFTS, _SLOPES, shift_sd=1.5, slope_sd=0.8)
-_NEARLY_RIGHT = grid_prior(_SHIFTS, _SLOPES, shift_sd=0.2, slope_sd=0.15)
 _PATIENCE = 100
 """Beforehand, a change within so many decisions is as likely as a later one or none."""
 _LARGEST_LOG = 50.0
@@ -45,20 +45,27 @@ class Drift(ModelPart):
     """Where `changed`: the likeliest number of decisions before the change."""
 
 
-def drift(shares: Floats, choice: Ints) -> Drift:
-    """From the (N, choices) shares of one model and the decisions, in the order of recording."""
+def drift(shares: Floats, choice: Ints, study: Study | None = None) -> Drift:
+    """From the (N, choices) shares of one model and the decisions, in the order of recording.
+
+    Given a `study` that asks for a choice, any of its answers may be the one that drifts.
+    """
+    every = study is not None and len(study.kind.aims) > 1
     logs = np.log(np.maximum(shares, 1e-13))
-    so_far = np.zeros((len(choice), *_ANY.shape))
+    shifts = shifts_of(_SHIFTS, shares.shape[1], every=every)
+    anyhow = grid_prior(shifts, _SLOPES, shift_sd=1.5, slope_sd=0.8)
+    nearly_right = grid_prior(shifts, _SLOPES, shift_sd=0.2, slope_sd=0.15)
+    so_far = np.zeros((len(choice), *anyhow.shape))
     for start in range(0, len(choice), 1000):
         rows = slice(start, start + 1000)
-        so_far[rows] = grid_log_likelihood(logs[rows], choice[rows], _SHIFTS, _SLOPES)
+        so_far[rows] = grid_log_likelihood(logs[rows], choice[rows], shifts, _SLOPES)
     total = so_far.sum(axis=0)
     before = so_far[:-1].cumsum(axis=0)
-    steady = float(log_marginal(_ANY + total))
-    off = math.exp(min(steady - float(log_marginal(_NEARLY_RIGHT + total)), _LARGEST_LOG))
+    steady = float(log_marginal(anyhow + total))
+    off = math.exp(min(steady - float(log_marginal(nearly_right + total)), _LARGEST_LOG))
     after = np.arange(1, len(choice))
     when = np.log(_PATIENCE / (after + _PATIENCE - 1) / (after + _PATIENCE))
-    split = when + log_marginal(_ANY + before) + log_marginal(_ANY + total - before) - steady
+    split = when + log_marginal(anyhow + before) + log_marginal(anyhow + total - before) - steady
     not_yet = math.log(_PATIENCE / (len(after) + _PATIENCE))
     change = math.exp(min(log_sum_exp(np.append(split, not_yet))[0], _LARGEST_LOG))
     return Drift(

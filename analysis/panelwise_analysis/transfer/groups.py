@@ -3,8 +3,9 @@
 from collections import Counter
 
 import numpy as np
+from pydantic import Field
 
-from panelwise_analysis.bayes.basis import EffectBasis
+from panelwise_analysis.bayes.axes import basis_for
 from panelwise_analysis.bayes.refits import quick_posterior
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.cases import Profile, profiles_of, random_cases
@@ -16,7 +17,7 @@ from panelwise_analysis.models.parts import ModelPart
 from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
 from panelwise_analysis.transfer.change import widest_choice
 from panelwise_analysis.transfer.group_fit import GroupFit, holding_scores
-from panelwise_analysis.transfer.permutation import permutation_tests
+from panelwise_analysis.transfer.permutation import permutation_tests, tested_blocks
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats
 
@@ -30,6 +31,8 @@ class Group(ModelPart):
     answers: int
     yes_share: float | None
     """Of yes over all allowed cases, among experts like these. None in a pick-one study."""
+    shares: dict[str, float] = Field(default={})
+    """In a choice: the same of each answer."""
     weights: list[Weight]
     """Of an expert whose leniency is typical of the group, apart from vetoes."""
     importance: list[Importance]
@@ -78,7 +81,7 @@ def compare_groups(study: Study, answers: Answers, *, seed: int = 0) -> GroupCom
         )
     shown = answers.subset(np.isin(answers.groups, names)[answers.expert])
     group = np.array([names.index(name) for name in shown.groups or ()])
-    basis = EffectBasis(study)
+    basis = basis_for(study, shown)
     shared = quick_posterior(study, shown, seed).structure
     everyone = RandomInterceptLogit(basis, shown, shared=shared)
     tests = permutation_tests(everyone, group, seed, holding_scores(everyone, shown))
@@ -94,6 +97,9 @@ def compare_groups(study: Study, answers: Answers, *, seed: int = 0) -> GroupCom
                 experts=part.experts,
                 answers=len(part),
                 yes_share=None if (yes := basis.family.share_of_yes(share)) is None else yes.mean(),
+                shares=dict(
+                    zip(filter(None, study.kind.aim_names), share.mean(axis=0), strict=False)
+                ),
                 weights=model.weights,
                 importance=importance(model),
             )
@@ -106,8 +112,8 @@ def compare_groups(study: Study, answers: Answers, *, seed: int = 0) -> GroupCom
         leniency_p=tests.leniency,
         weights_p=tests.weights,
         differences=[
-            Difference(name=block.name, p=p)
-            for block, p in zip(basis.blocks, tests.blocks, strict=True)
+            Difference(name=name, p=p)
+            for name, p in zip(tested_blocks(basis)[0], tests.blocks, strict=True)
         ],
         parting=_parting(study, cases, fits, shares),
     )

@@ -40,7 +40,10 @@ def score_model(model: Model, answers: Answers, study: Study | None = None) -> P
     if study is not None and model.study.knockouts:
         answers = answers.unsettled(model.study, _in_terms_of(model.study, study, answers.values))
     mirrored = own.kind.labels == model.study.kind.labels[::-1]
-    if own.choices == model.study.choices and (mirrored or swaps_yes_and_no(own, model.study)):
+    if len(own.kind.aims) > 1:
+        study, answers = _in_order_of(model.study, own, answers)
+        own = study
+    elif own.choices == model.study.choices and (mirrored or swaps_yes_and_no(own, model.study)):
         answers = replace(answers, choice=len(own.choices) - 1 - answers.choice)
     basis, unit = EffectBasis(own), Clusters.of(answers).of_expert
     adjusted = basis.leniency is not None and is_adaptive(Choices.of(basis.coding, answers))
@@ -60,6 +63,15 @@ def score_model(model: Model, answers: Answers, study: Study | None = None) -> P
         settled=given - len(answers),
         scores=score_outcomes(own, shares, outcomes),
     )
+
+
+def _in_order_of(target: Study, own: Study, answers: Answers) -> tuple[Study, Answers]:
+    """A choice with the target's answers, if it has the same ones in any order."""
+    places = [target.choice_named(name) for name in own.choices]
+    if len(target.kind.aims) != len(places) or None in places:
+        return own, answers
+    reordered = replace(answers, choice=np.array(places)[answers.choice])
+    return own.model_copy(update={"response": target.response}), reordered
 
 
 def _without_leniency(logit: RandomInterceptLogit, unit: Ints) -> Outcomes:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
 from panelwise_design.arrays import Bools, Floats, Ints
 
@@ -27,7 +28,20 @@ class GroupTests:
     leniency: float | None
     weights: float
     blocks: Floats
-    """(B,) of each block of `EffectBasis`, adjusted for there being several."""
+    """(B,) of each of the `tested_blocks`, adjusted for there being several."""
+
+
+def tested_blocks(basis: EffectBasis) -> tuple[list[str], Floats, Bools]:
+    """B names, (K, B) their effects, and (K,) which effects are an expert's leniency.
+
+    In a choice those are all the constants, which are tested as one.
+    """
+    names, sets = [block.name for block in basis.blocks], basis.coding.sets
+    if sets == 1:
+        return names, basis.membership, np.arange(basis.width) == basis.leniency
+    lenient = np.arange(basis.width) < sets
+    membership = np.column_stack([lenient, basis.membership[:, sets:]])
+    return ["constant", *names[sets:]], membership, lenient
 
 
 def permutation_tests(
@@ -37,9 +51,8 @@ def permutation_tests(
     basis, rng = logit.basis, np.random.default_rng(seed)
     own, parts = _score_columns(logit, further)
     permutations = np.vstack([group, rng.permuted(np.tile(group, (PERMUTATIONS - 1, 1)), axis=1)])
-    others = np.ones(len(basis.blocks), dtype=bool)
-    if basis.leniency is not None:
-        others[basis.block_of[basis.leniency]] = False
+    _, membership, lenient = tested_blocks(basis)
+    others = lenient @ membership == 0
     plain = _welch(own, permutations, parts, np.ones((1, own.shape[1])))
     standardised, spread = _standardised(own, group, parts)
     varied = np.vstack([plain[:1], _welch(standardised, permutations[1:], parts, spread)])
@@ -76,20 +89,24 @@ def _score_columns(logit: RandomInterceptLogit, further: Sequence[Score]) -> tup
     another factor's difference. All weights together take the whitened scores, in which the
     directions that the design measures badly do not drown the others.
     """
-    basis, width = logit.basis, logit.basis.width
-    rest = np.arange(width) != basis.leniency
-    covariance = np.linalg.inv(logit.curvature)[np.ix_(rest, rest)]
+    names, membership, lenient = tested_blocks(logit.basis)
+    rest, width, inverse = ~lenient, len(lenient), np.linalg.inv(logit.curvature)
+    covariance = inverse[np.ix_(rest, rest)]
     steps, scores = logit.scores.copy(), logit.scores[:, rest]
+    if logit.basis.leniency is None and lenient.any():
+        # No intercept has taken out of these scores what the constants could explain.
+        steps = logit.scores @ inverse
+        scores = np.linalg.solve(covariance, steps[:, rest].T).T
     steps[:, rest] = scores @ covariance
     columns = np.hstack([steps, scores @ np.linalg.cholesky(covariance)])
     columns -= columns.mean(axis=0)
     size = columns.std(axis=0)
     size[width:] = size[width:].mean()
-    parts = np.zeros((len(size), len(basis.blocks) + 1))
-    parts[:width, :-1], parts[width:, -1] = basis.membership, 1
+    parts = np.zeros((len(size), len(names) + 1))
+    parts[:width, :-1], parts[width:, -1] = membership, 1
     for own, factors in further:
         columns, size = np.column_stack([columns, own - own.mean()]), np.append(size, own.std())
-        parts = np.vstack([parts, [*(block.name in factors for block in basis.blocks), 1]])
+        parts = np.vstack([parts, [*(name in factors for name in names), 1]])
     return np.where(size > 1e-12, columns / np.maximum(size, 1e-12), 0.0), parts
 
 

@@ -190,9 +190,9 @@ def _with_holders(
 
 def _patterns(model: Model, drawn: Population) -> list[Pattern]:
     """Those that now hold. The panel's answers behind one are still the same."""
-    evidence = {(old.when, old.answer): old.evidence for old in model.patterns}
+    evidence = {(old.when, old.answer, old.choice): old.evidence for old in model.patterns}
     return [
-        new.model_copy(update={"evidence": evidence.get((new.when, new.answer))})
+        new.model_copy(update={"evidence": evidence.get((new.when, new.answer, new.choice))})
         for new in find_patterns(drawn)
     ]
 

@@ -21,7 +21,8 @@ class Choice(AnswerKind):
         self.constants = tuple(f"constant{suffix}" for suffix in self.weight_sets)
         self.constant_rows = np.eye(len(answers))[:, 1:]
         self.aims = np.eye(len(answers))
-        self.raised = self.aims[1:].mean(axis=0) - self.aims[0]
+        self.against_rest = self.aims - (1 - self.aims) / (len(answers) - 1)
+        self.raised = -self.against_rest[0]
 
     def rows(self, profile_rows: Floats) -> Floats:
         sets = len(self.weight_sets)

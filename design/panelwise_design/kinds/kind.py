@@ -45,6 +45,8 @@ class AnswerKind(ABC):
     aims: Floats = np.ones((1, 1))
     """(S, S) what one reason can speak for: a profile, or each answer with weights of its own."""
     aim_names: tuple[str | None, ...] = (None,)
+    against_rest: Floats = np.ones((1, 1))
+    """(S, S) each aim less the mean of the others."""
     raised: Floats = np.ones(1)
     """(S,) the contrast between those that a factor's direction is about."""
     constants: tuple[str, ...]

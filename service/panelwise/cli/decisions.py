@@ -70,7 +70,7 @@ def run(args: argparse.Namespace) -> None:
             )
     say(f"{len(choice)} of {len(used)} decisions count, at a weight of {args.weight:g}.")
     show(*score_tables(study, score(study, shares, choice)))
-    show(Paragraph(about_drift(drift(shares, choice))))
+    show(Paragraph(about_drift(drift(shares, choice, study))))
     show(*change_tables(study, describe_change(model, updated)))
     if args.output:
         save(args.output, write_model(updated))

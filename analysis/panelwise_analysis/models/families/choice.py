@@ -28,5 +28,9 @@ class ChoiceFamily(PickOneFamily):
 
     baseline = YesNoFamily.baseline
 
+    def calibration_columns(self, shares: Floats) -> Floats:
+        slope = super().calibration_columns(shares)
+        return np.dstack([slope, np.tile(self.kind.constant_rows, (len(shares), 1, 1))])
+
     def random_by_default(self, terms: int) -> Ints:
         return np.arange(len(self.kind.constants))

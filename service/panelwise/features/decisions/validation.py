@@ -47,7 +47,7 @@ def validation_of(session: Session, row: StudyRow) -> Validation:
             _month(month, _scores(study, list(own)))
             for month, own in groupby(used, lambda decision: decision.month)
         ],
-        drift=drift(*_arrays(study, current)) if current else None,
+        drift=drift(*_arrays(study, current), study) if current else None,
     )
 
 
