@@ -16,6 +16,8 @@ from panelwise_analysis.models.parts import ModelPart
 from panelwise_analysis.models.patterns import Pattern
 from panelwise_analysis.models.saved_structure import SavedStructure
 from panelwise_design import Coding, InputError, Problem, Study, parse_study
+from panelwise_design.cells import unit_names
+from panelwise_design.errors import choices_hint
 from panelwise_design.study import Level
 from panelwise_design.validation import place
 
@@ -275,6 +277,16 @@ class Model(ModelPart):
     covariance: Covariance | None = None
     draws: Draws | None = None
     structure: SavedStructure | None = None
+    also: list["Model"] = Field(default=[], exclude_if=lambda also: not also)
+    """The models of further questions, which are assessed with this one."""
+
+    def asking(self, question_id: str) -> "Model":
+        """The model of this question alone."""
+        models = {own.study.question_id: own for own in (self, *self.also)}
+        if question_id not in models:
+            hint = choices_hint(question_id, models)
+            raise InputError(f"there is no model of a question '{question_id}'. {hint}", "question")
+        return models[question_id].model_copy(update={"also": []})
 
     @model_validator(mode="before")
     @classmethod
@@ -298,8 +310,11 @@ def parse_model(document: object) -> Model:
             "Update Panelwise.",
             "format",
         )
+    also = document.get("also", [])
+    also = list(map(parse_model, also)) if isinstance(also, list) else also
     try:
-        model = Model.model_validate({**document, "study": parse_study(document["study"])})
+        parts = {"study": parse_study(document["study"]), "also": also}
+        model = Model.model_validate({**document, **parts})
         faults = list(_faults(model))
     except InputError as error:
         faults = [(f"study.{p.field}".rstrip("."), p.message) for p in error.problems]
@@ -359,12 +374,29 @@ def _faults(model: Model) -> Iterator[tuple[str, str]]:
             and _are_shares(draws.share)
         ):
             yield "draws", "the draws do not match the classes"
+    questions = [own.study.question_id for own in (model, *model.also)]
+    if len(set(questions)) < len(questions) or any(own.also for own in model.also):
+        yield "also", "a question has two models"
+    if not all(about_same_cases(model.study, own.study) for own in model.also):
+        yield "also", "these models are about other cases"
     if model.structure:
         count = len(draws.share) if draws and model.model == "logit" else -1
         yield from (("structure", fault) for fault in model.structure.faults(model.study, count))
     elif model.patterns or (model.bayes and model.bayes.hyperparameters):
         yield "structure", "this is missing"
     yield from (("patterns", fault) for one in model.patterns if (fault := one.fault(model.study)))
+
+
+def about_same_cases(one: Study, other: Study) -> bool:
+    """Whether a case of one is a case of the other, and settled in both or in neither."""
+    first, second = (
+        [
+            *((f.id, f.levels, f.accepts, unit_names(f.unit)) for f in study.factors),
+            *(knockout.when.split() for knockout in study.knockouts),
+        ]
+        for study in (one, other)
+    )
+    return first == second
 
 
 def _own_terms(model: Model) -> list[str] | None:

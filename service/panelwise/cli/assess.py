@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from panelwise.cli.common.arguments import add_question
 from panelwise.cli.common.paths import TABLES, about, add_input, add_output, load, load_table, save
 from panelwise.cli.common.printing import percent, print_table, say, warn
 
@@ -23,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input(
         parser, "cases", "a table with a column for each factor: CSV, xlsx, ods, SPSS or Stata"
     )
+    add_question(parser, "all that have a model")
     add_output(parser, *TABLES, ".json")
 
 
@@ -45,18 +47,22 @@ def _assess_by_model(document: Any, args: argparse.Namespace) -> None:
     from panelwise_analysis.models.model import parse_model
 
     with about(args.model):
-        recorder = Recorder(parse_model(document))
+        model = parse_model(document)
+        recorder = Recorder(model.asking(args.question) if args.question else model)
     cases = load_table(args.cases, lambda table: read_cases(recorder.study, table))
     if args.output is None:
-        _print_cases(recorder, cases)
+        for own in (recorder, *recorder.further.values()):
+            if recorder.further:
+                say(f"\n{own.study.question}")
+            _print_cases(own, cases)
         return
     assessed = recorder.assessor.assess(cases.values)
     if args.output.suffix.lower() == ".json":
         save_records(args.output, recorder.records(assessed))
     else:
-        columns = recorder.columns(assessed)
-        name = args.output.name
-        save(args.output, write_results(cases.table, cases.rows, recorder.header, columns, name))
+        table, name = recorder.table(assessed), args.output.name
+        results = write_results(cases.table, cases.rows, [*table], [*table.values()], name)
+        save(args.output, results)
     for note in recorder.wording.model_notes:
         warn(note)
     if assessed.outside.any():

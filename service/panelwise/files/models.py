@@ -31,8 +31,14 @@ def read_model(data: bytes, name: str = "") -> Model:
 
 def write_model(model: Model) -> bytes:
     """Indented for people, but for the long lists of numbers, which take one line each."""
+    return _indented(model.model_dump(mode="json")) + b"\n"
+
+
+def _indented(model: dict[str, Any]) -> bytes:
     parts = []
-    for key, value in model.model_dump(mode="json").items():
+    for key, value in model.items():
+        if key == "also":
+            value = [orjson.Fragment(_indented(own).replace(b"\n", b"\n  ")) for own in value]
         indent = 0 if key in ("draws", "covariance", "spread_entries") else orjson.OPT_INDENT_2
         parts.append(orjson.dumps(key) + b": " + orjson.dumps(value, option=indent))
-    return b"{\n  " + b",\n".join(parts).replace(b"\n", b"\n  ") + b"\n}\n"
+    return b"{\n  " + b",\n".join(parts).replace(b"\n", b"\n  ") + b"\n}"

@@ -9,7 +9,7 @@ from panelwise.features.cds.readings import Gap, Reading
 from panelwise.features.cds.schemas import Card, Link, Source
 from panelwise.presentation.assessments.cases import fragment_of
 from panelwise.presentation.assessments.records import Recorder
-from panelwise.presentation.assessments.shapes import AssessmentRecord
+from panelwise.presentation.assessments.shapes import OneAssessment
 from panelwise.presentation.language import Translator, translator
 from panelwise_design import Factor
 from panelwise_design.study import Level
@@ -36,6 +36,8 @@ def make_card(published: Published, readings: Sequence[Reading], base_url: str) 
             paragraphs = [_text(record["statement"])]
         else:
             summary, paragraphs = _verdict(recorder, t, record)
+            for further in record.get("also", []):
+                paragraphs += _further(recorder.further[further["question"]], t, further, paragraphs)
             values = [
                 None if own["value"] is None else recorder.wording.value(factor, own)
                 for factor, own in zip(study.factors, record["factors"], strict=True)
@@ -99,7 +101,7 @@ def _outside(
     return f"{wording.may_apply}. {summary}", [*map(_text, rules)], case
 
 
-def _verdict(recorder: Recorder, t: Translator, record: AssessmentRecord) -> tuple[str, list[str]]:
+def _verdict(recorder: Recorder, t: Translator, record: OneAssessment) -> tuple[str, list[str]]:
     """The summary, and the paragraphs that explain it."""
     study, wording = recorder.study, recorder.wording
     if (unknowns := record["unknowns"]) and unknowns["low"] <= 0.5 < unknowns["high"]:
@@ -122,7 +124,16 @@ def _verdict(recorder: Recorder, t: Translator, record: AssessmentRecord) -> tup
     ]
 
 
-def _main_factors(recorder: Recorder, t: Translator, record: AssessmentRecord) -> list[str]:
+def _further(
+    recorder: Recorder, t: Translator, record: OneAssessment, said: list[str]
+) -> list[str]:
+    """A further question's result, withheld by the same rule as the main one's."""
+    summary, paragraphs = _verdict(recorder, t, record)
+    new = [text for text in paragraphs if text not in said]
+    return [f"**{_text(recorder.study.question)}** {_text(summary)}", *new[:1]]
+
+
+def _main_factors(recorder: Recorder, t: Translator, record: OneAssessment) -> list[str]:
     study, paragraphs = recorder.study, []
     ranked = sorted(
         zip(study.factors, record["factors"], strict=True), key=lambda f: -abs(f[1]["contribution"])

@@ -9,6 +9,7 @@ from panelwise_analysis.assessing.assessor import Assessments
 from panelwise_design import Study
 from panelwise_design.arrays import Floats
 from panelwise_design.protocol import Protocol, Rulings
+from panelwise_design.study import MAIN_QUESTION
 
 
 class ProtocolWording:
@@ -16,6 +17,8 @@ class ProtocolWording:
         self._study, self._protocol = study, Protocol(study)
         t = self._t = translator(language or study.language)
         self._words = [view.words for view in describe_knockouts(study, t.language)]
+        # A protocol answers the main question. Of another, it only says that nobody was asked.
+        self._answers = study.question_id == MAIN_QUESTION
         self.heading = t.gettext("Settled by protocol")
         self.may_apply = t.gettext("A protocol may apply")
 
@@ -40,6 +43,7 @@ class ProtocolWording:
     def could_overrule(self, assessed: Assessments, n: int) -> bool:
         """Whether a knockout that may hold for case n goes against its most common answer."""
         answers = self._protocol.answers[assessed.rulings.bearing[n]]
+        answers = answers[answers >= 0]
         return bool(len(answers) and (answers != (assessed.probability[n] > 0.5)).any())
 
     def _knockout(self, k: int, values: Floats) -> KnockoutRecord:
@@ -47,7 +51,7 @@ class ProtocolWording:
         return {
             "when": knockout.when,
             "words": self._words[k],
-            "answer": study.kind.labels[self._protocol.answers[k]],
+            "answer": (study.kind.labels[self._protocol.answers[k]] if self._answers else knockout.answer),
             "reason": knockout.reason,
             "unknown": [
                 study.factors[f].id for f in self._protocol.rules[k].factors if np.isnan(values[f])
@@ -71,6 +75,8 @@ class ProtocolWording:
 
     def summary(self, protocol: ProtocolRecord) -> str:
         """Of a settled case."""
+        if not self._answers:
+            return self._t.gettext("A protocol settles this case, so this was not asked.")
         if protocol["answer"] is None:
             return self._t.gettext(
                 "A protocol settles this case, and its answer depends on what is unknown: "

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from panelwise.presentation.assessments.patterns import PatternWording
 from panelwise.presentation.assessments.protocol import ProtocolWording
 from panelwise.presentation.assessments.shapes import (
     FactorRecord,
+    FurtherRecord,
     ProtocolRecord,
     Proviso,
     Range,
@@ -48,10 +49,11 @@ class Recorder:
             (f.id, dict(zip(f.level_values.tolist(), f.levels, strict=True)), f)
             for f in model.study.factors
         ]
+        self.further = {own.study.question_id: Recorder(own) for own in model.also}
 
     def assess(self, case: object) -> Record:
         """The record of one case, as it came in JSON."""
-        return self._record(self.in_time(self.reader.one(case)), 0)
+        return next(self.records(self.in_time(self.reader.one(case))))
 
     def assess_many(self, cases: Sequence[object]) -> Iterator[Record]:
         return self.records(self.in_time(self.reader.many(cases)))
@@ -70,7 +72,27 @@ class Recorder:
         return self.assessor.assess(values, check)
 
     def records(self, assessed: Assessments) -> Iterator[Record]:
-        return (self._record(assessed, n) for n in range(len(assessed)))
+        further = {
+            question: own.records(own.assessor.assess(assessed.values))
+            for question, own in self.further.items()
+        }
+        for n in range(len(assessed)):
+            record = self._record(assessed, n)
+            also = [{"question": question, **next(own)} for question, own in further.items()]
+            if also and record["probability"] is not None:
+                record["also"] = cast(list[FurtherRecord], also)
+            yield record
+
+    def table(self, assessed: Assessments) -> dict[str, NDArray[Any]]:
+        """The columns that follow the case's own. Of a further question, those of its result."""
+        table = dict(zip(self.header, self.columns(assessed), strict=True))
+        explaining = {f"{f.id}_{part}" for f in self.study.factors for part in _parts(f)}
+        explaining |= {"baseline", "outside_study", "protocol_answer", "protocol_reason"}
+        for question, own in self.further.items():
+            for name, cells in own.table(own.assessor.assess(assessed.values)).items():
+                if name not in explaining:
+                    table[f"{question}_{name}"] = cells
+        return table
 
     @property
     def header(self) -> list[str]:

@@ -132,8 +132,8 @@ class _Said(TypedDict):
     ]
 
 
-class AssessmentRecord(Share, _Said, Proviso):
-    """In a pick-one study it describes the option that most would pick."""
+class OneAssessment(Share, _Said, Proviso):
+    """For one question. In a pick-one study it describes the option that most would pick."""
 
     unknowns: UnknownsRecord | None
     options: NotRequired[
@@ -141,6 +141,16 @@ class AssessmentRecord(Share, _Said, Proviso):
             list[Share],
             Field(description="Pick-one: every option in the study's order, then the opt-out."),
         ]
+    ]
+
+
+class FurtherRecord(OneAssessment):
+    question: Annotated[str, Field(description="Its id.")]
+
+
+class AssessmentRecord(OneAssessment):
+    also: NotRequired[
+        Annotated[list[FurtherRecord], Field(description="Each further question that has a model.")]
     ]
 
 

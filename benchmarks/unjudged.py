@@ -1,4 +1,4 @@
-"""How often the search for what draws "I cannot judge" is right: `python -m benchmarks.declined`.
+"""How often the search for what draws "I cannot judge" is right: `python -m benchmarks.unjudged`.
 
 All answers are simulated: 20 experts see 30 scenarios of the NEC study each.
 """
@@ -6,7 +6,7 @@ All answers are simulated: 20 experts see 30 scenarios of the NEC study each.
 import numpy as np
 
 from panelwise.examples import example_studies
-from panelwise_analysis.panel.declined import find_declined
+from panelwise_analysis.panel.unjudged import find_unjudged
 from panelwise_design import ProfileSpace
 
 EXPERTS, SCENARIOS, PANELS = 20, 30, 200
@@ -28,7 +28,7 @@ def main() -> None:
                 # Most experts hardly ever decline, and a few often do.
                 habit = rng.beta(0.5, 12, EXPERTS)[expert]
                 declined = rng.random(len(expert)) < np.maximum(habit, chance * holds)
-                found = find_declined(study, study.values(levels), expert, declined)
+                found = find_unjudged(study, study.values(levels), expert, declined)
                 named = [[own.levels for own in finding.combinations] for finding in found]
                 first, listed = any(n[0] == pair for n in named), [pair in n for n in named]
                 counts += bool(found), first, any(listed), not all(listed)

@@ -45,7 +45,7 @@ class Finding:
     """Allowing for all the combinations that were looked at."""
 
 
-def find_declined(study: Study, values: Floats, expert: Ints, declined: Bools) -> list[Finding]:
+def find_unjudged(study: Study, values: Floats, expert: Ints, declined: Bools) -> list[Finding]:
     """Of N showings. Each finding is about those that no earlier one covers."""
     scan, rng = _Scan(study, values, expert, declined), np.random.default_rng(0)
     found: list[Finding] = []
