@@ -14,7 +14,7 @@ EXPERTS, SCENARIOS, PANELS = 20, 30, 200
 
 def main() -> None:
     study, expert = example_studies()["nec"], np.arange(EXPERTS).repeat(SCENARIOS)
-    print("scenarios | a pair is declined | any finding | pair first | pair listed | other finding")
+    print("scenarios | a pair is refused | any finding | pair first | pair listed | other finding")
     for shared in (False, True):
         for chance in (0.0, 0.6):
             counts = np.zeros(4)
@@ -25,10 +25,10 @@ def main() -> None:
                 f, g = sorted(rng.choice(len(study.factors), 2, replace=False).tolist())
                 pair = (f, int(levels[0, f])), (g, int(levels[0, g]))
                 holds = (levels[:, [f, g]] == levels[0, [f, g]]).all(axis=1)
-                # Most experts hardly ever decline, and a few often do.
+                # Most experts hardly ever refuse, and a few often do.
                 habit = rng.beta(0.5, 12, EXPERTS)[expert]
-                declined = rng.random(len(expert)) < np.maximum(habit, chance * holds)
-                found = find_unjudged(study, study.values(levels), expert, declined)
+                unjudged = rng.random(len(expert)) < np.maximum(habit, chance * holds)
+                found = find_unjudged(study, study.values(levels), expert, unjudged)
                 named = [[own.levels for own in finding.combinations] for finding in found]
                 first, listed = any(n[0] == pair for n in named), [pair in n for n in named]
                 counts += bool(found), first, any(listed), not all(listed)

@@ -27,3 +27,8 @@ class FitOptions(Options):
         default=500, ge=50, le=10_000, description="Mixed logit: quasi-random draws per expert."
     )
     seed: int = Field(default=0, ge=0, lt=2**31)
+
+    def for_further(self) -> "FitOptions":
+        """For the questions that are fitted along. Only a logit suits every kind of answer."""
+        by_ml = self.model == "logit" and self.estimator == "ml"
+        return FitOptions(estimator="ml" if by_ml else "auto", seed=self.seed)

@@ -1,8 +1,8 @@
 """Which levels, alone or in pairs, draw "I cannot judge this patient".
 
-Of hundreds of pairs, some are declined often by chance. So this is a scan (Kulldorff 1997): the
+Of hundreds of pairs, some are refused often by chance. So this is a scan (Kulldorff 1997): the
 best pair's likelihood ratio is set against the best pair's when each expert's refusals are
-shuffled over the scenarios that they saw. An expert who declines much thereby points at nothing.
+shuffled over the scenarios that they saw. An expert who refuses much thereby points at nothing.
 """
 
 from dataclasses import dataclass
@@ -30,11 +30,11 @@ class Combination:
     levels: tuple[tuple[int, int], ...]
     """One or two of (factor, level), as positions."""
     shown: int
-    declined: int
+    unjudged: int
     experts: int
-    """How many declined it."""
+    """How many could not judge it."""
     scenarios: int
-    """How many different ones were declined."""
+    """How many different ones could not be judged."""
 
 
 @dataclass(frozen=True)
@@ -45,11 +45,13 @@ class Finding:
     """Allowing for all the combinations that were looked at."""
 
 
-def find_unjudged(study: Study, values: Floats, expert: Ints, declined: Bools) -> list[Finding]:
+def find_unjudged(study: Study, values: Floats, expert: Ints, unjudged: Bools) -> list[Finding]:
     """Of N showings. Each finding is about those that no earlier one covers."""
-    scan, rng = _Scan(study, values, expert, declined), np.random.default_rng(0)
+    if not unjudged.any():
+        return []
+    scan, rng = _Scan(study, values, expert, unjudged), np.random.default_rng(0)
     found: list[Finding] = []
-    left = np.ones(len(declined), dtype=bool)
+    left = np.ones(len(unjudged), dtype=bool)
     while len(found) < _MOST_FINDINGS and (finding := scan.best(left, rng)):
         found.append(finding)
         left &= ~scan.holds(finding.combinations[0].levels)
@@ -59,8 +61,8 @@ def find_unjudged(study: Study, values: Floats, expert: Ints, declined: Bools) -
 class _Scan:
     """The L levels of all factors are numbered in one row, and a pair is first × L + second."""
 
-    def __init__(self, study: Study, values: Floats, expert: Ints, declined: Bools):
-        self.expert, self.declined, self.profiles = expert, declined, study.profiles(values)
+    def __init__(self, study: Study, values: Floats, expert: Ints, unjudged: Bools):
+        self.expert, self.unjudged, self.profiles = expert, unjudged, study.profiles(values)
         self.factors = study.factors
         self.places = [(f, n) for f, own in enumerate(self.factors) for n in range(len(own.levels))]
         has = [self.profiles[..., f] == self.factors[f].level_values[n] for f, n in self.places]
@@ -68,25 +70,26 @@ class _Scan:
         """(N, J, L)"""
 
     def holds(self, levels: tuple[tuple[int, int], ...]) -> Bools:
-        return np.asarray(self.has[..., list(map(self.places.index, levels))].all(axis=2).any(axis=1))
+        own = self.has[..., list(map(self.places.index, levels))]
+        return np.asarray(np.any(own.all(axis=2), axis=1))
 
     def best(self, left: Bools, rng: np.random.Generator) -> Finding | None:
-        decliners = np.unique(self.expert[left & self.declined])
-        if len(decliners) < _FEWEST_EXPERTS:
+        refusers = np.unique(self.expert[left & self.unjudged])
+        if len(refusers) < _FEWEST_EXPERTS:
             return None
-        rows = np.flatnonzero(left & np.isin(self.expert, decliners))
+        rows = np.flatnonzero(left & np.isin(self.expert, refusers))
         rows = rows[np.argsort(self.expert[rows], kind="stable")]
-        who, declined = np.searchsorted(decliners, self.expert[rows]), self.declined[rows]
+        who, unjudged = np.searchsorted(refusers, self.expert[rows]), self.unjudged[rows]
         pairs, has = self._pairs(rows)
         shown = has.sum(axis=0)
-        expected = (np.bincount(who, declined) / np.bincount(who))[who] @ has
+        expected = (np.bincount(who, unjudged) / np.bincount(who))[who] @ has
 
         def ratios(refusals: Bools) -> Floats:
             observed = has[np.flatnonzero(refusals)].sum(axis=0)
             return _log_ratio(observed, expected, shown, refusals.sum(), len(rows))
 
-        own = ratios(declined)
-        shuffled = (declined[np.lexsort((rng.random(len(rows)), who))] for _ in range(_SHUFFLES))
+        own = ratios(unjudged)
+        shuffled = (unjudged[np.lexsort((rng.random(len(rows)), who))] for _ in range(_SHUFFLES))
         by_chance = np.array([ratios(refusals).max() for refusals in shuffled])
         p = (1 + np.count_nonzero(by_chance >= own.max() - 1e-9)) / (1 + _SHUFFLES)
         if p > LEVEL:
@@ -95,7 +98,7 @@ class _Scan:
         close = np.flatnonzero(own > own.max() - _AS_LIKELY)
         ranked = [self._levels(pair) for pair in pairs[close[np.argsort(-own[close])]].tolist()]
         first, *others = sorted(ranked, key=len)
-        explained = self.holds(first) & self.declined & left
+        explained = self.holds(first) & self.unjudged & left
         rivals = [one for one in others if self.holds(one)[explained].mean() > 0.5]
         if len(first) == 1:
             rivals = [one for one in rivals if first[0] not in one]
@@ -119,13 +122,18 @@ class _Scan:
 
     def _combination(self, levels: tuple[tuple[int, int], ...]) -> Combination:
         holds = self.holds(levels)
-        refused = holds & self.declined
-        experts, scenarios = np.unique(self.expert[refused]), np.unique(self.profiles[refused], axis=0)
-        return Combination(levels, int(holds.sum()), int(refused.sum()), len(experts), len(scenarios))
+        refused = holds & self.unjudged
+        experts, scenarios = (
+            np.unique(self.expert[refused]),
+            np.unique(self.profiles[refused], axis=0),
+        )
+        return Combination(
+            levels, int(holds.sum()), int(refused.sum()), len(experts), len(scenarios)
+        )
 
 
 def _log_ratio(observed: Floats, expected: Floats, shown: Floats, total: int, count: int) -> Floats:
-    """(P,) of each pair's two-by-two table, or 0 where it was declined no more than expected."""
+    """(P,) of each pair's two-by-two table, or 0 where it was refused no more than expected."""
 
     def cells(inside: Floats) -> Floats:
         return np.array([inside, shown - inside, total - inside, count - shown - total + inside])

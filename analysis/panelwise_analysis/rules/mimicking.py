@@ -76,6 +76,10 @@ def of_panel(rule: Rule, model: Model, cases: LabelledCases) -> Rule:
     if model.study.option_names:
         notes.insert(0, Note.of("one_option"))
     factors, space = model.study.factors, ProfileSpace(model.study)
+    if (space.protocol.answers < 0).any():
+        raise InputError(
+            "a rule applies the knockouts, which do not answer this question.", "model"
+        )
     first = [factors[f] for f in sorted({f for k in space.protocol.rules for f in k.factors})]
     cues = (*first, *(cue for cue in rule.cues if cue not in first))
     asked = {factors.index(cue) for cue in cues}

@@ -14,8 +14,9 @@ from panelwise.features.designs.service import load_design, request_design, requ
 from panelwise.features.experts.importing import import_answers
 from panelwise.features.experts.schemas import NewExpert
 from panelwise.features.experts.service import add_expert, survey_link
+from panelwise.features.models.publishing import publish
 from panelwise.features.models.schemas import NewModel
-from panelwise.features.models.service import publish, request_fit
+from panelwise.features.models.service import request_fit
 from panelwise.features.studies.service import create_study, get_study, open_survey
 from panelwise.files.tables import read_table
 from panelwise.files.weights import read_weights

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from panelwise.cli.common.arguments import add_question
+from panelwise.cli.common.arguments import add_question, asked
 from panelwise.cli.common.paths import TABLES, about, add_input, add_output, load, load_table, save
 from panelwise.cli.common.printing import percent, print_table, say, warn
 
@@ -47,8 +47,7 @@ def _assess_by_model(document: Any, args: argparse.Namespace) -> None:
     from panelwise_analysis.models.model import parse_model
 
     with about(args.model):
-        model = parse_model(document)
-        recorder = Recorder(model.asking(args.question) if args.question else model)
+        recorder = Recorder(asked(args, parse_model(document)))
     cases = load_table(args.cases, lambda table: read_cases(recorder.study, table))
     if args.output is None:
         for own in (recorder, *recorder.further.values()):

@@ -2,7 +2,14 @@
 
 import argparse
 
-from panelwise.cli.common.arguments import add_answers, add_seed, add_study, load_answers
+from panelwise.cli.common.arguments import (
+    add_answers,
+    add_question,
+    add_seed,
+    add_study,
+    asked,
+    load_answers,
+)
 from panelwise.cli.common.paths import add_output, load_study
 from panelwise.cli.common.printing import print_table, say, show_progress, warn, warn_if_simulated
 from panelwise.cli.fit import KINDS
@@ -10,6 +17,7 @@ from panelwise.cli.fit import KINDS
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_study(parser)
+    add_question(parser)
     add_answers(parser)
     parser.add_argument(
         "--models",
@@ -27,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
     from panelwise_analysis.fitting.comparison import compare_models
     from panelwise_analysis.models.options import FitOptions
 
-    study = load_study(args.study)
+    study = asked(args, load_study(args.study))
     candidates = [
         FitOptions(estimator="bayes", seed=args.seed)
         if kind == "bayes"

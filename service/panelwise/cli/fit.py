@@ -4,8 +4,10 @@ import argparse
 
 from panelwise.cli.common.arguments import (
     add_answers,
+    add_question,
     add_seed,
     add_study,
+    asked,
     load_answers,
     whole_number,
 )
@@ -20,6 +22,7 @@ ESTIMATORS = ("auto", "ml", "firth", "bayes")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_study(parser)
     add_answers(parser)
+    add_question(parser, "all that have answers")
     parser.add_argument("--model", choices=KINDS, default="logit", help="default: logit")
     parser.add_argument(
         "--estimator",
@@ -53,7 +56,7 @@ def run(args: argparse.Namespace) -> None:
     from panelwise_analysis.models.options import FitOptions
     from panelwise_design import Coding
 
-    study = load_study(args.study)
+    study = asked(args, load_study(args.study))
     # The model's own notes count the settled answers.
     answers = load_answers(
         args, study, pooled=args.estimator in ("ml", "firth"), tell_settled=False

@@ -2,13 +2,21 @@
 
 import argparse
 
-from panelwise.cli.common.arguments import add_answers, add_seed, add_study, load_answers
+from panelwise.cli.common.arguments import (
+    add_answers,
+    add_question,
+    add_seed,
+    add_study,
+    asked,
+    load_answers,
+)
 from panelwise.cli.common.paths import add_output, load_study
 from panelwise.cli.common.printing import percent, show, warn, warn_if_simulated
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_study(parser)
+    add_question(parser)
     add_answers(parser)
     add_seed(parser)
     add_output(parser, ".json")
@@ -23,7 +31,7 @@ def run(args: argparse.Namespace) -> None:
 
     if args.group is None:
         raise InputError("name the column with each expert's centre or specialty.", "--group")
-    study = load_study(args.study)
+    study = asked(args, load_study(args.study))
     found = compare_groups(study, load_answers(args, study), seed=args.seed)
     warn_if_simulated(found.simulated)
     if args.output:

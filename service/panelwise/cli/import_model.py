@@ -2,12 +2,13 @@
 
 import argparse
 
-from panelwise.cli.common.arguments import add_study
+from panelwise.cli.common.arguments import add_question, add_study, asked
 from panelwise.cli.common.paths import add_input, add_output, load_study, load_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_study(parser)
+    add_question(parser)
     add_input(parser, "weights", "a table with term, estimate and optionally se")
     add_output(parser, ".json")
 
@@ -17,6 +18,6 @@ def run(args: argparse.Namespace) -> None:
     from panelwise.files.weights import read_weights
     from panelwise_analysis.fitting.imported import import_model
 
-    study = load_study(args.study)
+    study = asked(args, load_study(args.study))
     weights = load_table(args.weights, lambda table: read_weights(study, table))
     deliver_model(import_model(study, weights), args.output)

@@ -3,7 +3,7 @@ careless answering. It flags, and excludes nobody."""
 
 import argparse
 
-from panelwise.cli.common.arguments import add_answers, load_answers
+from panelwise.cli.common.arguments import add_answers, add_question, asked, load_answers
 from panelwise.cli.common.paths import add_input, add_output, load_model
 from panelwise.cli.common.printing import show, warn_if_simulated
 from panelwise.presentation.reports.content import Paragraph
@@ -13,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input(parser, "model", "the model.json that was fitted on these answers")
     add_answers(parser)
     parser.add_argument("--expert", help="instead, this expert's own weights beside the panel's")
+    add_question(parser)
     add_output(parser, ".json")
 
 
@@ -24,7 +25,7 @@ def run(args: argparse.Namespace) -> None:
     from panelwise_analysis.panel.own import own_weights
     from panelwise_design import InputError
 
-    model = load_model(args.model)
+    model = asked(args, load_model(args.model))
     study, answers = model.study, load_answers(args, model.study)
     warn_if_simulated(answers.simulated or model.simulated)
     if model.real_decisions:

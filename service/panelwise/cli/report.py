@@ -2,12 +2,14 @@
 
 import argparse
 
+from panelwise.cli.common.arguments import add_question, asked
 from panelwise.cli.common.paths import add_input, add_output, load_model, save
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input(parser, "model", "a model from `fit` or `import-model`")
     parser.add_argument("--card", action="store_true", help="the one-page model card instead")
+    add_question(parser)
     add_output(parser, ".html", ".docx")
 
 
@@ -18,7 +20,7 @@ def run(args: argparse.Namespace) -> None:
     from panelwise.presentation.reports.formats import report_file
     from panelwise.presentation.reports.journal import journal_report
 
-    report = (model_card if args.card else journal_report)(load_model(args.model))
+    report = (model_card if args.card else journal_report)(asked(args, load_model(args.model)))
     if args.output:
         save(args.output, report_file(report, args.output.suffix.lower()[1:]))
         return

@@ -2,13 +2,21 @@
 
 import argparse
 
-from panelwise.cli.common.arguments import add_answers, add_seed, add_study, load_answers
+from panelwise.cli.common.arguments import (
+    add_answers,
+    add_question,
+    add_seed,
+    add_study,
+    asked,
+    load_answers,
+)
 from panelwise.cli.common.paths import add_output, load_study
 from panelwise.cli.common.printing import say, show_progress, warn_if_simulated
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_study(parser)
+    add_question(parser)
     add_answers(parser)
     add_seed(parser)
     add_output(parser, ".json")
@@ -20,7 +28,7 @@ def run(args: argparse.Namespace) -> None:
     from panelwise.presentation.reports.words import number
     from panelwise_analysis.fitting.suggestions import suggest_terms
 
-    study = load_study(args.study)
+    study = asked(args, load_study(args.study))
     result = suggest_terms(study, load_answers(args, study), seed=args.seed, progress=show_progress)
     if args.output:
         save_result(args.output, result)

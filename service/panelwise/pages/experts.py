@@ -12,12 +12,15 @@ from panelwise.features.experts import answers, service
 from panelwise.features.experts.attributes import IMPERSONAL, attribute_names
 from panelwise.features.experts.nameless import is_personal, open_attributes
 from panelwise.features.experts.progress import Status, panel_progress
+from panelwise.features.experts.unjudged import unjudged_in
 from panelwise.features.studies.access import MayAnalyse, MayInvite, MayManage, StudyAccess
 from panelwise.features.studies.service import view_of
 from panelwise.features.survey.about import on_open_link
 from panelwise.files.attributes import attribute_key, question_about
+from panelwise.presentation.reports import words
 from panelwise.web.context import BaseUrl, Paged, settings_of
 from panelwise.web.pages import html, page_router
+from panelwise.web.turns import IN_TURN
 
 router = page_router()
 
@@ -89,6 +92,13 @@ def comments_page(study: MayManage, request: Request, base_url: BaseUrl, window:
         comments = answers.list_comments(session, row, window)
         frame = field_frame(session, row, study, base_url)
     return html(request, "experts/comments.html", **frame, comments=comments)
+
+
+@router.get("/studies/{study}/field/unjudged", dependencies=[IN_TURN])
+def unjudged_page(study: MayManage, request: Request, base_url: BaseUrl) -> Response:
+    with study.read() as (session, row):
+        found, frame = unjudged_in(session, row), field_frame(session, row, study, base_url)
+    return html(request, "experts/unjudged.html", **frame, found=found, words=words)
 
 
 @router.get("/studies/{study}/field/answers")

@@ -1,7 +1,8 @@
 """The results of a study: one model at a time, its panel, all its models, and the report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
+from urllib.parse import urlencode
 
 from fastapi import Request, Response
 from sqlalchemy import select
@@ -9,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from panelwise.core.errors import ConflictError
 from panelwise.core.jobs.kinds import Inputs
-from panelwise.core.jobs.service import JobView, job_document, latest_job, list_products
+from panelwise.core.jobs.service import JobView, job_document, latest_job
 from panelwise.core.tables.experts import Expert
 from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
@@ -19,6 +20,7 @@ from panelwise.features.groups.service import models_from_elsewhere
 from panelwise.features.models.adaptive import are_adaptive, overlooked_adaptivity
 from panelwise.features.models.freshness import changes_since
 from panelwise.features.models.panel import panel_report
+from panelwise.features.models.publishing import published_for
 from panelwise.features.models.schemas import (
     AnswerChoice,
     ComparisonInputs,
@@ -26,10 +28,12 @@ from panelwise.features.models.schemas import (
     SuggestionInputs,
     SuggestionsView,
 )
-from panelwise.features.models.service import get_model, load_model
+from panelwise.features.models.service import get_model, legend_of, list_models, load_model
 from panelwise.features.reports.service import reported
 from panelwise.features.studies.access import MayAnalyse, MayAssess
+from panelwise.features.studies.schemas import Asking
 from panelwise.features.studies.service import summary_of
+from panelwise.features.studies.versions import present_legend
 from panelwise.presentation.reports import goodness, weights, words
 from panelwise.presentation.reports.card import model_card
 from panelwise.presentation.reports.check import check_headline, check_of
@@ -40,20 +44,26 @@ from panelwise.presentation.reports.scenarios import splitting_table
 from panelwise.web.pages import html, page_router, redirect
 from panelwise_analysis.fitting.comparison import supported_kinds
 from panelwise_analysis.fitting.suggestions import Suggestion
+from panelwise_design.study import MAIN_QUESTION
 
 router = page_router()
 
 
-def _frame(session: Session, row: StudyRow, model_id: str | None) -> dict[str, Any]:
+def _frame(session: Session, row: StudyRow, model_id: str | None, question: str) -> dict[str, Any]:
     """What every tab shows. The model is the one asked for, else the published, else the newest."""
-    jobs = list_products(session, ModelRow, row.id).items
+    if model_id:
+        question = get_model(session, row.id, model_id).question or MAIN_QUESTION
+    jobs, in_use = list_models(session, row, question).items, published_for(session, row, question)
     done = [job.id for job in jobs if job.status == "done"]
-    chosen = model_id or row.model_id or next(iter(done), None)
+    chosen = model_id or in_use or next(iter(done), None)
     model = load_model(session, row, chosen) if chosen else None
     kept = get_model(session, row.id, chosen) if chosen else None
-    counts = answer_counts(session, row, COUNTED)
+    counts = answer_counts(session, row, COUNTED, question)
     return {
-        "study": summary_of(row),
+        "study": summary_of(row).model_copy(update={"model": in_use}),
+        "question": None if question == MAIN_QUESTION else question,
+        "questions": _questions(session, row, kept, question),
+        "along": {job.id: _along(session, row, job) for job in jobs},
         "jobs": jobs,
         "job": next((job for job in jobs if job.id == chosen), None),
         "model": model,
@@ -64,6 +74,37 @@ def _frame(session: Session, row: StudyRow, model_id: str | None) -> dict[str, A
         "experts": len(counts),
         "words": words,
     }
+
+
+def _questions(
+    session: Session, row: StudyRow, model: ModelRow | None, question: str
+) -> list[tuple[str, str, bool]]:
+    """Each one's wording, the query of its results, and whether it is the one that is shown."""
+    made_with = select(ModelRow).filter_by(study_id=row.id, together=model and model.together)
+    together: Iterable[ModelRow] = session.scalars(made_with) if model and model.together else []
+    ids = {own.question or MAIN_QUESTION: own.id for own in together if own.status == "done"}
+    return [
+        (
+            row.study.asking(q).question,
+            f"model={ids[q]}" if q in ids else f"question={q}",
+            q == question,
+        )
+        for q in (row.study.question_ids if row.study.also else ())
+    ]
+
+
+def _along(session: Session, row: StudyRow, job: JobView) -> str:
+    """What else publishing this model does."""
+    told = ""
+    for own in get_model(session, row.id, job.id).further:
+        asked = legend_of(session, row, own).study.question
+        if own.status == "done":
+            told += (
+                f"\n\nThe model of “{asked}” is published with it. {check_headline(own.summary)}"
+            )
+        elif own.error:
+            told += f"\n\nThe fit of “{asked}” failed: {own.error}"
+    return told
 
 
 def _answer_choice(job: JobView, suggested: Sequence[Suggestion] = ()) -> dict[str, Any]:
@@ -77,16 +118,19 @@ def _answer_choice(job: JobView, suggested: Sequence[Suggestion] = ()) -> dict[s
     return body
 
 
-def _no_model(request: Request, study: str) -> Response:
-    return redirect(request, f"/studies/{study}/results/models")
+def _no_model(request: Request, study: str, question: str) -> Response:
+    query = "" if question == MAIN_QUESTION else f"?{urlencode({'question': question})}"
+    return redirect(request, f"/studies/{study}/results/models{query}")
 
 
 @router.get("/studies/{study}/results")
-def overview_page(study: MayAnalyse, request: Request, model: str = "") -> Response:
+def overview_page(
+    study: MayAnalyse, request: Request, model: str = "", question: Asking = MAIN_QUESTION
+) -> Response:
     with study.read() as (session, row):
-        frame = _frame(session, row, model)
+        frame = _frame(session, row, model, question)
     if not (found := frame["model"]):
-        return _no_model(request, study.id)
+        return _no_model(request, study.id, question)
     return html(
         request,
         "models/overview.html",
@@ -101,11 +145,13 @@ def overview_page(study: MayAnalyse, request: Request, model: str = "") -> Respo
 
 
 @router.get("/studies/{study}/results/weights")
-def weights_page(study: MayAnalyse, request: Request, model: str = "") -> Response:
+def weights_page(
+    study: MayAnalyse, request: Request, model: str = "", question: Asking = MAIN_QUESTION
+) -> Response:
     with study.read() as (session, row):
-        frame = _frame(session, row, model)
+        frame = _frame(session, row, model, question)
     if not (found := frame["model"]):
-        return _no_model(request, study.id)
+        return _no_model(request, study.id, question)
     tables = [*weights.weight_tables(found), *goodness.linearity_tables(found)]
     return html(
         request, "models/weights.html", **frame, tables=tables, priors=goodness.bayes_blocks(found)
@@ -113,11 +159,13 @@ def weights_page(study: MayAnalyse, request: Request, model: str = "") -> Respon
 
 
 @router.get("/studies/{study}/results/panel")
-def panel_page(study: MayAnalyse, request: Request, model: str = "") -> Response:
+def panel_page(
+    study: MayAnalyse, request: Request, model: str = "", question: Asking = MAIN_QUESTION
+) -> Response:
     with study.read() as (session, row):
-        frame = _frame(session, row, model)
+        frame = _frame(session, row, model, question)
         if not frame["model"]:
-            return _no_model(request, study.id)
+            return _no_model(request, study.id, question)
         try:
             panel = panel_report(session, row, frame["job"].id)
         except ConflictError:
@@ -147,44 +195,58 @@ def panel_page(study: MayAnalyse, request: Request, model: str = "") -> Response
 
 
 def _latest(
-    session: Session, row: StudyRow, name: str, inputs: type[Inputs], view: type[JobView]
+    session: Session,
+    row: StudyRow,
+    name: str,
+    inputs: type[Inputs],
+    view: type[JobView],
+    question: str,
 ) -> dict[str, Any]:
     """The newest job of a kind since the last amendment, and how the answers have changed."""
     job = latest_job(session, inputs, row.id)
     changes = job and changes_since(session, row, job, job.summary)
-    if changes and changes.amended:
+    if job and (
+        (changes and changes.amended) or job.summary.get("question", MAIN_QUESTION) != question
+    ):
         job = changes = None
     return {name: job and view.model_validate(job_document(job)), f"{name}_changes": changes}
 
 
 @router.get("/studies/{study}/results/models")
-def models_page(study: MayAnalyse, request: Request, model: str = "") -> Response:
+def models_page(
+    study: MayAnalyse, request: Request, model: str = "", question: Asking = MAIN_QUESTION
+) -> Response:
     with study.read() as (session, row):
-        frame = _frame(session, row, model)
+        frame = _frame(session, row, model, question)
         kept = [get_model(session, row.id, job.id) for job in frame["jobs"]]
+        if (question := frame["question"] or MAIN_QUESTION) not in row.study.question_ids:
+            return _no_model(request, study.id, MAIN_QUESTION)
+        legend = present_legend(session, row).asking(question)
         return html(
             request,
             "models/models.html",
             **frame,
-            adaptive=are_adaptive(row.study, load_answers(session, row)),
+            adaptive=are_adaptive(legend.study, load_answers(session, row, legend=legend)),
             outdated={one.id for one in kept if overlooked_adaptivity(session, one)},
-            definition=row.study,
+            definition=legend.study,
             already_learned=already_learned,
             answer_choice=_answer_choice,
-            kinds=supported_kinds(row.study),
+            kinds=supported_kinds(legend.study),
             attributes=attribute_names(session, row.id),
             elsewhere=models_from_elsewhere(session, study.caller, row),
-            **_latest(session, row, "comparison", ComparisonInputs, ComparisonView),
-            **_latest(session, row, "suggestions", SuggestionInputs, SuggestionsView),
+            **_latest(session, row, "comparison", ComparisonInputs, ComparisonView, question),
+            **_latest(session, row, "suggestions", SuggestionInputs, SuggestionsView, question),
         )
 
 
 @router.get("/studies/{study}/results/report")
-def report_page(study: MayAnalyse, request: Request, model: str = "") -> Response:
+def report_page(
+    study: MayAnalyse, request: Request, model: str = "", question: Asking = MAIN_QUESTION
+) -> Response:
     with study.read() as (session, row):
-        frame = _frame(session, row, model)
+        frame = _frame(session, row, model, question)
         if not frame["model"]:
-            return _no_model(request, study.id)
+            return _no_model(request, study.id, question)
         paragraphs = methods(*reported(session, row, frame["job"].id))
     return html(request, "models/report.html", **frame, methods=paragraphs)
 

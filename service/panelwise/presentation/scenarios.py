@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from panelwise.presentation.language import translator
 from panelwise_design import Factor, Study
+from panelwise_design.reasons import Reason
 from panelwise_design.study import Level
 from panelwise_design.vignette import passages
 
@@ -28,3 +29,14 @@ def prose(
         if passage.factor and (level := profile[passage.factor]) is not None:
             told += of_level(words.level(level, passage.unit))
     return told
+
+
+def reason_words(language: str = "en") -> dict[Reason, str]:
+    """Why an expert cannot judge a scenario, in the order in which they are offered."""
+    _ = translator(language).gettext
+    return {
+        "impossible": _("This combination does not occur"),
+        "information": _("I would need other information"),
+        "expertise": _("It is outside my expertise"),
+        "other": _("Another reason"),
+    }

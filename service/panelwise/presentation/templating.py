@@ -10,7 +10,7 @@ from panelwise.files.markdown import as_html, as_text
 from panelwise.presentation.charts.svg import svg
 from panelwise.presentation.kinds import display_of
 from panelwise.presentation.language import translator
-from panelwise.presentation.scenarios import sections
+from panelwise.presentation.scenarios import reason_words, sections
 from panelwise_design.cells import in_weeks
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -31,6 +31,7 @@ def environment(language: str = "en", root: str = "") -> Environment:
     )
     env.install_gettext_callables(words.gettext, words.ngettext, newstyle=True)  # type: ignore[attr-defined]
     env.globals.update(root=root, language=language, display=partial(display_of, language=language))
+    env.globals.update(reasons=reason_words(language))
     # A phone's number pad has no plus sign for 25+3.
     env.tests["in_weeks"] = in_weeks
     env.filters.update(number=words.number, percent=words.percent, level=words.level, svg=svg)

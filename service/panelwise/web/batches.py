@@ -11,6 +11,7 @@ from pydantic import Field
 from panelwise.core.schemas import Body, example, validated
 from panelwise.web.turns import turns
 from panelwise_design import InputError
+from panelwise_design.parts import Name
 
 B = TypeVar("B", bound=Body)
 
@@ -33,14 +34,28 @@ class ManyCases(Body):
     cases: list[Any] = Field(max_length=MOST_CASES)
 
 
-def _takes(body: type[Body]) -> dict[str, Any]:
+class _OfModel(Body):
+    question: Name | None = Field(
+        default=None, description="The id of one question. Default: the main one, with `also`."
+    )
+
+
+class ModelCase(OneCase, _OfModel):
+    pass
+
+
+class ModelCases(ManyCases, _OfModel):
+    pass
+
+
+def takes_case(body: type[Body]) -> dict[str, Any]:
+    """The options of such a route: `@router.post(path, **takes_case(OneCase))`."""
     content = {"application/json": {"schema": body.model_json_schema()}}
     return {"openapi_extra": {"requestBody": {"required": True, "content": content}}}
 
 
-TAKES_CASE = _takes(OneCase)
-"""The options of such a route: `@router.post(path, **TAKES_CASE)`."""
-TAKES_CASES: dict[str, Any] = _takes(ManyCases) | {"max_body_size": BATCH_BYTES}
+def takes_cases(body: type[ManyCases]) -> dict[str, Any]:
+    return takes_case(body) | {"max_body_size": BATCH_BYTES}
 
 
 def parsed(kind: type[B], data: bytes) -> B:
@@ -57,12 +72,12 @@ def json_reply(content: bytes) -> Response:
     return Response(content, media_type="application/json")
 
 
-async def batch_reply(request: Request, work: Callable[[list[Any]], object]) -> Response:
+async def batch_reply(request: Request, kind: type[B], work: Callable[[B], object]) -> Response:
     """Parsing, the work on the cases and writing its result happen in turn, off the event loop."""
     data = await request.body()
 
     def reply() -> Response:
-        return json_reply(orjson.dumps(work(parsed(ManyCases, data).cases)))
+        return json_reply(orjson.dumps(work(parsed(kind, data))))
 
     async with turns():
         return await to_thread.run_sync(reply)

@@ -2,14 +2,17 @@
 
 import argparse
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from panelwise.cli.common.paths import add_input, load_table
 from panelwise.cli.common.printing import warn
 
+_Asks = TypeVar("_Asks", "Study", "Model")
+
 if TYPE_CHECKING:
     from panelwise.files.designs import NumberedDesign
     from panelwise_analysis.data.answers import Answers
+    from panelwise_analysis.models.model import Model
     from panelwise_design import Study, Weights
 
 
@@ -24,6 +27,17 @@ def whole_number(low: int, high: int = 2**31 - 1) -> Callable[[str], int]:
 
 def add_study(parser: argparse.ArgumentParser) -> None:
     add_input(parser, "study", "the study: YAML or JSON")
+
+
+def add_question(parser: argparse.ArgumentParser, default: str = "the main one") -> None:
+    parser.add_argument(
+        "--question", metavar="ID", help=f"one of the study's questions (default: {default})"
+    )
+
+
+def asked(args: argparse.Namespace, whole: "_Asks") -> "_Asks":
+    """A study or a model, for the question that `add_question` got."""
+    return whole.asking(args.question) if args.question else whole
 
 
 def add_seed(parser: argparse.ArgumentParser) -> None:

@@ -2,11 +2,12 @@
 
 from datetime import datetime
 
-from sqlalchemy import JSON, ForeignKey, UniqueConstraint
+from sqlalchemy import JSON, ColumnElement, ForeignKey, Text, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
 from panelwise.core.database.types import Base, Created, Document, Id, OfStudy
 from panelwise.core.tables.studies import OfVersion
+from panelwise_design.reasons import Reason
 from panelwise_design.study import MAIN_QUESTION
 
 
@@ -70,7 +71,7 @@ class Showing(Base):
     round_id: Mapped[str] = mapped_column(ForeignKey("rounds.id", ondelete="CASCADE"))
     version_id: Mapped[OfVersion]
     position: Mapped[int]
-    """From 0 in each round."""
+    """From 0 in each round. −1, −2, … for those that another has taken the place of."""
     scenario: Mapped[str]
     """As `Legend` writes it."""
     number: Mapped[int | None]
@@ -80,6 +81,8 @@ class Showing(Base):
     shown_at: Mapped[Created]
     seconds: Mapped[float | None]
     comment: Mapped[str] = mapped_column(default="")
+    cannot_judge: Mapped[Reason | None] = mapped_column(Text)
+    """If given, the showing has no answers."""
     feedback: Mapped[Document | None]
     """The earlier answers that stood beside it: the expert's own, and the panel's in all."""
 
@@ -100,5 +103,12 @@ class Answer(Base):
     """None if it was imported."""
 
 
-MAIN_ANSWER = (Answer.showing_id == Showing.id) & (Answer.question == MAIN_QUESTION)
-"""Joins a showing to its answer to the main question."""
+def answer_to(question: str) -> ColumnElement[bool]:
+    """Joins a showing to its answer to this question."""
+    return (Answer.showing_id == Showing.id) & (Answer.question == question)
+
+
+MAIN_ANSWER = answer_to(MAIN_QUESTION)
+IN_PLACE = Showing.position >= 0
+PASSED_OVER = IN_PLACE & Showing.cannot_judge.is_not(None)
+"""The expert could not judge it, and got no other for it. It counts as done."""

@@ -7,7 +7,7 @@ numbers, as in `4 7 9`. A number between a factor's levels is written after the 
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, repeat
 
@@ -57,6 +57,9 @@ class Legend:
 
         factor_ids = list(map(factor_id, study.factors))
         return cls(study, factor_ids, list(map(level_ids, study.factors, factor_ids)))
+
+    def asking(self, question: str) -> "Legend":
+        return replace(self, study=self.study.asking(question))
 
     def named(self) -> Iterator[tuple[tuple[str, ...], int]]:
         """Every id, after its name: `(factor,)` or `(factor, level)`."""

@@ -1,10 +1,11 @@
 """Designs, models and rules: made by a job, or else imported, derived or built by hand."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import JSON, ForeignKey
-from sqlalchemy.orm import Mapped, declared_attr, mapped_column, relationship
+from sqlalchemy import JSON, ForeignKey, select
+from sqlalchemy.orm import Mapped, declared_attr, mapped_column, object_session, relationship
 
 from panelwise.core.database.types import Base, Created, Document, Id, OfStudy, checked_at_commit
 from panelwise.core.tables.jobs import Job, MaybeOfCaseTable, MaybeOfStudy, Status
@@ -80,8 +81,29 @@ class ModelRow(Product):
     update_digest: Mapped[str | None]
     """Of those decisions' ids and their weight: it tells whether an update is this one again."""
 
+    question: Mapped[str | None]
+    """The id of a further question. None for the main one."""
+    together: Mapped[str | None]
+    """The same for the models that were fitted or imported at once, one for each question."""
+    published_at: Mapped[datetime | None]
+    """Of a further question's model that is in use. The study itself names the main one."""
+
     version: Mapped[StudyVersion] = relationship()
     base: Mapped["ModelRow | None"] = relationship(remote_side="ModelRow.id")
+
+    @property
+    def further(self) -> Sequence["ModelRow"]:
+        """Of a model of the main question: those that were made with it."""
+        if self.question or not self.together or not (session := object_session(self)):
+            return []
+        own = select(ModelRow).filter_by(study_id=self.study_id, together=self.together)
+        return session.scalars(own.where(ModelRow.question.is_not(None))).all()
+
+    @property
+    def status(self) -> Status:
+        """It is done once they are, so that they can be published together."""
+        waits = any(own.status in ("queued", "running") for own in self.further)
+        return "running" if waits and super().status == "done" else super().status
 
     @property
     def origin(self) -> Origin:
@@ -98,7 +120,9 @@ class ModelRow(Product):
 
     @property
     def full_summary(self) -> Document:
-        return self.summary | {"imported": self.fit is None}
+        also = {own.question: own.id for own in self.further}
+        about = {"question": self.question} if self.question else {"also": also} if also else {}
+        return self.summary | about | {"imported": self.fit is None}
 
 
 class RuleRow(Product):

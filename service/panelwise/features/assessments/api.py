@@ -12,7 +12,15 @@ from panelwise.features.assessments.published import load_published, published
 from panelwise.features.studies.access import MayAssess
 from panelwise.presentation.assessments.cases import case_schema
 from panelwise.presentation.assessments.shapes import AssessmentRecord, Record, SettledRecord
-from panelwise.web.batches import TAKES_CASE, TAKES_CASES, OneCase, batch_reply, json_reply, parsed
+from panelwise.web.batches import (
+    ModelCase,
+    ModelCases,
+    batch_reply,
+    json_reply,
+    parsed,
+    takes_case,
+    takes_cases,
+)
 
 router = APIRouter(prefix="/studies/{study}", tags=["Assessments"])
 
@@ -31,31 +39,32 @@ class Assessments(View):
 
 
 # These routes read and write their own JSON: the framework's way costs more than the assessment.
-@router.post("/assessments", response_model=Assessment | SettledAssessment, **TAKES_CASE)
+@router.post("/assessments", response_model=Assessment | SettledAssessment, **takes_case(ModelCase))
 async def assess(study: MayAssess, request: Request) -> Response:
-    model = await published(study.db, study.id)
+    models, body = await published(study.db, study.id), parsed(ModelCase, await request.body())
+    model = models.asking(body.question)
     recorder = model.recorder
-    values = recorder.reader.one(parsed(OneCase, await request.body()).case)
+    values = recorder.reader.one(body.case)
     # A known yes/no case takes less time than the hop to a thread. Others can take seconds.
-    if values.ndim == 2 and not np.isnan(values).any():
-        assessed = recorder.assessor.assess(values)
+    if values.ndim == 2 and not np.isnan(values).any() and not recorder.further:
+        (record,) = recorder.records(recorder.assessor.assess(values))
     else:
-        assessed = await to_thread.run_sync(recorder.in_time, values)
-    (record,) = recorder.records(assessed)
+        record = await to_thread.run_sync(recorder.assess, body.case)
     return json_reply(orjson.dumps({**record, "model": model.id}))
 
 
-@router.post("/assessments/batch", response_model=Assessments, **TAKES_CASES)
+@router.post("/assessments/batch", response_model=Assessments, **takes_cases(ModelCases))
 async def assess_batch(study: MayAssess, request: Request) -> Response:
-    model = await published(study.db, study.id)
+    models = await published(study.db, study.id)
 
-    def work(cases: list[Any]) -> dict[str, object]:
-        records = model.recorder.assess_many(cases)
+    def work(body: ModelCases) -> dict[str, object]:
+        model = models.asking(body.question)
+        records = model.recorder.assess_many(body.cases)
         # A record takes far less memory once it is JSON.
         written = [orjson.Fragment(orjson.dumps(record)) for record in records]
         return {"model": model.id, "assessments": written}
 
-    return await batch_reply(request, work)
+    return await batch_reply(request, ModelCases, work)
 
 
 @router.get("/case-schema")

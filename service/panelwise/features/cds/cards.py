@@ -37,7 +37,9 @@ def make_card(published: Published, readings: Sequence[Reading], base_url: str) 
         else:
             summary, paragraphs = _verdict(recorder, t, record)
             for further in record.get("also", []):
-                paragraphs += _further(recorder.further[further["question"]], t, further, paragraphs)
+                paragraphs += _further(
+                    recorder.further[further["question"]], t, further, paragraphs
+                )
             values = [
                 None if own["value"] is None else recorder.wording.value(factor, own)
                 for factor, own in zip(study.factors, record["factors"], strict=True)

@@ -25,7 +25,8 @@ from panelwise.features.decisions.service import (
     drop_candidate,
     settings_of,
 )
-from panelwise.features.models.service import get_model, load_model, model_outcome, publish
+from panelwise.features.models.publishing import publish
+from panelwise.features.models.service import get_model, load_model, model_outcome
 from panelwise.features.studies.service import get_study, published_id
 from panelwise.presentation.assessments.cases import CaseReader
 from panelwise.presentation.reports.check import check_of

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.database.paging import Page, Window, page
-from panelwise.core.tables.experts import MAIN_ANSWER, Answer, Expert, Showing
+from panelwise.core.tables.experts import Answer, Expert, Showing, answer_to
 from panelwise.core.tables.legend import Legend, distinct_texts
 from panelwise.core.tables.studies import Round, StudyRow, StudyVersion
 from panelwise.features.experts.attributes import attribute_values
@@ -24,25 +24,32 @@ from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.cases import profiles_of
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Bools, Ints
+from panelwise_design.study import MAIN_QUESTION
 
 COUNTED = ~Expert.pilot & ~Expert.excluded
 """The experts whose answers go into fits and adaptation."""
 
 
-def shown(row: StudyRow, *columns: Any) -> Select[*tuple[Any, ...]]:
+def shown(row: StudyRow, *columns: Any, question: str = MAIN_QUESTION) -> Select[*tuple[Any, ...]]:
     """A study's showings, expert by expert in the order of showing, with their answers if any."""
-    query = select(*columns).select_from(Showing).join(Expert).outerjoin(Answer, MAIN_ANSWER)
+    query = (
+        select(*columns).select_from(Showing).join(Expert).outerjoin(Answer, answer_to(question))
+    )
     query = query.join(Round, Round.id == Showing.round_id).where(Expert.study_id == row.id)
     return query.order_by(Expert.number, Round.number, Showing.position)
 
 
-def answered(row: StudyRow, *columns: Any) -> Select[*tuple[Any, ...]]:
-    return shown(row, *columns).where(Answer.value.is_not(None))
+def answered(
+    row: StudyRow, *columns: Any, question: str = MAIN_QUESTION
+) -> Select[*tuple[Any, ...]]:
+    return shown(row, *columns, question=question).where(Answer.value.is_not(None))
 
 
-def answer_counts(session: Session, row: StudyRow, which: ColumnElement[bool]) -> dict[str, int]:
+def answer_counts(
+    session: Session, row: StudyRow, which: ColumnElement[bool], question: str = MAIN_QUESTION
+) -> dict[str, int]:
     """By the id of each expert who has any."""
-    query = answered(row, Expert.id, func.count()).where(which)
+    query = answered(row, Expert.id, func.count(), question=question).where(which)
     return dict(session.execute(query.order_by(None).group_by(Expert.id)).all())
 
 
@@ -82,15 +89,22 @@ def answers_with(
     *more: Any,
     legend: Legend | None = None,
     fates: Sequence[Fate] = (Fate.COUNTS,),
+    unjudged: bool = False,
 ) -> Stored:
-    """By default in the terms of the present study."""
-    own = (Expert.id, Expert.simulated, Showing.adaptive, Showing.seconds, Answer.value)
+    """To the question that the `legend`'s study asks. By default that is the present study.
+
+    With `unjudged`, the showings that could not be judged come too, with 0 for an answer.
+    """
+    legend = legend or present_legend(session, row)
+    question, given = legend.study.question_id, Answer.value.is_not(None)
+    value = func.coalesce(Answer.value, 0)
+    own = (Expert.id, Expert.simulated, Showing.adaptive, Showing.seconds, value)
     asked = (Showing.version_id, Showing.scenario, Round.number, Round.feedback)
-    versions, scenarios, *columns = columns_of(
-        session, answered(row, *asked, *own, *more).where(whose)
+    query = shown(row, *asked, *own, *more, question=question).where(
+        whose, given | Showing.cannot_judge.is_not(None) if unjudged else given
     )
-    reading = Reading.of(session, row, legend or present_legend(session, row))
-    values, fate = reading.read(versions, scenarios)
+    versions, scenarios, *columns = columns_of(session, query)
+    values, fate = Reading.of(session, row, legend).read(versions, scenarios, question)
     if not (kept := np.isin(fate, fates)).all():
         values, columns = values[kept], [tuple(compress(cells, kept)) for cells in columns]
     rounds, feedback, experts, simulated, adaptive, seconds, choices, *rest = columns

@@ -7,6 +7,7 @@ from panelwise.core.schemas import validated
 from panelwise.features.experts import answers, importing, roster, schemas, service
 from panelwise.features.experts.download import answers_table
 from panelwise.features.experts.progress import Status, panel_progress
+from panelwise.features.experts.unjudged import Unjudged, unjudged_in
 from panelwise.features.studies.access import MayAnalyse, MayFollow, MayInvite, MayManage
 from panelwise.features.studies.service import view_of
 from panelwise.files.answers import read_answer_table
@@ -14,6 +15,7 @@ from panelwise.files.experts import read_experts
 from panelwise.web.context import BaseUrl, Paged
 from panelwise.web.problems import ERASES
 from panelwise.web.transfers import TableFormat, Upload, download, download_table, gives, takes_file
+from panelwise.web.turns import IN_TURN
 
 router = APIRouter(prefix="/studies/{study}", tags=["Experts and answers"])
 
@@ -146,3 +148,10 @@ def import_answers(
 def list_comments(study: MayManage, window: Paged) -> Page[schemas.CommentView]:
     with study.read() as (session, row):
         return answers.list_comments(session, row, window)
+
+
+@router.get("/unjudged", dependencies=[IN_TURN])
+def get_unjudged(study: MayManage) -> Unjudged:
+    """What experts could not judge, and the levels that draw this by more than chance."""
+    with study.read() as (session, row):
+        return unjudged_in(session, row)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, and_, func, literal, null, select
 from sqlalchemy.orm import Session
 
-from panelwise.core.tables.experts import MAIN_ANSWER, Answer, Expert, Showing
+from panelwise.core.tables.experts import MAIN_ANSWER, PASSED_OVER, Answer, Expert, Showing
 from panelwise.core.tables.studies import PRESENT, Round, StudyRow
 from panelwise.features.designs.service import survey_length
 from panelwise.features.experts.centres import within
@@ -23,6 +23,13 @@ _OWN = (
 ANSWERED = _OWN.with_only_columns(func.count()).scalar_subquery()
 """How many scenarios an expert has answered in the present round."""
 LAST_ANSWER = _OWN.with_only_columns(func.max(Answer.answered_at)).scalar_subquery()
+_DONE = ANSWERED + (
+    select(func.count())
+    .select_from(Showing)
+    .join(Round, Round.id == Showing.round_id)
+    .where(Showing.expert_id == Expert.id, PRESENT, PASSED_OVER)
+    .scalar_subquery()
+)
 
 _DEALT = (
     select(
@@ -48,11 +55,11 @@ def having(status: Status, total: int | None) -> ColumnElement[bool]:
     # Without a link, the answers from a file are all that there will be.
     from_file = Expert.reference.is_not(None) & Expert.token.is_(None)
     needed = func.coalesce(_DEALT, total) if total else literal(1)
-    finished = and_(ANSWERED > 0, from_file | (needed <= ANSWERED))
+    finished = and_(_DONE > 0, from_file | (needed <= _DONE))
     declined = Expert.declined_at.is_not(None)
     return {
-        "not-started": ANSWERED == 0,
-        "under-way": and_(ANSWERED > 0, ~finished),
+        "not-started": _DONE == 0,
+        "under-way": and_(_DONE > 0, ~finished),
         "finished": finished,
         # Those to remind.
         "awaited": and_(
@@ -70,7 +77,7 @@ def panel_progress(session: Session, row: StudyRow, centre: str | None = None) -
     everyone = session.execute(select(*columns).where(own)).all()
     panel = [expert for expert in everyone if not expert.pilot and not expert.excluded]
     commented = select(func.count()).select_from(Showing).join(Expert)
-    commented = commented.where(own, Showing.comment != "")
+    commented = commented.where(own, Showing.comment != "", Showing.cannot_judge.is_(None))
     return PanelProgress(
         experts=len(panel),
         started=sum(answered > 0 for answered, *_ in panel),

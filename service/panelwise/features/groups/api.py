@@ -4,9 +4,11 @@ from fastapi import APIRouter, Query
 
 from panelwise.features.groups import service
 from panelwise.features.studies.access import MayAnalyse
+from panelwise.features.studies.schemas import Asking
 from panelwise.web.turns import IN_TURN
 from panelwise_analysis.transfer.groups import GroupComparison
 from panelwise_design.parts import Name
+from panelwise_design.study import MAIN_QUESTION
 
 router = APIRouter(prefix="/studies/{study}", tags=["Groups and transfer"])
 
@@ -15,10 +17,11 @@ router = APIRouter(prefix="/studies/{study}", tags=["Groups and transfer"])
 def compare_groups(
     study: MayAnalyse,
     group: Annotated[Name, Query(description="An attribute of the experts, such as specialty.")],
+    question: Asking = MAIN_QUESTION,
 ) -> GroupComparison:
     """Weights and importance by group, and whether they differ. No group under five is shown."""
     with study.read() as (session, row):
-        return service.comparison_of(session, row, group)
+        return service.comparison_of(session, row, group, question)
 
 
 @router.get("/score", dependencies=[IN_TURN])

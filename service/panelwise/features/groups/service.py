@@ -14,9 +14,11 @@ from panelwise.features.experts.attributes import groupings
 from panelwise.features.experts.nameless import is_personal
 from panelwise.features.models.service import fitted_experts, get_model, load_model
 from panelwise.features.studies.service import get_study, list_studies, published_id
+from panelwise.features.studies.versions import present_legend
 from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
 from panelwise_analysis.transfer.groups import GroupComparison, compare_groups
 from panelwise_analysis.transfer.other_panel import PanelScore, score_model
+from panelwise_design.study import MAIN_QUESTION
 
 
 class ScoreView(PanelScore):
@@ -38,8 +40,12 @@ def attributes_of(session: Session, row: StudyRow) -> list[str]:
     return sorted(large, key=lambda name: -large[name])
 
 
-def comparison_of(session: Session, row: StudyRow, attribute: str) -> GroupComparison:
-    return compare_groups(row.study, load_answers(session, row, group=attribute, ungrouped=True))
+def comparison_of(
+    session: Session, row: StudyRow, attribute: str, question: str = MAIN_QUESTION
+) -> GroupComparison:
+    legend = present_legend(session, row).asking(question)
+    answers = load_answers(session, row, group=attribute, ungrouped=True, legend=legend)
+    return compare_groups(legend.study, answers)
 
 
 def score_of(
@@ -49,9 +55,10 @@ def score_of(
     caller.require("analyse", source_id or row.id)
     source = get_study(session, source_id or row.id)
     model = get_model(session, source.id, model_id or published_id(source))
-    answers = load_answers(session, row)
+    legend = present_legend(session, row).asking(model.question or MAIN_QUESTION)
+    answers = load_answers(session, row, legend=legend)
     in_sample = not fitted_experts(session, model).isdisjoint(answers.expert_ids)
-    found = score_model(load_model(session, source, model.id), answers, row.study)
+    found = score_model(load_model(session, source, model.id), answers, legend.study)
     return ScoreView(**dict(found), source=source.id, model=model.id, in_sample=in_sample)
 
 
@@ -66,6 +73,6 @@ def models_from_elsewhere(session: Session, caller: Caller, row: StudyRow) -> li
     imported = [
         (f"{row.id}/{model.id}", f"Imported here on {model.created_at:%Y-%m-%d at %H:%M} UTC")
         for model in session.scalars(own)
-        if model.origin == "imported"
+        if model.origin == "imported" and not model.question
     ]
     return published + imported

@@ -6,12 +6,13 @@ from sqlalchemy.orm import object_session
 
 from panelwise.core.database.paging import Page
 from panelwise.core.database.types import Document
-from panelwise.core.jobs.service import JobView, get_job, job_document, list_products
+from panelwise.core.jobs.service import JobView, get_job, job_document
 from panelwise.core.tables.products import ModelRow
-from panelwise.features.models import schemas, service
+from panelwise.features.models import publishing, schemas, service
 from panelwise.features.models.adaptive import overlooked_adaptivity
 from panelwise.features.models.panel import panel_report
 from panelwise.features.studies.access import MayAnalyse, MayManage
+from panelwise.features.studies.schemas import Asking
 from panelwise.features.studies.service import get_study, summary_of
 from panelwise.files.models import read_model, write_model
 from panelwise.files.weights import read_weights
@@ -22,6 +23,7 @@ from panelwise.web.transfers import Upload, download, gives, takes_file
 from panelwise.web.turns import IN_TURN
 from panelwise_analysis.fitting.imported import import_model
 from panelwise_analysis.panel.report import PanelReport
+from panelwise_design.study import MAIN_QUESTION
 
 router = APIRouter(prefix="/studies/{study}", tags=["Models"])
 
@@ -39,9 +41,9 @@ def create_model(
 
 
 @router.post("/models/import", status_code=201, **takes_file())
-def add_model(study: MayAnalyse, file: Upload) -> JobView:
+def add_model(study: MayAnalyse, file: Upload, question: Asking = MAIN_QUESTION) -> JobView:
     """A table of published weights, or a `model.json`."""
-    definition = study.row().study
+    definition = study.row().study.asking(file.fields.get("question") or question)
     if file.name.lower().endswith(".json") or file.data.lstrip().startswith(b"{"):
         model = read_model(file.data)
     else:
@@ -51,9 +53,11 @@ def add_model(study: MayAnalyse, file: Upload) -> JobView:
 
 
 @router.get("/models")
-def list_models(study: MayAnalyse, window: Paged) -> Page[JobView]:
+def list_models(
+    study: MayAnalyse, window: Paged, question: Asking = MAIN_QUESTION
+) -> Page[JobView]:
     with study.read() as (session, row):
-        return list_products(session, ModelRow, row.id, window)
+        return service.list_models(session, row, question, window)
 
 
 @router.get("/models/{model}", response_model=schemas.ModelView, response_model_exclude_unset=True)
@@ -75,9 +79,9 @@ def _document(model: ModelRow) -> Document:
 
 @router.get("/models/{model}/file", response_class=Response, responses=gives("json"))
 def model_file(study: MayAnalyse, model: str) -> Response:
-    """`model.json`, which `panelwise assess` takes."""
+    """`model.json`, which `panelwise assess` takes. It holds the further questions' models."""
     with study.read() as (session, row):
-        found = service.load_model(session, row, model)
+        found = publishing.with_further(session, row, model)
     return download(write_model(found), f"{study.id}-model.json")
 
 
@@ -118,13 +122,13 @@ async def get_suggestions(study: MayAnalyse, suggestions: str, wait: Wait = 0) -
 def publish(study: MayManage, body: schemas.Publication) -> schemas.Published:
     """Assessments now use this model. Publishing an earlier one goes back to it."""
     with study.write() as (session, row):
-        service.publish(session, row, body.model)
+        publishing.publish(session, row, body.model)
         check = check_of(service.load_model(session, row, body.model))
         return schemas.Published(**dict(summary_of(row)), check=check)
 
 
 @router.delete("/publish", status_code=204)
-def withdraw(study: MayManage) -> None:
-    """Stop assessments until a model is published again."""
+def withdraw(study: MayManage, question: Asking = MAIN_QUESTION) -> None:
+    """Stop assessments until a model is published again, or leave out one further question."""
     with study.write() as (session, row):
-        service.withdraw(session, row)
+        publishing.withdraw(session, row, question)

@@ -32,7 +32,7 @@ class Changes:
 
 def changes_since(session: Session, row: StudyRow, job: Job, asked: Document) -> Changes | None:
     """None if there are none. `asked` has the request's `AnswerChoice`."""
-    choice = AnswerChoice(**{key: asked[key] for key in AnswerChoice.model_fields if key in asked})
+    choice = AnswerChoice.of(asked)
     legend, study = chosen_legend(session, row, choice), stored_study(job.inputs["study"])
     whose = chosen_answers(choice.rounds, choice.pilot, choice.exclude)
     answers = load_answers(session, row, whose=whose, legend=legend)

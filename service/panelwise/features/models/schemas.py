@@ -2,6 +2,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from panelwise.core.database.types import Document
 from panelwise.core.jobs.kinds import Inputs, KeptModel, KeptStudy
 from panelwise.core.jobs.service import JobView, view_once_done
 from panelwise.core.schemas import Body, Seed, View, example
@@ -19,6 +20,9 @@ from panelwise_design.study import CodingName
 class AnswerChoice(Body):
     """Which answers are used, and how they are coded."""
 
+    question: Name | None = Field(
+        default=None, description="A question's id. Default: the main one, and for a fit all."
+    )
     group: Name | None = Field(
         default=None, description="An attribute of the experts, such as centre, to cluster by."
     )
@@ -37,6 +41,11 @@ class AnswerChoice(Body):
     codings: dict[Name, CodingName] = Field(
         default={}, description="For a factor's id, another coding than the study's."
     )
+
+    @staticmethod
+    def of(summary: Document) -> "AnswerChoice":
+        """The one that a job was asked with."""
+        return AnswerChoice(**{k: summary[k] for k in AnswerChoice.model_fields if k in summary})
 
 
 class NewModel(AnswerChoice, FitOptions):

@@ -1,17 +1,20 @@
 """Ask for fits, read models, and publish one."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
+from panelwise.core.database.paging import EVERYTHING, Page, Window
+from panelwise.core.database.types import new_id
 from panelwise.core.errors import ConflictError
 from panelwise.core.jobs.answers import keep_answers
 from panelwise.core.jobs.kinds import Outcome
-from panelwise.core.jobs.service import add, get_product, result_of, submit
+from panelwise.core.jobs.service import JobView, add, get_product, newest_first, result_of, submit
 from panelwise.core.tables.jobs import Job, JobAnswers
 from panelwise.core.tables.legend import Legend
 from panelwise.core.tables.products import ModelRow
@@ -20,7 +23,7 @@ from panelwise.features.experts.answers import answers_with, chosen_answers, gro
 from panelwise.features.experts.service import get_expert
 from panelwise.features.models import schemas
 from panelwise.features.models.adaptive import check_unbiased, overlooked_adaptivity
-from panelwise.features.studies.service import other_model, published_id
+from panelwise.features.studies.service import other_model
 from panelwise.features.studies.versions import (
     all_rounds,
     last_wording,
@@ -37,12 +40,20 @@ from panelwise_analysis.models.renaming import in_words_of
 from panelwise_analysis.panel.report import PanelReport
 from panelwise_design import InputError, Study, parse_study
 from panelwise_design.errors import choices_hint
+from panelwise_design.study import MAIN_QUESTION
 
 Asked = TypeVar("Asked", ModelRow, Job)
 
 
 def get_model(session: Session, study_id: str, model_id: str) -> ModelRow:
     return get_product(session, ModelRow, study_id, model_id)
+
+
+def list_models(
+    session: Session, row: StudyRow, question: str, window: Window = EVERYTHING
+) -> Page[JobView]:
+    asked = func.coalesce(ModelRow.question, MAIN_QUESTION) == question
+    return newest_first(session, ModelRow, window, ModelRow.study_id == row.id, asked)
 
 
 def fitted_experts(session: Session, model: ModelRow) -> set[str]:
@@ -63,7 +74,7 @@ def load_model(session: Session, row: StudyRow, model_id: str) -> Model:
 
 def legend_of(session: Session, row: StudyRow, model: ModelRow) -> Legend:
     """To read stored answers in the model's terms."""
-    own = model.version.legend
+    own = model.version.legend.asking(model.question or MAIN_QUESTION)
     return replace(own, study=last_wording(session, row, own.study))
 
 
@@ -108,7 +119,8 @@ def last_round(session: Session, row: StudyRow, choice: schemas.AnswerChoice) ->
 
 def chosen_legend(session: Session, row: StudyRow, choice: schemas.AnswerChoice) -> Legend:
     round = last_round(session, row, choice)
-    return round.version.legend if round else present_legend(session, row)
+    legend = round.version.legend if round else present_legend(session, row)
+    return legend.asking(choice.question or MAIN_QUESTION)
 
 
 def _chosen_study(session: Session, row: StudyRow, choice: schemas.AnswerChoice) -> Study:
@@ -145,16 +157,31 @@ def _submit(
     return asked
 
 
-def _new_model(session: Session, row: StudyRow, round: Round | None = None) -> ModelRow:
+def _new_model(
+    session: Session, row: StudyRow, study: Study, round: Round | None = None
+) -> ModelRow:
     version = round.version if round else present_version(session, row)
-    return ModelRow(study_id=row.id, version=version)
+    question = None if study.question_id == MAIN_QUESTION else study.question_id
+    return ModelRow(study_id=row.id, version=version, question=question)
 
 
 def request_fit(session: Session, row: StudyRow, new: schemas.NewModel) -> ModelRow:
+    """With no `question`, every further one that has answers gets its model too."""
+    model = _request_fit(session, row, new)
+    for question in () if new.question else chosen_legend(session, row, new).study.question_ids[1:]:
+        options = FitOptions(**new.model_dump(include=set(FitOptions.model_fields))).for_further()
+        own = new.model_copy(update=dict(options) | {"question": question, "prior": None})
+        with suppress(ConflictError):
+            further = _request_fit(session, row, own)
+            further.together = model.together = model.together or new_id()
+    return model
+
+
+def _request_fit(session: Session, row: StudyRow, new: schemas.NewModel) -> ModelRow:
     options = FitOptions(**new.model_dump(include=set(FitOptions.model_fields)))
     prior = other_model(session, new.prior) if new.prior else None
     inputs = schemas.FitInputs(study=_chosen_study(session, row, new), options=options, prior=prior)
-    model = _new_model(session, row, last_round(session, row, new))
+    model = _new_model(session, row, inputs.study, last_round(session, row, new))
     return _submit(session, row, new, inputs, model, [options])
 
 
@@ -174,18 +201,11 @@ def request_suggestions(session: Session, row: StudyRow, new: schemas.NewSuggest
 
 def add_model(session: Session, row: StudyRow, model: Model) -> ModelRow:
     """A model that needs no fit: from published weights, or from a `model.json`."""
-    check_suits(model, row.study)
-    imported = add(session, _new_model(session, row), model_outcome(model))
-    audit(session, f"imported model {imported.id}", row.id)
-    return imported
-
-
-def publish(session: Session, row: StudyRow, model_id: str) -> None:
-    result_of(get_model(session, row.id, model_id))
-    row.model_id = model_id
-    audit(session, f"published model {model_id}", row.id)
-
-
-def withdraw(session: Session, row: StudyRow) -> None:
-    audit(session, f"withdrew model {published_id(row)}", row.id)
-    row.model_id = None
+    added, together = [], new_id() if model.also else None
+    for own in (model, *model.also):
+        check_suits(own, row.study.asking(own.study.question_id))
+        alone = model_outcome(own.asking(own.study.question_id))
+        added.append(add(session, _new_model(session, row, own.study), alone))
+        added[-1].together = together
+        audit(session, f"imported model {added[-1].id}", row.id)
+    return added[0]

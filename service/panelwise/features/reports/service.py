@@ -8,17 +8,19 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.jobs.answers import kept_answers
-from panelwise.core.tables.experts import Answer, Expert, Showing
+from panelwise.core.tables.experts import PASSED_OVER, Answer, Expert, Showing
 from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.decisions.service import settings_of
 from panelwise.features.decisions.validation import validation_of
 from panelwise.features.designs.service import load_design
-from panelwise.features.experts.answers import answer_counts
+from panelwise.features.experts.answers import answer_counts, chosen_answers, shown
 from panelwise.features.experts.attributes import groupings
 from panelwise.features.experts.nameless import is_personal, name_remover
 from panelwise.features.experts.schemas import ExpertView
 from panelwise.features.experts.service import list_experts
+from panelwise.features.experts.unjudged import reason_counts
+from panelwise.features.models.schemas import AnswerChoice
 from panelwise.features.models.service import fitted_experts, get_model, load_model
 from panelwise.features.studies.service import published_id
 from panelwise.files.attributes import group_order
@@ -43,7 +45,7 @@ def reported(session: Session, row: StudyRow, model_id: str | None) -> tuple[Mod
     return model, Fieldwork(
         model_id=kept.id,
         made=kept.created_at.date(),
-        published=kept.id == row.model_id,
+        published=kept.id == row.model_id or kept.published_at is not None,
         design=_design(session, row, kept, served=bool(used - imported)) if used else None,
         response=_response(session, row, kept, model, experts, imported) if used else None,
         groups=list(_groups(row.study, [expert for expert in experts if expert.id in used])),
@@ -100,7 +102,9 @@ def _response(
     used = dict(zip(answers.expert_ids, np.bincount(answers.expert).tolist(), strict=True))
     # An imported answer came with its showing.
     given_by_then = func.coalesce(Answer.answered_at, Showing.shown_at) <= fit.created_at
-    given = answer_counts(session, row, given_by_then) | used
+    given = answer_counts(session, row, given_by_then)
+    # An expert who skipped a further question has still been through the scenario.
+    given = used | given if kept.question else given | used
     # Whoever is in the model was no pilot when it was fitted.
     counted = [e for e in experts if not e.pilot or e.id in used]
     answered = [e for e in counted if e.id in given]
@@ -108,7 +112,11 @@ def _response(
     earlier = set(session.scalars(select(Expert.id).where(by_then)))
     there = [e for e in counted if e.id in earlier or e.id in given]
     invited = [e for e in there if not e.self_enrolled and e.id not in imported]
-    finished = {e.id for e in answered if given[e.id] >= (e.total or 1)}
+    passed = shown(row, Expert.id).where(PASSED_OVER, given_by_then)
+    done = Counter(session.scalars(passed)) + Counter(given)
+    finished = {e.id for e in answered if done[e.id] >= (e.total or 1)}
+    choice = AnswerChoice.of(kept.summary)
+    whose = chosen_answers(choice.rounds, choice.pilot, choice.exclude)
 
     nameless = name_remover(experts)
 
@@ -128,6 +136,7 @@ def _response(
         pilots=sum(e.pilot and e.id in given and e.id not in used for e in experts),
         pairs=sum(bool(e.partner) for e in answered),
         exclusions=Counter(reason(e) for e in answered if e.id not in used).most_common(),
+        unjudged=reason_counts(session, row, whose & given_by_then),
         erased=kept.erased_experts,
         unfinished=len(used.keys() - imported - finished),
         later=sum(e.answered > 0 and e.id not in given for e in counted),

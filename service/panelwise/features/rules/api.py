@@ -17,7 +17,7 @@ from panelwise.presentation.rules.files import document_of, write_rule
 from panelwise.presentation.rules.records import Decision, decide_cases
 from panelwise.presentation.rules.views import card_html
 from panelwise.web.access import AnyCaller, Starter, TableOwner
-from panelwise.web.batches import TAKES_CASES, OneCase, batch_reply
+from panelwise.web.batches import ManyCases, OneCase, batch_reply, takes_cases
 from panelwise.web.context import Db, Paged
 from panelwise.web.job_replies import Accept, Wait, awaited
 from panelwise.web.problems import ERASES
@@ -95,12 +95,14 @@ def _rule_routes(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
         """The case is neither stored nor logged."""
         return decide_cases(load(db, source, rule), [body.case], single=True)[0]
 
-    @routes.post("/rules/{rule}/decisions/batch", response_model=schemas.Decisions, **TAKES_CASES)
+    @routes.post(
+        "/rules/{rule}/decisions/batch", response_model=schemas.Decisions, **takes_cases(ManyCases)
+    )
     async def decide_batch(rule: str, request: Request, db: Db, source: Source = used) -> Response:
-        def work(cases: list[Any]) -> dict[str, object]:
-            return {"decisions": decide_cases(load(db, source, rule), cases)}
+        def work(body: ManyCases) -> dict[str, object]:
+            return {"decisions": decide_cases(load(db, source, rule), body.cases)}
 
-        return await batch_reply(request, work)
+        return await batch_reply(request, ManyCases, work)
 
     @routes.delete("/rules/{rule}", status_code=204, responses=ERASES)
     def delete_rule(rule: str, db: Db, source: Source = managed) -> None:

@@ -171,6 +171,8 @@ def _new_rule(
             raise InputError("a table of cases has no models. Leave this out.", "model")
         return RuleRow(case_table_id=get_table(session, source.table, lock).id)
     row = get_study(session, source.study or "")
+    if model_id and get_model(session, row.id, model_id).question:
+        raise InputError("a study's bedside rules follow its main question.", "model")
     return RuleRow(study_id=row.id, model_id=model_id or published_id(row))
 
 

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from panelwise.core.jobs.answers import kept_answers
 from panelwise.core.jobs.service import JobView, job_document
-from panelwise.core.tables.experts import Answer, Expert, Showing
+from panelwise.core.tables.experts import IN_PLACE, Answer, Expert, Showing
 from panelwise.core.tables.jobs import Job
 from panelwise.core.tables.products import DesignRow, ModelRow, RuleRow
 from panelwise.core.tables.studies import StudyRow, StudyVersion
@@ -35,10 +35,12 @@ from panelwise_analysis.rules.documents import parse_rule
 from panelwise_design import InputError, Study, parse_study
 from panelwise_design.arrays import Floats
 from panelwise_design.designs import scenario_levels
+from panelwise_design.study import MAIN_QUESTION
 
 MISSHAPEN = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError)
 """Stored documents are read with trust, so one of another shape fails in these ways."""
 
+_NO_ANSWER = "an answer is not one of the study's"
 _Made = TypeVar("_Made", DesignRow, ModelRow, RuleRow)
 _VIEWS: dict[str, type[JobView]] = {
     ComparisonInputs.kind: ComparisonView,
@@ -81,7 +83,7 @@ def _experts(session: Session, row: StudyRow) -> None:
         _require(1 <= expert.number <= row.last_expert, "a number is out of range")
         _require(0 <= (expert.block or 0) < blocks, "a block is not in the design")
     ends = select(func.min(Showing.position), func.max(Showing.position) + 1 - func.count())
-    ends = ends.join(Expert).where(Expert.study_id == row.id)
+    ends = ends.join(Expert).where(Expert.study_id == row.id, IN_PLACE)
     gaps = session.execute(ends.group_by(Showing.expert_id, Showing.round_id))
     _require(not any(map(any, gaps)), "an expert's scenarios have a gap")
     for version in session.scalars(select(StudyVersion).where(StudyVersion.study_id == row.id)):
@@ -104,10 +106,14 @@ def _showings(session: Session, row: StudyRow, version: StudyVersion) -> None:
     _require(profiles <= {study.kind.options}, "a scenario is not whole")
     _require(all((taken or 0) >= 0 for taken in seconds), "a time is negative")
     _answers(study, version.legend.read(scenarios), [choice or 0 for choice in choices])
+    further = select(Answer.question, Answer.value, Showing.cannot_judge).join(Showing).distinct()
+    for question, value, reason in session.execute(further.filter_by(version_id=version.id)):
+        _require(reason is None, "a scenario that was not judged has an answer")
+        _require(study.asking(question).kind.admits(np.array(value)), _NO_ANSWER)
 
 
 def _answers(study: Study, values: Floats, choices: list[int]) -> None:
-    _require(set(choices) <= set(range(len(study.choices))), "an answer is not one of the study's")
+    _require(set(choices) <= set(range(len(study.choices))), _NO_ANSWER)
     for f, factor in enumerate(study.factors):
         own, levels = values[..., f], factor.level_values
         between = (levels.min() <= own) & (own <= levels.max())
@@ -121,6 +127,9 @@ def _results(session: Session, row: StudyRow) -> None:
     for stored in _made(session, ModelRow, row):
         model = parse_model(stored.result)
         stored.summary = stored.summary | model_outcome(model).summary
+        asks = model.study.question_id == (stored.question or MAIN_QUESTION) and not model.also
+        _require(asks, "a model is of another question")
+        _require(not (stored.question and stored.id == row.model_id), "the wrong model is in use")
         _require(not (stored.base and stored.base.base_id), "a model is an update of an update")
         kept = kept_answers(session, stored.base_id or stored.id, model.study)
         _answers(model.study, kept.values, kept.choice.tolist())

@@ -1,5 +1,7 @@
 from datetime import datetime
+from typing import Annotated
 
+from fastapi import Query
 from pydantic import Field
 
 from panelwise.core.schemas import Body, View, example
@@ -7,6 +9,8 @@ from panelwise.core.tables.studies import State
 from panelwise.presentation.constraints import ConstraintView
 from panelwise_design import Problem, Study
 from panelwise_design.parts import Name
+
+Asking = Annotated[Name, Query(description="The id of a further question. Default: the main one.")]
 
 
 class StudySummary(View):

@@ -13,7 +13,10 @@ from panelwise.features.designs.stored import StoredDesign
 from panelwise.features.experts.answers import COUNTED
 from panelwise.features.survey.history import panel_history
 from panelwise_analysis.adaptive import UNANSWERED, History, choose_next
+from panelwise_design import Coding
 from panelwise_design.arrays import Floats, Ints
+from panelwise_design.priors import default_prior
+from panelwise_design.scenarios import ScenarioSpace
 
 _LONGEST_PREVIEW = 100
 
@@ -38,26 +41,93 @@ def choose(
     row: StudyRow,
     version: StudyVersion,
     expert: Expert,
-    shown: list[Showing],
+    showings: list[Showing],
 ) -> Chosen:
-    position, settings, study, legend = len(shown), design.settings, design.study, version.legend
-    if position >= settings.scenarios:
-        repeat = position - settings.scenarios
-        again = shown[_repeated(settings.scenarios, settings.repeats)[repeat]]
+    """`showings` are all the expert's in this round, by position."""
+    shown, settings = [showing for showing in showings if showing.position >= 0], design.settings
+    if (repeat := len(shown) - settings.scenarios) >= 0:
+        again = _asked_again(shown, int(_repeated(settings.scenarios, settings.repeats)[repeat]))
         return Chosen(again.scenario, again.number)
+    if not design.fixed:
+        return _adaptive(session, design, row, version, expert, showings)
+    # Some may have been answered out of turn, in a table that was imported.
+    done = Counter(showing.scenario for showing in showings)
+    for chosen in (own := _block(design, version, expert)):
+        done[chosen.scenario] -= 1
+        if done[chosen.scenario] < 0:
+            return chosen
+    return substitute(session, design, row, version, expert, showings) or own[len(shown)]
+
+
+def substitute(
+    session: Session,
+    design: StoredDesign,
+    row: StudyRow,
+    version: StudyVersion,
+    expert: Expert,
+    showings: list[Showing],
+) -> Chosen | None:
+    """One more scenario than was planned, which is new to this expert. None if none is left.
+
+    In a fixed design it is drawn at random, so that it does not depend on any answer. The other
+    blocks come first, since the admin has seen those.
+    """
+    study, legend = design.study, version.legend
+    space = ScenarioSpace(Coding(study), design.prior or default_prior(study))
+    taken = [own.scenario for own in showings]
+    taken += [own.scenario for own in _block(design, version, expert)]
+    barred = [*study.profiles(study.levels(legend.read(taken))), *map(np.array, design.struck_out)]
+    keys = {space.key(levels.reshape(-1, len(study.factors))) for levels in barred}
+    rng = np.random.default_rng([design.settings.seed, len(showings), *expert.id.encode()])
     if design.fixed:
-        order = _order(design, expert.block or 0, expert.id)
-        scenarios = legend.write(study.values(design.fixed.levels[order]))
-        # Some may have been answered out of turn, in a table that was imported.
-        done = Counter(showing.scenario for showing in shown)
-        for scenario, index in zip(scenarios, order.tolist(), strict=True):
-            done[scenario] -= 1
-            if done[scenario] < 0:
-                return Chosen(scenario, index + 1)
-    own = study.levels(legend.read([showing.scenario for showing in shown]))
-    history = panel_history(session, row, version)
-    levels = choose_next(study, design.adaptive, history, expert.number, own)
+        others = study.profiles(design.fixed.levels)
+        for n in rng.permutation(len(others)).tolist():
+            if space.key(others[n]) not in keys:
+                return Chosen(legend.write(study.values(others[n]))[0], n + 1)
+    placed = sum(showing.position >= 0 for showing in showings)
+    needed = 1 if design.fixed else 1 + max(design.settings.scenarios - placed, 0)
+    spare = [one for one in space.pool(len(keys) + needed, rng) if space.key(one) not in keys]
+    if len(spare) < needed:
+        return None
+    if design.fixed:
+        return Chosen(legend.write(study.values(spare[0]))[0])
+    return _adaptive(session, design, row, version, expert, showings)
+
+
+def _block(design: StoredDesign, version: StudyVersion, expert: Expert) -> list[Chosen]:
+    """The expert's scenarios in their order. An adaptive design has none."""
+    if not design.fixed:
+        return []
+    order = _order(design, expert.block or 0, expert.id)
+    scenarios = version.legend.write(design.study.values(design.fixed.levels[order]))
+    return list(map(Chosen, scenarios, (order + 1).tolist()))
+
+
+def _adaptive(
+    session: Session,
+    design: StoredDesign,
+    row: StudyRow,
+    version: StudyVersion,
+    expert: Expert,
+    showings: list[Showing],
+) -> Chosen:
+    """What could not be judged stays in the history as unanswered, which keeps its like away."""
+    study, legend = design.study, version.legend
+    own = study.levels(legend.read([showing.scenario for showing in showings]))
+    length = max(design.adaptive.scenarios, len(own) + 1)
+    adaptive = design.adaptive.model_copy(update={"scenarios": length})
+    levels = choose_next(study, adaptive, panel_history(session, row, version), expert.number, own)
     return Chosen(legend.write(study.values(levels))[0])
+
+
+def _asked_again(shown: list[Showing], position: int) -> Showing:
+    """The one at this position, or else the next that the expert could judge."""
+    unjudged = {showing.scenario for showing in shown if showing.cannot_judge}
+    times = Counter(showing.scenario for showing in shown)
+    if shown[position].scenario not in unjudged:
+        return shown[position]
+    onward = shown[position:] + shown[:position]
+    return min(onward, key=lambda own: (own.scenario in unjudged, times[own.scenario]))
 
 
 def preview_values(design: StoredDesign) -> Floats:

@@ -7,7 +7,8 @@ from panelwise.core.tables.studies import State
 from panelwise.features.experts.schemas import Attributes, Enrolment
 from panelwise.features.rounds.schemas import FeedbackView
 from panelwise_design.parts import Name, Text
-from panelwise_design.study import Level
+from panelwise_design.reasons import Reason
+from panelwise_design.study import MAIN_QUESTION, Level
 from panelwise_design.vignette import Passage
 
 
@@ -93,12 +94,14 @@ class Scenario(View):
     factors: dict[str, Level] | None = Field(description="Null in a pick-one study.")
     options: list[OptionView] | None = Field(description="Null in a yes/no study.")
     answer: str | None = None
+    also: dict[str, str] = Field(default={}, description="The answers to further questions, by id.")
+    cannot_judge: Reason | None = None
     comment: str = ""
     feedback: FeedbackView | None = Field(default=None, description="Only in a feedback round.")
 
 
 class Tally(View):
-    answered: int
+    answered: int = Field(description="With any that could not be judged, and were not replaced.")
     total: int
 
 
@@ -122,6 +125,12 @@ class NewAnswer(Body):
 
     answer: Name | None = Field(
         default=None, description="`yes`, `no`, or an option. Without it, the stored one stays."
+    )
+    question: Name = Field(
+        default=MAIN_QUESTION, description="A further question's id. Answer the main one first."
+    )
+    cannot_judge: Reason | None = Field(
+        default=None, description="In place of any answer. Another scenario then takes its place."
     )
     comment: Annotated[Text, Field(max_length=2000)] | None = None
     seconds: float | None = Field(

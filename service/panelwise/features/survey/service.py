@@ -12,6 +12,7 @@ from panelwise.core.database.types import now
 from panelwise.core.errors import ConflictError, NoCredentialError, NotFoundError
 from panelwise.core.tables.experts import (
     MAIN_ANSWER,
+    PASSED_OVER,
     Answer,
     Consent,
     Expert,
@@ -24,6 +25,7 @@ from panelwise.features.models.panel import shows_own_weights
 from panelwise.features.rounds.schemas import Feedback
 from panelwise.features.survey import about, schemas
 from panelwise.features.survey.choosing import choose, least_used_block
+from panelwise.features.survey.setting_aside import set_aside
 from panelwise.presentation.kinds import display_of
 from panelwise_analysis.data.cases import profiles_of
 from panelwise_design import InputError, Study
@@ -43,11 +45,12 @@ _VISIT = (
 )
 _LOCKED_VISIT = _VISIT.with_for_update(of=Expert)
 _OWN = (Showing.expert_id == bindparam("expert")) & (Showing.round_id == bindparam("round"))
-_STEPS = select(Showing, Answer).outerjoin(Answer, MAIN_ANSWER).where(_OWN)
+_STEPS = select(Showing, Answer).select_from(Showing).outerjoin(Answer, MAIN_ANSWER).where(_OWN)
 _ALL_STEPS = _STEPS.order_by(Showing.position)
 _STEP_AT = _STEPS.where(Showing.position == bindparam("position"))
 _STEP_OF = _STEPS.where(Showing.id == bindparam("showing"))
-_ANSWERED = select(func.count()).select_from(Showing).join(Answer, MAIN_ANSWER).where(_OWN)
+_ANSWERED = _STEPS.with_only_columns(func.count()).where(Answer.value.is_not(None) | PASSED_OVER)
+_FURTHER = select(Answer.question, Answer.value).where(Answer.showing_id == bindparam("showing"))
 _DEALT = select(func.count()).select_from(Showing).where(_OWN)
 
 Step = tuple[Showing, Answer | None]
@@ -146,7 +149,14 @@ class Visit:
         choice = answer and self.study.choices[int(answer.value)]
         earlier = showing.feedback and Feedback(**showing.feedback).view(self.study)
         own = {"answer": choice, "comment": showing.comment, "feedback": earlier}
-        return scenario.model_copy(update=own)
+        said = {"also": self._also(showing) if answer else {}, "cannot_judge": showing.cannot_judge}
+        return scenario.model_copy(update=own | said)
+
+    def _also(self, showing: Showing) -> dict[str, str]:
+        if not (further := self.study.question_ids[1:]):
+            return {}
+        given = dict(self.session.execute(_FURTHER, {"showing": showing.id}).all())
+        return {q: self.study.asking(q).choices[int(given[q])] for q in further if q in given}
 
 
 def describe(visit: Visit) -> schemas.SurveyView:
@@ -187,8 +197,9 @@ def next_scenario(database: Database, token: str) -> schemas.Next:
     with database.read() as session:
         visit = Visit.of(session, token)
         round, steps, tally = visit.open_round(), visit.steps(), visit.tally()
-        waiting = next((showing for showing, answer in steps if answer is None), None)
-        if waiting or len(steps) >= tally["total"]:
+        waiting = next((own for own, answer in steps if not (answer or own.cannot_judge)), None)
+        position = sum(showing.position >= 0 for showing, _ in steps)
+        if waiting or position >= tally["total"]:
             return schemas.Next(scenario=waiting and visit.view(waiting, None), **tally)
         round_id, design_id = round.id, visit.row.design_id or ""
         design, chosen = load_design(session, visit.row.id, design_id), None
@@ -205,12 +216,12 @@ def next_scenario(database: Database, token: str) -> schemas.Next:
             if visit.expert.block is None and visit.row.design_id == design_id:
                 visit.expert.block = least_used_block(session, visit.row, design.settings.blocks)
         # A second click or tab may have stored this position meanwhile; then that one stands.
-        elif round.id == round_id and visit.step_at(len(steps)) is None:
+        elif round.id == round_id and visit.step_at(position) is None:
             showing = Showing(
                 expert_id=visit.expert.id,
                 round_id=round.id,
                 version_id=round.version_id,
-                position=len(steps),
+                position=position,
                 adaptive=design.settings.method == "adaptive",
                 **vars(chosen),
             )
@@ -222,25 +233,38 @@ def next_scenario(database: Database, token: str) -> schemas.Next:
 
 
 def record_answer(visit: Visit, showing_id: str, new: schemas.NewAnswer) -> schemas.Tally:
-    visit.open_round()
+    round = visit.open_round()
     showing, answer = visit.step_of(showing_id)
+    study, is_first = visit.study.asking(new.question), not (answer or showing.cannot_judge)
+    if study.question_id != MAIN_QUESTION:
+        if answer is None:
+            raise ConflictError("Answer the main question first.", "question")
+        answer = visit.session.get(Answer, (showing.id, study.question_id))
     stored = None if answer is None else int(answer.value)
-    choice = _choice(visit.study, new.answer)
+    choice = _choice(study, new.answer)
+    if new.cannot_judge and (choice is not None or study.question_id != MAIN_QUESTION):
+        raise InputError("this is about the whole scenario. Send it alone.", "cannot_judge")
+    if choice is not None and showing.position < 0:
+        raise ConflictError("Another scenario has taken the place of this one.", "seen")
     if new.seen:
-        _check_not_stale(choice, _choice(visit.study, new.seen.answer), stored)
+        seen = _choice(study, new.seen.answer)
+        _check_not_stale(choice if stored is None else new.cannot_judge or choice, seen, stored)
         _check_not_stale(*map(_words, (new.comment, new.seen.comment, showing.comment)))
-    if answer is None:
-        if choice is None:
+    if is_first:
+        if choice is None and not new.cannot_judge:
             raise InputError("give an answer first. A comment is saved with it.", "answer")
-        answer = Answer(showing_id=showing.id, question=MAIN_QUESTION)
-        visit.session.add(answer)
         # A later change keeps the time of the first answer, which is when the scenario was read.
         waited = (now() - showing.shown_at).total_seconds()
         # A feedback round's scenarios were stored when it opened, and not when they were read.
         measured = None if showing.feedback else max(waited, 0.0)
         showing.seconds = measured if new.seconds is None else new.seconds
-    if choice is not None:
-        answer.value = choice
+    if new.cannot_judge:
+        steps = [own for own, _ in visit.steps()]
+        set_aside(visit.session, visit.row, round, visit.expert, steps, showing, new.cannot_judge)
+    elif choice is not None:
+        if answer is None:
+            visit.session.add(answer := Answer(showing_id=showing.id, question=study.question_id))
+        answer.value, showing.cannot_judge = choice, None
         answer.answered_at = visit.expert.active_at = now()
     if new.comment is not None:
         showing.comment = new.comment

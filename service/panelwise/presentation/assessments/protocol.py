@@ -51,7 +51,9 @@ class ProtocolWording:
         return {
             "when": knockout.when,
             "words": self._words[k],
-            "answer": (study.kind.labels[self._protocol.answers[k]] if self._answers else knockout.answer),
+            "answer": (
+                study.kind.labels[self._protocol.answers[k]] if self._answers else knockout.answer
+            ),
             "reason": knockout.reason,
             "unknown": [
                 study.factors[f].id for f in self._protocol.rules[k].factors if np.isnan(values[f])

@@ -14,6 +14,7 @@ from panelwise.presentation.assessments.protocol import ProtocolWording
 from panelwise.presentation.assessments.shapes import (
     FactorRecord,
     FurtherRecord,
+    OneAssessment,
     ProtocolRecord,
     Proviso,
     Range,
@@ -77,7 +78,7 @@ class Recorder:
             for question, own in self.further.items()
         }
         for n in range(len(assessed)):
-            record = self._record(assessed, n)
+            record = cast(Record, self._record(assessed, n))
             also = [{"question": question, **next(own)} for question, own in further.items()]
             if also and record["probability"] is not None:
                 record["also"] = cast(list[FurtherRecord], also)
@@ -171,7 +172,7 @@ class Recorder:
             "notes": [],
         }
 
-    def _record(self, assessed: Assessments, n: int) -> Record:
+    def _record(self, assessed: Assessments, n: int) -> OneAssessment | SettledRecord:
         protocol = self._protocol(assessed, n)
         if protocol and protocol["settled"]:
             return self._settled(protocol)

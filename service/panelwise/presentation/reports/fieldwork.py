@@ -1,11 +1,12 @@
 """What the service knows about a model's origin that the model itself does not hold."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 
 from panelwise_analysis.fitting.scores import Scores
 from panelwise_analysis.panel.report import Agreement
+from panelwise_design.reasons import Reason
 from panelwise_design.study import Level
 
 Scenario = Sequence[Mapping[str, Level | None]]
@@ -55,6 +56,8 @@ class Response:
     """Experts in the model who had not reached the end of the survey."""
     later: int = 0
     """Experts whose first answer came after the fit."""
+    unjudged: Mapping[Reason, int] = field(default_factory=dict)
+    """Scenarios that the experts could not judge, by reason."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from panelwise.presentation.kinds import display_of
 from panelwise.presentation.reports.design import PRIORS
 from panelwise.presentation.reports.fieldwork import DesignUsed, Fieldwork, Response
 from panelwise.presentation.reports.words import ESTIMATORS, counted, listed, number, percent
+from panelwise.presentation.scenarios import reason_words
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.patterns import REPORTED_FROM
 from panelwise_analysis.transfer.updating import UPDATED
@@ -92,6 +93,10 @@ def response_sentences(response: Response) -> Iterator[str]:
     if response.unfinished:
         partial = counted(response.unfinished, "expert")
         yield f"The analysis includes the answers of {partial} who did not finish."
+    if unjudged := response.unjudged:
+        why = "; ".join(f"“{reason_words()[reason]}”: {n}" for reason, n in unjudged.items())
+        times = counted(sum(unjudged.values()), "time")
+        yield f"An expert could not judge a scenario {times} ({why}). Those were not analysed."
     if response.pilots:
         yield f"The answers of {counted(response.pilots, 'pilot expert')} were not analysed."
     if left_out := sum(count for _, count in response.exclusions):

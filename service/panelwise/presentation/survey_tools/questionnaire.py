@@ -78,14 +78,15 @@ def _vignette(study: Study, options: list[str], levels: Ints) -> str:
 
 
 def _table(study: Study, options: list[str], levels: Ints) -> str:
-    words, profiles = translator(study.language), profiles_of(study, study.values(levels))
+    words, profiles = translator(study.language), levels.reshape(-1, len(study.factors))
     rows = [_row("", "th", options)] if options else []
     for heading, factors in sections(study.factors):
         if heading:
             span = f"colspan='{len(profiles) + 1}' style='{_CELL};background:#eee'"
             rows.append(f"<tr><th {span}>{escape(heading)} </th></tr>")
         for factor in factors:
-            cells = [escape(words.level(profile[factor.id], factor.unit)) for profile in profiles]
+            own = profiles[:, study.factor_ids.index(factor.id)]
+            cells = [escape(words.level(factor.levels[level], factor.unit)) for level in own]
             rows.append(_row(escape(factor.name), "td", cells))
     return f"<table>{''.join(rows)}</table>"
 

@@ -1,0 +1,52 @@
+"""An expert who cannot judge a scenario."""
+
+import pytest
+
+from tests.installation import SMALL
+
+WIDE = SMALL | {"factors": [*SMALL["factors"], {"id": "sex", "levels": ["Man", "Woman"]}]}
+
+
+def through(expert, reason_for):
+    """Go through the survey. Gives each scenario with the reason, if any, that was given."""
+    seen = []
+    while scenario := expert.get("/survey/next")["scenario"]:
+        reason = reason_for(scenario)
+        said = {"cannot_judge": reason} if reason else {"answer": "yes"}
+        for _ in range(2 if reason else 1):
+            expert.put(f"/survey/answers/{scenario['id']}", said)
+        seen.append((tuple(scenario["factors"].values()), scenario["position"], reason))
+    return seen
+
+
+@pytest.mark.parametrize("design", [{}, {"blocks": 3}, {"method": "adaptive"}])
+def test_another_scenario_takes_its_place_until_a_limit(api, design):
+    api.open_study(WIDE, scenarios=6, repeats=1, **design)
+    invited = api.invite()
+    seen = through(api.using(invited["token"]), lambda own: own["position"] == 1 and "expertise")
+    assert [position for _, position, _ in seen] == [1, 1, 1, 1, 2, 3, 4, 5, 6, 7]
+    # The repeat would have been of the first, which is not offered again.
+    assert len({levels for levels, *_ in seen}) == 9
+    assert seen[-1][0] == seen[4][0]
+    (expert,) = api.get("/studies/ward/experts")["items"]
+    assert (expert["answered"], expert["finished"]) == (6, True)
+
+
+@pytest.mark.parametrize("method", ["efficient", "adaptive"])
+def test_a_survey_ends_when_no_scenario_is_left(api, method):
+    two = SMALL | {"factors": SMALL["factors"][1:]}
+    api.open_study(two, scenarios=5, method=method)
+    seen = through(api.using(api.invite()["token"]), lambda own: "other")
+    assert len(seen) == len({levels for levels, *_ in seen}) == 6
+
+
+def test_an_earlier_answer_can_be_taken_back_but_not_unseen(api):
+    api.open_study(WIDE, scenarios=6)
+    expert = api.using(api.invite()["token"])
+    first = f"/survey/answers/{expert.answer_all()[0]['id']}"
+    expert.put(first, {"cannot_judge": "other", "answer": "no"}, expect=422)
+    expert.put(first, {"cannot_judge": "other", "seen": {}}, expect=409)
+    tally = expert.put(first, {"cannot_judge": "other", "seen": {"answer": "yes"}})
+    assert tally == {"answered": 5, "total": 6}
+    expert.put(first, {"answer": "no"}, expect=409)
+    assert [own["position"] for own in expert.answer_all()] == [1]
