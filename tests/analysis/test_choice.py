@@ -14,7 +14,7 @@ from panelwise_analysis.simulation import simulate_panel
 from panelwise_design import Coding, Weights
 from tests.support import load_study, load_weights, study_path
 
-LST = load_study("lst")
+LST = load_study("lst-choice")
 WEIGHTS = load_weights("lst-choice-weights", LST)
 PUBLISHED = Assessor(import_model(LST, WEIGHTS))
 CASES = random_cases(LST, 40)
@@ -22,7 +22,7 @@ AGE, VALUES = map(LST.factor_ids.index, ("age", "values"))
 
 
 def listed(*answers):
-    return load_study("lst", response={"kind": "choice", "answers": answers})
+    return load_study("lst-choice", response={"kind": "choice", "answers": answers})
 
 
 def test_the_example_gives_baitlists_three_shares():
