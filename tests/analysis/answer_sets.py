@@ -54,10 +54,15 @@ def public_set(name):
             ends = [min(columns[-1]), max(columns[-1])]
             factors.append({"id": id_, "levels": ends, "coding": "linear"})
         else:
-            levels = sorted(factor["levels"], key=lambda level: level != factor["reference"])
+            reference_level = factor.get("reference", factor["levels"][0])
+            levels = sorted(factor["levels"], key=lambda level: level != reference_level)
             columns.append([levels.index(row[id_]) for row in rows])
             factors.append({"id": id_, "levels": levels})
     values, expert = np.transpose(columns), [row.get("expert", "a") for row in rows]
+    if grades := reference.get("answers"):
+        choice = [grades.index(row["answer"]) for row in rows]
+        study = make_study(*factors, response={"kind": "scale", "answers": grades})
+        return study, make_answers(values, choice, expert), reference
     if "chosen" not in rows[0]:
         choice = [row.get("answer", row.get("outcome")) == "yes" for row in rows]
         return make_study(*factors), make_answers(values, choice, expert), reference

@@ -7,7 +7,7 @@ from scipy.integrate import quad
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.data.choices import Choices
 from panelwise_analysis.estimators.class_likelihood import ClassLikelihood
-from panelwise_analysis.estimators.logit import firth_likelihood, likelihood
+from panelwise_analysis.estimators.likelihood import Likelihood, likelihood_of
 from panelwise_analysis.estimators.nodes import make_nodes
 from panelwise_analysis.estimators.nonlinear import NonlinearLikelihood
 from panelwise_analysis.estimators.panel_likelihood import PanelLikelihood
@@ -63,11 +63,11 @@ def chance_of_answers(choices, expert, weights):
 
 
 @pytest.mark.parametrize("study", [YES_NO, PICK_ONE])
-@pytest.mark.parametrize("function", [likelihood, firth_likelihood])
+@pytest.mark.parametrize("function", [Likelihood.evaluate, Likelihood.penalised])
 def test_logit_derivatives(study, function):
     choices = some_choices(study)
     theta = some_parameters(len(choices.terms))
-    assert_derivatives(lambda t: function(choices.x, choices.counts, t), theta)
+    assert_derivatives(lambda t: function(likelihood_of(choices), t), theta)
 
 
 @pytest.mark.parametrize(

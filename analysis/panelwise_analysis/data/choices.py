@@ -50,6 +50,7 @@ class Choices:
     clusters: Clusters
     adaptive: bool
     """As the answers are marked; from `checked_choices`, also where they show it."""
+    number: Floats | None = None
 
     @classmethod
     def of(cls, coding: Coding, answers: Answers) -> "Choices":
@@ -65,6 +66,7 @@ class Choices:
             answers.expert,
             Clusters.of(answers),
             answers.adaptive,
+            answers.number,
         )
 
     @property
@@ -86,6 +88,20 @@ class Choices:
         scenarios, choices, _ = self.x.shape
         cells = self.choice * scenarios + self.scenario
         return np.bincount(cells, weights, scenarios * choices).reshape(choices, -1).T.astype(float)
+
+    def answers(self) -> Answers:
+        """With nameless experts."""
+        values, names = self.values[self.scenario], ("",) * self.experts
+        return Answers(values, self.choice, self.expert, names, number=self.number)
+
+    def cut_in_two(self, grade: int) -> "Choices":
+        """Graded answers as two choices: below this grade, and from it up."""
+        upper = (self.choice >= grade).astype(np.int64)
+        return replace(self, x=self.x[:, [0, grade]], choice=upper, number=None)
+
+    def as_counted(self) -> "Choices":
+        """With each number as its band."""
+        return self if self.number is None else replace(self, number=None)
 
     def recoded(self, study: Study) -> "Choices":
         """The same answers under other codings or interactions."""

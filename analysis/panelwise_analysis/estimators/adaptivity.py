@@ -22,8 +22,11 @@ def is_adaptive(choices: Choices) -> bool:
     answers = np.bincount(choices.expert)
     # One who stopped early met odd cases by chance, and would settle the correlation alone.
     counted = answers > max(1, np.median(answers) / 2)
-    if np.count_nonzero(counted) <= FEWEST_CLUSTERS:
+    if np.count_nonzero(counted) <= FEWEST_CLUSTERS or not np.ptp(choices.choice):
         return False
+    if choices.coding.kind.graded:
+        below = choices.counts.sum(axis=0).cumsum()[:-1] / len(choices.choice)
+        choices = choices.cut_in_two(1 + int(np.abs(below - 0.5).argmin()))
     x = choices.x / np.maximum(np.abs(choices.x).max(axis=(0, 1)), 1e-12)
     fit = Softmax.linear(x, choices.counts, ridge_logit(x, choices.counts, 0.01))
     # The last choice is yes, or the opt-out.

@@ -3,14 +3,14 @@
 Parameters are each class's K weights, then the log-odds of each later class against the first.
 """
 
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import block_diag
 
 from panelwise_analysis.data.choices import Choices, sum_by
-from panelwise_analysis.estimators.logit import Softmax, likelihood
+from panelwise_analysis.estimators.likelihood import Likelihood, likelihood_of
+from panelwise_analysis.estimators.logit import Softmax
 from panelwise_analysis.numerics.optimiser import Evaluation, maximise
 from panelwise_design.arrays import Bools, Floats
 from panelwise_design.softmax import log_softmax, log_sum_exp
@@ -48,42 +48,45 @@ class ClassLikelihood:
     """
 
     choices: Choices
+    pooled: Likelihood
     experts: Bools
     imaginary: Floats
     """(S, J)"""
 
     @classmethod
     def of(cls, choices: Choices, experts: Bools, pooled: Floats) -> "ClassLikelihood":
-        expected = Softmax.linear(choices.x, choices.counts, pooled).expected
-        return cls(choices, experts, expected / expected.sum())
+        answers = likelihood_of(choices)
+        return cls(choices, answers, experts, answers.typical(pooled, experts[choices.expert]))
 
     def membership(self, theta: Floats) -> Membership:
         choices = self.choices
         weights, log_shares = split_classes(theta, len(choices.terms))
-        log_p = log_softmax(np.tensordot(weights, choices.x, (1, 2)))
-        by_answer = log_p[:, choices.scenario, choices.choice]
+        log_p = np.array([self.pooled.at(own).log_probabilities for own in weights])
+        by_answer = log_p[:, self.pooled.scenario, self.pooled.choice]
         joint = np.transpose([np.bincount(choices.expert, row) for row in by_answer]) + log_shares
         total = log_sum_exp(joint)
         return Membership(log_p, total[:, 0], np.exp(joint - total) * self.experts[:, None])
 
-    def class_counts(self, posterior: Floats) -> list[Floats]:
-        """(S, J) for each class: its members' answers, and the imaginary one."""
+    def of_classes(self, posterior: Floats) -> list[Likelihood]:
+        """For each class, of its members' answers, and the imaginary one."""
         rows = posterior[self.choices.expert].T
-        return [self.choices.tally(own) + self.imaginary for own in rows]
+        return [
+            replace(self.pooled, counts=self.pooled.tally(own) + self.imaginary) for own in rows
+        ]
 
     def step_from(self, posterior: Floats, weights: Floats) -> Floats:
         """The M step of EM, with one Newton step for each class's (C, K) weights."""
         better = [
-            maximise(partial(likelihood, self.choices.x, counts), own, iterations=1).theta
-            for counts, own in zip(self.class_counts(posterior), weights, strict=True)
+            maximise(part.evaluate, own, iterations=1).theta
+            for part, own in zip(self.of_classes(posterior), weights, strict=True)
         ]
         return join_classes(np.array(better), np.log(posterior.sum(axis=0) + 1e-9))
 
     def evaluate(self, theta: Floats) -> Evaluation:
         membership = self.membership(theta)
         weights, log_shares = split_classes(theta, len(self.choices.terms))
-        counts = self.class_counts(membership.posterior)
-        fits = [Softmax.linear(self.choices.x, *pair) for pair in zip(counts, weights, strict=True)]
+        parts = self.of_classes(membership.posterior)
+        fits = [part.at(own) for part, own in zip(parts, weights, strict=True)]
         shares, members = np.exp(log_shares), membership.posterior.sum(axis=0)
         given = self.scores_given_class(fits, shares)
         scores = np.einsum("ec,ecp->ep", membership.posterior, given)
@@ -104,7 +107,7 @@ class ClassLikelihood:
         choices, classes, size = self.choices, len(fits), len(self.choices.terms)
         given = np.zeros((choices.experts, classes, classes * (size + 1) - 1))
         for c, fit in enumerate(fits):
-            by_answer = fit.scores[choices.scenario, choices.choice]
+            by_answer = fit.scores[self.pooled.scenario, self.pooled.choice]
             given[:, c, c * size : (c + 1) * size] = sum_by(choices.expert, by_answer)
         given[..., classes * size :] = (np.eye(classes) - shares)[:, 1:]
         return given

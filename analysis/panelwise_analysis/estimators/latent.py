@@ -1,5 +1,6 @@
 """The latent-class logit: schools of thought among the experts, counted by BIC."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -22,7 +23,6 @@ from panelwise_analysis.estimators.estimate import (
     summary,
     weight_row,
 )
-from panelwise_analysis.estimators.logit import Softmax
 from panelwise_analysis.estimators.mixed import check_panel
 from panelwise_analysis.estimators.pooled import finite_weights, refit_pooled_weights
 from panelwise_analysis.estimators.sandwich import score_sandwich
@@ -98,8 +98,9 @@ def search(likelihood: ClassLikelihood, classes: int, pooled: Floats, seed: int)
 def _starts(likelihood: ClassLikelihood, classes: int, pooled: Floats, seed: int) -> list[Floats]:
     """Best first. Each sorts the experts by a few of them, on how they pull at the pooled fit."""
     choices, rng = likelihood.choices, np.random.default_rng([seed, classes])
-    at = Softmax.linear(choices.x, choices.counts, pooled)
-    pulls = sum_by(choices.expert, at.scores[choices.scenario, choices.choice])
+    answers = likelihood.pooled
+    at = answers.at(pooled)
+    pulls = sum_by(choices.expert, at.scores[answers.scenario, answers.choice])
     pulls = pulls @ inverse_root(at.information) * likelihood.experts[:, None]
     # The main directions of disagreement carry the classes; the rest is mostly noise.
     pulls = pulls @ np.linalg.svd(pulls, full_matrices=False)[2][:classes].T
@@ -117,10 +118,13 @@ def _starts(likelihood: ClassLikelihood, classes: int, pooled: Floats, seed: int
     return [ranked[value] for value in sorted(ranked, reverse=True)]
 
 
-def _refit(choices: Choices, theta: Floats, seed: int, experts: Bools) -> FoldFit:
+def _refit(whole: ClassLikelihood, theta: Floats, seed: int, experts: Bools) -> FoldFit:
     """From fresh starts: the classes of the whole panel would carry word of those left out."""
+    choices = whole.choices
     weights, log_shares = split_classes(theta, len(choices.terms))
-    pooled = refit_pooled_weights(choices, np.exp(log_shares) @ weights, False, experts)
+    pooled = refit_pooled_weights(
+        choices, whole.pooled, np.exp(log_shares) @ weights, False, experts
+    )
     likelihood = ClassLikelihood.of(choices, experts, pooled)
     classes = min(len(weights), max(1, experts.sum() // _FEWEST_MEMBERS))
     # Part of a panel may hold too few of a small class, and then has one class fewer.
@@ -130,6 +134,8 @@ def _refit(choices: Choices, theta: Floats, seed: int, experts: Bools) -> FoldFi
     if optimum is None:
         raise NotConverged("part of the panel settles no class.")
     weights, log_shares = split_classes(optimum.theta, len(pooled))
+    if choices.number is not None:
+        likelihood = ClassLikelihood.of(choices.as_counted(), experts, pooled)
     return FoldFit(
         Population.from_arrays(choices.coding, weights[None], share=np.exp(log_shares)),
         float(likelihood.membership(optimum.theta).log_likelihood[~experts].sum()),
@@ -150,7 +156,10 @@ def _estimate(
     uncertainty = _uncertainty(likelihood, theta, names)
     drawn = uncertainty.draws(theta, SAVED_DRAWS)
     drawn_weights, drawn_log_shares = split_classes(drawn, len(terms))
-    drawn_shares = np.exp(drawn_log_shares)
+    drawn_weights, drawn_shares = (
+        choices.coding.kind.in_order(drawn_weights),
+        np.exp(drawn_log_shares),
+    )
     averages = np.einsum("dc,dck->kd", drawn_shares, drawn_weights)
     rows, differences = uncertainty.table(names, theta), []
     for c, label in enumerate(labels):
@@ -171,12 +180,13 @@ def _estimate(
         draws=saved_draws(drawn_shares, drawn_weights, np.zeros((*drawn_shares.shape, 0))),
         notes=[
             Note.of("classes" if shares[1:].size else "one_class", count=len(shares)),
+            *likelihood.pooled.notes(choices),
             *uncertainty.notes(names, choices),
         ],
         class_counts=tried,
         log_likelihood=best.log_likelihood,
         parameters=len(theta),
-        refit=one_by_one(partial(_refit, choices, theta, seed)),
+        refit=one_by_one(partial(_refit, likelihood, theta, seed)),
     )
 
 
@@ -189,17 +199,18 @@ def _uncertainty(likelihood: ClassLikelihood, theta: Floats, names: list[str]) -
     )
     assert curvature is not None
     weights, log_shares = split_classes(theta, len(choices.terms))
-    fits = [Softmax.linear(choices.x, choices.counts, own) for own in weights]
+    answers = likelihood.pooled
+    fits = [answers.at(own) for own in weights]
     shares = np.exp(log_shares)
     scores = np.einsum("ec,ecp->ep", posterior, likelihood.scores_given_class(fits, shares))
     imaginary = [
-        Softmax.linear(choices.x, likelihood.imaginary / choices.experts, own).information
+        replace(answers, counts=likelihood.imaginary / choices.experts).at(own).information
         for own in weights
     ]
     information = np.zeros((choices.clusters.count, len(theta), len(theta)))
     for e, rows in enumerate(rows_by(choices.expert)):
         known = [
-            member * fit.information_in(choices.scenario[rows]) + extra
+            member * fit.information_in(answers.scenario[rows]) + extra
             for member, fit, extra in zip(posterior[e], fits, imaginary, strict=True)
         ]
         information[cluster[e]] += block_diag(*known, odds_variance(shares))

@@ -1,4 +1,4 @@
-"""The logit likelihood, binary or multinomial, plain, with a ridge or with Firth's penalty."""
+"""The logit likelihood, binary or multinomial, plain or with a ridge."""
 
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -74,6 +74,11 @@ class Softmax:
         return rows.T @ rows
 
     @cached_property
+    def firth_information(self) -> Floats:
+        """(P, P) whose log-determinant is twice Firth's penalty."""
+        return self.information
+
+    @cached_property
     def firth_scores(self) -> Floats:
         """(S, P) what each answer to a scenario adds to the gradient of Firth's penalty."""
         whitened = inverse_root(self.information).T @ _by_parameter(self.scores)
@@ -92,28 +97,10 @@ def likelihood(x: Floats, counts: Floats, weights: Floats) -> Evaluation:
     return Evaluation(at.log_likelihood, at.gradient, at.information)
 
 
-def firth_likelihood(x: Floats, counts: Floats, weights: Floats) -> Evaluation:
-    """The log-likelihood plus half the log-determinant of the information (Firth's method)."""
-    at = Softmax.linear(x, counts, weights)
-    if not (np.isfinite(at.information).all() and is_positive_definite(at.information)):
-        return Evaluation(-np.inf, np.zeros_like(weights))
-    return Evaluation(
-        at.log_likelihood + np.linalg.slogdet(at.information)[1] / 2,
-        at.gradient + counts.sum(axis=1) @ at.firth_scores,
-    )
-
-
 def maximise_logit(x: Floats, counts: Floats, start: Floats | None = None) -> Optimum:
     """On separated answers this ends at huge weights: ask `is_surely_finite`."""
     start = np.zeros(x.shape[-1]) if start is None else start
     return maximise(partial(likelihood, x, counts), start, iterations=60)
-
-
-def maximise_firth(x: Floats, counts: Floats) -> Floats:
-    start = np.zeros(x.shape[-1])
-    information = Softmax.linear(x, counts, start).information
-    objective = partial(firth_likelihood, x, counts)
-    return maximise(objective, start, information, iterations=1000).checked().theta
 
 
 def with_ridge(fit: Evaluation, precision: Floats | float, offset: Floats) -> Evaluation:
@@ -166,13 +153,6 @@ def finite_logit(x: Floats, counts: Floats, start: Floats | None = None) -> Floa
     optimum = maximise_logit(x, counts, start)
     finite = optimum.converged and is_surely_finite(x, counts, optimum.theta)
     return optimum.theta if finite else None
-
-
-def refit_logit(x: Floats, counts: Floats, start: Floats | None = None) -> tuple[Floats, bool]:
-    """Finite weights for answers that identify them, and whether they took Firth's penalty."""
-    if (weights := finite_logit(x, counts, start)) is not None:
-        return weights, False
-    return maximise_firth(x, counts), True
 
 
 def independent_columns(x: Floats) -> list[int]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import compress
 
 import numpy as np
 from scipy import special
@@ -16,8 +17,9 @@ from panelwise_analysis.estimators.estimate import (
     one_class_draws,
     summary,
 )
+from panelwise_analysis.estimators.likelihood import Likelihood, likelihood_of
 from panelwise_analysis.estimators.nodes import Nodes, make_nodes
-from panelwise_analysis.estimators.panel_likelihood import ByExpert, PanelLikelihood
+from panelwise_analysis.estimators.panel_likelihood import ByExpert, PanelLikelihood, directions
 from panelwise_analysis.estimators.pooled import finite_weights
 from panelwise_analysis.estimators.sandwich import score_sandwich
 from panelwise_analysis.estimators.uncertainty import StandardErrors
@@ -43,28 +45,34 @@ _LARGEST_EFFECT = 50.0
 
 def fit_mixed(choices: Choices, options: FitOptions, progress: Progress) -> Estimate:
     progress(0.1)
-    mixed, optimum, by_expert = _maximised(choices, options)
+    random = random_terms(choices.coding, options.random)
+    nodes = make_nodes(len(random), options.draws, options.seed)
+    mixed, optimum, by_expert = maximised(choices, random, nodes)
     progress(0.8)
     return mixed.estimate(optimum, by_expert)
 
 
 def wald_given_leniency(choices: Choices, terms: Ints) -> JointTest | None:
     """The clustered test that these weights are zero, where each expert has an own leniency."""
-    kind = choices.coding.study.kind
-    assert kind.leniency is not None
-    options = FitOptions(random=(kind.constants[kind.leniency],))
-    mixed, optimum, by_expert = _maximised(choices, options)
+    mixed, optimum, by_expert = maximised(choices, level_term(choices), make_nodes(1))
     free, _ = mixed.free_parameters(optimum, by_expert)
     return mixed.errors(by_expert, free).wald(optimum.theta[free], terms)
 
 
-def _maximised(choices: Choices, options: FitOptions) -> tuple["MixedLogit", Optimum, ByExpert]:
+def level_term(choices: Choices) -> Ints:
+    """The one random term by which experts are more lenient or less."""
+    kind = choices.coding.kind
+    return np.array([kind.leniency if np.count_nonzero(kind.level) == 1 else len(choices.terms)])
+
+
+def maximised(
+    choices: Choices, random: Ints, nodes: Nodes
+) -> tuple["MixedLogit", Optimum, ByExpert]:
     check_panel(choices, "mixed")
-    random = random_terms(choices.coding, options.random)
-    mixed = MixedLogit(choices, random, make_nodes(len(random), options.draws, options.seed))
+    mixed = MixedLogit(choices, likelihood_of(choices), random, nodes)
     mixed.check_spread_identified()
-    likelihood = PanelLikelihood(choices, random, mixed.nodes)
-    start = np.append(finite_weights(choices), 0.4 / mixed.typical_contrast[random])
+    likelihood = PanelLikelihood(choices, random, nodes, pooled=mixed.pooled)
+    start = np.append(finite_weights(choices), 0.4 / mixed.typical_contrast)
     optimum = mixed.maximise(likelihood, start)
     return mixed, optimum, likelihood.evaluate(optimum.theta, information=True)
 
@@ -86,13 +94,20 @@ def check_panel(choices: Choices, kind: str) -> None:
 
 
 def random_terms(coding: Coding, names: tuple[str, ...] | None) -> Ints:
-    """The columns of these terms or factors. By default the constant, or all for pick-one."""
+    """The columns of these terms or factors. By default the constant, or all for pick-one.
+
+    Cuts that each had a spread could cross. They move together, as a constant after the last term.
+    """
     columns = np.arange(len(coding.terms))
     if not names:
         return family_of(coding.study).random_by_default(len(columns))
     known = {term: columns[[k]] for k, term in enumerate(coding.terms)}
+    if np.count_nonzero(coding.kind.level) > 1:
+        factors = [*known.items()][coding.constants.stop :]
+        known = dict([("constant", np.array([len(columns)])), *factors])
+    everything = np.concatenate([*known.values()])
     known |= zip(coding.study.factor_ids, (columns[c] for c in coding.factor_columns), strict=True)
-    known.setdefault("all", columns)
+    known.setdefault("all", everything)
     for name in names:
         if name not in known:
             raise InputError(
@@ -106,28 +121,36 @@ class MixedLogit:
     """Parameters are the K mean weights and then the sds of the Q random ones."""
 
     choices: Choices
+    pooled: Likelihood
     random: Ints
     nodes: Nodes
 
     @property
     def names(self) -> list[str]:
-        terms = self.choices.terms
-        return terms + [f"sd({terms[k]})" for k in self.random]
+        return self.choices.terms + [f"sd({term})" for term in self.random_names]
+
+    @property
+    def random_names(self) -> list[str]:
+        return [[*self.choices.terms, "constant"][k] for k in self.random]
+
+    @cached_property
+    def directions(self) -> Floats:
+        return directions(self.choices, self.random)
 
     @cached_property
     def typical_contrast(self) -> Floats:
-        """(K,) how much each column differs between the options of a scenario."""
-        x = self.choices.x
+        """(Q,) how much each random column differs between the options of a scenario."""
+        x = self.choices.x @ self.directions.T
         return np.asarray(np.sqrt(np.square(x[:, 1:] - x[:, :1]).mean(axis=(0, 1))))
 
     def check_spread_identified(self) -> None:
         """A spread shows only in a weight that the same expert uses more than once."""
         choices = self.choices
-        varies = np.ptp(choices.x[..., self.random], axis=1) > 0
+        varies = np.ptp(choices.x @ self.directions.T, axis=1) > 0
         uses = sum_by(choices.expert, varies[choices.scenario].astype(float))
-        if len(rare := self.random[(uses > 1).sum(axis=0) < 2]):
+        if rare := list(compress(self.random_names, (uses > 1).sum(axis=0) < 2)):
             raise InputError(
-                f"too few experts met {', '.join(choices.terms[k] for k in rare)} more than once "
+                f"too few experts met {', '.join(rare)} more than once "
                 "to show how they differ on it. Name the other terms as the random ones.",
                 "random",
             )
@@ -168,30 +191,33 @@ class MixedLogit:
     def _runaway(self, theta: Floats) -> Bools:
         """Which sds are absurdly large."""
         size = len(self.choices.terms)
-        effects = np.abs(theta[size:]) * self.typical_contrast[self.random]
+        effects = np.abs(theta[size:]) * self.typical_contrast
         return np.append(np.zeros(size, dtype=bool), ~(effects < _LARGEST_EFFECT))
 
     def refit(self, optimum: Optimum, experts: Bools) -> FoldFit:
         choices, size = self.choices, len(self.choices.terms)
-        train = PanelLikelihood(choices, self.random, self.nodes, experts)
+        train = PanelLikelihood(choices, self.random, self.nodes, experts, self.pooled)
         # At zero an sd has no gradient, so it would stay there whatever these experts say.
-        start, least = optimum.theta.copy(), 0.1 / self.typical_contrast[self.random]
+        start, least = optimum.theta.copy(), 0.1 / self.typical_contrast
         start[size:] = np.copysign(np.maximum(np.abs(start[size:]), least), start[size:])
         theta = self.maximise(train, start, optimum.curvature * experts.mean()).theta
-        test = PanelLikelihood(choices, self.random, self.nodes, ~experts)
+        counted = self.pooled if choices.number is None else None
+        test = PanelLikelihood(choices.as_counted(), self.random, self.nodes, ~experts, counted)
         test.adapt(theta)
         points, log_weights = self.nodes.points[0], self.nodes.log_weights[0]
-        weights = np.tile(theta[:size], (self.nodes.count, 1))
-        weights[:, self.random] += points.T * theta[size:]
+        weights = theta[:size] + (points.T * theta[size:]) @ self.directions
+        weights = choices.coding.kind.in_order(weights)
         population = Population.from_arrays(
             choices.coding, weights[None], share=np.exp(log_weights)
         )
-        return FoldFit(population, test.evaluate(theta).total().value)
+        return FoldFit(population, test.evaluate(theta).log_likelihood.sum())
 
     def _precision(self, by_expert: ByExpert) -> Floats:
         """(E, Q) what each expert tells of each random weight's mean."""
         assert by_expert.information is not None
-        return np.maximum(by_expert.information[:, self.random, self.random], 0)
+        size = len(self.choices.terms)
+        along = self.directions @ by_expert.information[:, :size, :size]
+        return np.asarray(np.maximum(np.vecdot(along, self.directions), 0))
 
     def free_parameters(self, optimum: Optimum, by_expert: ByExpert) -> tuple[Bools, Floats]:
         """All parameters but the sds that are at zero, and the least error of each variance."""
@@ -215,19 +241,25 @@ class MixedLogit:
         sources = sum_by(choices.clusters.of_expert, self._precision(by_expert))
         counted = sources.sum(axis=0) ** 2 / np.square(sources).sum(axis=0)
         variances = _variance_draws(sd**2, error, np.maximum(counted, 2), order)
+        row, column = np.nonzero(np.triu(self.directions.T @ self.directions))
+        to_entries = self.directions[:, row] * self.directions[:, column]
         return Estimate(
             estimator="ml",
             weights=uncertainty.table(names, theta)[:size],
-            classes=[one_class(theta[:size], sd**2)],
+            classes=[one_class(theta[:size], sd**2 @ to_entries)],
             weights_of="typical expert",
             differences=[
                 Weight(term=name, estimate=sd[q], **summary(np.sqrt(variances[:, q])))
                 for q, name in enumerate(self.names[size:])
             ],
-            spread_entries=[(k, k) for k in self.random.tolist()],
-            draws=one_class_draws(drawn[:, :size], variances),
-            notes=uncertainty.notes(names, choices) + self._zero_notes(varies),
-            log_likelihood=optimum.value,
+            spread_entries=list(zip(row.tolist(), column.tolist(), strict=True)),
+            draws=one_class_draws(
+                choices.coding.kind.in_order(drawn[:, :size]), variances @ to_entries
+            ),
+            notes=self.pooled.notes(choices)
+            + uncertainty.notes(names, choices)
+            + self._zero_notes(varies),
+            log_likelihood=optimum.value - by_expert.imagined,
             parameters=len(free),
             wald=uncertainty.wald(theta, np.arange(choices.coding.constants.stop, size)),
             refit=one_by_one(partial(self.refit, optimum)),
@@ -247,12 +279,15 @@ class MixedLogit:
         shares[:, size:, size:] = np.bincount(cluster)[:, None, None] * total[size:, size:]
         shares[:, size:, size:] /= len(cluster)
         sandwich = score_sandwich(sum_by(cluster, by_expert.scores[:, free]), shares)
-        return StandardErrors(classical, sandwich, distrusted=np.arange(len(names)) >= size)
+        distrusted = np.pad(
+            self.pooled.imagined_terms, (0, len(names) - size), constant_values=True
+        )
+        return StandardErrors(classical, sandwich, distrusted)
 
     def _zero_notes(self, varies: Bools) -> list[Note]:
         if varies.all():
             return []
-        terms = (self.choices.terms[k] for k in self.random[~varies])
+        terms = compress(self.random_names, ~varies)
         return [Note.of("no_spread", terms=labelled(self.choices.coding, terms))]
 
 

@@ -35,17 +35,22 @@ class Nodes:
         return self.points[turn], self.log_weights[turn]
 
 
-def make_nodes(dimensions: int, draws: int, seed: int) -> Nodes:
+def make_nodes(dimensions: int, draws: int = 0, seed: int = 0) -> Nodes:
     """Quadrature for one or two dimensions, and quasi-random draws beyond."""
     if dimensions in _QUADRATURE_POINTS:
-        points, weights = np.polynomial.hermite_e.hermegauss(_QUADRATURE_POINTS[dimensions])
-        grid = np.indices([len(points)] * dimensions).reshape(1, dimensions, -1)
-        return Nodes(points[grid], log_softmax(np.log(weights)[grid].sum(axis=1)))
+        return quadrature(dimensions, _QUADRATURE_POINTS[dimensions])
     uniform = _halton(dimensions, _DRAW_SETS * (draws // 2), np.random.default_rng(seed))
     normal = special.ndtri(uniform.reshape(dimensions, _DRAW_SETS, -1).swapaxes(0, 1))
     normal = np.concatenate([normal, -normal], axis=2)
     log_weights = log_softmax((1 - _WIDENING**2) * np.square(normal).sum(axis=1) / 2)
     return Nodes(_WIDENING * normal, log_weights)
+
+
+def quadrature(dimensions: int, count: int) -> Nodes:
+    """Gauss and Hermite's, with `count` points on each axis."""
+    points, weights = np.polynomial.hermite_e.hermegauss(count)
+    grid = np.indices([count] * dimensions).reshape(1, dimensions, -1)
+    return Nodes(points[grid], log_softmax(np.log(weights)[grid].sum(axis=1)))
 
 
 def _halton(dimensions: int, size: int, rng: np.random.Generator) -> Floats:

@@ -80,7 +80,7 @@ def fit_nonlinear(rule: Nested | Regret, choices: Choices) -> Estimate:
                 "Change the nests, collect more answers, or fit the logit."
             )
     theta = optimum.checked().theta
-    uncertainty = softmax_uncertainty(choices, likelihood.at(choices.counts, theta), terms)
+    uncertainty = softmax_uncertainty(choices, choices, likelihood.at(choices.counts, theta), terms)
     table = uncertainty.table(terms, theta)
     table[size:] = map(_from_logarithm, table[size:])
     draws = None

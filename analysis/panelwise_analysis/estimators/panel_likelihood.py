@@ -5,11 +5,12 @@ z is taken on R nodes, moved to where that expert's answers put z. Parameters ar
 then the Q sds. B is the number of experts in a batch, T their answers, A the options passed over.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from panelwise_analysis.data.choices import Choices, rows_by
+from panelwise_analysis.estimators.likelihood import Likelihood, likelihood_of
 from panelwise_analysis.estimators.nodes import Nodes
 from panelwise_analysis.numerics.optimiser import Evaluation
 from panelwise_design.arrays import Bools, Floats, Ints
@@ -18,13 +19,14 @@ from panelwise_design.softmax import log_sum_exp
 # Batches of this many utilities stay in the cache, and bound the memory.
 _BATCH_CELLS = 50_000
 _LARGEST_UTILITY = 300.0
+_NARROWEST_GAP = 1e-12
 
 
 @dataclass
 class _Batch:
     experts: Ints
     contrasts: Floats
-    """(B, T·A, K) each option passed over, less the one chosen."""
+    """(B, T·A, K + Q) each option passed over, less the one chosen; then in the random terms."""
     padding: Floats
     """(B, T·A) −∞ where an expert has fewer than T answers, else 0."""
     mode: Floats
@@ -33,6 +35,16 @@ class _Batch:
     """(B, Q, R)"""
     log_weights: Floats
     """(B, R)"""
+    signs: Floats | None = None
+    """(B, T, 1) of a cumulative logit's factors, which then take the place of the options."""
+    times: Floats | None = None
+    """(B, T, 1) how often the expert's answers hold each of them."""
+
+    def bends(self, passed: Floats) -> Floats:
+        """The second derivatives, from the first, where each row stands alone."""
+        if self.signs is None or self.times is None:
+            return passed * (1 - passed)
+        return passed * (1 - passed * (self.signs / self.times))
 
 
 @dataclass(frozen=True)
@@ -43,48 +55,71 @@ class ByExpert:
     """(E, K + Q)"""
     information: Floats | None
     """(E, K + Q, K + Q) minus the Hessian."""
+    imagined: float = 0.0
+    """The log-likelihood of the answers that nobody gave. The other fields share them out."""
 
     def total(self) -> Evaluation:
         curvature = None if self.information is None else self.information.sum(axis=0)
-        return Evaluation(float(self.log_likelihood.sum()), self.scores.sum(axis=0), curvature)
+        value = float(self.log_likelihood.sum()) + self.imagined
+        return Evaluation(value, self.scores.sum(axis=0), curvature)
+
+
+def directions(choices: Choices, random: Ints) -> Floats:
+    """(Q, K) the weights that each random term moves. Term K stands for all cuts together."""
+    size, level = len(choices.terms), choices.coding.kind.level
+    return np.vstack([np.eye(size), np.pad(level, (0, size - len(level)))])[random]
 
 
 class PanelLikelihood:
     """Of the marked experts; results are zero for the others."""
 
-    def __init__(self, choices: Choices, random: Ints, nodes: Nodes, experts: Bools | None = None):
-        self._random, self._nodes, self._experts = random, nodes, choices.experts
-        self._size, self._passed = choices.x.shape[2], choices.x.shape[1] - 1
-        rows = rows_by(choices.expert)
-        waiting = np.argsort([-len(own) for own in rows], kind="stable")
-        waiting = waiting if experts is None else waiting[experts[waiting]]
+    def __init__(
+        self,
+        choices: Choices,
+        random: Ints,
+        nodes: Nodes,
+        experts: Bools | None = None,
+        pooled: Likelihood | None = None,
+    ):
+        """`pooled` is the `likelihood_of` these choices, for a caller who has it."""
+        self._directions, self._nodes = directions(choices, random), nodes
+        self._marked = np.ones(choices.experts, dtype=bool) if experts is None else experts
+        pooled = (pooled or likelihood_of(choices)).of_answers(self._marked[choices.expert])
+        self._imagined = replace(pooled, counts=pooled.imagined) if pooled.imagined.any() else None
+        rows, expert, *forms = pooled.rows_by_expert(choices.expert)
+        _, self._passed, self._size = rows.shape
+        own = rows_by(expert)
+        waiting = np.argsort([-len(each) for each in own], kind="stable")
+        waiting = waiting[self._marked[waiting]]
         self._batches = []
         while len(waiting):
-            cells = len(rows[waiting[0]]) * self._passed * max(nodes.count, self._size)
+            cells = len(own[waiting[0]]) * self._passed * max(nodes.count, self._size)
             members, waiting = np.split(waiting, [max(1, _BATCH_CELLS // cells)])
-            self._batches.append(self._batch(choices, members, [rows[e] for e in members]))
+            self._batches.append(self._batch(members, [own[e] for e in members], rows, forms))
 
-    def _batch(self, choices: Choices, experts: Ints, rows: list[Ints]) -> _Batch:
-        counts = np.array([len(own) for own in rows])
-        answered, flat = np.arange(counts.max()) < counts[:, None], np.concatenate(rows)
-        x, chosen = choices.x[choices.scenario[flat]], choices.choice[flat, None]
-        others = np.arange(self._passed) + (np.arange(self._passed) >= chosen)
-        each = np.arange(len(flat))[:, None]
+    def _batch(self, experts: Ints, own: list[Ints], rows: Floats, forms: list[Floats]) -> _Batch:
+        counts, flat = np.array([len(each) for each in own]), np.concatenate(own)
+        answered = np.arange(counts.max()) < counts[:, None]
         contrasts = np.zeros((*answered.shape, self._passed, self._size))
-        contrasts[answered] = x[each, others] - x[each, chosen]
+        contrasts[answered] = rows[flat]
+        contrasts = contrasts.reshape(len(experts), -1, self._size)
+        padded = np.ones((len(forms), *answered.shape, 1))
+        for target, form in zip(padded, forms, strict=True):
+            target[answered, 0] = form[flat]
         return _Batch(
             experts,
-            contrasts.reshape(len(experts), -1, self._size),
+            np.concatenate([contrasts, contrasts @ self._directions.T], axis=2),
             np.repeat(np.where(answered, 0.0, -np.inf), self._passed, axis=1),
-            np.zeros((len(experts), len(self._random))),
+            np.zeros((len(experts), len(self._directions))),
             *self._nodes.of(experts),
+            *padded,
         )
 
     def adapt(self, theta: Floats) -> None:
         """Move each expert's nodes to the mode of their z, and scale them by its curvature."""
         for batch in self._batches:
             base, slopes = self._linear_parts(batch, theta)
-            batch.mode, precision = self._mode(base, slopes, batch.mode)
+            batch.mode, precision = self._mode(batch, base, slopes)
             root = np.linalg.inv(np.linalg.cholesky(precision)).swapaxes(1, 2)
             standard, log_weights = self._nodes.of(batch.experts)
             batch.z = batch.mode[..., None] + root @ standard
@@ -94,19 +129,20 @@ class PanelLikelihood:
 
     def evaluate(self, theta: Floats, *, information: bool = False) -> ByExpert:
         """On the nodes as they stand."""
-        size = len(theta)
+        size, experts = len(theta), len(self._marked)
         result = ByExpert(
-            np.zeros(self._experts),
-            np.zeros((self._experts, size)),
-            np.zeros((self._experts, size, size)) if information else None,
+            np.zeros(experts),
+            np.zeros((experts, size)),
+            np.zeros((experts, size, size)) if information else None,
         )
         for batch in self._batches:
             base, slopes = self._linear_parts(batch, theta)
-            log_chances, passed = self._at_nodes(base, slopes, batch.z)
+            log_chances, passed = self._at_nodes(batch, base, slopes, batch.z)
             log_chances += batch.log_weights
             total = log_sum_exp(log_chances)
             posterior = np.exp(log_chances - total)
-            by_node = self._per_parameter(-batch.contrasts.swapaxes(1, 2) @ passed, batch.z)
+            by_node = -batch.contrasts.swapaxes(1, 2) @ passed
+            by_node[:, self._size :] *= batch.z
             scores = by_node @ posterior[..., None]
             result.log_likelihood[batch.experts] = total[:, 0]
             result.scores[batch.experts] = scores[..., 0]
@@ -115,17 +151,36 @@ class PanelLikelihood:
                 lost = (by_node - scores) * np.sqrt(posterior)[:, None]
                 known = self._information_given_z(batch, passed, posterior)
                 result.information[batch.experts] = known - lost @ lost.swapaxes(1, 2)
-        return result
+        if self._imagined is None:
+            return result
+        at, share = self._imagined.at(theta[: self._size]), self._marked / self._marked.sum()
+        result.scores[:, : self._size] += np.outer(share, at.gradient)
+        if result.information is not None:
+            result.information[:, : self._size, : self._size] += np.multiply.outer(
+                share, at.information
+            )
+        return replace(result, imagined=at.log_likelihood)
 
     def _linear_parts(self, batch: _Batch, theta: Floats) -> tuple[Floats, Floats]:
-        base = batch.contrasts @ theta[: self._size] + batch.padding
-        return base[..., None], batch.contrasts[..., self._random] * theta[self._size :]
+        base = batch.contrasts[..., : self._size] @ theta[: self._size] + batch.padding
+        return base[..., None], batch.contrasts[..., self._size :] * theta[self._size :]
 
-    def _at_nodes(self, base: Floats, slopes: Floats, z: Floats) -> tuple[Floats, Floats]:
+    def _at_nodes(
+        self, batch: _Batch, base: Floats, slopes: Floats, z: Floats
+    ) -> tuple[Floats, Floats]:
         """(B, R) log-chances of all the answers, and (B, T·A, R) chances of the other options."""
         odds = slopes * z if slopes.shape[2] == 1 else slopes @ z
         odds += base
         np.exp(np.minimum(odds, _LARGEST_UTILITY, out=odds), out=odds)
+        if batch.signs is not None and batch.times is not None:
+            totals = odds * batch.signs + 1
+            if totals.min() < _NARROWEST_GAP:
+                # Where an expert's cuts would cross, the answers are as good as impossible.
+                closed = totals < _NARROWEST_GAP
+                odds[closed], totals[closed] = 0.0, _NARROWEST_GAP**4
+            odds /= totals
+            odds *= batch.times
+            return -((batch.signs * batch.times).mT @ np.log(totals, out=totals))[:, 0], odds
         by_answer = odds.reshape(len(odds), -1, self._passed, odds.shape[2])
         totals = by_answer[:, :, 0] + 1
         for option in range(1, self._passed):
@@ -133,20 +188,15 @@ class PanelLikelihood:
         by_answer /= totals[:, :, None]
         return -np.log(totals, out=totals).sum(axis=1), odds
 
-    def _per_parameter(self, by_term: Floats, z: Floats) -> Floats:
-        """(B, K + Q, R) derivatives by the parameters from (B, K, R) ones by the weights."""
-        return np.concatenate([by_term, by_term[:, self._random] * z], axis=1)
-
     def _information_given_z(self, batch: _Batch, passed: Floats, posterior: Floats) -> Floats:
         """(B, K + Q, K + Q) the logit's information at each node, averaged over the posterior."""
         count, rows, nodes = passed.shape
-        terms = np.append(np.arange(self._size), self._random)
-        columns = batch.contrasts[..., terms]
+        columns, size = batch.contrasts, batch.contrasts.shape[2]
         carriers = np.concatenate([np.ones((count, 1, nodes)), batch.z], axis=1)
-        weighted = (passed * (1 - passed) if self._passed == 1 else passed) * posterior[:, None]
-        information = np.empty((count, len(terms), len(terms)))
-        blocks = [slice(0, self._size), *(slice(p, p + 1) for p in range(self._size, len(terms)))]
-        carrier = np.maximum(np.arange(len(terms)) - self._size + 1, 0)
+        weighted = (batch.bends(passed) if self._passed == 1 else passed) * posterior[:, None]
+        information = np.empty((count, size, size))
+        blocks = [slice(0, self._size), *(slice(p, p + 1) for p in range(self._size, size))]
+        carrier = np.maximum(np.arange(size) - self._size + 1, 0)
         for q, block in enumerate(blocks):
             moments = weighted @ (carriers * carriers[:, [q]]).swapaxes(1, 2)
             left = columns[..., block].swapaxes(1, 2)
@@ -159,20 +209,26 @@ class PanelLikelihood:
             information -= (means @ means.swapaxes(2, 3)).sum(axis=1)
         return information
 
-    def _mode(self, base: Floats, slopes: Floats, start: Floats) -> tuple[Floats, Floats]:
+    def _mode(self, batch: _Batch, base: Floats, slopes: Floats) -> tuple[Floats, Floats]:
         """Each expert's likeliest z and the precision there, by damped Newton steps."""
         count, _, size = slopes.shape
 
         def at(z: Floats) -> tuple[Floats, Floats]:
-            log_chances, passed = self._at_nodes(base, slopes, z)
+            log_chances, passed = self._at_nodes(batch, base, slopes, z)
             return log_chances[..., None] - np.square(z).sum(1, keepdims=True) / 2, passed
 
-        z = start[..., None]
+        z = batch.mode[..., None]
+        if batch.signs is not None:
+            # From where the cuts cross, no slope leads back.
+            z = z * (np.where(batch.signs < 0, base + slopes @ z, -1) < 0).all(1, keepdims=True)
         value, passed = at(z)
         for _ in range(50):
             weighted = passed * slopes
             means = weighted.reshape(count, -1, self._passed, size).sum(axis=2)
-            precision = slopes.swapaxes(1, 2) @ weighted - means.swapaxes(1, 2) @ means
+            if self._passed == 1:
+                precision = slopes.mT @ (batch.bends(passed) * slopes)
+            else:
+                precision = slopes.mT @ weighted - means.mT @ means
             precision += np.eye(size)
             gradient = -means.sum(axis=1)[..., None] - z
             step = np.linalg.solve(precision, gradient)

@@ -14,14 +14,8 @@ from panelwise_analysis.estimators.estimate import (
     one_class,
     weight_row,
 )
-from panelwise_analysis.estimators.logit import (
-    Softmax,
-    independent_columns,
-    is_surely_finite,
-    maximise_firth,
-    maximise_logit,
-    refit_logit,
-)
+from panelwise_analysis.estimators.likelihood import Likelihood, likelihood_of
+from panelwise_analysis.estimators.logit import Softmax, independent_columns
 from panelwise_analysis.estimators.profile import FirthProfile
 from panelwise_analysis.estimators.sandwich import softmax_sandwich
 from panelwise_analysis.estimators.separation import describe, find_separation
@@ -39,22 +33,24 @@ Solver = Callable[[Floats, Floats], Optimum]
 
 
 def fit_pooled(
-    choices: Choices, kind: Kind = "logit", *, firth: bool = False, solve: Solver = maximise_logit
+    choices: Choices, kind: Kind = "logit", *, firth: bool = False, solve: Solver | None = None
 ) -> Estimate:
     """By maximum likelihood, or by Firth's method when asked or when the answers are separated."""
-    weights, separation = _weights_or_separation(choices, solve)
+    likelihood = likelihood_of(choices)
+    weights, separation = _weights_or_separation(choices, likelihood, solve)
     firth = firth or separation is not None
     if firth:
-        weights = maximise_firth(choices.x, choices.counts)
-    at = Softmax.linear(choices.x, choices.counts, weights)
+        weights = likelihood.maximise_firth()
+    at = likelihood.at(weights)
     separated = np.isin(choices.terms, separation.terms if separation else [])
-    uncertainty = softmax_uncertainty(choices, at, firth=firth, distrusted=separated)
+    distrusted = separated | likelihood.imagined_terms
+    uncertainty = softmax_uncertainty(choices, likelihood, at, firth=firth, distrusted=distrusted)
     table = uncertainty.table(choices.terms, weights)
-    notes = uncertainty.notes(choices.terms, choices)
+    notes = likelihood.notes(choices) + uncertainty.notes(choices.terms, choices)
     if firth:
         classical = uncertainty.sandwich is None
         for k in np.flatnonzero(separated & uncertainty.floored | classical):
-            profile = FirthProfile(choices.x, choices.counts, weights, int(k))
+            profile = FirthProfile(likelihood, weights, int(k))
             table[k] = _with_profile(table[k], profile, alone=classical)
     if separation:
         named = labelled(choices.coding, separation.levels or separation.terms)
@@ -67,18 +63,18 @@ def fit_pooled(
         covariance=uncertainty.covariance(),
         notes=notes,
         separation=separation,
-        log_likelihood=at.log_likelihood,
+        log_likelihood=likelihood.log_likelihood(weights),
         parameters=len(weights),
         wald=uncertainty.wald(weights, np.arange(choices.coding.constants.stop, len(weights))),
         refit=one_by_one(
-            partial(refit_pooled, choices, weights, firth and not separation, kind=kind)
+            partial(refit_pooled, choices, likelihood, weights, firth and not separation, kind=kind)
         ),
     )
 
 
 def finite_weights(choices: Choices) -> Floats:
     """The pooled weights from which a richer model starts. Separation leaves it no maximum."""
-    weights, separation = _weights_or_separation(choices)
+    weights, separation = _weights_or_separation(choices, likelihood_of(choices))
     if separation:
         raise InputError(
             f"this model has no finite weights, because {describe(separation)}. Fit the logit, "
@@ -90,6 +86,7 @@ def finite_weights(choices: Choices) -> Floats:
 
 def softmax_uncertainty(
     choices: Choices,
+    cells: Choices | Likelihood,
     at: Softmax,
     names: list[str] | None = None,
     *,
@@ -97,7 +94,7 @@ def softmax_uncertainty(
     distrusted: Bools | bool = False,
 ) -> StandardErrors:
     classical = checked_inverse(at.information, names or choices.terms)
-    sandwich = softmax_sandwich(choices, at, firth=firth) if choices.clusters.unit else None
+    sandwich = softmax_sandwich(choices, cells, at, firth=firth) if choices.clusters.unit else None
     return StandardErrors(classical, sandwich, distrusted)
 
 
@@ -120,30 +117,37 @@ def statsmodels_logit(x: Floats, counts: Floats) -> Optimum:
 
 
 def refit_pooled(
-    choices: Choices, start: Floats, firth: bool, experts: Bools, kind: Kind = "logit"
+    choices: Choices,
+    likelihood: Likelihood,
+    start: Floats,
+    firth: bool,
+    experts: Bools,
+    kind: Kind = "logit",
 ) -> FoldFit:
-    weights = refit_pooled_weights(choices, start, firth, experts)
+    weights = refit_pooled_weights(choices, likelihood, start, firth, experts)
     return FoldFit(Population.from_arrays(choices.coding, weights, kind=kind))
 
 
-def refit_pooled_weights(choices: Choices, start: Floats, firth: bool, experts: Bools) -> Floats:
+def refit_pooled_weights(
+    choices: Choices, likelihood: Likelihood, start: Floats, firth: bool, experts: Bools
+) -> Floats:
     """From the marked experts alone. A weight of which they say nothing is left at zero."""
-    counts = choices.tally(experts[choices.expert])
-    seen = counts.any(axis=1)
+    marked, weights = experts[choices.expert], np.zeros(len(start))
+    seen = choices.tally(marked).any(axis=1)
     kept = list(range(len(start))) if seen.all() else independent_columns(choices.x[seen])
-    x, counts, weights = choices.x[seen][..., kept], counts[seen], np.zeros(len(start))
+    part = likelihood.of_answers(marked).of_terms(kept)
     if kept and firth:
-        weights[kept] = maximise_firth(x, counts)
+        weights[kept] = part.maximise_firth()
     elif kept:
-        weights[kept], _ = refit_logit(x, counts, start if len(kept) == len(start) else None)
+        weights[kept], _ = part.refit(start if len(kept) == len(start) else None)
     return weights
 
 
 def _weights_or_separation(
-    choices: Choices, solve: Solver = maximise_logit
+    choices: Choices, likelihood: Likelihood, solve: Solver | None = None
 ) -> tuple[Floats, Separation | None]:
-    optimum = solve(choices.x, choices.counts)
-    proven = is_surely_finite(choices.x, choices.counts, optimum.theta)
+    optimum = solve(choices.x, choices.counts) if solve else likelihood.maximise()
+    proven = likelihood.is_surely_finite(optimum.theta) and not likelihood.imagined.any()
     if not proven and (separation := find_separation(choices)):
         return optimum.theta, separation
     return optimum.checked().theta, None

@@ -4,7 +4,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from panelwise_analysis.estimators.logit import Softmax, firth_likelihood
+from panelwise_analysis.estimators.likelihood import Likelihood
 from panelwise_analysis.numerics.optimiser import Evaluation, NotConverged, maximise, solve
 from panelwise_analysis.numerics.quantiles import Z
 from panelwise_design.arrays import Floats
@@ -13,11 +13,11 @@ from panelwise_design.arrays import Floats
 class FirthProfile:
     """The best penalised likelihood for each value of one weight."""
 
-    def __init__(self, x: Floats, counts: Floats, weights: Floats, term: int):
-        self._x, self._counts, self._weights, self._term = x, counts, weights, term
+    def __init__(self, likelihood: Likelihood, weights: Floats, term: int):
+        self._likelihood, self._weights, self._term = likelihood, weights, term
         self._others = np.arange(len(weights)) != term
-        self._top = firth_likelihood(x, counts, weights).value
-        self._information = Softmax.linear(x, counts, weights).information
+        self._top = likelihood.penalised(weights).value
+        self._information = likelihood.at(weights).information
         self._ridge = solve(self._information, (~self._others).astype(float))
         self._se = float(np.sqrt(self._ridge[term]))
 
@@ -45,21 +45,25 @@ class FirthProfile:
 
     def _at(self, value: float, near: Floats) -> tuple[float, float, Floats]:
         """The root of the deviance, the slope of the profile, and the weights that attain it."""
-        x, counts, others = self._x, self._counts, self._others
+        likelihood, others = self._likelihood, self._others
         shift = (value - near[self._term]) * self._ridge / self._ridge[self._term]
-        starts = [near + shift, np.where(others, near, value), np.where(others, 0.0, value)]
-        weights = max(starts, key=lambda start: firth_likelihood(x, counts, start).value)
+        starts = [
+            near + shift,
+            np.where(others, near, value),
+            np.where(others, likelihood.start, value),
+        ]
+        weights = max(starts, key=lambda start: likelihood.penalised(start).value)
 
         def objective(free: Floats) -> Evaluation:
             weights[others] = free
-            at = firth_likelihood(x, counts, weights)
+            at = likelihood.penalised(weights)
             return Evaluation(at.value, at.gradient[others])
 
         if others.any():
-            curvature = Softmax.linear(x, counts, weights).information[np.ix_(others, others)]
+            curvature = likelihood.at(weights).information[np.ix_(others, others)]
             optimum = maximise(
                 objective, weights[others], curvature, tolerance=1e-8, iterations=1000
             )
             weights[others] = optimum.checked().theta
-        at = firth_likelihood(x, counts, weights)
+        at = likelihood.penalised(weights)
         return float(np.sqrt(max(2 * (self._top - at.value), 0))), at.gradient[self._term], weights

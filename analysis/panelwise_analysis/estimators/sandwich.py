@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from panelwise_analysis.data.choices import Choices, rows_by, sum_by
+from panelwise_analysis.estimators.likelihood import Likelihood
 from panelwise_analysis.estimators.logit import Softmax
 from panelwise_analysis.models.families import family_of
 from panelwise_analysis.numerics.optimiser import inverse_root
@@ -30,15 +31,24 @@ class Sandwich:
     """(P,) the part of each classical variance that rests on a single cluster."""
 
 
-def softmax_sandwich(choices: Choices, at: Softmax, *, firth: bool = False) -> Sandwich:
-    """For any model in which answers are independent given the parameters."""
-    if family_of(choices.coding.study).log_odds_rows(choices.x) is not None:
+def softmax_sandwich(
+    choices: Choices, cells: Choices | Likelihood, at: Softmax, *, firth: bool = False
+) -> Sandwich:
+    """For any model in which answers are independent given the parameters.
+
+    `cells` say where `at` has each answer.
+    """
+    kind = choices.coding.kind
+    if not kind.graded and family_of(choices.coding.study).log_odds_rows(choices.x) is not None:
         return _binary_sandwich(choices, at, firth)
-    scores = at.scores[choices.scenario, choices.choice]
+    scores = at.scores[cells.scenario, cells.choice]
     if firth:
-        scores += at.firth_scores[choices.scenario]
-    seen = (choices.scenario[rows] for rows in rows_by(choices.cluster))
+        scores += at.firth_scores[cells.scenario]
+    seen = (cells.scenario[rows] for rows in rows_by(choices.cluster))
     information = np.array([at.information_in(scenarios) for scenarios in seen])
+    if kind.graded:
+        # What was imagined belongs to no cluster, and is shared out evenly.
+        information += (at.information - information.sum(axis=0)) / len(information)
     return score_sandwich(sum_by(choices.cluster, scores), information)
 
 

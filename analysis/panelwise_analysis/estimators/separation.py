@@ -1,10 +1,12 @@
 """Find, by linear programming, the answers that some weights predict perfectly."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from panelwise_analysis.data.choices import Choices
+from panelwise_analysis.estimators.likelihood import likelihood_of
 from panelwise_analysis.models.model import Separation
 from panelwise_analysis.numerics.optimiser import NotConverged
 from panelwise_design.arrays import Bools, Floats
@@ -15,7 +17,8 @@ _MOST_NAMED = 8
 
 def find_separation(choices: Choices) -> Separation | None:
     """The weights that have no finite maximum-likelihood estimate, and the levels at fault."""
-    contrasts = _chosen_minus_other(choices, choices.x)
+    likelihood = likelihood_of(choices)
+    contrasts = likelihood.contrasts()
     contrasts /= np.maximum(np.abs(contrasts).max(axis=0), np.finfo(float).tiny)
     perfect = _perfect_contrasts(contrasts)
     if not perfect.any():
@@ -23,6 +26,8 @@ def find_separation(choices: Choices) -> Separation | None:
     # A weight is finite exactly when the other contrasts determine it.
     rest = contrasts[~perfect]
     determined = np.diag(np.linalg.pinv(rest, rcond=1e-9) @ rest) > 1 - 1e-8
+    if (determined := determined | likelihood.imagined_terms).all():
+        return None
     terms = [term for term, finite in zip(choices.terms, determined, strict=True) if not finite]
     return Separation(terms=terms, levels=list(_unanimous_levels(choices, perfect, determined)))
 
@@ -34,14 +39,6 @@ def describe(separation: Separation) -> str:
     terms = ", ".join(separation.terms[:_MOST_NAMED])
     more = " and others" if len(separation.terms) > _MOST_NAMED else ""
     return f"some answers can be predicted perfectly from {terms}{more}"
-
-
-def _chosen_minus_other(choices: Choices, columns: Floats) -> Floats:
-    """A row for each choice that was made and each alternative to it, from (S, J, k) columns."""
-    scenario, chosen = np.nonzero(choices.counts)
-    others = np.arange(columns.shape[1]) != chosen[:, None]
-    contrasts: Floats = (columns[scenario, chosen][:, None] - columns[scenario])[others]
-    return contrasts
 
 
 def _perfect_contrasts(contrasts: Floats) -> Bools:
@@ -62,7 +59,8 @@ def _perfect_contrasts(contrasts: Floats) -> Bools:
 
 def _unanimous_levels(choices: Choices, perfect: Bools, finite: Bools) -> Iterator[str]:
     for name, mark in _levels_without_finite_weights(choices, finite):
-        side = _chosen_minus_other(choices, mark)[:, 0]
+        marked = replace(choices, x=np.dstack([choices.x, mark]), terms=[*choices.terms, name])
+        side = likelihood_of(marked).contrasts()[:, -1]
         if len(np.unique(side[side != 0])) == 1 and perfect[side != 0].all():
             yield name
 

@@ -9,7 +9,7 @@ from panelwise_analysis.data.choices import Choices
 from panelwise_analysis.estimators.adaptivity import is_adaptive
 from panelwise_analysis.estimators.estimate import Estimate
 from panelwise_analysis.estimators.latent import fit_latent
-from panelwise_analysis.estimators.logit import independent_columns, maximise_logit
+from panelwise_analysis.estimators.logit import independent_columns
 from panelwise_analysis.estimators.mixed import fit_mixed
 from panelwise_analysis.estimators.nonlinear import fit_nonlinear
 from panelwise_analysis.estimators.pooled import fit_pooled, statsmodels_logit
@@ -105,9 +105,11 @@ def checked_choices(study: Study, answers: Answers) -> Choices:
 def check_estimable(choices: Choices) -> None:
     """Refuse answers that say nothing of some weight without a prior."""
     study = choices.coding.study
-    if len(made := np.unique(choices.choice)) == 1:
+    given = choices.choice if choices.number is None else choices.number
+    if not np.ptp(given):
+        same = study.choices[choices.choice[0]] if choices.number is None else f"{given[0]:g}"
         raise InputError(
-            f"every answer is '{study.choices[made[0]]}', so nothing shows which factors matter. "
+            f"every answer is '{same}', so nothing shows which factors matter. "
             "Add scenarios on which experts would answer otherwise.",
             "answers",
         )
@@ -123,9 +125,7 @@ def maximise_likelihood(
     match options.model:
         case "logit":
             binary = len(coding.study.choices) == 2 and not firth
-            return fit_pooled(
-                choices, firth=firth, solve=statsmodels_logit if binary else maximise_logit
-            )
+            return fit_pooled(choices, firth=firth, solve=statsmodels_logit if binary else None)
         case "taboo":
             return fit_pooled(_with_taboo(choices), "taboo", firth=firth)
         case "nested":

@@ -8,6 +8,7 @@ from scipy.special import xlogy
 from panelwise_analysis.data.cases import profiles_of, random_cases
 from panelwise_analysis.data.choices import Choices
 from panelwise_analysis.estimators.estimate import Estimate, bic
+from panelwise_analysis.estimators.likelihood import likelihood_of
 from panelwise_analysis.estimators.uncertainty import chi_square
 from panelwise_analysis.fitting.holdout import hit_rate, log_chances
 from panelwise_analysis.models.model import Fit, HeldOut, Model, ScenarioShares
@@ -60,13 +61,18 @@ def _on_the_answers(
     model: Model, choices: Choices, by_answer: Floats, tested: Estimate | None, size: int
 ) -> dict[str, Any]:
     own = maximum = tested.log_likelihood if tested else None
-    if own is None or model.estimator == "bayes":
+    # A number's maximum is of the numbers themselves, while ρ² is about their bands.
+    if own is None or model.estimator == "bayes" or choices.number is not None:
         own = float(log_chances(by_answer, choices).sum())
     null = null_log_likelihood(choices)
     constant = _constant_log_likelihood(model.study, choices.counts.sum(axis=0))
     ratio = None
     if maximum is not None and model.model not in ("mixed", "latent"):
-        ratio = chi_square(2 * (maximum - constant), size - choices.coding.constants.stop)
+        constants, least = choices.coding.constants.stop, constant
+        if choices.number is not None:
+            alone = likelihood_of(choices).of_terms(list(range(constants)))
+            least = alone.log_likelihood(alone.maximise().theta)
+        ratio = chi_square(2 * (maximum - least), size - constants)
     return {
         "log_likelihood": own,
         "null_log_likelihood": null,
@@ -120,7 +126,7 @@ def expected_error(model: Model) -> float:
 
 def _constant_log_likelihood(study: Study, totals: Floats) -> float:
     shares, kind = totals / totals.sum(), study.kind
-    if not kind.ordered and len(kind.aims) == 1:
+    if kind.options > 1 and not kind.ordered:
         shares[kind.profiled] = shares[kind.profiled].mean()
     return float(totals[totals > 0] @ np.log(shares[totals > 0]))
 

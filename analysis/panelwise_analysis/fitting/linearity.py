@@ -3,7 +3,8 @@
 import numpy as np
 
 from panelwise_analysis.data.choices import Choices
-from panelwise_analysis.estimators.logit import Softmax, independent_columns, refit_logit
+from panelwise_analysis.estimators.likelihood import likelihood_of
+from panelwise_analysis.estimators.logit import independent_columns
 from panelwise_analysis.estimators.mixed import wald_given_leniency
 from panelwise_analysis.estimators.pooled import softmax_uncertainty
 from panelwise_analysis.models.model import JointTest, Linearity
@@ -47,7 +48,7 @@ def added_columns_test(wider: Choices, size: int) -> tuple[JointTest | None, str
     added = np.arange(size, len(wider.terms))
     if not len(added) or len(independent_columns(wider.x)) < len(wider.terms):
         return None, "the scenarios cannot tell its levels from the other weights"
-    by_leniency = wider.adaptive and wider.coding.study.kind.leniency is not None
+    by_leniency = wider.adaptive and wider.coding.kind.level.any()
     try:
         test = (wald_given_leniency if by_leniency else _pooled_wald)(wider, added)
     except InputError:
@@ -58,7 +59,9 @@ def added_columns_test(wider: Choices, size: int) -> tuple[JointTest | None, str
 
 
 def _pooled_wald(wider: Choices, added: Ints) -> JointTest | None:
-    fitted, firth = refit_logit(wider.x, wider.counts)
-    at = Softmax.linear(wider.x, wider.counts, fitted)
+    likelihood = likelihood_of(wider)
+    fitted, firth = likelihood.refit()
     distrusted = firth & np.isin(np.arange(len(fitted)), added)
-    return softmax_uncertainty(wider, at, firth=firth, distrusted=distrusted).wald(fitted, added)
+    at = likelihood.at(fitted)
+    errors = softmax_uncertainty(wider, likelihood, at, firth=firth, distrusted=distrusted)
+    return errors.wald(fitted, added)

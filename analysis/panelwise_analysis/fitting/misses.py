@@ -31,6 +31,9 @@ def find_miss(choices: Choices, probabilities: Floats, level: float, fewest: int
     set against the largest with each cluster's errors given a random sign (a wild bootstrap), so
     a right model is accused with a chance of `level`, however many kinds there are.
     """
+    if (kind := choices.coding.kind).graded:
+        choices = choices.cut_in_two(kind.middle)
+        probabilities = np.add.reduceat(probabilities, [0, kind.middle], axis=1)
     rng = np.random.default_rng(0)
     rows = np.argsort(rng.permutation(choices.experts)[choices.expert], kind="stable")
     rows = rows[: _MOST_CELLS // probabilities.shape[1]]
@@ -39,7 +42,7 @@ def find_miss(choices: Choices, probabilities: Floats, level: float, fewest: int
     cluster = np.unique(choices.cluster[rows], return_inverse=True)[1]
     texts, met = _conditions(choices, scenario, p)
     pairs = np.array([(m, m) for m in range(len(texts))] + [*combinations(range(len(texts)), 2)])
-    aims, kind = np.arange(len(choices.coding.kind.aims)), choices.coding.kind
+    aims = np.arange(len(kind.aims))
     pairs = np.column_stack([np.tile(pairs, (len(aims), 1)), aims.repeat(len(pairs))])
     aimed = kind.aims.astype(bool)
     signs = rng.choice([-1.0, 1.0], (1 + _FLIPS, cluster.max() + 1))

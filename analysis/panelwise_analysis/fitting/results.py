@@ -2,19 +2,23 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.choices import Choices
 from panelwise_analysis.estimators.estimate import Estimate
+from panelwise_analysis.estimators.likelihood import likelihood_of
 from panelwise_analysis.fitting.goodness import fit_statistics, null_log_likelihood
 from panelwise_analysis.fitting.holdout import cross_validate
 from panelwise_analysis.fitting.linearity import linearity_tests
+from panelwise_analysis.fitting.order import order_notes
 from panelwise_analysis.fitting.patterns import find_patterns
 from panelwise_analysis.fitting.plausibility import implausible_weights
 from panelwise_analysis.models.importance import importance
 from panelwise_analysis.models.model import Companion, Model
 from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.options import FitOptions
-from panelwise_analysis.models.population import Population
+from panelwise_analysis.models.population import Population, structure_of
 from panelwise_analysis.numerics.optimiser import NotConverged
 from panelwise_design.arrays import Progress, no_progress
 
@@ -47,14 +51,16 @@ def assemble(
         update["patterns"] = find_patterns(Population.from_draws(model), answers)
     if options.model == "logit" and (tested or choices.adaptive):
         update["linearity"] = linearity_tests(choices)
+    notes += order_notes(answers, choices, structure_of(model))
     if companion:
-        assert companion.log_likelihood is not None
+        weights = np.array(companion.classes[0].mean)
+        log_likelihood = likelihood_of(choices.as_counted()).log_likelihood(weights)
         update["separation"] = companion.separation
         update["ml"] = Companion(
             estimator=companion.estimator,
             weights=companion.weights,
-            log_likelihood=companion.log_likelihood,
-            rho2=1 - companion.log_likelihood / null_log_likelihood(choices),
+            log_likelihood=log_likelihood,
+            rho2=1 - log_likelihood / null_log_likelihood(choices),
         )
         notes += [note.of_companion() for note in companion.notes]
     return model.model_copy(update=update | {"notes": notes})

@@ -73,6 +73,16 @@ CATALOGUE: dict[str, str | tuple[str, str]] = {
     "separation.terms": "Maximum likelihood has no finite answer, because some answers can be "
     "predicted perfectly from {terms}. Firth's method is used. The answers give the direction of "
     "such a weight, but hardly its size.",
+    "unused_answers": "Nobody answered {answers}. To keep the cuts finite and apart, each such "
+    "answer counts as given half a time.",
+    "unused_answers.between": "Every answer is at one of the two limits. How the numbers between "
+    "them spread is assumed, and not learnt from the panel.",
+    "order_broken": "The answers do not follow one order for {factors}: the weight differs between "
+    "the lower and the higher answers. The model has one weight for all, so the shares of single "
+    "answers are less exact than their intervals say. If the answers are treatments and not "
+    "degrees, ask them as a choice.",
+    "order_broken.spread": "How far the answers spread depends on {factors}. The model has one "
+    "spread for all cases, so its range is too wide for some and too narrow for others.",
     "collapsed_errors": "The clustered error is under half the classical one for {terms}. The "
     "classical error is used there.",
     "companion": "About the accompanying population weights: {note}",

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.models.effects import Effects, product_effects
 from panelwise_analysis.models.families import family_of
 from panelwise_analysis.models.level_functions import LevelFunction, LevelFunctions, Pair, always
@@ -16,6 +17,8 @@ from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.protocol import asked_levels
 
 _DECIMALS = 4
+_VETOED = 0.25
+"""The share of experts from which a veto is taken to bear on an answer."""
 LEAST_LAPSE = 0.02
 """Wherever a veto is weighed in log-odds. Without it, one that all hold would be infinite."""
 
@@ -125,6 +128,12 @@ class Structure:
             part.mean(axis=0, keepdims=True) for part in (self.weights, self.holders, self.lapse)
         )
         return type(self)(self.products, *means)
+
+    def unvetoed(self, answers: Answers) -> Answers:
+        """By the first version. An expert who would have no answer left keeps them all."""
+        free = (self.products(answers.values)[1] @ self.holders[0]).max(axis=1) < _VETOED
+        kept = free | (np.bincount(answers.expert, free) == 0)[answers.expert]
+        return answers if kept.all() else answers.subset(kept)
 
     def terms_alone(self) -> Self:
         """Without vetoes or lapses."""

@@ -29,8 +29,6 @@ _REACH, _MOST_NODES = 4.5, 150
 """Of the grid on either side of zero: in standard deviations, and in nodes."""
 _APART = 0.5
 """How far part of a panel is expected to lie from the whole, in log-odds. A wide guess."""
-_VETOED = 0.25
-"""The share of experts from which a veto is taken to bear on an answer."""
 _REFITTED = 30
 """In a larger panel one Newton step is as good as a refit."""
 
@@ -68,7 +66,7 @@ class RandomInterceptLogit:
         shared: Structure | None = None,
     ):
         self.shared = shared = shared and shared.averaged()
-        answers = _unvetoed(answers, shared) if shared else answers
+        answers = shared.unvetoed(answers) if shared else answers
         self.basis, self.answers = basis, answers
         self.x, self.offset = self.rows(answers.values), self.learned(answers.values)
         self.chosen = np.eye(self.x.shape[1])[answers.choice]
@@ -212,10 +210,3 @@ class RandomInterceptLogit:
 
 def _last_log_odds(utility: Floats) -> Floats:
     return utility[..., -1] - log_sum_exp(utility[..., :-1])[..., 0]
-
-
-def _unvetoed(answers: Answers, shared: Structure) -> Answers:
-    """An expert who would have no answer left keeps them all."""
-    free = (shared.products(answers.values)[1] @ shared.holders[0]).max(axis=1) < _VETOED
-    kept = free | (np.bincount(answers.expert, free) == 0)[answers.expert]
-    return answers if kept.all() else answers.subset(kept)

@@ -67,6 +67,11 @@ class AnswerKind(ABC):
         """The change in the constants that adds 1 to the log-odds of every profile, if any does."""
         return self.leniency_sign * (np.arange(len(self.constants)) == self.leniency)
 
+    @property
+    def middle(self) -> int:
+        """The lowest grade of the upper side: of yes, or else of the upper half."""
+        return self.yes_from or len(self.choices) // 2
+
     def neutral(self, terms: int) -> Floats:
         """(K,) the weights under which nothing matters and no answer is preferred."""
         return np.zeros(terms)

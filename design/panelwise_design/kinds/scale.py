@@ -16,11 +16,6 @@ class Cumulative(AnswerKind):
     reported = slice(None)
     graded = True
 
-    @property
-    def middle(self) -> int:
-        """The lowest choice of the upper side: of yes, or else of the upper half."""
-        return self.yes_from or len(self.choices) // 2
-
     def scenarios_for(self, terms: int) -> int:
         return terms - len(self.constants) + 1
 

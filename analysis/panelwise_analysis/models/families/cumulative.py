@@ -115,4 +115,4 @@ class CumulativeFamily(Family):
         return np.arange(len(self.kind.choices)) >= self.kind.middle
 
     def random_by_default(self, terms: int) -> Ints:
-        return np.arange(1)
+        return np.array([terms])

@@ -132,4 +132,7 @@ class Family(ABC):
 
     @abstractmethod
     def random_by_default(self, terms: int) -> Ints:
-        """The terms on which the experts of a mixed logit differ, unless others are named."""
+        """The terms on which the experts of a mixed logit differ, unless others are named.
+
+        The position after the last term stands for all cuts together.
+        """

@@ -6,7 +6,7 @@ from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.models.families.cumulative import FAR, CumulativeFamily
 from panelwise_analysis.models.families.cuts import Cuts
 from panelwise_analysis.numerics.logistic import logit
-from panelwise_design.arrays import Floats
+from panelwise_design.arrays import Floats, Ints
 from panelwise_design.kinds import Number
 
 _USUAL_STEEPNESS = 2.5
@@ -40,6 +40,9 @@ class NumberFamily(CumulativeFamily):
         low, high = self.kind.low, self.kind.high
         decimals = _DIGITS - int(np.floor(np.log10(high - low)))
         return self.kind.number_at(log_odds / weights[:, 1]).round(decimals).clip(low, high)
+
+    def random_by_default(self, terms: int) -> Ints:
+        return np.arange(len(self.kind.constants))
 
     def _stretches(self, answers: Answers) -> Floats:
         """(N, 2) an expert is taken to round to the largest round step that fits all answers."""
