@@ -8,6 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.checks import CHROMIUM, DESKTOP, launch_chromium
 from tests.installation import SMALL, Server
+from tests.mailbox import Mailbox
 from tests.support import need
 
 # The machine may be busy; no test depends on how long something takes.
@@ -23,9 +24,17 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def server(browser, tmp_path_factory):
+def server_mailbox(tmp_path_factory):
+    """Where `server` sends its mail."""
+    with Mailbox(tmp_path_factory.mktemp("mailbox")) as mailbox:
+        yield mailbox
+
+
+@pytest.fixture(scope="session")
+def server(browser, server_mailbox, tmp_path_factory):
     folder = tmp_path_factory.mktemp("served")
-    with Server(f"sqlite:///{folder / 'panelwise.sqlite3'}", folder / "server.log") as server:
+    url = f"sqlite:///{folder / 'panelwise.sqlite3'}"
+    with Server(url, folder / "server.log", env=server_mailbox.env) as server:
         yield server
 
 

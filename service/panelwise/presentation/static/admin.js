@@ -7,7 +7,7 @@ document.addEventListener("api:send", ({ target: form, detail: request }) => {
   // An attribute's name is users' text, so it cannot be part of a field's path.
   const attributes = [...form.querySelectorAll("[data-attribute]")].map((control) => {
     const name = control.dataset.attribute || form.querySelector("[data-attribute-name]").value.trim();
-    if (!name && control.value.trim()) throw new Error("Give the new attribute a name.");
+    if (!name && control.value.trim()) request.refusal = "Give the new attribute a name.";
     return [name, control.value.trim()];
   });
   if (attributes.length) request.body.attributes = Object.fromEntries(attributes.filter(([, value]) => value));

@@ -223,6 +223,7 @@ async function submit(form, submitter) {
   try {
     const request = { method, path, body: serialise(form, submitter) };
     form.dispatchEvent(new CustomEvent("api:send", { bubbles: true, detail: request }));
+    if (request.refusal) throw new Problem({ title: request.refusal });
     const response = await send(request.method, request.path, request.body, request);
     let reply = await (then === "download" ? save(response) : replyOf(response));
     // An erasure that is not yet complete says why.

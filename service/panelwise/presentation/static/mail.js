@@ -35,7 +35,7 @@ for (const form of document.querySelectorAll("[data-letter]")) {
 }
 
 // What goes out is the saved text, which would not be the one in the preview.
-document.addEventListener("api:send", ({ target }) => {
-  if ("mailed" in target.dataset && unsaved.size) throw new Error("Save your changes to the letter first.");
+document.addEventListener("api:send", ({ target, detail: request }) => {
+  if ("mailed" in target.dataset && unsaved.size) request.refusal = "Save your changes to the letter first.";
 });
 addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());

@@ -1,0 +1,60 @@
+"""From the lead's letter to the expert's first answer."""
+
+from playwright.sync_api import expect
+
+from tests.browser.checks import check_accessible, press
+from tests.mailbox import link_in
+
+ABOUT = [
+    {"id": "centre", "kind": "choice", "answers": ["Noord", "Zuid"], "required": True},
+    {"id": "years", "question": "Hoeveel jaar werkt u?", "kind": "number", "low": 0, "high": 60},
+]
+
+
+def test_a_lead_edits_and_sends_the_invitation_and_an_expert_declines_and_returns(
+    admin_page, page, admin, document, server_mailbox
+):
+    study, address = document["id"], f"{document['id']}@example.org"
+    admin.open_study(document | {"language": "nl", "about_experts": ABOUT}, scenarios=5)
+    admin.invite(study, attributes={"email": address, "centre": "Zuid"})
+    admin.invite(study, "expert-b", attributes={"email": "b at example.org"})
+    admin_page.goto(f"/studies/{study}/field/mail")
+    text = admin_page.locator("[name=invitation_text]")
+    text.fill("Dag {name}")
+    expect(admin_page.get_by_role("alert")).to_contain_text("{link}")
+    text.fill("Dag {name}, <b>doe mee</b>: {link}")
+    expect(admin_page.locator("#invitation-preview")).to_contain_text("<b>doe mee</b>: http")
+    press(admin_page, "Send invitations", confirm=True)
+    expect(admin_page.get_by_role("alert")).to_contain_text("Save your changes")
+    press(admin_page, "Save the invitation")
+    expect(admin_page.locator("#toast")).to_contain_text("saved")
+    press(admin_page, "Send invitations", confirm=True)
+    expect(admin_page.locator("#toast")).to_have_text("Sent: 1. Failed: 1.")
+    expect(admin_page.get_by_text("is not an email address")).to_be_visible()
+    check_accessible(admin_page)
+
+    def expert():
+        return admin.get(f"/studies/{study}/experts")["items"][0]
+
+    [letter] = server_mailbox.to(address)
+    assert letter.get_content().startswith("Dag expert-a, <b>doe mee</b>")
+    page.goto(link_in(letter, "decline"))
+    expect(page.get_by_role("heading", level=1)).to_have_text(document["title"])
+    check_accessible(page)
+    assert expert()["declined_at"] is None
+    press(page, "Ik doe niet mee")
+    expect(page.get_by_role("heading", level=1)).to_have_text("U hebt zich afgemeld")
+    assert expert()["declined_at"]
+    press(page, "Ik wil toch meedoen")
+
+    years = page.get_by_label("Hoeveel jaar werkt u?")
+    years.fill("6 maanden")
+    expect(page.get_by_label("Centrum")).to_have_count(0)
+    page.locator("form.welcome button").click()
+    expect(page.locator(".field-error")).to_contain_text("getal")
+    check_accessible(page)
+    years.fill("12,5 jaar")
+    years.press("Enter")
+    expect(page.locator("[data-showing]")).to_be_visible()
+    assert expert()["attributes"] == {"email": address, "centre": "Zuid", "years": "12.5"}
+    assert expert()["declined_at"] is None
