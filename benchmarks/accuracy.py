@@ -1,6 +1,6 @@
 """Error and coverage with experts who add up, in unusual studies, and on real answers.
 
-python -m benchmarks.accuracy [others|centres|transfer|real ...] [--keep FOLDER]
+python -m benchmarks.accuracy [others|centres|transfer|real|choice ...] [--keep FOLDER]
 """
 
 import argparse
@@ -11,11 +11,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks import accuracy_real, accuracy_trials
+from benchmarks.accuracy_choice import choice
 from benchmarks.accuracy_panels import CENTRES, LIKE, OTHERS, UNLIKE
 from benchmarks.accuracy_trials import repeat, run
 from benchmarks.tables import print_table
 
-PANELS = {"others": 12, "centres": 30, "transfer": 10, "real": 10}
+PANELS = {"others": 12, "centres": 30, "transfer": 10, "real": 10, "choice": 6}
 _FIELDS = ("error", "population_error", "coverage")
 
 
@@ -91,7 +92,7 @@ def real(args):
 
 
 def main():
-    parts = {part.__name__: part for part in (others, centres, transfer, real)}
+    parts = {part.__name__: part for part in (others, centres, transfer, real, choice)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; default: all")
     parser.add_argument("--keep", type=Path, help="a folder that keeps each panel's results")

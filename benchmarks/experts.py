@@ -1,6 +1,7 @@
 """Simulated experts who break the additive model. Each panel draws a structure of its own."""
 
 from dataclasses import dataclass, replace
+from itertools import cycle
 
 import numpy as np
 
@@ -54,6 +55,20 @@ class _Drawing:
     rng: np.random.Generator
     each: np.random.Generator
     experts: int
+    by_answer: list | None = None
+    """In a choice: the `effects` on each answer against the mean of all."""
+    aim: np.ndarray | float = 1.0
+    """(choices, 1) the answer that a part adds to."""
+
+    def each_answer(self):
+        if self.by_answer is None:
+            return [self]
+        aims = np.eye(len(self.by_answer))[..., None]
+        return [replace(self, effects=e, aim=a) for e, a in zip(self.by_answer, aims, strict=True)]
+
+    def some_answer(self):
+        each = self.each_answer()
+        return each[self.rng.integers(len(each))] if each[1:] else self
 
     def factors(self, count, by_size=1.0):
         size = np.array([own.std() for own in self.effects]) ** by_size + 0.05
@@ -82,35 +97,40 @@ class _Drawing:
 
 
 def _vetoes(d, panel):
-    def one():
-        sign = -1 if d.rng.random() < 0.75 or d.study.kind.options > 1 else 1
+    def one(d):
+        sign = (
+            -1 if d.rng.random() < (0.5 if d.by_answer else 0.75) or d.study.kind.options > 1 else 1
+        )
         applies, held = d.region(sign, 0.03, 0.15), d.each.random(d.experts) < d.rng.uniform(0.5, 1)
         # Where two rules disagree, the refusal wins.
         size = held * _CERTAIN * (1 if sign > 0 else -4)
-        return lambda levels, experts: applies(levels)[..., None] * size[experts]
+        return lambda levels, experts: applies(levels)[..., None] * size[experts] * d.aim
 
-    parts = [one() for _ in range(d.rng.integers(1, 4))]
+    parts = [one(d.some_answer()) for _ in range(d.rng.integers(1, 4))]
     lapse = np.maximum(panel.lapse, _VETO_SLIPS)
     return replace(panel, parts=(*panel.parts, *parts), lapse=lapse)
 
 
 def _interactions(d, panel):
-    def one():
+    def one(d):
         sign, own = d.rng.choice([-1, 1]), np.exp(0.25 * d.each.normal(size=d.experts))
         if d.rng.random() < 0.5:
-            applies, size = d.region(sign, 0.1, 0.35, (2,)), sign * d.rng.uniform(2.5, 4)
+            applies, size = d.region(sign, 0.1, 0.35, (2,)), sign * d.rng.uniform(2.5, 4) * d.aim
             return lambda levels, experts: applies(levels)[..., None] * size * own[experts]
-        pair, size = d.factors(2, 0.5), sign * d.rng.uniform(0.6, 1.1)
+        pair, size = d.factors(2, 0.5), sign * d.rng.uniform(0.6, 1.1) * d.aim
         trends = [(f, (d.rank(f) - d.rank(f).mean()) / d.rank(f).std()) for f in pair]
         return lambda levels, experts: (
             np.prod([trend[levels[..., f]] for f, trend in trends], axis=0)[..., None]
             * (size * own[experts])
         )
 
-    return replace(panel, parts=(*panel.parts, *(one() for _ in range(d.rng.integers(2, 4)))))
+    parts = [one(d.some_answer()) for _ in range(d.rng.integers(2, 4))]
+    return replace(panel, parts=(*panel.parts, *parts))
 
 
 def _trees(d, panel, share=1.0):
+    """In a choice the exits that say yes give one answer, and the others take the rest in turn."""
+    d = d.some_answer()
     cues = d.factors(d.rng.integers(3, 5))
     exits, ranks = d.rng.random(len(cues)) < 0.5, [d.rank(f) for f in cues]
     thresholds = [
@@ -122,16 +142,20 @@ def _trees(d, panel, share=1.0):
         for rank in ranks
     ]
     uses = d.each.random(d.experts) < share
+    others = [own.aim for own in d.each_answer() if np.any(own.aim != d.aim)] or [-1.0]
 
     def tree(levels, experts):
         good = [
             rank[levels[..., f], None] >= own[experts]
             for f, rank, own in zip(cues, ranks, thresholds, strict=True)
         ]
-        yes = good[-1]
+        noes = cycle(others)
+        found = np.where(good[-1], d.aim, next(noes))
         for cue, leaves_on_yes in zip(good[-2::-1], exits, strict=False):
-            yes = cue | yes if leaves_on_yes else cue & yes
-        return np.where(yes, _CERTAIN, -_CERTAIN) * uses[experts]
+            found = (
+                np.where(cue, d.aim, found) if leaves_on_yes else np.where(cue, found, next(noes))
+            )
+        return _CERTAIN * found * uses[experts]
 
     return replace(
         panel,
@@ -141,9 +165,9 @@ def _trees(d, panel, share=1.0):
     )
 
 
-def _added(panel, f, table, by_expert):
+def _added(d, panel, f, table, by_expert):
     def part(levels, experts):
-        return table[levels[..., f], None] * by_expert[experts]
+        return table[levels[..., f], None] * by_expert[experts] * d.aim
 
     return replace(panel, parts=(*panel.parts, part))
 
@@ -151,9 +175,13 @@ def _added(panel, f, table, by_expert):
 def _schools(d, panel):
     """A minority weighs some factors far more and others far less, and is stricter or milder."""
     minority = 1.0 * (d.each.random(d.experts) < d.rng.uniform(0.3, 0.5))
-    for f, own in enumerate(d.effects):
-        panel = _added(panel, f, own * d.rng.choice([-1.0, -0.7, 0.0, 1.5]), minority)
-    return _added(panel, 0, np.full(len(d.effects[0]), d.rng.choice([-1.0, 1.0])), minority)
+    for f in range(len(d.effects)):
+        change = d.rng.choice([-1.0, -0.7, 0.0, 1.5])
+        for own in d.each_answer():
+            panel = _added(own, panel, f, own.effects[f] * change, minority)
+    return _added(
+        d.some_answer(), panel, 0, np.full(len(d.effects[0]), d.rng.choice([-1.0, 1.0])), minority
+    )
 
 
 def _careless(d, panel):
@@ -165,8 +193,12 @@ def _cliffs(d, panel):
     for f, own in enumerate(d.effects):
         if len(own) > 2 and d.rng.random() < 0.6:
             step = 1 if d.rng.random() < 0.7 else d.rng.integers(1, len(own))
-            cliff = np.ptp(own) * (d.rank(f) >= step)
-            panel = _added(panel, f, cliff - cliff.mean() - 0.8 * own, np.ones(d.experts))
+            past = d.rank(f) >= step
+            for answer in d.each_answer():
+                its = answer.effects[f]
+                cliff = np.ptp(its) * np.sign(its @ own) * past
+                table = cliff - cliff.mean() - 0.8 * its
+                panel = _added(answer, panel, f, table, np.ones(d.experts))
     return panel
 
 
@@ -199,13 +231,22 @@ _DRAW = dict(
 def draw_experts(study, weights, structure, seed, experts, stream=0):
     """Experts around `weights`. One `seed` is one structure, whatever the `stream` of experts."""
     coding = Coding(study)
-    effects = [
-        (table := level_table(factor) @ weights[own]) - table.mean()
-        for factor, own in zip(study.factors, coding.factor_columns, strict=True)
+    sets = coding.by_set(weights)
+    if coding.sets > 1:
+        sets = np.vstack([0 * sets[0], sets]) - sets.sum(axis=0) / len(study.choices)
+    by_answer = [
+        [
+            (table := level_table(factor) @ each[own]) - table.mean()
+            for factor, own in zip(study.factors, coding.per_answer.factor_columns, strict=True)
+        ]
+        for each in sets
     ]
     rng, each = np.random.default_rng([seed, 3]), np.random.default_rng([seed, 4, stream])
     adding = simulate_panel(
         study, weights, experts, constant=rng.uniform(-0.5, 0.5), seed=int(each.integers(2**31))
     )
     panel = RulePanel(coding, adding.weights, lapse=np.zeros(experts))
-    return _DRAW[structure](_Drawing(study, effects, rng, each, experts), panel)
+    drawing = _Drawing(
+        study, by_answer[0], rng, each, experts, by_answer if sets[1:].size else None
+    )
+    return _DRAW[structure](drawing, panel)

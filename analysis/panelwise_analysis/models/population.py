@@ -152,8 +152,12 @@ class Population:
         """(N, A, D) the reported shares in one go, for `x = coding.rows(values)`."""
         if self.structure is not None:
             columns, applies = self.structure.products(values)
-            logit = self._with_terms.piece(values, np.concatenate([x, columns], axis=2))
-            shares = self.structure.overrule(self.family.all_shares(logit), applies)
+            wide, logit = np.concatenate([x, columns], axis=2), self._with_terms.piece
+            shares = self.structure.overrule(
+                self.family.all_shares(logit(values, wide)),
+                applies,
+                lambda cases, left: logit(values[cases], wide[np.ix_(cases, left)]),
+            )
             return shares[:, self.family.kind.reported]
         if self._closed_form:
             return self._over_classes(self.family.shares_by_pairs(self._ahead, x))

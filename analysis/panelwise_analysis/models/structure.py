@@ -1,6 +1,6 @@
 """Learned terms, vetoes and lapses as arrays, and what they do to the shares of experts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -21,6 +21,9 @@ _VETOED = 0.25
 """The share of experts from which a veto is taken to bear on an answer."""
 LEAST_LAPSE = 0.02
 """Wherever a veto is weighed in log-odds. Without it, one that all hold would be infinite."""
+
+Among = Callable[[Ints, Bools], Floats]
+"""For some cases and the answers that are left, the (N, left, D) shares if there were no others."""
 
 
 def chance_present(draws: Floats) -> Floats:
@@ -158,7 +161,7 @@ class Structure:
         levels = len(asked_levels(self.products.study)[f])
         return product_effects(self.products.terms, self.weights[:, None], f, levels)
 
-    def overrule(self, shares: Floats, applies: Floats) -> Floats:
+    def overrule(self, shares: Floats, applies: Floats, among: Among | None = None) -> Floats:
         """Change the logit's (N, choices, D) shares by the vetoes that `applies`, and the lapses.
 
         Holders choose as the others do, but among the choices that the veto leaves them. Vetoes
@@ -167,9 +170,10 @@ class Structure:
         products = self.products
         if products.study.kind.graded:
             self._settle_grades(shares, applies)
+        elif len(products.aimed) > 1:
+            self._settle_answers(shares, applies, among)
         else:
-            by_answer = len(products.aimed) > 1
-            (self._settle_answers if by_answer else self._settle_profiles)(shares, applies)
+            self._settle_profiles(shares, applies)
         shares *= 1 - self.lapse
         shares += self.lapse * products.at_random[:, None]
         return shares
@@ -200,9 +204,12 @@ class Structure:
             left /= left.sum(axis=1, keepdims=True)
             shares[cases] += (left - before) * (degree[cases, g, None, None] * self.holders[:, g])
 
-    def _settle_answers(self, shares: Floats, applies: Floats) -> None:
+    def _settle_answers(self, shares: Floats, applies: Floats, among: Among | None) -> None:
         """Each veto is about one answer. One who holds two that call for different answers
-        chooses between those, so every set of answers that can be left is weighed."""
+        chooses between those, so every set of answers that can be left is weighed.
+
+        Without `among`, those keep the proportions of their shares, as they do for one expert.
+        """
         products, cases = self.products, np.flatnonzero(applies.any(axis=(1, 2)))
         if not len(cases):
             return
@@ -224,5 +231,8 @@ class Structure:
             chance = (at_rank[:, :, left].prod(axis=2) * below[:, :, ~left].prod(axis=2)).sum(
                 axis=0
             )
-            among = before * left[:, None]
-            shares[cases] += among * (chance / among.sum(axis=1))[:, None]
+            if len(some := np.flatnonzero(chance.any(axis=1))):
+                own = before[some][:, left]
+                if among and 1 < left.sum() < len(left):
+                    own = among(cases[some], left)
+                shares[np.ix_(cases[some], left)] += own * (chance[some] / own.sum(axis=1))[:, None]
