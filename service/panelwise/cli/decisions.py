@@ -32,6 +32,7 @@ def run(args: argparse.Namespace) -> None:
     import numpy as np
 
     from panelwise.files.decisions import read_decisions
+    from panelwise.files.kinds.layout import Codes
     from panelwise.files.models import write_model
     from panelwise.presentation.reports.scores import about_drift, change_tables, score_tables
     from panelwise_analysis.assessing.assessor import Assessor
@@ -44,7 +45,8 @@ def run(args: argparse.Namespace) -> None:
 
     model = load_model(args.model)
     study = model.study
-    real = load_table(args.decisions, lambda table: read_decisions(study, table, args.yes, args.no))
+    codes = Codes(args.yes, args.no, args.codes)
+    real = load_table(args.decisions, lambda table: read_decisions(study, table, codes))
     used = np.ones(len(real.choice), bool) if real.seen is None or args.include_seen else ~real.seen
     if not used.any():
         raise InputError("every decision was made after seeing the assessment.", "saw_assessment")

@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
 
     study = load_study(args.study)
     design = load_design(args, study)
-    keys = ("yes", "no", "columns", "expert", "group", "consent")
+    keys = ("yes", "no", "codes", "columns", "expert", "group", "consent")
     options = {key: getattr(args, key) for key in keys}
     responses = load_table(args.export, lambda t: read_responses(study, design, t, **options))
     answers = responses.answers

@@ -8,6 +8,7 @@ import numpy as np
 from panelwise.files.factors import factor_columns, study_table
 from panelwise.files.faults import Faults
 from panelwise.files.kinds import layout_of
+from panelwise.files.kinds.layout import Codes
 from panelwise.files.labels import label_key, number_labels, read_labels, read_marks
 from panelwise.files.repeats import CENTRES, by_centre, check_repeats, repeat_numbers
 from panelwise.files.tables import Table, name_key
@@ -65,9 +66,10 @@ def read_answers(
     group: str | None = None,
     yes: str | None = None,
     no: str | None = None,
+    codes: str | None = None,
 ) -> Answers:
-    """`group` names the column of each expert's centre; `yes` and `no` name the answers' codes."""
-    return read_answer_table(study, table, group=group, yes=yes, no=no).counted()[0]
+    """`group` names the column of each expert's centre. The others are as in `Codes`."""
+    return read_answer_table(study, table, group=group, yes=yes, no=no, codes=codes).counted()[0]
 
 
 def read_answer_table(
@@ -77,6 +79,7 @@ def read_answer_table(
     group: str | None = None,
     yes: str | None = None,
     no: str | None = None,
+    codes: str | None = None,
     pooled: bool = False,
     tell_settled: bool = True,
 ) -> AnswerTable:
@@ -88,10 +91,10 @@ def read_answer_table(
     faults = Faults()
     scenario = _numbered(table, table.find("scenario"))
     expert, ids, notes = _experts(table, factors, group, scenario, faults)
-    values, sets, choice = layout.read_answers(
+    values, sets, given = layout.read_answers(
         table,
         lambda: [expert, read_labels(table, table.find("scenario"), faults)[0]],
-        (yes, no),
+        Codes(yes, no, codes),
         faults,
     )
     rows = sets[:, 0]
@@ -104,7 +107,8 @@ def read_answer_table(
     faults.check()
     answers = Answers(
         values=values,
-        choice=choice.astype(np.int64),
+        choice=study.kind.choices_of(given),
+        number=study.kind.numbers_of(given),
         expert=expert[rows],
         expert_ids=tuple(name or UNNAMED_EXPERT for name in ids) if len(table) else (),
         seconds=None if seconds is None else seconds[rows],
@@ -234,7 +238,7 @@ def answer_rows(
     if answers.adaptive:
         after["design"] = ["adaptive"] * len(answers)
     after = {_own_name(study, name): cells for name, cells in (after | dict(extra or {})).items()}
-    own = layout_of(study).answer_columns(answers.values, answers.choice)
+    own = layout_of(study).answer_columns(answers.values, answers.given)
     width = len(own[study.factors[0].id]) // max(len(answers), 1)
 
     def on_each_row(columns: Mapping[str, Sequence[object]]) -> dict[str, Sequence[object]]:

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from panelwise.files.cases import read_cases
 from panelwise.files.faults import Faults
 from panelwise.files.kinds import layout_of
+from panelwise.files.kinds.layout import Codes
 from panelwise.files.labels import YesNo
 from panelwise.files.tables import Table
 from panelwise_design import Study
@@ -21,16 +20,16 @@ class DecisionTable:
     """None where the table has no column `saw_assessment`."""
 
 
-def read_decisions(study: Study, table: Table, yes: str | None, no: str | None) -> DecisionTable:
+def read_decisions(study: Study, table: Table, codes: Codes) -> DecisionTable:
     """As cases, with what was decided."""
     cases, faults = read_cases(study, table), Faults()
     table, rows = cases.table, cases.rows.reshape(len(cases.rows), -1)
-    first, choice = rows[:, 0], layout_of(study).read_decisions(table, rows, (yes, no), faults)
+    first, choice = rows[:, 0], layout_of(study).read_decisions(table, rows, codes, faults)
     column = table.find("saw_assessment")
     seen = None if column is None else table.convert(column, YesNo(), faults)[first] == 1
     _check_copies(study, table, first, faults)
     faults.check()
-    return DecisionTable(cases.values, choice.astype(np.int64), seen)
+    return DecisionTable(cases.values, study.kind.choices_of(choice), seen)
 
 
 def _check_copies(study: Study, table: Table, first: Ints, faults: Faults) -> None:

@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 
 from panelwise.files.faults import Faults
-from panelwise.files.labels import label_key, natural_order, number_labels, read_labels
+from panelwise.files.kinds import drafted_answers
+from panelwise.files.kinds.layout import Drafted, Found
+from panelwise.files.labels import natural_order, number_labels, read_labels
 from panelwise.files.studies import write_study
 from panelwise.files.tables import Table, name_key
 from panelwise_design import InputError, Study, limits, parse_study
@@ -52,7 +54,7 @@ class Draft:
 
 
 def draft_study(table: Table, *, positive: str | None = None) -> Draft:
-    """`positive` is the answer that counts as yes, where the answers are not yes and no."""
+    """`positive` is the answer that counts as yes, or on a scale the lowest that does."""
     table = table.headed_by(RESERVED_IDS)
     if not len(table):
         raise InputError("the table has no answers. Add a row for each under the header.")
@@ -64,7 +66,8 @@ def draft_study(table: Table, *, positive: str | None = None) -> Draft:
     if table.find("chosen") is not None and table.find("answer") is None:
         keys, rows = _options(table, columns)
     else:
-        keys, rows = _answer_words(table, positive), list(range(len(table)))
+        (keys, note), rows = _answers(table, positive), list(range(len(table)))
+        notes += filter(None, [note])
     factors: list[dict[str, Any]] = []
     options = keys.get("options", 1)
     width = options if isinstance(options, int) else len(options)
@@ -94,20 +97,17 @@ def _filled(table: Table, column: int) -> tuple[Ints, tuple[str, ...]]:
     return labels
 
 
-def _answer_words(table: Table, positive: str | None) -> dict[str, Any]:
+def _answers(table: Table, positive: str | None) -> Drafted:
     column = table.require("answer")
-    words = _filled(table, column)[1]
-    if positive is None and all(label_key(w) in {*YES_NO_WORDS, "0", "1"} for w in words):
-        return {}
-    listed = ", ".join(map(shown, words[:10]))
-    if len(words) != 2:
-        raise InputError(f"a yes/no study has two answers, and here are {listed}.", "answer")
-    others = [word for word in words if label_key(word) != label_key(positive or "")]
-    if len(others) != 1:
+    which, words = _filled(table, column)
+    drafted = drafted_answers(Found(words, np.bincount(which), table.notation(column), positive))
+    if drafted is None:
         raise InputError(
-            f"it is ambiguous which of {listed} means yes. Name it, as with --positive.", "answer"
+            f"a study has at most {limits.ANSWERS} answers unless all are numbers, and here are "
+            f"{len(words)}, such as {', '.join(map(shown, words[-10:]))}.",
+            "answer",
         )
-    return {"positive": words[1 - words.index(others[0])], "negative": others[0]}
+    return drafted
 
 
 def _options(table: Table, columns: Sequence[int]) -> tuple[dict[str, Any], list[int]]:

@@ -14,7 +14,7 @@ from panelwise_design.cells import YES_NO_WORDS, shown
 from panelwise_design.folding import fold
 
 _WHOLE = re.compile(r"(\d+)[.,]0{1,2}")
-_CODE = re.compile(r"(?:-|ao?)?\d+")
+CODE = re.compile(r"(?:-|ao?)?\d+")
 _TICKS = {
     **dict.fromkeys(("checked", "i agree", "ik ga akkoord"), True),
     **dict.fromkeys(("", "unchecked", "not selected", "i do not agree"), False),
@@ -85,7 +85,7 @@ class YesNo:
             return int(self._meanings[key])
         if not cell:
             raise InputError(f"this is empty. {self._remedy} Or delete the row.")
-        if self._may_be_coded and (_CODE.fullmatch(key) or isinstance(cell, Labelled)):
+        if self._may_be_coded and (CODE.fullmatch(key) or isinstance(cell, Labelled)):
             example = "AO01 --no AO02" if key.startswith("ao0") else "1 --no 2"
             raise InputError(
                 f"{shown(cell)} is a code, and it is ambiguous which code means yes. Name both "

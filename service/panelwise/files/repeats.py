@@ -126,7 +126,8 @@ def repeat_numbers(answers: Answers, scenarios: Sequence[object]) -> list[int] |
     """(N,) 1 for a first showing, 2 for a second; only where the reader would doubt them."""
     asked = number_labels(list(map(str, scenarios)))[0]
     seconds = np.zeros(len(answers)) if answers.seconds is None else np.nan_to_num(answers.seconds)
-    experts = _with_repeats(answers, asked, lambda n: (asked[n], answers.choice[n], seconds[n]))
+    given = answers.given
+    experts = _with_repeats(answers, asked, lambda n: (asked[n], given[n], seconds[n]))
     allowed = _copies_allowed(experts, _finely_timed(answers), numbered=True) if experts else 0
     if not any(any(_doubts(e, allowed)) for e in experts):
         return None

@@ -49,6 +49,12 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
 def add_codes(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--yes", metavar="CODE", help="what the file has for yes, such as 1")
     parser.add_argument("--no", metavar="CODE", help="what the file has for no, such as 2")
+    parser.add_argument(
+        "--codes",
+        metavar="LIST",
+        help="what the file has for each answer of a choice or a scale, in the study's order: "
+        "3,1,2 or a range, 1:9",
+    )
 
 
 def add_prior(parser: argparse.ArgumentParser) -> None:
@@ -104,7 +110,7 @@ def load_answers(
 ) -> "Answers":
     from panelwise.files.answers import read_answer_table, without_experts
 
-    options = {key: getattr(args, key, None) for key in ("group", "yes", "no")}
+    options = {key: getattr(args, key, None) for key in ("group", "yes", "no", "codes")}
     answers, notes = load_table(
         args.answers,
         lambda table: read_answer_table(

@@ -17,7 +17,7 @@ def keep_answers(session: Session, job_id: str, answers: Answers) -> None:
         return
     assert answers.seconds is not None
     table = np.column_stack(
-        [answers.choice, answers.seconds, answers.values.reshape(len(answers), -1)]
+        [answers.given, answers.seconds, answers.values.reshape(len(answers), -1)]
     )
     by_expert = np.split(table, np.flatnonzero(np.diff(answers.expert)) + 1)
     groups = answers.groups or (None,) * answers.experts
@@ -40,7 +40,8 @@ def kept_answers(session: Session, job_id: str, study: Study) -> Answers:
     counts = [len(unpack(row.answers)) // width for row in kept]
     return Answers(
         values=table[:, 2:].reshape(len(table), *study.scenario_shape).copy(),
-        choice=table[:, 0].astype(np.int64),
+        choice=study.kind.choices_of(table[:, 0]),
+        number=study.kind.numbers_of(table[:, 0].copy()),
         expert=np.repeat(np.arange(len(kept)), counts),
         expert_ids=tuple(row.expert_id for row in kept),
         seconds=table[:, 1].copy(),

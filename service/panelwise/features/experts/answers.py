@@ -20,6 +20,7 @@ from panelwise.features.experts.schemas import CommentView
 from panelwise.features.studies.counting import Fate, Reading
 from panelwise.features.studies.versions import present_legend
 from panelwise.files.attributes import groups_of
+from panelwise.files.kinds import layout_of
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.cases import profiles_of
 from panelwise_design import InputError, Study
@@ -107,11 +108,13 @@ def answers_with(
     values, fate = Reading.of(session, row, legend).read(versions, scenarios, question)
     if not (kept := np.isin(fate, fates)).all():
         values, columns = values[kept], [tuple(compress(cells, kept)) for cells in columns]
-    rounds, feedback, experts, simulated, adaptive, seconds, choices, *rest = columns
+    rounds, feedback, experts, simulated, adaptive, seconds, stored, *rest = columns
     expert_ids, expert = distinct_texts(experts)
+    numbers, kind = np.array(stored, dtype=float), legend.study.kind
     answers = Answers(
         values=values,
-        choice=np.array(choices, dtype=np.int64),
+        choice=kind.choices_of(numbers),
+        number=kind.numbers_of(numbers),
         expert=expert,
         expert_ids=tuple(expert_ids),
         seconds=np.array(seconds, dtype=float),
@@ -174,7 +177,7 @@ def list_comments(session: Session, row: StudyRow, window: Window) -> Page[Comme
     """Each beside its scenario as that was shown."""
 
     def view(
-        showing: Showing, version: StudyVersion, round: int, choice: float, name: str
+        showing: Showing, version: StudyVersion, round: int, given: float, name: str
     ) -> CommentView:
         legend = version.legend
         return CommentView(
@@ -184,7 +187,7 @@ def list_comments(session: Session, row: StudyRow, window: Window) -> Page[Comme
             study=legend.study,
             position=showing.position + 1,
             scenario=profiles_of(legend.study, legend.read([showing.scenario])[0]),
-            answer=legend.study.choices[int(choice)],
+            answer=layout_of(legend.study).answer(given),
             comment=showing.comment,
         )
 

@@ -139,7 +139,8 @@ def import_answers(
     """Import an answers table: all or nothing, and nothing twice."""
     definition = study.row().study
     options = validated(schemas.TableOptions, query.model_dump() | file.fields)
-    table = read_answer_table(definition, file.table(), yes=options.yes, no=options.no)
+    codes = options.model_dump(exclude={*schemas.Naming.model_fields})
+    table = read_answer_table(definition, file.table(), **codes)
     with study.write(still=definition) as (session, row):
         return importing.import_answers(session, row, table.answers, table, options)
 

@@ -42,7 +42,7 @@ def import_answers(
     check_room(answers.experts)
     round, naming = begun_round(session, row), naming or Naming()
     table = [Respondent(f"{naming.prefix or ''} {name}".lstrip()) for name in answers.expert_ids]
-    given = zip(round.version.legend.write(answers.values), answers.choice.tolist(), strict=True)
+    given = zip(round.version.legend.write(answers.values), answers.given.tolist(), strict=True)
     for n, (e, own) in enumerate(zip(answers.expert.tolist(), given, strict=True)):
         table[e].given[n] = own
     faults = Faults()

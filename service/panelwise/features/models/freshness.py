@@ -52,8 +52,8 @@ def changes_since(session: Session, row: StudyRow, job: Job, asked: Document) ->
 def _by_expert(answers: Answers) -> dict[str, object]:
     """Stored answers come expert by expert."""
     bounds = answers.expert.searchsorted(range(answers.experts + 1))
-    groups = answers.groups or (None,) * answers.experts
+    groups, given = answers.groups or (None,) * answers.experts, answers.given
     return {
-        expert: (answers.values[a:b].tobytes(), answers.choice[a:b].tobytes(), group)
+        expert: (answers.values[a:b].tobytes(), given[a:b].tobytes(), group)
         for expert, group, a, b in zip(answers.expert_ids, groups, bounds, bounds[1:], strict=False)
     }

@@ -66,13 +66,15 @@ def anonymous(answers: Answers) -> Answers:
     """
     shared = np.bincount(answers.scenario)[answers.scenario] > answers.experts / 2
     place = np.where(answers.adaptive & ~shared, np.arange(1, len(answers) + 1), 0)
-    order = np.lexsort((answers.choice, answers.scenario, place, answers.expert))
+    given = answers.given
+    order = np.lexsort((given, answers.scenario, place, answers.expert))
     by_expert = np.split(order, np.flatnonzero(np.diff(answers.expert[order])) + 1)
-    by_expert.sort(key=lambda own: (answers.scenario[own].tolist(), answers.choice[own].tolist()))
+    by_expert.sort(key=lambda own: (answers.scenario[own].tolist(), given[own].tolist()))
     rows = np.concatenate(by_expert)
     return Answers(
         values=answers.values[rows],
         choice=answers.choice[rows],
+        number=None if answers.number is None else answers.number[rows],
         expert=np.repeat(np.arange(len(by_expert)), [len(own) for own in by_expert]),
         expert_ids=tuple(f"expert-{e + 1}" for e in range(answers.experts)),
         simulated=answers.simulated,

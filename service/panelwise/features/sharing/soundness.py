@@ -101,19 +101,20 @@ def _showings(session: Session, row: StudyRow, version: StudyVersion) -> None:
     study, ids = parse_study(version.document), [id for _, id in version.legend.named()]
     _require(min(ids) > 0 and len(set(ids)) == len(ids), "two levels have the same id")
     own = shown(row, Showing.scenario, Showing.seconds, Answer.value)
-    scenarios, seconds, choices = columns_of(session, own.where(Showing.version_id == version.id))
+    scenarios, seconds, stored = columns_of(session, own.where(Showing.version_id == version.id))
     profiles = {scenario.count("|") + 1 if scenario else 0 for scenario in scenarios}
     _require(profiles <= {study.kind.options}, "a scenario is not whole")
     _require(all((taken or 0) >= 0 for taken in seconds), "a time is negative")
-    _answers(study, version.legend.read(scenarios), [choice or 0 for choice in choices])
+    given = np.array([value for value in stored if value is not None], dtype=float)
+    _answers(study, version.legend.read(scenarios), given)
     further = select(Answer.question, Answer.value, Showing.cannot_judge).join(Showing).distinct()
     for question, value, reason in session.execute(further.filter_by(version_id=version.id)):
         _require(reason is None, "a scenario that was not judged has an answer")
         _require(study.asking(question).kind.admits(np.array(value)), _NO_ANSWER)
 
 
-def _answers(study: Study, values: Floats, choices: list[int]) -> None:
-    _require(set(choices) <= set(range(len(study.choices))), _NO_ANSWER)
+def _answers(study: Study, values: Floats, given: Floats) -> None:
+    _require(study.kind.admits(given).all(), _NO_ANSWER)
     for f, factor in enumerate(study.factors):
         own, levels = values[..., f], factor.level_values
         between = (levels.min() <= own) & (own <= levels.max())
@@ -132,7 +133,7 @@ def _results(session: Session, row: StudyRow) -> None:
         _require(not (stored.question and stored.id == row.model_id), "the wrong model is in use")
         _require(not (stored.base and stored.base.base_id), "a model is an update of an update")
         kept = kept_answers(session, stored.base_id or stored.id, model.study)
-        _answers(model.study, kept.values, kept.choice.tolist())
+        _answers(model.study, kept.values, kept.given)
     for rule in _made(session, RuleRow, row):
         _require(rule.model_id, "a rule has no model")
         rule.summary = rule.summary | rule_outcome(parse_rule(rule.result)).summary

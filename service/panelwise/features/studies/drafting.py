@@ -28,6 +28,12 @@ def starting_consent(language: str) -> str:
     )
 
 
+def nine_ends(language: str) -> tuple[str, str]:
+    """The words for 1 and 9 on the RAND/UCLA scale."""
+    _ = translator(language).gettext
+    return _("Extremely inappropriate"), _("Extremely appropriate")
+
+
 def starting_examples() -> list[Study]:
     """The examples, each ready to field: with a consent text, and a name for every factor."""
     ready = []

@@ -4,7 +4,7 @@ from datetime import datetime
 from functools import lru_cache
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from panelwise.core.tables.experts import Answer, Expert, Showing
@@ -35,17 +35,18 @@ def panel_history(session: Session, row: StudyRow, version: StudyVersion) -> His
     known = {seen: own for seen in panel if (own := memory.get(seen))}
     changed = [seen for seen in panel if seen not in known]
     numbers = [number for number, _ in changed]
-    given = func.coalesce(Answer.value, UNANSWERED)
-    query = shown(row, Expert.number, Showing.version_id, Showing.scenario, given).where(
+    query = shown(row, Expert.number, Showing.version_id, Showing.scenario, Answer.value).where(
         Expert.number.in_(numbers), ~Round.feedback, PRESENT | Answer.value.is_not(None)
     )
-    whose, versions, scenarios, choices = columns_of(session, query)
+    whose, versions, scenarios, stored = columns_of(session, query)
     reading = Reading(version.legend, {version.id: version.legend})
     if set(versions) - {version.id}:
         reading = Reading.of(session, row, version.legend)
     values, fate = reading.read(versions, scenarios)
     counts = fate == Fate.COUNTS
-    values, choice = values[counts], np.array(choices, np.int64)[counts]
+    values, given = values[counts], np.array(stored, dtype=float)[counts]
+    choices = version.legend.study.kind.choices_of(np.nan_to_num(given))
+    choice = np.where(np.isnan(given), UNANSWERED, choices)
     experts = np.array(whose, np.int64)[counts]
     starts = [*np.searchsorted(experts, numbers), len(experts)]
     for seen, start, end in zip(changed, starts, starts[1:], strict=False):

@@ -6,6 +6,7 @@ from panelwise.core.schemas import Body, View, example
 from panelwise.core.tables.studies import State
 from panelwise.features.experts.schemas import Attributes, Enrolment
 from panelwise.features.rounds.schemas import FeedbackView
+from panelwise.features.survey.asking import Asked
 from panelwise_design.parts import Name, Text
 from panelwise_design.reasons import Reason
 from panelwise_design.study import MAIN_QUESTION, Level
@@ -20,17 +21,10 @@ class FactorText(View):
     section: str
 
 
-class OfferedAnswer(View):
-    answer: str = Field(description="What to send.")
-    label: str
-    key: str | None = Field(description="Its key on the keyboard.")
-
-
-class Questionnaire(View):
+class Questionnaire(Asked):
     """What an expert reads. It leaves out directions and constraints, which would steer them."""
 
     title: str
-    question: str
     introduction: str
     context: str
     consent: str
@@ -38,10 +32,9 @@ class Questionnaire(View):
     positive: str
     negative: str
     language: str
-    option_names: list[str] = Field(description="Empty in a yes/no study.")
+    option_names: list[str] = Field(description="Empty where a scenario is one patient.")
     named_options: bool
     opt_out: str | None
-    answers: list[OfferedAnswer] = Field(description="In the order in which to show them.")
     factors: list[FactorText]
     vignette: list[Passage] = Field(description="Empty if a scenario is shown as a table.")
 
@@ -92,7 +85,7 @@ class Scenario(View):
     id: str = Field(description="Of the showing.")
     position: int = Field(description="From 1.")
     factors: dict[str, Level] | None = Field(description="Null in a pick-one study.")
-    options: list[OptionView] | None = Field(description="Null in a yes/no study.")
+    options: list[OptionView] | None = Field(description="Null where a scenario is one patient.")
     answer: str | None = None
     also: dict[str, str] = Field(default={}, description="The answers to further questions, by id.")
     cannot_judge: Reason | None = None
@@ -124,7 +117,8 @@ class NewAnswer(Body):
     model_config = example(answer="yes")
 
     answer: Name | None = Field(
-        default=None, description="`yes`, `no`, or an option. Without it, the stored one stays."
+        default=None,
+        description="One of `answers`, or the number. Without it, the stored one stays.",
     )
     question: Name = Field(
         default=MAIN_QUESTION, description="A further question's id. Answer the main one first."

@@ -24,14 +24,13 @@ from panelwise.features.experts.attributes import spell_alike
 from panelwise.features.models.panel import shows_own_weights
 from panelwise.features.rounds.schemas import Feedback
 from panelwise.features.survey import about, schemas
+from panelwise.features.survey.asking import asked
 from panelwise.features.survey.choosing import choose, least_used_block
 from panelwise.features.survey.setting_aside import set_aside
-from panelwise.presentation.kinds import display_of
+from panelwise.files.kinds import layout_of
 from panelwise_analysis.data.cases import profiles_of
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats
-from panelwise_design.errors import choices_hint
-from panelwise_design.folding import fold
 from panelwise_design.study import MAIN_QUESTION
 from panelwise_design.vignette import passages
 
@@ -66,9 +65,8 @@ def questionnaire(study: Study) -> schemas.Questionnaire:
         "vignette": passages(study),
         "option_names": study.option_names,
         "named_options": study.kind.ordered,
-        "answers": [one._asdict() for one in display_of(study, study.language).offered],
     }
-    return schemas.Questionnaire.model_validate(dict(study) | own)
+    return schemas.Questionnaire.model_validate(dict(study) | dict(asked(study)) | own)
 
 
 def scenario_view(study: Study, id: str, position: int, values: Floats) -> schemas.Scenario:
@@ -146,7 +144,7 @@ class Visit:
         assert self.round
         values = self.round.version.legend.read([showing.scenario])[0]
         scenario = scenario_view(self.study, showing.id, showing.position, values)
-        choice = answer and self.study.choices[int(answer.value)]
+        choice = answer and layout_of(self.study).answer(answer.value)
         earlier = showing.feedback and Feedback(**showing.feedback).view(self.study)
         own = {"answer": choice, "comment": showing.comment, "feedback": earlier}
         said = {"also": self._also(showing) if answer else {}, "cannot_judge": showing.cannot_judge}
@@ -156,7 +154,7 @@ class Visit:
         if not (further := self.study.question_ids[1:]):
             return {}
         given = dict(self.session.execute(_FURTHER, {"showing": showing.id}).all())
-        return {q: self.study.asking(q).choices[int(given[q])] for q in further if q in given}
+        return {q: layout_of(self.study.asking(q)).answer(given[q]) for q in further if q in given}
 
 
 def describe(visit: Visit) -> schemas.SurveyView:
@@ -240,7 +238,7 @@ def record_answer(visit: Visit, showing_id: str, new: schemas.NewAnswer) -> sche
         if answer is None:
             raise ConflictError("Answer the main question first.", "question")
         answer = visit.session.get(Answer, (showing.id, study.question_id))
-    stored = None if answer is None else int(answer.value)
+    stored = None if answer is None else answer.value
     choice = _choice(study, new.answer)
     if new.cannot_judge and (choice is not None or study.question_id != MAIN_QUESTION):
         raise InputError("this is about the whole scenario. Send it alone.", "cannot_judge")
@@ -271,14 +269,8 @@ def record_answer(visit: Visit, showing_id: str, new: schemas.NewAnswer) -> sche
     return schemas.Tally(**visit.tally())
 
 
-def _choice(study: Study, answer: str | None) -> int | None:
-    if answer is None:
-        return None
-    choices = [fold(choice) for choice in study.choices]
-    if fold(answer) not in choices:
-        hint = choices_hint(answer, study.choices)
-        raise InputError(f"'{answer}' is not an answer here. {hint}", "answer")
-    return choices.index(fold(answer))
+def _choice(study: Study, answer: str | None) -> float | None:
+    return None if answer is None else layout_of(study).stored(answer)
 
 
 def _words(comment: str | None) -> list[str] | None:

@@ -1,22 +1,51 @@
 """What every layout provides. Unless it says otherwise, a scenario and its answer are one row."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from panelwise.files.factors import level_columns, read_values
 from panelwise.files.faults import Faults
 from panelwise.files.tables import Table
-from panelwise_design import Study
+from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats, Ints
-from panelwise_design.cells import Use
+from panelwise_design.cells import Use, shown
+from panelwise_design.errors import choices_hint
+from panelwise_design.folding import fold
+from panelwise_design.notation import Notation
 
 Columns = dict[str, Sequence[object]]
 Keys = Callable[[], Sequence[Ints]]
 """Reads what the rows of one scenario have in common. It is called only if there are several."""
-Codes = tuple[str | None, str | None]
-"""What the user says that yes and no are called in the table."""
+Reader = Callable[[str], float]
+"""Reads a whole answer in one cell, as it is stored."""
+
+
+class Codes(NamedTuple):
+    """What the user says that the answers are called in the table."""
+
+    yes: str | None = None
+    no: str | None = None
+    listed: str | None = None
+    """One for each of three or more answers, in the study's order: `3,1,2` or `A1:A9`."""
+
+
+class Found(NamedTuple):
+    """The answers of a table that has no study yet."""
+
+    words: tuple[str, ...]
+    counts: Ints
+    notation: Notation
+    positive: str | None
+    """The answer that the user says counts as yes."""
+
+
+class Drafted(NamedTuple):
+    keys: dict[str, Any]
+    """Of a study."""
+    note: str = ""
 
 
 class Layout(ABC):
@@ -27,9 +56,42 @@ class Layout(ABC):
     def __init__(self, study: Study):
         self.study = study
 
+    @staticmethod
+    def drafted(found: Found) -> Drafted | None:
+        """What a study says to ask for these answers, if they look like this kind's."""
+        return None
+
+    def stored(self, answer: str, field: str = "answer") -> float:
+        """An answer as the API names it, as it is stored."""
+        return self._position(answer, self.study.choices, field)
+
+    def answer(self, stored: float) -> str:
+        """The reverse of `stored`."""
+        return self.study.choices[int(stored)]
+
+    @staticmethod
+    def _position(answer: str, names: Sequence[str], field: str) -> int:
+        folded = [fold(name) for name in names]
+        if fold(answer) not in folded:
+            hint = choices_hint(answer, names)
+            raise InputError(f"{shown(answer)} is not an answer here. {hint}", field)
+        return folded.index(fold(answer))
+
     @abstractmethod
-    def answer_reader(self, codes: Codes) -> Callable[[str], float]:
-        """Reads a whole answer in one cell as its position in `Study.choices`."""
+    def answer_reader(self, codes: Codes, notation: Notation) -> Reader: ...
+
+    def check_cells(self, cells: Collection[str], codes: Codes, *, exported: bool) -> None:
+        """Refuses a table whose answers can each be read, but together mean something else.
+
+        `exported`: the table is a survey tool's.
+        """
+        if codes.listed:
+            raise InputError("a list of codes is for a choice or a scale. Leave it out.", "codes")
+
+    def read_column(self, table: Table, column: int, codes: Codes, faults: Faults) -> Floats:
+        """(N,) answers as they are stored."""
+        self.check_cells(set(table.columns[column]), codes, exported=False)
+        return table.convert(column, self.answer_reader(codes, table.notation(column)), faults)
 
     def read_scenarios(
         self, table: Table, use: Use, keys: Keys, faults: Faults
@@ -40,22 +102,25 @@ class Layout(ABC):
     def read_answers(
         self, table: Table, keys: Keys, codes: Codes, faults: Faults
     ) -> tuple[Floats, Ints, Floats]:
-        """As `read_scenarios`, and the (N,) choices."""
+        """As `read_scenarios`, and the (N,) answers as they are stored."""
         values, rows = self.read_scenarios(table, "answer", keys, faults)
-        column = table.require(self.answer_column)
-        return values, rows, table.convert(column, self.answer_reader(codes), faults)
+        return values, rows, self.read_column(table, table.require("answer"), codes, faults)
 
     def read_decisions(self, table: Table, rows: Ints, codes: Codes, faults: Faults) -> Floats:
         """(N,) the choices in a table of cases whose profiles are on these (N, J) rows."""
         column = table.find("decision")
         column = table.require(self.answer_column) if column is None else column
-        return table.convert(column, self.answer_reader(codes), faults)
+        return self.read_column(table, column, codes, faults)
 
     def scenario_columns(self, values: Floats) -> Columns:
         """A row for each profile."""
         levels = level_columns(self.study, values.reshape(-1, len(self.study.factors)))
         return dict(zip(self.study.factor_ids, levels, strict=True))
 
-    @abstractmethod
-    def answer_columns(self, values: Floats, choice: Ints) -> Columns:
+    def answer_cells(self, given: Floats) -> Sequence[object]:
+        """(N,) stored answers, as a table has them."""
+        return [self.study.choices[c] for c in given.astype(int).tolist()]
+
+    def answer_columns(self, values: Floats, given: Floats) -> Columns:
         """The scenarios and their answers, each on the same number of rows."""
+        return self.scenario_columns(values) | {"answer": self.answer_cells(given)}

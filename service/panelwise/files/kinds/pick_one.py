@@ -1,6 +1,6 @@
 """A row for each `option` of a scenario, with 1 in `chosen` for the one that was picked."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from string import ascii_lowercase
 
 import numpy as np
@@ -8,20 +8,21 @@ import numpy as np
 from panelwise.files.factors import read_values
 from panelwise.files.faults import Faults
 from panelwise.files.grid import Labelled
-from panelwise.files.kinds.layout import Codes, Columns, Keys, Layout
+from panelwise.files.kinds.layout import Codes, Columns, Keys, Layout, Reader
 from panelwise.files.labels import YesNo, label_key, natural_order
 from panelwise.files.tables import Table
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats, Ints
 from panelwise_design.cells import Use, shown
 from panelwise_design.errors import choices_hint
+from panelwise_design.notation import Notation
 
 
 class PickOneLayout(Layout):
     option_columns = ("option",)
     answer_column = "chosen"
 
-    def answer_reader(self, codes: Codes) -> Callable[[str], float]:
+    def answer_reader(self, codes: Codes, notation: Notation) -> Reader:
         return _OptionReader(self.study, numbered=True)
 
     def read_scenarios(
@@ -37,7 +38,8 @@ class PickOneLayout(Layout):
     def read_answers(
         self, table: Table, keys: Keys, codes: Codes, faults: Faults
     ) -> tuple[Floats, Ints, Floats]:
-        column, marks = table.require("chosen"), YesNo(None, *codes)
+        column, marks = table.require("chosen"), YesNo(None, codes.yes, codes.no)
+        self.check_cells((), codes, exported=False)
         chosen = table.convert(column, lambda cell: marks(cell) if cell else 0, faults)
         values, rows = self.read_scenarios(table, "answer", keys, faults)
         picked = np.where(rows < 0, 0.0, chosen[rows])
@@ -57,7 +59,8 @@ class PickOneLayout(Layout):
 
     def read_decisions(self, table: Table, rows: Ints, codes: Codes, faults: Faults) -> Floats:
         """The opt-out is chosen on no row."""
-        chosen = table.convert(table.require("chosen"), YesNo(None, *codes), faults)[rows]
+        marks = YesNo(None, codes.yes, codes.no)
+        chosen = table.convert(table.require("chosen"), marks, faults)[rows]
         picks = chosen.sum(axis=1)
         for r in rows[(picks > 1) | ((picks == 0) & (not self.study.opt_out)), 0]:
             faults.add(table.row_numbers[r], "chosen", "exactly one option of a case is chosen.")
@@ -67,11 +70,11 @@ class PickOneLayout(Layout):
         options = self.study.choices[: values.shape[1]] * len(values)
         return {"option": options, **super().scenario_columns(values)}
 
-    def answer_columns(self, values: Floats, choice: Ints) -> Columns:
+    def answer_columns(self, values: Floats, given: Floats) -> Columns:
         width = len(self.study.choices)
         padding = ((0, 0), (0, width - values.shape[1]), (0, 0))
         columns = self.scenario_columns(np.pad(values, padding, constant_values=np.nan))
-        return columns | {"chosen": np.eye(width, dtype=int)[choice].ravel().tolist()}
+        return columns | {"chosen": np.eye(width, dtype=int)[given.astype(int)].ravel().tolist()}
 
 
 class _OptionReader:

@@ -3,7 +3,6 @@
 import html
 import math
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +11,7 @@ from panelwise.files.answers import read_groups
 from panelwise.files.designs import NumberedDesign
 from panelwise.files.faults import Faults, name_rows
 from panelwise.files.kinds import layout_of
+from panelwise.files.kinds.layout import Codes, Reader
 from panelwise.files.labels import label_key, read_labels, read_marks
 from panelwise.files.survey_tools.consent import without_consent
 from panelwise.files.survey_tools.respondents import ID_COLUMNS, find_respondents, refuse_personal
@@ -46,6 +46,7 @@ def read_responses(
     *,
     yes: str | None = None,
     no: str | None = None,
+    codes: str | None = None,
     columns: str | None = None,
     expert: str | None = None,
     group: str | None = None,
@@ -60,13 +61,17 @@ def read_responses(
     usual = [f"{prefix}{n}" for n in design.numbers for prefix in ("scenario ", "s")]
     table = table.headed_by([*ID_COLUMNS[:-1], *usual, *_listed(columns or "", design)])
     places = _given_columns(table, design, columns) if columns else _usual_columns(table, design)
-    read = _answer_reader(study, yes, no)
+    layout, named = layout_of(study), Codes(yes, no, codes)
+    read = _or_skipped(layout.answer_reader(named, table.grid.notation))
     table, id_column, notes = find_respondents(table, expert, list(places.values()), read)
     # Again, since a column without a name may have gone with the rows that were left out.
     places = _given_columns(table, design, columns) if columns else _usual_columns(table, design)
     if id_column in places.values():
         raise InputError("no column tells the experts apart. Add one called 'expert'.", "expert")
     faults = Faults()
+    cells = {cell for column in places.values() for cell in table.columns[column]}
+    layout.check_cells(cells, named, exported=True)
+    read = _or_skipped(layout.answer_reader(named, table.grid.notation.shown_by(cells)))
     choices = np.full((len(table), len(design.numbers)), np.nan)
     for s, column in places.items():
         choices[:, s] = table.convert(column, read, faults)
@@ -91,7 +96,8 @@ def read_responses(
         raise InputError(" ".join(["the export holds no answers. Export it again later.", *notes]))
     answers = Answers(
         values=study.values(design.design.levels[scenario]),
-        choice=choices[rows, scenario].astype(np.int64),
+        choice=study.kind.choices_of(choices[rows, scenario]),
+        number=study.kind.numbers_of(choices[rows, scenario]),
         expert=who[rows],
         expert_ids=ids,
         groups=groups,
@@ -139,9 +145,7 @@ def _rows(table: Table, rows: Bools) -> str:
     return name_rows(table.row_numbers[r] for r in np.flatnonzero(rows).tolist())
 
 
-def _answer_reader(study: Study, yes: str | None, no: str | None) -> Callable[[str], float]:
-    reader = layout_of(study).answer_reader((yes, no))
-
+def _or_skipped(reader: Reader) -> Reader:
     def read(cell: str) -> float:
         try:
             return reader(html.unescape(cell) if "&" in cell and ";" in cell else cell)

@@ -24,6 +24,14 @@ class Offered(NamedTuple):
     """On the keyboard."""
 
 
+class Limits(NamedTuple):
+    """Of an answer that is typed."""
+
+    low: float
+    high: float
+    unit: str
+
+
 class Display(ABC):
     title: str
     logit: str
@@ -33,6 +41,12 @@ class Display(ABC):
     """What differs between the experts of a mixed logit."""
     yes: str | None = None
     """The label of the answer that counts as yes, if one does."""
+    in_order: bool = False
+    """Whether the answers run from low to high."""
+    ends: tuple[str, str] | None = None
+    """Words for the lowest and the highest of them."""
+    limits: Limits | None = None
+    """Where an answer is typed, and none is `offered`."""
 
     # Parts of English sentences.
     answered_with: str
@@ -52,8 +66,9 @@ class Display(ABC):
         self.labels = list(study.kind.labels)
         """Of `Study.choices`."""
 
-    def label(self, choice: str) -> str:
-        return self.labels[self.study.choices.index(choice)]
+    def label(self, answer: str) -> str:
+        """Of an answer as the API names it."""
+        return self.labels[self.study.choices.index(answer)]
 
     @property
     def option_labels(self) -> list[str]:
@@ -69,6 +84,11 @@ class Display(ABC):
     def exported(self) -> Sequence[Offered]:
         """As `offered`, for a survey tool."""
         return self.offered
+
+    @property
+    def answers_offered(self) -> str:
+        """On one line."""
+        return " / ".join(one.label for one in self.exported)
 
     @property
     @abstractmethod

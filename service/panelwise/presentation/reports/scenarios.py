@@ -72,7 +72,7 @@ def _side_by_side(
 
 
 def answers_offered(study: Study) -> str:
-    return " / ".join(one.label for one in display_of(study).offered)
+    return display_of(study).answers_offered
 
 
 def questionnaire(study: Study, shown: Sequence[tuple[int, Scenario]], of_what: str) -> list[Block]:

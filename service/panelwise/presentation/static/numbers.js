@@ -29,15 +29,21 @@ export function localised(text) {
   return (THREE_DECIMALS.test(text) ? `${text}0` : text).replace(".", decimalMark);
 }
 
+/** The number in a field, which may end in the field's own unit. */
+export function typedNumber({ value, dataset: { unit } }) {
+  const text = value.trim();
+  return numberOf(unit && text.toLowerCase().endsWith(unit.toLowerCase()) ? text.slice(0, -unit.length) : text);
+}
+
 /** Lets the browser refuse a number field that holds no number, or one that is not allowed. */
 export function checkNumber(field) {
   const { number: kind, min = -Infinity, max = Infinity } = field.dataset;
-  const [number, words] = [numberOf(field.value), document.body.dataset];
+  const [number, words] = [typedNumber(field), document.body.dataset];
   const faults = [
     [Number.isNaN(number), words.noNumber],
     [kind === "whole" && !Number.isInteger(number), words.notWhole],
-    [number < min, words.tooLow.replace("{limit}", localised(String(min)))],
-    [number > max, words.tooHigh.replace("{limit}", localised(String(max)))],
+    [number < min, words.tooLow.replace("{limit}", localised(String(Number(min))))],
+    [number > max, words.tooHigh.replace("{limit}", localised(String(Number(max))))],
   ];
   field.setCustomValidity(field.value ? (faults.find(([found]) => found)?.[1] ?? "") : "");
 }

@@ -1,6 +1,7 @@
 // The server renders each screen, in the study's language. Answers go through the API.
 
 import { attributesIn } from "./about.js";
+import { pressed, show, shown, stored } from "./answer.js";
 import { call, rendered, showProblem } from "./api.js";
 import { offerToContinue } from "./join.js";
 
@@ -13,6 +14,7 @@ const TIMEOUT = 20_000;
 const token = location.hash.slice(1).replace(/\W/g, "");
 const source = document.getElementById("screen").dataset.source;
 const find = (selector) => document.querySelector(selector);
+const control = () => find(".answer-control");
 const here = () => Number(find("[data-position]").dataset.position);
 const options = () => ({ token, signal: AbortSignal.timeout(TIMEOUT) });
 
@@ -75,12 +77,6 @@ function clock() {
   since = document.hidden ? undefined : performance.now();
 }
 
-function mark(answer) {
-  for (const button of document.querySelectorAll("[data-answer]")) {
-    button.ariaPressed = button.dataset.answer === answer;
-  }
-}
-
 function arrive() {
   clock();
   const id = find("[data-showing]")?.dataset.showing;
@@ -89,7 +85,7 @@ function arrive() {
   if (visit) {
     const comment = find("[name=comment]");
     if (survey === live) {
-      visit.answer = find("[aria-pressed=true]")?.dataset.answer;
+      visit.answer = stored(control());
       visit.comment = comment.value;
     }
     comment.value = restored(visit);
@@ -97,7 +93,7 @@ function arrive() {
     find(".comment").open = Boolean(comment.value);
     find("[name=shortcuts]").checked = shortcuts;
     find("[aria-keyshortcuts=ArrowRight]").hidden = !visit.answer;
-    mark(visit.answer);
+    show(control(), visit.answer);
     const buttons = document.querySelectorAll("[data-answer]");
     for (const button of buttons) button.disabled = true;
     setTimeout(() => buttons.forEach((button) => (button.disabled = false)), SETTLING);
@@ -173,7 +169,7 @@ function saveCommentSoon() {
 /** Moves without answering, and takes along a changed comment or an answer not yet saved. */
 function move(position, how) {
   if (busy) return;
-  const marked = find("[aria-pressed=true]")?.dataset.answer;
+  const marked = visit && shown(control());
   const answer = marked === visit?.answer ? undefined : marked;
   go(position, answer || (marked && drafts.get(visit.id)) ? saving(answer) : undefined, how);
 }
@@ -182,9 +178,9 @@ document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (!button || busy) return;
   if (button.id === "retry") retry?.();
-  else if (button.dataset.answer) {
-    mark(button.dataset.answer);
-    go(here() + 1, saving(button.dataset.answer));
+  else if ("answer" in button.dataset) {
+    const answer = pressed(button);
+    if (answer) go(here() + 1, saving(answer));
   } else if (button.dataset.go) move(Number(button.dataset.go));
 });
 

@@ -33,6 +33,8 @@ def qualtrics_survey(study: Study, design: Design, numbers: Sequence[int]) -> by
 
 
 def _question(question: Question) -> str:
+    if question.limits:
+        return f"[[Question:TE:SingleLine]]\n[[ID:{question.name}]]\n{question.text}"
     lines = ["[[Question:MC:SingleAnswer:Vertical]]", f"[[ID:{question.name}]]", question.text]
     lines.append("[[AdvancedChoices]]")
     for code, text in question.choices:

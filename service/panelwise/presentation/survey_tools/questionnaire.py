@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from panelwise.files.markdown import as_html
 from panelwise.presentation.kinds import display_of
+from panelwise.presentation.kinds.display import Limits
 from panelwise.presentation.language import translator
 from panelwise.presentation.scenarios import prose, sections
 from panelwise_analysis.data.cases import profiles_of
@@ -38,6 +39,8 @@ class Question:
     text: str
     choices: tuple[tuple[int, str], ...]
     """Each one's code and text."""
+    limits: Limits | None = None
+    """Of a number, which has no choices."""
 
 
 def introduction(study: Study) -> str:
@@ -64,8 +67,9 @@ def scenario_question(study: Study, number: int, levels: Ints) -> Question:
     # An export with labels has this text, without its tags, for a header: it starts with the name.
     text = f"<p><b>Scenario {number}.</b> {escape(study.context)}</p> "
     text += f"{shown} <p><b>{escape(study.question)}</b></p>"
+    text += f" <p>{escape(display.answers_offered)}</p>" if display.limits else ""
     choices = tuple((one.code, escape(one.label)) for one in display.exported)
-    return Question(f"scenario_{number}", text, choices)
+    return Question(f"scenario_{number}", text, choices, display.limits)
 
 
 def _vignette(study: Study, options: list[str], levels: Ints) -> str:

@@ -40,33 +40,31 @@ _COLUMNS = {
 def redcap_dictionary(study: Study, design: Design, numbers: Sequence[int]) -> bytes:
     """One form. Each scenario is a section, and so can be a page. `block` picks a block's."""
     _ = translator(study.language).gettext
-    fields = [
+    fields: list[dict[str, object]] = [
         {"name": "record_id", "type": "text", "label": "Record ID"},
         {"name": "introduction", "type": "descriptive", "label": introduction(study)},
     ]
     conditions = []
     if consent := consent_question(study):
-        fields.append(_radio(consent))
+        fields.append(_field(consent))
         conditions.append("[consent] = '1'")
     blocked = design.block.any()
     if blocked:
         blocks = tuple((b + 1, str(b + 1)) for b in range(design.block.max() + 1))
-        fields.append(_radio(Question("block", escape(_("Block")), blocks)))
+        fields.append(_field(Question("block", escape(_("Block")), blocks)))
     for n, levels, block in zip(numbers, design.levels, design.block, strict=True):
         logic = [*conditions, *([f"[block] = '{block + 1}'"] if blocked else [])]
         page = {"section": f"Scenario {n}", "logic": " and ".join(logic)}
-        fields.append(_radio(scenario_question(study, n, levels)) | page)
+        fields.append(_field(scenario_question(study, n, levels)) | page)
     form = re.sub(r"[^a-z0-9]+", "_", f"panel_{study.id}".lower())[:50].rstrip("_")
     rows = [[(field | {"form": form}).get(key, "") for key in _COLUMNS] for field in fields]
     return write_table(list(_COLUMNS.values()), rows, ".csv")
 
 
-def _radio(question: Question) -> dict[str, str]:
-    return {
-        "name": question.name,
-        "type": "radio",
-        "label": question.text,
-        "choices": " | ".join(f"{code}, {text}" for code, text in question.choices),
-        "required": "y",
-        "alignment": "LV",
-    }
+def _field(question: Question) -> dict[str, object]:
+    field = {"name": question.name, "label": question.text, "required": "y", "alignment": "LV"}
+    if limits := question.limits:
+        ends = {"min": limits.low, "max": limits.high}
+        return {**field, "type": "text", "validation": "number", **ends}
+    choices = " | ".join(f"{code}, {text}" for code, text in question.choices)
+    return {**field, "type": "radio", "choices": choices}

@@ -1,7 +1,7 @@
 // Controls that write to the draft. They look like those of macros/fields.html.
 
 import { element } from "../api.js";
-import { entry } from "./draft.js";
+import { entry } from "./entries.js";
 
 export const div = (className, ...children) => element("div", { className }, ...children.filter(Boolean));
 export const hint = (text, id = "") => element("p", { className: "hint", ...(id && { id }) }, text);

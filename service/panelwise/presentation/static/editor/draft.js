@@ -1,14 +1,12 @@
 // The study as the editor holds it. Parts refer to each other by key, so a rename reaches them all.
 
 import { numberOf } from "../numbers.js";
+import { byKey, entry, filled, newKey } from "./entries.js";
+import { askedOf, decisionsOf, inWordsOf, keysOf } from "./response.js";
 import { heldVignette, writtenVignette } from "./vignette.js";
 
-export const newKey = () => Math.random().toString(36).slice(2, 10);
-export const byKey = (list, key) => list.find((item) => item.key === key);
 const inOrder = (_, part) => (part?.constructor === Object ? Object.fromEntries(Object.keys(part).sort().map((key) => [key, part[key]])) : part);
 export const same = (a, b) => JSON.stringify(a, inOrder) === JSON.stringify(b, inOrder);
-export const entry = (text = "") => ({ key: newKey(), text: String(text), nest: "" });
-export const filled = (entries) => entries.filter(({ text }) => text.trim());
 export const takesMany = ({ comparison }) => comparison.endsWith("in");
 export const factorName = (factor, f) => factor.keys.label?.trim() || factor.keys.id || `Factor ${f + 1}`;
 
@@ -22,7 +20,8 @@ export function factorOf({ levels, frequencies, ...keys } = { levels: ["", ""] }
 
 /** `keys` holds what needs no translation, and with it whatever this editor does not know. */
 export function draftOf(study, constraints, settled = []) {
-  const { factors: given, options, interactions = [], forbid, knockouts, nests = {}, nest_factor, vignette = "", ...keys } = study;
+  const { factors: given, options, interactions = [], forbid, knockouts, nests = {}, nest_factor, vignette = "", response, positive, negative, ...keys } = study;
+  const asked = askedOf({ response, positive, negative });
   const factors = given.map((factor) => factorOf(factor));
   const withId = (id) => factors.find((factor) => factor.keys.id === id);
   const ruleOf = ({ text, words, conditions }) => ({
@@ -37,6 +36,7 @@ export function draftOf(study, constraints, settled = []) {
   });
   const draft = {
     keys,
+    asked,
     factors,
     pickOne: Boolean(options),
     options: (Array.isArray(options) ? options : Array(options ?? 2).fill("")).map(entry),
@@ -44,8 +44,8 @@ export function draftOf(study, constraints, settled = []) {
     interactions: interactions.map((pair) => pair.map((id) => withId(id).key)),
     nestBy: nest_factor ? withId(nest_factor).key : Object.keys(nests).length ? "options" : "",
     rules: constraints.map(ruleOf),
-    // An answer is held by its position, so that it follows what that answer is called.
-    knockouts: settled.map((rule, k) => ({ ...ruleOf(rule), answer: String(rule.answer), reason: knockouts[k].reason ?? "" })),
+    // An answer is held by its key, so that it follows what that answer is called.
+    knockouts: settled.map((rule, k) => ({ ...ruleOf(rule), answer: decisionsOf(asked)?.[rule.answer][0] ?? knockouts[k].answer, reason: knockouts[k].reason ?? "" })),
   };
   for (const [nest, names] of Object.entries(nests)) {
     for (const [name, member] of nestMembers(draft)) if (names.includes(name)) member.nest = nest;
@@ -60,7 +60,11 @@ export function draftOf(study, constraints, settled = []) {
 
 const everyRule = (draft) => [...draft.rules, ...draft.knockouts];
 
-export const answersOf = ({ keys }) => [keys.negative?.trim() || "No", keys.positive?.trim() || "Yes"];
+/** Empty where that answer has been removed since, so that the check points it out. */
+function knockoutAnswer({ asked }, { answer }) {
+  const decisions = decisionsOf(asked);
+  return decisions ? (decisions.find(([key]) => key === answer)?.[1] ?? "") : answer;
+}
 
 export function levelsOf(factor) {
   const texts = filled(factor.levels).map(({ text }) => text.trim());
@@ -167,8 +171,10 @@ export function studyOf(draft) {
   };
   study.forbid = draft.rules.map(written);
   // In a pick-one study too, where the check then says why they must go.
-  study.knockouts = draft.knockouts.map((rule) => ({ when: written(rule), answer: answersOf(draft)[rule.answer], reason: rule.reason }));
+  study.knockouts = draft.knockouts.map((rule) => ({ when: written(rule), answer: knockoutAnswer(draft, rule), reason: rule.reason }));
+  Object.assign(study, keysOf(draft.asked));
   if (!draft.pickOne) return { ...study, opt_out: undefined };
+  study.response = undefined;
   const names = draft.options.map(({ text }) => text.trim());
   study.options = names.some(Boolean) ? names : names.length;
   study.nests = same(nestsOf(draft), draft.nests.asLoaded) ? draft.nests.saved : nestsOf(draft);
@@ -192,13 +198,14 @@ function frequenciesOf(factor) {
   return texts.map((text, i) => (Number.isNaN(numbers[i]) ? text : text.endsWith("%") ? `${numbers[i]}%` : numbers[i]));
 }
 
-const WORDING = ["title", "question", "introduction", "context", "consent", "positive", "negative", "language"];
+const WORDING = ["title", "question", "introduction", "context", "consent", "language"];
 const FACTOR_WORDING = ["label", "help", "section"];
 
 /** `basis` in the wording of `draft`: all of it that a frozen study can take. */
 export function reworded(basis, draft) {
   const result = structuredClone(basis);
   for (const key of WORDING) result.keys[key] = draft.keys[key];
+  result.asked = inWordsOf(result.asked, draft.asked);
   result.vignette = heldVignette(writtenVignette(draft.vignette, idsOf(draft)), idsOf(basis));
   for (const factor of result.factors) {
     const own = draft.factors.find(({ keys }) => keys.id === factor.keys.id);

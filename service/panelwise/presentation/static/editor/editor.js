@@ -6,6 +6,7 @@ import { doubtAbout, draftOf, idsOf, reworded, same, studyOf, vignetteNames } fr
 import { describeFactors, factorList, unfold } from "./factors.js";
 import { preview } from "./preview.js";
 import { interactionList, knockoutList, nestList, ruleList } from "./relations.js";
+import { askedOf, inLanguage, responseFields } from "./response.js";
 import { factorsToPlace, heldVignette, writtenVignette } from "./vignette.js";
 
 const part = (id) => document.getElementById(id);
@@ -24,6 +25,10 @@ const { draft, revision } = kept ?? { draft: loaded, revision: given.revision };
 // A draft that an earlier version kept has none.
 draft.knockouts ??= [];
 draft.vignette ??= "";
+if (!draft.asked) {
+  draft.asked = askedOf(draft.keys);
+  for (const rule of draft.knockouts) rule.answer = ["no", "yes"][rule.answer];
+}
 const state = { positions: [], seed: 0, refused: false, leaving: false, checks: 0, timer: 0, firstSave: kept?.firstSave };
 const unsaved = () => !same(studyOf(draft), saved);
 /** The survey has opened since the draft was begun, and the draft changes more than wording. */
@@ -50,8 +55,10 @@ function drawRelations(except) {
 
 function draw(focus) {
   for (const control of form.querySelectorAll("[data-key]")) control.value = draft.keys[control.name] ?? control.dataset.key;
-  form.elements.kind.value = draft.pickOne ? "pick-one" : "yes-no";
-  for (const box of form.querySelectorAll("[data-kind]")) box.hidden = box.dataset.kind !== form.elements.kind.value;
+  const pickOne = { title: ["Pick one", "Patients or treatments side by side."], chosen: draft.pickOne, choose: (on) => (draft.pickOne = on) };
+  const place = { id: "field", at: "", frozen, language: draft.keys.language };
+  part("response").replaceChildren(...responseFields(draft.asked, place, pickOne));
+  for (const box of form.querySelectorAll("[data-with-options]")) box.hidden = !draft.pickOne;
   part("protocol").hidden = draft.pickOne && !draft.knockouts.length;
   part("options").replaceChildren(entryList(draft.options, "Option", { id: "add-option", frozen }));
   part("factors").replaceChildren(...factorList(draft, frozen));
@@ -196,14 +203,13 @@ form.addEventListener("input", ({ target }) => {
     form.elements.consent.value = draft.keys.consent = consents[target.value];
   }
   if ("key" in target.dataset) draft.keys[target.name] = target.value;
-  if (target.name === "vignette") draft.vignette = heldVignette(target.value, vignetteNames(draft), idsOf(draft));
-  if (target.name === "kind") {
-    draft.pickOne = target.value === "pick-one";
+  if (target.name === "language") {
+    inLanguage(draft.asked, target.value);
     draw();
-  } else {
-    drawRelations(target);
-    changed();
   }
+  if (target.name === "vignette") draft.vignette = heldVignette(target.value, vignetteNames(draft), idsOf(draft));
+  drawRelations(target);
+  changed();
 });
 
 form.addEventListener("redraw", ({ detail }) => draw(detail));

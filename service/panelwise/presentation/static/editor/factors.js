@@ -1,7 +1,9 @@
 import { confirmed, element } from "../api.js";
 import { numberOf } from "../numbers.js";
 import { button, div, entryList, faultsOf, field, group, hint, menu, movers, text, tick } from "./controls.js";
-import { doubtAbout, factorName, factorOf, filled, hasNumbers, idsOf, isNumeric, releaseLevel, removeFactor } from "./draft.js";
+import { doubtAbout, factorName, factorOf, hasNumbers, idsOf, isNumeric, releaseLevel, removeFactor } from "./draft.js";
+import { filled } from "./entries.js";
+import { raisedBy } from "./response.js";
 
 const CODINGS = [
   ["levels", "Each level has its own weight"],
@@ -98,7 +100,7 @@ function sharesOf(factor) {
 /** Updates the words that follow from what is typed, without touching the fields themselves. */
 export function describeFactors(draft) {
   const ids = idsOf(draft);
-  const outcome = draft.pickOne ? "being chosen" : `“${draft.keys.positive?.trim() || "Yes"}”`;
+  const outcome = draft.pickOne ? "being chosen" : raisedBy(draft.asked);
   const directions = ["No expectation, or no order", `Later levels make ${outcome} more likely`, `Later levels make ${outcome} less likely`];
   for (const [f, factor] of draft.factors.entries()) {
     const part = (name) => document.getElementById(`${name}-${factor.key}`);

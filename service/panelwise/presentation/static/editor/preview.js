@@ -1,6 +1,7 @@
 import { element } from "../api.js";
 import { div } from "./controls.js";
 import { factorName, levelsOf } from "./draft.js";
+import { buttonsOf, keysOf } from "./response.js";
 import { vignettePreview } from "./vignette.js";
 
 /** A scenario as an expert would read it. `positions` holds each option's levels. */
@@ -24,12 +25,14 @@ export function preview(draft, positions) {
   const prose = profiles.flatMap((profile, j) => [pickOne ? element("h3", {}, options[j]) : "", vignettePreview(draft.vignette, profile, withUnit)]);
   const names = options.map((name) => element("th", { scope: "col" }, name));
   const head = pickOne ? element("thead", {}, element("tr", {}, element("td"), ...names)) : "";
-  const answers = pickOne ? [...options, keys.opt_out] : [keys.positive?.trim() || "Yes", keys.negative?.trim() || "No"];
+  const answers = pickOne ? [...options, keys.opt_out] : buttonsOf(draft.asked);
+  const ends = !pickOne && answers.length && keysOf(draft.asked).response?.ends;
   return [
     keys.context ? element("p", { className: "prose small muted" }, keys.context) : "",
     element("div", { className: "table-scroll profile", role: "group", ariaLabel: "A scenario", tabIndex: 0 },
       ...(draft.vignette.trim() ? prose : [element("table", {}, head, element("tbody", {}, ...rows))])),
     element("p", {}, element("strong", {}, keys.question?.trim() || "Your question goes here.")),
-    div("answers", ...answers.filter(Boolean).map((answer) => element("span", {}, answer))),
+    div(answers.every((answer) => answer?.length <= 3) ? "answers points" : "answers", ...answers.filter(Boolean).map((answer) => element("span", {}, answer))),
+    ends ? div("row between small", ...ends.map((words, i) => element("span", {}, `${answers.at(-i)} = ${words}`))) : "",
   ];
 }

@@ -2,7 +2,9 @@
 
 import { element } from "../api.js";
 import { button, div, faultsOf, field, hint, iconButton, menu, redraw, text, tick } from "./controls.js";
-import { answersOf, byKey, factorName, filled, nestMembers, takesMany } from "./draft.js";
+import { factorName, nestMembers, takesMany } from "./draft.js";
+import { byKey, filled } from "./entries.js";
+import { decisionsOf } from "./response.js";
 
 const factorChoices = (draft) => draft.factors.map((factor, f) => [factor.key, factorName(factor, f)]);
 const firstLevel = (factor) => [factor.levels[0]?.key ?? ""];
@@ -29,11 +31,16 @@ export function ruleList(draft, frozen, comparisons) {
 }
 
 export function knockoutList(draft, frozen, comparisons) {
+  const answers = decisionsOf(draft.asked);
   const add = () => {
-    const k = draft.knockouts.push({ conditions: [conditionOn(draft.factors[0])], answer: "0", reason: "" }) - 1;
+    const k = draft.knockouts.push({ conditions: [conditionOn(draft.factors[0])], answer: answers?.[0]?.[0] ?? "", reason: "" }) - 1;
     return `knockout-${k}-0-factor`;
   };
-  const answers = answersOf(draft).map((name, a) => [String(a), name]);
+  const answerOf = (rule, properties) => {
+    if (!answers) return text(rule, "answer", properties);
+    const gone = answers.some(([key]) => key === rule.answer) ? [] : [[rule.answer, "Choose one"]];
+    return menu([...gone, ...answers], rule.answer, (answer) => (rule.answer = answer), properties);
+  };
   const knockouts = draft.knockouts.map((rule, k) => {
     const id = `knockout-${k}`;
     const own = (key) => ({ id: `${id}-${key}`, name: `knockouts[${k}].${key}` });
@@ -43,7 +50,7 @@ export function knockoutList(draft, frozen, comparisons) {
     return element("fieldset", { className: "field rule", ariaLabel: `Knockout ${k + 1}` }, head,
       element("fieldset", { className: "field", disabled: frozen, ariaLabel: `Conditions of knockout ${k + 1}` }, body),
       div("grid fields",
-        field("Its answer", menu(answers, rule.answer, (answer) => (rule.answer = answer), { ...own("answer"), disabled: frozen })),
+        field("Its answer", answerOf(rule, { ...own("answer"), disabled: frozen })),
         field("Its reason", text(rule, "reason", own("reason")), "Clinicians read this in place of a share.")));
   });
   if (frozen) return knockouts.length ? knockouts : [hint("None.")];
