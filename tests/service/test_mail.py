@@ -10,7 +10,9 @@ import pytest
 from sqlalchemy import select
 
 from panelwise.app.processes import keep_worker
+from panelwise.app.work import all_kinds
 from panelwise.core.mail import outbox
+from panelwise.core.settings import Settings
 from panelwise.core.tables.jobs import Job
 from panelwise.core.tables.mail import Letter
 from panelwise.features.mail.invitations import remind
@@ -253,6 +255,11 @@ def test_without_a_mail_server_nothing_is_offered(api):
     panel(api)
     assert "no mail" in api.post(SEND, expect=409)["detail"]
     assert "/field/mail" not in api.client.get(f"{WARD}/field", headers=bearer(api.key)).text
+
+
+def test_mail_shares_its_queue_with_no_other_job():
+    kinds = all_kinds(Settings())
+    assert [name for name in kinds if kinds[name].lane == kinds["mailing"].lane] == ["mailing"]
 
 
 def test_a_mailing_outlives_its_server_and_only_the_letter_in_hand_can_come_twice(

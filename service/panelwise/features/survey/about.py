@@ -110,7 +110,7 @@ def _read(asked: AboutQuestion, text: str, words: Translator) -> str:
     # 1.500 could be either of two numbers, and is refused.
     number = read_number(asked, text, Notation(point=None))
     if number is None:
-        raise InputError(_("Give a number, without grouping thousands."))
+        raise InputError(_("Give just a number, such as 12, 0.5 or 1500."))
     if asked.low is not None and number < asked.low:
         raise InputError(_("Give {limit} or more.").format(limit=words.number(asked.low)))
     if asked.high is not None and number > asked.high:
