@@ -64,6 +64,8 @@ def fit(
     if settled := given - len(answers):
         note = Note.of("settled_answers", count=settled)
         estimate = replace(estimate, notes=[note, *estimate.notes])
+    if answers.feedback:
+        estimate = replace(estimate, notes=[Note.of("feedback"), *estimate.notes])
     model = assemble(answers, choices, options, estimate, companion, validating)
     progress(1.0)
     return model

@@ -9,6 +9,9 @@ CATALOGUE: dict[str, str | tuple[str, str]] = {
     "simulated": "This model is based on simulated answers. It describes no real panel.",
     "simulated.answers": "These results come from simulated answers. They describe no real panel.",
     "simulated.case": "The model is based on simulated answers.",
+    "feedback": "Some answers were given after the experts had seen the panel's, so they are not "
+    "independent. The panel may seem more united, and the intervals narrower, than other experts "
+    "would bear out.",
     "simulated_prior": "The prior model was fitted on simulated answers.",
     "imported": "This model was imported. It was not fitted on this study's answers, and any "
     "figures on its panel and its fit came with it.",

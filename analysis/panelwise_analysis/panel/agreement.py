@@ -13,7 +13,7 @@ from panelwise_analysis.panel.report import Agreement, SplitScenario
 from panelwise_design.arrays import Bools, Floats, Ints
 
 _NEARLY_ALL = 0.9
-_SPLIT = 0.7
+SPLIT = 0.7
 _MOST_LISTED = 10
 
 
@@ -39,14 +39,14 @@ def shared_scenarios(choices: Choices) -> Bools:
 def agreement(choices: Choices, shared: Bools, population: Population, cases: Floats) -> Agreement:
     """The interval is a jackknife over experts."""
     counts, place = choices.counts[shared], shared.cumsum() - 1
-    observed, alpha = _pairwise(counts)
+    observed, alpha = pairwise_agreement(counts)
     low = high = None
     if alpha is not None and choices.experts >= 3:
         alphas = []
         for rows in rows_by(choices.expert):
             rows, rest = rows[shared[choices.scenario[rows]]], counts.copy()
             rest[place[choices.scenario[rows]], choices.choice[rows]] -= 1
-            alphas.append(_pairwise(rest)[1])
+            alphas.append(pairwise_agreement(rest)[1])
         if None not in alphas:
             error = float(np.std(np.array(alphas)) * np.sqrt(len(alphas) - 1))
             margin = critical_value(len(alphas) - 1) * error
@@ -63,7 +63,7 @@ def splitting(choices: Choices, shared: Bools) -> list[SplitScenario]:
     shares = choices.counts / experts[:, None]
     largest = shares.max(axis=1)
     order = np.lexsort((-experts, largest))
-    split = shared & (experts >= min(FEWEST_EXPERTS, choices.experts)) & (largest <= _SPLIT)
+    split = shared & (experts >= min(FEWEST_EXPERTS, choices.experts)) & (largest <= SPLIT)
     return [
         SplitScenario(
             profiles=profiles_of(choices.coding.study, choices.values[s]),
@@ -74,7 +74,7 @@ def splitting(choices: Choices, shared: Bools) -> list[SplitScenario]:
     ]
 
 
-def _pairwise(counts: Floats) -> tuple[float | None, float | None]:
+def pairwise_agreement(counts: Floats) -> tuple[float | None, float | None]:
     """The share of agreeing pairs, and Krippendorff's α, from (S, choices) counts."""
     counts = counts[counts.sum(axis=1) >= 2]
     if not len(counts):

@@ -34,6 +34,7 @@ _API = (
     "assessments",
     "survey",
     "studies",
+    "rounds",
     "designs",
     "planning",
     "experts",

@@ -14,11 +14,14 @@ from panelwise.features.mail.invitations import remind
 from panelwise.features.mail.work import deliver
 from panelwise.features.models import work as models
 from panelwise.features.models.schemas import ComparisonInputs, FitInputs, SuggestionInputs
+from panelwise.features.rounds import feedback
+from panelwise.features.rounds.schemas import FeedbackInputs
 from panelwise.features.rules import work as rules
 from panelwise.features.rules.schemas import RuleComparisonInputs, RuleInputs
 
 KINDS = by_name(
     Kind(DesignInputs, designs.make, result_in=DesignRow),
+    Kind(FeedbackInputs, feedback.make_design, result_in=DesignRow),
     Kind(FitInputs, models.fit_model, result_in=ModelRow),
     Kind(RuleInputs, rules.make_rule, result_in=RuleRow),
     Kind(CandidateInputs, candidate.make_candidate),

@@ -11,6 +11,7 @@ from panelwise.features.decisions import service
 from panelwise.features.decisions.candidate import candidate_document, current_candidate
 from panelwise.features.decisions.schemas import CandidateView
 from panelwise.features.decisions.validation import validation_of
+from panelwise.features.models.service import assessed_study
 from panelwise.features.studies.access import MayManage
 from panelwise.features.studies.service import summary_of
 from panelwise.presentation.charts.groups import calibration_chart
@@ -29,6 +30,7 @@ def decisions_page(
     with study.read() as (session, row):
         settings, validation = service.settings_of(session, row), validation_of(session, row)
         listed = service.list_decisions(session, row, Window(_LISTED, offset))
+        assessed = assessed_study(session, row)
     candidate = None
     if validation.used and row.model_id:
         with suppress(ConflictError), study.write() as (session, locked):
@@ -38,13 +40,13 @@ def decisions_page(
         request,
         "decisions/page.html",
         study=summary_of(row),
-        definition=row.study,
+        definition=assessed,
         settings=settings,
         validation=validation,
         about_drift=validation.drift and about_drift(validation.drift),
-        tables=validation.scores and score_tables(row.study, validation.scores),
+        tables=validation.scores and score_tables(assessed, validation.scores),
         chart=validation.scores and calibration_chart(validation.scores),
         candidate=candidate,
-        changes=candidate and candidate.change and change_tables(row.study, candidate.change),
+        changes=candidate and candidate.change and change_tables(assessed, candidate.change),
         listed=listed,
     )

@@ -16,7 +16,8 @@ from panelwise.features.designs.stored import StoredDesign
 from panelwise.features.exchange.service import efficiency, made_for_comparison
 from panelwise.features.groups.service import models_from_elsewhere
 from panelwise.features.studies.access import MayAnalyse, MayManage
-from panelwise.features.studies.service import summary_of, view_of
+from panelwise.features.studies.service import may_open_with, summary_of, view_of
+from panelwise.features.studies.versions import present_round
 from panelwise.features.studies.wording import reworded, structural_changes
 from panelwise.presentation.kinds import display_of
 from panelwise.presentation.reports.design import (
@@ -44,6 +45,7 @@ _METHODS = {
     "orthogonal": "Orthogonal",
     "balanced": "Balanced, not orthogonal",
     "imported": "Imported",
+    "feedback": "Feedback",
 }
 
 
@@ -57,7 +59,7 @@ def new_design_page(
         elsewhere = models_from_elsewhere(session, study.caller, row)
     return html(
         request,
-        "designs/new.html",
+        "designs/feedback.html" if view.feedback else "designs/new.html",
         study=view,
         made=made,
         elsewhere=elsewhere,
@@ -87,9 +89,16 @@ def design_page(
     experts: Experts = USUAL_PANEL,
 ) -> Response:
     with study.read() as (session, row):
-        if designs := list_products(session, DesignRow, row.id).items:
+        designs, round = (
+            list_products(session, DesignRow, row.id).items,
+            present_round(session, row),
+        )
+        since = [
+            d for d in designs if not round or round.number == 1 or d.created_at > round.created_at
+        ]
+        if designs and (since or design or row.design_id):
             comparisons = made_for_comparison(designs)
-            own = (d for d in designs if d.id not in comparisons and not _failed_strike(d))
+            own = (d for d in since if d.id not in comparisons and not _failed_strike(d))
             job = get_design(session, row.id, design or row.design_id or next(own, designs[0]).id)
             stored, view = StoredDesign(job), JobView.model_validate(job)
             return html(
@@ -102,7 +111,7 @@ def design_page(
                 design=view,
                 newer=successor(designs, view.id),
                 settings=stored.settings,
-                outdated=bool(structural_changes(stored.study, row.study)),
+                outdated=not may_open_with(session, row, job),
                 experts=experts,
                 fixed=_inspection(row, stored, experts, Window(_ON_A_PAGE, offset)),
                 beside_ours=_beside_ours(session, row, view, stored),

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from fastapi import Request, Response
-from sqlalchemy import select
+from sqlalchemy import false, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.errors import ConflictError
@@ -30,6 +30,7 @@ from panelwise.features.models.schemas import (
 )
 from panelwise.features.models.service import get_model, legend_of, list_models, load_model
 from panelwise.features.reports.service import reported
+from panelwise.features.rounds.flow import round_views
 from panelwise.features.studies.access import MayAnalyse, MayAssess
 from panelwise.features.studies.schemas import Asking
 from panelwise.features.studies.service import summary_of
@@ -40,6 +41,7 @@ from panelwise.presentation.reports.check import check_headline, check_of
 from panelwise.presentation.reports.methods import methods
 from panelwise.presentation.reports.panel import agreement_table, experts_table
 from panelwise.presentation.reports.patterns import already_learned, pattern_section
+from panelwise.presentation.reports.rounds import movement_tables, round_name
 from panelwise.presentation.reports.scenarios import splitting_table
 from panelwise.web.pages import html, page_router, redirect
 from panelwise_analysis.fitting.comparison import supported_kinds
@@ -58,7 +60,11 @@ def _frame(session: Session, row: StudyRow, model_id: str | None, question: str)
     chosen = model_id or in_use or next(iter(done), None)
     model = load_model(session, row, chosen) if chosen else None
     kept = get_model(session, row.id, chosen) if chosen else None
-    counts = answer_counts(session, row, COUNTED, question)
+    legend, asked = present_legend(session, row), question in row.study.question_ids
+    whose = COUNTED if asked else false()
+    counting = load_answers(
+        session, row, whose=whose, legend=legend.asking(question) if asked else legend
+    )
     return {
         "study": summary_of(row).model_copy(update={"model": in_use}),
         "question": None if question == MAIN_QUESTION else question,
@@ -70,8 +76,9 @@ def _frame(session: Session, row: StudyRow, model_id: str | None, question: str)
         "check": model and check_of(model),
         "check_headline": check_headline,
         "changes": kept and kept.fit and changes_since(session, row, kept.fit, kept.summary),
-        "answers": sum(counts.values()),
-        "experts": len(counts),
+        "counting": counting,
+        "answers": len(counting),
+        "experts": counting.experts,
         "words": words,
     }
 
@@ -180,6 +187,9 @@ def panel_page(
                 "each": experts_table(frame["model"].study, panel, names.__getitem__),
                 "splitting": splitting_table(frame["model"].study, panel.splitting),
             }
+        tables["movements"] = list(
+            movement_tables(reported(session, row, frame["job"].id)[1].rounds)
+        )
         refit = _answer_choice(frame["job"]) | {"prior": frame["job"].summary.get("prior")}
         refit |= options.model_dump(mode="json") if (options := frame["model"].options) else {}
         return html(
@@ -226,7 +236,10 @@ def models_page(
             request,
             "models/models.html",
             **frame,
-            adaptive=are_adaptive(legend.study, load_answers(session, row, legend=legend)),
+            adaptive=are_adaptive(legend.study, frame["counting"]),
+            rounds=[round for round in round_views(session, row) if round.answers],
+            round_name=round_name,
+            pilots=len(answer_counts(session, row, Expert.pilot & ~Expert.excluded)),
             outdated={one.id for one in kept if overlooked_adaptivity(session, one)},
             definition=legend.study,
             already_learned=already_learned,

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from panelwise.core.database.paging import EVERYTHING
 from panelwise.core.jobs.service import latest_job
+from panelwise.features.models.service import assessed_study
 from panelwise.features.rules import case_tables, service
 from panelwise.features.rules.api import (
     Guard,
@@ -45,7 +46,7 @@ def _frame(session: Session, source: Source) -> dict[str, Any]:
         table = case_tables.view_of(case_tables.get_table(session, source.table))
         return common | {"study": None, "table": table, "cues": table.cues, "ready": True}
     row = get_study(session, source.study or "")
-    study, model = row.study, row.model_id
+    study, model = assessed_study(session, row), row.model_id
     return common | {"study": study, "table": None, "cues": study.factors, "ready": model}
 
 

@@ -8,6 +8,7 @@ from fastapi import Query, Request, Response
 
 from panelwise.core.errors import ConflictError, NoCredentialError
 from panelwise.features.models.panel import weights_beside_panel
+from panelwise.features.models.service import assessed_study
 from panelwise.features.studies.access import MayAnalyse
 from panelwise.features.survey import about, enrolment, service
 from panelwise.features.survey.api import preview_survey
@@ -67,15 +68,15 @@ def survey_screen(
 
 
 def _beside_panel(visit: Visit) -> dict[str, Any]:
-    own, study = weights_beside_panel(visit.session, visit.row, visit.expert), visit.study
-    words = translator(study.language)
+    own = weights_beside_panel(visit.session, visit.row, visit.expert)
+    study, words = assessed_study(visit.session, visit.row), translator(visit.study.language)
     rows = [
         (factor.name, found.own_importance, found.panel_importance)
         for factor, found in zip(study.factors, own.factors, strict=True)
     ]
     rows.sort(key=lambda row: -row[2])
     names = words.gettext("You"), words.gettext("The panel")
-    return {"own": own, "own_chart": partial(paired_chart, rows, names, study.language)}
+    return {"own": own, "own_chart": partial(paired_chart, rows, names, visit.study.language)}
 
 
 @router.get("/join")

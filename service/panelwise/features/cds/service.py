@@ -14,7 +14,7 @@ from panelwise.features.cds import schemas
 from panelwise.features.cds.cards import make_card
 from panelwise.features.cds.prefetch import read_record, templates
 from panelwise.features.studies.service import change_study, get_study
-from panelwise_design import InputError, Study, parse_study
+from panelwise_design import InputError, parse_study
 from panelwise_design.errors import choices_hint
 from panelwise_design.record import Patients
 
@@ -24,21 +24,14 @@ def _patients(row: StudyRow) -> Patients | None:
     return row.study.patients if row.model_id else None
 
 
-def _links(study: Study) -> list[object]:
-    return [study.patients, *((factor.id, factor.feed) for factor in study.factors)]
-
-
 def _served(database: Database, study_id: str) -> tuple[Published, Patients]:
     with database.read() as session:
         row = get_study(session, study_id)
     patients = _patients(row)
     published = None if patients is None else load_published(database, study_id)
-    # A model that was made before the study's factors changed has none of the present feeds.
-    if published is None or patients is None or _links(published.model.study) != _links(row.study):
+    if published is None or patients is None or published.model.study.patients is None:
         raise NotFoundError(
-            "This study is no CDS service. It needs patients, and a published model that has its "
-            "present factors.",
-            "study",
+            "This study is no CDS service. It needs patients, and a published model.", "study"
         )
     return published, patients
 

@@ -21,6 +21,7 @@ from panelwise.features.decisions.schemas import (
     RecordingSettings,
     SettingsChange,
 )
+from panelwise.features.models.service import assessed_study
 from panelwise.presentation.assessments.cases import CaseReader, case_of
 from panelwise_design import InputError, ProfileSpace, Study
 from panelwise_design.cells import shown
@@ -82,7 +83,7 @@ def record(session: Session, row: StudyRow, decision: DecisionRow) -> DecisionVi
     decision.study_id, decision.number = row.id, (last or 0) + 1
     session.add(decision)
     session.flush()
-    return _viewer(row.study)(decision)
+    return _viewer(assessed_study(session, row))(decision)
 
 
 def all_decisions(session: Session, study_id: str | None) -> Sequence[DecisionRow]:
@@ -97,7 +98,12 @@ def counted(decisions: Sequence[DecisionRow], settings: RecordingSettings) -> li
 
 def list_decisions(session: Session, row: StudyRow, window: Window) -> Page[DecisionView]:
     query = select(DecisionRow).where(DecisionRow.study_id == row.id)
-    return page(session, query.order_by(DecisionRow.number.desc()), window, _viewer(row.study))
+    return page(
+        session,
+        query.order_by(DecisionRow.number.desc()),
+        window,
+        _viewer(assessed_study(session, row)),
+    )
 
 
 def erase(session: Session, row: StudyRow, decision_id: str) -> None:

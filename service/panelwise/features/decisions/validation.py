@@ -11,6 +11,7 @@ from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.decisions.schemas import ModelCheck, Month, Validation
 from panelwise.features.decisions.service import all_decisions, counted, settings_of
+from panelwise.features.models.service import assessed_study
 from panelwise_analysis.fitting.scores import Scores, score
 from panelwise_analysis.transfer.drift import drift
 from panelwise_design import Study
@@ -18,8 +19,8 @@ from panelwise_design.arrays import Floats, Ints
 
 
 def validation_of(session: Session, row: StudyRow) -> Validation:
-    study, recorded = row.study, all_decisions(session, row.id)
-    # A study that is still a draft can get other options after decisions were recorded.
+    study, recorded = assessed_study(session, row), all_decisions(session, row.id)
+    # A study can get other answers after decisions were recorded.
     used = [
         d for d in counted(recorded, settings_of(session, row)) if {*d.shares} == {*study.choices}
     ]

@@ -8,7 +8,7 @@ from panelwise.core.database.paging import Page
 from panelwise.core.jobs.service import JobView, list_products
 from panelwise.core.tables.products import DesignRow
 from panelwise.features.designs import service
-from panelwise.features.designs.schemas import DesignView, NewDesign, Replacement
+from panelwise.features.designs.schemas import DesignView, Replacement
 from panelwise.features.studies.access import MayAnalyse, MayManage, StudyAccess
 from panelwise.files.designs import design_rows
 from panelwise.web.context import Paged
@@ -16,14 +16,6 @@ from panelwise.web.job_replies import Accept, Wait, awaited
 from panelwise.web.transfers import TableFormat, download_table, gives
 
 router = APIRouter(prefix="/studies/{study}/designs", tags=["Designs"])
-
-
-@router.post("", status_code=202)
-def create_design(study: MayManage, body: NewDesign, accept: Accept) -> JobView:
-    if body.start_from:
-        study.caller.require("analyse", body.start_from.study)
-    with study.write() as (session, row):
-        return accept(service.request_design(session, row, body))
 
 
 @router.get("")

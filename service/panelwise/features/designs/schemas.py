@@ -18,7 +18,9 @@ class TermWeight(Body):
 
 class DesignSettings(Body):
     scenarios: int = Field(ge=1, le=limits.SCENARIOS, description="For each expert.")
-    method: Literal["efficient", "orthogonal", "adaptive"] = "efficient"
+    method: Literal["efficient", "orthogonal", "adaptive", "feedback"] = Field(
+        default="efficient", description="In a feedback round it is `feedback`, whatever is given."
+    )
     blocks: int = Field(default=1, ge=1, le=limits.BLOCKS)
     repeats: int = Field(
         default=0, ge=0, le=20, description="Scenarios shown again at the end, as a check."
@@ -58,7 +60,7 @@ class NewDesign(DesignSettings):
     prior: list[TermWeight] | None = Field(
         default=None,
         max_length=limits.TERMS + limits.FACTORS,
-        description="Default: a modest one from the factors' directions.",
+        description="Default: what earlier rounds taught, or a modest one from the directions.",
     )
     start_from: OtherModel | None = Field(
         default=None, description="Adaptive: another study's model, to ask where that is unsure."

@@ -19,6 +19,7 @@ from panelwise.core.tables.products import DesignRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.designs.schemas import DesignSettings, NewDesign, Replacement, TermWeight
 from panelwise.features.designs.stored import (
+    UNLISTED,
     DesignInputs,
     Replacing,
     StoredDesign,
@@ -130,12 +131,14 @@ def load_design(session: Session, study_id: str, design_id: str) -> StoredDesign
 
 def require_fixed(design: StoredDesign) -> Design:
     if design.fixed is None:
-        raise ConflictError("An adaptive design has no fixed list of scenarios.", "design")
+        raise ConflictError(
+            "An adaptive or a feedback design has no fixed list of scenarios.", "design"
+        )
     return design.fixed
 
 
 def survey_length(session: Session, row: StudyRow) -> int | None:
-    """How many answers each expert is asked for; None until the survey has opened."""
+    """How many answers an expert is asked for, at most. None until the round has opened."""
     if row.design_id is None:
         return None
     summary = get_design(session, row.id, row.design_id).summary
@@ -158,5 +161,5 @@ def fixed_designs(session: Session, row: StudyRow) -> list[tuple[int, JobView]]:
     return [
         (len(made) - n, job)
         for n, job in enumerate(made)
-        if job.status == "done" and job.summary["method"] != "adaptive"
+        if job.status == "done" and job.summary["method"] not in UNLISTED
     ]

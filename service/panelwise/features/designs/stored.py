@@ -15,6 +15,9 @@ from panelwise_design import Study, Weights
 from panelwise_design.designs import Design
 from panelwise_design.evaluation import DesignReport, evaluate_design
 
+UNLISTED = ("adaptive", "feedback")
+"""The methods by which each expert gets scenarios of their own."""
+
 
 class Scenarios(BaseModel):
     levels: list[Any]
@@ -27,6 +30,14 @@ class Scenarios(BaseModel):
 
 class FixedResult(Scenarios):
     report: DesignReport
+
+
+class FeedbackDesign(BaseModel):
+    """A `Contested`. It does not say who answered what."""
+
+    values: list[Any]
+    shares: list[list[float]]
+    experts: list[int]
 
 
 class Replacing(Scenarios):
@@ -80,8 +91,8 @@ class StoredDesign:
 
     @cached_property
     def fixed(self) -> Design | None:
-        """None for an adaptive design, whose showings are its record."""
-        if self._result is None or self.settings.method == "adaptive":
+        """None for an adaptive or a feedback design, whose showings are its record."""
+        if self._result is None or self.settings.method in UNLISTED:
             return None
         return Scenarios.model_validate(self._result).design
 
@@ -99,3 +110,8 @@ class StoredDesign:
     @cached_property
     def adaptive(self) -> AdaptiveDesign:
         return AdaptiveDesign.model_validate(self._result)
+
+    @cached_property
+    def feedback(self) -> FeedbackDesign | None:
+        given = self._result and self.settings.method == "feedback"
+        return FeedbackDesign.model_validate(self._result) if given else None

@@ -38,7 +38,7 @@ def make(task: Task[DesignInputs]) -> Outcome:
             settings.scenarios,
             blocks=settings.blocks,
             core=settings.common,
-            method=settings.method,
+            method="orthogonal" if settings.method == "orthogonal" else "efficient",
             prior=prior,
             seed=settings.seed,
             progress=task.progress,

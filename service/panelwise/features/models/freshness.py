@@ -11,7 +11,7 @@ from panelwise.core.tables.jobs import Job
 from panelwise.core.tables.studies import StudyRow, stored_study
 from panelwise.features.experts.answers import chosen_answers, grouped, load_answers
 from panelwise.features.models.schemas import AnswerChoice
-from panelwise.features.models.service import chosen_legend
+from panelwise.features.models.service import chosen_legend, last_round
 from panelwise.features.studies.wording import in_wording
 from panelwise_analysis.data.answers import Answers
 from panelwise_design import InputError
@@ -33,6 +33,12 @@ class Changes:
 def changes_since(session: Session, row: StudyRow, job: Job, asked: Document) -> Changes | None:
     """None if there are none. `asked` has the request's `AnswerChoice`."""
     choice = AnswerChoice.of(asked)
+    round = last_round(session, row, choice)
+    if choice.question not in (
+        None,
+        *(round.version.legend.study if round else row.study).question_ids,
+    ):
+        return Changes(0, amended=True)
     legend, study = chosen_legend(session, row, choice), stored_study(job.inputs["study"])
     whose = chosen_answers(choice.rounds, choice.pilot, choice.exclude)
     answers = load_answers(session, row, whose=whose, legend=legend)

@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import select, true
 from sqlalchemy.orm import Session
 
 from panelwise.core.jobs.answers import kept_answers
-from panelwise.core.tables.experts import PASSED_OVER, Answer, Expert, Showing
+from panelwise.core.tables.experts import Expert, Showing
 from panelwise.core.tables.products import ModelRow
-from panelwise.core.tables.studies import StudyRow
+from panelwise.core.tables.studies import Round, StudyRow
 from panelwise.features.decisions.service import settings_of
 from panelwise.features.decisions.validation import validation_of
 from panelwise.features.designs.service import load_design
-from panelwise.features.experts.answers import answer_counts, chosen_answers, shown
+from panelwise.features.experts.answers import answer_counts, chosen_answers
 from panelwise.features.experts.attributes import groupings
 from panelwise.features.experts.nameless import is_personal, name_remover
 from panelwise.features.experts.schemas import ExpertView
@@ -22,7 +22,10 @@ from panelwise.features.experts.service import list_experts
 from panelwise.features.experts.unjudged import reason_counts
 from panelwise.features.models.schemas import AnswerChoice
 from panelwise.features.models.service import fitted_experts, get_model, load_model
+from panelwise.features.rounds.flow import finishers, given_by, round_views
 from panelwise.features.studies.service import published_id
+from panelwise.features.studies.versions import all_rounds
+from panelwise.features.studies.wording import in_wording
 from panelwise.files.attributes import group_order
 from panelwise.presentation.reports.fieldwork import DesignUsed, Fieldwork, RealCases, Response
 from panelwise_analysis.adaptive.chooser import common_count
@@ -42,12 +45,25 @@ def reported(session: Session, row: StudyRow, model_id: str | None) -> tuple[Mod
     from_files = (Expert.study_id == row.id) & Expert.reference.is_not(None)
     imported = set(session.scalars(select(Expert.id).where(from_files)))
     panel = kept.job and kept.job.about_experts
+    fit = kept.base or kept
+    analysed = {
+        own["round"]: (own["experts"], own["answers"]) for own in fit.summary.get("by_round", ())
+    }
+    # A model that was fitted before studies had rounds is of the first.
+    rounds = [round for round in all_rounds(session, row) if round.number in (analysed or [1])]
+    flow = (
+        [view for view in round_views(session, row, fit.created_at) if view.answers] if used else []
+    )
     return model, Fieldwork(
+        rounds=flow if len(flow) > 1 else (),
+        analysed=analysed,
         model_id=kept.id,
         made=kept.created_at.date(),
         published=kept.id == row.model_id or kept.published_at is not None,
-        design=_design(session, row, kept, served=bool(used - imported)) if used else None,
-        response=_response(session, row, kept, model, experts, imported) if used else None,
+        design=_design(session, row, kept, model, rounds, bool(used - imported)) if used else None,
+        response=_response(session, row, kept, model, experts, imported, rounds, len(flow) > 1)
+        if used
+        else None,
         groups=list(_groups(row.study, [expert for expert in experts if expert.id in used])),
         grouped_by=kept.summary.get("group"),
         agreement=Agreement.model_validate(panel["agreement"]) if panel else None,
@@ -55,12 +71,25 @@ def reported(session: Session, row: StudyRow, model_id: str | None) -> tuple[Mod
     )
 
 
-def _design(session: Session, row: StudyRow, kept: ModelRow, served: bool) -> DesignUsed | None:
-    """None where the model's answers did not come from the study's design."""
-    if row.design_id is None:
+def _design(
+    session: Session,
+    row: StudyRow,
+    kept: ModelRow,
+    model: Model,
+    rounds: Sequence[Round],
+    served: bool,
+) -> DesignUsed | None:
+    """Of the last ordinary round. None where the model's answers did not come from a design."""
+    round = next((r for r in rounds[::-1] if r.design_id and not r.feedback), None)
+    if round is None:
         return None
-    stored = load_design(session, row.id, row.design_id)
-    study, settings, shown = stored.study, stored.settings, []
+    stored = load_design(session, row.id, round.design_id or "")
+    question, settings, shown = model.study.question_id, stored.settings, []
+    asked = question in stored.study.question_ids
+    study = in_wording(stored.study.asking(question), model.study) if asked else None
+    if study is None:
+        # Its scenarios are not in the terms of the amended study that the report describes.
+        return None
     summary, report = stored.summary, stored.report
     common = common_count(settings.scenarios) if settings.common is None else settings.common
     if fixed := stored.fixed:
@@ -74,6 +103,7 @@ def _design(session: Session, row: StudyRow, kept: ModelRow, served: bool) -> De
             return None
     return DesignUsed(
         served=served,
+        round=round.number,
         method=stored.method,
         scenarios=settings.scenarios,
         blocks=settings.blocks,
@@ -96,15 +126,13 @@ def _response(
     model: Model,
     experts: Sequence[ExpertView],
     imported: set[str],
+    rounds: Sequence[Round],
+    several_rounds: bool,
 ) -> Response:
     fit = kept.base or kept
     answers = kept_answers(session, fit.id, model.study)
     used = dict(zip(answers.expert_ids, np.bincount(answers.expert).tolist(), strict=True))
-    # An imported answer came with its showing.
-    given_by_then = func.coalesce(Answer.answered_at, Showing.shown_at) <= fit.created_at
-    given = answer_counts(session, row, given_by_then)
-    # An expert who skipped a further question has still been through the scenario.
-    given = used | given if kept.question else given | used
+    given = answer_counts(session, row, given_by(fit.created_at)) | used
     # Whoever is in the model was no pilot when it was fitted.
     counted = [e for e in experts if not e.pilot or e.id in used]
     answered = [e for e in counted if e.id in given]
@@ -112,9 +140,9 @@ def _response(
     earlier = set(session.scalars(select(Expert.id).where(by_then)))
     there = [e for e in counted if e.id in earlier or e.id in given]
     invited = [e for e in there if not e.self_enrolled and e.id not in imported]
-    passed = shown(row, Expert.id).where(PASSED_OVER, given_by_then)
-    done = Counter(session.scalars(passed)) + Counter(given)
-    finished = {e.id for e in answered if done[e.id] >= (e.total or 1)}
+    ends = [finishers(session, row, round, fit.created_at) for round in rounds]
+    finished = {e for own in ends for e in own if all(other.get(e, True) for other in ends)}
+    ever = answer_counts(session, row, true())
     choice = AnswerChoice.of(kept.summary)
     whose = chosen_answers(choice.rounds, choice.pilot, choice.exclude)
 
@@ -125,6 +153,8 @@ def _response(
             given = nameless(expert.exclusion_reason or "", expert)
             return given or "Excluded, with no reason on record"
         left_out = expert.id in kept.summary.get("exclude", ())
+        if several_rounds and not left_out:
+            return "Their answers were in a round that was left out, or outdated by an amendment"
         return "Left out of this fit" if left_out else "Not counted when the model was fitted"
 
     return Response(
@@ -136,10 +166,12 @@ def _response(
         pilots=sum(e.pilot and e.id in given and e.id not in used for e in experts),
         pairs=sum(bool(e.partner) for e in answered),
         exclusions=Counter(reason(e) for e in answered if e.id not in used).most_common(),
-        unjudged=reason_counts(session, row, whose & given_by_then),
+        unjudged=reason_counts(session, row, whose & (Showing.shown_at <= fit.created_at)),
         erased=kept.erased_experts,
+        pilots_analysed=sum(e.pilot for e in answered) if fit.summary.get("pilot") else 0,
+        several_rounds=several_rounds,
         unfinished=len(used.keys() - imported - finished),
-        later=sum(e.answered > 0 and e.id not in given for e in counted),
+        later=sum(e.id in ever and e.id not in given for e in counted),
     )
 
 

@@ -1,8 +1,68 @@
+from typing import Any
+
 from pydantic import BaseModel, Field
 
-from panelwise.core.schemas import View
+from panelwise.core.jobs.kinds import Inputs, KeptStudy
+from panelwise.core.schemas import Body, View, example
 from panelwise.presentation.kinds import display_of
 from panelwise_design import Study
+
+
+class NewRound(Body):
+    model_config = example(feedback=False)
+
+    study: dict[str, Any] | None = Field(
+        default=None,
+        description="The whole study, amended. A level with a new name is a new level, unless its "
+        "factor's `formerly` says otherwise. Default: the study as it is.",
+    )
+    feedback: bool = Field(
+        default=False, description="Ask again what split the panel, beside the earlier answers."
+    )
+    revision: str | None = Field(
+        default=None, description="The study's, as you read it: a later change is not overwritten."
+    )
+
+
+class Lost(View):
+    reason: str
+    answers: int
+
+
+class EarlierAnswers(View):
+    """Of one round, without those of excluded experts."""
+
+    round: int
+    answers: int
+    counting: int = Field(description="Their scenario is still a valid and complete case.")
+    pilot: int = Field(description="Of those, by pilot experts: in a fit only if it asks for them.")
+    lost: list[Lost]
+
+
+class Correction(View):
+    factor: str
+    label: str
+    former: str
+    name: str
+    made: bool = Field(description="Whether `formerly` says that these are one level.")
+
+
+class Amendment(View):
+    round: int = Field(description="The round that would be drafted.")
+    ends: int | None = Field(description="Null if the present round is a draft, and is replaced.")
+    changes: list[str] = Field(description="Since the last round that was asked.")
+    earlier: list[EarlierAnswers]
+    corrections: list[Correction] = Field(description="New levels that may be old ones, renamed.")
+
+
+class FeedbackInputs(Inputs):
+    """The answers are kept beside this."""
+
+    kind = "feedback design"
+
+    study: KeptStudy
+    scenarios: int
+    seed: int
 
 
 class PanelShare(View):

@@ -9,7 +9,6 @@ from panelwise.features.studies.access import MayAnalyse, MayFollow, MayManage
 from panelwise.features.studies.schemas import (
     Copy,
     FieldSettings,
-    Opening,
     StudyCheck,
     StudySummary,
     StudyView,
@@ -75,7 +74,7 @@ def get_study(study: MayFollow, base_url: BaseUrl) -> StudyView:
 def change_study(
     study: MayManage, base_url: BaseUrl, file: Upload, revision: str | None = None
 ) -> StudyView:
-    """Once the survey has opened or holds answers, only wording can change.
+    """Once a round has opened or holds answers, only wording can change, a level's name included.
 
     Give the `revision` that you read, so as not to overwrite what someone has saved since.
     """
@@ -95,14 +94,6 @@ def delete_study(study: MayManage, confirm: str | None = None) -> None:
 @router.get("/{study}/file", response_class=Response, responses=gives("yaml"))
 def study_file(study: MayAnalyse) -> Response:
     return download(write_study(study.row().study), f"{study.id}.yaml")
-
-
-@router.post("/{study}/open")
-def open_survey(study: MayManage, body: Opening | None = None) -> StudySummary:
-    """Open or reopen the survey. The study and its design are then frozen."""
-    with study.write() as (session, row):
-        service.open_survey(session, row, body.design if body else None)
-        return service.summary_of(row)
 
 
 @router.post("/{study}/close")

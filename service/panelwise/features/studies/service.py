@@ -194,15 +194,24 @@ def delete_study(session: Session, row: StudyRow, confirm: str | None) -> None:
     audit(session, STUDY_DELETED, row.id)
 
 
+def may_open_with(session: Session, row: StudyRow, design: DesignRow) -> bool:
+    """A feedback design is for its own round, which takes no other."""
+    round = present_round(session, row)
+    wanted = round.number if round and round.feedback else None
+    changed = structural_changes(design.version.legend.study, row.study)
+    return design.summary.get("feedback_in") == wanted and not changed
+
+
 def open_survey(session: Session, row: StudyRow, design_id: str | None) -> None:
     if row.design_id is None:
         if design_id is None:
             raise InputError("Name the design to open the survey with.", "design")
         design = get_product(session, DesignRow, row.id, design_id)
         result = result_of(design)
-        if structural_changes(design.version.legend.study, row.study):
+        if not may_open_with(session, row, design):
             raise ConflictError(
-                "The study has changed since this design was made. Make a new design.", "design"
+                "The study or the round has changed since this design was made. Make a new design.",
+                "design",
             )
         if "levels" in result:
             check_allowed(row.study, np.array(result["levels"]))

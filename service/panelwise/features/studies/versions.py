@@ -82,8 +82,18 @@ def present_version(session: Session, row: StudyRow) -> StudyVersion:
 
 
 def last_wording(session: Session, row: StudyRow, own: Study) -> Study:
-    """A model's study with every correction that was made before an amendment left it behind."""
+    """A model's study with every correction that was made before an amendment left it behind.
+
+    Whom it is for, and what feeds the factors that are still the same, stay up to date.
+    """
     if present := in_wording(own, row.study):
         return present
     earlier = (stored_study(version.document) for version in all_versions(session, row)[::-1])
-    return next(filter(None, (in_wording(own, study) for study in earlier)), own)
+    last = next(filter(None, (in_wording(own, study) for study in earlier)), own)
+    feeds = {(f.id, f.levels, f.unit): f.feed for f in row.study.factors}
+    factors = tuple(
+        f.model_copy(update={"feed": feeds.get((f.id, f.levels, f.unit), f.feed)})
+        for f in last.factors
+    )
+    patients = None if "patients" in last.kind.refused_keys else row.study.patients
+    return last.model_copy(update={"factors": factors, "patients": patients})

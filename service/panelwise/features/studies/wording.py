@@ -78,7 +78,11 @@ def in_wording(own: Study, current: Study) -> Study | None:
         for was, now in zip(own.factors, current.factors, strict=True)
     )
     candidate = current.model_copy(update={"factors": factors, "interactions": own.interactions})
-    return None if structural_changes(own, candidate) else candidate
+    changed = {problem.field.partition("[")[0] for problem in structural_changes(own, candidate)}
+    if changed == {"also"}:
+        # Further questions do not bear on the main one.
+        return candidate.model_copy(update={"also": own.also})
+    return None if changed else candidate
 
 
 def reworded(own: Study, current: Study) -> Study:

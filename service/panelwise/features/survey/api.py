@@ -2,6 +2,7 @@ from fastapi import APIRouter
 
 from panelwise.features.designs.service import load_design
 from panelwise.features.models.panel import weights_beside_panel
+from panelwise.features.rounds.feedback import told_of
 from panelwise.features.studies.access import MayAnalyse
 from panelwise.features.studies.wording import reworded
 from panelwise.features.survey import about, enrolment, schemas, service
@@ -87,5 +88,8 @@ def preview_survey(study: MayAnalyse, design: str) -> schemas.Preview:
         service.scenario_view(shown, f"preview-{n}", n, values)
         for n, values in enumerate(preview_values(stored))
     ]
+    if stored.feedback:
+        told = (one.view(shown) for one in told_of(stored.feedback))
+        scenarios = [s.model_copy(update={"feedback": next(told)}) for s in scenarios]
     asked = [about.view_of(own, shown.language) for own in shown.about_experts]
     return schemas.Preview(about=asked, study=service.questionnaire(shown), scenarios=scenarios)

@@ -132,6 +132,8 @@ def _asked_again(shown: list[Showing], position: int) -> Showing:
 
 def preview_values(design: StoredDesign) -> Floats:
     """The scenarios of a first expert."""
+    if design.feedback:
+        return np.array(design.feedback.values[: design.settings.scenarios], float)
     if design.fixed:
         values = design.study.values(
             design.fixed.levels[_order(design, block=0, expert_id="preview")]

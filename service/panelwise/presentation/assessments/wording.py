@@ -161,6 +161,7 @@ def _model_notes(assessor: Assessor) -> Iterator[Note]:
         "few_experts.case": (model.fit.experts or FEWEST_CLUSTERS) < FEWEST_CLUSTERS,
         "no_companion.case": any(note.code == "no_companion" for note in model.notes),
         "imported.case": _imported(model),
+        "feedback": any(note.code == "feedback" for note in model.notes),
     }
     yield from (Note.of(key) for key, true in holds.items() if true)
     yield from (note for note in model.notes if note.code in _ABOUT_EVERY_SHARE)

@@ -3,8 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from typing import Literal
 
+from pydantic import Field
+
+from panelwise.core.schemas import View
 from panelwise_analysis.fitting.scores import Scores
+from panelwise_analysis.panel.feedback import Movement
 from panelwise_analysis.panel.report import Agreement
 from panelwise_design.reasons import Reason
 from panelwise_design.study import Level
@@ -34,6 +39,7 @@ class DesignUsed:
     """Whether an adaptive design started from another study's model."""
     different: int | None = None
     """A fixed design's scenarios, over all blocks."""
+    round: int = 1
 
 
 @dataclass(frozen=True)
@@ -54,10 +60,33 @@ class Response:
     """Experts in the model who were erased after the fit."""
     unfinished: int = 0
     """Experts in the model who had not reached the end of the survey."""
+    pilots_analysed: int = 0
+    several_rounds: bool = False
     later: int = 0
     """Experts whose first answer came after the fit."""
     unjudged: Mapping[Reason, int] = field(default_factory=dict)
     """Scenarios that the experts could not judge, by reason."""
+
+
+class RoundView(View):
+    number: int
+    state: Literal["draft", "open", "closed", "ended"]
+    feedback: bool
+    design: str | None = Field(description="Null until it opens, and if its answers were imported.")
+    method: str | None
+    scenarios: int | None = Field(description="For each expert; in a feedback round, at most.")
+    learnt_from: int = Field(description="The earlier answers from which its design started.")
+    estimated: int = Field(description="Scenarios whose feedback was a model's estimate.")
+    changes: list[str] = Field(description="To the study, since the round before.")
+    reworded: bool = Field(description="Whether its answers were given to more than one wording.")
+    first_answer: date | None
+    last_answer: date | None
+    invited: int = Field(description="Experts who could take part, pilot and excluded ones too.")
+    began: int
+    finished: int
+    pilots: int = Field(description="Of those who began.")
+    answers: int
+    movement: Movement | None
 
 
 @dataclass(frozen=True)
@@ -80,3 +109,7 @@ class Fieldwork:
     grouped_by: str | None = None
     agreement: Agreement | None = None
     real_cases: RealCases | None = None
+    rounds: Sequence[RoundView] = ()
+    """As they stood at the fit. Empty for a study that had only one."""
+    analysed: Mapping[int, tuple[int, int]] = field(default_factory=dict)
+    """By round, the experts and the answers that are in the model."""

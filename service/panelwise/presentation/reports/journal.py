@@ -20,6 +20,7 @@ from panelwise.presentation.reports.examples import example_case
 from panelwise.presentation.reports.fieldwork import Fieldwork, Scenario
 from panelwise.presentation.reports.methods import methods, response_sentences
 from panelwise.presentation.reports.patterns import pattern_section
+from panelwise.presentation.reports.rounds import round_blocks
 from panelwise.presentation.reports.words import interval, level_text, number, percent
 from panelwise_analysis.models.model import Model
 
@@ -53,6 +54,7 @@ def journal_report(model: Model, fieldwork: Fieldwork | None = None) -> Report:
     sections = [
         Section("Methods", [*described, scenarios.factor_table(study), example]),
         Section("The panel", _panel(fieldwork) if fieldwork else []),
+        Section("Rounds and amendments", round_blocks(fieldwork) if fieldwork else []),
         Section(
             "Results",
             [

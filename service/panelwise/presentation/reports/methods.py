@@ -6,6 +6,7 @@ from importlib.metadata import version
 from panelwise.presentation.kinds import display_of
 from panelwise.presentation.reports.design import PRIORS
 from panelwise.presentation.reports.fieldwork import DesignUsed, Fieldwork, Response
+from panelwise.presentation.reports.rounds import round_sentences
 from panelwise.presentation.reports.words import ESTIMATORS, counted, listed, number, percent
 from panelwise.presentation.scenarios import reason_words
 from panelwise_analysis.models.model import Model
@@ -16,6 +17,10 @@ from panelwise_design import Study
 
 def methods(model: Model, fieldwork: Fieldwork | None = None) -> list[str]:
     asked = [*_study(model.study)]
+    if fieldwork and fieldwork.rounds:
+        asked += round_sentences(fieldwork)
+        if fieldwork.design:
+            asked.append(f"The design of round {fieldwork.design.round} was as follows.")
     if fieldwork and fieldwork.design:
         asked += _design(fieldwork.design)
     if fieldwork and fieldwork.response:
@@ -81,7 +86,8 @@ def response_sentences(response: Response) -> Iterator[str]:
     # Where all answers came from a file, the invitations that count were sent elsewhere.
     if (invited := response.invited) and (response.began or not response.imported):
         yield (
-            f"Of {counted(invited, 'expert')} invited, {response.began} answered (response rate "
+            f"{'Over all rounds, of' if response.several_rounds else 'Of'} "
+            f"{counted(invited, 'expert')} invited, {response.began} answered (response rate "
             f"{percent(response.began / invited)}) and {response.finished} finished."
         )
     if response.self_enrolled:
@@ -99,6 +105,9 @@ def response_sentences(response: Response) -> Iterator[str]:
         yield f"An expert could not judge a scenario {times} ({why}). Those were not analysed."
     if response.pilots:
         yield f"The answers of {counted(response.pilots, 'pilot expert')} were not analysed."
+    if response.pilots_analysed:
+        pilots = counted(response.pilots_analysed, "pilot expert")
+        yield f"The analysis includes the answers of {pilots}."
     if left_out := sum(count for _, count in response.exclusions):
         yield f"The answers of {counted(left_out, 'expert')} were left out of this analysis."
     if response.later:

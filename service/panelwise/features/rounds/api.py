@@ -1,0 +1,57 @@
+from fastapi import APIRouter
+
+from panelwise.core.jobs.service import JobView
+from panelwise.features.designs.schemas import NewDesign
+from panelwise.features.rounds import service
+from panelwise.features.rounds.flow import round_views
+from panelwise.features.rounds.schemas import Amendment, NewRound
+from panelwise.features.studies.access import MayAnalyse, MayManage
+from panelwise.features.studies.schemas import Opening, StudySummary, StudyView
+from panelwise.features.studies.service import summary_of, view_of
+from panelwise.presentation.reports.fieldwork import RoundView
+from panelwise.web.context import BaseUrl
+from panelwise.web.job_replies import Accept
+
+router = APIRouter(prefix="/studies/{study}")
+
+
+@router.get("/rounds", tags=["Rounds"])
+def list_rounds(study: MayAnalyse) -> list[RoundView]:
+    """Each with its amendments, its response and, after feedback, how agreement moved."""
+    with study.read() as (session, row):
+        return round_views(session, row)
+
+
+@router.post("/rounds/preview", tags=["Rounds"])
+def preview_round(study: MayManage, body: NewRound | None = None) -> Amendment:
+    """What the next round would change, and which answers would still count. Nothing is stored."""
+    with study.read() as (session, row):
+        return service.preview(session, row, body or NewRound())
+
+
+@router.post("/rounds", status_code=201, tags=["Rounds"])
+def draft_round(study: MayManage, base_url: BaseUrl, body: NewRound | None = None) -> StudyView:
+    """End this round and draft the next. Make a design and open it, as in the first.
+
+    Experts keep their links. If the present round is still a draft, it is drafted again.
+    """
+    with study.write() as (session, row):
+        service.draft_round(session, row, body or NewRound())
+        return view_of(session, row, base_url)
+
+
+@router.post("/designs", status_code=202, tags=["Designs"])
+def create_design(study: MayManage, body: NewDesign, accept: Accept) -> JobView:
+    """For the present round. In a feedback round, `scenarios` is the most that an expert gets."""
+    if body.start_from:
+        study.caller.require("analyse", body.start_from.study)
+    with study.write() as (session, row):
+        return accept(service.design_round(session, row, body))
+
+
+@router.post("/open", tags=["Studies"])
+def open_survey(study: MayManage, body: Opening | None = None) -> StudySummary:
+    """Open or reopen the present round. Its study and its design are then frozen."""
+    with study.write() as (session, row):
+        service.open_round(session, row, body.design if body else None)
+        return summary_of(row)

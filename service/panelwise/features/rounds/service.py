@@ -1,0 +1,143 @@
+"""End a round, draft the next, and open it."""
+
+from collections import Counter
+
+import numpy as np
+from sqlalchemy.orm import Session
+
+from panelwise.core.access.audit import audit
+from panelwise.core.errors import ConflictError
+from panelwise.core.tables.experts import Expert, Showing
+from panelwise.core.tables.legend import Legend
+from panelwise.core.tables.products import DesignRow
+from panelwise.core.tables.studies import Round, StudyRow
+from panelwise.features.designs.schemas import NewDesign
+from panelwise.features.designs.service import request_design
+from panelwise.features.experts.answers import answered, answers_with, columns_of, load_answers
+from panelwise.features.rounds import feedback
+from panelwise.features.rounds.changes import corrections, describe_changes
+from panelwise.features.rounds.schemas import Amendment, EarlierAnswers, Lost, NewRound
+from panelwise.features.studies import service as studies
+from panelwise.features.studies.counting import Fate, Reading
+from panelwise.features.studies.versions import (
+    all_rounds,
+    all_versions,
+    begun_round,
+    keep_version,
+    next_round,
+    present_round,
+)
+from panelwise.features.studies.wording import structural_changes
+from panelwise_analysis.adaptive.lessons import learnt_weights
+from panelwise_analysis.panel.feedback import check_panel
+from panelwise_design import InputError, Problem, Study, Weights, parse_study
+from panelwise_design.constraints import check_rules_forbid
+from panelwise_design.protocol import Protocol
+from panelwise_design.renaming import with_former_names
+
+_REASONS = {
+    Fate.OTHER_QUESTION: "the question has other answers now",
+    Fate.LEVEL_GONE: "their scenario has a level that was removed",
+    Fate.FACTOR_MISSING: "their scenario lacks a factor that was added",
+    Fate.FORBIDDEN: "a rule now forbids their scenario",
+    Fate.SETTLED: "a knockout now settles their scenario",
+}
+
+
+def _amended(session: Session, row: StudyRow, new: NewRound) -> tuple[Study, Legend]:
+    """The study that the next round would ask, once all that can refuse it has been tried."""
+    if not studies.has_begun(session, row):
+        raise ConflictError(
+            "The first round has not opened, so there is none to end. The study can still be "
+            "changed freely.",
+            "round",
+        )
+    study = row.study
+    if new.study is not None:
+        try:
+            study = with_former_names(study, parse_study(new.study), by_place=False)
+            if structural_changes(row.study, study):
+                check_rules_forbid(study)
+        except InputError as error:
+            within = [Problem(f"study.{p.field}".rstrip("."), p.message) for p in error.problems]
+            raise InputError(problems=within) from None
+    studies.check_successor(row, study, new.revision)
+    legend = Legend.following([version.legend for version in all_versions(session, row)], study)
+    if new.feedback:
+        check_panel(load_answers(session, row, legend=legend))
+    return study, legend
+
+
+def preview(session: Session, row: StudyRow, new: NewRound) -> Amendment:
+    legend, rounds = _amended(session, row, new)[1], all_rounds(session, row)
+    ends = studies.is_frozen(session, row)
+    last = rounds[-1 if ends else -2]
+    query = answered(row, Showing.version_id, Showing.scenario, Round.number, Expert.pilot)
+    versions, scenarios, numbers, pilots = columns_of(session, query.where(~Expert.excluded))
+    fates = Reading.of(session, row, legend).read(versions, scenarios)[1].tolist()
+    found = Counter(zip(numbers, fates, strict=True))
+    of_pilots = Counter(zip(numbers, fates, pilots, strict=True))
+    return Amendment(
+        round=last.number + 1,
+        ends=last.number if ends else None,
+        changes=describe_changes(last.version.legend, legend),
+        corrections=list(corrections(rounds[-1].version.legend, legend)),
+        earlier=[
+            EarlierAnswers(
+                round=n,
+                answers=answers,
+                counting=found[n, Fate.COUNTS],
+                pilot=of_pilots[n, Fate.COUNTS, True],
+                lost=[
+                    Lost(reason=reason, answers=found[n, fate])
+                    for fate, reason in _REASONS.items()
+                    if found[n, fate]
+                ],
+            )
+            for n, answers in sorted(Counter(numbers).items())
+        ],
+    )
+
+
+def draft_round(session: Session, row: StudyRow, new: NewRound) -> None:
+    """A round that is still a draft is drafted again, so a second click leaves no empty one."""
+    study = _amended(session, row, new)[0]
+    if studies.is_frozen(session, row):
+        audit(session, f"ended round {next_round(session, row).number - 1}", row.id)
+    row.document = study.document()
+    keep_version(session, row)
+    round = begun_round(session, row)
+    round.feedback = new.feedback
+    audit(session, f"drafted {'feedback ' * new.feedback}round {round.number}", row.id)
+
+
+def design_round(session: Session, row: StudyRow, new: NewDesign) -> DesignRow:
+    """Unless it is given another start, a design starts from what earlier rounds taught."""
+    round = present_round(session, row)
+    if round and round.feedback:
+        return feedback.request_design(session, row, round, new)
+    if new.method == "feedback":
+        raise InputError("this is not a feedback round. Draft one first.", "method")
+    if new.prior is not None or new.start_from or new.method == "orthogonal":
+        return request_design(session, row, new)
+    # A pilot is there to teach, and a design biases no fit. Answers after feedback are not an
+    # expert's own judgement.
+    whose = ~Expert.excluded & ~Round.feedback & Round.ended_at.is_not(None)
+    earlier = answers_with(session, row, whose, fates=(Fate.COUNTS, Fate.FACTOR_MISSING)).answers
+    if len(earlier):
+        earlier = earlier.subset(np.flatnonzero(~Protocol(row.study).settles(earlier.values)))
+    if not len(earlier):
+        return request_design(session, row, new)
+    learnt = learnt_weights(row.study, earlier)
+    # A fixed design draws each weight on its own, and the errors of these are far from that.
+    prior = learnt if new.method == "adaptive" else Weights(learnt.estimate)
+    design = request_design(session, row, new, prior)
+    design.summary = design.summary | {"learnt_from": len(earlier)}
+    return design
+
+
+def open_round(session: Session, row: StudyRow, design_id: str | None) -> None:
+    first_time = row.design_id is None
+    studies.open_survey(session, row, design_id)
+    if first_time and (round := begun_round(session, row)).feedback:
+        feedback.deal_scenarios(session, row, round)
