@@ -21,7 +21,7 @@ class Rulings(NamedTuple):
     settled: Bools
     """(N,) whether some knockout holds, whatever the unknown factors are."""
     answer: Ints
-    """(N,) a position in `Study.choices`; −1 if not settled, or if it hangs on an unknown."""
+    """(N,) among the choices of `Study.decided`; −1 if not settled, or it hangs on an unknown."""
     bearing: Bools
     """(N, knockouts) those that are sure to hold, or if none is, those that could."""
 
@@ -35,7 +35,7 @@ class Protocol:
 
     @cached_property
     def answers(self) -> Ints:
-        """Each knockout's, as a position in `Study.choices`; −1 for a further question."""
+        """Each knockout's, among the choices of `Study.decided`; −1 for a further question."""
         if self.study.question_id != MAIN_QUESTION:
             return np.full(len(self.rules), -1)
         return np.array([self.study.choice_named(k.answer) for k in self.study.knockouts])

@@ -200,9 +200,15 @@ class Study(StudyPart):
         """What can be answered, in the order in which answers are numbered."""
         return self.kind.choices
 
+    @property
+    def decided(self) -> "Study":
+        """As knockouts, assessments and real decisions have it: without grades of certainty."""
+        return self.model_copy(update={"response": None}) if self.kind.decided_in_two else self
+
     def choice_named(self, name: str) -> int | None:
-        """The position of an answer, named as experts read it or else as tables do."""
-        for names in (self.kind.labels, self.choices):
+        """A position in `decided.choices`, named as experts read it or else as tables do."""
+        kind = self.decided.kind
+        for names in (kind.labels, kind.choices):
             if name.casefold() in (folded := [own.casefold() for own in names]):
                 return folded.index(name.casefold())
         return None

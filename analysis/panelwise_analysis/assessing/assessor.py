@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,9 @@ from panelwise_analysis.assessing.patterns import PatternMatcher
 from panelwise_analysis.assessing.uncertainty import uncertainty_of
 from panelwise_analysis.assessing.unknowns import Averager, Unknowns
 from panelwise_analysis.models.families import Family
+from panelwise_analysis.models.families.reading import Appropriateness, Estimates, Numbers
 from panelwise_analysis.models.model import Model
+from panelwise_analysis.models.two_sides import as_decided, explained
 from panelwise_design import InputError, ProfileSpace
 from panelwise_design.arrays import Bools, Floats, Ints, Progress, no_progress
 from panelwise_design.protocol import Rulings
@@ -33,7 +35,10 @@ class Assessments:
     values: Floats
     """(N, F) or (N, J, F), as given."""
     probability: Floats
-    """The share of experts who would say yes (N,), or make each choice (N, choices)."""
+    """The share of experts who would say yes (N,), or make each choice (N, choices).
+
+    On a scale it is the share from `kind.middle` up, and of a number the median in its units.
+    """
     low: Floats | None
     """The 95% interval; None where the model has no covariance or draws."""
     high: Floats | None
@@ -53,6 +58,12 @@ class Assessments:
     patterns: Ints
     """(N, J, P) how each of `Model.patterns` bears on each profile: see `patterns.BEARINGS`."""
     family: Family
+    """That of `Study.decided`."""
+    answers: Estimates | None = None
+    """Of a scale: (N, choices) each answer's share."""
+    appropriateness: Appropriateness | None = None
+    """Of a scale from 1 to 9."""
+    number: Numbers | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -65,17 +76,22 @@ class Assessments:
 
     @property
     def shares(self) -> Floats:
-        """(N, choices) in the order of `Study.choices`."""
+        """(N, choices) in the order of the choices of `Study.decided`."""
+        if self.answers:
+            return self.answers.probability
+        if self.number:
+            return self.number.shares
         reported = self.probability.reshape(len(self), len(self.family.reported_choices))
         return self.family.all_shares(reported)
 
 
 class _Figures(NamedTuple):
-    """The same fields as (N, A), (N, J, F) and (N, J) arrays."""
+    """The same fields as (N, B), (N, A), (N, J, F) and (N, J) arrays."""
 
     probability: Floats
     low: Floats
     high: Floats
+    tallies: Floats
     baseline: Floats
     contribution: Floats
     forbidden: Bools
@@ -90,11 +106,13 @@ class Assessor:
 
     def __init__(self, model: Model):
         self.model = model
+        model = as_decided(model)
         self.has_intervals = model.draws is not None or model.covariance is not None
         self._uncertainty = uncertainty_of(model)
         self._coding = self._uncertainty.population.coding
-        self._explainer = Explainer(self._uncertainty.population)
-        self._averager = Averager(self._uncertainty, self._explainer.columns)
+        sided = explained(model, self._uncertainty.population)
+        self._explainer, self._leading = Explainer(sided), len(sided.family.reported_choices)
+        self._averager = Averager(self._uncertainty, self._explainer.columns, sided.family)
         self._matcher = PatternMatcher(model)
         self._space = ProfileSpace(model.study)
         self._completions = lru_cache(maxsize=64)(self._make_completions)
@@ -123,24 +141,25 @@ class Assessor:
     def _known(self, cases: Floats) -> _Figures:
         x = self._coding.rows(cases)
         summary = self._uncertainty.known(cases, x)
-        explained = self._explainer.explain(cases, self._explainer.columns(cases, x), summary[0])
-        return _Figures(*summary, *explained, self._space.forbidden(cases))
+        leading = summary.probability[:, : self._leading]
+        parts = self._explainer.explain(cases, self._explainer.columns(cases, x), leading)
+        return _Figures(*summary, *parts, self._space.forbidden(cases))
 
     def _averaged(
         self, cases: Floats, given: Floats, completions: Completions, report: Callable[[], None]
     ) -> _Figures:
         found = self._averager.average(cases, given, completions, report)
-        explained = self._explainer.explain(cases, found.x, found.summary[0])
-        return _Figures(*found.summary, *explained, found.outside, found.unknowns)
+        leading = found.summary.probability[:, : self._leading]
+        parts = self._explainer.explain(cases, found.x, leading)
+        return _Figures(*found.summary, *parts, found.outside, found.unknowns)
 
     def _in_steps(self, cases: Floats, given: Floats, wanted: Ints, progress: Progress) -> _Figures:
         unknown = np.isnan(cases[wanted])
-        shape = (len(cases), len(self._family.reported_choices))
-        probability, low, high, baseline = np.full((4, *shape), np.nan)
-        explained = (len(cases), cases.shape[1] * len(self._family.kind.aims), cases.shape[2])
-        contribution, forbidden = np.full(explained, np.nan), np.zeros(cases.shape[:2], bool)
-        unknowns = _nothing_unknown(explained, shape) if unknown.any() else None
-        whole = _Figures(probability, low, high, baseline, contribution, forbidden, unknowns)
+        figures = (np.full((len(cases), *shape), np.nan) for shape in self._figure_shapes)
+        whole = _Figures._make([*figures, np.zeros(cases.shape[:2], bool), None])
+        if unknown.any():
+            nothing = _nothing_unknown(whole.contribution.shape, whole.baseline.shape)
+            whole = whole._replace(unknowns=nothing)
         done = 0
         for among, completions in self._steps(unknown) if len(wanted) else ():
             rows, report = wanted[among], partial(progress, done / len(wanted))
@@ -153,6 +172,12 @@ class Assessor:
             for into, own in zip(whole.arrays(), part.arrays(), strict=False):
                 into[rows] = own
         return whole
+
+    @cached_property
+    def _figure_shapes(self) -> list[tuple[int, ...]]:
+        """Of one case, up to its contributions."""
+        first = self._coding.study.values(np.zeros((1, *self._inner_shape), dtype=np.int64))
+        return [own.shape[1:] for own in self._known(first)[:-2]]
 
     def _steps(self, unknown: Bools) -> Iterator[tuple[Ints, Completions | None]]:
         """Cases that lack the same factors, a few at a time."""
@@ -177,22 +202,29 @@ class Assessor:
         self, values: Floats, cases: Floats, found: _Figures, rulings: Rulings
     ) -> Assessments:
         """In the shapes that users are given."""
-        published, shape, unknowns = self._family.kind.published, values.shape, found.unknowns
-        explained = (len(values), *self._explained_shape)
+        kind, reading = self._family.kind, self._family.reading
+        shape, unknowns = values.shape, found.unknowns
+        by_factor = (len(values), *self._explained_shape)
+
+        def published(figures: Floats) -> Floats:
+            return reading.in_units(kind.published(figures[:, : self._leading]))
+
         if unknowns is not None:
             unknowns = unknowns._replace(
-                factor_low=unknowns.factor_low.reshape(explained),
-                factor_high=unknowns.factor_high.reshape(explained),
+                factor_low=reading.in_units(unknowns.factor_low.reshape(by_factor)),
+                factor_high=reading.in_units(unknowns.factor_high.reshape(by_factor)),
                 low=published(unknowns.low),
                 high=published(unknowns.high),
             )
+        low, high = (found.low, found.high) if self.has_intervals else (None, None)
+        baseline, parts = kind.published(found.baseline), found.contribution.reshape(by_factor)
         return Assessments(
             values,
             published(found.probability),
-            published(found.low) if self.has_intervals else None,
-            published(found.high) if self.has_intervals else None,
-            published(found.baseline),
-            found.contribution.reshape(explained),
+            None if low is None else published(low),
+            None if high is None else published(high),
+            baseline,
+            parts,
             cases.reshape(shape),
             self._studied.beyond(values) & (cases.reshape(shape) != values),
             found.forbidden.reshape(shape[:-1]),
@@ -200,6 +232,9 @@ class Assessor:
             rulings,
             self._matcher.bearings(cases) * ~rulings.settled[:, None, None],
             self._family,
+            *reading.details(
+                Estimates(found.probability, low, high), found.tallies, baseline, parts
+            ),
         )
 
 

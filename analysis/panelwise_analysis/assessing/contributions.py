@@ -72,6 +72,8 @@ class Explainer:
 
     def columns(self, values: Floats, x: Floats) -> Floats:
         """Known cases' `x`, then the learned terms, and then the two conditions of each veto."""
+        if x.shape[1] > len(self._coding.kind.choices):
+            x = self._coding.rows(values)  # Graded answers are explained by their two sides.
         if not (learned := self._population.structure):
             return x
         halves, terms = learned.products.halves(values), 2 * learned.weights.shape[1]

@@ -1,25 +1,39 @@
 """From a model's form of uncertainty to a probability and its 95% interval.
 
 Each form first gives (N, A, ·) `columns`: the reported shares under several versions of the model.
-Columns may be averaged over cases (the completions of an unknown factor) before `summarise`.
+Columns may be averaged over cases (the completions of an unknown factor) before `summarise`,
+which reads the family's figures from each.
 """
+
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from panelwise_analysis.models.kinds import Logit
 from panelwise_analysis.models.model import Covariance, Draws, Model
 from panelwise_analysis.models.population import Population, has_posterior
-from panelwise_analysis.models.sampling import critical_value, matrix_root
+from panelwise_analysis.models.sampling import covariance_draws, critical_value, matrix_root
 from panelwise_analysis.numerics.logistic import expit, logit
 from panelwise_analysis.numerics.quantiles import smooth_ends
 from panelwise_design.arrays import Floats
 
-Summary = tuple[Floats, Floats, Floats]
-"""(N, A) each: the probability and the two ends of its interval."""
-
 _STEP = 1e-5
 """Of the delta method's finite differences, in standard errors."""
 _TAILS = (0.005, 0.055)
+_PLAUSIBLE = 200
+
+Ends = tuple[Floats, Floats, Floats]
+
+
+class Summary(NamedTuple):
+    """See `Reading`."""
+
+    probability: Floats
+    """(N, B) the figures, and then the two ends of their intervals."""
+    low: Floats
+    high: Floats
+    tallies: Floats
 
 
 class Uncertainty:
@@ -38,8 +52,18 @@ class Uncertainty:
         return columns[..., 0]
 
     def summarise(self, columns: Floats) -> Summary:
+        reading = self.population.family.reading
+        figures = reading.figures(columns)
+        tallies = reading.tallies(lambda: self.probability(columns), lambda: self._drawn(figures))
+        return Summary(*self._ends(figures), columns[:, :0, 0] if tallies is None else tallies)
+
+    def _ends(self, columns: Floats) -> Ends:
         probability = self.probability(columns)
         return probability, probability, probability
+
+    def _drawn(self, columns: Floats) -> Floats:
+        """Equally likely values."""
+        return columns
 
     def known(self, values: Floats, x: Floats) -> Summary:
         """The summary of any number of fully known cases, in bounded memory."""
@@ -47,8 +71,7 @@ class Uncertainty:
             return self.summarise(self.columns(values, x))
         pieces = self.versions.pieces(len(values))
         parts = [self.summarise(self.columns(values[rows], x[rows])) for rows in pieces]
-        probability, low, high = map(np.concatenate, zip(*parts, strict=True))
-        return probability, low, high
+        return Summary(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class PosteriorDraws(Uncertainty):
@@ -62,7 +85,7 @@ class PosteriorDraws(Uncertainty):
         mean: Floats = np.add.reduce(columns, axis=-1) / columns.shape[-1]
         return mean
 
-    def summarise(self, columns: Floats) -> Summary:
+    def _ends(self, columns: Floats) -> Ends:
         probability = self.probability(columns)
         ordered = np.sort(columns, axis=-1)
         count = columns.shape[-1]
@@ -99,11 +122,12 @@ class DeltaMethod(Uncertainty):
     def __init__(self, population: Population, covariance: Covariance):
         super().__init__(population)
         self._root = matrix_root(np.array(covariance.matrix))
+        self._df = covariance.df
         self._critical = critical_value(covariance.df)
         steps = np.vstack([np.zeros(len(self._root)), _STEP * self._root.T])
         self.versions = population.varied(steps[:, None])
 
-    def summarise(self, columns: Floats) -> Summary:
+    def _ends(self, columns: Floats) -> Ends:
         log_odds = logit(columns)
         _, low, high = self._around(
             log_odds[..., 0], (log_odds[..., 1:] - log_odds[..., :1]) / _STEP
@@ -111,14 +135,24 @@ class DeltaMethod(Uncertainty):
         probability = columns[..., 0]
         return probability, np.minimum(low, probability), np.maximum(high, probability)
 
+    def _drawn(self, columns: Floats) -> Floats:
+        log_odds = logit(columns)
+        return expit(log_odds[..., :1] + (log_odds[..., 1:] - log_odds[..., :1]) @ self._errors)
+
+    @cached_property
+    def _errors(self) -> Floats:
+        """(K, D) in steps along each axis."""
+        unit = Covariance(matrix=np.eye(len(self._root)).tolist(), df=self._df)
+        return covariance_draws(np.zeros(len(self._root)), unit, _PLAUSIBLE).T / _STEP
+
     def known(self, values: Floats, x: Floats) -> Summary:
         rows = self.population.family.log_odds_rows(x)
         if rows is None or type(self.population.rule) is not Logit:
             return super().known(values, x)
         log_odds, slopes = rows @ self.population.mean[0, 0], rows @ self._root
-        return self._around(log_odds[:, None], slopes[:, None])
+        return Summary(*self._around(log_odds[:, None], slopes[:, None]), rows[:, :0])
 
-    def _around(self, log_odds: Floats, slopes: Floats) -> Summary:
+    def _around(self, log_odds: Floats, slopes: Floats) -> Ends:
         margin = self._critical * np.sqrt(np.add.reduce(slopes * slopes, axis=-1))
         three = expit(np.array([log_odds, log_odds - margin, log_odds + margin]))
         return three[0], three[1], three[2]

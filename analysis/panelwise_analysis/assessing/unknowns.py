@@ -9,6 +9,7 @@ import numpy as np
 
 from panelwise_analysis.assessing.completions import IN_FULL, Completions, spaced
 from panelwise_analysis.assessing.uncertainty import Summary, Uncertainty
+from panelwise_analysis.models.families import Family
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.numerics.logistic import expit, logit
 from panelwise_design.arrays import Bools, Floats, Ints
@@ -54,8 +55,12 @@ class _ExactCompletions(NamedTuple):
 
 
 class Averager:
-    def __init__(self, uncertainty: Uncertainty, explained: Callable[[Floats, Floats], Floats]):
-        self._uncertainty, self._explained = uncertainty, explained
+    def __init__(
+        self, uncertainty: Uncertainty, explained: Callable[[Floats, Floats], Floats], sided: Family
+    ):
+        """`sided` is the family of the `Reading.sides`."""
+        self._uncertainty, self._explained, self._sided = uncertainty, explained, sided
+        self._sides = uncertainty.population.family.reading.sides
         self._coding = uncertainty.population.coding
         self._study, self._family = self._coding.study, uncertainty.population.family
 
@@ -78,7 +83,7 @@ class Averager:
         else:
             columns, each, shift, sure = self._by_representatives(filled, weight)
         summary = self._uncertainty.summarise(columns)
-        aims = len(self._coding.kind.aims)
+        kind, aims = self._sided.kind, len(self._sided.kind.aims)
         factor_low, factor_high = np.full((2, *cases.shape[:2], aims, cases.shape[2]), np.nan)
         for g, gap in enumerate(completions.gaps):
             own = filled, each, weight
@@ -90,10 +95,12 @@ class Averager:
             for f in gap.factors:
                 missed = self._once_known(gap.option, f, sure.filled, sure.missed, sure.weight)
                 shares = (self._once_known(gap.option, f, *own) + np.nan_to_num(missed)).clip(0, 1)
+                shares = self._sides(shares)[..., kind.profiled][..., gap.option :][..., :aims]
                 factor_low[:, gap.option, :, f] = np.nanmin(shares, axis=1)
                 factor_high[:, gap.option, :, f] = np.nanmax(shares, axis=1)
         possible = sure.weight > 0
         if completions.count > IN_FULL:
+            each = self._sides(each)
             ends = self._furthest(picks, each, weight)
             if not completions.complete:
                 further = self._extremes(completions, cases, allowed, picks, each, report)
@@ -101,15 +108,19 @@ class Averager:
             exact = self._in_full(completions.fill(cases, ends), np.ones(ends.shape[:2]))[1]
             each = np.concatenate([sure.each, exact], axis=1)
             possible = np.ones(each.shape[:2], dtype=bool)
-        first = self._family.all_shares(summary[0]).argmax(axis=-1)
-        reported = each[..., self._family.kind.reported]
+        each, leading = (
+            self._sides(each),
+            summary.probability[:, : len(self._sided.reported_choices)],
+        )
+        first, reported = self._sided.all_shares(leading).argmax(axis=-1), each[..., kind.reported]
+        reversible = ((each.argmax(axis=-1) != first[:, None]) & possible).any(axis=1)
         widths = (factor_high - factor_low).max(axis=2)
         unknowns = Unknowns(
             factor_low.reshape(len(cases), -1, cases.shape[2]),
             factor_high.reshape(len(cases), -1, cases.shape[2]),
-            np.minimum(reported.min(axis=1, where=possible[..., None], initial=1.0), summary[0]),
-            np.maximum(reported.max(axis=1, where=possible[..., None], initial=0.0), summary[0]),
-            ((each.argmax(axis=-1) != first[:, None]) & possible).any(axis=1),
+            np.minimum(reported.min(axis=1, where=possible[..., None], initial=1.0), leading),
+            np.maximum(reported.max(axis=1, where=possible[..., None], initial=0.0), leading),
+            reversible & self._family.reading.has_sides,
             np.nanargmax(widths.reshape(len(cases), -1).round(12), axis=1),
         )
         return Averaged(summary, _mean(weight, x), outside, unknowns)
@@ -134,7 +145,8 @@ class Averager:
         """
         each = self._roughly(filled)
         mean = _mean(weight, each)
-        leading = np.take_along_axis(each, mean.argmax(axis=-1)[:, None, None], axis=-1)[..., 0]
+        first = self._sides(mean).argmax(axis=-1)[:, None, None]
+        leading = np.take_along_axis(self._sides(each), first, axis=-1)[..., 0]
         # Rounding keeps ties in the same order whatever the size of the batch.
         order = np.argsort(leading.round(9), axis=1, kind="stable")
         passed = np.take_along_axis(weight, order, axis=1).cumsum(axis=1)
@@ -150,13 +162,11 @@ class Averager:
         return self._family.recentred(columns, rough, mean), each, shift, sure
 
     def _once_known(self, j: int, f: int, filled: Floats, each: Floats, weight: Floats) -> Floats:
-        """(N, L, S) option j's shares at each level of its factor f; NaN where none is left."""
-        aims = len(self._coding.kind.aims)
-        shares = each[..., self._coding.kind.profiled][..., j : j + aims]
+        """(N, L, choices) at each level of option j's factor f; NaN where none is left."""
         levels = self._study.factors[f].level_values[:, None]
         at_level = (filled[:, None, :, j, f] == levels) * weight[:, None]
         mass = at_level.sum(axis=-1, keepdims=True)
-        return np.asarray(at_level @ shares / np.where(mass > 0, mass, np.nan))
+        return np.asarray(at_level @ each / np.where(mass > 0, mass, np.nan))
 
     def _furthest(self, picks: Ints, each: Floats, weight: Floats) -> Ints:
         """(N, ·, gaps) for each choice the few possible completions that most favour it."""
@@ -186,7 +196,7 @@ class Averager:
                 count = min(mask.shape[1], _TRIED)
                 tried = np.repeat(best[:, None], count + 1, axis=1)
                 tried[:, 1:, g] = spaced(mask, (np.arange(count) + 0.5) / count)
-                share = self._roughly(completions.fill(cases, tried))
+                share = self._sides(self._roughly(completions.fill(cases, tried)))
                 winner = logit(share[..., choice]).round(6).argmax(axis=1)
                 best = tried[rows, winner]
             found.append(best)

@@ -61,6 +61,8 @@ class AnswerKind(ABC):
     """The lowest choice that counts as yes, if any does."""
     graded: ClassVar[bool] = False
     """Whether the choices are grades, and each row the log-odds of at least its grade."""
+    decided_in_two: ClassVar[bool] = False
+    """Whether the grades only serve the fit, and what is decided or assessed is yes or no."""
 
     @property
     def level(self) -> Floats:

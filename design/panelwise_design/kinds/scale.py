@@ -105,6 +105,7 @@ class Certainty(Scale):
     """Yes or no on four buttons."""
 
     name = "certainty"
+    decided_in_two = True
 
     def __init__(self, negative: str, positive: str):
         answers = ("surely no", "probably no", "probably yes", "surely yes")

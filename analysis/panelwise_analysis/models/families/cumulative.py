@@ -4,8 +4,6 @@ An answer has two rows: the log-odds of a lower answer, and of a higher one. Bey
 scale lies a cut so far away that nobody passes it, as long as the other cuts are in order.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from panelwise_analysis.data.answers import Answers
@@ -44,7 +42,9 @@ class CumulativeFamily(Family):
 
     def weighted_rows(self, rows: Floats, shares: Floats) -> Floats:
         own, together = tiled_cumulative.curvatures(*shares.T)
-        return rows * own.T[..., None] + rows.sum(axis=1, keepdims=True) * together[:, None, None]
+        weighted: Floats = rows * own.T[..., None]
+        weighted += rows.sum(axis=1, keepdims=True) * together[:, None, None]
+        return weighted
 
     def weighted_contrasts(self, contrasts: Floats, utility: Floats) -> Floats:
         at_least = expit(utility)[..., None]
@@ -84,31 +84,15 @@ class CumulativeFamily(Family):
         np.subtract(at_least[:, :-1], at_least[:, 1:], out=shares[:, 1:-1])
         return shares
 
-    def at_least(self, shares: Floats) -> Floats:
-        """The reverse of `from_at_least`."""
-        at_least = shares[:, 1:].copy()
-        for a in range(at_least.shape[1] - 2, -1, -1):
-            at_least[:, a] += at_least[:, a + 1]
-        return at_least
-
     def all_shares(self, reported: Floats) -> Floats:
         return reported
 
     def recentred(self, shares: Floats, old: Floats, new: Floats) -> Floats:
-        shift = logit(self.at_least(new)) - logit(self.at_least(old))
-        return self.from_at_least(expit(logit(self.at_least(shares)) + shift[..., None]))
+        shift = logit(at_least(new)) - logit(at_least(old))
+        return self.from_at_least(expit(logit(at_least(shares)) + shift[..., None]))
 
     def share_of_yes(self, shares: Floats) -> Floats | None:
         return shares[:, self.kind.yes_from :].sum(axis=1) if self.kind.yes_from else None
-
-    def baseline(
-        self,
-        utility: Floats,
-        contribution: Floats,
-        probability: Floats,
-        usual_shrinkage: Callable[[], float],
-    ) -> Floats:
-        raise NotImplementedError
 
     @property
     def accepting(self) -> Bools:
@@ -116,3 +100,11 @@ class CumulativeFamily(Family):
 
     def random_by_default(self, terms: int) -> Ints:
         return np.array([terms])
+
+
+def at_least(shares: Floats) -> Floats:
+    """From (N, choices, ...) shares, those of at least each choice but the lowest."""
+    summed = shares[:, 1:].copy()
+    for a in range(summed.shape[1] - 2, -1, -1):
+        summed[:, a] += summed[:, a + 1]
+    return summed

@@ -11,6 +11,7 @@ import numpy as np
 
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.models.families.cuts import Cuts
+from panelwise_analysis.models.families.reading import Reading
 from panelwise_analysis.models.families.tiled_logit import TiledLogit
 from panelwise_analysis.models.patterns import Verdict
 from panelwise_analysis.numerics.pairwise import PairwiseShare
@@ -24,6 +25,7 @@ class Family(ABC):
     """What it is called to decide against a profile, and in its favour."""
     cuts: Cuts | None = None
     """Of graded answers."""
+    reading = Reading()
 
     def __init__(self, kind: AnswerKind):
         self.kind = kind
@@ -111,7 +113,6 @@ class Family(ABC):
         """(N, A) utilities and (N, J·S, ·) parts of them, on the scale of the contributions."""
         return utility, parts
 
-    @abstractmethod
     def baseline(
         self,
         utility: Floats,
@@ -120,6 +121,8 @@ class Family(ABC):
         usual_shrinkage: Callable[[], float],
     ) -> Floats:
         """(N, A) what the (N, J, F) contributions add to. These may be rescaled in place."""
+        utility[:, self.kind.profiled] -= contribution.sum(axis=-1)
+        return utility
 
     # How experts differ
 

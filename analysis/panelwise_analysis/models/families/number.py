@@ -1,17 +1,21 @@
 """A number between two limits. An answer stands for the stretch that would be rounded to it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from panelwise_analysis.data.answers import Answers
-from panelwise_analysis.models.families.cumulative import FAR, CumulativeFamily
+from panelwise_analysis.models.families.cumulative import FAR, CumulativeFamily, at_least
 from panelwise_analysis.models.families.cuts import Cuts
-from panelwise_analysis.numerics.logistic import logit
+from panelwise_analysis.models.families.reading import Details, Estimates, Numbers, Reading
+from panelwise_analysis.numerics.logistic import expit, logit
 from panelwise_design.arrays import Floats, Ints
 from panelwise_design.kinds import Number
 
 _USUAL_STEEPNESS = 2.5
 _FINEST, _COARSEST = 0.005, 0.25
 """Of an expert's rounding, as parts of the range."""
+_QUANTILES = (0.5, 0.1, 0.9)
 _DIGITS = 2
 """Simulated experts answer to within a hundredth of the range, or finer."""
 
@@ -22,6 +26,7 @@ class NumberFamily(CumulativeFamily):
     def __init__(self, kind: Number):
         super().__init__(kind)
         self.cuts = Cuts(kind.level, np.array([[0.0], [_USUAL_STEEPNESS]]))
+        self.reading = NumberReading(kind)
         self.at_random = np.diff([kind.low, *kind.edges, kind.high]) / (kind.high - kind.low)
 
     def rows_of(self, contrasts: Floats, answers: Answers) -> Floats:
@@ -58,3 +63,48 @@ class NumberFamily(CumulativeFamily):
             grain[np.bincount(answers.expert, off & (number < high), len(grain)) == 0] = step
         half = grain[answers.expert, None] / 2
         return np.asarray(np.clip(number[:, None] + half * (-1, 1), low, high))
+
+
+class NumberReading(Reading):
+    """The median, and then the 10th and 90th percentiles: the logistic of their positions."""
+
+    cut, steepness, has_sides = np.array([1.0, 0.0]), 1, False
+
+    def __init__(self, kind: Number):
+        self._kind, self._edges = kind, kind.position(kind.edges)
+        self._limits = kind.position(np.array([kind.low, kind.high]))
+
+    def figures(self, shares: Floats) -> Floats:
+        above = at_least(shares)
+        return np.stack([self._quantile(above, part) for part in _QUANTILES], axis=1)
+
+    def sides(self, shares: Floats) -> Floats:
+        median = self._quantile(at_least(shares.reshape(-1, shares.shape[-1])), 0.5)
+        return np.column_stack([1 - median, median]).reshape(*shares.shape[:-1], 2)
+
+    def tallies(self, shares: Callable[[], Floats], plausible: Callable[[], Floats]) -> Floats:
+        return shares()
+
+    def in_units(self, leading: Floats) -> Floats:
+        return self._kind.number_at(logit(leading))
+
+    def details(
+        self, figures: Estimates, tallies: Floats, baseline: Floats, contribution: Floats
+    ) -> Details:
+        median, experts_low, experts_high = self.in_units(figures.probability).T
+        low, high = (None if end is None else self.in_units(end) for end in figures.part(0)[1:])
+        # The parts share out the way from the baseline to the median in proportion.
+        start, way = self._kind.number_at(baseline), contribution.sum(axis=1)
+        way = np.where(np.abs(way) < 1e-6, 1e-6, way)
+        parts = contribution * ((self._kind.number_at(baseline + way) - start) / way)[:, None]
+        start = median - parts.sum(axis=1)
+        found = Numbers(median, low, high, experts_low, experts_high, start, parts, tallies)
+        return Details(number=found)
+
+    def _quantile(self, above: Floats, part: float) -> Floats:
+        """(N, ...) between the edges of two bands, the log-odds are straight in the position."""
+        passed = np.add.reduce(above[:, 1:-1] > 1 - part, axis=1, dtype=np.int8, keepdims=True)
+        before, after = (logit(np.take_along_axis(above, passed + k, 1)[:, 0]) for k in (0, 1))
+        way = (before - np.log(1 / part - 1)) / np.maximum(before - after, 1e-9)
+        position = self._edges[passed[:, 0]] + way * np.diff(self._edges)[passed[:, 0]]
+        return expit(np.clip(position, *self._limits))

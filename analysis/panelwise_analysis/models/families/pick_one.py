@@ -1,7 +1,5 @@
 """One of several options: every share is reported, and each option's utility is explained."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from panelwise_analysis.models.families.family import Family
@@ -28,16 +26,6 @@ class PickOneFamily(Family):
         moved: Floats = shares * (new / np.maximum(old, 1e-13))[..., None]
         moved /= moved.sum(axis=1, keepdims=True)
         return moved
-
-    def baseline(
-        self,
-        utility: Floats,
-        contribution: Floats,
-        probability: Floats,
-        usual_shrinkage: Callable[[], float],
-    ) -> Floats:
-        utility[:, self.kind.profiled] -= contribution.sum(axis=-1)
-        return utility
 
     def random_by_default(self, terms: int) -> Ints:
         return np.arange(terms)
