@@ -1,4 +1,4 @@
-"""From the lead's letter to the expert's first answer."""
+"""From the lead's letter to the expert's first scenario, with the questions about them."""
 
 from playwright.sync_api import expect
 
@@ -58,3 +58,39 @@ def test_a_lead_edits_and_sends_the_invitation_and_an_expert_declines_and_return
     expect(page.locator("[data-showing]")).to_be_visible()
     assert expert()["attributes"] == {"email": address, "centre": "Zuid", "years": "12.5"}
     assert expert()["declined_at"] is None
+
+
+def test_questions_about_the_experts_are_made_in_the_editor_and_follow_the_open_link(
+    admin_page, page, admin, document
+):
+    study = document["id"]
+    admin.open_study(document, scenarios=5)
+    admin_page.goto(f"/studies/{study}/define")
+    for _ in range(2):
+        press(admin_page, "Add a question about the experts")
+    centre, years = admin_page.locator("#about-questions > [role=group]").all()
+    centre.get_by_label("Short name").fill("centre")
+    for a, name in enumerate(("North", "South"), 1):
+        centre.get_by_role("textbox", name=f"Answer {a}").fill(name)
+    centre.get_by_label("An answer is required").check()
+    years.get_by_label("Short name").fill("years")
+    years.get_by_label("Answered with").select_option("number")
+    years.get_by_label("Bands begin at").fill("15, 2,5")
+    press(admin_page, "Save")
+    expect(years.locator(".field-error")).to_contain_text("low to high")
+    check_accessible(admin_page)
+    years.get_by_label("Bands begin at").fill("2,5; 15")
+    with admin_page.expect_navigation():
+        press(admin_page, "Save")
+    expect(admin_page.locator("#save-state")).to_have_text("All changes are saved")
+    saved = admin.get(f"/studies/{study}")["study"]["about_experts"]
+    assert (saved[0]["required"], saved[1]["bands"]) == (True, [2.5, 15])
+
+    page.goto(admin.patch(f"/studies/{study}/settings", {"enrolment": True})["enrolment_link"])
+    page.get_by_label("Your name").fill("expert-a")
+    expect(page.get_by_label("Centre")).to_have_count(0)
+    press(page, "Take part")
+    page.get_by_label("Centre").select_option("South")
+    press(page, "Start")
+    expect(page.locator("[data-showing]")).to_be_visible()
+    assert admin.get(f"/studies/{study}/experts")["items"][0]["attributes"] == {"centre": "South"}

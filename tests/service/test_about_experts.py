@@ -1,5 +1,8 @@
 """What experts say about themselves, and the groups that it makes."""
 
+from panelwise.files.answers import read_answers
+from panelwise.files.tables import read_table
+from panelwise_design import parse_study
 from tests.installation import SMALL
 
 WARD = "/studies/ward"
@@ -72,6 +75,21 @@ def test_the_open_link_asks_nothing_twice_and_reads_answers_in_the_same_way(api)
     assert [asked["answer"] for asked in own.get("/survey")["about"]] == [None, "14", None]
     tell(own, hospital="South", years=15)
     assert attributes(api) == [{"specialty": "Surgery", "hospital": "South", "years": "15"}]
+
+
+def test_a_download_carries_the_answers_to_a_fit_from_files_and_to_another_study(api):
+    asking = SMALL | {"about_experts": [{"id": "beds", "kind": "number", "bands": [3]}]}
+    api.post("/studies", asking)
+    api.add_answers(experts=4)
+    for beds, expert in enumerate(api.get(f"{WARD}/experts")["items"], 1):
+        api.patch(f"{WARD}/experts/{expert['id']}", {"attributes": {"beds": beds}})
+    table = api.send("GET", f"{WARD}/answers?attribute=beds&format=csv").content
+    read = read_answers(parse_study(asking), read_table(table), group="beds")
+    assert sorted(read.groups) == ["<3", "<3", "≥3", "≥3"]
+    api.delete(WARD, params={"confirm": "ward"})
+    api.post("/studies", asking)
+    api.post(f"{WARD}/answers", content=table)
+    assert sorted(own["beds"] for own in attributes(api)) == list("1234")
 
 
 def test_a_number_is_banded_at_every_door(api, signed_in):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from panelwise.files.attributes import groups_of
 from panelwise.files.factors import factor_columns, study_table
 from panelwise.files.faults import Faults
 from panelwise.files.kinds import layout_of
@@ -103,7 +104,7 @@ def read_answer_table(
         read_marks(table, _own_column(table, name, factors), faults)
         for name in ("simulated", "pilot", "excluded")
     )
-    groups = None if group is None else read_groups(table, group, expert, faults)
+    groups = None if group is None else read_groups(study, table, group, expert, faults)
     faults.check()
     answers = Answers(
         values=values,
@@ -193,14 +194,16 @@ def _seconds(table: Table, column: int | None, faults: Faults) -> Floats | None:
     return seconds
 
 
-def read_groups(table: Table, name: str, expert: Ints, faults: Faults) -> tuple[str, ...]:
-    """(E,) each expert's group, which must be the same on all of their rows."""
+def read_groups(
+    study: Study, table: Table, name: str, expert: Ints, faults: Faults
+) -> tuple[str, ...]:
+    """(E,) each expert's group, which must be the same on all of their rows. A number is banded."""
     group, names = read_labels(table, table.require(name), faults)
     own = group[np.unique(expert, return_index=True)[1]]
     for r in np.flatnonzero(group != own[expert]).tolist():
         message = f"this expert is in '{names[own[expert[r]]]}' on an earlier row. Use one group."
         faults.add(table.row_numbers[r], name, message)
-    return tuple(names[g] for g in own)
+    return groups_of(study, name, [names[g] for g in own])
 
 
 def without_experts(answers: Answers, names: Sequence[str]) -> Answers:

@@ -22,7 +22,7 @@ from panelwise.files.faults import Faults
 from panelwise.files.labels import label_key
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.models.notes import Note
-from panelwise_design import limits
+from panelwise_design import Study, limits
 from panelwise_design.study import MAIN_QUESTION
 
 _CONTRADICTS = f"this expert's stored answer to this scenario is another. {IF_ANOTHER}"
@@ -47,7 +47,7 @@ def import_answers(
         table[e].given[n] = own
     faults = Faults()
     if source:
-        _read_descriptions(table, source, faults)
+        _read_descriptions(row.study, table, source, faults)
     present = session.scalars(select(Expert).where(Expert.study_id == row.id)).all()
     matches = match_experts(table, present, _stored(session, row, round), naming.same_experts)
     for match in matches:
@@ -76,8 +76,10 @@ def _stored(session: Session, row: StudyRow, round: Round) -> dict[str, list[Giv
     return stored
 
 
-def _read_descriptions(table: list[Respondent], source: AnswerTable, faults: Faults) -> None:
-    """Marks, and only the impersonal attributes: a survey tool's other columns may be personal."""
+def _read_descriptions(
+    study: Study, table: list[Respondent], source: AnswerTable, faults: Faults
+) -> None:
+    """Marks, impersonal attributes and those that the study asks. Others may be personal."""
     expert = source.answers.expert
     first = np.unique(expert, return_index=True)[1]
     for name, marked in source.marks.items():
@@ -86,7 +88,7 @@ def _read_descriptions(table: list[Respondent], source: AnswerTable, faults: Fau
             faults.add(source.table.row_numbers[source.rows[n]], name, message)
         for e in np.flatnonzero(marked[first]).tolist():
             table[e].said[name] = True
-    for name in IMPERSONAL:
+    for name in dict.fromkeys((*(asked.id for asked in study.about_experts), *IMPERSONAL)):
         if (cells := source.cells(name)) is None:
             continue
         own: list[dict[str, str]] = [{} for _ in table]

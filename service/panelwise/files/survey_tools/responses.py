@@ -88,7 +88,7 @@ def read_responses(
             notes.append(f"Left out {reason}: {_rows(table, answered & left_out)}.")
             choices[left_out] = np.nan
     _check_answered_once(table, id_column, who, ~np.isnan(choices), faults)
-    groups = None if group is None else read_groups(table, group, who, counted)
+    groups = None if group is None else read_groups(study, table, group, who, counted)
     simulated = bool(read_marks(table, table.find("simulated"), faults).any())
     faults.check()
     rows, scenario = np.nonzero(~np.isnan(choices))

@@ -1,6 +1,7 @@
 // The study as the editor holds it. Parts refer to each other by key, so a rename reaches them all.
 
 import { numberOf } from "../numbers.js";
+import { aboutKeys, aboutOf } from "./about.js";
 import { byKey, entry, filled, newKey } from "./entries.js";
 import { askedOf, decisionsOf, inWordsOf, keysOf } from "./response.js";
 import { heldVignette, writtenVignette } from "./vignette.js";
@@ -20,7 +21,7 @@ export function factorOf({ levels, frequencies, ...keys } = { levels: ["", ""] }
 
 /** `keys` holds what needs no translation, and with it whatever this editor does not know. */
 export function draftOf(study, constraints, settled = []) {
-  const { factors: given, options, interactions = [], forbid, knockouts, nests = {}, nest_factor, vignette = "", response, positive, negative, ...keys } = study;
+  const { factors: given, options, interactions = [], forbid, knockouts, nests = {}, nest_factor, vignette = "", response, positive, negative, about_experts = [], ...keys } = study;
   const asked = askedOf({ response, positive, negative });
   const factors = given.map((factor) => factorOf(factor));
   const withId = (id) => factors.find((factor) => factor.keys.id === id);
@@ -38,6 +39,7 @@ export function draftOf(study, constraints, settled = []) {
     keys,
     asked,
     factors,
+    about: about_experts.map(aboutOf),
     pickOne: Boolean(options),
     options: (Array.isArray(options) ? options : Array(options ?? 2).fill("")).map(entry),
     optOut: entry(),
@@ -164,6 +166,7 @@ export function studyOf(draft) {
     frequencies: frequenciesOf(factor),
   }));
   study.vignette = writtenVignette(draft.vignette, ids).trim() || undefined;
+  study.about_experts = draft.about.map(aboutKeys);
   study.interactions = draft.interactions.map((pair) => pair.map((key) => ids[key]));
   const written = (rule) => {
     const text = rule.conditions && ruleText(draft, rule, ids);
@@ -205,6 +208,7 @@ const FACTOR_WORDING = ["label", "help", "section"];
 export function reworded(basis, draft) {
   const result = structuredClone(basis);
   for (const key of WORDING) result.keys[key] = draft.keys[key];
+  result.about = draft.about;
   result.asked = inWordsOf(result.asked, draft.asked);
   result.vignette = heldVignette(writtenVignette(draft.vignette, idsOf(draft)), idsOf(basis));
   for (const factor of result.factors) {

@@ -1,6 +1,7 @@
 // The Define page: keeps the draft, draws it, checks it, and saves it.
 
 import { call, clearProblem, confirmed, Problem, randomKey, root, showProblem } from "../api.js";
+import { aboutList, aboutOf } from "./about.js";
 import { entryList } from "./controls.js";
 import { doubtAbout, draftOf, idsOf, reworded, same, studyOf, vignetteNames } from "./draft.js";
 import { describeFactors, factorList, unfold } from "./factors.js";
@@ -25,6 +26,7 @@ const { draft, revision } = kept ?? { draft: loaded, revision: given.revision };
 // A draft that an earlier version kept has none.
 draft.knockouts ??= [];
 draft.vignette ??= "";
+draft.about ??= (draft.keys.about_experts ?? []).map(aboutOf);
 if (!draft.asked) {
   draft.asked = askedOf(draft.keys);
   for (const rule of draft.knockouts) rule.answer = ["no", "yes"][rule.answer];
@@ -62,6 +64,7 @@ function draw(focus) {
   part("protocol").hidden = draft.pickOne && !draft.knockouts.length;
   part("options").replaceChildren(entryList(draft.options, "Option", { id: "add-option", frozen }));
   part("factors").replaceChildren(...factorList(draft, frozen));
+  part("about-questions").replaceChildren(...aboutList(draft.about));
   drawRelations(null);
   changed();
   if (focus) part(focus)?.focus();
