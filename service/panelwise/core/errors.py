@@ -29,3 +29,7 @@ class TooManyAttemptsError(InputError):
 
 class ErasureUnfinishedError(InputError):
     """The rows are deleted, and their traces in the database's files have yet to be overwritten."""
+
+
+class ProviderAwayError(InputError):
+    """The sign-on provider does not answer."""

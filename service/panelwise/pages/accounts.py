@@ -5,11 +5,13 @@ from urllib.parse import quote
 from fastapi import Request, Response
 
 from panelwise.core.access import audit
-from panelwise.features.accounts import keys, users
+from panelwise.features.accounts import browser, keys, users
 from panelwise.features.studies.service import study_titles
 from panelwise.web.access import Admin, SignedIn
-from panelwise.web.context import Db, Paged
+from panelwise.web.context import BaseUrl, Db, Paged
 from panelwise.web.pages import html, page_router
+from panelwise.web.problems import status_of
+from panelwise_design import InputError
 
 router = page_router()
 
@@ -28,14 +30,26 @@ def sign_in_page(request: Request, db: Db, next: str = "") -> Response:
     return html(request, "accounts/sign_in.html", empty=empty, next=own_address(next))
 
 
+@router.get(browser.RETURN)
+async def return_page(request: Request, base_url: BaseUrl) -> Response:
+    page = html(request, "accounts/returned.html", refusal=None)
+    try:
+        await browser.return_from_provider(request, page, base_url)
+    except InputError as error:
+        return html(request, "accounts/returned.html", status_of(error), refusal=str(error))
+    return page
+
+
 @router.get("/welcome")
 def welcome_page(request: Request) -> Response:
     return html(request, "accounts/welcome.html")
 
 
 @router.get("/account")
-def own_page(request: Request, caller: SignedIn) -> Response:
-    return html(request, "accounts/own.html")
+def own_page(request: Request, db: Db, caller: SignedIn) -> Response:
+    with db.read() as session:
+        connected = users.get_user(session, caller.user_id or "").subject is not None
+    return html(request, "accounts/own.html", connected=connected)
 
 
 @router.get("/accounts")

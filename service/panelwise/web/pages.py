@@ -15,7 +15,7 @@ def page_router() -> APIRouter:
 
 
 def html(request: Request, template: str, /, status: int = 200, **context: Any) -> HTMLResponse:
-    """The template gets `mail_on`, and `viewer`: the caller whom the guard let in, or None.
+    """The template gets `mail_on`, `sign_on`, and `viewer`: whom the guard let in, or None.
 
     With a viewer it gets `may` too, which tells their permissions on the page's study or table.
     """
@@ -23,8 +23,8 @@ def html(request: Request, template: str, /, status: int = 200, **context: Any) 
         study, table = map(request.path_params.get, ("study", "table"))
         context["may"] = partial(viewer.may, study=study, table=table)
     settings = settings_of(request)
-    mail_on = bool(settings.smtp_url)
-    text = render(template, root=settings.root, viewer=viewer, mail_on=mail_on, **context)
+    context |= {"mail_on": bool(settings.smtp_url), "sign_on": bool(settings.oidc_issuer)}
+    text = render(template, root=settings.root, viewer=viewer, **context)
     return HTMLResponse(text, status)
 
 

@@ -31,6 +31,7 @@ _STATUS: dict[type[Exception], int] = {
     errors.ConflictError: 409,
     errors.MissingDataError: 412,
     errors.TooManyAttemptsError: 429,
+    errors.ProviderAwayError: 503,
 }
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
@@ -74,6 +75,10 @@ def problem(
     return Response(body.model_dump_json(), status, headers, MEDIA_TYPE)
 
 
+def status_of(error: InputError) -> int:
+    return _STATUS.get(type(error), 422)
+
+
 def _encodable(text: str) -> str:
     """A message may quote half a surrogate pair, which JSON allows and UTF-8 does not."""
     return text.encode(errors="replace").decode()
@@ -90,7 +95,7 @@ async def reply_to(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         error = InputError(problems=map(_request_problem, error.errors()[:_MOST_PROBLEMS]))
     if isinstance(error, InputError):
-        status, detail, problems = _STATUS.get(type(error), 422), str(error), error.problems
+        status, detail, problems = status_of(error), str(error), error.problems
     elif isinstance(error, HTTPException):
         status, detail, headers = error.status_code, error.detail, error.headers
     elif isinstance(error, UNAVAILABLE):

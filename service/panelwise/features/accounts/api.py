@@ -1,27 +1,14 @@
+from anyio import to_thread
 from fastapi import APIRouter, Request, Response
-from sqlalchemy.orm import Session
 
 from panelwise.core.access import audit
 from panelwise.core.database.paging import Page
-from panelwise.core.tables.accounts import User
-from panelwise.features.accounts import keys, members, schemas, sign_in, users
+from panelwise.features.accounts import browser, keys, members, schemas, sign_in, users
 from panelwise.features.studies.access import MayManage
 from panelwise.web.access import COOKIE, Admin, SignedIn
 from panelwise.web.context import Address, BaseUrl, Db, Paged, settings_of
 
 router = APIRouter(tags=["Accounts"])
-
-
-def _start_session(request: Request, response: Response, session: Session, user: User) -> None:
-    settings = settings_of(request)
-    response.set_cookie(
-        COOKIE,
-        sign_in.start_session(session, user, settings.session_hours),
-        path=settings.root or "/",
-        httponly=True,
-        samesite="lax",
-        secure=(settings.public_url or request.url.scheme).startswith("https"),
-    )
 
 
 @router.post("/session", status_code=204)
@@ -31,7 +18,7 @@ def create_session(
     """Sign a browser in."""
     user_id = sign_in.check_password(db, body, address)
     with db.write(body.username) as session:
-        _start_session(request, response, session, users.get_user(session, user_id))
+        browser.start_session(request, response, session, users.get_user(session, user_id))
 
 
 @router.delete("/session", status_code=204)
@@ -51,12 +38,55 @@ def change_password(
     caller: SignedIn,
 ) -> None:
     """Change your own password. Your other sessions end."""
-    current = schemas.Credentials(username=caller.name, password=body.current_password)
-    user_id = sign_in.check_password(db, current, address)
+    user_id = sign_in.check_own_password(db, caller.name, body.current_password, address)
     with db.write(caller.name) as session:
         user = users.get_user(session, user_id)
         sign_in.set_password(session, user, body.password)
-        _start_session(request, response, session, user)
+        browser.start_session(request, response, session, user)
+
+
+@router.post("/sign-on")
+async def begin_sign_on(
+    request: Request,
+    response: Response,
+    db: Db,
+    base_url: BaseUrl,
+    body: schemas.SignOn | None = None,
+) -> schemas.ProviderAddress:
+    """Where a browser goes for single sign-on. A one-time link connects its account on the way."""
+    browser.sign_on_settings(request)
+
+    def checked(token: str) -> str:
+        with db.read() as session:
+            sign_in.describe_ticket(session, token)
+        return token
+
+    ticket = await to_thread.run_sync(checked, body.token) if body and body.token else ""
+    address = await browser.leave_for_provider(request, response, base_url, ticket)
+    return schemas.ProviderAddress(address=address)
+
+
+@router.post("/session/sign-on")
+async def connect_sign_on(
+    body: schemas.CurrentPassword,
+    request: Request,
+    response: Response,
+    db: Db,
+    base_url: BaseUrl,
+    address: Address,
+    caller: SignedIn,
+) -> schemas.ProviderAddress:
+    """Move your own account to single sign-on. Its password ends once you are back."""
+    browser.sign_on_settings(request)
+
+    def own_ticket() -> str:
+        user_id = sign_in.check_own_password(db, caller.name, body.current_password, address)
+        with db.write(caller.name) as session:
+            return users.issue_ticket(session, users.get_user(session, user_id), "")
+
+    ticket = (await to_thread.run_sync(own_ticket)).partition("#")[2]
+    leaving = await browser.leave_for_provider(request, response, base_url, ticket)
+    return schemas.ProviderAddress(address=leaving)
 
 
 @router.post("/tickets/describe")
@@ -70,7 +100,7 @@ def describe_ticket(body: schemas.TicketToken, db: Db) -> schemas.TicketView:
 def use_ticket(body: schemas.TicketUse, request: Request, response: Response, db: Db) -> None:
     """Spend a one-time link, and sign in."""
     with db.write() as session:
-        _start_session(request, response, session, sign_in.use_ticket(session, body))
+        browser.start_session(request, response, session, sign_in.use_ticket(session, body))
 
 
 @router.get("/users")
@@ -93,7 +123,7 @@ def change_user(user: str, body: schemas.UserChanges, db: Db, caller: Admin) -> 
 
 @router.post("/users/{user}/reset")
 def reset_password(user: str, db: Db, base_url: BaseUrl, caller: Admin) -> schemas.Invitation:
-    """End the user's password and sessions, and give a link to set a new one."""
+    """End the user's password or single sign-on, and sessions. Gives a link to come in again."""
     with db.write(caller.name) as session:
         return users.reset_password(session, users.get_user(session, user), base_url)
 

@@ -37,10 +37,25 @@ class TicketView(View):
     sets_password: bool
 
 
-class PasswordChange(Body):
-    model_config = example(current_password="PASSWORD", password="NEW PASSWORD")
+class SignOn(Body):
+    model_config = example(token="WHAT_FOLLOWS_THE_HASH")
+
+    token: Name | None = None
+
+
+class ProviderAddress(View):
+    address: str
+
+
+class CurrentPassword(Body):
+    model_config = example(current_password="PASSWORD")
 
     current_password: Password
+
+
+class PasswordChange(CurrentPassword):
+    model_config = example(current_password="PASSWORD", password="NEW PASSWORD")
+
     password: NewPassword
 
 
@@ -68,6 +83,8 @@ class UserView(View):
 
 class UserStatus(UserView):
     has_password: bool
+    single_sign_on: bool
+    role_from_claim: bool = Field(description="The provider sets the role, until an admin does.")
     sessions: int = Field(description="How many browsers are signed in.")
 
 

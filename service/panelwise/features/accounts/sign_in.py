@@ -13,7 +13,7 @@ from panelwise.core.access.rate_limit import Limit, count_attempt, forgive
 from panelwise.core.access.tokens import digest, new_token
 from panelwise.core.database.connection import Database
 from panelwise.core.database.types import now
-from panelwise.core.errors import NoCredentialError
+from panelwise.core.errors import ConflictError, NoCredentialError
 from panelwise.core.tables.accounts import SignIn, Ticket, User
 from panelwise.features.accounts import users
 from panelwise.features.accounts.schemas import Credentials, NewUser, TicketUse, TicketView
@@ -46,6 +46,14 @@ def check_password(database: Database, given: Credentials, address: str) -> str:
     return user.id
 
 
+def check_own_password(database: Database, name: str, password: str, address: str) -> str:
+    """For a user who is signed in, and who must not be told that their session has ended."""
+    try:
+        return check_password(database, Credentials(username=name, password=password), address)
+    except NoCredentialError:
+        raise NoCredentialError("this password is wrong.", "current_password") from None
+
+
 @cache
 def _decoy_hash() -> str:
     """Checked for an unknown name, so that the reply takes as long as for a known one."""
@@ -53,6 +61,9 @@ def _decoy_hash() -> str:
 
 
 def set_password(session: Session, user: User, password: str) -> None:
+    if user.subject is not None:
+        raise ConflictError("This account comes in by single sign-on, and has no password.")
+    user.role_from_claim = False
     with _HASHING:
         user.password_hash = _PASSWORDS.hash(password)
     session.execute(delete(SignIn).where(SignIn.user_id == user.id))
@@ -80,6 +91,14 @@ def use_ticket(session: Session, use: TicketUse) -> User:
     return user
 
 
+def invited_user(session: Session, token: str) -> User:
+    """Whose link this is, where they may choose single sign-on in place of a password."""
+    ticket, user = _ticket(session, token)
+    if user is None or user.subject is not None or not ticket.sets_password:
+        raise ConflictError("This link cannot be used with single sign-on.")
+    return user
+
+
 def _ticket(session: Session, token: str) -> tuple[Ticket, User | None]:
     valid = select(Ticket).where(Ticket.digest == digest(token), Ticket.expires_at > now())
     if ticket := session.scalar(valid.with_for_update()):
@@ -90,7 +109,7 @@ def _ticket(session: Session, token: str) -> tuple[Ticket, User | None]:
 
 
 def start_session(session: Session, user: User, hours: float) -> str:
-    token = new_token("pws")
+    token, user.unclaimed = new_token("pws"), False
     session.execute(delete(SignIn).where(SignIn.expires_at < now()))
     ends = now() + timedelta(hours=hours)
     session.add(SignIn(digest=digest(token), user_id=user.id, expires_at=ends))

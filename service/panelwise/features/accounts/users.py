@@ -49,6 +49,7 @@ def has_users(session: Session) -> bool:
 def list_users(session: Session, window: Window) -> Page[UserStatus]:
     def view(user: User, sessions: int) -> UserStatus:
         own = {"has_password": user.password_hash is not None, "sessions": sessions}
+        own["single_sign_on"] = user.subject is not None
         return UserStatus.model_validate(vars(user) | own)
 
     live = select(func.count()).where(SignIn.user_id == User.id, SignIn.expires_at > now())
@@ -72,6 +73,8 @@ def change_user(session: Session, user: User, changes: UserChanges) -> UserView:
         raise ConflictError("This is the only admin. Add another admin first.")
     for field in apply_changes(user, changes):
         audit(session, f"set {field} of {user.username} to {getattr(user, field)}")
+    if changes.role:
+        user.role_from_claim = False
     if user.disabled:
         end_sessions(session, user)
     return UserView.model_validate(user)
@@ -88,8 +91,8 @@ def invite(session: Session, user: User, base_url: str) -> Invitation:
 
 
 def reset_password(session: Session, user: User, base_url: str) -> Invitation:
-    """The old password stops working now, since a reset may mean that it leaked."""
-    user.password_hash = None
+    """The old way in ends now, since a reset may mean that another has used it."""
+    user.password_hash = user.issuer = user.subject = None
     end_sessions(session, user)
     audit(session, f"reset the password of {user.username}")
     return invite(session, user, base_url)

@@ -17,6 +17,11 @@ try {
   }
   Object.assign(username, { value: ticket.username ?? "", readOnly: purpose !== "first" });
   form.hidden = false;
+  const connect = document.getElementById("connect");
+  if (connect && purpose === "password") {
+    connect.elements.token.value = token.value;
+    connect.hidden = false;
+  }
   form.querySelector("input:not([readonly], [type=hidden]), button").focus();
 } catch (problem) {
   const refusal = document.getElementById("refusal");
