@@ -1,9 +1,10 @@
+import numpy as np
 import pytest
 
 from panelwise.files.answers import read_answers
 from panelwise.files.tables import read_table
 from panelwise_analysis.fitting.entry import fit
-from panelwise_design import parse_study
+from panelwise_design import Coding, parse_study
 from tests.installation import CASE, SMALL
 
 PATH = "/studies/ward/models"
@@ -142,3 +143,20 @@ def test_a_model_that_was_fitted_elsewhere_says_so_in_its_assessments(api):
     assert (own["source"], other["source"]) == ("panel", "imported")
     assert own["probability"] == other["probability"]
     assert "this imported model" in other["statement"]
+
+
+def test_published_weights_get_intervals_from_their_covariance(api):
+    api.post("/studies", SMALL)
+    terms = Coding(parse_study(SMALL)).terms
+    weights = "\n".join(["term,estimate", *(f"{term},0.01" for term in terms)])
+    rows = [terms, *np.eye(len(terms)) * 1e-6]
+    covariance = "\n".join(",".join(map(str, row)) for row in rows)
+
+    def imported(covariance, **options):
+        files = {"file": ("w.csv", weights), "covariance": ("c.csv", covariance)}
+        return api.post(f"{PATH}/import", files=files, **options)
+
+    assert "covariance" in imported(weights, expect=422)["detail"]
+    api.post("/studies/ward/publish", {"model": imported(covariance)["id"]})
+    found = assess(api)
+    assert found["low"] < found["probability"] < found["high"]

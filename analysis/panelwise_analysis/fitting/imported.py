@@ -2,10 +2,11 @@
 
 import math
 
+import numpy as np
+
 from panelwise_analysis.estimators.estimate import Estimate, one_class, wald_row, weight_row
-from panelwise_analysis.models.families import family_of
 from panelwise_analysis.models.importance import importance
-from panelwise_analysis.models.model import Model, Weight
+from panelwise_analysis.models.model import Covariance, Model, Weight
 from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.numerics.quantiles import Z
@@ -13,13 +14,14 @@ from panelwise_design import Coding, InputError, Study, Weights
 from panelwise_design.cells import YES_NO_WORDS, swaps_yes_and_no, unit_names
 from panelwise_design.folding import fold
 from panelwise_design.protocol import same_knockouts
+from panelwise_design.weights import with_covariance
 
 
 def import_model(study: Study, weights: Weights) -> Model:
     """A logit with these weights.
 
-    Standard errors are shown in the table, but they give no interval for a case: the errors of a
-    logit's weights are strongly correlated, and treating them as independent would mislead.
+    A case gets an interval only from their covariance. Standard errors alone are just shown: the
+    errors of a logit's weights are strongly correlated, and taking them as independent misleads.
     """
     terms = list(Coding(study).terms)
     if len(weights.estimate) != len(terms):
@@ -28,10 +30,16 @@ def import_model(study: Study, weights: Weights) -> Model:
             "Give one for each term.",
             "weights",
         )
+    study.kind.check_order(weights.estimate, "weights")
+    notes, covariance = [Note.of("no_covariance")], None
+    if weights.covariance is not None:
+        weights = with_covariance(weights, weights.covariance, terms)
+        matrix = np.asarray(weights.covariance).tolist()
+        notes, covariance = [Note.of("imported_covariance")], Covariance(matrix=matrix)
     errors = [None] * len(terms) if weights.se is None else weights.se.tolist()
     rows = list(map(_weight, terms, weights.estimate.tolist(), errors))
-    notes = [Note.of("no_covariance")]
-    model = Estimate("imported", rows, [one_class(weights.estimate)], notes=notes).saved(study)
+    classes = [one_class(weights.estimate)]
+    model = Estimate("imported", rows, classes, covariance=covariance, notes=notes).saved(study)
     if _against_directions(model, study):
         model.notes.insert(0, Note.of("against_directions"))
     return model.model_copy(update={"importance": importance(model)})
@@ -75,7 +83,7 @@ def check_suits(model: Model, study: Study) -> None:
 def _against_directions(model: Model, study: Study) -> bool:
     """Whether two or more factors have a direction, and the model reverses every one."""
     against = _reversals(model, study)
-    return len(family_of(study).reported_choices) == 1 and len(against) > 1 and all(against)
+    return study.kind.options == len(study.kind.aims) == 1 and len(against) > 1 and all(against)
 
 
 def _reversals(model: Model, study: Study) -> list[bool]:

@@ -17,6 +17,8 @@ CATALOGUE: dict[str, str | tuple[str, str]] = {
     "figures on its panel and its fit came with it.",
     "imported.case": "The model was imported. It was not fitted on answers given here.",
     "no_covariance": "There is no interval, because the model came without a covariance.",
+    "imported_covariance": "The intervals come from the covariance that came with the weights. "
+    "They count experts only if that covariance did, as a robust one does.",
     "real_decisions": (
         "The weights were updated with {count} real decision, counting as {weight} of the "
         "panel's answers. Fit statistics and tests describe the model before that update.",

@@ -1,4 +1,4 @@
-"""Make a model from published weights. With no covariance, its assessments have no intervals."""
+"""Make a model from published weights. With their covariance, its assessments have intervals."""
 
 import argparse
 
@@ -10,6 +10,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_study(parser)
     add_question(parser)
     add_input(parser, "weights", "a table with term, estimate and optionally se")
+    add_input(parser, "--covariance", "a square table with the terms as its header", metavar="FILE")
     add_output(parser, ".json")
 
 
@@ -19,5 +20,7 @@ def run(args: argparse.Namespace) -> None:
     from panelwise_analysis.fitting.imported import import_model
 
     study = asked(args, load_study(args.study))
-    weights = load_table(args.weights, lambda table: read_weights(study, table))
+    table, weights = load_table(args.weights, lambda table: (table, read_weights(study, table)))
+    if args.covariance:
+        weights = load_table(args.covariance, lambda matrix: read_weights(study, table, matrix))
     deliver_model(import_model(study, weights), args.output)

@@ -1,127 +1,115 @@
 """The weights table: a published model, or the prior of a design."""
 
-import re
+from collections.abc import Sequence
 from contextlib import suppress
-from itertools import product
+from dataclasses import dataclass
 
 import numpy as np
 
-from panelwise.files.factors import column_names, require_columns
+from panelwise.files.covariance import read_covariance
+from panelwise.files.factors import require_columns
 from panelwise.files.faults import Faults
-from panelwise.files.tables import Table, name_key
+from panelwise.files.tables import Table, is_unknown
+from panelwise.files.terms import NO_WEIGHT, TermReader
 from panelwise_design import Coding, InputError, Study, Weights
-from panelwise_design.cells import CellMatcher, shown
-from panelwise_design.errors import choices_hint
-from panelwise_design.folding import fold
-from panelwise_design.parts import level_name
-from panelwise_design.weights import on_asked_levels
+from panelwise_design.arrays import Floats
+from panelwise_design.weights import on_asked_levels, with_covariance
 
 _TERM = ("term", "parameter")
 _ESTIMATE = ("estimate", "weight", "coefficient")
-_SE = ("se", "std error", "standard error", "std err")
-_CONSTANT = ("constant", "intercept", "(intercept)", "const", "constante")
-
-
-def read_weights(study: Study, table: Table) -> Weights:
-    """The table may also have the terms that the study would have without its knockouts."""
-    try:
-        return _read_weights(study, table)
-    except InputError:
-        if study.knockouts:
-            whole = study.model_copy(update={"knockouts": ()})
-            with suppress(InputError):
-                return on_asked_levels(_read_weights(whole, table), Coding(whole), Coding(study))
-        raise
-
-
-def _read_weights(study: Study, table: Table) -> Weights:
-    """Every term must be there: one left out is more often a slip than a weight of zero."""
-    table = table.headed_by([*_TERM, *_ESTIMATE, *_SE])
-    names, estimates = require_columns(table, [_TERM, _ESTIMATE])
-    reader, faults = _TermReader(study), Faults()
-    terms = table.convert(names, reader, faults)
-    numbers = {estimates: table.numbers(estimates, faults)}
-    errors = table.find(*_SE)
-    if errors is not None and any(table.columns[errors]):
-        numbers[errors] = table.numbers(errors, faults)
-    rows: dict[int, int] = {}
-    for r, (term, number) in enumerate(zip(terms.tolist(), table.row_numbers, strict=True)):
-        if term == _REFERENCE:
-            if abs(numbers[estimates][r]) > 0:
-                faults.add(number, table.header[names], _NOT_ZERO)
-        elif term >= 0 and rows.setdefault(int(term), r) != r:
-            first = table.row_numbers[rows[int(term)]]
-            faults.add(number, table.header[names], f"row {first} has this term too. Delete one.")
-        elif term >= 0:
-            for column, values in numbers.items():
-                if np.isnan(values[r]) and not faults.has(number, table.header[column]):
-                    faults.add(number, table.header[column], "there is no number. Fill it in.")
-                elif column == errors and values[r] < 0:
-                    faults.add(number, table.header[column], "this cannot be negative.")
-    faults.check()
-    if missing := [f"'{term}'" for k, term in enumerate(reader.terms) if k not in rows]:
-        raise InputError(
-            f"there is no row for {', '.join(missing)}. Add each, with 0 for no effect.", "term"
-        )
-    order = [rows[k] for k in range(len(reader.terms))]
-    se = numbers[errors][order] if errors is not None and errors in numbers else None
-    return Weights(numbers[estimates][order], se)
-
-
-_REFERENCE = -1
+_ROBUST_SE = ("rob std err", "rob s e", "rob se", "robust se")
+_SE = ("se", *_ROBUST_SE, "std error", "standard error", "std err", "s e")
 _NOT_ZERO = (
     "this is the factor's first level, the reference, whose weight is 0. "
     "Put the level that the source used as its reference first in the study."
 )
 
 
-class _TermReader:
-    """Reads a term's name as its position, with factors and levels spelt as in any table."""
+@dataclass(frozen=True)
+class _Source:
+    weights: Weights
+    reader: TermReader
+    own_names: dict[str, int]
+    """The position of each term under the name that the source's program gave it."""
 
-    def __init__(self, study: Study):
-        coding = Coding(study)
-        self.terms = coding.terms
-        self._positions = {fold(term): k for k, term in enumerate(self.terms)}
-        self._factors = {
-            name_key(name): CellMatcher(factor, "design")
-            for factor in study.factors
-            for name in column_names(study, factor)
-        }
-        self._references = {
-            fold(f"{f.id}={f.level_names[0]}") for f in coding.factors if f.coding == "levels"
-        }
+    def position(self, name: str) -> int:
+        return self.own_names[name] if name in self.own_names else self.reader(name)
 
-    def __call__(self, cell: str) -> int:
-        if fold(cell) in self._positions:
-            return self._positions[fold(cell)]
-        whole = self._spellings(cell)
-        if self._references.intersection(whole):
-            return _REFERENCE
-        # A level may hold a colon itself, so each colon is tried as the one between two factors.
-        for colon in list(re.finditer("[:×*]", cell))[:10]:
-            halves = self._spellings(cell[: colon.start()]), self._spellings(cell[colon.end() :])
-            for a, b in product(*halves):
-                whole += [f"{a}:{b}", f"{b}:{a}"]
-        for spelling in whole:
-            if spelling in self._positions:
-                return self._positions[spelling]
-        raise InputError(f"{shown(cell)} is not a term. {choices_hint(cell[:300], self.terms)}")
 
-    def _spellings(self, text: str) -> list[str]:
-        """How the study would write this term of one factor, if it is one."""
-        if fold(text) in _CONSTANT:
-            return ["constant"]
-        name, equals, level = (part.strip() for part in text.partition("="))
-        if name_key(name) == "option":
-            return [fold(f"option={level}")]
-        square = re.search(r"\s*(\^\s*2|²)$", name)
-        matcher = self._factors.get(name_key(name[: square.start()] if square else name))
-        if matcher is None:
-            return []
-        factor = matcher.factor
-        if not equals:
-            return [fold(factor.id + ("^2" if square else ""))]
-        try:
-            return [fold(f"{factor.id}={level_name(factor.level_of(matcher.value(level)))}")]
-        except InputError:
-            return []
+def read_weights(study: Study, table: Table, covariance: Table | None = None) -> Weights:
+    """The table may also have the terms that the study would have without its knockouts."""
+    whole, source = _either_source(study, table)
+    weights, terms = source.weights, source.reader.terms
+    if covariance is not None:
+        se = 0.0 if weights.se is None else weights.se
+        fixed = np.flatnonzero((weights.estimate == 0) & (se == 0)).tolist()
+        matrix = read_covariance(covariance, terms, source.position, fixed)
+        weights = with_covariance(weights, matrix, terms)
+    return weights if whole is study else on_asked_levels(weights, Coding(whole), Coding(study))
+
+
+def _either_source(study: Study, table: Table) -> tuple[Study, _Source]:
+    try:
+        return study, _read_source(study, table)
+    except InputError:
+        if study.knockouts:
+            whole = study.model_copy(update={"knockouts": ()})
+            with suppress(InputError):
+                return whole, _read_source(whole, table)
+        raise
+
+
+def _read_source(study: Study, table: Table) -> _Source:
+    """Every term must be there: one left out is more often a slip than a weight of zero."""
+    table = table.headed_by([*_TERM, *_ESTIMATE, *_SE])
+    # R writes the names of the rows under an empty header.
+    unnamed = table.header[:1] == ("",)
+    if unnamed and table.find(*_TERM) is None:
+        names, (estimates,) = 0, require_columns(table, [_ESTIMATE])
+    else:
+        names, estimates = require_columns(table, [_TERM, _ESTIMATE])
+    reader, faults, errors = TermReader(study), Faults(), table.find(*_SE)
+    numbers = {estimates: table.numbers(estimates, faults)}
+    fixed = np.zeros(len(table), dtype=bool)
+    if errors is not None:
+        # Apollo lists the parameters that were fixed, such as the reference's, with NA as error.
+        fixed = (numbers[estimates] == 0) & np.equal(table.columns[errors], "NA")
+        if not all(map(is_unknown, table.columns[errors])):
+            numbers[errors] = np.where(fixed, 0.0, table.numbers(errors, faults))
+    free = np.compress(~fixed, table.row_numbers).tolist()
+    terms = np.nan_to_num(table.convert(names, reader, faults.only(free)), nan=NO_WEIGHT - 1)
+    rows = _rows_of_terms(table, names, terms.astype(int).tolist(), numbers, faults)
+    faults.check()
+    if missing := [f"'{term}'" for k, term in enumerate(reader.terms) if k not in rows]:
+        raise InputError(
+            f"there is no row for {', '.join(missing)}. Add each, with 0 for no effect.", "term"
+        )
+    order = [rows[k] for k in range(len(reader.terms))]
+    own = table.columns[0 if unnamed else table.find(_TERM[1]) or 0]
+    return _Source(
+        Weights(*(column[order] for column in numbers.values())),
+        reader,
+        {name: max(int(term), NO_WEIGHT) for name, term in zip(own, terms, strict=True)},
+    )
+
+
+def _rows_of_terms(
+    table: Table, names: int, terms: Sequence[int], numbers: dict[int, Floats], faults: Faults
+) -> dict[int, int]:
+    """`numbers` has the column of the estimates, and perhaps then that of their errors."""
+    rows: dict[int, int] = {}
+    estimates = next(iter(numbers))
+    for r, (term, number) in enumerate(zip(terms, table.row_numbers, strict=True)):
+        if term == NO_WEIGHT:
+            if abs(numbers[estimates][r]) > 0:
+                faults.add(number, table.header[names], _NOT_ZERO)
+        elif term >= 0 and rows.setdefault(term, r) != r:
+            first = table.row_numbers[rows[term]]
+            faults.add(number, table.header[names], f"row {first} has this term too. Delete one.")
+        elif term >= 0:
+            for column, values in numbers.items():
+                if np.isnan(values[r]) and not faults.has(number, table.header[column]):
+                    faults.add(number, table.header[column], "there is no number. Fill it in.")
+                elif column != estimates and values[r] < 0:
+                    faults.add(number, table.header[column], "this cannot be negative.")
+    return rows

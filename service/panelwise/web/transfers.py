@@ -25,14 +25,15 @@ MEDIA_TYPES = {
     "zip": "application/zip",
 }
 _BINARY = {"type": "string", "format": "binary"}
-_FORM = {"type": "object", "properties": {"file": _BINARY}, "required": ["file"]}
 
 
-def takes_file(as_json: dict[str, Any] | None = None) -> dict[str, Any]:
+def takes_file(as_json: dict[str, Any] | None = None, also: Sequence[str] = ()) -> dict[str, Any]:
     """The options of a route that takes an `Upload`: `@router.post(path, **takes_file())`."""
     content = {"application/json": as_json} if as_json else {}
     content["application/octet-stream"] = {"schema": _BINARY}
-    content["multipart/form-data"] = {"schema": _FORM}
+    files = dict.fromkeys(("file", *also), _BINARY)
+    form = {"type": "object", "properties": files, "required": ["file"]}
+    content["multipart/form-data"] = {"schema": form}
     body = {"requestBody": {"required": True, "content": content}}
     return {"openapi_extra": body, "max_body_size": FILE_BYTES}
 
@@ -48,6 +49,8 @@ class File:
     name: str = ""
     fields: dict[str, str] = field(default_factory=dict)
     """The form's other fields that are filled in."""
+    others: dict[str, "File"] = field(default_factory=dict)
+    """The form's other files that were chosen."""
 
     def table(self) -> Table:
         return read_table(self.data, self.name)
@@ -56,14 +59,21 @@ class File:
 async def _upload(request: Request) -> File:
     if not request.headers.get("content-type", "").startswith("multipart/form-data"):
         return File(await request.body())
-    async with request.form(max_files=1, max_fields=100) as form:
+    async with request.form(max_files=2, max_fields=100) as form:
         file = form.get("file")
         if not isinstance(file, UploadFile) or not file.filename:
             raise InputError("Choose a file.", "file")
+        if len(form.getlist("file")) > 1:
+            raise InputError("Choose one file.", "file")
         fields = {name: text for name, text in form.items() if isinstance(text, str) and text}
         if any("\x00" in text for text in (file.filename, *fields.values())):
             raise InputError("A field cannot hold a NUL character.", "file")
-        return File(await file.read(), file.filename, fields)
+        others = {
+            name: File(await other.read(), other.filename)
+            for name, other in form.items()
+            if name != "file" and isinstance(other, UploadFile) and other.filename
+        }
+        return File(await file.read(), file.filename, fields, others)
 
 
 async def _upload_in_turn(

@@ -19,10 +19,11 @@ from panelwise.files.weights import read_weights
 from panelwise.presentation.reports.check import check_of
 from panelwise.web.context import Paged
 from panelwise.web.job_replies import Accept, Wait, awaited
-from panelwise.web.transfers import Upload, download, gives, takes_file
+from panelwise.web.transfers import File, Upload, download, gives, takes_file
 from panelwise.web.turns import IN_TURN
 from panelwise_analysis.fitting.imported import import_model
 from panelwise_analysis.panel.report import PanelReport
+from panelwise_design import InputError, Problem, Study, Weights
 from panelwise_design.study import MAIN_QUESTION
 
 router = APIRouter(prefix="/studies/{study}", tags=["Models"])
@@ -40,16 +41,34 @@ def create_model(
         return accept(service.request_fit(session, row, new))
 
 
-@router.post("/models/import", status_code=201, **takes_file())
+@router.post("/models/import", status_code=201, **takes_file(also=["covariance"]))
 def add_model(study: MayAnalyse, file: Upload, question: Asking = MAIN_QUESTION) -> JobView:
-    """A table of published weights, or a `model.json`."""
+    """A table of published weights, optionally with their `covariance`, or a `model.json`."""
     definition = study.row().study.asking(file.fields.get("question") or question)
     if file.name.lower().endswith(".json") or file.data.lstrip().startswith(b"{"):
+        if file.others:
+            raise InputError("a model.json has its own uncertainty. Leave this out.", "covariance")
         model = read_model(file.data)
     else:
-        model = import_model(definition, read_weights(definition, file.table()))
+        model = import_model(definition, _weights(definition, file))
     with study.write() as (session, row):
         return JobView.model_validate(service.add_model(session, row, model))
+
+
+def _weights(study: Study, file: File) -> Weights:
+    weights = read_weights(study, table := file.table())
+    for name, other in file.others.items():
+        if name != "covariance":
+            raise InputError("the only other file that is read is 'covariance'.", name)
+        try:
+            weights = read_weights(study, table, other.table())
+        except InputError as error:
+            problems = (
+                p if p.field == name else Problem(f"{name}, {p.field}".rstrip(", "), p.message)
+                for p in error.problems
+            )
+            raise InputError(problems=problems) from None
+    return weights
 
 
 @router.get("/models")
