@@ -67,7 +67,9 @@ def test_a_name_that_starts_again_is_refused_unless_a_column_says_why():
     rounds = table([[*HEADER, "repeat"], *panel(0, 1), *panel(0, 2)])
     assert read_answers(STUDY, rounds).experts == 3
     rounds = table([[*HEADER, "round"], *panel(0, 1), *panel(1, 2)])
-    assert "a column 'repeat'" in refusal(read_answers, STUDY, rounds)
+    assert len(read_answers(STUDY, rounds)) == len(panel(1))
+    waves = table([[*HEADER, "wave"], *panel(0, 1), *panel(1, 2)])
+    assert "a column 'repeat'" in refusal(read_answers, STUDY, waves)
 
 
 @pytest.mark.parametrize("repeaters", [1, 3])

@@ -1,12 +1,17 @@
 """Rounds: corrections, amendments, what the next design learns, and feedback."""
 
 from collections import Counter
+from operator import itemgetter
 
+import numpy as np
 import pytest
 
 from panelwise.features.designs.service import load_design
+from panelwise.files.answers import read_answer_table, read_answers
+from panelwise.files.tables import read_table
 from panelwise_analysis.models.model import parse_model
-from tests.installation import CASE, SMALL, bearer
+from panelwise_design import parse_study
+from tests.installation import CASE, SMALL, bearer, simulated_table
 from tests.web.reading import page_text
 
 STUDY = "/studies/ward"
@@ -250,3 +255,47 @@ def test_feedback_shows_only_what_hides_every_answer_and_replaces_the_earlier(ap
     assert api.get(f"{STUDY}/rounds") == before
     sixth = api.using(api.get(f"{STUDY}/experts")["items"][5]["token"])
     assert Counter(s["feedback"]["own"] for s in sixth.answer_all()) == {"no": 4}
+
+
+def read_back(api):
+    """What the command line would fit of the download."""
+    study = parse_study(api.get(STUDY)["study"])
+    table = api.send("GET", f"{STUDY}/answers?format=csv").content
+    return table, read_answers(study, read_table(table))
+
+
+def test_the_download_has_every_answer_as_shown_and_reads_back_as_those_that_count(api, answered):
+    first = api.send("GET", f"{STUDY}/answers?format=csv").content
+    study = amended(AGE, SUPPORT | {"levels": ["Little", "Some", "None"]})
+    api.post(f"{STUDY}/rounds", {"study": study})
+    later = simulated_table(study, np.array([-3, 0.05, -0.6, 0.3]), experts=3, scenarios=5)
+    api.post(f"{STUDY}/answers?prefix=B", content=later)
+    rows, shown = rows_of(api), ("expert", *CASE, "answer")
+    earlier = [row for row in rows if row["round"] == 1]
+    assert Counter(map(itemgetter(*shown), earlier)) == Counter(map(itemgetter(*shown), answered))
+    assert all((row["outdated"] == "yes") == (row["support"] == "Full") for row in rows)
+    table, answers = read_back(api)
+    counting = sum(row["support"] != "Full" for row in answered) + 15
+    assert len(answers) == api.job(f"{STUDY}/models", ML)["fit"]["n"] == counting
+    assert api.post(f"{STUDY}/answers", content=table)["added"] == 0
+
+    api.post(f"{STUDY}/rounds", {"study": SMALL})
+    unnumbered = first.replace(b",round", b",other")
+    assert "of round 1" in api.post(f"{STUDY}/answers", content=unnumbered, expect=422)["detail"]
+
+
+def test_a_table_with_rounds_is_imported_and_fitted_as_the_command_line_does(api):
+    rows = [f"{e},{age},No,None,no,1" for e in "abcde" for age in (40, 60, 80)]
+    rows += [f"{e},60,No,None,yes,2" for e in "abc"]
+    table = "\n".join(["expert,age,fever,support,answer,round", *rows]).encode()
+    api.post("/studies", SMALL)
+    assert api.post(f"{STUDY}/answers", content=table)["added"] == 18
+    found = [(r["feedback"], r["answers"]) for r in api.get(f"{STUDY}/rounds")]
+    assert found == [(False, 15), (True, 3)]
+    study = parse_study(SMALL)
+    for answers in (read_answers(study, read_table(table)), read_back(api)[1]):
+        assert (len(answers), answers.choice.sum(), answers.feedback) == (15, 3, True)
+    first = read_answer_table(study, read_table(table), rounds=[1]).counted()[0]
+    assert (len(first), first.choice.sum(), first.feedback) == (15, 0, False)
+    refusal = api.post(f"{STUDY}/answers", content=table + b"nd", expect=422)
+    assert "'2nd' is not a round" in refusal["detail"]

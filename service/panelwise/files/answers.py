@@ -12,6 +12,7 @@ from panelwise.files.kinds import layout_of
 from panelwise.files.kinds.layout import Codes
 from panelwise.files.labels import label_key, number_labels, read_labels, read_marks
 from panelwise.files.repeats import CENTRES, by_centre, check_repeats, repeat_numbers
+from panelwise.files.rounds import Rounds, in_use, read_numbers, rounds_of
 from panelwise.files.tables import Table, name_key
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.models.notes import Note
@@ -42,17 +43,25 @@ class AnswerTable:
     """(N,) for `pilot` and for `excluded`: whether the table says so of each answer."""
     notes: tuple[str, ...] = ()
     """What the reader decided, for the user to check."""
+    rounds: Rounds | None = None
+    """None if the table does not say."""
 
-    def counted(self) -> tuple[Answers, list[str]]:
-        """The answers without the marked ones, and all that the user should be told."""
+    def counted(self, pilot: bool = False) -> tuple[Answers, list[str]]:
+        """The answers without the marked and the replaced ones, and all to tell the user."""
         notes, kept = list(self.notes), np.ones(len(self.answers), dtype=bool)
         for name, marked in self.marks.items():
-            if marked.any():
+            if marked.any() and not (pilot and name == "pilot"):
                 notes.append(f"Left out: {marked.sum()} answer(s) marked '{name}'.")
                 kept &= ~marked
         if len(kept) and not kept.any():
             raise InputError("all answers are marked 'pilot' or 'excluded'. Clear some marks.")
-        return self.answers if kept.all() else self.answers.subset(kept), notes
+        answers = self.answers if kept.all() else self.answers.subset(kept)
+        if self.rounds is None:
+            return answers, notes
+        standing = answers.standing(self.rounds.number[kept], self.rounds.feedback[kept])
+        if replaced := len(answers) - len(standing):
+            notes.append(f"Replaced by their answer in a feedback round: {replaced} answer(s).")
+        return standing, notes
 
     def cells(self, name: str) -> list[str] | None:
         """(N,) another column, such as `comment`, if the table has it."""
@@ -83,18 +92,28 @@ def read_answer_table(
     codes: str | None = None,
     pooled: bool = False,
     tell_settled: bool = True,
+    rounds: Sequence[int] = (),
 ) -> AnswerTable:
-    """`pooled` is for a fit whose weights are the same whoever gave which answer."""
+    """`pooled` is for a fit whose weights are the same whoever gave which answer.
+
+    With `rounds`, only the rows of those are read.
+    """
     layout = layout_of(study)
     needed = (*layout.option_columns, layout.answer_column)
     table = study_table(study, table, "expert", "scenario", *needed)
     factors = factor_columns(study, table, *needed)
-    faults = Faults()
+    per_answer = len(study.choices) if layout.option_columns else 1
+    numbers = read_numbers(table, _own_column(table, "round", factors), per_answer)
+    kept, left_out = in_use(table, _own_column(table, "outdated", factors), numbers, rounds)
+    if not kept.all():
+        table, numbers = table.only(kept), None if numbers is None else numbers[kept]
+        factors = factor_columns(study, table, *needed)
+    faults, by_round = Faults(), [] if numbers is None else [numbers]
     scenario = _numbered(table, table.find("scenario"))
     expert, ids, notes = _experts(table, factors, group, scenario, faults)
     values, sets, given = layout.read_answers(
         table,
-        lambda: [expert, read_labels(table, table.find("scenario"), faults)[0]],
+        lambda: [expert, read_labels(table, table.find("scenario"), faults)[0], *by_round],
         Codes(yes, no, codes),
         faults,
     )
@@ -104,6 +123,8 @@ def read_answer_table(
         read_marks(table, _own_column(table, name, factors), faults)
         for name in ("simulated", "pilot", "excluded")
     )
+    feedback = _own_column(table, "feedback", factors) if by_round else None
+    after_feedback = None if feedback is None else read_marks(table, feedback, faults)[rows]
     groups = None if group is None else read_groups(study, table, group, expert, faults)
     faults.check()
     answers = Answers(
@@ -119,15 +140,17 @@ def read_answer_table(
     )
     if any(ids):
         asked = answers.scenario if scenario is None else scenario[rows]
-        if (times := _numbered(table, _own_column(table, "repeat", factors))) is not None:
-            asked = np.unique(asked * len(table) + times[rows], return_inverse=True)[1]
+        for times in (_numbered(table, _own_column(table, "repeat", factors)), numbers):
+            if times is not None:
+                asked = np.unique(asked * (times.max() + 1) + times[rows], return_inverse=True)[1]
         notes += check_repeats(table, sets, answers, asked, numbered=scenario is not None)
     elif not pooled:
         _check_one_expert(answers)
     if tell_settled and (settled := int(Protocol(study).settles(values).sum())):
         notes.append(Note.of("settled_answers", count=settled).text)
     marks = {"pilot": pilot[rows], "excluded": excluded[rows]}
-    return AnswerTable(answers, table, rows, factors, marks, tuple(notes))
+    given_in = None if numbers is None else rounds_of(answers, numbers[rows], after_feedback)
+    return AnswerTable(answers, table, rows, factors, marks, (*left_out, *notes), given_in)
 
 
 def _check_one_expert(answers: Answers) -> None:
@@ -164,7 +187,7 @@ def _experts(
     return expert, ids, []
 
 
-def _own_name(study: Study, name: str) -> str:
+def own_name(study: Study, name: str) -> str:
     """What one of our columns is called: `survey_design`, where `design` is a factor."""
     return f"survey_{name}" if name in map(name_key, study.factor_ids) else name
 
@@ -240,7 +263,7 @@ def answer_rows(
         after["simulated"] = ["yes"] * len(answers)
     if answers.adaptive:
         after["design"] = ["adaptive"] * len(answers)
-    after = {_own_name(study, name): cells for name, cells in (after | dict(extra or {})).items()}
+    after = {own_name(study, name): cells for name, cells in (after | dict(extra or {})).items()}
     own = layout_of(study).answer_columns(answers.values, answers.given)
     width = len(own[study.factors[0].id]) // max(len(answers), 1)
 

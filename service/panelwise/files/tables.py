@@ -3,9 +3,9 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import zip_longest
+from itertools import compress, zip_longest
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from panelwise.files.faults import Faults
 from panelwise.files.grid import Grid, Row
 from panelwise.files.workbooks import is_stata, read_labelled, read_workbook
 from panelwise_design import InputError
-from panelwise_design.arrays import Floats
+from panelwise_design.arrays import Bools, Floats
 from panelwise_design.cells import shown
 from panelwise_design.errors import choices_hint
 from panelwise_design.folding import fold
@@ -112,6 +112,13 @@ class Table:
         place = self._body[3][column]
         rows = map(self.grid.spread, range(self.header_at))
         return [row[place] for row in rows if place < len(row) and row[place]]
+
+    def only(self, kept: Bools) -> "Table":
+        """With these rows, which keep their numbers."""
+        grid, dropped = self.grid, set(compress(self.row_numbers, ~kept))
+        rows = [at for at, number in enumerate(grid.numbers) if number not in dropped]
+        cells, numbers = [grid.rows[at] for at in rows], [grid.numbers[at] for at in rows]
+        return Table(self.name, replace(grid, rows=cells, numbers=numbers), self.header_at)
 
     def headed_by(self, names: Iterable[str]) -> "Table":
         """The table whose header holds most of these names, on whichever row and sheet it is."""

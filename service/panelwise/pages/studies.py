@@ -56,13 +56,17 @@ def start_page(request: Request, db: Db, caller: Starter) -> Response:
 @router.get("/new-study/define")
 def blank_editor(request: Request, caller: Starter) -> Response:
     blank = {"consent": drafting.starting_consent("en"), "factors": [{"levels": ["", ""]}]}
-    return _editor(request, None, document=blank, constraints=[], revision=None, frozen=False)
+    return _editor(
+        request, None, document=blank, constraints=[], revision=None, frozen=False, amends=False
+    )
 
 
 @router.get("/studies/{study}/define")
-def editor(study: MayManage, request: Request, base_url: BaseUrl) -> Response:
+def editor(study: MayManage, request: Request, base_url: BaseUrl, amend: bool = False) -> Response:
+    """Between rounds, and with `amend` in one, saving drafts the next round."""
     with study.read() as (session, row):
         view = service.view_of(session, row, base_url)
+    amending = amend if view.frozen else view.round > 1
     return _editor(
         request,
         view,
@@ -74,7 +78,9 @@ def editor(study: MayManage, request: Request, base_url: BaseUrl) -> Response:
         ],
         revision=view.revision,
         created=view.created_at.isoformat(),
-        frozen=view.frozen,
+        frozen=view.frozen and not amending,
+        amends=amending and view.round + view.frozen,
+        feedback=view.feedback and not view.frozen,
     )
 
 

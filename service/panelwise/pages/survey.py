@@ -76,7 +76,11 @@ def _beside_panel(visit: Visit) -> dict[str, Any]:
     ]
     rows.sort(key=lambda row: -row[2])
     names = words.gettext("You"), words.gettext("The panel")
-    return {"own": own, "own_chart": partial(paired_chart, rows, names, visit.study.language)}
+    return {
+        "own": own,
+        "weighed": study,
+        "own_chart": partial(paired_chart, rows, names, visit.study.language),
+    }
 
 
 @router.get("/join")

@@ -103,6 +103,14 @@ def add_answers(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="leave out this expert's answers; repeat it for more",
     )
+    parser.add_argument(
+        "--round",
+        type=whole_number(1, 1000),
+        action="append",
+        default=[],
+        help="use only this round's answers; repeat it for more",
+    )
+    parser.add_argument("--pilot", action="store_true", help="use answers marked 'pilot' too")
 
 
 def load_answers(
@@ -114,8 +122,13 @@ def load_answers(
     answers, notes = load_table(
         args.answers,
         lambda table: read_answer_table(
-            study, table, **options, pooled=pooled, tell_settled=tell_settled
-        ).counted(),
+            study,
+            table,
+            **options,
+            pooled=pooled,
+            tell_settled=tell_settled,
+            rounds=getattr(args, "round", ()),
+        ).counted(getattr(args, "pilot", False)),
     )
     for note in notes:
         warn(note)

@@ -1,31 +1,35 @@
 """Add answers from a table."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 import numpy as np
-from sqlalchemy import delete, exists, insert, select
+from sqlalchemy import delete, exists, func, insert, select, true
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
 from panelwise.core.database.types import Document, new_id, now
-from panelwise.core.tables.experts import MAIN_ANSWER, Answer, Expert, Showing
+from panelwise.core.errors import ConflictError
+from panelwise.core.tables.experts import IN_PLACE, MAIN_ANSWER, Answer, Expert, Showing
 from panelwise.core.tables.studies import Round, StudyRow
-from panelwise.features.experts.answers import answered
+from panelwise.features.experts.answers import answers_with
 from panelwise.features.experts.attributes import IMPERSONAL, by_key, spell_alike
 from panelwise.features.experts.matching import IF_ANOTHER, Given, Match, Respondent, match_experts
 from panelwise.features.experts.schemas import Imported, Naming
 from panelwise.features.experts.service import check_room, enlist
-from panelwise.features.studies.versions import begun_round
+from panelwise.features.studies.versions import all_rounds, begun_round, next_round, present_legend
 from panelwise.files.answers import UNNAMED_EXPERT, AnswerTable
 from panelwise.files.attributes import attribute_key
 from panelwise.files.faults import Faults
 from panelwise.files.labels import label_key
+from panelwise.files.rounds import Rounds
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.models.notes import Note
 from panelwise_design import Study, limits
 from panelwise_design.study import MAIN_QUESTION
 
 _CONTRADICTS = f"this expert's stored answer to this scenario is another. {IF_ANOTHER}"
+_FEWEST_ALIKE = 5
 
 
 def import_answers(
@@ -40,17 +44,28 @@ def import_answers(
     `source` supplies row numbers, comments, and what the table says of each expert.
     """
     check_room(answers.experts)
-    round, naming = begun_round(session, row), naming or Naming()
+    naming, present = naming or Naming(), begun_round(session, row)
+    named = source.rounds if source else None
+    numbers = named.number.tolist() if named else [present.number] * len(answers)
+    rounds = _rounds_up_to(session, row, named)
+    legend = present.version.legend
     table = [Respondent(f"{naming.prefix or ''} {name}".lstrip()) for name in answers.expert_ids]
-    given = zip(round.version.legend.write(answers.values), answers.given.tolist(), strict=True)
+    given = zip(
+        zip(numbers, legend.write(answers.values), strict=True), answers.given.tolist(), strict=True
+    )
     for n, (e, own) in enumerate(zip(answers.expert.tolist(), given, strict=True)):
         table[e].given[n] = own
     faults = Faults()
     if source:
         _read_descriptions(row.study, table, source, faults)
-    present = session.scalars(select(Expert).where(Expert.study_id == row.id)).all()
-    matches = match_experts(table, present, _stored(session, row, round), naming.same_experts)
+    panel = session.scalars(select(Expert).where(Expert.study_id == row.id)).all()
+    stored = _stored(session, row)
+    wanted = set(numbers)
+    in_these = {e: [one for one in own if one[0][0] in wanted] for e, own in stored.items()}
+    matches = match_experts(table, panel, in_these, naming.same_experts)
     for match in matches:
+        if match.expert and match.new and not named:
+            _check_not_earlier(match, stored.get(match.expert.id, []), present.number)
         doubted = [min(match.who.given)] if match.doubt else match.contradicting
         for n in doubted:
             number = source.table.row_numbers[source.rows[n]] if source else n + 1
@@ -60,7 +75,7 @@ def import_answers(
     spell_alike(session, row.id, experts)
     enlist(session, row, [e for e, m in zip(experts, matches, strict=True) if m.expert is None])
     comments = (source and source.cells("comment")) or [""] * len(answers)
-    added = _add(session, round, list(zip(experts, matches, strict=True)), answers, comments)
+    added = _add(session, rounds, list(zip(experts, matches, strict=True)), answers, comments)
     audit(session, f"imported {added} answers", row.id)
     notes = list(source.notes) if source else []
     if answers.expert_ids == (UNNAMED_EXPERT,):
@@ -68,12 +83,42 @@ def import_answers(
     return Imported(added=added, already_present=len(answers) - added, notes=notes)
 
 
-def _stored(session: Session, row: StudyRow, round: Round) -> dict[str, list[Given]]:
-    query = answered(row, Showing.expert_id, Showing.scenario, Answer.value)
-    stored = defaultdict(list)
-    for expert_id, scenario, choice in session.execute(query.where(Round.id == round.id)):
-        stored[expert_id].append((scenario, choice))
+def _rounds_up_to(session: Session, row: StudyRow, named: Rounds | None) -> Sequence[Round]:
+    """All of the study's. A table may add rounds, unless that would end one that was opened."""
+    round = begun_round(session, row)
+    while named and round.number < named.number.max(initial=0):
+        if row.state != "draft":
+            raise ConflictError(
+                f"The table has answers of round {named.number.max()}, and the study is in round "
+                f"{round.number}. Begin the next round first.",
+                "round",
+            )
+        round = next_round(session, row)
+        round.feedback = bool(named.feedback[named.number == round.number].any())
+    return all_rounds(session, row)
+
+
+def _stored(session: Session, row: StudyRow) -> dict[str, list[Given]]:
+    """Those that count, as the present study would store them."""
+    found = answers_with(session, row, true())
+    answers, stored = found.answers, defaultdict(list)
+    scenarios = present_legend(session, row).write(answers.values)
+    asked = zip(found.round.tolist(), scenarios, strict=True)
+    for e, own, given in zip(answers.expert.tolist(), asked, answers.given.tolist(), strict=True):
+        stored[answers.expert_ids[e]].append((own, given))
     return stored
+
+
+def _check_not_earlier(match: Match, stored: Sequence[Given], present: int) -> None:
+    """A table without rounds is of the present one, unless it repeats an earlier one whole."""
+    given = Counter((scenario, value) for (_, scenario), value in match.who.given.values())
+    for round in {round for (round, _), _ in stored} - {present}:
+        earlier = Counter((scenario, value) for (r, scenario), value in stored if r == round)
+        if earlier.total() >= _FEWEST_ALIKE and earlier <= given:
+            match.doubt = (
+                f"these are this expert's answers of round {round}. Add a column 'round' that "
+                "says in which round each answer was given."
+            )
 
 
 def _read_descriptions(
@@ -122,30 +167,55 @@ def _described(match: Match, simulated: bool) -> Expert:
 
 def _add(
     session: Session,
-    round: Round,
+    rounds: Sequence[Round],
     matches: list[tuple[Expert, Match]],
     answers: Answers,
     comments: list[str],
 ) -> int:
     run = session.connection().execute
-    linked = [expert.id for expert, match in matches if match.new and expert.token]
-    # A scenario that awaits an answer by link may be among these, so it is chosen again.
-    awaiting = Showing.expert_id.in_(linked), Showing.round_id == round.id
-    run(delete(Showing).where(*awaiting, ~exists().where(MAIN_ANSWER)))
     times = np.full(len(answers), np.nan) if answers.seconds is None else answers.seconds
     seconds = np.where(np.isnan(times), np.array(None), times).tolist()
-    showings: list[Document] = []
-    given: list[Document] = []
+    new: dict[int, dict[str, list[tuple[int, str, float]]]] = defaultdict(lambda: defaultdict(list))
     for expert, match in matches:
-        # Ids that start alike lie together in the index, which makes them quick to add and read.
-        start, expert_id = new_id(), expert.id
-        for position, n in enumerate(match.new, match.stored):
-            id, (scenario, choice) = f"{start}-{position}", match.who.given[n]
-            shown = {"id": id, "expert_id": expert_id, "position": position, "scenario": scenario}
-            showings.append(shown | {"seconds": seconds[n], "comment": comments[n]})
-            given.append({"showing_id": id, "value": choice})
-    if showings:
-        alike = {"round_id": round.id, "version_id": round.version_id, "shown_at": now()}
+        for n in match.new:
+            (number, scenario), value = match.who.given[n]
+            new[number][expert.id].append((n, scenario, value))
+    linked = {expert.id for expert, _ in matches if expert.token}
+    for number, by_expert in new.items():
+        round = rounds[number - 1]
+        showings: list[Document] = []
+        given: list[Document] = []
+        following = _make_room(session, round, list(linked & by_expert.keys()))
+        for expert_id, own in by_expert.items():
+            # Ids that start alike lie together in the index, and so are quick to add and read.
+            start = new_id()
+            for position, (n, scenario, value) in enumerate(own, following.get(expert_id, 0)):
+                id = f"{start}-{position}"
+                shown = {
+                    "id": id,
+                    "expert_id": expert_id,
+                    "position": position,
+                    "scenario": scenario,
+                }
+                showings.append(shown | {"seconds": seconds[n], "comment": comments[n]})
+                given.append({"showing_id": id, "value": value})
+        # The table is in the terms of the present study, whichever round it is about.
+        alike = {"round_id": round.id, "version_id": rounds[-1].version_id, "shown_at": now()}
         run(insert(Showing).values(**alike, adaptive=answers.adaptive), showings)
         run(insert(Answer).values(question=MAIN_QUESTION), given)
-    return len(showings)
+    return sum(len(match.new) for _, match in matches)
+
+
+def _make_room(session: Session, round: Round, linked: list[str]) -> dict[str, int]:
+    """Gives the next free position of each expert who has been shown anything in the round."""
+    if round.feedback and round.design_id:
+        raise ConflictError(
+            f"Round {round.number} gave feedback by link, and takes no answers from a table.",
+            "round",
+        )
+    # A scenario that awaits an answer by link may be among the new ones, so it is chosen again.
+    own = Showing.round_id == round.id
+    awaiting = Showing.expert_id.in_(linked), Showing.cannot_judge.is_(None)
+    session.execute(delete(Showing).where(own, *awaiting, ~exists().where(MAIN_ANSWER)))
+    following = select(Showing.expert_id, func.max(Showing.position) + 1).where(own, IN_PLACE)
+    return dict(session.execute(following.group_by(Showing.expert_id)).all())

@@ -11,8 +11,9 @@ from panelwise.files.answers import UNNAMED_EXPERT
 from panelwise.files.labels import label_key
 from panelwise.files.repeats import CENTRES
 
-Given = tuple[str, float]
-"""A scenario as it is stored, and the answer to it."""
+Asked = tuple[int, str]
+"""A round's number, and a scenario as it is stored."""
+Given = tuple[Asked, float]
 
 _CONVINCING = 10
 """So many equal answers under one name are one person's."""
@@ -47,7 +48,7 @@ class Match:
         self.who, self.expert, self.stored = who, expert, len(stored)
         self.place = expert and same_place(expert.attributes | expert.described, who.said)
         self.doubt = ""
-        earlier: dict[str, list[float]] = defaultdict(list)
+        earlier: dict[Asked, list[float]] = defaultdict(list)
         for scenario, choice in reversed(stored):
             earlier[scenario].append(choice)
         self.new: list[int] = []

@@ -4,6 +4,7 @@ from pydantic import BaseModel, Field
 
 from panelwise.core.jobs.kinds import Inputs, KeptStudy
 from panelwise.core.schemas import Body, View, example
+from panelwise.files.kinds import layout_of
 from panelwise.presentation.kinds import display_of
 from panelwise_design import Study
 
@@ -91,11 +92,12 @@ class Feedback(BaseModel):
     experts: int | None
 
     def view(self, study: Study) -> FeedbackView:
-        labels = display_of(study, study.language).labels
-        own = None if self.own is None else int(self.own)
+        display = display_of(study, study.language)
+        own = None if self.own is None else layout_of(study).answer(self.own)
+        labels = display.labels
         return FeedbackView(
-            own=None if own is None else study.choices[own],
-            own_label=None if own is None else labels[own],
+            own=own,
+            own_label=own and display.label(own),
             panel=[
                 PanelShare(answer=answer, label=label, share=share)
                 for answer, label, share in zip(study.choices, labels, self.shares, strict=True)

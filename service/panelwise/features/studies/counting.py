@@ -27,6 +27,11 @@ class Fate(IntEnum):
     SETTLED = 5
 
 
+def reads_alike(one: Legend, other: Legend) -> bool:
+    """Whether two versions differ in wording only."""
+    return one.level_ids == other.level_ids and not structural_changes(one.study, other.study)
+
+
 @dataclass(frozen=True)
 class Reading:
     """Reads the showings of every version of a study in the terms of one."""
@@ -50,9 +55,7 @@ class Reading:
             shown = [scenarios[n] for n in rows.tolist()]
             if not same_answers(own.study, study, question):
                 fate[rows] = Fate.OTHER_QUESTION
-            elif own.level_ids == self.legend.level_ids and not structural_changes(
-                own.study, study
-            ):
+            elif reads_alike(own.asking(question), self.legend):
                 values[rows] = self.legend.read(shown)
             else:
                 values[rows], fate[rows] = self._amended(own, shown)

@@ -63,15 +63,15 @@ export function movers(list, i, name) {
 }
 
 /** A list of names, such as a factor's levels. Enter goes on to the next, as in a spreadsheet. */
-export function entryList(list, noun, { id, frozen, onRemove = () => {}, beside = () => null }) {
+export function entryList(list, noun, { id, frozen, rewordable = false, onRemove = () => {}, beside = () => null }) {
   const add = () => `entry-${list[list.push(entry()) - 1].key}`;
   const rows = list.map((item, i) => {
     const name = `${noun} ${i + 1}`;
-    const input = text(item, "text", { id: `entry-${item.key}`, ariaLabel: name, disabled: frozen });
+    const input = text(item, "text", { id: `entry-${item.key}`, ariaLabel: name, disabled: frozen && !rewordable });
     input.onkeydown = (event) => {
       if (event.key !== "Enter") return;
       event.preventDefault();
-      if (item.text) redraw(list[i + 1] ? `entry-${list[i + 1].key}` : add());
+      if (item.text && (list[i + 1] || !frozen)) redraw(list[i + 1] ? `entry-${list[i + 1].key}` : add());
     };
     const remove = () => {
       onRemove(...list.splice(i, 1));

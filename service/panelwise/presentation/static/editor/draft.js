@@ -13,9 +13,10 @@ export const factorName = (factor, f) => factor.keys.label?.trim() || factor.key
 
 const isNumberLike = (text) => /^[-+‐‑‒–—−]?[\d.,\s'’]*\d$/.test(text.trim()) || !Number.isNaN(numberOf(text));
 
-export function factorOf({ levels, frequencies, ...keys } = { levels: ["", ""] }) {
+/** The server remembers the levels' former names, so `formerly` is left out. */
+export function factorOf({ levels, frequencies, formerly, ...keys } = { levels: ["", ""] }) {
   const asWords = levels.some((level) => typeof level === "string" && isNumberLike(level));
-  const entries = levels.map((level, i) => ({ ...entry(level), frequency: String(frequencies?.[i] ?? "") }));
+  const entries = levels.map((level, i) => ({ ...entry(level), saved: String(level), frequency: String(frequencies?.[i] ?? "") }));
   return { key: newKey(), keys, levels: entries, saved: levels, savedFrequencies: frequencies, asWords, accepts: keys.accepts ?? ["", ""] };
 }
 
@@ -164,6 +165,7 @@ export function studyOf(draft) {
     levels: levelsOf(factor),
     accepts: acceptsOf(factor),
     frequencies: frequenciesOf(factor),
+    feed: feedOf(factor),
   }));
   study.vignette = writtenVignette(draft.vignette, ids).trim() || undefined;
   study.about_experts = draft.about.map(aboutKeys);
@@ -183,6 +185,14 @@ export function studyOf(draft) {
   study.nests = same(nestsOf(draft), draft.nests.asLoaded) ? draft.nests.saved : nestsOf(draft);
   study.nest_factor = ids[draft.nestBy];
   return study;
+}
+
+/** What the patient record feeds follows a level that is renamed, and goes with one that is removed. */
+function feedOf(factor) {
+  const { feed } = factor.keys;
+  if (!feed?.levels || !factor.levels.some(({ saved }) => saved)) return feed;
+  const names = new Map(filled(factor.levels).map(({ saved }, i) => [saved, String(levelsOf(factor)[i])]));
+  return { ...feed, levels: feed.levels.filter(({ level }) => names.has(level)).map((fed) => ({ ...fed, level: names.get(fed.level) })) };
 }
 
 /** An end that is left empty is the end level itself. */

@@ -2,6 +2,7 @@
 
 import { call, clearProblem, confirmed, Problem, randomKey, root, showProblem } from "../api.js";
 import { aboutList, aboutOf } from "./about.js";
+import { draftRound } from "../rounds.js";
 import { entryList } from "./controls.js";
 import { doubtAbout, draftOf, idsOf, reworded, same, studyOf, vignetteNames } from "./draft.js";
 import { describeFactors, factorList, unfold } from "./factors.js";
@@ -18,7 +19,7 @@ const id = given.document.id;
 
 // Unsaved work stays in the browser, so that a closed tab or an ended session loses none of it.
 // It belongs to one admin and one study: not to a later study that has the same id.
-const shelf = `panelwise draft ${given.author} ${root}/${id ?? ""} ${given.created ?? ""}`;
+const shelf = `panelwise draft ${given.author} ${root}/${id ?? ""} ${given.created ?? ""}${given.amends ? ` round ${given.amends}` : ""}`;
 const loaded = draftOf(given.document, given.constraints, given.knockouts);
 const saved = studyOf(loaded);
 const kept = JSON.parse(localStorage.getItem(shelf));
@@ -172,9 +173,20 @@ async function create(overwrite) {
   }
 }
 
+async function amend(overwrite) {
+  const body = { study: studyOf(draft), feedback: given.feedback, revision: overwrite ? undefined : revision };
+  try {
+    if (await draftRound(id, body)) leave(`/studies/${id}/design/new`);
+  } catch (problem) {
+    for (const error of problem.errors) error.field = error.field.replace(/^study\./, "");
+    throw problem;
+  }
+}
+
 async function save(onward, overwrite = false) {
   try {
     if (doubts().length) throw new Problem({ errors: doubts() });
+    if (given.amends) return await amend(overwrite);
     const study = isNew ? await create(overwrite) : unsaved() ? await replace(id, !overwrite && revision) : { id };
     sessionStorage.setItem("toast", overtaken ? "Your changes are saved as this new study." : "The study is saved.");
     leave(`/studies/${study.id}/${onward ? "design" : "define"}`);
@@ -182,7 +194,7 @@ async function save(onward, overwrite = false) {
     if (problem.errors[0]?.field === "revision") {
       const question = "Someone has saved this study since you began. Replace their version with yours?";
       if (await confirmed(question, "Replace")) await save(onward, true);
-    } else if (problem.status === 409 && !isNew && !frozen) reopen();
+    } else if (problem.status === 409 && !isNew && !frozen && !given.amends) reopen();
     else {
       state.refused = true;
       showFaults(problem, true);

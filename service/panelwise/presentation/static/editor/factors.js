@@ -42,7 +42,7 @@ function factorFold(draft, f, frozen) {
   const choice = (name, choices) => menu(choices, keys[name], (value) => (keys[name] = value), own(name, { disabled: frozen }));
   const beside = (level, row) =>
     text(level, "frequency", { id: `frequency-${level.key}`, className: "frequency", ariaLabel: `How common: row ${row}`, placeholder: "How common", inputMode: "decimal" });
-  const levels = entryList(factor.levels, "Level", { id: `add-level-${key}`, frozen, beside, onRemove: (level) => releaseLevel(draft, level) });
+  const levels = entryList(factor.levels, "Level", { id: `add-level-${key}`, frozen, rewordable: typeof factor.saved[0] === "string", beside, onRemove: (level) => releaseLevel(draft, level) });
   const frequencies = div("field", faultsOf(`factors[${f}].frequencies`, hint("", `shares-${key}`)));
   const end = (i, label) => field(label, text(factor.accepts, i, { id: `accepts-${i}-${key}` }));
   const accepts = group(

@@ -23,7 +23,7 @@ export function ruleList(draft, frozen, comparisons) {
     const body = when(draft, rule, `rule-${r}`, frozen, comparisons);
     const head = div("row between", element("strong", {}, "Never show a scenario in which"),
       !frozen && remover(`combination ${r + 1}`, draft.rules, r, "add-rule"));
-    return element("fieldset", { className: "field rule", ariaLabel: `Combination ${r + 1}`, disabled: frozen },
+    return element("fieldset", { className: "field rule", ariaLabel: `Combination ${r + 1}`, disabled: frozen && Boolean(rule.conditions) },
       head, faultsOf(`forbid[${r}]`, div("stack tight", ...body)));
   });
   if (frozen) return rules.length ? rules : [hint("None.")];
@@ -48,7 +48,7 @@ export function knockoutList(draft, frozen, comparisons) {
       !frozen && remover(`knockout ${k + 1}`, draft.knockouts, k, "add-knockout"));
     const body = faultsOf(`knockouts[${k}].when`, div("stack tight", ...when(draft, rule, id, frozen, comparisons)));
     return element("fieldset", { className: "field rule", ariaLabel: `Knockout ${k + 1}` }, head,
-      element("fieldset", { className: "field", disabled: frozen, ariaLabel: `Conditions of knockout ${k + 1}` }, body),
+      element("fieldset", { className: "field", disabled: frozen && Boolean(rule.conditions), ariaLabel: `Conditions of knockout ${k + 1}` }, body),
       div("grid fields",
         field("Its answer", answerOf(rule, { ...own("answer"), disabled: frozen })),
         field("Its reason", text(rule, "reason", own("reason")), "Clinicians read this in place of a share.")));

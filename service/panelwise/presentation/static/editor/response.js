@@ -16,7 +16,7 @@ const listed = (asked) => filled(asked.answers).map((answer) => [answer.key, sai
 const limit = (typed) => (said(typed) === "" ? undefined : typeof typed === "number" || Number.isNaN(numberOf(typed)) ? typed : numberOf(typed));
 
 function answerList(asked, legend, help, { id, at, frozen }) {
-  return group(legend, faultsOf(`${at}response.answers`, entryList(asked.answers, "Answer", { id: `${id}-add`, frozen })), hint(help));
+  return group(legend, faultsOf(`${at}response.answers`, entryList(asked.answers, "Answer", { id: `${id}-add`, frozen, rewordable: true })), hint(help));
 }
 
 /**
