@@ -5,6 +5,7 @@ Columns may be averaged over cases (the completions of an unknown factor) before
 which reads the family's figures from each.
 """
 
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -79,10 +80,11 @@ class PosteriorDraws(Uncertainty):
 
     def __init__(self, population: Population, draws: Draws):
         super().__init__(population)
+        self.versions = replace(population, precision=np.float32)
         self._smooth = draws.ends == "moments"
 
     def probability(self, columns: Floats) -> Floats:
-        mean: Floats = np.add.reduce(columns, axis=-1) / columns.shape[-1]
+        mean: Floats = np.add.reduce(columns, axis=-1).astype(float, copy=False) / columns.shape[-1]
         return mean
 
     def _ends(self, columns: Floats) -> Ends:

@@ -8,8 +8,9 @@ from typing import Self
 
 import numpy as np
 
-from panelwise_analysis.models.effects import Effects, level_effects
+from panelwise_analysis.models.effects import Effects, average_row, level_effects
 from panelwise_analysis.models.families import Family
+from panelwise_analysis.models.families.cumulative import exactly
 from panelwise_analysis.models.kinds import Logit, choice_rule
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.options import Kind
@@ -49,6 +50,8 @@ class Population:
     """(P, 2) row <= column."""
     structure: Structure | None = None
     """What comes on top of the weights."""
+    precision: type[np.floating] = np.float64
+    """Of the shares of graded answers, which take several times the work of yes or no."""
 
     @classmethod
     def from_arrays(
@@ -159,6 +162,8 @@ class Population:
                 lambda cases, left: logit(values[cases], wide[np.ix_(cases, left)]),
             )
             return shares[:, self.family.kind.reported]
+        if (kind := self.family.kind).graded:
+            return self._over_classes(exactly(self._at_least(x), kind.middle))
         if self._closed_form:
             return self._over_classes(self.family.shares_by_pairs(self._ahead, x))
         if (anchor := self._anchor) is not None:
@@ -243,12 +248,40 @@ class Population:
             utility += nudge
         if not len(self.entries):
             return expit(utility)
+        return logistic_normal(utility, self._variance(x))
+
+    def _variance(self, x: Floats) -> Floats:
+        """(N, D·C) between experts, of the utility of (N, T) rows."""
         if self._full_spread is not None:
-            variance = ((x @ self._full_spread) * x).sum(axis=-1).T
-        else:
-            row, column = self._entry_columns
-            variance = (x.take(row, axis=1) * x.take(column, axis=1)) @ self._spread_columns
+            return np.asarray(((x @ self._full_spread) * x).sum(axis=-1).T)
+        row, column = self._entry_columns
+        return (x.take(row, axis=1) * x.take(column, axis=1)) @ self._spread_columns
+
+    def _at_least(self, x: Floats) -> Floats:
+        """(N, R, D·C) `_ahead` of the rows of graded answers, which differ only in their cuts."""
+        first, at_cuts, spread_at_cuts, crossed = self._average_case
+        own, exact = x[:, 1] - first, self.precision
+        utility = (own @ self._mean_columns).astype(exact)[:, None] + at_cuts
+        if not len(self.entries):
+            return expit(utility)
+        variance = (own[:, : len(crossed)].astype(exact) @ crossed).reshape(utility.shape)
+        variance += spread_at_cuts
+        variance += self._variance(own).astype(exact)[:, None]
         return logistic_normal(utility, variance)
+
+    @cached_property
+    def _average_case(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """Its first row; at its cuts the (R, D·C) utility, its variance, and that one's slopes."""
+        rows = self.coding.kind.contrasts(average_row(self.coding)[None])
+        rows = np.pad(rows, ((0, 0), (0, self.mean.shape[-1] - rows.shape[1])))
+        (row, column), each = self._entry_columns, np.eye(len(self.coding.terms))
+        slopes = [
+            (each[:, row] * own[column] + each[:, column] * own[row]) @ self._spread_columns
+            for own in rows
+        ]
+        parts = rows @ self._mean_columns, self._variance(rows), np.hstack(slopes)
+        utility, variance, crossed = (part.astype(self.precision) for part in parts)
+        return rows[0], utility, variance, crossed
 
     def _moments(self, values: Floats, x: Floats) -> Floats:
         """(2, N, choices) the mean probability of the simulated experts, and its mean square."""
@@ -275,7 +308,7 @@ class Population:
 
     @cached_property
     def _closed_form(self) -> bool:
-        return type(self.rule) is Logit and self.family.closed_form
+        return type(self.rule) is Logit and len(self.coding.study.choices) == 2
 
     @cached_property
     def _anchor(self) -> "Population | None":
@@ -284,7 +317,8 @@ class Population:
 
     @cached_property
     def _nodes(self) -> int:
-        simulated = len(self.entries) and not self._closed_form and self._anchor is None
+        exact = self._closed_form or self.family.kind.graded
+        simulated = len(self.entries) and not exact and self._anchor is None
         return max(64, _NODES // len(self.share) // 2 * 2) if simulated else 1
 
     @cached_property

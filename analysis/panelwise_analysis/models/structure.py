@@ -174,8 +174,8 @@ class Structure:
             self._settle_answers(shares, applies, among)
         else:
             self._settle_profiles(shares, applies)
-        shares *= 1 - self.lapse
-        shares += self.lapse * products.at_random[:, None]
+        shares *= (1 - self.lapse).astype(shares.dtype)
+        shares += (self.lapse * products.at_random[:, None]).astype(shares.dtype)
         return shares
 
     def _settle_grades(self, shares: Floats, applies: Floats) -> None:

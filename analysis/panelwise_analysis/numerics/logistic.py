@@ -31,11 +31,24 @@ def logistic_normal(mean: Floats, variance: Floats) -> Floats:
     """
     inverse = 1.0 / (variance + 3.123)
     u = variance * inverse
-    t = _odds(mean * np.sqrt((2.9629 * u + 3.123) * inverse))
-    a = (3.0977 * u + 4.1364) * u + 2.0
-    b = (0.7733 * u + 1.5104) * u + 1.0
-    yes = ((t + a) * t + b) * t
-    return yes / ((b * t + a) * t + 1.0 + yes)
+    inverse *= _polynomial(u, 2.9629, 3.123)
+    t = _odds(mean * np.sqrt(inverse))
+    a, b = _polynomial(u, 3.0977, 4.1364, 2.0), _polynomial(u, 0.7733, 1.5104, 1.0)
+    yes, total = _polynomial(t, t + a, b), _polynomial(t, b, a, 1.0)
+    yes *= t
+    total += yes
+    yes /= total
+    return yes
+
+
+def _polynomial(x: Floats, first: Floats | float, *rest: Floats | float) -> Floats:
+    """From the highest power down, in place: with many draws, new arrays are most of the cost."""
+    total = first * x
+    total += rest[0]
+    for coefficient in rest[1:]:
+        total *= x
+        total += coefficient
+    return total
 
 
 def _odds(log_odds: Floats) -> Floats:

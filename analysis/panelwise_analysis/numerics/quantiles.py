@@ -26,7 +26,7 @@ def smooth_ends(draws: Floats) -> Floats:
     mean = np.add.reduce(draws, axis=-1) / count
     gaps = draws - mean[..., None]
     variance, third = np.vecdot(gaps, gaps), np.vecdot(gaps * gaps, gaps)
-    return cornish_fisher(mean, variance / count, third / count)
+    return cornish_fisher(mean, variance.astype(float, copy=False) / count, third / count)
 
 
 def wilson(share: float, size: float, critical: float = Z) -> tuple[float, float]:

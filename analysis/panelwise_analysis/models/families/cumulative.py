@@ -11,7 +11,6 @@ from panelwise_analysis.models.families import tiled_cumulative
 from panelwise_analysis.models.families.cuts import Cuts
 from panelwise_analysis.models.families.family import Family
 from panelwise_analysis.numerics.logistic import expit, logit
-from panelwise_analysis.numerics.pairwise import PairwiseShare
 from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.kinds.scale import Cumulative
 
@@ -58,38 +57,12 @@ class CumulativeFamily(Family):
         breadth = self.chances_at_random(answers) * len(self.kind.choices)
         return tiled_cumulative.TiledCumulative(rows, answers.expert, self.cuts, breadth)
 
-    @property
-    def closed_form(self) -> bool:
-        return True
-
     def chances(self, utilities: Floats) -> Floats:
-        return self.from_at_least(expit(utilities[:, 1:]))
-
-    def shares_by_pairs(self, ahead: PairwiseShare, x: Floats) -> Floats:
-        at_least = ahead(x[:, 1:].reshape(-1, x.shape[2]), 0.0)
-        return self.from_at_least(at_least.reshape(len(x), x.shape[1] - 1, at_least.shape[1]))
-
-    def from_at_least(self, at_least: Floats) -> Floats:
-        """(N, choices, ...) from the shares of at least each but the lowest, which may be changed.
-
-        Where normal experts make two of those cross, the one nearer to the middle holds.
-        """
-        middle, count = self.kind.middle - 1, at_least.shape[1]
-        for a in range(middle + 1, count):
-            np.minimum(at_least[:, a], at_least[:, a - 1], out=at_least[:, a])
-        for a in range(middle - 1, -1, -1):
-            np.maximum(at_least[:, a], at_least[:, a + 1], out=at_least[:, a])
-        shares = np.empty((len(at_least), count + 1, *at_least.shape[2:]), at_least.dtype)
-        shares[:, 0], shares[:, -1] = 1 - at_least[:, 0], at_least[:, -1]
-        np.subtract(at_least[:, :-1], at_least[:, 1:], out=shares[:, 1:-1])
-        return shares
-
-    def all_shares(self, reported: Floats) -> Floats:
-        return reported
+        return exactly(expit(utilities[:, 1:]), self.kind.middle)
 
     def recentred(self, shares: Floats, old: Floats, new: Floats) -> Floats:
         shift = logit(at_least(new)) - logit(at_least(old))
-        return self.from_at_least(expit(logit(at_least(shares)) + shift[..., None]))
+        return exactly(expit(logit(at_least(shares)) + shift[..., None]), self.kind.middle)
 
     def share_of_yes(self, shares: Floats) -> Floats | None:
         return shares[:, self.kind.yes_from :].sum(axis=1) if self.kind.yes_from else None
@@ -108,3 +81,19 @@ def at_least(shares: Floats) -> Floats:
     for a in range(summed.shape[1] - 2, -1, -1):
         summed[:, a] += summed[:, a + 1]
     return summed
+
+
+def exactly(summed: Floats, middle: int) -> Floats:
+    """The reverse of `at_least`, whose argument may be overwritten.
+
+    Where normal experts make two of those shares cross, the one nearer to the `middle` holds.
+    """
+    count = summed.shape[1]
+    for a in range(middle, count):
+        np.minimum(summed[:, a], summed[:, a - 1], out=summed[:, a])
+    for a in range(middle - 2, -1, -1):
+        np.maximum(summed[:, a], summed[:, a + 1], out=summed[:, a])
+    shares = np.empty((len(summed), count + 1, *summed.shape[2:]), summed.dtype)
+    shares[:, 0], shares[:, -1] = 1 - summed[:, 0], summed[:, -1]
+    np.subtract(summed[:, :-1], summed[:, 1:], out=shares[:, 1:-1])
+    return shares

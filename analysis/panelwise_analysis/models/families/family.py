@@ -14,7 +14,7 @@ from panelwise_analysis.models.families.cuts import Cuts
 from panelwise_analysis.models.families.reading import Reading
 from panelwise_analysis.models.families.tiled_logit import TiledLogit
 from panelwise_analysis.models.patterns import Verdict
-from panelwise_analysis.numerics.pairwise import PairwiseShare
+from panelwise_analysis.numerics.pairwise import PairwiseShare, by_pairs
 from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.kinds import AnswerKind
 from panelwise_design.softmax import log_softmax, softmax
@@ -72,11 +72,6 @@ class Family(ABC):
 
     # Shares
 
-    @property
-    def closed_form(self) -> bool:
-        """Whether `shares_by_pairs` is exact."""
-        return len(self.kind.choices) == 2
-
     def chances(self, utilities: Floats) -> Floats:
         """(N, choices, M) one expert's probabilities, from the utilities of the design matrix."""
         return softmax(utilities, axis=1)
@@ -85,13 +80,13 @@ class Family(ABC):
         """(N,) where a number is asked, the quantiles of experts who have (N, K) weights."""
         return None
 
-    @abstractmethod
     def shares_by_pairs(self, ahead: PairwiseShare, x: Floats) -> Floats:
         """(N, A, M) from the design matrix and the contest of each pair of choices."""
+        return by_pairs(ahead, x)
 
-    @abstractmethod
     def all_shares(self, reported: Floats) -> Floats:
         """(N, choices, ...) from (N, A, ...)."""
+        return reported
 
     @abstractmethod
     def recentred(self, shares: Floats, old: Floats, new: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """A number between two limits. An answer stands for the stretch that would be rounded to it."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -15,7 +16,7 @@ from panelwise_design.kinds import Number
 _USUAL_STEEPNESS = 2.5
 _FINEST, _COARSEST = 0.005, 0.25
 """Of an expert's rounding, as parts of the range."""
-_QUANTILES = (0.5, 0.1, 0.9)
+_RANGE = (0.1, 0.9)
 _DIGITS = 2
 """Simulated experts answer to within a hundredth of the range, or finer."""
 
@@ -66,17 +67,16 @@ class NumberFamily(CumulativeFamily):
 
 
 class NumberReading(Reading):
-    """The median, and then the 10th and 90th percentiles: the logistic of their positions."""
+    """The one figure is the median, as the logistic of its position."""
 
     cut, steepness, has_sides = np.array([1.0, 0.0]), 1, False
 
     def __init__(self, kind: Number):
         self._kind, self._edges = kind, kind.position(kind.edges)
-        self._limits = kind.position(np.array([kind.low, kind.high]))
+        self._limits = kind.position(np.array([kind.low, kind.high])).tolist()
 
     def figures(self, shares: Floats) -> Floats:
-        above = at_least(shares)
-        return np.stack([self._quantile(above, part) for part in _QUANTILES], axis=1)
+        return self._quantile(at_least(shares), 0.5)[:, None]
 
     def sides(self, shares: Floats) -> Floats:
         median = self._quantile(at_least(shares.reshape(-1, shares.shape[-1])), 0.5)
@@ -91,8 +91,9 @@ class NumberReading(Reading):
     def details(
         self, figures: Estimates, tallies: Floats, baseline: Floats, contribution: Floats
     ) -> Details:
-        median, experts_low, experts_high = self.in_units(figures.probability).T
+        median, above = self.in_units(figures.probability[:, 0]), at_least(tallies)
         low, high = (None if end is None else self.in_units(end) for end in figures.part(0)[1:])
+        experts_low, experts_high = (self.in_units(self._quantile(above, part)) for part in _RANGE)
         # The parts share out the way from the baseline to the median in proportion.
         start, way = self._kind.number_at(baseline), contribution.sum(axis=1)
         way = np.where(np.abs(way) < 1e-6, 1e-6, way)
@@ -105,6 +106,6 @@ class NumberReading(Reading):
         """(N, ...) between the edges of two bands, the log-odds are straight in the position."""
         passed = np.add.reduce(above[:, 1:-1] > 1 - part, axis=1, dtype=np.int8, keepdims=True)
         before, after = (logit(np.take_along_axis(above, passed + k, 1)[:, 0]) for k in (0, 1))
-        way = (before - np.log(1 / part - 1)) / np.maximum(before - after, 1e-9)
-        position = self._edges[passed[:, 0]] + way * np.diff(self._edges)[passed[:, 0]]
-        return expit(np.clip(position, *self._limits))
+        way = (before - math.log(1 / part - 1)) / np.maximum(before - after, 1e-9)
+        edges, band = self._edges.astype(above.dtype), passed[:, 0]
+        return expit(np.clip(edges[band] + way * np.diff(edges)[band], *self._limits))

@@ -3,7 +3,6 @@
 import numpy as np
 
 from panelwise_analysis.models.families.family import Family
-from panelwise_analysis.numerics.pairwise import PairwiseShare, by_pairs
 from panelwise_design.arrays import Floats, Ints
 
 
@@ -15,12 +14,6 @@ class PickOneFamily(Family):
         answer, others = np.arange(len(x))[:, None], np.arange(contrasts.shape[1])
         rows: Floats = x[answer, others + (others >= choice[:, None])] - x[answer, choice[:, None]]
         return rows
-
-    def shares_by_pairs(self, ahead: PairwiseShare, x: Floats) -> Floats:
-        return by_pairs(ahead, x)
-
-    def all_shares(self, reported: Floats) -> Floats:
-        return reported
 
     def recentred(self, shares: Floats, old: Floats, new: Floats) -> Floats:
         moved: Floats = shares * (new / np.maximum(old, 1e-13))[..., None]
