@@ -28,6 +28,7 @@ from tests.support import make_study
 
 DOSE = {"id": "dose", "levels": ["Low", "Mid", "High"], "direction": "raises"}
 SITE = {"id": "site", "levels": list("ABCDE")}
+CHOICE = {"kind": "choice", "answers": ["Stop", "Trial", "Go"]}
 
 
 def assert_same_draws(ours, theirs, weights=None):
@@ -157,7 +158,7 @@ def test_groups_options_and_wide_factors_agree_with_importance_sampling():
     assert_same_draws(flat(long_run(prior, answers, 400)), flat(theirs), weights)
 
 
-@pytest.mark.parametrize("keys", [{}, {"options": 2, "opt_out": "Neither"}])
+@pytest.mark.parametrize("keys", [{}, {"options": 2, "opt_out": "Neither"}, {"response": CHOICE}])
 def test_terms_vetoes_and_lapses_agree_with_importance_sampling(keys):
     study = make_study(DOSE, {"id": "fever", "levels": ["No", "Yes"]}, **keys)
     few = Hyperparameters(term_counts=(0.4, 0.3, 0.3), veto_counts=(0.5, 0.3, 0.2), usual_factors=2)

@@ -105,7 +105,10 @@ def random_terms(coding: Coding, names: tuple[str, ...] | None) -> Ints:
     if np.count_nonzero(coding.kind.level) > 1:
         factors = [*known.items()][coding.constants.stop :]
         known = dict([("constant", np.array([len(columns)])), *factors])
+    known |= dict.fromkeys(_first_constant(coding), np.array([len(columns)]))
     everything = np.concatenate([*known.values()])
+    if coding.sets > 1:
+        known["constant"] = family_of(coding.study).random_by_default(len(columns))
     known |= zip(coding.study.factor_ids, (columns[c] for c in coding.factor_columns), strict=True)
     known.setdefault("all", everything)
     for name in names:
@@ -114,6 +117,11 @@ def random_terms(coding: Coding, names: tuple[str, ...] | None) -> Ints:
                 f"'{name}' is no term or factor. {choices_hint(name, known)}", "random"
             )
     return np.unique(np.concatenate([known[name] for name in names]))
+
+
+def _first_constant(coding: Coding) -> list[str]:
+    """In a choice it is zero on average, but experts differ on it as on the others."""
+    return [f"constant@{name}" for name in coding.kind.aim_names[:1] if name is not None]
 
 
 @dataclass(frozen=True)
@@ -131,7 +139,8 @@ class MixedLogit:
 
     @property
     def random_names(self) -> list[str]:
-        return [[*self.choices.terms, "constant"][k] for k in self.random]
+        names = [*self.choices.terms, *_first_constant(self.choices.coding), "constant"]
+        return [names[k] for k in self.random]
 
     @cached_property
     def directions(self) -> Floats:

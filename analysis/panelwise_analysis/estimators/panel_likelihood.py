@@ -65,8 +65,12 @@ class ByExpert:
 
 
 def directions(choices: Choices, random: Ints) -> Floats:
-    """(Q, K) the weights that each random term moves. Term K stands for all cuts together."""
-    size, level = len(choices.terms), choices.coding.kind.level
+    """(Q, K) the weights that each random term moves.
+
+    Term K stands for all cuts together, or for the constant that a choice's first answer lacks.
+    """
+    size, kind = len(choices.terms), choices.coding.kind
+    level = kind.level if choices.coding.sets == 1 else -np.ones(choices.coding.sets)
     return np.vstack([np.eye(size), np.pad(level, (0, size - len(level)))])[random]
 
 

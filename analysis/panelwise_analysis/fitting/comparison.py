@@ -63,7 +63,7 @@ def supported_kinds(study: Study) -> list[Kind]:
         "latent": True,
         "nested": bool(study.nests or study.nest_factor),
         "regret": len(study.option_names) > 2,
-        "taboo": any(factor.sacred for factor in study.factors),
+        "taboo": any(factor.sacred for factor in study.factors) and len(study.kind.aims) == 1,
     }
     return [kind for kind, offer in offered.items() if offer]
 

@@ -28,18 +28,21 @@ def with_free_levels(choices: Choices, f: int) -> Choices | None:
 
     None if that coding is free already. Values between levels are interpolated.
     """
-    own, asked = choices.coding.factor_columns[f], choices.coding.asked[f]
-    if own.stop - own.start == len(asked) - 1:
+    coding, asked = choices.coding, choices.coding.asked[f]
+    if not (lacking := coding.sets * (len(asked) - 1 - coding.tables[f].shape[1])):
         return None
-    factor = choices.coding.study.factors[f]
+    factor = coding.study.factors[f]
     knots = np.sort(factor.level_values[asked])
     hats = np.stack(
         [np.interp(choices.values[..., f], knots, hat) for hat in np.eye(len(knots))], -1
     )
-    names = [f"{factor.id}={factor.level_of(knot)}" for knot in knots]
+    if coding.sets > 1:
+        hats = np.kron(hats, coding.kind.constant_rows)
+    endings = coding.kind.weight_sets
+    names = [f"{factor.id}={factor.level_of(knot)}{end}" for knot in knots for end in endings]
     size = len(choices.terms)
     new = [k - size for k in independent_columns(choices.with_columns(hats, names).x) if k >= size]
-    new = new[: len(knots) - 1 - (own.stop - own.start)]
+    new = new[:lacking]
     return choices.with_columns(hats[..., new], [names[k] for k in new])
 
 

@@ -12,9 +12,9 @@ def in_words_of(model: Model, study: Study) -> Model:
     if not names and old.choices == study.choices:
         return model.model_copy(update={"study": study})
     terms = dict(zip(Coding(old).terms, Coding(study).terms, strict=True))
+    terms[f"constant@{old.choices[0]}"] = f"constant@{study.choices[0]}"
     terms |= {f"{id}={was}": f"{id}={now}" for id in names for was, now in names[id].items()}
     terms |= {f"sd({was})": f"sd({now})" for was, now in terms.items()}
-
     aims = dict(zip(old.kind.aim_names, study.kind.aim_names, strict=True))
 
     def term(name: str) -> str:
@@ -43,6 +43,11 @@ def in_words_of(model: Model, study: Study) -> Model:
             for one in model.scenarios
         ],
     }
+    if (held := model.fit.held_out) and (check := held.check) and (miss := check.miss):
+        worded = {"when": renamed_rule(miss.when, old, names), "choice": aims[miss.choice]}
+        check = check.model_copy(update={"miss": miss.model_copy(update=worded)})
+        held = held.model_copy(update={"check": check})
+        changes["fit"] = model.fit.model_copy(update={"held_out": held})
     if ml := model.ml:
         changes["ml"] = ml.model_copy(update={"weights": weights(ml.weights)})
     if found := model.separation:

@@ -33,4 +33,5 @@ class ChoiceFamily(PickOneFamily):
         return np.dstack([slope, np.tile(self.kind.constant_rows, (len(shares), 1, 1))])
 
     def random_by_default(self, terms: int) -> Ints:
-        return np.arange(len(self.kind.constants))
+        """A constant for every answer, so that it does not matter which is listed first."""
+        return np.append(np.arange(len(self.kind.constants)), terms)
