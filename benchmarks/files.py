@@ -45,9 +45,9 @@ def steps(model, data):
     start = time.process_time()
     cases = read_cases(model.study, read_table(data))
     yield "Read and match", f"{time.process_time() - start:.2f}"
-    columns = recorder.columns(recorder.assessor.assess(cases.values))
+    columns = recorder.table(recorder.assessor.assess(cases.values))
     start = time.process_time()
-    write_results(cases.table, cases.rows, recorder.header, columns, ".csv")
+    write_results(cases.table, cases.rows, [*columns], [*columns.values()], ".csv")
     yield "Write CSV", f"{time.process_time() - start:.2f}"
 
 

@@ -28,7 +28,8 @@ def in_its_shape(record):
 
 def table(recorder, cases):
     assessed = recorder.assessor.assess(recorder.reader.many(cases))
-    return list(zip(*recorder.columns(assessed), strict=True))
+    table = recorder.table(assessed)
+    return [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
 
 
 def faults(read, case):
@@ -58,7 +59,7 @@ def test_a_simulated_model_says_so_in_the_studys_language():
     assert (record["low"], record["simulated"]) == (None, True)
     assert "covariantie" in record["notes"][1]
     (row,) = table(recorder, [CASE])
-    assert "gesimuleerde" in row[-1]
+    assert "gesimuleerde" in row["note"]
 
 
 @pytest.mark.parametrize(("level", "text"), [("x", "is <1%"), ("y", "is >99%")])
@@ -88,11 +89,8 @@ def test_a_value_beyond_the_levels_is_said_beside_the_number_and_beside_the_fact
     assert re.search(r"aorta is 3.2\scm, .* that for 5\scm", small["notes"][0])
     assert small["notes"][0] in small["statement"]
     for row, record in zip(table(recorder, cases), records, strict=True):
-        cells = dict(zip(recorder.header, row, strict=True))
-        np.testing.assert_equal(
-            cells["aorta_taken_as"], record["factors"][0].get("taken_as", np.nan)
-        )
-        assert (cells["outside_study"], cells["note"]) == (
+        np.testing.assert_equal(row["aorta_taken_as"], record["factors"][0].get("taken_as", np.nan))
+        assert (row["outside_study"], row["note"]) == (
             record["outside_study"],
             " ".join(record["notes"]),
         )
@@ -118,7 +116,12 @@ def test_a_model_that_is_not_the_panels_alone_does_not_pass_for_it(source, chang
     recorder = Recorder(MODEL.model_copy(update=change))
     record, (row,) = recorder.assess(CASE), table(recorder, [CASE])
     assert (record["source"], Recorder(MODEL).assess(CASE)["source"]) == (source, "panel")
-    for text in (record["statement"], row[-1], recorder.wording.summary, recorder.wording.heading):
+    for text in (
+        record["statement"],
+        row["note"],
+        recorder.wording.summary(record),
+        recorder.wording.heading,
+    ):
         assert words in text
         assert "panel" not in text
 
@@ -162,13 +165,12 @@ def test_rows_hold_the_numbers_of_the_records():
     recorder, cases = Recorder(MODEL), [CASE, CASE | {"sex": None}]
     rows = table(recorder, cases)
     for row, record in zip(rows, recorder.assess_many(cases), strict=True):
-        cells = dict(zip(recorder.header, row, strict=True))
-        assert [cells[key] for key in ("probability", "low", "high", "note")] == [
+        assert [row[key] for key in ("probability", "low", "high", "note")] == [
             *(record[key] for key in ("probability", "low", "high")),
             " ".join(record["notes"]),
         ]
-        assert cells["birth_weight_contribution"] == record["factors"][2]["contribution"]
-        assert cells["birth_weight_colour"] == record["factors"][2]["colour"]
+        assert row["birth_weight_contribution"] == record["factors"][2]["contribution"]
+        assert row["birth_weight_colour"] == record["factors"][2]["colour"]
 
 
 def test_a_set_of_candidates_leads_with_the_most_picked():
@@ -182,7 +184,9 @@ def test_a_set_of_candidates_leads_with_the_most_picked():
     assert record["probability"] == shares[record["option"]] == max(shares.values())
     assert record["unknowns"]["most_informative_option"] == "2"
     rows = table(recorder, [case])
-    assert [*(row[0] for row in rows), rows[0][-3]] == list(shares.values())
+    assert [*(row["probability"] for row in rows), rows[0]["opt_out_probability"]] == list(
+        shares.values()
+    )
     assert "3 options" in faults(recorder.assess, case[:2])["case"]
     assert "3 options" in faults(recorder.assess, case[0])["case"]
 

@@ -10,9 +10,10 @@ from panelwise.presentation.charts.drawing import ACCENT, Box, Dot, Label, Line,
 from panelwise.presentation.charts.intervals import Estimate, importance_chart
 from panelwise.presentation.charts.png import png
 from panelwise.presentation.charts.svg import svg
+from panelwise.presentation.kinds import display_of
 from panelwise.presentation.reports.weights import weight_figures
 from tests.analysis.made_models import plain, with_covariance
-from tests.support import make_study
+from tests.support import load_study, make_study
 from tests.web.reading import MARKUP
 
 
@@ -27,7 +28,11 @@ def test_the_icon_array_marks_that_many_of_a_hundred(share, dark):
 
 
 def test_a_contribution_shows_its_direction_by_side_and_sign_as_well_as_colour():
-    against, towards = contribution_bar(-1, "red", 2, "nl"), contribution_bar(0.5, "green", 2, "nl")
+    display = display_of(load_study("nec"), "nl")
+    against, towards = (
+        contribution_bar(display.bar({"contribution": size, "colour": colour}), 2)
+        for size, colour in ((-1, "red"), (0.5, "green"))
+    )
     (left,), (right,), (zero,) = shapes(against, Box), shapes(towards, Box), shapes(against, Line)
     assert left.x + left.width == pytest.approx(zero.x1) == right.x
     assert left.width == pytest.approx(2 * right.width)

@@ -12,7 +12,7 @@ from panelwise.cli.common.printing import percent, print_table, say, warn
 if TYPE_CHECKING:
     from panelwise.files.cases import Cases
     from panelwise.presentation.assessments.records import Recorder
-    from panelwise.presentation.assessments.shapes import Record, Share
+    from panelwise.presentation.assessments.shapes import AnswerShare, Record, Share
 
 _IN_FULL = 5
 _LISTED = 200
@@ -86,7 +86,10 @@ def save_records(path: Path, records: Iterable[object]) -> None:
 
 
 def _print_cases(recorder: "Recorder", cases: "Cases") -> None:
-    count = len(cases.values)
+    from panelwise.presentation.assessments.shapes import is_settled
+    from panelwise.presentation.kinds import display_of
+
+    count, display, english = len(cases.values), recorder.display, display_of(recorder.study)
     records = list(recorder.records(recorder.assessor.assess(cases.values[:_LISTED])))
     rows = [cases.table.row_numbers[r] for r in cases.rows.reshape(count, -1)[:_LISTED, 0]]
     general = recorder.wording.model_notes
@@ -96,15 +99,18 @@ def _print_cases(recorder: "Recorder", cases: "Cases") -> None:
         for row, record in zip(rows, records, strict=True):
             _print_case(recorder, row, record)
         if any(record["factors"] for record in records):
-            say("Contributions are in log-odds, against each factor's average level.")
+            say(f"Contributions are {english.contributions}, against each factor's average level.")
     else:
-        say(f"The share of experts who would choose {recorder.display.leading}, with 95% intervals")
+        say(f"{english.leading}, with 95% intervals")
         print_table(
-            ["row", "option", "probability", "low", "high", "note"],
+            ["row", "option", "answer", "verdict", display.figure_name, "low", "high", "note"],
             (
-                (row, None, "", "", "", r["statement"])
-                if r["probability"] is None
-                else (row, r.get("option"), *_shares(r), " ".join(r["notes"]))
+                (row, *[""] * 6, r["statement"])
+                if is_settled(r)
+                else (
+                    *(row, r.get("option"), r.get("answer"), display.verdict(r)),
+                    *(*_figures(recorder, r), " ".join(r["notes"])),
+                )
                 for row, r in zip(rows, records, strict=True)
             ),
         )
@@ -115,33 +121,40 @@ def _print_cases(recorder: "Recorder", cases: "Cases") -> None:
         say(note)
 
 
-def _shares(share: "Share") -> list[str]:
-    return [percent(share["probability"]), percent(share["low"]), percent(share["high"])]
+def _figures(recorder: "Recorder", share: "Share | AnswerShare") -> list[str]:
+    if "probability" in share:
+        return [percent(share["probability"]), percent(share["low"]), percent(share["high"])]
+    own = share["median"], share["low"], share["high"]
+    return ["" if number is None else recorder.display.figure(number) for number in own]
 
 
 def _print_case(recorder: "Recorder", row: int, record: "Record") -> None:
-    study = recorder.study
+    from panelwise.presentation.assessments.shapes import is_settled
+
+    study, display = recorder.study, recorder.display
     say(f"Row {row}. {record['statement']}")
     for note in record["notes"]:
         if note not in record["statement"]:
             say(note)
     say()
-    if record["probability"] is None:
+    if is_settled(record):
         return
-    if "options" in record:
-        shares = ((option["option"], *_shares(option)) for option in record["options"])
-        print_table(["option", "probability", "low", "high"], shares)
+    which = "option" if study.option_names else "answer"
+    if listed := display.listed(record):
+        shares = ((own.get("option", name), *_figures(recorder, own)) for name, own in listed)
+        print_table([which, "probability", "low", "high"], shares)
+    explained = display.explained(record)
     print_table(
-        ["option", "factor", "value", "contribution", "colour"],
+        [which, "factor", "value", "contribution", "colour"],
         (
             (
-                option.get("option"),
+                share.get("option", name) if explained[1:] else None,
                 factor.name,
                 "unknown" if own["value"] is None else recorder.wording.value(factor, own),
                 f"{own['contribution']:+z.2f}",
                 _MARKS[own["colour"]],
             )
-            for option in record.get("options", [record])
-            for factor, own in zip(study.factors, option["factors"], strict=False)
+            for name, share in explained
+            for factor, own in zip(study.factors, share["factors"], strict=False)
         ),
     )

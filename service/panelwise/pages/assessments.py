@@ -9,7 +9,8 @@ from panelwise.features.assessments.published import load_published
 from panelwise.features.studies.access import MayAssess
 from panelwise.features.studies.service import summary_of
 from panelwise.presentation.assessments.cases import fragment_of
-from panelwise.presentation.charts.assessment import contribution_bar, icon_array, reach_of
+from panelwise.presentation.assessments.shapes import is_settled
+from panelwise.presentation.charts.assessment import contribution_bar, reach_of
 from panelwise.presentation.reports.examples import example_case
 from panelwise.web.access import COOKIE
 from panelwise.web.batches import OneCase
@@ -46,20 +47,17 @@ def assessment_result(study: MayAssess, body: OneCase, request: Request) -> Resp
     """The parts of the page that follow the case."""
     published = load_published(study.db, study.id)
     record, language = published.recorder.assess(body.case), published.model.study.language
-    if record["probability"] is None:
-        page = "assessments/settled.html"
-        return html(request, page, language=language, published=published, record=record)
-    profiles = [share for _, share in published.recorder.display.explained(record)]
-    reach = reach_of(factor["contribution"] for one in profiles for factor in one["factors"])
+    shared: dict[str, Any] = {"language": language, "published": published, "record": record}
+    if is_settled(record):
+        return html(request, "assessments/settled.html", **shared)
+    display = published.recorder.display
+    explained = display.explained(record)
+    reach = reach_of(display.bar(own).size for _, one in explained for own in one["factors"])
     return html(
         request,
         "assessments/result.html",
-        language=language,
-        published=published,
-        record=record,
-        profiles=profiles,
-        icons=icon_array(record["probability"]),
-        bar=lambda factor: contribution_bar(
-            factor["contribution"], factor["colour"], reach, language
-        ),
+        # For each profile on the page, the figures that are explained beside its fields.
+        profiles=[[one] for one in explained] if display.option_labels else [explained],
+        bar=lambda own: contribution_bar(display.bar(own), reach),
+        **shared,
     )

@@ -9,7 +9,7 @@ from panelwise.features.cds.readings import Gap, Reading
 from panelwise.features.cds.schemas import Card, Link, Source
 from panelwise.presentation.assessments.cases import fragment_of
 from panelwise.presentation.assessments.records import Recorder
-from panelwise.presentation.assessments.shapes import OneAssessment
+from panelwise.presentation.assessments.shapes import OneAssessment, is_settled
 from panelwise.presentation.language import Translator, translator
 from panelwise_design import Factor
 from panelwise_design.study import Level
@@ -31,7 +31,7 @@ def make_card(published: Published, readings: Sequence[Reading], base_url: str) 
         paragraphs += _listed(heading, list(outside.values()))
     else:
         record = recorder.assess(case)
-        if record["probability"] is None:
+        if is_settled(record):
             summary = recorder.protocol.summary(record["protocol"])
             paragraphs = [_text(record["statement"])]
         else:
@@ -106,15 +106,12 @@ def _outside(
 def _verdict(recorder: Recorder, t: Translator, record: OneAssessment) -> tuple[str, list[str]]:
     """The summary, and the paragraphs that explain it."""
     study, wording = recorder.study, recorder.wording
-    if (unknowns := record["unknowns"]) and unknowns["low"] <= 0.5 < unknowns["high"]:
+    if (unknowns := record["unknowns"]) and (summary := wording.display.too_open(unknowns)):
         advice = wording.find_out(study.factor_ids.index(unknowns["most_informative"]))
         proviso = [recorder.protocol.statement(record["protocol"])] if "protocol" in record else []
-        summary = t.gettext("No share: what is not known could change the panel's majority.")
         patterns = [one["words"] for one in record.get("patterns", [])]
         return summary, [*map(_text, [*proviso, *patterns, advice])]
-    # The share comes first, so that a long name cannot push it out of the summary.
-    share = wording.percent(record["probability"])
-    summary = wording.summary % {"share": share, "answer": study.positive}
+    summary = wording.summary(record)
     if record["outside_study"]:
         summary = t.gettext("Outside the study") + f". {summary}"
     if "protocol" in record:
@@ -122,7 +119,8 @@ def _verdict(recorder: Recorder, t: Translator, record: OneAssessment) -> tuple[
     notes = [note for note in record["notes"] if note not in record["statement"]]
     return summary, [
         *map(_text, [record["statement"], *notes]),
-        *_main_factors(recorder, t, record),
+        *_shares(recorder, t, record),
+        *_main_factors(recorder, record),
     ]
 
 
@@ -135,18 +133,23 @@ def _further(
     return [f"**{_text(recorder.study.question)}** {_text(summary)}", *new[:1]]
 
 
-def _main_factors(recorder: Recorder, t: Translator, record: OneAssessment) -> list[str]:
-    study, paragraphs = recorder.study, []
-    ranked = sorted(
-        zip(study.factors, record["factors"], strict=True), key=lambda f: -abs(f[1]["contribution"])
-    )
-    for colour, answer in (("green", study.positive), ("red", study.negative)):
+def _shares(recorder: Recorder, t: Translator, record: OneAssessment) -> list[str]:
+    display = recorder.display
+    lines = [
+        f"{name}: {display.percent(own['probability'])}" for name, own in display.listed(record)
+    ]
+    return _listed(t.gettext("The share of each answer"), lines)
+
+
+def _main_factors(recorder: Recorder, record: OneAssessment) -> list[str]:
+    paragraphs = []
+    for heading, share, colour in recorder.display.sides(record):
+        known = zip(recorder.study.factors, share["factors"], strict=True)
         lines = [
             f"{factor.name}: {recorder.wording.value(factor, own)}"
-            for factor, own in ranked
+            for factor, own in sorted(known, key=lambda pair: -abs(pair[1]["contribution"]))
             if own["colour"] == colour and own["value"] is not None
         ]
-        heading = t.gettext("Most in favour of “%(answer)s”") % {"answer": answer}
         paragraphs += _listed(heading, lines[:_MAIN_FACTORS])
     return paragraphs
 

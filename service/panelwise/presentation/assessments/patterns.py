@@ -22,7 +22,8 @@ class PatternWording:
     def __init__(self, study: Study, patterns: list[Pattern], language: str | None = None):
         t = self._t = translator(language or study.language)
         self._study, self._patterns = study, patterns
-        self._options = display_of(study, t.language).option_labels
+        self._display = display_of(study, t.language)
+        self._options = self._display.option_labels
         self.sentences = [self._sentence(pattern) for pattern in patterns]
         self._leads = {
             "fully": t.gettext("A pattern applies."),
@@ -65,43 +66,16 @@ class PatternWording:
 
     def _sentence(self, pattern: Pattern) -> str:
         t, study = self._t, self._study
-        parts = {
-            "words": describe(pattern.when, study, t.language).words,
-            "answer": study.positive if pattern.favours else study.negative,
-        }
+        parts = {"words": describe(pattern.when, study, t.language).words}
         if pattern.holders:
             tenths = max(round(10 * pattern.holders.estimate), 1)
             some = t.gettext("About %(count)s in 10 experts") % {"count": tenths}
             parts["who"] = some if tenths < 10 else t.gettext("Nearly all experts")
-            of_options = {
-                "pick": t.gettext(
-                    "%(who)s would pick an option where %(words)s, whatever else holds."
-                ),
-                "avoid": t.gettext(
-                    "%(who)s would not pick an option where %(words)s, whatever else holds."
-                ),
-            }
-            usual = t.gettext(
-                "%(who)s would choose “%(answer)s” when %(words)s, whatever else holds."
-            )
+        elif pattern.kind == "step":
+            parts["expected"] = t.gettext("the trend over this factor's levels would suggest")
         else:
-            parts["expected"] = (
-                t.gettext("the trend over this factor's levels would suggest")
-                if pattern.kind == "step"
-                else t.gettext("the two would suggest separately")
-            )
-            of_options = {
-                "pick": t.gettext(
-                    "An option where %(words)s is picked more often than %(expected)s."
-                ),
-                "avoid": t.gettext(
-                    "An option where %(words)s is picked less often than %(expected)s."
-                ),
-            }
-            usual = t.gettext(
-                "When %(words)s, experts lean further towards “%(answer)s” than %(expected)s."
-            )
-        sentence = of_options.get(pattern.answer, usual) % parts
+            parts["expected"] = t.gettext("the two would suggest separately")
+        sentence = self._display.pattern(pattern, parts)
         if not may_be_leaning(pattern):
             return sentence
         doubt = t.gettext(

@@ -4,6 +4,7 @@ import numpy as np
 
 from panelwise.presentation.assessments.shapes import KnockoutRecord, ProtocolRecord
 from panelwise.presentation.constraints import describe_knockouts
+from panelwise.presentation.kinds import display_of
 from panelwise.presentation.language import translator
 from panelwise_analysis.assessing.assessor import Assessments
 from panelwise_design import Study
@@ -19,6 +20,9 @@ class ProtocolWording:
         self._words = [view.words for view in describe_knockouts(study, t.language)]
         # A protocol answers the main question. Of another, it only says that nobody was asked.
         self._answers = study.question_id == MAIN_QUESTION
+        self._display = display_of(study, t.language)
+        named = self._display.ruled if self._answers else str
+        self._labels = [named(knockout.answer) for knockout in study.knockouts]
         self.heading = t.gettext("Settled by protocol")
         self.may_apply = t.gettext("A protocol may apply")
 
@@ -31,7 +35,7 @@ class ProtocolWording:
         reasons = dict.fromkeys(own["reason"] for own in knockouts if answer >= 0 and own["reason"])
         return {
             "settled": rulings.settled.item(n),
-            "answer": self._study.kind.labels[answer] if answer >= 0 else None,
+            "answer": knockouts[0]["answer"] if answer >= 0 else None,
             "reason": " ".join(reasons),
             "knockouts": knockouts,
         }
@@ -44,16 +48,16 @@ class ProtocolWording:
         """Whether a knockout that may hold for case n goes against its most common answer."""
         answers = self._protocol.answers[assessed.rulings.bearing[n]]
         answers = answers[answers >= 0]
-        return bool(len(answers) and (answers != (assessed.probability[n] > 0.5)).any())
+        return bool(len(answers)) and self._display.against_majority(
+            answers, assessed.probability[n]
+        )
 
     def _knockout(self, k: int, values: Floats) -> KnockoutRecord:
         study, knockout = self._study, self._study.knockouts[k]
         return {
             "when": knockout.when,
             "words": self._words[k],
-            "answer": (
-                study.kind.labels[self._protocol.answers[k]] if self._answers else knockout.answer
-            ),
+            "answer": self._labels[k],
             "reason": knockout.reason,
             "unknown": [
                 study.factors[f].id for f in self._protocol.rules[k].factors if np.isnan(values[f])

@@ -22,13 +22,14 @@ from panelwise.presentation.assessments.shapes import (
     SettledRecord,
     Share,
     UnknownsRecord,
+    is_settled,
 )
 from panelwise.presentation.assessments.wording import Wording
-from panelwise.presentation.kinds.display import Place
+from panelwise.presentation.kinds.display import Columns, Place
 from panelwise_analysis.assessing.assessor import Assessments, Assessor
 from panelwise_analysis.assessing.contributions import colour, colours
 from panelwise_analysis.models.model import Model
-from panelwise_design import Factor, InputError
+from panelwise_design import InputError
 from panelwise_design.arrays import Floats
 
 CPU_SECONDS = 30
@@ -77,66 +78,55 @@ class Recorder:
             question: own.records(own.assessor.assess(assessed.values))
             for question, own in self.further.items()
         }
+        assessed = self.display.as_shown(assessed)
         for n in range(len(assessed)):
             record = cast(Record, self._record(assessed, n))
             also = [{"question": question, **next(own)} for question, own in further.items()]
-            if also and record["probability"] is not None:
+            if also and not is_settled(record):
                 record["also"] = cast(list[FurtherRecord], also)
             yield record
 
-    def table(self, assessed: Assessments) -> dict[str, NDArray[Any]]:
-        """The columns that follow the case's own. Of a further question, those of its result."""
-        table = dict(zip(self.header, self.columns(assessed), strict=True))
-        explaining = {f"{f.id}_{part}" for f in self.study.factors for part in _parts(f)}
-        explaining |= {"baseline", "outside_study", "protocol_answer", "protocol_reason"}
-        for question, own in self.further.items():
-            for name, cells in own.table(own.assessor.assess(assessed.values)).items():
-                if name not in explaining:
-                    table[f"{question}_{name}"] = cells
-        return table
+    def table(self, assessed: Assessments) -> Columns:
+        """The columns that follow the case's own. Of a further question, those of its result.
 
-    @property
-    def header(self) -> list[str]:
-        """The names of `columns`, which follow the case's own."""
-        return [
-            *("probability", "low", "high"),
-            *(["protocol_answer", "protocol_reason"] if self.study.knockouts else []),
-            *(f"{factor.id}_{part}" for factor in self.study.factors for part in _parts(factor)),
-            "baseline",
-            *(["opt_out_probability"] if self.study.opt_out else []),
-            *("outside_study", "note"),
-        ]
-
-    def columns(self, assessed: Assessments) -> list[NDArray[Any]]:
-        """A row for each case, or for each option but the opt-out. NaN is an empty cell."""
-        options = len(self.study.option_names)
-
-        def cells(array: Floats | None) -> Floats:
-            array = np.full(assessed.probability.shape, np.nan) if array is None else array
-            return (array[:, :options] if options else array).ravel()
-
-        columns: list[NDArray[Any]] = [
-            cells(array) for array in (assessed.probability, assessed.low, assessed.high)
-        ]
-        bearing = np.flatnonzero(assessed.rulings.bearing.any(axis=1)).tolist()
-        protocols = {n: found for n in bearing if (found := self._protocol(assessed, n))}
+        There is a row for each case, or for each option but the opt-out. NaN is an empty cell.
+        """
+        protocols, options = self._protocols(assessed), self.study.kind.options
+        table = self.display.result_columns(assessed)
         if self.study.knockouts:
             answers, reasons = np.full((2, len(assessed)), "", dtype=object)
             for n, protocol in protocols.items():
                 answers[n], reasons[n] = protocol["answer"] or "", protocol["reason"]
-            columns += [answers, reasons]
-        for f, factor in enumerate(self.study.factors):
-            own = assessed.contribution[..., f].ravel()
-            taken_as = np.where(assessed.beyond[..., f], assessed.taken_as[..., f], np.nan).ravel()
-            parts: dict[str, NDArray[Any]] = {
-                "contribution": own,
-                "colour": colours(own),
-                "taken_as": taken_as,
-            }
-            columns += [parts[part] for part in _parts(factor)]
-        columns.append(cells(assessed.baseline))
+            table |= {"protocol_answer": answers, "protocol_reason": reasons}
+        table |= self._explaining(self.display.as_shown(assessed))
         if self.study.opt_out:
-            columns.append(assessed.probability[:, -1].repeat(options))
+            table["opt_out_probability"] = assessed.probability[:, -1].repeat(options)
+        table["outside_study"] = assessed.outside.ravel().astype(int)
+        table["note"] = self._notes(assessed, protocols).repeat(options)
+        for question, own in self.further.items():
+            theirs = own.assessor.assess(assessed.values)
+            columns = own.display.result_columns(theirs)
+            columns["note"] = own._notes(theirs, own._protocols(theirs))
+            table |= {f"{question}_{name}": cells for name, cells in columns.items()}
+        return table
+
+    def _explaining(self, assessed: Assessments) -> Columns:
+        """Where each answer is explained, its name ends those of its columns."""
+        kind, columns = self.study.kind, {}
+        endings = [f"@{name}" if name else "" for name in kind.aim_names]
+        contribution = assessed.contribution.reshape(-1, len(endings), len(self._factors))
+        for f, factor in enumerate(self.study.factors):
+            for ending, own in zip(endings, contribution[..., f].T, strict=True):
+                columns[f"{factor.id}_contribution{ending}"] = own
+                columns[f"{factor.id}_colour{ending}"] = colours(own / self.display.strong)
+            if factor.accepts:
+                taken_as = np.where(assessed.beyond[..., f], assessed.taken_as[..., f], np.nan)
+                columns[f"{factor.id}_taken_as"] = taken_as.ravel()
+        baseline = assessed.baseline.reshape(len(assessed), -1)[:, : kind.options * len(endings)]
+        own_baselines = zip(endings, baseline.reshape(-1, len(endings)).T, strict=True)
+        return columns | {f"baseline{ending}": own for ending, own in own_baselines}
+
+    def _notes(self, assessed: Assessments, protocols: dict[int, ProtocolRecord]) -> NDArray[Any]:
         general = self.wording.model_notes
         notes = np.array([" ".join(general)], dtype=object).repeat(len(assessed))
         special = assessed.outside | np.isnan(assessed.values).any(axis=-1)
@@ -149,7 +139,11 @@ class Recorder:
         for n, protocol in protocols.items():
             rest = "" if protocol["settled"] else notes[n]
             notes[n] = f"{self.protocol.statement(protocol)} {rest}".rstrip()
-        return [*columns, assessed.outside.ravel().astype(int), notes.repeat(options or 1)]
+        return notes
+
+    def _protocols(self, assessed: Assessments) -> dict[int, ProtocolRecord]:
+        bearing = np.flatnonzero(assessed.rulings.bearing.any(axis=1)).tolist()
+        return {n: found for n in bearing if (found := self._protocol(assessed, n))}
 
     def _protocol(self, assessed: Assessments, n: int) -> ProtocolRecord | None:
         if not self.study.knockouts:
@@ -181,22 +175,18 @@ class Recorder:
         if patterns := self.model.patterns and self.patterns.records(assessed.patterns[n]):
             extra["patterns"] = patterns
         about_patterns = [one["words"] for one in extra.get("patterns", [])]
-        choice, at = self.display.headline(assessed.probability, n)
+        at = self.display.headline(assessed.probability, n)
         share = self._share(assessed, at)
         own = self.display.own_fields(
-            choice, lambda j: share if j == choice else self._share(assessed, (n, j))
+            assessed, n, lambda j: share if (n, j) == at else self._share(assessed, (n, j))
         )
         is_outside = any(one["outside_study"] for one in own.get("options", [share]))
         outside = self._outside(assessed, n) if is_outside else []
         about_unknowns, unknowns = self._unknowns(assessed, n)
-        return {
-            "probability": share["probability"],
-            "low": share["low"],
-            "high": share["high"],
-            "baseline": share["baseline"],
-            "factors": share["factors"],
+        record: OneAssessment = {
+            **share,
             "outside_study": bool(outside),
-            "statement": self.wording.statement(choice, share, proviso + outside),
+            "statement": "",
             "unknowns": unknowns,
             "simulated": self.model.simulated,
             "source": self.wording.source,
@@ -204,22 +194,33 @@ class Recorder:
             **own,
             **extra,
         }
+        record["statement"] = self.wording.statement(record, proviso + outside)
+        return record
 
     def _share(self, assessed: Assessments, at: Place) -> Share:
-        has_profile = isinstance(at, int) or at[1] < assessed.values.shape[1]
-        return {
-            "probability": assessed.probability.item(at),
+        # All answers of a choice are about the one profile, and the opt-out has none.
+        profile = at if isinstance(at, int) or self.study.option_names else at[0]
+        has_profile = isinstance(profile, int) or profile[1] < assessed.values.shape[1]
+        share = {
+            self.display.figure_name: assessed.probability.item(at),
             "low": None if assessed.low is None else assessed.low.item(at),
             "high": None if assessed.high is None else assessed.high.item(at),
             "baseline": assessed.baseline.item(at),
-            "factors": self._factor_records(assessed, at) if has_profile else [],
+            "factors": self._factor_records(assessed, at, profile) if has_profile else [],
             "outside_study": has_profile
-            and (assessed.forbidden.item(at) or any(assessed.beyond[at].tolist())),
+            and (assessed.forbidden.item(profile) or any(assessed.beyond[profile].tolist())),
         }
+        return cast(Share, share)
 
-    def _factor_records(self, assessed: Assessments, at: Place) -> list[FactorRecord]:
+    def _factor_records(
+        self, assessed: Assessments, at: Place, profile: Place
+    ) -> list[FactorRecord]:
         records: list[FactorRecord] = []
-        values, contributions = assessed.values[at].tolist(), assessed.contribution[at].tolist()
+        values, contributions = (
+            assessed.values[profile].tolist(),
+            assessed.contribution[at].tolist(),
+        )
+        strong = self.display.strong
         for (id_, levels, factor), value, own in zip(
             self._factors, values, contributions, strict=True
         ):
@@ -228,12 +229,12 @@ class Recorder:
                 "factor": id_,
                 "value": level,
                 "contribution": own,
-                "colour": colour(own),
+                "colour": colour(own / strong),
             }
             if level is None and not math.isnan(value):
                 record["value"], f = factor.level_of(value), len(records)
-                if assessed.beyond[at][f]:
-                    record["taken_as"] = factor.level_of(assessed.taken_as[at][f])
+                if assessed.beyond[profile][f]:
+                    record["taken_as"] = factor.level_of(assessed.taken_as[profile][f])
             elif level is None and (unknowns := assessed.unknowns):
                 low, high, f = unknowns.factor_low[at], unknowns.factor_high[at], len(records)
                 record["if_known"] = Range(low=low.item(f), high=high.item(f))
@@ -255,7 +256,7 @@ class Recorder:
         if unknowns is None or (place := unknowns.most_informative.item(n)) < 0:
             return [], None
         j, f = divmod(place, len(self._factors))
-        _, at = self.display.headline(assessed.probability, n)
+        at = self.display.headline(assessed.probability, n)
         reversible = unknowns.reversible.item(n)
         overruled = self.protocol.could_overrule(assessed, n)
         record = UnknownsRecord(
@@ -270,8 +271,3 @@ class Recorder:
             # All that the unknown factors can do is to settle the case, and that is said already.
             return [], record
         return [self.wording.unknowns(record, place, by_protocol=not reversible)], record
-
-
-def _parts(factor: Factor) -> tuple[str, ...]:
-    """Of a factor's columns in a table."""
-    return ("contribution", "colour", *(["taken_as"] if factor.accepts else []))

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal, NotRequired
 
 from pydantic import Field, with_config
-from typing_extensions import TypedDict
+from typing_extensions import TypedDict, TypeIs
 
 from panelwise_analysis.assessing.contributions import Colour
 from panelwise_analysis.assessing.patterns import Bearing
@@ -25,12 +25,12 @@ class FactorRecord(TypedDict):
     value: int | float | str | None
     """null: unknown."""
     contribution: float
-    """In log-odds, against the factor's average level."""
+    """Against the factor's average level: in log-odds, or in the unit of a number."""
     colour: Colour
     taken_as: NotRequired[int | float | str]
     """Only beyond the studied levels: the level that was assessed."""
     if_known: NotRequired[Range]
-    """Only if unknown: where the probability could lie once it is known."""
+    """Only if unknown: where the probability, or the median, could lie once it is known."""
 
 
 @_documented
@@ -47,13 +47,19 @@ class UnknownsRecord(TypedDict):
 
 
 class Share(TypedDict):
-    probability: Annotated[
-        float,
-        Field(
-            ge=0,
-            le=1,
-            description="The share who would say yes, or pick `option`.",
-        ),
+    probability: NotRequired[
+        Annotated[
+            float,
+            Field(
+                ge=0,
+                le=1,
+                description="The share who would say yes, pick `option`, give `answer`, or give "
+                "`at_least` or higher. Absent where a number is asked.",
+            ),
+        ]
+    ]
+    median: NotRequired[
+        Annotated[float, Field(description="Where a number is asked, in place of `probability`.")]
     ]
     low: Annotated[
         float | None,
@@ -62,7 +68,7 @@ class Share(TypedDict):
     high: float | None
     baseline: Annotated[
         float,
-        Field(description="Plus the contributions: the log-odds of yes, or the utility."),
+        Field(description="Plus the contributions: the log-odds, the utility or the median."),
     ]
     factors: Annotated[list[FactorRecord], Field(description="Empty for the opt-out.")]
     outside_study: Annotated[
@@ -72,6 +78,50 @@ class Share(TypedDict):
     option: NotRequired[
         Annotated[str, Field(description="Pick-one: the option that these fields describe.")]
     ]
+
+
+@_documented
+class AnswerShare(TypedDict):
+    answer: str
+    probability: float
+    low: float | None
+    high: float | None
+    baseline: NotRequired[float]
+    """Only in a choice, as are `factors`: of this answer's log-odds against all the others."""
+    factors: NotRequired[list[FactorRecord]]
+    outside_study: NotRequired[bool]
+
+
+@_documented
+class AppropriatenessRecord(TypedDict):
+    verdict: str
+    """`inappropriate`, `uncertain` or `appropriate`: by the median, unless experts disagree."""
+    median: int
+    disagreement: bool
+    """A third of the experts or more rate 1 to 3, and a third or more 7 to 9."""
+    lowest_third: float
+    """The share who rate 1 to 3."""
+    highest_third: float
+    confidence: float | None
+    """That the verdict holds for all such experts. null if the model has no covariance."""
+
+
+class KindFields(TypedDict, total=False):
+    """The fields of an assessment that only some kinds of answer have."""
+
+    options: Annotated[
+        list[Share],
+        Field(description="Pick-one: every option in the study's order, then the opt-out."),
+    ]
+    answer: Annotated[str, Field(description="Choice: the answer that most would give.")]
+    at_least: Annotated[str, Field(description="Scale: `yes_from`, or else the middle answer.")]
+    answers: Annotated[list[AnswerShare], Field(description="Choice and scale: every answer.")]
+    appropriateness: Annotated[
+        AppropriatenessRecord | None,
+        Field(description="1 to 9: the RAND/UCLA verdict. null while a factor is unknown."),
+    ]
+    range: Annotated[Range, Field(description="Number: where the middle 80% of experts lie.")]
+    unit: str
 
 
 @_documented
@@ -132,16 +182,10 @@ class _Said(TypedDict):
     ]
 
 
-class OneAssessment(Share, _Said, Proviso):
-    """For one question. In a pick-one study it describes the option that most would pick."""
+class OneAssessment(Share, _Said, Proviso, KindFields):
+    """For one question. Of several options or answers, it describes the likeliest."""
 
     unknowns: UnknownsRecord | None
-    options: NotRequired[
-        Annotated[
-            list[Share],
-            Field(description="Pick-one: every option in the study's order, then the opt-out."),
-        ]
-    ]
 
 
 class FurtherRecord(OneAssessment):
@@ -152,13 +196,6 @@ class AssessmentRecord(OneAssessment):
     also: NotRequired[
         Annotated[list[FurtherRecord], Field(description="Each further question that has a model.")]
     ]
-
-
-class KindFields(TypedDict, total=False):
-    """The fields of an `AssessmentRecord` that only some kinds of answer have."""
-
-    option: str
-    options: list[Share]
 
 
 class SettledRecord(_Said):
@@ -175,3 +212,7 @@ class SettledRecord(_Said):
 
 
 Record = AssessmentRecord | SettledRecord
+
+
+def is_settled(record: OneAssessment | SettledRecord) -> TypeIs[SettledRecord]:
+    return record["baseline"] is None

@@ -2,9 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from panelwise.presentation.assessments.shapes import FactorRecord, Share, Source, UnknownsRecord
+from panelwise.presentation.assessments.shapes import (
+    AnswerShare,
+    FactorRecord,
+    OneAssessment,
+    Share,
+    Source,
+    UnknownsRecord,
+)
 from panelwise.presentation.kinds import display_of
-from panelwise.presentation.language import Translator, translator
+from panelwise.presentation.language import translator
 from panelwise_analysis.assessing.assessor import Assessor
 from panelwise_analysis.data.choices import FEWEST_CLUSTERS
 from panelwise_analysis.fitting.outdated import BIASED
@@ -21,11 +28,11 @@ class Wording:
     def __init__(self, assessor: Assessor):
         model, study = assessor.model, assessor.model.study
         t = self._t = translator(study.language)
-        # Rounding must not make anything sound impossible or certain, so the ends are <1 and >99.
-        self._percents = [t.percent(min(max(n, 0.1), 99.9) / 100) for n in range(101)]
         self._factors, self.display = study.factors, display_of(study, study.language)
         self.source = _source(model)
-        self.heading, self.summary, self._statement, self._closing = _about(self.source, t)
+        self.heading, self._summary, self._statement, self._closing = self.display.about(
+            self.source
+        )
         self._interval = t.gettext("95%% interval %(low)s to %(high)s")
         self.model_notes = [t.note(note) for note in _model_notes(assessor)]
         if model.simulated:
@@ -40,29 +47,31 @@ class Wording:
             "The result is averaged over what is unknown. Knowing it all could give anything from "
             "%(low)s to %(high)s."
         )
-        self._reversal = (
-            t.gettext("That would not change which answer is the most common."),
-            t.gettext("That could change which answer is the most common."),
-        )
         self._overruled = t.gettext("Only the protocol could give the other answer.")
         self._find_out = t.gettext("Most worth finding out: %(factor)s.")
 
-    def percent(self, share: float) -> str:
-        return self._percents[round(100 * share)]
-
-    def interval(self, share: Share) -> str:
+    def interval(self, share: Share | AnswerShare) -> str:
         """Empty where the model gives none."""
-        low, high = share["low"], share["high"]
+        low, high, figure = share["low"], share["high"], self.display.figure
         if low is None or high is None:
             return ""
-        return self._interval % {"low": self.percent(low), "high": self.percent(high)}
+        return self._interval % {"low": figure(low), "high": figure(high)}
 
-    def statement(self, choice: int, share: Share, outside: Sequence[str]) -> str:
-        number = self.percent(share["probability"])
-        if interval := self.interval(share):
+    def figure(self, record: Share) -> str:
+        return self.display.figure(self.display.lead(record))
+
+    def summary(self, record: OneAssessment) -> str:
+        """The figure comes early, so that a long name cannot push it out of sight."""
+        display = self.display
+        text = self._summary % {"share": self.figure(record), "answer": display.subject(record)}
+        return f"{verdict}. {text}" if (verdict := display.verdict(record)) else text
+
+    def statement(self, record: OneAssessment, outside: Sequence[str]) -> str:
+        number = self.figure(record)
+        if interval := self.interval(record):
             number += f" ({interval})"
-        sentence = self._statement % {"answer": self.display.labels[choice], "share": number}
-        return " ".join([sentence, *outside, self._closing])
+        sentence = self._statement % {"answer": self.display.subject(record), "share": number}
+        return " ".join([sentence, *self.display.findings(record), *outside, self._closing])
 
     def value(self, factor: Factor, own: FactorRecord) -> str:
         """A known value with its unit, and what it was taken as."""
@@ -88,12 +97,12 @@ class Wording:
 
     def unknowns(self, unknowns: UnknownsRecord, place: int, *, by_protocol: bool) -> str:
         """`by_protocol`: nothing but a knockout could reverse the answer."""
-        low, high = self.percent(unknowns["low"]), self.percent(unknowns["high"])
+        low, high = map(self.display.figure, (unknowns["low"], unknowns["high"]))
         span = self._averaged % {"low": low, "high": high}
         could = unknowns["could_reverse"]
         if could and by_protocol:
             return f"{span} {self._overruled}"
-        return f"{span} {self._reversal[could]} {self.find_out(place)}"
+        return " ".join(filter(None, [span, self.display.reversal(could), self.find_out(place)]))
 
     def find_out(self, place: int) -> str:
         return self._find_out % {"factor": self._name(place)}
@@ -112,43 +121,6 @@ def _source(model: Model) -> Source:
     if model.real_decisions:
         return "updated"
     return "imported" if _imported(model) else "panel"
-
-
-def _about(source: Source, t: Translator) -> tuple[str, str, str, str]:
-    """Whose view a share is: as a heading, in short, in full, and what it is not."""
-    advice = t.gettext("This is what experts would advise; it is not guidance and not a prognosis.")
-    if source == "updated":
-        return (
-            t.gettext("What experts would advise, updated with real decisions"),
-            t.gettext("%(share)s for “%(answer)s”, by a model updated with real decisions."),
-            t.gettext(
-                "By a model that was updated with real decisions, the probability of "
-                "“%(answer)s” in this case is %(share)s."
-            ),
-            t.gettext(
-                "This mixes what experts would advise with what was really decided; it is not "
-                "guidance and not a prognosis."
-            ),
-        )
-    if source == "imported":
-        return (
-            t.gettext("What the experts behind an imported model would advise"),
-            t.gettext("%(share)s of experts would choose “%(answer)s”, by an imported model."),
-            t.gettext(
-                "The probability that a randomly chosen expert like those behind this imported "
-                "model would choose “%(answer)s” in this case is %(share)s."
-            ),
-            advice,
-        )
-    return (
-        t.gettext("What the panel would advise"),
-        t.gettext("%(share)s of experts like this panel would choose “%(answer)s”."),
-        t.gettext(
-            "The probability that a randomly chosen expert like those on this panel would "
-            "choose “%(answer)s” in this case is %(share)s."
-        ),
-        advice,
-    )
 
 
 def _model_notes(assessor: Assessor) -> Iterator[Note]:

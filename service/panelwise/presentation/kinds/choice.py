@@ -1,13 +1,25 @@
 """An assessment leads with the answer that most would give, and says what speaks for each."""
 
 from collections.abc import Callable
+from typing import cast
+
+import numpy as np
 
 from panelwise.files.kinds.choice import ChoiceLayout
-from panelwise.presentation.assessments.shapes import AssessmentRecord, KindFields, Share
-from panelwise.presentation.kinds.display import Display, Offered, Place
+from panelwise.presentation.assessments.shapes import (
+    AnswerShare,
+    KindFields,
+    OneAssessment,
+    Share,
+    UnknownsRecord,
+)
+from panelwise.presentation.kinds.display import Columns, Display, Offered, Place, or_blank
 from panelwise.presentation.language import Translator
+from panelwise_analysis.assessing.assessor import Assessments
+from panelwise_analysis.models.families.reading import Estimates
+from panelwise_analysis.models.patterns import Pattern
 from panelwise_design import Study
-from panelwise_design.arrays import Floats
+from panelwise_design.arrays import Floats, Ints
 
 
 def numbered(layout: ChoiceLayout, labels: list[str]) -> list[Offered]:
@@ -22,36 +34,93 @@ def numbered(layout: ChoiceLayout, labels: list[str]) -> list[Offered]:
     ]
 
 
+def answer_columns(study: Study, shares: Estimates) -> Columns:
+    """Each answer's share and its interval."""
+    return {
+        f"{name}@{answer}": or_blank(figures, shares.probability)[:, a]
+        for a, answer in enumerate(study.choices)
+        for name, figures in shares._asdict().items()
+    }
+
+
 class ChoiceDisplay(Display):
     title = "Choice"
     logit = "multinomial logit"
-    columns = "each factor, and answer"
+    codes = "listed"
     random_by_default = "only the constants"
-    favoured, reported, leading = "an answer", "each answer", "the likeliest answer"
+    reported = "each answer"
+    leading = "The share of experts who would choose the likeliest answer"
 
     def __init__(self, study: Study, translator: Translator):
         super().__init__(study, translator)
-        *others, last = (f"“{label}”" for label in self.labels)
-        self.answered_with = f"{', '.join(others)} or {last}"
-        self.accepted, self.accepts = f"Not “{self.labels[0]}”", f"avoids “{self.labels[0]}”"
+        first, *others, last = (f"“{label}”" for label in self.labels)
+        self.answered_with = f"{first}, {', '.join(others)} or {last}"
+        self.favoured = f"another answer than {first}"
+        self.accepted, self.accepts = f"Not {first}", f"chooses another answer than {first}"
 
     @property
     def offered(self) -> list[Offered]:
         return numbered(ChoiceLayout(self.study), self.labels)
 
+    def headline(self, probability: Floats, n: int) -> Place:
+        return n, int(probability[n].argmax())
+
+    def own_fields(
+        self, assessed: Assessments, n: int, share_of: Callable[[int], Share]
+    ) -> KindFields:
+        names = self.study.choices
+        answers = [{"answer": name, **share_of(a)} for a, name in enumerate(names)]
+        leading = names[assessed.probability[n].argmax()]
+        return {"answer": leading, "answers": cast(list[AnswerShare], answers)}
+
+    def result_columns(self, assessed: Assessments) -> Columns:
+        at = np.arange(len(assessed)), assessed.probability.argmax(axis=1)
+        names = np.array(self.study.choices, dtype=object)[at[1]]
+        shares = Estimates(assessed.probability, assessed.low, assessed.high)
+        return {
+            "answer": np.where(assessed.rulings.settled, "", names),
+            **{name: cells[at] for name, cells in super().result_columns(assessed).items()},
+            **answer_columns(self.study, shares),
+        }
+
+    def against_majority(self, answers: Ints, probability: Floats) -> bool:
+        return bool((answers != probability.argmax()).any())
+
+    def subject(self, record: OneAssessment) -> str:
+        return record["answer"]
+
+    def findings(self, record: OneAssessment) -> list[str]:
+        others = ", ".join(
+            f"“{own['answer']}” {self.percent(own['probability'])}"
+            for own in record["answers"]
+            if own["answer"] != record["answer"]
+        )
+        return [self.translator.gettext("The other answers: %(shares)s.") % {"shares": others}]
+
+    def explained(self, record: OneAssessment) -> list[tuple[str, Share]]:
+        return [(own["answer"], cast(Share, own)) for own in record["answers"]]
+
+    listed = explained
+
+    def sides(self, record: OneAssessment) -> list[tuple[str, Share, str]]:
+        return [(self._in_favour(label), own, "green") for label, own in self.explained(record)]
+
+    def _is_open(self, unknowns: UnknownsRecord) -> bool:
+        return unknowns["could_reverse"]
+
     @property
     def legend(self) -> str:
-        raise NotImplementedError
+        return self.translator.gettext(
+            "A green bar to the right (+) speaks for that answer rather than the others, and a red "
+            "bar to the left (−) against it."
+        )
 
-    def headline(self, probability: Floats, n: int) -> tuple[int, Place]:
-        choice = int(probability[n].argmax())
-        return choice, (n, choice)
-
-    def explained(self, record: AssessmentRecord) -> list[tuple[str, Share]]:
-        raise NotImplementedError
-
-    def subject(self, record: AssessmentRecord) -> str:
-        raise NotImplementedError
-
-    def own_fields(self, choice: int, share_of: Callable[[int], Share]) -> KindFields:
-        raise NotImplementedError
+    def pattern(self, pattern: Pattern, parts: dict[str, str]) -> str:
+        _, answer = self.translator.gettext, pattern.choice or ""
+        if pattern.favours:
+            return (self._veto if pattern.holders else self._leaning)(answer, parts)
+        if pattern.holders:
+            text = _("%(who)s would not choose “%(answer)s” when %(words)s, whatever else holds.")
+        else:
+            text = _("When %(words)s, experts choose “%(answer)s” less often than %(expected)s.")
+        return text % (parts | {"answer": answer})

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 
-from panelwise.presentation.assessments.shapes import AssessmentRecord, KindFields, Share
-from panelwise.presentation.kinds.display import Display, Offered, Place
+from panelwise.presentation.assessments.shapes import KindFields, OneAssessment, Share
+from panelwise.presentation.kinds.display import Columns, Display, Offered, Place
 from panelwise.presentation.language import Translator
+from panelwise_analysis.assessing.assessor import Assessments
+from panelwise_analysis.models.patterns import Pattern
 from panelwise_design import Study
 from panelwise_design.arrays import Floats
 
@@ -14,7 +16,8 @@ class PickOneDisplay(Display):
     logit = "multinomial logit"
     columns = "scenario, option, each factor, and chosen (0 or 1)"
     random_by_default = "all weights"
-    favoured, reported, leading = "an option", "each option", "the likeliest option"
+    favoured, reported = "an option", "each option"
+    leading = "The share of experts who would choose the likeliest option"
     accepted, accepts = "Picked an option", "picks an option"
 
     def __init__(self, study: Study, translator: Translator):
@@ -42,18 +45,38 @@ class PickOneDisplay(Display):
             "against it."
         )
 
-    def headline(self, probability: Floats, n: int) -> tuple[int, Place]:
-        choice = int(probability[n].argmax())
-        return choice, (n, choice)
+    def headline(self, probability: Floats, n: int) -> Place:
+        return n, int(probability[n].argmax())
 
-    def explained(self, record: AssessmentRecord) -> list[tuple[str, Share]]:
-        return list(zip(self.labels, record["options"], strict=True))
-
-    def subject(self, record: AssessmentRecord) -> str:
-        return self.label(record["option"])
-
-    def own_fields(self, choice: int, share_of: Callable[[int], Share]) -> KindFields:
+    def own_fields(
+        self, assessed: Assessments, n: int, share_of: Callable[[int], Share]
+    ) -> KindFields:
         shares = [share_of(j) for j in range(len(self.labels))]
         for name, share in zip(self.study.choices, shares, strict=True):
             share["option"] = name
-        return {"option": self.study.choices[choice], "options": shares}
+        return {"options": shares}
+
+    def result_columns(self, assessed: Assessments) -> Columns:
+        columns, options = super().result_columns(assessed), self.study.kind.options
+        return {name: cells[:, :options].ravel() for name, cells in columns.items()}
+
+    def subject(self, record: OneAssessment) -> str:
+        return self.label(record["option"])
+
+    def explained(self, record: OneAssessment) -> list[tuple[str, Share]]:
+        return list(zip(self.labels, record["options"], strict=True))
+
+    listed = explained
+
+    def sides(self, record: OneAssessment) -> list[tuple[str, Share, str]]:
+        return [(self._in_favour(label), own, "green") for label, own in self.explained(record)]
+
+    def pattern(self, pattern: Pattern, parts: dict[str, str]) -> str:
+        _ = self.translator.gettext
+        if pattern.holders:
+            picked = _("%(who)s would pick an option where %(words)s, whatever else holds.")
+            avoided = _("%(who)s would not pick an option where %(words)s, whatever else holds.")
+        else:
+            picked = _("An option where %(words)s is picked more often than %(expected)s.")
+            avoided = _("An option where %(words)s is picked less often than %(expected)s.")
+        return (picked if pattern.favours else avoided) % parts

@@ -1,53 +1,64 @@
 """Everything is said of yes, in the study's own word for it."""
 
-from collections.abc import Callable
-
-from panelwise.presentation.assessments.shapes import AssessmentRecord, KindFields, Share
-from panelwise.presentation.kinds.display import Display, Offered, Place
+from panelwise.presentation.assessments.shapes import OneAssessment, Share
+from panelwise.presentation.kinds.display import CodeNames, Display, Offered
 from panelwise.presentation.language import Translator
+from panelwise_analysis.models.patterns import Pattern
 from panelwise_design import Study
-from panelwise_design.arrays import Floats
 
 
 class YesNoDisplay(Display):
     title = "Yes or no"
     logit = "binary logit"
-    columns = "each factor, and answer"
+    codes: CodeNames = "two"
     random_by_default = "only the constant"
 
     def __init__(self, study: Study, translator: Translator):
         super().__init__(study, translator)
+        usual = {"Yes": translator.gettext("Yes"), "No": translator.gettext("No")}
+        self._no, self._yes = (usual.get(word, word) for word in (study.negative, study.positive))
+        self.labels = [self._no, self._yes]
         self.yes = self.accepted = study.positive
-        self.favoured = self.reported = self.leading = f"“{study.positive}”"
+        self.favoured = self.reported = f"“{study.positive}”"
+        self.leading = f"The share of experts who would choose “{study.positive}”"
         self.answered_with = f"“{study.positive}” or “{study.negative}”"
         self.accepts = f"chooses “{study.positive}”"
 
     @property
-    def offered(self) -> list[Offered]:
+    def decisions(self) -> list[Offered]:
         """Yes is coded 1 and no 0, so that no code needs explaining."""
-        _, study = self.translator.gettext, self.study
-        return [Offered("yes", study.positive, 1, _("Y")), Offered("no", study.negative, 0, _("N"))]
+        _ = self.translator.gettext
+        return [Offered("yes", self._yes, 1, _("Y")), Offered("no", self._no, 0, _("N"))]
 
     @property
-    def exported(self) -> list[Offered]:
-        usual = {"Yes": self.translator.gettext("Yes"), "No": self.translator.gettext("No")}
-        return [one._replace(label=usual.get(one.label, one.label)) for one in self.offered]
+    def offered(self) -> list[Offered]:
+        return self.decisions
+
+    def ruled(self, answer: str) -> str:
+        return self._yes if self.study.choice_named(answer) else self._no
+
+    def own_leniency(self, side: int) -> str:
+        _ = self.translator.gettext
+        return (
+            _("You chose “%(answer)s” about as readily as the panel."),
+            _("You chose “%(answer)s” more readily than the panel."),
+            _("You chose “%(answer)s” less readily than the panel."),
+        )[side] % {"answer": self._yes}
+
+    def subject(self, record: OneAssessment) -> str:
+        return self._yes
+
+    def sides(self, record: OneAssessment) -> list[tuple[str, Share, str]]:
+        colours = (self._yes, "green"), (self._no, "red")
+        return [(self._in_favour(label), record, colour) for label, colour in colours]
 
     @property
     def legend(self) -> str:
         return self.translator.gettext(
             "A green bar to the right (+) speaks for “%(positive)s”, and a red bar to the left "
             "(−) for “%(negative)s”."
-        ) % {"positive": self.study.positive, "negative": self.study.negative}
+        ) % {"positive": self._yes, "negative": self._no}
 
-    def headline(self, probability: Floats, n: int) -> tuple[int, Place]:
-        return 1, n
-
-    def explained(self, record: AssessmentRecord) -> list[tuple[str, Share]]:
-        return [(self.study.positive, record)]
-
-    def subject(self, record: AssessmentRecord) -> str:
-        return self.study.positive
-
-    def own_fields(self, choice: int, share_of: Callable[[int], Share]) -> KindFields:
-        return {}
+    def pattern(self, pattern: Pattern, parts: dict[str, str]) -> str:
+        answer = self._yes if pattern.favours else self._no
+        return (self._veto if pattern.holders else self._leaning)(answer, parts)

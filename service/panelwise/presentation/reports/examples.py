@@ -16,4 +16,5 @@ def example_case(recorder: Recorder) -> Case:
     levels = ProfileSpace(study).sample_scenarios(_CANDIDATES, np.random.default_rng(0))
     values = study.values(levels)
     top = recorder.assessor.assess(values).probability.reshape(len(values), -1).max(axis=1)
-    return case_of(study, values[np.abs(top - _LEANING).argmin()])
+    low, high, _ = recorder.display.limits or (0, 1, "")
+    return case_of(study, values[np.abs((top - low) / (high - low) - _LEANING).argmin()])

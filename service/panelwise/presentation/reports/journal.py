@@ -3,7 +3,8 @@
 from functools import partial
 
 from panelwise.presentation.assessments.records import Recorder
-from panelwise.presentation.charts.assessment import Contribution, assessment_chart, icon_array
+from panelwise.presentation.assessments.shapes import is_settled
+from panelwise.presentation.charts.assessment import assessment_chart
 from panelwise.presentation.reports import goodness, scenarios, weights, words
 from panelwise.presentation.reports.card import limits, real_case_check
 from panelwise.presentation.reports.check import check_of
@@ -23,11 +24,6 @@ from panelwise.presentation.reports.patterns import pattern_section
 from panelwise.presentation.reports.rounds import round_blocks
 from panelwise.presentation.reports.words import interval, level_text, number, percent
 from panelwise_analysis.models.model import Model
-
-_LEGEND = (
-    "Green, to the right, speaks for it, and red, to the left, against it. Contributions are in "
-    "log-odds, against the factor's average level; under 0.1 there is no colour."
-)
 
 
 def journal_report(model: Model, fieldwork: Fieldwork | None = None) -> Report:
@@ -119,19 +115,25 @@ def _findings(model: Model) -> str:
 def _assessment(recorder: Recorder, case: object) -> list[Block]:
     record, study = recorder.assess(case), recorder.study
     blocks: list[Block] = [Paragraph(f"The case is invented. {record['statement']}")]
-    if record["probability"] is None:
+    if is_settled(record):
         return blocks
-    answer = recorder.display.subject(record)
-    wording = recorder.wording
-    share = wording.summary % {"share": wording.percent(record["probability"]), "answer": answer}
-    probability = record["probability"]
-    blocks.append(Figure(wording.heading, lambda _: icon_array(probability, share), share))
-    for name, profile in recorder.display.explained(record):
-        rows = [
-            Contribution(f.name, level_text(f, own["value"]), own["contribution"], own["colour"])
-            for f, own in zip(study.factors, profile["factors"], strict=False)
+    display, summary = recorder.display, recorder.wording.summary(record)
+    picture = display.picture(record, summary)
+    blocks.append(Figure(recorder.wording.heading, lambda _: picture, summary))
+    if listed := display.listed(record):
+        shares = [
+            (name, *(percent(own[end]) for end in ("probability", "low", "high")))
+            for name, own in listed
         ]
-        title = f"What each factor contributes to “{name}” ({percent(profile['probability'])})"
+        columns = ["Answer", "Share", "95% interval from", "to"]
+        blocks.append(Table("The share of each answer", columns, shares, (1, 2, 3)).filled())
+    legend = f"{display.legend} {display.scale}"
+    for name, share in display.explained(record):
+        rows = [
+            display.bar(own, factor.name, level_text(factor, own["value"]))
+            for factor, own in zip(study.factors, share["factors"], strict=False)
+        ]
+        title = f"What each factor contributes to “{name}” ({recorder.wording.figure(share)})"
         if rows:
-            blocks.append(Figure(title, partial(assessment_chart, rows), _LEGEND))
+            blocks.append(Figure(title, partial(assessment_chart, rows), legend))
     return blocks

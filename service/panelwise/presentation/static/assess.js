@@ -128,7 +128,7 @@ addEventListener("popstate", load);
 // After signing in again in another tab, or with the network back, the case is still here.
 for (const event of ["focus", "online"]) addEventListener(event, () => byId("outcome").querySelector(".problem") && changed());
 addEventListener("beforeprint", () => {
-  const rows = controls.length + 3 * form.querySelectorAll("fieldset").length;
+  const rows = controls.length + 0.7 * document.querySelectorAll(".for-answer, .graded li").length + 3 * form.querySelectorAll("fieldset").length;
   document.body.style.setProperty("--print-zoom", Math.min(1, (PRINTED_ROWS + 14) / (rows + 14)));
   byId("printed-at").textContent = ` · ${new Date().toLocaleString(language, { dateStyle: "long", timeStyle: "short" })}`;
 });
