@@ -1,5 +1,7 @@
 import pytest
 from fastapi.testclient import TestClient
+from pwdlib import PasswordHash
+from pwdlib.hashers.argon2 import Argon2Hasher
 from sqlalchemy import select
 
 from panelwise.app.application import create_app
@@ -55,8 +57,12 @@ def mail(shared_app, mailbox):
 
 
 @pytest.fixture
-def signed_in(api, shared_app):
+def signed_in(api, shared_app, monkeypatch):
     """Makes a user, and gives an `Api` whose `.client` holds their session cookie."""
+
+    # A real hash takes a seventh of a second, on purpose.
+    quick = PasswordHash([Argon2Hasher(time_cost=1, memory_cost=64, parallelism=1)])
+    monkeypatch.setattr("panelwise.features.accounts.sign_in._PASSWORDS", quick)
 
     def sign_in(role="admin", username=None):
         link = api.post("/users", {"username": username or role, "role": role})["link"]

@@ -84,7 +84,8 @@ def test_every_route_is_known(shared_app):
 def test_each_route_lets_in_its_callers_and_no_others(api, client, signed_in):
     api.open_study()
     api.add_answers(experts=3)
-    api.post("/studies/ward/publish", {"model": api.job("/studies/ward/models")["id"]})
+    model = api.job("/studies/ward/models", {"estimator": "ml"})
+    api.post("/studies/ward/publish", {"model": model["id"]})
     api.post("/studies", SMALL | {"id": "other"})
     api.post("/studies/ward/close")
     shared = api.patch("/studies/ward/settings", {"enrolment": True, "show_own_weights": True})

@@ -164,6 +164,18 @@ def test_a_site_lead_reaches_only_the_experts_of_their_centre(api, member):
     assert api.get(experts, params={"search": "expert-far"})["items"][0]["token"] == far["token"]
 
 
+def test_a_site_lead_mails_only_the_experts_of_their_centre(api, member, mail):
+    api.open_study()
+    for centre in ("north", "south"):
+        far = api.invite(attributes={"centre": centre, "email": f"{centre}@example.org"})
+    north = member("site_lead", group="North")
+    north.post(f"{WARD}/invitations", {"experts": [far["id"]]}, expect=422)
+    page = page_text(north.client.get(f"{WARD}/field/mail").text)
+    assert "Not yet invited to this round: 1" in page
+    north.job(f"{WARD}/invitations")
+    assert [list(letter.recipients) for letter in mail.letters] == [["north@example.org"]]
+
+
 def crawl(user):
     """Every page that links lead to, by its address. No link may lead to a refusal."""
     found, waiting = {}, ["/studies"]
@@ -196,7 +208,7 @@ def readable(reply):
 
 
 def test_pages_offer_each_role_only_what_it_may_use_and_tell_an_analyst_no_names(
-    api, member, shared_app
+    api, member, shared_app, mail
 ):
     api.open_study()
     api.add_answers(experts=6)
@@ -210,6 +222,9 @@ def test_pages_offer_each_role_only_what_it_may_use_and_tell_an_analyst_no_names
     survey = api.using(far["token"])
     scenario = survey.get("/survey/next")["scenario"]["id"]
     survey.put(f"/survey/answers/{scenario}", {"answer": "yes", "comment": "Yours, Zqsigned"})
+    pilot = api.using(api.invite(pilot=True)["token"])
+    scenario = pilot.get("/survey/next")["scenario"]["id"]
+    pilot.put(f"/survey/answers/{scenario}", {"cannot_judge": "other", "comment": "Zqsigned"})
     reason = {"excluded": True, "exclusion_reason": f"As Zqname0, {secrets[2]}"}
     api.patch(f"{WARD}/experts/{far['id']}", reason)
     api.patch(f"{WARD}/settings", {"enrolment": True})
@@ -231,7 +246,7 @@ def test_pages_offer_each_role_only_what_it_may_use_and_tell_an_analyst_no_names
         }
         assert not refused, role
 
-    calls = ["", "/answers?everyone=true&format=csv", "/export", "/groups?group=contact"]
+    calls = ["", "/unjudged", "/rounds", "/answers?everyone=true&format=csv", "/export", "/groups?group=contact"]
     calls += ["/answers?attribute=contact", "/answers?attribute=Note", f"/models/{model}/panel"]
     for role in ("analyst", "lead"):
         seen[role] |= {call: users[role].client.get(f"/api/v1{WARD}{call}") for call in calls}

@@ -95,9 +95,10 @@ def comments_page(study: MayManage, request: Request, base_url: BaseUrl, window:
 
 
 @router.get("/studies/{study}/field/unjudged", dependencies=[IN_TURN])
-def unjudged_page(study: MayManage, request: Request, base_url: BaseUrl) -> Response:
+def unjudged_page(study: MayAnalyse, request: Request, base_url: BaseUrl) -> Response:
     with study.read() as (session, row):
-        found, frame = unjudged_in(session, row), field_frame(session, row, study, base_url)
+        found = unjudged_in(session, row, nameless=not study.may("manage"))
+        frame = field_frame(session, row, study, base_url)
     return html(request, "experts/unjudged.html", **frame, found=found, words=words)
 
 

@@ -52,9 +52,9 @@ def identity_of(
         signed = client.parse_id_token(token, attempt.nonce, leeway=_CLOCK_SKEW_SECONDS)
         if not (signed and signed["sub"] and isinstance(signed["sub"], str)):
             raise ValueError("there is no ID token with a subject")
-        claims: dict[str, Any] = dict(signed)
-        wanted = filter(None, (settings.oidc_name_claim or "email", settings.oidc_role_claim))
-        lacking = any(claim_at(claims, name) is None for name in wanted)
+        claims: dict[str, Any] = {k: v for k, v in signed.items() if v is not None}
+        wanted = [settings.oidc_name_claim or "email_verified", settings.oidc_role_claim]
+        lacking = any(claim_at(claims, name) is None for name in wanted if name)
         if lacking and "userinfo_endpoint" in client.server_metadata:
             more = dict(client.userinfo(token={**token, "userinfo": signed}))
             if "email" in claims and more.get("email") != claims["email"]:

@@ -152,7 +152,7 @@ def list_comments(study: MayManage, window: Paged) -> Page[schemas.CommentView]:
 
 
 @router.get("/unjudged", dependencies=[IN_TURN])
-def get_unjudged(study: MayManage) -> Unjudged:
+def get_unjudged(study: MayAnalyse) -> Unjudged:
     """What experts could not judge, and the levels that draw this by more than chance."""
     with study.read() as (session, row):
-        return unjudged_in(session, row)
+        return unjudged_in(session, row, nameless=not study.may("manage"))

@@ -65,8 +65,8 @@ def reason_counts(session: Session, row: StudyRow, which: ColumnElement[bool]) -
     return dict(Counter(dict(session.execute(query).all())).most_common())
 
 
-def unjudged_in(session: Session, row: StudyRow) -> Unjudged:
-    """Pilots count, since this is what a pilot is for."""
+def unjudged_in(session: Session, row: StudyRow, nameless: bool = False) -> Unjudged:
+    """Pilots count, since this is what a pilot is for. `nameless` leaves the comments out."""
     more = Showing.cannot_judge, Showing.comment
     stored = answers_with(session, row, ~Expert.excluded, *more, unjudged=True)
     study, showings, (reasons, comments) = row.study, stored.answers, stored.more
@@ -88,7 +88,7 @@ def unjudged_in(session: Session, row: StudyRow) -> Unjudged:
             scenario=profiles_of(study, values),
             shown=len(rows),
             reasons=Counter(reasons[n] for n in own),
-            comments=[comments[n] for n in own if comments[n]],
+            comments=[comments[n] for n in own if comments[n] and not nameless],
         )
 
     oftenest = Counter(showings.scenario[unjudged].tolist()).most_common(_MOST_LISTED)
