@@ -130,7 +130,9 @@ def test_a_link_keeps_its_case_and_a_wrong_reply_lets_nobody_in(
     expect(thief.get_by_role("main")).to_contain_text("began in another browser")
 
 
-def test_a_stranger_gets_nothing_until_a_link_connects_them_to_an_account(site, new_page, monkeypatch):
+def test_a_stranger_gets_nothing_until_a_link_connects_them_to_an_account(
+    site, new_page, monkeypatch
+):
     url, api, provider = site
     link = api.post("/users", {"username": "invited", "role": "member"})["link"]
     provider.add_person("stranger", "admin")

@@ -101,7 +101,7 @@ def test_without_a_provider_there_is_no_trace_of_it_and_one_that_is_away_stops_n
     assert "organisation" not in client.get("/sign-in").text
     api.post("/sign-on", expect=404)
     away = Settings(**PROVIDER | {"oidc_issuer": f"http://127.0.0.1:{free_port()}"})
-    monkeypatch.setattr(shared_app.state, "settings", away)
+    monkeypatch.setitem(shared_app.state._state, "settings", away)
     assert "cannot be reached" in api.post("/sign-on", expect=503)["detail"]
     api.post("/session", {"username": "admin", "password": PASSWORD})
 

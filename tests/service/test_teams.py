@@ -214,7 +214,12 @@ def test_pages_offer_each_role_only_what_it_may_use_and_tell_an_analyst_no_names
     api.add_answers(experts=6)
     secrets = ["Zqname", "Zqfar", "zq-ward@example.org", "Zqnote", "Zqsigned", "pwe_", "pwj_"]
     for n, expert in enumerate(api.get(f"{WARD}/experts")["items"]):
-        attributes = {"centre": "North", "contact": secrets[2], "note": f"Zqnote {n}", "grade": "A"}
+        attributes = {
+            "centre": "North",
+            "contact": secrets[2],
+            "note": f"Zqnote {n}",
+            "unit name": "A",
+        }
         api.patch(
             f"{WARD}/experts/{expert['id']}", {"name": f"Zqname{n}", "attributes": attributes}
         )
@@ -246,7 +251,14 @@ def test_pages_offer_each_role_only_what_it_may_use_and_tell_an_analyst_no_names
         }
         assert not refused, role
 
-    calls = ["", "/unjudged", "/rounds", "/answers?everyone=true&format=csv", "/export", "/groups?group=contact"]
+    calls = [
+        "",
+        "/unjudged",
+        "/rounds",
+        "/answers?everyone=true&format=csv",
+        "/export",
+        "/groups?group=contact",
+    ]
     calls += ["/answers?attribute=contact", "/answers?attribute=Note", f"/models/{model}/panel"]
     for role in ("analyst", "lead"):
         seen[role] |= {call: users[role].client.get(f"/api/v1{WARD}{call}") for call in calls}
@@ -260,6 +272,6 @@ def test_pages_offer_each_role_only_what_it_may_use_and_tell_an_analyst_no_names
     }
     assert "Expert 1" in page_text(seen["analyst"][f"{WARD}/results/panel"].text)
     assert "As [name], [address]" in told["analyst"]
-    row = analyst.get(f"{WARD}/answers?attribute=centre&attribute=grade")["items"][0]
-    assert (row["centre"], row["grade"]) == ("North", "A")
+    row = analyst.get(f"{WARD}/answers?attribute=centre&attribute=unit name")["items"][0]
+    assert (row["centre"], row["unit name"]) == ("North", "A")
     analyst.delete(f"{WARD}/rules/{draft}")

@@ -14,15 +14,15 @@ from panelwise.features.experts.schemas import ExpertView
 from panelwise.files.attributes import attribute_key
 
 _ADDRESS = re.compile(r"[^\s@]+@[^\s@]+\.\w+|https?://\S+")
-_CONTACT = re.compile(r"name|naam|mail|phone|telefoon|mobile|addres|adres|link|partner")
+_CONTACT = re.compile(
+    r"(first|last|sur|full|family|given|user|contact|voor|achter)?[ _-]?(name|naam)|link|partner"
+    r"|.*(mail|phone|telefoon|mobile|address|adres).*"
+)
 
 
 def is_personal(attribute: str, value: str) -> bool:
     """A name or a way to reach someone. Sharing a ward's mailbox makes no group."""
-    return bool(_ADDRESS.search(value)) or (
-        bool(_CONTACT.search(key := attribute_key(attribute)))
-        and not any(place in key for place in IMPERSONAL)
-    )
+    return bool(_ADDRESS.search(value) or _CONTACT.fullmatch(attribute_key(attribute)))
 
 
 def open_attributes(session: Session, row: StudyRow) -> list[str]:
