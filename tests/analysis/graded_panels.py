@@ -1,5 +1,7 @@
 """Small simulated panels who answer on a scale or with a number."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from panelwise_analysis.data.cases import random_cases
@@ -26,3 +28,10 @@ def graded_answers(study, experts=12, each=25, seed=0, **differences):
     values = random_cases(study, experts * each, seed)
     panel = graded_panel(study, experts, seed, **differences)
     return panel.answer_rows(np.arange(len(values)) // each, values, seed=seed)
+
+
+def with_given(study, answers, given):
+    """With other answers, as they are stored."""
+    return replace(
+        answers, choice=study.kind.choices_of(given), number=study.kind.numbers_of(given)
+    )

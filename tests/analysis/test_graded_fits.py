@@ -20,7 +20,7 @@ from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.population import Population
 from panelwise_design import Coding, InputError
 from tests.analysis.answer_sets import by_term, column, fitted, note_codes, public_set
-from tests.analysis.graded_panels import NUMBER, SCALE, graded_answers, true_weights
+from tests.analysis.graded_panels import NUMBER, SCALE, graded_answers, true_weights, with_given
 from tests.analysis.test_likelihoods import assert_derivatives
 
 PUBLIC = ["verbagg_graded", "gambles_graded"]
@@ -59,7 +59,7 @@ def test_the_mixed_ordered_logit_agrees_with_clmm(name):
 def test_a_number_agrees_with_scipys_censored_logistic_regression():
     answers = graded_answers(NUMBER)
     tens = (answers.number / 10).round() * 10
-    answers = replace(answers, number=tens, choice=NUMBER.kind.choices_of(tens))
+    answers = with_given(NUMBER, answers, tens)
     assert {0, 100} <= set(tens)
     low, high = (np.log((y + 2.5) / (102.5 - y)) for y in np.clip([tens - 5, tens + 5], 0, 100))
     low[tens == 0], high[tens == 100] = -np.inf, np.inf
@@ -131,9 +131,7 @@ def test_a_level_that_always_gets_the_highest_answer_has_a_finite_weight(study, 
     answers = graded_answers(study)
     given = answers.choice if answers.number is None else answers.number
     given = np.where(answers.values[:, 2] == 2, top, np.minimum(given, top)).astype(float)
-    answers = replace(
-        answers, choice=study.kind.choices_of(given), number=study.kind.numbers_of(given)
-    )
+    answers = with_given(study, answers, given)
     study = study.model_copy(update={"factors": factors})
     model = fitted(study, answers)
     assert (model.estimator, model.separation.levels) == ("firth", ["c=2"])
@@ -147,9 +145,7 @@ def test_a_level_that_always_gets_the_highest_answer_has_a_finite_weight(study, 
 def test_numbers_at_the_limits_only_or_in_one_band_can_be_fitted():
     answers = graded_answers(NUMBER)
     for number in (100.0 * (answers.number > 50), answers.number / 50):
-        model = fitted(
-            NUMBER, replace(answers, number=number, choice=NUMBER.kind.choices_of(number))
-        )
+        model = fitted(NUMBER, with_given(NUMBER, answers, number))
         assert (column(model.weights)[1:3] > 0).all()
         assert ("unused_answers" in note_codes(model)) == (number.max() == 100)
     with pytest.raises(InputError, match="every answer is '50'"):
@@ -185,13 +181,11 @@ def test_two_schools_are_told_from_one_and_a_bend_from_a_line(study):
 def test_a_factor_that_draws_answers_to_the_middle_is_named(study):
     answers = graded_answers(study, 15, 35)
     assert order_notes(answers, Choices.of(Coding(study), answers), None) == []
-    kind, drawn = study.kind, (answers.values[:, 2] == 2) & (np.arange(len(answers)) % 2 == 0)
+    drawn = (answers.values[:, 2] == 2) & (np.arange(len(answers)) % 2 == 0)
     given = (
         np.where(drawn, 2, answers.choice)
         if answers.number is None
         else np.where(drawn, 50, answers.number)
     )
-    model = fitted(
-        study, replace(answers, choice=kind.choices_of(given), number=kind.numbers_of(given))
-    )
+    model = fitted(study, with_given(study, answers, given))
     assert [n.values["factors"] for n in model.notes if n.code == "order_broken"] == [("c",)]

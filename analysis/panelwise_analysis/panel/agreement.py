@@ -1,6 +1,7 @@
 """How far experts agree with each other, and with themselves on a repeated scenario."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.cases import profiles_of
@@ -9,7 +10,9 @@ from panelwise_analysis.estimators.adaptivity import is_adaptive
 from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.sampling import critical_value
+from panelwise_analysis.panel.grades import Grades
 from panelwise_analysis.panel.report import Agreement, SplitScenario
+from panelwise_design import Study
 from panelwise_design.arrays import Bools, Floats, Ints
 
 _NEARLY_ALL = 0.9
@@ -38,22 +41,32 @@ def shared_scenarios(choices: Choices) -> Bools:
 
 def agreement(choices: Choices, shared: Bools, population: Population, cases: Floats) -> Agreement:
     """The interval is a jackknife over experts."""
-    counts, place = choices.counts[shared], shared.cumsum() - 1
-    observed, alpha = pairwise_agreement(counts)
+    grades, graded = Grades.of(choices), choices.coding.kind.graded
+    counts, place = grades.counts(choices.scenario)[shared], shared.cumsum() - 1
+    alpha = _alpha(counts, grades if graded else None)
     low = high = None
     if alpha is not None and choices.experts >= 3:
         alphas = []
         for rows in rows_by(choices.expert):
             rows, rest = rows[shared[choices.scenario[rows]]], counts.copy()
-            rest[place[choices.scenario[rows]], choices.choice[rows]] -= 1
-            alphas.append(pairwise_agreement(rest)[1])
+            rest[place[choices.scenario[rows]], grades.given[rows]] -= 1
+            alphas.append(_alpha(rest, grades if graded else None))
         if None not in alphas:
             error = float(np.std(np.array(alphas)) * np.sqrt(len(alphas) - 1))
             margin = critical_value(len(alphas) - 1) * error
             low, high = max(alpha - margin, -1.0), min(alpha + margin, 1.0)
-    expected = np.square(population.predict(cases)).sum(axis=1).mean()
+    shares = population.predict(cases) @ grades.of_choices
+    pairs = shares.T @ shares / len(shares)
+    differing = _over_pairs(counts, 1 - grades.agreeing)
     return Agreement(
-        scenarios=len(counts), observed=observed, alpha=alpha, low=low, high=high, expected=expected
+        scenarios=len(counts),
+        observed=None if differing is None else 1 - differing,
+        alpha=alpha,
+        low=low,
+        high=high,
+        expected=np.vdot(pairs, grades.agreeing),
+        distance=_over_pairs(counts, grades.distances) if graded else None,
+        expected_distance=np.vdot(pairs, grades.distances) if graded else None,
     )
 
 
@@ -61,7 +74,7 @@ def splitting(choices: Choices, shared: Bools) -> list[SplitScenario]:
     """Among the shared scenarios that five experts answered, or all of a smaller panel."""
     experts = choices.counts.sum(axis=1)
     shares = choices.counts / experts[:, None]
-    largest = shares.max(axis=1)
+    largest = concord(choices.coding.study, shares)
     order = np.lexsort((-experts, largest))
     split = shared & (experts >= min(FEWEST_EXPERTS, choices.experts)) & (largest <= SPLIT)
     return [
@@ -74,12 +87,39 @@ def splitting(choices: Choices, shared: Bools) -> list[SplitScenario]:
     ]
 
 
-def pairwise_agreement(counts: Floats) -> tuple[float | None, float | None]:
-    """The share of agreeing pairs, and Krippendorff's α, from (S, choices) counts."""
+def concord(study: Study, shares: Floats) -> Floats:
+    """(S,) the largest share of the panel that is of one mind.
+
+    On a scale that is one side of `yes_from`, or else any third of it, as in RAND/UCLA panels.
+    """
+    kind = study.kind
+    if kind.graded and kind.yes_from:
+        shares = np.add.reduceat(shares, [0, kind.yes_from], axis=1)
+    elif kind.graded:
+        shares = sliding_window_view(shares, shares.shape[1] // 3, axis=1).sum(axis=2)
+    return np.asarray(shares.max(axis=1).round(9))
+
+
+def pairwise_agreement(counts: Floats) -> float | None:
+    """How often two experts made the same choice, from (S, choices) counts."""
+    differing = _over_pairs(counts, 1 - np.eye(counts.shape[1]))
+    return None if differing is None else 1 - differing
+
+
+def _over_pairs(counts: Floats, apart: Floats) -> float | None:
+    """The mean of (G, G) `apart` over the pairs of answers to one scenario, from (S, G) counts."""
     counts = counts[counts.sum(axis=1) >= 2]
-    if not len(counts):
-        return None, None
-    sizes, total = counts.sum(axis=1), counts.sum()
-    differ = ((sizes**2 - (counts**2).sum(axis=1)) / (sizes - 1)).sum() / total
-    by_chance = (total**2 - (counts.sum(axis=0) ** 2).sum()) / (total * (total - 1))
-    return float(1 - differ), float(1 - differ / by_chance) if by_chance else None
+    sums = np.vecdot(counts @ apart, counts) / (counts.sum(axis=1) - 1)
+    return float(sums.sum() / counts.sum()) if len(counts) else None
+
+
+def _alpha(counts: Floats, grades: Grades | None) -> float | None:
+    """Krippendorff's: nominal, or with `grades` ordinal for a scale and interval for a number."""
+    counts = counts[counts.sum(axis=1) >= 2]
+    totals, used = counts.sum(axis=0), counts.any(axis=0)
+    apart = 1 - np.eye(np.count_nonzero(used))
+    if grades:
+        places = (totals.cumsum() - totals / 2 if grades.exact else grades.points)[used]
+        apart = np.square(places[:, None] - places)
+    within, by_chance = (_over_pairs(own[:, used], apart) for own in (counts, totals[None]))
+    return 1 - within / by_chance if within is not None and by_chance else None

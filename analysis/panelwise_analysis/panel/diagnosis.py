@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from panelwise_analysis.bayes.axes import basis_for
+from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.data.choices import Choices, rows_by
@@ -14,6 +15,8 @@ from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.numerics.quantiles import Z
 from panelwise_analysis.panel.agreement import agreement, first_answers, shared_scenarios, splitting
+from panelwise_analysis.panel.graded_intercept import random_intercept_logit
+from panelwise_analysis.panel.grades import Grades
 from panelwise_analysis.panel.leanings import leanings
 from panelwise_analysis.panel.person_fit import PersonFit, person_fits
 from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
@@ -36,14 +39,18 @@ def diagnose_panel(study: Study, answers: Answers, model: Model) -> PanelReport:
     basis, population = basis_for(study, answers), Population.from_model(model).collapsed()
     cases, first = random_cases(study, _CASES), first_answers(answers)
     repeat = first != np.arange(len(answers))
-    same = repeat & (answers.choice == answers.choice[first])
+    grades = Grades.of(Choices.of(basis.coding, answers))
+    same = repeat & (grades.agreeing[grades.given, grades.given[first]] > 0)
     once = Choices.of(basis.coding, answers.subset(~repeat))
     lenient = basis.family.accepting[answers.choice]
+    points = grades.points[grades.given] if answers.number is None else answers.number
     experts = [
         ExpertDiagnosis(
             expert=name,
             answers=len(rows),
-            yes_share=None if basis.leniency is None else lenient[rows].mean(),
+            yes_share=lenient[rows].mean() if _has_yes(basis) else None,
+            mean_answer=points[rows].mean() if study.decided.kind.graded else None,
+            answer_sd=points[rows].std() if study.decided.kind.graded else None,
             repeats=int(repeat[rows].sum()),
             repeats_same=int(same[rows].sum()),
             median_seconds=None if answers.seconds is None else _median(answers.seconds[rows]),
@@ -53,11 +60,11 @@ def diagnose_panel(study: Study, answers: Answers, model: Model) -> PanelReport:
     ]
     notes = []
     if answers.experts >= _FEWEST_TO_COMPARE:
-        logit = RandomInterceptLogit(basis, answers, shared=population.structure)
+        logit = random_intercept_logit(basis, answers, population.structure)
         fits = person_fits(logit)
+        compared = _compared(logit, answers, grades, fits, cases)
         experts = [
-            expert.model_copy(update=found)
-            for expert, found in zip(experts, _compared(logit, answers, fits, cases), strict=True)
+            expert.model_copy(update=found) for expert, found in zip(experts, compared, strict=True)
         ]
         if basis.coding.sets > 1:
             experts = [
@@ -83,8 +90,16 @@ def diagnose_panel(study: Study, answers: Answers, model: Model) -> PanelReport:
     )
 
 
+def _has_yes(basis: EffectBasis) -> bool:
+    return bool(basis.study.kind.yes_from) if basis.cuts else basis.leniency is not None
+
+
 def _compared(
-    logit: RandomInterceptLogit, answers: Answers, fits: list[PersonFit], cases: Floats
+    logit: RandomInterceptLogit,
+    answers: Answers,
+    grades: Grades,
+    fits: list[PersonFit],
+    cases: Floats,
 ) -> Iterator[dict[str, float]]:
     """Each expert against the others."""
     basis, x, learned = logit.basis, logit.rows(cases), logit.learned(cases)
@@ -93,19 +108,25 @@ def _compared(
     intercepts, variances = logit.refitted(logit.answers).intercepts()
     for e, rows in enumerate(rows_by(answers.expert)):
         others = logit.without_each[e]
+        moved = logit.shares(x @ others + learned) - shares
         found = {
             "consistency": fits[e].consistency,
             "expected_consistency": fits[e].expected_consistency,
-            "influence": np.abs(logit.shares(x @ others + learned) - shares).mean(),
+            "influence": np.abs(moved @ basis.family.accepting if basis.cuts else moved).mean(),
         }
         if basis.leniency is not None:
-            accepted = (
-                logit.predict(answers.values[rows], others[None])[..., 0] @ basis.family.accepting
-            )
+            expected = logit.predict(answers.values[rows], others[None])[..., 0].mean(axis=0)
+            if _has_yes(basis):
+                found["others_yes_share"] = expected @ basis.family.accepting
+            if basis.study.decided.kind.graded:
+                found["others_mean_answer"] = grades.mean_and_sd(expected @ grades.of_choices)[0]
+                values = answers.values[rows]
+                utility = logit.rows(values) @ others + logit.learned(values)
+                alike = logit.chances_at(utility, intercepts[[e]]).mean(axis=0)
+                found["others_answer_sd"] = grades.mean_and_sd(alike @ grades.of_choices)[1]
             leniency = basis.study.kind.leniency_sign * intercepts[e]
             margin = Z * np.sqrt(variances[e])
             found |= {
-                "others_yes_share": accepted.mean(),
                 "leniency": leniency,
                 "leniency_low": leniency - margin,
                 "leniency_high": leniency + margin,

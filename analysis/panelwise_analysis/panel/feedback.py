@@ -8,14 +8,13 @@ with others who disagree among themselves.
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.fitting.entry import fit
 from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.population import Population
-from panelwise_analysis.panel.agreement import SPLIT, pairwise_agreement
+from panelwise_analysis.panel.agreement import SPLIT, concord, pairwise_agreement
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Bools, Floats, Ints, Progress, no_progress
 from panelwise_design.parts import Frozen
@@ -50,19 +49,6 @@ class Movement(Frozen):
     agreement_before: float | None
     """How often two experts gave the same answer."""
     agreement_after: float | None
-
-
-def concord(study: Study, shares: Floats) -> Floats:
-    """(S,) the largest share of the panel that is of one mind.
-
-    On a scale that is one side of `yes_from`, or else any third of it, as in RAND/UCLA panels.
-    """
-    kind = study.kind
-    if kind.graded and kind.yes_from:
-        shares = np.add.reduceat(shares, [0, kind.yes_from], axis=1)
-    elif kind.graded:
-        shares = sliding_window_view(shares, shares.shape[1] // 3, axis=1).sum(axis=2)
-    return np.asarray(shares.max(axis=1).round(9))
 
 
 def check_panel(answers: Answers) -> None:
@@ -173,6 +159,6 @@ def movement(study: Study, answers: Answers, again: Bools, told: Floats) -> Move
         scenarios=len(shared),
         split_before=split(before[shared]),
         split_after=split(after[shared]),
-        agreement_before=pairwise_agreement(before[shared])[0],
-        agreement_after=pairwise_agreement(after[shared])[0],
+        agreement_before=pairwise_agreement(before[shared]),
+        agreement_after=pairwise_agreement(after[shared]),
     )

@@ -3,6 +3,9 @@
 An ordinary expert follows the others' utilities with a shift and a slope of their own. The
 careless hypotheses are compared with that by a Bayes factor, which needs no scenario to be shared
 and does not depend on how an adaptive design chose the scenarios.
+
+People use a scale in their own ways: some keep to its middle, and some never say "probably". So
+an ordinary expert may also have cuts that are all their own, and then only the order counts.
 """
 
 import math
@@ -12,12 +15,13 @@ import numpy as np
 
 from panelwise_analysis.data.choices import rows_by
 from panelwise_analysis.estimators.recalibration import (
-    grid_log_likelihood,
     grid_prior,
     log_marginal,
     recalibrated,
     shifts_of,
 )
+from panelwise_analysis.models.families import Family
+from panelwise_analysis.numerics.logistic import expit
 from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
 from panelwise_analysis.panel.report import FlagCode
 from panelwise_design.arrays import Floats, Ints
@@ -43,7 +47,7 @@ class PersonFit:
 
 
 def person_fits(logit: RandomInterceptLogit) -> list[PersonFit]:
-    every = logit.basis.coding.sets > 1
+    family, every = logit.basis.family, logit.basis.coding.sets > 1
     sizes = _SHIFTS if every or logit.basis.leniency is not None else np.zeros(1)
     shifts = shifts_of(sizes, logit.x.shape[1], every=every)
     experts = [
@@ -51,9 +55,9 @@ def person_fits(logit: RandomInterceptLogit) -> list[PersonFit]:
         for rows, others in zip(rows_by(logit.answers.expert), logit.without_each, strict=True)
     ]
     fits = np.array(
-        [grid_log_likelihood(*expert, shifts, _SLOPES).sum(axis=0) for expert in experts]
+        [_of(_logs(family, utility, shifts), choice).sum(axis=0) for utility, choice in experts]
     )
-    unrelated = np.array([_unrelated(choice, utility.shape[1]) for utility, choice in experts])
+    unrelated = np.array([_unrelated(family, choice) for _, choice in experts])
 
     def evidence(prior: Floats) -> float:
         # Room for a few careless experts keeps them from widening what counts as ordinary.
@@ -66,22 +70,45 @@ def person_fits(logit: RandomInterceptLogit) -> list[PersonFit]:
         for slope in _TYPICAL_SLOPES
     ]
     prior = max(candidates, key=evidence)
-    return [_person_fit(utility, choice, shifts, prior) for utility, choice in experts]
+    return [_person_fit(family, utility, choice, shifts, prior) for utility, choice in experts]
 
 
-def _person_fit(utility: Floats, choice: Ints, shifts: Floats, prior: Floats) -> PersonFit:
-    logs = recalibrated(utility, shifts, _SLOPES)
-    chances = logs[np.arange(len(choice)), choice]
+def _logs(family: Family, utility: Floats, shifts: Floats) -> Floats:
+    """(N, choices, A, B) log-probabilities. A shift moves all the cuts of graded answers."""
+    if not family.cuts:
+        return recalibrated(utility, shifts, _SLOPES)
+    return np.log(family.chances(utility[..., None, None] * _SLOPES + shifts[:, -1:]) + 1e-15)
+
+
+def _of(logs: Floats, choice: Ints) -> Floats:
+    return logs[np.arange(len(choice)), choice]
+
+
+def _person_fit(
+    family: Family, utility: Floats, choice: Ints, shifts: Floats, prior: Floats
+) -> PersonFit:
+    logs = _logs(family, utility, shifts)
+    chances = _of(logs, choice)
     joint = prior + chances.sum(axis=0)
     ordinary = float(log_marginal(joint))
     posterior = np.exp(joint - ordinary).sum(axis=1)
     nearest = (shifts - posterior @ shifts).var(axis=1).argmin()
     at_own_shift = np.exp(logs[:, :, nearest]) @ np.exp(prior).sum(axis=0)
+    unrelated, given = _unrelated(family, choice), choice
+    if family.cuts:
+        slopes = log_sum_exp(prior.T)[:, 0]
+        own, contrary = (
+            unrelated + log_sum_exp(slopes + _order_gain(family, sign * utility[:, 1], choice))[0]
+            for sign in (1, -1)
+        )
+        ordinary = np.logaddexp(ordinary, own) - math.log(2)
+        at_own_shift = np.add.reduceat(at_own_shift, [0, family.kind.middle], axis=1)
+        given = family.accepting[choice].astype(np.int64)
+    else:
+        contrary = log_marginal(prior + _of(_logs(family, -utility, shifts), choice).sum(axis=0))
     hypotheses: dict[FlagCode, float] = {
-        "unrelated": _unrelated(choice, utility.shape[1]),
-        "contrary": float(
-            log_marginal(prior + grid_log_likelihood(-utility, choice, shifts, _SLOPES).sum(axis=0))
-        ),
+        "unrelated": unrelated,
+        "contrary": float(contrary),
         "same_answer": _same_to_the_end(choice, chances, prior, utility.shape[1]),
     }
     weighted = {code: fit + math.log(_HYPOTHESES[code]) for code, fit in hypotheses.items()}
@@ -92,14 +119,29 @@ def _person_fit(utility: Floats, choice: Ints, shifts: Floats, prior: Floats) ->
     )
     return PersonFit(
         detectable=bool(cost > math.log(_BAYES_FACTOR / _HYPOTHESES["unrelated"])),
-        consistency=float(np.mean(at_own_shift.argmax(axis=1) == choice)),
+        consistency=float(np.mean(at_own_shift.argmax(axis=1) == given)),
         expected_consistency=float(at_own_shift.max(axis=1).mean()),
         careless=max(weighted, key=weighted.__getitem__) if flagged else None,
     )
 
 
-def _unrelated(choice: Ints, choices: int, concentration: float = 3.0) -> float:
+def _order_gain(family: Family, utility: Floats, choice: Ints) -> Floats:
+    """(B,) how much likelier each slope on (N,) utilities makes the answers than no slope does.
+
+    The cuts are those at which each answer is expected as often as it was given.
+    """
+    counts = np.bincount(choice, minlength=len(family.kind.choices))
+    wanted, log_odds = 1 - (counts.cumsum() - counts) / len(choice), np.outer(utility, _SLOPES)
+    cuts = np.tile(log_odds.mean(axis=0), (len(counts), 1))
+    for step in 32 * 0.5 ** np.arange(20):
+        cuts += step * np.sign(expit(log_odds[:, None] - cuts).mean(axis=0) - wanted[:, None])
+    chances = _of(family.chances(log_odds[:, None] - cuts), choice)
+    return np.asarray(np.log((chances + 1e-15) * len(choice) / counts[choice, None]).sum(axis=0))
+
+
+def _unrelated(family: Family, choice: Ints) -> float:
     """The log-probability of answers drawn with fixed, unknown shares (Dirichlet-multinomial)."""
+    choices, concentration = len(family.kind.choices), 1.0 if family.cuts else 3.0
     own = sum(
         math.lgamma(concentration + n) - math.lgamma(concentration) for n in np.bincount(choice)
     )

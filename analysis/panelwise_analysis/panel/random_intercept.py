@@ -7,7 +7,7 @@ a pooled logit but not this one.
 
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -33,7 +33,7 @@ _REFITTED = 30
 """In a larger panel one Newton step is as good as a refit."""
 
 
-class _IntegratedLikelihood(NamedTuple):
+class IntegratedLikelihood(NamedTuple):
     """The likelihood at some effects, with the intercepts integrated out."""
 
     log_likelihood: float
@@ -70,7 +70,8 @@ class RandomInterceptLogit:
         self.basis, self.answers = basis, answers
         self.x, self.offset = self.rows(answers.values), self.learned(answers.values)
         self.chosen = np.eye(self.x.shape[1])[answers.choice]
-        self._centre = np.zeros(basis.width) if centre is None else centre
+        usual = basis.cuts.linear(np.zeros(basis.width)) if basis.cuts else np.zeros(basis.width)
+        self._centre = usual if centre is None else centre
         self._lenient = (np.arange(basis.width) == basis.leniency).astype(float)
         factors = slice(basis.coding.constants.stop, None)
         self.precision = np.full(basis.width, _CONSTANT_SD**-2)
@@ -90,9 +91,9 @@ class RandomInterceptLogit:
             optimum = self._maximise(self.chosen, optimum.theta)
         self.effects, self.curvature = optimum.theta, optimum.curvature
 
-    def refitted(self, answers: Answers) -> "RandomInterceptLogit":
+    def refitted(self, answers: Answers) -> Self:
         """On these answers, drawn towards this fit and not towards zero."""
-        return RandomInterceptLogit(self.basis, answers, self.effects, self.shared)
+        return type(self)(self.basis, answers, self.effects, self.shared)
 
     def rows(self, values: Floats) -> Floats:
         """(N, choices, K)"""
@@ -123,6 +124,10 @@ class RandomInterceptLogit:
         last = logistic_normal(_last_log_odds(utility), np.array(self.variance))[..., None]
         return np.concatenate([(1 - last) * softmax(utility[..., :-1]), last], axis=-1)
 
+    def chances_at(self, utility: Floats, intercepts: Floats) -> Floats:
+        """(N, choices) of experts who have these (N,) intercepts."""
+        return softmax(utility + np.outer(intercepts, np.eye(utility.shape[1])[-1]))
+
     def fitted(self, effects: Floats) -> Floats:
         """(N, choices) each answer's probabilities for the expert who gave it."""
         return self._marginal(self.chosen, effects).answers.probabilities
@@ -150,9 +155,11 @@ class RandomInterceptLogit:
         _, at, _, _, crossed = self._marginal(self.chosen, self.effects)
         absorbed, effects = self._absorbed(crossed), []
         for e, rows in enumerate(rows_by(self.answers.expert)):
-            own = Softmax(at.utilities[rows], self.x[rows], self.chosen[rows])
+            own = type(at)(at.utilities[rows], at.jacobian[rows], self.chosen[rows])
             rest = self.curvature - own.information + np.outer(absorbed[e], crossed[e])
             others = self.effects - np.linalg.solve(rest, own.gradient)
+            if self.basis.cuts and self.basis.cuts.crossed(others):
+                others[self.basis.cuts.columns] = self.effects[self.basis.cuts.columns]
             if self.answers.experts <= _REFITTED:
                 kept = self.chosen * (self.answers.expert != e)[:, None]
                 others = self._maximise(kept, others, tolerance=1e-4).theta
@@ -176,7 +183,7 @@ class RandomInterceptLogit:
         fit = Evaluation(log_likelihood, at.gradient, information)
         return with_ridge(fit, self.precision, effects - self._centre)
 
-    def _marginal(self, counts: Floats, effects: Floats) -> _IntegratedLikelihood:
+    def _marginal(self, counts: Floats, effects: Floats) -> IntegratedLikelihood:
         expert, utility, nodes = self.answers.expert, self.x @ effects + self.offset, self._nodes()
         shifts, log_odds = np.sqrt(self.variance) * nodes, _last_log_odds(utility)
         # An intercept bears on whether the last choice is made, and not on which other one is.
@@ -188,7 +195,7 @@ class RandomInterceptLogit:
         utility[:, -1] += logit(np.vecdot(last, posterior[expert])) - log_odds
         at, means = Softmax(utility, self.x, counts), posterior @ shifts
         crossed = sum_by(expert, at.expected[:, -1:] * at.scores[:, -1]) * self._lenient.any()
-        return _IntegratedLikelihood(total, at, means, posterior @ shifts**2 - means**2, crossed)
+        return IntegratedLikelihood(total, at, means, posterior @ shifts**2 - means**2, crossed)
 
     def _nodes(self) -> Floats:
         """In standard deviations, and no further apart than any intercept's posterior is wide."""

@@ -22,14 +22,19 @@ class Agreement(ModelPart):
     scenarios: int
     """Those that at least two experts answered; in an adaptive survey, nearly all."""
     observed: float | None
-    """How often two experts gave the same answer to one of them."""
+    """How often two experts gave the same answer to one of them. Two numbers count as the same
+    within a tenth of the range."""
     alpha: float | None
-    """Krippendorff's α: 0 is the agreement of chance and 1 is full agreement."""
+    """Krippendorff's α: 0 is the agreement of chance and 1 is full agreement. It is ordinal for a
+    scale and interval for a number, so that a near miss counts as less of a disagreement."""
     low: float | None
     high: float | None
     expected: float
     """How often two experts would agree on a random allowed case, by the model. Designs choose
     hard scenarios, so this is usually higher than `observed`."""
+    distance: float | None = None
+    """Of graded answers: how far two experts were apart on average, in the answers' own units."""
+    expected_distance: float | None = None
 
 
 class Leaning(ModelPart):
@@ -51,17 +56,25 @@ class ExpertDiagnosis(ModelPart):
     expert: str
     answers: int
     yes_share: float | None
-    """Of yes, or of not opting out. None in a pick-one study without an opt-out."""
+    """Of yes, or of not opting out. None where no answer counts as yes."""
     others_yes_share: float | None = None
     """What the others would have answered to the same scenarios."""
     leniency: float | None = None
     """In log-odds against the others, shrunk towards zero, with its 95% interval."""
     leniency_low: float | None = None
     leniency_high: float | None = None
+    mean_answer: float | None = None
+    """Of a scale or a number. Answers that are words count from 1."""
+    others_mean_answer: float | None = None
+    answer_sd: float | None = None
+    """How widely this expert uses the scale."""
+    others_answer_sd: float | None = None
+    """Of an ordinary expert, as lenient as this one, on the same scenarios."""
     leanings: list[Leaning] = Field(default=[])
     """In a choice, in place of the leniency."""
     consistency: float | None = None
-    """The share of the answers that follow the others' weights at the expert's own leniency."""
+    """The share of the answers that follow the others' weights at the expert's own leniency. A
+    graded answer does if it lies on the expected side of the middle, or of `yes_from`."""
     expected_consistency: float | None = None
     """The same for an ordinary expert who got these scenarios."""
     repeats: int
@@ -86,7 +99,7 @@ class PanelReport(ModelPart):
     agreement: Agreement
     experts: list[ExpertDiagnosis]
     splitting: list[SplitScenario]
-    """The scenarios on which no answer had more than 70%, the most even first."""
+    """The scenarios on which at most 70% were of one mind, the most even first."""
     notes: list[Note]
 
 

@@ -11,6 +11,7 @@ from panelwise_analysis.bayes.expectation_propagation import Sites
 from panelwise_analysis.models.families import Family
 from panelwise_analysis.models.sampling import matrix_root
 from panelwise_design.arrays import Floats, Ints
+from panelwise_design.softmax import softmax
 
 Method = Literal["adaptive", "efficient"]
 
@@ -33,6 +34,10 @@ def usual_variances(space: DesignSpace, effects: Floats) -> Floats:
     sizes += space.prior.constants.spread_floor
     sds: Floats = RELATIVE_SPREAD * sizes * space.prior.spread_shape
     sds[basis.coding.constants] = LENIENCY_SD
+    if basis.cuts:
+        gaps = basis.cuts.columns
+        sds[gaps] = (space.prior.own_spread[basis.block_of] * space.prior.spread_shape)[gaps]
+        sds[gaps] *= effects[gaps.start]
     return sds**2
 
 
@@ -51,7 +56,8 @@ class Preposterior:
     learning: float
     """The answers per weight that bring it halfway to `prior_precision`."""
     slopes: Floats
-    """(M, K) how the shares of new cases change with the effects."""
+    """(M, K) how the shares of new cases change with the effects. Of graded answers, the
+    share on the upper side."""
     allowance: float
     """What doubt about the model's form multiplies the error by: less, with few factors."""
 
@@ -67,17 +73,16 @@ class Preposterior:
         directed = any(factor.direction != "unknown" for factor in space.basis.study.factors)
         exponent, efficiency = _DESIGNS[method if directed or method == "adaptive" else "blind"]
 
-        def shares_of(rows: Floats) -> tuple[Floats, Floats]:
-            utility, flatter = flattened(rows, effects, variances)
-            return space.basis.coding.kind.shares(utility[..., None])[..., 0], flatter
-
-        shares = shares_of(space.typical)[0]
+        kind = space.basis.coding.kind
+        shares = kind.shares(flattened(space.typical, effects, variances)[0][..., None])[..., 0]
         chance = (1 - (shares**2).sum(axis=1) + 1e-12) ** exponent
         family, chance = space.basis.family, chance / chance.sum()
         per_answer = efficiency * information(family, space.typical, effects, variances, chance)
-        shares, flatter = shares_of(space.cases)
+        rows = space.cases[:, [kind.middle - 1]] if kind.graded else space.cases
+        utility, flatter = flattened(rows, effects, variances)
+        shares = softmax(np.pad(utility, ((0, 0), (0, 1))))
         # The reference choice's row is zero. With two choices its slope only mirrors the other's.
-        rows = np.pad(space.cases, ((0, 0), (0, 1), (0, 0)))
+        rows = np.pad(rows, ((0, 0), (0, 1), (0, 0)))
         slopes = (rows - shares[:, None] @ rows) * (shares * flatter)[..., None]
         slopes = slopes[:, : 1 if shares.shape[1] == 2 else None].reshape(-1, len(effects))
         least, learning = Sites(space.prior).precision, 0.0
@@ -117,13 +122,14 @@ def information(
 ) -> Floats:
     """(K, K) in one answer by a random expert to one of these scenarios, drawn by `chance`."""
     utility, flatter = flattened(rows, effects, variances)
-    weighted = family.weighted_rows(rows, family.row_shares(utility))
+    weighted = family.weighted_contrasts(rows, utility)
     weighted *= (flatter * chance[:, None])[..., None]
     return weighted.reshape(-1, len(effects)).T @ rows.reshape(-1, len(effects))
 
 
 def _fitted_sites(space: DesignSpace, effects: Floats, known: Floats) -> Sites:
     noise = matrix_root(known) @ np.random.default_rng(0).normal(size=len(effects))
+    effects = space.basis.cuts.free(effects) if space.basis.cuts else effects
     sites = Sites(space.prior)
     for _ in range(3):
         combined(sites, known, known @ effects + noise)

@@ -1,7 +1,8 @@
 """How many experts and scenarios a study needs, and when a running survey has enough.
 
 An error is the mean absolute difference, over random allowed cases, between the `bayes` model's
-probability and the share among all experts like the panel. It is a share of 1.
+probability and the share among all experts like the panel. It is a share of 1. Of graded answers
+it is about the share on the upper side: from `yes_from` up, or else in the upper half.
 """
 
 from bisect import bisect_left
@@ -123,13 +124,15 @@ def present_precision(
     if not len(answers):
         raise InputError("there are no answers yet. Use the plan until there are.", "answers")
     space, answers = design_space(study), answers.unsettled(study)
-    rows = space.basis.rows(answers.values, answers.choice)
+    rows = space.basis.rows_of(answers)
     belief = approximate(space.prior, rows, answers.expert, answers.experts)
     effects = belief.panel.mean
     variances = usual_variances(space, effects)
     if space.basis.leniency is not None:
         variances[space.basis.leniency] = np.mean(belief.leniency**2 + belief.leniency_variance)
     preposterior = Preposterior.of(space, effects, variances, method, belief.sites)
+    if space.basis.cuts:
+        rows = space.basis.rows(answers.values)
     known = information(space.basis.family, rows, effects, variances, np.ones(len(rows)))
     given = np.bincount(answers.expert)
     usual = int(np.ceil(np.median(given)))
@@ -176,7 +179,7 @@ def _truths(space: DesignSpace, prior: Model | Weights | None) -> list[tuple[Flo
         # A study with many weights averages over them, and is slower to work out.
         count = int(np.clip(500 // basis.width, 3, _TRUTHS))
         drawn = np.array([space.prior.draw(rng) for _ in range(8 * count)])
-        drawn[:, basis.coding.constants] *= _BASE_RATE_SPREAD
+        drawn[:, slice(0, 1) if basis.cuts else basis.coding.constants] *= _BASE_RATE_SPREAD
         evenly = np.argsort(np.linalg.norm(drawn, axis=1))[4::8]
         return [(effects, usual_variances(space, effects)) for effects in drawn[evenly]]
     to_effects = np.linalg.inv(basis.to_weights)

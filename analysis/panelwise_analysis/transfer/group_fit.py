@@ -15,8 +15,7 @@ from panelwise_analysis.numerics.logistic import expit
 from panelwise_analysis.numerics.logistic import logit as log_odds
 from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
 from panelwise_analysis.transfer.permutation import Score
-from panelwise_design.arrays import Floats
-from panelwise_design.softmax import softmax
+from panelwise_design.arrays import Bools, Floats
 
 _STEP = 1e-5
 
@@ -42,14 +41,14 @@ class GroupFit:
         """(N, choices) among experts like these."""
         return self._logit.predict(cases, self._logit.effects[None], self._holders[None])[..., 0]
 
-    def intervals(self, cases: Floats) -> Floats:
-        """(3, N, choices) the shares and their intervals, by the delta method on the log-odds."""
+    def intervals(self, cases: Floats, counted: Bools) -> Floats:
+        """(3, N) the share of the (N, choices) `counted`, and its interval by the delta method."""
         logit, width = self._logit, self._logit.basis.width
         steps = np.diag(np.r_[np.zeros(width), self._holders_sd])
         steps[:width, :width] = matrix_root(logit.covariance).T
         at = np.r_[logit.effects, self._holders]
         versions = np.split(np.vstack([at, at + _STEP * steps]), [width], axis=1)
-        each = log_odds(logit.predict(cases, *versions))
+        each = log_odds(np.vecmat(counted.astype(float), logit.predict(cases, *versions)))
         centre = each[..., 0]
         margin = self._critical * np.linalg.norm(each - each[..., :1], axis=-1) / _STEP
         return expit(np.array([centre, centre - margin, centre + margin]))
@@ -90,5 +89,4 @@ def holding_scores(logit: RandomInterceptLogit, answers: Answers) -> list[Score]
 def _own_shares(logit: RandomInterceptLogit, answers: Answers) -> Floats:
     """(N, choices) each answer's chances for the expert who gave it, before any veto."""
     utility = logit.rows(answers.values) @ logit.effects + logit.learned(answers.values)
-    utility[:, -1] += logit.intercepts()[0][answers.expert]
-    return softmax(utility)
+    return logit.chances_at(utility, logit.intercepts()[0][answers.expert])

@@ -9,12 +9,14 @@ from panelwise_analysis.bayes.axes import basis_for
 from panelwise_analysis.bayes.refits import quick_posterior
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.cases import Profile, profiles_of, random_cases
+from panelwise_analysis.data.choices import Choices
 from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
 from panelwise_analysis.fitting.scores import Statistic
 from panelwise_analysis.models.importance import importance
 from panelwise_analysis.models.model import Importance, Weight
 from panelwise_analysis.models.parts import ModelPart
-from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
+from panelwise_analysis.panel.graded_intercept import random_intercept_logit
+from panelwise_analysis.panel.grades import Grades
 from panelwise_analysis.transfer.change import widest_choice
 from panelwise_analysis.transfer.group_fit import GroupFit, holding_scores
 from panelwise_analysis.transfer.permutation import permutation_tests, tested_blocks
@@ -33,6 +35,8 @@ class Group(ModelPart):
     """Of yes over all allowed cases, among experts like these. None in a pick-one study."""
     shares: dict[str, float] = Field(default={})
     """In a choice: the same of each answer."""
+    mean_answer: float | None = None
+    """Of a scale or a number, over the same cases."""
     weights: list[Weight]
     """Of an expert whose leniency is typical of the group, apart from vetoes."""
     importance: list[Importance]
@@ -48,7 +52,8 @@ class Difference(ModelPart):
 class PartingCase(ModelPart):
     profiles: list[Profile]
     choice: str
-    """Yes, or the option on whose share the groups are furthest apart."""
+    """Yes, or the option on whose share the groups are furthest apart. Of graded answers
+    without a yes: a grade and all above it."""
     shares: list[Statistic]
     """In the order of `groups`."""
 
@@ -83,12 +88,13 @@ def compare_groups(study: Study, answers: Answers, *, seed: int = 0) -> GroupCom
     group = np.array([names.index(name) for name in shown.groups or ()])
     basis = basis_for(study, shown)
     shared = quick_posterior(study, shown, seed).structure
-    everyone = RandomInterceptLogit(basis, shown, shared=shared)
+    everyone = random_intercept_logit(basis, shown, shared)
     tests = permutation_tests(everyone, group, seed, holding_scores(everyone, shown))
     parts = [shown.subset(group[shown.expert] == g) for g in range(len(names))]
     fits = [GroupFit(everyone, part) for part in parts]
     cases = np.unique(random_cases(study, _CASES, seed), axis=0)
     shares = np.array([own.shares(cases) for own in fits])
+    grades = Grades.of(Choices.of(basis.coding, shown)) if study.decided.kind.graded else None
     return GroupComparison(
         simulated=answers.simulated,
         groups=[
@@ -100,6 +106,7 @@ def compare_groups(study: Study, answers: Answers, *, seed: int = 0) -> GroupCom
                 shares=dict(
                     zip(filter(None, study.kind.aim_names), share.mean(axis=0), strict=False)
                 ),
+                mean_answer=grades and grades.mean_and_sd(share.mean(0) @ grades.of_choices)[0],
                 weights=model.weights,
                 importance=importance(model),
             )
@@ -123,15 +130,20 @@ def _parting(
     study: Study, cases: Floats, fits: list[GroupFit], shares: Floats
 ) -> list[PartingCase]:
     """`shares` are (groups, N, choices)."""
-    gaps = np.ptp(shares, axis=0)
+    kind = study.kind
+    names, counted = study.choices, np.eye(len(study.choices), dtype=bool)
+    if kind.graded:
+        grades = [kind.yes_from] if kind.yes_from else [*range(1, len(names))]
+        names, counted = tuple(map(kind.from_up, grades)), np.tri(len(names), dtype=bool).T[grades]
+    gaps = np.ptp(shares @ counted.T, axis=0)
     widest = np.argsort(-gaps.max(axis=1), kind="stable")[:_LISTED]
-    choices = widest_choice(study, gaps[widest])
-    figures = np.array([own.intervals(cases[widest]) for own in fits])
+    choices = gaps[widest].argmax(axis=1) if kind.graded else widest_choice(study, gaps[widest])
+    figures = np.array([own.intervals(cases[widest], counted[choices]) for own in fits])
     return [
         PartingCase(
             profiles=profiles_of(study, case),
-            choice=study.choices[j],
-            shares=[Statistic(value=v, low=low, high=high) for v, low, high in figures[..., n, j]],
+            choice=names[j],
+            shares=[Statistic(value=v, low=low, high=high) for v, low, high in figures[..., n]],
         )
         for n, (case, j) in enumerate(zip(cases[widest], choices, strict=True))
     ]

@@ -12,6 +12,8 @@ from panelwise_analysis.fitting.scores import Outcomes, Scores, score_outcomes
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.parts import ModelPart
 from panelwise_analysis.models.population import Population
+from panelwise_analysis.models.two_sides import cut_in_two
+from panelwise_analysis.panel.graded_intercept import random_intercept_logit
 from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats, Ints
@@ -37,6 +39,9 @@ def score_model(model: Model, answers: Answers, study: Study | None = None) -> P
         raise InputError("there are no answers to score the model on.")
     own = study or model.study
     given, answers = len(answers), answers.unsettled(own)
+    if own.choices != model.study.choices and own.kind.yes_from and model.study.kind.yes_from:
+        model, own, answers = _as_yes_or_no(model, own, answers)
+        study = own
     if study is not None and model.study.knockouts:
         answers = answers.unsettled(model.study, _in_terms_of(model.study, study, answers.values))
     mirrored = own.kind.labels == model.study.kind.labels[::-1]
@@ -48,7 +53,7 @@ def score_model(model: Model, answers: Answers, study: Study | None = None) -> P
     basis, unit = EffectBasis(own), Clusters.of(answers).of_expert
     adjusted = basis.leniency is not None and is_adaptive(Choices.of(basis.coding, answers))
     if adjusted:
-        outcomes = _without_leniency(RandomInterceptLogit(basis, answers), unit)
+        outcomes = _without_leniency(random_intercept_logit(basis, answers), unit)
     else:
         outcomes = Outcomes(np.eye(len(own.choices))[answers.choice], unit[answers.expert])
     first = np.unique(answers.scenario, return_index=True)[1]
@@ -63,6 +68,15 @@ def score_model(model: Model, answers: Answers, study: Study | None = None) -> P
         settled=given - len(answers),
         scores=score_outcomes(own, shares, outcomes),
     )
+
+
+def _as_yes_or_no(model: Model, own: Study, answers: Answers) -> tuple[Model, Study, Answers]:
+    """Two panels that answered in other grades are compared on what both call yes."""
+    kind = model.study.kind
+    if kind.graded:
+        model = cut_in_two(model, kind.constant_rows[kind.middle])
+    yes = (answers.choice >= own.kind.middle).astype(np.int64)
+    return model, own.model_copy(update={"response": None}), replace(answers, choice=yes)
 
 
 def _in_order_of(target: Study, own: Study, answers: Answers) -> tuple[Study, Answers]:
@@ -97,6 +111,15 @@ def _without_leniency(logit: RandomInterceptLogit, unit: Ints) -> Outcomes:
 
 def _in_terms_of(target: Study, source: Study, values: Floats) -> Floats:
     """Factors are matched by id and levels by name. Those that the model lacks are ignored."""
+    asked = [own.response for own in (target, source)]
+    limits = {(own.low, own.high) if own else (None, None) for own in asked}
+    units = {frozenset(unit_names(own.unit)) for own in asked if own and own.unit}
+    if len(limits) > 1 or len(units) > 1:
+        raise InputError(
+            "the model and these answers are not about a number with the same limits and unit. "
+            "Use a model of the same question.",
+            "model",
+        )
     if target.choices != source.choices:
         raise InputError(
             f"the model chooses among {', '.join(target.choices)} and these answers among "

@@ -37,6 +37,12 @@ def tested_blocks(basis: EffectBasis) -> tuple[list[str], Floats, Bools]:
     In a choice those are all the constants, which are tested as one.
     """
     names, sets = [block.name for block in basis.blocks], basis.coding.sets
+    if basis.cuts:
+        # How a group uses the scale is one question, as its leniency is.
+        effect, constants = np.arange(basis.width), basis.coding.constants.stop
+        rest = basis.block_of[constants]
+        own = [effect == 0, (effect > 0) & (effect < constants), basis.membership[:, rest:]]
+        return ["constant", "use of the scale", *names[rest:]], np.column_stack(own), effect == 0
     if sets == 1:
         return names, basis.membership, np.arange(basis.width) == basis.leniency
     lenient = np.arange(basis.width) < sets
@@ -98,6 +104,11 @@ def _score_columns(logit: RandomInterceptLogit, further: Sequence[Score]) -> tup
         steps = logit.scores @ inverse
         scores = np.linalg.solve(covariance, steps[:, rest].T).T
     steps[:, rest] = scores @ covariance
+    if logit.basis.cuts:
+        # The gaps between the cuts are no weights, so what they could explain is taken out.
+        weights = slice(logit.basis.coding.constants.stop, None)
+        covariance = inverse[weights, weights]
+        scores = np.linalg.solve(covariance, steps[:, weights].T).T
     columns = np.hstack([steps, scores @ np.linalg.cholesky(covariance)])
     columns -= columns.mean(axis=0)
     size = columns.std(axis=0)

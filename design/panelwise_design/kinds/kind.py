@@ -67,12 +67,21 @@ class AnswerKind(ABC):
     @property
     def level(self) -> Floats:
         """The change in the constants that adds 1 to the log-odds of every profile, if any does."""
-        return self.leniency_sign * (np.arange(len(self.constants)) == self.leniency)
+        return np.where(np.arange(len(self.constants)) == self.leniency, self.leniency_sign, 0.0)
 
     @property
     def middle(self) -> int:
         """The lowest grade of the upper side: of yes, or else of the upper half."""
         return self.yes_from or len(self.choices) // 2
+
+    @property
+    def points(self) -> Floats:
+        """What can be answered as numbers on a line: for a number, a fine grid of them."""
+        return np.arange(1.0, len(self.choices) + 1)
+
+    def from_up(self, choice: int) -> str:
+        """A grade and all above it, in words."""
+        return self.choices[choice]
 
     def neutral(self, terms: int) -> Floats:
         """(K,) the weights under which nothing matters and no answer is preferred."""

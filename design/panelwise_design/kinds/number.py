@@ -32,6 +32,13 @@ class Number(Cumulative):
         self.constant_rows = np.zeros((len(self.choices), 2))
         self.constant_rows[1:] = np.column_stack([np.ones(len(_EDGES)), -self.position(self.edges)])
 
+    @property
+    def points(self) -> Floats:
+        return np.linspace(self.low, self.high, 201, dtype=np.float64)
+
+    def from_up(self, choice: int) -> str:
+        return f"{self.edges[choice - 1]:g} {self.unit}".rstrip() + " or more"
+
     def neutral(self, terms: int) -> Floats:
         return np.eye(1, terms, 1)[0]
 

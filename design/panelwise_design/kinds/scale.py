@@ -3,6 +3,8 @@
 The row of each answer but the lowest gives the log-odds of *at least* that answer.
 """
 
+from contextlib import suppress
+
 import numpy as np
 
 from panelwise_design.arrays import Floats
@@ -81,6 +83,20 @@ class Scale(Cumulative):
     @property
     def level(self) -> Floats:
         return -np.ones(len(self.constants))
+
+    @property
+    def points(self) -> Floats:
+        """Answers that are rising numbers stand for themselves, and others count from 1."""
+        with suppress(ValueError):
+            own = np.array(self.choices, dtype=float)
+            if np.isfinite(own).all() and (np.diff(own) > 0).all():
+                return own
+        return super().points
+
+    def from_up(self, choice: int) -> str:
+        if self.decided_in_two and choice == self.yes_from:
+            return "yes"
+        return self.choices[choice] + " or higher" * (choice < len(self.choices) - 1)
 
     def neutral(self, terms: int) -> Floats:
         below = np.arange(1, len(self.choices))

@@ -39,6 +39,9 @@ class Cuts:
         effects[..., self.columns] = np.log(gaps) @ self._axes / len(self._axes)
         return effects
 
+    def crossed(self, linear: Floats) -> bool:
+        return not (self._axes @ linear[self.columns] > 0).all()
+
     def slopes(self, free: _Array) -> _Array:
         """(..., K, K) of `linear`. The matrix is symmetric."""
         slopes = np.tile(np.eye(free.shape[-1], dtype=free.dtype), (*free.shape[:-1], 1, 1))
