@@ -2,6 +2,7 @@ from playwright.sync_api import expect
 
 from tests.browser.checks import check_accessible, press
 from tests.browser.test_survey import at, begin, button
+from tests.questions import CHANCE
 from tests.support import study_document
 
 
@@ -59,3 +60,43 @@ def test_a_vignette_is_previewed_as_it_is_typed_and_read_so_by_experts(
     page.get_by_text("Definitions").click()
     expect(page.get_by_text("Above 38.5 °C")).to_be_visible()
     check_accessible(page)
+
+
+def test_further_questions_are_added_asked_one_at_a_time_and_resumed(
+    admin_page, page, admin, document
+):
+    admin.post("/studies", document | {"also": [CHANCE]})
+    admin_page.goto(f"/studies/{document['id']}/define")
+    press(admin_page, "Add a question")
+    admin_page.keyboard.type("Call the family?")
+    expect(admin_page.locator("#preview")).to_contain_text("Call the family?")
+    check_accessible(admin_page)
+    press(admin_page, "Save")
+    expect(admin_page.get_by_text("All changes are saved")).to_be_visible()
+    design = admin.job(f"/studies/{document['id']}/designs", {"scenarios": 6, "blocks": 1})
+    admin.post(f"/studies/{document['id']}/open", {"design": design["id"]})
+    expert = admin.invite(document["id"])
+    page.goto(expert["link"])
+    press(page, "Start")
+    page.get_by_text("I cannot judge this patient").click()
+    press(page, "It is outside my expertise")
+    expect(page.get_by_text("Here is another scenario")).to_be_visible()
+    press(page, "Admit")
+    expect(page.get_by_role("textbox", name=CHANCE["question"])).to_be_focused()
+    check_accessible(page)
+    page.reload()
+    page.get_by_role("textbox", name=CHANCE["question"]).fill("35")
+    press(page, "Save and go on")
+    press(page, "No")
+    at(page, "Scenario 2 of 6")
+    press(page, "Send home")
+    for question in (2, 3):
+        expect(page.get_by_text(f"Question {question} of 3")).to_be_visible()
+        press(page, "Skip")
+    at(page, "Scenario 3 of 6")
+    given = admin.using(expert["token"]).get("/survey/answers")
+    assert [(own["answer"], own["also"]) for own in given] == [
+        ("yes", {"chance": "35", "call_the_family": "no"}),
+        ("no", {}),
+    ]
+    assert admin.get(f"/studies/{document['id']}/unjudged")["reasons"] == {"expertise": 1}

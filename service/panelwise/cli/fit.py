@@ -8,7 +8,8 @@ from panelwise.cli.common.arguments import (
     add_seed,
     add_study,
     asked,
-    load_answers,
+    counted,
+    load_answer_table,
     whole_number,
 )
 from panelwise.cli.common.paths import add_input, add_output, load_model, load_study
@@ -48,19 +49,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    import numpy as np
+
     from panelwise.cli.common.results import deliver_model
     from panelwise.files.answers import UNNAMED_EXPERT
     from panelwise.presentation.reports.check import check_of
     from panelwise_analysis.fitting.entry import fit
     from panelwise_analysis.models.notes import Note
     from panelwise_analysis.models.options import FitOptions
-    from panelwise_design import Coding
+    from panelwise_design import Coding, InputError
 
     study = asked(args, load_study(args.study))
     # The model's own notes count the settled answers.
-    answers = load_answers(
+    table = load_answer_table(
         args, study, pooled=args.estimator in ("ml", "firth"), tell_settled=False
     )
+    answers = counted(args, table)
     prior = args.prior and load_model(args.prior)
     chosen = {
         name: getattr(args, name) for name in ("model", "estimator", "classes", "draws", "seed")
@@ -72,8 +76,18 @@ def run(args: argparse.Namespace) -> None:
         chosen["random"] = tuple(name.strip() for names in lists for name in names)
     options = FitOptions(**{name: value for name, value in chosen.items() if value is not None})
     model = fit(study, answers, options, prior=prior, progress=show_progress)
+    models, theirs = [model], options.for_further()
+    for further in () if args.question else map(study.asking, study.question_ids[1:]):
+        try:
+            own = table.asking(further).counted(args.pilot)[0]
+            own = own.subset(np.isin(own.expert_ids, answers.expert_ids)[own.expert])
+            models.append(fit(further, own, theirs, progress=show_progress))
+        except InputError as error:
+            warn(f"“{further.question}” has no model: {error}")
     if answers.expert_ids == (UNNAMED_EXPERT,):
-        model = model.model_copy(update={"notes": [Note.of("experts_unknown"), *model.notes]})
-    deliver_model(model, args.output)
-    check = check_of(model)
-    (warn if check.verdict == "failed" else say)(check.text)
+        unknown = Note.of("experts_unknown")
+        models = [own.model_copy(update={"notes": [unknown, *own.notes]}) for own in models]
+    deliver_model(models[0].model_copy(update={"also": models[1:]}), args.output)
+    for one in models:
+        check, about = check_of(one), f"“{one.study.question}” " * (len(models) > 1)
+        (warn if check.verdict == "failed" else say)(about + check.text)

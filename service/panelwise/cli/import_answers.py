@@ -50,12 +50,13 @@ def run(args: argparse.Namespace) -> None:
     answers = responses.answers
     if args.output:
         scenarios = [design.numbers[s] for s in responses.scenario]
-        save_table(args.output, *answer_rows(study, answers, scenarios=scenarios))
+        rows = answer_rows(study, answers, scenarios=scenarios, further=responses.further)
+        save_table(args.output, *rows)
     else:
         say(f"{len(answers)} answers by {answers.experts} expert(s). Write them with -o.")
         counts = np.zeros((answers.experts, len(study.choices)), dtype=int)
         np.add.at(counts, (answers.expert, answers.choice), 1)
-        rows = zip(answers.expert_ids, *counts.T.tolist(), strict=True)
-        print_table(["expert", *study.choices], rows)
+        tallies = zip(answers.expert_ids, *counts.T.tolist(), strict=True)
+        print_table(["expert", *study.choices], tallies)
     for note in responses.notes:
         warn(note)

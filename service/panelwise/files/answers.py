@@ -1,10 +1,11 @@
 """The answers table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from panelwise.files import beside_answers as beside
 from panelwise.files.attributes import groups_of
 from panelwise.files.factors import factor_columns, study_table
 from panelwise.files.faults import Faults
@@ -22,6 +23,8 @@ from panelwise_design.cells import shown
 from panelwise_design.errors import choices_hint
 from panelwise_design.folding import fold
 from panelwise_design.protocol import Protocol
+from panelwise_design.reasons import Reason
+from panelwise_design.study import MAIN_QUESTION
 
 UNNAMED_EXPERT = "unnamed"
 """Without an `expert` column all answers count as one expert's, if there are few enough."""
@@ -31,20 +34,37 @@ _REPEATS_OF_ONE = 20
 
 @dataclass(frozen=True)
 class AnswerTable:
-    """Answers, and where each one stands in the table that it came from."""
+    """Answers, and where each one stands in the table that it came from.
+
+    Rows that are `unanswered` are among them, with 0 for an answer. `counted` leaves those out.
+    """
 
     answers: Answers
     table: Table
     rows: Ints
     """(N,) a position in the table's columns: of an answer on several rows, its first option's."""
     factors: Sequence[int] = ()
-    """The columns that hold the study's factors."""
+    """The columns that hold the study's factors and questions."""
     marks: Mapping[str, Bools] = field(default_factory=dict)
     """(N,) for `pilot` and for `excluded`: whether the table says so of each answer."""
     notes: tuple[str, ...] = ()
     """What the reader decided, for the user to check."""
     rounds: Rounds | None = None
     """None if the table does not say."""
+    further: beside.Further = field(default_factory=dict)
+    unanswered: Bools | None = None
+    reasons: Ints | None = None
+    """(N,) why it could not be judged, as a position in `REASONS`, or −1."""
+
+    def asking(self, study: Study) -> "AnswerTable":
+        """For one of the `further` questions, whose own study this is."""
+        if study.question_id not in self.further:
+            raise InputError("the table has no such column.", study.question_id)
+        unanswered = np.isnan(given := self.further[study.question_id])
+        given = np.nan_to_num(given)
+        choice, number = study.kind.choices_of(given), study.kind.numbers_of(given)
+        answers = replace(self.answers, choice=choice, number=number)
+        return replace(self, answers=answers, further={}, unanswered=unanswered)
 
     def counted(self, pilot: bool = False) -> tuple[Answers, list[str]]:
         """The answers without the marked and the replaced ones, and all to tell the user."""
@@ -55,6 +75,10 @@ class AnswerTable:
                 kept &= ~marked
         if len(kept) and not kept.any():
             raise InputError("all answers are marked 'pilot' or 'excluded'. Clear some marks.")
+        if self.unanswered is not None and (count := (kept & self.unanswered).sum()):
+            notes.append(f"Left out: {count} scenario(s) that were skipped or could not be judged.")
+            if not (kept := kept & ~self.unanswered).any():
+                raise InputError("no row that counts has an answer to this question.")
         answers = self.answers if kept.all() else self.answers.subset(kept)
         if self.rounds is None:
             return answers, notes
@@ -110,14 +134,23 @@ def read_answer_table(
         factors = factor_columns(study, table, *needed)
     faults, by_round = Faults(), [] if numbers is None else [numbers]
     scenario = _numbered(table, table.find("scenario"))
+    named, column = Codes(yes, no, codes), factors[-1]
+    reasons = beside.read_reasons(table, _own_column(table, "cannot_judge", factors), faults)
+    beside.check_unanswered(table, column, unjudged := reasons >= 0, faults)
+    further = beside.read_further(study, table, unjudged, named, faults)
+    factors = [*factors, *further]
+    # A further question may be skipped.
+    optional = unjudged if study.question_id == MAIN_QUESTION else beside.empty_cells(table, column)
     expert, ids, notes = _experts(table, factors, group, scenario, faults)
     values, sets, given = layout.read_answers(
         table,
         lambda: [expert, read_labels(table, table.find("scenario"), faults)[0], *by_round],
-        Codes(yes, no, codes),
-        faults,
+        named,
+        beside.excusing(faults, table, column, optional),
     )
     rows = sets[:, 0]
+    unanswered = np.isnan(given) | unjudged[rows]
+    given = np.where(unanswered, 0.0, given)
     seconds = _seconds(table, _own_column(table, "seconds", factors), faults)
     simulated, pilot, excluded = (
         read_marks(table, _own_column(table, name, factors), faults)
@@ -146,11 +179,23 @@ def read_answer_table(
         notes += check_repeats(table, sets, answers, asked, numbered=scenario is not None)
     elif not pooled:
         _check_one_expert(answers)
-    if tell_settled and (settled := int(Protocol(study).settles(values).sum())):
+    if tell_settled and (settled := int(Protocol(study).settles(values[~unanswered]).sum())):
         notes.append(Note.of("settled_answers", count=settled).text)
     marks = {"pilot": pilot[rows], "excluded": excluded[rows]}
     given_in = None if numbers is None else rounds_of(answers, numbers[rows], after_feedback)
-    return AnswerTable(answers, table, rows, factors, marks, (*left_out, *notes), given_in)
+    notes, also = [*left_out, *notes], dict(further.values())
+    return AnswerTable(
+        answers,
+        table,
+        rows,
+        factors,
+        marks,
+        tuple(notes),
+        given_in,
+        also,
+        unanswered,
+        reasons[rows],
+    )
 
 
 def _check_one_expert(answers: Answers) -> None:
@@ -189,7 +234,8 @@ def _experts(
 
 def own_name(study: Study, name: str) -> str:
     """What one of our columns is called: `survey_design`, where `design` is a factor."""
-    return f"survey_{name}" if name in map(name_key, study.factor_ids) else name
+    taken = map(name_key, (*study.factor_ids, *study.question_ids))
+    return f"survey_{name}" if name_key(name) in taken else name
 
 
 def _own_column(table: Table, name: str, factors: Sequence[int]) -> int | None:
@@ -246,13 +292,15 @@ def answer_rows(
     *,
     scenarios: Sequence[object] | None = None,
     extra: Mapping[str, Sequence[object]] | None = None,
+    further: beside.Further | None = None,
+    cannot_judge: Sequence[Reason | None] = (),
 ) -> tuple[list[str], list[tuple[object, ...]]]:
-    """The header and rows of the answers table. `scenarios` and `extra` have one cell an answer."""
+    """The header and rows of the answers table. The keywords have one cell an answer."""
     if scenarios is None:
         first = np.unique(answers.scenario, return_index=True)[1]
         scenarios = (first.argsort().argsort()[answers.scenario] + 1).tolist()
     before = {"expert": [answers.expert_ids[e] for e in answers.expert], "scenario": scenarios}
-    after: dict[str, Sequence[object]] = {}
+    after: dict[str, Sequence[object]] = {"cannot_judge": cannot_judge} if any(cannot_judge) else {}
     if repeats := repeat_numbers(answers, scenarios):
         after["repeat"] = repeats
     if answers.seconds is not None:
@@ -264,11 +312,16 @@ def answer_rows(
     if answers.adaptive:
         after["design"] = ["adaptive"] * len(answers)
     after = {own_name(study, name): cells for name, cells in (after | dict(extra or {})).items()}
-    own = layout_of(study).answer_columns(answers.values, answers.given)
+    after = beside.further_columns(study, further or {}) | after
+    layout = layout_of(study)
+    own = layout.answer_columns(answers.values, answers.given)
     width = len(own[study.factors[0].id]) // max(len(answers), 1)
 
     def on_each_row(columns: Mapping[str, Sequence[object]]) -> dict[str, Sequence[object]]:
         return {name: [c for c in cells for _ in range(width)] for name, cells in columns.items()}
 
+    if any(cannot_judge):
+        unjudged = np.repeat([bool(reason) for reason in cannot_judge], width).tolist()
+        own[layout.answer_column] = beside.without(own[layout.answer_column], unjudged)
     columns = on_each_row(before) | own | on_each_row(after)
     return list(columns), list(zip(*columns.values(), strict=True))

@@ -1,7 +1,7 @@
 """Gather every bad cell of a table, so that one message lists them all."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from panelwise_design import InputError, Problem
 
@@ -12,12 +12,21 @@ _SHORTEST_RANGE = 10
 class Faults:
     def __init__(self) -> None:
         self._rows: dict[tuple[str, str], list[int]] = defaultdict(list)
-        self._heeded: set[int] | None = None
+        self._heeds: Callable[[int, str], bool] = lambda row, column: True
 
     def only(self, rows: Iterable[int]) -> "Faults":
         """A view that passes on the faults of these rows and drops the others."""
+        heeded = set(rows)
+        return self._view(lambda row, column: row in heeded)
+
+    def but(self, rows: Iterable[int], column: str) -> "Faults":
+        """A view that drops the faults of these cells."""
+        excused = set(rows)
+        return self._view(lambda row, own: own != column or row not in excused)
+
+    def _view(self, heeds: Callable[[int, str], bool]) -> "Faults":
         view = Faults()
-        view._rows, view._heeded = self._rows, set(rows)
+        view._rows, view._heeds = self._rows, heeds
         return view
 
     def __bool__(self) -> bool:
@@ -25,7 +34,7 @@ class Faults:
 
     def add(self, row: int, column: str, message: str) -> None:
         """`row` is the number in the user's file. `column` is empty for the row as a whole."""
-        if self._heeded is None or row in self._heeded:
+        if self._heeds(row, column):
             self._rows[column, message].append(row)
 
     def has(self, row: int, column: str) -> bool:

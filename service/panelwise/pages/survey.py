@@ -62,6 +62,8 @@ def survey_screen(
             screen |= _beside_panel(visit)
         elif position and (step := visit.step_at(position - 1)):
             screen["scenario"] = visit.view(*step)
+        elif position is None:
+            screen["scenario"] = visit.broken_off()
     if view.state == "open" and not screen["welcome"] and not screen["scenario"]:
         screen["scenario"] = service.next_scenario(db, token).scenario
     return html(request, "survey/screen.html", language=view.study.language, view=view, **screen)

@@ -4,12 +4,13 @@ import argparse
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from panelwise.cli.common.paths import add_input, load_table
+from panelwise.cli.common.paths import about, add_input, load_table
 from panelwise.cli.common.printing import warn
 
 _Asks = TypeVar("_Asks", "Study", "Model")
 
 if TYPE_CHECKING:
+    from panelwise.files.answers import AnswerTable
     from panelwise.files.designs import NumberedDesign
     from panelwise_analysis.data.answers import Answers
     from panelwise_analysis.models.model import Model
@@ -116,10 +117,17 @@ def add_answers(parser: argparse.ArgumentParser) -> None:
 def load_answers(
     args: argparse.Namespace, study: "Study", *, pooled: bool = False, tell_settled: bool = True
 ) -> "Answers":
-    from panelwise.files.answers import read_answer_table, without_experts
+    table = load_answer_table(args, study, pooled=pooled, tell_settled=tell_settled)
+    return counted(args, table)
+
+
+def load_answer_table(
+    args: argparse.Namespace, study: "Study", *, pooled: bool, tell_settled: bool
+) -> "AnswerTable":
+    from panelwise.files.answers import read_answer_table
 
     options = {key: getattr(args, key, None) for key in ("group", "yes", "no", "codes")}
-    answers, notes = load_table(
+    return load_table(
         args.answers,
         lambda table: read_answer_table(
             study,
@@ -128,8 +136,15 @@ def load_answers(
             pooled=pooled,
             tell_settled=tell_settled,
             rounds=getattr(args, "round", ()),
-        ).counted(getattr(args, "pilot", False)),
+        ),
     )
+
+
+def counted(args: argparse.Namespace, table: "AnswerTable") -> "Answers":
+    from panelwise.files.answers import without_experts
+
+    with about(args.answers):
+        answers, notes = table.counted(getattr(args, "pilot", False))
     for note in notes:
         warn(note)
     return without_experts(answers, getattr(args, "exclude", ()))

@@ -17,21 +17,23 @@ def save_result(path: Path, result: BaseModel) -> None:
 
 
 def deliver_model(model: Model, output: Path | None) -> None:
-    if output is None:
-        _print_model(model)
-    else:
+    if output is not None:
         save(output, write_model(model))
-    for text in words.cautions(model):
-        (say if output is None else warn)(text)
+    for own in (model, *model.also):
+        question = f"“{own.study.question}” " if model.also else ""
+        if output is None:
+            _print_model(own, question)
+        for text in words.cautions(own):
+            say(text) if output is None else warn(question + text)
 
 
-def _print_model(model: Model) -> None:
+def _print_model(model: Model, question: str) -> None:
     from panelwise.presentation.reports import goodness, patterns, weights
 
     fit, name = model.fit, words.model_name(model.model, model.estimator)
     if fit.n is not None:
         name += f", on {words.counted(fit.n, 'answer')} by {words.counted(fit.experts, 'expert')}"
-    say(f"{model.study.title}. {name}.")
+    say(f"{model.study.title}. {question}{name}.")
     if (learned := patterns.pattern_section(model)).blocks:
         show(Paragraph(learned.title), *learned.blocks)
     show(*weights.weight_tables(model), weights.importance_table(model), goodness.fit_table(model))

@@ -73,6 +73,8 @@ def store_export(
 ) -> ImportedExport:
     # A table of row numbers alone, so that no other column of the export can be stored.
     rows = Grid([("row",), *((str(n),) for n in found.row_numbers)], [0, *found.row_numbers])
-    source = AnswerTable(found.answers, Table("", rows, 0), np.arange(len(found.answers)))
+    source = AnswerTable(
+        found.answers, Table("", rows, 0), np.arange(len(found.answers)), further=found.further
+    )
     counts = import_answers(session, row, found.answers, source, naming)
     return ImportedExport(**counts.model_dump(exclude={"notes"}), notes=list(found.notes))

@@ -15,6 +15,7 @@ from panelwise.core.tables.studies import StudyRow
 from panelwise.features.designs.service import fixed_designs, load_design, require_fixed
 from panelwise.features.experts.answers import COUNTED, answers_with
 from panelwise.features.experts.attributes import attribute_values
+from panelwise.features.experts.further import further_answers
 from panelwise.features.experts.nameless import check_open, is_personal, without_addresses
 from panelwise.features.studies.counting import reads_alike
 from panelwise.features.studies.versions import all_versions, present_legend, present_round
@@ -24,6 +25,16 @@ from panelwise_analysis.data.answers import Answers
 from panelwise_design import InputError
 
 Rows = list[tuple[object, ...]]
+_OWN_COLUMNS = (
+    "expert",
+    "scenario",
+    "option",
+    "chosen",
+    "seconds",
+    "cannot_judge",
+    "outdated",
+    "feedback",
+)
 
 
 def answers_table(
@@ -92,9 +103,11 @@ def _table(
     """The answers that count under a version, and the ids of their showings."""
     more = (Showing.number, Showing.adaptive, Showing.comment, Expert.pilot, Expert.excluded)
     whose = which if everyone else which & COUNTED
-    stored = answers_with(session, row, whose, Showing.id, *more, legend=legend)
+    stored = answers_with(
+        session, row, whose, Showing.id, Showing.cannot_judge, *more, legend=legend, unjudged=True
+    )
     answers, round = stored.answers, present_round(session, row)
-    showings, numbers, adaptive, comments, pilot, excluded = stored.more
+    showings, reasons, numbers, adaptive, comments, pilot, excluded = stored.more
     extra: dict[str, Sequence[object]] = {
         "design": ["adaptive" if mark else "fixed" for mark in adaptive],
         "comment": comments,
@@ -110,17 +123,7 @@ def _table(
         extra["excluded"] = ["yes" if mark else "no" for mark in excluded]
     panel = session.scalars(select(Expert).where(Expert.study_id == row.id)).all()
     for name in attributes:
-        if name in (
-            *extra,
-            "outdated",
-            "feedback",
-            "expert",
-            "scenario",
-            "option",
-            "chosen",
-            "answer",
-            "seconds",
-        ):
+        if name in (*extra, *_OWN_COLUMNS, *row.study.question_ids):
             raise InputError(f"the table has a column '{name}' of its own.", "attribute")
         if is_personal(name, ""):
             message = f"'{name}' says who an expert is. The list of experts has it, by their id."
@@ -137,7 +140,11 @@ def _table(
     if not all(numbers):
         found = scenario_numbers(session, row, answers)
         numbers = tuple(shown or number for shown, number in zip(numbers, found, strict=True))
-    return *answer_rows(legend.study, answers, scenarios=numbers, extra=extra), showings
+    further = further_answers(session, row, legend, showings)
+    header, rows = answer_rows(
+        legend.study, answers, scenarios=numbers, extra=extra, further=further, cannot_judge=reasons
+    )
+    return header, rows, showings
 
 
 def scenario_numbers(session: Session, row: StudyRow, answers: Answers) -> list[int]:

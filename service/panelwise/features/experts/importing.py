@@ -2,18 +2,20 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import chain, count, zip_longest
 
 import numpy as np
 from sqlalchemy import delete, exists, func, insert, select, true
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from panelwise.core.access.audit import audit
 from panelwise.core.database.types import Document, new_id, now
 from panelwise.core.errors import ConflictError
-from panelwise.core.tables.experts import IN_PLACE, MAIN_ANSWER, Answer, Expert, Showing
+from panelwise.core.tables.experts import MAIN_ANSWER, Answer, Expert, Showing
 from panelwise.core.tables.studies import Round, StudyRow
 from panelwise.features.experts.answers import answers_with
 from panelwise.features.experts.attributes import IMPERSONAL, by_key, spell_alike
+from panelwise.features.experts.further import further_answers, shown_without
 from panelwise.features.experts.matching import IF_ANOTHER, Given, Match, Respondent, match_experts
 from panelwise.features.experts.schemas import Imported, Naming
 from panelwise.features.experts.service import check_room, enlist
@@ -26,9 +28,11 @@ from panelwise.files.rounds import Rounds
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.models.notes import Note
 from panelwise_design import Study, limits
+from panelwise_design.reasons import REASONS, Reason
 from panelwise_design.study import MAIN_QUESTION
 
 _CONTRADICTS = f"this expert's stored answer to this scenario is another. {IF_ANOTHER}"
+_NOT_ASKED = "this question was not asked when this scenario was. Empty the cell."
 _FEWEST_ALIKE = 5
 
 
@@ -50,22 +54,25 @@ def import_answers(
     rounds = _rounds_up_to(session, row, named)
     legend = present.version.legend
     table = [Respondent(f"{naming.prefix or ''} {name}".lstrip()) for name in answers.expert_ids]
-    given = zip(
-        zip(numbers, legend.write(answers.values), strict=True), answers.given.tolist(), strict=True
-    )
+    positions = [] if source is None or source.reasons is None else source.reasons.tolist()
+    said = _said(answers, [REASONS[r] if r >= 0 else None for r in positions])
+    given = zip(zip(numbers, legend.write(answers.values), strict=True), said, strict=True)
     for n, (e, own) in enumerate(zip(answers.expert.tolist(), given, strict=True)):
         table[e].given[n] = own
     faults = Faults()
     if source:
         _read_descriptions(row.study, table, source, faults)
     panel = session.scalars(select(Expert).where(Expert.study_id == row.id)).all()
-    stored = _stored(session, row)
-    wanted = set(numbers)
-    in_these = {e: [one for one in own if one[0][0] in wanted] for e, own in stored.items()}
-    matches = match_experts(table, panel, in_these, naming.same_experts)
+    stored, wanted = _stored(session, row), set(numbers)
+    in_these = {e: [id for id in own if own[id][0][0] in wanted] for e, own in stored.items()}
+    compared = {e: [stored[e][id] for id in own] for e, own in in_these.items()}
+    matches = match_experts(table, panel, compared, naming.same_experts)
+    # The id of each answer's showing, by the answer's position in the table.
+    ids = {n: in_these[m.expert.id][s] for m in matches if m.expert for n, s in m.same.items()}
+    further = _new_further(session, row, source, ids, faults) if source and source.further else []
     for match in matches:
         if match.expert and match.new and not named:
-            _check_not_earlier(match, stored.get(match.expert.id, []), present.number)
+            _check_not_earlier(match, [*stored[match.expert.id].values()], present.number)
         doubted = [min(match.who.given)] if match.doubt else match.contradicting
         for n in doubted:
             number = source.table.row_numbers[source.rows[n]] if source else n + 1
@@ -75,9 +82,14 @@ def import_answers(
     spell_alike(session, row.id, experts)
     enlist(session, row, [e for e, m in zip(experts, matches, strict=True) if m.expert is None])
     comments = (source and source.cells("comment")) or [""] * len(answers)
-    added = _add(session, rounds, list(zip(experts, matches, strict=True)), answers, comments)
-    audit(session, f"imported {added} answers", row.id)
     notes = list(source.notes) if source else []
+    if filled := sum(n in ids for n, _, _ in further):
+        notes.append(f"{filled} answer(s) to further questions were added to stored scenarios.")
+    new = _add(session, rounds, list(zip(experts, matches, strict=True)), answers, comments)
+    added, ids = len(new), ids | new
+    if also := [{"showing_id": ids[n], "question": q, "value": value} for n, q, value in further]:
+        session.connection().execute(insert(Answer), also)
+    audit(session, f"imported {added} answers", row.id)
     if answers.expert_ids == (UNNAMED_EXPERT,):
         notes.append(Note.of("experts_unknown").text)
     return Imported(added=added, already_present=len(answers) - added, notes=notes)
@@ -98,15 +110,37 @@ def _rounds_up_to(session: Session, row: StudyRow, named: Rounds | None) -> Sequ
     return all_rounds(session, row)
 
 
-def _stored(session: Session, row: StudyRow) -> dict[str, list[Given]]:
-    """Those that count, as the present study would store them."""
-    found = answers_with(session, row, true())
-    answers, stored = found.answers, defaultdict(list)
+def _said(answers: Answers, reasons: Sequence[Reason | None]) -> list[float | Reason]:
+    return [reason or given for given, reason in zip_longest(answers.given.tolist(), reasons)]
+
+
+def _stored(session: Session, row: StudyRow) -> dict[str, dict[str, Given]]:
+    """Those that count, as the present study would store them, by expert and showing."""
+    found = answers_with(session, row, true(), Showing.id, Showing.cannot_judge, unjudged=True)
+    answers, (ids, reasons) = found.answers, found.more
     scenarios = present_legend(session, row).write(answers.values)
     asked = zip(found.round.tolist(), scenarios, strict=True)
-    for e, own, given in zip(answers.expert.tolist(), asked, answers.given.tolist(), strict=True):
-        stored[answers.expert_ids[e]].append((own, given))
+    given = zip(asked, _said(answers, reasons), strict=True)
+    stored: dict[str, dict[str, Given]] = defaultdict(dict)
+    for e, id, own in zip(answers.expert.tolist(), ids, given, strict=True):
+        stored[answers.expert_ids[e]][id] = own
     return stored
+
+
+def _new_further(
+    session: Session, row: StudyRow, source: AnswerTable, ids: dict[int, str], faults: Faults
+) -> list[tuple[int, str, float]]:
+    """Each answer to a further question that is not there yet, after its position in the table."""
+    showings = [ids.get(n) for n in range(len(source.answers))]
+    stored, new = further_answers(session, row, present_legend(session, row), showings), []
+    for question, given in source.further.items():
+        unasked = shown_without(session, row, question)
+        for n in np.flatnonzero(~np.isnan(given) & (given != stored[question])).tolist():
+            if showings[n] in unasked or not np.isnan(stored[question][n]):
+                message = _NOT_ASKED if showings[n] in unasked else _CONTRADICTS
+                faults.add(source.table.row_numbers[source.rows[n]], question, message)
+            new.append((n, question, given.item(n)))
+    return new
 
 
 def _check_not_earlier(match: Match, stored: Sequence[Given], present: int) -> None:
@@ -171,51 +205,56 @@ def _add(
     matches: list[tuple[Expert, Match]],
     answers: Answers,
     comments: list[str],
-) -> int:
-    run = session.connection().execute
+) -> dict[int, str]:
+    """Gives the new showings' ids, by their position in the table."""
+    run, ids = session.connection().execute, {}
     times = np.full(len(answers), np.nan) if answers.seconds is None else answers.seconds
     seconds = np.where(np.isnan(times), np.array(None), times).tolist()
-    new: dict[int, dict[str, list[tuple[int, str, float]]]] = defaultdict(lambda: defaultdict(list))
+    new: dict[int, dict[str, list[tuple[int, str, float | Reason]]]]
+    new = defaultdict(lambda: defaultdict(list))
     for expert, match in matches:
         for n in match.new:
-            (number, scenario), value = match.who.given[n]
-            new[number][expert.id].append((n, scenario, value))
+            (number, scenario), said = match.who.given[n]
+            new[number][expert.id].append((n, scenario, said))
     linked = {expert.id for expert, _ in matches if expert.token}
     for number, by_expert in new.items():
         round = rounds[number - 1]
         showings: list[Document] = []
         given: list[Document] = []
-        following = _make_room(session, round, list(linked & by_expert.keys()))
+        taken = _make_room(session, round, list(linked & by_expert.keys()))
         for expert_id, own in by_expert.items():
             # Ids that start alike lie together in the index, and so are quick to add and read.
-            start = new_id()
-            for position, (n, scenario, value) in enumerate(own, following.get(expert_id, 0)):
-                id = f"{start}-{position}"
-                shown = {
-                    "id": id,
-                    "expert_id": expert_id,
-                    "position": position,
-                    "scenario": scenario,
-                }
-                showings.append(shown | {"seconds": seconds[n], "comment": comments[n]})
-                given.append({"showing_id": id, "value": value})
+            start, used = new_id(), taken.get(expert_id, range(0))
+            unjudged = sum(isinstance(said, str) for *_, said in own)
+            positions = chain(range(used.start - unjudged, used.start), count(used.stop))
+            for position, (n, scenario, said) in zip(positions, own, strict=False):
+                ids[n], reason = f"{start}-{position}", said if position < 0 else None
+                place = {"id": ids[n], "expert_id": expert_id, "position": position}
+                told = {"seconds": seconds[n], "comment": comments[n], "cannot_judge": reason}
+                showings.append(place | told | {"scenario": scenario})
+                if not reason:
+                    given.append({"showing_id": ids[n], "value": said})
         # The table is in the terms of the present study, whichever round it is about.
         alike = {"round_id": round.id, "version_id": rounds[-1].version_id, "shown_at": now()}
         run(insert(Showing).values(**alike, adaptive=answers.adaptive), showings)
-        run(insert(Answer).values(question=MAIN_QUESTION), given)
-    return sum(len(match.new) for _, match in matches)
+        if given:
+            run(insert(Answer).values(question=MAIN_QUESTION), given)
+    return ids
 
 
-def _make_room(session: Session, round: Round, linked: list[str]) -> dict[str, int]:
-    """Gives the next free position of each expert who has been shown anything in the round."""
+def _make_room(session: Session, round: Round, linked: list[str]) -> dict[str, range]:
+    """Gives the positions in use, for each expert who has been shown anything in the round."""
     if round.feedback and round.design_id:
         raise ConflictError(
             f"Round {round.number} gave feedback by link, and takes no answers from a table.",
             "round",
         )
-    # A scenario that awaits an answer by link may be among the new ones, so it is chosen again.
-    own = Showing.round_id == round.id
+    # The last, if it awaits an answer by link, may be among the new ones. So it is chosen again.
+    own, other = Showing.round_id == round.id, aliased(Showing)
+    same = (other.round_id == round.id) & (other.expert_id == Showing.expert_id)
+    last = ~exists().where(same, other.position > Showing.position)
     awaiting = Showing.expert_id.in_(linked), Showing.cannot_judge.is_(None)
-    session.execute(delete(Showing).where(own, *awaiting, ~exists().where(MAIN_ANSWER)))
-    following = select(Showing.expert_id, func.max(Showing.position) + 1).where(own, IN_PLACE)
-    return dict(session.execute(following.group_by(Showing.expert_id)).all())
+    session.execute(delete(Showing).where(own, last, *awaiting, ~exists().where(MAIN_ANSWER)))
+    ends = select(Showing.expert_id, func.min(Showing.position), func.max(Showing.position) + 1)
+    found = session.execute(ends.where(own).group_by(Showing.expert_id))
+    return {expert_id: range(start, stop) for expert_id, start, stop in found}

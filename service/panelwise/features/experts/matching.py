@@ -1,7 +1,7 @@
 """Which of a study's experts a table of answers is about. In doubt, the admin is asked."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from panelwise.core.database.types import Document
@@ -10,10 +10,12 @@ from panelwise.features.experts.attributes import same_place
 from panelwise.files.answers import UNNAMED_EXPERT
 from panelwise.files.labels import label_key
 from panelwise.files.repeats import CENTRES
+from panelwise_design.reasons import Reason
 
 Asked = tuple[int, str]
 """A round's number, and a scenario as it is stored."""
-Given = tuple[Asked, float]
+Given = tuple[Asked, float | Reason]
+"""With the answer, or why it could not be judged."""
 
 _CONVINCING = 10
 """So many equal answers under one name are one person's."""
@@ -48,17 +50,26 @@ class Match:
         self.who, self.expert, self.stored = who, expert, len(stored)
         self.place = expert and same_place(expert.attributes | expert.described, who.said)
         self.doubt = ""
-        earlier: dict[Asked, list[float]] = defaultdict(list)
-        for scenario, choice in reversed(stored):
-            earlier[scenario].append(choice)
+        earlier: dict[Asked, list[int]] = defaultdict(list)
+        for s, (scenario, _) in reversed(_unjudged_first(enumerate(stored))):
+            earlier[scenario].append(s)
         self.new: list[int] = []
         self.contradicting: list[int] = []
-        for n, (scenario, choice) in who.given.items():
+        self.same: dict[int, int] = {}
+        """For each of the others, its position among those stored."""
+        for n, (scenario, choice) in _unjudged_first(who.given.items()):
             if not earlier.get(scenario):
                 self.new.append(n)
-            elif earlier[scenario].pop() != choice:
+            elif stored[s := earlier[scenario].pop()][1] != choice:
                 self.contradicting.append(n)
+            else:
+                self.same[n] = s
         self.repeated = 0 if self.contradicting else len(who.given) - len(self.new)
+
+
+def _unjudged_first(given: Iterable[tuple[int, Given]]) -> list[tuple[int, Given]]:
+    """Those have no place in the order in which an expert answered."""
+    return sorted(given, key=lambda own: not isinstance(own[1][1], str))
 
 
 def match_experts(

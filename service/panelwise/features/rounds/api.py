@@ -4,7 +4,7 @@ from panelwise.core.jobs.service import JobView
 from panelwise.features.designs.schemas import NewDesign
 from panelwise.features.rounds import service
 from panelwise.features.rounds.flow import round_views
-from panelwise.features.rounds.schemas import Amendment, NewRound
+from panelwise.features.rounds.schemas import Amendment, Forbidden, NewRound
 from panelwise.features.studies.access import MayAnalyse, MayManage
 from panelwise.features.studies.schemas import Opening, StudySummary, StudyView
 from panelwise.features.studies.service import summary_of, view_of
@@ -37,6 +37,14 @@ def draft_round(study: MayManage, base_url: BaseUrl, body: NewRound | None = Non
     """
     with study.write() as (session, row):
         service.draft_round(session, row, body or NewRound())
+        return view_of(session, row, base_url)
+
+
+@router.post("/forbidden", tags=["Rounds"])
+def forbid(study: MayManage, base_url: BaseUrl, body: Forbidden) -> StudyView:
+    """Add a rule to `forbid`. A round that has opened ends, and the next is drafted."""
+    with study.write() as (session, row):
+        service.forbid(session, row, body.when)
         return view_of(session, row, base_url)
 
 

@@ -7,6 +7,7 @@ from panelwise.core.schemas import Body, View, example
 from panelwise.files.kinds import layout_of
 from panelwise.presentation.kinds import display_of
 from panelwise_design import Study
+from panelwise_design.parts import Text
 
 
 class NewRound(Body):
@@ -23,6 +24,12 @@ class NewRound(Body):
     revision: str | None = Field(
         default=None, description="The study's, as you read it: a later change is not overwritten."
     )
+
+
+class Forbidden(Body):
+    model_config = example(when="age == 40 and fever == 'Yes'")
+
+    when: Text = Field(description="What never to show, in the language of `forbid`.")
 
 
 class Lost(View):

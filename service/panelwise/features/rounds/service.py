@@ -29,6 +29,7 @@ from panelwise.features.studies.versions import (
 )
 from panelwise.features.studies.wording import structural_changes
 from panelwise_analysis.adaptive.lessons import learnt_weights
+from panelwise_analysis.adaptive.space import design_space
 from panelwise_analysis.panel.feedback import check_panel
 from panelwise_design import InputError, Problem, Study, Weights, parse_study
 from panelwise_design.constraints import check_rules_forbid
@@ -109,6 +110,25 @@ def draft_round(session: Session, row: StudyRow, new: NewRound) -> None:
     round = begun_round(session, row)
     round.feedback = new.feedback
     audit(session, f"drafted {'feedback ' * new.feedback}round {round.number}", row.id)
+
+
+def forbid(session: Session, row: StudyRow, when: str) -> None:
+    """The amendment that adds one rule. A second click changes nothing."""
+    if when in row.study.forbid:
+        return
+    document = row.study.document() | {"forbid": [*row.study.forbid, when]}
+    try:
+        study = parse_study(document)
+        check_rules_forbid(study)
+        # The round must not end for a rule that leaves no design.
+        design_space(study).check(1)
+    except InputError as error:
+        raise InputError(error.problems[0].message, "when") from None
+    if not studies.has_begun(session, row):
+        studies.change_study(session, row, study)
+        return
+    feedback = begun_round(session, row).feedback and not studies.is_frozen(session, row)
+    draft_round(session, row, NewRound(study=document, feedback=feedback))
 
 
 def design_round(session: Session, row: StudyRow, new: NewDesign) -> DesignRow:

@@ -4,18 +4,22 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from panelwise.core.tables.experts import Showing
 from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.designs.service import load_design
-from panelwise.features.experts.answers import load_answers
+from panelwise.features.experts.answers import COUNTED, answers_with
 from panelwise.features.experts.download import scenario_numbers
-from panelwise.features.models.service import load_model
+from panelwise.features.experts.further import further_answers
+from panelwise.features.models.publishing import with_further
+from panelwise.features.studies.versions import present_legend
 from panelwise.files.answers import answer_rows
 from panelwise.files.designs import design_rows
 from panelwise.files.models import write_model
 from panelwise.files.studies import write_study
 from panelwise.files.writing import write_table
 from panelwise_analysis.data.answers import Answers
+from panelwise_design.arrays import Ints
 
 _README = """\
 {title}
@@ -38,7 +42,8 @@ With Panelwise:
 
 
 def shared_files(session: Session, row: StudyRow) -> dict[str, bytes | str]:
-    study, answers = row.study, anonymous(load_answers(session, row))
+    study, stored = row.study, answers_with(session, row, COUNTED, Showing.id)
+    answers = anonymous(stored.standing)
     simulated = "\nAnswers in this study are simulated.\n" if answers.simulated else ""
     files: dict[str, bytes | str] = {
         "README.txt": _README.format(title=study.title, simulated=simulated),
@@ -47,19 +52,23 @@ def shared_files(session: Session, row: StudyRow) -> dict[str, bytes | str]:
     if row.design_id and (design := load_design(session, row.id, row.design_id).fixed):
         files["design.csv"] = write_table(*design_rows(study, design), "design.csv")
     if len(answers):
-        table = answer_rows(study, answers, scenarios=scenario_numbers(session, row, answers))
+        stands = ~stored.answers.replaced(stored.round, stored.feedback)
+        showings = np.array(stored.more[0])[stands][np.concatenate(_by_content(stored.standing))]
+        further = further_answers(session, row, present_legend(session, row), showings.tolist())
+        numbers = scenario_numbers(session, row, answers)
+        table = answer_rows(study, answers, scenarios=numbers, further=further)
         files["answers.csv"] = write_table(*table, "answers.csv")
     made = select(ModelRow).where(ModelRow.study_id == row.id, ModelRow.result.is_not(None))
     # Set beside the model that it started from, an updated one would give its decisions away.
     shared = made.where(ModelRow.base_id.is_(None)).order_by(ModelRow.created_at)
     for n, model in enumerate(session.scalars(shared), 1):
         name = "published" if model.id == row.model_id else f"model-{n}"
-        files[f"models/{name}.json"] = write_model(load_model(session, row, model.id))
+        files[f"models/{name}.json"] = write_model(with_further(session, row, model.id))
     return files
 
 
-def anonymous(answers: Answers) -> Answers:
-    """The same answers, in an order and under names that follow from their content alone.
+def _by_content(answers: Answers) -> list[Ints]:
+    """Each expert's rows, in an order that follows from their content alone.
 
     An expert's order of the scenarios that all share can be worked out from their number, so that
     goes too. Adaptive scenarios stay in order, since each was chosen from the answers before it.
@@ -70,7 +79,12 @@ def anonymous(answers: Answers) -> Answers:
     order = np.lexsort((given, answers.scenario, place, answers.expert))
     by_expert = np.split(order, np.flatnonzero(np.diff(answers.expert[order])) + 1)
     by_expert.sort(key=lambda own: (answers.scenario[own].tolist(), given[own].tolist()))
-    rows = np.concatenate(by_expert)
+    return by_expert
+
+
+def anonymous(answers: Answers) -> Answers:
+    """The same answers, in an order and under names that say nothing."""
+    rows = np.concatenate(by_expert := _by_content(answers))
     return Answers(
         values=answers.values[rows],
         choice=answers.choice[rows],

@@ -21,6 +21,10 @@ class FactorText(View):
     section: str
 
 
+class FurtherAsked(Asked):
+    id: str = Field(description="To send as `question`.")
+
+
 class Questionnaire(Asked):
     """What an expert reads. It leaves out directions and constraints, which would steer them."""
 
@@ -35,6 +39,7 @@ class Questionnaire(Asked):
     option_names: list[str] = Field(description="Empty where a scenario is one patient.")
     named_options: bool
     opt_out: str | None
+    also: list[FurtherAsked]
     factors: list[FactorText]
     vignette: list[Passage] = Field(description="Empty if a scenario is shown as a table.")
 

@@ -63,6 +63,7 @@ def questionnaire(study: Study) -> schemas.Questionnaire:
     own = {
         "consent_version": consent_version(study),
         "vignette": passages(study),
+        "also": [{"id": q, **dict(asked(study.asking(q)))} for q in study.question_ids[1:]],
         "option_names": study.option_names,
         "named_options": study.kind.ordered,
     }
@@ -131,6 +132,21 @@ class Visit:
         if step is None:
             raise NotFoundError("This scenario was not shown to you.", "id")
         return step
+
+    def broken_off(self) -> schemas.Scenario | None:
+        """The last scenario that was answered, if the expert left before its last question."""
+        steps = self.steps() if self.study.also else []
+        given = [
+            (answer.answered_at, own, answer)
+            for own, answer in steps
+            if answer and answer.answered_at
+        ]
+        if not given:
+            return None
+        at, showing, answer = max(given, key=lambda step: step[0])
+        went_on = any(own.shown_at > at for own, _ in steps)
+        view = self.view(showing, answer)
+        return None if went_on or self.study.question_ids[-1] in view.also else view
 
     def tally(self) -> dict[str, int]:
         answered = self.session.execute(_ANSWERED, self._own).scalar_one()

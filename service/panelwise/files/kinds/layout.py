@@ -51,10 +51,13 @@ class Drafted(NamedTuple):
 class Layout(ABC):
     option_columns: tuple[str, ...] = ()
     """What a scenario needs beside its factors."""
-    answer_column = "answer"
 
     def __init__(self, study: Study):
         self.study = study
+
+    @property
+    def answer_column(self) -> str:
+        return self.study.question_id
 
     @staticmethod
     def drafted(found: Found) -> Drafted | None:
@@ -104,7 +107,11 @@ class Layout(ABC):
     ) -> tuple[Floats, Ints, Floats]:
         """As `read_scenarios`, and the (N,) answers as they are stored."""
         values, rows = self.read_scenarios(table, "answer", keys, faults)
-        return values, rows, self.read_column(table, table.require("answer"), codes, faults)
+        return (
+            values,
+            rows,
+            self.read_column(table, table.require(self.answer_column), codes, faults),
+        )
 
     def read_decisions(self, table: Table, rows: Ints, codes: Codes, faults: Faults) -> Floats:
         """(N,) the choices in a table of cases whose profiles are on these (N, J) rows."""
@@ -123,4 +130,4 @@ class Layout(ABC):
 
     def answer_columns(self, values: Floats, given: Floats) -> Columns:
         """The scenarios and their answers, each on the same number of rows."""
-        return self.scenario_columns(values) | {"answer": self.answer_cells(given)}
+        return self.scenario_columns(values) | {self.answer_column: self.answer_cells(given)}

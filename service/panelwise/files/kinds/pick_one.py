@@ -20,7 +20,10 @@ from panelwise_design.notation import Notation
 
 class PickOneLayout(Layout):
     option_columns = ("option",)
-    answer_column = "chosen"
+
+    @property
+    def answer_column(self) -> str:
+        return "chosen"
 
     def answer_reader(self, codes: Codes, notation: Notation) -> Reader:
         return _OptionReader(self.study, numbered=True)
@@ -54,7 +57,7 @@ class PickOneLayout(Layout):
                 message = (
                     f"{total:.0f} options of this scenario are chosen. Mark exactly one with 1."
                 )
-                faults.add(table.row_numbers[rows[s, 0]], "chosen", message)
+                faults.add(table.row_numbers[rows[s, 0]], table.header[column], message)
         return values, rows, picked.argmax(axis=1).astype(np.float64)
 
     def read_decisions(self, table: Table, rows: Ints, codes: Codes, faults: Faults) -> Floats:

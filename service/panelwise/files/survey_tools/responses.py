@@ -8,17 +8,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from panelwise.files.answers import read_groups
+from panelwise.files.beside_answers import Further
 from panelwise.files.designs import NumberedDesign
 from panelwise.files.faults import Faults, name_rows
 from panelwise.files.kinds import layout_of
 from panelwise.files.kinds.layout import Codes, Reader
 from panelwise.files.labels import label_key, read_labels, read_marks
 from panelwise.files.survey_tools.consent import without_consent
+from panelwise.files.survey_tools.further import column_name, further_places
 from panelwise.files.survey_tools.respondents import ID_COLUMNS, find_respondents, refuse_personal
 from panelwise.files.tables import Table, is_unknown
 from panelwise_analysis.data.answers import Answers
 from panelwise_design import InputError, Study
-from panelwise_design.arrays import Bools, Ints
+from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.cells import shown
 from panelwise_design.folding import fold
 
@@ -37,6 +39,7 @@ class Responses:
     """(N,) in the user's file."""
     notes: tuple[str, ...]
     """What was left out, and why."""
+    further: Further
 
 
 def read_responses(
@@ -69,12 +72,18 @@ def read_responses(
     if id_column in places.values():
         raise InputError("no column tells the experts apart. Add one called 'expert'.", "expert")
     faults = Faults()
-    cells = {cell for column in places.values() for cell in table.columns[column]}
-    layout.check_cells(cells, named, exported=True)
-    read = _or_skipped(layout.answer_reader(named, table.grid.notation.shown_by(cells)))
-    choices = np.full((len(table), len(design.numbers)), np.nan)
-    for s, column in places.items():
-        choices[:, s] = table.convert(column, read, faults)
+    choices, further = _read_places(study, table, design, places, named, faults), {}
+    for question in study.question_ids[1:]:
+        if own := further_places(study, question, table, design):
+            asked = study.asking(question)
+            further[question] = _read_places(asked, table, design, own, Codes(yes, no), faults)
+            if lone := np.count_nonzero(np.isnan(choices) & ~np.isnan(further[question])):
+                notes.append(
+                    f"Left out, as the main one was skipped: {lone} answer(s) to “{asked.question}”"
+                )
+        else:
+            example = column_name(study, question, design.numbers[0])
+            notes.append(f"No column such as {example} holds “{study.asking(question).question}”")
     answered = ~np.isnan(choices).all(axis=1)
     _check_blocks(table, design, places, answered)
     counted = faults.only(np.array(table.row_numbers)[answered].tolist())
@@ -106,7 +115,27 @@ def read_responses(
     unfinished = np.bincount(answers.expert) < np.bincount(design.design.block).min()
     if unfinished.any():
         notes.append(f"{unfinished.sum()} expert(s) did not finish. Their answers are kept.")
-    return Responses(answers, scenario, [table.row_numbers[r] for r in rows.tolist()], tuple(notes))
+    also = {question: given[rows, scenario] for question, given in further.items()}
+    numbers = [table.row_numbers[r] for r in rows.tolist()]
+    return Responses(answers, scenario, numbers, tuple(notes), also)
+
+
+def _read_places(
+    study: Study,
+    table: Table,
+    design: NumberedDesign,
+    places: dict[int, int],
+    codes: Codes,
+    faults: Faults,
+) -> Floats:
+    """(rows, scenarios) the answers to one question, with NaN where there is none."""
+    layout, cells = layout_of(study), {c for own in places.values() for c in table.columns[own]}
+    layout.check_cells(cells, codes, exported=True)
+    read = _or_skipped(layout.answer_reader(codes, table.grid.notation.shown_by(cells)))
+    given = np.full((len(table), len(design.numbers)), np.nan)
+    for s, column in places.items():
+        given[:, s] = table.convert(column, read, faults)
+    return given
 
 
 def _check_blocks(

@@ -84,6 +84,10 @@ def questionnaire(study: Study, shown: Sequence[tuple[int, Scenario]], of_what: 
         ("Question", study.question),
         ("Answers", answers_offered(study)),
     ]
+    for further in map(study.asking, study.question_ids[1:]):
+        texts.append(
+            ("Further question", f"{further.question} {display_of(further).answers_offered}")
+        )
     blocks: list[Block] = [Facts([pair for pair in texts if pair[1]])]
     if defined := [(f.name, as_text(f.help)) for f in study.factors if f.help]:
         blocks.append(Table("Definitions shown to the experts", ["Factor", "Definition"], defined))

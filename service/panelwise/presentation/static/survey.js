@@ -10,6 +10,8 @@ const SETTLING = 450;
 /** A comment on an answered scenario is saved once typing has paused for this long. */
 const PAUSE = 700;
 const TIMEOUT = 20_000;
+/** Past every scenario, which the server takes for the first that awaits an answer. */
+const AWAITED = 1e6;
 
 const token = location.hash.slice(1).replace(/\W/g, "");
 const source = document.getElementById("screen").dataset.source;
@@ -42,9 +44,11 @@ const preview = {
 };
 
 const survey = source ? live : preview;
-/** For each showing: its time on the screen, and the answer and comment last known to be stored. */
+/** For each showing: its time on the screen, and the answers and comment last known to be stored. */
 const visits = new Map();
 let visit;
+/** The scenario's questions, of which the page holds one. */
+let parts = [];
 let since;
 let busy = false;
 let shortcuts = true;
@@ -77,26 +81,45 @@ function clock() {
   since = document.hidden ? undefined : performance.now();
 }
 
-function arrive() {
+const part = () => parts.indexOf(find(".asking"));
+const question = () => find(".asking").dataset.question;
+
+function ask(n) {
+  find(".asking").replaceWith(parts[n]);
+  const isAnswered = Boolean(visit.answers.answer);
+  parts[n].hidden = false;
+  find("[aria-keyshortcuts=ArrowRight]").hidden = !isAnswered && !find("[data-unjudged]");
+  find(".onward")?.toggleAttribute("hidden", !isAnswered);
+  show(control(), visit.answers[question()]);
+  const buttons = document.querySelectorAll("[data-answer]");
+  for (const button of buttons) button.disabled = true;
+  setTimeout(() => buttons.forEach((button) => (button.disabled = false)), SETTLING);
+}
+
+function turnTo(n) {
+  ask(n);
+  (find(".asking input") ?? find(".asked")).focus({ preventScroll: true });
+}
+
+/** With `resuming`, the first question that has no answer is asked. */
+function arrive(resuming) {
   clock();
   const id = find("[data-showing]")?.dataset.showing;
-  if (id && !visits.has(id)) visits.set(id, { id, seconds: 0, comment: "" });
+  if (id && !visits.has(id)) visits.set(id, { id, seconds: 0, comment: "", answers: {} });
   visit = visits.get(id);
   if (visit) {
     const comment = find("[name=comment]");
+    parts = [...document.querySelectorAll(".asking")];
+    for (const further of parts.slice(1)) further.remove();
     if (survey === live) {
-      visit.answer = stored(control());
+      for (const own of parts) visit.answers[own.dataset.question] = stored(own.querySelector(".answer-control"));
       visit.comment = comment.value;
     }
     comment.value = restored(visit);
     saveCommentSoon();
     find(".comment").open = Boolean(comment.value);
     find("[name=shortcuts]").checked = shortcuts;
-    find("[aria-keyshortcuts=ArrowRight]").hidden = !visit.answer;
-    show(control(), visit.answer);
-    const buttons = document.querySelectorAll("[data-answer]");
-    for (const button of buttons) button.disabled = true;
-    setTimeout(() => buttons.forEach((button) => (button.disabled = false)), SETTLING);
+    ask(resuming ? Math.max(parts.findIndex((own) => !visit.answers[own.dataset.question]), 0) : 0);
   }
   if (find("[data-returning]")) offerToContinue(find("form[data-api]"), token);
   find("[data-own-link]")?.setAttribute("value", location.href);
@@ -110,13 +133,14 @@ function record(how) {
   if (survey === live) history[how]({ position: Number.isNaN(position) ? undefined : position, id: visit?.id }, "");
 }
 
-/** Saves, then moves to `position`. Every save is safe to repeat, so a retry does it all again. */
+/** Saves, then moves to `position`, or to `{ part }` of this scenario. Every save is safe to repeat, so a retry does it all again. */
 async function go(position, save, how = "pushState") {
   if (busy) return;
   busy = true;
   retry = undefined;
   let unsaved = Boolean(save && visit);
   let elsewhere = false;
+  const before = visit && { id: visit.id, position: here() };
   try {
     try {
       await save?.();
@@ -128,30 +152,36 @@ async function go(position, save, how = "pushState") {
       // Otherwise the survey closed, the link was withdrawn or the consent changed: its screen says which.
       position = elsewhere ? here() : undefined;
     }
-    await survey.show(position);
-    arrive();
-    record(how);
+    if (position?.part !== undefined) turnTo(position.part);
+    else {
+      await survey.show(position);
+      arrive(position === undefined);
+      record(how);
+    }
   } catch (problem) {
     if (problem.status === 422 && find("form[data-go]")) showProblem(find("form[data-go]"), problem);
     else retry = () => go(position, save, how);
   }
   find("#unsaved").hidden = !unsaved;
   find("#elsewhere").hidden = !elsewhere;
+  if (visit) find("#replaced").hidden = before?.position !== here() || before.id === visit.id;
   find("#offline").hidden = !retry;
   if (elsewhere) find("#elsewhere").scrollIntoView({ block: "nearest" });
   busy = false;
 }
 
 /** Sends only what was changed here, and what it replaces, so that a stale page overwrites nothing. */
-function saving(answer) {
+function saving(answer, reason) {
   clock();
   clearTimeout(typing);
   const own = visit;
+  const asked = reason ? "answer" : question();
   async function save() {
     const comment = drafts.get(own.id)?.text;
-    const seen = { answer: own.answer, comment: own.comment };
-    await survey.answer(own.id, { answer, comment, seen, seconds: own.seconds });
-    Object.assign(own, { answer: answer ?? own.answer, comment: comment ?? own.comment });
+    const seen = { answer: own.answers[asked], comment: own.comment };
+    await survey.answer(own.id, { question: asked, answer, cannot_judge: reason, comment, seen, seconds: own.seconds });
+    own.answers = reason ? {} : { ...own.answers, [asked]: answer ?? own.answers[asked] };
+    own.comment = comment ?? own.comment;
     const typed = drafts.get(own.id)?.text;
     if (typed === comment) drafts.drop(own.id);
     else drafts.set(own, typed);
@@ -160,19 +190,24 @@ function saving(answer) {
   return () => (saves = saves.then(save, save));
 }
 
+const isStored = () => visit.answers.answer || find("[data-unjudged]");
+
 /** If this fails the draft stays, and the next move sends it again and says what went wrong. */
 function saveCommentSoon() {
   clearTimeout(typing);
-  if (visit.answer && drafts.get(visit.id)) typing = setTimeout(() => saving()().catch(() => {}), PAUSE);
+  if (isStored() && drafts.get(visit.id)) typing = setTimeout(() => saving()().catch(() => {}), PAUSE);
 }
 
 /** Moves without answering, and takes along a changed comment or an answer not yet saved. */
 function move(position, how) {
   if (busy) return;
   const marked = visit && shown(control());
-  const answer = marked === visit?.answer ? undefined : marked;
-  go(position, answer || (marked && drafts.get(visit.id)) ? saving(answer) : undefined, how);
+  const answer = marked && marked !== visit.answers[question()] ? marked : undefined;
+  go(position, answer || (visit && isStored() && drafts.get(visit.id)) ? saving(answer) : undefined, how);
 }
+
+/** After the last question comes the next scenario. */
+const placeOf = (n) => (n < parts.length ? { part: n } : here() + 1);
 
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
@@ -180,8 +215,10 @@ document.addEventListener("click", ({ target }) => {
   if (button.id === "retry") retry?.();
   else if ("answer" in button.dataset) {
     const answer = pressed(button);
-    if (answer) go(here() + 1, saving(answer));
-  } else if (button.dataset.go) move(Number(button.dataset.go));
+    if (answer) go(placeOf(part() + 1), saving(answer));
+  } else if (button.dataset.reason) go(survey === live ? AWAITED : here() + 1, saving(undefined, button.dataset.reason));
+  else if (button.dataset.part) move(placeOf(Number(button.dataset.part)));
+  else if (button.dataset.go) move(Number(button.dataset.go));
 });
 
 document.addEventListener("submit", (event) => {

@@ -8,7 +8,7 @@ from panelwise.presentation.survey_tools.questionnaire import (
     Question,
     consent_question,
     introduction,
-    scenario_question,
+    scenario_questions,
 )
 from panelwise_design import Study
 from panelwise_design.designs import Design
@@ -25,7 +25,7 @@ def qualtrics_survey(study: Study, design: Design, numbers: Sequence[int]) -> by
         parts.append(_question(consent))
     for block in np.unique(design.block):
         questions = (
-            _question(scenario_question(study, numbers[n], design.levels[n]))
+            "\n\n".join(map(_question, scenario_questions(study, numbers[n], design.levels[n])))
             for n in np.flatnonzero(design.block == block).tolist()
         )
         parts += [f"[[Block:Block {block + 1}]]", "\n\n[[PageBreak]]\n\n".join(questions)]

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 
 from panelwise.files.markdown import as_html
+from panelwise.files.survey_tools.further import column_name
 from panelwise.presentation.kinds import display_of
 from panelwise.presentation.kinds.display import Limits
 from panelwise.presentation.language import translator
@@ -59,17 +60,26 @@ def consent_question(study: Study) -> Question | None:
     return Question("consent", _markdown(study.consent), choices) if study.consent else None
 
 
-def scenario_question(study: Study, number: int, levels: Ints) -> Question:
-    """`levels` is (F,) or (J, F)."""
+def scenario_questions(study: Study, number: int, levels: Ints) -> list[Question]:
+    """The scenario with its question, and then each further one. `levels` is (F,) or (J, F)."""
     display = display_of(study, study.language)
     options = [escape(label) for label in display.option_labels]
     shown = (_vignette if study.vignette else _table)(study, options, levels)
     # An export with labels has this text, without its tags, for a header: it starts with the name.
     text = f"<p><b>Scenario {number}.</b> {escape(study.context)}</p> "
-    text += f"{shown} <p><b>{escape(study.question)}</b></p>"
+    questions = [_asked(study, f"scenario_{number}", f"{text}{shown} ")]
+    for q, further in enumerate(study.question_ids[1:], 2):
+        name = column_name(study, further, number)
+        questions.append(_asked(study.asking(further), name, f"<p>Scenario {number} ({q}).</p> "))
+    return questions
+
+
+def _asked(study: Study, name: str, text: str) -> Question:
+    display = display_of(study, study.language)
+    text += f"<p><b>{escape(study.question)}</b></p>"
     text += f" <p>{escape(display.answers_offered)}</p>" if display.limits else ""
     choices = tuple((one.code, escape(one.label)) for one in display.exported)
-    return Question(f"scenario_{number}", text, choices, display.limits)
+    return Question(name, text, choices, display.limits)
 
 
 def _vignette(study: Study, options: list[str], levels: Ints) -> str:

@@ -10,7 +10,7 @@ from panelwise.presentation.survey_tools.questionnaire import (
     consent_question,
     escape,
     introduction,
-    scenario_question,
+    scenario_questions,
 )
 from panelwise_design import Study
 from panelwise_design.designs import Design
@@ -54,8 +54,14 @@ def redcap_dictionary(study: Study, design: Design, numbers: Sequence[int]) -> b
         fields.append(_field(Question("block", escape(_("Block")), blocks)))
     for n, levels, block in zip(numbers, design.levels, design.block, strict=True):
         logic = [*conditions, *([f"[block] = '{block + 1}'"] if blocked else [])]
-        page = {"section": f"Scenario {n}", "logic": " and ".join(logic)}
-        fields.append(_field(scenario_question(study, n, levels)) | page)
+        main, *further = (
+            _field(own) | {"logic": " and ".join(logic)}
+            for own in scenario_questions(study, n, levels)
+        )
+        fields += [
+            main | {"section": f"Scenario {n}"},
+            *(own | {"required": ""} for own in further),
+        ]
     form = re.sub(r"[^a-z0-9]+", "_", f"panel_{study.id}".lower())[:50].rstrip("_")
     rows = [[(field | {"form": form}).get(key, "") for key in _COLUMNS] for field in fields]
     return write_table(list(_COLUMNS.values()), rows, ".csv")

@@ -20,9 +20,11 @@ export function factorOf({ levels, frequencies, formerly, ...keys } = { levels: 
   return { key: newKey(), keys, levels: entries, saved: levels, savedFrequencies: frequencies, asWords, accepts: keys.accepts ?? ["", ""] };
 }
 
+export const furtherOf = ({ id = "", question = "", ...keys } = {}) => ({ key: newKey(), id, question, asked: askedOf(keys) });
+
 /** `keys` holds what needs no translation, and with it whatever this editor does not know. */
 export function draftOf(study, constraints, settled = []) {
-  const { factors: given, options, interactions = [], forbid, knockouts, nests = {}, nest_factor, vignette = "", response, positive, negative, about_experts = [], ...keys } = study;
+  const { factors: given, options, interactions = [], forbid, knockouts, nests = {}, nest_factor, vignette = "", response, positive, negative, about_experts = [], also = [], ...keys } = study;
   const asked = askedOf({ response, positive, negative });
   const factors = given.map((factor) => factorOf(factor));
   const withId = (id) => factors.find((factor) => factor.keys.id === id);
@@ -39,6 +41,7 @@ export function draftOf(study, constraints, settled = []) {
   const draft = {
     keys,
     asked,
+    also: also.map((further) => furtherOf(further)),
     factors,
     about: about_experts.map(aboutOf),
     pickOne: Boolean(options),
@@ -100,17 +103,18 @@ const RESERVED =
   "and as assert async await break class continue def del elif else except finally for from global if " +
   "import in is lambda nonlocal not or pass raise return try while with yield";
 
-/** Each factor's id by its key: the one that it has, or else one made from its name. */
-export function idsOf({ factors }) {
-  const taken = new Set([...RESERVED.split(" "), ...factors.map(({ keys }) => keys.id?.trim().toLowerCase())]);
-  const made = (label = "") => {
-    const stem = slug(label, "_").replace(/^(?=\d)/, "factor_") || "factor";
+/** The id of each factor and further question by its key: the one that it has, or else one made from its name. */
+export function idsOf({ factors, also = [] }) {
+  const named = [...factors.map(({ key, keys }) => [key, keys.id, keys.label, "factor"]), ...also.map((own) => [own.key, own.id, own.question, "question"])];
+  const taken = new Set([...RESERVED.split(" "), ...named.map(([, id]) => id?.trim().toLowerCase())]);
+  const made = (label = "", noun) => {
+    const stem = slug(label, "_").replace(/^(?=\d)/, `${noun}_`) || noun;
     let id = stem;
     for (let n = 2; taken.has(id); n++) id = `${stem}_${n}`;
     taken.add(id);
     return id;
   };
-  return Object.fromEntries(factors.map(({ key, keys }) => [key, keys.id?.trim() || made(keys.label)]));
+  return Object.fromEntries(named.map(([key, id, label, noun]) => [key, id?.trim() || made(label, noun)]));
 }
 
 /** What the vignette calls each factor: its name, unless that could be misread. */
@@ -177,6 +181,7 @@ export function studyOf(draft) {
   study.forbid = draft.rules.map(written);
   // In a pick-one study too, where the check then says why they must go.
   study.knockouts = draft.knockouts.map((rule) => ({ when: written(rule), answer: knockoutAnswer(draft, rule), reason: rule.reason }));
+  study.also = draft.also.map(({ key, question, asked }) => ({ id: ids[key], question, ...keysOf(asked) }));
   Object.assign(study, keysOf(draft.asked));
   if (!draft.pickOne) return { ...study, opt_out: undefined };
   study.response = undefined;
@@ -220,6 +225,10 @@ export function reworded(basis, draft) {
   for (const key of WORDING) result.keys[key] = draft.keys[key];
   result.about = draft.about;
   result.asked = inWordsOf(result.asked, draft.asked);
+  for (const further of result.also) {
+    const own = draft.also.find(({ id }) => id === further.id);
+    if (own) Object.assign(further, { question: own.question, asked: inWordsOf(further.asked, own.asked) });
+  }
   result.vignette = heldVignette(writtenVignette(draft.vignette, idsOf(draft)), idsOf(basis));
   for (const factor of result.factors) {
     const own = draft.factors.find(({ keys }) => keys.id === factor.keys.id);

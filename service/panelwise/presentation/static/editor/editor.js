@@ -6,6 +6,7 @@ import { draftRound } from "../rounds.js";
 import { entryList } from "./controls.js";
 import { doubtAbout, draftOf, idsOf, reworded, same, studyOf, vignetteNames } from "./draft.js";
 import { describeFactors, factorList, unfold } from "./factors.js";
+import { furtherList } from "./further.js";
 import { preview } from "./preview.js";
 import { interactionList, knockoutList, nestList, ruleList } from "./relations.js";
 import { askedOf, inLanguage, responseFields } from "./response.js";
@@ -28,6 +29,7 @@ const { draft, revision } = kept ?? { draft: loaded, revision: given.revision };
 draft.knockouts ??= [];
 draft.vignette ??= "";
 draft.about ??= (draft.keys.about_experts ?? []).map(aboutOf);
+draft.also ??= loaded.also;
 if (!draft.asked) {
   draft.asked = askedOf(draft.keys);
   for (const rule of draft.knockouts) rule.answer = ["no", "yes"][rule.answer];
@@ -64,6 +66,8 @@ function draw(focus) {
   for (const box of form.querySelectorAll("[data-with-options]")) box.hidden = !draft.pickOne;
   part("protocol").hidden = draft.pickOne && !draft.knockouts.length;
   part("options").replaceChildren(entryList(draft.options, "Option", { id: "add-option", frozen }));
+  part("further-card").hidden = (draft.pickOne || frozen) && !draft.also.length;
+  part("further").replaceChildren(...furtherList(draft, frozen));
   part("factors").replaceChildren(...factorList(draft, frozen));
   part("about-questions").replaceChildren(...aboutList(draft.about));
   drawRelations(null);
@@ -219,7 +223,7 @@ form.addEventListener("input", ({ target }) => {
   }
   if ("key" in target.dataset) draft.keys[target.name] = target.value;
   if (target.name === "language") {
-    inLanguage(draft.asked, target.value);
+    for (const { asked } of [draft, ...draft.also]) inLanguage(asked, target.value);
     draw();
   }
   if (target.name === "vignette") draft.vignette = heldVignette(target.value, vignetteNames(draft), idsOf(draft));

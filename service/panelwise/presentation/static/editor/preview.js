@@ -25,13 +25,20 @@ export function preview(draft, positions) {
   const prose = profiles.flatMap((profile, j) => [pickOne ? element("h3", {}, options[j]) : "", vignettePreview(draft.vignette, profile, withUnit)]);
   const names = options.map((name) => element("th", { scope: "col" }, name));
   const head = pickOne ? element("thead", {}, element("tr", {}, element("td"), ...names)) : "";
-  const answers = pickOne ? [...options, keys.opt_out] : buttonsOf(draft.asked);
-  const ends = !pickOne && answers.length && keysOf(draft.asked).response?.ends;
   return [
     keys.context ? element("p", { className: "prose small muted" }, keys.context) : "",
     element("div", { className: "table-scroll profile", role: "group", ariaLabel: "A scenario", tabIndex: 0 },
       ...(draft.vignette.trim() ? prose : [element("table", {}, head, element("tbody", {}, ...rows))])),
-    element("p", {}, element("strong", {}, keys.question?.trim() || "Your question goes here.")),
+    ...asking(keys.question, draft.asked, pickOne && [...options, keys.opt_out]),
+    ...draft.also.flatMap(({ question, asked }) => asking(question, asked)),
+  ];
+}
+
+function asking(question, asked, options) {
+  const answers = options || buttonsOf(asked);
+  const ends = !options && answers.length && keysOf(asked).response?.ends;
+  return [
+    element("p", {}, element("strong", {}, question?.trim() || "Your question goes here.")),
     div(answers.every((answer) => answer?.length <= 3) ? "answers points" : "answers", ...answers.filter(Boolean).map((answer) => element("span", {}, answer))),
     ends ? div("row between small", ...ends.map((words, i) => element("span", {}, `${answers.at(-i)} = ${words}`))) : "",
   ];
