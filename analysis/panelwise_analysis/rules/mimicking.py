@@ -1,14 +1,18 @@
 """Make a rule that mimics a panel, and say what it loses."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
 from panelwise_analysis.assessing.assessor import Assessor
 from panelwise_analysis.assessing.patterns import conditions_of
 from panelwise_analysis.data.cases import ward_profiles
+from panelwise_analysis.models.families.cumulative import at_least
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.notes import Note
+from panelwise_analysis.models.population import Population
+from panelwise_analysis.numerics.logistic import expit, logit
 from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.making import rule_from_cases
 from panelwise_analysis.rules.options import FOR_MANY_CLASSES, RuleOptions
@@ -93,7 +97,7 @@ def of_panel(rule: Rule, model: Model, cases: LabelledCases) -> Rule:
             "language": model.study.language,
             "cues": cues,
             "knockouts": model.study.knockouts,
-            "response": model.study.response if len(model.study.kind.aims) > 1 else None,
+            "response": model.study.decided.response,
             "forbid": tuple(c.text for c in space.constraints if asked.issuperset(c.factors)),
         }
     )
@@ -136,7 +140,15 @@ def in_words_of(rule: Rule, study: Study) -> Rule:
         if cue.id not in factors or own != factors[cue.id].levels:
             return rule
     options, answer = rule.options, None
-    if options and options.answer is not None:
+    if rule.study.kind.graded:
+        answer = options.answer if options else None
+        # A scale's threshold stays where it was, whatever the answers or `yes_from` are now.
+        for a, name in enumerate(rule.study.choices[1:], 1):
+            with suppress(InputError):
+                if rule.study.kind.threshold(name).sides == rule.classes:
+                    answer = study.choices[a]
+        options = options and options.model_copy(update={"answer": options.answer and answer})
+    elif options and options.answer is not None:
         answer = study.choices[_position(rule.study, options.answer)]
         options = options.model_copy(update={"answer": answer})
     names = dict(zip(rule.classes, _classes(study, answer), strict=True))
@@ -165,7 +177,7 @@ def in_words_of(rule: Rule, study: Study) -> Rule:
 
 def _position(study: Study, answer: str) -> int:
     if len(study.kind.aims) == 1:
-        raise InputError("only a choice among several answers has one to name.", "answer")
+        raise InputError("only a choice, a scale or a number has an answer to name.", "answer")
     if (position := study.choice_named(answer)) is None:
         hint = choices_hint(answer, study.choices)
         raise InputError(f"'{answer}' is not an answer. {hint}", "answer")
@@ -173,6 +185,8 @@ def _position(study: Study, answer: str) -> int:
 
 
 def _classes(study: Study, answer: str | None) -> tuple[str, ...]:
+    if study.decided.kind.graded:
+        return study.kind.threshold(answer).sides
     if answer is not None:
         own = study.choices[_position(study, answer)]
         rest = " / ".join(other for other in study.choices if other != own)
@@ -187,16 +201,16 @@ def _classes(study: Study, answer: str | None) -> tuple[str, ...]:
 def panel_cases(model: Model, count: int, seed: int, answer: str | None = None) -> LabelledCases:
     """The ward's cases, classed as the panel's majority would. See `RuleOptions.answer`."""
     study, rng = model.study, np.random.default_rng(seed)
-    assessor, values = Assessor(model), _random_profiles(study, count, rng)
+    classes, values, cut = _classes(study, answer), _random_profiles(study, count, rng), 0.5
     if study.option_names:
-        probability = _chance_of_being_picked(study, assessor, values, rng)
+        probability = _chance_of_being_picked(study, Assessor(model), values, rng)
         cut = float(probability.mean())
+    elif study.decided.kind.graded:
+        probability = _share_from(model, values, study.kind.threshold(answer).place)
     else:
-        probability = assessor.assess(values).probability
-        cut = 0.5
-    if answer is not None:
-        probability = probability[:, _position(study, answer)]
-    classes = _classes(study, answer)
+        probability = Assessor(model).assess(values).probability
+        if answer is not None:
+            probability = probability[:, _position(study, answer)]
     outcome = probability.argmax(axis=1) if len(classes) > 2 else probability > cut
     cases = LabelledCases(study.factors, classes, values, outcome.astype(np.int64), probability)
     if count - cases.counts.max() < count / 500:
@@ -206,6 +220,13 @@ def panel_cases(model: Model, count: int, seed: int, answer: str | None = None) 
             "model",
         )
     return cases
+
+
+def _share_from(model: Model, values: Floats, place: float) -> Floats:
+    """(N,) of the experts whose graded answer reaches the threshold at this place."""
+    log_odds = logit(at_least(Population.from_model(model).predict(values)))
+    a = int(np.clip(place, 0, log_odds.shape[1] - 2))
+    return expit(log_odds[:, a] + (place - a) * (log_odds[:, a + 1] - log_odds[:, a]))
 
 
 def _random_profiles(study: Study, count: int, rng: np.random.Generator) -> Floats:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, get_args
 from pydantic import Field
 
 from panelwise_analysis.models.parts import Options
+from panelwise_design.parts import Name
 
 Method = Literal["fft", "zigzag", "maxval", "score", "tree", "evolved"]
 METHODS: tuple[Method, ...] = get_args(Method)
@@ -16,9 +17,10 @@ DEEPEST = 40
 
 class RuleOptions(Options):
     method: Method = "fft"
-    answer: str | None = None
+    answer: Name | None = None
     """Of a choice: the answer to set against all the others. Without one, the rule gives the
-    answer that most experts would, which only `tree` and `evolved` can."""
+    answer that most experts would, which only `tree` and `evolved` can. Of a scale or a
+    number: the lowest that counts as yes, which by default is the scale's `yes_from`."""
     max_cues: int | None = Field(default=None, ge=1, le=DEEPEST)
     """Questions in a row (`fft` and `tree`: 4; `zigzag` and `maxval`: all), features of a
     `score` (10), or conditions in one `evolved` rule (3)."""

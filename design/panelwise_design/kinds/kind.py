@@ -6,12 +6,22 @@ less the row of the `reference`.
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from panelwise_design.arrays import Bools, Floats, Ints
+from panelwise_design.errors import InputError
 from panelwise_design.softmax import softmax
+
+
+class Threshold(NamedTuple):
+    """Where graded answers are cut in two."""
+
+    place: float
+    """Among the rows of the contrasts. Between two rows, the log-odds follow a straight line."""
+    sides: tuple[str, str]
+    """The answers below it and from it up, in signs that suit any language."""
 
 
 class AnswerKind(ABC):
@@ -82,6 +92,10 @@ class AnswerKind(ABC):
     def from_up(self, choice: int) -> str:
         """A grade and all above it, in words."""
         return self.choices[choice]
+
+    def threshold(self, lowest: str | None) -> Threshold:
+        """From the lowest answer that is to count as yes, as a user writes it."""
+        raise InputError("this kind of answer has no grades to cut in two.", "answer")
 
     def neutral(self, terms: int) -> Floats:
         """(K,) the weights under which nothing matters and no answer is preferred."""

@@ -4,9 +4,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from panelwise_design import limits
 from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.errors import InputError
+from panelwise_design.kinds.kind import Threshold
 from panelwise_design.kinds.scale import Cumulative
+from panelwise_design.notation import Notation
 
 _EDGES = np.array([0.025, 0.075, 0.15, 0.25, 0.35, 0.45, 0.55, 0.65, 0.75, 0.85, 0.925, 0.975])
 """Between the bands, as parts of the range. None is a round number, which people favour."""
@@ -39,8 +42,22 @@ class Number(Cumulative):
     def from_up(self, choice: int) -> str:
         return f"{self.edges[choice - 1]:g} {self.unit}".rstrip() + " or more"
 
+    def threshold(self, lowest: str | None) -> Threshold:
+        number = Notation().number((lowest or "").removesuffix(self.unit).strip())
+        if number is None or not self.low < number < self.high:
+            raise InputError(
+                f"give the number from which an answer is to count as yes, between {self.low:g} "
+                f"and {self.high:g}.",
+                "answer",
+            )
+        edges, own = self.position(self.edges), self.position(np.array(number))
+        a = int(np.clip(edges.searchsorted(own) - 1, 0, len(edges) - 2))
+        name = f"{number:.12g} {self.unit}".rstrip()[: limits.NAME_LENGTH - 2]
+        place = a + float(own - edges[a]) / (edges[a + 1] - edges[a])
+        return Threshold(place, (f"< {name}", f"≥ {name}"))
+
     def neutral(self, terms: int) -> Floats:
-        return np.eye(1, terms, 1)[0]
+        return np.where(np.arange(terms) == 1, 1.0, 0.0)
 
     def in_order(self, weights: Floats) -> Floats:
         return np.where(np.arange(weights.shape[-1]) == 1, np.abs(weights), weights)

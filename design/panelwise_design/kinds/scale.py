@@ -7,10 +7,11 @@ from contextlib import suppress
 
 import numpy as np
 
+from panelwise_design import limits
 from panelwise_design.arrays import Floats
-from panelwise_design.errors import InputError
+from panelwise_design.errors import InputError, choices_hint
 from panelwise_design.folding import fold
-from panelwise_design.kinds.kind import AnswerKind
+from panelwise_design.kinds.kind import AnswerKind, Threshold
 
 
 class Cumulative(AnswerKind):
@@ -97,6 +98,19 @@ class Scale(Cumulative):
         if self.decided_in_two and choice == self.yes_from:
             return "yes"
         return self.choices[choice] + " or higher" * (choice < len(self.choices) - 1)
+
+    def threshold(self, lowest: str | None) -> Threshold:
+        names, grade = self.choices, self.yes_from
+        if lowest is not None:
+            grade = {fold(name): a for a, name in enumerate(names)}.get(fold(lowest))
+        if not grade:
+            hint = choices_hint(lowest or "", names[1:])
+            raise InputError(f"name the lowest answer that is to count as yes. {hint}", "answer")
+        below, above = (
+            " – ".join(dict.fromkeys([side[0], side[-1]]))[: limits.NAME_LENGTH]
+            for side in (names[:grade], names[grade:])
+        )
+        return Threshold(grade - 1, (below, above))
 
     def neutral(self, terms: int) -> Floats:
         below = np.arange(1, len(self.choices))
