@@ -115,7 +115,7 @@ def test_a_coding_is_tested_for_every_answer_and_a_miss_names_its_answer():
     [straight], [crooked] = (fitted(STUDY, own).linearity for own in (ADDING, bent))
     assert (straight.test.df, straight.test.p > 0.01, crooked.test.p < 1e-4) == (4, True, True)
     miss = fitted(STUDY, VETOING).fit.held_out.check.miss
-    assert (miss.choice, miss.observed) == ("Trial", 1)
+    assert (miss.choice, miss.when[:27]) == ("Trial", "lungs == 'Poor' and sepsis ")
     assert fitted(STUDY, ADDING).fit.held_out.check.miss is None
 
 

@@ -111,12 +111,12 @@ def _usual_variance(basis: EffectBasis, effects: Floats, structure: Structure) -
     profiles = learned.products(cases)[0][:, basis.study.kind.profiled]
     columns = basis.profile_contrasts @ profiles[:, : basis.profile_contrasts.shape[1]]
     log_odds = basis.rows(cases) @ effects.T + columns @ learned.weights.T
-    profiles = np.square(basis.profile_contrasts).sum(axis=1).mean()
+    contrasted = np.square(basis.profile_contrasts).sum(axis=1).mean()
     if basis.coding.sets > 1:
         others = [a - b for a, b in combinations(log_odds.swapaxes(0, 1), 2)]
-        log_odds, profiles = np.hstack([log_odds, np.stack(others, axis=1)]), 1
+        log_odds, contrasted = np.hstack([log_odds, np.stack(others, axis=1)]), 1
     gaps = np.abs(log_odds - log_odds.mean(axis=-1, keepdims=True)).mean(axis=-1)
-    return float(np.pi / 2 * np.mean(gaps**2) / profiles)
+    return float(np.pi / 2 * np.mean(gaps**2) / contrasted)
 
 
 def _likely_vetoes(slots: Ints) -> Ints:

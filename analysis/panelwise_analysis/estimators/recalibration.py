@@ -36,7 +36,7 @@ def grid_prior(
         )
         / 2
     )
-    return density - log_marginal(density)
+    return np.asarray(density - log_marginal(density))
 
 
 def log_marginal(log_weights: Floats) -> Floats:

@@ -37,7 +37,7 @@ def with_free_levels(choices: Choices, f: int) -> Choices | None:
         [np.interp(choices.values[..., f], knots, hat) for hat in np.eye(len(knots))], -1
     )
     if coding.sets > 1:
-        hats = np.kron(hats, coding.kind.constant_rows)
+        hats = np.asarray(np.kron(hats, coding.kind.constant_rows))
     endings = coding.kind.weight_sets
     names = [f"{factor.id}={factor.level_of(knot)}{end}" for knot in knots for end in endings]
     size = len(choices.terms)
