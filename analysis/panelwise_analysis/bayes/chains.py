@@ -29,6 +29,7 @@ MOVES: tuple[Move, ...] = (
     centred_spreads.step,
     collapsed.step,
     vetoes.step,
+    vetoes.restate,
     swap.step,
     *[terms.exchange] * 3,
     terms.reweigh,

@@ -77,6 +77,19 @@ def step(
     ), accepted.mean()
 
 
+def restate(
+    target: Target, tuning: Tuning, state: State, rng: np.random.Generator
+) -> tuple[State, float]:
+    """In a choice, the same step with the effects held still.
+
+    To call for one answer is to rule out all others. The effects that suit either wording suit
+    both, so a chain that moved them would never get from the longer one to the shorter.
+    """
+    if len(target.candidates.aims) == 1:
+        return state, 0.0
+    return step(target, tuning._replace(veto_shear=np.zeros_like(tuning.veto_shear)), state, rng)
+
+
 def veto_push(target: Target, vetoes: Ints) -> Singles:
     """(C, R, N) what (C,) vetoes add to the utility of their holders."""
     size = target.veto_log_odds[target.candidates.favours[vetoes] * 1, None, None]
