@@ -16,6 +16,11 @@ from panelwise_analysis.models.families.reading import Appropriateness
 from panelwise_analysis.models.families.scale import BANDS
 from panelwise_design.arrays import Bools
 
+METHOD = (
+    "The RAND/UCLA verdict is the band of the median (1 to 3 inappropriate, 4 to 6 uncertain, 7 to "
+    "9 appropriate). It is uncertain also where a third of the experts or more lie in each of the "
+    "two outer bands."
+)
 _SURE = 0.95
 
 

@@ -51,12 +51,18 @@ class ChoiceDisplay(Display):
     reported = "each answer"
     leading = "The share of experts who would choose the likeliest answer"
 
+    reporting = (
+        f"{Display.reporting} A factor's range is taken between the two answers that it sets "
+        "furthest apart."
+    )
+
     def __init__(self, study: Study, translator: Translator):
         super().__init__(study, translator)
         first, *others, last = (f"“{label}”" for label in self.labels)
         self.answered_with = f"{first}, {', '.join(others)} or {last}"
         self.favoured = f"another answer than {first}"
         self.accepted, self.accepts = f"Not {first}", f"chooses another answer than {first}"
+        self.model_note = f"Each answer has its own weights, for its log-odds against {first}."
 
     @property
     def offered(self) -> list[Offered]:

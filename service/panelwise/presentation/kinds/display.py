@@ -86,6 +86,15 @@ class Display(ABC):
     accepts: str
     """The same, after "this expert"."""
 
+    model_note: str = ""
+    """How the weights give the answers' chances, where the logit's name does not say it."""
+    reporting: str = (
+        "A probability is the share of experts like this panel who would give that answer."
+    )
+    """What the figures of an assessment are."""
+    same_answer: str = "gave the same answer"
+    alpha: str = "Krippendorff's α"
+
     def __init__(self, study: Study, translator: Translator):
         self.study, self.translator = study, translator
         self.labels = list(study.kind.labels)
@@ -121,6 +130,14 @@ class Display(ABC):
     def answers_offered(self) -> str:
         """On one line."""
         return " / ".join(one.label for one in self.exported)
+
+    def told(self, shares: Sequence[float]) -> list[tuple[str, float]]:
+        """What there is to tell of the shares of `Study.choices`, with labels."""
+        return [*zip(self.labels, shares, strict=True)][self.study.kind.reported]
+
+    def constant(self, term: str) -> tuple[str, str]:
+        """What a table of weights calls one of the constants, and which of them it is."""
+        return "Constant", term.partition("=")[2]
 
     def ruled(self, answer: str) -> str:
         """The label of a knockout's answer."""

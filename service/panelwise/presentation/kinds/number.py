@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import pairwise
 
 from panelwise.files.kinds.number import NumberLayout
 from panelwise.presentation.assessments.shapes import (
@@ -38,6 +39,17 @@ class NumberDisplay(GradedDisplay):
     reported = "a number in each of 13 bands"
     leading = "The median of the numbers that experts would give"
     contributions = "in the unit of the answer"
+    model_note = (
+        "The log-odds of at least a number are the constant plus the weights, less the steepness "
+        "times that number's position in the range, on a logit scale."
+    )
+    reporting = (
+        "An assessment gives the median of the numbers that experts like this panel would give, "
+        "and the range of the middle 80% of them. Statistics of fit that count answers do so in "
+        "13 bands of the range."
+    )
+    same_answer = "gave numbers within a tenth of the range of each other"
+    alpha = "Krippendorff's α (interval)"
     figure_name = "median"
     limits: Limits
 
@@ -49,6 +61,8 @@ class NumberDisplay(GradedDisplay):
         self.strong = _STRONG * self._span
         self._digits = max(0, 1 - math.floor(math.log10(self._span / 2)))
         self._extremes = self._exactly(kind.low), self._exactly(kind.high)
+        ends = pairwise(round(end, 12) for end in (kind.low, *kind.edges.tolist(), kind.high))
+        self.labels = [f"{translator.number(a)} – {self._exactly(b)}" for a, b in ends]
         self.answered_with = "a number from {} to {}".format(*self._extremes)
         self.accepted = f"{self._exactly(kind.edges[kind.middle - 1])} or more"
 
@@ -57,6 +71,9 @@ class NumberDisplay(GradedDisplay):
 
     def label(self, answer: str) -> str:
         return self._exactly(float(answer))
+
+    def constant(self, term: str) -> tuple[str, str]:
+        return term.capitalize(), ""
 
     def ruled(self, answer: str) -> str:
         return self._exactly(NumberLayout(self.study).stored(answer))

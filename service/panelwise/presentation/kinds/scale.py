@@ -1,6 +1,6 @@
 """Answers in an order. An assessment leads with the share from `yes_from` up, or the upper half."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -23,6 +23,9 @@ class GradedDisplay(Display):
     favoured = "a higher answer"
     accepts = "gives a high answer"
     _extremes: tuple[str, str]
+
+    def told(self, shares: Sequence[float]) -> list[tuple[str, float]]:
+        return [(self.accepted, sum(shares[self.study.kind.middle :]))]
 
     def own_leniency(self, side: int) -> str:
         _ = self.translator.gettext
@@ -65,6 +68,11 @@ class ScaleDisplay(GradedDisplay):
     codes = "listed"
     random_by_default = "only the level of their answers"
     reported = "each answer"
+    model_note = (
+        "The log-odds of at least an answer are the sum of the weights less that answer's cut, so "
+        "the same weights hold at every cut (proportional odds)."
+    )
+    alpha = "Krippendorff's α (ordinal)"
     in_order = True
 
     def __init__(self, study: Study, translator: Translator):
@@ -76,6 +84,8 @@ class ScaleDisplay(GradedDisplay):
             self._upper = translator.gettext("%(answer)s or higher") % {"answer": self._upper}
         self.accepted, self.yes = self._upper, self._upper if study.kind.yes_from else None
         self.leading = f"The share of experts who would choose “{self._upper}”"
+        if study.choices == tuple("123456789"):
+            self.reporting += f" {appropriateness.METHOD}"
         first, *_, last = (one.label for one in self.exported)
         self.answered_with = f"one of {len(self.labels)} grades, from “{first}” to “{last}”"
 
@@ -89,6 +99,9 @@ class ScaleDisplay(GradedDisplay):
         for at, words in zip((0, -1), self.ends or (), strict=False):
             offered[at] = offered[at]._replace(label=f"{offered[at].label} ({words})")
         return offered
+
+    def constant(self, term: str) -> tuple[str, str]:
+        return "Cut", f"at least {term.partition('@')[2]}"
 
     def own_fields(
         self, assessed: Assessments, n: int, share_of: Callable[[int], Share]
@@ -146,6 +159,8 @@ class CertaintyDisplay(YesNoDisplay):
     logit = "ordered logit"
     codes = "listed"
     random_by_default = ScaleDisplay.random_by_default
+    model_note, alpha = ScaleDisplay.model_note, ScaleDisplay.alpha
+    reporting = f"{Display.reporting} Surely and probably then count together."
     in_order = True
 
     def __init__(self, study: Study, translator: Translator):
@@ -158,6 +173,12 @@ class CertaintyDisplay(YesNoDisplay):
             self.labels = [degree % {"answer": answer} for degree, answer in parts]
         self.answered_with += ", either surely or probably"
         self.reported = "each answer"
+
+    def told(self, shares: Sequence[float]) -> list[tuple[str, float]]:
+        return [(self._yes, sum(shares[self.study.kind.middle :]))]
+
+    def constant(self, term: str) -> tuple[str, str]:
+        return "Cut", f"at least “{self.label(term.partition('@')[2])}”"
 
     def label(self, answer: str) -> str:
         return {"no": self._no, "yes": self._yes}.get(answer) or super().label(answer)

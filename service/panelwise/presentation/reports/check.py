@@ -67,8 +67,11 @@ def _findings(model: Model, check: Check) -> Iterator[str]:
         yield "It is surer than it should be."
     if miss := check.miss:
         where = describe(miss.when, model.study).words
+        display = display_of(model.study)
+        what = miss.choice or (model.study.kind.graded and display.accepted)
         yield (
-            f"It is off where {where}. There it gave {display_of(model.study).favoured} a chance "
+            f"It is off where {where}. There it gave {f'“{what}”' if what else display.favoured} "
+            "a chance "
             f"of {percent(miss.predicted)}, but it was chosen {percent(miss.observed)} of the time "
             f"({miss.n} times asked)."
         )

@@ -120,17 +120,19 @@ def response_sentences(response: Response) -> Iterator[str]:
 def _kind(model: Model) -> str:
     logit = display_of(model.study).logit
     if model.estimator == "bayes":
-        return f"a hierarchical {logit}, in which experts differ in their weights"
+        also = " and in how they use the scale" * model.study.kind.graded
+        return f"a hierarchical {logit}, in which experts differ in their weights{also}"
+    one = f"an {logit}" if logit[0] in "aeiou" else f"a {logit}"
     given = model.options and model.options.classes
     return {
-        "logit": f"a {logit}",
-        "mixed": f"a panel mixed logit, with {counted(len(model.differences), 'weight')} normally "
+        "logit": one,
+        "mixed": f"a panel mixed {logit if model.study.response else 'logit'}, with {counted(len(model.differences), 'weight')} normally "
         "distributed over experts",
         "latent": f"a latent-class logit, with the number of classes ({len(model.classes)}) "
         + ("set in advance" if given else "chosen by BIC"),
         "nested": "a nested logit",
         "regret": "a random regret minimisation model",
-        "taboo": f"a {logit} with a penalty for taboo trade-offs on "
+        "taboo": f"{one} with a penalty for taboo trade-offs on "
         + listed([factor.name for factor in model.study.factors if factor.sacred]),
     }[model.model]
 
@@ -139,6 +141,7 @@ def _estimation(model: Model, grouped_by: str | None) -> Iterator[str]:
     fit, study = model.fit, model.study
     if model.estimator == "imported":
         yield f"The weights of {_kind(model)} were imported, not estimated from answers here."
+        yield from filter(None, [display_of(study).model_note])
         return
     if model.imported:
         yield "The model was imported, not estimated from answers here. Its file tells the rest."
@@ -151,6 +154,7 @@ def _estimation(model: Model, grouped_by: str | None) -> Iterator[str]:
             f"{counted(fit.experts, f'{simulated}expert')} to "
             f"{counted(fit.scenarios, 'distinct scenario')}. {we} estimated {_kind(model)}, {how}."
         )
+    yield from filter(None, [display_of(study).model_note])
     if study.interactions:
         names = study.factor_names
         pairs = [f"{names[a]} × {names[b]}" for a, b in study.interactions]
@@ -199,10 +203,8 @@ def _reporting(model: Model) -> Iterator[str]:
         how = ", with a normal approximation of each fold's posterior" if held.approximate else ""
         unit = model.fit.cluster or "expert"
         yield f"The model was checked by {held.folds}-fold cross-validation over {unit}s{how}."
-    yield (
-        "A factor's importance is its range of weights over the sum of all factors' ranges. A "
-        "probability is the share of experts like this panel who would give that answer."
-    )
+    yield "A factor's importance is its range of weights over the sum of all factors' ranges."
+    yield display_of(model.study).reporting
     if model.structure:
         yield "Ranges include the learned terms, and each veto at its effect on an even case."
     seed = f" (seed of the fit: {model.options.seed})" if model.options else ""

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from panelwise.presentation.kinds import display_of
 from panelwise.presentation.reports.content import MISSING, Table
 from panelwise.presentation.reports.words import (
     counted,
@@ -45,7 +46,7 @@ def score_tables(study: Study, found: Scores) -> tuple[Table, Table, Table]:
     calibrated = []
     if share := found.observed_share:
         expected = f"The model expected {percent(found.predicted_share)}."
-        calibrated.append(_row(f"Chose “{study.positive}”", share, percent, expected))
+        calibrated.append(_row(f"Chose “{display_of(study).yes}”", share, percent, expected))
     if slope := found.calibration_slope:
         calibrated.append(
             _row("Slope", slope, number, "1 is right; below 1 the model is too sure.")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -66,19 +67,48 @@ def whose(model: Model) -> str:
     return f"weights of {'the' if model.weights_of == 'population' else 'a'} {model.weights_of}"
 
 
-def _direction(study: Study) -> str:
-    favoured = display_of(study).favoured
-    return f"Weights are in log-odds; a positive one makes {favoured} more likely."
+class _Set(NamedTuple):
+    """One set of weights. In a choice each answer but the first has one."""
+
+    place: int
+    ending: str
+    """Of its terms."""
+    title: str
+    direction: str
+
+
+def _sets(study: Study) -> Iterator[_Set]:
+    names = study.kind.aim_names
+    for w, ending in enumerate(study.kind.weight_sets):
+        title, favoured, rather = "", display_of(study).favoured, ""
+        if ending:
+            favoured, rather = f"“{names[w + 1]}”", f" against “{names[0]}”"
+            title = f": {favoured}{rather}"
+        note = f"Weights are in log-odds; a positive one makes {favoured} more likely{rather}."
+        yield _Set(w, ending, title, note)
 
 
 def weight_figures(model: Model, parts: int | None = None) -> list[Figure]:
     """On one scale, in parts of about equal length; by default as many as it takes pages."""
-    groups = list(_level_weights(model))
-    ends = [end for group in groups for row in group.rows for end in (0, row.value, *row.reach)]
+    sets = [(own, list(_level_weights(model, own.place))) for own in _sets(model.study)]
+    rows = [row for _, groups in sets for group in groups for row in group.rows]
+    ends = [end for row in rows for end in (0, row.value, *row.reach)]
+    parts = parts and math.ceil(parts / len(sets))
+    span = min(ends), max(ends)
+    return [figure for own in sets for figure in _figures(model, *own, span, parts)]
+
+
+def _figures(
+    model: Model,
+    own: _Set,
+    groups: list[EstimateGroup],
+    span: tuple[float, float],
+    parts: int | None,
+) -> list[Figure]:
     lengths = np.array([len(group.rows) + 2 for group in groups])
     parts = parts or math.ceil(lengths.sum() / _ROWS_ON_A_PAGE)
     part_of = (lengths.cumsum() - lengths / 2) * parts // lengths.sum()
-    note = f"Each level against the factor's first. {_direction(model.study)}"
+    note = f"Each level against the factor's first. {own.direction}"
     if any(weight.low is not None for weight in model.weights):
         note += " Lines are 95% intervals."
     if model.study.interactions:
@@ -87,11 +117,11 @@ def weight_figures(model: Model, parts: int | None = None) -> list[Figure]:
         note += " Learned steps are included. Learned interactions and vetoes come on top."
     return [
         Figure(
-            whose(model).capitalize() + (" (continued)" if part else ""),
+            whose(model).capitalize() + own.title + (" (continued)" if part else ""),
             partial(
                 weights_chart,
-                [group for group, own in zip(groups, part_of, strict=True) if own == part],
-                (min(ends), max(ends)),
+                [group for group, at in zip(groups, part_of, strict=True) if at == part],
+                span,
             ),
             note,
         )
@@ -99,7 +129,7 @@ def weight_figures(model: Model, parts: int | None = None) -> list[Figure]:
     ]
 
 
-def _level_weights(model: Model) -> Iterator[EstimateGroup]:
+def _level_weights(model: Model, w: int) -> Iterator[EstimateGroup]:
     """Weights per gram and per step share no scale, but differences between levels do."""
     coding = Coding(model.study)
     learned = structure_of(model)
@@ -109,12 +139,19 @@ def _level_weights(model: Model) -> Iterator[EstimateGroup]:
         if len(table) == 1:
             continue
         labels = [level_text(factor, level) for level in factor.levels]
+        columns = slice(columns.start + w, columns.stop, coding.sets)
         contrasts = zip(labels[1:], table[1:] - table[0], strict=True)
         rows = [_combined(model, columns, label, contrast) for label, contrast in contrasts]
         if learned and table.shape[1] < len(table) - 1:
             assert model.draws
             drawn = np.array(model.draws.mean)[:, 0, columns] @ table.T
-            drawn += learned.effects(f).main[:, 0]
+            aims = coding.kind.aims
+            terms = (
+                learned.between(coding.per_answer.study, aims[w + 1] - aims[0])
+                if aims[1:].size
+                else learned
+            )
+            drawn += terms.effects(f).main[:, 0]
             rows = [
                 Estimate(label, own.mean(), *np.quantile(own, [0.025, 0.975]))
                 for label, own in zip(labels[1:], (drawn[:, 1:] - drawn[:, :1]).T, strict=True)
@@ -143,7 +180,7 @@ def _combined(model: Model, columns: slice, label: str, contrast: Floats) -> Est
 
 
 def weight_tables(model: Model) -> list[Block]:
-    study, notes = model.study, [_direction(model.study)]
+    study, notes = model.study, [display_of(model.study).model_note]
     if model.weights_of == "typical expert":
         notes.append(
             "A typical expert's weights are not the population's: averaging over experts who "
@@ -163,7 +200,16 @@ def weight_tables(model: Model) -> list[Block]:
         notes.append("A nest's λ is 1 in the logit, and its p-value tests that.")
     if model.model == "regret":
         notes.append("With more than two options, a weight acts through comparisons in pairs.")
-    tables = [_table(whose(model).capitalize(), study, model.weights, " ".join(notes))]
+    tables = [
+        _table(
+            whose(model).capitalize(),
+            study,
+            own,
+            model.weights,
+            " ".join(filter(None, [own.direction, *notes * (own.place == 0)])),
+        )
+        for own in _sets(study)
+    ]
     if model.ml:
         title = f"Weights of the population, by {words.ESTIMATORS[model.ml.estimator]}"
         note = (
@@ -171,13 +217,13 @@ def weight_tables(model: Model) -> list[Block]:
             f"Log-likelihood {number(model.ml.log_likelihood, 1)}; McFadden's ρ² "
             f"{number(model.ml.rho2)}. Assessments do not use it."
         )
-        tables.append(_table(title, study, model.ml.weights, note))
+        tables += [_table(title, study, own, model.ml.weights, note) for own in _sets(study)]
     return [*tables, *_differences(model)]
 
 
-def _table(title: str, study: Study, weights: Sequence[Weight], note: str) -> Table:
-    labels = words.term_labels(study)
-    coding = Coding(study)
+def _table(title: str, study: Study, own: _Set, weights: Sequence[Weight], note: str) -> Table:
+    labels, coding = words.term_labels(study), Coding(study).per_answer
+    cuts = coding.terms[coding.constants] if study.kind.graded else ()
     references = {
         coding.terms[columns.start]: level_text(factor, factor.levels[0])
         for factor, columns in zip(coding.factors, coding.factor_columns, strict=True)
@@ -185,9 +231,12 @@ def _table(title: str, study: Study, weights: Sequence[Weight], note: str) -> Ta
     }
     rows, last = [], None
     for w in weights:
-        name, part = labels.get(w.term) or ("Nest (λ)", w.term.partition("=")[2])
-        if w.term in references:
-            rows.append([name, references[w.term], "0", "", "", "", ""])
+        if (term := w.term.removesuffix(own.ending)) + own.ending != w.term:
+            continue
+        name, part = labels.get(term) or ("Nest (λ)", term.partition("=")[2])
+        odds = None if term in cuts else w.odds_ratio
+        if term in references:
+            rows.append([name, references[term], "0", "", "", "", ""])
             last = name
         digits = words.decimals(w.estimate, w.se, w.high)
         rows.append(
@@ -197,17 +246,17 @@ def _table(title: str, study: Study, weights: Sequence[Weight], note: str) -> Ta
                 number(w.estimate, digits),
                 number(w.se, digits),
                 interval(w.low, w.high, digits - 1),
-                "<0.01" if (w.odds_ratio or 1) < 0.01 else number(w.odds_ratio, digits - 1),
+                "<0.01" if (odds or 1) < 0.01 else number(odds, digits - 1),
                 p_value(w.p),
             ]
         )
         last = name
     columns = ["Factor", "Level", "Weight", "SE", "95% interval", "Odds ratio", "p"]
-    return Table(title, columns, rows, range(2, 7), note).filled()
+    return Table(title + own.title, columns, rows, range(2, 7), note).filled()
 
 
 def _differences(model: Model) -> Iterator[Table]:
-    labels = words.term_names(model.study)
+    labels = {"constant": "The level of their answers"} | words.term_names(model.study)
     rows, last = [], None
     for w in model.differences:
         name, _, term = w.term.partition(": ")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import TYPE_CHECKING
 
+from panelwise.presentation.kinds import display_of
 from panelwise.presentation.language import translator
 from panelwise.presentation.reports.content import MISSING
 from panelwise_analysis.models.model import JointTest, Model
@@ -121,15 +122,18 @@ def change_text(study: Study, change: "Change") -> str:
 
 def term_labels(study: Study) -> dict[str, tuple[str, str]]:
     """For each term, whose it is and which of theirs: ("Birth weight", "800 g")."""
-    coding = Coding(study)
-    labels = [
-        ("Constant", term.partition("=")[2]) for term in coding.terms[: coding.constants.stop]
-    ]
+    coding = Coding(study).per_answer
+    labels = list(map(display_of(study).constant, coding.terms[coding.constants]))
     for factor in coding.factors:
         labels += [(factor.name, part) for part in _parts(factor)]
     for a, b in coding.products:
         labels.append((f"{labels[a][0]} × {labels[b][0]}", f"{labels[a][1]} × {labels[b][1]}"))
-    return dict(zip(coding.terms, labels, strict=True)) | {"taboo": ("Taboo trade-off", "")}
+    plain = dict(zip(coding.terms, labels, strict=True)) | {"taboo": ("Taboo trade-off", "")}
+    return plain | {
+        f"{term}@{answer}": (name, f"{part} ({answer})" if part else answer)
+        for answer in filter(None, study.kind.aim_names)
+        for term, (name, part) in plain.items()
+    }
 
 
 def term_names(study: Study) -> dict[str, str]:
