@@ -22,6 +22,9 @@ from panelwise.web.turns import IN_TURN
 
 router = page_router()
 
+_NOTABLE = 0.3
+"""An expert's leniency, in log-odds, from which it is said to differ from the panel's."""
+
 
 def _browser_language(request: Request) -> str:
     """For the screens that belong to no known study."""

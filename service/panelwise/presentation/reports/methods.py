@@ -124,10 +124,11 @@ def _kind(model: Model) -> str:
         return f"a hierarchical {logit}, in which experts differ in their weights{also}"
     one = f"an {logit}" if logit[0] in "aeiou" else f"a {logit}"
     given = model.options and model.options.classes
+    mixed = logit if model.study.response else "logit"
     return {
         "logit": one,
-        "mixed": f"a panel mixed {logit if model.study.response else 'logit'}, with {counted(len(model.differences), 'weight')} normally "
-        "distributed over experts",
+        "mixed": f"a panel mixed {mixed}, with {counted(len(model.differences), 'weight')} "
+        "normally distributed over experts",
         "latent": f"a latent-class logit, with the number of classes ({len(model.classes)}) "
         + ("set in advance" if given else "chosen by BIC"),
         "nested": "a nested logit",

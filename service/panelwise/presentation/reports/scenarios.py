@@ -113,10 +113,10 @@ def _scenario_rows(study: Study, scenario: Scenario, label: str) -> list[tuple[s
 
 def splitting_table(study: Study, splitting: Sequence[SplitScenario]) -> Table:
     shown, title = splitting[:_MOST_SPLITTING], "Scenarios that split the panel"
-    note = "No answer had more than 70% here. These are good cases to discuss as a team."
+    note = "At most 70% were of one mind here. These are good cases to discuss as a team."
     heads = []
     for row in shown:
-        shares = [*zip(display_of(study).labels, row.observed, strict=True)][study.kind.reported]
+        shares = display_of(study).told(row.observed)
         told = ", ".join(f"{name} {percent(share)}" for name, share in shares)
         heads.append(f"{told} ({row.experts} experts)")
     if not study.option_names:
