@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.checks import check_accessible, press
+from tests.installation import PASSWORD
 from tests.mailbox import link_in
 
 ABOUT = [
@@ -94,3 +95,20 @@ def test_questions_about_the_experts_are_made_in_the_editor_and_follow_the_open_
     press(page, "Start")
     expect(page.locator("[data-showing]")).to_be_visible()
     assert admin.get(f"/studies/{study}/experts")["items"][0]["attributes"] == {"centre": "South"}
+
+
+def test_a_forgotten_password_is_set_anew_by_mail(page, server, admin, server_mailbox):
+    user = admin.post("/users", {"username": "forgetful"})
+    chosen = {"token": user["link"].partition("#")[2], "password": PASSWORD}
+    server.api(admin.key).post("/tickets/use", chosen)
+    admin.patch(f"/users/{user['id']}", {"email": "forgetful@example.org"})
+    page.goto("/sign-in")
+    page.get_by_role("link", name="Forgotten your password?").click()
+    page.get_by_label("Name or email address").fill("forgetful")
+    check_accessible(page)
+    press(page, "Mail me a link")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Look in your mail")
+    page.goto(link_in(server_mailbox.wait_for("forgetful@example.org"), "welcome"))
+    page.get_by_label("Password", exact=True).fill("another long password")
+    press(page, "Continue")
+    page.wait_for_url("**/studies")

@@ -13,6 +13,7 @@ from tests.installation import Api
 
 NEED_ANOTHER_STATE = {
     "GET /api/v1/survey/weights",
+    "POST /api/v1/password-links",
     "POST /api/v1/studies/{study}/invitations",
     "GET /api/v1/studies/{study}/invitations/{mailing}",
     "POST /api/v1/studies/{study}/decisions/candidate/publish",

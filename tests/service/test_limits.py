@@ -15,7 +15,7 @@ import xlsxwriter
 
 from panelwise.app.application import BODY_BYTES
 from panelwise.core.access import rate_limit
-from panelwise.features.accounts import sign_in
+from panelwise.features.accounts import password_mail, sign_in
 from panelwise.features.experts.service import MOST_EXPERTS
 from panelwise.features.survey import enrolment
 from panelwise.files import limits as files
@@ -56,6 +56,11 @@ def test_the_page_agrees_with_the_code(shared_app):
         "Levels": limits.LEVELS,
         "Terms": limits.TERMS,
         "Options": limits.OPTIONS,
+        "Answers of a choice": limits.ANSWERS,
+        "Further questions": limits.QUESTIONS,
+        "Questions about": limits.ABOUT_QUESTIONS,
+        "Answers to choose": limits.ABOUT_ANSWERS,
+        "Numbers in its": limits.BANDS,
         "`forbid`": limits.CONSTRAINTS,
         "Knockouts": limits.KNOCKOUTS,
         "Characters in a rule": limits.EXPRESSION_LENGTH,
@@ -95,6 +100,8 @@ def test_the_page_agrees_with_the_code(shared_app):
         "Failed sign-ins under one name from": sign_in.AS_ONE_NAME_FROM_ONE_ADDRESS,
         "Failed sign-ins under one name": sign_in.AS_ONE_NAME,
         "Failed sign-ins from": sign_in.FROM_ONE_ADDRESS,
+        "Requests for a password link under": password_mail.FOR_ONE_NAME,
+        "Requests for a password link from": password_mail.FROM_ONE_ADDRESS,
         "Self-enrolments": enrolment.FROM_ONE_ADDRESS,
     }
     page = (ROOT / "docs/limits.md").read_text(encoding="utf-8")

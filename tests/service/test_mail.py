@@ -110,6 +110,32 @@ def test_the_schedule_reminds_the_invited_who_have_not_finished_while_it_is_open
     assert [after(0), after(30)] == [["a Reminder"], []]
 
 
+def test_each_round_invites_anew_and_sends_nothing_that_was_meant_for_the_last(api, mail):
+    finished, _, declined = panel(api, "abc")
+    api.job(SEND)
+    api.using(finished["token"]).answer_all()
+    api.using(declined["token"]).put("/survey/declined")
+    api.post(SEND)
+    api.post(f"{WARD}/rounds", {})
+    api.post(f"{WARD}/open", {"design": api.job(f"{WARD}/designs", {"scenarios": 5})["id"]})
+    assert latest(api) == [None] * 3
+    api.job(SEND)
+    assert sent(mail)[3:] == ["a Invitation", "b Invitation"]
+
+
+def test_a_site_lead_mails_only_their_own_centre(api, mail, signed_in):
+    own, other = panel(api)
+    for expert, centre in ((own, "North"), (other, "South")):
+        given = expert["attributes"] | {"centre": centre}
+        api.patch(f"{WARD}/experts/{expert['id']}", {"attributes": given})
+    site = signed_in("member")
+    api.post(f"{WARD}/members", {"user": "member", "role": "site_lead", "group": "north"})
+    site.post(SEND, {"experts": [other["id"]]}, expect=422)
+    site.job(SEND)
+    assert sent(mail) == ["a Invitation"]
+    assert "Save the" not in site.client.get(f"{WARD}/field/mail").text
+
+
 def test_a_letter_that_is_no_longer_called_for_stays_behind(api, mail):
     a, b, c = panel(api, "abc")
     api.post(SEND)

@@ -13,6 +13,7 @@ def _belongs(table: str, column: str, owner: str) -> sa.ForeignKeyConstraint:
 
 
 def upgrade() -> None:
+    op.add_column("users", sa.Column("email", sa.Text(), nullable=True))
     op.add_column("experts", sa.Column("declined_at", sa.DateTime(), nullable=True))
     op.add_column(
         "experts", sa.Column("self_described", sa.JSON(), nullable=False, server_default="[]")

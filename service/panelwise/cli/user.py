@@ -11,6 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add.add_argument(
         "--role", choices=["admin", "researcher", "member", "clinician"], default="clinician"
     )
+    add.add_argument("--email", help="where their password links are mailed")
     reset = actions.add_parser("reset", help="end a user's password and sessions")
     for action in (add, reset):
         action.add_argument("name")
@@ -23,11 +24,13 @@ def run(args: argparse.Namespace) -> None:
     from panelwise.core.errors import NotFoundError
     from panelwise.core.schemas import validated
     from panelwise.core.settings import load_settings
-    from panelwise.features.accounts import users
+    from panelwise.features.accounts import password_mail, users
     from panelwise.features.accounts.schemas import NewUser
 
-    url = (args.url or load_settings().public_url or "http://127.0.0.1:8000").rstrip("/")
-    named = validated(NewUser, {"username": args.name, "role": getattr(args, "role", "clinician")})
+    settings = load_settings()
+    url = (args.url or settings.public_url or "http://127.0.0.1:8000").rstrip("/")
+    given = {key: getattr(args, key) for key in ("role", "email") if key in args}
+    named = validated(NewUser, {"username": args.name} | given)
     with transaction() as session:
         if args.action == "add":
             invitation = users.invite(session, users.add_user(session, named), url)
@@ -35,4 +38,5 @@ def run(args: argparse.Namespace) -> None:
             invitation = users.reset_password(session, user, url)
         else:
             raise NotFoundError(f"there is no user '{args.name}'.")
+        password_mail.mailed(session, settings, invitation)
     print(invitation.link)

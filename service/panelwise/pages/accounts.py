@@ -40,6 +40,11 @@ async def return_page(request: Request, base_url: BaseUrl) -> Response:
     return page
 
 
+@router.get("/forgotten")
+def forgotten_page(request: Request, asked: bool = False) -> Response:
+    return html(request, "accounts/forgotten.html", asked=asked)
+
+
 @router.get("/welcome")
 def welcome_page(request: Request) -> Response:
     return html(request, "accounts/welcome.html")

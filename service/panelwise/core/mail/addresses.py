@@ -1,9 +1,13 @@
 """Read email addresses as people paste them, into a form that is safe in a header."""
 
 import re
+from typing import Annotated
+
+from pydantic import AfterValidator
 
 from panelwise_design import InputError
 from panelwise_design.cells import shown
+from panelwise_design.parts import Text
 
 _ATOM = r"[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]+"
 _LABEL = r"[a-z0-9]([a-z0-9-]*[a-z0-9])?"
@@ -32,3 +36,7 @@ def read_addresses(text: str, most: int) -> list[str]:
     if len(parts) > most:
         raise InputError(f"{shown(text)} holds more than one address for each person.")
     return [read_address(part.lstrip(",; ")) for part in parts]
+
+
+AddressOrNone = Annotated[Text, AfterValidator(lambda text: text and read_address(text))]
+"""A field of a body. Empty stands for no address."""

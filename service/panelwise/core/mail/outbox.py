@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
+from pydantic import Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -11,15 +12,26 @@ from panelwise.core.database.connection import Database
 from panelwise.core.database.types import now
 from panelwise.core.jobs.kinds import Inputs
 from panelwise.core.jobs.service import submit
+from panelwise.core.schemas import View
 from panelwise.core.tables.jobs import Job
-from panelwise.core.tables.mail import Letter
+from panelwise.core.tables.mail import Delivery, Letter, Purpose
 
 _FIRST_PAUSE, _LONGEST_PAUSE = timedelta(seconds=5), timedelta(minutes=30)
 _PATIENCE = timedelta(days=1)
 
+SAME_CLICK = timedelta(minutes=1)
+"""The same request within this time sends nothing more."""
+
 
 class MailInputs(Inputs):
     kind = "mailing"
+
+
+class LetterView(View):
+    purpose: Purpose
+    status: Delivery
+    error: str | None = Field(description="Why it failed, or is waiting to be tried again.")
+    ended_at: datetime | None
 
 
 def post(session: Session, letters: Sequence[Letter], study_id: str | None = None) -> Job:

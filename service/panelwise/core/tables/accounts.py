@@ -20,6 +20,8 @@ class User(Base):
     id: Mapped[Id]
     username: Mapped[str] = mapped_column(unique=True)
     role: Mapped[Role] = mapped_column(Text)
+    email: Mapped[str | None]
+    """Where their password links go."""
     password_hash: Mapped[str | None]
     disabled: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[Created]

@@ -3,7 +3,15 @@ from fastapi import APIRouter, Request, Response
 
 from panelwise.core.access import audit
 from panelwise.core.database.paging import Page
-from panelwise.features.accounts import browser, keys, members, schemas, sign_in, users
+from panelwise.features.accounts import (
+    browser,
+    keys,
+    members,
+    password_mail,
+    schemas,
+    sign_in,
+    users,
+)
 from panelwise.features.studies.access import MayManage
 from panelwise.web.access import COOKIE, Admin, SignedIn
 from panelwise.web.context import Address, BaseUrl, Db, Paged, settings_of
@@ -103,6 +111,13 @@ def use_ticket(body: schemas.TicketUse, request: Request, response: Response, db
         browser.start_session(request, response, session, sign_in.use_ticket(session, body))
 
 
+@router.post("/password-links", status_code=204)
+def forget_password(body: schemas.Forgotten, request: Request, db: Db, address: Address) -> None:
+    """Mail a link to set a new password. The reply is the same if there is no such account."""
+    settings_of(request).require_mail()
+    password_mail.forgot(db, body.username, address)
+
+
 @router.get("/users")
 def list_users(db: Db, window: Paged, caller: Admin) -> Page[schemas.UserStatus]:
     with db.read() as session:
@@ -110,9 +125,12 @@ def list_users(db: Db, window: Paged, caller: Admin) -> Page[schemas.UserStatus]
 
 
 @router.post("/users", status_code=201)
-def add_user(body: schemas.NewUser, db: Db, base_url: BaseUrl, caller: Admin) -> schemas.Invitation:
+def add_user(
+    body: schemas.NewUser, request: Request, db: Db, base_url: BaseUrl, caller: Admin
+) -> schemas.Invitation:
     with db.write(caller.name) as session:
-        return users.invite(session, users.add_user(session, body), base_url)
+        invitation = users.invite(session, users.add_user(session, body), base_url)
+        return password_mail.mailed(session, settings_of(request), invitation)
 
 
 @router.patch("/users/{user}")
@@ -122,10 +140,13 @@ def change_user(user: str, body: schemas.UserChanges, db: Db, caller: Admin) -> 
 
 
 @router.post("/users/{user}/reset")
-def reset_password(user: str, db: Db, base_url: BaseUrl, caller: Admin) -> schemas.Invitation:
+def reset_password(
+    user: str, request: Request, db: Db, base_url: BaseUrl, caller: Admin
+) -> schemas.Invitation:
     """End the user's password or single sign-on, and sessions. Gives a link to come in again."""
     with db.write(caller.name) as session:
-        return users.reset_password(session, users.get_user(session, user), base_url)
+        invitation = users.reset_password(session, users.get_user(session, user), base_url)
+        return password_mail.mailed(session, settings_of(request), invitation)
 
 
 @router.delete("/users/{user}/sessions", status_code=204)

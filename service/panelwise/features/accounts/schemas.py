@@ -3,6 +3,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
+from panelwise.core.mail.addresses import AddressOrNone
+from panelwise.core.mail.outbox import LetterView
 from panelwise.core.schemas import Body, View, example
 from panelwise.core.tables.accounts import Role, Scope, StudyRole
 from panelwise_design.parts import Name, Text
@@ -64,6 +66,7 @@ class NewUser(Body):
 
     username: Username
     role: Role = "clinician"
+    email: AddressOrNone | None = Field(default=None, description="For password links.")
 
 
 class UserChanges(Body):
@@ -71,12 +74,14 @@ class UserChanges(Body):
 
     role: Role | None = None
     disabled: bool | None = None
+    email: AddressOrNone | None = None
 
 
 class UserView(View):
     id: str
     username: str
     role: Role
+    email: str | None
     disabled: bool
     created_at: datetime
 
@@ -86,10 +91,18 @@ class UserStatus(UserView):
     single_sign_on: bool
     role_from_claim: bool = Field(description="The provider sets the role, until an admin does.")
     sessions: int = Field(description="How many browsers are signed in.")
+    mail: LetterView | None = Field(description="Their latest password link by mail.")
 
 
 class Invitation(UserView):
     link: str = Field(description="Lets the user set a password, once.")
+    mailed_to: str | None = Field(default=None, description="Where such a link is mailed too.")
+
+
+class Forgotten(Body):
+    model_config = example(username="ward-4")
+
+    username: Username = Field(description="A name, or an email address.")
 
 
 def _role_word(given: object) -> object:

@@ -67,6 +67,7 @@ def set_password(session: Session, user: User, password: str) -> None:
     with _HASHING:
         user.password_hash = _PASSWORDS.hash(password)
     session.execute(delete(SignIn).where(SignIn.user_id == user.id))
+    users.end_tickets(session, user)
     audit(session, "set their password")
 
 
@@ -87,7 +88,7 @@ def use_ticket(session: Session, use: TicketUse) -> User:
         if use.password is None:
             raise InputError("Choose a password of at least 12 characters.", "password")
         set_password(session, user, use.password)
-    session.delete(ticket)
+    session.execute(delete(Ticket).where(Ticket.id == ticket.id))
     return user
 
 

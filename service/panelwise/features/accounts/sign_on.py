@@ -16,7 +16,7 @@ from panelwise.core.access.tokens import digest, new_token
 from panelwise.core.errors import NotAllowedError
 from panelwise.core.schemas import validated
 from panelwise.core.settings import Settings
-from panelwise.core.tables.accounts import Role, SignIn, Ticket, User
+from panelwise.core.tables.accounts import Role, SignIn, User
 from panelwise.features.accounts import users
 from panelwise.features.accounts.schemas import NewUser
 from panelwise.features.accounts.sign_in import invited_user
@@ -131,7 +131,7 @@ def _claimed_role(settings: Settings, who: Identity) -> Role | None:
 def _tie(session: Session, user: User, who: Identity) -> User:
     """Every other way in ends, so that whoever leaves the organisation is out."""
     user.issuer, user.subject, user.password_hash = who.issuer, who.subject, None
-    session.execute(delete(Ticket).where(Ticket.user_id == user.id))
+    users.end_tickets(session, user)
     session.execute(delete(SignIn).where(SignIn.user_id == user.id))
     session.info["actor"] = user.username
     audit(session, "connected their account to single sign-on")

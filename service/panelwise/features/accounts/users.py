@@ -12,6 +12,7 @@ from panelwise.core.database.types import now
 from panelwise.core.errors import ConflictError, NotFoundError
 from panelwise.core.schemas import apply_changes
 from panelwise.core.tables.accounts import SignIn, Ticket, User
+from panelwise.core.tables.mail import Letter
 from panelwise.features.accounts.schemas import (
     Invitation,
     NewUser,
@@ -50,16 +51,21 @@ def list_users(session: Session, window: Window) -> Page[UserStatus]:
     def view(user: User, sessions: int) -> UserStatus:
         own = {"has_password": user.password_hash is not None, "sessions": sessions}
         own["single_sign_on"] = user.subject is not None
-        return UserStatus.model_validate(vars(user) | own)
+        return UserStatus.model_validate(vars(user) | own | {"mail": latest_letter(session, user)})
 
     live = select(func.count()).where(SignIn.user_id == User.id, SignIn.expires_at > now())
     return page(session, select(User, live.scalar_subquery()).order_by(User.username), window, view)
 
 
+def latest_letter(session: Session, user: User) -> Letter | None:
+    own = select(Letter).where(Letter.user_id == user.id)
+    return session.scalar(own.order_by(Letter.created_at.desc()).limit(1))
+
+
 def add_user(session: Session, new: NewUser) -> User:
     if find_user(session, new.username):
         raise ConflictError(f"'{new.username}' is taken. Choose another name.", "username")
-    user = User(username=new.username, role=new.role)
+    user = User(username=new.username, role=new.role, email=new.email)
     session.add(user)
     session.flush()
     audit(session, f"added {new.role} {new.username}")
@@ -71,6 +77,9 @@ def change_user(session: Session, user: User, changes: UserChanges) -> UserView:
     last_admin = session.scalars(active_admins).all() == [user.id]
     if last_admin and (changes.disabled or changes.role not in (None, "admin")):
         raise ConflictError("This is the only admin. Add another admin first.")
+    if changes.email is not None and changes.email != (user.email or ""):
+        # A link may have gone to the wrong mailbox.
+        end_tickets(session, user)
     for field in apply_changes(user, changes):
         audit(session, f"set {field} of {user.username} to {getattr(user, field)}")
     if changes.role:
@@ -102,10 +111,21 @@ def issue_ticket(
     session: Session, user: User | None, base_url: str, sets_password: bool = True
 ) -> str:
     """A link that replaces the user's earlier ones. Without a user it makes the first admin."""
-    user_id, token = user.id if user else None, new_token("pwt")
-    session.execute(delete(Ticket).where(Ticket.user_id == user_id))
-    ends = now() + timedelta(days=TICKET_DAYS)
-    session.add(
-        Ticket(digest=digest(token), user_id=user_id, sets_password=sets_password, expires_at=ends)
-    )
+    end_tickets(session, user)
+    return add_ticket(session, user, base_url, timedelta(days=TICKET_DAYS), sets_password)
+
+
+def add_ticket(
+    session: Session, user: User | None, base_url: str, lasts: timedelta, sets_password: bool = True
+) -> str:
+    token, ends = new_token("pwt"), now() + lasts
+    own = {"user_id": user and user.id, "sets_password": sets_password}
+    session.add(Ticket(digest=digest(token), expires_at=ends, **own))
     return f"{base_url}/welcome#{token}"
+
+
+def end_tickets(session: Session, user: User | None) -> None:
+    """Also the one that a waiting letter would make."""
+    if user and (letter := latest_letter(session, user)) and letter.status == "waiting":
+        letter.end("withdrawn")
+    session.execute(delete(Ticket).where(Ticket.user_id == (user and user.id)))

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
+from panelwise.core.mail.outbox import LetterView
 from panelwise.core.schemas import Body, View, example
-from panelwise.core.tables.mail import Delivery, Purpose
 from panelwise_design import Study, limits
 from panelwise_design.parts import Name, Text
 
@@ -37,13 +37,6 @@ class ExpertChanges(Body):
     pilot: bool | None = None
     excluded: bool | None = Field(default=None, description="Left out of fits; nothing is deleted.")
     exclusion_reason: Short | None = None
-
-
-class LetterView(View):
-    purpose: Purpose
-    status: Delivery
-    error: str | None = Field(description="Why it failed, or is waiting to be tried again.")
-    ended_at: datetime | None
 
 
 class ExpertView(View):

@@ -14,7 +14,7 @@ from panelwise.core.database.connection import Database
 from panelwise.core.database.types import now
 from panelwise.core.errors import ConflictError
 from panelwise.core.mail.addresses import read_addresses
-from panelwise.core.mail.outbox import post
+from panelwise.core.mail.outbox import SAME_CLICK, post
 from panelwise.core.tables.experts import Expert
 from panelwise.core.tables.jobs import Job
 from panelwise.core.tables.mail import Letter, MailSettings
@@ -26,9 +26,6 @@ from panelwise.features.mail.schemas import Invitations
 from panelwise.features.studies.service import get_study
 from panelwise.features.studies.versions import present_round
 from panelwise_design import InputError
-
-_SAME_CLICK = timedelta(minutes=1)
-"""The same request within this time sends nothing more."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +105,7 @@ def invite(
     request = digest(repr([(one.expert.token, one.address) for one in chosen]))
 
     def just_sent(letter: Letter) -> bool:
-        recent = now() - (letter.ended_at or letter.created_at) < _SAME_CLICK
+        recent = now() - (letter.ended_at or letter.created_at) < SAME_CLICK
         return recent and letter.status == "sent" and letter.request == request
 
     due = [one for one in chosen if not any(map(just_sent, one.letters))]

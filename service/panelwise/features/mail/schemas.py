@@ -1,14 +1,13 @@
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from panelwise.core.jobs.service import view_once_done
-from panelwise.core.mail.addresses import read_address
+from panelwise.core.mail.addresses import AddressOrNone
 from panelwise.core.schemas import Body, View, example
 from panelwise_design.parts import Name, Text
 
 Subject = Annotated[Text, Field(max_length=200)]
-Address = Annotated[Text, AfterValidator(lambda text: text and read_address(text))]
 
 
 class Invitations(Body):
@@ -41,7 +40,7 @@ class MailChanges(Body):
     invitation_text: Text | None = None
     reminder_subject: Subject | None = None
     reminder_text: Text | None = None
-    reply_to: Address | None = Field(default=None, description="Where experts' replies go.")
+    reply_to: AddressOrNone | None = Field(default=None, description="Where experts' replies go.")
     reminders: int | None = Field(
         default=None, ge=0, le=10, description="The most in a round. 0 turns the schedule off."
     )

@@ -13,6 +13,7 @@ from panelwise.core.mail.smtp import Courier, Message, NotSentError
 from panelwise.core.settings import Settings
 from panelwise.core.tables.experts import Expert
 from panelwise.core.tables.mail import Letter
+from panelwise.features.accounts.password_mail import write_link
 from panelwise.features.mail.invitations import awaited
 from panelwise.features.mail.schemas import Mailing
 from panelwise.features.mail.wording import Reader, mail_of, write
@@ -49,7 +50,7 @@ def _send(task: Task[MailInputs], letter_id: str, courier: Courier, base_url: st
         if not (letter := session.scalar(due.with_for_update())):
             return
         try:
-            message = _to_expert(session, letter, base_url)
+            message = (write_link if letter.user_id else _to_expert)(session, letter, base_url)
         except InputError as error:
             letter.end("failed", str(error))
             return
