@@ -128,7 +128,10 @@ def test_the_preview_tells_which_answers_will_count_and_stores_nothing(api, answ
     offered = api.post(
         f"{STUDY}/rounds/preview", {"study": with_support("None", "A", "Some", "Ful")}
     )
-    assert [(c["former"], c["name"]) for c in offered["corrections"]] == [("Full", "Ful")]
+    assert [(c["former"], c["name"]) for c in offered["corrections"]] == [
+        ("Full", "Ful"),
+        ("Full", "A"),
+    ]
     assert (api.get(STUDY)["round"], rows_of(api)) == (1, answered)
 
 
@@ -228,7 +231,7 @@ def test_feedback_shows_only_what_hides_every_answer_and_replaces_the_earlier(ap
         assert sorted(seen) == [2, 3, 4, 7]
         for s, told in seen.items():
             assert (told["own"], told["experts"]) == ("yes" if e < yeses[s] else "no", 6)
-            assert told["panel"][1]["share"] == pytest.approx(yeses[s] / 6)
+            assert told["panel"][0] == {"answer": "yes", "label": "Admit", "share": yeses[s] / 6}
     assert api.get(f"{STUDY}/progress")["finished"] == 5
 
     # Five now say yes to all four. The sixth did not answer again, and keeps their no.

@@ -23,6 +23,7 @@ from panelwise.features.decisions.service import (
     all_decisions,
     counted,
     drop_candidate,
+    places_in,
     settings_of,
 )
 from panelwise.features.models.publishing import publish
@@ -77,11 +78,11 @@ def make_candidate(task: Task[CandidateInputs]) -> Outcome:
     reader, wanted = CaseReader(base.study), set(asked.decisions)
     values, choice = [], []
     for decision in decisions:
-        if decision.id in wanted and decision.answer in base.study.choices:
+        if decision.id in wanted and (place := places_in(base.study, decision)):
             # One that was recorded before a draft study got other factors cannot be used.
             with suppress(InputError):
                 values.append(reader.one(decision.factors)[0])
-                choice.append(base.study.choices.index(decision.answer))
+                choice.append(place[decision.answer])
     model = update_model(base, np.array(values), np.array(choice), asked.weight)
     candidate = Candidate(model=model, change=describe_change(published, model))
     return Outcome(candidate, {"decisions": len(choice)})

@@ -28,6 +28,7 @@ from panelwise_design.cells import shown
 from panelwise_design.errors import choices_hint
 from panelwise_design.folding import fold
 from panelwise_design.ranges import StudiedRange
+from panelwise_design.renaming import could_be_corrected
 
 
 def settings_of(session: Session, row: StudyRow) -> RecordingSettings:
@@ -94,6 +95,15 @@ def all_decisions(session: Session, study_id: str | None) -> Sequence[DecisionRo
 def counted(decisions: Sequence[DecisionRow], settings: RecordingSettings) -> list[DecisionRow]:
     asked = (each for each in decisions if not each.settled)
     return [each for each in asked if settings.include_seen or not each.saw_assessment]
+
+
+def places_in(study: Study, decision: DecisionRow) -> dict[str, int]:
+    """Where the answers of a decision's day stand in `Study.choices`. Empty if they are others."""
+    own, now = list(decision.shares), study.choices
+    if {*own} == {*now}:
+        return {answer: now.index(answer) for answer in own}
+    reworded = study.response and {*own} & {*now} and could_be_corrected(own, now)
+    return {answer: place for place, answer in enumerate(own)} if reworded else {}
 
 
 def list_decisions(session: Session, row: StudyRow, window: Window) -> Page[DecisionView]:

@@ -23,6 +23,7 @@ from panelwise.files.tables import Table
 from panelwise_design import InputError, Study, Weights
 from panelwise_design.efficiency import Efficiency, size_of
 from panelwise_design.evaluation import evaluate_design
+from panelwise_design.renaming import could_be_corrected, renamed_study, renames
 
 
 def import_design(
@@ -60,10 +61,9 @@ def efficiency(given: StoredDesign, other: StoredDesign) -> Efficiency:
 
 def asked_design(stored: StoredDesign, current: Study) -> NumberedDesign:
     """Wording, directions and codings may have changed since it was made, but not the levels."""
-    was, now = (
-        [own.choices, *((f.id, f.levels) for f in own.factors)] for own in (stored.study, current)
-    )
-    if was != now:
+    corrected = renamed_study(stored.study, renames(stored.study.factors, current))
+    was, now = ([(f.id, f.levels) for f in own.factors] for own in (corrected, current))
+    if was != now or not could_be_corrected(stored.study.choices, current.choices):
         raise ConflictError("The study has changed since this design was made.", "design")
     return NumberedDesign.in_order(require_fixed(stored))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import product
 
 from panelwise.core.tables.legend import Legend
 from panelwise.features.rounds.schemas import Correction
@@ -11,6 +12,7 @@ from panelwise.presentation.reports.words import level_text, listed
 from panelwise_design import Factor, Study
 from panelwise_design.renaming import Renames, renamed_study
 
+_MOST_OFFERED = 9
 _TOLD_APART = {"factors", "forbid", "knockouts", "also", "question", "id"}
 _ANSWERS = {"response", "options", "opt_out", "positive", "negative"}
 _NAMES = {
@@ -52,21 +54,16 @@ def describe_changes(old: Legend, new: Legend) -> list[str]:
 
 
 def corrections(old: Legend, new: Legend) -> Iterator[Correction]:
-    """Each new name that stands where an old one stood."""
+    """The levels that were renamed, and each new name beside each one that has gone."""
     before = _factors(old)
     for id, (factor, levels) in _factors(new).items():
         if id not in before or factor.numeric:
             continue
-        was, now = list(before[id][1].values()), list(levels.values())
-        made = {n: levels[i] for i, n in before[id][1].items() if levels.get(i, n) != n}
-        pairs = list(made.items())
-        as_corrected = [made.get(name, name) for name in was]
-        for _, a, b, c, d in SequenceMatcher(None, as_corrected, now, False).get_opcodes():
-            gone = [name for name in as_corrected[a:b] if name not in now]
-            added = [name for name in now[c:d] if name not in as_corrected]
-            for former in gone[: len(added)]:
-                added.sort(key=lambda name: -SequenceMatcher(None, former, name).ratio())
-                pairs.append((former, added.pop(0)))
+        was = before[id][1]
+        made = {name: levels[i] for i, name in was.items() if levels.get(i, name) != name}
+        gone, added = ([a[i] for i in a if i not in b] for a, b in ((was, levels), (levels, was)))
+        alike = sorted(product(gone, added), key=lambda pair: -SequenceMatcher(None, *pair).ratio())
+        pairs = [*made.items(), *alike[:_MOST_OFFERED]]
         for former, name in pairs:
             own = {"former": former, "name": name, "made": former in made}
             yield Correction.model_validate(own | {"factor": factor.id, "label": factor.name})

@@ -69,7 +69,7 @@ def _view(
         own.with_only_columns(Showing.expert_id).correlate(None)
     )
     if round.design_id and not round.feedback:
-        invited |= Expert.token.is_not(None)
+        invited |= Expert.token.is_not(None) & ~Expert.pilot
     by_then = Expert.created_at <= min(until, round.ended_at or until)
     done = finishers(session, row, round, until)
     design = get_design(session, row.id, round.design_id).summary if round.design_id else {}

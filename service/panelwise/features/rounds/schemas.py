@@ -82,7 +82,7 @@ class PanelShare(View):
 class FeedbackView(View):
     own: str | None = Field(description="The expert's earlier answer. Null in a preview.")
     own_label: str | None
-    panel: list[PanelShare]
+    panel: list[PanelShare] = Field(description="As the answers are offered; a number in bands.")
     experts: int | None = Field(
         description="How many answered it, this expert included. Null where too few did, and the "
         "shares are what a model of the panel expects."
@@ -101,13 +101,16 @@ class Feedback(BaseModel):
     def view(self, study: Study) -> FeedbackView:
         display = display_of(study, study.language)
         own = None if self.own is None else layout_of(study).answer(self.own)
-        labels = display.labels
+        order = [one.answer for one in display.offered] or study.choices
+        shares = dict(
+            zip(study.choices, zip(display.labels, self.shares, strict=True), strict=True)
+        )
         return FeedbackView(
             own=own,
             own_label=own and display.label(own),
             panel=[
-                PanelShare(answer=answer, label=label, share=share)
-                for answer, label, share in zip(study.choices, labels, self.shares, strict=True)
+                PanelShare(answer=answer, label=shares[answer][0], share=shares[answer][1])
+                for answer in order
             ],
             experts=self.experts,
         )

@@ -33,6 +33,8 @@ Experts are numbered anew and their answers are sorted by scenario, so neither o
 anything. Names, attributes, comments and times are left out. So are real decisions, and models
 that learnt from them. A model may rest on fewer or other answers than answers.csv holds, and one
 that was clustered by an attribute cannot be fitted again from these files.
+If the study had a feedback round, its answers have replaced the earlier ones, and are not
+independent between experts.
 {simulated}
 With Panelwise:
 

@@ -24,6 +24,8 @@ from panelwise.features.models.schemas import (
     SuggestionsView,
 )
 from panelwise.features.models.service import model_outcome
+from panelwise.features.rounds.feedback import told_of
+from panelwise.features.rounds.schemas import Feedback
 from panelwise.features.rules.service import rule_outcome
 from panelwise.features.studies.service import is_frozen
 from panelwise.features.studies.versions import all_rounds, present_round
@@ -107,6 +109,9 @@ def _showings(session: Session, row: StudyRow, version: StudyVersion) -> None:
     _require(all((taken or 0) >= 0 for taken in seconds), "a time is negative")
     given = np.array([value for value in stored if value is not None], dtype=float)
     _answers(study, version.legend.read(scenarios), given)
+    told = select(Showing.feedback).filter_by(version_id=version.id)
+    for own_feedback in filter(None, session.scalars(told.where(Showing.feedback.is_not(None)))):
+        Feedback(**own_feedback).view(study)
     further = select(Answer.question, Answer.value, Showing.cannot_judge).join(Showing).distinct()
     for question, value, reason in session.execute(further.filter_by(version_id=version.id)):
         _require(reason is None, "a scenario that was not judged has an answer")
@@ -161,6 +166,15 @@ def _design(design: DesignRow) -> None:
     _require(design.summary["method"] in methods, "a design's method is not known")
     # The survey's length is read from the summary.
     design.summary = design.summary | settings.model_dump(exclude={"method", "common"})
+    if stored.feedback:
+        values = np.array(stored.feedback.values, float)
+        _require(
+            values.shape == (len(stored.feedback.shares), *stored.study.scenario_shape),
+            "a scenario is not whole",
+        )
+        _answers(stored.study, values, np.zeros(0))
+        for told in told_of(stored.feedback):
+            told.view(stored.study)
     if stored.fixed and stored.report:
         scenario_levels(stored.study, stored.fixed)
         sizes = [int((stored.fixed.block == b).sum()) for b in range(settings.blocks)]

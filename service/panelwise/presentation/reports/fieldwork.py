@@ -81,7 +81,7 @@ class RoundView(View):
     reworded: bool = Field(description="Whether its answers were given to more than one wording.")
     first_answer: date | None
     last_answer: date | None
-    invited: int = Field(description="Experts who could take part, pilot and excluded ones too.")
+    invited: int = Field(description="Experts who could take part, and pilot experts who did.")
     began: int
     finished: int
     pilots: int = Field(description="Of those who began.")

@@ -83,7 +83,7 @@ def flow_table(
         ]
         for r in rounds
     ]
-    note = "Invited are those who could take part in the round, pilot and excluded experts too."
+    note = "Invited are those who could take part in the round. Pilot experts count where they did."
     if analysed is None:
         return Table("From invited to finished", columns, rows, range(2, 6), note)
     for row, round in zip(rows, rounds, strict=True):

@@ -12,7 +12,7 @@ function stillCounting({ round, answers, counting, pilot, lost }) {
 
 /** A tick says that a level was only renamed. It goes into the study that `body` holds. */
 function correction({ factor, label, former, name, made }, body, refresh) {
-  const box = element("input", { type: "checkbox", checked: made, id: `correction ${factor} ${former}` });
+  const box = element("input", { type: "checkbox", checked: made, id: `correction-${encodeURIComponent([factor, former, name])}` });
   box.onchange = () => {
     const own = body.study.factors.find(({ id }) => id === factor);
     own.formerly = [...(own.formerly ?? []).filter(([was]) => was !== former), ...(box.checked ? [[former, name]] : [])];
