@@ -27,7 +27,8 @@ def main() -> None:
             second = make_design(study, SCENARIOS, prior=Weights(learnt.estimate), seed=seed)
             was, now = (evaluate_design(study, d, truth).d_error for d in (design, second))
             ratios.append(now / was)
-        print(f"{experts} experts: D-error × {np.mean(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})")
+        span = f"{min(ratios):.2f} to {max(ratios):.2f}"
+        print(f"{experts} experts: D-error × {np.mean(ratios):.2f} ({span})")
 
 
 if __name__ == "__main__":

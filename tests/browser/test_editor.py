@@ -129,11 +129,17 @@ def test_a_frozen_study_can_be_reworded_copied_and_deleted(admin_page, admin, do
     before, page = stored(admin, document), admin_page
     page.goto(f"/studies/{document['id']}/define")
     fever = unfold(page, "Fever")
-    expect(fever.get_by_role("textbox", name="Level 1")).to_be_disabled()
+    expect(unfold(page, "Age").get_by_role("textbox", name="Level 1")).to_be_disabled()
+    expect(fever.get_by_role("button", name="Add level")).to_have_count(0)
     fever.get_by_label("Name", exact=True).fill("Pyrexia")
     save(page)
     before["factors"][1]["label"] = "Pyrexia"
     assert stored(admin, document) == before
+    unfold(page, "Pyrexia").get_by_role("textbox", name="Level 1").fill("Absent")
+    save(page)
+    after = stored(admin, document)
+    assert after["factors"][1]["formerly"] == [["No", "Absent"]]
+    assert after["forbid"] == ['age > 70 and fever == "Absent"']
 
     press(page, "Make a copy")
     page.wait_for_url(f"**/{document['id']}-2/define")

@@ -17,8 +17,6 @@ def in_words_of(model: Model, study: Study) -> Model:
     terms |= {f"sd({was})": f"sd({now})" for was, now in terms.items()}
     aims = dict(zip(old.kind.aim_names, study.kind.aim_names, strict=True))
 
-    answers = dict(zip(old.choices, study.choices, strict=True))
-
     def term(name: str) -> str:
         owner, colon, own = name.partition(": ")
         return terms.get(name) or owner + colon + terms.get(own, own)

@@ -101,7 +101,8 @@ class Feedback(BaseModel):
     def view(self, study: Study) -> FeedbackView:
         display = display_of(study, study.language)
         own = None if self.own is None else layout_of(study).answer(self.own)
-        order = [one.answer for one in display.offered] or study.choices
+        bands = [band for band, share in zip(study.choices, self.shares, strict=True) if share]
+        order = [one.answer for one in display.offered] or bands
         shares = dict(
             zip(study.choices, zip(display.labels, self.shares, strict=True), strict=True)
         )
