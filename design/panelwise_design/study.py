@@ -207,11 +207,7 @@ class Study(StudyPart):
 
     def choice_named(self, name: str) -> int | None:
         """A position in `decided.choices`, named as experts read it or else as tables do."""
-        kind = self.decided.kind
-        for names in (kind.labels, kind.choices):
-            if name.casefold() in (folded := [own.casefold() for own in names]):
-                return folded.index(name.casefold())
-        return None
+        return self.decided.kind.named(name)
 
     @property
     def factor_ids(self) -> tuple[str, ...]:

@@ -178,7 +178,7 @@ def _knockout_problems(study: Study) -> Iterator[Problem]:
         except InputError as error:
             yield Problem(f"knockouts[{k}].when", str(error))
         if study.question_id == MAIN_QUESTION and study.choice_named(knockout.answer) is None:
-            hint = choices_hint(knockout.answer, study.decided.kind.labels)
+            hint = study.decided.kind.naming_hint(knockout.answer)
             yield Problem(f"knockouts[{k}].answer", f"'{knockout.answer}' is not an answer. {hint}")
 
 

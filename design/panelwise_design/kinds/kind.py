@@ -11,7 +11,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from panelwise_design.arrays import Bools, Floats, Ints
-from panelwise_design.errors import InputError
+from panelwise_design.errors import InputError, choices_hint
 from panelwise_design.softmax import softmax
 
 
@@ -112,6 +112,17 @@ class AnswerKind(ABC):
     def scenarios_for(self, terms: int) -> int:
         """The fewest different scenarios from which so many weights can be estimated."""
         return -(-terms // (len(self.choices) - 1))
+
+    def named(self, name: str) -> int | None:
+        """The position in `choices` of an answer, named as experts read it or as tables do."""
+        for names in (self.labels, self.choices):
+            if name.casefold() in (folded := [own.casefold() for own in names]):
+                return folded.index(name.casefold())
+        return None
+
+    def naming_hint(self, name: str) -> str:
+        """For a name that is no answer."""
+        return choices_hint(name, self.labels)
 
     def choices_of(self, given: Floats) -> Ints:
         """Positions in `choices`, of answers as they are stored."""

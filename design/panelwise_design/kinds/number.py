@@ -1,5 +1,6 @@
 """One patient, and a number between two limits."""
 
+from contextlib import suppress
 from itertools import pairwise
 
 import numpy as np
@@ -79,6 +80,16 @@ class Number(Cumulative):
         """The reverse. Whatever lies beyond a limit is answered as that limit."""
         part = 0.5 + (0.5 + _MARGIN) * np.tanh(positions / 2)
         return np.clip(self.low + (self.high - self.low) * part, self.low, self.high)
+
+    def named(self, name: str) -> int | None:
+        with suppress(InputError):
+            number = Notation().number(name.removesuffix(self.unit).strip())
+            if number is not None and self.low <= number <= self.high:
+                return int(self.choices_of(np.array(number)))
+        return None
+
+    def naming_hint(self, name: str) -> str:
+        return f"Give a number from {self.low:g} to {self.high:g}."
 
     def choices_of(self, given: Floats) -> Ints:
         return np.asarray(self.edges.searchsorted(given, side="right"))

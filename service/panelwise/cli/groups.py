@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from panelwise.cli.common.results import save_result
+    from panelwise.presentation.kinds import display_of
     from panelwise.presentation.reports import groups
     from panelwise.presentation.reports.scenarios import scenario_table
     from panelwise_analysis.transfer.groups import compare_groups
@@ -43,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
     show(groups.importance_table(study, found), groups.weights_table(study, found))
     for case in found.parting[:3]:
         shares = zip(found.groups, case.shares, strict=True)
-        answer = study.kind.labels[study.choices.index(case.choice)]
+        answer = display_of(study).share_of(case.choice)
         told = ", ".join(f"{group.name} {percent(share.value, 0)}" for group, share in shares)
         note = "One of the widest gaps among random cases. Unless groups differ, it may be chance."
         show(scenario_table(f"Would choose “{answer}”: {told}", study, case.profiles, note))

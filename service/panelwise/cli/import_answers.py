@@ -54,9 +54,15 @@ def run(args: argparse.Namespace) -> None:
         save_table(args.output, *rows)
     else:
         say(f"{len(answers)} answers by {answers.experts} expert(s). Write them with -o.")
-        counts = np.zeros((answers.experts, len(study.choices)), dtype=int)
-        np.add.at(counts, (answers.expert, answers.choice), 1)
-        tallies = zip(answers.expert_ids, *counts.T.tolist(), strict=True)
-        print_table(["expert", *study.choices], tallies)
+        if answers.number is None:
+            counts = np.zeros((answers.experts, len(study.choices)), dtype=int)
+            np.add.at(counts, (answers.expert, answers.choice), 1)
+            header, tallies = study.choices, counts.tolist()
+        else:
+            own = (answers.number[answers.expert == e] for e in range(answers.experts))
+            header = "lowest", "median", "highest"
+            tallies = [[f"{n:g}" for n in np.quantile(numbers, [0, 0.5, 1])] for numbers in own]
+        named = zip(answers.expert_ids, tallies, strict=True)
+        print_table(["expert", *header], ((name, *tally) for name, tally in named))
     for note in responses.notes:
         warn(note)

@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
     if args.output:
         save_result(args.output, report)
         return
-    show(agreement_table(report.agreement), experts_table(study, report))
+    show(agreement_table(study, report.agreement), experts_table(study, report))
     show(*(Paragraph(f"{e.expert}: {flag.text}") for e in report.experts for flag in e.flags))
     show(*(Paragraph(note.text) for note in report.notes))
     if report.splitting:

@@ -13,7 +13,7 @@ from panelwise.cli.common.arguments import (
     whole_number,
 )
 from panelwise.cli.common.paths import add_input, add_output, load_model, load_study
-from panelwise.cli.common.printing import print_table, say, warn_if_simulated
+from panelwise.cli.common.printing import print_table, say, warn, warn_if_simulated
 
 if TYPE_CHECKING:
     from panelwise_analysis.planning.sizes import Forecast, Needed, Plan, Precision
@@ -41,8 +41,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from panelwise.cli.common.results import save_result
+    from panelwise.presentation.kinds import display_of
 
     study = load_study(args.study)
+    if about := display_of(study).planned:
+        warn(f"The error is that of one share. {about}")
     if args.answers:
         present = _present(args, study)
         return save_result(args.output, present) if args.output else _print_present(present)

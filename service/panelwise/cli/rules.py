@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from panelwise.presentation.charts.drawing import Drawing
     from panelwise_analysis.rules.rule import Rule
 
-_SETTINGS = ("method", "max_cues", "max_points", "criterion", "sensitivity_weight")
+_SETTINGS = ("method", "answer", "max_cues", "max_points", "criterion", "sensitivity_weight")
 _TABLE_ONLY = ("outcome", "positive", "ignore", "categorical", "keep")
 
 
@@ -23,6 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--method",
         choices=("fft", "zigzag", "maxval", "score", "tree", "evolved"),
         help="default: fft, or tree for more than two classes",
+    )
+    parser.add_argument(
+        "--answer",
+        help="of a choice: the answer to set against the rest; of a scale or a number: the lowest "
+        "that counts as yes (default: yes_from)",
     )
     add_table_arguments(parser, required=False)
     parser.add_argument(
@@ -145,6 +150,7 @@ def save_drawing(path: Path, drawing: "Drawing") -> None:
 def _rule(args: argparse.Namespace) -> "Rule":
     from panelwise.core.schemas import validated
     from panelwise.files.models import read_json
+    from panelwise.presentation.kinds import display_of
     from panelwise_analysis.models.model import parse_model
     from panelwise_analysis.rules.documents import is_rule, parse_rule
     from panelwise_analysis.rules.mimicking import rule_from_model
@@ -168,4 +174,6 @@ def _rule(args: argparse.Namespace) -> "Rule":
                 raise InputError("this rule is made already. Give its model or table to change it.")
             return parse_rule(document)
         model = parse_model(document)
+    if (threshold := display_of(model.study).threshold) and threshold.optional and not args.answer:
+        settings.setdefault("method", "tree")
     return rule_from_model(model, validated(RuleOptions, settings), progress=show_progress)

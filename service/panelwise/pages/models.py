@@ -146,7 +146,7 @@ def overview_page(
         patterns=pattern_section(found),
         weights=weights.weight_figures(found, parts=2 if len(found.study.factors) > 3 else 1),
         shares=goodness.share_figures(found),
-        headline=goodness.headline_statistics(found.fit),
+        headline=goodness.headline_statistics(found),
         statistics=goodness.fit_table(found),
     )
 
@@ -183,7 +183,7 @@ def panel_page(
         tables: dict[str, Any] = {}
         if panel:
             tables = {
-                "agreement": agreement_table(panel.agreement),
+                "agreement": agreement_table(frame["model"].study, panel.agreement),
                 "each": experts_table(frame["model"].study, panel, names.__getitem__),
                 "splitting": splitting_table(frame["model"].study, panel.splitting),
             }

@@ -22,6 +22,7 @@ from panelwise.features.rules.schemas import HandTree, RuleComparisonInputs
 from panelwise.features.rules.service import Source
 from panelwise.features.rules.workbench import Workbench
 from panelwise.features.studies.service import get_study
+from panelwise.presentation.kinds import display_of
 from panelwise.presentation.rules import charts
 from panelwise.presentation.rules.summary import comparison_table
 from panelwise.presentation.rules.views import rule_context
@@ -44,10 +45,25 @@ def _frame(session: Session, source: Source) -> dict[str, Any]:
     common = {"base": source.address, "method_name": method_name}
     if source.table:
         table = case_tables.view_of(case_tables.get_table(session, source.table))
-        return common | {"study": None, "table": table, "cues": table.cues, "ready": True}
+        return common | {
+            "study": None,
+            "table": table,
+            "threshold": None,
+            "cues": table.cues,
+            "ready": True,
+        }
     row = get_study(session, source.study or "")
     study, model = assessed_study(session, row), row.model_id
-    return common | {"study": study, "table": None, "cues": study.factors, "ready": model}
+    own = {"study": study, "table": None, "threshold": display_of(study).threshold}
+    return common | own | {"cues": study.factors, "ready": model}
+
+
+def _answer(frame: dict[str, Any], given: str, *, needed: bool = False) -> str | None:
+    """That which a page's rule sets against the rest."""
+    threshold = frame["threshold"]
+    if threshold and not given and (needed or not threshold.optional):
+        return str(threshold.usual)
+    return given or None
 
 
 def _builder(bench: Workbench, tree: Question | Exit | None) -> dict[str, Any]:
@@ -125,10 +141,16 @@ def _rule_pages(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
         return show(request, db, source, rule, "rules/card.html")
 
     @pages.get(f"{prefix}/tree")
-    def tree_page(request: Request, db: Db, start: str = "", source: Source = managed) -> Response:
+    def tree_page(
+        request: Request, db: Db, start: str = "", answer: str = "", source: Source = managed
+    ) -> Response:
         with db.read() as session:
-            frame, bench = _frame(session, source), service.workbench(session, source)
-            body = service.load_rule(session, source, start).body if start else None
+            frame, body = _frame(session, source), None
+            if start:
+                first = service.load_rule(session, source, start)
+                body, answer = first.body, (first.options and first.options.answer) or ""
+            frame["answer"] = _answer(frame, answer)
+            bench = service.workbench(session, source, answer=frame["answer"])
             rules = service.list_rules(session, source, EVERYTHING).items
             kept = [
                 (job, rule_context(service.load_rule(session, source, job.id)))
@@ -141,21 +163,27 @@ def _rule_pages(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
     @pages.post(f"{prefix}/tree/drawn")
     def drawn_tree(body: HandTree, request: Request, db: Db, source: Source = managed) -> Response:
         with db.read() as session:
-            frame, bench = _frame(session, source), service.workbench(session, source)
+            frame = _frame(session, source)
+            bench = service.workbench(session, source, answer=body.answer)
         return html(request, "rules/builder.html", **frame, **_builder(bench, body.tree))
 
     @pages.get(f"{prefix}/frequencies")
     def frequencies_page(
-        request: Request, db: Db, rule: str = "", cue: str = "", source: Source = used
+        request: Request,
+        db: Db,
+        rule: str = "",
+        cue: str = "",
+        answer: str = "",
+        source: Source = used,
     ) -> Response:
         with db.read() as session:
             frame = _frame(session, source)
-            cue = cue or frame["cues"][0].id
+            cue, frame["answer"] = cue or frame["cues"][0].id, _answer(frame, answer, needed=True)
             if rule:
                 found = service.load_rule(session, source, rule)
                 about = method_name(found.method)
             else:
-                bench = service.workbench(session, source)
+                bench = service.workbench(session, source, answer=frame["answer"])
                 test = cue_as_test(cue, bench.cases)
                 found = bench.rule(test)
                 about = Wording(bench.cases.cues).question(test, unknown=False)

@@ -14,6 +14,7 @@ from panelwise.features.survey import about, enrolment, service
 from panelwise.features.survey.api import preview_survey
 from panelwise.features.survey.service import Visit
 from panelwise.presentation.charts.intervals import paired_chart
+from panelwise.presentation.kinds import display_of
 from panelwise.presentation.language import LANGUAGES, translator
 from panelwise.web.access import bearer_token
 from panelwise.web.context import Db
@@ -81,8 +82,13 @@ def _beside_panel(visit: Visit) -> dict[str, Any]:
     ]
     rows.sort(key=lambda row: -row[2])
     names = words.gettext("You"), words.gettext("The panel")
+    leniency = ""
+    if own.leniency is not None:
+        side = (own.leniency >= _NOTABLE) - (own.leniency <= -_NOTABLE)
+        leniency = display_of(study, words.language).own_leniency(side)
     return {
         "own": own,
+        "leniency": leniency,
         "weighed": study,
         "own_chart": partial(paired_chart, rows, names, visit.study.language),
     }

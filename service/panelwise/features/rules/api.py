@@ -113,13 +113,15 @@ def _rule_routes(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
     def edit_tree(body: schemas.TreeEdit, db: Db, source: Source = managed) -> dict[str, Any]:
         """Change one node of a tree, and give the result as a `rule.json`. Nothing is stored."""
         with db.read() as session:
-            return document_of(service.workbench(session, source, body.model).edited(body))
+            return document_of(
+                service.workbench(session, source, body.model, body.answer).edited(body)
+            )
 
     @routes.post("/trees", status_code=201)
     def keep_tree(body: schemas.HandTree, db: Db, source: Source = managed) -> JobView:
         """Keep a tree that was built by hand, as a rule."""
         with db.read() as session:
-            bench = service.workbench(session, source, body.model)
+            bench = service.workbench(session, source, body.model, body.answer)
         with db.write(source.caller.name) as session:
             return service.rule_view(session, service.keep_tree(session, source, bench, body))
 

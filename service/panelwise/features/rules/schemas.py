@@ -36,6 +36,7 @@ class HandTree(OfModel):
 
     tree: Node | None = Field(default=None, description="Default: the tree that asks nothing.")
     title: Name | None = None
+    answer: Name | None = Field(default=None, description="As for a rule that is searched for.")
 
 
 class TreeEdit(HandTree):

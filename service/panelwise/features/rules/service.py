@@ -159,7 +159,9 @@ def rule_outcome(rule: Rule) -> Outcome:
     summary |= found.model_dump(include={"balanced_accuracy", "cues_used"})
     for name in ("accuracy", "sensitivity", "specificity"):
         summary[name] = (rate := getattr(found, name)) and rate.estimate
-    return Outcome(rule, summary | {"cues": [cue.name for cue in rule.cues]})
+    return Outcome(
+        rule, summary | {"cues": [cue.name for cue in rule.cues], "classes": list(rule.classes)}
+    )
 
 
 def _new_rule(
@@ -233,7 +235,9 @@ def delete_rule(session: Session, source: Source, rule_id: str) -> None:
     audit(session, f"deleted rule {rule_id}", source.study)
 
 
-def workbench(session: Session, source: Source, model_id: str | None = None) -> Workbench:
+def workbench(
+    session: Session, source: Source, model_id: str | None = None, answer: str | None = None
+) -> Workbench:
     """All of a table's cases, whatever its `split`; or random cases that a model classes."""
     rule = _new_rule(session, source, model_id)
     if source.table:
@@ -241,10 +245,10 @@ def workbench(session: Session, source: Source, model_id: str | None = None) -> 
         table = load_table(row)
         return Workbench(table.cases, row.title, outcome=table.outcome)
     model = mimicked_model(session, rule)
-    cases = panel_cases(model, 3 * _HAND_CASES, seed=0)
+    cases = panel_cases(model, 3 * _HAND_CASES, seed=0, answer=answer)
     seen = np.arange(len(cases)) < _HAND_CASES
     shown, test = cases.subset(seen), cases.subset(~seen)
-    return Workbench(shown, model.study.title, test, model, rule.model_id)
+    return Workbench(shown, model.study.title, test, model, rule.model_id, answer=answer)
 
 
 def keep_tree(session: Session, source: Source, bench: Workbench, new: HandTree) -> RuleRow:

@@ -7,6 +7,7 @@ from panelwise_analysis.models.model import Model
 from panelwise_analysis.rules import by_hand
 from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.mimicking import of_panel
+from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.rule import Rule
 
 
@@ -18,11 +19,14 @@ class Workbench:
     model: Model | None = None
     model_id: str | None = None
     outcome: str = ""
+    answer: str | None = None
+    """As in `RuleOptions`."""
 
     def rule(self, tree: by_hand.Tree | None, title: str | None = None) -> Rule:
         tree = tree or by_hand.stump(self.cases)
         rule = by_hand.rule_by_hand(tree, self.cases, title or self.title, self.test)
-        rule = rule.model_copy(update={"outcome": self.outcome})
+        options = RuleOptions(answer=self.answer) if self.answer else None
+        rule = rule.model_copy(update={"outcome": self.outcome, "options": options})
         return rule if self.model is None else of_panel(rule, self.model, self.test or self.cases)
 
     def edited(self, edit: TreeEdit) -> Rule:

@@ -13,7 +13,14 @@ from panelwise.presentation.assessments.shapes import (
     Share,
     UnknownsRecord,
 )
-from panelwise.presentation.kinds.display import Columns, Display, Offered, Place, or_blank
+from panelwise.presentation.kinds.display import (
+    Columns,
+    Display,
+    Offered,
+    Place,
+    Threshold,
+    or_blank,
+)
 from panelwise.presentation.language import Translator
 from panelwise_analysis.assessing.assessor import Assessments
 from panelwise_analysis.models.families.reading import Estimates
@@ -61,12 +68,18 @@ class ChoiceDisplay(Display):
         first, *others, last = (f"“{label}”" for label in self.labels)
         self.answered_with = f"{first}, {', '.join(others)} or {last}"
         self.favoured = f"another answer than {first}"
-        self.accepted, self.accepts = f"Not {first}", f"chooses another answer than {first}"
+        self.threshold = Threshold(
+            "The answer to set against the rest", self.labels, self.labels[0], optional=True
+        )
         self.model_note = f"Each answer has its own weights, for its log-odds against {first}."
 
     @property
     def offered(self) -> list[Offered]:
         return numbered(ChoiceLayout(self.study), self.labels)
+
+    @property
+    def tendency(self) -> str:
+        return "In brackets is how often the others would give that answer to the same scenarios."
 
     def headline(self, probability: Floats, n: int) -> Place:
         return n, int(probability[n].argmax())

@@ -24,6 +24,7 @@ from panelwise.presentation.assessments.sources import About, about_a_share
 from panelwise.presentation.charts.assessment import Contribution, icon_array
 from panelwise.presentation.charts.drawing import Drawing
 from panelwise.presentation.language import Translator
+from panelwise.presentation.reports.content import MISSING
 from panelwise_analysis.assessing.assessor import Assessments
 from panelwise_analysis.models.patterns import Pattern
 from panelwise_design import Study
@@ -54,6 +55,17 @@ class Limits(NamedTuple):
     unit: str
 
 
+class Threshold(NamedTuple):
+    """How a page asks which answers a bedside rule is to set against the rest."""
+
+    label: str
+    answers: Sequence[str]
+    """Empty where it is typed."""
+    usual: str
+    optional: bool = False
+    """Whether a rule can do without, and give any of the answers."""
+
+
 class Display(ABC):
     title: str
     logit: str
@@ -71,6 +83,7 @@ class Display(ABC):
     """Words for the lowest and the highest of them."""
     limits: Limits | None = None
     """Where an answer is typed, and none is `offered`."""
+    threshold: Threshold | None = None
 
     # Parts of English sentences.
     answered_with: str
@@ -92,6 +105,10 @@ class Display(ABC):
         "A probability is the share of experts like this panel who would give that answer."
     )
     """What the figures of an assessment are."""
+    erring: str = "percentage"
+    """What the expected error is that of, after "a new case's"."""
+    counted: str = ""
+    """How statistics count answers as right or wrong, where that needs saying."""
     same_answer: str = "gave the same answer"
     alpha: str = "Krippendorff's α"
 
@@ -131,6 +148,10 @@ class Display(ABC):
         """On one line."""
         return " / ".join(one.label for one in self.exported)
 
+    def share_of(self, name: str) -> str:
+        """The label of a share that a comparison names, which on a scale is from a grade up."""
+        return self.label(name)
+
     def told(self, shares: Sequence[float]) -> list[tuple[str, float]]:
         """What there is to tell of the shares of `Study.choices`, with labels."""
         return [*zip(self.labels, shares, strict=True)][self.study.kind.reported]
@@ -138,6 +159,23 @@ class Display(ABC):
     def constant(self, term: str) -> tuple[str, str]:
         """What a table of weights calls one of the constants, and which of them it is."""
         return "Constant", term.partition("=")[2]
+
+    @property
+    def planned(self) -> str:
+        """Which share a forecast of the error is about, where that needs saying."""
+        return ""
+
+    @property
+    def tendency(self) -> str:
+        """Explains the columns that say how each expert tends to answer."""
+        return (
+            f"Leniency: how much more readily than the others this expert {self.accepts}, in "
+            "log-odds."
+        )
+
+    def amount(self, value: float | None) -> str:
+        """A mean of graded answers, or a distance between them."""
+        return MISSING if value is None else self.translator.number(value, 1)
 
     def ruled(self, answer: str) -> str:
         """The label of a knockout's answer."""

@@ -17,7 +17,7 @@ from panelwise.presentation.assessments.shapes import (
 from panelwise.presentation.assessments.sources import About, about_a_median
 from panelwise.presentation.charts.assessment import range_chart
 from panelwise.presentation.charts.drawing import Drawing
-from panelwise.presentation.kinds.display import Columns, Limits, Offered
+from panelwise.presentation.kinds.display import Columns, Limits, Offered, Threshold
 from panelwise.presentation.kinds.scale import GradedDisplay
 from panelwise.presentation.language import Translator
 from panelwise_analysis.assessing.assessor import Assessments
@@ -25,6 +25,7 @@ from panelwise_analysis.assessing.contributions import COLOUR_FROM
 from panelwise_design import Study
 from panelwise_design.arrays import Floats, Ints
 from panelwise_design.kinds import Number
+from panelwise_design.parts import level_name
 
 _STRONG = 0.2
 """The part of the range that counts as 1 does in log-odds, as for a share of about 30%."""
@@ -43,11 +44,12 @@ class NumberDisplay(GradedDisplay):
         "The log-odds of at least a number are the constant plus the weights, less the steepness "
         "times that number's position in the range, on a logit scale."
     )
+    counted = "A number counts as the band that it lies in, one of 13 that divide its range."
     reporting = (
         "An assessment gives the median of the numbers that experts like this panel would give, "
-        "and the range of the middle 80% of them. Statistics of fit that count answers do so in "
-        "13 bands of the range."
+        "and the range of the middle 80% of them."
     )
+    erring = "median, in hundredths of the range,"
     same_answer = "gave numbers within a tenth of the range of each other"
     alpha = "Krippendorff's α (interval)"
     figure_name = "median"
@@ -63,6 +65,8 @@ class NumberDisplay(GradedDisplay):
         self._extremes = self._exactly(kind.low), self._exactly(kind.high)
         ends = pairwise(round(end, 12) for end in (kind.low, *kind.edges.tolist(), kind.high))
         self.labels = [f"{translator.number(a)} – {self._exactly(b)}" for a, b in ends]
+        middle = level_name((kind.low + kind.high) / 2)
+        self.threshold = Threshold("The lowest number that counts as yes", (), middle)
         self.answered_with = "a number from {} to {}".format(*self._extremes)
         self.accepted = f"{self._exactly(kind.edges[kind.middle - 1])} or more"
 
@@ -71,6 +75,9 @@ class NumberDisplay(GradedDisplay):
 
     def label(self, answer: str) -> str:
         return self._exactly(float(answer))
+
+    def amount(self, value: float | None) -> str:
+        return super().amount(None) if value is None else self.figure(value)
 
     def constant(self, term: str) -> tuple[str, str]:
         return term.capitalize(), ""

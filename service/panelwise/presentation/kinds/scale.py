@@ -9,7 +9,7 @@ from panelwise.files.kinds.scale import CertaintyLayout, ScaleLayout
 from panelwise.presentation.assessments import appropriateness
 from panelwise.presentation.assessments.shapes import AnswerShare, KindFields, OneAssessment, Share
 from panelwise.presentation.kinds.choice import answer_columns, numbered
-from panelwise.presentation.kinds.display import Columns, Display, Offered
+from panelwise.presentation.kinds.display import Columns, Display, Offered, Threshold
 from panelwise.presentation.kinds.yes_no import YesNoDisplay
 from panelwise.presentation.language import Translator
 from panelwise_analysis.assessing.assessor import Assessments
@@ -24,8 +24,23 @@ class GradedDisplay(Display):
     accepts = "gives a high answer"
     _extremes: tuple[str, str]
 
+    def share_of(self, name: str) -> str:
+        choices = self.study.choices
+        return self.study.kind.from_up(choices.index(name)) if name in choices else name
+
     def told(self, shares: Sequence[float]) -> list[tuple[str, float]]:
         return [(self.accepted, sum(shares[self.study.kind.middle :]))]
+
+    @property
+    def planned(self) -> str:
+        return f"It is about the share of experts who would answer “{self.accepted}”."
+
+    @property
+    def tendency(self) -> str:
+        return (
+            "Mean answer and spread (its standard deviation) stand beside what the others would "
+            f"give for the same scenarios; grades that are words count from 1. {super().tendency}"
+        )
 
     def own_leniency(self, side: int) -> str:
         _ = self.translator.gettext
@@ -72,6 +87,7 @@ class ScaleDisplay(GradedDisplay):
         "The log-odds of at least an answer are the sum of the weights less that answer's cut, so "
         "the same weights hold at every cut (proportional odds)."
     )
+    counted = "A hit is the very grade: a near miss does not count."
     alpha = "Krippendorff's α (ordinal)"
     in_order = True
 
@@ -82,7 +98,11 @@ class ScaleDisplay(GradedDisplay):
         self._upper = self.labels[study.kind.middle]
         if study.kind.middle + 1 < len(self.labels):
             self._upper = translator.gettext("%(answer)s or higher") % {"answer": self._upper}
+        self.threshold = Threshold(
+            "The lowest answer that counts as yes", self.labels[1:], self.labels[study.kind.middle]
+        )
         self.accepted, self.yes = self._upper, self._upper if study.kind.yes_from else None
+        self.erring = f"percentage for “{self._upper}”"
         self.leading = f"The share of experts who would choose “{self._upper}”"
         if study.choices == tuple("123456789"):
             self.reporting += f" {appropriateness.METHOD}"
@@ -159,7 +179,7 @@ class CertaintyDisplay(YesNoDisplay):
     logit = "ordered logit"
     codes = "listed"
     random_by_default = ScaleDisplay.random_by_default
-    model_note, alpha = ScaleDisplay.model_note, ScaleDisplay.alpha
+    model_note, counted, alpha = ScaleDisplay.model_note, ScaleDisplay.counted, ScaleDisplay.alpha
     reporting = f"{Display.reporting} Surely and probably then count together."
     in_order = True
 

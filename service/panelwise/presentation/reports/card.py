@@ -1,6 +1,7 @@
 """The model card: on one page, what a clinician should know before relying on a model."""
 
 from panelwise.presentation.assessments.protocol import ProtocolWording
+from panelwise.presentation.kinds import display_of
 from panelwise.presentation.reports import words
 from panelwise.presentation.reports.check import check_of
 from panelwise.presentation.reports.content import Block, Facts, Paragraph, Report, Section
@@ -108,11 +109,10 @@ def _fit(model: Model) -> Block:
     fit = model.fit
     if fit.n is None:
         return Paragraph("This is not known here: the weights came without the answers.")
-    pairs = [(name, f"{value}. {says}") for name, value, says in headline_statistics(fit)[::-1]]
+    pairs = [(name, f"{value}. {says}") for name, value, says in headline_statistics(model)[::-1]]
     if fit.expected_error is not None:
-        error = (
-            f"For a new case, the panel's share is off by about {words.points(fit.expected_error)}."
-        )
+        erring = display_of(model.study).erring
+        error = f"A new case's {erring} is off by about {words.points(fit.expected_error)}."
         pairs.insert(0, ("Expected error", error))
     return Facts(pairs) if pairs else Paragraph("This is not known until it is fitted again.")
 

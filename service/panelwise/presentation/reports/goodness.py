@@ -32,9 +32,9 @@ def _about_held_out(fit: Fit) -> str:
     return _APPROXIMATE * held.approximate + _CLOSE_CALLS * fit.adaptive if held else ""
 
 
-def headline_statistics(fit: Fit) -> list[tuple[str, str, str]]:
+def headline_statistics(model: Model) -> list[tuple[str, str, str]]:
     """The hit rate and ρ², if it has them: each one's name, its value and what it says."""
-    if fit.rho2 is None:
+    if (fit := model.fit).rho2 is None:
         return []
     hits = "How often the likeliest answer was the one given."
     scale = "0 is no better than guessing evenly, and 1 predicts every answer with certainty."
@@ -47,7 +47,11 @@ def headline_statistics(fit: Fit) -> list[tuple[str, str, str]]:
             "on scenarios drawn at random. It can be set beside a fixed design's."
         )
     return [
-        (f"Hit rate{where}", percent(fit.hit_rate), hits),
+        (
+            f"Hit rate{where}",
+            percent(fit.hit_rate),
+            f"{hits} {display_of(model.study).counted}".rstrip(),
+        ),
         (f"McFadden's ρ²{where}", number(fit.rho2), scale),
     ]
 
@@ -57,8 +61,8 @@ def _statistics(model: Model) -> Iterator[tuple[str, str, str]]:
     yield (
         "Expected error on new cases",
         points(fit.expected_error),
-        "How far a new case's percentage is likely to be off, because the weights are uncertain. "
-        "More experts and more answers lower it.",
+        f"How far a new case's {display_of(model.study).erring} is likely to be off, because the "
+        "weights are uncertain. More experts and more answers lower it.",
     )
     yield (
         "Mean absolute deviation",
@@ -66,7 +70,7 @@ def _statistics(model: Model) -> Iterator[tuple[str, str, str]]:
         "The average gap between predicted and observed shares. It is measured on the scenarios "
         "that the model was fitted to, so it flatters.",
     )
-    yield from headline_statistics(fit)
+    yield from headline_statistics(model)
     if not fit.adaptive:
         yield (
             "ρ² on random scenarios",

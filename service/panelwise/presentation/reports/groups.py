@@ -1,5 +1,6 @@
 """Whether groups of experts decide alike."""
 
+from panelwise.presentation.kinds import display_of
 from panelwise.presentation.reports import words
 from panelwise.presentation.reports.content import Table
 from panelwise.presentation.reports.words import interval, number, p_value, percent
@@ -26,11 +27,19 @@ def verdict_table(found: GroupComparison) -> Table:
 
 
 def groups_table(study: Study, found: GroupComparison) -> Table:
-    columns = ["Group", "Experts", "Answers", f"“{study.positive}” over all cases"]
-    rows = [[g.name, str(g.experts), str(g.answers), percent(g.yes_share)] for g in found.groups]
+    display, groups = display_of(study), found.groups
+    own = {f"“{display.yes}” over all cases": [percent(g.yes_share) for g in groups]}
+    own |= {f"“{name}”": [percent(g.shares[name]) for g in groups] for name in groups[0].shares}
+    own["Mean answer"] = [display.amount(g.mean_answer) for g in groups]
+    columns = ["Group", "Experts", "Answers", *own]
+    rows = [
+        [g.name, str(g.experts), str(g.answers), *cells]
+        for g, *cells in zip(groups, *own.values(), strict=True)
+    ]
     left_out = words.counted(found.left_out, "expert")
     note = f"Left out: {left_out} without a group, or in a group of fewer than five."
-    return Table("The groups", columns, rows, (1, 2, 3), note * bool(found.left_out)).filled()
+    numeric = range(1, len(columns))
+    return Table("The groups", columns, rows, numeric, note * bool(found.left_out)).filled()
 
 
 def importance_table(study: Study, found: GroupComparison) -> Table:

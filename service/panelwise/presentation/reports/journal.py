@@ -5,6 +5,8 @@ from functools import partial
 from panelwise.presentation.assessments.records import Recorder
 from panelwise.presentation.assessments.shapes import is_settled
 from panelwise.presentation.charts.assessment import assessment_chart
+from panelwise.presentation.kinds import display_of
+from panelwise.presentation.kinds.display import Display
 from panelwise.presentation.reports import goodness, scenarios, weights, words
 from panelwise.presentation.reports.card import limits, real_case_check
 from panelwise.presentation.reports.check import check_of
@@ -49,7 +51,7 @@ def journal_report(model: Model, fieldwork: Fieldwork | None = None) -> Report:
         fitted.append(table)
     sections = [
         Section("Methods", [*described, scenarios.factor_table(study), example]),
-        Section("The panel", _panel(fieldwork) if fieldwork else []),
+        Section("The panel", _panel(recorder.display, fieldwork) if fieldwork else []),
         Section("Rounds and amendments", round_blocks(fieldwork) if fieldwork else []),
         Section(
             "Results",
@@ -76,7 +78,7 @@ def journal_report(model: Model, fieldwork: Fieldwork | None = None) -> Report:
     return Report(study.title, subtitle, words.cautions(model), filled, model.simulated)
 
 
-def _panel(fieldwork: Fieldwork) -> list[Block]:
+def _panel(display: Display, fieldwork: Fieldwork) -> list[Block]:
     blocks: list[Block] = []
     if response := fieldwork.response:
         facts = [("Response", " ".join(response_sentences(response)))]
@@ -84,8 +86,9 @@ def _panel(fieldwork: Fieldwork) -> list[Block]:
         facts.append(("Exclusions", reasons or "None"))
         if (agreement := fieldwork.agreement) and agreement.alpha is not None:
             text = (
-                f"Two experts gave the same answer to a scenario {percent(agreement.observed)} of "
-                f"the time. Krippendorff's α was {number(agreement.alpha)}"
+                f"For one scenario, two experts {display.same_answer} "
+                f"{percent(agreement.observed)} of the time. "
+                f"{display.alpha} was {number(agreement.alpha)}"
             )
             if agreement.low is not None:
                 text += f" (95% interval {interval(agreement.low, agreement.high)})"
@@ -108,7 +111,8 @@ def _findings(model: Model) -> str:
         where = ", as expected on scenarios drawn at random," if model.fit.adaptive else ""
         text += f" McFadden's ρ²{where} was {number(model.fit.rho2)}."
     if (error := model.fit.expected_error) is not None:
-        text += f" The expected error on a new case is {100 * error:.1f} percentage points."
+        erring = display_of(model.study).erring
+        text += f" The expected error of a new case's {erring} is {words.points(error)}."
     return text
 
 

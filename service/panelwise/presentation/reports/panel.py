@@ -1,8 +1,9 @@
 """What is found about a panel: its agreement, and each expert beside the others."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from panelwise.presentation.kinds import display_of
+from panelwise.presentation.kinds.display import Display
 from panelwise.presentation.language import translator
 from panelwise.presentation.reports import words
 from panelwise.presentation.reports.content import MISSING, Table
@@ -11,48 +12,89 @@ from panelwise_analysis.panel.report import Agreement, ExpertDiagnosis, OwnWeigh
 from panelwise_design import Study
 
 
-def agreement_table(found: Agreement) -> Table:
-    shared = words.counted(found.scenarios, "scenario")
+def agreement_table(study: Study, found: Agreement) -> Table:
+    display, shared = display_of(study), words.counted(found.scenarios, "scenario")
     scale = "0 is chance and 1 is full agreement"
     if found.low is not None:
         scale += f". 95% interval {interval(found.low, found.high)}"
-    observed = f"How often two experts gave the same answer, over {shared} that they shared"
+    observed = f"How often two experts {display.same_answer}, over {shared} that they shared"
     expected = "By the model. The shared scenarios can be harder or easier than a random case"
-    return Table.of_statistics(
-        "Agreement",
+    rows = [
         ("On the scenarios", percent(found.observed), observed),
-        ("Krippendorff's α", number(found.alpha), scale),
+        (display.alpha, number(found.alpha), scale),
         ("On a random case", percent(found.expected), expected),
-    )
+    ]
+    if found.distance is not None:
+        apart = "How far two experts' answers to those scenarios were apart, on average"
+        rows.append(("Apart", display.amount(found.distance), apart))
+    return Table.of_statistics("Agreement", *rows)
 
 
 def experts_table(study: Study, report: PanelReport, name: Callable[[str], str] = str) -> Table:
     """`name` gives an expert's name for their id."""
-    columns = ["Expert", "Answers", display_of(study).accepted]
-    columns += ["Leniency (95% interval)", "Consistency (usual)", "Repeats the same"]
-    columns += ["Median time", "Influence"]
-    rows = [[name(e.expert) + " (flagged)" * bool(e.flags), *_figures(e)] for e in report.experts]
-    does = display_of(study).accepts
-    note = (
-        f"Leniency: how much more readily than the others this expert {does}, in log-odds. "
-        "Consistency: the share of their answers that follow the others' weights, beside what is "
+    display, experts = display_of(study), report.experts
+    own = {"Answers": [str(e.answers) for e in experts]}
+    own |= _leanings(experts) if study.kind.aim_names[1:] else _leniency(display, experts)
+    columns = [
+        "Expert",
+        *own,
+        "Consistency (usual)",
+        "Repeats the same",
+        "Median time",
+        "Influence",
+    ]
+    rows = [
+        [name(e.expert) + " (flagged)" * bool(e.flags), *cells, *_figures(e)]
+        for e, *cells in zip(experts, *own.values(), strict=True)
+    ]
+    note = display.tendency
+    note += (
+        " Consistency: the share of their answers that follow the others' weights, beside what is "
         "usual for these scenarios. Influence: how far a case's percentage moves, on average, "
         "without this expert."
     )
-    return Table("Each expert", columns, rows, range(1, 8), note)
+    return Table("Each expert", columns, rows, range(1, len(columns)), note)
+
+
+def _leniency(display: Display, experts: Sequence[ExpertDiagnosis]) -> dict[str, list[str]]:
+    columns = {display.accepted: [percent(e.yes_share) for e in experts]}
+    if display.study.decided.kind.graded:
+        amount = display.amount
+        columns = {
+            "Mean answer (others)": [
+                f"{amount(e.mean_answer)} ({amount(e.others_mean_answer)})" for e in experts
+            ],
+            "Spread (usual)": [
+                f"{amount(e.answer_sd)} ({amount(e.others_answer_sd)})" for e in experts
+            ],
+        }
+    columns["Leniency (95% interval)"] = [
+        MISSING
+        if e.leniency is None
+        else f"{translator().number(e.leniency, 1, signed=True)} "
+        f"({interval(e.leniency_low, e.leniency_high, 1)})"
+        for e in experts
+    ]
+    return columns
+
+
+def _leanings(experts: Sequence[ExpertDiagnosis]) -> dict[str, list[str]]:
+    """None in a panel of fewer than three."""
+    return {
+        f"{own[0].answer} (others)": [
+            f"{percent(e.share)} ({percent(e.others_share)})" for e in own
+        ]
+        for own in zip(*(e.leanings for e in experts), strict=False)
+    }
 
 
 def _figures(e: ExpertDiagnosis) -> list[str]:
-    leniency = consistency = MISSING
-    if e.leniency is not None:
-        leniency = translator().number(e.leniency, 1, signed=True)
-        leniency += f" ({interval(e.leniency_low, e.leniency_high, 1)})"
+    consistency = MISSING
     if e.consistency is not None:
         consistency = f"{percent(e.consistency)} ({percent(e.expected_consistency)})"
     repeats = f"{e.repeats_same} of {e.repeats}" if e.repeats else MISSING
     time = MISSING if e.median_seconds is None else f"{number(e.median_seconds, 0)} s"
-    influence = words.points(e.influence)
-    return [str(e.answers), percent(e.yes_share), leniency, consistency, repeats, time, influence]
+    return [consistency, repeats, time, words.points(e.influence)]
 
 
 def own_table(study: Study, own: OwnWeights) -> Table:

@@ -104,6 +104,7 @@ function applyRule(form) {
 
 function buildTree(builder) {
   const undo = byId("undo");
+  const { answer } = builder.dataset;
   const earlier = [];
   const tree = () => JSON.parse(builder.firstElementChild.dataset.tree);
   const untouched = (field) => {
@@ -118,7 +119,7 @@ function buildTree(builder) {
     const title = builder.querySelector("[name=title]").value;
     builder.inert = true;
     try {
-      builder.replaceChildren(...(await rendered("POST", `${builder.dataset.base}/tree/drawn`, { tree: next })).body.children);
+      builder.replaceChildren(...(await rendered("POST", `${builder.dataset.base}/tree/drawn`, { tree: next, answer })).body.children);
     } finally {
       builder.inert = false;
     }
@@ -143,11 +144,11 @@ function buildTree(builder) {
     try {
       for (at of edits) {
         const edit = serialise(at, at === target ? submitter : undefined);
-        next = (await call("POST", `${builder.dataset.base}/trees/edit`, { ...edit, tree: next })).body;
+        next = (await call("POST", `${builder.dataset.base}/trees/edit`, { ...edit, tree: next, answer })).body;
       }
       at = target;
       if (keeps) {
-        const { id } = await call("POST", `${builder.dataset.base}/trees`, { ...serialise(target), tree: next });
+        const { id } = await call("POST", `${builder.dataset.base}/trees`, { ...serialise(target), tree: next, answer });
         kept = undefined;
         sessionStorage.setItem("toast", target.dataset.done);
         return location.assign(`${root}${builder.dataset.base}/tree?start=${id}`);
