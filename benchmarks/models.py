@@ -1,9 +1,9 @@
-"""The mixed and nested logits side by side with lme4, xlogit and mlogit: time, memory, agreement.
+"""The mixed and nested logits side by side with lme4, ordinal, xlogit and mlogit.
 
-`python -m benchmarks.models [constant|panel|nested|clusters ...] [--rscript PATH] [--quick]`
+`python -m benchmarks.models [constant|graded|panel|nested|clusters ...] [--rscript PATH] [--quick]`
 
-Needs `xlogit` (the `benchmarks` extra), and R with lme4 and mlogit. `--quick` leaves out lme4 on
-300 experts, which takes minutes.
+Needs `xlogit` (the `benchmarks` extra), and R with lme4, ordinal and mlogit. `--quick` leaves out
+lme4 on 300 experts, which takes minutes.
 """
 
 import argparse
@@ -34,6 +34,8 @@ def in_r(rscript, model, study, answers):
     from panelwise_design import Coding
 
     x = Coding(study).matrix(answers.values)
+    if study.kind.graded:
+        x = x[:, 1, len(study.kind.constants) :]
     options = x.shape[1] if study.option_names else 1
     answer, option = np.indices((len(x), options)).reshape(2, -1)
     chosen = answers.choice[answer] == option if study.option_names else answers.choice
@@ -50,13 +52,11 @@ def in_r(rscript, model, study, answers):
     return seconds, log_likelihood, np.array(estimates)
 
 
-def against_r(label, kind, study, answers, rscript):
+def against_r(label, kind, peer, study, answers, rscript):
     from tests.analysis.answer_sets import column, fitted
 
     model, ours = median_time(lambda: fitted(study, answers, kind))
-    theirs, log_likelihood, estimates = in_r(
-        rscript, "glmer" if kind == "mixed" else "mlogit", study, answers
-    )
+    theirs, log_likelihood, estimates = in_r(rscript, peer, study, answers)
     gap = np.abs(column(model.weights + model.differences) - estimates).max()
     ahead = model.fit.log_likelihood - log_likelihood
     print(f"{label}: {log_likelihood:.6f} at {estimates.round(6).tolist()}", file=sys.stderr)
@@ -79,17 +79,34 @@ def constant(arguments):
     from tests.analysis.nec_panels import nec_answers, nec_study
 
     rows = (
-        against_r(f"{experts} × 35", "mixed", nec_study(), nec_answers(experts), arguments.rscript)
+        against_r(
+            f"{experts} × 35",
+            "mixed",
+            "glmer",
+            nec_study(),
+            nec_answers(experts),
+            arguments.rscript,
+        )
         for experts in ([15] if arguments.quick else [15, 300])
     )
     print_table(r_header("`glmer`"), rows)
+
+
+def graded(arguments):
+    from tests.analysis.answer_sets import public_set
+
+    rows = (
+        against_r(name, "mixed", "clmm", *public_set(name)[:2], arguments.rscript)
+        for name in ("verbagg_graded", "gambles_graded")
+    )
+    print_table(r_header("`clmm`"), rows)
 
 
 def nested(arguments):
     from tests.analysis.known_panels import known_panel
 
     panel = known_panel("nested", 60)
-    row = against_r("60 × 24", "nested", panel.study, panel.answers, arguments.rscript)
+    row = against_r("60 × 24", "nested", "mlogit", panel.study, panel.answers, arguments.rscript)
     print_table(r_header("`mlogit`"), [row])
 
 
@@ -177,7 +194,7 @@ def clusters(arguments):
 
 
 def main():
-    parts = {part.__name__: part for part in (constant, panel, nested, clusters)}
+    parts = {part.__name__: part for part in (constant, graded, panel, nested, clusters)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--rscript", default="Rscript")

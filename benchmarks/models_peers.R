@@ -8,6 +8,12 @@ if (arguments[1] == "glmer") {
   formula <- as.formula(paste("chosen ~ 0 +", columns, "+ (1 | expert)"))
   time <- system.time(fit <- glmer(formula, table, binomial, nAGQ = 15))
   estimates <- c(fixef(fit), getME(fit, "theta"))
+} else if (arguments[1] == "clmm") {
+  suppressMessages(library(ordinal))
+  table <- transform(table, chosen = ordered(chosen), expert = factor(expert))
+  formula <- as.formula(paste("chosen ~", columns, "+ (1 | expert)"))
+  time <- system.time(fit <- clmm(formula, data = table, nAGQ = 15))
+  estimates <- c(coef(fit), sqrt(VarCorr(fit)$expert[1]))
 } else {
   suppressMessages(library(mlogit))
   indexed <- dfidx(table, idx = c("answer", "option"))

@@ -15,9 +15,11 @@ from panelwise_analysis.estimators.nodes import make_nodes
 from panelwise_analysis.estimators.panel_likelihood import PanelLikelihood
 from panelwise_analysis.fitting.comparison import compare_models
 from panelwise_analysis.fitting.order import order_notes
+from panelwise_analysis.fitting.suggestions import suggest_terms
 from panelwise_analysis.models.model import parse_model
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.population import Population
+from panelwise_analysis.simulation import simulate_panel
 from panelwise_design import Coding, InputError
 from tests.analysis.answer_sets import by_term, column, fitted, note_codes, public_set
 from tests.analysis.graded_panels import NUMBER, SCALE, graded_answers, true_weights, with_given
@@ -36,6 +38,7 @@ def test_the_ordered_logit_agrees_with_clm(name):
     assert model.fit.rho2 == pytest.approx(
         1 + clm["loglik"] / len(answers) / np.log(len(study.choices))
     )
+    assert "extreme_weights" not in note_codes(model)
     totals = np.bincount(answers.choice)
     assert model.fit.constant_log_likelihood == pytest.approx(
         totals @ np.log(totals / len(answers))
@@ -189,3 +192,11 @@ def test_a_factor_that_draws_answers_to_the_middle_is_named(study):
     )
     model = fitted(study, with_given(study, answers, given))
     assert [n.values["factors"] for n in model.notes if n.code == "order_broken"] == [("c",)]
+
+
+@pytest.mark.parametrize("study", [SCALE, NUMBER])
+def test_an_interaction_is_suggested(study):
+    crossed = study.model_copy(update={"interactions": (("b", "c"),)})
+    panel = simulate_panel(crossed, np.append(true_weights(study), -1.0), 12, constant=0)
+    found = suggest_terms(study, panel.answer(np.indices([3, 3, 3], float).reshape(3, -1).T))
+    assert [one.change.factors for one in found.suggestions] == [("b", "c")]

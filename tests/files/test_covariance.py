@@ -49,6 +49,7 @@ def read(weights, covariance, study=STUDY):
         ),
         (WEIGHTS, APOLLO.removeprefix('"",')),
         (APOLLO_WEIGHTS, APOLLO),
+        (WEIGHTS, "\n".join(",".join(row.split(",")[::-1]) + ",note" for row in APOLLO.split())),
         (
             APOLLO_WEIGHTS,
             ",asc_no,asc_yes,b_age,b_lungs_very_weak\nasc_no,NA,NA,NA,NA\nasc_yes,NA,0.16,-0.002,-0.02\nb_age,NA,-0.002,4e-5,0\nb_lungs_very_weak,NA,-0.02,0,0.09\n",
@@ -58,7 +59,7 @@ def read(weights, covariance, study=STUDY):
             "p,q,r\n" + PLAIN.partition("\n")[2],
         ),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_every_layout_gives_the_same_covariance(weights, covariance):
     found = read(weights, covariance)

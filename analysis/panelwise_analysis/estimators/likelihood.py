@@ -32,6 +32,7 @@ class Likelihood:
     choice: Ints
     start: Floats
     """(K,) weights from which a search can set out."""
+    constants: int
 
     def at(self, weights: Floats) -> Softmax:
         return Softmax.linear(self.x, self.counts, weights)
@@ -126,7 +127,6 @@ class CumulativeLikelihood(Likelihood):
     """
 
     signs: Floats
-    constants: int
     spares: Ints
     """The choice of each spare cell."""
     covered: Ints
@@ -156,8 +156,8 @@ class CumulativeLikelihood(Likelihood):
             cell,
             np.zeros_like(cell),
             kind.neutral(len(choices.terms)),
-            np.concatenate([signs, spare_signs]),
             len(kind.constants),
+            np.concatenate([signs, spare_signs]),
             spares,
             np.append(covered, np.full(len(spares), len(spares))),
         )
@@ -223,5 +223,5 @@ class CumulativeLikelihood(Likelihood):
 def likelihood_of(choices: Choices) -> Likelihood:
     if choices.coding.kind.graded:
         return CumulativeLikelihood.of(choices)
-    start = np.zeros(len(choices.terms))
-    return Likelihood(choices.x, choices.counts, choices.scenario, choices.choice, start)
+    start, constants = np.zeros(len(choices.terms)), choices.coding.constants.stop
+    return Likelihood(choices.x, choices.counts, choices.scenario, choices.choice, start, constants)

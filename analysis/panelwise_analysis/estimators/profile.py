@@ -52,7 +52,13 @@ class FirthProfile:
             np.where(others, near, value),
             np.where(others, likelihood.start, value),
         ]
+        if self._term < likelihood.constants:
+            # A cut can pass its neighbours only by taking them along.
+            constants = np.arange(len(near)) < likelihood.constants
+            starts.append(near + (value - near[self._term]) * constants)
         weights = max(starts, key=lambda start: likelihood.penalised(start).value)
+        if likelihood.penalised(weights).value == -np.inf:
+            return np.inf, 0.0, near
 
         def objective(free: Floats) -> Evaluation:
             weights[others] = free

@@ -20,13 +20,17 @@ def implausible_weights(model: Model) -> Iterator[Note]:
     crossed = {name for pair in study.interactions for name in pair}
     extreme, reversed_ = [], []
     coding = raised.coding
+    largest = np.log(_LARGEST_ODDS_RATIO)
+    if study.kind.graded:
+        # A weight that carries an answer from one end of the scale to the other is no certainty.
+        largest += np.ptp(study.kind.constant_rows[1:] @ population.average[coding.constants])
     for factor, table, columns in zip(
         study.factors, coding.tables, coding.factor_columns, strict=True
     ):
         if factor.id in crossed:
             continue
         effects, *each = (own.mean[0, :, columns] @ table.T for own in (raised, *contests))
-        if np.ptp(each, axis=-1).max() > np.log(_LARGEST_ODDS_RATIO):
+        if np.ptp(each, axis=-1).max() > largest:
             extreme.append(factor.name)
         if (factor.sign * (effects[:, -1] - effects[:, 0])).min() < -_CLEAR_TREND:
             reversed_.append(factor.name)

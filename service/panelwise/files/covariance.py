@@ -6,12 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from panelwise.files.faults import Faults
-from panelwise.files.tables import Table
+from panelwise.files.tables import Table, is_unknown
 from panelwise.files.terms import NO_WEIGHT
 from panelwise_design import InputError
 from panelwise_design.arrays import Floats
 from panelwise_design.cells import shown
 from panelwise_design.errors import first_few
+from panelwise_design.folding import fold
+
+_ROW_NAMES = ("", "term", "parameter")
 
 
 def read_covariance(
@@ -23,17 +26,16 @@ def read_covariance(
     is enough.
     """
     table, faults = _with_corner(table), Faults()
-    named = bool(len(table)) and any(
-        cell and table.notation(0).number(cell) is None for cell in table.columns[0][:1]
-    )
-    own = range(named, len(table.header))
+    texts = [c for c in range(len(table.header)) if _is_text(table, c)]
+    own = [c for c in range(len(table.header)) if c not in texts]
+    named = [table.columns[c] for c in texts if not c or fold(table.header[c]) in _ROW_NAMES]
     if len(own) != len(table):
         raise InputError(
             f"this has {len(table)} rows and {len(own)} columns of numbers. A covariance has a row "
             "and a column for each term, under a header that names the terms."
         )
-    columns = _positions(table.header[named:], terms, position, fixed, "column")
-    rows = _positions(table.columns[0], terms, position, fixed, "row") if named else columns
+    columns = _positions(tuple(table.header[c] for c in own), terms, position, fixed, "column")
+    rows = _positions(named[0], terms, position, fixed, "row") if named else columns
     cells = np.column_stack([table.numbers(column, faults) for column in own])
     faults.check()
     matrix = np.zeros((len(terms), len(terms)))
@@ -45,6 +47,11 @@ def read_covariance(
     for i, j in np.argwhere(np.isnan(matrix)):
         raise InputError(f"there is no number for '{terms[i]}' with '{terms[j]}'. Fill it in.")
     return matrix
+
+
+def _is_text(table: Table, column: int) -> bool:
+    cells = [cell for cell in table.columns[column] if not is_unknown(cell)]
+    return bool(cells) and all(table.notation(column).number(cell) is None for cell in cells)
 
 
 def _with_corner(table: Table) -> Table:

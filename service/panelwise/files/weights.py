@@ -63,9 +63,9 @@ def _read_source(study: Study, table: Table) -> _Source:
     """Every term must be there: one left out is more often a slip than a weight of zero."""
     table = table.headed_by([*_TERM, *_ESTIMATE, *_SE])
     # R writes the names of the rows under an empty header.
-    unnamed = table.header[:1] == ("",)
-    if unnamed and table.find(*_TERM) is None:
-        names, (estimates,) = 0, require_columns(table, [_ESTIMATE])
+    unnamed = table.header.index("") if "" in table.header else None
+    if unnamed is not None and table.find(*_TERM) is None:
+        names, (estimates,) = unnamed, require_columns(table, [_ESTIMATE])
     else:
         names, estimates = require_columns(table, [_TERM, _ESTIMATE])
     reader, faults, errors = TermReader(study), Faults(), table.find(*_SE)
@@ -85,7 +85,7 @@ def _read_source(study: Study, table: Table) -> _Source:
             f"there is no row for {', '.join(missing)}. Add each, with 0 for no effect.", "term"
         )
     order = [rows[k] for k in range(len(reader.terms))]
-    own = table.columns[0 if unnamed else table.find(_TERM[1]) or 0]
+    own = table.columns[next(c for c in (unnamed, table.find(_TERM[1]), names) if c is not None)]
     return _Source(
         Weights(*(column[order] for column in numbers.values())),
         reader,
