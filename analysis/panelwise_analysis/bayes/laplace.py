@@ -53,12 +53,12 @@ def laplace_posterior(
 def default_spread(basis: EffectBasis, weights: Floats) -> Floats:
     """(K, K) the covariance of effects between experts, for where a model does not state one.
 
-    The constants differ by 0.7, and each factor by a quarter of its own size.
+    The constants differ by 0.7, and each factor, or the cuts' gaps, by a quarter of its own size.
     """
     effects = np.linalg.solve(basis.to_weights, weights[: basis.width])
     together = basis.block_of[:, None] == basis.block_of
     covariance: Floats = _RELATIVE_SD**2 * np.outer(effects, effects) * together
     covariance += _SMALLEST_SD**2 * np.eye(basis.width)
-    constants = basis.coding.constants
+    constants = slice(0, 1) if basis.cuts else basis.coding.constants
     covariance[constants, constants] = _CONSTANT_SD**2 * np.eye(constants.stop)
     return covariance

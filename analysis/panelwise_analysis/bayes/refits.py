@@ -73,7 +73,7 @@ def approximate_refit(study: Study, answers: Answers) -> Refit:
             spread=(basis.to_weights @ spread @ basis.to_weights.T)[entries],
             entries=np.column_stack(entries),
         )
-        if len(study.choices) > 2:
+        if len(study.choices) > 2 and not basis.cuts:
             population = population.as_classes(_EXPERTS)
         return FoldFit(population)
 

@@ -99,7 +99,8 @@ class Answers:
 
     def in_standard_order(self) -> "Answers":
         """Experts and rows sorted by content, so that the order of a table cannot matter."""
-        cell = self.scenario * (int(self.choice.max()) + 1) + self.choice
+        rank = self.choice if self.number is None else np.unique(self.number, False, True)[1]
+        cell = self.scenario * (int(rank.max()) + 1) + rank
         rows = np.lexsort((cell, self.expert))
         own = np.split(cell[rows], np.cumsum(np.bincount(self.expert))[:-1])
         groups = self.groups or ("",) * self.experts

@@ -108,7 +108,10 @@ def null_log_likelihood(choices: Choices) -> float:
 
 
 def expected_error(model: Model) -> float:
-    """The mean distance between the probability of a case on the ward and its plausible values."""
+    """The mean distance between the probability of a case on the ward and its plausible values.
+
+    Of graded answers it is that of the figure which leads, and so for a number a part of its range.
+    """
     values, point = random_cases(model.study, _NEW_CASES), Population.from_classes(model)
     if model.covariance is not None:
         drawn = covariance_draws(point.average, model.covariance, _VERSIONS)
@@ -118,7 +121,12 @@ def expected_error(model: Model) -> float:
         versions = versions.versions(np.linspace(0, len(versions.share) - 1, _VERSIONS).astype(int))
     # As many copies of the estimate, so that both sides average over the same simulated experts.
     copies = point.versions(np.zeros(_VERSIONS, dtype=int))
-    gaps = versions.probabilities(values) - copies.probabilities(values)
+    reading = point.family.reading
+    drawn, usual = (
+        reading.in_units(reading.sides(own.probabilities(values).mT)).mT
+        for own in (versions, copies)
+    )
+    gaps = (drawn - usual) / reading.span
     if has_posterior(model):
         gaps -= gaps.mean(axis=-1, keepdims=True)
     return float(np.abs(gaps).mean())

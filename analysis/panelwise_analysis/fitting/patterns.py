@@ -207,6 +207,7 @@ def _evidence(
     meets = np.zeros((len(answers), len(study.choices)), dtype=bool)
     holds = Constraint(when, study).holds(study.profiles(answers.values))
     meets[:, study.kind.profiled] = holds * study.kind.aims[aim]
+    meets &= without.family.accepting
     rows = np.flatnonzero(meets.any(axis=1) & ~meets.all(axis=1))
     if (experts := len(np.unique(answers.expert[rows]))) < FEWEST_EXPERTS:
         return None

@@ -15,7 +15,7 @@ from panelwise_analysis.models.parts import ModelPart
 from panelwise_analysis.models.sampling import critical_value
 from panelwise_analysis.numerics.quantiles import wilson
 from panelwise_design import Study
-from panelwise_design.arrays import Floats, Ints
+from panelwise_design.arrays import Bools, Floats, Ints
 
 _FEWEST_UNITS = 3
 _TENTHS_FROM = 200
@@ -51,7 +51,7 @@ class Scores(ModelPart):
     """Of equal shares."""
     auc: Statistic | None
     """The chance that a yes (a picked option) had a higher probability than a no (an option of
-    the same set). None until both answers have occurred."""
+    the same set). Graded answers count as yes from `kind.middle` up. None until both occurred."""
     predicted_share: float | None
     """Of yes, over all cases. None in a pick-one study."""
     observed_share: Statistic | None
@@ -88,9 +88,9 @@ class Outcomes:
 
 
 def score(study: Study, shares: Floats, choice: Ints) -> Scores:
-    """Of (N, choices) shares, on decisions that are independent of each other."""
+    """Of (N, choices) shares, on independent decisions, both as `Study.decided` has them."""
     outcomes = Outcomes(np.eye(shares.shape[1])[choice], np.arange(len(choice)))
-    return score_outcomes(study, shares, outcomes)
+    return score_outcomes(study.decided, shares, outcomes)
 
 
 def score_outcomes(study: Study, shares: Floats, outcomes: Outcomes) -> Scores:
@@ -99,6 +99,7 @@ def score_outcomes(study: Study, shares: Floats, outcomes: Outcomes) -> Scores:
     squares = np.square(shares[:, None] - each).sum(axis=2) / 2
     beaten = (np.sign(shares[..., None] - shares[:, None]).sum(axis=2) / (choices - 1) + 1) / 2
     yes, is_yes = family.share_of_yes(shares), family.share_of_yes(each)
+    sided = yes is not None or family.kind.graded
     return Scores(
         n=count,
         units=len(np.unique(outcomes.unit)),
@@ -107,7 +108,7 @@ def score_outcomes(study: Study, shares: Floats, outcomes: Outcomes) -> Scores:
         reference_brier=overall @ (1 - overall) / 2,
         log_loss=_log_loss(shares, outcomes),
         null_log_loss=math.log(choices),
-        auc=_mean_share(beaten, outcomes) if yes is None else _auc(yes, outcomes),
+        auc=_auc(shares, family.accepting, outcomes) if sided else _mean_share(beaten, outcomes),
         predicted_share=None if yes is None else yes.mean(),
         observed_share=None
         if is_yes is None
@@ -166,17 +167,19 @@ def _log_loss(shares: Floats, outcomes: Outcomes) -> Statistic:
     return Statistic(value=mean, low=mean / ratio, high=mean * ratio)
 
 
-def _auc(share: Floats, outcomes: Outcomes) -> Statistic | None:
+def _auc(shares: Floats, is_yes: Bools, outcomes: Outcomes) -> Statistic | None:
     """With DeLong's variance, summed by unit."""
-    noes, yeses = totals = outcomes.chosen.sum(axis=0)
+    sides = np.column_stack([~is_yes, is_yes])
+    share, chosen = shares @ is_yes, outcomes.chosen @ sides
+    noes, yeses = totals = chosen.sum(axis=0)
     if totals.min() < 0.5:
         return None
     rank = np.unique(share, return_inverse=True)[1]
-    tied = sum_by(rank, outcomes.chosen) / totals
+    tied = sum_by(rank, chosen) / totals
     noes_below, yeses_below = (tied.cumsum(axis=0) - tied / 2)[rank].T
-    auc = noes_below @ outcomes.chosen[:, 1] / yeses
+    auc = noes_below @ chosen[:, 1] / yeses
     gradient = (np.column_stack([1 - yeses_below, noes_below]) - auc) / totals
-    spread = outcomes.variance(gradient, np.ones(len(share)))
+    spread = outcomes.variance(gradient @ sides.T, np.ones(len(share)))
     return _share(auc, spread, most=3 * yeses * noes / len(share))
 
 

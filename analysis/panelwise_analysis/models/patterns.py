@@ -30,7 +30,7 @@ class Evidence(ModelPart):
     answers: int
     experts: int
     agreeing: int
-    """Those that went its way."""
+    """Those that went its way. Graded answers count as yes from `kind.middle` up."""
     expected: float
     """How many would have by the rest of the model, without this pattern."""
 

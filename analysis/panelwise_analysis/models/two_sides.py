@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from panelwise_analysis.models.model import Model
+from panelwise_analysis.models.model import Draws, ExpertClass, Model
 from panelwise_analysis.models.population import Population
 from panelwise_design import Coding
 from panelwise_design.arrays import Floats
@@ -30,17 +30,18 @@ def cut_in_two(model: Model, cut: Floats) -> Model:
     each += each.swapaxes(0, 1) * (row != column)
     entries = np.nonzero(np.triu(each.any(axis=2)))
 
-    def moved(mean: list[float] | list[list[list[float]]], spread: object) -> dict[str, object]:
-        return {"mean": (mean @ onto.T).tolist(), "spread": (spread @ each[entries].T).tolist()}
+    def moved(own: ExpertClass | Draws) -> dict[str, object]:
+        mean, spread = np.array(own.mean) @ onto.T, np.array(own.spread) @ each[entries].T
+        return {"mean": mean.tolist(), "spread": spread.tolist()}
 
     update: dict[str, object] = {
         "study": study,
         "terms": list(Coding(study).terms),
         "spread_entries": list(zip(*(own.tolist() for own in entries), strict=True)),
-        "classes": [own.model_copy(update=moved(own.mean, own.spread)) for own in model.classes],
+        "classes": [own.model_copy(update=moved(own)) for own in model.classes],
     }
     if draws := model.draws:
-        update["draws"] = draws.model_copy(update=moved(draws.mean, draws.spread))
+        update["draws"] = draws.model_copy(update=moved(draws))
     if covariance := model.covariance:
         matrix = onto @ np.array(covariance.matrix) @ onto.T
         update["covariance"] = covariance.model_copy(update={"matrix": matrix.tolist()})

@@ -3,9 +3,11 @@
 import numpy as np
 
 from panelwise_analysis.data.cases import Profile, profiles_of, random_cases
+from panelwise_analysis.models.families import family_of
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.parts import ModelPart
 from panelwise_analysis.models.population import Population
+from panelwise_analysis.models.two_sides import as_decided
 from panelwise_design import Study
 from panelwise_design.arrays import Floats, Ints
 
@@ -22,8 +24,9 @@ class Moved(ModelPart):
 class MovedCase(ModelPart):
     profiles: list[Profile]
     choice: str
-    """Yes, or the option whose share moves most."""
+    """Yes, or the option whose share moves most. On a scale the share is from this answer up."""
     before: float
+    """For a number the median, in its units."""
     after: float
 
 
@@ -31,7 +34,7 @@ class ModelChange(ModelPart):
     """On random allowed cases, never on real ones."""
 
     mean_shift: float
-    """How far a probability moves on average, as a share of 1."""
+    """How far a probability moves on average, as a share of 1; a median, of its range."""
     largest_shift: float
     reversed_share: float
     """Of the cases, those on which another answer now comes first."""
@@ -50,15 +53,23 @@ def widest_choice(study: Study, gaps: Floats) -> Ints:
 
 def describe_change(before: Model, after: Model) -> ModelChange:
     cases = random_cases(after.study, _CASES)
-    old, new = (Population.from_model(model).predict(cases) for model in (before, after))
-    shift = np.abs(new - old)
+    study = after.study.decided
+    reading = family_of(study).reading
+    old, new = (
+        reading.sides(Population.from_model(as_decided(model)).predict(cases))
+        for model in (before, after)
+    )
+    reversed_ = (old.argmax(axis=1) != new.argmax(axis=1)) & reading.has_sides
+    old, new = reading.in_units(old), reading.in_units(new)
+    shift = np.abs(new - old) / reading.span
     furthest = np.argsort(-shift.max(axis=1), kind="stable")
     distinct = np.sort(np.unique(cases[furthest], axis=0, return_index=True)[1])
-    moves_most = widest_choice(after.study, shift)
+    graded = study.kind.graded
+    moves_most = np.ones(len(cases), np.int64) if graded else widest_choice(study, shift)
     return ModelChange(
         mean_shift=shift.mean(),
         largest_shift=shift.max(),
-        reversed_share=np.mean(old.argmax(axis=1) != new.argmax(axis=1)),
+        reversed_share=reversed_.mean(),
         weights=[
             Moved(name=a.term, before=a.estimate, after=b.estimate)
             for a, b in zip(before.weights, after.weights, strict=False)
@@ -71,7 +82,7 @@ def describe_change(before: Model, after: Model) -> ModelChange:
         cases=[
             MovedCase(
                 profiles=profiles_of(after.study, cases[n]),
-                choice=after.study.choices[moves_most[n]],
+                choice=study.choices[study.kind.middle if graded else moves_most[n]],
                 before=old[n, moves_most[n]],
                 after=new[n, moves_most[n]],
             )

@@ -10,7 +10,9 @@ from panelwise_analysis.estimators.recalibration import (
     log_marginal,
     shifts_of,
 )
+from panelwise_analysis.models.families.cumulative import at_least
 from panelwise_analysis.models.parts import ModelPart
+from panelwise_analysis.numerics.logistic import expit, logit
 from panelwise_design import Study
 from panelwise_design.arrays import Floats, Ints
 from panelwise_design.softmax import log_sum_exp
@@ -48,9 +50,11 @@ class Drift(ModelPart):
 def drift(shares: Floats, choice: Ints, study: Study | None = None) -> Drift:
     """From the (N, choices) shares of one model and the decisions, in the order of recording.
 
-    Given a `study` that asks for a choice, any of its answers may be the one that drifts.
+    Given a `study` that asks for a choice, any of its answers may be the one that drifts. Graded
+    answers drift along their scale.
     """
     every = study is not None and len(study.kind.aims) > 1
+    graded = study is not None and study.decided.kind.graded
     logs = np.log(np.maximum(shares, 1e-13))
     shifts = shifts_of(_SHIFTS, shares.shape[1], every=every)
     anyhow = grid_prior(shifts, _SLOPES, shift_sd=1.5, slope_sd=0.8)
@@ -58,7 +62,11 @@ def drift(shares: Floats, choice: Ints, study: Study | None = None) -> Drift:
     so_far = np.zeros((len(choice), *anyhow.shape))
     for start in range(0, len(choice), 1000):
         rows = slice(start, start + 1000)
-        so_far[rows] = grid_log_likelihood(logs[rows], choice[rows], shifts, _SLOPES)
+        so_far[rows] = (
+            _along_the_scale(shares[rows], choice[rows])
+            if graded
+            else grid_log_likelihood(logs[rows], choice[rows], shifts, _SLOPES)
+        )
     total = so_far.sum(axis=0)
     before = so_far[:-1].cumsum(axis=0)
     steady = float(log_marginal(anyhow + total))
@@ -78,3 +86,11 @@ def drift(shares: Floats, choice: Ints, study: Study | None = None) -> Drift:
         change_evidence=change,
         change_after=int(after[split.argmax()]) if change >= SIGNAL_FROM else None,
     )
+
+
+def _along_the_scale(shares: Floats, choice: Ints) -> Floats:
+    """(N, A, B) `grid_log_likelihood`, where all cumulative log-odds get one shift and slope."""
+    cuts = np.pad(logit(at_least(shares)), ((0, 0), (1, 1)), constant_values=(np.inf, -np.inf))
+    around = cuts[np.arange(len(choice)), choice + np.arange(2)[:, None]]
+    own, higher = expit(around[..., None, None] * _SLOPES + _SHIFTS[:, None])
+    return np.log(np.maximum(own - higher, 1e-13))

@@ -19,9 +19,10 @@ from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.patterns import Pattern
 from panelwise_analysis.models.population import Population, structure_of
 from panelwise_analysis.models.sampling import critical_value, matrix_root
-from panelwise_analysis.models.structure import Structure
+from panelwise_analysis.models.structure import Products, Structure
 from panelwise_design import InputError
 from panelwise_design.arrays import Floats, Ints
+from panelwise_design.kinds import AnswerKind
 from panelwise_design.protocol import Protocol
 
 UPDATED = "real_decisions"
@@ -53,7 +54,7 @@ def update_model(model: Model, values: Floats, choice: Ints, weight: float = 1.0
 
     The model's uncertainty is the prior. Give the model as it was fitted and all decisions so
     far: updating an update would count them twice. Unknown factors (NaN) are averaged over.
-    Decisions on cases that a knockout settles are left out.
+    `choice` is among those of `Study.decided`. Decisions on settled cases are left out.
     """
     if not 0 < weight <= LARGEST_WEIGHT:
         raise InputError(f"give a number above 0 and at most {LARGEST_WEIGHT}.", "weight")
@@ -79,7 +80,8 @@ def update_model(model: Model, values: Floats, choice: Ints, weight: float = 1.0
     gained, axes = np.linalg.eigh(posterior.information)
     kept = np.sqrt(1 + max(weight, weight**2) * gained) / (1 + weight * gained)
     after = root @ (axes * kept) @ axes.T
-    means = point.mean[0] + (root @ posterior.mode)[:, : len(model.terms)]
+    in_order = model.study.kind.in_order
+    means = in_order(point.mean[0] + (root @ posterior.mode)[:, : len(model.terms)])
     classes = [
         part.model_copy(update={"mean": mean.tolist()})
         for part, mean in zip(model.classes, means, strict=True)
@@ -94,6 +96,7 @@ def update_model(model: Model, values: Floats, choice: Ints, weight: float = 1.0
     if positions is not None:
         steps = traded + root @ posterior.mode + np.tensordot(positions, after - root, (1, 2))
         drawn = _moved(replace(Population.from_draws(model), structure=learned), steps)
+        drawn = replace(drawn, mean=in_order(drawn.mean))
         update["draws"] = saved_draws(drawn.share, drawn.mean, drawn.spread)
         update |= _tables(model, replace(point, mean=means[None]), drawn)
         if drawn.structure:
@@ -174,13 +177,15 @@ def _with_holders(
 ) -> Structure:
     """A decision shows what one expert holds, so here it never counts as more than one."""
     assert point.structure is not None
+    study, own = point.coding.study, learned.products
     unvetoed = replace(point, structure=point.structure.terms_alone()).predict(decided.filled)
+    products = Products(study.decided, own.terms, own.vetoes, own.favours, own.aims)
     before = smoothed(learned.holders)
     after = weigh_holders(
-        point.structure,
+        replace(point.structure, products=products),
         before,
         decided.filled,
-        unvetoed,
+        _as_decided(study.kind, unvetoed),
         decided.choice[decided.case],
         lambda chances: np.log(decided.averaged(chances)),
         min(weight, 1),
@@ -199,15 +204,21 @@ def _patterns(model: Model, drawn: Population) -> list[Pattern]:
 
 def _shares(point: Population, root: Floats, decided: _Decisions) -> Callable[[Floats], Floats]:
     """Nobody knows which expert decided, so the likelihood is the share of all experts."""
-    if len(point.coding.study.choices) > 2 and len(point.entries):
+    kind = point.coding.kind
+    if len(kind.choices) > 2 and len(point.entries) and not kind.graded:
         # The same simulated experts at every position, or differences would measure their noise.
         point, root = point.as_classes(_EXPERTS), root.repeat(_EXPERTS, axis=0)
 
     def shares(moves: Floats) -> Floats:
         versions = _moved(point, np.tensordot(moves, root, (1, 2)))
-        return decided.averaged(versions.probabilities(decided.filled))
+        return decided.averaged(_as_decided(kind, versions.probabilities(decided.filled)))
 
     return shares
+
+
+def _as_decided(kind: AnswerKind, shares: Floats) -> Floats:
+    """(N, choices, ...) without the grades of certainty."""
+    return np.add.reduceat(shares, [0, kind.middle], axis=1) if kind.decided_in_two else shares
 
 
 def _tables(model: Model, point: Population, drawn: Population) -> dict[str, list[Weight]]:

@@ -46,9 +46,9 @@ class CumulativeFamily(Family):
         return weighted
 
     def weighted_contrasts(self, contrasts: Floats, utility: Floats) -> Floats:
-        at_least = expit(utility)[..., None]
-        density = at_least * (1 - at_least)
-        shares = -np.diff(at_least, axis=1, prepend=1.0, append=0.0)
+        above = expit(utility)[..., None]
+        density = above * (1 - above)
+        shares = -np.diff(above, axis=1, prepend=1.0, append=0.0)
         scores = -np.diff(contrasts * density, axis=1, prepend=0.0, append=0.0)
         weighted: Floats = density * np.diff(scores / (np.abs(shares) + 1e-9), axis=1)
         return weighted
@@ -66,6 +66,11 @@ class CumulativeFamily(Family):
 
     def share_of_yes(self, shares: Floats) -> Floats | None:
         return shares[:, self.kind.yes_from :].sum(axis=1) if self.kind.yes_from else None
+
+    def calibration_columns(self, shares: Floats) -> Floats:
+        """Beside the slope a shift along the scale, as a constant is for yes or no."""
+        rank = np.broadcast_to(np.linspace(0, 1, shares.shape[1]), shares.shape)
+        return np.dstack([super().calibration_columns(shares), rank])
 
     @property
     def accepting(self) -> Bools:

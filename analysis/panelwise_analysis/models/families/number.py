@@ -72,7 +72,7 @@ class NumberReading(Reading):
     cut, steepness, has_sides = np.array([1.0, 0.0]), 1, False
 
     def __init__(self, kind: Number):
-        self._kind, self._edges = kind, kind.position(kind.edges)
+        self._kind, self._edges, self.span = kind, kind.position(kind.edges), kind.high - kind.low
         self._limits = kind.position(np.array([kind.low, kind.high])).tolist()
 
     def figures(self, shares: Floats) -> Floats:

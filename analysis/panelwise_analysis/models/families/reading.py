@@ -72,6 +72,8 @@ class Reading:
     """The weight by which those are divided, where a median leads."""
     has_sides = True
     """Whether it means anything that another side comes first."""
+    span = 1.0
+    """Of what `in_units` gives."""
 
     def figures(self, shares: Floats) -> Floats:
         """(N, B, ...) from the reported (N, ·, ...) shares."""

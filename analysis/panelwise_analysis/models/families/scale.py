@@ -41,7 +41,8 @@ class ScaleReading(Reading):
         return figures
 
     def sides(self, shares: Floats) -> Floats:
-        return shares @ np.column_stack([1 - self._upper, self._upper])
+        sides: Floats = shares @ np.column_stack([1 - self._upper, self._upper])
+        return sides
 
     def details(
         self, figures: Estimates, tallies: Floats, baseline: Floats, contribution: Floats
@@ -64,7 +65,7 @@ class RatingReading(ScaleReading):
         drawn = plausible()
         verdict, disagreement = _verdict(drawn[:, -2], drawn[:, -1])
         each = [*(verdict == band for band in range(len(BANDS))), disagreement]
-        return np.column_stack([np.count_nonzero(own, axis=1) for own in each]) / drawn.shape[2]
+        return np.column_stack([own.mean(axis=1) for own in each])
 
     def details(
         self, figures: Estimates, tallies: Floats, baseline: Floats, contribution: Floats
