@@ -39,7 +39,7 @@ class RulePanel(SimulatedPanel):
         everyone = self.chances(values, np.arange(len(self.weights)))
         return self.coding.kind.published(everyone.mean(axis=2)[:, self.coding.kind.reported])
 
-    def choose(self, expert, values, rng):
+    def give(self, expert, values, rng):
         experts, own = np.unique(np.broadcast_to(expert, len(values)), return_inverse=True)
         shares = self.chances(values, experts)[np.arange(len(values)), :, own]
         return (shares[:, :-1].cumsum(axis=1) < rng.random((len(values), 1))).sum(axis=1)

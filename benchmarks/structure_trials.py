@@ -162,7 +162,7 @@ class ReplayedPanel(SimulatedPanel):
     def share(self, values):
         return self.accepts[:, *self.coding.study.levels(values).T].mean(axis=0)
 
-    def choose(self, expert, values, rng):
+    def give(self, expert, values, rng):
         return self.accepts[expert, *self.coding.study.levels(values).T]
 
 

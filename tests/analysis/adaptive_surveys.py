@@ -14,11 +14,14 @@ def adaptive_survey(panel, scenarios, seed=0, *, prior=None, in_turn=False):
     expert = order // scenarios if in_turn else order % experts
     levels = np.zeros((len(order), *study.scenario_shape), dtype=np.int64)
     values, choice = np.zeros(levels.shape), np.full(len(order), UNANSWERED)
+    given, kind = np.zeros(len(order)), study.kind
     for batch in order.reshape(-1, 1 if in_turn else experts):
         for n in batch:
             history = History(values[:n], choice[:n], expert[:n])
             shown = levels[:n][expert[:n] == expert[n]]
             levels[n] = choose_next(study, design, history, int(expert[n]), shown)
             values[n] = study.values(levels[n])
-        choice[batch] = panel.choose(expert[batch], values[batch], rng)
-    return Answers(values, choice, expert, panel.expert_ids, simulated=True, adaptive=True)
+        given[batch] = panel.give(expert[batch], values[batch], rng)
+        choice[batch] = kind.choices_of(given[batch])
+    marks = {"simulated": True, "adaptive": True, "number": kind.numbers_of(given)}
+    return Answers(values, choice, expert, panel.expert_ids, **marks)

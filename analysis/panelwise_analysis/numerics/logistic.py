@@ -9,6 +9,8 @@ from panelwise_design.arrays import Floats
 
 LOG_ODDS_LIMIT = 30.0
 """Beyond this a probability would soon round to 1 and have no log-odds."""
+_LIMIT_OF_SINGLES = 25.0
+"""The cube of larger odds would overflow in single precision."""
 _TINY = float(np.exp(-LOG_ODDS_LIMIT))
 
 
@@ -32,7 +34,8 @@ def logistic_normal(mean: Floats, variance: Floats) -> Floats:
     inverse = 1.0 / (variance + 3.123)
     u = variance * inverse
     inverse *= _polynomial(u, 2.9629, 3.123)
-    t = _odds(mean * np.sqrt(inverse))
+    scaled = mean * np.sqrt(inverse)
+    t = _odds(scaled, _LIMIT_OF_SINGLES if scaled.dtype == np.float32 else LOG_ODDS_LIMIT)
     a, b = _polynomial(u, 3.0977, 4.1364, 2.0), _polynomial(u, 0.7733, 1.5104, 1.0)
     yes, total = _polynomial(t, t + a, b), _polynomial(t, b, a, 1.0)
     yes *= t
@@ -51,5 +54,5 @@ def _polynomial(x: Floats, first: Floats | float, *rest: Floats | float) -> Floa
     return total
 
 
-def _odds(log_odds: Floats) -> Floats:
-    return np.exp(np.minimum(np.maximum(log_odds, -LOG_ODDS_LIMIT), LOG_ODDS_LIMIT))
+def _odds(log_odds: Floats, limit: float = LOG_ODDS_LIMIT) -> Floats:
+    return np.exp(np.minimum(np.maximum(log_odds, -limit), limit))

@@ -60,14 +60,14 @@ class Cuts:
         """The normal that stands for experts whose (D, K) free effects have these variances: its
         linear effects, and the (D, M, M) covariance of the gaps' among them.
 
-        It passes through a gap's values one standard deviation below and above the median. The
-        log-normal's own moments would follow its long tail, and give many experts crossed cuts.
+        The log-normal's own moments would follow its long tail. These two formulas were fitted to
+        quadrature of the shares instead, which halves their error.
         """
         logs = (self._axes * variances[:, None, self.columns]) @ self._axes.T
-        sd, median = np.sqrt(logs.diagonal(0, 1, 2)) + 1e-12, self._gaps(free)
+        own, median = logs.diagonal(0, 1, 2), self._gaps(free)
         effects, back = free.copy(), self._axes / len(self._axes)
-        effects[:, self.columns] = (median * np.cosh(sd)) @ back
-        scaled = (median * np.sinh(sd) / sd)[..., None] * back
+        effects[:, self.columns] = (median * (1 + 0.4 * own / (1 + 1.25 * own))) @ back
+        scaled = (median / np.sqrt(1 + 0.55 * own))[..., None] * back
         return effects, scaled.mT @ logs @ scaled
 
     def _gaps(self, free: _Array) -> _Array:

@@ -66,7 +66,7 @@ class TiledLogit:
     def energy(self, weights: Singles) -> Floats:
         """(C,) minus the log-likelihood of (E, C, K) weights, up to a constant."""
         chances = self._probabilities(self._product(weights) + self._offset)
-        logs = np.log(chances + self._floor[..., 0])
+        logs = np.log(chances + self._floor[..., 0, :])
         energy: Floats = -logs.sum(axis=2).sum(axis=0, dtype=np.float64)
         return energy
 
