@@ -175,7 +175,8 @@ def test_real_decisions_show_a_shift_and_move_the_model_towards_it(kind):
         return choice // 2 if kind == "certainty" else choice
 
     assert not drift(shares, decided(None), study).signal
-    assert drift(shares, choice := decided(-2.0), study).miscalibrated
+    choice = decided(-2.0)
+    assert drift(shares, choice, study).miscalibrated
     updated = update_model(model, cases, choice)
     before, after = (
         score(study, own, choice) for own in (shares, Assessor(updated).assess(cases).shares)
@@ -194,7 +195,8 @@ def test_cuts_stay_in_order_where_everyone_gives_the_same_answer(study):
     for weights in model.draws.mean:
         study.kind.check_order(np.array(weights[0]), "weights")
     found = Assessor(model).assess(CASES)
-    assert found.shares.min() >= 0 and found.shares[:, -1].min() > 0.75
+    assert found.shares.min() >= 0
+    assert found.shares[:, -1].min() > 0.75
     assert np.isfinite([found.low, found.high]).all()
 
 
