@@ -1,6 +1,6 @@
 """Error and coverage with experts who add up, in unusual studies, and on real answers.
 
-python -m benchmarks.accuracy [others|centres|transfer|real|choice ...] [--keep FOLDER]
+python -m benchmarks.accuracy [PART ...] [--keep FOLDER]
 """
 
 import argparse
@@ -12,11 +12,13 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import accuracy_real, accuracy_trials
 from benchmarks.accuracy_choice import choice
+from benchmarks.accuracy_graded import graded, grades
 from benchmarks.accuracy_panels import CENTRES, LIKE, OTHERS, UNLIKE
 from benchmarks.accuracy_trials import repeat, run
 from benchmarks.tables import print_table
 
 PANELS = {"others": 12, "centres": 30, "transfer": 10, "real": 10, "choice": 6}
+PANELS |= {"graded": 2, "grades": 80}
 _FIELDS = ("error", "population_error", "coverage")
 
 
@@ -92,7 +94,8 @@ def real(args):
 
 
 def main():
-    parts = {part.__name__: part for part in (others, centres, transfer, real, choice)}
+    every = others, centres, transfer, real, choice, graded, grades
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; default: all")
     parser.add_argument("--keep", type=Path, help="a folder that keeps each panel's results")

@@ -13,6 +13,8 @@ from panelwise_design.softmax import softmax
 STRUCTURES = ("add up", "vetoes", "interactions", "trees", "schools", "careless", "cliffs", "mix")
 _CERTAIN = 30.0
 """Log-odds that leave no doubt."""
+_CLEAR = 3.5
+"""Of a tree with graded answers, which gives a high or a low grade and not always an end."""
 _VETO_SLIPS, _TREE_SLIPS, _CARELESS = 0.02, 0.07, 0.15
 
 
@@ -155,7 +157,7 @@ def _trees(d, panel, share=1.0):
             found = (
                 np.where(cue, d.aim, found) if leaves_on_yes else np.where(cue, found, next(noes))
             )
-        return _CERTAIN * found * uses[experts]
+        return (_CLEAR if d.study.kind.graded else _CERTAIN) * found * uses[experts]
 
     return replace(
         panel,
