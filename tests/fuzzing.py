@@ -35,7 +35,7 @@ _LAST = (
     "POST .*/(publish|link|reset|close|open)",
     "(PUT|PATCH) .*(/password|/record|/settings|/{study}|/{expert}|/{user})",
     "DELETE .*/(link|session|sessions|publish|{decision})",
-    "DELETE .*/(decisions|{rule}|{expert}|{key}|{issuer})",
+    "DELETE .*/(decisions|{rule}|{expert}|{key}|{issuer}|{user})",
     "DELETE .*",
 )
 

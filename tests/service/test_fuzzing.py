@@ -14,6 +14,8 @@ from tests.installation import Api
 NEED_ANOTHER_STATE = {
     "GET /api/v1/survey/weights",
     "POST /api/v1/password-links",
+    "POST /api/v1/sign-on",
+    "POST /api/v1/session/sign-on",
     "POST /api/v1/studies/{study}/invitations",
     "GET /api/v1/studies/{study}/invitations/{mailing}",
     "POST /api/v1/studies/{study}/decisions/candidate/publish",
