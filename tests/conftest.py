@@ -8,8 +8,8 @@ pytest_plugins = ["tests.installation", "tests.mailbox"]
 
 
 def pytest_runtest_setup(item):
-    """Fits have short chains, unless a test is marked `full_run` or starts a real server."""
-    from panelwise_analysis.bayes.posterior import RUN, RunLengths
+    """Fits have short chains, unless a test is marked `full_run`."""
+    from tests.short_chains import SHORT, SHORTEST, RunLengths, use
 
-    short = RunLengths(warm_up=24, least=36, patience=36, most=200, fold=12)
-    vars(RUN).update(vars(RunLengths() if item.get_closest_marker("full_run") else short))
+    short = SHORT if item.path.parent.name == "analysis" else SHORTEST
+    use(RunLengths() if item.get_closest_marker("full_run") else short)

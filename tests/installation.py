@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from tests.postgres import Postgres
-from tests.support import load_study, load_weights, study_document, study_path
+from tests.support import ROOT, load_study, load_weights, study_document, study_path
 
 ON_POSTGRES = os.environ.get("PANELWISE_TEST_DATABASE") == "postgresql"
 COMMAND = [sys.executable, "-m", "panelwise"]
@@ -217,7 +217,7 @@ class Server:
             if printed := re.search(r"http://127\.0\.0\.1:(\d+)", self.output[self._logged :]):
                 self.port = int(printed[1])
             try:
-                if self.port and httpx2.get(f"{self.url}/health", timeout=60).is_success:
+                if self.port and self.client().get("/health").is_success:
                     return
             except httpx2.TransportError:
                 pass
@@ -241,12 +241,24 @@ class Server:
     def output(self):
         return self.log.read_text(encoding="utf-8")
 
+    def client(self):
+        # Plain HTTP needs no certificates, and loading them takes longer than most requests.
+        return httpx2.Client(base_url=self.url, timeout=150, verify=False)
+
     def api(self, key=None):
         """With a new admin key, unless one is given."""
-        client = httpx2.Client(base_url=self.url, timeout=150)
-        return Api(client, key or new_key(self.database_url))
+        return Api(self.client(), key or new_key(self.database_url))
 
     __enter__ = start
 
     def __exit__(self, *_):
         self.stop()
+
+
+class QuickServer(Server):
+    """Its fits have short chains."""
+
+    def __init__(self, url, log, env=None):
+        path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+        command = (sys.executable, "-m", "tests.short_chains", "serve")
+        super().__init__(url, log, command=command, env={"PYTHONPATH": path} | (env or {}))

@@ -1,5 +1,6 @@
 """What every page must pass."""
 
+import secrets
 import shutil
 
 from axe_playwright_python.sync_playwright import Axe
@@ -33,3 +34,12 @@ def press(page, label, confirm=False):
     page.get_by_role("button", name=label, exact=True).click()
     if confirm:
         page.get_by_role("dialog").get_by_role("button", name=label, exact=True).click()
+
+
+def cookies_of(server, admin, role):
+    """Of a new user who is signed in."""
+    link = admin.post("/users", {"username": f"browser-{role}", "role": role})["link"]
+    user = server.api(admin.key).using(None)
+    user.post("/tickets/use", {"token": link.partition("#")[2], "password": secrets.token_hex()})
+    jar = user.client.cookies.items()
+    return [{"name": name, "value": value, "url": server.url} for name, value in jar]

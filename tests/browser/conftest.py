@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.checks import CHROMIUM, DESKTOP, launch_chromium
-from tests.installation import SMALL, Server
+from tests.browser.checks import CHROMIUM, DESKTOP, cookies_of, launch_chromium
+from tests.installation import SMALL, QuickServer
 from tests.mailbox import Mailbox
 from tests.support import need
 
@@ -34,7 +34,7 @@ def server_mailbox(tmp_path_factory):
 def server(browser, server_mailbox, tmp_path_factory):
     folder = tmp_path_factory.mktemp("served")
     url = f"sqlite:///{folder / 'panelwise.sqlite3'}"
-    with Server(url, folder / "server.log", env=server_mailbox.env) as server:
+    with QuickServer(url, folder / "server.log", env=server_mailbox.env) as server:
         yield server
 
 
@@ -79,16 +79,7 @@ def page(new_page, server):
 @pytest.fixture(scope="session")
 def session_cookies(server, admin):
     """For each role, the cookies of a user who is signed in."""
-    cookies = {}
-    for role in ("admin", "clinician"):
-        link = admin.post("/users", {"username": f"browser-{role}", "role": role})["link"]
-        user = server.api(admin.key).using(None)
-        user.post(
-            "/tickets/use", {"token": link.partition("#")[2], "password": secrets.token_hex()}
-        )
-        jar = user.client.cookies.items()
-        cookies[role] = [{"name": name, "value": value, "url": server.url} for name, value in jar]
-    return cookies
+    return {role: cookies_of(server, admin, role) for role in ("admin", "clinician")}
 
 
 @pytest.fixture

@@ -10,7 +10,8 @@ from panelwise.presentation.assessments.cases import CaseReader, case_of
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_design import parse_study
-from tests.browser.checks import press
+from tests.browser.checks import cookies_of, press
+from tests.installation import Server
 from tests.web.reading import table_rows
 
 EXPERTS = 30
@@ -38,8 +39,17 @@ def figures(cell):
     return [float(part.replace("−", "-")) for part in cell.split(" to ")]
 
 
-def test_every_default_gives_a_right_model_and_a_right_report(admin_page, admin, document):
-    page, document = admin_page, document | {"factors": FACTORS}
+@pytest.fixture
+def as_installed(browser, tmp_path):
+    """A server whose chains are as long as a user's."""
+    with Server(f"sqlite:///{tmp_path / 'panelwise.sqlite3'}", tmp_path / "log") as server:
+        yield server
+
+
+def test_every_default_gives_a_right_model_and_a_right_report(new_page, as_installed, document):
+    page, admin = new_page(as_installed.url), as_installed.api()
+    page.context.add_cookies(cookies_of(as_installed, admin, "admin"))
+    document = document | {"factors": FACTORS}
     study, base = parse_study(document), f"/studies/{document['id']}"
     # The panel is the start of the population, and experts differ much in their leniency.
     population = simulate_panel(study, WEIGHTS, 2000, leniency_sd=1.2)

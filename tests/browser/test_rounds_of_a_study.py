@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.checks import PHONE, check_accessible, press
-from tests.installation import PASSWORD, Server
+from tests.installation import PASSWORD, QuickServer
 from tests.mailbox import link_in
 
 STUDY, SCENARIOS = "/studies/ward", 7
@@ -16,7 +16,7 @@ def own_server(request, tmp_path, mailbox):
     url = f"sqlite:///{tmp_path / 'panelwise.sqlite3'}"
     if request.param == "postgresql":
         url = request.getfixturevalue("postgres").new_database()
-    with Server(url, tmp_path / "server.log", env=mailbox.env) as server:
+    with QuickServer(url, tmp_path / "server.log", env=mailbox.env) as server:
         yield server
 
 

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from panelwise.core.database.connection import Database
 from panelwise.features.accounts.users import issue_ticket
 from tests.browser.checks import PHONE, press
-from tests.installation import Server
+from tests.installation import QuickServer
 
 FACTORS = [
     ("Age", "years", "40\n60\n80"),
@@ -54,7 +54,7 @@ def answer(page, link):
 def test_clicks_alone_lead_from_an_empty_installation_to_an_assessment(
     new_page, database_url, tmp_path
 ):
-    with Server(database_url, tmp_path / "server.log") as server:
+    with QuickServer(database_url, tmp_path / "server.log") as server:
         # The link that `serve` prints when it runs in a terminal.
         with closing(Database(database_url)) as database, database.write() as session:
             first_link = issue_ticket(session, None, server.url)
