@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from panelwise_design import Coding, parse_study
 from tests.installation import SMALL
 
 _EFFECTS = [0.05, 1.2, -0.6, -1.2]
@@ -23,3 +24,9 @@ _ASKED = {
 }
 DOCUMENTS = {name: SMALL | {"response": response} for name, (response, _) in _ASKED.items()}
 WEIGHTS = {name: np.array(weights) for name, (_, weights) in _ASKED.items()}
+
+
+def weights_table(kind):
+    terms = Coding(parse_study(DOCUMENTS[kind])).terms
+    rows = (f"{term},{weight}" for term, weight in zip(terms, WEIGHTS[kind], strict=True))
+    return "\n".join(["term,estimate", *rows])

@@ -34,6 +34,7 @@ def run(args: argparse.Namespace) -> None:
     from panelwise.files.decisions import read_decisions
     from panelwise.files.kinds.layout import Codes
     from panelwise.files.models import write_model
+    from panelwise.presentation.kinds import display_of
     from panelwise.presentation.reports.scores import about_drift, change_tables, score_tables
     from panelwise_analysis.assessing.assessor import Assessor
     from panelwise_analysis.fitting.scores import score
@@ -71,6 +72,7 @@ def run(args: argparse.Namespace) -> None:
                 "taken as the nearest."
             )
     say(f"{len(choice)} of {len(used)} decisions count, at a weight of {args.weight:g}.")
+    show(*map(Paragraph, filter(None, [display_of(study.decided).counted])))
     show(*score_tables(study, score(study, shares, choice)))
     show(Paragraph(about_drift(drift(shares, choice, study))))
     show(*change_tables(study, describe_change(model, updated)))

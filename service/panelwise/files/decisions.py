@@ -22,6 +22,7 @@ class DecisionTable:
 
 def read_decisions(study: Study, table: Table, codes: Codes) -> DecisionTable:
     """As cases, with what was decided."""
+    study = study.decided
     cases, faults = read_cases(study, table), Faults()
     table, rows = cases.table, cases.rows.reshape(len(cases.rows), -1)
     first, choice = rows[:, 0], layout_of(study).read_decisions(table, rows, codes, faults)

@@ -20,12 +20,12 @@ class DecisionRow(Base):
     factors: Mapped[Any] = mapped_column(JSON)
     """The case, as the API takes it."""
     answer: Mapped[str]
-    """One of `Study.choices`."""
+    """One of the choices of `Study.decided`, or a number."""
     saw_assessment: Mapped[bool]
     model_id: Mapped[str] = mapped_column(checked_at_commit("models.id"))
     """The model in force when this was recorded, which therefore had not learnt from it."""
     shares: Mapped[dict[str, float]] = mapped_column(JSON)
-    """What that model gave for each of `Study.choices`."""
+    """What that model gave for each of those choices."""
 
     @property
     def settled(self) -> bool:

@@ -23,7 +23,7 @@ from panelwise.features.decisions.service import (
     all_decisions,
     counted,
     drop_candidate,
-    places_in,
+    place_of,
     settings_of,
 )
 from panelwise.features.models.publishing import publish
@@ -78,11 +78,11 @@ def make_candidate(task: Task[CandidateInputs]) -> Outcome:
     reader, wanted = CaseReader(base.study), set(asked.decisions)
     values, choice = [], []
     for decision in decisions:
-        if decision.id in wanted and (place := places_in(base.study, decision)):
+        if decision.id in wanted and (place := place_of(base.study, decision)) is not None:
             # One that was recorded before a draft study got other factors cannot be used.
             with suppress(InputError):
                 values.append(reader.one(decision.factors)[0])
-                choice.append(place[decision.answer])
+                choice.append(place)
     model = update_model(base, np.array(values), np.array(choice), asked.weight)
     candidate = Candidate(model=model, change=describe_change(published, model))
     return Outcome(candidate, {"decisions": len(choice)})

@@ -38,7 +38,7 @@ class NewDecision(Body):
     model_config = example(case={"age": 72, "fever": "Yes"}, decision="yes", saw_assessment=False)
 
     case: Any = Field(description="As for an assessment.")
-    decision: Name = Field(description="`yes`, `no`, or an option.")
+    decision: Name = Field(description="`yes` or `no`, an option, an answer, or the number.")
     saw_assessment: StrictBool = Field(
         description="Whether the assessment was seen before the decision was made."
     )
@@ -52,7 +52,8 @@ class DecisionView(View):
     saw_assessment: bool
     model: str = Field(description="The model that was in force when it was recorded.")
     probability: float | None = Field(
-        description="What that model gave for this decision. Null if a knockout settles the case."
+        description="What that model gave for this decision, or for a number's band. Null if a "
+        "knockout settles the case."
     )
     outside_study: bool = Field(
         description="A value is beyond the study's levels, or it forbids this fully known case."

@@ -22,11 +22,9 @@ from panelwise.features.decisions.schemas import (
     SettingsChange,
 )
 from panelwise.features.models.service import assessed_study
+from panelwise.files.kinds import layout_of
 from panelwise.presentation.assessments.cases import CaseReader, case_of
 from panelwise_design import InputError, ProfileSpace, Study
-from panelwise_design.cells import shown
-from panelwise_design.errors import choices_hint
-from panelwise_design.folding import fold
 from panelwise_design.ranges import StudiedRange
 from panelwise_design.renaming import could_be_corrected
 
@@ -57,18 +55,16 @@ def check_enabled(row: StudyRow) -> None:
 
 def scored(published: Published, new: NewDecision) -> DecisionRow:
     """The decision with the model's shares for it, not yet stored."""
-    study, recorder = published.model.study, published.recorder
-    answers = {fold(choice): choice for choice in study.choices}
-    if fold(new.decision) not in answers:
-        hint = choices_hint(new.decision, study.choices)
-        raise InputError(f"{shown(new.decision)} is not an answer here. {hint}", "decision")
+    study, recorder = published.model.study.decided, published.recorder
+    layout = layout_of(study)
+    answer = layout.answer(layout.stored(new.decision, "decision"))
     values = recorder.reader.one(new.case)
     assessed = recorder.in_time(values)
     shares = dict(zip(study.choices, assessed.shares[0].tolist(), strict=True))
     return DecisionRow(
         month=f"{now():%Y-%m}",
         factors=case_of(study, values[0]),
-        answer=answers[fold(new.decision)],
+        answer=answer,
         saw_assessment=new.saw_assessment,
         model_id=published.id,
         shares={} if assessed.rulings.settled[0] else shares,
@@ -98,12 +94,25 @@ def counted(decisions: Sequence[DecisionRow], settings: RecordingSettings) -> li
 
 
 def places_in(study: Study, decision: DecisionRow) -> dict[str, int]:
-    """Where the answers of a decision's day stand in `Study.choices`. Empty if they are others."""
-    own, now = list(decision.shares), study.choices
+    """Where the answers of a decision's day stand among today's. Empty if they are others."""
+    own, now = list(decision.shares), study.decided.choices
     if {*own} == {*now}:
         return {answer: now.index(answer) for answer in own}
-    reworded = study.response and {*own} & {*now} and could_be_corrected(own, now)
+    reworded = study.decided.response and {*own} & {*now} and could_be_corrected(own, now)
     return {answer: place for place, answer in enumerate(own)} if reworded else {}
+
+
+def choice_of(study: Study, decision: DecisionRow) -> str | None:
+    """The decision among the names of its `shares`: a number counts as its band."""
+    if decision.answer in decision.shares:
+        return decision.answer
+    band = study.choice_named(decision.answer) if (*decision.shares,) == study.choices else None
+    return None if band is None else study.choices[band]
+
+
+def place_of(study: Study, decision: DecisionRow) -> int | None:
+    """Among today's choices. None if the study has had other answers since."""
+    return places_in(study, decision).get(choice_of(study, decision) or "")
 
 
 def list_decisions(session: Session, row: StudyRow, window: Window) -> Page[DecisionView]:
@@ -163,7 +172,7 @@ def _viewer(study: Study) -> Callable[[DecisionRow], DecisionView]:
             decision=decision.answer,
             saw_assessment=decision.saw_assessment,
             model=decision.model_id,
-            probability=decision.shares.get(decision.answer),
+            probability=decision.shares.get(choice_of(study, decision) or ""),
             outside_study=outside,
             taken_as=taken_as,
         )

@@ -10,7 +10,13 @@ from panelwise.core.tables.decisions import DecisionRow
 from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.decisions.schemas import ModelCheck, Month, Validation
-from panelwise.features.decisions.service import all_decisions, counted, places_in, settings_of
+from panelwise.features.decisions.service import (
+    all_decisions,
+    counted,
+    place_of,
+    places_in,
+    settings_of,
+)
 from panelwise.features.models.service import assessed_study
 from panelwise_analysis.fitting.scores import Scores, score
 from panelwise_analysis.transfer.drift import drift
@@ -21,7 +27,8 @@ from panelwise_design.arrays import Floats, Ints
 def validation_of(session: Session, row: StudyRow) -> Validation:
     study, recorded = assessed_study(session, row), all_decisions(session, row.id)
     # A study can get other answers after decisions were recorded.
-    used = [d for d in counted(recorded, settings_of(session, row)) if places_in(study, d)]
+    used = counted(recorded, settings_of(session, row))
+    used = [decision for decision in used if place_of(study, decision) is not None]
     under: dict[str | None, list[DecisionRow]] = {}
     for decision in used:
         under.setdefault(decision.model_id, []).append(decision)
@@ -51,11 +58,11 @@ def validation_of(session: Session, row: StudyRow) -> Validation:
 
 
 def _arrays(study: Study, decisions: list[DecisionRow]) -> tuple[Floats, Ints]:
-    shares, choice = np.zeros((len(decisions), len(study.choices))), []
+    shares, choice = np.zeros((len(decisions), len(study.decided.choices))), []
     for n, decision in enumerate(decisions):
         place = places_in(study, decision)
         shares[n, list(place.values())] = list(decision.shares.values())
-        choice.append(place[decision.answer])
+        choice.append(place_of(study, decision))
     return shares, np.array(choice)
 
 

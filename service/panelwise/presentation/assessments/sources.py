@@ -52,8 +52,16 @@ def about_a_share(source: Source, t: Translator) -> About:
 
 
 def about_a_median(source: Source, t: Translator) -> About:
-    """The median takes the place of the `share`. No such model is updated with real decisions."""
+    """The median takes the place of the `share`."""
     _, usual = t.gettext, about_a_share(source, t)
+    if source == "updated":
+        return usual._replace(
+            summary=_("A median of %(share)s, by a model updated with real decisions."),
+            statement=_(
+                "By a model that was updated with real decisions, the median in this case is "
+                "%(share)s."
+            ),
+        )
     if source == "imported":
         return usual._replace(
             summary=_("Experts would give a median of %(share)s, by an imported model."),

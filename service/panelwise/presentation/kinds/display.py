@@ -120,8 +120,9 @@ class Display(ABC):
     # The answers
 
     def label(self, answer: str) -> str:
-        """Of an answer, or of a real decision, as the API names it."""
-        return self.labels[self.study.choices.index(answer)]
+        """Of an answer, or of a real decision, as the API names it or once did."""
+        choices = self.study.choices
+        return self.labels[choices.index(answer)] if answer in choices else answer
 
     @property
     def option_labels(self) -> list[str]:
@@ -140,7 +141,7 @@ class Display(ABC):
 
     @property
     def decisions(self) -> Sequence[Offered]:
-        """What can really be decided. Empty where real decisions cannot be recorded."""
+        """What can really be decided. Empty where it is typed."""
         return self.exported
 
     @property
@@ -151,6 +152,10 @@ class Display(ABC):
     def share_of(self, name: str) -> str:
         """The label of a share that a comparison names, which on a scale is from a grade up."""
         return self.label(name)
+
+    def moved(self, name: str) -> str:
+        """The label of the figure that an update moves."""
+        return self.share_of(name)
 
     def told(self, shares: Sequence[float]) -> list[tuple[str, float]]:
         """What there is to tell of the shares of `Study.choices`, with labels."""

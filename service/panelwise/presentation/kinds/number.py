@@ -74,7 +74,10 @@ class NumberDisplay(GradedDisplay):
         return self.translator.level(number, self.limits.unit)
 
     def label(self, answer: str) -> str:
-        return self._exactly(float(answer))
+        return answer if self.study.choice_named(answer) is None else self.ruled(answer)
+
+    def moved(self, name: str) -> str:
+        return "Median"
 
     def amount(self, value: float | None) -> str:
         return super().amount(None) if value is None else self.figure(value)

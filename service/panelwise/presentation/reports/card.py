@@ -13,7 +13,7 @@ from panelwise.presentation.reports.scenarios import answers_offered
 from panelwise.presentation.reports.weights import ranked
 from panelwise.presentation.reports.words import counted, level_text, number, percent
 from panelwise_analysis.models.model import Model
-from panelwise_design import Factor
+from panelwise_design import Factor, Study
 from panelwise_design.protocol import asked_factors
 
 _OF_THE_PANEL = (
@@ -46,7 +46,10 @@ def model_card(model: Model, fieldwork: Fieldwork | None = None) -> Report:
         Section("What was studied", [_studied(model)]),
         Section(f"How well the model fits{before}", [_fit(model)]),
         Section("Whether it is as good as it claims", [Paragraph(check_of(model).text)]),
-        Section("Whether it was checked on real cases", [Paragraph(real_case_check(fieldwork))]),
+        Section(
+            "Whether it was checked on real cases",
+            [Paragraph(real_case_check(model.study, fieldwork))],
+        ),
         Section("What it must not be used for", [Paragraph(limits(model))]),
     ]
     return Report(
@@ -117,7 +120,7 @@ def _fit(model: Model) -> Block:
     return Facts(pairs) if pairs else Paragraph("This is not known until it is fitted again.")
 
 
-def real_case_check(fieldwork: Fieldwork | None) -> str:
+def real_case_check(study: Study, fieldwork: Fieldwork | None) -> str:
     if not (real := fieldwork and fieldwork.real_cases):
         return "No check on real cases is on record."
     scores = real.scores
@@ -130,7 +133,8 @@ def real_case_check(fieldwork: Fieldwork | None) -> str:
     )
     if scores.observed_share:
         text += (
-            f" Yes was predicted in {percent(scores.predicted_share)} and decided in "
+            f" “{display_of(study).yes}” was predicted in {percent(scores.predicted_share)} and "
+            "decided in "
             f"{percent(scores.observed_share.value)}."
         )
     if scores.calibration_slope:

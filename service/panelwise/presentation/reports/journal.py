@@ -67,7 +67,7 @@ def journal_report(model: Model, fieldwork: Fieldwork | None = None) -> Report:
             "Fit", [*fitted, *goodness.share_figures(model), *goodness.linearity_tables(model)]
         ),
         Section("An example of an assessment", _assessment(recorder, case)),
-        Section("Limits", [Paragraph(limits(model)), Paragraph(real_case_check(fieldwork))]),
+        Section("Limits", [Paragraph(limits(model)), Paragraph(real_case_check(study, fieldwork))]),
         Section("Priors and convergence", goodness.bayes_blocks(model)),
         Section("The questionnaire", scenarios.questionnaire(study, shown, of_what)),
     ]

@@ -97,9 +97,10 @@ def about_drift(drift: Drift) -> str:
 
 def change_tables(study: Study, change: ModelChange) -> tuple[Table, Table, Table]:
     """What an update does to random cases, to the importances and to the weights."""
+    erring = display_of(study).erring.rstrip(",")
     moved = Table.of_statistics(
         "What the update changes",
-        ("Average change", points(change.mean_shift), "In the probability of a random case."),
+        ("Average change", points(change.mean_shift), f"In a random case's {erring}."),
         ("Largest change", points(change.largest_shift), "Among a thousand random cases."),
         ("Majority reversed", percent(change.reversed_share, 1), "Another answer now comes first."),
     )

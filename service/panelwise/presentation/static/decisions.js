@@ -67,7 +67,7 @@ async function undo(record) {
 
 async function submit() {
   const body = { ...serialise(form), case: shown };
-  const label = form.querySelector("[name=decision]:checked").labels[0].textContent.trim();
+  const label = form.querySelector("[name=decision]:checked")?.labels[0].textContent.trim() ?? form.elements.decision.value;
   const earlier = records.find((other) => JSON.stringify(other.body) === JSON.stringify(body));
   const record = (current = earlier ?? { label, body, key: randomKey() });
   if (!earlier) records.push(record);
