@@ -77,7 +77,7 @@ def design():
     print_table(["Kind", "One set of 35 (s)", "20 blocks of 35 (s)"], rows)
 
 
-def coverage(panels=100):
+def coverage(panels=400):
     def row(kind):
         coding = Coding(nec(kind)[0])
         everyone = Choices.of(coding, answers_of(kind, panels, experts=1000))

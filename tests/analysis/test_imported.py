@@ -5,8 +5,10 @@ from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.borrowing import borrow
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.fitting.imported import check_suits, import_model
+from panelwise_analysis.models.model import parse_model
 from panelwise_analysis.transfer.other_panel import score_model
 from panelwise_design import InputError, Weights
+from tests.analysis.graded_panels import NUMBER, SCALE, true_weights
 from tests.support import make_study
 
 
@@ -58,3 +60,14 @@ def test_answers_to_the_opposite_question_are_scored_the_right_way_round():
         for choice, study in ((admit, ward()), (1 - admit, ward("send home", "admit")))
     )
     assert opposite.log_loss == same.log_loss
+
+
+def test_a_saved_model_with_crossed_cuts_or_of_another_unit_is_refused():
+    document = import_model(SCALE, Weights(true_weights(SCALE))).model_dump()
+    document["classes"][0]["mean"][0] = 1.0
+    with pytest.raises(InputError, match="cuts are out of order"):
+        parse_model(document)
+    in_days = NUMBER.response.model_copy(update={"unit": "days"})
+    model = import_model(NUMBER, Weights(true_weights(NUMBER)))
+    with pytest.raises(InputError, match="answers in %, and the study in days"):
+        check_suits(model, NUMBER.model_copy(update={"response": in_days}))

@@ -85,9 +85,7 @@ class Choices:
 
     def tally(self, weights: Floats | Bools | None = None) -> Floats:
         """(S, J) `counts`, with a weight for each of the N answers."""
-        scenarios, choices, _ = self.x.shape
-        cells = self.choice * scenarios + self.scenario
-        return np.bincount(cells, weights, scenarios * choices).reshape(choices, -1).T.astype(float)
+        return tally(self.scenario, self.choice, self.x.shape, weights)
 
     def answers(self) -> Answers:
         """With nameless experts."""
@@ -119,6 +117,15 @@ class Choices:
         every = np.zeros((*self.x.shape[:2], columns.shape[-1]))
         every[:, self.coding.kind.profiled] = columns
         return every
+
+
+def tally(
+    scenario: Ints, choice: Ints, shape: tuple[int, ...], weights: Floats | Bools | None
+) -> Floats:
+    """Answers counted in a table that has the first two axes of `shape`."""
+    scenarios, choices, *_ = shape
+    cells = choice * scenarios + scenario
+    return np.bincount(cells, weights, scenarios * choices).reshape(choices, -1).T.astype(float)
 
 
 def sum_by(labels: Ints, rows: Floats) -> Floats:

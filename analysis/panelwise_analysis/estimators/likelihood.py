@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from panelwise_analysis.data.choices import Choices
+from panelwise_analysis.data.choices import Choices, tally
 from panelwise_analysis.estimators.cumulative import Cumulative, factors
 from panelwise_analysis.estimators.logit import Softmax, is_surely_finite
 from panelwise_analysis.models.families import family_of
@@ -39,9 +39,7 @@ class Likelihood:
 
     def tally(self, weights: Floats | Bools) -> Floats:
         """`counts`, with a weight for each of the N answers."""
-        scenarios, choices = self.counts.shape
-        cells = self.choice * scenarios + self.scenario
-        return np.bincount(cells, weights, self.counts.size).reshape(choices, -1).T.astype(float)
+        return tally(self.scenario, self.choice, self.counts.shape, weights)
 
     def of_answers(self, marked: Bools) -> Self:
         return replace(self, counts=self.tally(marked))

@@ -57,6 +57,9 @@ def check_suits(model: Model, study: Study) -> None:
             "import the model's weights as a table.",
             "file",
         )
+    units = [s.response.unit for s in (own, study) if s.response and s.response.unit]
+    if units[1:] and unit_names(units[0]) != unit_names(units[1]):
+        raise InputError(f"this model answers in {units[0]}, and the study in {units[1]}.", "file")
     for theirs, ours in zip(own.factors, study.factors, strict=True):
         if theirs.unit and ours.unit and unit_names(theirs.unit) != unit_names(ours.unit):
             message = f"this model has {ours.name} in {theirs.unit}, and the study in {ours.unit}."

@@ -355,6 +355,8 @@ def _faults(model: Model) -> Iterator[tuple[str, str]]:
         yield "classes", "the sizes do not match the terms"
     elif not _are_shares([shares]):
         yield "classes", "the shares must add up to 1"
+    elif size >= len(coded) and not np.allclose(model.study.kind.in_order(np.array(means)), means):
+        yield "classes", "the cuts are out of order, or the steepness is negative"
     elif any(
         row == column and part.spread[p] < 0
         for part in model.classes

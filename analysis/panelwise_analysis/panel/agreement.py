@@ -117,7 +117,7 @@ def _alpha(counts: Floats, grades: Grades | None) -> float | None:
     """Krippendorff's: nominal, or with `grades` ordinal for a scale and interval for a number."""
     counts = counts[counts.sum(axis=1) >= 2]
     totals, used = counts.sum(axis=0), counts.any(axis=0)
-    apart = 1 - np.eye(np.count_nonzero(used))
+    apart = 1 - np.eye(int(used.sum()))
     if grades:
         places = (totals.cumsum() - totals / 2 if grades.exact else grades.points)[used]
         apart = np.square(places[:, None] - places)
