@@ -34,6 +34,7 @@ _LAST = (
     "DELETE .*/declined",
     "POST .*/(publish|link|reset|close|open)",
     "(PUT|PATCH) .*(/password|/record|/settings|/{study}|/{expert}|/{user})",
+    "POST .*/(rounds|forbidden)",
     "DELETE .*/(link|session|sessions|publish|{decision})",
     "DELETE .*/(decisions|{rule}|{expert}|{key}|{issuer}|{user})",
     "DELETE .*",
