@@ -161,10 +161,20 @@ def _trees(d, panel, share=1.0):
 
     return replace(
         panel,
-        weights=panel.weights * ~uses[:, None],
+        weights=np.where(uses[:, None], _cuts_alone(d.study.kind, panel.weights), panel.weights),
         parts=(*panel.parts, tree),
         lapse=np.maximum(panel.lapse, 2 * _TREE_SLIPS * uses),
     )
+
+
+def _cuts_alone(kind, weights):
+    """Weights under which no factor matters, and neither side is preferred."""
+    alone, cuts = np.zeros_like(weights), weights[:, : len(kind.constants)]
+    if kind.graded:
+        alone[:, : cuts.shape[1]] = cuts - np.outer(
+            cuts @ kind.constant_rows[kind.middle], kind.level
+        )
+    return alone
 
 
 def _added(d, panel, f, table, by_expert):

@@ -10,6 +10,9 @@ from panelwise_design.arrays import Floats
 
 _WEAKEST = 0.5
 """A site has at least this much of the whole mixture's precision, which keeps it proper."""
+_LONGEST_MOVE = 0.5
+"""Of a site with graded answers, in its standard deviations. A few scenarios then say so much that
+all sites would move at once to explain the same answers, and overshoot further each time."""
 
 
 class Sites:
@@ -38,8 +41,12 @@ class Sites:
         evidence = np.exp(np.maximum(logs - logs.max(axis=(1, 2), keepdims=True), -200.0))
         shares = self._shares(evidence)[basis.block_of]
         mean, variance = _moments(shares, means, kept * self._variance)
+        before = self.precision_mean / self.precision
         self.precision = np.maximum(1 / variance - precision, self._least)
         self.precision_mean = mean * (precision + self.precision) - precision_mean
+        if basis.cuts:
+            unmoved, most = before * self.precision, _LONGEST_MOVE * np.sqrt(self.precision)
+            self.precision_mean = self.precision_mean.clip(unmoved - most, unmoved + most)
 
     def _shares(self, evidence: Floats) -> Floats:
         """(B, S, Z) the probability of each shape and size, given its (B, S, Z) likelihood."""
