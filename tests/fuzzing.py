@@ -37,6 +37,7 @@ _LAST = (
     "POST .*/(rounds|forbidden)",
     "DELETE .*/(link|session|sessions|publish|{decision})",
     "DELETE .*/(decisions|{rule}|{expert}|{key}|{issuer}|{user})",
+    "POST .*/rounds",
     "DELETE .*",
 )
 
