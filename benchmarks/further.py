@@ -4,6 +4,7 @@ All answers are simulated. It is the worst case: an expert who is lenient on the
 and so is shown worse patients, is just as lenient on the further one.
 """
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.fitting.entry import fit
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.simulation import simulate_panel
-from panelwise_design import parse_study
+from panelwise_design import ProfileSpace, parse_study
 from tests.analysis.adaptive_surveys import adaptive_survey
 from tests.support import load_weights, study_document
 
@@ -25,7 +26,7 @@ def main() -> None:
     also = [{"id": "survives", "question": "Will the child leave hospital?"}]
     study = parse_study(study_document("nec") | {"also": also})
     further, weights = study.asking("survives"), load_weights("nec-weights", study)
-    cases, rows = random_cases(study, 400), {"bayes": [], "pooled ml": []}
+    cases, rows = random_cases(study, 400), defaultdict(list)
     for seed in range(PANELS):
         alike = {"constant": 0.0, "leniency_sd": LENIENCY_SD, "seed": seed}
         asked = adaptive_survey(simulate_panel(study, weights, EXPERTS, **alike), SCENARIOS, seed)
@@ -34,8 +35,11 @@ def main() -> None:
         answers = replace(asked, choice=choice)
         # `fit` refuses ml here, unless it is not told who gave which answer.
         nameless = replace(answers, expert=0 * answers.expert, expert_ids=("all",), adaptive=False)
+        drawn = ProfileSpace(study).sample_scenarios(len(asked), np.random.default_rng([seed, 3]))
+        at_random = panel.answer_rows(asked.expert, study.values(drawn), seed=seed)
         truth = simulate_panel(further, weights, 2000, **alike).share(cases)
         for name, model in (
+            ("bayes, random scenarios", fit(further, at_random)),
             ("bayes", fit(further, answers)),
             ("pooled ml", fit(further, nameless, FitOptions(estimator="ml"))),
         ):

@@ -8,7 +8,9 @@ from panelwise.files.cases import read_cases
 from panelwise.files.experts import ExpertRow, read_experts
 from panelwise.files.writing import write_table
 from panelwise_analysis.data.answers import Answers
+from panelwise_design import InputError, parse_study
 from tests.files.samples import ANSWERS, PICK, STUDY, refusal, table, text
+from tests.installation import SMALL
 from tests.support import make_study
 
 PICKS = """expert,scenario,option,urgency,days,chosen
@@ -154,3 +156,11 @@ def test_a_scenario_left_blank_is_not_the_opt_out_where_others_have_zeros():
     assert "row 5, chosen: 0 options" in refusal(read_answers, PICK, table(skipped))
     only_ones = skipped.replace(",0\n", ",\n")
     assert read_answers(PICK, table(only_ones)).choice.tolist() == [1, 0, 2]
+
+
+@pytest.mark.parametrize(("cells", "fault"), [("yes,other", "answer"), (",unsure", "cannot_judge")])
+def test_a_row_has_an_answer_or_a_known_reason_why_it_has_none(cells, fault):
+    study = parse_study(SMALL | {"factors": SMALL["factors"][:1]})
+    with pytest.raises(InputError) as refused:
+        read_answers(study, table(f"age,answer,cannot_judge\n40,no,\n80,{cells}"))
+    assert [problem.field for problem in refused.value.problems] == [f"row 3, {fault}"]

@@ -69,7 +69,8 @@ def test_each_question_has_its_model_and_they_are_published_together(api, signed
         assert f'?model={call}" aria-current' in page
         assert "count now. Since" not in page
     assert "no answers to fit yet" in pages.get(f"{S}/results/models?question=chance").text
-    assert CALLS["question"] in api.send("GET", f"{S}/models/{call}/report").text
+    for path in (f"/models/{call}/report", "/card?question=call"):
+        assert CALLS["question"] in api.send("GET", S + path).text
 
     archive, file = (
         api.send("GET", S + path).content for path in ("/archive", f"/models/{main['id']}/file")

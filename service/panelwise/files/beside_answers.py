@@ -32,7 +32,8 @@ def read_reasons(table: Table, column: int | None, faults: Faults) -> Ints:
         return REASONS.index(fold(cell))
 
     found = np.full(len(table), -1.0) if column is None else table.convert(column, read, faults)
-    return np.nan_to_num(found, nan=-1).astype(np.int64)
+    # A reason that is refused is one fault: the empty answer beside it is not another.
+    return np.nan_to_num(found, nan=0).astype(np.int64)
 
 
 def empty_cells(table: Table, column: int) -> Bools:

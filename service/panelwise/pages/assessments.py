@@ -56,6 +56,7 @@ def assessment_result(study: MayAssess, body: OneCase, request: Request) -> Resp
     return html(
         request,
         "assessments/result.html",
+        study_id=study.id,
         # For each profile on the page, the figures that are explained beside its fields.
         profiles=[[one] for one in explained] if display.option_labels else [explained],
         bar=lambda own: contribution_bar(display.bar(own), reach),

@@ -265,10 +265,10 @@ def report_page(
 
 
 @router.get("/studies/{study}/card")
-def card_page(study: MayAssess, request: Request) -> Response:
+def card_page(study: MayAssess, request: Request, question: Asking = MAIN_QUESTION) -> Response:
     with study.read() as (session, row):
         shown = summary_of(row)
-        if row.model_id is None:
+        if (model := published_for(session, row, question)) is None:
             return html(request, "assessments/unpublished.html", study=shown, step="card")
-        card = model_card(*reported(session, row, row.model_id))
+        card = model_card(*reported(session, row, model))
     return html(request, "reports/card.html", study=shown, card=card)

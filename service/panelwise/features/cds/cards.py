@@ -129,8 +129,9 @@ def _further(
 ) -> list[str]:
     """A further question's result, withheld by the same rule as the main one's."""
     summary, paragraphs = _verdict(recorder, t, record)
-    new = [text for text in paragraphs if text not in said]
-    return [f"**{_text(recorder.study.question)}** {_text(summary)}", *new[:1]]
+    left_out = {*said, *_main_factors(recorder, record)}
+    new = [text for text in paragraphs if text not in left_out]
+    return [f"**{_text(recorder.study.question)}** {_text(summary)}", *new]
 
 
 def _shares(recorder: Recorder, t: Translator, record: OneAssessment) -> list[str]:

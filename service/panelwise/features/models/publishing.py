@@ -31,6 +31,14 @@ def published_for(session: Session, row: StudyRow, question: str) -> str | None:
     return model.id if model else None
 
 
+def in_use_for(session: Session, row: StudyRow, question: str) -> str:
+    """As `published_for`, where there must be one."""
+    published_id(row)
+    if (model_id := published_for(session, row, question)) is None:
+        raise ConflictError(f"The question '{question}' has no published model.", "question")
+    return model_id
+
+
 def publish(session: Session, row: StudyRow, model_id: str) -> None:
     """A model of the main question brings along those that were made with it.
 
@@ -66,16 +74,12 @@ def _suits(session: Session, row: StudyRow, further: ModelRow, main: ModelRow) -
 
 def withdraw(session: Session, row: StudyRow, question: str) -> None:
     """One further question's model, or else all."""
-    in_use, is_further = published_further(session, row), question != MAIN_QUESTION
-    if is_further and question not in in_use:
-        raise ConflictError(f"The question '{question}' has no published model.", "question")
-    if not is_further:
-        audit(session, f"withdrew model {published_id(row)}", row.id)
+    audit(session, f"withdrew model {in_use_for(session, row, question)}", row.id)
+    if question == MAIN_QUESTION:
         row.model_id = None
-    for model in in_use.values():
-        if not is_further or model.question == question:
+    for own, model in published_further(session, row).items():
+        if question in (own, MAIN_QUESTION):
             model.published_at = None
-            audit(session, f"withdrew model {model.id}", row.id)
 
 
 def with_further(session: Session, row: StudyRow, model_id: str) -> Model:

@@ -23,7 +23,6 @@ from panelwise.features.experts.unjudged import reason_counts
 from panelwise.features.models.schemas import AnswerChoice
 from panelwise.features.models.service import fitted_experts, get_model, load_model
 from panelwise.features.rounds.flow import finishers, given_by, round_views
-from panelwise.features.studies.service import published_id
 from panelwise.features.studies.versions import all_rounds
 from panelwise.features.studies.wording import in_wording
 from panelwise.files.attributes import group_order
@@ -36,9 +35,9 @@ from panelwise_analysis.panel.report import Agreement
 from panelwise_design import Study
 
 
-def reported(session: Session, row: StudyRow, model_id: str | None) -> tuple[Model, Fieldwork]:
-    """A model, by default the published one, with its fieldwork."""
-    kept = get_model(session, row.id, model_id or published_id(row))
+def reported(session: Session, row: StudyRow, model_id: str) -> tuple[Model, Fieldwork]:
+    """A model with its fieldwork."""
+    kept = get_model(session, row.id, model_id)
     model = load_model(session, row, kept.id)
     used = fitted_experts(session, kept)
     experts = list_experts(session, row, base_url="").items if used else []

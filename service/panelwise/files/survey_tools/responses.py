@@ -84,7 +84,7 @@ def read_responses(
         else:
             example = column_name(study, question, design.numbers[0])
             notes.append(f"No column such as {example} holds “{study.asking(question).question}”")
-    answered = ~np.isnan(choices).all(axis=1)
+    answered = np.asarray(~np.isnan(choices).all(axis=1))
     _check_blocks(table, design, places, answered)
     counted = faults.only(np.array(table.row_numbers)[answered].tolist())
     who, ids = read_labels(table, id_column, counted)

@@ -30,16 +30,14 @@ class Wording:
         t = self._t = translator(study.language)
         self._factors, self.display = study.factors, display_of(study, study.language)
         self.source = _source(model)
-        self.heading, self._summary, self._statement, self._closing = self.display.about(
-            self.source
-        )
+        self.heading, self._summary, self._statement, self.closing = self.display.about(self.source)
         self._interval = t.gettext("95%% interval %(low)s to %(high)s")
         self.model_notes = [t.note(note) for note in _model_notes(assessor)]
         if model.simulated:
-            self._closing += f" {self.model_notes[0]}"
+            self.closing += f" {self.model_notes[0]}"
         self.biased = t.gettext("Biased model") if BIASED in model.notes else ""
         if self.biased:
-            self._closing += f" {t.note(BIASED)}"
+            self.closing += f" {t.note(BIASED)}"
         self.forbidden = t.gettext(
             "This case is outside the study: the experts were not shown this combination."
         )
@@ -71,7 +69,7 @@ class Wording:
         if interval := self.interval(record):
             number += f" ({interval})"
         sentence = self._statement % {"answer": self.display.subject(record), "share": number}
-        return " ".join([sentence, *self.display.findings(record), *outside, self._closing])
+        return " ".join([sentence, *self.display.findings(record), *outside, self.closing])
 
     def value(self, factor: Factor, own: FactorRecord) -> str:
         """A known value with its unit, and what it was taken as."""
