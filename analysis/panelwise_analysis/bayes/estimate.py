@@ -8,6 +8,7 @@ import numpy as np
 from panelwise_analysis.bayes.axes import basis_for
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.borrowing import borrow
+from panelwise_analysis.bayes.graded_doubt import with_graded_doubt
 from panelwise_analysis.bayes.posterior import RUN, Posterior, sample_posterior
 from panelwise_analysis.bayes.prior import FREE, Prior
 from panelwise_analysis.bayes.refits import refit_folds
@@ -83,7 +84,8 @@ def _estimate(
 ) -> Estimate:
     """The tables come from all draws. A few that stand for them are saved, to assess cases by."""
     found, variances, terms = posterior.condensed, posterior.draws.variances, basis.coding.terms
-    few = population_of(basis, *few_draws(posterior.target.prior, found, variances))
+    prior = posterior.target.prior
+    few = population_of(basis, *few_draws(prior, with_graded_doubt(prior, found), variances))
     assert few.structure is not None
     (row, column), spread = few.entries.T, few.spread[:, 0]
     weights, spreads = (part.T for part in as_weights(basis, found.effects, variances)[:2])

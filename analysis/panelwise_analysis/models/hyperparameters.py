@@ -95,6 +95,12 @@ class Hyperparameters(ModelPart):
     """What is added to the variance of a case's log-odds: this much of the squared size of factors
     whose coding cannot bend, and this much of the variance between experts on all factors."""
     most_unmodelled: float = 0.15
+    unmodelled_terms: tuple[float, float] = (0.15, 0.4)
+    """With graded answers, also this much of the learned terms' variance, up to so much."""
+    unmodelled_gaps: tuple[float, float] = (0.05, 0.12)
+    """The standard deviations that are then added to the two of `cut_sds`."""
+    unmodelled_lapses: float = 0.3
+    """And to the logarithm of the share of lapses."""
 
 
 HYPERPARAMETERS = Hyperparameters()
