@@ -35,89 +35,83 @@ def least_used_block(session: Session, row: StudyRow, blocks: int) -> int:
     return min(range(blocks), key=lambda block: used.get(block, 0))
 
 
-def choose(
-    session: Session,
-    design: StoredDesign,
-    row: StudyRow,
-    version: StudyVersion,
-    expert: Expert,
-    showings: list[Showing],
-) -> Chosen:
-    """`showings` are all the expert's in this round, by position."""
-    shown, settings = [showing for showing in showings if showing.position >= 0], design.settings
-    if (repeat := len(shown) - settings.scenarios) >= 0:
-        again = _asked_again(shown, int(_repeated(settings.scenarios, settings.repeats)[repeat]))
-        return Chosen(again.scenario, again.number)
-    if not design.fixed:
-        return _adaptive(session, design, row, version, expert, showings)
-    # Some may have been answered out of turn, in a table that was imported.
-    done = Counter(showing.scenario for showing in showings)
-    for chosen in (own := _block(design, version, expert)):
-        done[chosen.scenario] -= 1
-        if done[chosen.scenario] < 0:
-            return chosen
-    return substitute(session, design, row, version, expert, showings) or own[len(shown)]
+@dataclass(frozen=True)
+class Chooser:
+    """For one expert, at one moment."""
 
+    session: Session
+    design: StoredDesign
+    row: StudyRow
+    version: StudyVersion
+    expert: Expert
+    showings: list[Showing]
+    """All the expert's in this round, by position."""
 
-def substitute(
-    session: Session,
-    design: StoredDesign,
-    row: StudyRow,
-    version: StudyVersion,
-    expert: Expert,
-    showings: list[Showing],
-) -> Chosen | None:
-    """One more scenario than was planned, which is new to this expert. None if none is left.
+    @property
+    def _in_place(self) -> list[Showing]:
+        return [showing for showing in self.showings if showing.position >= 0]
 
-    In a fixed design it is drawn at random, so that it does not depend on any answer. The other
-    blocks come first, since the admin has seen those.
-    """
-    study, legend = design.study, version.legend
-    space = ScenarioSpace(Coding(study), design.prior or default_prior(study))
-    taken = [own.scenario for own in showings]
-    taken += [own.scenario for own in _block(design, version, expert)]
-    barred = [*study.profiles(study.levels(legend.read(taken))), *map(np.array, design.struck_out)]
-    keys = {space.key(levels.reshape(-1, len(study.factors))) for levels in barred}
-    rng = np.random.default_rng([design.settings.seed, len(showings), *expert.id.encode()])
-    if design.fixed:
-        others = study.profiles(design.fixed.levels)
-        for n in rng.permutation(len(others)).tolist():
-            if space.key(others[n]) not in keys:
-                return Chosen(legend.write(study.values(others[n]))[0], n + 1)
-    placed = sum(showing.position >= 0 for showing in showings)
-    needed = 1 if design.fixed else 1 + max(design.settings.scenarios - placed, 0)
-    spare = [one for one in space.pool(len(keys) + needed, rng) if space.key(one) not in keys]
-    if len(spare) < needed:
-        return None
-    if design.fixed:
-        return Chosen(legend.write(study.values(spare[0]))[0])
-    return _adaptive(session, design, row, version, expert, showings)
+    def following(self) -> Chosen:
+        shown, settings = self._in_place, self.design.settings
+        if (repeat := len(shown) - settings.scenarios) >= 0:
+            position = int(_repeated(settings.scenarios, settings.repeats)[repeat])
+            again = _asked_again(shown, position)
+            return Chosen(again.scenario, again.number)
+        if not self.design.fixed:
+            return self._adaptive()
+        # Some may have been answered out of turn, in a table that was imported.
+        done = Counter(showing.scenario for showing in self.showings)
+        for chosen in (own := self._block()):
+            done[chosen.scenario] -= 1
+            if done[chosen.scenario] < 0:
+                return chosen
+        return self.substitute() or own[len(shown)]
 
+    def substitute(self) -> Chosen | None:
+        """One more scenario than was planned, which is new to this expert. None if none is left.
 
-def _block(design: StoredDesign, version: StudyVersion, expert: Expert) -> list[Chosen]:
-    """The expert's scenarios in their order. An adaptive design has none."""
-    if not design.fixed:
-        return []
-    order = _order(design, expert.block or 0, expert.id)
-    scenarios = version.legend.write(design.study.values(design.fixed.levels[order]))
-    return list(map(Chosen, scenarios, (order + 1).tolist()))
+        In a fixed design it is drawn at random, so that it does not depend on any answer. The
+        other blocks come first, since the admin has seen those.
+        """
+        design, study = self.design, self.design.study
+        space = ScenarioSpace(Coding(study), design.prior or default_prior(study))
+        taken = [own.scenario for own in self.showings] + [own.scenario for own in self._block()]
+        barred = [*self._levels(taken), *map(np.array, design.struck_out)]
+        keys = {space.key(levels.reshape(-1, len(study.factors))) for levels in barred}
+        seed = [design.settings.seed, len(self.showings), *self.expert.id.encode()]
+        rng = np.random.default_rng(seed)
+        if design.fixed:
+            others = study.profiles(design.fixed.levels)
+            for n in rng.permutation(len(others)).tolist():
+                if space.key(others[n]) not in keys:
+                    return Chosen(self._written(others[n])[0], n + 1)
+        needed = 1 if design.fixed else 1 + max(design.settings.scenarios - len(self._in_place), 0)
+        spare = [one for one in space.pool(len(keys) + needed, rng) if space.key(one) not in keys]
+        if len(spare) < needed:
+            return None
+        return Chosen(self._written(spare[0])[0]) if design.fixed else self._adaptive()
 
+    def _block(self) -> list[Chosen]:
+        """The expert's scenarios in their order. An adaptive design has none."""
+        if not (fixed := self.design.fixed):
+            return []
+        order = _order(self.design, self.expert.block or 0, self.expert.id)
+        return list(map(Chosen, self._written(fixed.levels[order]), (order + 1).tolist()))
 
-def _adaptive(
-    session: Session,
-    design: StoredDesign,
-    row: StudyRow,
-    version: StudyVersion,
-    expert: Expert,
-    showings: list[Showing],
-) -> Chosen:
-    """What could not be judged stays in the history as unanswered, which keeps its like away."""
-    study, legend = design.study, version.legend
-    own = study.levels(legend.read([showing.scenario for showing in showings]))
-    length = max(design.adaptive.scenarios, len(own) + 1)
-    adaptive = design.adaptive.model_copy(update={"scenarios": length})
-    levels = choose_next(study, adaptive, panel_history(session, row, version), expert.number, own)
-    return Chosen(legend.write(study.values(levels))[0])
+    def _adaptive(self) -> Chosen:
+        """What could not be judged is in the history as unanswered, which keeps its like away."""
+        design, own = self.design, self._levels([showing.scenario for showing in self.showings])
+        length = max(design.adaptive.scenarios, len(own) + 1)
+        adaptive = design.adaptive.model_copy(update={"scenarios": length})
+        history = panel_history(self.session, self.row, self.version)
+        levels = choose_next(design.study, adaptive, history, self.expert.number, own)
+        return Chosen(self._written(levels)[0])
+
+    def _levels(self, scenarios: list[str]) -> Ints:
+        return self.design.study.levels(self.version.legend.read(scenarios))
+
+    def _written(self, levels: Ints) -> list[str]:
+        return self.version.legend.write(self.design.study.values(levels))
 
 
 def _asked_again(shown: list[Showing], position: int) -> Showing:

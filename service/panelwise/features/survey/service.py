@@ -25,7 +25,7 @@ from panelwise.features.models.panel import shows_own_weights
 from panelwise.features.rounds.schemas import Feedback
 from panelwise.features.survey import about, schemas
 from panelwise.features.survey.asking import asked
-from panelwise.features.survey.choosing import choose, least_used_block
+from panelwise.features.survey.choosing import Chooser, least_used_block
 from panelwise.features.survey.setting_aside import set_aside
 from panelwise.files.kinds import layout_of
 from panelwise_analysis.data.cases import profiles_of
@@ -220,7 +220,9 @@ def next_scenario(database: Database, token: str) -> schemas.Next:
         if design.settings.blocks == 1 or visit.expert.block is not None:
             # Choosing takes time, so it is done before the lock is taken.
             shown = [showing for showing, _ in steps]
-            chosen = choose(session, design, visit.row, round.version, visit.expert, shown)
+            chosen = Chooser(
+                session, design, visit.row, round.version, visit.expert, shown
+            ).following()
     with database.write() as session:
         visit = Visit.of(session, token, lock=True)
         round = visit.open_round()

@@ -7,7 +7,7 @@ from panelwise.core.database.types import now
 from panelwise.core.tables.experts import Answer, Expert, Showing
 from panelwise.core.tables.studies import Round, StudyRow
 from panelwise.features.designs.service import load_design
-from panelwise.features.survey.choosing import substitute
+from panelwise.features.survey.choosing import Chooser
 from panelwise_design.reasons import Reason
 
 
@@ -35,7 +35,7 @@ def set_aside(
     replaced = -min(0, showings[0].position)
     if place >= scenarios or replaced >= most_substitutes(scenarios):
         return
-    if chosen := substitute(session, design, row, round.version, expert, showings):
+    if chosen := Chooser(session, design, row, round.version, expert, showings).substitute():
         showing.position = -1 - replaced
         session.flush()
         alike = {"expert_id": expert.id, "round_id": round.id, "version_id": round.version_id}
