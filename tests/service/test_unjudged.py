@@ -94,3 +94,17 @@ def test_it_is_kept_out_of_fits_travels_and_points_at_what_to_forbid(api, signed
     api.delete("/studies/copy?confirm=copy")
     api.post("/archives", content=archive)
     assert api.get("/studies/copy/unjudged") == found
+
+
+def test_a_set_of_options_that_was_not_judged_is_replaced_and_reads_back(api):
+    picks = SMALL | {"options": 2, "opt_out": "Neither"}
+    api.open_study(picks, scenarios=6)
+    expert = api.using(api.invite()["token"])
+    first = expert.get("/survey/next")["scenario"]
+    expert.put(f"/survey/answers/{first['id']}", {"cannot_judge": "information"})
+    assert first["options"] not in [own["options"] for own in expert.answer_all(lambda _: "1")]
+    table = api.send("GET", "/studies/ward/answers?format=csv").content
+    assert read_answers(parse_study(picks), read_table(table)).choice.tolist() == [0] * 6
+    api.post("/studies", picks | {"id": "copy"})
+    api.post("/studies/copy/answers", content=table)
+    assert api.get("/studies/copy/unjudged")["reasons"] == {"information": 1}
