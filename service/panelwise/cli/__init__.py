@@ -11,6 +11,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from panelwise.cli.common.arguments import Parser
 from panelwise.cli.common.paths import check_output
 
 COMMANDS = {
@@ -62,8 +63,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     return _run(args)
 
 
-def _parser(chosen: str) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+def _parser(chosen: str) -> Parser:
+    parser = Parser(
         prog="panelwise",
         description="Decision support from experts' judgement, by the BAIT method.",
         epilog="`panelwise COMMAND --help` describes one command.",

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from panelwise.cli.common.arguments import add_question, asked
-from panelwise.cli.common.paths import TABLES, about, add_input, add_output, load, load_table, save
+from panelwise.cli.common.arguments import TABLES, Parser
+from panelwise.cli.common.paths import save
 from panelwise.cli.common.printing import percent, print_table, say, warn
+from panelwise.cli.common.reading import about, asked, load, load_table
 
 if TYPE_CHECKING:
     from panelwise.files.cases import Cases
@@ -19,13 +20,13 @@ _LISTED = 200
 _MARKS = {"green": "green (+)", "red": "red (-)", "none": ""}
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_input(parser, "model", "a model.json or a rule.json")
-    add_input(
-        parser, "cases", "a table with a column for each factor: CSV, xlsx, ods, SPSS or Stata"
+def add_arguments(parser: Parser) -> None:
+    parser.add_input("model", "a model.json or a rule.json")
+    parser.add_input(
+        "cases", "a table with a column for each factor: CSV, xlsx, ods, SPSS or Stata"
     )
-    add_question(parser, "all that have a model")
-    add_output(parser, *TABLES, ".json")
+    parser.add_question("all that have a model")
+    parser.add_output(*TABLES, ".json")
 
 
 def run(args: argparse.Namespace) -> None:

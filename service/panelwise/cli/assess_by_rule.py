@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from panelwise.cli.assess import save_records
-from panelwise.cli.common.paths import about, load_table, save
+from panelwise.cli.common.paths import save
 from panelwise.cli.common.printing import percent, print_table, say, warn
+from panelwise.cli.common.reading import about, load_table
 from panelwise.files.assessed import write_results
 from panelwise.files.factors import read_values, study_table
 from panelwise.files.faults import Faults

@@ -2,14 +2,15 @@
 
 import argparse
 
-from panelwise.cli.common.arguments import add_seed, whole_number
-from panelwise.cli.common.paths import TABLES, add_input, add_output, load, save, save_table
+from panelwise.cli.common.arguments import TABLES, Parser, whole_number
+from panelwise.cli.common.paths import save, save_table
 from panelwise.cli.common.printing import show, show_progress
+from panelwise.cli.common.reading import load
 from panelwise.cli.rules import add_table_arguments, case_table, save_drawing
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_input(parser, "table", "the cases, with a column for each cue and one for the outcome")
+def add_arguments(parser: Parser) -> None:
+    parser.add_input("table", "the cases, with a column for each cue and one for the outcome")
     add_table_arguments(parser, required=True)
     parser.add_argument(
         "--method",
@@ -29,8 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--medians", action="store_true", help="cut all numbers at their median, as published"
     )
-    add_seed(parser)
-    add_output(parser, *TABLES, ".json", ".svg", ".png")
+    parser.add_seed()
+    parser.add_output(*TABLES, ".json", ".svg", ".png")
 
 
 def run(args: argparse.Namespace) -> None:

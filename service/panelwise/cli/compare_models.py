@@ -2,35 +2,28 @@
 
 import argparse
 
-from panelwise.cli.common.arguments import (
-    add_answers,
-    add_question,
-    add_seed,
-    add_study,
-    asked,
-    load_answers,
-)
-from panelwise.cli.common.paths import add_output, load_study
+from panelwise.cli.common.arguments import Parser
+from panelwise.cli.common.paths import save_result
 from panelwise.cli.common.printing import print_table, say, show_progress, warn, warn_if_simulated
+from panelwise.cli.common.reading import asked, load_answers, load_study
 from panelwise.cli.fit import KINDS
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_study(parser)
-    add_question(parser)
-    add_answers(parser)
+def add_arguments(parser: Parser) -> None:
+    parser.add_study()
+    parser.add_question()
+    parser.add_answers()
     parser.add_argument(
         "--models",
         nargs="+",
         choices=(*KINDS, "bayes"),
         help="default: bayes, the default model, and each kind that the study supports",
     )
-    add_seed(parser)
-    add_output(parser, ".json")
+    parser.add_seed()
+    parser.add_output(".json")
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.cli.common.results import save_result
     from panelwise.presentation.reports.words import model_name, number
     from panelwise_analysis.fitting.comparison import compare_models
     from panelwise_analysis.models.options import FitOptions

@@ -4,16 +4,17 @@ Give the model as it was fitted and all decisions so far. Without -o nothing is 
 
 import argparse
 
-from panelwise.cli.common.arguments import add_codes
-from panelwise.cli.common.paths import add_input, add_output, load_model, load_table, save
+from panelwise.cli.common.arguments import Parser
+from panelwise.cli.common.paths import save
 from panelwise.cli.common.printing import say, show, warn
+from panelwise.cli.common.reading import load_model, load_table
 from panelwise.presentation.reports.content import Paragraph
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_input(parser, "model", "a model.json")
-    add_input(parser, "decisions", "cases, with `decision` (or `chosen`) and `saw_assessment`")
-    add_codes(parser)
+def add_arguments(parser: Parser) -> None:
+    parser.add_input("model", "a model.json")
+    parser.add_input("decisions", "cases, with `decision` (or `chosen`) and `saw_assessment`")
+    parser.add_codes()
     parser.add_argument(
         "--weight",
         type=float,
@@ -25,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="also use decisions that were made after seeing the assessment",
     )
-    add_output(parser, ".json")
+    parser.add_output(".json")
 
 
 def run(args: argparse.Namespace) -> None:

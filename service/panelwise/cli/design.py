@@ -2,13 +2,14 @@
 
 import argparse
 
-from panelwise.cli.common.arguments import add_prior, add_seed, add_study, load_prior, whole_number
-from panelwise.cli.common.paths import TABLES, add_output, load_study, save, save_table
+from panelwise.cli.common.arguments import TABLES, Parser, whole_number
+from panelwise.cli.common.paths import save, save_table
 from panelwise.cli.common.printing import print_table, say, show, show_progress, warn
+from panelwise.cli.common.reading import load_prior, load_study
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_study(parser)
+def add_arguments(parser: Parser) -> None:
+    parser.add_study()
     parser.add_argument(
         "--scenarios", type=whole_number(1), required=True, help="how many each expert answers"
     )
@@ -19,9 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--core", type=whole_number(0), help="how many scenarios the blocks have in common"
     )
     parser.add_argument("--method", choices=("efficient", "orthogonal"), default="efficient")
-    add_prior(parser)
-    add_seed(parser)
-    add_output(parser, *TABLES, ".json")
+    parser.add_prior()
+    parser.add_seed()
+    parser.add_output(*TABLES, ".json")
 
 
 def run(args: argparse.Namespace) -> None:

@@ -2,15 +2,17 @@
 
 import argparse
 
-from panelwise.cli.common.paths import add_input, add_output, load_table, save
+from panelwise.cli.common.arguments import Parser
+from panelwise.cli.common.paths import save
+from panelwise.cli.common.reading import load_table
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_input(parser, "answers", "a table with the factors, and 'answer' or 'option' and 'chosen'")
+def add_arguments(parser: Parser) -> None:
+    parser.add_input("answers", "a table with the factors, and 'answer' or 'option' and 'chosen'")
     parser.add_argument(
         "--positive", metavar="VALUE", help="the answer that counts as yes, if that is not plain"
     )
-    add_output(parser, ".yaml", ".yml")
+    parser.add_output(".yaml", ".yml")
 
 
 def run(args: argparse.Namespace) -> None:

@@ -2,28 +2,21 @@
 
 import argparse
 
-from panelwise.cli.common.arguments import (
-    add_design,
-    add_prior,
-    add_seed,
-    add_study,
-    load_design,
-    load_prior,
-)
-from panelwise.cli.common.paths import add_output, load_study, load_table
+from panelwise.cli.common.arguments import Parser
+from panelwise.cli.common.paths import save_result
 from panelwise.cli.common.printing import percent, say, show, show_progress, warn
+from panelwise.cli.common.reading import load_design, load_prior, load_study, load_table
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_study(parser)
-    add_design(parser)
-    add_prior(parser)
-    add_seed(parser)
-    add_output(parser, ".json")
+def add_arguments(parser: Parser) -> None:
+    parser.add_study()
+    parser.add_design()
+    parser.add_prior()
+    parser.add_seed()
+    parser.add_output(".json")
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.cli.common.results import save_result
     from panelwise.files.designs import read_stated_prior
     from panelwise.presentation.reports.design import design_tables, headline
     from panelwise_design.efficiency import beside_ours

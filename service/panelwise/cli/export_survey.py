@@ -2,16 +2,17 @@
 
 import argparse
 
-from panelwise.cli.common.arguments import add_design, add_study, load_design
-from panelwise.cli.common.paths import add_output, load_study, save
+from panelwise.cli.common.arguments import Parser
+from panelwise.cli.common.paths import save
 from panelwise.cli.common.printing import warn
+from panelwise.cli.common.reading import load_design, load_study
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_study(parser)
-    add_design(parser)
+def add_arguments(parser: Parser) -> None:
+    parser.add_study()
+    parser.add_design()
     parser.add_argument("--to", choices=("redcap", "qualtrics"), required=True)
-    add_output(parser, ".csv", ".txt", required=True)
+    parser.add_output(".csv", ".txt", required=True)
 
 
 def run(args: argparse.Namespace) -> None:

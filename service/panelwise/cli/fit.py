@@ -2,28 +2,19 @@
 
 import argparse
 
-from panelwise.cli.common.arguments import (
-    add_answers,
-    add_question,
-    add_seed,
-    add_study,
-    asked,
-    counted,
-    load_answer_table,
-    whole_number,
-)
-from panelwise.cli.common.paths import add_input, add_output, load_model, load_study
+from panelwise.cli.common.arguments import Parser, whole_number
 from panelwise.cli.common.printing import say, show_progress, warn
+from panelwise.cli.common.reading import asked, counted, load_answer_table, load_model, load_study
 
 # As in `FitOptions`, which is too slow to import for `--help`. A test keeps them equal.
 KINDS = ("logit", "mixed", "nested", "regret", "taboo", "latent")
 ESTIMATORS = ("auto", "ml", "firth", "bayes")
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_study(parser)
-    add_answers(parser)
-    add_question(parser, "all that have answers")
+def add_arguments(parser: Parser) -> None:
+    parser.add_study()
+    parser.add_answers()
+    parser.add_question("all that have answers")
     parser.add_argument("--model", choices=KINDS, default="logit", help="default: logit")
     parser.add_argument(
         "--estimator",
@@ -43,9 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--classes", type=whole_number(1, 10), help="latent classes: how many (default: by BIC)"
     )
-    add_input(parser, "--prior", "another panel's model to start from", metavar="MODEL")
-    add_seed(parser)
-    add_output(parser, ".json")
+    parser.add_input("--prior", "another panel's model to start from", metavar="MODEL")
+    parser.add_seed()
+    parser.add_output(".json")
 
 
 def run(args: argparse.Namespace) -> None:

@@ -2,23 +2,17 @@
 
 import argparse
 
-from panelwise.cli.common.arguments import add_codes, add_design, add_group, add_study, load_design
-from panelwise.cli.common.paths import (
-    TABLES,
-    add_input,
-    add_output,
-    load_study,
-    load_table,
-    save_table,
-)
+from panelwise.cli.common.arguments import TABLES, Parser
+from panelwise.cli.common.paths import save_table
 from panelwise.cli.common.printing import print_table, say, warn
+from panelwise.cli.common.reading import load_design, load_study, load_table
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_study(parser)
-    add_design(parser)
-    add_input(parser, "export", "a row for each respondent and a column for each scenario")
-    add_codes(parser)
+def add_arguments(parser: Parser) -> None:
+    parser.add_study()
+    parser.add_design()
+    parser.add_input("export", "a row for each respondent and a column for each scenario")
+    parser.add_codes()
     parser.add_argument(
         "--columns",
         help="where the scenarios are, if not in scenario_1, scenario_2, ...: "
@@ -32,8 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN",
         help="where yes means consent (default: consent); 'elsewhere' if all gave it another way",
     )
-    add_group(parser)
-    add_output(parser, *TABLES)
+    parser.add_group()
+    parser.add_output(*TABLES)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -2,16 +2,16 @@
 
 import argparse
 
-from panelwise.cli.common.arguments import add_question, add_study, asked
-from panelwise.cli.common.paths import add_input, add_output, load_study, load_table
+from panelwise.cli.common.arguments import Parser
+from panelwise.cli.common.reading import asked, load_study, load_table
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_study(parser)
-    add_question(parser)
-    add_input(parser, "weights", "a table with term, estimate and optionally se")
-    add_input(parser, "--covariance", "a square table with the terms as its header", metavar="FILE")
-    add_output(parser, ".json")
+def add_arguments(parser: Parser) -> None:
+    parser.add_study()
+    parser.add_question()
+    parser.add_input("weights", "a table with term, estimate and optionally se")
+    parser.add_input("--covariance", "a square table with the terms as its header", metavar="FILE")
+    parser.add_output(".json")
 
 
 def run(args: argparse.Namespace) -> None:

@@ -3,22 +3,22 @@ careless answering. It flags, and excludes nobody."""
 
 import argparse
 
-from panelwise.cli.common.arguments import add_answers, add_question, asked, load_answers
-from panelwise.cli.common.paths import add_input, add_output, load_model
+from panelwise.cli.common.arguments import Parser
+from panelwise.cli.common.paths import save_result
 from panelwise.cli.common.printing import show, warn_if_simulated
+from panelwise.cli.common.reading import asked, load_answers, load_model
 from panelwise.presentation.reports.content import Paragraph
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_input(parser, "model", "the model.json that was fitted on these answers")
-    add_answers(parser)
+def add_arguments(parser: Parser) -> None:
+    parser.add_input("model", "the model.json that was fitted on these answers")
+    parser.add_answers()
     parser.add_argument("--expert", help="instead, this expert's own weights beside the panel's")
-    add_question(parser)
-    add_output(parser, ".json")
+    parser.add_question()
+    parser.add_output(".json")
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.cli.common.results import save_result
     from panelwise.presentation.reports.panel import agreement_table, experts_table, own_table
     from panelwise.presentation.reports.scenarios import splitting_table
     from panelwise_analysis.panel.diagnosis import diagnose_panel

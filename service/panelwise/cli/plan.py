@@ -5,15 +5,10 @@ import argparse
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from panelwise.cli.common.arguments import (
-    add_codes,
-    add_study,
-    load_answers,
-    load_prior,
-    whole_number,
-)
-from panelwise.cli.common.paths import add_input, add_output, load_model, load_study
+from panelwise.cli.common.arguments import Parser, whole_number
+from panelwise.cli.common.paths import save_result
 from panelwise.cli.common.printing import print_table, say, warn, warn_if_simulated
+from panelwise.cli.common.reading import load_answers, load_model, load_prior, load_study
 
 if TYPE_CHECKING:
     from panelwise_analysis.planning.sizes import Forecast, Needed, Plan, Precision
@@ -25,22 +20,21 @@ _MEANING = (
 )
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_study(parser)
+def add_arguments(parser: Parser) -> None:
+    parser.add_study()
     parser.add_argument("--experts", type=whole_number(1), help="default: 15")
     parser.add_argument(
         "--scenarios", type=whole_number(1), help="for each expert (default: 35, or all there are)"
     )
     parser.add_argument("--method", choices=("adaptive", "efficient"), default="adaptive")
     parser.add_argument("--target", type=float, help="the error to reach: 0.05 is five points")
-    add_input(parser, "--prior", "the weights that you expect: a table, or a pilot's model.json")
-    add_input(parser, "--answers", "the answers so far, in place of a planned size")
-    add_codes(parser)
-    add_output(parser, ".json")
+    parser.add_input("--prior", "the weights that you expect: a table, or a pilot's model.json")
+    parser.add_input("--answers", "the answers so far, in place of a planned size")
+    parser.add_codes()
+    parser.add_output(".json")
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.cli.common.results import save_result
     from panelwise.presentation.kinds import display_of
 
     study = load_study(args.study)

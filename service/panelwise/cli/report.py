@@ -2,15 +2,16 @@
 
 import argparse
 
-from panelwise.cli.common.arguments import add_question, asked
-from panelwise.cli.common.paths import add_input, add_output, load_model, save
+from panelwise.cli.common.arguments import Parser
+from panelwise.cli.common.paths import save
+from panelwise.cli.common.reading import asked, load_model
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_input(parser, "model", "a model from `fit` or `import-model`")
+def add_arguments(parser: Parser) -> None:
+    parser.add_input("model", "a model from `fit` or `import-model`")
     parser.add_argument("--card", action="store_true", help="the one-page model card instead")
-    add_question(parser)
-    add_output(parser, ".html", ".docx")
+    parser.add_question()
+    parser.add_output(".html", ".docx")
 
 
 def run(args: argparse.Namespace) -> None:

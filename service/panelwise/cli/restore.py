@@ -3,11 +3,11 @@
 import argparse
 import sys
 
-from panelwise.cli.common.paths import add_input
+from panelwise.cli.common.arguments import Parser
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_input(parser, "file", "a file from `panelwise backup`")
+def add_arguments(parser: Parser) -> None:
+    parser.add_input("file", "a file from `panelwise backup`")
 
 
 def run(args: argparse.Namespace) -> None:

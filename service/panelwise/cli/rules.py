@@ -4,9 +4,10 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from panelwise.cli.common.arguments import add_seed, whole_number
-from panelwise.cli.common.paths import about, add_input, add_output, load, save
+from panelwise.cli.common.arguments import Parser, whole_number
+from panelwise.cli.common.paths import save
 from panelwise.cli.common.printing import show, show_progress, warn
+from panelwise.cli.common.reading import about, load
 
 if TYPE_CHECKING:
     from panelwise.files.outcomes import CaseTable
@@ -17,8 +18,8 @@ _SETTINGS = ("method", "answer", "max_cues", "max_points", "criterion", "sensiti
 _TABLE_ONLY = ("outcome", "positive", "ignore", "categorical", "keep")
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_input(parser, "source", "a model.json, a table of cases, or a rule.json to draw or print")
+def add_arguments(parser: Parser) -> None:
+    parser.add_input("source", "a model.json, a table of cases, or a rule.json to draw or print")
     parser.add_argument(
         "--method",
         choices=("fft", "zigzag", "maxval", "score", "tree", "evolved"),
@@ -55,11 +56,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the percentage points of accuracy that a cue must earn in an fft; repeat it for more",
     )
     parser.add_argument("--title", help="the heading of the card")
-    add_seed(parser)
-    add_output(parser, ".json", ".html", ".svg", ".png")
+    parser.add_seed()
+    parser.add_output(".json", ".html", ".svg", ".png")
 
 
-def add_table_arguments(parser: argparse.ArgumentParser, *, required: bool) -> None:
+def add_table_arguments(parser: Parser, *, required: bool) -> None:
     parser.add_argument("--outcome", metavar="COLUMN", required=required, help="what to predict")
     parser.add_argument("--positive", metavar="VALUE", help="the outcome that counts as positive")
     for name, purpose in (

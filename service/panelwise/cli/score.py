@@ -2,20 +2,20 @@
 
 import argparse
 
-from panelwise.cli.common.arguments import add_answers, load_answers
-from panelwise.cli.common.paths import add_input, add_output, load_model, load_study
+from panelwise.cli.common.arguments import Parser
+from panelwise.cli.common.paths import save_result
 from panelwise.cli.common.printing import say, show, warn
+from panelwise.cli.common.reading import load_answers, load_model, load_study
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_input(parser, "model", "a model.json")
-    add_answers(parser)
-    add_input(parser, "--study", "the answers' study, where it is not the model's own")
-    add_output(parser, ".json")
+def add_arguments(parser: Parser) -> None:
+    parser.add_input("model", "a model.json")
+    parser.add_answers()
+    parser.add_input("--study", "the answers' study, where it is not the model's own")
+    parser.add_output(".json")
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.cli.common.results import save_result
     from panelwise.presentation.reports.scores import about_panel_scores, score_tables
     from panelwise_analysis.transfer.other_panel import score_model
 

@@ -2,31 +2,19 @@
 
 import argparse
 
-from panelwise.cli.common.arguments import (
-    add_design,
-    add_seed,
-    add_study,
-    load_design,
-    whole_number,
-)
-from panelwise.cli.common.paths import (
-    TABLES,
-    add_input,
-    add_output,
-    load_study,
-    load_table,
-    save_table,
-)
+from panelwise.cli.common.arguments import TABLES, Parser, whole_number
+from panelwise.cli.common.paths import save_table
 from panelwise.cli.common.printing import say
+from panelwise.cli.common.reading import load_design, load_study, load_table
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_study(parser)
-    add_design(parser)
-    add_input(parser, "weights", "the weights around which the experts differ: term and estimate")
+def add_arguments(parser: Parser) -> None:
+    parser.add_study()
+    parser.add_design()
+    parser.add_input("weights", "the weights around which the experts differ: term and estimate")
     parser.add_argument("--experts", type=whole_number(1, 1000), default=15, help="default: 15")
-    add_seed(parser)
-    add_output(parser, *TABLES, required=True)
+    parser.add_seed()
+    parser.add_output(*TABLES, required=True)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -2,28 +2,21 @@
 
 import argparse
 
-from panelwise.cli.common.arguments import (
-    add_answers,
-    add_question,
-    add_seed,
-    add_study,
-    asked,
-    load_answers,
-)
-from panelwise.cli.common.paths import add_output, load_study
+from panelwise.cli.common.arguments import Parser
+from panelwise.cli.common.paths import save_result
 from panelwise.cli.common.printing import say, show_progress, warn_if_simulated
+from panelwise.cli.common.reading import asked, load_answers, load_study
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_study(parser)
-    add_question(parser)
-    add_answers(parser)
-    add_seed(parser)
-    add_output(parser, ".json")
+def add_arguments(parser: Parser) -> None:
+    parser.add_study()
+    parser.add_question()
+    parser.add_answers()
+    parser.add_seed()
+    parser.add_output(".json")
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.cli.common.results import save_result
     from panelwise.presentation.reports.patterns import already_learned
     from panelwise.presentation.reports.words import number
     from panelwise_analysis.fitting.suggestions import suggest_terms

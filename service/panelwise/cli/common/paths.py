@@ -1,41 +1,15 @@
-"""The files that a command reads and writes."""
+"""The files that a command writes."""
 
 import argparse
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from panelwise.files.tables import Table
-    from panelwise_analysis.models.model import Model
-    from panelwise_design import Study
-
-T = TypeVar("T")
-
-TABLES = (".csv", ".xlsx", ".tsv")
-
-
-def add_input(parser: argparse.ArgumentParser, name: str, help: str, **options: Any) -> None:
-    """A file to read, as a `Path`. Every `Path` argument is safe from being written over."""
-    options.setdefault("metavar", name.lstrip("-").upper())
-    parser.add_argument(name, type=Path, help=help, **options)
-
-
-def add_output(parser: argparse.ArgumentParser, *endings: str, required: bool = False) -> None:
-    """`-o`, as `args.output`. It is checked before the command runs."""
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        metavar="FILE",
-        required=required,
-        help=f"the file to write: {', '.join(endings)}" + ("" if required else " (default: print)"),
-    )
-    parser.set_defaults(endings=endings)
+    from pydantic import BaseModel
 
 
 def check_output(args: argparse.Namespace) -> None:
@@ -89,47 +63,7 @@ def save_table(path: Path, header: Sequence[str], rows: Sequence[Sequence[object
     save(path, write_table(header, rows, path.name))
 
 
-@contextmanager
-def about(path: Path) -> Iterator[None]:
-    """Faults found within are told with this file's name."""
-    from panelwise_design import InputError, Problem
+def save_result(path: Path, result: "BaseModel") -> None:
+    from panelwise.files.models import write_json
 
-    try:
-        yield
-    except InputError as error:
-        named = [
-            Problem(f"{path}, {p.field}".removesuffix(", "), p.message) for p in error.problems
-        ]
-        raise InputError(problems=named) from None
-
-
-def load(path: Path, read: Callable[[bytes, str], T]) -> T:
-    """`read` applied to a file's bytes and name. `-` is standard input."""
-    from panelwise.files import limits
-
-    if str(path) == "-":
-        data = sys.stdin.buffer.read(limits.FILE_BYTES + 1)
-    else:
-        with path.open("rb") as file:
-            data = file.read(limits.FILE_BYTES + 1)
-    with about(path):
-        return read(data, path.name)
-
-
-def load_table(path: Path, read: Callable[["Table"], T]) -> T:
-    """`read` applied to the table in a file."""
-    from panelwise.files.tables import read_table
-
-    return load(path, lambda data, name: read(read_table(data, name)))
-
-
-def load_study(path: Path) -> "Study":
-    from panelwise.files.studies import read_study
-
-    return load(path, read_study)
-
-
-def load_model(path: Path) -> "Model":
-    from panelwise.files.models import read_model
-
-    return load(path, read_model)
+    save(path, write_json(result.model_dump(mode="json")))

@@ -1,19 +1,13 @@
-"""A result, saved or printed."""
+"""A model, saved or printed."""
 
 from pathlib import Path
 
-from pydantic import BaseModel
-
 from panelwise.cli.common.paths import save
 from panelwise.cli.common.printing import say, show, warn
-from panelwise.files.models import write_json, write_model
+from panelwise.files.models import write_model
 from panelwise.presentation.reports import words
 from panelwise.presentation.reports.content import Paragraph
 from panelwise_analysis.models.model import Model
-
-
-def save_result(path: Path, result: BaseModel) -> None:
-    save(path, write_json(result.model_dump(mode="json")))
 
 
 def deliver_model(model: Model, output: Path | None) -> None:
