@@ -1,7 +1,6 @@
 """Answers in an order. An assessment leads with the share from `yes_from` up, or the upper half."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -159,11 +158,7 @@ class ScaleDisplay(GradedDisplay):
         return appropriateness.sentences(record["appropriateness"], self.translator, self.percent)
 
     def listed(self, record: OneAssessment) -> list[tuple[str, AnswerShare]]:
-        return list(zip(self._listed_labels, record["answers"], strict=True))
-
-    @cached_property
-    def _listed_labels(self) -> list[str]:
-        return [one.label for one in self.exported]
+        return list(zip(self.labels, record["answers"], strict=True))
 
     def reversal(self, could: bool) -> str:
         _ = self.translator.gettext

@@ -1,16 +1,17 @@
 // Numbers as people type them. A browser's own number field drops a comma that it does not expect,
 // and so reads 0,7 as 7: every number is typed in a text field, and read here as the server's `Notation` reads it.
 
-const decimalMark = (0.5).toLocaleString(document.documentElement.lang)[1];
+/** A survey's page takes the study's language only after it has loaded. */
+const decimalMark = () => (0.5).toLocaleString(document.documentElement.lang)[1];
 const THREE_DECIMALS = /^[-+]?[1-9]\d{0,2}\.\d{3}$/;
-const EITHER = decimalMark === "." ? /^[-+]?[1-9]\d{0,2}(,\d{3}|\.\d\d0)$/ : /^[-+]?[1-9]\d{0,2}[.,]\d{3}$/;
+const either = () => decimalMark() === "." ? /^[-+]?[1-9]\d{0,2}(,\d{3}|\.\d\d0)$/ : /^[-+]?[1-9]\d{0,2}[.,]\d{3}$/;
 const DECIMAL = /^[-+]?(\d+\.?|\d*[.,]\d+)(e[-+]?\d+)?$/i;
 const GROUPED = /^[-+]?[1-9]\d{0,2}([.,\s'’])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?$/;
 
 /** "0,5" is a half. "1,500" and "1.500" could be read in two ways, so they are NaN, as is all that is no number. */
 export function numberOf(typed) {
   const text = String(typed).trim().replace(/[‐‑‒–—−]/g, "-");
-  if (EITHER.test(text)) return NaN;
+  if (either().test(text)) return NaN;
   const grouping = DECIMAL.test(text) ? "" : text.match(GROUPED)?.[1];
   const number = grouping === undefined ? NaN : Number(text.replaceAll(grouping, "").replace(",", "."));
   return Number.isFinite(number) ? number : NaN;
@@ -20,13 +21,13 @@ export function numberOf(typed) {
  * 1.500 may mean 1500: with a comma the server refuses it. */
 export function caseText(control) {
   const text = control.value.trim();
-  return control.tagName === "INPUT" && THREE_DECIMALS.test(text) ? text.replace(".", decimalMark) : text;
+  return control.tagName === "INPUT" && THREE_DECIMALS.test(text) ? text.replace(".", decimalMark()) : text;
 }
 
 /** A number with a decimal point, as this page writes it. A fourth decimal keeps it from looking like thousands. */
 export function localised(text) {
-  if (decimalMark === "." || !/^[-+]?\d+\.\d+$/.test(text)) return text;
-  return (THREE_DECIMALS.test(text) ? `${text}0` : text).replace(".", decimalMark);
+  if (decimalMark() === "." || !/^[-+]?\d+\.\d+$/.test(text)) return text;
+  return (THREE_DECIMALS.test(text) ? `${text}0` : text).replace(".", decimalMark());
 }
 
 /** The number in a field, which may end in the field's own unit. */
