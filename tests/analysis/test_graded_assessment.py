@@ -78,6 +78,15 @@ def test_the_default_fit_finds_a_veto_and_covers_the_other_cases(kind):
     assert (found.contribution[0, :2] < 0).all()
 
 
+def test_the_check_finds_a_missed_veto_in_a_panel_that_keeps_to_low_numbers():
+    answers = graded_answers(NUMBER, 20, 30, constant=-5.0, scale=0.5)
+    met = (answers.values[:, 0] == 2) & (answers.values[:, 1] == 0)
+    answers.choice[met], answers.number[met] = 0, 0
+    assert np.mean(answers.number > 45) < 0.03
+    miss = fit(NUMBER, answers, FitOptions(estimator="ml")).fit.held_out.check.miss
+    assert (miss.when, miss.choice, miss.observed) == ("a >= 2 and b <= 0", "≥ 2.5 %", 0)
+
+
 def test_certainty_is_assessed_as_yes_or_no_by_the_whole_model():
     model = vetoed("certainty")
     found = Assessor(model).assess(CASES)

@@ -92,6 +92,12 @@ class Choices:
         values, names = self.values[self.scenario], ("",) * self.experts
         return Answers(values, self.choice, self.expert, names, number=self.number)
 
+    @property
+    def median_grade(self) -> int:
+        """The one at which `cut_in_two` parts the answers most evenly."""
+        below = self.counts.sum(axis=0).cumsum()[:-1] / len(self.choice)
+        return 1 + int(np.abs(below - 0.5).argmin())
+
     def cut_in_two(self, grade: int) -> "Choices":
         """Graded answers as two choices: below this grade, and from it up."""
         upper = (self.choice >= grade).astype(np.int64)

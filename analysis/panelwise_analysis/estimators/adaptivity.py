@@ -25,8 +25,7 @@ def is_adaptive(choices: Choices) -> bool:
     if np.count_nonzero(counted) <= FEWEST_CLUSTERS or not np.ptp(choices.choice):
         return False
     if choices.coding.kind.graded:
-        below = choices.counts.sum(axis=0).cumsum()[:-1] / len(choices.choice)
-        choices = choices.cut_in_two(1 + int(np.abs(below - 0.5).argmin()))
+        choices = choices.cut_in_two(choices.median_grade)
     x = choices.x / np.maximum(np.abs(choices.x).max(axis=(0, 1)), 1e-12)
     fit = Softmax.linear(x, choices.counts, ridge_logit(x, choices.counts, 0.01))
     # The last choice is yes, or the opt-out.

@@ -31,9 +31,14 @@ def find_miss(choices: Choices, probabilities: Floats, level: float, fewest: int
     set against the largest with each cluster's errors given a random sign (a wild bootstrap), so
     a right model is accused with a chance of `level`, however many kinds there are.
     """
-    if (kind := choices.coding.kind).graded:
-        choices = choices.cut_in_two(kind.middle)
-        probabilities = np.add.reduceat(probabilities, [0, kind.middle], axis=1)
+    kind = choices.coding.kind
+    names = kind.aim_names
+    if kind.graded:
+        # A panel may keep to one half of the scale, and its middle would then show nothing.
+        grade = kind.yes_from or choices.median_grade
+        names = names if grade == kind.middle else (f"≥ {kind.lowest_of(grade)}",)
+        choices = choices.cut_in_two(grade)
+        probabilities = np.add.reduceat(probabilities, [0, grade], axis=1)
     rng = np.random.default_rng(0)
     rows = np.argsort(rng.permutation(choices.experts)[choices.expert], kind="stable")
     rows = rows[: _MOST_CELLS // probabilities.shape[1]]
@@ -71,7 +76,7 @@ def find_miss(choices: Choices, probabilities: Floats, level: float, fewest: int
         if experts >= fewest and abs(predicted - observed) >= _SMALLEST_GAP:
             when = " and ".join(texts[m] for m in np.unique(pair))
             shares = {"predicted": predicted, "observed": observed}
-            misses.append(Miss(when=when, choice=kind.aim_names[aim], n=cells.sum(), **shares))
+            misses.append(Miss(when=when, choice=names[aim], n=cells.sum(), **shares))
     return max(misses, key=lambda m: m.n * (m.predicted - m.observed) ** 2, default=None)
 
 

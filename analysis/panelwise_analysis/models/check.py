@@ -23,7 +23,8 @@ class Miss(ModelPart):
     when: str
     """In the language of `forbid`."""
     choice: str | None = None
-    """In a choice: the answer whose share was off."""
+    """In a choice: the answer whose share was off. Of graded answers: such as "≥ 3", unless
+    the share is that from `kind.middle` up."""
     n: int
     predicted: float
     observed: float

@@ -93,4 +93,5 @@ def _along_the_scale(shares: Floats, choice: Ints) -> Floats:
     cuts = np.pad(logit(at_least(shares)), ((0, 0), (1, 1)), constant_values=(np.inf, -np.inf))
     around = cuts[np.arange(len(choice)), choice + np.arange(2)[:, None]]
     own, higher = expit(around[..., None, None] * _SLOPES + _SHIFTS[:, None])
-    return np.log(np.maximum(own - higher, 1e-13))
+    logs: Floats = np.log(np.maximum(own - higher, 1e-13))
+    return logs

@@ -124,6 +124,10 @@ class AnswerKind(ABC):
         """For a name that is no answer."""
         return choices_hint(name, self.labels)
 
+    def lowest_of(self, grade: int) -> str:
+        """The lowest answer that falls in this choice, as experts read it."""
+        return self.labels[grade]
+
     def choices_of(self, given: Floats) -> Ints:
         """Positions in `choices`, of answers as they are stored."""
         return given.astype(np.int64)

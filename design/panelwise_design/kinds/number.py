@@ -91,6 +91,9 @@ class Number(Cumulative):
     def naming_hint(self, name: str) -> str:
         return f"Give a number from {self.low:g} to {self.high:g}."
 
+    def lowest_of(self, grade: int) -> str:
+        return f"{(self.low, *self.edges)[grade]:g} {self.unit}".strip()
+
     def choices_of(self, given: Floats) -> Ints:
         return np.asarray(self.edges.searchsorted(given, side="right"))
 
