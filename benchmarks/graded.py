@@ -97,6 +97,16 @@ def _noted(study, answers):
     return bool(order_notes(answers, Choices.of(Coding(study), answers), None))
 
 
+def with_slips(panels):
+    study, noted = nec("1 to 9")[0], []
+    for seed in range(panels):
+        answers, rng = answers_of("1 to 9", seed), np.random.default_rng([seed, 9])
+        slips = (rng.random(len(answers)) < 0.03) | (answers.expert == 0)
+        given = np.where(slips, rng.integers(9, size=len(slips)), answers.choice)
+        noted.append(_noted(study, graded_panels.with_given(study, answers, given)))
+    return ["1 to 9, fixed, with 3% slips and one random expert", np.mean(noted), ""]
+
+
 def order(panels=100):
     def drawn_to_the_middle(study, answers, seed):
         """Half of the answers at one level of the first factor."""
@@ -121,7 +131,9 @@ def order(panels=100):
         ]
         return ["Certainty, adaptive, 3 factors", np.mean([_noted(study, a) for a in sets]), ""]
 
-    print_table(["Survey", "False alarms", "Found"], [*map(fixed, KINDS), adaptive()])
+    print_table(
+        ["Survey", "False alarms", "Found"], [*map(fixed, KINDS), with_slips(panels), adaptive()]
+    )
 
 
 def _flagged(study, answers, seed):
@@ -169,7 +181,7 @@ def groups(panels=40):
     print_table(["Kind", "Alike groups called different"], map(row, KINDS))
 
 
-def planning(panels=3):
+def planning(panels=8):
     def row(kind):
         study, weights, _ = nec(kind)
         cases, upper = random_cases(study, 300), slice(study.kind.middle, None)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import optimize, stats
+from scipy import stats
 from scipy.special import expit
 
 from panelwise_analysis.data.choices import Choices
@@ -21,7 +21,7 @@ from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_design import Coding, InputError
-from tests.analysis.answer_sets import by_term, column, fitted, note_codes, public_set
+from tests.analysis.answer_sets import by_term, column, fitted, make_answers, note_codes, public_set
 from tests.analysis.graded_panels import NUMBER, SCALE, graded_answers, true_weights, with_given
 from tests.analysis.test_likelihoods import assert_derivatives
 
@@ -59,25 +59,25 @@ def test_the_mixed_ordered_logit_agrees_with_clmm(name):
     assert at_least == pytest.approx(expit(log_odds[:, None] + experts).mean(axis=1), abs=2e-3)
 
 
-def test_a_number_agrees_with_scipys_censored_logistic_regression():
-    answers = graded_answers(NUMBER)
-    tens = (answers.number / 10).round() * 10
-    answers = with_given(NUMBER, answers, tens)
-    assert {0, 100} <= set(tens)
-    low, high = (np.log((y + 2.5) / (102.5 - y)) for y in np.clip([tens - 5, tens + 5], 0, 100))
-    low[tens == 0], high[tens == 100] = -np.inf, np.inf
+def test_a_number_agrees_with_survreg():
+    """R's survival 3.5-3, `dist = "logistic"`, on the positions of each number less and plus 5.
 
-    def loss(theta):
-        spread = stats.logistic(theta[0] + answers.values @ theta[2:], np.exp(theta[1]))
-        return -np.log(spread.cdf(high) - spread.cdf(low)).sum()
+    At 0 and at 100 the outer end is open.
+    """
+    n = np.arange(48)
+    values = np.column_stack([n % 3, n // 3 % 3, n // 9 % 3])
+    numbers = np.clip(10.0 * (2 + values @ [2, -2, 1] + n * 7 % 5), 0, 100)
+    model = fitted(NUMBER, with_given(NUMBER, make_answers(values, 0 * n, n % 4), numbers))
+    constant, *factors, scale = -0.562140, 1.044773, -0.971794, 0.469077, 0.438928
+    alone, maximum = -113.890842, -83.856567
+    assert column(model.weights) == pytest.approx(np.r_[constant, 1, factors] / scale, abs=1e-4)
+    assert model.fit.aic == pytest.approx(10 - 2 * maximum, abs=1e-4)
+    assert model.fit.likelihood_ratio.statistic == pytest.approx(2 * (maximum - alone), abs=1e-4)
 
-    best, model = optimize.minimize(loss, np.zeros(5)), fitted(NUMBER, answers)
-    expected = np.array([best.x[0], 1, *best.x[2:]]) / np.exp(best.x[1])
-    assert column(model.weights) == pytest.approx(expected, abs=1e-4)
-    assert model.fit.aic == pytest.approx(10 + 2 * best.fun, abs=1e-4)
-    alone = optimize.minimize(lambda theta: loss(np.pad(theta, (0, 3))), np.zeros(2))
-    assert model.fit.likelihood_ratio.statistic == pytest.approx(2 * (alone.fun - best.fun))
-    assert model.fit.rho2 == pytest.approx(model.fit.rho2_random, abs=0.03)
+
+def test_a_numbers_rho_squared_is_about_its_bands():
+    figures = fitted(NUMBER, graded_answers(NUMBER)).fit
+    assert figures.rho2 == pytest.approx(figures.rho2_random, abs=0.03)
 
 
 @pytest.mark.parametrize("study", [SCALE, NUMBER])
