@@ -1,6 +1,5 @@
 """Weights given from outside: a published model, or the prior of a design."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,7 +26,7 @@ class Weights:
     """(K, K) of the estimates. It gives an imported model its intervals."""
 
 
-def with_covariance(weights: Weights, matrix: Floats, terms: Sequence[str]) -> Weights:
+def with_covariance(weights: Weights, matrix: Floats, terms: tuple[str, ...]) -> Weights:
     """With this covariance and its standard errors. What cannot be theirs is refused."""
     matrix = np.asarray(matrix, dtype=float)
     if matrix.shape != (len(terms), len(terms)) or not (np.abs(matrix) < 1e100).all():

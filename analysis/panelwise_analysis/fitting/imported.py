@@ -33,7 +33,7 @@ def import_model(study: Study, weights: Weights) -> Model:
     study.kind.check_order(weights.estimate, "weights")
     notes, covariance = [Note.of("no_covariance")], None
     if weights.covariance is not None:
-        weights = with_covariance(weights, weights.covariance, terms)
+        weights = with_covariance(weights, weights.covariance, tuple(terms))
         matrix = np.asarray(weights.covariance).tolist()
         notes, covariance = [Note.of("imported_covariance")], Covariance(matrix=matrix)
     errors = [None] * len(terms) if weights.se is None else weights.se.tolist()

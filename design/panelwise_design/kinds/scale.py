@@ -49,7 +49,7 @@ class Cumulative(AnswerKind):
     # tells (1 − Σp³) / 3 of its log-odds (Whitehead 1993), and the search is as quick as yes/no.
 
     def search_rows(self, contrasts: Floats) -> Floats:
-        return contrasts.mean(axis=-2, keepdims=True)
+        return np.asarray(contrasts.mean(axis=-2, keepdims=True))
 
     def search_information(self, rows: Floats, utilities: Floats, weights: Floats) -> Floats:
         precision = self._precision(utilities[:, 0], weights).T
