@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from sqlalchemy import JSON, DateTime, Dialect, ForeignKey, MetaData, Text, TypeDecorator
-from sqlalchemy.orm import DeclarativeBase, mapped_column
+from sqlalchemy.orm import DeclarativeBase, MappedColumn, mapped_column
 
 from panelwise_design.arrays import Floats
 
@@ -60,6 +60,11 @@ class Base(DeclarativeBase):
     }
 
 
+def belongs_to(table: str, **options: Any) -> MappedColumn[Any]:
+    """A column with the id of a row in that table. This row is deleted with that one."""
+    return mapped_column(ForeignKey(f"{table}.id", ondelete="CASCADE"), **options)
+
+
 def checked_at_commit(column: str) -> ForeignKey:
     """A foreign key that leaves the order of the tables alone, so it may point back."""
     return ForeignKey(column, deferrable=True, initially="DEFERRED", use_alter=True)
@@ -67,4 +72,4 @@ def checked_at_commit(column: str) -> ForeignKey:
 
 Id = Annotated[str, mapped_column(primary_key=True, default=new_id)]
 Created = Annotated[datetime, mapped_column(default=now)]
-OfStudy = Annotated[str, mapped_column(ForeignKey("studies.id", ondelete="CASCADE"), index=True)]
+OfStudy = Annotated[str, belongs_to("studies", index=True)]

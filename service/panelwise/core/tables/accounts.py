@@ -1,10 +1,10 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from sqlalchemy import ForeignKey, Text, UniqueConstraint
+from sqlalchemy import Text, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from panelwise.core.database.types import Base, Created, Id
+from panelwise.core.database.types import Base, Created, Id, belongs_to
 
 Role = Literal["admin", "researcher", "member", "clinician"]
 """What an account may do beside its roles in single studies."""
@@ -38,12 +38,8 @@ class Member(Base):
 
     __tablename__ = "members"
 
-    study_id: Mapped[str] = mapped_column(
-        ForeignKey("studies.id", ondelete="CASCADE"), primary_key=True
-    )
-    user_id: Mapped[str] = mapped_column(
-        ForeignKey("users.id", ondelete="CASCADE"), primary_key=True, index=True
-    )
+    study_id: Mapped[str] = belongs_to("studies", primary_key=True)
+    user_id: Mapped[str] = belongs_to("users", primary_key=True, index=True)
     role: Mapped[StudyRole] = mapped_column(Text)
     centre: Mapped[str | None]
     """A site lead's."""
@@ -56,7 +52,7 @@ class SignIn(Base):
 
     id: Mapped[Id]
     digest: Mapped[Digest]
-    user_id: Mapped[str] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"), index=True)
+    user_id: Mapped[str] = belongs_to("users", index=True)
     created_at: Mapped[Created]
     expires_at: Mapped[datetime]
 
@@ -68,7 +64,7 @@ class Ticket(Base):
 
     id: Mapped[Id]
     digest: Mapped[Digest]
-    user_id: Mapped[str | None] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
+    user_id: Mapped[str | None] = belongs_to("users")
     sets_password: Mapped[bool]
     expires_at: Mapped[datetime]
 
@@ -80,7 +76,7 @@ class Key(Base):
     digest: Mapped[Digest]
     name: Mapped[str]
     scope: Mapped[Scope] = mapped_column(Text)
-    study_id: Mapped[str | None] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
+    study_id: Mapped[str | None] = belongs_to("studies")
     created_at: Mapped[Created]
     revoked_at: Mapped[datetime | None]
     last_used_at: Mapped[datetime | None]

@@ -1,9 +1,8 @@
 from datetime import datetime
 
-from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from panelwise.core.database.types import Base, Created, Document, Id
+from panelwise.core.database.types import Base, Created, Document, Id, belongs_to
 
 
 class Issuer(Base):
@@ -36,8 +35,6 @@ class CardOutcome(Base):
 
     __tablename__ = "cds_outcomes"
 
-    study_id: Mapped[str] = mapped_column(
-        ForeignKey("studies.id", ondelete="CASCADE"), primary_key=True
-    )
+    study_id: Mapped[str] = belongs_to("studies", primary_key=True)
     card: Mapped[str] = mapped_column(primary_key=True)
     outcome: Mapped[str] = mapped_column(primary_key=True)

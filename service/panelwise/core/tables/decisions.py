@@ -1,9 +1,9 @@
 from typing import Any
 
-from sqlalchemy import JSON, ForeignKey, UniqueConstraint
+from sqlalchemy import JSON, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from panelwise.core.database.types import Base, Id, OfStudy, checked_at_commit
+from panelwise.core.database.types import Base, Id, OfStudy, belongs_to, checked_at_commit
 
 
 class DecisionRow(Base):
@@ -36,8 +36,6 @@ class DecisionRow(Base):
 class DecisionSettings(Base):
     __tablename__ = "decision_settings"
 
-    study_id: Mapped[str] = mapped_column(
-        ForeignKey("studies.id", ondelete="CASCADE"), primary_key=True
-    )
+    study_id: Mapped[str] = belongs_to("studies", primary_key=True)
     weight: Mapped[float]
     include_seen: Mapped[bool]

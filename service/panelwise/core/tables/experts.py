@@ -2,10 +2,10 @@
 
 from datetime import datetime
 
-from sqlalchemy import JSON, ColumnElement, ForeignKey, Text, UniqueConstraint
+from sqlalchemy import JSON, ColumnElement, Text, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from panelwise.core.database.types import Base, Created, Document, Id, OfStudy
+from panelwise.core.database.types import Base, Created, Document, Id, OfStudy, belongs_to
 from panelwise.core.tables.studies import OfVersion
 from panelwise_design.reasons import Reason
 from panelwise_design.study import MAIN_QUESTION
@@ -52,9 +52,7 @@ class Consent(Base):
 
     __tablename__ = "consents"
 
-    expert_id: Mapped[str] = mapped_column(
-        ForeignKey("experts.id", ondelete="CASCADE"), primary_key=True
-    )
+    expert_id: Mapped[str] = belongs_to("experts", primary_key=True)
     version: Mapped[str] = mapped_column(primary_key=True)
     text: Mapped[str]
     accepted_at: Mapped[datetime]
@@ -67,8 +65,8 @@ class Showing(Base):
     __table_args__ = (UniqueConstraint("expert_id", "round_id", "position"),)
 
     id: Mapped[Id]
-    expert_id: Mapped[str] = mapped_column(ForeignKey("experts.id", ondelete="CASCADE"))
-    round_id: Mapped[str] = mapped_column(ForeignKey("rounds.id", ondelete="CASCADE"))
+    expert_id: Mapped[str] = belongs_to("experts")
+    round_id: Mapped[str] = belongs_to("rounds")
     version_id: Mapped[OfVersion]
     position: Mapped[int]
     """From 0 in each round. −1, −2, … for those that another has taken the place of."""
@@ -93,9 +91,7 @@ class Answer(Base):
     __tablename__ = "answers"
     __table_args__ = ({"sqlite_with_rowid": False},)
 
-    showing_id: Mapped[str] = mapped_column(
-        ForeignKey("showings.id", ondelete="CASCADE"), primary_key=True
-    )
+    showing_id: Mapped[str] = belongs_to("showings", primary_key=True)
     question: Mapped[str] = mapped_column(primary_key=True)
     value: Mapped[float]
     """A position among the question's choices in the showing's version, or a number as such."""

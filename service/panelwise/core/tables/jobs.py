@@ -1,19 +1,15 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from sqlalchemy import ForeignKey, Text
+from sqlalchemy import Text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from panelwise.core.database.types import Base, Created, Document, Id
+from panelwise.core.database.types import Base, Created, Document, Id, belongs_to
 
 Status = Literal["queued", "running", "done", "failed"]
 
-MaybeOfStudy = Annotated[
-    str | None, mapped_column(ForeignKey("studies.id", ondelete="CASCADE"), index=True)
-]
-MaybeOfCaseTable = Annotated[
-    str | None, mapped_column(ForeignKey("case_tables.id", ondelete="CASCADE"), index=True)
-]
+MaybeOfStudy = Annotated[str | None, belongs_to("studies", index=True)]
+MaybeOfCaseTable = Annotated[str | None, belongs_to("case_tables", index=True)]
 
 
 class Job(Base):
@@ -45,10 +41,8 @@ class JobAnswers(Base):
 
     __tablename__ = "job_answers"
 
-    job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
-    expert_id: Mapped[str] = mapped_column(
-        ForeignKey("experts.id", ondelete="CASCADE"), primary_key=True, index=True
-    )
+    job_id: Mapped[str] = belongs_to("jobs", primary_key=True)
+    expert_id: Mapped[str] = belongs_to("experts", primary_key=True, index=True)
     group: Mapped[str | None]
     adaptive: Mapped[bool]
     feedback: Mapped[bool]

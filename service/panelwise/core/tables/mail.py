@@ -1,10 +1,10 @@
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import ForeignKey, Text, select
+from sqlalchemy import Text, select
 from sqlalchemy.orm import Mapped, aliased, mapped_column
 
-from panelwise.core.database.types import Base, Created, Id, now
+from panelwise.core.database.types import Base, Created, Id, belongs_to, now
 from panelwise.core.tables.experts import Expert
 from panelwise.core.tables.jobs import MaybeOfStudy
 from panelwise.core.tables.studies import PRESENT, Round
@@ -21,11 +21,9 @@ class Letter(Base):
     id: Mapped[Id]
     purpose: Mapped[Purpose] = mapped_column(Text)
     study_id: Mapped[MaybeOfStudy]
-    round_id: Mapped[str | None] = mapped_column(ForeignKey("rounds.id", ondelete="CASCADE"))
-    expert_id: Mapped[str | None] = mapped_column(
-        ForeignKey("experts.id", ondelete="CASCADE"), index=True
-    )
-    user_id: Mapped[str | None] = mapped_column(ForeignKey("users.id", ondelete="CASCADE"))
+    round_id: Mapped[str | None] = belongs_to("rounds")
+    expert_id: Mapped[str | None] = belongs_to("experts", index=True)
+    user_id: Mapped[str | None] = belongs_to("users")
     address: Mapped[str]
     status: Mapped[Delivery] = mapped_column(Text, default="waiting", index=True)
     error: Mapped[str | None]
@@ -47,9 +45,7 @@ class MailSettings(Base):
 
     __tablename__ = "mail_settings"
 
-    study_id: Mapped[str] = mapped_column(
-        ForeignKey("studies.id", ondelete="CASCADE"), primary_key=True
-    )
+    study_id: Mapped[str] = belongs_to("studies", primary_key=True)
     invitation_subject: Mapped[str | None]
     invitation_text: Mapped[str | None]
     reminder_subject: Mapped[str | None]

@@ -4,10 +4,18 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import JSON, ForeignKey, select
+from sqlalchemy import JSON, select
 from sqlalchemy.orm import Mapped, declared_attr, mapped_column, object_session, relationship
 
-from panelwise.core.database.types import Base, Created, Document, Id, OfStudy, checked_at_commit
+from panelwise.core.database.types import (
+    Base,
+    Created,
+    Document,
+    Id,
+    OfStudy,
+    belongs_to,
+    checked_at_commit,
+)
 from panelwise.core.tables.jobs import Job, MaybeOfCaseTable, MaybeOfStudy, Status
 from panelwise.core.tables.studies import OfVersion, StudyVersion
 
@@ -20,9 +28,7 @@ class Product(Base):
     __abstract__ = True
 
     id: Mapped[Id]
-    job_id: Mapped[str | None] = mapped_column(
-        ForeignKey("jobs.id", ondelete="CASCADE"), unique=True
-    )
+    job_id: Mapped[str | None] = belongs_to("jobs", unique=True)
     result: Mapped[Document | None] = mapped_column(deferred_group="content")
     """None until the job is done. After that it never changes."""
     summary: Mapped[Document] = mapped_column(default=dict)
@@ -132,8 +138,6 @@ class RuleRow(Product):
     kind = "rule"
 
     study_id: Mapped[MaybeOfStudy]
-    model_id: Mapped[str | None] = mapped_column(
-        ForeignKey("models.id", ondelete="CASCADE"), index=True
-    )
+    model_id: Mapped[str | None] = belongs_to("models", index=True)
     case_table_id: Mapped[MaybeOfCaseTable]
     published: Mapped[bool] = mapped_column(default=False)

@@ -3,10 +3,18 @@ from functools import lru_cache
 from typing import Annotated, Literal
 
 import orjson
-from sqlalchemy import JSON, ForeignKey, Text, UniqueConstraint
+from sqlalchemy import JSON, Text, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from panelwise.core.database.types import Base, Created, Document, Id, OfStudy, checked_at_commit
+from panelwise.core.database.types import (
+    Base,
+    Created,
+    Document,
+    Id,
+    OfStudy,
+    belongs_to,
+    checked_at_commit,
+)
 from panelwise.core.tables.legend import Legend
 from panelwise_design import Study
 
@@ -67,7 +75,7 @@ class StudyVersion(Base):
         return Legend(stored_study(self.document), self.factor_ids, self.level_ids)
 
 
-OfVersion = Annotated[str, mapped_column(ForeignKey("study_versions.id", ondelete="CASCADE"))]
+OfVersion = Annotated[str, belongs_to("study_versions")]
 
 
 class Round(Base):
