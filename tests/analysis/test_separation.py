@@ -7,7 +7,7 @@ import pytest
 
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.data.choices import Choices
-from panelwise_analysis.estimators.logit import is_surely_finite, maximise_logit
+from panelwise_analysis.estimators.logit import Softmax, maximise_logit
 from panelwise_analysis.estimators.separation import find_separation
 from panelwise_design import Coding, InputError
 from tests.analysis.answer_sets import answers_from, column, fitted, make_answers, numeric_study
@@ -25,7 +25,7 @@ def test_every_pattern_on_a_line_is_separated_exactly_when_a_threshold_splits_it
         choices = Choices.of(Coding(study), make_answers(x[:, None], pattern, np.zeros(6)))
         weights = maximise_logit(choices.x, choices.counts).theta
         assert (find_separation(choices) is not None) == expected
-        assert is_surely_finite(choices.x, choices.counts, weights) != expected
+        assert Softmax.linear(choices.x, choices.counts, weights).is_surely_finite() != expected
 
 
 def test_a_reference_level_that_always_gets_no_is_named():

@@ -7,7 +7,7 @@ import numpy as np
 
 from panelwise_analysis.data.choices import Choices, tally
 from panelwise_analysis.estimators.cumulative import Cumulative, factors
-from panelwise_analysis.estimators.logit import Softmax, is_surely_finite
+from panelwise_analysis.estimators.logit import Softmax
 from panelwise_analysis.models.families import family_of
 from panelwise_analysis.models.notes import Note
 from panelwise_analysis.numerics.optimiser import (
@@ -77,16 +77,12 @@ class Likelihood:
         scenario = self.scenario[:, None]
         return self.x[scenario, passed + (passed >= chosen)] - self.x[scenario, chosen], expert
 
-    def is_surely_finite(self, weights: Floats) -> bool:
-        return is_surely_finite(self.x, self.counts, weights)
-
     def log_likelihood(self, weights: Floats) -> float:
         """Of the answers that were really given."""
         return float(((self.counts - self.imagined) * self.at(weights).log_probabilities).sum())
 
     def evaluate(self, weights: Floats) -> Evaluation:
-        at = self.at(weights)
-        return Evaluation(at.log_likelihood, at.gradient, at.information)
+        return self.at(weights).evaluation
 
     def penalised(self, weights: Floats) -> Evaluation:
         """The log-likelihood plus half the log-determinant of the information (Firth's method)."""
@@ -111,7 +107,7 @@ class Likelihood:
     def refit(self, start: Floats | None = None) -> tuple[Floats, bool]:
         """Finite weights for answers that identify them, and whether they took Firth's penalty."""
         optimum = self.maximise(start)
-        if optimum.converged and self.is_surely_finite(optimum.theta):
+        if optimum.converged and self.at(optimum.theta).is_surely_finite():
             return optimum.theta, False
         return self.maximise_firth(), True
 
@@ -213,9 +209,6 @@ class CumulativeLikelihood(Likelihood):
         found, times = np.unique(keys, return_counts=True)
         owner, row = np.divmod(found, len(rows))
         return rows[row, None], owner, signs[row], times.astype(float)
-
-    def is_surely_finite(self, weights: Floats) -> bool:
-        return self.at(weights).is_surely_finite()
 
 
 def likelihood_of(choices: Choices) -> Likelihood:

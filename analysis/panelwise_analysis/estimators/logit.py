@@ -1,7 +1,7 @@
 """The logit likelihood, binary or multinomial, plain or with a ridge."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -86,21 +86,37 @@ class Softmax:
         pull: Floats = np.einsum("sj,sjp->sp", self.probabilities * leverage / 2, self.scores)
         return pull
 
+    @property
+    def evaluation(self) -> Evaluation:
+        return Evaluation(self.log_likelihood, self.gradient, self.information)
+
+    def is_surely_finite(self) -> bool:
+        """Of a logit: whether its weights prove that the answers are not separated.
+
+        Answers are not separated exactly when positive probabilities solve the score equations
+        (Stiemke's lemma). The probabilities after one linearised Newton step solve them.
+        """
+        if not is_positive_definite(self.information):
+            return False
+        shift = self.scores @ solve(self.information, self.gradient)
+        if np.abs(shift[self.expected > 0]).max() > 0.1:
+            return False
+        # Probabilities lost in rounding prove nothing, so the rest must span the weights.
+        x, solid = self.jacobian, (self.expected > 0) & (self.probabilities > 1e-8)
+        likeliest = x[np.arange(len(x)), self.utilities.argmax(axis=1)]
+        contrasts = (x - likeliest[:, None])[solid]
+        return is_positive_definite(contrasts.T @ contrasts)
+
 
 def _by_parameter(array: Floats) -> Floats:
     """(P, J·S) from (S, J, P), with no copy in the column-major order that `Choices` keeps."""
     return array.T.reshape(array.shape[-1], -1)
 
 
-def likelihood(x: Floats, counts: Floats, weights: Floats) -> Evaluation:
-    at = Softmax.linear(x, counts, weights)
-    return Evaluation(at.log_likelihood, at.gradient, at.information)
-
-
-def maximise_logit(x: Floats, counts: Floats, start: Floats | None = None) -> Optimum:
+def maximise_logit(x: Floats, counts: Floats) -> Optimum:
     """On separated answers this ends at huge weights: ask `is_surely_finite`."""
-    start = np.zeros(x.shape[-1]) if start is None else start
-    return maximise(partial(likelihood, x, counts), start, iterations=60)
+    start = np.zeros(x.shape[-1])
+    return maximise(lambda w: Softmax.linear(x, counts, w).evaluation, start, iterations=60)
 
 
 def with_ridge(fit: Evaluation, precision: Floats | float, offset: Floats) -> Evaluation:
@@ -115,7 +131,7 @@ def ridge_logit(x: Floats, counts: Floats, precision: float, tolerance: float = 
     """The most probable weights under independent normal priors around zero."""
 
     def penalised(weights: Floats) -> Evaluation:
-        return with_ridge(likelihood(x, counts, weights), precision, weights)
+        return with_ridge(Softmax.linear(x, counts, weights).evaluation, precision, weights)
 
     return maximise(penalised, np.zeros(x.shape[-1]), tolerance=tolerance).checked().theta
 
@@ -129,29 +145,10 @@ def logistic_line(x: Floats, chances: Floats) -> tuple[float, float]:
     return float(intercept), float(slope)
 
 
-def is_surely_finite(x: Floats, counts: Floats, weights: Floats) -> bool:
-    """Whether these weights prove that the answers are not separated.
-
-    Answers are not separated exactly when positive probabilities solve the score equations
-    (Stiemke's lemma). The probabilities after one linearised Newton step solve them.
-    """
-    at = Softmax.linear(x, counts, weights)
-    if not is_positive_definite(at.information):
-        return False
-    shift = at.scores @ solve(at.information, at.gradient)
-    if np.abs(shift[at.expected > 0]).max() > 0.1:
-        return False
-    # Probabilities lost in rounding prove nothing, so the rest must span the weights.
-    solid = (at.expected > 0) & (at.probabilities > 1e-8)
-    likeliest = x[np.arange(len(x)), at.utilities.argmax(axis=1)]
-    contrasts = (x - likeliest[:, None])[solid]
-    return is_positive_definite(contrasts.T @ contrasts)
-
-
-def finite_logit(x: Floats, counts: Floats, start: Floats | None = None) -> Floats | None:
+def finite_logit(x: Floats, counts: Floats) -> Floats | None:
     """The weights by maximum likelihood, or None unless they are sure to be finite."""
-    optimum = maximise_logit(x, counts, start)
-    finite = optimum.converged and is_surely_finite(x, counts, optimum.theta)
+    optimum = maximise_logit(x, counts)
+    finite = optimum.converged and Softmax.linear(x, counts, optimum.theta).is_surely_finite()
     return optimum.theta if finite else None
 
 

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
@@ -56,6 +55,11 @@ def fit_pooled(
         named = labelled(choices.coding, separation.levels or separation.terms)
         key = "separation.levels" if separation.levels else "separation.terms"
         notes.insert(0, Note.of(key, terms=named))
+
+    def refit(experts: Bools) -> FoldFit:
+        own = refit_pooled_weights(choices, likelihood, weights, firth and not separation, experts)
+        return FoldFit(Population.from_arrays(choices.coding, own, kind=kind))
+
     return Estimate(
         estimator="firth" if firth else "ml",
         weights=table,
@@ -66,9 +70,7 @@ def fit_pooled(
         log_likelihood=likelihood.log_likelihood(weights),
         parameters=len(weights),
         wald=uncertainty.wald(weights, np.arange(choices.coding.constants.stop, len(weights))),
-        refit=one_by_one(
-            partial(refit_pooled, choices, likelihood, weights, firth and not separation, kind=kind)
-        ),
+        refit=one_by_one(refit),
     )
 
 
@@ -116,18 +118,6 @@ def statsmodels_logit(x: Floats, counts: Floats) -> Optimum:
     return Optimum(weights, at.log_likelihood, at.information, result.mle_retvals["converged"])
 
 
-def refit_pooled(
-    choices: Choices,
-    likelihood: Likelihood,
-    start: Floats,
-    firth: bool,
-    experts: Bools,
-    kind: Kind = "logit",
-) -> FoldFit:
-    weights = refit_pooled_weights(choices, likelihood, start, firth, experts)
-    return FoldFit(Population.from_arrays(choices.coding, weights, kind=kind))
-
-
 def refit_pooled_weights(
     choices: Choices, likelihood: Likelihood, start: Floats, firth: bool, experts: Bools
 ) -> Floats:
@@ -147,7 +137,7 @@ def _weights_or_separation(
     choices: Choices, likelihood: Likelihood, solve: Solver | None = None
 ) -> tuple[Floats, Separation | None]:
     optimum = solve(choices.x, choices.counts) if solve else likelihood.maximise()
-    proven = likelihood.is_surely_finite(optimum.theta) and not likelihood.imagined.any()
+    proven = likelihood.at(optimum.theta).is_surely_finite() and not likelihood.imagined.any()
     if not proven and (separation := find_separation(choices)):
         return optimum.theta, separation
     return optimum.checked().theta, None
