@@ -17,7 +17,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.core.database.paging import EVERYTHING
     from panelwise.core.schemas import validated
     from panelwise.features.accounts import keys
     from panelwise.features.accounts.schemas import NewKey
@@ -32,7 +31,7 @@ def run(args: argparse.Namespace) -> None:
             keys.revoke_key(session, args.id)
     else:
         with transaction() as session:
-            listed = keys.list_keys(session, EVERYTHING).items
+            listed = keys.list_keys(session).items
         print_table(
             ["id", "name", "scope", "study", "last used (UTC)", "state"],
             [

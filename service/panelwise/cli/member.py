@@ -19,7 +19,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from panelwise.core.database.paging import EVERYTHING
     from panelwise.core.schemas import validated
     from panelwise.features.accounts import members
     from panelwise.features.accounts.schemas import NewMember
@@ -32,5 +31,5 @@ def run(args: argparse.Namespace) -> None:
             members.set_member(session, study, new, by=None)
         elif args.action == "remove":
             members.remove_member(session, study, args.name, by=None)
-        team = members.list_members(session, study, EVERYTHING).items
+        team = members.list_members(session, study).items
     print_table(["name", "role", "centre"], [[m.username, m.role, m.group or ""] for m in team])

@@ -2,7 +2,6 @@
 
 from fastapi import Request, Response
 
-from panelwise.core.database.paging import EVERYTHING
 from panelwise.features.cds import issuers, service
 from panelwise.features.cds.access import PATH, own_url
 from panelwise.features.studies.access import MayManage
@@ -14,7 +13,7 @@ router = page_router()
 @router.get("/studies/{study}/record")
 def record_page(study: MayManage, request: Request) -> Response:
     with study.read() as (session, row):
-        allowed = issuers.list_issuers(session, EVERYTHING).items
+        allowed = issuers.list_issuers(session).items
     return html(
         request,
         "cds/record.html",

@@ -6,7 +6,6 @@ from typing import Any
 from fastapi import APIRouter, Depends, Request, Response
 from sqlalchemy.orm import Session
 
-from panelwise.core.database.paging import EVERYTHING
 from panelwise.core.jobs.service import latest_job
 from panelwise.features.models.service import assessed_study
 from panelwise.features.rules import case_tables, service
@@ -110,7 +109,7 @@ def _rule_pages(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
     @pages.get(f"{prefix}/rules")
     def rules_page(request: Request, db: Db, source: Source = used) -> Response:
         with db.read() as session:
-            frame, jobs = _frame(session, source), service.list_rules(session, source, EVERYTHING)
+            frame, jobs = _frame(session, source), service.list_rules(session, source)
         language = "en" if source.may("analyse") else frame["study"].language
         return html(request, "rules/list.html", language=language, jobs=jobs.items, **frame)
 
@@ -151,7 +150,7 @@ def _rule_pages(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
                 body, answer = first.body, (first.options and first.options.answer) or ""
             frame["answer"] = _answer(frame, answer)
             bench = service.workbench(session, source, answer=frame["answer"])
-            rules = service.list_rules(session, source, EVERYTHING).items
+            rules = service.list_rules(session, source).items
             kept = [
                 (job, rule_context(service.load_rule(session, source, job.id)))
                 for job in [job for job in rules if job.summary["method"] == "hand"][:_SIDE_BY_SIDE]
@@ -214,7 +213,7 @@ def drawn_frequencies(
 @router.get("/case-tables")
 def tables_page(request: Request, db: Db, caller: Starter) -> Response:
     with db.read() as session:
-        tables = case_tables.list_tables(session, caller, EVERYTHING).items
+        tables = case_tables.list_tables(session, caller).items
     return html(request, "rules/tables.html", tables=tables)
 
 

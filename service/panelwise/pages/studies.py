@@ -5,7 +5,6 @@ from typing import Any
 from babel import Locale
 from fastapi import Request, Response
 
-from panelwise.core.database.paging import EVERYTHING
 from panelwise.features.studies import drafting, service
 from panelwise.features.studies.access import MayAssess, MayManage
 from panelwise.presentation.constraints import (
@@ -29,7 +28,7 @@ def home(request: Request) -> Response:
 @router.get("/studies")
 def studies_page(request: Request, db: Db, caller: AnyCaller) -> Response:
     with db.read() as session:
-        studies = service.list_studies(session, caller, EVERYTHING).items
+        studies = service.list_studies(session, caller).items
     return html(request, "studies/list.html", studies=studies)
 
 

@@ -3,7 +3,6 @@
 from fastapi import Request, Response
 
 from panelwise.core.access.audit import list_events
-from panelwise.core.database.paging import EVERYTHING
 from panelwise.features.accounts.members import list_members
 from panelwise.features.experts.centres import centres
 from panelwise.features.studies.access import MayManage
@@ -18,7 +17,7 @@ router = page_router()
 @router.get("/studies/{study}/team")
 def team_page(study: MayManage, request: Request) -> Response:
     with study.read() as (session, row):
-        members, known = list_members(session, row.id, EVERYTHING).items, centres(session, row.id)
+        members, known = list_members(session, row.id).items, centres(session, row.id)
     keys = set(map(label_key, known))
     return html(
         request,

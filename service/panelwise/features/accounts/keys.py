@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
 from panelwise.core.access.tokens import digest, new_token
-from panelwise.core.database.paging import Page, Window, page
+from panelwise.core.database.paging import EVERYTHING, Page, Window, page
 from panelwise.core.database.types import now
 from panelwise.core.errors import NotFoundError
 from panelwise.core.tables.accounts import Key
@@ -24,7 +24,7 @@ def create_key(session: Session, new: NewKey) -> CreatedKey:
     return CreatedKey(id=key.id, key=token)
 
 
-def list_keys(session: Session, window: Window) -> Page[KeyView]:
+def list_keys(session: Session, window: Window = EVERYTHING) -> Page[KeyView]:
     query = select(Key).order_by(Key.created_at, Key.id)
     return page(session, query, window, KeyView.model_validate)
 

@@ -5,7 +5,7 @@ from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
 from panelwise.core.access.permissions import Caller
-from panelwise.core.database.paging import Page, Window, page
+from panelwise.core.database.paging import EVERYTHING, Page, Window, page
 from panelwise.core.errors import ConflictError, NotFoundError
 from panelwise.core.tables.accounts import Member, User
 from panelwise.features.accounts.schemas import MemberView, NewMember
@@ -23,7 +23,7 @@ def _view(member: Member, user: User) -> MemberView:
     )
 
 
-def list_members(session: Session, study_id: str, window: Window) -> Page[MemberView]:
+def list_members(session: Session, study_id: str, window: Window = EVERYTHING) -> Page[MemberView]:
     query = select(Member, User).join(User).where(Member.study_id == study_id)
     return page(session, query.order_by(User.username), window, _view)
 

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
-from panelwise.core.database.paging import Page, Window, page
+from panelwise.core.database.paging import EVERYTHING, Page, Window, page
 from panelwise.core.errors import NotFoundError
 from panelwise.core.tables.cds import Issuer
 from panelwise.features.cds.schemas import IssuerView, NewIssuer
@@ -72,7 +72,7 @@ def put_issuer(session: Session, new: NewIssuer) -> IssuerView:
     return IssuerView.model_validate(issuer)
 
 
-def list_issuers(session: Session, window: Window) -> Page[IssuerView]:
+def list_issuers(session: Session, window: Window = EVERYTHING) -> Page[IssuerView]:
     return page(session, select(Issuer).order_by(Issuer.iss), window, IssuerView.model_validate)
 
 

@@ -6,7 +6,7 @@ from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
 from panelwise.core.access.permissions import Caller
-from panelwise.core.database.paging import Page, Window, page
+from panelwise.core.database.paging import EVERYTHING, Page, Window, page
 from panelwise.core.database.types import pack, unpack
 from panelwise.core.errors import NotFoundError
 from panelwise.core.tables.rules import CaseTableRow
@@ -47,7 +47,9 @@ def view_of(row: CaseTableRow) -> CaseTableView:
     return CaseTableView(id=row.id, title=row.title, created_at=row.created_at, **row.description)
 
 
-def list_tables(session: Session, caller: Caller, window: Window) -> Page[CaseTableView]:
+def list_tables(
+    session: Session, caller: Caller, window: Window = EVERYTHING
+) -> Page[CaseTableView]:
     query = select(CaseTableRow).order_by(CaseTableRow.created_at.desc(), CaseTableRow.id)
     if not caller.may("manage"):
         query = query.where(CaseTableRow.owner_id == caller.user_id)

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
 from panelwise.core.access.permissions import Caller, Permission
-from panelwise.core.database.paging import Page, Window
+from panelwise.core.database.paging import EVERYTHING, Page, Window
 from panelwise.core.database.types import Document
 from panelwise.core.errors import ConflictError
 from panelwise.core.jobs.kinds import Outcome
@@ -126,7 +126,7 @@ def rule_document(stored: RuleRow) -> Document:
     return made | rule_view(session, stored).model_dump(mode="json")
 
 
-def list_rules(session: Session, source: Source, window: Window) -> Page[JobView]:
+def list_rules(session: Session, source: Source, window: Window = EVERYTHING) -> Page[JobView]:
     own, view = _visible(session, source), partial(rule_view, session)
     return newest_first(session, RuleRow, window, *own, view=view)
 

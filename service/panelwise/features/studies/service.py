@@ -85,7 +85,7 @@ def view_of(session: Session, row: StudyRow, base_url: str) -> StudyView:
 
 
 def list_studies(
-    session: Session, caller: Caller, window: Window, permission: Permission = "assess"
+    session: Session, caller: Caller, window: Window = EVERYTHING, permission: Permission = "assess"
 ) -> Page[StudySummary]:
     """Where they have the permission. Those who only assess see a study once it has a model."""
     query = select(StudyRow).order_by(StudyRow.created_at.desc(), StudyRow.id)
