@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from panelwise_analysis.data.choices import Choices
+from panelwise_analysis.data.choices import Choices, tally
 from panelwise_design.arrays import Floats, Ints
 
 _NEAR = 0.1
@@ -48,9 +48,7 @@ class Grades:
 
     def counts(self, scenario: Ints) -> Floats:
         """(S, G)"""
-        counts = np.zeros((scenario.max() + 1, len(self.points)))
-        np.add.at(counts, (scenario, self.given), 1)
-        return counts
+        return tally(scenario, self.given, (scenario.max() + 1, len(self.points)), None)
 
     def mean_and_sd(self, shares: Floats) -> tuple[float, float]:
         """Of answers that have these (G,) shares."""

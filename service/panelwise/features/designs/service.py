@@ -16,7 +16,7 @@ from panelwise.core.jobs.service import (
 )
 from panelwise.core.schemas import validated
 from panelwise.core.tables.products import DesignRow
-from panelwise.core.tables.studies import StudyRow
+from panelwise.core.tables.studies import Round, StudyRow
 from panelwise.features.designs.schemas import DesignSettings, NewDesign, Replacement, TermWeight
 from panelwise.features.designs.stored import (
     UNLISTED,
@@ -137,11 +137,11 @@ def require_fixed(design: StoredDesign) -> Design:
     return design.fixed
 
 
-def survey_length(session: Session, row: StudyRow) -> int | None:
+def survey_length(session: Session, opened: StudyRow | Round) -> int | None:
     """How many answers an expert is asked for, at most. None until the round has opened."""
-    if row.design_id is None:
+    if opened.design_id is None:
         return None
-    summary = get_design(session, row.id, row.design_id).summary
+    summary = session.get_one(DesignRow, opened.design_id).summary
     return int(summary["scenarios"] + summary["repeats"])
 
 

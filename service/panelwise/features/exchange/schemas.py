@@ -2,19 +2,16 @@ from pydantic import Field
 
 from panelwise.core.jobs.service import JobView
 from panelwise.core.schemas import View
-from panelwise.features.experts.schemas import Imported, Naming
+from panelwise.features.experts.schemas import Imported, TableOptions
 from panelwise_design import Study
 from panelwise_design.parts import Name, Text
 
 
-class ExportOptions(Naming):
+class ExportOptions(TableOptions):
     """How to read a survey tool's export."""
 
     yes: Name | None = Field(default=None, description="The export's code for yes, such as 1.")
     no: Name | None = Field(default=None, description="The export's code for no, such as 2.")
-    codes: Text | None = Field(
-        default=None, description="For a choice or a scale, in the study's order: `3,1,2` or `1:9`."
-    )
     columns: Text | None = Field(
         default=None, description="If not `scenario_1`, …: `Q{}`, `Q3:Q37` or `Q3,Q5,Q6`."
     )

@@ -40,17 +40,13 @@ def shown(row: StudyRow, *columns: Any, question: str = MAIN_QUESTION) -> Select
     return query.order_by(Expert.number, Round.number, Showing.position)
 
 
-def answered(
-    row: StudyRow, *columns: Any, question: str = MAIN_QUESTION
-) -> Select[*tuple[Any, ...]]:
-    return shown(row, *columns, question=question).where(Answer.value.is_not(None))
+def answered(row: StudyRow, *columns: Any) -> Select[*tuple[Any, ...]]:
+    return shown(row, *columns).where(Answer.value.is_not(None))
 
 
-def answer_counts(
-    session: Session, row: StudyRow, which: ColumnElement[bool], question: str = MAIN_QUESTION
-) -> dict[str, int]:
+def answer_counts(session: Session, row: StudyRow, which: ColumnElement[bool]) -> dict[str, int]:
     """By the id of each expert who has any."""
-    query = answered(row, Expert.id, func.count(), question=question).where(which)
+    query = answered(row, Expert.id, func.count()).where(which)
     return dict(session.execute(query.order_by(None).group_by(Expert.id)).all())
 
 

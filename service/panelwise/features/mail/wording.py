@@ -1,16 +1,17 @@
 """A study's letters: their templates, and filling them in."""
 
 import re
-from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
 from panelwise.core.mail.smtp import one_line
+from panelwise.core.tables.experts import Expert
 from panelwise.core.tables.mail import MailSettings, Purpose
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.designs.service import survey_length
 from panelwise.features.experts.service import survey_link
+from panelwise.features.mail.invitations import Awaited
 from panelwise.features.mail.schemas import MailChanges, MailView, Preview, Written
 from panelwise.presentation.language import translator
 from panelwise_design import InputError, Problem
@@ -22,14 +23,6 @@ IN_A_SUBJECT = ("title",)
 
 _BLANK = re.compile(r"\{\{?\s*([^{}\n]*?)\s*\}\}?")
 _SCHEDULE = {"reply_to": "", "reminders": 0, "remind_after_days": 7}
-
-
-@dataclass(frozen=True)
-class Reader:
-    name: str
-    partner: str
-    token: str
-    answered: int
 
 
 def usual_texts(language: str) -> dict[str, str]:
@@ -89,15 +82,16 @@ def _check(templates: dict[str, str]) -> None:
 
 
 def write(
-    session: Session, row: StudyRow, mail: MailView, purpose: Purpose, to: Reader, base_url: str
+    session: Session, row: StudyRow, mail: MailView, purpose: Purpose, to: Awaited, base_url: str
 ) -> Written:
     """Every letter ends with the way to decline, whatever its template says."""
     _ = translator(row.study.language).gettext
-    pair = " ".join([to.name, _("and"), to.partner])
+    expert, token = to.expert, to.expert.token or ""
+    pair = " ".join([expert.name, _("and"), expert.partner])
     known = {
-        "name": pair if to.partner else to.name,
+        "name": pair if expert.partner else expert.name,
         "title": row.study.title,
-        "link": survey_link(base_url, to.token),
+        "link": survey_link(base_url, token),
         "scenarios": survey_length(session, row) or "…",
         "answered": to.answered,
     }
@@ -109,7 +103,7 @@ def write(
     decline = _("If you would rather not take part, say so here and we will not write again:")
     return Written(
         subject=one_line(filled("subject")),
-        text=f"{filled('text')}\n\n{decline}\n{base_url}/decline#{to.token}",
+        text=f"{filled('text')}\n\n{decline}\n{base_url}/decline#{token}",
     )
 
 
@@ -117,7 +111,7 @@ def preview(session: Session, row: StudyRow, changes: MailChanges, base_url: str
     """For nobody in particular, with links that lead nowhere."""
     mail = mail_of(session, row, changes)
     _ = translator(row.study.language).gettext
-    anyone = Reader(_("(the expert's name)"), "", "…", 0)
+    anyone = Awaited(Expert(name=_("(the expert's name)"), partner="", token="…"), 0, [])
     return Preview(
         invitation=write(session, row, mail, "invitation", anyone, base_url),
         reminder=write(session, row, mail, "reminder", anyone, base_url),

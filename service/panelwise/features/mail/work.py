@@ -16,7 +16,7 @@ from panelwise.core.tables.mail import Letter
 from panelwise.features.accounts.password_mail import write_link
 from panelwise.features.mail.invitations import awaited
 from panelwise.features.mail.schemas import Mailing
-from panelwise.features.mail.wording import Reader, mail_of, write
+from panelwise.features.mail.wording import mail_of, write
 from panelwise.features.studies.service import get_study
 from panelwise_design import InputError
 
@@ -80,7 +80,6 @@ def _to_expert(session: Session, letter: Letter, base_url: str) -> Message | Non
     if one is None or letter not in one.letters:
         return None
     letter.address, letter.purpose = one.address, "reminder" if one.invited else "invitation"
-    mail, expert = mail_of(session, row), one.expert
-    reader = Reader(expert.name, expert.partner, expert.token or "", one.answered)
-    written = write(session, row, mail, letter.purpose, reader, base_url)
+    mail = mail_of(session, row)
+    written = write(session, row, mail, letter.purpose, one, base_url)
     return Message(letter.id, one.recipients(), written.subject, written.text, mail.reply_to)

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from panelwise.core.database.types import now
 from panelwise.core.tables.experts import PASSED_OVER, Answer, Expert, Showing
 from panelwise.core.tables.studies import Round, StudyRow
-from panelwise.features.designs.service import get_design
+from panelwise.features.designs.service import get_design, survey_length
 from panelwise.features.experts.answers import COUNTED, shown
 from panelwise.features.rounds.changes import describe_changes
 from panelwise.features.rounds.feedback import movement_in
@@ -35,10 +35,7 @@ def round_views(session: Session, row: StudyRow, until: datetime | None = None) 
 
 def finishers(session: Session, row: StudyRow, round: Round, until: datetime) -> dict[str, bool]:
     """For each expert who had answered in the round by then, whether they had finished it."""
-    total = 1
-    if round.design_id:
-        summary = get_design(session, row.id, round.design_id).summary
-        total = summary["scenarios"] + summary["repeats"]
+    total = survey_length(session, round) or 1
     given = func.count().filter(given_by(until) | (PASSED_OVER & (Showing.shown_at <= until)))
     from_file = Expert.reference.is_not(None) & Expert.token.is_(None)
     query = shown(row, Expert.id, given, func.count(), from_file).where(Round.id == round.id)

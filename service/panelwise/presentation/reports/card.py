@@ -9,7 +9,6 @@ from panelwise.presentation.reports.fieldwork import Fieldwork
 from panelwise.presentation.reports.goodness import headline_statistics
 from panelwise.presentation.reports.methods import response_sentences
 from panelwise.presentation.reports.patterns import patterns_in_short
-from panelwise.presentation.reports.scenarios import answers_offered
 from panelwise.presentation.reports.weights import ranked
 from panelwise.presentation.reports.words import counted, level_text, number, percent
 from panelwise_analysis.models.model import Model
@@ -93,7 +92,7 @@ def _studied(model: Model) -> Block:
         factors.append(f"and {more} more")
     top = [f"{row.label} ({percent(row.value)})" for row in ranked(model)[:5]]
     pairs = [
-        ("Question", f"{study.question} {answers_offered(study)}"),
+        ("Question", f"{study.question} {display_of(study).answers_offered}"),
         (counted(len(study.factors), "factor"), "; ".join(factors)),
         ("Most important", "; ".join(top)),
     ]

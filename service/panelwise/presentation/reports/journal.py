@@ -43,7 +43,7 @@ def journal_report(model: Model, fieldwork: Fieldwork | None = None) -> Report:
         "An example of a scenario" if shown else "An invented example of a scenario",
         study,
         shown[0][1] if shown else invented,
-        f"{study.question} {scenarios.answers_offered(study)}",
+        f"{study.question} {display_of(study).answers_offered}",
     )
     described = [Paragraph(text) for text in methods(model, fieldwork)]
     fitted: list[Block] = [Paragraph(check_of(model).text)]

@@ -71,10 +71,6 @@ def _side_by_side(
     return Table(title, ["Factor", *heads], rows, note=note)
 
 
-def answers_offered(study: Study) -> str:
-    return display_of(study).answers_offered
-
-
 def questionnaire(study: Study, shown: Sequence[tuple[int, Scenario]], of_what: str) -> list[Block]:
     texts = [
         ("Introduction", as_text(study.introduction)),
@@ -82,7 +78,7 @@ def questionnaire(study: Study, shown: Sequence[tuple[int, Scenario]], of_what: 
         ("Above each scenario", study.context),
         ("Each scenario read", prose(study, {f.id: f"[{f.name}]" for f in study.factors})),
         ("Question", study.question),
-        ("Answers", answers_offered(study)),
+        ("Answers", display_of(study).answers_offered),
     ]
     for further in map(study.asking, study.question_ids[1:]):
         texts.append(
