@@ -34,7 +34,9 @@ def ids(user, path="/studies"):
 
 
 def test_two_departments_see_only_their_own(api, signed_in):
+    assert api.post("/users", {"username": "before teams"})["role"] == "clinician"
     surgery, medicine = signed_in("researcher", "surgery"), signed_in("researcher", "medicine")
+    assert api.post("/users", {"username": "beside teams"})["role"] == "member"
     once = {"Idempotency-Key": "the same click, sent twice"}
     for _ in range(2):
         surgery.post("/studies?rename=true", SMALL, headers=once)
@@ -67,6 +69,7 @@ def test_two_departments_see_only_their_own(api, signed_in):
     medicine.post("/studies/clinic/members", {"user": "clinician", "role": "analyst"})
     assert ids(clinician) == ["clinic", "ward"]
     clinician.post(f"{WARD}/assessments", {"case": CASE})
+    assert "2 accounts have the role of clinician" in surgery.client.get(f"{WARD}/team").text
     assert "(ward)" not in clinician.client.get("/studies/clinic/score").text
 
 
@@ -130,6 +133,8 @@ def test_the_command_line_gives_roles_and_a_running_server_heeds_them_at_once(
     assert main(["member", "remove", "ward", "north"]) == 0
     assert api.get(f"{WARD}/members")["total"] == 0
     assert main(["member", "list", "nowhere"]) == 2
+    assert main(["user", "add", "south"]) == 0
+    assert [user["role"] for user in api.get("/users")["items"]] == ["member", "member"]
 
 
 def test_a_site_lead_reaches_only_the_experts_of_their_centre(api, member):

@@ -9,7 +9,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
     add = actions.add_parser("add", help="add a user")
     add.add_argument(
-        "--role", choices=["admin", "researcher", "member", "clinician"], default="clinician"
+        "--role",
+        choices=["admin", "researcher", "member", "clinician"],
+        help="default: member, or clinician while there is no member or researcher",
     )
     add.add_argument("--email", help="where their password links are mailed")
     reset = actions.add_parser("reset", help="end a user's password and sessions")

@@ -4,6 +4,7 @@ from fastapi import Request, Response
 
 from panelwise.core.access.audit import list_events
 from panelwise.features.accounts.members import list_members
+from panelwise.features.accounts.users import count_clinicians
 from panelwise.features.experts.centres import centres
 from panelwise.features.studies.access import MayManage
 from panelwise.features.studies.service import summary_of
@@ -18,6 +19,7 @@ router = page_router()
 def team_page(study: MayManage, request: Request) -> Response:
     with study.read() as (session, row):
         members, known = list_members(session, row.id).items, centres(session, row.id)
+        clinicians = count_clinicians(session)
     keys = set(map(label_key, known))
     return html(
         request,
@@ -25,6 +27,7 @@ def team_page(study: MayManage, request: Request) -> Response:
         study=summary_of(row),
         members=members,
         centres=known,
+        clinicians=clinicians,
         without_experts=[m.user for m in members if m.group and label_key(m.group) not in keys],
     )
 

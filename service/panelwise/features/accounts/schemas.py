@@ -65,7 +65,10 @@ class NewUser(Body):
     model_config = example(username="ward-4", role="clinician")
 
     username: Username
-    role: Role = "clinician"
+    role: Role | None = Field(
+        default=None,
+        description="Default: `member`, or `clinician` while there is no member or researcher.",
+    )
     email: AddressOrNone | None = Field(default=None, description="For password links.")
 
 

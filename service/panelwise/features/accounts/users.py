@@ -11,7 +11,7 @@ from panelwise.core.database.paging import Page, Window, page
 from panelwise.core.database.types import now
 from panelwise.core.errors import ConflictError, NotFoundError
 from panelwise.core.schemas import apply_changes
-from panelwise.core.tables.accounts import SignIn, Ticket, User
+from panelwise.core.tables.accounts import Role, SignIn, Ticket, User
 from panelwise.core.tables.mail import Letter
 from panelwise.features.accounts.schemas import (
     Invitation,
@@ -47,6 +47,12 @@ def has_users(session: Session) -> bool:
     return session.scalar(select(User.id).limit(1)) is not None
 
 
+def count_clinicians(session: Session) -> int:
+    """Those of the installation, who assess in every published study."""
+    clinicians = select(func.count()).where(User.role == "clinician", ~User.disabled)
+    return session.execute(clinicians).scalar_one()
+
+
 def list_users(session: Session, window: Window) -> Page[UserStatus]:
     def view(user: User, sessions: int) -> UserStatus:
         own = {"has_password": user.password_hash is not None, "sessions": sessions}
@@ -62,13 +68,19 @@ def latest_letter(session: Session, user: User) -> Letter | None:
     return session.scalar(own.order_by(Letter.created_at.desc()).limit(1))
 
 
+def _usual_role(session: Session) -> Role:
+    """A clinician reaches every published study, which is no default for two departments."""
+    kept_apart = select(User.id).where(User.role.in_(["member", "researcher"]))
+    return "member" if session.scalar(kept_apart.limit(1)) else "clinician"
+
+
 def add_user(session: Session, new: NewUser) -> User:
     if find_user(session, new.username):
         raise ConflictError(f"'{new.username}' is taken. Choose another name.", "username")
-    user = User(username=new.username, role=new.role, email=new.email)
+    user = User(username=new.username, role=new.role or _usual_role(session), email=new.email)
     session.add(user)
     session.flush()
-    audit(session, f"added {new.role} {new.username}")
+    audit(session, f"added {user.role} {new.username}")
     return user
 
 
