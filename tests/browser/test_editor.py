@@ -209,6 +209,7 @@ def test_a_save_or_a_copy_that_is_retried_after_a_lost_reply_makes_one_study(
     page.get_by_label("Question").fill("Second?")
     save(page)
     assert stored(admin, document)["question"] == "Second?"
+    assert stored(admin, document)["response"]["certainty"] is True
 
     lose_a_reply(page, "**/copies")
     press(page, "Make a copy")

@@ -54,7 +54,11 @@ def start_page(request: Request, db: Db, caller: Starter) -> Response:
 
 @router.get("/new-study/define")
 def blank_editor(request: Request, caller: Starter) -> Response:
-    blank = {"consent": drafting.starting_consent("en"), "factors": [{"levels": ["", ""]}]}
+    blank: dict[str, Any] = {
+        "consent": drafting.starting_consent("en"),
+        "factors": [{"levels": ["", ""]}],
+    }
+    blank["response"] = {"kind": "yes_no", "certainty": True}
     return _editor(
         request, None, document=blank, constraints=[], revision=None, frozen=False, amends=False
     )
