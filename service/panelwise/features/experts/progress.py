@@ -58,7 +58,7 @@ def having(status: Status, total: int | None) -> ColumnElement[bool]:
     finished = and_(_DONE > 0, from_file | (needed <= _DONE))
     declined = Expert.declined_at.is_not(None)
     return {
-        "not-started": _DONE == 0,
+        "not-started": and_(_DONE == 0, needed > 0),
         "under-way": and_(_DONE > 0, ~finished),
         "finished": finished,
         # Those to remind.
@@ -74,8 +74,10 @@ def having(status: Status, total: int | None) -> ColumnElement[bool]:
 def panel_progress(session: Session, row: StudyRow, centre: str | None = None) -> PanelProgress:
     total, own = survey_length(session, row), within(session, row.id, centre)
     columns = (ANSWERED, having("finished", total), Expert.pilot, Expert.excluded, Expert.simulated)
-    everyone = session.execute(select(*columns).where(own)).all()
-    panel = [expert for expert in everyone if not expert.pilot and not expert.excluded]
+    in_round = (func.coalesce(asked(total), 1) > 0).label("in_round")
+    everyone = session.execute(select(*columns, in_round).where(own)).all()
+    counted = [expert for expert in everyone if not expert.pilot and not expert.excluded]
+    panel = [expert for expert in counted if expert.in_round]
     commented = select(func.count()).select_from(Showing).join(Expert)
     commented = commented.where(own, Showing.comment != "", Showing.cannot_judge.is_(None))
     return PanelProgress(
@@ -84,7 +86,8 @@ def panel_progress(session: Session, row: StudyRow, centre: str | None = None) -
         finished=sum(finished for _, finished, *_ in panel),
         answers=sum(answered for answered, *_ in panel),
         scenarios=total,
-        left_out=len(everyone) - len(panel),
-        simulated=sum(expert.simulated for expert in panel),
+        left_out=len(everyone) - len(counted),
+        not_asked=len(counted) - len(panel),
+        simulated=sum(expert.simulated for expert in counted),
         comments=session.execute(commented).scalar_one(),
     )

@@ -110,7 +110,12 @@ class PanelProgress(View):
     started: int
     finished: int
     answers: int
-    scenarios: int | None = Field(description="Asked of each expert, once the survey has opened.")
+    scenarios: int | None = Field(description="For each expert, at most. Null until it has opened.")
     left_out: int
+    not_asked: int = Field(
+        default=0,
+        exclude_if=lambda count: not count,
+        description="Experts for whom a feedback round has no scenario, if there are any.",
+    )
     simulated: int
     comments: int

@@ -21,7 +21,7 @@ from panelwise.core.tables.mail import Letter, MailSettings
 from panelwise.core.tables.studies import PRESENT, Round, StudyRow
 from panelwise.features.designs.service import survey_length
 from panelwise.features.experts.attributes import email_of
-from panelwise.features.experts.progress import ANSWERED, having
+from panelwise.features.experts.progress import ANSWERED, asked, having
 from panelwise.features.mail.schemas import Invitations
 from panelwise.features.studies.service import get_study
 from panelwise.features.studies.versions import present_round
@@ -34,6 +34,8 @@ class Awaited:
 
     expert: Expert
     answered: int
+    scenarios: int | None
+    """Their own: a feedback round asks some experts fewer."""
     letters: list[Letter]
     """Of this round, oldest first."""
 
@@ -65,8 +67,10 @@ def awaited(session: Session, row: StudyRow, *where: ColumnElement[bool]) -> lis
     if row.state != "open":
         return []
     own = (Expert.study_id == row.id, *where)
-    query = select(Expert, ANSWERED).where(*own, having("awaited", survey_length(session, row)))
-    found = {e.id: Awaited(e, n, []) for e, n in session.execute(query.order_by(Expert.number))}
+    total = survey_length(session, row)
+    query = select(Expert, ANSWERED, asked(total)).where(*own, having("awaited", total))
+    experts = session.execute(query.order_by(Expert.number))
+    found = {e.id: Awaited(e, answered, scenarios, []) for e, answered, scenarios in experts}
     letters = select(Letter).join(Expert).join(Round, Round.id == Letter.round_id)
     for letter in session.scalars(letters.where(*own, PRESENT).order_by(Letter.created_at)):
         if letter.expert_id in found:
@@ -86,17 +90,17 @@ def audience(session: Session, row: StudyRow, *where: ColumnElement[bool]) -> di
 
 
 def invite(
-    session: Session, row: StudyRow, asked: Invitations, *within: ColumnElement[bool]
+    session: Session, row: StudyRow, wanted: Invitations, *within: ColumnElement[bool]
 ) -> Job:
     """The caller has locked the study, so two requests at once see each other's letters."""
     if row.state != "open":
         raise ConflictError("Open the survey first. Until then the links take no answers.", "study")
     chosen = awaited(session, row, *within)
-    if asked.only:
-        chosen = [x for x in chosen if x.address and x.invited == (asked.only == "invited")]
+    if wanted.only:
+        chosen = [x for x in chosen if x.address and x.invited == (wanted.only == "invited")]
     left_out = 0
-    if asked.experts is not None:
-        named = set(asked.experts)
+    if wanted.experts is not None:
+        named = set(wanted.experts)
         known = session.scalars(select(Expert.id).where(Expert.study_id == row.id, *within))
         if unknown := sorted(named.difference(known)):
             raise InputError(f"there is no expert '{unknown[0]}' in this study.", "experts")

@@ -13,6 +13,7 @@ from panelwise.features.designs.service import survey_length
 from panelwise.features.experts.service import survey_link
 from panelwise.features.mail.invitations import Awaited
 from panelwise.features.mail.schemas import MailChanges, MailView, Preview, Written
+from panelwise.features.studies.versions import present_round
 from panelwise.presentation.language import translator
 from panelwise_design import InputError, Problem
 from panelwise_design.cells import shown
@@ -25,14 +26,21 @@ _BLANK = re.compile(r"\{\{?\s*([^{}\n]*?)\s*\}\}?")
 _SCHEDULE = {"reply_to": "", "reminders": 0, "remind_after_days": 7}
 
 
-def usual_texts(language: str) -> dict[str, str]:
-    _ = translator(language).gettext
+def usual_texts(session: Session, row: StudyRow) -> dict[str, str]:
+    """In the study's language, and for the present round."""
+    _, round = translator(row.study.language).gettext, present_round(session, row)
     greeting = _("Dear {name},")
     link = _("This link is for you alone. You can stop at any time, and continue through it later:")
     invitation = _(
         "We invite you to give your judgement in the study “{title}”. "
         "Number of scenarios: {scenarios}."
     )
+    if round and round.feedback:
+        invitation = _(
+            "The panel was divided on scenarios that you answered in the study “{title}”. We "
+            "invite you to judge them again, beside the panel's answers. "
+            "Number of scenarios: {scenarios}."
+        )
     reminder = _(
         "The study “{title}” is still open, and we would value your judgement. "
         "Scenarios that you have answered so far: {answered} of {scenarios}."
@@ -48,7 +56,7 @@ def usual_texts(language: str) -> dict[str, str]:
 
 def mail_of(session: Session, row: StudyRow, changes: MailChanges | None = None) -> MailView:
     """The study's mail settings as they are, or as they would be after the changes."""
-    usual = usual_texts(row.study.language)
+    usual = usual_texts(session, row)
     stored = session.get(MailSettings, row.id)
     own = {key: getattr(stored, key) for key in MailView.model_fields} if stored else _SCHEDULE
     if changes:
@@ -58,8 +66,8 @@ def mail_of(session: Session, row: StudyRow, changes: MailChanges | None = None)
 
 
 def change_mail(session: Session, row: StudyRow, changes: MailChanges) -> MailView:
-    """A usual text is not stored, so that it follows the study's language."""
-    view, usual = mail_of(session, row, changes), usual_texts(row.study.language)
+    """A usual text is not stored, so that it follows the study's language and its rounds."""
+    view, usual = mail_of(session, row, changes), usual_texts(session, row)
     own = {key: None if value == usual.get(key) else value for key, value in view}
     session.merge(MailSettings(study_id=row.id, **own))
     audit(session, "changed the mail settings", row.id)
@@ -81,9 +89,7 @@ def _check(templates: dict[str, str]) -> None:
         raise InputError(problems=problems[:10])
 
 
-def write(
-    session: Session, row: StudyRow, mail: MailView, purpose: Purpose, to: Awaited, base_url: str
-) -> Written:
+def write(row: StudyRow, mail: MailView, purpose: Purpose, to: Awaited, base_url: str) -> Written:
     """Every letter ends with the way to decline, whatever its template says."""
     _ = translator(row.study.language).gettext
     expert, token = to.expert, to.expert.token or ""
@@ -92,7 +98,7 @@ def write(
         "name": pair if expert.partner else expert.name,
         "title": row.study.title,
         "link": survey_link(base_url, token),
-        "scenarios": survey_length(session, row) or "…",
+        "scenarios": to.scenarios or "…",
         "answered": to.answered,
     }
 
@@ -111,8 +117,9 @@ def preview(session: Session, row: StudyRow, changes: MailChanges, base_url: str
     """For nobody in particular, with links that lead nowhere."""
     mail = mail_of(session, row, changes)
     _ = translator(row.study.language).gettext
-    anyone = Awaited(Expert(name=_("(the expert's name)"), partner="", token="…"), 0, [])
+    expert = Expert(name=_("(the expert's name)"), partner="", token="…")
+    anyone = Awaited(expert, 0, survey_length(session, row), [])
     return Preview(
-        invitation=write(session, row, mail, "invitation", anyone, base_url),
-        reminder=write(session, row, mail, "reminder", anyone, base_url),
+        invitation=write(row, mail, "invitation", anyone, base_url),
+        reminder=write(row, mail, "reminder", anyone, base_url),
     )

@@ -81,5 +81,5 @@ def _to_expert(session: Session, letter: Letter, base_url: str) -> Message | Non
         return None
     letter.address, letter.purpose = one.address, "reminder" if one.invited else "invitation"
     mail = mail_of(session, row)
-    written = write(session, row, mail, letter.purpose, one, base_url)
+    written = write(row, mail, letter.purpose, one, base_url)
     return Message(letter.id, one.recipients(), written.subject, written.text, mail.reply_to)
