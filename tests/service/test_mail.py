@@ -19,6 +19,7 @@ from panelwise.features.mail.invitations import remind
 from tests.drills import until
 from tests.installation import ON_POSTGRES, SMALL, Server, bearer
 from tests.mailbox import PUBLIC_URL, link_in
+from tests.web.reading import page_text
 
 WARD = "/studies/ward"
 SEND = f"{WARD}/invitations"
@@ -123,6 +124,35 @@ def test_each_round_invites_anew_and_sends_nothing_that_was_meant_for_the_last(a
     assert sent(mail)[3:] == ["a Invitation", "b Invitation"]
 
 
+def test_a_feedback_round_writes_to_those_whom_it_asks_and_the_flow_counts_who_declined(api, mail):
+    experts = [api.using(expert["token"]) for expert in panel(api, "abcdefgh")]
+    for n, expert in enumerate(experts[:6]):
+        expert.answer_all(lambda _, n=n: "yes" if n % 2 else "no")
+    one_only, never = experts[6:]
+    scenario = one_only.get("/survey/next")["scenario"]
+    one_only.put(f"/survey/answers/{scenario['id']}", {"answer": "yes"})
+    never.put("/survey/declined")
+    experts[0].put("/survey/declined")
+    api.post(f"{WARD}/rounds", {"feedback": True})
+    api.post(f"{WARD}/open", {"design": api.job(f"{WARD}/designs", {"scenarios": 5})["id"]})
+    api.job(SEND)
+    assert [letter.recipients[0][0] for letter in mail.letters] == list("bcdefg")
+    for letter, scenarios in ((mail.letters[0], 5), (mail.letters[-1], 1)):
+        assert f"the panel's answers. Number of scenarios: {scenarios}." in letter.get_content()
+    experts[1].put("/survey/declined")
+    experts[2].answer_all()
+
+    progress = api.get(f"{WARD}/progress")
+    assert (progress["experts"], progress["finished"], progress["not_asked"]) == (7, 1, 1)
+    assert api.get(f"{WARD}/experts", params={"status": "not-started"})["total"] == 6
+    flow = [(r["invited"], r["declined"], r["began"]) for r in api.get(f"{WARD}/rounds")]
+    assert flow == [(8, 2, 7), (6, 1, 1)]
+    model = api.job(f"{WARD}/models", {"estimator": "firth"})
+    experts[3].put("/survey/declined")
+    report = page_text(api.send("GET", f"{WARD}/models/{model['id']}/report?format=html").text)
+    assert "1 expert declined to take part. 2 experts answered, and later declined" in report
+
+
 def test_a_site_lead_mails_only_their_own_centre(api, mail, signed_in):
     own, other = panel(api)
     for expert, centre in ((own, "North"), (other, "South")):
@@ -131,6 +161,9 @@ def test_a_site_lead_mails_only_their_own_centre(api, mail, signed_in):
     site = signed_in("member")
     api.post(f"{WARD}/members", {"user": "member", "role": "site_lead", "group": "north"})
     site.post(SEND, {"experts": [other["id"]]}, expect=422)
+    assert "Not yet invited to this round: 1" in page_text(
+        site.client.get(f"{WARD}/field/mail").text
+    )
     site.job(SEND)
     assert sent(mail) == ["a Invitation"]
     assert "Save the" not in site.client.get(f"{WARD}/field/mail").text

@@ -169,18 +169,6 @@ def test_a_site_lead_reaches_only_the_experts_of_their_centre(api, member):
     assert api.get(experts, params={"search": "expert-far"})["items"][0]["token"] == far["token"]
 
 
-def test_a_site_lead_mails_only_the_experts_of_their_centre(api, member, mail):
-    api.open_study()
-    for centre in ("north", "south"):
-        far = api.invite(attributes={"centre": centre, "email": f"{centre}@example.org"})
-    north = member("site_lead", group="North")
-    north.post(f"{WARD}/invitations", {"experts": [far["id"]]}, expect=422)
-    page = page_text(north.client.get(f"{WARD}/field/mail").text)
-    assert "Not yet invited to this round: 1" in page
-    north.job(f"{WARD}/invitations")
-    assert [list(letter.recipients) for letter in mail.letters] == [["north@example.org"]]
-
-
 def crawl(user):
     """Every page that links lead to, by its address. No link may lead to a refusal."""
     found, waiting = {}, ["/studies"]

@@ -139,6 +139,7 @@ def _response(
     earlier = set(session.scalars(select(Expert.id).where(by_then)))
     there = [e for e in counted if e.id in earlier or e.id in given]
     invited = [e for e in there if not e.self_enrolled and e.id not in imported]
+    declined = [e for e in invited if e.declined_at and e.declined_at <= fit.created_at]
     ends = [finishers(session, row, round, fit.created_at) for round in rounds]
     finished = {e for own in ends for e in own if all(other.get(e, True) for other in ends)}
     ever = answer_counts(session, row, true())
@@ -160,6 +161,8 @@ def _response(
         invited=len(invited),
         began=sum(e.id in given for e in invited),
         finished=sum(e.id in finished for e in invited),
+        declined=sum(e.id not in given for e in declined),
+        stopped=sum(e.id in given for e in declined),
         self_enrolled=sum(e.self_enrolled and e.id not in imported for e in answered),
         imported=sum(e.id in imported for e in answered),
         pilots=sum(e.pilot and e.id in given and e.id not in used for e in experts),

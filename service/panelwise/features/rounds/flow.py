@@ -67,8 +67,14 @@ def _view(
     )
     if round.design_id and not round.feedback:
         invited |= Expert.token.is_not(None) & ~Expert.pilot
-    by_then = Expert.created_at <= min(until, round.ended_at or until)
-    done = finishers(session, row, round, until)
+    end, done = min(until, round.ended_at or until), finishers(session, row, round, until)
+    there = select(Expert.id).where(Expert.study_id == row.id, invited, Expert.created_at <= end)
+    asked = set(session.scalars(there))
+    declined = set(session.scalars(there.where(Expert.declined_at <= end)))
+    if before:
+        # Whoever has declined is invited to no later round, though their link still works.
+        gone = set(session.scalars(there.where(Expert.declined_at <= before.ended_at)))
+        asked, declined = asked - gone, declined - gone
     design = get_design(session, row.id, round.design_id).summary if round.design_id else {}
     return RoundView(
         number=round.number,
@@ -83,12 +89,8 @@ def _view(
         reworded=wordings > 1,
         first_answer=first and first.date(),
         last_answer=last and last.date(),
-        invited=max(
-            len(done),
-            session.execute(
-                select(func.count()).where(Expert.study_id == row.id, invited, by_then)
-            ).scalar_one(),
-        ),
+        invited=len(asked | done.keys()),
+        declined=len(declined),
         began=len(done),
         finished=sum(done.values()),
         pilots=pilots,

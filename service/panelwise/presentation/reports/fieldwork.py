@@ -58,6 +58,10 @@ class Response:
     """Of experts who have answered but are not in the model: each reason, with its count."""
     erased: int
     """Experts in the model who were erased after the fit."""
+    declined: int = 0
+    """Of those invited, without having answered."""
+    stopped: int = 0
+    """Of those invited, who answered and then declined to go on."""
     unfinished: int = 0
     """Experts in the model who had not reached the end of the survey."""
     pilots_analysed: int = 0
@@ -82,6 +86,7 @@ class RoundView(View):
     first_answer: date | None
     last_answer: date | None
     invited: int = Field(description="Experts who could take part, and pilot experts who did.")
+    declined: int = Field(description="Of those invited, while this was the present round.")
     began: int
     finished: int
     pilots: int = Field(description="Of those who began.")

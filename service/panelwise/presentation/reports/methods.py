@@ -90,6 +90,10 @@ def response_sentences(response: Response) -> Iterator[str]:
             f"{counted(invited, 'expert')} invited, {response.began} answered (response rate "
             f"{percent(response.began / invited)}) and {response.finished} finished."
         )
+    if response.declined:
+        yield f"{counted(response.declined, 'expert')} declined to take part."
+    if response.stopped:
+        yield f"{counted(response.stopped, 'expert')} answered, and later declined to go on."
     if response.self_enrolled:
         yield f"{counted(response.self_enrolled, 'expert')} answered through an open link."
     if response.imported:

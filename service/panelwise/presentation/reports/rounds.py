@@ -67,6 +67,10 @@ def _told(round: RoundView) -> Iterator[str]:
             f"Of {counted(round.invited, 'expert')} invited, {round.began} answered "
             f"({percent(round.began / round.invited)}) and {round.finished} finished."
         )
+    if 0 < round.pilots < round.began:
+        yield f"These figures include {counted(round.pilots, 'pilot expert')}."
+    if round.declined:
+        yield f"{counted(round.declined, 'expert')} declined in this round."
     if round.reworded:
         yield "Its wording was corrected while it ran."
 
@@ -74,18 +78,21 @@ def _told(round: RoundView) -> Iterator[str]:
 def flow_table(
     rounds: Sequence[RoundView], analysed: Mapping[int, tuple[int, int]] | None = None
 ) -> Table:
-    columns = ["Round", "Answered from", "Invited", "Began", "Finished", "Answers"]
+    columns = ["Round", "Answered from", "Invited", "Declined", "Began", "Finished", "Answers"]
     rows = [
         [
             round_name(r),
             _period(r),
-            *map("{:,}".format, (r.invited, r.began, r.finished, r.answers)),
+            *map("{:,}".format, (r.invited, r.declined, r.began, r.finished, r.answers)),
         ]
         for r in rounds
     ]
-    note = "Invited are those who could take part in the round. Pilot experts count where they did."
+    note = (
+        "Invited are those who could take part in the round, and had not declined before it. Pilot "
+        "experts count where they took part. Someone may decline after answering."
+    )
     if analysed is None:
-        return Table("From invited to finished", columns, rows, range(2, 6), note)
+        return Table("From invited to finished", columns, rows, range(2, 7), note)
     for row, round in zip(rows, rounds, strict=True):
         row += map("{:,}".format, analysed.get(round.number, (0, 0)))
     note += (
@@ -93,7 +100,7 @@ def flow_table(
         "outdated it, or if an answer after feedback replaced it."
     )
     columns += ["Experts analysed", "Answers analysed"]
-    return Table("From invited to analysed", columns, rows, range(2, 8), note)
+    return Table("From invited to analysed", columns, rows, range(2, 9), note)
 
 
 def _period(round: RoundView) -> str:
