@@ -1,5 +1,7 @@
 """Rounds: corrections, amendments, what the next design learns, and feedback."""
 
+import io
+import zipfile
 from collections import Counter
 from operator import itemgetter
 
@@ -251,6 +253,13 @@ def test_feedback_shows_only_what_hides_every_answer_and_replaces_the_earlier(ap
         assert words in report
     assert "43% → 67%" in page(api, "results/panel")
     assert "43% → 67%" in page(api, "rounds")
+
+    shared = zipfile.ZipFile(io.BytesIO(api.send("GET", f"{STUDY}/export").content))
+    exported = read_answers(parse_study(SMALL), read_table(shared.read("answers.csv")))
+    assert (len(exported), exported.feedback) == (48, True)
+    numbered = {(row["scenario"], *itemgetter(*CASE)(row)) for row in rows_of(api)}
+    assert numbered == {(n, *case.values()) for n, case in enumerate(cases, 1)}
+    assert len(read_table(shared.read("design.csv"))) == len(cases)
 
     archive, before = api.send("GET", f"{STUDY}/archive").content, api.get(f"{STUDY}/rounds")
     api.delete(STUDY, params={"confirm": "ward"})

@@ -18,7 +18,12 @@ from panelwise.features.experts.attributes import attribute_values
 from panelwise.features.experts.further import further_answers
 from panelwise.features.experts.nameless import check_open, is_personal, without_addresses
 from panelwise.features.studies.counting import reads_alike
-from panelwise.features.studies.versions import all_versions, present_legend, present_round
+from panelwise.features.studies.versions import (
+    all_rounds,
+    all_versions,
+    present_legend,
+    present_round,
+)
 from panelwise.files.answers import answer_rows, own_name
 from panelwise.files.attributes import groups_of
 from panelwise_analysis.data.answers import Answers
@@ -147,6 +152,14 @@ def _table(
     return header, rows, showings
 
 
+def fielded_design(session: Session, row: StudyRow) -> str | None:
+    """That of the last ordinary round to open, unless the study has been amended since."""
+    opened = [round for round in all_rounds(session, row) if round.design_id and not round.feedback]
+    if opened and reads_alike(opened[-1].version.legend, present_legend(session, row)):
+        return opened[-1].design_id
+    return None
+
+
 def scenario_numbers(session: Session, row: StudyRow, answers: Answers) -> list[int]:
     """(N,) each scenario's number in the design. Those that are not in it come after its last.
 
@@ -155,8 +168,9 @@ def scenario_numbers(session: Session, row: StudyRow, answers: Answers) -> list[
     first = np.unique(answers.scenario, return_index=True)[1]
     asked = [tuple(answers.values[n].flat) for n in first]
     designs: list[list[tuple[float, ...]]] = [[]]
+    fielded = fielded_design(session, row)
     for _, listed in fixed_designs(session, row):
-        if row.design_id in (None, listed.id):
+        if fielded in (None, listed.id):
             design = load_design(session, row.id, listed.id)
             values = design.study.values(require_fixed(design).levels)
             designs.append([tuple(scenario.flat) for scenario in values])

@@ -9,7 +9,7 @@ from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.designs.service import load_design
 from panelwise.features.experts.answers import COUNTED, answers_with
-from panelwise.features.experts.download import scenario_numbers
+from panelwise.features.experts.download import fielded_design, scenario_numbers
 from panelwise.features.experts.further import further_answers
 from panelwise.features.models.publishing import with_further
 from panelwise.features.studies.versions import present_legend
@@ -25,7 +25,7 @@ _README = """\
 {title}
 
 study.yaml    The question, the factors and their levels.
-design.csv    The scenarios, if the survey had a fixed design.
+design.csv    The scenarios, if the survey had a fixed design. After several rounds, the last one's.
 answers.csv   The answers, if there are any, without those of pilot and excluded experts.
 models/       The fitted and imported models. published.json is the one in use.
 
@@ -33,7 +33,7 @@ Experts are numbered anew and their answers are sorted by scenario, so neither o
 anything. Names, attributes, comments and times are left out. So are real decisions, and models
 that learnt from them. A model may rest on fewer or other answers than answers.csv holds, and one
 that was clustered by an attribute cannot be fitted again from these files.
-If the study had a feedback round, its answers have replaced the earlier ones, and are not
+Answers that are marked as given after feedback have replaced the earlier ones, and are not
 independent between experts.
 {simulated}
 With Panelwise:
@@ -51,14 +51,21 @@ def shared_files(session: Session, row: StudyRow) -> dict[str, bytes | str]:
         "README.txt": _README.format(title=study.title, simulated=simulated),
         "study.yaml": write_study(study),
     }
-    if row.design_id and (design := load_design(session, row.id, row.design_id).fixed):
+    fielded = fielded_design(session, row)
+    if fielded and (design := load_design(session, row.id, fielded).fixed):
         files["design.csv"] = write_table(*design_rows(study, design), "design.csv")
     if len(answers):
-        stands = ~stored.answers.replaced(stored.round, stored.feedback)
-        showings = np.array(stored.more[0])[stands][np.concatenate(_by_content(stored.standing))]
+        stands = np.flatnonzero(~stored.answers.replaced(stored.round, stored.feedback))
+        rows = stands[np.concatenate(_by_content(stored.standing))]
+        showings = np.array(stored.more[0])[rows]
         further = further_answers(session, row, present_legend(session, row), showings.tolist())
         numbers = scenario_numbers(session, row, answers)
-        table = answer_rows(study, answers, scenarios=numbers, further=further)
+        rounds: dict[str, list[object]] = {
+            "round": stored.round[rows].tolist(),
+            "feedback": ["yes" if mark else "no" for mark in stored.feedback[rows]],
+        }
+        extra = rounds if stored.round.max() > 1 else None
+        table = answer_rows(study, answers, scenarios=numbers, extra=extra, further=further)
         files["answers.csv"] = write_table(*table, "answers.csv")
     made = select(ModelRow).where(ModelRow.study_id == row.id, ModelRow.result.is_not(None))
     # Set beside the model that it started from, an updated one would give its decisions away.
