@@ -150,3 +150,7 @@ def test_a_draft_finds_the_kind_of_answer_and_reads_its_own_table(cells, respons
 def test_a_slip_among_yes_and_no_is_no_third_answer():
     slipped = table("dose,answer\n1,yes\n2,no\n1,yse\n2,no\n")
     assert "a yes/no study has two answers" in refusal(draft_study, slipped)
+
+
+def test_a_word_among_numbers_does_not_make_a_scale_a_choice():
+    assert "numbers, but for 'NA'" in refusal(draft_study, answered(1, 4, 9, "NA"))

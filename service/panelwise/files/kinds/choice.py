@@ -24,6 +24,13 @@ NAME_THE_CODES = "Name the code of each answer, in the study's order"
 class ChoiceLayout(Layout):
     @staticmethod
     def drafted(found: Found) -> Drafted | None:
+        words = [word for word in found.words if found.notation.number(word) is None]
+        if 0 < len(words) <= 2 < len(found.words) - len(words):
+            message = (
+                f"the answers are numbers, but for {shown(words[0])}. Correct it, or delete the "
+                "rows that have no answer."
+            )
+            raise InputError(message, "answer")
         if len(found.words) > limits.ANSWERS:
             return None
         response = {"kind": "choice", "answers": sorted(found.words, key=natural_order)}

@@ -97,13 +97,16 @@ def about_drift(drift: Drift) -> str:
 
 def change_tables(study: Study, change: ModelChange) -> tuple[Table, Table, Table]:
     """What an update does to random cases, to the importances and to the weights."""
-    erring = display_of(study).erring.rstrip(",")
-    moved = Table.of_statistics(
-        "What the update changes",
+    display = display_of(study)
+    erring = display.erring.rstrip(",")
+    figures = [
         ("Average change", points(change.mean_shift), f"In a random case's {erring}."),
         ("Largest change", points(change.largest_shift), "Among a thousand random cases."),
-        ("Majority reversed", percent(change.reversed_share, 1), "Another answer now comes first."),
-    )
+    ]
+    if not display.limits:
+        reversed_ = percent(change.reversed_share, 1)
+        figures.append(("Majority reversed", reversed_, "Another answer now comes first."))
+    moved = Table.of_statistics("What the update changes", *figures)
     factors, terms, weights = study.factor_names, term_names(study), []
     shares = [
         (factors.get(r.name, r.name), percent(r.before, 1), percent(r.after, 1))
