@@ -17,7 +17,7 @@ from benchmarks.accuracy_panels import CENTRES, LIKE, OTHERS, UNLIKE
 from benchmarks.accuracy_trials import repeat, run
 from benchmarks.tables import print_table
 
-PANELS = {"others": 12, "centres": 30, "transfer": 10, "real": 10, "choice": 6}
+PANELS = {"others": 12, "centres": 30, "transfer": 10, "real": 10, "choice": 3}
 PANELS |= {"graded": 2, "grades": 40}
 _FIELDS = ("error", "population_error", "coverage")
 

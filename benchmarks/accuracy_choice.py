@@ -14,7 +14,7 @@ from benchmarks.tables import print_header, print_row
 from panelwise_design import Coding, parse_study
 from tests.support import load_study, load_weights
 
-SETTINGS = (("adaptive", 15, 1), ("fixed", 15, 1 / 3), ("adaptive", 60, 1 / 6))
+SETTINGS = (("adaptive", 15, 1), ("fixed", 15, 1 / 3))
 """The design, the experts, and the part of the panels that is run."""
 
 
