@@ -16,6 +16,8 @@ from panelwise_analysis.assessing.unknowns import Averager, Unknowns
 from panelwise_analysis.models.families import Family
 from panelwise_analysis.models.families.reading import Appropriateness, Estimates, Numbers
 from panelwise_analysis.models.model import Model
+from panelwise_analysis.models.of_group import named_group, of_group
+from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.two_sides import as_decided, explained
 from panelwise_design import InputError, ProfileSpace
 from panelwise_design.arrays import Bools, Floats, Ints, Progress, no_progress
@@ -64,6 +66,8 @@ class Assessments:
     appropriateness: Appropriateness | None = None
     """Of a scale from 1 to 9."""
     number: Numbers | None = None
+    group: str | None = None
+    """Whose figures these are. None: everyone's, also where the model has none for a group."""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -106,6 +110,8 @@ class Assessor:
 
     def __init__(self, model: Model):
         self.model = model
+        self.group: str | None = None
+        self._of_groups: dict[str, Assessor] = {}
         model = as_decided(model)
         self.has_intervals = model.draws is not None or model.covariance is not None
         self._uncertainty = uncertainty_of(model)
@@ -124,8 +130,26 @@ class Assessor:
         self._rows = _CELLS // (len(self._coding.terms) * len(model.study.choices))
         self._known_rows = max(1, self._rows // _CACHED)
 
-    def assess(self, values: Floats, progress: Progress = no_progress) -> Assessments:
+    def of_group(self, name: str) -> "Assessor | None":
+        """For experts like those of one of `Model.groups`. None if the model has no such group."""
+        if (group := named_group(self.model, name)) is None:
+            return None
+        if group.name not in self._of_groups:
+            from panelwise_analysis.fitting.patterns import find_patterns
+
+            own = of_group(self.model, group)
+            own = own.model_copy(update={"patterns": find_patterns(Population.from_draws(own))})
+            assessor = Assessor(own)
+            assessor.group = group.name
+            self._of_groups[group.name] = assessor
+        return self._of_groups[group.name]
+
+    def assess(
+        self, values: Floats, progress: Progress = no_progress, *, group: str | None = None
+    ) -> Assessments:
         """NaN is unknown. A number beyond a factor's end levels counts as the end level."""
+        if group and (own := self.of_group(group)):
+            return own.assess(values, progress)
         if values.shape[1:] != self._shape:
             raise InputError(f"each case must have shape {self._shape}, not {values.shape[1:]}.")
         cases = self._studied.taken_as(values).reshape(-1, *self._inner_shape)
@@ -235,6 +259,7 @@ class Assessor:
             *reading.details(
                 Estimates(found.probability, low, high), found.tallies, baseline, parts
             ),
+            group=self.group,
         )
 
 

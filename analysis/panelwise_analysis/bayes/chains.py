@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from panelwise_analysis.bayes.candidates import EMPTY
-from panelwise_analysis.bayes.mixture import categorical
 from panelwise_analysis.bayes.moves import (
     centred_means,
     centred_spreads,
@@ -19,7 +18,8 @@ from panelwise_analysis.bayes.moves import (
 )
 from panelwise_analysis.bayes.moves.tuning import Tuning, tune
 from panelwise_analysis.bayes.prior import Normal
-from panelwise_analysis.bayes.state import State, Target, Trace
+from panelwise_analysis.bayes.state import State, Target
+from panelwise_analysis.numerics.categorical import categorical
 
 Move = Callable[[Target, Tuning, State, np.random.Generator], tuple[State, float]]
 MOVES: tuple[Move, ...] = (
@@ -102,9 +102,9 @@ def warm_up(
 
 def run(
     target: Target, near: Normal, count: int, warm_up_sweeps: int, rng: np.random.Generator
-) -> Iterator[Trace]:
+) -> Iterator[State]:
     """A draw from each of `count` chains, for as long as more are asked."""
     state, tuning = warm_up(target, start(target, near, count, rng), warm_up_sweeps, rng)
     while True:
         state, _ = sweep(target, tuning, state, rng)
-        yield Trace.of(target, state)
+        yield state

@@ -53,13 +53,20 @@ def condense(basis: EffectBasis, candidates: Candidates, draws: Trace) -> Conden
     ]
     aims = np.append(np.repeat(every, list(map(len, terms))), candidates.veto_aim[vetoes])
     products = Products(basis.study, [*chain(*terms)], conditions, candidates.favours[vetoes], aims)
-    holders = 1 - np.prod(1 - is_kept * draws.holders[..., None], axis=1)
+    holders = holders_of(draws.vetoes, draws.holders)
     return Condensed(
         draws.effects + sum(map(basis.aimed, effects, every)),
         Structure(products, np.hstack(loadings), holders, draws.lapse),
         # A term on one of S answers is in 2 of every S contrasts between them.
         np.sum(left_out, axis=0) * min(1, 2 / len(every)),
     )
+
+
+def holders_of(slots: Ints, shares: Floats) -> Floats:
+    """(D, G) of the vetoes that are kept, from the draws' (D, ·) vetoes and shares of holders."""
+    is_kept = slots[..., None] == _likely_vetoes(slots)
+    holders: Floats = 1 - np.prod(1 - is_kept * shares[..., None], axis=1)
+    return holders
 
 
 def _as_few_terms(
@@ -92,10 +99,7 @@ def pooling_rare(basis: EffectBasis, found: Condensed) -> Condensed:
     """
     structure = found.structure
     sizes = [a.table.var() * np.mean(b.table**2) for a, b in structure.products.terms]
-    both = np.hstack([structure.weights, structure.holders])
-    chance = chance_present(both)
-    kept, mean = np.minimum(chance / _LIKELY, 1), both.mean(axis=0)
-    weights, holders = np.split(mean + kept * (both - mean), [structure.weights.shape[1]], axis=1)
+    weights, holders = (towards_mean(own, own) for own in (structure.weights, structure.holders))
     variances = np.square(weights).mean(axis=0) * sizes
     worth, own = variances >= _LEAST_VARIANCE, structure.products
     aims = np.append(own.term_aims[worth], own.veto_aims)
@@ -103,6 +107,13 @@ def pooling_rare(basis: EffectBasis, found: Condensed) -> Condensed:
     pooled = Structure(products, weights[:, worth], holders, structure.lapse)
     before, after = (_usual_variance(basis, found.effects, own) for own in (structure, pooled))
     return Condensed(found.effects, pooled, found.left_out + max(before - after, 0))
+
+
+def towards_mean(draws: Floats, like: Floats) -> Floats:
+    """(D, ·) draws, brought nearer to their mean where those that they are `like` are often 0."""
+    mean = draws.mean(axis=0)
+    nearer: Floats = mean + np.minimum(chance_present(like) / _LIKELY, 1) * (draws - mean)
+    return nearer
 
 
 def _usual_variance(basis: EffectBasis, effects: Floats, structure: Structure) -> float:

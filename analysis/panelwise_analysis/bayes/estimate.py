@@ -9,6 +9,7 @@ from panelwise_analysis.bayes.axes import basis_for
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.borrowing import borrow
 from panelwise_analysis.bayes.graded_doubt import with_graded_doubt
+from panelwise_analysis.bayes.groups import saved_groups
 from panelwise_analysis.bayes.posterior import RUN, Posterior, sample_posterior
 from panelwise_analysis.bayes.prior import FREE, Prior
 from panelwise_analysis.bayes.refits import refit_folds
@@ -61,10 +62,10 @@ def fit_bayes(
     unlike = [factor.name for factor in study.factors if alike.get(factor.id, 1) < _UNLIKE]
     notes = [
         *direction_notes(population_of(basis, posterior.condensed, posterior.draws.variances)),
-        *panel_notes(answers, prior, unlike),
+        *panel_notes(answers, posterior.grouping, prior, unlike),
     ]
     report = BayesReport(
-        priors=list(describe_priors(beliefs, answers, prior)),
+        priors=list(describe_priors(beliefs, posterior.grouping, prior)),
         hyperparameters=beliefs.constants,
         chains=posterior.chains,
         warm_up=RUN.warm_up,
@@ -85,10 +86,15 @@ def _estimate(
     """The tables come from all draws. A few that stand for them are saved, to assess cases by."""
     found, variances, terms = posterior.condensed, posterior.draws.variances, basis.coding.terms
     prior = posterior.target.prior
-    few = population_of(basis, *few_draws(prior, with_graded_doubt(prior, found), variances))
+    doubted = with_graded_doubt(prior, found)
+    few = population_of(basis, *few_draws(prior, doubted, variances))
     assert few.structure is not None
     (row, column), spread = few.entries.T, few.spread[:, 0]
     weights, spreads = (part.T for part in as_weights(basis, found.effects, variances)[:2])
+    grouping, own = posterior.grouping, posterior.of_groups
+    groups = []
+    if grouping and own:
+        groups = saved_groups(prior, grouping, posterior.draws, doubted, own)
     return Estimate(
         estimator="bayes",
         weights=[
@@ -104,6 +110,7 @@ def _estimate(
         spread_entries=list(zip(row.tolist(), column.tolist(), strict=True)),
         draws=one_class_draws(few.mean[:, 0], spread),
         structure=few.structure.saved(),
+        groups=groups,
         notes=notes,
         bayes=report,
     )

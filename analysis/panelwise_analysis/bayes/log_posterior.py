@@ -63,11 +63,12 @@ def _terms(target: Target, state: State) -> Floats:
 
 
 def _vetoes(target: Target, state: State) -> Floats:
-    """Likewise. Each has a share of holders, and each expert is one with that chance."""
-    constants, filled = target.prior.constants, state.vetoes != EMPTY
-    chance, share = np.array(constants.holders).T[:, state.holders]
-    each = target.candidates.veto_log_prior[state.vetoes] + np.log(chance)
-    each += np.log(np.where(state.holds, share[..., None], 1 - share[..., None])).sum(axis=2)
+    """Likewise. Each has a share of holders, and each expert is one with that chance, or with the
+    chance that it has in their group."""
+    filled, holds = state.vetoes != EMPTY, state.holds.reshape(-1, state.holds.shape[2])
+    each = target.candidates.veto_log_prior[state.vetoes]
+    if filled.size:
+        each = each + target.holding.log_density(state.holders.ravel(), holds).reshape(filled.shape)
     total: Floats = _slots(filled, target.candidates.veto_counts) + (each * filled).sum(axis=1)
     return total
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from panelwise_analysis.bayes.state import NEGLIGIBLE, State, Target
-from panelwise_design.arrays import Floats, Ints, Singles
+from panelwise_analysis.numerics.categorical import categorical
+from panelwise_design.arrays import Floats, Singles
 
 
 class Marginal(NamedTuple):
@@ -78,14 +79,6 @@ class EffectsPrior(NamedTuple):
     def gradient(self, effects: Floats) -> Floats:
         slopes: Floats = self.precision_mean - np.matvec(self.precision, effects)
         return slopes
-
-
-def categorical(weights: Floats, rng: np.random.Generator) -> Ints:
-    """A position on the last axis, in proportion to its weight."""
-    running = weights.cumsum(axis=-1)
-    point = rng.random((*weights.shape[:-1], 1)) * running[..., -1:]
-    drawn: Ints = (running < point).sum(axis=-1)
-    return drawn
 
 
 def _by_setting(density: Floats, shares: Singles, settings: Floats) -> tuple[Floats, Floats]:

@@ -1,6 +1,6 @@
 """Run the chains until they agree, and another seed would hardly move an interval."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,16 +9,17 @@ from panelwise_analysis.bayes.approximation import approximate
 from panelwise_analysis.bayes.candidates import Candidates
 from panelwise_analysis.bayes.condensing import Condensed, condense, pooling_rare
 from panelwise_analysis.bayes.convergence import diagnose
+from panelwise_analysis.bayes.groups import GroupTrace, traces
 from panelwise_analysis.bayes.monte_carlo_error import chain_gap, seed_shift, usual_log_odds
 from panelwise_analysis.bayes.prior import Normal, Prior
 from panelwise_analysis.bayes.saved_form import population_of
 from panelwise_analysis.bayes.state import Target, Trace
 from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.data.grouping import Grouping, grouping_of, groups_as_units
 from panelwise_design.arrays import Bools, Floats, Progress, no_progress
 
 R_HAT_LIMIT = 1.05
 FEWEST_EFFECTIVE, FEWEST_EFFECTIVE_SPREAD = 400, 100
-FEWEST_UNITS = 3
 SEED_SHIFT = 0.016
 """What `seed_shift` is brought under. Thinning adds a little, and the sum stays under 0.02."""
 _ROUGH_R_HAT, _FAILED_R_HAT, _FAILED_GAP = 1.1, 1.5, 0.05
@@ -55,6 +56,8 @@ class Posterior:
     """Of each weight; then of the spreads of all constants and of all other effects."""
     seed_shift: float
     chain_gap: float
+    grouping: Grouping | None = None
+    of_groups: GroupTrace | None = None
 
     @property
     def sweeps(self) -> int:
@@ -85,18 +88,14 @@ class Posterior:
         return not (self.usual_r_hat <= _FAILED_R_HAT or self.chain_gap <= _FAILED_GAP)
 
 
-def by_group(answers: Answers) -> bool:
-    """Whether groups get a tier of their own. Fewer say nothing of how groups differ."""
-    return len(set(answers.groups or ())) >= FEWEST_UNITS
-
-
 def make_target(
-    prior: Prior, answers: Answers, unseen: Bools | bool = False
+    prior: Prior, answers: Answers, unseen: Bools | bool = False, grouping: Grouping | None = None
 ) -> tuple[Target, Normal]:
     """For answers that are sorted by expert, with the effects near which the chains start."""
     rows = prior.basis.rows(answers.values, answers.choice)
     near = approximate(prior, rows, answers.expert, answers.experts).panel
-    group = np.unique(answers.groups or (), return_inverse=True)[1] if by_group(answers) else None
+    grouping = grouping or groups_as_units(answers)
+    group = grouping.unit if grouping else None
     candidates = Candidates(prior.basis, prior.constants, near.mean)
     return Target(prior, candidates, answers, group, unseen), near
 
@@ -107,18 +106,24 @@ def sample_posterior(
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> Posterior:
-    target, near = make_target(prior, answers.in_standard_order())
+    answers = answers.in_standard_order()
+    grouping, aside = grouping_of(answers), np.random.default_rng([seed, 3])
+    target, near = make_target(prior, answers, grouping=grouping)
     count = next(count for cells, count in _CHAINS if target.rows.size <= cells)
     run = chains.run(target, near, count, RUN.warm_up, np.random.default_rng(seed))
     kept: list[Trace] = []
+    by_group: list[GroupTrace] = []
     wanted = RUN.least
     while True:
         while len(kept) < wanted:
-            kept.append(next(run))
+            everyone, own = traces(target, grouping, next(run), aside)
+            kept.append(everyone)
+            by_group += [own] if own else []
             progress(1 - 0.95 * 0.5 ** (2 * len(kept) / RUN.patience))
         posterior = _diagnosed(target, Trace.joined(kept), count)
         if posterior.finished:
-            return posterior
+            of_groups = GroupTrace.joined(by_group) if by_group else None
+            return replace(posterior, grouping=grouping, of_groups=of_groups)
         wanted = int(wanted * np.clip(1.05 * posterior.shortfall, 1.3, 3.0))
         wanted = min(wanted, RUN.patience if len(kept) < RUN.patience else RUN.most)
 

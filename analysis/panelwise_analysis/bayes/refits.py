@@ -33,7 +33,7 @@ def refit_folds(prior: Prior, answers: Answers, seed: int, seen: Bools) -> Itera
     each = next(count for size, count in _CHAINS if answers.values.size <= size)
     target, near = make_target(prior, answers, np.tile(~seen, (each, 1)))
     run = chains.run(target, near, each * len(seen), RUN.fold, np.random.default_rng([seed, 1]))
-    draws = Trace.joined(list(islice(run, RUN.fold)))
+    draws = Trace.joined([Trace.of(target, state) for state in islice(run, RUN.fold)])
     for fold in range(len(seen)):
         own = Trace._make(part[fold :: len(seen)] for part in draws)
         found = condense(prior.basis, target.candidates, own)
@@ -43,13 +43,13 @@ def refit_folds(prior: Prior, answers: Answers, seed: int, seen: Bools) -> Itera
 def quick_posterior(study: Study, answers: Answers, seed: int) -> Population:
     """From short chains, and in a large panel from part of it: enough to find its patterns."""
     rng, prior = np.random.default_rng([seed, 2]), Prior(basis_for(study, answers))
-    answers = replace(answers, groups=None).in_standard_order()
+    answers = replace(answers, groups=None, centres=None).in_standard_order()
     count = np.bincount(answers.expert)
     order = rng.permutation(answers.experts)
     chosen = order[count[order].cumsum() - count[order] < _QUICK_ANSWERS]
     target, near = make_target(prior, answers.subset(np.isin(answers.expert, chosen)))
     run = chains.run(target, near, _QUICK_CHAINS, RUN.fold, rng)
-    draws = Trace.joined(list(islice(run, RUN.fold // 2)))
+    draws = Trace.joined([Trace.of(target, state) for state in islice(run, RUN.fold // 2)])
     found = condense(prior.basis, target.candidates, draws)
     return population_of(prior.basis, found, draws.variances)
 

@@ -48,8 +48,8 @@ def population_of(basis: EffectBasis, found: Condensed, variances: Floats) -> Po
     largest = basis.largest_columns()
     population = Population.from_arrays(
         basis.coding,
-        _rounded(mean, largest),
-        spread=_rounded(spread, largest[entries].prod(axis=1)),
+        rounded(mean, largest),
+        spread=rounded(spread, largest[entries].prod(axis=1)),
         entries=entries,
     )
     return replace(population, structure=found.structure)
@@ -88,8 +88,7 @@ def few_draws(prior: Prior, found: Condensed, variances: Floats) -> tuple[Conden
     noise *= np.sqrt(doubt / noise.shape[1])[:, None]
     effects[:, own:] += np.vstack([noise, -noise])
     variances = variances[twice]
-    squares = (basis.rows(random_cases(basis.study, 100)) ** 2).mean(axis=(0, 1))
-    usual = variances @ squares[:, None]
+    usual = _usual(basis, variances)
     off_grid = rng.uniform(-_LAPSE_GAP, _LAPSE_GAP, len(noise))
     flattening = np.column_stack([usual, structure.lapse * (1 + np.append(off_grid, -off_grid))])
     linear = np.hstack([effects, structure.weights]) / _attenuation(flattening)
@@ -103,13 +102,32 @@ def few_draws(prior: Prior, found: Condensed, variances: Floats) -> tuple[Conden
     return Condensed(effects, structure, np.zeros(len(kept))), variances
 
 
+def at_mean_spread(basis: EffectBasis, effects: Floats, variances: Floats) -> tuple[Floats, Floats]:
+    """(D, K) draws that give nearly the same shares, and all have the mean of these variances."""
+    mean = np.broadcast_to(variances.mean(axis=0), variances.shape)
+    before, after = (
+        _attenuation(np.pad(_usual(basis, own), ((0, 0), (0, 1)))) for own in (variances, mean)
+    )
+    scaled = effects * after / before
+    if cuts := basis.cuts:
+        scaled[:, cuts.columns] = cuts.free(cuts.linear(effects) * after / before)[:, cuts.columns]
+    return scaled, mean
+
+
+def _usual(basis: EffectBasis, variances: Floats) -> Floats:
+    """(D, 1) the variance between experts in the log-odds of a case."""
+    squares = (basis.rows(random_cases(basis.study, 100)) ** 2).mean(axis=(0, 1))
+    usual: Floats = variances @ squares[:, None]
+    return usual
+
+
 def _attenuation(flattening: Floats) -> Floats:
     """(D, 1) about what (D, 2) variances between experts and lapses divide log-odds by."""
     divisor: Floats = np.sqrt(1 + 0.35 * flattening[:, :1]) / (1 - flattening[:, 1:])
     return divisor
 
 
-def _rounded(draws: Floats, multiplier: Floats) -> Floats:
+def rounded(draws: Floats, multiplier: Floats) -> Floats:
     # Decimals go by what a number is multiplied with: a weight per gram needs more than others.
     decimals = np.ceil(np.log10(multiplier / _ROUNDING)).astype(int)
     return np.stack([own.round(n) for own, n in zip(draws.T, decimals, strict=True)], axis=1)

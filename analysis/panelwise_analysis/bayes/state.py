@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from panelwise_analysis.bayes.candidates import EMPTY, Candidates
+from panelwise_analysis.bayes.holders import HolderPrior
 from panelwise_analysis.bayes.prior import Prior
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.models.families.tiled_logit import TiledLogit
@@ -140,6 +141,7 @@ class Target:
         self.at_random = prior.basis.family.chances_at_random(answers)
         """(N,) each answer's chance, were it a lapse."""
         self.veto_log_odds = _VETO_LOG_ODDS * (_PAST_ALL_CUTS if prior.basis.cuts else 1)
+        self.holding = HolderPrior(prior.constants, group)
         self._slips = np.array(prior.constants.slips)[:, 1]
         experts = self.likelihood.experts
         self.tiers = [slice(0, experts)]

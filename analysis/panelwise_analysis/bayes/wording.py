@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from panelwise_analysis.bayes.posterior import FEWEST_UNITS, by_group
 from panelwise_analysis.bayes.prior import Prior
 from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.data.choices import FEWEST_CLUSTERS
+from panelwise_analysis.data.grouping import Grouping
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.population import Population
@@ -15,7 +16,9 @@ _LIKELY_BACKWARDS = 0.8
 _SURE_STEP = 0.975
 
 
-def describe_priors(beliefs: Prior, answers: Answers, other: Model | None) -> Iterator[str]:
+def describe_priors(
+    beliefs: Prior, grouping: Grouping | None, other: Model | None
+) -> Iterator[str]:
     basis, study, prior = beliefs.basis, beliefs.basis.study, beliefs.constants
     low, high = prior.total_size * np.exp(1.96 * prior.total_size_log_sd * np.array([-1, 1]))
     yield (
@@ -82,10 +85,14 @@ def describe_priors(beliefs: Prior, answers: Answers, other: Model | None) -> It
         f"Some answers are given at random. Beforehand that is expected of {slips:.0%} of an "
         f"attentive expert's answers, and of all answers by {careless:.0%} of the experts."
     )
-    if by_group(answers):
+    if grouping:
+        whose = (
+            "all such groups" if grouping.sampled else "these groups, in the panel's proportions"
+        )
         yield (
             "Groups differ from each other as experts within a group do, with prior scales "
-            f"{prior.group_spread:g} times as large. Shares are of experts in all such groups."
+            f"{prior.group_spread:g} times as large. A veto's share of holders differs by group "
+            f"with probability {prior.veto_by_group[0]:.0%}. Shares are of experts in {whose}."
         )
     if other is not None:
         close, loose = prior.borrowed_differences
@@ -128,11 +135,15 @@ def direction_notes(versions: Population) -> Iterator[Note]:
             )
 
 
-def panel_notes(answers: Answers, other: Model | None, unlike: list[str]) -> Iterator[Note]:
-    if answers.experts < FEWEST_UNITS:
+def panel_notes(
+    answers: Answers, grouping: Grouping | None, other: Model | None, unlike: list[str]
+) -> Iterator[Note]:
+    if answers.experts < FEWEST_CLUSTERS:
         yield Note.of("few_experts.bayes")
-    elif answers.groups is not None and not by_group(answers):
+    elif answers.groups is not None and not (grouping and grouping.sampled):
         yield Note.of("few_groups")
+    if grouping and grouping.withheld:
+        yield Note.of("group_withheld", group=grouping.withheld)
     if other is not None and other.simulated:
         yield Note.of("simulated_prior")
     if other is not None and unlike:

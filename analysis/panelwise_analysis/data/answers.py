@@ -9,6 +9,9 @@ from panelwise_design import InputError, Study
 from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.protocol import Protocol
 
+FEWEST_EXPERTS = 5
+"""Fewer would give a share that means little, and that says too much about each of them."""
+
 
 @dataclass(frozen=True)
 class Answers:
@@ -32,6 +35,9 @@ class Answers:
     """Whether any was given after its expert had seen how the panel answered."""
     number: Floats | None = None
     """(N,) where a number was asked for, the number itself. `choice` is then its band."""
+    centres: tuple[str, ...] | None = None
+    """(E,) each expert's centre or specialty, or the empty name. Without `groups`, these get their
+    own shares, and the experts remain the independent units."""
 
     def __len__(self) -> int:
         return len(self.choice)
@@ -66,6 +72,7 @@ class Answers:
             seconds=None if self.seconds is None else self.seconds[rows],
             number=None if self.number is None else self.number[rows],
             groups=None if self.groups is None else tuple(self.groups[e] for e in kept),
+            centres=self.centres and tuple(self.centres[e] for e in kept),
         )
 
     def replaced(self, round: Ints, feedback: Bools) -> Bools:
@@ -103,12 +110,13 @@ class Answers:
         cell = self.scenario * (int(rank.max()) + 1) + rank
         rows = np.lexsort((cell, self.expert))
         own = np.split(cell[rows], np.cumsum(np.bincount(self.expert))[:-1])
-        groups = self.groups or ("",) * self.experts
+        groups = self.groups or self.centres or ("",) * self.experts
         order = sorted(range(self.experts), key=lambda e: (own[e].tobytes(), groups[e]))
         ranked = replace(
             self,
             expert=np.argsort(order)[self.expert],
             expert_ids=tuple(self.expert_ids[e] for e in order),
             groups=self.groups and tuple(groups[e] for e in order),
+            centres=self.centres and tuple(self.centres[e] for e in order),
         )
         return ranked.subset(np.lexsort((cell, ranked.expert)))

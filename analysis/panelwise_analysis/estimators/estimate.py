@@ -24,6 +24,7 @@ from panelwise_analysis.models.model import (
 from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.population import Population
+from panelwise_analysis.models.saved_groups import SavedGroup
 from panelwise_analysis.models.saved_structure import SavedStructure
 from panelwise_design import Study
 from panelwise_design.arrays import Bools, Floats
@@ -61,6 +62,7 @@ class Estimate:
     covariance: Covariance | None = None
     draws: Draws | None = None
     structure: SavedStructure | None = None
+    groups: list[SavedGroup] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     bayes: BayesReport | None = None
     separation: Separation | None = None

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.special import xlogy
 
+from panelwise_analysis.data.answers import FEWEST_EXPERTS
 from panelwise_analysis.data.cases import profiles_of, random_cases
 from panelwise_analysis.data.choices import Choices
 from panelwise_analysis.estimators.estimate import Estimate, bic
@@ -17,8 +18,6 @@ from panelwise_analysis.models.sampling import covariance_draws
 from panelwise_design import ProfileSpace, Study
 from panelwise_design.arrays import Floats
 
-# Fewer would give a share that means little, and that says too much about each of them.
-FEWEST_EXPERTS = 5
 _NEARLY_ALL = 0.9
 _RANDOM_SCENARIOS = 1000
 _NEW_CASES = 200

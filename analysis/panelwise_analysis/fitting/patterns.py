@@ -11,8 +11,7 @@ from itertools import product
 
 import numpy as np
 
-from panelwise_analysis.data.answers import Answers
-from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
+from panelwise_analysis.data.answers import FEWEST_EXPERTS, Answers
 from panelwise_analysis.models.effects import level_effects
 from panelwise_analysis.models.holders import GRID_GAP, HELD_FROM
 from panelwise_analysis.models.level_functions import LevelFunction, always

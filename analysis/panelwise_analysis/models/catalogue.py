@@ -52,6 +52,14 @@ CATALOGUE: dict[str, str | tuple[str, str]] = {
     "only those who answered, and not how far other experts would differ.",
     "few_groups": "With fewer than three groups the experts count as independent. The intervals "
     "describe these groups only, and not how far other groups would differ.",
+    "group_withheld": "The group “{group}” has no share of its own. With it, the answers of a few "
+    "experts outside the large groups could be worked out from everyone's.",
+    "groups_dropped": "Real decisions do not say which group made them, so after the update no "
+    "group has a share of its own.",
+    "no_group": "This is everyone's share. The model has none for “{group}”: it does not know "
+    "that group, or showing it could give away an expert's answers.",
+    "no_group.at_all": "This is everyone's share. The model has none for “{group}”, or for any "
+    "other group.",
     "single_source.expert": "What is known of {terms} comes from a single expert, so it cannot "
     "be told from that expert's own leaning. The interval has one degree of freedom.",
     "single_source.group": "What is known of {terms} comes from a single group, so it cannot be "

@@ -81,6 +81,8 @@ class Hyperparameters(ModelPart):
     """Up to which share of cases a veto or conjunction applies, and how likely it then is."""
     holders: Grid = ((0.12, 0.3), (0.2, 0.5), (0.2, 0.7), (0.2, 0.85), (0.28, 0.995))
     """The share of experts who hold a veto."""
+    veto_by_group: tuple[float, float] = (0.3, 1.0)
+    """The chance that this share differs by group, and as how many experts everyone's counts."""
     slips: Grid = (
         *((0.4, 0.001), (0.2, 0.004), (0.12, 0.01), (0.08, 0.02), (0.05, 0.035), (0.04, 0.055)),
         *((0.03, 0.08), (0.025, 0.11), (0.02, 0.14), (0.015, 0.18), (0.012, 0.23), (0.008, 0.3)),

@@ -14,6 +14,7 @@ from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.options import FitOptions, Kind
 from panelwise_analysis.models.parts import ModelPart
 from panelwise_analysis.models.patterns import Pattern
+from panelwise_analysis.models.saved_groups import SavedGroup
 from panelwise_analysis.models.saved_structure import SavedStructure
 from panelwise_design import Coding, InputError, Problem, Study, parse_study
 from panelwise_design.cells import unit_names
@@ -277,6 +278,8 @@ class Model(ModelPart):
     covariance: Covariance | None = None
     draws: Draws | None = None
     structure: SavedStructure | None = None
+    groups: list[SavedGroup] = Field(default=[], exclude_if=lambda groups: not groups)
+    """The centres or specialties that have a share of their own. Small ones are not named."""
     also: list["Model"] = Field(default=[], exclude_if=lambda also: not also)
     """The models of further questions, which are assessed with this one."""
 
@@ -384,7 +387,10 @@ def _faults(model: Model) -> Iterator[tuple[str, str]]:
     if model.structure:
         count = len(draws.share) if draws and model.model == "logit" else -1
         yield from (("structure", fault) for fault in model.structure.faults(model.study, count))
-    elif model.patterns or (model.bayes and model.bayes.hyperparameters):
+        for group in model.groups:
+            faults = group.faults(size, model.spread_entries, model.structure)
+            yield from (("groups", fault) for fault in faults)
+    elif model.patterns or model.groups or (model.bayes and model.bayes.hyperparameters):
         yield "structure", "this is missing"
     yield from (("patterns", fault) for one in model.patterns if (fault := one.fault(model.study)))
 

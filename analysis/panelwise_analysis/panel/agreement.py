@@ -3,11 +3,10 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.data.answers import FEWEST_EXPERTS, Answers
 from panelwise_analysis.data.cases import profiles_of
 from panelwise_analysis.data.choices import Choices, rows_by
 from panelwise_analysis.estimators.adaptivity import is_adaptive
-from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.sampling import critical_value
 from panelwise_analysis.panel.grades import Grades

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.data.answers import FEWEST_EXPERTS, Answers
 from panelwise_analysis.fitting.entry import fit
-from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.panel.agreement import SPLIT, concord, pairwise_agreement

@@ -7,10 +7,9 @@ from pydantic import Field
 
 from panelwise_analysis.bayes.axes import basis_for
 from panelwise_analysis.bayes.refits import quick_posterior
-from panelwise_analysis.data.answers import Answers
+from panelwise_analysis.data.answers import FEWEST_EXPERTS, Answers
 from panelwise_analysis.data.cases import Profile, profiles_of, random_cases
 from panelwise_analysis.data.choices import Choices
-from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
 from panelwise_analysis.fitting.scores import Statistic
 from panelwise_analysis.models.importance import importance
 from panelwise_analysis.models.model import Importance, Weight

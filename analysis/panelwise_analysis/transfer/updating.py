@@ -88,6 +88,7 @@ def update_model(model: Model, values: Floats, choice: Ints, weight: float = 1.0
     ]
     update: dict[str, object] = {
         "classes": classes,
+        "groups": [],
         "real_decisions": RealDecisions(count=len(choice), weight=weight).plus(
             model.real_decisions
         ),
@@ -241,4 +242,5 @@ def _tables(model: Model, point: Population, drawn: Population) -> dict[str, lis
 
 def _notes(model: Model, count: int, weight: float) -> list[Note]:
     assumed = [Note.of("assumed_covariance")] * (model.draws is None and model.covariance is None)
-    return [*model.notes, *assumed, Note.of(UPDATED, count=count, weight=weight)]
+    dropped = [Note.of("groups_dropped")] * bool(model.groups)
+    return [*model.notes, *assumed, *dropped, Note.of(UPDATED, count=count, weight=weight)]

@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import pairwise, product
 
 from panelwise.files.labels import label_key, natural_order
-from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
+from panelwise_analysis.data.answers import FEWEST_EXPERTS
 from panelwise_design import InputError, Study
 from panelwise_design.about import AboutQuestion
 from panelwise_design.cells import is_unit, unit_names

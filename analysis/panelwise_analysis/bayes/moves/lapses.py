@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from panelwise_analysis.bayes.mixture import categorical
 from panelwise_analysis.bayes.moves.tuning import Tuning
 from panelwise_analysis.bayes.state import State, Target
+from panelwise_analysis.numerics.categorical import categorical
 from panelwise_design.softmax import softmax
 
 

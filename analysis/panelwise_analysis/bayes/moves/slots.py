@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from panelwise_analysis.bayes.candidates import EMPTY
-from panelwise_analysis.bayes.mixture import categorical
+from panelwise_analysis.numerics.categorical import categorical
 from panelwise_design.arrays import Bools, Floats, Ints, Singles
 
 _Array = TypeVar("_Array", Ints, Floats, Bools)

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from panelwise_analysis.bayes.candidates import EMPTY
-from panelwise_analysis.bayes.mixture import EffectsPrior, categorical
+from panelwise_analysis.bayes.mixture import EffectsPrior
 from panelwise_analysis.bayes.moves import slots
 from panelwise_analysis.bayes.moves.tuning import Tuning
 from panelwise_analysis.bayes.state import State, Target
 from panelwise_design.arrays import Bools, Floats, Ints, Singles
-from panelwise_design.softmax import log_sum_exp, softmax
+from panelwise_design.softmax import log_sum_exp
 
 _HELD = np.float32(0.7)
 """For the proposal, a veto decides this share of the answers that it applies to."""
@@ -23,24 +23,20 @@ class Holding(NamedTuple):
     log_likelihood: Floats
     """(C,) with the holders and their share summed out."""
     by_share: Floats
-    """(C, S) log-weights on the prior's grid."""
+    """See `HolderPrior.by_setting`."""
     gain: Floats
     """(C, E) in each expert's log-likelihood, if they hold it."""
 
     @classmethod
     def of(cls, target: Target, state: State, utility: Singles, push: Singles) -> "Holding":
-        chances, shares = np.array(target.prior.constants.holders).T
         without = target.fit(utility, state)
         gain = target.by_expert(target.fit(utility + push, state) - without)
-        either = np.logaddexp(np.log1p(-shares), np.log(shares) + gain[..., None])
-        by_share = either.sum(axis=1) + np.log(chances / chances.sum())
+        by_share = target.holding.by_setting(gain)
         return cls(without.sum(axis=1) + log_sum_exp(by_share)[:, 0], by_share, gain)
 
     def draw(self, target: Target, rng: np.random.Generator) -> tuple[Ints, Bools]:
         """`holders` and `holds`."""
-        holders = categorical(softmax(self.by_share), rng)
-        share = np.array(target.prior.constants.holders)[holders, 1:]
-        return holders, rng.logistic(size=self.gain.shape) < self.gain + np.log(share / (1 - share))
+        return target.holding.draw(self.by_share, self.gain, rng)
 
 
 def step(

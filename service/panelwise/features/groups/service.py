@@ -15,7 +15,7 @@ from panelwise.features.experts.nameless import is_personal
 from panelwise.features.models.service import fitted_experts, get_model, load_model
 from panelwise.features.studies.service import get_study, list_studies, published_id
 from panelwise.features.studies.versions import present_legend
-from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
+from panelwise_analysis.data.answers import FEWEST_EXPERTS
 from panelwise_analysis.transfer.groups import GroupComparison, compare_groups
 from panelwise_analysis.transfer.other_panel import PanelScore, score_model
 from panelwise_design.study import MAIN_QUESTION

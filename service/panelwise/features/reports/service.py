@@ -28,8 +28,8 @@ from panelwise.features.studies.wording import in_wording
 from panelwise.files.attributes import group_order
 from panelwise.presentation.reports.fieldwork import DesignUsed, Fieldwork, RealCases, Response
 from panelwise_analysis.adaptive.chooser import common_count
+from panelwise_analysis.data.answers import FEWEST_EXPERTS
 from panelwise_analysis.data.cases import profiles_of
-from panelwise_analysis.fitting.goodness import FEWEST_EXPERTS
 from panelwise_analysis.models.model import Model
 from panelwise_analysis.panel.report import Agreement
 from panelwise_design import Study
