@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -81,12 +81,3 @@ def _hosts(sizes: Mapping[str, int], guests: int) -> list[str]:
         key=lambda place: place[0],
     )
     return [name for _, name in places[:guests]] if len(places) >= guests and len(sizes) > 1 else []
-
-
-def first_shown(answers: Answers, candidates: list[tuple[str, ...]]) -> Answers:
-    """With the first of these (E,) centres or specialties that gives any group its own share."""
-    for centres in candidates:
-        grouping = grouping_of(own := replace(answers, centres=centres))
-        if grouping and grouping.shown:
-            return own
-    return answers

@@ -56,10 +56,10 @@ CATALOGUE: dict[str, str | tuple[str, str]] = {
     "experts outside the large groups could be worked out from everyone's.",
     "groups_dropped": "Real decisions do not say which group made them, so after the update no "
     "group has a share of its own.",
-    "no_group": "This is everyone's share. The model has none for “{group}”: it does not know "
-    "that group, or showing it could give away an expert's answers.",
-    "no_group.at_all": "This is everyone's share. The model has none for “{group}”, or for any "
-    "other group.",
+    "no_group": "This is the result for the panel as a whole. The model has none for “{group}”: "
+    "it does not know that group, or showing it could give away an expert's answers.",
+    "no_group.at_all": "This is the result for the panel as a whole. The model has none for "
+    "“{group}”, or for any other group.",
     "single_source.expert": "What is known of {terms} comes from a single expert, so it cannot "
     "be told from that expert's own leaning. The interval has one degree of freedom.",
     "single_source.group": "What is known of {terms} comes from a single group, so it cannot be "

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from panelwise.files import beside_answers as beside
-from panelwise.files.attributes import groups_of
+from panelwise.files.attributes import groups_of, with_centres
 from panelwise.files.factors import factor_columns, study_table
 from panelwise.files.faults import Faults
 from panelwise.files.kinds import layout_of
@@ -171,6 +172,8 @@ def read_answer_table(
         simulated=bool(simulated.any()),
         adaptive=_is_adaptive(table, _own_column(table, "design", factors), expert),
     )
+    if group is None and len(answers):
+        answers = with_centres(study, answers, partial(_by_expert, table, factors, expert))
     if any(ids):
         asked = answers.scenario if scenario is None else scenario[rows]
         for times in (_numbered(table, _own_column(table, "repeat", factors)), numbers):
@@ -236,6 +239,17 @@ def own_name(study: Study, name: str) -> str:
     """What one of our columns is called: `survey_design`, where `design` is a factor."""
     taken = map(name_key, (*study.factor_ids, *study.question_ids))
     return f"survey_{name}" if name_key(name) in taken else name
+
+
+def _by_expert(table: Table, factors: Sequence[int], expert: Ints, name: str) -> list[str]:
+    """(E,) what a column says of each expert. Nothing, if their rows contradict each other."""
+    if (column := _own_column(table, name, factors)) is None:
+        return []
+    cell, names = number_labels(table.columns[column])
+    said: list[set[str]] = [set() for _ in range(expert.max() + 1)]
+    for e, own in set(zip(expert.tolist(), cell.tolist(), strict=True)):
+        said[e] |= {names[own]} - {""}
+    return [own.pop() if len(own) == 1 else "" for own in said]
 
 
 def _own_column(table: Table, name: str, factors: Sequence[int]) -> int | None:

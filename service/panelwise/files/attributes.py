@@ -4,12 +4,15 @@ import math
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import pairwise, product
 
 from panelwise.files.labels import label_key, natural_order
-from panelwise_analysis.data.answers import FEWEST_EXPERTS
+from panelwise.files.repeats import CENTRES
+from panelwise_analysis.data.answers import FEWEST_EXPERTS, Answers
+from panelwise_analysis.data.grouping import grouping_of
 from panelwise_design import InputError, Study
 from panelwise_design.about import AboutQuestion
 from panelwise_design.cells import is_unit, unit_names
@@ -19,6 +22,7 @@ from panelwise_design.parts import level_name
 
 _EMAIL = re.compile(r"(e[-_ ]?)?mail([-_ ]?add?ress?)?")
 _VARIANTS = {"center": "centre", "speciality": "specialty"}
+_SPECIALTIES = ("specialty", "speciality", "specialisme")
 _QUANTITY = re.compile(
     r"years?\b|yrs|\bage\b|experience|\bper\b|number of|volume|beds|cases|hours|"
     r"jaa?r|leeftijd|ervaring|aantal|bedden|\buren\b"
@@ -64,6 +68,19 @@ def groups_of(study: Study, attribute: str, values: Sequence[str]) -> tuple[str,
             for value, number in zip(values, numbers, strict=True)
         ]
     return one_spelling(values, asked.answers)
+
+
+def with_centres(study: Study, answers: Answers, values: Callable[[str], Sequence[str]]) -> Answers:
+    """With the experts' centres, or else their specialties, if any can have a share of its own.
+
+    `values` gives each expert's value of an attribute, and the empty name for those who lack it.
+    """
+    for attribute in (*CENTRES, *_SPECIALTIES):
+        if any(given := values(attribute)):
+            own = replace(answers, centres=groups_of(study, attribute, given))
+            if (grouping := grouping_of(own)) and (grouping.shown or grouping.withheld):
+                return own
+    return answers
 
 
 def one_spelling(values: Sequence[str], usual: Sequence[str] = ()) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from panelwise.presentation.assessments.shapes import is_settled
 from panelwise.presentation.charts.assessment import contribution_bar, reach_of
 from panelwise.presentation.reports.examples import example_case
 from panelwise.web.access import COOKIE
-from panelwise.web.batches import OneCase
+from panelwise.web.batches import GroupCase
 from panelwise.web.pages import html, page_router
 
 router = page_router()
@@ -35,6 +35,7 @@ def assessment_page(study: MayAssess, request: Request) -> Response:
         request,
         "assessments/assess.html",
         published=published,
+        own_group=published.by_default(study.group),
         records_decisions=row.record_decisions,
         example=fragment_of(example_case(published.recorder), published.id),
         sign_in=_sign_in(request),
@@ -43,9 +44,9 @@ def assessment_page(study: MayAssess, request: Request) -> Response:
 
 
 @router.post("/studies/{study}/assess")
-def assessment_result(study: MayAssess, body: OneCase, request: Request) -> Response:
+def assessment_result(study: MayAssess, body: GroupCase, request: Request) -> Response:
     """The parts of the page that follow the case."""
-    published = load_published(study.db, study.id)
+    published = load_published(study.db, study.id).for_group(body.group)
     record, language = published.recorder.assess(body.case), published.model.study.language
     shared: dict[str, Any] = {"language": language, "published": published, "record": record}
     if is_settled(record):

@@ -34,7 +34,22 @@ class ManyCases(Body):
     cases: list[Any] = Field(max_length=MOST_CASES)
 
 
-class _OfModel(Body):
+class ForGroup(Body):
+    group: Name | None = Field(
+        default=None,
+        description="A centre or specialty, whose figures then lead, beside `everyone`. Default: "
+        "the caller's own, if they have one. null: everyone.",
+    )
+
+    def group_or(self, default: str | None) -> str | None:
+        return self.group if "group" in self.model_fields_set else default
+
+
+class GroupCase(OneCase, ForGroup):
+    pass
+
+
+class _OfModel(ForGroup):
     question: Name | None = Field(
         default=None, description="The id of one question. Default: the main one, with `also`."
     )

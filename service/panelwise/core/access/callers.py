@@ -25,9 +25,9 @@ def caller_of_key(database: Database, token: str) -> Caller:
         database.write_later(update(Key).where(Key.id == key.id).values(last_used_at=now()))
     name, admin = f"key {key.name or key.id}", key.scope == "admin"
     if key.study_id is None:
-        return Caller(name, "admin" if admin else "clinician", key_id=key.id)
+        return Caller(name, "admin" if admin else "clinician", key_id=key.id, key_group=key.group)
     seat = Seat("lead" if admin else "clinician")
-    return Caller(name, "member", {key.study_id: seat}, key_id=key.id)
+    return Caller(name, "member", {key.study_id: seat}, key_id=key.id, key_group=key.group)
 
 
 def caller_of_cookie(database: Database, token: str) -> Caller:

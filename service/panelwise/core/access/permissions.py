@@ -38,7 +38,7 @@ class Seat:
 
     role: StudyRole
     centre: str | None = None
-    """A site lead's."""
+    """A site lead's, or a clinician's."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,7 @@ class Caller:
     """The tables of cases that they uploaded."""
     user_id: str | None = None
     key_id: str | None = None
+    key_group: str | None = None
 
     def may(
         self, permission: Permission, study: str | None = None, table: str | None = None
@@ -83,4 +84,10 @@ class Caller:
     def centre(self, study: str) -> str | None:
         """The one centre whose experts they may invite. None if they are not held to one."""
         seat = self.seats.get(study)
-        return seat.centre if seat and not self.may("manage", study) else None
+        held = seat and seat.role == "site_lead" and not self.may("manage", study)
+        return seat.centre if seat and held else None
+
+    def group(self, study: str) -> str | None:
+        """The centre or specialty for which they assess cases, unless they name another."""
+        seat = self.seats.get(study)
+        return self.key_group or (seat.centre if seat else None)

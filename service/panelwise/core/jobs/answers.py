@@ -20,10 +20,20 @@ def keep_answers(session: Session, job_id: str, answers: Answers) -> None:
         [answers.given, answers.seconds, answers.values.reshape(len(answers), -1)]
     )
     by_expert = np.split(table, np.flatnonzero(np.diff(answers.expert)) + 1)
-    groups = answers.groups or (None,) * answers.experts
+    groups, centres = (
+        own or (None,) * answers.experts for own in (answers.groups, answers.centres)
+    )
     rows = [
-        {"job_id": job_id, "expert_id": expert_id, "group": group, "answers": pack(own)}
-        for expert_id, group, own in zip(answers.expert_ids, groups, by_expert, strict=True)
+        {
+            "job_id": job_id,
+            "expert_id": expert_id,
+            "group": group,
+            "centre": centre,
+            "answers": pack(own),
+        }
+        for expert_id, group, centre, own in zip(
+            answers.expert_ids, groups, centres, by_expert, strict=True
+        )
     ]
     asked = insert(JobAnswers).values(adaptive=answers.adaptive, feedback=answers.feedback)
     session.connection().execute(asked, rows)
@@ -46,6 +56,7 @@ def kept_answers(session: Session, job_id: str, study: Study) -> Answers:
         expert_ids=tuple(row.expert_id for row in kept),
         seconds=table[:, 1].copy(),
         groups=tuple(row.group for row in kept if row.group) or None,
+        centres=tuple(row.centre for row in kept if row.centre is not None) or None,
         simulated=any(simulated for _, simulated in found),
         adaptive=any(row.adaptive for row in kept),
         feedback=any(row.feedback for row in kept),

@@ -42,7 +42,7 @@ class Member(Base):
     user_id: Mapped[str] = belongs_to("users", primary_key=True, index=True)
     role: Mapped[StudyRole] = mapped_column(Text)
     centre: Mapped[str | None]
-    """A site lead's."""
+    """A site lead's, or a clinician's. It is their default group in an assessment."""
 
 
 class SignIn(Base):
@@ -80,6 +80,8 @@ class Key(Base):
     created_at: Mapped[Created]
     revoked_at: Mapped[datetime | None]
     last_used_at: Mapped[datetime | None]
+    group: Mapped[str | None]
+    """The default in its assessments."""
 
 
 class Event(Base):

@@ -14,6 +14,8 @@ class Issuer(Base):
     iss: Mapped[str] = mapped_column(unique=True)
     keys: Mapped[Document]
     """Public JWKs, by their `kid`."""
+    group: Mapped[str | None]
+    """The centre or specialty whose figures its cards give."""
     created_at: Mapped[Created]
 
     @property

@@ -44,8 +44,9 @@ class JobAnswers(Base):
     job_id: Mapped[str] = belongs_to("jobs", primary_key=True)
     expert_id: Mapped[str] = belongs_to("experts", primary_key=True, index=True)
     group: Mapped[str | None]
+    centre: Mapped[str | None]
     adaptive: Mapped[bool]
     feedback: Mapped[bool]
-    """Both as in `Answers`."""
+    """All four as in `Answers`."""
     answers: Mapped[bytes]
     """Packed rows of choice, seconds and the scenario's `values`."""

@@ -17,7 +17,9 @@ def create_key(session: Session, new: NewKey) -> CreatedKey:
     if new.study is not None:
         get_study(session, new.study)
     token = new_token("pwk")
-    key = Key(digest=digest(token), name=new.name, scope=new.scope, study_id=new.study)
+    key = Key(
+        digest=digest(token), name=new.name, scope=new.scope, study_id=new.study, group=new.group
+    )
     session.add(key)
     session.flush()
     audit(session, f"created {new.scope} key {key.name or key.id}", new.study)

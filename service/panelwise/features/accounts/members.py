@@ -32,8 +32,8 @@ def set_member(session: Session, study_id: str, new: NewMember, by: Caller | Non
     """A user has one role in a study, so this replaces any other. The study is locked."""
     if new.role == "site_lead" and new.group is None:
         raise InputError("name the centre whose experts this site lead invites.", "group")
-    if new.role != "site_lead" and new.group is not None:
-        raise InputError("only a site lead is held to a centre. Leave this out.", "group")
+    if new.role not in ("site_lead", "clinician") and new.group is not None:
+        raise InputError("only a site lead or a clinician has a group. Leave this out.", "group")
     user = named_user(session, new.user)
     if new.role != "lead":
         _keep_a_lead(session, study_id, user, by)

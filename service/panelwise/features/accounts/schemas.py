@@ -117,7 +117,11 @@ class NewMember(Body):
 
     user: Name = Field(description="A user's name or id.")
     role: Annotated[StudyRole, BeforeValidator(_role_word)]
-    group: Name | None = Field(default=None, description="A site lead's centre.")
+    group: Name | None = Field(
+        default=None,
+        description="A site lead's centre, or a clinician's centre or specialty. "
+        "It is their default group in an assessment.",
+    )
 
 
 class MemberView(View):
@@ -134,6 +138,7 @@ class NewKey(Body):
     scope: Scope
     name: Annotated[Text, Field(max_length=300)] = ""
     study: Name | None = Field(default=None, description="Limits the key to this study.")
+    group: Name | None = Field(default=None, description="The default in its assessments.")
 
 
 class KeyView(View):
@@ -141,6 +146,7 @@ class KeyView(View):
     name: str
     scope: Scope
     study: str | None = Field(validation_alias="study_id")
+    group: str | None
     created_at: datetime
     revoked_at: datetime | None
     last_used_at: datetime | None = Field(description="To within a minute.")

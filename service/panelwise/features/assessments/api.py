@@ -43,13 +43,13 @@ class Assessments(View):
 async def assess(study: MayAssess, request: Request) -> Response:
     models, body = await published(study.db, study.id), parsed(ModelCase, await request.body())
     model = models.asking(body.question)
-    recorder = model.recorder
+    recorder, group = model.recorder, body.group_or(model.by_default(study.group))
     values = recorder.reader.one(body.case)
     # A known yes/no case takes less time than the hop to a thread. Others can take seconds.
-    if values.ndim == 2 and not np.isnan(values).any() and not recorder.further:
+    if values.ndim == 2 and not np.isnan(values).any() and not (recorder.further or group):
         (record,) = recorder.records(recorder.assessor.assess(values))
     else:
-        record = await to_thread.run_sync(recorder.assess, body.case)
+        record = await to_thread.run_sync(lambda: recorder.for_group(group).assess(body.case))
     return json_reply(orjson.dumps({**record, "model": model.id}))
 
 
@@ -59,7 +59,8 @@ async def assess_batch(study: MayAssess, request: Request) -> Response:
 
     def work(body: ModelCases) -> dict[str, object]:
         model = models.asking(body.question)
-        records = model.recorder.assess_many(body.cases)
+        recorder = model.recorder.for_group(body.group_or(model.by_default(study.group)))
+        records = recorder.assess_many(body.cases)
         # A record takes far less memory once it is JSON.
         written = [orjson.Fragment(orjson.dumps(record)) for record in records]
         return {"model": model.id, "assessments": written}

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import orjson
@@ -10,8 +10,10 @@ import orjson
 from panelwise.core.database.connection import Database
 from panelwise.features.models.publishing import published_further, with_further
 from panelwise.features.studies.service import get_study, published_id
+from panelwise.files.attributes import group_order
 from panelwise.presentation.assessments.records import Recorder
 from panelwise_analysis.models.model import Model
+from panelwise_design.folding import fold
 
 _PREPARING = threading.Lock()
 
@@ -31,6 +33,21 @@ class Published:
         model = self.model.asking(question)
         recorder = self.recorder.further.get(question) or self._alone
         return Published(self.further_ids.get(question, self.id), model, recorder, {})
+
+    @cached_property
+    def groups(self) -> list[str]:
+        """Those that have figures of their own for any question."""
+        names = {group.name for own in (self.model, *self.model.also) for group in own.groups}
+        return sorted(names, key=group_order)
+
+    def by_default(self, group: str | None) -> str | None:
+        """A caller's own group counts only where the model has groups at all."""
+        if not group or not self.groups:
+            return None
+        return next((name for name in self.groups if fold(name) == fold(group)), group)
+
+    def for_group(self, group: str | None) -> "Published":
+        return replace(self, recorder=self.recorder.for_group(group)) if group else self
 
     @cached_property
     def _alone(self) -> Recorder:

@@ -1,6 +1,6 @@
 """Who may call the CDS Hooks routes, and from where."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from anyio import to_thread
 from fastapi import Depends, Request
@@ -24,9 +24,14 @@ def own_url(request: Request) -> str:
     return f"http://{host}" if port in (80, None) else f"http://{host}:{port}"
 
 
+class Calling(NamedTuple):
+    study: str | None
+    """The one that the caller is held to, if any."""
+    group: str | None
+
+
 class _Client(Bearer):
-    async def __call__(self, request: Request) -> str | None:
-        """The one study that the caller is held to, if any."""
+    async def __call__(self, request: Request) -> Calling:
         # A cookie never counts, which is why any origin may call.
         if not (token := bearer_token(request)):
             raise NoCredentialError("Send a signed JWT, or an API key, as a bearer token.")
@@ -34,14 +39,14 @@ class _Client(Bearer):
             caller = await identify(request)
             if study := request.path_params.get("study"):
                 caller.require("assess", study)
-            return next(iter(caller.seats), None)
+            return Calling(next(iter(caller.seats), None), caller.key_group)
         audience = own_url(request) + request.scope["path"].removeprefix(settings_of(request).root)
-        await to_thread.run_sync(accept_token, database_of(request), token, audience)
-        return None
+        group = await to_thread.run_sync(accept_token, database_of(request), token, audience)
+        return Calling(None, group)
 
 
 Client = Annotated[
-    str | None, Depends(_Client("record", "A JWT from an allowed issuer, or an API key."))
+    Calling, Depends(_Client("record", "A JWT from an allowed issuer, or an API key."))
 ]
 
 

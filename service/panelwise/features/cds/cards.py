@@ -18,8 +18,10 @@ _SUMMARY = 139
 _MAIN_FACTORS = 3
 
 
-def make_card(published: Published, readings: Sequence[Reading], base_url: str) -> Card:
-    recorder, study = published.recorder, published.model.study
+def make_card(
+    published: Published, readings: Sequence[Reading], base_url: str, group: str | None = None
+) -> Card:
+    recorder, study = published.recorder.for_group(group), published.model.study
     t = translator(study.language)
     read = list(zip(study.factors, readings, strict=True))
     case = {factor.id: _entered(t, factor, reading) for factor, reading in read}
@@ -46,6 +48,8 @@ def make_card(published: Published, readings: Sequence[Reading], base_url: str) 
             ]
     if recorder.wording.biased:
         summary = f"{recorder.wording.biased}. {summary}"
+    if recorder.assessor.recorder.wording.source == "imported":
+        summary = t.gettext("Imported model") + f". {summary}"
     if recorder.model.simulated:
         summary = t.gettext("Simulated answers") + f". {summary}"
     reasons = _reasons(t)
@@ -54,7 +58,7 @@ def make_card(published: Published, readings: Sequence[Reading], base_url: str) 
     paragraphs += _listed(t.gettext("Not known"), gaps)
     paragraphs += _listed(t.gettext("Taken from the record"), known)
     # In the fragment, so that no server or proxy logs the case.
-    link = f"{base_url}/studies/{study.id}/assess#{fragment_of(case, published.id)}"
+    link = f"{base_url}/studies/{study.id}/assess#{fragment_of(case, published.id, group)}"
     return Card(
         uuid=str(uuid.uuid4()),
         summary=summary if len(summary) <= _SUMMARY else f"{summary[: _SUMMARY - 1]}…",
@@ -112,6 +116,8 @@ def _verdict(recorder: Recorder, t: Translator, record: OneAssessment) -> tuple[
         patterns = [one["words"] for one in record.get("patterns", [])]
         return summary, [*map(_text, [*proviso, *patterns, advice])]
     summary = wording.summary(record)
+    if recorder.no_group:
+        summary = t.gettext("The panel as a whole") + f". {summary}"
     if record["outside_study"]:
         summary = t.gettext("Outside the study") + f". {summary}"
     if "protocol" in record:

@@ -12,8 +12,8 @@ router = APIRouter(prefix=PATH, tags=["Patient record"])
 
 
 @router.get("")
-def discovery(db: Db, only: Client) -> schemas.Services:
-    return schemas.Services(services=service.discover(db, only))
+def discovery(db: Db, client: Client) -> schemas.Services:
+    return schemas.Services(services=service.discover(db, client.study))
 
 
 @router.post("/{study}")
@@ -21,7 +21,7 @@ def call_service(
     study: str, body: schemas.HookRequest, db: Db, base_url: BaseUrl, client: Client
 ) -> schemas.Cards:
     """412 where the prefetch lacks the patient, or conditions that may decide."""
-    return schemas.Cards(cards=service.cards_for(db, study, body, base_url, now()))
+    return schemas.Cards(cards=service.cards_for(db, study, body, base_url, now(), client.group))
 
 
 @router.post("/{study}/feedback")

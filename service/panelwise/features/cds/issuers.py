@@ -66,6 +66,8 @@ def put_issuer(session: Session, new: NewIssuer) -> IssuerView:
     """An issuer that is there gets these keys in place of its old ones."""
     issuer = session.scalar(select(Issuer).where(Issuer.iss == new.iss)) or Issuer(iss=new.iss)
     issuer.keys = _checked_keys(new.jwks)
+    if "group" in new.model_fields_set:
+        issuer.group = new.group
     session.add(issuer)
     session.flush()
     audit(session, f"set the keys of record system {issuer.id}")

@@ -97,12 +97,17 @@ class NewIssuer(Body):
 
     iss: Name = Field(description="The `iss` claim of the record system's tokens.")
     jwks: dict[str, Any] | str = Field(description="Its public keys: a JWK Set, or that as text.")
+    group: Name | None = Field(
+        default=None,
+        description="The centre or specialty whose figures its cards give. Default: as before.",
+    )
 
 
 class IssuerView(View):
     id: str
     iss: str
     key_ids: list[str]
+    group: str | None
     created_at: datetime
 
 

@@ -58,13 +58,19 @@ def discover(database: Database, only: str | None) -> list[schemas.Service]:
 
 
 def cards_for(
-    database: Database, study_id: str, call: schemas.HookRequest, base_url: str, now: datetime
+    database: Database,
+    study_id: str,
+    call: schemas.HookRequest,
+    base_url: str,
+    now: datetime,
+    group: str | None = None,
 ) -> list[schemas.Card]:
     """Nothing of the call is stored or logged."""
     published, patients = _served(database, study_id)
     study = published.model.study
     readings = read_record(study, patients, call.context.patient_id, call.prefetch, now)
-    return [] if readings is None else [make_card(published, readings, base_url)]
+    group = published.by_default(group)
+    return [] if readings is None else [make_card(published, readings, base_url, group)]
 
 
 def record_feedback(session: Session, row: StudyRow, feedback: list[schemas.Feedback]) -> None:

@@ -18,8 +18,9 @@ _LEEWAY = timedelta(seconds=60)
 _LONGEST = timedelta(hours=1)
 
 
-def accept_token(database: Database, token: str, audience: str) -> None:
-    """Passes once for each token that an allowed issuer signed for exactly this address."""
+def accept_token(database: Database, token: str, audience: str) -> str | None:
+    """Passes once for each token that an allowed issuer signed for exactly this address, and gives
+    that issuer's group."""
     try:
         claims = _verified(database, token, audience)
     except jwt.InvalidAudienceError:
@@ -37,6 +38,7 @@ def accept_token(database: Database, token: str, audience: str) -> None:
         with database.write() as session:
             session.execute(delete(UsedToken).where(UsedToken.expires_at < now()))
             session.add(used)
+            return session.scalar(select(Issuer.group).where(Issuer.iss == claims["iss"]))
     except exc.IntegrityError:
         raise NoCredentialError("This token was used before. Sign each call anew.") from None
 

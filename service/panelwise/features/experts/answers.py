@@ -14,12 +14,12 @@ from panelwise.core.database.paging import Page, Window, page
 from panelwise.core.tables.experts import Answer, Expert, Showing, answer_to
 from panelwise.core.tables.legend import Legend, distinct_texts
 from panelwise.core.tables.studies import Round, StudyRow, StudyVersion
-from panelwise.features.experts.attributes import attribute_values
+from panelwise.features.experts.attributes import attribute_values, by_key
 from panelwise.features.experts.nameless import is_personal
 from panelwise.features.experts.schemas import CommentView
 from panelwise.features.studies.counting import Fate, Reading
 from panelwise.features.studies.versions import present_legend
-from panelwise.files.attributes import groups_of
+from panelwise.files.attributes import groups_of, with_centres
 from panelwise.files.kinds import layout_of
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.cases import profiles_of
@@ -147,10 +147,25 @@ def load_answers(
 def grouped(
     session: Session, row: StudyRow, answers: Answers, group: str, ungrouped: bool
 ) -> Answers:
+    answering = _answering(session, row, answers)
+    return replace(answers, groups=_groups(row.study, answering, group, ungrouped))
+
+
+def centred(session: Session, row: StudyRow, answers: Answers) -> Answers:
+    """For a fit that names no grouping: see `with_centres`."""
+    panel = [by_key(expert.attributes) for expert in _answering(session, row, answers)]
+
+    def values(attribute: str) -> list[str]:
+        given = (str(own.get(attribute) or "") for own in panel)
+        return ["" if is_personal(attribute, value) else value for value in given]
+
+    return with_centres(row.study, answers, values)
+
+
+def _answering(session: Session, row: StudyRow, answers: Answers) -> list[Expert]:
     everyone = session.scalars(select(Expert).where(Expert.study_id == row.id))
     experts = {expert.id: expert for expert in everyone}
-    answering = [experts[e] for e in answers.expert_ids]
-    return replace(answers, groups=_groups(row.study, answering, group, ungrouped))
+    return [experts[e] for e in answers.expert_ids]
 
 
 def _groups(

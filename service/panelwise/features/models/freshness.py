@@ -9,7 +9,7 @@ from panelwise.core.database.types import Document
 from panelwise.core.jobs.answers import kept_answers
 from panelwise.core.tables.jobs import Job
 from panelwise.core.tables.studies import StudyRow, stored_study
-from panelwise.features.experts.answers import chosen_answers, grouped, load_answers
+from panelwise.features.experts.answers import centred, chosen_answers, grouped, load_answers
 from panelwise.features.models.schemas import AnswerChoice
 from panelwise.features.models.service import chosen_legend, last_round
 from panelwise.features.studies.wording import in_wording
@@ -48,7 +48,10 @@ def changes_since(session: Session, row: StudyRow, job: Job, asked: Document) ->
         # If no expert has the attribute any more, none is in the group that they were in.
         with suppress(InputError):
             answers = grouped(session, row, answers, choice.group, ungrouped=True)
-    then, now = _by_expert(kept_answers(session, job.id, study)), _by_expert(answers)
+    kept = kept_answers(session, job.id, study)
+    if kept.centres:
+        answers = centred(session, row, answers)
+    then, now = _by_expert(kept), _by_expert(answers)
     if then == now:
         return None
     changed = sum(then[expert] != now[expert] for expert in then.keys() & now.keys())
@@ -58,7 +61,7 @@ def changes_since(session: Session, row: StudyRow, job: Job, asked: Document) ->
 def _by_expert(answers: Answers) -> dict[str, object]:
     """Stored answers come expert by expert."""
     bounds = answers.expert.searchsorted(range(answers.experts + 1))
-    groups, given = answers.groups or (None,) * answers.experts, answers.given
+    groups, given = answers.groups or answers.centres or (None,) * answers.experts, answers.given
     return {
         expert: (answers.values[a:b].tobytes(), given[a:b].tobytes(), group)
         for expert, group, a, b in zip(answers.expert_ids, groups, bounds, bounds[1:], strict=False)

@@ -24,7 +24,11 @@ class AnswerChoice(Body):
         default=None, description="A question's id. Default: the main one, and for a fit all."
     )
     group: Name | None = Field(
-        default=None, description="An attribute of the experts, such as centre, to cluster by."
+        default=None,
+        description="An attribute of the experts, such as centre, to cluster by. "
+        "Its groups get shares of their own. "
+        "Default: experts count as independent, and their centres, "
+        "or else their specialties, get shares.",
     )
     exclude: list[Name] = Field(
         default=[], max_length=1000, description="Ids of experts to leave out this once."

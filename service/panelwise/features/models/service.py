@@ -19,7 +19,7 @@ from panelwise.core.tables.jobs import Job, JobAnswers
 from panelwise.core.tables.legend import Legend
 from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import Round, StudyRow
-from panelwise.features.experts.answers import answers_with, chosen_answers, grouped
+from panelwise.features.experts.answers import answers_with, centred, chosen_answers, grouped
 from panelwise.features.experts.service import get_expert
 from panelwise.features.models import schemas
 from panelwise.features.models.adaptive import check_unbiased, overlooked_adaptivity
@@ -148,6 +148,8 @@ def _submit(
         )
     if choice.group:
         answers = grouped(session, row, answers, choice.group, ungrouped=False)
+    elif isinstance(asked, ModelRow):
+        answers = centred(session, row, answers)
     check_unbiased(inputs.study, answers, fits)
     asked.summary = choice.model_dump(mode="json", exclude_none=True)
     asked.summary["by_round"] = stored.by_round()

@@ -34,6 +34,11 @@ class StudyAccess:
         """A site lead's centre. They must not reach the experts of any other."""
         return self.caller.centre(self.id)
 
+    @property
+    def group(self) -> str | None:
+        """Whose figures the caller gets when they name no group."""
+        return self.caller.group(self.id)
+
     def may(self, permission: Permission) -> bool:
         return self.caller.may(permission, self.id)
 

@@ -113,12 +113,12 @@ def case_of(study: Study, values: Floats) -> Case:
     return profiles if study.option_names else profiles[0]
 
 
-def fragment_of(case: Case, model_id: str) -> str:
+def fragment_of(case: Case, model_id: str, group: str | None = None) -> str:
     """Of a link to the page: `factor=value&…&@model=id`, with `2.factor` for a second option."""
     if isinstance(case, list):
         case = {f"{j}.{k}": v for j, one in enumerate(case, 1) for k, v in one.items()}
     values = {name: "" if value is None else level_name(value) for name, value in case.items()}
-    return urlencode(values | {"@model": model_id}, safe="@")
+    return urlencode(values | {"@model": model_id} | ({"@group": group} if group else {}), safe="@")
 
 
 def case_schema(study: Study) -> dict[str, Any]:

@@ -3,12 +3,14 @@
 import math
 import time
 from collections.abc import Iterator, Sequence
+from copy import copy
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from panelwise.presentation.assessments.cases import CaseReader
+from panelwise.presentation.assessments.groups import beside, no_group
 from panelwise.presentation.assessments.patterns import PatternWording
 from panelwise.presentation.assessments.protocol import ProtocolWording
 from panelwise.presentation.assessments.shapes import (
@@ -34,14 +36,15 @@ from panelwise_design.arrays import Floats
 
 CPU_SECONDS = 30
 """For one request. No count of cases could say it: what unknowns cost depends on the model."""
+_Records = Iterator[OneAssessment | SettledRecord]
 
 
 class Recorder:
     """Make one per model and keep it: it holds no case, and threads may share it."""
 
-    def __init__(self, model: Model):
+    def __init__(self, model: Model, assessor: Assessor | None = None):
         self.model, self.study = model, model.study
-        self.assessor = Assessor(model)
+        self.assessor = assessor or Assessor(model)
         self.reader = CaseReader(model.study)
         self.wording = Wording(self.assessor)
         self.protocol = ProtocolWording(model.study)
@@ -52,6 +55,22 @@ class Recorder:
             for f in model.study.factors
         ]
         self.further = {own.study.question_id: Recorder(own) for own in model.also}
+        self.no_group: list[str] = []
+        """The note that the group which was asked for has no figures of its own."""
+        self._everyone: Recorder | None = None
+        self._of_groups: dict[Assessor, Recorder] = {}
+
+    def for_group(self, name: str | None) -> "Recorder":
+        """For one centre or specialty, beside everyone. If the model has none of that name, its
+        records are everyone's, and say so."""
+        if not name:
+            return self
+        if (own := self.assessor.of_group(name)) and own not in self._of_groups:
+            self._of_groups[own] = Recorder(own.model, own)
+        asked = copy(self._of_groups[own] if own else self)
+        asked._everyone, asked.no_group = self, [] if own else [no_group(self.model, name)]
+        asked.further = {question: one.for_group(name) for question, one in self.further.items()}
+        return asked
 
     def assess(self, case: object) -> Record:
         """The record of one case, as it came in JSON."""
@@ -78,13 +97,32 @@ class Recorder:
             question: own.records(own.assessor.assess(assessed.values))
             for question, own in self.further.items()
         }
-        assessed = self.display.as_shown(assessed)
-        for n in range(len(assessed)):
-            record = cast(Record, self._record(assessed, n))
+        whole = self._everyone and self._everyone._records(self._of_everyone(assessed))
+        for found in self._records(assessed, whole):
+            record = cast(Record, found)
             also = [{"question": question, **next(own)} for question, own in further.items()]
             if also and not is_settled(record):
                 record["also"] = cast(list[FurtherRecord], also)
             yield record
+
+    def _records(self, assessed: Assessments, whole: _Records | None = None) -> _Records:
+        """`whole` are everyone's, where a group was asked for."""
+        assessed = self.display.as_shown(assessed)
+        for n in range(len(assessed)):
+            yield self._record(assessed, n, next(whole) if whole else None)
+
+    def _of_everyone(self, assessed: Assessments) -> Assessments:
+        if self._everyone and assessed.group:
+            return self._everyone.assessor.assess(assessed.values)
+        return assessed
+
+    def _result_columns(self, assessed: Assessments) -> Columns:
+        columns = self.display.result_columns(assessed)
+        if not self._everyone:
+            return columns
+        whole = self.display.result_columns(self._of_everyone(assessed))
+        group = np.full(len(assessed) * self.study.kind.options, assessed.group or "", object)
+        return columns | {"group": group} | {f"everyone_{name}": own for name, own in whole.items()}
 
     def table(self, assessed: Assessments) -> Columns:
         """The columns that follow the case's own. Of a further question, those of its result.
@@ -92,7 +130,7 @@ class Recorder:
         There is a row for each case, or for each option but the opt-out. NaN is an empty cell.
         """
         protocols, options = self._protocols(assessed), self.study.kind.options
-        table = self.display.result_columns(assessed)
+        table = self._result_columns(assessed)
         if self.study.knockouts:
             answers, reasons = np.full((2, len(assessed)), "", dtype=object)
             for n, protocol in protocols.items():
@@ -105,7 +143,7 @@ class Recorder:
         table["note"] = self._notes(assessed, protocols).repeat(options)
         for question, own in self.further.items():
             theirs = own.assessor.assess(assessed.values)
-            columns = own.display.result_columns(theirs)
+            columns = own._result_columns(theirs)
             columns["note"] = own._notes(theirs, own._protocols(theirs))
             table |= {f"{question}_{name}": cells for name, cells in columns.items()}
         return table
@@ -127,7 +165,7 @@ class Recorder:
         return columns | {f"baseline{ending}": own for ending, own in own_baselines}
 
     def _notes(self, assessed: Assessments, protocols: dict[int, ProtocolRecord]) -> NDArray[Any]:
-        general = self.wording.model_notes
+        general = self.no_group + self.wording.model_notes
         notes = np.array([" ".join(general)], dtype=object).repeat(len(assessed))
         special = assessed.outside | np.isnan(assessed.values).any(axis=-1)
         special |= assessed.patterns.any(axis=-1).reshape(special.shape)
@@ -166,12 +204,14 @@ class Recorder:
             "notes": [],
         }
 
-    def _record(self, assessed: Assessments, n: int) -> OneAssessment | SettledRecord:
+    def _record(
+        self, assessed: Assessments, n: int, everyone: OneAssessment | SettledRecord | None
+    ) -> OneAssessment | SettledRecord:
         protocol = self._protocol(assessed, n)
         if protocol and protocol["settled"]:
             return self._settled(protocol)
         extra: Proviso = {"protocol": protocol} if protocol else {}
-        proviso = [self.protocol.statement(protocol)] if protocol else []
+        proviso = self.no_group + ([self.protocol.statement(protocol)] if protocol else [])
         if patterns := self.model.patterns and self.patterns.records(assessed.patterns[n]):
             extra["patterns"] = patterns
         about_patterns = [one["words"] for one in extra.get("patterns", [])]
@@ -194,6 +234,9 @@ class Recorder:
             **own,
             **extra,
         }
+        if everyone and not is_settled(everyone):
+            record["group"] = assessed.group
+            record["everyone"] = beside(self.wording, record, everyone)
         record["statement"] = self.wording.statement(record, proviso + outside)
         return record
 

@@ -170,6 +170,35 @@ class Proviso(TypedDict):
     ]
 
 
+class Figure(TypedDict):
+    answer: NotRequired[str]
+    option: NotRequired[str]
+    probability: NotRequired[float]
+    median: NotRequired[float]
+    low: float | None
+    high: float | None
+
+
+class EveryoneRecord(Figure):
+    """Of the panel as a whole. Its leading figure is for the same answer as the group's."""
+
+    answers: NotRequired[list[Figure]]
+    options: NotRequired[list[Figure]]
+    range: NotRequired[Range]
+    appropriateness: NotRequired[AppropriatenessRecord | None]
+
+
+class _OfGroup(TypedDict, total=False):
+    group: Annotated[
+        str | None,
+        Field(
+            description="Only where a group was asked for: whose figures these are. null: "
+            "everyone's, because the model has none for that group."
+        ),
+    ]
+    everyone: Annotated[EveryoneRecord, Field(description="Only where a group was asked for.")]
+
+
 class _Said(TypedDict):
     statement: str
     simulated: Annotated[bool, Field(description="The model was fitted on simulated answers.")]
@@ -182,7 +211,7 @@ class _Said(TypedDict):
     ]
 
 
-class OneAssessment(Share, _Said, Proviso, KindFields):
+class OneAssessment(Share, _Said, Proviso, KindFields, _OfGroup):
     """For one question. Of several options or answers, it describes the likeliest."""
 
     unknowns: UnknownsRecord | None

@@ -9,14 +9,24 @@ from panelwise.presentation.language import Translator
 class About(NamedTuple):
     heading: str
     summary: str
-    """In short. As the statement, it is to be filled in with the `share` and its `answer`."""
+    """In short. As the statement, it is to be filled in with `share`, `answer` and `group`."""
     statement: str
     closing: str
     """What it is not."""
 
 
-def about_a_share(source: Source, t: Translator) -> About:
+def about_a_share(source: Source, t: Translator, group: str | None = None) -> About:
     advice = t.gettext("This is what experts would advise; it is not guidance and not a prognosis.")
+    if group:
+        return About(
+            t.gettext("What the group “%(group)s” would advise") % {"group": group},
+            t.gettext("%(share)s of experts like those of “%(group)s” would choose “%(answer)s”."),
+            t.gettext(
+                "The probability that a randomly chosen expert like those of “%(group)s” would "
+                "choose “%(answer)s” in this case is %(share)s."
+            ),
+            advice,
+        )
     if source == "updated":
         return About(
             t.gettext("What experts would advise, updated with real decisions"),
@@ -51,9 +61,16 @@ def about_a_share(source: Source, t: Translator) -> About:
     )
 
 
-def about_a_median(source: Source, t: Translator) -> About:
+def about_a_median(source: Source, t: Translator, group: str | None = None) -> About:
     """The median takes the place of the `share`."""
-    _, usual = t.gettext, about_a_share(source, t)
+    _, usual = t.gettext, about_a_share(source, t, group)
+    if group:
+        return usual._replace(
+            summary=_("Experts like those of “%(group)s” would give a median of %(share)s."),
+            statement=_(
+                "In this case, experts like those of “%(group)s” would give a median of %(share)s."
+            ),
+        )
     if source == "updated":
         return usual._replace(
             summary=_("A median of %(share)s, by a model updated with real decisions."),

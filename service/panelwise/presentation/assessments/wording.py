@@ -1,6 +1,7 @@
 """The sentences of an assessment, in the study's language."""
 
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 from panelwise.presentation.assessments.shapes import (
     AnswerShare,
@@ -30,7 +31,11 @@ class Wording:
         t = self._t = translator(study.language)
         self._factors, self.display = study.factors, display_of(study, study.language)
         self.source = _source(model)
-        self.heading, self._summary, self._statement, self.closing = self.display.about(self.source)
+        self._group = assessor.group
+        about = self.display.about(self.source, self._group)
+        self.heading, self._summary, self._statement, self.closing = about
+        if self._group and _imported(model):
+            self.closing += f" {t.note(Note.of('imported.case'))}"
         self._interval = t.gettext("95%% interval %(low)s to %(high)s")
         self.model_notes = [t.note(note) for note in _model_notes(assessor)]
         if model.simulated:
@@ -61,15 +66,31 @@ class Wording:
     def summary(self, record: OneAssessment) -> str:
         """The figure comes early, so that a long name cannot push it out of sight."""
         display = self.display
-        text = self._summary % {"share": self.figure(record), "answer": display.subject(record)}
+        text = self._filled(self._summary, record, self.figure(record))
+        if self._group:
+            whole = self._t.gettext("Whole panel: %(share)s.")
+            text += " " + whole % {"share": self.figure(cast(Share, record["everyone"]))}
         return f"{verdict}. {text}" if (verdict := display.verdict(record)) else text
 
     def statement(self, record: OneAssessment, outside: Sequence[str]) -> str:
-        number = self.figure(record)
-        if interval := self.interval(record):
-            number += f" ({interval})"
-        sentence = self._statement % {"answer": self.display.subject(record), "share": number}
-        return " ".join([sentence, *self.display.findings(record), *outside, self.closing])
+        said = [self._filled(self._statement, record, self._with_interval(record))]
+        if self._group:
+            everyone = cast(OneAssessment, record["everyone"])
+            share = self._with_interval(everyone, self.display.verdict(everyone))
+            whole = self._t.gettext("For the panel as a whole it is %(share)s.")
+            said.append(whole % {"share": share})
+        findings = self.display.findings(record)
+        if self._group and findings:
+            lead = self._t.gettext("More on “%(group)s”:")
+            said.append(lead % {"group": self._group})
+        return " ".join([*said, *findings, *outside, self.closing])
+
+    def _filled(self, text: str, record: OneAssessment, share: str) -> str:
+        return text % {"share": share, "answer": self.display.subject(record), "group": self._group}
+
+    def _with_interval(self, share: Share, verdict: str = "") -> str:
+        more = "; ".join(filter(None, [self.interval(share), verdict]))
+        return f"{self.figure(share)} ({more})" if more else self.figure(share)
 
     def value(self, factor: Factor, own: FactorRecord) -> str:
         """A known value with its unit, and what it was taken as."""

@@ -243,8 +243,8 @@ class Display(ABC):
     def lead(self, record: Share) -> float:
         return record["probability"]
 
-    def about(self, source: Source) -> About:
-        return about_a_share(source, self.translator)
+    def about(self, source: Source, group: str | None = None) -> About:
+        return about_a_share(source, self.translator, group)
 
     @abstractmethod
     def subject(self, record: OneAssessment) -> str:

@@ -125,8 +125,8 @@ class NumberDisplay(GradedDisplay):
     def lead(self, record: Share) -> float:
         return record["median"]
 
-    def about(self, source: Source) -> About:
-        return about_a_median(source, self.translator)
+    def about(self, source: Source, group: str | None = None) -> About:
+        return about_a_median(source, self.translator, group)
 
     def subject(self, record: OneAssessment) -> str:
         return self.translator.gettext("Median")

@@ -73,6 +73,10 @@ def _panel(model: Model, fieldwork: Fieldwork | None) -> str:
     if fieldwork and (groups := fieldwork.groups[:_MOST_GROUPS]):
         named = "; ".join(f"{attribute} {value} ({count})" for attribute, value, count in groups)
         sentences.append(f"Among them, in groups of five or more: {named}.")
+    if model.groups:
+        names = "; ".join(group.name for group in model.groups[:_MOST_GROUPS])
+        more = "; and others" * (len(model.groups) > _MOST_GROUPS)
+        sentences.append(f"A case can be assessed for each of these groups: {names}{more}.")
     if fieldwork and fieldwork.response:
         sentences += response_sentences(fieldwork.response)
     return " ".join(sentences)

@@ -9,11 +9,14 @@ const TYPING_PAUSE = 400;
 const PRINTED_ROWS = 19;
 /** In a link, the model under which it was made. No factor can have this name. */
 const MODEL = "@model";
+const GROUP = "@group";
 
 const form = document.getElementById("case");
 const controls = [...form.querySelectorAll("[data-factor]")];
 const slots = document.querySelectorAll("[data-slot]");
 const byId = (id) => document.getElementById(id);
+/** Only where the model has figures for centres or specialties. */
+const group = byId("group");
 let request;
 let timer;
 /** A name in the link that fits no field. Dropping it would assess another case than was meant. */
@@ -33,7 +36,8 @@ function currentCase() {
 
 const given = () => controls.filter((control) => control.value.trim());
 const address = () => location.pathname + location.search;
-const entered = () => `${new URLSearchParams(given().map((control) => [control.name, caseText(control)]))}&${MODEL}=${form.dataset.model}`;
+const whose = () => (group ? `&${GROUP}=${encodeURIComponent(group.value)}` : "");
+const entered = () => `${new URLSearchParams(given().map((control) => [control.name, caseText(control)]))}&${MODEL}=${form.dataset.model}${whose()}`;
 
 /** Back and a reload bring the case back, but not for whoever signs in next. */
 const remember = (text) => history.replaceState({ signIn: form.dataset.signIn, text }, "", address());
@@ -62,7 +66,7 @@ async function assess() {
   if (!given().length) return show(null);
   const { signal } = (request = new AbortController());
   try {
-    const result = await rendered("POST", form.dataset.address, { case: currentCase() }, { signal });
+    const result = await rendered("POST", form.dataset.address, { case: currentCase(), group: group?.value || undefined }, { signal });
     if (signal.aborted) return;
     if (result.getElementById("headline").dataset.model === form.dataset.model) return show(result);
     // Another model has been published, and the page's warnings and name are those of the old one.
@@ -88,6 +92,14 @@ function changed(pause = 0) {
   }
 }
 
+/** The server decides whether another spelling is a level or a group, and says so if it is not. */
+function choose(menu, value) {
+  if (![...menu.options].some((option) => option.value === value)) {
+    menu.append(element("option", { value, className: "linked" }, value));
+  }
+  menu.value = value;
+}
+
 function load() {
   form.reset();
   for (const added of form.querySelectorAll("option.linked")) added.remove();
@@ -95,18 +107,17 @@ function load() {
   const unset = new Map(controls.map((control) => [control.name, control]));
   const values = new URLSearchParams(location.hash.slice(1) || remembered());
   byId("other-model").hidden = (values.get(MODEL) ?? form.dataset.model) === form.dataset.model;
+  if (group && values.has(GROUP)) choose(group, values.get(GROUP));
   values.delete(MODEL);
+  values.delete(GROUP);
   for (const [name, value] of values) {
     const control = unset.get(name);
     if (!unset.delete(name)) {
       stray = name;
       continue;
     }
-    // The server decides whether another spelling is a level, and refuses it by name if it is not.
-    if (control.options && ![...control.options].some((option) => option.value === value)) {
-      control.append(element("option", { value, className: "linked" }, value));
-    }
-    control.value = control.options ? value : localised(value);
+    if (control.options) choose(control, value);
+    else control.value = localised(value);
   }
   changed();
 }
@@ -115,6 +126,10 @@ form.addEventListener("input", ({ target }) => {
   remember(entered());
   byId("other-model").hidden = true;
   changed(target.tagName === "INPUT" ? TYPING_PAUSE : 0);
+});
+group?.addEventListener("input", () => {
+  remember(entered());
+  changed();
 });
 form.addEventListener("submit", (event) => event.preventDefault());
 byId("clear").addEventListener("click", () => {
@@ -128,7 +143,7 @@ addEventListener("popstate", load);
 // After signing in again in another tab, or with the network back, the case is still here.
 for (const event of ["focus", "online"]) addEventListener(event, () => byId("outcome").querySelector(".problem") && changed());
 addEventListener("beforeprint", () => {
-  const rows = controls.length + 0.7 * document.querySelectorAll(".for-answer, .graded li").length + 3 * form.querySelectorAll("fieldset").length;
+  const rows = controls.length + 0.7 * document.querySelectorAll(".for-answer, .graded li").length + 2 * document.querySelectorAll(".everyone").length + 3 * form.querySelectorAll("fieldset").length;
   document.body.style.setProperty("--print-zoom", Math.min(1, (PRINTED_ROWS + 14) / (rows + 14)));
   byId("printed-at").textContent = ` · ${new Date().toLocaleString(language, { dateStyle: "long", timeStyle: "short" })}`;
 });
