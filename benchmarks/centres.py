@@ -13,7 +13,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.accuracy_trials import repeat
-from benchmarks.experts import RulePanel
+from benchmarks.experts import RulePanel, draw_experts
 from benchmarks.tables import print_table
 from panelwise_analysis.assessing.assessor import Assessor
 from panelwise_analysis.bayes import fit_bayes
@@ -48,11 +48,13 @@ class Setting:
     veto: bool = False
     """Nine in ten of the second centre hold one, and nobody else."""
     as_units: bool = False
+    mixed: bool = False
+    """All centres share two or three of the structures in `experts.py`, and do not just add up."""
 
     @property
     def name(self):
         sizes = " + ".join(map(str, self.sizes))
-        extras = ["one's veto"] * self.veto + ["as units"] * self.as_units
+        extras = ["one's veto"] * self.veto + ["as units"] * self.as_units + ["mix"] * self.mixed
         return ", ".join([self.kind, sizes, self.differ, self.design, *extras])
 
 
@@ -92,6 +94,10 @@ class Trial:
             seed = 1000 * self.seed + 100 * stream + int(c) + 10**5
             own = simulate_panel(self.study, self.centres[c], (centre == c).sum(), seed=seed)
             weights[centre == c] = own.weights
+        if self.setting.mixed:
+            usual = study_and_weights(self.setting.kind)[1]
+            panel = draw_experts(self.study, usual, "mix", self.seed, len(centre), stream)
+            return replace(panel, weights=weights * panel.weights.any(axis=1, keepdims=True))
         if not self.setting.veto:
             return SimulatedPanel(Coding(self.study), weights)
         holds = (centre == 1) & (np.random.default_rng([self.seed, 5]).random(len(centre)) < 0.9)
@@ -167,6 +173,8 @@ PARTS = {
         Setting("much", sizes=(10, 5, 3)),
         Setting("somewhat", sizes=(15, 8, 7), veto=True),
         Setting("much", as_units=True),
+        Setting("somewhat", mixed=True),
+        Setting("much", sizes=(40, 20)),
     ],
 }
 PARTS["alone"] = [setting for setting in PARTS["main"] if setting.design == "fixed"]

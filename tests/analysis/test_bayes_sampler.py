@@ -125,6 +125,13 @@ def from_the_prior(target, count, rng):
         np.array, (constants.holders, constants.slips, constants.careless)
     )
     holders, careless_share = one_of(holding[:, 0], vetoes.shape[1]), one_of(careless[:, 0])
+    share = holding[holders, 1:]
+    if target.group is not None:
+        apart, weight = constants.veto_by_group
+        shape_of = (*vetoes.shape, target.group.max() + 1)
+        steps = rng.binomial(6, rng.beta(weight * share, weight * (1 - share), shape_of))
+        own = 0.005 + 0.99 * steps[..., target.group] / 6
+        share = np.where(rng.random(share.shape) < apart, own, share)
     return State(
         *(effects, spreads, shared, rng.normal(size=(target.tiers[-1].stop, *effects.shape))),
         *(shape, size, shape_setting),
@@ -132,7 +139,7 @@ def from_the_prior(target, count, rng):
         term_weights=rng.normal(size=terms.shape) * candidates.term_sd[terms] * (terms != EMPTY),
         vetoes=vetoes,
         holders=holders,
-        holds=rng.random((*vetoes.shape, experts)) < holding[holders, 1:],
+        holds=rng.random((*vetoes.shape, experts)) < share,
         slip=one_of(slips[:, 0]),
         careless_share=careless_share,
         careless=rng.random((count, experts)) < careless[careless_share, 1:],

@@ -73,13 +73,13 @@ def traces(
 def saved_groups(
     prior: Prior, grouping: Grouping, draws: Trace, found: Condensed, own: GroupTrace
 ) -> list[SavedGroup]:
-    """They keep the doubt about what is not modelled, as everyone's draws do."""
+    """Everyone's draws allow for what is not modelled. A group's doubt about how it differs serves
+    the same end, so it gets only as much of that allowance as this leaves."""
     basis, pooled = prior.basis, pooling_rare(prior.basis, found)
     steps, largest = shared_steps(pooled.structure), basis.largest_columns()
     to_slopes = np.linalg.pinv(steps, 1e-6)
     factors = basis.to_weights[:, basis.coding.constants.stop :].T
-    doubt = pooled.left_out.mean() + unmodelled_variance(prior, found.effects, draws.variances)
-    allowance = factors * np.sqrt(doubt / len(factors))
+    unmodelled = unmodelled_variance(prior, found.effects, draws.variances)
     levels = (np.arange(_HOLDER_STEPS) + 0.5) / _HOLDER_STEPS
     saved = []
     for g, name in enumerate(grouping.shown):
@@ -88,7 +88,9 @@ def saved_groups(
         mean = weights.mean(axis=0, keepdims=True)
         slopes = to_slopes @ (weights - mean)
         left = (weights - mean - steps @ slopes) / np.sqrt(len(steps))
-        root = rounded(np.linalg.qr(np.vstack([left, allowance]), "r"), largest / _COARSER)
+        doubt = pooled.left_out.mean() + max(unmodelled - own.gaps[:, g].var(axis=0).sum(), 0)
+        allowance = factors * np.sqrt(doubt / len(factors))
+        root = rounded(np.linalg.qr(np.vstack([left, allowance])).R, largest / _COARSER)
         holders = holders_of(draws.vetoes, own.holders[:, g])
         holders = towards_mean(holders, found.structure.holders)
         spread = rounded(spread.mean(axis=0, keepdims=True), largest[entries].prod(axis=1))

@@ -41,7 +41,8 @@ class HolderPrior:
             most = own.max(axis=2, keepdims=True)
             apart = np.log(np.exp(own - most) @ self._around.T) + most
             logs = np.hstack([logs, apart.sum(axis=1)])
-        return logs + self._log_chances
+        logs += self._log_chances
+        return logs
 
     def draw(
         self, by_setting: Floats, gain: Floats, rng: np.random.Generator

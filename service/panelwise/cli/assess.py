@@ -13,7 +13,7 @@ from panelwise.cli.common.reading import about, asked, load, load_table
 if TYPE_CHECKING:
     from panelwise.files.cases import Cases
     from panelwise.presentation.assessments.records import Recorder
-    from panelwise.presentation.assessments.shapes import AnswerShare, Record, Share
+    from panelwise.presentation.assessments.shapes import AnswerShare, Figure, Record, Share
 
 _IN_FULL = 5
 _LISTED = 200
@@ -26,6 +26,9 @@ def add_arguments(parser: Parser) -> None:
         "cases", "a table with a column for each factor: CSV, xlsx, ods, SPSS or Stata"
     )
     parser.add_question("all that have a model")
+    parser.add_argument(
+        "--group", metavar="NAME", help="give this centre's or specialty's share, beside everyone's"
+    )
     parser.add_output(*TABLES, ".json")
 
 
@@ -48,7 +51,7 @@ def _assess_by_model(document: Any, args: argparse.Namespace) -> None:
     from panelwise_analysis.models.model import parse_model
 
     with about(args.model):
-        recorder = Recorder(asked(args, parse_model(document)))
+        recorder = Recorder(asked(args, parse_model(document))).for_group(args.group)
     cases = load_table(args.cases, lambda table: read_cases(recorder.study, table))
     if args.output is None:
         for own in (recorder, *recorder.further.values()):
@@ -63,7 +66,7 @@ def _assess_by_model(document: Any, args: argparse.Namespace) -> None:
         table, name = recorder.table(assessed), args.output.name
         results = write_results(cases.table, cases.rows, [*table], [*table.values()], name)
         save(args.output, results)
-    for note in recorder.wording.model_notes:
+    for note in recorder.no_group + recorder.wording.model_notes:
         warn(note)
     if assessed.outside.any():
         warn("Some cases are outside the study. Their results say how.")
@@ -93,7 +96,7 @@ def _print_cases(recorder: "Recorder", cases: "Cases") -> None:
     count, display, english = len(cases.values), recorder.display, display_of(recorder.study)
     records = list(recorder.records(recorder.assessor.assess(cases.values[:_LISTED])))
     rows = [cases.table.row_numbers[r] for r in cases.rows.reshape(count, -1)[:_LISTED, 0]]
-    general = recorder.wording.model_notes
+    general, group = recorder.no_group + recorder.wording.model_notes, recorder.assessor.group
     for record in records:
         record["notes"] = [note for note in record["notes"] if note not in general]
     if count <= _IN_FULL:
@@ -102,15 +105,18 @@ def _print_cases(recorder: "Recorder", cases: "Cases") -> None:
         if any(record["factors"] for record in records):
             say(f"Contributions are {english.contributions}, against each factor's average level.")
     else:
-        say(f"{english.leading}, with 95% intervals")
+        say(f"{english.leading}{f' in “{group}”' if group else ''}, with 95% intervals")
+        figures = [display.figure_name, "low", "high", *["everyone", "low", "high"] * bool(group)]
         print_table(
-            ["row", "option", "answer", "verdict", display.figure_name, "low", "high", "note"],
+            ["row", "option", "answer", "verdict", *figures, "note"],
             (
-                (row, *[""] * 6, r["statement"])
+                (row, *[""] * (3 + len(figures)), r["statement"])
                 if is_settled(r)
                 else (
                     *(row, r.get("option"), r.get("answer"), display.verdict(r)),
-                    *(*_figures(recorder, r), " ".join(r["notes"])),
+                    *_figures(recorder, r),
+                    *(_figures(recorder, r["everyone"]) if group else ()),
+                    " ".join(r["notes"]),
                 )
                 for row, r in zip(rows, records, strict=True)
             ),
@@ -122,7 +128,7 @@ def _print_cases(recorder: "Recorder", cases: "Cases") -> None:
         say(note)
 
 
-def _figures(recorder: "Recorder", share: "Share | AnswerShare") -> list[str]:
+def _figures(recorder: "Recorder", share: "Share | AnswerShare | Figure") -> list[str]:
     if "probability" in share:
         return [percent(share["probability"]), percent(share["low"]), percent(share["high"])]
     own = share["median"], share["low"], share["high"]

@@ -24,6 +24,8 @@ _LISTED = 200
 
 
 def assess_by_rule(document: Any, args: argparse.Namespace) -> None:
+    if args.group:
+        raise InputError("a rule is the same for every group. Assess with the model.", "--group")
     with about(args.model):
         rule = parse_rule(document)
     table, values = load_table(args.cases, lambda table: _read(rule, table))

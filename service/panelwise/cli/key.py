@@ -11,6 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     create = actions.add_parser("create", help="print a new key, alone on standard output")
     create.add_argument("--scope", choices=["admin", "assess"], required=True)
     create.add_argument("--study", help="limit the key to this study")
+    create.add_argument("--group", help="the centre or specialty that it assesses for by default")
     create.add_argument("--name", default="", help="what the key is for")
     actions.add_parser("list", help="list the keys")
     actions.add_parser("revoke", help="revoke a key").add_argument("id", help="as listed")
@@ -22,7 +23,7 @@ def run(args: argparse.Namespace) -> None:
     from panelwise.features.accounts.schemas import NewKey
 
     if args.action == "create":
-        new = validated(NewKey, {"scope": args.scope, "study": args.study, "name": args.name})
+        new = validated(NewKey, {key: getattr(args, key) for key in NewKey.model_fields})
         with transaction() as session:
             created = keys.create_key(session, new)
         print(created.key)
@@ -33,10 +34,10 @@ def run(args: argparse.Namespace) -> None:
         with transaction() as session:
             listed = keys.list_keys(session).items
         print_table(
-            ["id", "name", "scope", "study", "last used (UTC)", "state"],
+            ["id", "name", "scope", "study", "group", "last used (UTC)", "state"],
             [
                 [
-                    *(key.id, key.name, key.scope, key.study or ""),
+                    *(key.id, key.name, key.scope, key.study or "", key.group or ""),
                     f"{key.last_used_at:%Y-%m-%d %H:%M}" if key.last_used_at else "",
                     "revoked" if key.revoked_at else "active",
                 ]

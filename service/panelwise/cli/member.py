@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for action in (add, remove):
         action.add_argument("name", help="the user's name")
     add.add_argument("--role", choices=["lead", "analyst", "site_lead", "clinician"], required=True)
-    add.add_argument("--group", help="a site lead's centre")
+    add.add_argument("--group", help="a site lead's centre, or a clinician's group")
 
 
 def run(args: argparse.Namespace) -> None:

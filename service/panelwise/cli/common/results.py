@@ -17,6 +17,9 @@ def deliver_model(model: Model, output: Path | None) -> None:
         question = f"“{own.study.question}” " if model.also else ""
         if output is None:
             _print_model(own, question)
+        if own.groups:
+            names = ", ".join(f"“{group.name}”" for group in own.groups)
+            say(f"{question}These groups have a share of their own: {names}.")
         for text in words.cautions(own):
             say(text) if output is None else warn(question + text)
 

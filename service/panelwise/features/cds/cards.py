@@ -48,7 +48,7 @@ def make_card(
             ]
     if recorder.wording.biased:
         summary = f"{recorder.wording.biased}. {summary}"
-    if recorder.assessor.recorder.wording.source == "imported":
+    if recorder.assessor.group and recorder.wording.source == "imported":
         summary = t.gettext("Imported model") + f". {summary}"
     if recorder.model.simulated:
         summary = t.gettext("Simulated answers") + f". {summary}"

@@ -97,7 +97,7 @@ class Recorder:
             question: own.records(own.assessor.assess(assessed.values))
             for question, own in self.further.items()
         }
-        whole = self._everyone and self._everyone._records(self._of_everyone(assessed))
+        whole = self._everyone._records(self._of_everyone(assessed)) if self._everyone else None
         for found in self._records(assessed, whole):
             record = cast(Record, found)
             also = [{"question": question, **next(own)} for question, own in further.items()]

@@ -161,15 +161,6 @@ class PatternRecord(TypedDict):
     """Pick-one: the option that meets it."""
 
 
-class Proviso(TypedDict):
-    protocol: NotRequired[
-        Annotated[ProtocolRecord, Field(description="Only where a knockout could settle the case.")]
-    ]
-    patterns: NotRequired[
-        Annotated[list[PatternRecord], Field(description="Only where one bears on the case.")]
-    ]
-
-
 class Figure(TypedDict):
     answer: NotRequired[str]
     option: NotRequired[str]
@@ -199,6 +190,15 @@ class _OfGroup(TypedDict, total=False):
     everyone: Annotated[EveryoneRecord, Field(description="Only where a group was asked for.")]
 
 
+class Proviso(_OfGroup):
+    protocol: NotRequired[
+        Annotated[ProtocolRecord, Field(description="Only where a knockout could settle the case.")]
+    ]
+    patterns: NotRequired[
+        Annotated[list[PatternRecord], Field(description="Only where one bears on the case.")]
+    ]
+
+
 class _Said(TypedDict):
     statement: str
     simulated: Annotated[bool, Field(description="The model was fitted on simulated answers.")]
@@ -211,7 +211,7 @@ class _Said(TypedDict):
     ]
 
 
-class OneAssessment(Share, _Said, Proviso, KindFields, _OfGroup):
+class OneAssessment(Share, _Said, Proviso, KindFields):
     """For one question. Of several options or answers, it describes the likeliest."""
 
     unknowns: UnknownsRecord | None

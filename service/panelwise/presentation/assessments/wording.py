@@ -74,16 +74,13 @@ class Wording:
 
     def statement(self, record: OneAssessment, outside: Sequence[str]) -> str:
         said = [self._filled(self._statement, record, self._with_interval(record))]
+        said += self.display.findings(record)
         if self._group:
             everyone = cast(OneAssessment, record["everyone"])
             share = self._with_interval(everyone, self.display.verdict(everyone))
-            whole = self._t.gettext("For the panel as a whole it is %(share)s.")
-            said.append(whole % {"share": share})
-        findings = self.display.findings(record)
-        if self._group and findings:
-            lead = self._t.gettext("More on “%(group)s”:")
-            said.append(lead % {"group": self._group})
-        return " ".join([*said, *findings, *outside, self.closing])
+            whole = self._t.gettext("The panel as a whole: %(answer)s, %(share)s.")
+            said.append(self._filled(whole, record, share))
+        return " ".join([*said, *outside, self.closing])
 
     def _filled(self, text: str, record: OneAssessment, share: str) -> str:
         return text % {"share": share, "answer": self.display.subject(record), "group": self._group}
