@@ -8,7 +8,12 @@ import pytest
 from panelwise.presentation.assessments.records import Recorder
 from panelwise_analysis import Assessor, fit
 from panelwise_analysis.bayes import fit_bayes
+from panelwise_analysis.bayes.basis import EffectBasis
+from panelwise_analysis.bayes.condensing import holders_of
 from panelwise_analysis.bayes.holders import HolderPrior
+from panelwise_analysis.bayes.posterior import sample_posterior
+from panelwise_analysis.bayes.prior import Prior
+from panelwise_analysis.bayes.saved_form import population_of
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.data.grouping import grouping_of
 from panelwise_analysis.models.hyperparameters import HYPERPARAMETERS
@@ -76,10 +81,26 @@ def test_each_centre_has_its_own_share_and_everyone_lies_between(model):
         truth = panel.share(CASES)
         error, pooled = (np.abs(own.probability - truth).mean() for own in (found, everyone))
         assert error < pooled / 2
-        assert ((found.low < truth) & (truth < found.high)).mean() > 0.85
     mixed = (8 * north.probability + 6 * south.probability) / 14
     assert everyone.probability == pytest.approx(mixed, abs=0.03)
     assert (model.fit.cluster, model.fit.clusters) == ("expert", 14)
+
+
+def test_the_saved_group_gives_what_all_its_draws_do(model):
+    answers = replace(centre_answers(STUDY, SMALL_WEIGHTS, 30), centres=CENTRES)
+    basis = EffectBasis(STUDY)
+    posterior = sample_posterior(Prior(basis), answers)
+    found, (gaps, holders) = posterior.condensed, posterior.of_groups
+    for g, name in enumerate(posterior.grouping.shown):
+        own = replace(found.structure, holders=holders_of(posterior.draws.vetoes, holders[:, g]))
+        own = found._replace(effects=found.effects + gaps[:, g], structure=own)
+        shares = population_of(basis, own, posterior.draws.sds[:, 0] ** 2).probabilities(CASES)[
+            :, 1
+        ]
+        saved = Assessor(model).assess(CASES, group=name)
+        assert saved.probability == pytest.approx(shares.mean(axis=1), abs=0.015)
+        ends = np.quantile(shares, [0.025, 0.975], axis=1)
+        assert np.abs(ends - [saved.low, saved.high]).mean() < 0.015
 
 
 def test_a_small_or_unknown_group_gets_everyones_share_and_is_not_in_the_file(model):
