@@ -257,6 +257,7 @@ def test_feedback_shows_only_what_hides_every_answer_and_replaces_the_earlier(ap
     shared = zipfile.ZipFile(io.BytesIO(api.send("GET", f"{STUDY}/export").content))
     exported = read_answers(parse_study(SMALL), read_table(shared.read("answers.csv")))
     assert (len(exported), exported.feedback) == (48, True)
+    assert len(read_table(shared.read("answers.csv"))) == 48 + 20
     numbered = {(row["scenario"], *itemgetter(*CASE)(row)) for row in rows_of(api)}
     assert numbered == {(n, *case.values()) for n, case in enumerate(cases, 1)}
     assert len(read_table(shared.read("design.csv"))) == len(cases)

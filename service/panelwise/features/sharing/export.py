@@ -33,8 +33,8 @@ Experts are numbered anew and their answers are sorted by scenario, so neither o
 anything. Names, attributes, comments and times are left out. So are real decisions, and models
 that learnt from them. A model may rest on fewer or other answers than answers.csv holds, and one
 that was clustered by an attribute cannot be fitted again from these files.
-Answers that are marked as given after feedback have replaced the earlier ones, and are not
-independent between experts.
+Answers that are marked as given after feedback replace that expert's earlier ones in a fit, and
+are not independent between experts.
 {simulated}
 With Panelwise:
 
@@ -45,7 +45,7 @@ With Panelwise:
 
 def shared_files(session: Session, row: StudyRow) -> dict[str, bytes | str]:
     study, stored = row.study, answers_with(session, row, COUNTED, Showing.id)
-    answers = anonymous(stored.standing)
+    answers = anonymous(stored.answers)
     simulated = "\nAnswers in this study are simulated.\n" if answers.simulated else ""
     files: dict[str, bytes | str] = {
         "README.txt": _README.format(title=study.title, simulated=simulated),
@@ -55,8 +55,7 @@ def shared_files(session: Session, row: StudyRow) -> dict[str, bytes | str]:
     if fielded and (design := load_design(session, row.id, fielded).fixed):
         files["design.csv"] = write_table(*design_rows(study, design), "design.csv")
     if len(answers):
-        stands = np.flatnonzero(~stored.answers.replaced(stored.round, stored.feedback))
-        rows = stands[np.concatenate(_by_content(stored.standing))]
+        rows = np.concatenate(_by_content(stored.answers))
         showings = np.array(stored.more[0])[rows]
         further = further_answers(session, row, present_legend(session, row), showings.tolist())
         numbers = scenario_numbers(session, row, answers)
