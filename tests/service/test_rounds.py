@@ -243,6 +243,8 @@ def test_feedback_shows_only_what_hides_every_answer_and_replaces_the_earlier(ap
         | {"split_before": 4, "split_after": 0}
         | {"agreement_before": pairs, "agreement_after": 20 / 30}
     )
+    earlier = api.post(f"{STUDY}/rounds/preview", {})["earlier"]
+    assert [(own["answers"], own["counting"]) for own in earlier] == [(48, 28), (20, 20)]
     model = publish_fit(api)
     assert sum(s["n"] * s["observed"][1] for s in model["scenarios"]) == pytest.approx(24 + 8)
     assert model["fit"]["n"] == 48

@@ -42,7 +42,7 @@ class EarlierAnswers(View):
 
     round: int
     answers: int
-    counting: int = Field(description="Their scenario is still a valid and complete case.")
+    counting: int = Field(description="Still to a valid and complete case, and not replaced.")
     pilot: int = Field(description="Of those, by pilot experts: in a fit only if it asks for them.")
     lost: list[Lost]
 

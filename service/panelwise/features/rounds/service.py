@@ -42,6 +42,7 @@ _REASONS = {
     Fate.FACTOR_MISSING: "their scenario lacks a factor that was added",
     Fate.FORBIDDEN: "a rule now forbids their scenario",
     Fate.SETTLED: "a knockout now settles their scenario",
+    Fate.REPLACED: "an answer after feedback has replaced them",
 }
 
 
@@ -75,9 +76,12 @@ def preview(session: Session, row: StudyRow, new: NewRound) -> Amendment:
     last = rounds[-1 if ends else -2]
     query = answered(row, Showing.version_id, Showing.scenario, Round.number, Expert.pilot)
     versions, scenarios, numbers, pilots = columns_of(session, query.where(~Expert.excluded))
-    fates = Reading.of(session, row, legend).read(versions, scenarios)[1].tolist()
-    found = Counter(zip(numbers, fates, strict=True))
-    of_pilots = Counter(zip(numbers, fates, pilots, strict=True))
+    fate = Reading.of(session, row, legend).read(versions, scenarios)[1]
+    valid = answers_with(session, row, ~Expert.excluded, legend=legend)
+    replaced = valid.answers.replaced(valid.round, valid.feedback)
+    fate[np.flatnonzero(fate == Fate.COUNTS)[replaced]] = Fate.REPLACED
+    found = Counter(zip(numbers, fate.tolist(), strict=True))
+    of_pilots = Counter(zip(numbers, fate.tolist(), pilots, strict=True))
     return Amendment(
         round=last.number + 1,
         ends=last.number if ends else None,
@@ -90,9 +94,9 @@ def preview(session: Session, row: StudyRow, new: NewRound) -> Amendment:
                 counting=found[n, Fate.COUNTS],
                 pilot=of_pilots[n, Fate.COUNTS, True],
                 lost=[
-                    Lost(reason=reason, answers=found[n, fate])
-                    for fate, reason in _REASONS.items()
-                    if found[n, fate]
+                    Lost(reason=reason, answers=found[n, why])
+                    for why, reason in _REASONS.items()
+                    if found[n, why]
                 ],
             )
             for n, answers in sorted(Counter(numbers).items())

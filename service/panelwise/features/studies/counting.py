@@ -25,6 +25,8 @@ class Fate(IntEnum):
     FACTOR_MISSING = 3
     FORBIDDEN = 4
     SETTLED = 5
+    REPLACED = 6
+    """By an answer after feedback. `Reading` looks at scenarios only, and does not tell this."""
 
 
 def reads_alike(one: Legend, other: Legend) -> bool:
