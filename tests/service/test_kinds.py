@@ -14,7 +14,7 @@ STUDY = "/studies/ward"
 MILD = {"age": 40, "fever": "No", "support": "Full"}
 # What is sent in the survey, a protocol's answer, two real decisions, and a rule's threshold.
 SAID = {
-    "choice": ("Ward", "Home", ("Ward", "Home"), "Home"),
+    "choice": ("Ward", "Home", ("Ward", "Home"), "Intensive care"),
     "scale": ("8", "1", ("8", "2"), None),
     "certainty": ("probably yes", "Send home", ("yes", "no"), None),
     "number": ("37.5", "0", ("80", "12.5"), "50"),
@@ -70,6 +70,7 @@ def test_a_kind_goes_from_the_survey_to_real_decisions(api, signed_in, kind):
 
     rule = api.job(f"{STUDY}/rules", {"answer": threshold})["id"]
     assert "Fast-and-frugal tree" in page(f"rules/{rule}")
+    assert "truly positive" in page("frequencies")
     by_hand = api.post(f"{STUDY}/trees", {"answer": threshold})["id"]
     assert "Kept trees" in page(f"tree?start={by_hand}")
 

@@ -1,6 +1,7 @@
 """The pages on rules, the same for a study and for a table of cases."""
 
 import math
+from contextlib import suppress
 from typing import Any
 
 from fastapi import APIRouter, Depends, Request, Response
@@ -22,6 +23,7 @@ from panelwise.features.rules.service import Source
 from panelwise.features.rules.workbench import Workbench
 from panelwise.features.studies.service import get_study
 from panelwise.presentation.kinds import display_of
+from panelwise.presentation.kinds.display import Threshold
 from panelwise.presentation.rules import charts
 from panelwise.presentation.rules.summary import comparison_table
 from panelwise.presentation.rules.views import rule_context
@@ -57,12 +59,16 @@ def _frame(session: Session, source: Source) -> dict[str, Any]:
     return common | own | {"cues": study.factors, "ready": model}
 
 
-def _answer(frame: dict[str, Any], given: str, *, needed: bool = False) -> str | None:
-    """That which a page's rule sets against the rest."""
-    threshold = frame["threshold"]
-    if threshold and not given and (needed or not threshold.optional):
-        return str(threshold.usual)
-    return given or None
+def _workbench(
+    session: Session, source: Source, threshold: Threshold | None, answer: str
+) -> Workbench:
+    """Without an `answer`: the usual one, or else the first on which the cases differ."""
+    if threshold and not answer:
+        for tried in (threshold.usual, *threshold.answers):
+            with suppress(InputError):
+                return service.workbench(session, source, answer=tried)
+        answer = threshold.usual
+    return service.workbench(session, source, answer=answer or None)
 
 
 def _builder(bench: Workbench, tree: Question | Exit | None) -> dict[str, Any]:
@@ -148,8 +154,9 @@ def _rule_pages(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
             if start:
                 first = service.load_rule(session, source, start)
                 body, answer = first.body, (first.options and first.options.answer) or ""
-            frame["answer"] = _answer(frame, answer)
-            bench = service.workbench(session, source, answer=frame["answer"])
+            needed = frame["threshold"] and not frame["threshold"].optional
+            bench = _workbench(session, source, frame["threshold"] if needed else None, answer)
+            frame["answer"] = bench.answer
             rules = service.list_rules(session, source).items
             kept = [
                 (job, rule_context(service.load_rule(session, source, job.id)))
@@ -177,12 +184,13 @@ def _rule_pages(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
     ) -> Response:
         with db.read() as session:
             frame = _frame(session, source)
-            cue, frame["answer"] = cue or frame["cues"][0].id, _answer(frame, answer, needed=True)
+            cue = cue or frame["cues"][0].id
             if rule:
                 found = service.load_rule(session, source, rule)
                 about = method_name(found.method)
             else:
-                bench = service.workbench(session, source, answer=frame["answer"])
+                bench = _workbench(session, source, frame["threshold"], answer)
+                frame["answer"] = bench.answer
                 test = cue_as_test(cue, bench.cases)
                 found = bench.rule(test)
                 about = Wording(bench.cases.cues).question(test, unknown=False)

@@ -54,11 +54,7 @@ def start_page(request: Request, db: Db, caller: Starter) -> Response:
 
 @router.get("/new-study/define")
 def blank_editor(request: Request, caller: Starter) -> Response:
-    blank: dict[str, Any] = {
-        "consent": drafting.starting_consent("en"),
-        "factors": [{"levels": ["", ""]}],
-    }
-    blank["response"] = {"kind": "yes_no", "certainty": True}
+    blank = {"consent": drafting.starting_consent("en"), "factors": [{"levels": ["", ""]}]}
     return _editor(
         request, None, document=blank, constraints=[], revision=None, frozen=False, amends=False
     )

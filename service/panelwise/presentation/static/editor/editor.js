@@ -22,6 +22,8 @@ const id = given.document.id;
 // It belongs to one admin and one study: not to a later study that has the same id.
 const shelf = `panelwise draft ${given.author} ${root}/${id ?? ""} ${given.created ?? ""}${given.amends ? ` round ${given.amends}` : ""}`;
 const loaded = draftOf(given.document, given.constraints, given.knockouts);
+// A new study asks how sure the expert is: each answer says more, and is still one tap.
+if (!id) loaded.asked.certainty = true;
 const saved = studyOf(loaded);
 const kept = JSON.parse(localStorage.getItem(shelf));
 const { draft, revision } = kept ?? { draft: loaded, revision: given.revision };
