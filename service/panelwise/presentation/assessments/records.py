@@ -27,7 +27,7 @@ from panelwise.presentation.assessments.shapes import (
     is_settled,
 )
 from panelwise.presentation.assessments.wording import Wording
-from panelwise.presentation.kinds.display import Columns, Place
+from panelwise.presentation.kinds.assessment import Columns, Place
 from panelwise_analysis.assessing.assessor import Assessments, Assessor
 from panelwise_analysis.assessing.contributions import colour, colours
 from panelwise_analysis.models.model import Model

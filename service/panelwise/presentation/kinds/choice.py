@@ -13,14 +13,8 @@ from panelwise.presentation.assessments.shapes import (
     Share,
     UnknownsRecord,
 )
-from panelwise.presentation.kinds.display import (
-    Columns,
-    Display,
-    Offered,
-    Place,
-    Threshold,
-    or_blank,
-)
+from panelwise.presentation.kinds.assessment import Columns, Place, or_blank
+from panelwise.presentation.kinds.display import Display, Offered, Threshold
 from panelwise.presentation.language import Translator
 from panelwise_analysis.assessing.assessor import Assessments
 from panelwise_analysis.models.families.reading import Estimates

@@ -17,7 +17,8 @@ from panelwise.presentation.assessments.shapes import (
 from panelwise.presentation.assessments.sources import About, about_a_median
 from panelwise.presentation.charts.assessment import range_chart
 from panelwise.presentation.charts.drawing import Drawing
-from panelwise.presentation.kinds.display import Columns, Limits, Offered, Threshold
+from panelwise.presentation.kinds.assessment import Columns
+from panelwise.presentation.kinds.display import Limits, Offered, Threshold
 from panelwise.presentation.kinds.scale import GradedDisplay
 from panelwise.presentation.language import Translator
 from panelwise_analysis.assessing.assessor import Assessments

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from panelwise.presentation.assessments.shapes import KindFields, OneAssessment, Share
-from panelwise.presentation.kinds.display import Columns, Display, Offered, Place
+from panelwise.presentation.kinds.assessment import Columns, Place
+from panelwise.presentation.kinds.display import Display, Offered
 from panelwise.presentation.language import Translator
 from panelwise_analysis.assessing.assessor import Assessments
 from panelwise_analysis.models.patterns import Pattern

@@ -7,8 +7,9 @@ import numpy as np
 from panelwise.files.kinds.scale import CertaintyLayout, ScaleLayout
 from panelwise.presentation.assessments import appropriateness
 from panelwise.presentation.assessments.shapes import AnswerShare, KindFields, OneAssessment, Share
+from panelwise.presentation.kinds.assessment import Columns
 from panelwise.presentation.kinds.choice import answer_columns, numbered
-from panelwise.presentation.kinds.display import Columns, Display, Offered, Threshold
+from panelwise.presentation.kinds.display import Display, Offered, Threshold
 from panelwise.presentation.kinds.yes_no import YesNoDisplay
 from panelwise.presentation.language import Translator
 from panelwise_analysis.assessing.assessor import Assessments
