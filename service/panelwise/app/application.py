@@ -1,5 +1,6 @@
 """The one application, for the server and the tests alike."""
 
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
@@ -9,19 +10,17 @@ from typing import Any
 
 from fastapi import FastAPI, Response
 from fastapi.staticfiles import StaticFiles
-from sqlalchemy import select
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from panelwise import pages
+from panelwise.app import cancelling, health
 from panelwise.app.middleware import Gate
 from panelwise.app.reference import DESCRIPTION, add_reference
 from panelwise.core.database.schema import open_database
 from panelwise.core.settings import Settings
-from panelwise.core.tables.studies import StudyRow
 from panelwise.features.cds import hooks
 from panelwise.features.cds.access import OpenToBrowsers
 from panelwise.presentation.templating import STATIC
-from panelwise.web.context import Db
 from panelwise.web.problems import handle_errors
 from panelwise.web.repeats import Repeats
 from panelwise.web.trail import Trail
@@ -63,6 +62,7 @@ def create_app(settings: Settings) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        app.state.worker_due = time.monotonic() + health.STARTING_SECONDS
         app.state.database.resume_erasing()
         yield
         app.state.database.close()
@@ -89,17 +89,11 @@ def create_app(settings: Settings) -> FastAPI:
         app.include_router(
             import_module(f"panelwise.features.{feature}.api").router, prefix="/api/v1"
         )
+    app.include_router(cancelling.router, prefix="/api/v1")
     app.include_router(hooks.router)
     for page in iter_modules(pages.__path__, f"{pages.__name__}."):
         app.include_router(import_module(page.name).router)
-    app.get("/health", tags=["Service"])(health)
+    app.include_router(health.router)
     app.mount("/static", _Static(directory=STATIC))
     add_reference(app)
     return app
-
-
-def health(db: Db) -> dict[str, str]:
-    """200 while the database answers, and 503 while it does not."""
-    with db.read() as session:
-        session.execute(select(StudyRow.id).limit(1))
-    return {"status": "ok"}

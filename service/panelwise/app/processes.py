@@ -69,8 +69,9 @@ def serve(listener: socket.socket, settings: Settings, workers: int) -> None:
 
 def web_app() -> "FastAPI":
     from panelwise.app.application import create_app
+    from panelwise.core.jobs.places import end_with_parent
 
-    _end_with_parent()
+    end_with_parent()
     app = create_app(load_settings())
     # Or else each full collection walks all that was imported, while a request waits.
     gc.freeze()
@@ -103,7 +104,6 @@ def keep_worker(settings: Settings) -> Iterator[None]:
 
 def _worker(settings: Settings) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _end_with_parent()
     # Experts who are answering go before a fit.
     if hasattr(os, "nice"):
         os.nice(5)
@@ -111,14 +111,3 @@ def _worker(settings: Settings) -> None:
     from panelwise.core.jobs.worker import work
 
     work(settings.database_url, all_kinds(settings), CHORES)
-
-
-def _end_with_parent() -> None:
-    """A killed server must leave no child behind that holds its port or its jobs."""
-    if parent := multiprocessing.parent_process():
-
-        def watch() -> None:
-            parent.join()
-            os._exit(0)
-
-        threading.Thread(target=watch, daemon=True).start()

@@ -20,8 +20,8 @@ from panelwise.features.rules import work as rules
 from panelwise.features.rules.schemas import RuleComparisonInputs, RuleInputs
 
 KINDS = by_name(
-    Kind(DesignInputs, designs.make, result_in=DesignRow),
-    Kind(FeedbackInputs, feedback.make_design, result_in=DesignRow),
+    Kind(DesignInputs, designs.make, result_in=DesignRow, permission="manage"),
+    Kind(FeedbackInputs, feedback.make_design, result_in=DesignRow, permission="manage"),
     Kind(FitInputs, models.fit_model, result_in=ModelRow),
     Kind(RuleInputs, rules.make_rule, result_in=RuleRow),
     Kind(CandidateInputs, candidate.make_candidate),
@@ -35,4 +35,5 @@ CHORES = (Chore(outbox.retry, seconds=2), Chore(remind, seconds=60))
 
 
 def all_kinds(settings: Settings) -> Kinds:
-    return KINDS | by_name(Kind(outbox.MailInputs, partial(deliver, settings), lane="mail"))
+    mail = Kind(outbox.MailInputs, partial(deliver, settings), lane="mail", permission="invite")
+    return KINDS | by_name(mail)

@@ -34,7 +34,7 @@ def decisions_page(
     candidate = None
     if validation.used and row.model_id:
         with suppress(ConflictError), study.write() as (session, locked):
-            job = current_candidate(session, locked)
+            job = current_candidate(session, locked, revive=True)
             candidate = CandidateView.model_validate(candidate_document(job))
     return html(
         request,

@@ -37,6 +37,9 @@ ERASURE_SECONDS = 15.0
 """How long an erasure waits for a reader, such as a backup, before it says so."""
 
 _SETTING = "PANELWISE_DATABASE_URL"
+_NEVER_IDLE = (
+    "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout'"
+)
 
 
 class Database:
@@ -48,6 +51,7 @@ class Database:
         self._writer = self.engine.execution_options(writes=True)
         # SQLite's waiting writers poll, and the unlucky starve. A lock makes them queue.
         self._turn: AbstractContextManager[Any] = threading.Lock() if self.file else nullcontext()
+        self._lock_holders: set[Connection] = set()
         self._later = futures.ThreadPoolExecutor(1)
         self._sweeper = self.file and Sweeper(self.file, self._turn)
 
@@ -153,11 +157,22 @@ class Database:
             take = select(func.pg_try_advisory_lock(key))
             while not (held := bool(connection.scalar(take))) and wait:
                 time.sleep(0.05)
+            if not held:
+                yield False
+                return
+            # The lock ends with the session, which is idle for as long as the holder works.
+            connection.exec_driver_sql(_NEVER_IDLE)
+            self._lock_holders.add(connection)
             try:
-                yield held
+                yield True
             finally:
-                if held:
-                    connection.scalar(select(func.pg_advisory_unlock(key)))
+                self._lock_holders.remove(connection)
+                connection.scalar(select(func.pg_advisory_unlock(key)))
+
+    def check_locks(self) -> None:
+        """Raises one of `UNAVAILABLE` if a lock was lost with its connection."""
+        for connection in list(self._lock_holders):
+            connection.execute(select(1))
 
     def close(self) -> None:
         self._later.shutdown()

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer
 
+from panelwise.core.access.permissions import Permission
 from panelwise.core.database.connection import Database
 from panelwise.core.database.types import Document
 from panelwise.core.tables.jobs import Job
@@ -56,6 +57,8 @@ class Kind(Generic[Asked]):
     """It may be run again after a crash. The runner stores its outcome."""
     result_in: type[Product | Job] = Job
     lane: Lane = "quick"
+    permission: Permission = "analyse"
+    """That of asking for such a job, and so of cancelling it."""
 
 
 Kinds = dict[str, Kind[Any]]

@@ -5,11 +5,11 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from pydantic import AliasChoices, BaseModel, Field, create_model
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.orm import Session, selectinload
 
 from panelwise.core.database.paging import EVERYTHING, Page, Window, page
-from panelwise.core.database.types import Document, new_id
+from panelwise.core.database.types import Document, new_id, now
 from panelwise.core.errors import ConflictError, NotFoundError
 from panelwise.core.jobs.kinds import Inputs, Outcome
 from panelwise.core.schemas import View
@@ -17,6 +17,9 @@ from panelwise.core.tables.jobs import Job, Status
 from panelwise.core.tables.products import DesignRow, ModelRow, Product, RuleRow
 
 UNFINISHED = ("queued", "running")
+CANCELLED = "This was cancelled."
+WORKING = "working"
+"""The name of a lock that some worker holds for as long as any can run jobs."""
 
 OfStudy = TypeVar("OfStudy", DesignRow, ModelRow)
 Stored = TypeVar("Stored", bound=Product | Job)
@@ -63,6 +66,13 @@ def submit(session: Session, inputs: Inputs, row: Stored) -> Stored:
         job = row.job = Job(id=row.id, **owners)
     job.kind, job.inputs = inputs.kind, inputs.model_dump(mode="json")
     return add(session, row)
+
+
+def cancel(session: Session, job_ids: list[str]) -> bool:
+    """Whether any of them had not ended yet."""
+    unfinished = update(Job).where(Job.id.in_(job_ids), Job.status.in_(UNFINISHED))
+    ended = unfinished.values(status="failed", error=CANCELLED, finished_at=now())
+    return bool(session.scalars(ended.returning(Job.id)).all())
 
 
 def fill(row: Product | Job, outcome: Outcome) -> None:

@@ -5,77 +5,80 @@ takes a job back from a worker that died. A job's row is the request and the rec
 in the transaction that asks for the job, which on SQLite cannot reach DBOS's file, and it is what a
 backup holds. So a worker keeps DBOS in step with the rows, and the queue can be lost at any time.
 
-A worker that loses its database exits, and `processes.keep_worker` starts another: recovery from
-any fault is then the one path of starting up.
+A worker that loses its database, its locks or its queue exits, and `processes.keep_worker` starts
+another: recovery from any fault is then the one path of starting up.
 """
 
+import gc
 import logging
 import os
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from itertools import count
 
 from dbos import DBOS, SetEnqueueOptions
 from sqlalchemy import select
+from sqlalchemy.orm import configure_mappers
 
 from panelwise.core.database.connection import UNAVAILABLE, Database
 from panelwise.core.database.schema import metadata
 from panelwise.core.jobs.kinds import Chore, Kinds, Lane
-from panelwise.core.jobs.runner import run_job
-from panelwise.core.jobs.service import UNFINISHED
+from panelwise.core.jobs.lanes import AT_ONCE, Lanes
+from panelwise.core.jobs.places import end_with_parent
+from panelwise.core.jobs.queue_file import QueueFile
+from panelwise.core.jobs.service import UNFINISHED, WORKING
 from panelwise.core.tables.jobs import Job
 
 _POLL_SECONDS = 0.1
-_ORPHAN_SECONDS = 2.0
-_LANES: dict[Lane, tuple[str, int]] = {
-    "quick": ("jobs", 2),
-    "long": ("long jobs", 1),
-    "mail": ("mail", 3),
-}
-"""The name of each lane's queue, and how many of its jobs a worker runs at once."""
+_ROUND_SECONDS = 2.0
+_QUEUES: dict[Lane, str] = {"quick": "jobs", "long": "long jobs", "mail": "mail"}
 
 log = logging.getLogger(__name__)
 
 
 def work(url: str, kinds: Kinds, chores: Sequence[Chore]) -> None:
     metadata()
+    configure_mappers()
+    # Or else a collection in a forked process would copy all that was imported.
+    gc.freeze()
+    lanes = Lanes(url, kinds)
+    end_with_parent()
     database = Database(url)
 
     @DBOS.workflow(name="job", max_recovery_attempts=None)
-    def job(job_id: str) -> None:
-        try:
-            run_job(database, kinds, job_id)
-        except UNAVAILABLE:
-            _give_up()
+    def job(job_id: str, lane: Lane = "quick") -> None:
+        with _exiting_on_faults():
+            lanes.run(database, job_id, lane)
 
-    with ExitStack() as held:
-        try:
-            # The lock on its name is a worker's sign of life.
-            names = (f"worker-{n}" for n in count())
-            name = next(n for n in names if _take(held, database, n))
-            _launch(database, name)
-            queues = {
-                lane: DBOS.register_queue(
-                    queue, worker_concurrency=at_once, polling_interval_sec=_POLL_SECONDS
-                )
-                for lane, (queue, at_once) in _LANES.items()
-            }
-            due = dict.fromkeys(chores, time.monotonic())
-            while True:
-                _adopt_orphans(database, name)
-                _do_chores(database, due)
-                for _ in range(round(_ORPHAN_SECONDS / _POLL_SECONDS)):
-                    for job_id, kind in _not_enqueued(database):
-                        # DBOS holds an id once at a time, however many workers offer it.
-                        with SetEnqueueOptions(
-                            deduplication_id=job_id, duplication_policy="return-existing"
-                        ):
-                            lane = kinds[kind].lane if kind in kinds else "quick"
-                            queues[lane].enqueue(job, job_id)
-                    time.sleep(_POLL_SECONDS)
-        except UNAVAILABLE:
-            _give_up()
+    with ExitStack() as held, _exiting_on_faults():
+        # The lock on its name is a worker's sign of life.
+        names = (f"worker-{n}" for n in count())
+        name = next(n for n in names if _take(held, database, n))
+        file = _launch(database, name)
+        queues = {
+            lane: DBOS.register_queue(
+                queue, worker_concurrency=AT_ONCE[lane], polling_interval_sec=_POLL_SECONDS
+            )
+            for lane, queue in _QUEUES.items()
+        }
+        due, working = dict.fromkeys(chores, time.monotonic()), False
+        while True:
+            database.check_locks()
+            if file and not file.is_sound:
+                _give_up("its queue")
+            _adopt_orphans(database, name)
+            _do_chores(database, due)
+            for _ in range(round(_ROUND_SECONDS / _POLL_SECONDS)):
+                working = working or _take(held, database, WORKING)
+                for waiting in _not_enqueued(database):
+                    # DBOS holds an id once at a time, however many workers offer it.
+                    with SetEnqueueOptions(
+                        deduplication_id=waiting.id, duplication_policy="return-existing"
+                    ):
+                        lane = lanes.lane_of(waiting)
+                        queues[lane].enqueue(job, waiting.id, lane)
+                time.sleep(_POLL_SECONDS)
 
 
 def _take(held: ExitStack, database: Database, name: str) -> bool:
@@ -85,11 +88,10 @@ def _take(held: ExitStack, database: Database, name: str) -> bool:
     return got
 
 
-def _launch(database: Database, name: str) -> None:
-    url = database.url
-    # On SQLite the queue has a file of its own, so that its polling never holds up an answer.
-    if database.file:
-        url = url.set(database=str(database.beside("queue")))
+def _launch(database: Database, name: str) -> QueueFile | None:
+    with database.lock("migration"):
+        file = QueueFile(database) if database.file else None
+    url = database.url.set(database=str(file.path)) if file else database.url
     DBOS(
         config={
             "name": "panelwise",
@@ -103,16 +105,17 @@ def _launch(database: Database, name: str) -> None:
     )
     with database.lock("migration"):
         DBOS.launch()
+    return file
 
 
-def _not_enqueued(database: Database) -> list[tuple[str, str]]:
-    """The id and kind of each unfinished job that DBOS does not hold, oldest first."""
-    query = select(Job.id, Job.kind).where(Job.status.in_(UNFINISHED)).order_by(Job.created_at)
+def _not_enqueued(database: Database) -> list[Job]:
+    """The unfinished jobs that DBOS does not hold, oldest first."""
+    query = select(Job).where(Job.status.in_(UNFINISHED)).order_by(Job.created_at)
     with database.read() as session:
-        unfinished = session.execute(query).all()
+        unfinished = session.scalars(query).all()
     queued = DBOS.list_queued_workflows(load_output=False) if unfinished else []
     held = {workflow.input["args"][0] for workflow in queued if workflow.input}
-    return [(job_id, kind) for job_id, kind in unfinished if job_id not in held]
+    return [job for job in unfinished if job.id not in held]
 
 
 def _adopt_orphans(database: Database, own_name: str) -> None:
@@ -135,6 +138,16 @@ def _do_chores(database: Database, due: dict[Chore, float]) -> None:
             log.exception("The chore %s failed", chore.do.__name__)
 
 
-def _give_up() -> None:
-    log.warning("The worker lost its database, and will start again.")
+@contextmanager
+def _exiting_on_faults() -> Iterator[None]:
+    try:
+        yield
+    except UNAVAILABLE:
+        _give_up("its database")
+    except Exception as error:
+        _give_up(f"its queue or a process ({error!r})")
+
+
+def _give_up(lost: str) -> None:
+    log.warning("The worker lost %s, and will start again.", lost)
     os._exit(1)

@@ -14,7 +14,7 @@ from panelwise.core.access.audit import audit
 from panelwise.core.database.types import Document
 from panelwise.core.errors import ConflictError
 from panelwise.core.jobs.kinds import Outcome, Task
-from panelwise.core.jobs.service import JobView, add, latest_job, result_of, submit
+from panelwise.core.jobs.service import CANCELLED, JobView, add, latest_job, result_of, submit
 from panelwise.core.tables.jobs import Job
 from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
@@ -36,8 +36,11 @@ from panelwise_analysis.transfer.updating import update_model
 from panelwise_design import InputError
 
 
-def current_candidate(session: Session, row: StudyRow) -> Job:
-    """The job for today's decisions, settings and published model. `row` must be locked."""
+def current_candidate(session: Session, row: StudyRow, revive: bool = False) -> Job:
+    """The job for today's decisions, settings and published model. `row` must be locked.
+
+    With `revive`, one that was cancelled is asked for anew.
+    """
     settings, published = settings_of(session, row), get_model(session, row.id, published_id(row))
     # An update of an update would count the earlier decisions twice.
     base, recorded = published.base or published, counted(all_decisions(session, row.id), settings)
@@ -52,7 +55,8 @@ def current_candidate(session: Session, row: StudyRow) -> Job:
         base=base.id, published=published.id, weight=settings.weight, decisions=decisions
     )
     job = latest_job(session, CandidateInputs, row.id)
-    if job is not None and CandidateInputs.model_validate(job.inputs) == inputs:
+    stands = job and not (revive and job.error == CANCELLED)
+    if job and stands and CandidateInputs.model_validate(job.inputs) == inputs:
         return job
     drop_candidate(session, row)
     is_published = published.update_digest == inputs.update_digest

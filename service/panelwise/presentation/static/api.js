@@ -67,11 +67,19 @@ export async function rendered(method, path, body, options) {
   return new DOMParser().parseFromString(await response.text(), "text/html");
 }
 
-/** Shows a job's progress in `place` until it is done, and gives its last state. */
+/** Shows a job's progress in `place` until it is done or cancelled, and gives its last state. */
 export async function follow(path, place) {
   const label = place.closest("[data-working]").dataset.working;
   const bar = element("progress", { max: 1, value: 0, ariaLabel: label });
-  const box = element("div", { className: "job", role: "status" }, label, bar);
+  const status = element("div", { role: "status" }, label, bar);
+  const cancel = element("button", { type: "button", className: "button small" }, "Cancel");
+  const box = element("div", { className: "job" }, status, cancel);
+  let tell;
+  const id = new Promise((resolve) => (tell = resolve));
+  cancel.onclick = async () => {
+    // 409: it has just ended, which the next reply shows.
+    await call("POST", `/jobs/${await id}/cancel`).catch((problem) => problem.status === 409 || toast(problem.message));
+  };
   place.append(box);
   try {
     for (;;) {
@@ -80,7 +88,8 @@ export async function follow(path, place) {
         if (![0, 502, 503, 504].includes(problem.status)) throw problem;
         return new Promise((resolve) => setTimeout(resolve, 1000, { progress: bar.value, away: problem.message }));
       });
-      box.firstChild.data = job.away ?? label;
+      if (job.id) tell(job.id);
+      status.firstChild.data = job.away ?? label;
       bar.value = job.progress ?? 0;
       if (job.status === "done") return job;
       if (job.status === "failed") {
