@@ -75,8 +75,8 @@ def enrolment_code(study: MayManage, base_url: BaseUrl) -> Response:
 def change_expert(
     study: MayInvite, expert: str, body: schemas.ExpertChanges, base_url: BaseUrl
 ) -> schemas.ExpertView:
-    with study.write(lock=False) as (session, row):
-        found = service.get_expert(session, study.id, expert, study.centre)
+    with study.write() as (session, row):
+        found = service.locked_expert(session, row, expert, study.centre)
         # Whose answers count is for a lead to say.
         counting = body.model_dump(
             include={"pilot", "excluded", "exclusion_reason"}, exclude_none=True
@@ -90,25 +90,25 @@ def change_expert(
 @router.post("/experts/{expert}/link")
 def reissue_link(study: MayInvite, expert: str, base_url: BaseUrl) -> schemas.ExpertView:
     """The old link stops working, and the new one goes on where it left off."""
-    with study.write(lock=False) as (session, row):
-        found = service.get_expert(session, study.id, expert, study.centre)
+    with study.write() as (session, row):
+        found = service.locked_expert(session, row, expert, study.centre)
         service.set_link(session, found, active=True)
         return service.view_of(session, row, found, base_url)
 
 
 @router.delete("/experts/{expert}/link", status_code=204)
 def revoke_link(study: MayInvite, expert: str) -> None:
-    with study.write(lock=False) as (session, _):
+    with study.write() as (session, row):
         service.set_link(
-            session, service.get_expert(session, study.id, expert, study.centre), active=False
+            session, service.locked_expert(session, row, expert, study.centre), active=False
         )
 
 
 @router.delete("/experts/{expert}", status_code=204, responses=ERASES)
 def erase_expert(study: MayManage, expert: str) -> None:
     """Erase the expert and their answers, from the inputs of models too. It cannot be undone."""
-    with study.erase() as (session, _):
-        service.erase_expert(session, service.get_expert(session, study.id, expert))
+    with study.erase() as (session, row):
+        service.erase_expert(session, service.locked_expert(session, row, expert))
 
 
 @router.get("/answers", response_model=Page[dict[str, Any]], responses=gives("csv", "xlsx"))

@@ -13,6 +13,7 @@ from panelwise.core.errors import ConflictError, NotFoundError
 from panelwise.core.schemas import apply_changes
 from panelwise.core.tables.experts import Consent, Expert
 from panelwise.core.tables.jobs import Job, JobAnswers
+from panelwise.core.tables.locking import LOCK
 from panelwise.core.tables.mail import LAST_LETTER, Letter
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.designs.service import survey_length
@@ -31,6 +32,14 @@ def get_expert(
     if expert is None or expert.study_id != study_id or not works_at(expert.attributes, centre):
         raise NotFoundError(f"There is no expert '{expert_id}' in this study.", "expert")
     return expert
+
+
+def locked_expert(
+    session: Session, study: StudyRow, expert_id: str, centre: str | None = None
+) -> Expert:
+    """To change, once any answer that is under way has been stored. The caller locked the study."""
+    session.get(Expert, expert_id, with_for_update=LOCK)
+    return get_expert(session, study.id, expert_id, centre)
 
 
 def check_room(experts: int) -> None:

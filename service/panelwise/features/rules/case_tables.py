@@ -9,6 +9,7 @@ from panelwise.core.access.permissions import Caller
 from panelwise.core.database.paging import EVERYTHING, Page, Window, page
 from panelwise.core.database.types import pack, unpack
 from panelwise.core.errors import NotFoundError
+from panelwise.core.tables.locking import LOCK, lock_dependants
 from panelwise.core.tables.rules import CaseTableRow
 from panelwise.features.rules.schemas import CaseTableView, NewCaseTable, TableDescription
 from panelwise.files.outcomes import CaseTable
@@ -38,7 +39,7 @@ def add_table(session: Session, new: NewCaseTable, table: CaseTable, by: Caller)
 
 
 def get_table(session: Session, table_id: str, lock: bool = False) -> CaseTableRow:
-    if (row := session.get(CaseTableRow, table_id, with_for_update=lock)) is None:
+    if (row := session.get(CaseTableRow, table_id, with_for_update=LOCK if lock else None)) is None:
         raise NotFoundError(f"There is no table of cases '{table_id}'.", "table")
     return row
 
@@ -65,5 +66,7 @@ def load_table(row: CaseTableRow) -> CaseTable:
 
 def erase_table(session: Session, table_id: str) -> None:
     """With its rules and comparisons, whose counts can tell of single patients."""
-    session.delete(get_table(session, table_id, lock=True))
+    row = get_table(session, table_id, lock=True)
+    lock_dependants(session, case_table_id=table_id)
+    session.delete(row)
     audit(session, f"erased case table {table_id}")

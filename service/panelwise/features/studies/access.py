@@ -55,13 +55,10 @@ class StudyAccess:
             yield session, get_study(session, self.id)
 
     @contextmanager
-    def write(self, still: Study | None = None, lock: bool = True) -> Opened:
-        """`still` is what the study was before something slow was done with it.
-
-        A change to one expert does without the lock: a survey locks its expert before the study.
-        """
+    def write(self, still: Study | None = None) -> Opened:
+        """`still` is what the study was before something slow was done with it."""
         with self.db.write(self.caller.name) as session:
-            row = get_study(session, self.id, lock=lock)
+            row = get_study(session, self.id, lock=True)
             if still and structural_changes(still, row.study):
                 raise ConflictError("The study was changed just now. Try again.", "study")
             yield session, row

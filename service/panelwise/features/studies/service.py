@@ -14,6 +14,7 @@ from panelwise.core.errors import ConflictError, NotFoundError
 from panelwise.core.jobs.service import get_product, list_products, result_of
 from panelwise.core.tables.accounts import Member
 from panelwise.core.tables.experts import Showing
+from panelwise.core.tables.locking import LOCK, lock_dependants
 from panelwise.core.tables.products import DesignRow, ModelRow
 from panelwise.core.tables.studies import PRESENT, Round, StudyRow
 from panelwise.features.studies.schemas import (
@@ -35,8 +36,7 @@ from panelwise_design.renaming import with_former_names
 
 def get_study(session: Session, study_id: str, lock: bool = False) -> StudyRow:
     """With `lock`, others who lock this study wait until the transaction ends."""
-    # FOR NO KEY UPDATE, so that rows which refer to the study can still be added.
-    row = session.get(StudyRow, study_id, with_for_update={"key_share": True} if lock else None)
+    row = session.get(StudyRow, study_id, with_for_update=LOCK if lock else None)
     if row is None:
         raise NotFoundError(f"There is no study '{study_id}'.", "study")
     return row
@@ -190,6 +190,7 @@ def delete_study(session: Session, row: StudyRow, confirm: str | None) -> None:
             f"This deletes the study's experts and answers too. Confirm with its id, '{row.id}'.",
             "confirm",
         )
+    lock_dependants(session, study_id=row.id)
     session.delete(row)
     audit(session, STUDY_DELETED, row.id)
 

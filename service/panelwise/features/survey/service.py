@@ -18,6 +18,7 @@ from panelwise.core.tables.experts import (
     Expert,
     Showing,
 )
+from panelwise.core.tables.locking import LOCK
 from panelwise.core.tables.studies import PRESENT, Round, StudyRow
 from panelwise.features.designs.service import load_design, survey_length
 from panelwise.features.experts.attributes import spell_alike
@@ -42,7 +43,7 @@ _VISIT = (
     .outerjoin(Round, (Round.study_id == StudyRow.id) & PRESENT)
     .where(Expert.token == bindparam("token"))
 )
-_LOCKED_VISIT = _VISIT.with_for_update(of=Expert)
+_LOCKED_VISIT = _VISIT.with_for_update(of=Expert, **LOCK)
 _OWN = (Showing.expert_id == bindparam("expert")) & (Showing.round_id == bindparam("round"))
 _STEPS = select(Showing, Answer).select_from(Showing).outerjoin(Answer, MAIN_ANSWER).where(_OWN)
 _ALL_STEPS = _STEPS.order_by(Showing.position)
@@ -224,11 +225,12 @@ def next_scenario(database: Database, token: str) -> schemas.Next:
                 session, design, visit.row, round.version, visit.expert, shown
             ).following()
     with database.write() as session:
+        if chosen is None:
+            # Blocks are dealt to one expert at a time.
+            session.get(StudyRow, visit.row.id, with_for_update=LOCK)
         visit = Visit.of(session, token, lock=True)
         round = visit.open_round()
         if chosen is None:
-            # The round may end while this waits for the lock.
-            session.refresh(visit.row, with_for_update={"key_share": True})
             if visit.expert.block is None and visit.row.design_id == design_id:
                 visit.expert.block = least_used_block(session, visit.row, design.settings.blocks)
         # A second click or tab may have stored this position meanwhile; then that one stands.
