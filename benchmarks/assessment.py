@@ -6,6 +6,7 @@ import numpy as np
 import orjson
 from threadpoolctl import threadpool_limits
 
+from benchmarks.accuracy_graded import RESPONSES, GradedTrial
 from benchmarks.tables import print_table
 from benchmarks.timing import timed
 from panelwise.presentation.assessments.cases import case_of
@@ -57,6 +58,9 @@ def rows():
         for estimator in ("ml", "bayes"):
             model = fit(study, answers, FitOptions(estimator=estimator))
             yield row(f"{study.id}, `{estimator}`", model)
+    for kind in RESPONSES:
+        trial = GradedTrial("add up", 0, kind=kind)
+        yield row(f"nec, {kind}, `bayes`", fit(trial.study, trial.fixed))
 
 
 def main():
