@@ -18,17 +18,23 @@ Possibly: one of a veto's conditions is met, and the other is unknown."""
 
 class PatternMatcher:
     def __init__(self, model: Model):
-        self._conditions = [conditions_of(pattern.when, model.study) for pattern in model.patterns]
-        self._is_veto = [pattern.kind == "veto" for pattern in model.patterns]
+        each = [conditions_of(pattern.when, model.study) for pattern in model.patterns]
+        self._conditions = [condition for own in each for condition in own]
+        self._starts = np.cumsum([0, *map(len, each)])[:-1]
+        self._is_veto = np.array([pattern.kind == "veto" for pattern in model.patterns])
 
     def bearings(self, values: Floats) -> Ints:
         """(..., P) keys of `BEARINGS`, or 0, of (..., F) profiles in which NaN is unknown."""
-        found = np.zeros((*values.shape[:-1], len(self._conditions)), dtype=np.int64)
-        for p, conditions in enumerate(self._conditions):
-            each = np.array([np.interp(values[..., f], at, met) for f, at, met in conditions])
-            degree = each.prod(axis=0)
-            possibly = np.isnan(degree) & (each > 0).any(axis=0) & self._is_veto[p]
-            found[..., p] = (degree > 0) * (2 - (degree == 1)) + 3 * possibly
+        each = np.empty((*values.shape[:-1], len(self._conditions)))
+        if not self._conditions:
+            return each.astype(np.int64)
+        for c, (f, at, met) in enumerate(self._conditions):
+            each[..., c] = np.interp(values[..., f], at, met)
+        degree = np.multiply.reduceat(each, self._starts, axis=-1)
+        found: Ints = np.add(degree > 0, (degree > 0) & (degree != 1), dtype=np.int64)
+        if np.count_nonzero(unknown := np.isnan(degree)):
+            some_met = np.logical_or.reduceat(each > 0, self._starts, axis=-1)
+            found[unknown & some_met & self._is_veto] = 3
         return found
 
 

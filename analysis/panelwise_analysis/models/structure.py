@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -172,11 +173,17 @@ class Structure:
             self._settle_grades(shares, applies)
         elif len(products.aimed) > 1:
             self._settle_answers(shares, applies, among)
-        else:
+        elif np.count_nonzero(applies):
             self._settle_profiles(shares, applies)
-        shares *= (1 - self.lapse).astype(shares.dtype)
-        shares += (self.lapse * products.at_random[:, None]).astype(shares.dtype)
+        careful, careless = self._lapses
+        shares *= careful.astype(shares.dtype, copy=False)
+        shares += careless.astype(shares.dtype, copy=False)
         return shares
+
+    @cached_property
+    def _lapses(self) -> tuple[Floats, Floats]:
+        """(D,) the share of answers that are meant, and (choices, D) where the others fall."""
+        return 1 - self.lapse, self.lapse * self.products.at_random[:, None]
 
     def _settle_grades(self, shares: Floats, applies: Floats) -> None:
         """Holders give the highest answer, or the lowest."""

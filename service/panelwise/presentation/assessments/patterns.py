@@ -1,7 +1,5 @@
 """A model's patterns in a clinician's words, and those that bear on a case."""
 
-import numpy as np
-
 from panelwise.presentation.assessments.shapes import PatternRecord
 from panelwise.presentation.constraints import describe
 from panelwise.presentation.kinds import display_of
@@ -25,6 +23,7 @@ class PatternWording:
         self._display = display_of(study, t.language)
         self._options = self._display.option_labels
         self.sentences = [self._sentence(pattern) for pattern in patterns]
+        self._grounds = [self.grounds(pattern) for pattern in patterns]
         self._leads = {
             "fully": t.gettext("A pattern applies."),
             "partly": t.gettext("A pattern applies in part, since a value lies between levels."),
@@ -34,9 +33,9 @@ class PatternWording:
     def records(self, bearings: Ints) -> list[PatternRecord]:
         """Of one case's (J, P) bearings."""
         records = []
-        for j, p in np.argwhere(bearings).tolist():
+        for j, p in zip(*(places.tolist() for places in bearings.nonzero()), strict=True):
             pattern, applies = self._patterns[p], BEARINGS[bearings.item(j, p)]
-            note = f"{self._leads[applies]} {self.sentences[p]} {self.grounds(pattern)}".rstrip()
+            note = f"{self._leads[applies]} {self.sentences[p]} {self._grounds[p]}".rstrip()
             record: PatternRecord = {
                 "kind": pattern.kind,
                 "when": pattern.when,
