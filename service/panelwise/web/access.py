@@ -43,14 +43,14 @@ class Bearer(SecurityBase):
         self.model = HTTPBearer(description=description)
 
 
-class Guard(Bearer):
+class KeyOrCookie(Bearer):
     """Lets in those with the permission, on the route's `{study}` or `{table}` if it has one."""
 
     def __init__(self, permission: Permission | None):
         super().__init__("key", "An API key, from the Accounts page or `panelwise key create`.")
         self._permission = permission
 
-    async def __call__(self, request: Request) -> Caller:
+    async def admit(self, request: Request) -> Caller:
         caller = await identify(request)
         about = request.path_params.get("study"), request.path_params.get("table")
         if self._permission and not caller.may(self._permission, *about):
@@ -58,6 +58,11 @@ class Guard(Bearer):
             caller = await identify(request, afresh=True)
             caller.require(self._permission, *about)
         return caller
+
+
+class _Guard(KeyOrCookie):
+    async def __call__(self, request: Request) -> Caller:
+        return await self.admit(request)
 
 
 class _LinkToken(Bearer):
@@ -70,10 +75,10 @@ class _LinkToken(Bearer):
         return token
 
 
-class _AuthorGuard(Guard):
+class _AuthorGuard(KeyOrCookie):
     async def __call__(self, request: Request) -> Caller:
         caller = await identify(request)
-        return caller if caller.studies("manage") else await super().__call__(request)
+        return caller if caller.studies("manage") else await self.admit(request)
 
 
 async def _signed_in(request: Request) -> Caller:
@@ -83,15 +88,15 @@ async def _signed_in(request: Request) -> Caller:
     return caller
 
 
-Admin = Annotated[Caller, Depends(Guard("administer"))]
+Admin = Annotated[Caller, Depends(_Guard("administer"))]
 """Of the whole installation. `features/studies/access.py` has the guards for one study."""
-Starter = Annotated[Caller, Depends(Guard("start"))]
+Starter = Annotated[Caller, Depends(_Guard("start"))]
 """Whoever may start a study, or upload a table of cases."""
 Author = Annotated[Caller, Depends(_AuthorGuard("start"))]
 """Whoever may start a study or leads one, for what the editor asks without storing it."""
-TableOwner = Annotated[Caller, Depends(Guard("manage"))]
+TableOwner = Annotated[Caller, Depends(_Guard("manage"))]
 """Whoever uploaded `{table}`, and admins."""
-AnyCaller = Annotated[Caller, Depends(Guard(None))]
+AnyCaller = Annotated[Caller, Depends(_Guard(None))]
 """Any user or key, for a route that itself asks what they may see."""
 SignedIn = Annotated[Caller, Depends(_signed_in)]
 LinkToken = Annotated[str, Depends(_LinkToken("link", "What follows the # in a survey link."))]

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
-from fastapi import Depends
+from fastapi import Depends, Request
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.permissions import Caller, Permission
@@ -14,8 +14,8 @@ from panelwise.core.errors import ConflictError
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.studies.service import get_study
 from panelwise.features.studies.wording import structural_changes
-from panelwise.web.access import Guard
-from panelwise.web.context import Db
+from panelwise.web.access import KeyOrCookie
+from panelwise.web.context import database_of
 from panelwise_design import Study
 
 Opened = Iterator[tuple[Session, StudyRow]]
@@ -69,22 +69,19 @@ class StudyAccess:
             yield session, get_study(session, self.id, lock=True)
 
 
-def _needing(permission: Permission) -> Any:
-    guard = Depends(Guard(permission))
-
-    async def access(study: str, db: Db, caller: Caller = guard) -> StudyAccess:
-        return StudyAccess(study, db, caller)
-
-    return Depends(access)
+class _StudyGuard(KeyOrCookie):
+    # It depends on nothing further, since the framework spends about 15 µs on each dependency.
+    async def __call__(self, study: str, request: Request) -> StudyAccess:
+        return StudyAccess(study, database_of(request), await self.admit(request))
 
 
-MayManage = Annotated[StudyAccess, _needing("manage")]
+MayManage = Annotated[StudyAccess, Depends(_StudyGuard("manage"))]
 """Leads: whatever changes the study, and whatever those below do not cover."""
-MayInvite = Annotated[StudyAccess, _needing("invite")]
+MayInvite = Annotated[StudyAccess, Depends(_StudyGuard("invite"))]
 """Also site leads: experts with their names and links. The route must keep to `centre`."""
-MayAnalyse = Annotated[StudyAccess, _needing("analyse")]
+MayAnalyse = Annotated[StudyAccess, Depends(_StudyGuard("analyse"))]
 """Also analysts: fitting and reading. The reply must hold no name, address or link."""
-MayFollow = Annotated[StudyAccess, _needing("follow")]
+MayFollow = Annotated[StudyAccess, Depends(_StudyGuard("follow"))]
 """Leads, site leads and analysts: how the study stands. The rules of both of the above hold."""
-MayAssess = Annotated[StudyAccess, _needing("assess")]
+MayAssess = Annotated[StudyAccess, Depends(_StudyGuard("assess"))]
 """The whole team, and clinicians: using what is published."""
