@@ -12,6 +12,7 @@ from panelwise_analysis.adaptive import (
     AdaptiveDesign,
     History,
     choose_next,
+    learn,
     start_adaptive,
 )
 from panelwise_analysis.adaptive.space import design_space
@@ -24,6 +25,7 @@ from panelwise_analysis.fitting.imported import import_model
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_design import Coding, InputError, ProfileSpace
 from tests.analysis.adaptive_surveys import adaptive_survey
+from tests.analysis.graded_panels import CERTAINTY, NUMBER, SCALE, graded_panel
 from tests.analysis.nec_panels import nec_panel, nec_study
 from tests.support import load_study, load_weights, make_study
 
@@ -94,9 +96,9 @@ def test_a_veto_that_shows_in_the_answers_is_suspected_and_no_longer_taken_for_a
     belief = approximate(space.prior, space.basis.rows(values, choice), answers.expert, 15)
     wider, more = with_suspects(space, belief, values, choice, answers.expert)
     rows = space.basis.rows(values[vetoed])
-    after = np.concatenate([rows, more(values[vetoed])], axis=2) @ wider.panel.mean
+    after = np.concatenate([rows, more(values[vetoed])], axis=2) @ wider.mean
     assert after.mean() < (rows @ belief.panel.mean).mean() - 0.2
-    assert np.linalg.eigvalsh(wider.panel.covariance).min() > 0
+    assert np.linalg.eigvalsh(wider.covariance).min() > 0
 
 
 def test_the_choice_is_a_pure_function_of_what_is_stored():
@@ -115,6 +117,51 @@ def test_a_lenient_expert_gets_worse_cases_than_a_strict_one():
     panel.weights[:2, 0] += [2.5, -2.5]
     lenient, strict, *_ = own_values(adaptive_survey(panel, 25))
     assert panel.share(lenient[10:]).mean() < panel.share(strict[10:]).mean() - 0.15
+
+
+def small_panel(**keys):
+    study = make_study(*({"id": name, "levels": [0, 1, 2]} for name in "abc"), **keys)
+    return simulate_panel(study, np.full(len(Coding(study).terms), 0.4), 40, constant=0.0)
+
+
+@pytest.mark.parametrize(
+    "panel",
+    [
+        small_panel(),
+        small_panel(options=2),
+        small_panel(options=2, opt_out="Neither"),
+        small_panel(response={"kind": "choice", "answers": list("ABC")}),
+        *(graded_panel(study, 40) for study in (SCALE, CERTAINTY, NUMBER)),
+    ],
+)
+def test_an_earlier_belief_and_an_experts_own_answers_tell_their_leniency_as_a_new_one_does(panel):
+    study, expert = panel.coding.study, np.arange(1200) // 30
+    answers = panel.answer_rows(expert, random_cases(study, 1200, 1))
+    choice = np.where(np.arange(1200) == 1199, UNANSWERED, answers.choice)
+    design, space = start_adaptive(study, 12, common=0), design_space(study)
+    history, before, own = (
+        History(answers.values[part], choice[part], expert[part]) for part in np.s_[:, :-24, -30:]
+    )
+    earlier, wanted = learn(study, design, before), learn(study, design, history).leniency(39)
+    found = earlier.leniency_now(space, own, 39)
+    assert found.mean == pytest.approx(wanted.mean, abs=0.15 * np.sqrt(wanted.variance))
+    assert found.variance == pytest.approx(wanted.variance, rel=0.1)
+    assert found.slope == pytest.approx(wanted.slope, abs=0.1)
+    chosen = [choose_next(study, design, known, 39, [], earlier) for known in (own, history)]
+    assert (chosen[0] == chosen[1]).all()
+
+
+def test_an_earlier_belief_gives_an_expert_who_turns_out_lenient_worse_cases():
+    study, answers = nec_study(), nec_survey()
+    design = start_adaptive(study, 20, common=0)
+    earlier = learn(study, design, History(answers.values, answers.choice, answers.expert))
+
+    def share_after_always(choice):
+        own = (History(answers.values[:12], [choice] * 12, [e] * 12) for e in range(15, 21))
+        levels = [choose_next(study, design, one, one.expert[0], [], earlier) for one in own]
+        return nec_panel(10).share(study.values(np.array(levels))).mean()
+
+    assert share_after_always(1) < share_after_always(0) - 0.25
 
 
 def test_a_scenario_that_others_are_still_answering_is_passed_over():

@@ -10,7 +10,7 @@ from panelwise.presentation.rules.pictures import picture
 from panelwise.presentation.rules.records import decide
 from panelwise.presentation.rules.views import card_html
 from panelwise_analysis import Assessor, fit, import_model
-from panelwise_analysis.adaptive.chooser import History, choose_next, start_adaptive
+from panelwise_analysis.adaptive import History, choose_next, start_adaptive
 from panelwise_analysis.assessing.completions import sample_completions
 from panelwise_analysis.fitting.goodness import expected_error
 from panelwise_analysis.planning.sizes import present_precision

@@ -1,26 +1,23 @@
 """Start an adaptive design, and choose an expert's next scenario.
 
-`choose_next` is a pure function, so any server process may call it, and none keeps any state.
+`learn` and `choose_next` are pure functions, so any server process may call them.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 from pydantic import Field
 
+from panelwise_analysis.adaptive.belief import UNANSWERED, Belief, History
 from panelwise_analysis.adaptive.gain import Gain
 from panelwise_analysis.adaptive.search import best_scenario, easy_scenario, level_bonus
 from panelwise_analysis.adaptive.space import DesignSpace, design_space
-from panelwise_analysis.adaptive.suspects import with_suspects
-from panelwise_analysis.bayes.approximation import approximate
+from panelwise_analysis.bayes.approximation import Leniency
 from panelwise_analysis.bayes.borrowing import borrow
 from panelwise_analysis.bayes.prior import Normal, Prior
 from panelwise_analysis.models.model import Model
 from panelwise_design import InputError, Study, limits
-from panelwise_design.arrays import Floats, Ints
+from panelwise_design.arrays import Ints
 from panelwise_design.parts import Frozen
 
-UNANSWERED = -1
 _EASY_EVERY = 7
 _COMMON_PANEL = 5
 """The common scenarios are spread as if this many experts had answered each earlier one."""
@@ -36,18 +33,6 @@ class AdaptiveDesign(Frozen):
     """(n, J, F) levels of the scenarios that everyone answers first."""
     borrowed: dict[str, list[tuple[list[float], list[list[float]]]]] = Field(default={})
     """Where the design starts from another study's model: that model's part of the prior."""
-
-
-@dataclass(frozen=True)
-class History:
-    """Everything that was shown so far, to anyone whose answers count."""
-
-    values: Floats
-    """(N, F) or (N, J, F)"""
-    choice: Ints
-    """(N,) a position in `Study.choices`, or `UNANSWERED`."""
-    expert: Ints
-    """(N,) any number from 0 up that stays the same for one expert."""
 
 
 def common_count(scenarios: int) -> int:
@@ -74,7 +59,7 @@ def start_adaptive(
     space = design_space(study, scenarios)
     space.check(scenarios)
     borrowed = borrow(space.basis, prior)
-    belief = Prior(space.basis, borrowed)
+    before = Prior(space.basis, borrowed)
     rng, chosen = np.random.default_rng(seed), space.candidates[:0]
     for count in range(common):
         pending = History(
@@ -82,7 +67,8 @@ def start_adaptive(
             np.full(count * _COMMON_PANEL, UNANSWERED),
             np.arange(count * _COMMON_PANEL) % _COMMON_PANEL,
         )
-        chosen = np.concatenate([chosen, _choose(space, belief, pending, 0, chosen, rng)[None]])
+        belief = Belief.of(space, before, pending)
+        chosen = np.concatenate([chosen, _choose(space, belief, 0, chosen, rng)[None]])
     return AdaptiveDesign(
         scenarios=scenarios,
         seed=seed,
@@ -94,13 +80,30 @@ def start_adaptive(
     )
 
 
+def learn(study: Study, design: AdaptiveDesign, history: History) -> Belief:
+    """The part of choosing that takes longer as the history grows. See `History.lasts`."""
+    space = design_space(study, design.scenarios)
+    borrowed = {
+        name: tuple(Normal(*map(np.array, form)) for form in forms)
+        for name, forms in design.borrowed.items()
+    }
+    return Belief.of(space, Prior(space.basis, borrowed) if borrowed else space.prior, history)
+
+
 def choose_next(
-    study: Study, design: AdaptiveDesign, history: History, expert: int, shown: Ints
+    study: Study,
+    design: AdaptiveDesign,
+    history: History,
+    expert: int,
+    shown: Ints,
+    earlier: Belief | None = None,
 ) -> Ints:
     """The levels, (F,) or (J, F), of the next scenario for `expert`.
 
     `shown` holds the levels of the different scenarios that this expert has seen, so its length is
     the position. They are in `history` too, unless the expert's answers do not count.
+
+    With what was learnt `earlier`, the history need hold only this expert's part.
     """
     space = design_space(study, design.scenarios)
     own = study.profiles(np.asarray(shown, dtype=np.int64))
@@ -110,40 +113,23 @@ def choose_next(
         order = np.random.default_rng([design.seed, expert]).permutation(len(design.common))
         levels = np.array(design.common[order[len(own)]])
     else:
-        borrowed = {
-            name: tuple(Normal(*map(np.array, form)) for form in forms)
-            for name, forms in design.borrowed.items()
-        }
-        belief = Prior(space.basis, borrowed) if borrowed else space.prior
+        belief = earlier or learn(study, design, history)
+        leniency = belief.leniency_now(space, history, expert) if earlier else None
         rng = np.random.default_rng([design.seed, expert, len(own) + 1])
-        levels = _choose(space, belief, history, expert, own, rng)
+        levels = _choose(space, belief, expert, own, rng, leniency)
     return levels.reshape(study.scenario_shape)
 
 
 def _choose(
     space: DesignSpace,
-    prior: Prior,
-    history: History,
+    belief: Belief,
     expert: int,
     own: Ints,
     rng: np.random.Generator,
+    leniency: Leniency | None = None,
 ) -> Ints:
-    basis = space.basis
-    values = basis.study.profiles(np.asarray(history.values, dtype=float))
-    choice = np.asarray(history.choice, dtype=np.int64)
-    whose = np.asarray(history.expert, dtype=np.int64)
-    # Only imported answers can be to settled cases.
-    if (settled := space.scenarios.profiles.protocol.settles(values[:, 0])).any():
-        values, choice, whose = values[~settled], choice[~settled], whose[~settled]
-    ids, place = np.unique(np.append(whose, expert), return_inverse=True)
-    answered = choice != UNANSWERED
-    # What a grade will tell depends on the grade. A middling one stands in until it is known.
-    rows = basis.rows(values, np.where(answered, choice, (len(basis.study.choices) - 1) // 2))
-    belief = approximate(prior, rows, place[:-1], len(ids), answered)
     turn, phase = divmod(len(own) + expert, _EASY_EVERY)
-    if not phase and answered.any():
-        return easy_scenario(space, belief.panel.mean, turn, own, rng)
-    given = values[answered], choice[answered], place[:-1][answered]
-    belief, more = with_suspects(space, belief, *given)
-    gain = Gain(space, belief, place[-1], more)
-    return best_scenario(space, gain, level_bonus(space, own, values, rng), own, rng)
+    if not phase and belief.has_answers:
+        return easy_scenario(space, belief.plain.panel.mean, turn, own, rng)
+    gain = Gain(space, belief, leniency or belief.leniency(expert))
+    return best_scenario(space, gain, level_bonus(space, own, belief, rng), own, rng)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from panelwise_analysis.adaptive.belief import Belief
 from panelwise_analysis.adaptive.space import DesignSpace
-from panelwise_analysis.adaptive.suspects import Columns
-from panelwise_analysis.bayes.approximation import Approximation, times, uncertain_rows
+from panelwise_analysis.bayes.approximation import Leniency, times, uncertain_rows
 from panelwise_analysis.bayes.prior import Normal
 from panelwise_design.arrays import Floats
 
@@ -15,25 +15,21 @@ class Gain:
     A case near a toss-up counts most, since there an error in log-odds moves the share most.
     """
 
-    def __init__(self, space: DesignSpace, belief: Approximation, expert: int, more: Columns):
+    def __init__(self, space: DesignSpace, belief: Belief, expert: Leniency):
         self._family, leniency = space.basis.family, space.basis.leniency
-        self._basis, self._more = space.basis, more
-        cases = np.concatenate([space.cases, more(space.ward)], axis=2)
+        self._basis, self._more = space.basis, belief.suspects
         mean, covariance = belief.panel.mean, belief.panel.covariance
-        width = len(mean)
-        weighted = uncertain_rows(self._family, cases, belief.panel)
-        matters = weighted.reshape(-1, width).T @ cases.reshape(-1, width)
         # The expert's effects are the panel's plus an own leniency that is tied to them.
-        own_mean, tie = mean.copy(), np.eye(width)
+        own_mean, tie = mean.copy(), np.eye(len(mean))
         if leniency is not None:
-            own_mean[leniency] += belief.leniency[expert]
-            tie[leniency] += belief.leniency_slope[expert]
+            own_mean[leniency] += expert.mean
+            tie[leniency, : len(expert.slope)] += expert.slope
         with_panel = tie @ covariance
         own_covariance = with_panel @ tie.T
         if leniency is not None:
-            own_covariance[leniency, leniency] += belief.leniency_variance[expert]
+            own_covariance[leniency, leniency] += expert.variance
         self._expert = Normal(own_mean, own_covariance)
-        self._worth = with_panel @ matters @ with_panel.T
+        self._worth = with_panel @ belief.matters @ with_panel.T
 
     def __call__(self, values: Floats) -> Floats:
         """(N,) of N scenarios."""

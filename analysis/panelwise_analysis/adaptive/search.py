@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from panelwise_analysis.adaptive.belief import Belief
 from panelwise_analysis.adaptive.gain import Gain
 from panelwise_analysis.adaptive.space import DesignSpace
 from panelwise_design.arrays import Bools, Floats, Ints
@@ -14,18 +15,14 @@ _EASY_SHARE = 0.12
 _STARTS, _PARENTS, _CHILDREN, _ROUNDS = 128, 4, 128, 8
 
 
-def level_bonus(
-    space: DesignSpace, own: Ints, everyone: Floats, rng: np.random.Generator
-) -> Floats:
-    """(F, L) for levels that have fallen behind in one's own levels or in everyone's values.
+def level_bonus(space: DesignSpace, own: Ints, belief: Belief, rng: np.random.Generator) -> Floats:
+    """(F, L) for levels that have fallen behind in one's own scenarios or in everyone's.
 
     Gain alone shows only the end levels of a factor with one weight: patients whom nobody meets,
     and answers from which no curve can be told.
     """
     options, counts = space.scenarios.options, space.scenarios.asked.sum(axis=1, keepdims=True)
-    profiles = np.ascontiguousarray(everyone.reshape(-1, len(counts)).T)
-    shown = np.count_nonzero(profiles[:, None] == space.level_values[..., None], axis=2)
-    behind = LEAST_SHARE * profiles.shape[1] / counts - shown
+    behind = LEAST_SHARE * belief.profiles / counts - belief.level_counts
     own_behind = LEAST_SHARE * (len(own) + 1) * options / counts - space.scenarios.level_counts(own)
     # Jitter keeps all middle levels from falling due in the same scenario.
     most = np.maximum(own_behind + rng.uniform(-0.5, 0.5, behind.shape), np.minimum(behind - 1, 2))

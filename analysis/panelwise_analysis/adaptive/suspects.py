@@ -4,7 +4,6 @@ A veto shows here as an interaction. Their doubt draws scenarios that confirm or
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -21,16 +20,16 @@ _SUSPECTS = 8
 _EXPECTED = 3
 """How many such terms a study has, before any answer."""
 _LATEST = 1_500
-"""Only so many answers are searched, which bounds the cost of a step."""
+"""Only so many answers are searched, which bounds the cost."""
 
 
 def with_suspects(
     space: DesignSpace, belief: Approximation, values: Floats, choice: Ints, expert: Ints
-) -> tuple[Approximation, Columns]:
+) -> tuple[Normal, Columns]:
     """The belief over K + Q effects after one Newton step, from answered scenarios."""
     basis, candidates, family = space.basis, space.terms, space.basis.family
     if not len(choice):
-        return belief, lambda scenarios: np.zeros((len(scenarios), len(basis.profile_contrasts), 0))
+        return belief.panel, lambda shown: np.zeros((len(shown), len(basis.profile_contrasts), 0))
     values, choice, expert = values[-_LATEST:], choice[-_LATEST:], expert[-_LATEST:]
     rows, signs = basis.rows(values, choice), basis.profile_signs(choice)
     utility = times(rows, belief.panel.mean[:, None])[..., 0]
@@ -72,5 +71,4 @@ def with_suspects(
         np.append(belief.panel.mean - mean @ tied, mean),
         np.block([[belief.panel.covariance - tied.T @ between, between.T], [between, covariance]]),
     )
-    slope = np.pad(belief.leniency_slope, ((0, 0), (0, len(best))))
-    return replace(belief, panel=panel, leniency_slope=slope), columns
+    return panel, columns

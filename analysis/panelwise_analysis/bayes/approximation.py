@@ -5,9 +5,11 @@ leniency only.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.expectation_propagation import Sites
 from panelwise_analysis.bayes.prior import Normal, Prior
 from panelwise_analysis.models.families import Family
@@ -23,6 +25,18 @@ _LONGEST_LEVEL, _LONGEST_GAP = 1.5, 0.7
 """Of a step with cuts, whose likelihood is too flat in its tails for a longer one."""
 
 
+class Leniency(NamedTuple):
+    """One expert's part of an `Approximation`."""
+
+    mean: float
+    variance: float
+    slope: Floats
+
+    @classmethod
+    def unknown(cls, width: int) -> "Leniency":
+        return cls(0.0, LENIENCY_SD**2, np.zeros(width))
+
+
 @dataclass(frozen=True)
 class Approximation:
     panel: Normal
@@ -34,6 +48,9 @@ class Approximation:
     leniency_slope: Floats
     """(E, K) how it changes with them."""
     sites: Sites
+
+    def leniency_of(self, e: int) -> Leniency:
+        return Leniency(self.leniency[e], self.leniency_variance[e], self.leniency_slope[e])
 
 
 def uncertain_rows(family: Family, rows: Floats, effects: Normal) -> Floats:
@@ -113,3 +130,19 @@ def approximate(
         if step @ information @ step < _CLOSE_ENOUGH:
             break
     return Approximation(posterior, offsets, variance, slope, sites)
+
+
+def leniency_given(basis: EffectBasis, effects: Floats, rows: Floats, answered: Bools) -> Leniency:
+    """What `approximate` finds for the one expert with these rows, if the effects stay put."""
+    if basis.leniency is None or not len(rows):
+        return Leniency.unknown(len(effects))
+    family, utility, own, mean = basis.family, rows @ effects, rows[..., basis.leniency], 0.0
+    for _ in range(_MOST_STEPS):
+        shares = family.row_shares(utility + own * mean)
+        crossed = np.einsum("nrk,nr->k", family.weighted_rows(rows, shares), own)
+        variance = 1 / (LENIENCY_SD**-2 + crossed[basis.leniency])
+        step = -variance * (np.vdot(shares[answered], own[answered]) + mean / LENIENCY_SD**2)
+        mean += min(max(step, -_LONGEST_LEVEL), _LONGEST_LEVEL)
+        if step**2 < _CLOSE_ENOUGH * variance:
+            break
+    return Leniency(mean, variance, -crossed * variance)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from sqlalchemy import func, select
@@ -11,14 +12,16 @@ from panelwise.core.tables.experts import Expert, Showing
 from panelwise.core.tables.studies import StudyRow, StudyVersion
 from panelwise.features.designs.stored import StoredDesign
 from panelwise.features.experts.answers import COUNTED
-from panelwise.features.survey.history import panel_history
-from panelwise_analysis.adaptive import UNANSWERED, History, choose_next
+from panelwise.features.survey.learning import learner_of
+from panelwise_analysis.adaptive import UNANSWERED, History, choose_next, learn
 from panelwise_design import Coding
 from panelwise_design.arrays import Floats, Ints
 from panelwise_design.priors import default_prior
 from panelwise_design.scenarios import ScenarioSpace
 
 _LONGEST_PREVIEW = 100
+_NOTHING = History(np.zeros(0), np.zeros(0, np.int64), np.zeros(0, np.int64))
+"""For the common scenarios, which depend on no answer."""
 
 
 @dataclass(frozen=True)
@@ -103,8 +106,12 @@ class Chooser:
         design, own = self.design, self._levels([showing.scenario for showing in self.showings])
         length = max(design.adaptive.scenarios, len(own) + 1)
         adaptive = design.adaptive.model_copy(update={"scenarios": length})
-        history = panel_history(self.session, self.row, self.version)
-        levels = choose_next(design.study, adaptive, history, self.expert.number, own)
+        number, history, belief = self.expert.number, _NOTHING, None
+        if len(own) >= len(adaptive.common):
+            history, belief = learner_of(self.version.id, self.row.design_id).known(
+                self.session, self.row, self.version, number, partial(learn, design.study, adaptive)
+            )
+        levels = choose_next(design.study, adaptive, history, number, own, belief)
         return Chosen(self._written(levels)[0])
 
     def _levels(self, scenarios: list[str]) -> Ints:

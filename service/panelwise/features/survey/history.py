@@ -1,4 +1,4 @@
-"""All that the panel was shown and answered, which an adaptive survey needs at every step."""
+"""All that the panel was shown and answered, from which an adaptive survey learns."""
 
 from datetime import datetime
 from functools import lru_cache
@@ -25,18 +25,36 @@ def _remembered(version_id: str, design_id: str | None) -> dict[_Seen, tuple[Flo
 
 
 def panel_history(session: Session, row: StudyRow, version: StudyVersion) -> History:
-    """Scenarios that await an answer count too, so that experts who answer at once spread out.
-
-    Of earlier rounds it has the answers that still count, as they were given before any feedback.
-    """
+    """`history_of` everyone."""
     counted = select(Expert.number, Expert.active_at).where(Expert.study_id == row.id, COUNTED)
     panel = [(number, at) for number, at in session.execute(counted.order_by(Expert.number))]
     memory = _remembered(version.id, row.design_id)
     known = {seen: own for seen in panel if (own := memory.get(seen))}
     changed = [seen for seen in panel if seen not in known]
     numbers = [number for number, _ in changed]
+    new = history_of(session, row, version, numbers)
+    starts = [*np.searchsorted(new.expert, numbers), len(new.expert)]
+    for seen, start, end in zip(changed, starts, starts[1:], strict=False):
+        known[seen] = new.values[start:end], new.choice[start:end]
+    memory.clear()
+    memory.update(known)
+    parts = [known[seen] for seen in panel]
+    return History(
+        np.concatenate([new.values[:0], *(own for own, _ in parts)]),
+        np.concatenate([new.choice[:0], *(own for _, own in parts)]),
+        np.array([number for number, _ in panel], np.int64).repeat([len(own) for own, _ in parts]),
+    )
+
+
+def history_of(
+    session: Session, row: StudyRow, version: StudyVersion, numbers: list[int]
+) -> History:
+    """Scenarios that await an answer count too, so that experts who answer at once spread out.
+
+    Of earlier rounds it has the answers that still count, as they were given before any feedback.
+    """
     query = shown(row, Expert.number, Showing.version_id, Showing.scenario, Answer.value).where(
-        Expert.number.in_(numbers), ~Round.feedback, PRESENT | Answer.value.is_not(None)
+        COUNTED, Expert.number.in_(numbers), ~Round.feedback, PRESENT | Answer.value.is_not(None)
     )
     whose, versions, scenarios, stored = columns_of(session, query)
     reading = Reading(version.legend, {version.id: version.legend})
@@ -44,18 +62,7 @@ def panel_history(session: Session, row: StudyRow, version: StudyVersion) -> His
         reading = Reading.of(session, row, version.legend)
     values, fate = reading.read(versions, scenarios)
     counts = fate == Fate.COUNTS
-    values, given = values[counts], np.array(stored, dtype=float)[counts]
+    given = np.array(stored, dtype=float)[counts]
     choices = version.legend.study.kind.choices_of(np.nan_to_num(given))
     choice = np.where(np.isnan(given), UNANSWERED, choices)
-    experts = np.array(whose, np.int64)[counts]
-    starts = [*np.searchsorted(experts, numbers), len(experts)]
-    for seen, start, end in zip(changed, starts, starts[1:], strict=False):
-        known[seen] = values[start:end], choice[start:end]
-    memory.clear()
-    memory.update(known)
-    parts = [known[seen] for seen in panel]
-    return History(
-        np.concatenate([values[:0], *(own for own, _ in parts)]),
-        np.concatenate([choice[:0], *(own for _, own in parts)]),
-        np.array([number for number, _ in panel], np.int64).repeat([len(own) for own, _ in parts]),
-    )
+    return History(values[counts], choice, np.array(whose, np.int64)[counts])
