@@ -47,7 +47,8 @@ def answer(page, link):
     press(page, "Start")
     for n in range(1, SCENARIOS + 1):
         expect(page.get_by_role("heading", name=f"Scenario {n} of")).to_be_visible()
-        press(page, "Admit" if "Present" in page.get_by_role("main").inner_text() else "Send home")
+        has_fever = "Present" in page.get_by_role("main").inner_text()
+        press(page, "Surely: Admit" if has_fever else "Surely: Send home")
     expect(page.get_by_role("heading", name="Thank you")).to_be_visible()
 
 
