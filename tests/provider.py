@@ -33,6 +33,7 @@ class Provider:
                 "CANAILLE_OIDC": {"ACTIVE_JWKS": [self.key.as_dict(private=True)]},
             }
         )
+        self._app.before_request(self._forget_unused_codes)
         self._app.after_request(self._overhear)
         logging.getLogger("werkzeug").setLevel(logging.WARNING)
         self._server = make_server("127.0.0.1", port, self._app, threaded=True)
@@ -66,6 +67,15 @@ class Provider:
 
         with self._app.app_context():
             yield models, self._app.backend.save
+
+    def _forget_unused_codes(self):
+        """In memory, Canaille takes any code of the client for the one that it is asked for."""
+        from canaille.app import models
+        from flask import request
+
+        if request.path == "/oauth/authorize":
+            for code in self._app.backend.query(models.AuthorizationCode):
+                self._app.backend.delete(code)
 
     def _overhear(self, reply):
         from flask import request
