@@ -14,6 +14,7 @@ def test_a_site_lead_is_given_a_centre_and_adds_an_expert_to_it(admin_page, page
 
     admin_page.goto(f"{base}/team")
     admin_page.get_by_label("User's name").fill(name)
+    admin_page.get_by_role("radio", name="Analyst").check()
     expect(admin_page.get_by_label("Centre", exact=True)).to_be_hidden()
     admin_page.get_by_role("radio", name="Site lead").check()
     admin_page.get_by_label("Centre", exact=True).fill("North")
