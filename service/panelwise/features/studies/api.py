@@ -72,15 +72,20 @@ def get_study(study: MayFollow, base_url: BaseUrl) -> StudyView:
 
 @router.put("/{study}", **_TAKES_STUDY)
 def change_study(
-    study: MayManage, base_url: BaseUrl, file: Upload, revision: str | None = None
+    study: MayManage,
+    base_url: BaseUrl,
+    file: Upload,
+    revision: str | None = None,
+    corrections: bool = True,
 ) -> StudyView:
     """Once a round has opened or holds answers, only wording can change, a level's name included.
 
     Give the `revision` that you read, so as not to overwrite what someone has saved since.
+    With `corrections=false`, a new name is another level or answer, which a begun round refuses.
     """
     changed = read_study(file.data, file.name)
     with study.write() as (session, row):
-        service.change_study(session, row, changed, revision)
+        service.change_study(session, row, changed, revision, corrections)
         return service.view_of(session, row, base_url)
 
 

@@ -158,7 +158,7 @@ function reopen() {
   location.reload();
 }
 
-const replace = (own, basis) => call("PUT", `/studies/${own}${basis ? `?revision=${basis}` : ""}`, { ...studyOf(draft), id: own });
+const replace = (own, basis) => call("PUT", `/studies/${own}?corrections=${frozen}${basis ? `&revision=${basis}` : ""}`, { ...studyOf(draft), id: own });
 
 /** A first Save whose reply was lost is sent again as it was, to learn which study it made. */
 async function create(overwrite) {
