@@ -5,16 +5,17 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo install test test-postgres lint
 
-demo: install
+demo: .venv/installed
 	$(BIN)/panelwise demo
 
-install: .venv/installed
+install: .venv/installed-dev
 
-.venv/installed: pyproject.toml requirements.lock
+.venv/installed-dev: EXTRAS := [dev]
+.venv/installed .venv/installed-dev: pyproject.toml requirements.lock
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Panelwise needs Python 3.11 or newer: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --constraint requirements.lock --editable '.[dev]'
-	touch $@
+	$(BIN)/pip install --quiet --no-compile --constraint requirements.lock --editable '.$(EXTRAS)'
+	touch .venv/installed $@
 
 test: install
 	$(BIN)/pytest -n 2 --dist worksteal
