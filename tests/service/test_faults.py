@@ -1,10 +1,13 @@
 """Short forms of the drills that `python -m benchmarks.faults` runs in full."""
 
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
 
 from panelwise.cli import main
+from panelwise.core.database.backup import back_up
 from panelwise.core.database.connection import Database
 from tests import drills
 from tests.installation import ON_POSTGRES, Server
@@ -72,3 +75,29 @@ def test_a_backup_overwrites_nothing_and_a_damaged_one_restores_nothing(
         file.write_bytes(damaged)
         assert main(["restore", str(file)]) == 2
         assert "damaged" in capsys.readouterr().err
+
+
+def test_a_backup_of_a_mistyped_path_or_of_damaged_data_is_refused_and_makes_nothing(
+    api, database, tmp_path, monkeypatch, capsys
+):
+    api.published_nec()
+    whole, folder = tmp_path / "whole", tmp_path / "elsewhere"
+    back_up(database.url.render_as_string(hide_password=False), whole)
+    with closing(sqlite3.connect(whole)) as connection:
+        root = "SELECT rootpage FROM sqlite_master WHERE name = 'models'"
+        start = 4096 * (connection.execute(root).fetchone()[0] - 1)
+    content = whole.read_bytes()
+    torn_page = content[:start] + b"x" * 4096 + content[start + 4096 :]
+    torn_value = content.replace(b'"factors":[', b'"factors"x[')
+    for source, damaged, cause in [
+        (folder / "mistyped", None, "there is no database at"),
+        (tmp_path / "torn-page", torn_page, "are damaged"),
+        (tmp_path / "torn-value", torn_value, "are damaged"),
+    ]:
+        if damaged:
+            source.write_bytes(damaged)
+        monkeypatch.setenv("PANELWISE_DATABASE_URL", f"sqlite:///{source}")
+        assert main(["backup", str(tmp_path / "backup")]) == 2
+        assert cause in capsys.readouterr().err
+    assert not folder.exists()
+    assert not (tmp_path / "backup").exists()

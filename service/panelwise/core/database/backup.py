@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from contextlib import closing
+from json import JSONDecodeError
 from pathlib import Path
 
 from sqlalchemy import exc, select
@@ -17,11 +18,13 @@ _BATCH = 500
 def back_up(url: str, file: Path) -> int:
     """Copy the database as it stood at one moment, while it is in use. Gives the rows copied."""
     with (
-        closing(Database(url)) as source,
+        closing(Database(url, create=False)) as source,
         tempfile.TemporaryDirectory(dir=file.absolute().parent, prefix=".backup-") as folder,
     ):
         # A backup must not upgrade the database of a server that is still running.
         require_current(source)
+        if source.file and not _is_whole(source):
+            raise _damaged()
         draft = Path(folder, "draft")
         with closing(open_database(f"sqlite:///{draft}")) as target:
             rows = _copy(source, target)
@@ -34,7 +37,8 @@ def restore(file: Path, url: str) -> int:
     with tempfile.TemporaryDirectory() as folder:
         copy = shutil.copyfile(file, Path(folder, "copy"))
         with closing(Database(f"sqlite:///{copy}")) as source:
-            _check_backup(source, file)
+            if not _is_whole(source):
+                raise InputError("this is not a Panelwise backup, or it is damaged.", str(file))
         if Path(f"{file}-wal").exists():
             raise InputError("this database is in use. Make a backup of it first.", str(file))
         with (
@@ -44,16 +48,23 @@ def restore(file: Path, url: str) -> int:
             return _copy(source, target)
 
 
-def _check_backup(source: Database, file: Path) -> None:
+def _is_whole(source: Database) -> bool:
+    """Of a SQLite file. A damaged one may give too few rows without an error."""
     try:
         with source.read() as session:
             run = session.connection().exec_driver_sql
-            whole = run("PRAGMA integrity_check").scalar() == "ok"
+            whole: bool = run("PRAGMA integrity_check").scalar() == "ok"
             whole &= run("SELECT version_num FROM alembic_version").scalar() is not None
     except exc.DBAPIError:
-        whole = False
-    if not whole:
-        raise InputError("this is not a Panelwise backup, or it is damaged.", str(file))
+        return False
+    return whole
+
+
+def _damaged() -> InputError:
+    return InputError(
+        "the data are damaged, so nothing was copied. Keep its files, and restore an earlier "
+        "backup into a new database."
+    )
 
 
 def _copy(source: Database, target: Database) -> int:
@@ -72,4 +83,7 @@ def _copy(source: Database, target: Database) -> int:
                     count += len(batch)
     except exc.OperationalError as error:
         raise InputError(f"the copy failed, and nothing was changed: {error.orig}") from None
+    except (exc.DBAPIError, JSONDecodeError):
+        # A value that cannot be read, or a row that refers to one that is missing.
+        raise _damaged() from None
     return count

@@ -43,9 +43,11 @@ _NEVER_IDLE = (
 
 
 class Database:
-    def __init__(self, url: str):
+    def __init__(self, url: str, create: bool = True):
         self.url = _checked_url(url)
         self.file = Path(self.url.database or "") if self.url.drivername == "sqlite" else None
+        if self.file and not (create or self.file.is_file()):
+            raise InputError(f"there is no database at {self.file}. Check the path.", _SETTING)
         self.engine = _sqlite_engine(self.url, self.file) if self.file else _postgres(self.url)
         self.recent = Recent()
         self._writer = self.engine.execution_options(writes=True)
