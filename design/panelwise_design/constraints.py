@@ -4,7 +4,7 @@ import ast
 import math
 import operator
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import reduce
 from typing import Any
 
@@ -54,6 +54,31 @@ class Constraint:
     def holds(self, values: Floats) -> Bools:
         """(...,) whether each (..., F) profile meets the rule. Its `factors` must be known."""
         return self._test(values)
+
+    def holds_already(self, values: Floats, known: Collection[int]) -> Bools:
+        """(N,) whether the `known` factors of (N, F) profiles are plainly enough to meet the rule.
+
+        Once all its factors are known, this is `holds`.
+        """
+
+        def surely(node: ast.expr, wanted: bool) -> Bools:
+            match node:
+                case ast.UnaryOp(operand=operand):
+                    return surely(operand, not wanted)
+                case ast.BoolOp(op=op, values=parts):
+                    needs_all = isinstance(op, ast.And) == wanted
+                    found = [surely(part, wanted) for part in parts]
+                case ast.Compare(left=left, ops=ops, comparators=rights):
+                    needs_all = wanted
+                    found = [
+                        self._comparison(a, op, b)(values) == wanted
+                        if all(f is None or f in known for f in map(self._factor, (a, b)))
+                        else np.zeros(len(values), dtype=bool)
+                        for a, op, b in zip([left, *rights], ops, rights, strict=False)
+                    ]
+            return reduce(operator.and_ if needs_all else operator.or_, found)
+
+        return surely(self.tree, True)
 
     def forbids_nothing(self) -> bool:
         """Whether it is sure that no combination of the study's levels meets the rule."""

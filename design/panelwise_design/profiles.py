@@ -9,13 +9,14 @@ import numpy as np
 
 from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.constraints import Constraint
-from panelwise_design.errors import InputError
+from panelwise_design.errors import InputError, first_few
 from panelwise_design.protocol import Protocol
 from panelwise_design.study import Study
 
 _LISTABLE = 100_000
 _BATCH = 20_000
 _MOST_BATCHES = 500
+_MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -91,22 +92,51 @@ class ProfileSpace:
     def _group(self, factors: tuple[int, ...]) -> FactorGroup:
         rules = tuple(c for c in self.bars if c.factors[0] in factors)
         group = FactorGroup(factors, rules, None)
-        if self._combinations(factors) > _LISTABLE:
-            return group
-        grid = np.indices(tuple(self.level_counts[list(factors)])).reshape(len(factors), -1).T
-        allowed = self._keep_allowed(group, grid)
-        if not len(allowed):
-            raise _too_strict(group, "every scenario")
-        return FactorGroup(factors, rules, allowed)
+        return FactorGroup(factors, rules, self._grow(group))
 
-    def _keep_allowed(self, group: FactorGroup, rows: Ints) -> Ints:
+    def _grow(self, group: FactorGroup, rng: np.random.Generator | None = None) -> Ints | None:
+        """The allowed combinations, built a factor at a time without those already excluded.
+
+        Where they become too many: None, or with `rng` a random part of them.
+        """
+        order, whole = self._filling_order(group), True
+        rows = np.zeros((1, 0), dtype=np.int64)
+        for step, f in enumerate(order, 1):
+            count = self.level_counts[f]
+            if len(rows) * count > _LISTABLE:
+                if rng is None:
+                    return None
+                rows, whole = rng.choice(rows, _LISTABLE // count, replace=False), False
+            rows = np.column_stack([rows.repeat(count, 0), np.tile(np.arange(count), len(rows))])
+            if rules := [rule for rule in group.constraints if f in rule.factors]:
+                values = self._values(order[:step], rows)
+                met = [rule.holds_already(values, order[:step]) for rule in rules]
+                rows = rows[~np.any(met, axis=0)]
+                if not len(rows):
+                    raise _too_strict(
+                        group.constraints if whole else rules,
+                        "every scenario" if whole else "nearly every scenario",
+                    )
+        return rows[:, np.argsort(order)]
+
+    def _filling_order(self, group: FactorGroup) -> list[int]:
+        """In a large group, next comes the factor that most rules tie to those before it."""
+        if self._combinations(group.factors) <= _LISTABLE:
+            return list(group.factors)
+        ties, order = dict.fromkeys(group.factors, 0), []
+        while ties:
+            order.append(max(ties, key=ties.__getitem__))
+            del ties[order[-1]]
+            for rule in group.constraints:
+                if order[-1] in rule.factors:
+                    ties |= {f: ties[f] + 1 for f in rule.factors if f in ties}
+        return order
+
+    def _values(self, factors: Sequence[int], rows: Ints) -> Floats:
         values = np.zeros((len(rows), len(self.level_counts)), order="F")
-        for column, f in enumerate(group.factors):
+        for column, f in enumerate(factors):
             values[:, f] = self.study.factors[f].level_values[rows[:, column]]
-        keep = np.ones(len(rows), dtype=bool)
-        for constraint in group.constraints:
-            keep &= ~constraint.holds(values)
-        return rows[keep]
+        return values
 
     def _by_rejection(
         self, group: FactorGroup, count: int, rng: np.random.Generator, weighed: bool
@@ -114,17 +144,24 @@ class ProfileSpace:
         counts, size = self.level_counts[list(group.factors)], max(_BATCH, count // 10)
         chances = [self.study.factors[f].commonness for f in group.factors]
         found: list[Ints] = []
-        for _ in range(_MOST_BATCHES):
+        for batch in range(1, _MOST_BATCHES + 1):
             if weighed:
                 rows = np.column_stack([rng.choice(len(p), size, p=p / p.sum()) for p in chances])
             else:
                 rows = rng.integers(counts, size=(size, len(counts)))
-            found.append(self._keep_allowed(group, rows))
+            values = self._values(group.factors, rows)
+            found.append(rows[~np.any([rule.holds(values) for rule in group.constraints], axis=0)])
             if sum(map(len, found)) >= count:
                 return np.concatenate(found)[:count]
-        raise _too_strict(group, "nearly every scenario")
+            if (sum(map(len, found)) + 1) * _MOST_BATCHES < count * batch or not len(found[0]):
+                break
+        # Too few pass by chance.
+        some = self._grow(group, rng)
+        assert some is not None
+        chance = self.commonness(group.factors, some) if weighed else np.ones(len(some))
+        return rng.choice(some, count, p=chance / chance.sum())
 
 
-def _too_strict(group: FactorGroup, what: str) -> InputError:
-    rules = "; ".join(constraint.text for constraint in group.constraints)
-    return InputError(f"these rules exclude {what}: {rules}. Loosen one.", "forbid")
+def _too_strict(rules: Sequence[Constraint], what: str) -> InputError:
+    named = first_few([f"'{rule.text}'" for rule in rules], _MOST_NAMED)
+    return InputError(f"these rules exclude {what}: {named}. Loosen one.", "forbid")
