@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sqlalchemy import select, true
+from sqlalchemy import ColumnElement, select, true
 from sqlalchemy.orm import Session
 
 from panelwise.core.tables.experts import Showing
@@ -16,12 +16,16 @@ from panelwise.files.beside_answers import Further
 
 
 def further_answers(
-    session: Session, row: StudyRow, legend: Legend, showings: Sequence[str | None]
+    session: Session,
+    row: StudyRow,
+    legend: Legend,
+    showings: Sequence[str | None],
+    among: ColumnElement[bool] | None = None,
 ) -> Further:
     """To these showings, where they count under this version."""
-    further = {}
+    further, among = {}, true() if among is None else among
     for question in legend.study.question_ids[1:]:
-        stored = answers_with(session, row, true(), Showing.id, legend=legend.asking(question))
+        stored = answers_with(session, row, among, Showing.id, legend=legend.asking(question))
         given = dict(zip(stored.more[0], stored.answers.given.tolist(), strict=True))
         further[question] = np.array([given.get(showing, np.nan) for showing in showings])
     return further
