@@ -30,3 +30,8 @@ Progress = Callable[[float], None]
 
 def no_progress(share: float) -> None:
     """The `Progress` of a caller who is not watching."""
+
+
+def portion(progress: Progress, start: float, end: float) -> Progress:
+    """For a step that takes the whole work from one share to another."""
+    return lambda share: progress(start + (end - start) * share)

@@ -21,7 +21,7 @@ from panelwise_analysis.models.options import FitOptions, Kind
 from panelwise_analysis.models.parts import ModelPart
 from panelwise_analysis.numerics.optimiser import NotConverged
 from panelwise_design import InputError, Study
-from panelwise_design.arrays import Floats, Progress, no_progress
+from panelwise_design.arrays import Floats, Progress, no_progress, portion
 
 
 class ComparedModel(ModelPart):
@@ -90,15 +90,16 @@ def compare_models(
     losses: dict[int, Floats] = {}
     refusals = []
     for m, options in enumerate(candidates):
+        own_part = portion(progress, m / len(candidates), (m + 1) / len(candidates))
         try:
-            row, validation = _compared(answers, choices, options, seed)
+            row, validation = _compared(answers, choices, options, seed, own_part)
         except InputError as error:
             row, validation = ComparedModel(options=options, reason=str(error)), None
             refusals.append(error)
         rows.append(row)
         if validation:
             losses[m] = validation.losses
-        progress((m + 1) / len(candidates))
+        own_part(1.0)
     if len(refusals) == len(rows):
         raise refusals[0]
     best = min(losses, key=lambda m: round(losses[m].mean(), 6), default=None)
@@ -124,13 +125,13 @@ def compare_models(
 
 
 def _compared(
-    answers: Answers, choices: Choices, options: FitOptions, seed: int
+    answers: Answers, choices: Choices, options: FitOptions, seed: int, progress: Progress
 ) -> tuple[ComparedModel, CrossValidation | None]:
-    study = choices.coding.study
+    study, estimating = choices.coding.study, portion(progress, 0, 0.5)
     if choose_estimator(options, adaptive=choices.adaptive) == "bayes":
-        estimate = fit_bayes(study, answers, seed=options.seed)
+        estimate = fit_bayes(study, answers, seed=options.seed, progress=estimating)
     else:
-        estimate = maximise_likelihood(choices, options)
+        estimate = maximise_likelihood(choices, options, estimating)
     assert estimate.refit is not None
     model = estimate.saved(study, options, simulated=answers.simulated)
     fit, _ = fit_statistics(model, choices, estimate, None)
@@ -139,7 +140,7 @@ def _compared(
         reason = "holding an expert out needs two or more. Name each answer's expert."
     else:
         try:
-            validation = cross_validate(choices, estimate.refit, seed)
+            validation = cross_validate(choices, estimate.refit, seed, portion(progress, 0.5, 0.99))
         except NotConverged as error:
             reason = f"on part of the panel {error.problems[0].message}"
     row = ComparedModel(

@@ -21,7 +21,7 @@ from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.regret import Regret
 from panelwise_analysis.models.taboo import Taboo
 from panelwise_design import Coding, InputError, Study
-from panelwise_design.arrays import Progress, no_progress
+from panelwise_design.arrays import Progress, no_progress, portion
 from panelwise_design.identification import check_identified
 
 DEFAULTS = FitOptions()
@@ -42,12 +42,7 @@ def fit(
     choices = checked_choices(study, answers)
     estimator = choose_estimator(options, has_prior=prior is not None, adaptive=choices.adaptive)
 
-    def estimating(share: float) -> None:
-        progress(_ESTIMATING * share)
-
-    def validating(share: float) -> None:
-        progress(_ESTIMATING + (0.99 - _ESTIMATING) * share)
-
+    estimating, validating = portion(progress, 0, _ESTIMATING), portion(progress, _ESTIMATING, 0.99)
     companion = None
     if estimator == "bayes":
         from panelwise_analysis.bayes import fit_bayes

@@ -78,9 +78,9 @@ def compare(
             train = training_part(cases, share, rng)
             these = _at_medians(cases, train) if options.medians else cases
             training, test = these.subset(train), these.subset(~train)
-            for name in names:
+            for n, name in enumerate(names, 1):
                 parts[name].append(_predict(name, training, test, split))
-            progress((s + (split + 1) / options.splits) / len(shares))
+                progress((s + (split + n / len(names)) / options.splits) / len(shares))
         results += [_result(name, share, training, parts[name]) for name in names]
     return MethodComparison(
         cases=len(cases), classes=cases.classes, options=options, results=tuple(results)
