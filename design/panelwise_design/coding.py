@@ -147,15 +147,20 @@ def count_terms(study: Study) -> int:
 def _continuous_columns(factor: Factor, values: Floats) -> Floats:
     ends = factor.level_values
     v = np.clip(values, ends.min(), ends.max())[..., None]
-    if factor.coding == "quadratic":
-        return np.concatenate([v, v * v], axis=-1)
-    return np.log(v) if factor.coding == "log" else v
+    if factor.coding == "log":
+        return np.log(v / (factor.measured_from or 1.0))
+    v = v - factor.measured_from
+    return np.concatenate([v, v * v], axis=-1) if factor.coding == "quadratic" else v
 
 
 def _factor_terms(factor: Factor) -> list[str]:
     if factor.coding == "levels":
         return [f"{factor.id}={name}" for name in factor.level_names[1:]]
-    return [factor.id, f"{factor.id}^2"] if factor.coding == "quadratic" else [factor.id]
+    name = factor.id
+    if origin := factor.measured_from:
+        sign = "/" if factor.coding == "log" else "-" if origin > 0 else "+"
+        name = f"({name}{sign}{abs(origin):.15g})"
+    return [name, f"{name}^2"] if factor.coding == "quadratic" else [name]
 
 
 def _span(columns: slice) -> range:

@@ -21,6 +21,8 @@ MAIN_QUESTION = "answer"
 Level = int | float | Name
 CodingName = Literal["levels", "steps", "linear", "quadratic", "log"]
 Direction = Literal["raises", "lowers", "unknown"]
+_FAR = {"linear": 1e5, "log": 1e5, "quadratic": 250}
+"""So many times their range from zero, levels leave a covariance about four good digits."""
 _Entry = TypeVar("_Entry", bound=np.generic)
 
 
@@ -32,6 +34,10 @@ class Factor(StudyPart):
     help: Text = ""
     section: Text = ""
     coding: CodingName = "levels"
+    origin: float | None = Field(
+        default=None, gt=-1e15, lt=1e15, exclude_if=lambda origin: origin is None
+    )
+    """See `measured_from`."""
     direction: Direction = "unknown"
     accepts: tuple[float, float] | None = None
     frequencies: tuple[float, ...] | None = None
@@ -80,6 +86,21 @@ class Factor(StudyPart):
         return self.coding in ("linear", "quadratic", "log")
 
     @property
+    def measured_from(self) -> float:
+        """What a continuous coding subtracts from each value, or under `log` divides it by.
+
+        It is 0, for nothing, unless the levels are so far from zero that their columns could not
+        be told from the constant's, as with years and their squares. Then it is the lowest level.
+        """
+        if not (self.continuous and self.numeric):
+            return 0.0
+        if self.origin is not None:
+            return self.origin
+        values = self.level_values
+        far = np.abs(values).min() > _FAR[self.coding] * np.ptp(values)
+        return float(values.min()) if far else 0.0
+
+    @property
     def level_names(self) -> tuple[str, ...]:
         return tuple(map(level_name, self.levels))
 
@@ -107,6 +128,7 @@ class Factor(StudyPart):
             "levels": tuple(self.levels[p] for p in positions),
             "frequencies": self.frequencies and tuple(self.frequencies[p] for p in positions),
             "coding": self.coding if len(positions) > 1 else "levels",
+            "origin": self.measured_from if self.continuous else None,
         }
         return self.model_copy(update=changes)
 

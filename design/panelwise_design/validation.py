@@ -257,6 +257,8 @@ def _factor_problems(factor: Factor) -> Iterator[tuple[str, str]]:
         yield "coding", f"{factor.coding} needs levels that are all numbers. Use levels or steps."
     elif factor.coding == "log" and values.min() <= 0:
         yield "coding", "log needs levels above zero. Change the levels, or use linear."
+    elif factor.coding == "log" and factor.measured_from < 0:
+        yield "origin", "log divides by this, so it cannot be negative. Leave it out."
     elif factor.coding == "quadratic" and len(values) < 3:
         yield "coding", "quadratic needs three levels or more. Add one, or use linear."
     if factor.accepts and not factor.numeric:

@@ -144,8 +144,8 @@ def _widened(choices: Choices, change: Change) -> Choices | None:
         return None
     columns = changed.x[:, changed.coding.kind.profiled]
     new = [k for k, term in enumerate(changed.terms) if term not in choices.terms]
-    if change.coding == "levels":
-        # The level weights span the old columns too.
+    if change.coding:
+        # The new columns span the old columns too.
         both, size = choices.with_columns(columns, changed.terms), len(choices.terms)
         new = [k - size for k in independent_columns(both.x)[size:]]
     return choices.with_columns(columns[..., new], [changed.terms[k] for k in new])

@@ -303,6 +303,16 @@ class Model(ModelPart):
         return {**fields, "real_decisions": learnt}
 
 
+def _as_fitted(study: Study, terms: object) -> Study:
+    """The first release measured every factor from zero, and its terms show that."""
+    plain = {str(term).partition("@")[0] for term in terms} if isinstance(terms, list) else set()
+    factors = tuple(
+        own.model_copy(update={"origin": 0.0}) if own.measured_from and own.id in plain else own
+        for own in study.factors
+    )
+    return study if factors == study.factors else study.model_copy(update={"factors": factors})
+
+
 def parse_model(document: object) -> Model:
     """The model that a parsed `model.json` holds, checked so that it can be assessed."""
     if not isinstance(document, Mapping) or "format" not in document or "study" not in document:
@@ -316,7 +326,10 @@ def parse_model(document: object) -> Model:
     also = document.get("also", [])
     also = list(map(parse_model, also)) if isinstance(also, list) else also
     try:
-        parts = {"study": parse_study(document["study"]), "also": also}
+        parts = {
+            "study": _as_fitted(parse_study(document["study"]), document.get("terms")),
+            "also": also,
+        }
         model = Model.model_validate({**document, **parts})
         faults = list(_faults(model))
     except InputError as error:

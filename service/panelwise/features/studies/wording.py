@@ -8,7 +8,7 @@ from panelwise_design.renaming import could_be_corrected, renamed_study, renames
 
 _STRUCTURE = ("options", "opt_out", "interactions", "forbid", "nests", "nest_factor")
 _FACTOR_STRUCTURE = ("levels", "coding", "direction", "sacred")
-_AS_FITTED = ("coding", "direction", "frequencies")
+_AS_FITTED = ("coding", "origin", "direction", "frequencies")
 _FROZEN = (
     "this cannot change once a round has opened or holds answers. End the round, and amend the "
     "study for the next."

@@ -142,10 +142,14 @@ def term_names(study: Study) -> dict[str, str]:
 
 def _parts(factor: Factor) -> list[str]:
     per_unit = f"per unit ({factor.unit})" if factor.unit else "per unit"
+    origin = factor.measured_from
+    start, over = (
+        (f" from {origin:.15g}", f", after dividing by {origin:.15g}") if origin else ("", "")
+    )
     return {
         "levels": [level_text(factor, level) for level in factor.levels[1:]],
         "steps": ["per step"],
-        "linear": [per_unit],
-        "quadratic": [per_unit, "per unit squared"],
-        "log": ["per unit of its logarithm"],
+        "linear": [per_unit + start],
+        "quadratic": [per_unit + start, "per unit squared" + start],
+        "log": ["per unit of its logarithm" + over],
     }[factor.coding]
