@@ -73,7 +73,8 @@ def test_the_posterior_agrees_with_importance_sampling(study, answers):
     near = {"constant_sd": 1.0, "total_size": 1.0, "holders": ((0.3, 0.5), (0.7, 0.995))}
     prior = Prior(EffectBasis(study), constants=few.model_copy(update=near))
     target, _ = make_target(prior, answers)
-    state = from_the_prior(target, 80_000, np.random.default_rng(1))
+    count = 80_000 if answers.number is None else 250_000  # Exact numbers leave fewer that fit.
+    state = from_the_prior(target, count, np.random.default_rng(1))
     logs = plain_likelihood(target, answers, state)
     assert np.quantile(np.abs(log_likelihood(target, state) - logs), 0.999) < 1e-4
     weights = softmax(logs)
