@@ -15,9 +15,15 @@ from panelwise_analysis.adaptive import (
     learn,
     start_adaptive,
 )
+from panelwise_analysis.adaptive.gain import Gain
 from panelwise_analysis.adaptive.space import design_space
 from panelwise_analysis.adaptive.suspects import with_suspects
-from panelwise_analysis.bayes.approximation import LENIENCY_SD, approximate
+from panelwise_analysis.bayes.approximation import (
+    LENIENCY_SD,
+    Leniency,
+    approximate,
+    uncertain_rows,
+)
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.prior import Prior
 from panelwise_analysis.data.cases import random_cases
@@ -124,7 +130,7 @@ def small_panel(**keys):
     return simulate_panel(study, np.full(len(Coding(study).terms), 0.4), 40, constant=0.0)
 
 
-@pytest.mark.parametrize(
+EVERY_KIND = pytest.mark.parametrize(
     "panel",
     [
         small_panel(),
@@ -134,6 +140,23 @@ def small_panel(**keys):
         *(graded_panel(study, 40) for study in (SCALE, CERTAINTY, NUMBER)),
     ],
 )
+
+
+@EVERY_KIND
+def test_the_gain_is_the_fall_in_the_weighted_variance_by_whole_rows(panel):
+    study, expert = panel.coding.study, np.arange(60) % 5
+    answers, space = panel.answer_rows(expert, random_cases(study, 60, 1)), design_space(study)
+    history = History(answers.values, answers.choice, expert)
+    belief = learn(study, start_adaptive(study, 12, common=0), history)
+    values, covariance = study.profiles(answers.values), belief.panel.covariance
+    rows = np.dstack([space.basis.rows(values), belief.suspects(values)])
+    information = uncertain_rows(space.basis.family, rows, belief.panel).mT @ rows
+    fall = np.trace(belief.matters @ covariance @ information @ covariance, axis1=1, axis2=2)
+    average = Leniency(0.0, 0.0, np.zeros(space.basis.width))
+    assert Gain(space, belief, average)(values) == pytest.approx(fall)
+
+
+@EVERY_KIND
 def test_an_earlier_belief_and_an_experts_own_answers_tell_their_leniency_as_a_new_one_does(panel):
     study, expert = panel.coding.study, np.arange(1200) // 30
     answers = panel.answer_rows(expert, random_cases(study, 1200, 1))

@@ -4,7 +4,7 @@ import numpy as np
 
 from panelwise_analysis.adaptive.belief import Belief
 from panelwise_analysis.adaptive.space import DesignSpace
-from panelwise_analysis.bayes.approximation import Leniency, times, uncertain_rows
+from panelwise_analysis.bayes.approximation import Leniency, flattened, times
 from panelwise_analysis.bayes.prior import Normal
 from panelwise_design.arrays import Floats
 
@@ -30,10 +30,29 @@ class Gain:
             own_covariance[leniency, leniency] += expert.variance
         self._expert = Normal(own_mean, own_covariance)
         self._worth = with_panel @ belief.matters @ with_panel.T
+        self._cuts: Floats | None = None
+        if space.basis.cuts:
+            self._cuts = space.basis.cut_rows @ np.eye(space.basis.width, len(mean))
 
     def __call__(self, values: Floats) -> Floats:
         """(N,) of N scenarios."""
-        rows = np.concatenate([self._basis.rows(values), self._more(values)], axis=2)
-        weighted = uncertain_rows(self._family, rows, self._expert)
-        gain: Floats = np.einsum("nrk,nrk->n", weighted, times(rows, self._worth))
+        own = self._basis.own_rows(values)
+        own = np.concatenate([own, self._more(values)[:, : own.shape[1]]], axis=2)
+        utility = own @ self._expert.mean
+        if self._cuts is not None:
+            utility = utility + self._cuts @ self._expert.mean
+        count = utility.shape[1]
+        variance = self._between(own, self._expert.covariance).trace(0, 1, 2) / count
+        each = np.broadcast_to(np.eye(count), (len(own), count, count))
+        information = flattened(self._family, each, utility, variance)
+        gain: Floats = np.einsum("nrs,nrs->n", information, self._between(own, self._worth))
         return gain
+
+    def _between(self, own: Floats, matrix: Floats) -> Floats:
+        """(N, R, R) `rows @ matrix @ rows.mT` for a symmetric matrix, from `own_rows`."""
+        product = times(own, matrix)
+        between: Floats = product @ own.mT
+        if self._cuts is not None:
+            crossed = times(product, self._cuts.T)
+            between = (between + crossed) + crossed.mT + self._cuts @ matrix @ self._cuts.T
+        return between

@@ -50,10 +50,10 @@ def with_suspects(
     chance = expit(evidence + np.log(_EXPECTED * prior / prior.sum()))
     best = np.argsort(-chance, kind="stable")[:_SUSPECTS]
     suspects = np.flatnonzero(candidates.distinct)[best]
+    products = candidates.centred_terms(suspects)
 
     def columns(scenarios: Floats) -> Floats:
-        products = candidates.of_terms(candidates.centred(scenarios), suspects)
-        return basis.profile_contrasts @ products.T
+        return basis.profile_contrasts @ products(scenarios).T
 
     own = family.answer_rows(columns(values), choice).reshape(-1, len(best))
     weighted = family.weighted_rows(own.reshape(*shares.shape, -1), shares).reshape(own.shape)

@@ -54,12 +54,16 @@ class Approximation:
 
 
 def uncertain_rows(family: Family, rows: Floats, effects: Normal) -> Floats:
-    """`weighted_contrasts` for uncertain effects, which flatten the curve (after MacKay)."""
+    """`weighted_contrasts` for uncertain effects."""
     variance = np.einsum("nrk,nrk->n", rows, times(rows, effects.covariance)) / rows.shape[1]
+    return flattened(family, rows, times(rows, effects.mean[:, None])[..., 0], variance)
+
+
+def flattened(family: Family, rows: Floats, utility: Floats, variance: Floats) -> Floats:
+    """The (N,) variance of an (N, R) utility flattens the curve (after MacKay)."""
     flatter = 1 / (1 + np.pi / 8 * (variance[:, None] + _OWN_WEIGHTS_VARIANCE))
-    utility = times(rows, effects.mean[:, None])[..., 0] * np.sqrt(flatter)
-    weighted: Floats = family.weighted_contrasts(rows, utility) * flatter[..., None]
-    return weighted
+    weighted: Floats = family.weighted_contrasts(rows, utility * np.sqrt(flatter))
+    return weighted * flatter[..., None]
 
 
 def times(rows: Floats, matrix: Floats) -> Floats:

@@ -134,6 +134,17 @@ class EffectBasis:
         x = self.coding.contrasts(values)
         return self._on_effects(x if choice is None else self.family.answer_rows(x, choice))
 
+    def own_rows(self, values: Floats) -> Floats:
+        """The scenarios' contrasts less `cut_rows`, which leaves a graded answer a single row."""
+        if self.cuts:
+            return self._on_effects(self.coding.profile_rows(values))
+        return self.rows(values)
+
+    @cached_property
+    def cut_rows(self) -> Floats:
+        """(R, K) of graded answers: what the cuts add to any scenario's contrasts."""
+        return self._on_effects(self.coding.kind.contrasts(np.zeros((1, self.width))))
+
     def rows_of(self, answers: Answers) -> Floats:
         """`rows` from all that the answers say: a number itself, and not just its band."""
         return self._on_effects(self.family.rows_of(self.coding.contrasts(answers.values), answers))

@@ -6,7 +6,7 @@ for the experts who hold it, against the profile or in its favour. In a choice e
 for each answer, which is then its *aim*.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import combinations
 
@@ -134,6 +134,17 @@ class Candidates:
         functions = self.evaluate(values)
         functions[..., 1:] -= self.mean[1:]
         return functions.T.astype(np.float32, order="C")
+
+    def centred_terms(self, terms: Ints) -> Callable[[Floats], Singles]:
+        """`of_terms` of the `centred` functions, at the cost of only those that the terms need."""
+        needed, pairs = self.terms[terms].ravel(), np.arange(2 * len(terms)).reshape(-1, 2)
+        evaluate, mean = self.evaluate.only(needed), self.mean[needed] * (needed > 0)
+
+        def products(values: Floats) -> Singles:
+            functions = (evaluate(values) - mean).T.astype(np.float32, order="C")
+            return self._products(functions, pairs, self.term_aim[terms])
+
+        return products
 
     def of_terms(self, functions: Singles, terms: Ints) -> Singles:
         """(..., J·S, N) the products of (...) terms, from (M, J, N) functions."""

@@ -1,12 +1,13 @@
 """Functions of one factor, given by their value at each level and straight in between."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from copy import copy
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from panelwise_design import Coding, Study
-from panelwise_design.arrays import Floats
+from panelwise_design.arrays import Floats, Ints
 from panelwise_design.protocol import asked_levels
 
 
@@ -36,6 +37,11 @@ class LevelFunctions:
         self._rises = np.zeros((len(self._coding.terms), len(functions)))
         for m, (f, table) in enumerate(functions):
             self._rises[self._coding.factor_columns[f], m] = table[1:] - table[0]
+
+    def only(self, chosen: Ints) -> Self:
+        own = copy(self)
+        own._first, own._rises = self._first[chosen], self._rises[:, chosen]
+        return own
 
     def __call__(self, values: Floats) -> Floats:
         """(N, J, M) of N known scenarios."""
