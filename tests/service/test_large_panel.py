@@ -1,9 +1,15 @@
-"""An adaptive survey of a large panel learns now and then, and not at every step."""
+"""A large panel's survey learns now and then, not at every step, and leaves room for others."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from panelwise.features.survey import choosing
+from panelwise.features.survey import choosing, service
+from panelwise.features.survey.schemas import Next
 from panelwise_analysis.adaptive import learn
+from tests.analysis.nec_panels import nec_study
+from tests.drills import until
 from tests.installation import SMALL, SMALL_WEIGHTS, simulated_table
 
 
@@ -44,3 +50,25 @@ def test_a_belief_lasts_until_it_lacks_a_fiftieth_or_someone_stops_counting(api,
     api.post("/studies/ward/answers", content=others)
     steps("f", 1)
     assert lessons[4:] == [1045 + 100]
+
+
+def test_a_full_room_leaves_threads_for_an_assessment(api, monkeypatch):
+    api.published_nec()
+    api.open_study()
+    me, go_on, inside = api.using(api.invite()["token"]), threading.Event(), []
+
+    def held_up(*_):
+        inside.append(go_on)
+        go_on.wait(60)
+        return Next(scenario=None, answered=0, total=8)
+
+    monkeypatch.setattr(service, "next_scenario", held_up)
+    with ThreadPoolExecutor(45) as room:
+        steps = [room.submit(me.get, "/survey/next") for _ in range(45)]
+        try:
+            until(lambda: len(inside) >= 3)
+            api.post("/studies/nec/assessments", {"case": dict.fromkeys(nec_study().factor_ids)})
+            assert len(inside) == 3
+        finally:
+            go_on.set()
+    assert all(step.result()["total"] == 8 for step in steps)

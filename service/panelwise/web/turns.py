@@ -1,4 +1,4 @@
-"""Requests that take much time or memory wait their turn, and hold no thread while they do."""
+"""Requests that could crowd out the others wait their turn, and hold no thread while they do."""
 
 from collections.abc import AsyncIterator
 
@@ -8,22 +8,26 @@ from fastapi import Depends
 
 AT_ONCE = 2
 
-_TURNS = RunVar[Semaphore]("turns")
+
+class Turns:
+    def __init__(self, at_once: int):
+        self._at_once, self._semaphores = at_once, RunVar[Semaphore]("turns")
+        self.taken = Depends(self._take, scope="function")
+        """For a route's `dependencies`. It ends before the reply is sent to a slow reader."""
+
+    def __call__(self) -> Semaphore:
+        """This event loop's."""
+        try:
+            return self._semaphores.get()
+        except LookupError:
+            self._semaphores.set(Semaphore(self._at_once))
+            return self._semaphores.get()
+
+    async def _take(self) -> AsyncIterator[None]:
+        async with self():
+            yield
 
 
-def turns() -> Semaphore:
-    """This event loop's."""
-    try:
-        return _TURNS.get()
-    except LookupError:
-        _TURNS.set(Semaphore(AT_ONCE))
-        return _TURNS.get()
-
-
-async def _take_turn() -> AsyncIterator[None]:
-    async with turns():
-        yield
-
-
-IN_TURN = Depends(_take_turn, scope="function")
-"""For a route's `dependencies`. The turn ends before the reply is sent, however slow its reader."""
+turns = Turns(AT_ONCE)
+"""Of requests that take much time or memory."""
+IN_TURN = turns.taken

@@ -73,10 +73,8 @@ class Legend:
         """N scenarios, as they are stored."""
         columns = []
         for f, column in enumerate(values.reshape(-1, len(self.factor_ids)).T + 0.0):
-            ids = dict(zip(self.study.factors[f].level_values, self.level_ids[f], strict=True))
-            distinct, place = np.unique(column, return_inverse=True)
-            cells = [str(ids.get(v) or f"{self.factor_ids[f]}={v!r}") for v in distinct.tolist()]
-            columns.append(np.array(cells, dtype=object)[place].tolist())
+            cells, own = self._cells[f], self.factor_ids[f]
+            columns.append([cells.get(v) or f"{own}={v!r}" for v in column.tolist()])
         profiles = map(" ".join, zip(*columns, strict=True))
         return list(map("|".join, zip(*[profiles] * self.study.kind.options, strict=True)))
 
@@ -91,6 +89,12 @@ class Legend:
         values = np.full((len(profiles), len(self.factor_ids) + 1), np.nan)
         values[np.arange(len(profiles)).repeat(widths), factor.astype(int)[cell]] = value[cell]
         return values[:, :-1].reshape(len(distinct), *self.study.scenario_shape)[place]
+
+    @cached_property
+    def _cells(self) -> list[dict[float, str]]:
+        """For each factor, how each level's value is written."""
+        levels = zip(self.study.factors, self.level_ids, strict=True)
+        return [dict(zip(f.level_values.tolist(), map(str, ids), strict=True)) for f, ids in levels]
 
     def _meaning(self, cell: str) -> tuple[int, float]:
         id, _, number = cell.partition("=")

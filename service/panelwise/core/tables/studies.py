@@ -72,7 +72,12 @@ class StudyVersion(Base):
 
     @property
     def legend(self) -> Legend:
-        return Legend(stored_study(self.document), self.factor_ids, self.level_ids)
+        return _legend(orjson.dumps(self.document), orjson.dumps([self.factor_ids, self.level_ids]))
+
+
+@lru_cache(maxsize=64)
+def _legend(document: bytes, ids: bytes) -> Legend:
+    return Legend(_checked(document), *orjson.loads(ids))
 
 
 OfVersion = Annotated[str, belongs_to("study_versions")]

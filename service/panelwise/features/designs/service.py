@@ -1,6 +1,7 @@
 """Ask for designs, and show them."""
 
 import numpy as np
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
@@ -35,6 +36,8 @@ from panelwise.files.weights import read_weights
 from panelwise_design import InputError, Study, Weights
 from panelwise_design.designs import Design
 from panelwise_design.varied import default_blocks
+
+_SUMMARY = select(DesignRow.summary).where(DesignRow.id == bindparam("design"))
 
 
 def weights_from(study: Study, terms: list[TermWeight]) -> Weights:
@@ -141,7 +144,7 @@ def survey_length(session: Session, opened: StudyRow | Round) -> int | None:
     """How many answers an expert is asked for, at most. None until the round has opened."""
     if opened.design_id is None:
         return None
-    summary = session.get_one(DesignRow, opened.design_id).summary
+    summary = session.execute(_SUMMARY, {"design": opened.design_id}).scalar_one()
     return int(summary["scenarios"] + summary["repeats"])
 
 

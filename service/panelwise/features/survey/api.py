@@ -10,19 +10,21 @@ from panelwise.features.survey.choosing import preview_values
 from panelwise.features.survey.service import Visit
 from panelwise.web.access import LinkToken
 from panelwise.web.context import Address, BaseUrl, Db
-from panelwise.web.turns import IN_TURN
+from panelwise.web.turns import IN_TURN, Turns
 from panelwise_analysis.panel.report import OwnWeights
 
 router = APIRouter(tags=["Survey"])
+# A full room would otherwise take every thread, and more threads at once only slow each other.
+_CHOOSING, _SAVING = Turns(3), Turns(3)
 
 
-@router.get("/survey/next")
+@router.get("/survey/next", dependencies=[_CHOOSING.taken])
 def next_scenario(db: Db, token: LinkToken) -> schemas.Next:
     """The same scenario until it is answered."""
     return service.next_scenario(db, token)
 
 
-@router.put("/survey/answers/{id}")
+@router.put("/survey/answers/{id}", dependencies=[_SAVING.taken])
 def put_answer(id: str, body: schemas.NewAnswer, db: Db, token: LinkToken) -> schemas.Tally:
     """Give or change an answer. It is committed before the reply, and safe to repeat."""
     with db.write() as session:
