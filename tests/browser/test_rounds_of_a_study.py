@@ -4,20 +4,24 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.checks import PHONE, check_accessible, press
-from tests.installation import PASSWORD, QuickServer
+from tests.installation import PASSWORD, SMALL, QuickServer
 from tests.mailbox import link_in
 
-STUDY, SCENARIOS = "/studies/ward", 7
+NAME, SCENARIOS = "in-rounds", 7
+STUDY = f"/studies/{NAME}"
 SITES = {"North": "abc", "South": "def"}
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
-def own_server(request, tmp_path, mailbox):
-    url = f"sqlite:///{tmp_path / 'panelwise.sqlite3'}"
-    if request.param == "postgresql":
-        url = request.getfixturevalue("postgres").new_database()
+def served(request, tmp_path):
+    """A server, and where its mail goes."""
+    if request.param == "sqlite":
+        yield request.getfixturevalue("server"), request.getfixturevalue("server_mailbox")
+        return
+    url = request.getfixturevalue("postgres").new_database()
+    mailbox = request.getfixturevalue("mailbox")
     with QuickServer(url, tmp_path / "server.log", env=mailbox.env) as server:
-        yield server
+        yield server, mailbox
 
 
 def signed_in(api, name, role):
@@ -27,13 +31,14 @@ def signed_in(api, name, role):
     return user
 
 
-def test_a_study_goes_from_a_pilot_to_feedback_on_the_same_links(own_server, new_page, mailbox):
-    api, page = own_server.api(), new_page(own_server.url)
-    cookies = signed_in(own_server.api(api.key), "lead", "admin").client.cookies.items()
-    page.context.add_cookies([{"name": k, "value": v, "url": own_server.url} for k, v in cookies])
+def test_a_study_goes_from_a_pilot_to_feedback_on_the_same_links(served, new_page):
+    server, mailbox = served
+    api, page = server.api(), new_page(server.url)
+    cookies = signed_in(server.api(api.key), NAME, "admin").client.cookies.items()
+    page.context.add_cookies([{"name": k, "value": v, "url": server.url} for k, v in cookies])
 
-    api.open_study(scenarios=SCENARIOS)
-    pilot = api.invite(name="pilot", pilot=True)
+    api.open_study(SMALL | {"id": NAME}, scenarios=SCENARIOS)
+    pilot = api.invite(NAME, name="pilot", pilot=True)
     api.using(pilot["token"]).answer_all()
 
     page.goto(f"{STUDY}/rounds")
@@ -62,12 +67,12 @@ def test_a_study_goes_from_a_pilot_to_feedback_on_the_same_links(own_server, new
 
     links = []
     for site, names in SITES.items():
-        site_lead = signed_in(own_server.api(api.key), site, "member")
+        site_lead = signed_in(server.api(api.key), site, "member")
         api.post(f"{STUDY}/members", {"user": site, "role": "site_lead", "group": site})
         for name in names:
-            site_lead.invite(name=name, attributes={"email": f"{name}@example.org"})
+            site_lead.invite(NAME, name=name, attributes={"email": f"{name}.{NAME}@example.org"})
         site_lead.post(f"{STUDY}/invitations", {})
-        links += [link_in(mailbox.wait_for(f"{name}@example.org")) for name in names]
+        links += [link_in(mailbox.wait_for(f"{name}.{NAME}@example.org")) for name in names]
     panel = [api.using(link.partition("#")[2]) for link in links]
     # All admit a patient with a fever. Without one, only the northern site does.
     for e, expert in enumerate(panel):
@@ -82,7 +87,7 @@ def test_a_study_goes_from_a_pilot_to_feedback_on_the_same_links(own_server, new
     with page.expect_navigation(url="**/field"):
         press(page, "Open the survey", confirm=True)
 
-    phone = new_page(own_server.url, viewport=PHONE)
+    phone = new_page(server.url, viewport=PHONE)
     phone.goto(links[-1])
     press(phone, "Start")
     for n in (1, 2):
