@@ -28,10 +28,12 @@ class VetoExplainer:
         self._lapse = max(float(structure.lapse.mean()), LEAST_LAPSE)
         self._usual = usual_share[:, None]
         self._aimed = structure.products.aimed[:, len(structure.products.terms) :]
-        self._factor = np.array([[f for f, _ in veto] for veto in vetoes]).T
+        self._factor = np.array([[f for f, _ in veto] for veto in vetoes]).T.ravel()
         self._mean = np.array([[table.mean() for _, table in veto] for veto in vetoes]).T
-        self._owner = np.eye(len(structure.products.study.factors))[self._factor.ravel()]
-        self._neither = self._worth(self._usual, self._mean.prod(axis=0))
+        self._owner = np.eye(len(structure.products.study.factors))[self._factor]
+        self._neither = np.tile(self._worth(self._usual, self._mean.prod(axis=0)), 2)
+        self._always = self._mean.ravel() == 1
+        self._other = np.roll(np.arange(len(self._factor)), len(vetoes))
 
     def explain(self, unknown: Bools, halves: Floats, share: Floats) -> tuple[Floats, Floats]:
         """The (N, J) log-odds that the vetoes add, and their (N, J, F) Shapley values.
@@ -40,13 +42,12 @@ class VetoExplainer:
         profile without vetoes. A condition gets it all if the other is unknown, or there is none.
         """
         a, b = halves[..., ::2], halves[..., 1::2]
-        only_a, only_b = self._worth(self._usual, np.stack([a * self._mean[1], b * self._mean[0]]))
+        only_a, only_b = self._worth(self._usual, np.array([a * self._mean[1], b * self._mean[0]]))
         both = self._together(share[..., None], a * b * self._aimed)
-        first = np.concatenate([only_a, only_b], axis=-1) - np.tile(self._neither, 2)
+        first = np.concatenate([only_a, only_b], axis=-1) - self._neither
         last = np.concatenate([both - only_b, both - only_a], axis=-1)
-        absent = unknown[..., self._factor.ravel()] | (self._mean.ravel() == 1)
-        alone = np.roll(absent, len(self._real), axis=-1)
-        parts = np.where(alone, last, (first + last) / 2) * ~absent
+        absent = unknown.take(self._factor, axis=-1) | self._always
+        parts = np.where(absent.take(self._other, axis=-1), last, (first + last) / 2) * ~absent
         return both.sum(axis=-1), parts @ self._owner
 
     def _worth(self, share: Floats, applies: Floats) -> Floats:
@@ -57,9 +58,9 @@ class VetoExplainer:
         """Vetoes that apply at once overlap, and those against come last, so that they prevail."""
         total = np.zeros(applies.shape)
         for favours in (True, False):
-            if (own := applies * (self._favours == favours)).any():
+            if np.count_nonzero(own := applies * (self._favours == favours)):
                 each = self._worth(share, own)
-                anyone = 1 - np.prod(1 - self._holders * own, axis=-1, keepdims=True)
+                anyone = 1 - (1 - self._holders * own).prod(axis=-1, keepdims=True)
                 most = np.abs(veto_log_odds(share, anyone, favours, self._lapse))
                 each *= np.minimum(most / (np.abs(each.sum(axis=-1, keepdims=True)) + 1e-12), 1)
                 share = expit(logit(share) + each.sum(axis=-1, keepdims=True))

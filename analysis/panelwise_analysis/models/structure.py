@@ -49,15 +49,16 @@ class Products:
         self.term_aims, self.veto_aims = np.split(self.aims, [len(terms)])
         self.aimed: Floats = study.kind.aims[:, self.aims]
         """(S, Q + G)"""
+        self.profiled = study.kind.profiled
         self.at_random = family_of(study).at_random
         self.halves = LevelFunctions(study, [half for p in (*terms, *vetoes) for half in p])
 
     def __call__(self, values: Floats) -> tuple[Floats, Floats]:
         """The terms' (N, choices, Q) columns, and (N, J·S, G) how far each veto applies."""
-        halves, kind = self.halves(values), self.study.kind
+        halves = self.halves(values)
         both = halves[..., ::2] * halves[..., 1::2] * self.aimed
-        columns = np.zeros((len(values), len(self.study.choices), len(self.terms)))
-        columns[:, kind.profiled] = both[..., : len(self.terms)]
+        columns = np.zeros((len(values), len(self.at_random), len(self.terms)))
+        columns[:, self.profiled] = both[..., : len(self.terms)]
         return columns, both[..., len(self.terms) :]
 
 
@@ -203,13 +204,12 @@ class Structure:
         for g in present[np.argsort(~products.favours[present], kind="stable")]:
             cases = np.flatnonzero(degree[:, g])
             meets = np.zeros((len(cases), shares.shape[1], 1))
-            meets[:, products.study.kind.profiled, 0] = (
-                applies[cases, :, g] / degree[cases, g, None]
-            )
+            own = degree[cases, g, None]
+            meets[:, products.profiled, 0] = applies[cases, :, g] / own
             before = shares[cases]
             left = (before + 1e-12) * ((meets if products.favours[g] else 1 - meets) + 1e-24)
             left /= left.sum(axis=1, keepdims=True)
-            shares[cases] += (left - before) * (degree[cases, g, None, None] * self.holders[:, g])
+            shares[cases] = before + (left - before) * (own[..., None] * self.holders[:, g])
 
     def _settle_answers(self, shares: Floats, applies: Floats, among: Among | None) -> None:
         """Each veto is about one answer. One who holds two that call for different answers
