@@ -6,6 +6,7 @@ python -m benchmarks.accuracy_speed [A PYTHON THAT HAS NUMPYRO]
 import sys
 import time
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -15,7 +16,7 @@ from benchmarks.accuracy_panels import HEADLINE, NEC
 from benchmarks.accuracy_trials import Trial
 from benchmarks.peer_pipe import Peer
 from benchmarks.tables import print_table
-from panelwise_analysis.adaptive import History, choose_next, start_adaptive
+from panelwise_analysis.adaptive import History, choose_next, learn, start_adaptive
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.fitting.entry import fit
 from panelwise_analysis.planning.sizes import plan, present_precision
@@ -41,11 +42,14 @@ def rows():
         answers = answers_of(experts)
         history = History(answers.values, answers.choice, answers.expert)
         shown = NEC.levels(answers.values[:20])
-        yield timed(
-            f"`choose_next` after {experts} × 35 answers",
-            lambda e, history=history, shown=shown: choose_next(NEC, design, history, e, shown),
-            range(40),
-        )
+        own = History(answers.values[:20], answers.choice[:20], answers.expert[:20])
+        after = f"after {experts:,} × 35 answers"
+        kept = learn(NEC, design, history) if history.lasts else None
+        step = partial(choose_next, NEC, design, own if kept else history, 0, earlier=kept)
+        yield timed(f"`choose_next` {after}", step, [shown[:n] for n in range(7, 21)] * 3)
+        if kept:
+            name = f"`learn` {after}, once in {history.lasts} steps"
+            yield timed(name, partial(learn, NEC, design), [history] * 10)
     yield timed("`plan` with a target", lambda target: plan(NEC, target=target), [0.04] * 5)
     yield timed("`present_precision`", lambda a: present_precision(NEC, a), [answers_of(200)] * 5)
     for experts, runs in ((15, 4), (1000, 1)):

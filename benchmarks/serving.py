@@ -12,6 +12,7 @@ from pathlib import Path
 import httpx2
 import numpy as np
 
+from benchmarks.accuracy_graded import GradedTrial
 from benchmarks.processes import cpu_seconds
 from benchmarks.tables import print_table
 from panelwise.presentation.assessments.cases import case_of
@@ -21,7 +22,7 @@ from tests.installation import Server, nec_weights, simulated_table
 from tests.postgres import free_port
 from tests.support import load_study, study_document
 
-ROUNDS, SECONDS, CLIENTS = 3, 4, 16
+ROUNDS, SECONDS, CLIENTS = 3, 3, 16
 SCRIPT = """
 wrk.method = "POST"
 wrk.headers["Content-Type"] = "application/json"
@@ -59,13 +60,18 @@ def assessment_rows(server, api, folder):
     key = api.post("/keys", {"scope": "assess"})["key"]
     (script := folder / "cases.lua").write_text(SCRIPT % (key, ",".join(f"[[{c}]]" for c in cases)))
     urls = {}
-    for estimator in ("bayes", "ml"):
-        document = study_document("nec") | {"id": estimator}
-        api.post("/studies", document)
-        api.add_answers(document, nec_weights(), experts=15, scenarios=60)
-        model = api.job(f"/studies/{estimator}/models", {"estimator": estimator})
-        api.post(f"/studies/{estimator}/publish", {"model": model["id"]})
-        urls[f"Panelwise, `{estimator}`"] = f"{server.url}/api/v1/studies/{estimator}/assessments"
+    sure, sure_weights = GradedTrial("add up", 0, kind="certainty")._setting
+    for name, own, weights, estimator in (
+        ("`bayes`", study, nec_weights(), "bayes"),
+        ("`bayes` with certainty", sure, sure_weights, "bayes"),
+        ("`ml`", study, nec_weights(), "ml"),
+    ):
+        document = own.document() | {"id": f"assessed-{len(urls)}"}
+        path = f"/studies/{api.post('/studies', document)['id']}"
+        api.add_answers(document, weights, experts=15, scenarios=60)
+        model = api.job(f"{path}/models", {"estimator": estimator})
+        api.post(f"{path}/publish", {"model": model["id"]})
+        urls[f"Panelwise, {name}"] = f"{server.url}/api/v1{path}/assessments"
     port = free_port()
     urls["statsmodels' `get_prediction`"] = f"http://127.0.0.1:{port}/statsmodels"
     urls["An empty route"] = empty = f"http://127.0.0.1:{port}/empty"
@@ -73,7 +79,7 @@ def assessment_rows(server, api, folder):
     with subprocess.Popen([sys.executable, "-m", "uvicorn", *peer]) as process:
         try:
             drills.until(lambda: answers_up(empty))
-            routes = [*zip(urls.values(), [server.process] * 2 + [process] * 2, strict=True)]
+            routes = [*zip(urls.values(), [server.process] * 3 + [process] * 2, strict=True)]
             runs = [[load(*route, script) for route in routes] for _ in range(ROUNDS)]
         finally:
             process.terminate()
