@@ -232,7 +232,7 @@ def alone(settings, args):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--panels", type=int, default=10)
+    parser.add_argument("--panels", type=int, default=6)
     parser.add_argument("--keep", type=Path, help="a folder that keeps each panel's results")
     args = parser.parse_args()
     RUN.patience = RUN.most = SWEEPS

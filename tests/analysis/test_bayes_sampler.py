@@ -118,7 +118,10 @@ def from_the_prior(target, count, rng):
     spreads = prior.own_spread * rng.normal(size=(count, tiers, shape.shape[1]))
     spreads += prior.shared_spread * shared
     spreads *= prior.spread_unit[range(shape.shape[1]), shape, size][:, None]
-    spreads *= np.array([[1], [constants.group_spread]])[:tiers]
+    scales, group_scale = np.array(constants.group_scales), np.zeros(count, dtype=int)
+    if tiers > 1:
+        group_scale = one_of(scales[:, 0])
+        spreads[:, 1] *= scales[group_scale, 1:]
     terms = slots(candidates.term_counts, candidates.term_log_prior)
     vetoes = slots(candidates.veto_counts, candidates.veto_log_prior)
     holding, slips, careless = map(
@@ -144,6 +147,7 @@ def from_the_prior(target, count, rng):
         careless_share=careless_share,
         careless=rng.random((count, experts)) < careless[careless_share, 1:],
         offset=None,
+        group_scale=group_scale,
     )
 
 
@@ -214,6 +218,8 @@ def largest_imbalance(target, states):
         "slip": len(prior.constants.slips),
         "careless_share": len(prior.constants.careless),
     }
+    if target.group is not None:
+        cycles["group_scale"] = len(prior.constants.group_scales)
 
     def compare(name, forth, back, log_jacobian=0.0):
         forth, back = (log_posterior(target, state._replace(**{name: x})) for x in (forth, back))

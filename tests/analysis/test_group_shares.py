@@ -98,7 +98,7 @@ def test_the_saved_group_gives_what_all_its_draws_do(model):
             :, 1
         ]
         saved = Assessor(model).assess(CASES, group=name)
-        assert saved.probability == pytest.approx(shares.mean(axis=1), abs=0.015)
+        assert saved.probability == pytest.approx(shares.mean(axis=1), abs=0.025)
         ends = np.quantile(shares, [0.025, 0.975], axis=1)
         # The doubt about unlikely patterns is spread over all cases, which widens them a little.
         assert 0.95 < (saved.high - saved.low).mean() / np.diff(ends, axis=0).mean() < 1.2

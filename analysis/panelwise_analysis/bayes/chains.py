@@ -9,6 +9,7 @@ from panelwise_analysis.bayes.moves import (
     centred_means,
     centred_spreads,
     collapsed,
+    group_scale,
     hamiltonian,
     lapses,
     scale,
@@ -27,6 +28,7 @@ MOVES: tuple[Move, ...] = (
     hamiltonian.step,
     centred_means.step,
     centred_spreads.step,
+    group_scale.step,
     collapsed.step,
     vetoes.step,
     vetoes.restate,
@@ -70,6 +72,7 @@ def start(target: Target, near: Normal, count: int, rng: np.random.Generator) ->
         careless_share=np.zeros(count, dtype=np.int64),
         careless=np.zeros((count, experts), dtype=bool),
         offset=np.zeros((count, len(target.signs), len(target.expert)), dtype=np.float32),
+        group_scale=np.arange(count) % len(prior.constants.group_scales),
     )
     state = state._replace(spreads=relative * target.spread_units(state))
     return hamiltonian.draw_shared(target, state, rng)

@@ -74,7 +74,11 @@ def saved_groups(
     prior: Prior, grouping: Grouping, draws: Trace, found: Condensed, own: GroupTrace
 ) -> list[SavedGroup]:
     """Everyone's draws allow for what is not modelled. A group's doubt about how it differs serves
-    the same end, so it gets only as much of that allowance as this leaves."""
+    the same end, so it gets only as much of that allowance as this leaves.
+
+    The further a group lies from everyone, the more it matters that its differences are taken to
+    be normal and independent. So it gets an allowance for that too.
+    """
     basis, pooled = prior.basis, pooling_rare(prior.basis, found)
     steps, largest = shared_steps(pooled.structure), basis.largest_columns()
     to_slopes = np.linalg.pinv(steps, 1e-6)
@@ -89,6 +93,7 @@ def saved_groups(
         slopes = to_slopes @ (weights - mean)
         left = (weights - mean - steps @ slopes) / np.sqrt(len(steps))
         doubt = pooled.left_out.mean() + max(unmodelled - own.gaps[:, g].var(axis=0).sum(), 0)
+        doubt += prior.constants.unmodelled_group * np.square(own.gaps[:, g].mean(axis=0)).sum()
         allowance = factors * np.sqrt(doubt / len(factors))
         root = rounded(np.linalg.qr(np.vstack([left, allowance])).R, largest / _COARSER)
         holders = holders_of(draws.vetoes, own.holders[:, g])

@@ -48,7 +48,8 @@ def _differences(target: Target, state: State) -> Floats:
     mean, sd = unit * prior.shared_spread * state.shared, unit * prior.own_spread
     spreads = (-0.5 * ((state.spreads - mean) / sd) ** 2 - np.log(sd)).sum(axis=(1, 2))
     squares = (state.shared**2).sum(axis=(1, 2)) + (state.deviations**2).sum(axis=(0, 2))
-    total: Floats = spreads - 0.5 * squares
+    scale = np.log(np.array(prior.constants.group_scales)[state.group_scale, 0])
+    total: Floats = scale + spreads - 0.5 * squares
     return total
 
 

@@ -21,7 +21,7 @@ class Marginal(NamedTuple):
 def marginal(target: Target, state: State, logs: Floats) -> Marginal:
     """Sum shapes, sizes and size settings out of the spreads' prior and (C, B, S, Z) `logs`."""
     prior = target.prior
-    own = state.spreads / target.tier_scale / prior.own_spread
+    own = state.spreads / target.tier_scales[state.group_scale] / prior.own_spread
     centre = state.shared * prior.shared_spread / prior.own_spread
     square, cross = ((own * x).sum(axis=1)[:, :, None, None] for x in (own, centre))
     logs += (cross - 0.5 * square / prior.spread_unit) / prior.spread_unit

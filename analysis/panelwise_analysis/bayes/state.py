@@ -58,6 +58,8 @@ class State(NamedTuple):
     """(C, E)"""
     offset: Singles
     """(C, R, N) what the terms and vetoes add to each answer's utility. It follows from them."""
+    group_scale: Ints
+    """(C,) a position on the prior's grid. Without groups it has no part."""
 
     def where(self, accepted: Bools, **proposed: Floats | Ints | Singles | Bools) -> "State":
         """With these fields as proposed in the (C,) chains that accept."""
@@ -149,7 +151,9 @@ class Target:
         if group is not None:
             self.tiers.append(slice(experts, experts + group.max() + 1))
             self.members = np.eye(group.max() + 1, dtype=np.float32)[group].T
-        self.tier_scale = np.array([1.0, prior.constants.group_spread])[: len(self.tiers), None]
+        scales = [(1.0, scale) for _, scale in prior.constants.group_scales]
+        self.tier_scales = np.array(scales)[:, : len(self.tiers), None]
+        """(·, T, 1) at each `State.group_scale`."""
         self.to_effects = prior.basis.membership.T * prior.spread_shape
         """(B, K) from spreads to the standard deviations of effects."""
         self.size_shares, self.shape_shares = (
@@ -184,7 +188,7 @@ class Target:
     def spread_units(self, state: State) -> Floats:
         """(C, T, B) what the relative spreads are multiplied by."""
         unit = self.prior.spread_unit[np.arange(state.shape.shape[1]), state.shape, state.size]
-        units: Floats = unit[:, None] * self.tier_scale
+        units: Floats = unit[:, None] * self.tier_scales[state.group_scale]
         return units
 
     def likelihood_given(self, state: State) -> TiledLogit:

@@ -91,7 +91,8 @@ def describe_priors(
         )
         yield (
             "Groups differ from each other as experts within a group do, with prior scales "
-            f"{prior.group_spread:g} times as large. A veto's share of holders differs by group "
+            f"{prior.group_scales[0][1]:g} to {prior.group_scales[-1][1]:g} times as large, as the "
+            "answers show. A veto's share of holders differs by group "
             f"with probability {prior.veto_by_group[0]:.0%}. Shares are of experts in {whose}."
         )
     if other is not None:

@@ -60,7 +60,10 @@ class Hyperparameters(ModelPart):
     """Experts differ on a factor by |shared + own| times (its size + the floor)."""
     bend_spread: float = 0.5
     """Experts differ less on how an ordered factor bends than on how much it counts."""
-    group_spread: float = 0.7
+    group_scales: Grid = (
+        *((0.12, 0.2), (0.12, 0.3), (0.14, 0.45), (0.18, 0.7)),
+        *((0.2, 1.0), (0.16, 1.4), (0.08, 2.0)),
+    )
     """The prior spread between groups, over that between experts."""
     term_counts: tuple[float, ...] = (
         *(0.4, 0.15, 0.12, 0.09, 0.07, 0.05),
@@ -97,6 +100,8 @@ class Hyperparameters(ModelPart):
     """What is added to the variance of a case's log-odds: this much of the squared size of factors
     whose coding cannot bend, and this much of the variance between experts on all factors."""
     most_unmodelled: float = 0.15
+    unmodelled_group: float = 0.15
+    """For a group, also this much of the squared size of its estimated difference from everyone."""
     unmodelled_terms: tuple[float, float] = (0.15, 0.4)
     """With graded answers, also this much of the learned terms' variance, up to so much."""
     unmodelled_gaps: tuple[float, float] = (0.05, 0.12)

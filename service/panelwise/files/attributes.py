@@ -78,7 +78,7 @@ def with_centres(study: Study, answers: Answers, values: Callable[[str], Sequenc
     for attribute in (*CENTRES, *_SPECIALTIES):
         if any(given := values(attribute)):
             own = replace(answers, centres=groups_of(study, attribute, given))
-            if (grouping := grouping_of(own)) and (grouping.shown or grouping.withheld):
+            if (grouping := grouping_of(own)) and grouping.shown:
                 return own
     return answers
 
