@@ -10,6 +10,7 @@ from panelwise_analysis import Assessor, fit
 from panelwise_analysis.bayes import fit_bayes
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.condensing import holders_of
+from panelwise_analysis.bayes.groups import saved_groups
 from panelwise_analysis.bayes.holders import HolderPrior
 from panelwise_analysis.bayes.posterior import sample_posterior
 from panelwise_analysis.bayes.prior import Prior
@@ -89,7 +90,13 @@ def test_each_centre_has_its_own_share_and_everyone_lies_between(model):
 def test_the_saved_group_gives_what_all_its_draws_do(model):
     answers = replace(centre_answers(STUDY, SMALL_WEIGHTS, 30), centres=CENTRES)
     basis = EffectBasis(STUDY)
-    posterior = sample_posterior(Prior(basis), answers)
+    exact = HYPERPARAMETERS.model_copy(update={"most_unmodelled": 0})
+    posterior = sample_posterior(Prior(basis, constants=exact), answers)
+    groups = saved_groups(
+        posterior.target.prior,
+        *(posterior.grouping, posterior.draws, posterior.condensed, posterior.of_groups),
+    )
+    model = model.model_copy(update={"groups": groups})
     found, (gaps, holders) = posterior.condensed, posterior.of_groups
     for g, name in enumerate(posterior.grouping.shown):
         own = replace(found.structure, holders=holders_of(posterior.draws.vetoes, holders[:, g]))
@@ -100,8 +107,8 @@ def test_the_saved_group_gives_what_all_its_draws_do(model):
         saved = Assessor(model).assess(CASES, group=name)
         assert saved.probability == pytest.approx(shares.mean(axis=1), abs=0.025)
         ends = np.quantile(shares, [0.025, 0.975], axis=1)
-        # The doubt about unlikely patterns is spread over all cases, which widens them a little.
-        assert 0.95 < (saved.high - saved.low).mean() / np.diff(ends, axis=0).mean() < 1.2
+        # The doubt about unlikely patterns is spread over all cases. In a small study that shows.
+        assert 0.95 < (saved.high - saved.low).mean() / np.diff(ends, axis=0).mean() < 1.3
 
 
 def test_a_small_or_unknown_group_gets_everyones_share_and_is_not_in_the_file(model):

@@ -76,10 +76,10 @@ def saved_groups(
     """Everyone's draws allow for what is not modelled. A group's doubt about how it differs serves
     the same end, so it gets only as much of that allowance as this leaves.
 
-    The further a group lies from everyone, the more it matters that its differences are taken to
-    be normal and independent. So it gets an allowance for that too.
+    The more a group's weights differ from everyone's, the more it matters that those differences
+    are taken to be independent. So it gets an allowance for that too.
     """
-    basis, pooled = prior.basis, pooling_rare(prior.basis, found)
+    basis, constants, pooled = prior.basis, prior.constants, pooling_rare(prior.basis, found)
     steps, largest = shared_steps(pooled.structure), basis.largest_columns()
     to_slopes = np.linalg.pinv(steps, 1e-6)
     factors = basis.to_weights[:, basis.coding.constants.stop :].T
@@ -93,7 +93,8 @@ def saved_groups(
         slopes = to_slopes @ (weights - mean)
         left = (weights - mean - steps @ slopes) / np.sqrt(len(steps))
         doubt = pooled.left_out.mean() + max(unmodelled - own.gaps[:, g].var(axis=0).sum(), 0)
-        doubt += prior.constants.unmodelled_group * np.square(own.gaps[:, g].mean(axis=0)).sum()
+        apart = own.gaps[:, g, basis.coding.constants.stop :].mean(axis=0)
+        doubt += min(constants.unmodelled_group * apart @ apart, constants.most_unmodelled)
         allowance = factors * np.sqrt(doubt / len(factors))
         root = rounded(np.linalg.qr(np.vstack([left, allowance])).R, largest / _COARSER)
         holders = holders_of(draws.vetoes, own.holders[:, g])

@@ -100,8 +100,8 @@ class Hyperparameters(ModelPart):
     """What is added to the variance of a case's log-odds: this much of the squared size of factors
     whose coding cannot bend, and this much of the variance between experts on all factors."""
     most_unmodelled: float = 0.15
-    unmodelled_group: float = 0.15
-    """For a group, also this much of the squared size of its estimated difference from everyone."""
+    unmodelled_group: float = 0.4
+    """For a group, also this much of the square of its estimated difference on the factors."""
     unmodelled_terms: tuple[float, float] = (0.15, 0.4)
     """With graded answers, also this much of the learned terms' variance, up to so much."""
     unmodelled_gaps: tuple[float, float] = (0.05, 0.12)
