@@ -19,7 +19,7 @@ from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.estimators.estimate import FoldFit, Refit, one_by_one
 from panelwise_analysis.models.population import Population
 from panelwise_design import Study
-from panelwise_design.arrays import Bools
+from panelwise_design.arrays import Bools, Progress, no_progress
 
 _EXPERTS = 256
 _QUICK_ANSWERS, _QUICK_CHAINS = 2_000, 8
@@ -27,13 +27,19 @@ _CHAINS = ((50_000, 3), (np.inf, 1))
 """For each fold, by the size of the answers."""
 
 
-def refit_folds(prior: Prior, answers: Answers, seed: int, seen: Bools) -> Iterator[FoldFit]:
+def refit_folds(
+    prior: Prior, answers: Answers, seed: int, seen: Bools, progress: Progress = no_progress
+) -> Iterator[FoldFit]:
     """Short chains for all folds side by side. Each leaves out the answers of its own fold."""
     answers = answers.subset(np.argsort(answers.expert, kind="stable"))
     each = next(count for size, count in _CHAINS if answers.values.size <= size)
     target, near = make_target(prior, answers, np.tile(~seen, (each, 1)))
     run = chains.run(target, near, each * len(seen), RUN.fold, np.random.default_rng([seed, 1]))
-    draws = Trace.joined([Trace.of(target, state) for state in islice(run, RUN.fold)])
+    kept = []
+    for state in islice(run, RUN.fold):
+        kept.append(Trace.of(target, state))
+        progress((RUN.fold + len(kept)) / (2 * RUN.fold))
+    draws = Trace.joined(kept)
     for fold in range(len(seen)):
         own = Trace._make(part[fold :: len(seen)] for part in draws)
         found = condense(prior.basis, target.candidates, own)

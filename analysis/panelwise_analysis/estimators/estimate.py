@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -27,7 +26,7 @@ from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.saved_groups import SavedGroup
 from panelwise_analysis.models.saved_structure import SavedStructure
 from panelwise_design import Study
-from panelwise_design.arrays import Bools, Floats
+from panelwise_design.arrays import Bools, Floats, Progress
 
 SAVED_DRAWS = 600
 
@@ -41,12 +40,17 @@ class FoldFit:
     """Of each other expert's answers taken together, where the model ties them together."""
 
 
-Refit = Callable[[Bools], Iterable[FoldFit]]
+Refit = Callable[[Bools, Progress], Iterable[FoldFit]]
 """Fits again for each fold, on the experts that its row of (folds, E) marks."""
 
 
 def one_by_one(refit: Callable[[Bools], FoldFit]) -> Refit:
-    return partial(map, refit)
+    def in_turn(seen: Bools, progress: Progress) -> Iterable[FoldFit]:
+        for done, experts in enumerate(seen, 1):
+            yield refit(experts)
+            progress(done / len(seen))
+
+    return in_turn
 
 
 @dataclass(frozen=True)

@@ -83,7 +83,7 @@ def cross_validate(
     fold = (np.random.default_rng(seed).permutation(count) % folds)[choices.clusters.of_expert]
     probabilities = np.empty((len(choices.choice), choices.x.shape[1]))
     together = []
-    for k, fitted in enumerate(refit(fold != np.arange(folds)[:, None])):
+    for k, fitted in enumerate(refit(fold != np.arange(folds)[:, None], progress)):
         rows = fold[choices.expert] == k
         seen, row = np.unique(choices.scenario[rows], return_inverse=True)
         if choices.adaptive:
@@ -93,7 +93,6 @@ def cross_validate(
             probabilities[rows] = fitted.population.predict(choices.values[seen])[row]
         if fitted.log_likelihood is not None:
             together.append(fitted.log_likelihood)
-        progress((k + 1) / folds)
     total = sum(together) if together else log_chances(probabilities, choices).sum()
     return CrossValidation(choices, fold[choices.expert], probabilities, float(total))
 

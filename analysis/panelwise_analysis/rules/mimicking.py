@@ -19,7 +19,7 @@ from panelwise_analysis.rules.options import FOR_MANY_CLASSES, RuleOptions
 from panelwise_analysis.rules.performance import predict, rate
 from panelwise_analysis.rules.rule import Body, Loss, Rule, renamed
 from panelwise_design import Factor, InputError, ProfileSpace, Study, limits
-from panelwise_design.arrays import Floats, Progress, no_progress
+from panelwise_design.arrays import Floats, Progress, no_progress, portion
 from panelwise_design.constraints import Constraint
 from panelwise_design.errors import choices_hint
 from panelwise_design.ranges import StudiedRange
@@ -60,7 +60,7 @@ def rule_from_model(
             ". For a rule that gives any of them, use a tree without a sensitivity weight.",
             "answer",
         )
-    cases = panel_cases(model, 2 * count, options.seed, options.answer)
+    cases = panel_cases(model, 2 * count, options.seed, options.answer, portion(progress, 0, 0.5))
     progress(0.5)
     training, test = cases.subset(np.arange(count)), cases.subset(np.arange(count, 2 * count))
     rule = rule_from_cases(training, options, test=test, title=study.title)
@@ -198,7 +198,9 @@ def _classes(study: Study, answer: str | None) -> tuple[str, ...]:
     )
 
 
-def panel_cases(model: Model, count: int, seed: int, answer: str | None = None) -> LabelledCases:
+def panel_cases(
+    model: Model, count: int, seed: int, answer: str | None = None, progress: Progress = no_progress
+) -> LabelledCases:
     """The ward's cases, classed as the panel's majority would. See `RuleOptions.answer`."""
     study, rng = model.study, np.random.default_rng(seed)
     classes, values, cut = _classes(study, answer), _random_profiles(study, count, rng), 0.5
@@ -208,7 +210,7 @@ def panel_cases(model: Model, count: int, seed: int, answer: str | None = None) 
     elif study.decided.kind.graded:
         probability = _share_from(model, values, study.kind.threshold(answer).place)
     else:
-        probability = Assessor(model).assess(values).probability
+        probability = Assessor(model).assess(values, progress).probability
         if answer is not None:
             probability = probability[:, _position(study, answer)]
     outcome = probability.argmax(axis=1) if len(classes) > 2 else probability > cut
