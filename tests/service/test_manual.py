@@ -24,15 +24,23 @@ def test_every_setting_is_documented():
     assert {name.lower() for name in documented} == set(Settings.model_fields)
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def test_every_link_in_the_manual_leads_somewhere():
     pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
     links = [
-        page.parent / target
+        (page.parent / target if target else page, anchor)
         for page in pages
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+        for target, anchor in re.findall(
+            r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text(encoding="utf-8")
+        )
     ]
     assert len(links) > 20
-    assert [str(link) for link in links if not link.exists()] == []
+    assert [str(target) for target, _ in links if not target.exists()] == []
+    assert [f"{page}#{part}" for page, part in links if part and part not in anchors(page)] == []
 
 
 @pytest.fixture
