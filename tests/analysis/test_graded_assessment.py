@@ -157,6 +157,16 @@ def test_a_verdict_near_a_border_says_how_likely_the_other_is():
         found = Assessor(model).assess(cases).appropriateness
         # The log-odds of 7 or more lie one standard error above even.
         assert found.verdict_chances[0] == pytest.approx([0, 0.16, 0.84], abs=0.03)
+        assert found.confidence[0] == found.verdict_chances[0, 2]
+
+
+def test_the_chance_of_a_verdict_with_disagreement_is_that_of_the_disagreement():
+    # Just over a third rate 1 to 3, so the verdict is surely uncertain but hardly surely split.
+    cuts = logit(np.cumsum([14, 10, 10, 8, 9, 9, 10, 10]) / 100)
+    model = with_covariance(RATING, np.append(cuts, 0.0), np.diag([0] * 8 + [0.1**2]))
+    found = Assessor(model).assess(np.array([[1.0]])).appropriateness
+    assert (found.disagreement[0], found.verdict_chances[0, 1]) == (1, pytest.approx(1, abs=0.01))
+    assert found.confidence[0] == pytest.approx(0.615, abs=0.04)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,8 @@ explained, and followed over unknown factors. Unless a family reads more, they a
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from panelwise_design.arrays import Floats, Ints
 
 
@@ -38,6 +40,14 @@ class Appropriateness(NamedTuple):
     verdict_chances: Floats | None
     """(N, 3) the probability that all experts like the panel would come to each verdict."""
     disagreement_chance: Floats | None
+
+    @property
+    def confidence(self) -> Floats | None:
+        """(N,) the probability of the verdict as it is told: with its disagreement, if any."""
+        if self.verdict_chances is None or self.disagreement_chance is None:
+            return None
+        of_band = self.verdict_chances[np.arange(len(self.verdict)), self.verdict]
+        return np.where(self.disagreement == 1, self.disagreement_chance, of_band)
 
 
 class Numbers(NamedTuple):

@@ -25,21 +25,21 @@ _SURE = 0.95
 
 
 def record(found: Appropriateness, n: int) -> AppropriatenessRecord:
-    verdict, chances = found.verdict.item(n), found.verdict_chances
     lowest, highest = found.extremes.probability[n].tolist()
+    confidence = found.confidence
     return {
-        "verdict": BANDS[verdict],
+        "verdict": BANDS[found.verdict.item(n)],
         "median": found.median.item(n) + 1,
         "disagreement": bool(found.disagreement[n]),
         "lowest_third": lowest,
         "highest_third": highest,
-        "confidence": None if chances is None else chances.item(n, verdict),
+        "confidence": None if confidence is None else confidence.item(n),
     }
 
 
 def columns(found: Appropriateness, known: Bools) -> dict[str, NDArray[Any]]:
-    given, chances = known & (found.verdict >= 0), found.verdict_chances
-    confidence = np.nan if chances is None else chances[np.arange(len(known)), found.verdict]
+    given = known & (found.verdict >= 0)
+    confidence = np.nan if found.confidence is None else found.confidence
     return {
         "verdict": np.where(given, np.array(BANDS, dtype=object)[found.verdict], ""),
         "median": np.where(given, found.median + 1, np.nan),
