@@ -124,9 +124,9 @@ class AssessmentDisplay(ABC):
         """The figures that an assessment explains, with their labels."""
         return [(self.subject(record), record)]
 
-    @abstractmethod
     def sides(self, record: OneAssessment) -> list[tuple[str, Share, str]]:
         """For a list of reasons: each heading, whose factors go under it, and of which colour."""
+        return [(self._in_favour(label), own, "green") for label, own in self.explained(record)]
 
     def _in_favour(self, label: str) -> str:
         return self.translator.gettext("Most in favour of “%(answer)s”") % {"answer": label}

@@ -115,9 +115,6 @@ class ChoiceDisplay(Display):
 
     listed = explained
 
-    def sides(self, record: OneAssessment) -> list[tuple[str, Share, str]]:
-        return [(self._in_favour(label), own, "green") for label, own in self.explained(record)]
-
     def _is_open(self, unknowns: UnknownsRecord) -> bool:
         return unknowns["could_reverse"]
 

@@ -69,9 +69,6 @@ class PickOneDisplay(Display):
 
     listed = explained
 
-    def sides(self, record: OneAssessment) -> list[tuple[str, Share, str]]:
-        return [(self._in_favour(label), own, "green") for label, own in self.explained(record)]
-
     def pattern(self, pattern: Pattern, parts: dict[str, str]) -> str:
         _ = self.translator.gettext
         if pattern.holders:
