@@ -5,9 +5,14 @@ from sqlalchemy import func, select
 
 from panelwise.core.tables.jobs import Job
 from panelwise.core.tables.rules import CaseTableRow
+from panelwise.presentation.rules.records import decide_cases
+from panelwise_analysis import import_model
 from panelwise_analysis.rules.documents import parse_rule
+from panelwise_analysis.rules.mimicking import rule_from_model
+from panelwise_analysis.rules.options import RuleOptions
+from panelwise_design import Weights, parse_study
 from tests.analysis.rule_cases import ward_csv
-from tests.installation import new_key
+from tests.installation import SMALL, SMALL_WEIGHTS, new_key
 from tests.support import load_study, study_path
 
 RULES = "/studies/nec/rules"
@@ -130,6 +135,16 @@ def test_a_dutch_studys_rule_speaks_dutch(api, signed_in):
     assert made["words"][1].startswith("Anders, als ")
     api.post(f"{RULES}/{made['id']}/publish")
     assert "Zakkaart" in signed_in("clinician").client.get(f"{RULES}/{made['id']}/card").text
+
+
+def test_a_dutch_rule_translates_plain_yes_and_no_and_agrees_with_its_protocol():
+    settled = [{"when": "fever == No and age == 40", "answer": "no"}]
+    plain = {"language": "nl", "positive": "Yes", "negative": "No", "knockouts": settled}
+    model = import_model(parse_study(SMALL | plain), Weights(SMALL_WEIGHTS * [1, 1, 0, 2, 2]))
+    rule = rule_from_model(model, RuleOptions(method="zigzag"))
+    cases = [{"age": 40, "fever": fever, "support": "Full"} for fever in ("Yes", "No", None)]
+    found = [(one["decision"], one["headline"]) for one in decide_cases(rule, cases)]
+    assert found == [("No", "Nee")] * 3
 
 
 def test_only_a_full_admin_reaches_a_table_of_cases(api, table, signed_in, database_url):

@@ -65,6 +65,10 @@ class Translator:
             return ">" + self._percent.format(self.number(100 - step, digits))
         return self._percent.format(self.number(rounded, digits))
 
+    def answer(self, word: str) -> str:
+        """A study's word for yes or for no. Those that it has by default are ours to translate."""
+        return {"Yes": self.gettext("Yes"), "No": self.gettext("No")}.get(word, word)
+
     def level(self, level: float | str, unit: str = "") -> str:
         """A factor's value with its unit."""
         text = level if isinstance(level, str) else self.number(level)

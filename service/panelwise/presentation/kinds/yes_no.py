@@ -15,8 +15,7 @@ class YesNoDisplay(Display):
 
     def __init__(self, study: Study, translator: Translator):
         super().__init__(study, translator)
-        usual = {"Yes": translator.gettext("Yes"), "No": translator.gettext("No")}
-        self._no, self._yes = (usual.get(word, word) for word in (study.negative, study.positive))
+        self._no, self._yes = map(translator.answer, (study.negative, study.positive))
         self.labels = [self._no, self._yes]
         self.yes = self.accepted = study.positive
         self.favoured = self.reported = f"“{study.positive}”"

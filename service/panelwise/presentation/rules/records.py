@@ -133,6 +133,7 @@ class _Writer:
         self.exits = exits(rule.body)
         self.paths = [] if isinstance(rule.body, Score) else paths(rule.body)
         self.record = cache(self._record)
+        self._classes = {self.wording.decision(name): name for name in rule.classes}
         self.protocol, self._studied = ProtocolWording(rule.study), StudiedRange(rule.study)
 
     def under_protocol(self, record: Decision, protocol: ProtocolRecord) -> Decision:
@@ -142,7 +143,7 @@ class _Writer:
         if protocol["settled"]:
             said = [self.protocol.summary(protocol), *self.protocol.rules(protocol)]
             return {
-                "decision": answer,
+                "decision": answer and self._classes.get(answer, answer),
                 "headline": answer or _("No decision"),
                 "exit": 0,
                 "share": None,
@@ -167,7 +168,8 @@ class _Writer:
         record, proviso = record.copy(), self.protocol.statement(protocol)
         record["protocol"], record["notes"] = protocol, [proviso, *record["notes"]]
         record["unknown"] = [*dict.fromkeys(unknown + record["unknown"])]
-        if (decision := record["decision"]) and any(k["answer"] != decision for k in knockouts):
+        decision = record["decision"] and self.wording.decision(record["decision"])
+        if decision and any(k["answer"] != decision for k in knockouts):
             record["headline"] = _("Provisional: {decision}").format(decision=decision)
             record["settled"], record["share"], record["probability"] = False, None, None
         said = [f"{record['headline']}.", *record["notes"], scope(self.rule)]

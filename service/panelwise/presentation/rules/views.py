@@ -127,7 +127,7 @@ def exit_rows(rule: Rule) -> list[ExitRow]:
         own = [ends[e] for e in group]
         counts = list(map(sum, zip(*(end.counts for end in own), strict=True)))
         others = list(map(sum, zip(*(end.held_out or () for end in own), strict=True)))
-        rows.append(ExitRow(way, own[0].decision, counts, others or None))
+        rows.append(ExitRow(way, wording.speech.answer(own[0].decision), counts, others or None))
     return rows
 
 
@@ -150,6 +150,7 @@ def rule_context(rule: Rule, stamp: Stamp | None = None) -> dict[str, Any]:
         "figures": figures(rule),
         "basis": basis(rule),
         "loss": loss(rule),
+        "classes": list(map(translator(rule.language).answer, rule.classes)),
         "exits": exit_rows(rule),
         "totals": total_rows(rule) if is_score else None,
         "chance_heading": chance_heading(rule),

@@ -30,7 +30,7 @@ class Wording:
         bare = name.removeprefix("not ")
         if self.outcome and (bare.isdigit() or meaning(bare) is not None):
             return f"{self.outcome} = {name}"
-        return name
+        return self.speech.answer(name)
 
     def points(self, points: int) -> str:
         return self.speech.number(points, signed=True)
