@@ -147,6 +147,21 @@ def test_a_draft_finds_the_kind_of_answer_and_reads_its_own_table(cells, respons
     assert len(read_answers(study, given)) == 6
 
 
+def test_a_draft_passes_over_what_could_not_be_judged():
+    given = table("dose,answer,cannot_judge\n1,12.5,\n2,,impossible\n3,80,\n2,40,\n")
+    draft = draft_study(given)
+    assert (draft.study.factor_ids, len(draft.notes)) == (("dose",), 2)
+    assert "a number from 0 to 100." in draft.notes[1]
+
+
+def test_a_further_questions_column_may_have_spaces_for_underscores():
+    more = {"id": "good_outcome", "question": "Chance?", "response": CHANCE.document()["response"]}
+    header = ["Record Id", "Scenario 1", "Scenario 1 Good Outcome", "Scenario 2", "Scenario 3"]
+    given = table([header, ["a", 1, 40, 0, 1]])
+    found = read_responses(make_study(DOSE, also=[more]), DESIGN, given)
+    assert found.further["good_outcome"][0] == 40
+
+
 def test_a_slip_among_yes_and_no_is_no_third_answer():
     slipped = table("dose,answer\n1,yes\n2,no\n1,yse\n2,no\n")
     assert "a yes/no study has two answers" in refusal(draft_study, slipped)

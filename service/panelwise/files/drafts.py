@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from panelwise.files.beside_answers import empty_cells
 from panelwise.files.faults import Faults
 from panelwise.files.kinds import drafted_answers
 from panelwise.files.kinds.layout import Drafted, Found
@@ -33,6 +34,7 @@ _NOT_FACTORS = (
     "pilot",
     "excluded",
     "repeat",
+    "cannot judge",
 )
 _COUNTER = re.compile(
     r"(vignette?|case|casus|item|question|vraag|task|trial|profile|(choice )?(set|situation)|row|"
@@ -56,6 +58,8 @@ class Draft:
 def draft_study(table: Table, *, positive: str | None = None) -> Draft:
     """`positive` is the answer that counts as yes, or on a scale the lowest that does."""
     table = table.headed_by(RESERVED_IDS)
+    if (reasons := table.find("cannot_judge")) is not None:
+        table = table.only(empty_cells(table, reasons))
     if not len(table):
         raise InputError("the table has no answers. Add a row for each under the header.")
     notes = [

@@ -25,7 +25,7 @@ class NumberLayout(Layout):
         numbers = [number for text in digits if (number := found.notation.number(text)) is not None]
         if len(numbers) < len(digits) or len(unit := set(units) - {""}) > 1:
             return None
-        low, high = -_round_up(-min(numbers)), _round_up(max(numbers))
+        low, high = 0 - _round_up(-min(numbers)), _round_up(max(numbers))
         response = {"kind": "number", "low": low, "high": high, "unit": "".join(unit)}
         note = (
             f"Check: the answer is taken to be a number from {low:g} to {high:g}. Give the limits "

@@ -8,7 +8,7 @@ from panelwise_design import InputError, Study
 from panelwise_design.folding import fold
 
 # `scenario_7_survival`; or, in an export with labels, `Scenario 7 (2).` and the question's text.
-_COLUMN = re.compile(r"(?:scenario|s)[ _]?(\d{1,9})(?:_?([a-z_]\w*)| \((\d\d?)\)\..*)")
+_COLUMN = re.compile(r"(?:scenario|s)[ _]?(\d{1,9})(?:[ _]?([a-z_][\w ]*)| \((\d\d?)\)\..*)")
 
 
 def column_name(study: Study, question: str, scenario: int) -> str:
@@ -29,7 +29,9 @@ def further_places(
     names = _ending(study, question), str(study.question_ids.index(question) + 1)
     places: dict[int, int] = {}
     for column, match in enumerate(_COLUMN.fullmatch(fold(name)) for name in table.header):
-        if not match or (match[2] or match[3]) not in names or int(match[1]) not in positions:
+        if not match or int(match[1]) not in positions:
+            continue
+        if (match[2] or match[3]).replace(" ", "_") not in names:
             continue
         if places.setdefault(positions[int(match[1])], column) != column:
             raise InputError(f"two columns hold scenario {match[1]}. Delete one.", question)
