@@ -85,6 +85,15 @@ def test_each_question_has_its_model_and_they_are_published_together(api, signed
     assert assessed() == whole
 
 
+def test_groups_are_compared_on_a_further_question_in_its_own_words(api, signed_in):
+    api.post("/studies", ASKS_MORE)
+    header, *rows = answers_table(experts=10, scenarios=8).splitlines()
+    placed = [row + b",Ward %c" % b"AB"[n // 40] for n, row in enumerate(rows)]
+    api.post(f"{S}/answers", content=b"\n".join([header + b",centre", *placed]))
+    page = signed_in().client.get(f"{S}/groups?question=call").text
+    assert ("“Call” over all cases" in page, "Admit”" in page) == (True, False)
+
+
 def test_the_models_of_one_fit_are_done_together(api, database):
     api.post("/studies", ASKS_MORE)
     api.post(f"{S}/answers", content=answers_table())
@@ -104,6 +113,8 @@ def test_a_knockout_answers_only_the_main_question_and_the_card_shows_the_others
     alone = api.post("/studies/nec/assessments", {"case": case, "question": "call"})
     assert (alone["protocol"]["answer"], alone["probability"]) == (None, None)
     assert "this was not asked" in alone["statement"]
+    assert "the protocol settles the case." in alone["statement"]
+    assert "“no”" not in alone["statement"]
     request = HookRequest.model_validate(records.call())
     (card,) = cards_for(database, "nec", request, "", now())
     assert re.search(

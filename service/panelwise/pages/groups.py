@@ -4,6 +4,7 @@ from fastapi import Request, Response
 
 from panelwise.features.groups import service
 from panelwise.features.studies.access import MayAnalyse
+from panelwise.features.studies.schemas import Asking
 from panelwise.features.studies.service import summary_of
 from panelwise.presentation.charts.groups import calibration_chart, importance_charts
 from panelwise.presentation.reports import groups, words
@@ -11,33 +12,38 @@ from panelwise.presentation.reports.scores import about_panel_scores, score_tabl
 from panelwise.web.pages import html, page_router
 from panelwise.web.turns import IN_TURN
 from panelwise_design import InputError
+from panelwise_design.study import MAIN_QUESTION
 
 router = page_router()
 
 
 @router.get("/studies/{study}/groups", dependencies=[IN_TURN])
-def groups_page(study: MayAnalyse, request: Request, group: str = "") -> Response:
+def groups_page(
+    study: MayAnalyse, request: Request, group: str = "", question: Asking = MAIN_QUESTION
+) -> Response:
     comparison, problem = None, ""
     with study.read() as (session, row):
+        asked = row.study.asking(question)
         attributes = service.attributes_of(session, row)
         group = group or next(iter(attributes), "")
         try:
-            comparison = service.comparison_of(session, row, group) if group else None
+            comparison = service.comparison_of(session, row, group, question) if group else None
         except InputError as error:
             problem = error.problems[0].message
     return html(
         request,
         "groups/compare.html",
         study=summary_of(row),
-        definition=row.study,
+        definition=asked,
+        questions=[(id, row.study.asking(id).question) for id in row.study.question_ids],
         attributes=[(name, name) for name in attributes],
         group=group,
         comparison=comparison,
         verdict=comparison and groups.verdict_table(comparison),
-        sizes=comparison and groups.groups_table(row.study, comparison),
-        weights=comparison and groups.weights_table(row.study, comparison),
+        sizes=comparison and groups.groups_table(asked, comparison),
+        weights=comparison and groups.weights_table(asked, comparison),
         words=words,
-        charts=comparison and importance_charts(row.study, comparison),
+        charts=comparison and importance_charts(asked, comparison),
         problem=problem,
     )
 

@@ -136,6 +136,8 @@ def _further(
     """A further question's result, withheld by the same rule as the main one's."""
     summary, paragraphs = _verdict(recorder, t, record)
     left_out = {*said, *_main_factors(recorder, record)}
+    if "protocol" in record:
+        left_out.add(_text(recorder.protocol.statement(record["protocol"])))
     new = [text for text in paragraphs if text not in left_out]
     return [f"**{_text(recorder.study.question)}** {_text(summary)}", *new]
 

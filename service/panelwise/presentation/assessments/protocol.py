@@ -69,8 +69,10 @@ class ProtocolWording:
         return [self.rule(self._knockout(k, known)) for k in range(len(self._words))]
 
     def rule(self, knockout: KnockoutRecord) -> str:
-        text = self._t.gettext("If %(words)s, the protocol says “%(answer)s”.") % knockout
-        return f"{text} {_sentence(knockout['reason'])}".rstrip()
+        _ = self._t.gettext
+        says = _("If %(words)s, the protocol says “%(answer)s”.")
+        text = says if self._answers else _("If %(words)s, the protocol settles the case.")
+        return f"{text % knockout} {_sentence(knockout['reason'])}".rstrip()
 
     def rules(self, protocol: ProtocolRecord) -> list[str]:
         """Beside a case, a reason reads as a fact about the patient: it is given only if it is."""
