@@ -29,10 +29,11 @@ def describe_priors(
     )
     if basis.coding.sets > 1:
         yield (
-            "All answers are treated alike, whichever comes first, so a direction only says that "
-            "a factor's levels have an order. A factor has one size for all answers. Its weights "
-            "are drawn towards zero, and towards the way in which the other factors set the "
-            "answers apart, which is estimated from the answers first."
+            "All answers are treated alike, whichever comes first. So the priors take from a "
+            "declared direction only that the levels have an order, and not which answers they "
+            "favour. A factor has one size for all answers. Its weights are drawn towards zero, "
+            "and towards the way in which the other factors set the answers apart, which is "
+            "estimated from the answers first."
         )
     elif any(factor.direction != "unknown" for factor in study.factors):
         trust = sum(chance * shares[0] for chance, shares in prior.declared)

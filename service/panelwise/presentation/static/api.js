@@ -145,7 +145,8 @@ function controlOf(place, field) {
   const controls = [...place.querySelectorAll("[name]:not([type=hidden], button), [data-field]")];
   for (const keys = keysOf(field); keys.length; keys.pop()) {
     const found = controls.find((control) => keysOf(control.dataset.field ?? control.name).join() === keys.join());
-    if (found && found.type !== "file") return found;
+    // A fault in a file says where in it, so only one about the whole file stands by its field.
+    if (found && (found.type !== "file" || found.name === field)) return found;
   }
   return undefined;
 }

@@ -71,7 +71,7 @@ function factorFold(draft, f, frozen) {
     group("Levels, in order", faultsOf(`factors[${f}].levels`, levels), hint("", `kind-${key}`), asWords),
     frequencies,
     field("Direction", choice("direction", [["unknown", ""], ["raises", ""], ["lowers", ""]]),
-      "What you expect. It makes a study need fewer answers, and the answers can overrule it. Experts do not see it."),
+      "What you expect. It shapes the design, and you are told if the answers go against it. Experts do not see it."),
     field("Definition", text(keys, "help", own("help", { tag: "textarea", rows: 2 })), "Optional. Experts can read it beside each scenario. It takes Markdown, as the introduction does."),
     field("Section", text(keys, "section", own("section", { placeholder: draft.factors[f - 1]?.keys.section ? `Such as ${draft.factors[f - 1].keys.section}` : "" })),
       "Optional. A heading, such as History, above neighbouring factors that share it."),
