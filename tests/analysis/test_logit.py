@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from panelwise_analysis.assessing.assessor import Assessor
+from panelwise_analysis.bayes.posterior import RUN
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.data.choices import Choices
 from panelwise_analysis.estimators.logit import maximise_logit
@@ -230,6 +231,7 @@ def test_a_bayes_model_takes_its_tests_from_its_companion(nec_model):
     chances = np.where(nec_answers(15).choice.reshape(15, 35), yes, 1 - yes)
     assert model.fit.log_likelihood == pytest.approx(np.log(chances).sum(), abs=0.5)
     assert shares == sorted(shares)
+    assert len({share for share in shares if share > 0.75}) >= 2 * RUN.fold
     assert shares[-1] == 1
 
 

@@ -21,6 +21,7 @@ from panelwise_analysis.bayes.moves.tuning import Tuning, tune
 from panelwise_analysis.bayes.prior import Normal
 from panelwise_analysis.bayes.state import State, Target
 from panelwise_analysis.numerics.categorical import categorical
+from panelwise_design.arrays import Progress, no_progress
 
 Move = Callable[[Target, Tuning, State, np.random.Generator], tuple[State, float]]
 MOVES: tuple[Move, ...] = (
@@ -89,7 +90,11 @@ def sweep(
 
 
 def warm_up(
-    target: Target, state: State, sweeps: int, rng: np.random.Generator
+    target: Target,
+    state: State,
+    sweeps: int,
+    rng: np.random.Generator,
+    progress: Progress = no_progress,
 ) -> tuple[State, Tuning]:
     """These sweeps are no draws from the posterior."""
     tuning = tune(target, state, min(0.4, 2.0 * state.deviations[:, 0].size ** -0.25))
@@ -100,14 +105,20 @@ def warm_up(
         gain = 0.5 if done < 2 * sweeps // 3 else 0.125
         change = np.exp(gain * (accepted.get(hamiltonian.step, _ACCEPTANCE) - _ACCEPTANCE))
         tuning = tuning._replace(step_size=min(1.0, tuning.step_size * change))
+        progress((done + 1) / sweeps)
     return state, tuning
 
 
 def run(
-    target: Target, near: Normal, count: int, warm_up_sweeps: int, rng: np.random.Generator
+    target: Target,
+    near: Normal,
+    count: int,
+    warm_up_sweeps: int,
+    rng: np.random.Generator,
+    warming: Progress = no_progress,
 ) -> Iterator[State]:
     """A draw from each of `count` chains, for as long as more are asked."""
-    state, tuning = warm_up(target, start(target, near, count, rng), warm_up_sweeps, rng)
+    state, tuning = warm_up(target, start(target, near, count, rng), warm_up_sweeps, rng, warming)
     while True:
         state, _ = sweep(target, tuning, state, rng)
         yield state

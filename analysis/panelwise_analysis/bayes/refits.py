@@ -19,7 +19,7 @@ from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.estimators.estimate import FoldFit, Refit, one_by_one
 from panelwise_analysis.models.population import Population
 from panelwise_design import Study
-from panelwise_design.arrays import Bools, Progress, no_progress
+from panelwise_design.arrays import Bools, Progress, no_progress, portion
 
 _EXPERTS = 256
 _QUICK_ANSWERS, _QUICK_CHAINS = 2_000, 8
@@ -34,7 +34,8 @@ def refit_folds(
     answers = answers.subset(np.argsort(answers.expert, kind="stable"))
     each = next(count for size, count in _CHAINS if answers.values.size <= size)
     target, near = make_target(prior, answers, np.tile(~seen, (each, 1)))
-    run = chains.run(target, near, each * len(seen), RUN.fold, np.random.default_rng([seed, 1]))
+    rng = np.random.default_rng([seed, 1])
+    run = chains.run(target, near, each * len(seen), RUN.fold, rng, portion(progress, 0, 0.5))
     kept = []
     for state in islice(run, RUN.fold):
         kept.append(Trace.of(target, state))
