@@ -71,6 +71,7 @@ def test_each_question_has_its_model_and_they_are_published_together(api, signed
     assert "no answers to fit yet" in pages.get(f"{S}/results/models?question=chance").text
     for path in (f"/models/{call}/report", "/card?question=call"):
         assert CALLS["question"] in api.send("GET", S + path).text
+    assert "card?format=docx&amp;question=call" in pages.get(f"{S}/card?question=call").text
 
     archive, file = (
         api.send("GET", S + path).content for path in ("/archive", f"/models/{main['id']}/file")
@@ -92,6 +93,17 @@ def test_groups_are_compared_on_a_further_question_in_its_own_words(api, signed_
     api.post(f"{S}/answers", content=b"\n".join([header + b",centre", *placed]))
     page = signed_in().client.get(f"{S}/groups?question=call").text
     assert ("“Call” over all cases" in page, "Admit”" in page) == (True, False)
+
+
+def test_a_dutch_studys_model_card_is_dutch(api, signed_in):
+    api.post("/studies", ASKS_MORE | {"language": "nl"})
+    api.post(f"{S}/answers", content=answers_table())
+    main = api.job(f"{S}/models", {"estimator": "ml", "question": "answer"})
+    api.post(f"{S}/publish", {"model": main["id"]})
+    page = signed_in("clinician").client.get(f"{S}/card").text
+    text = re.sub(r"<[^>]*>", " ", page.partition("<main")[2].partition("</main>")[0])
+    assert "Het model berust op 96 antwoorden van 6 gesimuleerde experts." in text
+    assert not re.findall(r"(?i)\b(?:the|it|and|to|answers?|\d+\.\d+)\b", text)
 
 
 def test_the_models_of_one_fit_are_done_together(api, database):

@@ -141,6 +141,7 @@ def test_the_command_writes_by_the_ending_and_otherwise_prints_the_prose(tmp_pat
     run("report", model, "-o", tmp_path / "report.html")
     run("report", model, "--card", "-o", tmp_path / "card.DOCX")
     assert "randomly chosen expert" in page_text((tmp_path / "report.html").read_bytes())
-    assert "No check on real cases is on record" in word_text((tmp_path / "card.DOCX").read_bytes())
+    card = word_text((tmp_path / "card.DOCX").read_bytes())
+    assert "Er is geen toets aan echte casussen vastgelegd" in card
     assert "follows the BAIT method" in run("report", model).out
     assert ".html or .docx" in run("report", model, "-o", tmp_path / "report.pdf", status=2).err

@@ -269,6 +269,19 @@ def card_page(study: MayAssess, request: Request, question: Asking = MAIN_QUESTI
     with study.read() as (session, row):
         shown = summary_of(row)
         if (model := published_for(session, row, question)) is None:
-            return html(request, "assessments/unpublished.html", study=shown, step="card")
+            return html(
+                request,
+                "assessments/unpublished.html",
+                study=shown,
+                step="card",
+                language=row.study.language,
+            )
         card = model_card(*reported(session, row, model))
-    return html(request, "reports/card.html", study=shown, card=card)
+    return html(
+        request,
+        "reports/card.html",
+        study=shown,
+        card=card,
+        question=question,
+        language=card.language,
+    )

@@ -12,6 +12,11 @@ LOCALE = Path(__file__).parent / "locale"
 LANGUAGES = ("en", *sorted(path.stem for path in LOCALE.glob("*.po")))
 
 
+def N_(message: str) -> str:
+    """Marks a constant that is translated where it is used. The name is gettext's."""
+    return message
+
+
 def _translations(language: str) -> gettext.NullTranslations:
     if language == "en":
         return gettext.NullTranslations()
@@ -68,6 +73,10 @@ class Translator:
     def answer(self, word: str) -> str:
         """A study's word for yes or for no. Those that it has by default are ours to translate."""
         return {"Yes": self.gettext("Yes"), "No": self.gettext("No")}.get(word, word)
+
+    def counted(self, forms: str, count: int, **values: object) -> str:
+        """What `ngettext` gave for this count, with the count as `%(count)s`."""
+        return forms % {"count": f"{count:,}".translate(self._symbols), **values}
 
     def level(self, level: float | str, unit: str = "") -> str:
         """A factor's value with its unit."""

@@ -81,10 +81,6 @@ class Display(AssessmentDisplay):
         "A probability is the share of experts like this panel who would give that answer."
     )
     """What the figures of an assessment are."""
-    erring: str = "percentage"
-    """What the expected error is that of, after "a new case's"."""
-    counted: str = ""
-    """How statistics count answers as right or wrong, where that needs saying."""
     same_answer: str = "gave the same answer"
     alpha: str = "Krippendorff's α"
 
@@ -92,6 +88,13 @@ class Display(AssessmentDisplay):
         self.study, self.translator = study, translator
         self.labels = list(study.kind.labels)
         """Of `Study.choices`."""
+        self.erring = translator.gettext("percentage")
+        """What the expected error is that of, after "a new case's"."""
+
+    @property
+    def counted(self) -> str:
+        """How statistics count answers as right or wrong, where that needs saying."""
+        return ""
 
     def label(self, answer: str) -> str:
         """Of an answer, or of a real decision, as the API names it or once did."""

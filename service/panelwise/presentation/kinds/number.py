@@ -45,12 +45,10 @@ class NumberDisplay(GradedDisplay):
         "The log-odds of at least a number are the constant plus the weights, less the steepness "
         "times that number's position in the range, on a logit scale."
     )
-    counted = "A number counts as the band that it lies in, one of 13 that divide its range."
     reporting = (
         "An assessment gives the median of the numbers that experts like this panel would give, "
         "and the range of the middle 80% of them."
     )
-    erring = "median, in hundredths of the range,"
     same_answer = "gave numbers within a tenth of the range of each other"
     alpha = "Krippendorff's α (interval)"
     figure_name = "median"
@@ -69,7 +67,15 @@ class NumberDisplay(GradedDisplay):
         middle = level_name((kind.low + kind.high) / 2)
         self.threshold = Threshold("The lowest number that counts as yes", (), middle)
         self.answered_with = "a number from {} to {}".format(*self._extremes)
-        self.accepted = f"{self._exactly(kind.edges[kind.middle - 1])} or more"
+        upper = {"number": self._exactly(kind.edges[kind.middle - 1])}
+        self.accepted = translator.gettext("%(number)s or more") % upper
+        self.erring = translator.gettext("median, in hundredths of the range,")
+
+    @property
+    def counted(self) -> str:
+        return self.translator.gettext(
+            "A number counts as the band that it lies in, one of 13 that divide its range."
+        )
 
     def _exactly(self, number: float) -> str:
         return self.translator.level(number, self.limits.unit)

@@ -17,13 +17,13 @@ class PickOneDisplay(Display):
     logit = "multinomial logit"
     columns = "scenario, option, each factor, and chosen (0 or 1)"
     random_by_default = "all weights"
-    favoured, reported = "an option", "each option"
+    reported = "each option"
     leading = "The share of experts who would choose the likeliest option"
     accepted, accepts = "Picked an option", "picks an option"
 
     def __init__(self, study: Study, translator: Translator):
         super().__init__(study, translator)
-        count = study.kind.options
+        count, self.favoured = study.kind.options, translator.gettext("an option")
         if not study.kind.ordered:
             numbered = translator.gettext("Option %(number)s")
             self.labels[:count] = (numbered % {"number": n} for n in study.option_names)

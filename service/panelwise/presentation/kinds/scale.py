@@ -87,7 +87,6 @@ class ScaleDisplay(GradedDisplay):
         "The log-odds of at least an answer are the sum of the weights less that answer's cut, so "
         "the same weights hold at every cut (proportional odds)."
     )
-    counted = "A hit is the very grade: a near miss does not count."
     alpha = "Krippendorff's α (ordinal)"
     in_order = True
 
@@ -102,12 +101,16 @@ class ScaleDisplay(GradedDisplay):
             "The lowest answer that counts as yes", self.labels[1:], self.labels[study.kind.middle]
         )
         self.accepted, self.yes = self._upper, self._upper if study.kind.yes_from else None
-        self.erring = f"percentage for “{self._upper}”"
+        self.erring = translator.gettext("percentage for “%(answer)s”") % {"answer": self._upper}
         self.leading = f"The share of experts who would choose “{self._upper}”"
         if study.choices == tuple("123456789"):
             self.reporting += f" {appropriateness.METHOD}"
         first, *_, last = (one.label for one in self.exported)
         self.answered_with = f"one of {len(self.labels)} grades, from “{first}” to “{last}”"
+
+    @property
+    def counted(self) -> str:
+        return _by_grade(self.translator)
 
     @property
     def offered(self) -> list[Offered]:
@@ -175,7 +178,7 @@ class CertaintyDisplay(YesNoDisplay):
     logit = "ordered logit"
     codes = "listed"
     random_by_default = ScaleDisplay.random_by_default
-    model_note, counted, alpha = ScaleDisplay.model_note, ScaleDisplay.counted, ScaleDisplay.alpha
+    model_note, alpha = ScaleDisplay.model_note, ScaleDisplay.alpha
     reporting = f"{Display.reporting} Surely and probably then count together."
     in_order = True
 
@@ -200,5 +203,13 @@ class CertaintyDisplay(YesNoDisplay):
         return {"no": self._no, "yes": self._yes}.get(answer) or super().label(answer)
 
     @property
+    def counted(self) -> str:
+        return _by_grade(self.translator)
+
+    @property
     def offered(self) -> list[Offered]:
         return numbered(CertaintyLayout(self.study), self.labels)
+
+
+def _by_grade(t: Translator) -> str:
+    return t.gettext("A hit is the very grade: a near miss does not count.")

@@ -17,8 +17,8 @@ class YesNoDisplay(Display):
         super().__init__(study, translator)
         self._no, self._yes = map(translator.answer, (study.negative, study.positive))
         self.labels = [self._no, self._yes]
-        self.yes = self.accepted = study.positive
-        self.favoured = self.reported = f"“{study.positive}”"
+        self.yes = self.accepted = self._yes
+        self.favoured = self.reported = f"“{self._yes}”"
         self.leading = f"The share of experts who would choose “{study.positive}”"
         self.answered_with = f"“{study.positive}” or “{study.negative}”"
         self.accepts = f"chooses “{study.positive}”"

@@ -2,6 +2,7 @@
 
 from panelwise.presentation.assessments.protocol import ProtocolWording
 from panelwise.presentation.kinds import display_of
+from panelwise.presentation.language import Translator, translator
 from panelwise.presentation.reports import words
 from panelwise.presentation.reports.check import check_of
 from panelwise.presentation.reports.content import Block, Facts, Paragraph, Report, Section
@@ -10,136 +11,171 @@ from panelwise.presentation.reports.goodness import headline_statistics
 from panelwise.presentation.reports.methods import response_sentences
 from panelwise.presentation.reports.patterns import patterns_in_short
 from panelwise.presentation.reports.weights import ranked
-from panelwise.presentation.reports.words import counted, level_text, number, percent
+from panelwise.presentation.reports.words import number, percent
 from panelwise_analysis.models.model import Model
 from panelwise_design import Factor, Study
 from panelwise_design.protocol import asked_factors
 
-_OF_THE_PANEL = (
-    "The model describes what this panel would advise in hypothetical cases, including any bias "
-    "that the panel has."
-)
-_UPDATED = (
-    "The model mixes the panel's advice in hypothetical cases with what was really decided, "
-    "including any bias in either."
-)
-_LIMITS = (
-    "It is not guidance and not a prognosis.",
-    "It must not replace a clinician's judgement or a guideline, decide by a fixed cut-off, or be "
-    "used to judge a clinician.",
-    "It knows only the factors that were studied, within their ranges. It may not hold for other "
-    "patients, other hospitals or later years.",
-)
 _MOST_NAMED = 14
 _MOST_GROUPS = 8
 
 
 def model_card(model: Model, fieldwork: Fieldwork | None = None) -> Report:
-    subtitle = f"{words.model_name(model.model, model.estimator)}."
+    """In the study's language."""
+    t = translator(language := model.study.language)
+    _ = t.gettext
+    subtitle = f"{words.model_name(model.model, model.estimator, language)}."
     if fieldwork:
-        state = "published" if fieldwork.published else "not published"
-        subtitle += f" {words.model_of_day(model, fieldwork)}, {state}."
-    before = " before its update" if model.real_decisions else ""
+        state = _("published") if fieldwork.published else _("not published")
+        subtitle += f" {words.model_of_day(model, fieldwork, language)}, {state}."
+    fits = _("How well the model fits")
+    if model.real_decisions:
+        fits = _("How well the model fits before its update")
     sections = [
-        Section("Who the panel was", [Paragraph(_panel(model, fieldwork))]),
-        Section("What was studied", [_studied(model)]),
-        Section(f"How well the model fits{before}", [_fit(model)]),
-        Section("Whether it is as good as it claims", [Paragraph(check_of(model).text)]),
+        Section(_("Who the panel was"), [Paragraph(_panel(model, fieldwork, t))]),
+        Section(_("What was studied"), [_studied(model, t)]),
+        Section(fits, [_fit(model, t)]),
         Section(
-            "Whether it was checked on real cases",
-            [Paragraph(real_case_check(model.study, fieldwork))],
+            _("Whether it is as good as it claims"), [Paragraph(check_of(model, language).text)]
         ),
-        Section("What it must not be used for", [Paragraph(limits(model))]),
+        Section(
+            _("Whether it was checked on real cases"),
+            [Paragraph(real_case_check(model.study, fieldwork, language))],
+        ),
+        Section(_("What it must not be used for"), [Paragraph(limits(model, language))]),
     ]
-    return Report(
-        f"Model card: {model.study.title}",
-        subtitle,
-        words.cautions(model, model.study.language),
-        sections,
-        model.simulated,
+    title = _("Model card") + f": {model.study.title}"
+    cautions = words.cautions(model, language)
+    return Report(title, subtitle, cautions, sections, model.simulated, language)
+
+
+def limits(model: Model, language: str = "en") -> str:
+    _ = translator(language).gettext
+    describes = _(
+        "The model describes what this panel would advise in hypothetical cases, including any "
+        "bias that the panel has."
     )
+    mixes = _(
+        "The model mixes the panel's advice in hypothetical cases with what was really decided, "
+        "including any bias in either."
+    )
+    rest = _(
+        "It is not guidance and not a prognosis. It must not replace a clinician's judgement or a "
+        "guideline, decide by a fixed cut-off, or be used to judge a clinician. It knows only the "
+        "factors that were studied, within their ranges. It may not hold for other patients, other "
+        "hospitals or later years."
+    )
+    return f"{mixes if model.real_decisions else describes} {rest}"
 
 
-def limits(model: Model) -> str:
-    return " ".join([_UPDATED if model.real_decisions else _OF_THE_PANEL, *_LIMITS])
-
-
-def _panel(model: Model, fieldwork: Fieldwork | None) -> str:
-    if model.fit.n is None:
-        return "The weights were imported. For the panel behind them, see their source."
-    who = counted(model.fit.experts, "simulated expert" if model.simulated else "expert")
-    where = " elsewhere, according to the imported file" if model.imported else ""
-    sentences = [f"{who} gave {counted(model.fit.n, 'answer')}{where}."]
+def _panel(model: Model, fieldwork: Fieldwork | None, t: Translator) -> str:
+    _, n, experts = t.gettext, model.fit.n, model.fit.experts or 0
+    if n is None:
+        return _("The weights were imported. For the panel behind them, see their source.")
+    who = t.ngettext("%(count)s expert", "%(count)s experts", experts)
+    if model.simulated:
+        who = t.ngettext("%(count)s simulated expert", "%(count)s simulated experts", experts)
+    gave = _("%(experts)s gave %(answers)s.")
+    if model.imported:
+        gave = _("%(experts)s gave %(answers)s elsewhere, according to the imported file.")
+    answers = t.counted(t.ngettext("%(count)s answer", "%(count)s answers", n), n)
+    sentences = [gave % {"experts": t.counted(who, experts), "answers": answers}]
     if fieldwork and (groups := fieldwork.groups[:_MOST_GROUPS]):
         named = "; ".join(f"{attribute} {value} ({count})" for attribute, value, count in groups)
-        sentences.append(f"Among them, in groups of five or more: {named}.")
+        sentences.append(
+            _("Among them, in groups of five or more: %(groups)s.") % {"groups": named}
+        )
     if model.groups:
-        names = "; ".join(group.name for group in model.groups[:_MOST_GROUPS])
-        more = "; and others" * (len(model.groups) > _MOST_GROUPS)
-        sentences.append(f"A case can be assessed for each of these groups: {names}{more}.")
+        names = [group.name for group in model.groups[:_MOST_GROUPS]]
+        names += [_("and others")] * (len(model.groups) > _MOST_GROUPS)
+        text = _("A case can be assessed for each of these groups: %(groups)s.")
+        sentences.append(text % {"groups": "; ".join(names)})
     if fieldwork and fieldwork.response:
-        sentences += response_sentences(fieldwork.response)
+        sentences += response_sentences(fieldwork.response, t.language)
     return " ".join(sentences)
 
 
-def _with_range(factor: Factor) -> str:
+def _with_range(factor: Factor, t: Translator) -> str:
     if not factor.numeric or len(factor.levels) == 1:
         return factor.name
-    low, high = factor.level_values.min(), factor.level_values.max()
-    return f"{factor.name} ({level_text(factor, low)} to {level_text(factor, high)})"
+    ends = {"low": factor.level_values.min(), "high": factor.level_values.max()}
+    span = t.gettext("%(low)s to %(high)s") % {k: t.level(v, factor.unit) for k, v in ends.items()}
+    return f"{factor.name} ({span})"
 
 
-def _studied(model: Model) -> Block:
-    study = model.study
-    factors = [_with_range(factor) for factor in asked_factors(study)[:_MOST_NAMED]]
-    if more := len(study.factors) - len(factors):
-        factors.append(f"and {more} more")
-    top = [f"{row.label} ({percent(row.value)})" for row in ranked(model)[:5]]
+def _studied(model: Model, t: Translator) -> Block:
+    _, study = t.gettext, model.study
+    count, rules = len(study.factors), len(study.forbid)
+    factors = [_with_range(factor, t) for factor in asked_factors(study)[:_MOST_NAMED]]
+    if more := count - len(factors):
+        factors.append(t.counted(_("and %(count)s more"), more))
+    top = [f"{row.label} ({t.percent(row.value)})" for row in ranked(model)[:5]]
     pairs = [
-        ("Question", f"{study.question} {display_of(study).answers_offered}"),
-        (counted(len(study.factors), "factor"), "; ".join(factors)),
-        ("Most important", "; ".join(top)),
+        (_("Question"), f"{study.question} {display_of(study, t.language).answers_offered}"),
+        (
+            t.counted(t.ngettext("%(count)s factor", "%(count)s factors", count), count),
+            "; ".join(factors),
+        ),
+        (_("Most important"), "; ".join(top)),
     ]
     if model.structure:
-        pairs.append(("Patterns", patterns_in_short(model)))
-    if study.forbid:
-        left_out = f"Some combinations of levels ({counted(len(study.forbid), 'rule')})."
-        pairs.append(("Not studied", f"{left_out} An assessment says when a case is one of them."))
+        pairs.append((_("Patterns"), patterns_in_short(model, t)))
+    if rules:
+        text = _(
+            "Some combinations of levels (%(rules)s). An assessment says when a case is one of "
+            "them."
+        )
+        counted = t.counted(t.ngettext("%(count)s rule", "%(count)s rules", rules), rules)
+        pairs.append((_("Not studied"), text % {"rules": counted}))
     if study.knockouts:
-        rules = ProtocolWording(study, "en").every_knockout()
-        pairs.append(("Settled by protocol", f"{' '.join(rules)} No expert was asked such a case."))
+        protocol = ProtocolWording(study)
+        said = [*protocol.every_knockout(), _("No expert was asked such a case.")]
+        pairs.append((protocol.heading, " ".join(said)))
     return Facts(pairs)
 
 
-def _fit(model: Model) -> Block:
-    fit = model.fit
+def _fit(model: Model, t: Translator) -> Block:
+    _, fit = t.gettext, model.fit
     if fit.n is None:
-        return Paragraph("This is not known here: the weights came without the answers.")
-    pairs = [(name, f"{value}. {says}") for name, value, says in headline_statistics(model)[::-1]]
+        return Paragraph(_("This is not known here: the weights came without the answers."))
+    statistics = headline_statistics(model, t.language)
+    pairs = [(name, f"{value}. {says}") for name, value, says in statistics[::-1]]
     if fit.expected_error is not None:
-        erring = display_of(model.study).erring
-        error = f"A new case's {erring} is off by about {words.points(fit.expected_error)}."
-        pairs.insert(0, ("Expected error", error))
-    return Facts(pairs) if pairs else Paragraph("This is not known until it is fitted again.")
+        error = _("A new case's %(figure)s is off by about %(points)s points.") % {
+            "figure": display_of(model.study, t.language).erring,
+            "points": t.number(100 * fit.expected_error, 1),
+        }
+        pairs.insert(0, (_("Expected error"), error))
+    return Facts(pairs) if pairs else Paragraph(_("This is not known until it is fitted again."))
 
 
-def real_case_check(study: Study, fieldwork: Fieldwork | None) -> str:
+def real_case_check(study: Study, fieldwork: Fieldwork | None, language: str = "en") -> str:
+    t = translator(language)
+    _ = t.gettext
     if not (real := fieldwork and fieldwork.real_cases):
-        return "No check on real cases is on record."
-    scores = real.scores
-    how = "with or without" if real.seen_included else "without"
-    text = f"It was checked on {counted(scores.n, 'real decision')}, made {how} the assessment"
-    text += (
-        f". The likeliest answer was the real one in {percent(scores.accuracy.value)}. The Brier "
-        f"score was {number(scores.brier.value, 3)}, against {number(scores.reference_brier, 3)} "
-        "for ignoring the case (lower is better)."
-    )
+        return _("No check on real cases is on record.")
+    scores, n = real.scores, real.scores.n
+    decisions = t.counted(t.ngettext("%(count)s real decision", "%(count)s real decisions", n), n)
+    checked = _("It was checked on %(decisions)s, made without the assessment.")
+    if real.seen_included:
+        checked = _("It was checked on %(decisions)s, made with or without the assessment.")
+    scored = _(
+        "The likeliest answer was the real one in %(hits)s. The Brier score was %(brier)s, against "
+        "%(reference)s for ignoring the case (lower is better)."
+    ) % {
+        "hits": percent(scores.accuracy.value),
+        "brier": number(scores.brier.value, 3, language),
+        "reference": number(scores.reference_brier, 3, language),
+    }
+    told = [checked % {"decisions": decisions}, scored]
     if scores.observed_share:
-        text += (
-            f" “{display_of(study).yes}” was predicted in {percent(scores.predicted_share)} and "
-            "decided in "
-            f"{percent(scores.observed_share.value)}."
-        )
+        text = _("“%(answer)s” was predicted in %(predicted)s and decided in %(decided)s.")
+        shares = {"predicted": scores.predicted_share, "decided": scores.observed_share.value}
+        answer = {"answer": display_of(study, language).yes}
+        told.append(text % (answer | {name: percent(share) for name, share in shares.items()}))
     if scores.calibration_slope:
-        text += f" The calibration slope was {number(scores.calibration_slope.value)} (1 is right)."
-    return text + (" Real decisions have drifted away from the model." if real.drifting else "")
+        slope = number(scores.calibration_slope.value, language=language)
+        told.append(_("The calibration slope was %(slope)s (1 is right).") % {"slope": slope})
+    if real.drifting:
+        told.append(_("Real decisions have drifted away from the model."))
+    return " ".join(told)

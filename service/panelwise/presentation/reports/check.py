@@ -8,16 +8,23 @@ from pydantic import Field
 from panelwise.core.schemas import View
 from panelwise.presentation.constraints import describe
 from panelwise.presentation.kinds import display_of
-from panelwise.presentation.reports.words import counted, number, percent
+from panelwise.presentation.language import N_, Translator, translator
+from panelwise.presentation.reports.words import number
 from panelwise_analysis.fitting.claims import FEWEST_UNITS
 from panelwise_analysis.models.check import Check, Verdict
 from panelwise_analysis.models.model import Model
 
 _HEADLINES = {
-    "passed": "Check passed: on answers that it had not seen, the model is as good as it claims.",
-    "limited": "Check passed on the survey's own scenarios only: it cannot speak for new cases.",
-    "failed": "Check failed: on answers that it had not seen, the model is worse than it claims.",
-    "unchecked": "This model could not be checked on answers that it had not seen.",
+    "passed": N_(
+        "Check passed: on answers that it had not seen, the model is as good as it claims."
+    ),
+    "limited": N_(
+        "Check passed on the survey's own scenarios only: it cannot speak for new cases."
+    ),
+    "failed": N_(
+        "Check failed: on answers that it had not seen, the model is worse than it claims."
+    ),
+    "unchecked": N_("This model could not be checked on answers that it had not seen."),
 }
 
 
@@ -33,16 +40,16 @@ class CheckView(View):
         return " ".join([self.headline, *self.reasons])
 
 
-def check_of(model: Model) -> CheckView:
-    check = model.fit.held_out and model.fit.held_out.check
+def check_of(model: Model, language: str = "en") -> CheckView:
+    t, check = translator(language), model.fit.held_out and model.fit.held_out.check
     if not check or model.imported:
-        return CheckView(
-            verdict="unchecked", headline=_HEADLINES["unchecked"], reasons=[_why_not(model)]
-        )
-    reasons = [*_findings(model, check), *_figures(model, check)]
+        headline = t.gettext(_HEADLINES["unchecked"])
+        return CheckView(verdict="unchecked", headline=headline, reasons=[_why_not(model, t)])
+    reasons = [*_findings(model, check, t), *_figures(model, check, t)]
     if model.real_decisions:
-        reasons.insert(0, "This is of the model before its update with real decisions.")
-    return CheckView(verdict=check.verdict, headline=_HEADLINES[check.verdict], reasons=reasons)
+        reasons.insert(0, t.gettext("This is of the model before its update with real decisions."))
+    headline = t.gettext(_HEADLINES[check.verdict])
+    return CheckView(verdict=check.verdict, headline=headline, reasons=reasons)
 
 
 def check_headline(summary: Mapping[str, Any]) -> str:
@@ -50,51 +57,65 @@ def check_headline(summary: Mapping[str, Any]) -> str:
     return _HEADLINES["unchecked" if summary.get("imported") else summary.get("check", "unchecked")]
 
 
-def _why_not(model: Model) -> str:
-    fit = model.fit
+def _units(model: Model, count: int, t: Translator) -> str:
+    if model.fit.cluster == "group":
+        return t.ngettext("group", "groups", count)
+    return t.ngettext("expert", "experts", count)
+
+
+def _why_not(model: Model, t: Translator) -> str:
+    _, fit = t.gettext, model.fit
     if model.imported or fit.experts is None:
-        return "It was imported, without the answers behind it."
+        return _("It was imported, without the answers behind it.")
     if (units := fit.clusters or fit.experts) < FEWEST_UNITS:
-        unit = fit.cluster or "expert"
-        return f"That takes {FEWEST_UNITS} {unit}s or more, and it rests on {counted(units, unit)}."
+        needed, present = (f"{n} {_units(model, n, t)}" for n in (FEWEST_UNITS, units))
+        text = _("That takes %(needed)s or more, and it rests on %(present)s.")
+        return text % {"needed": needed, "present": present}
     if any(note.code == "no_held_out" for note in model.notes):
-        return "It could not be fitted on a part of the panel."
-    return "It was fitted by an earlier version. Fit it again."
+        return _("It could not be fitted on a part of the panel.")
+    return _("It was fitted by an earlier version. Fit it again.")
 
 
-def _findings(model: Model, check: Check) -> Iterator[str]:
+def _findings(model: Model, check: Check, t: Translator) -> Iterator[str]:
+    _ = t.gettext
     if check.overconfident:
-        yield "It is surer than it should be."
+        yield _("It is surer than it should be.")
     if miss := check.miss:
-        where = describe(miss.when, model.study).words
-        display = display_of(model.study)
+        display = display_of(model.study, t.language)
         what = miss.choice or (model.study.kind.graded and display.accepted)
-        yield (
-            f"It is off where {where}. There it gave {f'“{what}”' if what else display.favoured} "
-            "a chance "
-            f"of {percent(miss.predicted)}, but it was chosen {percent(miss.observed)} of the time "
-            f"({miss.n} times asked)."
-        )
-    if check.verdict == "failed":
-        default = model.estimator == "bayes"
-        yield "Ask more experts before you rely on it." if default else "Try the default model."
+        yield _(
+            "It is off where %(words)s. There it gave %(answer)s a chance of %(predicted)s, but it "
+            "was chosen %(observed)s of the time (%(count)s times asked)."
+        ) % {
+            "words": describe(miss.when, model.study, t.language).words,
+            "answer": f"“{what}”" if what else display.favoured,
+            "predicted": t.percent(miss.predicted),
+            "observed": t.percent(miss.observed),
+            "count": miss.n,
+        }
+    if check.verdict == "failed" and model.estimator == "bayes":
+        yield _("Ask more experts before you rely on it.")
+    elif check.verdict == "failed":
+        yield _("Try the default model.")
     if check.few_scenarios:
-        yield (
-            f"The experts shared just {model.fit.scenarios} scenarios, "
-            "and so few could not have shown a veto that applies to other cases."
-        )
+        yield _(
+            "The experts shared just %(count)s scenarios, and so few could not have shown a veto "
+            "that applies to other cases."
+        ) % {"count": model.fit.scenarios}
 
 
-def _figures(model: Model, check: Check) -> Iterator[str]:
-    hits, loss, held = check.hit_rate, check.log_loss, model.fit.held_out
-    yield (
-        f"For {model.fit.cluster}s left out of the fit, it expected its likeliest answer to be "
-        f"given {percent(hits.claimed)} of the time, and that happened {percent(hits.reached)} of "
-        f"the time (95% interval {percent(hits.low)} to {percent(hits.high)})."
-    )
-    yield (
-        f"It claimed a log-loss of {number(loss.claimed)} and reached {number(loss.reached)} "
-        f"({number(loss.low)} to {number(loss.high)}; lower is better)."
-    )
+def _figures(model: Model, check: Check, t: Translator) -> Iterator[str]:
+    _, held, parts = t.gettext, model.fit.held_out, ("claimed", "reached", "low", "high")
+    hits = {part: t.percent(getattr(check.hit_rate, part)) for part in parts}
+    yield _(
+        "For %(units)s left out of the fit, it expected its likeliest answer to be given "
+        "%(claimed)s of the time, and that happened %(reached)s of the time (95%% interval %(low)s "
+        "to %(high)s)."
+    ) % (hits | {"units": _units(model, FEWEST_UNITS, t)})
+    yield _(
+        "It claimed a log-loss of %(claimed)s and reached %(reached)s (%(low)s to %(high)s; lower "
+        "is better)."
+    ) % {part: number(getattr(check.log_loss, part), language=t.language) for part in parts}
     if held and held.calibration_slope is not None:
-        yield f"Its calibration slope is {number(held.calibration_slope)} (1 is right)."
+        slope = number(held.calibration_slope, language=t.language)
+        yield _("Its calibration slope is %(slope)s (1 is right).") % {"slope": slope}

@@ -69,3 +69,4 @@ class Report:
     cautions: Sequence[str]
     sections: Sequence[Section]
     simulated: bool = False
+    language: str = "en"

@@ -14,4 +14,7 @@ def report_file(report: Report, ending: str) -> bytes:
         return report_docx(report)
     sheets = {n: (STATIC / f"{n}.css").read_text("utf-8") for n in ("app", "results", "print")}
     styles = f"{sheets['app']}{sheets['results']}@media print {{{sheets['print']}}}"
-    return render("reports/report.html", report=report, styles=Markup(styles)).encode()
+    page = render(
+        "reports/report.html", language=report.language, report=report, styles=Markup(styles)
+    )
+    return page.encode()

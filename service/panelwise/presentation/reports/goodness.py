@@ -5,6 +5,7 @@ from functools import partial
 
 from panelwise.presentation.charts.shares import shares_chart
 from panelwise.presentation.kinds import display_of
+from panelwise.presentation.language import translator
 from panelwise.presentation.reports import words
 from panelwise.presentation.reports.content import MISSING, Block, Figure, Paragraph, Table
 from panelwise.presentation.reports.words import counted, number, percent, points, test_result
@@ -32,27 +33,28 @@ def _about_held_out(fit: Fit) -> str:
     return _APPROXIMATE * held.approximate + _CLOSE_CALLS * fit.adaptive if held else ""
 
 
-def headline_statistics(model: Model) -> list[tuple[str, str, str]]:
+def headline_statistics(model: Model, language: str = "en") -> list[tuple[str, str, str]]:
     """The hit rate and ρ², if it has them: each one's name, its value and what it says."""
     if (fit := model.fit).rho2 is None:
         return []
-    hits = "How often the likeliest answer was the one given."
-    scale = "0 is no better than guessing evenly, and 1 predicts every answer with certainty."
+    _ = translator(language).gettext
+    hits = _("How often the likeliest answer was the one given.")
+    scale = _("0 is no better than guessing evenly, and 1 predicts every answer with certainty.")
     where = ""
     if fit.adaptive:
-        where = " on random scenarios"
-        hits = "How often the likeliest answer would be the one given, according to the model."
-        scale += (
-            " The adaptive survey asked close calls on purpose, so this is what the model expects "
+        where = " " + _("on random scenarios")
+        hits = _("How often the likeliest answer would be the one given, according to the model.")
+        scale += " " + _(
+            "The adaptive survey asked close calls on purpose, so this is what the model expects "
             "on scenarios drawn at random. It can be set beside a fixed design's."
         )
     return [
         (
-            f"Hit rate{where}",
+            _("Hit rate") + where,
             percent(fit.hit_rate),
-            f"{hits} {display_of(model.study).counted}".rstrip(),
+            f"{hits} {display_of(model.study, language).counted}".rstrip(),
         ),
-        (f"McFadden's ρ²{where}", number(fit.rho2), scale),
+        (_("McFadden's ρ²") + where, number(fit.rho2, language=language), scale),
     ]
 
 

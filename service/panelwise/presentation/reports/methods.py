@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from importlib.metadata import version
 
 from panelwise.presentation.kinds import display_of
+from panelwise.presentation.language import translator
 from panelwise.presentation.reports.design import PRIORS
 from panelwise.presentation.reports.fieldwork import DesignUsed, Fieldwork, Response
 from panelwise.presentation.reports.rounds import round_sentences
@@ -82,43 +83,57 @@ def _design(design: DesignUsed) -> Iterator[str]:
         )
 
 
-def response_sentences(response: Response) -> Iterator[str]:
+def response_sentences(response: Response, language: str = "en") -> Iterator[str]:
+    t = translator(language)
+    _ = t.gettext
+
+    def told(text: str, count: int, **values: object) -> list[str]:
+        words = {
+            "experts": t.ngettext("%(count)s expert", "%(count)s experts", count),
+            "more": t.ngettext("%(count)s more expert", "%(count)s more experts", count),
+            "pilots": t.ngettext("%(count)s pilot expert", "%(count)s pilot experts", count),
+            "pairs": t.ngettext("%(count)s pair", "%(count)s pairs", count),
+            "times": t.ngettext("%(count)s time", "%(count)s times", count),
+        }
+        named = {name: t.counted(forms, count) for name, forms in words.items()}
+        return [text % {**named, **values}] if count else []
+
     # Where all answers came from a file, the invitations that count were sent elsewhere.
     if (invited := response.invited) and (response.began or not response.imported):
-        yield (
-            f"{'Over all rounds, of' if response.several_rounds else 'Of'} "
-            f"{counted(invited, 'expert')} invited, {response.began} answered (response rate "
-            f"{percent(response.began / invited)}) and {response.finished} finished."
+        text = _(
+            "Of %(experts)s invited, %(began)s answered (response rate %(rate)s) and %(finished)s "
+            "finished."
         )
-    if response.declined:
-        yield f"{counted(response.declined, 'expert')} declined to take part."
-    if response.stopped:
-        yield f"{counted(response.stopped, 'expert')} answered, and later declined to go on."
-    if response.self_enrolled:
-        yield f"{counted(response.self_enrolled, 'expert')} answered through an open link."
-    if response.imported:
-        yield f"The answers of {counted(response.imported, 'expert')} were imported from a file."
-    if response.pairs:
-        yield f"Experts who answered together ({counted(response.pairs, 'pair')}) count as one."
-    if response.unfinished:
-        partial = counted(response.unfinished, "expert")
-        yield f"The analysis includes the answers of {partial} who did not finish."
-    if unjudged := response.unjudged:
-        why = "; ".join(f"“{reason_words()[reason]}”: {n}" for reason, n in unjudged.items())
-        times = counted(sum(unjudged.values()), "time")
-        yield f"An expert could not judge a scenario {times} ({why}). Those were not analysed."
-    if response.pilots:
-        yield f"The answers of {counted(response.pilots, 'pilot expert')} were not analysed."
-    if response.pilots_analysed:
-        pilots = counted(response.pilots_analysed, "pilot expert")
-        yield f"The analysis includes the answers of {pilots}."
-    if left_out := sum(count for _, count in response.exclusions):
-        yield f"The answers of {counted(left_out, 'expert')} were left out of this analysis."
-    if response.later:
-        later = counted(response.later, "more expert")
-        yield f"After the model was fitted, {later} answered."
-    if response.erased:
-        yield f"After the fit, the data of {counted(response.erased, 'expert')} were erased."
+        if response.several_rounds:
+            text = _(
+                "Over all rounds, of %(experts)s invited, %(began)s answered (response rate "
+                "%(rate)s) and %(finished)s finished."
+            )
+        rate, began, finished = percent(response.began / invited), response.began, response.finished
+        yield from told(text, invited, began=began, rate=rate, finished=finished)
+    why = "; ".join(f"“{reason_words(language)[r]}”: {n}" for r, n in response.unjudged.items())
+    left_out = sum(count for _reason, count in response.exclusions)
+    for text, count in [
+        (_("%(experts)s declined to take part."), response.declined),
+        (_("%(experts)s answered, and later declined to go on."), response.stopped),
+        (_("%(experts)s answered through an open link."), response.self_enrolled),
+        (_("The answers of %(experts)s were imported from a file."), response.imported),
+        (_("Experts who answered together (%(pairs)s) count as one."), response.pairs),
+        (
+            _("The analysis includes the answers of %(experts)s who did not finish."),
+            response.unfinished,
+        ),
+        (
+            _("An expert could not judge a scenario %(times)s (%(why)s). Those were not analysed."),
+            sum(response.unjudged.values()),
+        ),
+        (_("The answers of %(pilots)s were not analysed."), response.pilots),
+        (_("The analysis includes the answers of %(pilots)s."), response.pilots_analysed),
+        (_("The answers of %(experts)s were left out of this analysis."), left_out),
+        (_("After the model was fitted, %(more)s answered."), response.later),
+        (_("After the fit, the data of %(experts)s were erased."), response.erased),
+    ]:
+        yield from told(text, count, why=why)
 
 
 def _kind(model: Model) -> str:

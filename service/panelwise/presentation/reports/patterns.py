@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from panelwise.presentation.assessments.patterns import PatternWording, may_be_leaning
+from panelwise.presentation.language import N_, Translator, translator
 from panelwise.presentation.reports.content import Facts, Paragraph, Section
 from panelwise.presentation.reports.words import counted, number, percent
 from panelwise_analysis.models.model import Model
@@ -12,7 +13,7 @@ from panelwise_analysis.models.patterns import REPORTED_FROM, Pattern
 from panelwise_design import Study
 
 _TITLE = "Patterns in the panel's judgement"
-_NONE = "No veto, interaction or step was found that is probably real."
+_NONE = N_("No veto, interaction or step was found that is probably real.")
 _UNSEEN = "A pattern that few experts follow, or that few scenarios met, can go unseen."
 _LISTED = (
     f"A pattern is listed if it is real with a probability of at least {percent(REPORTED_FROM)}. "
@@ -35,20 +36,27 @@ def pattern_section(model: Model) -> Section:
         )
         for one, sentence in zip(model.patterns, sentences, strict=True)
     ]
-    closing = Paragraph(" ".join([_LISTED if rows else _NONE, _UNSEEN, *_lapses(model)]))
+    closing = Paragraph(
+        " ".join([_LISTED if rows else _NONE, _UNSEEN, *_lapses(model, translator())])
+    )
     return Section(_TITLE, [Facts(rows), closing] if rows else [closing])
 
 
-def patterns_in_short(model: Model) -> str:
+def patterns_in_short(model: Model, t: Translator) -> str:
     """For the model card."""
-    wording = PatternWording(model.study, model.patterns[:_ON_A_CARD], "en")
+    wording = PatternWording(model.study, model.patterns[:_ON_A_CARD], t.language)
     told = [
         f"{sentence} {wording.grounds(one)}".rstrip()
         for one, sentence in zip(model.patterns, wording.sentences, strict=False)
     ]
     if more := len(model.patterns) - len(told):
-        told.append(f"The report has {counted(more, 'more pattern')}.")
-    return " ".join([*(told or [_NONE]), *_lapses(model)])
+        text = t.ngettext(
+            "The report has %(count)s more pattern.",
+            "The report has %(count)s more patterns.",
+            more,
+        )
+        told.append(t.counted(text, more))
+    return " ".join([*(told or [t.gettext(_NONE)]), *_lapses(model, t)])
 
 
 def already_learned(study: Study, pattern: Pattern) -> str:
@@ -86,13 +94,14 @@ def _evidence(pattern: Pattern, model: Model) -> str:
     return "Fewer than five experts met it, so their answers are not counted out."
 
 
-def _lapses(model: Model) -> list[str]:
+def _lapses(model: Model, t: Translator) -> list[str]:
     assert model.structure is not None
     sure, low, high = np.quantile(model.structure.lapse, [0.05, 0.025, 0.975])
     if sure < _NOTABLE_LAPSE:
         return []
-    return [
-        f"The model takes about {percent(float(np.mean(model.structure.lapse)))} of the answers to "
-        f"be given at random (95% interval {percent(low)} to {percent(high)}): slips, careless "
-        "experts, or reasoning that it cannot follow."
-    ]
+    text = t.gettext(
+        "The model takes about %(share)s of the answers to be given at random (95%% interval "
+        "%(low)s to %(high)s): slips, careless experts, or reasoning that it cannot follow."
+    )
+    figures = {"share": float(np.mean(model.structure.lapse)), "low": low, "high": high}
+    return [text % {name: t.percent(share) for name, share in figures.items()}]

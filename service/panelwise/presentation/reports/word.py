@@ -18,6 +18,7 @@ from docx.shared import Cm, Pt, RGBColor
 
 from panelwise.presentation.charts import drawing as colours
 from panelwise.presentation.charts.png import png
+from panelwise.presentation.language import translator
 from panelwise.presentation.reports.content import Facts, Figure, Paragraph, Report, Table
 from panelwise.presentation.xml_text import xml_text
 
@@ -104,7 +105,8 @@ def _blank(report: Report) -> Document:
     document.styles["Caption"].paragraph_format.keep_with_next = True
     document.styles["Table Text"].paragraph_format.line_spacing = 1
     footer = page.footer.paragraphs[0]
-    footer.add_run("Simulated answers · page " if report.simulated else "Page ")
+    _ = translator(report.language).gettext
+    footer.add_run((_("Simulated answers · page") if report.simulated else _("Page")) + " ")
     footer._p.append(_xml("fldSimple", 'w:instr="PAGE"', "<w:r><w:t>1</w:t></w:r>"))
     return document
 

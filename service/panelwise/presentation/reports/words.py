@@ -6,7 +6,7 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from panelwise.presentation.kinds import display_of
-from panelwise.presentation.language import translator
+from panelwise.presentation.language import N_, translator
 from panelwise.presentation.reports.content import MISSING
 from panelwise_analysis.models.model import JointTest, Model
 from panelwise_analysis.models.notes import Note
@@ -17,18 +17,18 @@ if TYPE_CHECKING:
     from panelwise_analysis.fitting.suggestions import Change
 
 KINDS = {
-    "logit": "Logit",
-    "mixed": "Mixed logit",
-    "latent": "Latent-class logit",
-    "nested": "Nested logit",
-    "regret": "Random regret",
-    "taboo": "Taboo trade-off aversion",
+    "logit": N_("Logit"),
+    "mixed": N_("Mixed logit"),
+    "latent": N_("Latent-class logit"),
+    "nested": N_("Nested logit"),
+    "regret": N_("Random regret"),
+    "taboo": N_("Taboo trade-off aversion"),
 }
 ESTIMATORS = {
-    "ml": "maximum likelihood",
-    "firth": "Firth's penalised likelihood",
-    "bayes": "hierarchical Bayes",
-    "imported": "imported weights",
+    "ml": N_("maximum likelihood"),
+    "firth": N_("Firth's penalised likelihood"),
+    "bayes": N_("hierarchical Bayes"),
+    "imported": N_("imported weights"),
 }
 CODINGS = {
     "levels": "a weight for each level",
@@ -39,13 +39,17 @@ CODINGS = {
 }
 
 
-def model_name(kind: str, estimator: str | None) -> str:
-    return KINDS[kind] + (f", {ESTIMATORS[estimator]}" if estimator in ESTIMATORS else "")
+def model_name(kind: str, estimator: str | None, language: str = "en") -> str:
+    names = KINDS[kind], ESTIMATORS.get(estimator or "")
+    return ", ".join(map(translator(language).gettext, filter(None, names)))
 
 
-def model_of_day(model: Model, fieldwork: "Fieldwork") -> str:
-    came = ", imported on" if model.imported and not model.real_decisions else " of"
-    return f"Model {fieldwork.model_id}{came} {day(fieldwork.made)}"
+def model_of_day(model: Model, fieldwork: "Fieldwork", language: str = "en") -> str:
+    _ = translator(language).gettext
+    text = _("Model %(id)s of %(day)s")
+    if model.imported and not model.real_decisions:
+        text = _("Model %(id)s, imported on %(day)s")
+    return text % {"id": fieldwork.model_id, "day": day(fieldwork.made, language)}
 
 
 def cautions(model: Model, language: str = "en") -> list[str]:
@@ -54,12 +58,12 @@ def cautions(model: Model, language: str = "en") -> list[str]:
     return [translator(language).note(note) for note in (*origins, *model.notes)]
 
 
-def number(value: float | None, digits: int = 2) -> str:
+def number(value: float | None, digits: int = 2, language: str = "en") -> str:
     if value is None:
         return MISSING
     if abs(value) >= 1e6:
         return f"{value:.1e}".replace("-", "−")
-    return translator().number(value, digits)
+    return translator(language).number(value, digits)
 
 
 def decimals(*figures: float | None) -> int:
@@ -97,8 +101,10 @@ def test_result(test: JointTest) -> str:
     return f"{name} = {number(test.statistic, 1)}, {p_statement(test.p)}"
 
 
-def day(when: date) -> str:
-    return f"{when.day} {when:%B %Y}"
+def day(when: date, language: str = "en") -> str:
+    from babel.dates import format_date
+
+    return format_date(when, "d MMMM y", locale=language)
 
 
 def counted(count: int | None, noun: str) -> str:
