@@ -9,11 +9,13 @@ from panelwise_analysis import Assessor, FitOptions, fit
 from panelwise_analysis.bayes import fit_bayes
 from panelwise_analysis.bayes.basis import EffectBasis
 from panelwise_analysis.bayes.monte_carlo_error import seed_shift
+from panelwise_analysis.bayes.posterior import RUN
 from panelwise_analysis.bayes.thinning import thinned
 from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.estimators.estimate import one_class_draws
 from panelwise_analysis.models.hyperparameters import HYPERPARAMETERS
 from panelwise_analysis.numerics.quantiles import smooth_ends
+from panelwise_analysis.simulation import simulate_panel
 from panelwise_analysis.transfer.updating import update_model
 from tests.analysis.answer_sets import ADDITIVE
 from tests.analysis.made_models import with_draws
@@ -88,3 +90,15 @@ def test_another_seed_hardly_moves_an_end_also_after_an_update(kind, limit):
         )
     shifts = np.abs(np.subtract(*ends)).max(axis=1)
     assert (np.quantile(shifts, 0.99, axis=1) < limit).all()
+
+
+def test_further_chains_are_run_while_the_seed_would_move_the_ends(monkeypatch):
+    study = make_study({"id": "a", "levels": [1, 2, 3]}, {"id": "b", "levels": ["x", "y"]})
+    panel = simulate_panel(study, np.array([-1.0, 1, 2, -1]), 6)
+    answers = panel.answer(random_cases(study, 10))
+    first = fit_bayes(study, answers).bayes
+    monkeypatch.setattr(RUN, "further", True)
+    more = fit_bayes(study, answers).bayes
+    assert more.iterations == first.iterations
+    assert more.chains > 2 * first.chains
+    assert more.seed_shift < 0.75 * first.seed_shift

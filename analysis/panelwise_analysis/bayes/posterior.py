@@ -1,6 +1,8 @@
 """Run the chains until they agree, and another seed would hardly move an interval."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 
 import numpy as np
 
@@ -18,13 +20,18 @@ from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.grouping import Grouping, grouping_of, groups_as_units
 from panelwise_design.arrays import Bools, Floats, Progress, no_progress
 
+Sweep = tuple[Trace, GroupTrace | None]
+"""One draw from each chain, for the panel and for its groups."""
 R_HAT_LIMIT = 1.05
 FEWEST_EFFECTIVE, FEWEST_EFFECTIVE_SPREAD = 400, 100
-SEED_SHIFT = 0.016
-"""What `seed_shift` is brought under. Thinning adds a little, and the sum stays under 0.02."""
+SEED_SHIFT, _ROUGH_SHIFT = 0.016, 0.02
+"""What `seed_shift` is brought under, and what it must exceed for further chains to be run."""
 _ROUGH_R_HAT, _FAILED_R_HAT, _FAILED_GAP = 1.1, 1.5, 0.05
 _CHAINS = ((8_000, 24), (20_000, 16), (150_000, 8), (np.inf, 4))
 """By the cells of the design matrix. In a small one, more chains cost little more than fewer."""
+_MOST_CHAINS = ((8_000, 120), (20_000, 64), (60_000, 24), (np.inf, 0))
+_STRIDE = 3
+"""With further chains, one sweep in so many is kept."""
 
 
 @dataclass
@@ -36,6 +43,8 @@ class RunLengths:
     patience: int = 380
     """Chains pass slowly between rival patterns, so after these a rough agreement will do."""
     most: int = 700
+    further: bool = True
+    """Whether further chains are run while the seed would still move the intervals."""
     fold: int = 30
     """Of the folds of a cross-validation, and of their warm-up."""
 
@@ -51,6 +60,7 @@ class Posterior:
     draws: Trace
     condensed: Condensed
     chains: int
+    sweeps: int
     r_hat: Floats
     effective: Floats
     """Of each weight; then of the spreads of all constants and of all other effects."""
@@ -58,10 +68,6 @@ class Posterior:
     chain_gap: float
     grouping: Grouping | None = None
     of_groups: GroupTrace | None = None
-
-    @property
-    def sweeps(self) -> int:
-        return len(self.draws.effects) // self.chains
 
     @property
     def shortfall(self) -> float:
@@ -81,6 +87,10 @@ class Posterior:
         if self.sweeps >= RUN.patience:
             return self.usual_r_hat <= _ROUGH_R_HAT or self.sweeps >= RUN.most
         return bool(self.r_hat.max() <= R_HAT_LIMIT and self.shortfall <= 1)
+
+    @property
+    def wavering(self) -> bool:
+        return self.seed_shift > _ROUGH_SHIFT and not self.failed
 
     @property
     def failed(self) -> bool:
@@ -107,28 +117,52 @@ def sample_posterior(
     progress: Progress = no_progress,
 ) -> Posterior:
     answers = answers.in_standard_order()
-    grouping, aside = grouping_of(answers), np.random.default_rng([seed, 3])
+    grouping, rng, aside = grouping_of(answers), *map(np.random.default_rng, (seed, [seed, 3]))
     target, near = make_target(prior, answers, grouping=grouping)
-    count = next(count for cells, count in _CHAINS if target.rows.size <= cells)
-    run = chains.run(target, near, count, RUN.warm_up, np.random.default_rng(seed))
-    kept: list[Trace] = []
-    by_group: list[GroupTrace] = []
+    first, most = (
+        next(count for cells, count in counts if target.rows.size <= cells)
+        for counts in (_CHAINS, _MOST_CHAINS)
+    )
+    done = 0.0
+
+    def advance(count: int) -> None:
+        nonlocal done
+        done += count / first / RUN.patience
+        progress(done / (done + 0.7))
+
+    def run(count: int) -> Iterator[Sweep]:
+        for state in chains.run(target, near, count, RUN.warm_up, rng, lambda _: advance(count)):
+            advance(count)
+            yield traces(target, grouping, state, aside)
+
+    kept, posterior = _until_agreed(target, run(first), first)
+    if RUN.further and most > first and posterior.wavering:
+        # A chain can stay with one pattern for a whole run, so more chains help, and longer do not.
+        count = int(np.clip(first * (posterior.seed_shift / SEED_SHIFT) ** 2, 2 * first, most))
+        further = islice(run(count - first), 0, posterior.sweeps, _STRIDE)
+        kept = list(chain.from_iterable(zip(kept[::_STRIDE], further, strict=True)))
+        posterior = _diagnosed(target, kept, count, posterior.sweeps)
+    by_group = [own for _, own in kept if own]
+    of_groups = GroupTrace.joined(by_group) if by_group else None
+    return replace(posterior, grouping=grouping, of_groups=of_groups)
+
+
+def _until_agreed(
+    target: Target, run: Iterator[Sweep], count: int
+) -> tuple[list[Sweep], Posterior]:
+    kept: list[Sweep] = []
     wanted = RUN.least
     while True:
-        while len(kept) < wanted:
-            everyone, own = traces(target, grouping, next(run), aside)
-            kept.append(everyone)
-            by_group += [own] if own else []
-            progress(1 - 0.95 * 0.5 ** (2 * len(kept) / RUN.patience))
-        posterior = _diagnosed(target, Trace.joined(kept), count)
+        kept += islice(run, wanted - len(kept))
+        posterior = _diagnosed(target, kept, count, len(kept))
         if posterior.finished:
-            of_groups = GroupTrace.joined(by_group) if by_group else None
-            return replace(posterior, grouping=grouping, of_groups=of_groups)
+            return kept, posterior
         wanted = int(wanted * np.clip(1.05 * posterior.shortfall, 1.3, 3.0))
         wanted = min(wanted, RUN.patience if len(kept) < RUN.patience else RUN.most)
 
 
-def _diagnosed(target: Target, draws: Trace, count: int) -> Posterior:
+def _diagnosed(target: Target, kept: list[Sweep], count: int, sweeps: int) -> Posterior:
+    draws = Trace.joined([everyone for everyone, _ in kept])
     basis, found = target.basis, condense(target.basis, target.candidates, draws)
     parts = np.split(draws.variances, [basis.coding.constants.stop], axis=1)
     spreads = [part.sum(axis=1, keepdims=True) for part in parts if part.size]
@@ -136,5 +170,12 @@ def _diagnosed(target: Target, draws: Trace, count: int) -> Posterior:
     log_odds = usual_log_odds(population_of(basis, pooling_rare(basis, found), draws.variances))
     watched, log_odds = (part.reshape(-1, count, part.shape[1]) for part in (watched, log_odds))
     return Posterior(
-        target, draws, found, count, *diagnose(watched), seed_shift(log_odds), chain_gap(log_odds)
+        target,
+        draws,
+        found,
+        count,
+        sweeps,
+        *diagnose(watched),
+        seed_shift(log_odds),
+        chain_gap(log_odds),
     )

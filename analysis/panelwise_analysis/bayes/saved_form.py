@@ -95,10 +95,12 @@ def few_draws(prior: Prior, found: Condensed, variances: Floats) -> tuple[Conden
     # Vetoes are not moved, so each one's draws get their share of the places.
     strata = (structure.holders > structure.holders.min(axis=0)).T[::-1]
     kept, few = thinned(np.hstack([linear, np.cbrt(flattening)]), SAVED_DRAWS, strata)
-    moved = np.minimum(np.maximum(few[:, -2:], 0.0) ** 3, (np.inf, _MOST_LAPSES))
-    effects, weights = np.split(few[:, :-2] * _attenuation(moved), [basis.width], axis=1)
-    structure = replace(structure.versions(kept), weights=weights, lapse=moved[:, 1])
-    variances = variances[kept] * moved[:, :1] / usual[kept]
+    few, roots = np.split(few, [linear.shape[1]], axis=1)
+    moved = np.maximum(roots, 0.0) ** 3
+    moved[:, -1] = np.minimum(moved[:, -1], _MOST_LAPSES)
+    effects, weights = np.split(few * _attenuation(moved), [basis.width], axis=1)
+    structure = replace(structure.versions(kept), weights=weights, lapse=moved[:, -1])
+    variances = variances[kept] * (moved[:, :-1] / usual[kept])[:, basis.block_of]
     return Condensed(effects, structure, np.zeros(len(kept))), variances
 
 
@@ -115,15 +117,16 @@ def at_mean_spread(basis: EffectBasis, effects: Floats, variances: Floats) -> tu
 
 
 def _usual(basis: EffectBasis, variances: Floats) -> Floats:
-    """(D, 1) the variance between experts in the log-odds of a case."""
+    """(D, B) what each block adds to the variance between experts in the log-odds of a case."""
     squares = (basis.rows(random_cases(basis.study, 100)) ** 2).mean(axis=(0, 1))
-    usual: Floats = variances @ squares[:, None]
+    usual: Floats = (variances * squares) @ basis.membership
     return usual
 
 
 def _attenuation(flattening: Floats) -> Floats:
-    """(D, 1) about what (D, 2) variances between experts and lapses divide log-odds by."""
-    divisor: Floats = np.sqrt(1 + 0.35 * flattening[:, :1]) / (1 - flattening[:, 1:])
+    """(D, 1) about what log-odds are divided by, given each block's variance and the lapses."""
+    variance = flattening[:, :-1].sum(axis=1, keepdims=True)
+    divisor: Floats = np.sqrt(1 + 0.35 * variance) / (1 - flattening[:, -1:])
     return divisor
 
 
