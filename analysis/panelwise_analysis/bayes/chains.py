@@ -38,6 +38,9 @@ MOVES: tuple[Move, ...] = (
     terms.reweigh,
     lapses.step,
 )
+_SEARCHES = (vetoes.step, terms.exchange)
+"""These score every candidate, which in a large panel is most of a sweep's work."""
+_SELDOM = 0.25
 _ACCEPTANCE = 0.75
 
 
@@ -83,9 +86,10 @@ def sweep(
     target: Target, tuning: Tuning, state: State, rng: np.random.Generator
 ) -> tuple[State, dict[Move, float]]:
     """The state after every move, and the share of its proposals that each accepted."""
-    accepted = {}
+    accepted, searching = {}, not tuning.settled or rng.random() < _SELDOM
     for move in MOVES:
-        state, accepted[move] = move(target, tuning, state, rng)
+        if searching or move not in _SEARCHES:
+            state, accepted[move] = move(target, tuning, state, rng)
     return state, accepted
 
 
@@ -98,6 +102,7 @@ def warm_up(
 ) -> tuple[State, Tuning]:
     """These sweeps are no draws from the posterior."""
     tuning = tune(target, state, min(0.4, 2.0 * state.deviations[:, 0].size ** -0.25))
+    patterns = []
     for done in range(sweeps):
         if done in (sweeps // 8, sweeps // 3, 2 * sweeps // 3):
             tuning = tune(target, state, tuning.step_size)
@@ -105,8 +110,10 @@ def warm_up(
         gain = 0.5 if done < 2 * sweeps // 3 else 0.125
         change = np.exp(gain * (accepted.get(hamiltonian.step, _ACCEPTANCE) - _ACCEPTANCE))
         tuning = tuning._replace(step_size=min(1.0, tuning.step_size * change))
+        patterns.append(np.hstack([state.terms, state.vetoes]))
         progress((done + 1) / sweeps)
-    return state, tuning
+    settled = not np.ptp(patterns[2 * sweeps // 3 :], axis=0).any()
+    return state, tuning._replace(settled=settled)
 
 
 def run(

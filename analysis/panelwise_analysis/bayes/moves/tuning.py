@@ -34,6 +34,8 @@ class Tuning(NamedTuple):
     """(Q,) of that weight, if they do."""
     veto_shear: Singles
     """(2, J·N, K) how far they move for each profile that a veto applies to: against, in favour."""
+    settled: bool = False
+    """No term or veto came or went at the end of the warm-up, so they are seldom searched for."""
 
 
 def tune(target: Target, state: State, step_size: float) -> Tuning:
