@@ -4,12 +4,11 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import orjson
-from anyio import to_thread
 from fastapi import Request, Response
 from pydantic import Field
 
 from panelwise.core.schemas import Body, example, validated
-from panelwise.web.turns import turns
+from panelwise.web.turns import HEAVY
 from panelwise_design import InputError
 from panelwise_design.parts import Name
 
@@ -94,5 +93,4 @@ async def batch_reply(request: Request, kind: type[B], work: Callable[[B], objec
     def reply() -> Response:
         return json_reply(orjson.dumps(work(parsed(kind, data))))
 
-    async with turns():
-        return await to_thread.run_sync(reply)
+    return await HEAVY.run(reply)

@@ -1,10 +1,13 @@
 """Requests that could crowd out the others wait their turn, and hold no thread while they do."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from typing import TypeVar
 
-from anyio import Semaphore
+from anyio import Semaphore, to_thread
 from anyio.lowlevel import RunVar
 from fastapi import Depends
+
+T = TypeVar("T")
 
 AT_ONCE = 2
 
@@ -12,10 +15,17 @@ AT_ONCE = 2
 class Turns:
     def __init__(self, at_once: int):
         self._at_once, self._semaphores = at_once, RunVar[Semaphore]("turns")
-        self.taken = Depends(self._take, scope="function")
-        """For a route's `dependencies`. It ends before the reply is sent to a slow reader."""
 
-    def __call__(self) -> Semaphore:
+    async def run(self, work: Callable[[], T]) -> T:
+        """In a thread, once it is its turn."""
+        async with self._semaphore():
+            return await to_thread.run_sync(work)
+
+    async def take(self) -> AsyncIterator[None]:
+        async with self._semaphore():
+            yield
+
+    def _semaphore(self) -> Semaphore:
         """This event loop's."""
         try:
             return self._semaphores.get()
@@ -23,11 +33,8 @@ class Turns:
             self._semaphores.set(Semaphore(self._at_once))
             return self._semaphores.get()
 
-    async def _take(self) -> AsyncIterator[None]:
-        async with self():
-            yield
 
-
-turns = Turns(AT_ONCE)
+HEAVY = Turns(AT_ONCE)
 """Of requests that take much time or memory."""
-IN_TURN = turns.taken
+IN_TURN = Depends(HEAVY.take, scope="function")
+"""For a route's `dependencies`. The turn ends before the reply is sent, however slow its reader."""

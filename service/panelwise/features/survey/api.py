@@ -18,17 +18,21 @@ router = APIRouter(tags=["Survey"])
 _CHOOSING, _SAVING = Turns(3), Turns(3)
 
 
-@router.get("/survey/next", dependencies=[_CHOOSING.taken])
-def next_scenario(db: Db, token: LinkToken) -> schemas.Next:
+@router.get("/survey/next")
+async def next_scenario(db: Db, token: LinkToken) -> schemas.Next:
     """The same scenario until it is answered."""
-    return service.next_scenario(db, token)
+    return await _CHOOSING.run(lambda: service.next_scenario(db, token))
 
 
-@router.put("/survey/answers/{id}", dependencies=[_SAVING.taken])
-def put_answer(id: str, body: schemas.NewAnswer, db: Db, token: LinkToken) -> schemas.Tally:
+@router.put("/survey/answers/{id}")
+async def put_answer(id: str, body: schemas.NewAnswer, db: Db, token: LinkToken) -> schemas.Tally:
     """Give or change an answer. It is committed before the reply, and safe to repeat."""
-    with db.write() as session:
-        return service.record_answer(Visit.of(session, token, lock=True), id, body)
+
+    def save() -> schemas.Tally:
+        with db.write() as session:
+            return service.record_answer(Visit.of(session, token, lock=True), id, body)
+
+    return await _SAVING.run(save)
 
 
 @router.get("/survey")

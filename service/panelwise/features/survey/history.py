@@ -16,6 +16,7 @@ from panelwise_design.arrays import Floats, Ints
 
 _Seen = tuple[int, datetime | None]
 """An expert's number, and when they were last active."""
+_TEACHES = COUNTED & ~Round.feedback & (PRESENT | Answer.value.is_not(None))
 
 
 @lru_cache(maxsize=8)
@@ -53,9 +54,8 @@ def history_of(
 
     Of earlier rounds it has the answers that still count, as they were given before any feedback.
     """
-    query = shown(row, Expert.number, Showing.version_id, Showing.scenario, Answer.value).where(
-        COUNTED, Expert.number.in_(numbers), ~Round.feedback, PRESENT | Answer.value.is_not(None)
-    )
+    query = shown(row, Expert.number, Showing.version_id, Showing.scenario, Answer.value)
+    query = query.where(Expert.number.in_(numbers), _TEACHES)
     whose, versions, scenarios, stored = columns_of(session, query)
     reading = Reading(version.legend, {version.id: version.legend})
     if set(versions) - {version.id}:
