@@ -5,7 +5,6 @@ them, or each group has one of J shares of its own, which are beta-binomial arou
 """
 
 import numpy as np
-from scipy.special import betaln, comb
 
 from panelwise_analysis.models.hyperparameters import Hyperparameters
 from panelwise_analysis.numerics.categorical import categorical
@@ -22,6 +21,8 @@ class HolderPrior:
         chances, self.shares = np.array(constants.holders).T
         self._log_chances, self._group = np.log(chances / chances.sum()), group
         if group is not None:
+            from scipy.special import betaln, comb
+
             apart, weight = constants.veto_by_group
             self._members = np.eye(group.max() + 1)[group].T
             self._log_chances = np.add.outer(np.log([1 - apart, apart]), self._log_chances).ravel()
