@@ -59,7 +59,7 @@ class NumberLayout(Layout):
             )
 
     def answer_cells(self, given: Floats) -> list[float]:
-        return [int(number) if number.is_integer() else number for number in given.tolist()]
+        return [int(number) if number % 1 == 0 else number for number in given.tolist()]
 
 
 def _round_up(number: float) -> float:
