@@ -12,4 +12,4 @@ def pytest_runtest_setup(item):
     from tests.short_chains import SHORT, SHORTEST, RunLengths, use
 
     short = SHORT if item.path.parent.name == "analysis" else SHORTEST
-    use(RunLengths() if item.get_closest_marker("full_run") else short)
+    use(RunLengths(further=False) if item.get_closest_marker("full_run") else short)

@@ -166,8 +166,8 @@ def move_the_file(server):
 
 
 @contextmanager
-def started_together(url, folder):
-    servers = [Server(url, folder / f"server-{n}.log") for n in range(2)]
+def started_together(url, folder, kind=Server):
+    servers = [kind(url, folder / f"server-{n}.log") for n in range(2)]
     for server in servers:
         server.launch()
     try:

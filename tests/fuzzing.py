@@ -126,6 +126,7 @@ def stock_up(api):
             "issuer": api.post("/issuers", {"iss": "urn:example:ehr", "jwks": jwks})["id"],
         },
     }
+    ids[""]["job"] = api.post(f"{WARD}/suggestions", {"seed": 1})["id"]
     api.post(f"{WARD}/copies", {"id": "gone"})
     archive = api.send("GET", "/studies/gone/archive").content
     api.delete("/studies/gone?confirm=gone")

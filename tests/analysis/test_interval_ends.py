@@ -74,6 +74,7 @@ def test_the_stated_shift_is_the_one_between_runs():
 @pytest.mark.full_run
 def test_another_seed_hardly_moves_an_end_also_after_an_update(kind, limit):
     """One shared set of scenarios leaves rival patterns, between which the chains pass slowly."""
+    RUN.further = True
     study, answers = nec_study(), nec_answers(15)
     cases, ends = random_cases(study, 1000, 5), []
     decided = nec_panel(20, 1).choose(np.arange(20), cases[:20], np.random.default_rng(0))

@@ -3,6 +3,7 @@ import pytest
 
 from panelwise.files.answers import answer_rows, read_answer_table, read_answers
 from panelwise.files.decisions import read_decisions
+from panelwise.files.kinds.layout import Codes
 from panelwise.files.writing import write_table
 from tests.files.samples import PICK, refusal, table
 from tests.support import make_study
@@ -126,8 +127,6 @@ def test_an_unclear_mark_is_refused():
 
 def test_a_real_decision_that_is_there_twice_with_its_id_is_refused():
     rows = "case,dose,answer\n1,3,yes\n2,3,yes\n"
-    assert len(read_decisions(STUDY, table(rows), None, None).choice) == 2
+    assert len(read_decisions(STUDY, table(rows), Codes()).choice) == 2
     pasted = table(f"{rows}1,3,yes")
-    assert refusal(read_decisions, STUDY, pasted, None, None).startswith(
-        "row 4: this repeats row 2"
-    )
+    assert refusal(read_decisions, STUDY, pasted, Codes()).startswith("row 4: this repeats row 2")

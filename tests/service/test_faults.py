@@ -10,13 +10,13 @@ from panelwise.cli import main
 from panelwise.core.database.backup import back_up
 from panelwise.core.database.connection import Database
 from tests import drills
-from tests.installation import ON_POSTGRES, Server
+from tests.installation import ON_POSTGRES, QuickServer
 from tests.support import need
 
 
 @pytest.fixture
 def server(database_url, tmp_path):
-    with Server(database_url, tmp_path / "server.log") as server:
+    with QuickServer(database_url, tmp_path / "server.log") as server:
         yield server
 
 
@@ -42,7 +42,7 @@ def test_a_database_that_is_away_or_full_gives_503_and_recovers(server, request)
 
 
 def test_two_servers_migrate_once_run_each_job_once_and_store_each_answer_once(blank_url, tmp_path):
-    with drills.started_together(blank_url, tmp_path) as servers:
+    with drills.started_together(blank_url, tmp_path, QuickServer) as servers:
         drills.share_a_database(servers, jobs=4)
         drills.Crowd(servers, experts=12, scenarios=6, method="adaptive").start().finish()
     assert not [server.output for server in servers if "Traceback" in server.output]

@@ -198,6 +198,7 @@ def test_a_model_file_from_elsewhere_never_passes_for_a_fit_made_here(api):
     assert len(badges) == 1
 
 
+@pytest.mark.full_run
 def test_an_adaptive_design_starts_from_another_study_and_the_report_says_so(api):
     api.post("/studies", SMALL | {"id": "first"})
     weights = b"term,estimate\nconstant,-3\nage,0.05\nfever=Yes,1\nsupport=Some,0\nsupport=Full,-1"

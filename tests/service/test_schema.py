@@ -43,7 +43,7 @@ def test_waiting_for_a_lock_does_not_hold_up_its_holders_index(postgres):
             run = connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql
             asking = "SELECT count(*) FROM pg_stat_activity WHERE query ~ '^SELECT pg.*advisory'"
             asking += " AND datname = current_database()"
-            until(lambda: run(asking).scalar() == 2)
+            until(lambda: run(asking).scalar() == 1)
             run("SET statement_timeout = '20s'")
             run("CREATE TABLE queue (id integer)")
             run("CREATE INDEX CONCURRENTLY ON queue (id)")

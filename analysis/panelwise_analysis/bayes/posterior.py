@@ -117,13 +117,13 @@ def sample_posterior(
     progress: Progress = no_progress,
 ) -> Posterior:
     answers = answers.in_standard_order()
-    grouping, rng, aside = grouping_of(answers), *map(np.random.default_rng, (seed, [seed, 3]))
+    grouping, aside = grouping_of(answers), np.random.default_rng([seed, 3])
     target, near = make_target(prior, answers, grouping=grouping)
     first, most = (
         next(count for cells, count in counts if target.rows.size <= cells)
         for counts in (_CHAINS, _MOST_CHAINS)
     )
-    done = 0.0
+    rng, done = np.random.default_rng(seed), 0.0
 
     def advance(count: int) -> None:
         nonlocal done
