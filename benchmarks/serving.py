@@ -131,8 +131,6 @@ def study_rows(server, api):
             f"{experts:,} experts × 35: import, default fit, results page",
             "{:.2f} s + {:.2f} s + {:.2f} s = {:.1f} s".format(*steps, sum(steps)),
         ]
-        times = survey_times(server, api, document["id"], lambda times: len(times) < 280)
-        yield [f"The adaptive survey, after {experts * 35:,} answers", times]
     api.open_study(study_document("nec"), scenarios=35)
     with ThreadPoolExecutor(1) as pool:
         fit = pool.submit(api.job, f"{path}/models")
