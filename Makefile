@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+WORKERS ?= 2
 # Modules are compiled on first use. Without that cache every process starts several times slower.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -18,10 +19,10 @@ install: .venv/installed-dev
 	touch .venv/installed $@
 
 test: install
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal
 
 test-postgres: install
-	PANELWISE_TEST_DATABASE=postgresql $(BIN)/pytest -n 2 --dist worksteal tests/service
+	PANELWISE_TEST_DATABASE=postgresql $(BIN)/pytest -n $(WORKERS) --dist worksteal tests/service
 
 lint: install
 	$(BIN)/ruff check .

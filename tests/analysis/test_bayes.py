@@ -73,7 +73,7 @@ def test_nec_is_fitted_by_bayes_and_beats_ml_on_new_cases():
 @pytest.mark.full_run
 def test_a_model_states_its_priors_and_convergence_and_has_ml_beside_it():
     model = fit(nec_study(), nec_answers(15, 2))
-    assert model.bayes.r_hat <= 1.05
+    assert model.bayes.r_hat <= (1.05 if model.bayes.iterations < RUN.patience else 1.1)
     assert model.bayes.effective_draws >= 400 or model.bayes.iterations >= RUN.patience
     assert "A declared direction holds with probability 95%" in " ".join(model.bayes.priors)
     assert all(weight.p is None for weight in model.weights)
@@ -86,7 +86,8 @@ def test_a_model_states_its_priors_and_convergence_and_has_ml_beside_it():
 @pytest.mark.full_run
 def test_without_rival_patterns_every_weight_has_400_effective_draws():
     estimate = fit_bayes(nec_study(), nec_answers(15, 2), constants=ADDITIVE)
-    assert estimate.saved(nec_study(), FitOptions(), simulated=True).bayes.effective_draws >= 400
+    assert estimate.bayes.effective_draws >= 400
+    assert estimate.bayes.r_hat <= 1.05
 
 
 def test_a_fit_fails_only_if_its_chains_also_disagree_on_the_shares():

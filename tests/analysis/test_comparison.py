@@ -16,6 +16,7 @@ from panelwise_analysis.fitting.entry import fit
 from panelwise_analysis.fitting.suggestions import Change, suggest_terms
 from panelwise_analysis.models.options import FitOptions
 from panelwise_design import InputError
+from panelwise_design.arrays import no_progress
 from tests.analysis.answer_sets import answers_from, fitted, numeric_study
 from tests.analysis.known_panels import known_panel
 
@@ -143,6 +144,9 @@ def test_a_held_out_experts_answers_do_not_reach_their_own_prediction():
     panel = known_panel("mixed, yes/no", 4)
     answers, seen = panel.answers, np.arange(4) > 0
     contrary = replace(answers, choice=answers.choice ^ (answers.expert == 0))
-    (a,), (b,) = (approximate_refit(panel.study, each)(seen[None]) for each in (answers, contrary))
+    (a,), (b,) = (
+        approximate_refit(panel.study, each)(seen[None], no_progress)
+        for each in (answers, contrary)
+    )
     own = answers.values[answers.expert == 0]
     assert a.population.predict(own) == pytest.approx(b.population.predict(own))
