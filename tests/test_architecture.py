@@ -12,7 +12,7 @@ SOURCES = ("service", "analysis", "design", "migrations", "tests", "benchmarks",
 
 def test_the_diagram_has_the_layers_that_the_import_rules_enforce():
     drawn, parents = {}, []
-    for line in shown("architecture.md", "text").strip().splitlines():
+    for line in shown("develop/architecture.md", "text").strip().splitlines():
         indent, layer = re.match(r"( *)(\w+(?: \| \w+)*)", line).groups()
         del parents[len(indent) // 4 :]
         drawn.setdefault(".".join(parents), []).append(layer)
@@ -26,7 +26,7 @@ def test_the_diagram_has_the_layers_that_the_import_rules_enforce():
     }
 
 
-@pytest.mark.parametrize("page", ["architecture.md", "pages.md"])
+@pytest.mark.parametrize("page", ["develop/architecture.md", "develop/web-pages.md"])
 def test_every_file_and_folder_that_is_named_exists(page):
     text = (ROOT / "docs" / page).read_text(encoding="utf-8")
     named = set(re.findall(r"`([a-z_][a-z_/]*(?:/|\.(?:py|js|css|html|po|txt)))`", text))

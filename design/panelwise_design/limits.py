@@ -1,4 +1,4 @@
-"""The largest inputs that are accepted. docs/limits.md lists them for users."""
+"""The largest inputs that are accepted. docs/operate/limits.md lists them for users."""
 
 FACTORS = 100
 LEVELS = 50

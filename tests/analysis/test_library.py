@@ -13,7 +13,7 @@ from tests.support import ROOT, shown
 
 def test_the_manuals_example_recovers_what_its_panel_would_say():
     made = {}
-    exec(shown("library.md", "python"), made)
+    exec(shown("automate/library.md", "python"), made)
     assessed, truth = made["assessed"], made["panel"].share(made["cases"][:1])
     assert made["model"].simulated
     assert made["model"].terms == ["constant", "age", "fever=Yes", "support=Some", "support=Full"]
@@ -23,7 +23,7 @@ def test_the_manuals_example_recovers_what_its_panel_would_say():
 
 @pytest.mark.parametrize("package", [panelwise_design, panelwise_analysis])
 def test_every_public_name_is_there_and_in_the_manual(package):
-    page = (ROOT / "docs/library.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/automate/library.md").read_text(encoding="utf-8")
     for name in package.__all__:
         assert getattr(package, name).__name__ == name
         assert f"`{name}`" in page

@@ -16,7 +16,7 @@ NEC, WEIGHTS = study_path("nec.yaml"), study_path("nec-weights.csv")
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_has_help_and_is_in_the_manual(command):
     assert f"usage: panelwise {command}" in run(command, "--help").out
-    assert f"`{command}" in (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+    assert f"`{command}" in (ROOT / "docs/automate/commands.md").read_text(encoding="utf-8")
 
 
 def test_help_imports_nothing_heavy():

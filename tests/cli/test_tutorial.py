@@ -8,7 +8,7 @@ from tests.support import ROOT
 
 
 def test_the_tutorials_commands_run_and_give_what_it_says(tmp_path, monkeypatch):
-    text = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
+    text = (ROOT / "docs/study/tutorial.md").read_text(encoding="utf-8")
     lines = "".join(re.findall("```sh\n(.*?)```", text, re.DOTALL)).splitlines()
     monkeypatch.chdir(tmp_path)
     said = []

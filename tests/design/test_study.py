@@ -120,7 +120,7 @@ def test_a_study_survives_its_own_document(name):
 
 
 def test_the_manual_names_every_key_and_its_examples_are_valid():
-    manual = (ROOT / "docs/study-file.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/study/study-file.md").read_text(encoding="utf-8")
     assert [
         key for key in [*Study.model_fields, *Factor.model_fields] if f"`{key}`" not in manual
     ] == []

@@ -1,4 +1,4 @@
-"""docs/limits.md is true, and neither side of a limit can bring the server down."""
+"""docs/operate/limits.md is true, and neither side of a limit can bring the server down."""
 
 import asyncio
 import io
@@ -104,7 +104,7 @@ def test_the_page_agrees_with_the_code(shared_app):
         "Requests for a password link from": password_mail.FROM_ONE_ADDRESS,
         "Self-enrolments": enrolment.FROM_ONE_ADDRESS,
     }
-    page = (ROOT / "docs/limits.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/operate/limits.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| (.+) \| ([\d,]+)( MB)? \|$", page, re.MULTILINE)
     stated = {
         max(filter(what.startswith, expected), key=len): int(n.replace(",", "")) * (MB if mb else 1)

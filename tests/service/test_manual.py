@@ -19,7 +19,7 @@ from tests.support import EXAMPLES, ROOT, need, shown
 
 
 def test_every_setting_is_documented():
-    page = (ROOT / "docs/operator.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/operate/server.md").read_text(encoding="utf-8")
     documented = re.findall(r"^\| `PANELWISE_(\w+)`", page, re.MULTILINE)
     assert {name.lower() for name in documented} == set(Settings.model_fields)
 
@@ -54,7 +54,7 @@ def proxy(tmp_path):
     )
     subprocess.run(certificate.split(), cwd=tmp_path, check=True, capture_output=True)
     front, back = free_port(), free_port()
-    site = shown("operator.md", "nginx").replace("/etc/ssl", str(tmp_path))
+    site = shown("operate/server.md", "nginx").replace("/etc/ssl", str(tmp_path))
     site = site.replace("listen 443", f"listen 127.0.0.1:{front}").replace(":8000", f":{back}")
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     folders = "".join(f"{kind}_temp_path {tmp_path}/{kind};" for kind in kinds)
@@ -85,9 +85,11 @@ def test_the_api_guides_examples_run_through_nginx_with_tls_and_a_prefix(
         )
 
     with Server(database_url, tmp_path / "server.log", env=settings, port=port):
-        assessment = json.loads(run("bash", "-euo", "pipefail", "-c", shown("api.md", "sh")))
+        assessment = json.loads(
+            run("bash", "-euo", "pipefail", "-c", shown("automate/api.md", "sh"))
+        )
         assert 0.1 < assessment["probability"] < 0.5
-        assert "simulated" in run(sys.executable, "-c", shown("api.md", "python")).lower()
+        assert "simulated" in run(sys.executable, "-c", shown("automate/api.md", "python")).lower()
 
         browser = httpx2.Client(base_url=url, verify=trusting, timeout=120)
         api, user = Api(browser, key), Api(browser, None)

@@ -1,4 +1,4 @@
-"""`Recorder`, under the name that docs/library.md gives it."""
+"""`Recorder`, under the name that docs/automate/library.md gives it."""
 
 from panelwise.presentation.assessments.records import Recorder
 

@@ -1,4 +1,4 @@
-"""The largest files that are accepted. docs/limits.md lists them for users."""
+"""The largest files that are accepted. docs/operate/limits.md lists them for users."""
 
 from panelwise_design import InputError
 

@@ -73,7 +73,7 @@ class Decision(TypedDict):
 
 
 def decide(rule: Rule, values: Floats) -> list[Decision]:
-    """A record for each of the (N, cues) cases. docs/rules.md explains the fields."""
+    """A record for each of the (N, cues) cases. docs/study/rules.md explains the fields."""
     if values.shape[1:] != (len(rule.cues),):
         raise InputError(f"each case must have {len(rule.cues)} cues, not {values.shape[1:]}.")
     routes, cues = route(rule.body, rule.cues, values), range(len(rule.cues))

@@ -1,4 +1,4 @@
-// What admins' forms need beyond api.js. docs/pages.md describes the attributes.
+// What admins' forms need beyond api.js. docs/develop/web-pages.md describes the attributes.
 
 document.addEventListener("api:send", ({ target: form, detail: request }) => {
   for (const control of form.querySelectorAll("[data-path]")) {

@@ -1,4 +1,4 @@
-// Actions go through the JSON API. docs/pages.md describes the attributes that this module reads.
+// Actions go through the JSON API. docs/develop/web-pages.md describes the attributes that this module reads.
 
 import { numberOf } from "./numbers.js";
 
