@@ -181,7 +181,8 @@ PARTS["alone"] = [setting for setting in PARTS["main"] if setting.design == "fix
 
 
 def measured(setting, args, how=Trial.with_centres):
-    first = 100 * (PARTS["main"] + PARTS["others"]).index(setting)
+    # The first six panels of each setting were used to tune the prior.
+    first = 6 + 100 * (PARTS["main"] + PARTS["others"]).index(setting)
     name = f"{setting.name} {how.__name__}"
     found = repeat(name, lambda seed: how(Trial(setting, first + seed)), args.panels, args.keep)
     return {arm: np.array(figures) for arm, figures in found.items()}
@@ -235,7 +236,7 @@ def main():
     parser.add_argument("--panels", type=int, default=6)
     parser.add_argument("--keep", type=Path, help="a folder that keeps each panel's results")
     args = parser.parse_args()
-    RUN.patience = RUN.most = SWEEPS
+    RUN.patience, RUN.most, RUN.further = SWEEPS, SWEEPS, False
     with threadpool_limits(1):
         for part in args.parts or PARTS:
             (alone if part == "alone" else coverage)(PARTS[part], args)

@@ -13,3 +13,8 @@ def pytest_runtest_setup(item):
 
     short = SHORT if item.path.parent.name == "analysis" else SHORTEST
     use(RunLengths(further=False) if item.get_closest_marker("full_run") else short)
+
+
+def pytest_collection_modifyitems(items):
+    """Browser tests mostly wait, so they go first, while other tests can use the processor."""
+    items.sort(key=lambda item: item.path.parent.name != "browser")

@@ -9,6 +9,7 @@ from werkzeug.serving import make_server
 
 from tests.postgres import free_port
 
+_KEEP_LOGGERS = {"version": 1, "disable_existing_loggers": False}
 CLIENT_ID, CLIENT_SECRET = "panelwise", "the client's secret"
 PASSWORD = "a password at the hospital"
 
@@ -29,7 +30,7 @@ class Provider:
                 "SECRET_KEY": "for tests only",
                 "SERVER_NAME": f"localhost:{port}",
                 "PREFERRED_URL_SCHEME": "http",
-                "CANAILLE": {"DATABASE": "memory", "JAVASCRIPT": False, "LOGGING": {"version": 1}},
+                "CANAILLE": {"DATABASE": "memory", "JAVASCRIPT": False, "LOGGING": _KEEP_LOGGERS},
                 "CANAILLE_OIDC": {"ACTIVE_JWKS": [self.key.as_dict(private=True)]},
             }
         )
