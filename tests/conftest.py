@@ -17,4 +17,9 @@ def pytest_runtest_setup(item):
 
 def pytest_collection_modifyitems(items):
     """Browser tests mostly wait, so they go first, while other tests can use the processor."""
+    from tests.installation import ON_POSTGRES
+
     items.sort(key=lambda item: item.path.parent.name != "browser")
+    if ON_POSTGRES:
+        # The others would do exactly what they do under `make test`.
+        items[:] = [item for item in items if {"migrated_url", "blank_url"} & {*item.fixturenames}]

@@ -12,8 +12,21 @@ PHONE = {"width": 360, "height": 740}
 _WCAG = {"type": "tag", "values": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]}
 
 
+# Chromium's own toolbar takes half a second of CPU for each window. The flag that turns it off
+# replaces Playwright's, so the features that Playwright needs off are named too.
+_UNUSED = """
+    InitialWebUI PreloadTopChromeWebUI SpareRendererForSitePerProcess WebUIOmniboxAimPopup
+    WebUIOmniboxFullPopup WebUIOmniboxPopup WebUIReloadButton
+    AimEnabled AvoidCorsURLLoaderRestartOnRedirect AvoidUnnecessaryBeforeUnloadCheckSync
+    DestroyProfileOnBrowserClose HttpsFirstBalancedModeAutoEnable HttpsUpgrades LensOverlay
+    MediaRouter NetworkTimeServiceQuerying OptimizationHints PaintHolding PreconnectToSearch
+    SuppressFullscreenFromUnfocusedView ThirdPartyStoragePartitioning
+"""
+
+
 def launch_chromium(playwright):
     flags = ["--disable-gpu", "--disable-quic", "--disable-sync"]
+    flags.append(f"--disable-features={','.join(_UNUSED.split())}")
     return playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
 
 
