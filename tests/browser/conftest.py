@@ -16,21 +16,21 @@ PATIENCE = 60_000
 expect.set_options(timeout=PATIENCE)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def browser():
     need(CHROMIUM, "Chromium is not on PATH")
     with sync_playwright() as playwright, closing(launch_chromium(playwright)) as browser:
         yield browser
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def server_mailbox(tmp_path_factory):
     """Where `server` sends its mail."""
     with Mailbox(tmp_path_factory.mktemp("mailbox")) as mailbox:
         yield mailbox
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def server(browser, server_mailbox, tmp_path_factory):
     folder = tmp_path_factory.mktemp("served")
     url = f"sqlite:///{folder / 'panelwise.sqlite3'}"
@@ -38,7 +38,7 @@ def server(browser, server_mailbox, tmp_path_factory):
         yield server
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def admin(server):
     """The server's API, with an admin key."""
     return server.api()
@@ -76,7 +76,7 @@ def page(new_page, server):
     return new_page(server.url)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def session_cookies(server, admin):
     """For each role, the cookies of a user who is signed in."""
     return {role: cookies_of(server, admin, role) for role in ("admin", "clinician")}
