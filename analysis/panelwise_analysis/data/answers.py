@@ -60,6 +60,11 @@ class Answers:
         keys = rows.view(np.dtype((np.void, rows.shape[1] * rows.itemsize))).ravel()
         return np.unique(keys, return_inverse=True)[1]
 
+    @property
+    def pair(self) -> Ints:
+        """(N,) a number that is the same wherever one expert answered the same scenario."""
+        return self.scenario * self.experts + self.expert
+
     def subset(self, rows: Bools | Ints) -> "Answers":
         """These rows only, without the experts who then have no answer."""
         kept, expert = np.unique(self.expert[rows], return_inverse=True)
@@ -79,7 +84,7 @@ class Answers:
         """(N,) whether the same expert answered the same scenario in a later feedback round."""
         if not feedback.any():
             return feedback
-        _, pair = np.unique(self.scenario * self.experts + self.expert, return_inverse=True)
+        _, pair = np.unique(self.pair, return_inverse=True)
         latest = np.zeros(len(self), np.int64)
         np.maximum.at(latest, pair, round * feedback)
         return np.asarray(round < latest[pair])

@@ -21,8 +21,7 @@ _MOST_LISTED = 10
 
 def first_answers(answers: Answers) -> Ints:
     """(N,) the row in which the same expert first answered the same scenario."""
-    pairs = answers.scenario * answers.experts + answers.expert
-    _, first, pair = np.unique(pairs, return_index=True, return_inverse=True)
+    _, first, pair = np.unique(answers.pair, return_index=True, return_inverse=True)
     return first[pair]
 
 

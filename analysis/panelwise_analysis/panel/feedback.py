@@ -119,8 +119,7 @@ def deal(answers: Answers, values: Floats, most: int) -> list[Ints]:
 def last_answers(answers: Answers, among: Bools | None = None) -> Ints:
     """The row of each expert's last answer to each scenario."""
     rows = np.arange(len(answers))[::-1] if among is None else np.flatnonzero(among)[::-1]
-    pairs = answers.scenario[rows] * answers.experts + answers.expert[rows]
-    return np.asarray(rows[np.unique(pairs, return_index=True)[1]])
+    return np.asarray(rows[np.unique(answers.pair[rows], return_index=True)[1]])
 
 
 def _counts(study: Study, answers: Answers, rows: Ints) -> Floats:
@@ -136,7 +135,7 @@ def movement(study: Study, answers: Answers, again: Bools, told: Floats) -> Move
     Whoever did not answer again keeps their earlier answer, so dropping out moves nothing.
     """
     earlier = last_answers(answers, ~again)
-    pairs = answers.scenario * answers.experts + answers.expert
+    pairs = answers.pair
     row_of = dict(zip(pairs[again].tolist(), np.flatnonzero(again).tolist(), strict=True))
     later = np.array([row_of.get(pairs[n], n) for n in earlier.tolist()], np.int64)
     old, new = earlier[later != earlier], later[later != earlier]

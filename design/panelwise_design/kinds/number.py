@@ -44,7 +44,7 @@ class Number(Cumulative):
         return f"{self.edges[choice - 1]:g} {self.unit}".rstrip() + " or more"
 
     def threshold(self, lowest: str | None) -> Threshold:
-        number = Notation().number((lowest or "").removesuffix(self.unit).strip())
+        number = self._typed(lowest or "")
         if number is None or not self.low < number < self.high:
             raise InputError(
                 f"give the number from which an answer is to count as yes, between {self.low:g} "
@@ -83,7 +83,7 @@ class Number(Cumulative):
 
     def named(self, name: str) -> int | None:
         with suppress(InputError):
-            number = Notation().number(name.removesuffix(self.unit).strip())
+            number = self._typed(name)
             if number is not None and self.low <= number <= self.high:
                 return int(self.choices_of(np.array(number)))
         return None
@@ -102,3 +102,7 @@ class Number(Cumulative):
 
     def admits(self, given: Floats) -> Bools:
         return (self.low <= given) & (given <= self.high)
+
+    def _typed(self, text: str) -> float | None:
+        """With or without the unit."""
+        return Notation().number(text.removesuffix(self.unit).strip())

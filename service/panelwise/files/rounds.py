@@ -73,9 +73,7 @@ def rounds_of(answers: Answers, numbers: Ints, marks: Bools | None) -> Rounds:
     """Without `marks`, a round in which most answers are to scenarios that their expert had
     answered in an earlier one is a feedback round."""
     if marks is None:
-        _, pair = np.unique(
-            answers.scenario * answers.experts + answers.expert, return_inverse=True
-        )
+        _, pair = np.unique(answers.pair, return_inverse=True)
         first = np.full(len(answers), limits.ROUNDS)
         np.minimum.at(first, pair, numbers)
         again = np.bincount(numbers, first[pair] < numbers)
