@@ -225,3 +225,18 @@ def test_the_adaptive_design_asks_closer_calls_than_chance(study):
     asked = adaptive_survey(panel, 12)
     at_random = panel.share(random_cases(study, 500))[:, [0, -1]].sum(axis=1).mean()
     assert panel.share(asked.values[12:])[:, [0, -1]].sum(axis=1).mean() < at_random
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_median_at_a_limit_keeps_its_interval(side):
+    study, steepness, se = NUMBER, 2.0, 0.6
+    cases = np.column_stack([[0.0, 1.0, 2.0], np.zeros((3, 2))])
+    weights = np.array([7.0 * side, steepness, 0.8 * side, 0, 0])
+    doubt = np.diag([se**2, 0, 0, 0, 0])
+    found = Assessor(with_covariance(study, weights, doubt)).assess(cases)
+    log_odds = weights[0] + cases[:, 0] * weights[2]
+    low, high = (study.kind.number_at((log_odds + z * se) / steepness) for z in (-1.96, 1.96))
+    assert found.probability[1:] == pytest.approx([50 + 50 * side] * 2)
+    assert found.high[1] - found.low[1] > 1
+    assert found.low == pytest.approx(low, abs=0.01)
+    assert found.high == pytest.approx(high, abs=0.01)

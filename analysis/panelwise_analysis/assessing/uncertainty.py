@@ -54,9 +54,12 @@ class Uncertainty:
 
     def summarise(self, columns: Floats) -> Summary:
         reading = self.population.family.reading
-        figures = reading.figures(columns)
+        figures = self._figures(columns)
         tallies = reading.tallies(lambda: self.probability(columns), lambda: self._drawn(figures))
         return Summary(*self._ends(figures), columns[:, :0, 0] if tallies is None else tallies)
+
+    def _figures(self, columns: Floats) -> Floats:
+        return self.population.family.reading.figures(columns)
 
     def _ends(self, columns: Floats) -> Ends:
         probability = self.probability(columns)
@@ -129,13 +132,18 @@ class DeltaMethod(Uncertainty):
         steps = np.vstack([np.zeros(len(self._root)), _STEP * self._root.T])
         self.versions = population.varied(steps[:, None])
 
+    def _figures(self, columns: Floats) -> Floats:
+        return self.population.family.reading.unlimited_figures(columns)
+
     def _ends(self, columns: Floats) -> Ends:
         log_odds = logit(columns)
         _, low, high = self._around(
             log_odds[..., 0], (log_odds[..., 1:] - log_odds[..., :1]) / _STEP
         )
         probability = columns[..., 0]
-        return probability, np.minimum(low, probability), np.maximum(high, probability)
+        ends = np.array([probability, np.minimum(low, probability), np.maximum(high, probability)])
+        probability, low, high = ends.clip(*self.population.family.reading.limits)
+        return probability, low, high
 
     def _drawn(self, columns: Floats) -> Floats:
         log_odds = logit(columns)

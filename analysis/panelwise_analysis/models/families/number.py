@@ -17,6 +17,7 @@ _USUAL_STEEPNESS = 2.5
 _FINEST, _COARSEST = 0.005, 0.25
 """Of an expert's rounding, as parts of the range."""
 _RANGE = (0.1, 0.9)
+_NOBODY, _FURTHEST = 1e-9, 15.0
 _DIGITS = 2
 """Simulated experts answer to within a hundredth of the range, or finer."""
 
@@ -73,10 +74,19 @@ class NumberReading(Reading):
 
     def __init__(self, kind: Number):
         self._kind, self._edges, self.span = kind, kind.position(kind.edges), kind.high - kind.low
-        self._limits = kind.position(np.array([kind.low, kind.high])).tolist()
+        self._ends = kind.position(np.array([kind.low, kind.high]))
+        self.limits = tuple(expit(self._ends).tolist())
 
     def figures(self, shares: Floats) -> Floats:
         return self._quantile(at_least(shares), 0.5)[:, None]
+
+    def unlimited_figures(self, shares: Floats) -> Floats:
+        above = at_least(shares)
+        # Further out, the shares have too few digits left to give the median a slope.
+        lost = (above[:, 1] < _NOBODY) | (above[:, -2] > 1 - _NOBODY)
+        lost = lost.any(axis=-1, keepdims=True)
+        median = expit(self._position(above, 0.5).clip(-_FURTHEST, _FURTHEST))
+        return np.where(lost, median.clip(*self.limits), median)[:, None]
 
     def sides(self, shares: Floats) -> Floats:
         median = self._quantile(at_least(shares.reshape(-1, shares.shape[-1])), 0.5)
@@ -103,9 +113,12 @@ class NumberReading(Reading):
         return Details(number=found)
 
     def _quantile(self, above: Floats, part: float) -> Floats:
+        return expit(self._position(above, part).clip(*self._ends.tolist()))
+
+    def _position(self, above: Floats, part: float) -> Floats:
         """(N, ...) between the edges of two bands, the log-odds are straight in the position."""
         passed = np.add.reduce(above[:, 1:-1] > 1 - part, axis=1, dtype=np.int8, keepdims=True)
         before, after = (logit(np.take_along_axis(above, passed + k, 1)[:, 0]) for k in (0, 1))
         way = (before - math.log(1 / part - 1)) / np.maximum(before - after, 1e-9)
         edges, band = self._edges.astype(above.dtype), passed[:, 0]
-        return expit(np.clip(edges[band] + way * np.diff(edges)[band], *self._limits))
+        return edges[band] + way * np.diff(edges)[band]

@@ -84,10 +84,16 @@ class Reading:
     """Whether it means anything that another side comes first."""
     span = 1.0
     """Of what `in_units` gives."""
+    limits = (0.0, 1.0)
+    """Of the figures."""
 
     def figures(self, shares: Floats) -> Floats:
         """(N, B, ...) from the reported (N, ·, ...) shares."""
         return shares
+
+    def unlimited_figures(self, shares: Floats) -> Floats:
+        """The same, running on past the `limits`, where `figures` have no slope."""
+        return self.figures(shares)
 
     def sides(self, shares: Floats) -> Floats:
         """From (..., choices) shares, the leading figures as the shares of a plain choice."""
