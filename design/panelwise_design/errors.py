@@ -7,7 +7,12 @@ from difflib import get_close_matches
 
 @dataclass(frozen=True)
 class Problem:
-    """One fault: where it is (`factors[2].levels`, `row 7, sex`), what is wrong and the remedy."""
+    """One fault: where it is (`factors[2].levels`, `row 7, sex`), what is wrong and the remedy.
+
+    The message reads whole without its field, and suits every door. It names an option in
+    backticks, as `codes` or `codes=1:5`, which becomes a flag on the command line and a label on a
+    page. Backticks in brackets hold what only programs need, and a page leaves them out.
+    """
 
     field: str
     message: str
@@ -17,7 +22,7 @@ class Problem:
 
 
 class InputError(ValueError):
-    """Input that cannot be used. Every door shows its problems to the user as they stand."""
+    """Input that cannot be used. Every door shows its problems to the user."""
 
     def __init__(self, message: str = "", field: str = "", *, problems: Iterable[Problem] = ()):
         self.problems = tuple(problems) or (Problem(field, message),)

@@ -17,6 +17,7 @@ from panelwise_design.parts import StudyPart
 from panelwise_design.protocol import Protocol, asked_factors
 from panelwise_design.record import FedLevel, Feed, Patients, feed_faults, patient_faults
 from panelwise_design.response import Question, Response
+from panelwise_design.shape_errors import in_words, place
 from panelwise_design.study import MAIN_QUESTION, Factor, Knockout, Study
 from panelwise_design.vignette import vignette_faults
 
@@ -57,11 +58,6 @@ def _without_blanks(part: Mapping[str, Any]) -> dict[str, Any]:
     return kept
 
 
-def place(location: Iterable[str | int]) -> str:
-    """A pydantic location as users read it: `factors[2].levels`."""
-    return "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in location).lstrip(".")
-
-
 def _shape_problems(errors: list[ErrorDetails]) -> list[Problem]:
     problems: dict[str, Problem] = {}
     for error in errors:
@@ -96,12 +92,8 @@ def _shape_message(error: ErrorDetails, location: list[str | int]) -> str:
             return "give two numbers: [low, high]."
         case _ if "ends" in location:
             return "give words for both ends, the lowest first, such as [Never, Always]."
-        case "missing" | "string_too_short":
-            return "this is required. Fill it in."
         case "literal_error":
             return f"'{error['input']}' is not known. Use {context['expected']}."
-        case "too_short":
-            return f"give at least {context['min_length']}."
         case "too_long":
             return f"at most {context['max_length']} are supported. Merge or drop some."
         case "tuple_type" | "model_type" if location[0] == "knockouts":
@@ -114,8 +106,6 @@ def _shape_message(error: ErrorDetails, location: list[str | int]) -> str:
             return "give a list of questions, each with an id, a question and a kind."
         case "tuple_type" if "bands" in location:
             return "give a list of the numbers at which a band begins, such as [5, 15]."
-        case "float_parsing" | "float_type":
-            return "give a number, written as 1500 or 1.5 is."
         case "tuple_type" if "frequencies" in location:
             return "give a list with a number for each level, such as [70, 25, 5]."
         case "tuple_type":
@@ -124,11 +114,9 @@ def _shape_message(error: ErrorDetails, location: list[str | int]) -> str:
             return "this is a set of keys, such as source: age, or min_age: 18 years."
         case "model_type":
             return "a factor is a set of keys, with at least id and levels."
-        case "string_pattern_mismatch":
-            return "this holds a control character. Type it again."
         case "int_parsing" if location[-1] == "levels":
             return f"a level must have 1 to {limits.NAME_LENGTH} printable characters."
-    return error["msg"].removeprefix("Value error, ")
+    return in_words(error)
 
 
 def _meaning_problems(study: Study) -> Iterator[Problem]:

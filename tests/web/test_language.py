@@ -8,6 +8,7 @@ from babel.messages.pofile import read_po
 from panelwise.presentation.language import LANGUAGES, LOCALE, translator
 from panelwise_analysis.models.catalogue import CATALOGUE
 from panelwise_design import InputError
+from panelwise_design.shape_errors import SENTENCES
 
 TRANSLATED = [language for language in LANGUAGES if language != "en"]
 
@@ -19,7 +20,7 @@ def messages():
         [("**.py", "python"), ("**.html", "jinja2.ext:babel_extract")],
         {"**.html": {"silent": "false"}},
     )
-    return {message for _, _, message, _, _ in found} | set(CATALOGUE.values())
+    return {message for _, _, message, _, _ in found} | {*CATALOGUE.values(), *SENTENCES}
 
 
 def catalogue(language):

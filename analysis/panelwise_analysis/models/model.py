@@ -19,8 +19,8 @@ from panelwise_analysis.models.saved_structure import SavedStructure
 from panelwise_design import Coding, InputError, Problem, Study, parse_study
 from panelwise_design.cells import unit_names
 from panelwise_design.errors import choices_hint
+from panelwise_design.shape_errors import in_words, place
 from panelwise_design.study import Level
-from panelwise_design.validation import place
 
 FORMAT = 2
 _UPDATE_NOTE = re.compile(r"were updated with (\d+) real decisions?, each counting as (\S+) of")
@@ -335,7 +335,7 @@ def parse_model(document: object) -> Model:
     except InputError as error:
         faults = [(f"study.{p.field}".rstrip("."), p.message) for p in error.problems]
     except ValidationError as error:
-        faults = [(place(e["loc"]), e["msg"]) for e in error.errors()[:5]]
+        faults = [(place(e["loc"]), in_words(e)) for e in error.errors()[:5]]
     if faults:
         raise damaged(faults, "The model is damaged: fit or import it again.")
     return model

@@ -21,7 +21,7 @@ from panelwise_analysis.rules.rule import (
 )
 from panelwise_design import Factor, InputError, ProfileSpace
 from panelwise_design.errors import choices_hint
-from panelwise_design.validation import place
+from panelwise_design.shape_errors import in_words, place
 
 
 def rule_document(rule: Rule) -> dict[str, Any]:
@@ -49,7 +49,7 @@ def parse_rule(document: Any) -> Rule:
     try:
         rule = Rule.model_validate(document)
     except ValidationError as error:
-        faults = [(place(e["loc"]), e["msg"]) for e in error.errors()[:5]]
+        faults = [(place(e["loc"]), in_words(e)) for e in error.errors()[:5]]
     else:
         trees = [(tree.body, rule.frontier_cues) for tree in rule.frontier]
         faults = [

@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from panelwise_design import InputError, Problem
-from panelwise_design.validation import place
+from panelwise_design.shape_errors import in_words, place
 
 B = TypeVar("B", bound=BaseModel)
 
@@ -57,7 +57,7 @@ def validated(kind: type[B], fields: Mapping[str, Any], where: str = "") -> B:
         return kind.model_validate(fields)
     except ValidationError as error:
         problems = [
-            Problem(", ".join(filter(None, (where, place(e["loc"])))), e["msg"])
+            Problem(", ".join(filter(None, (where, place(e["loc"])))), in_words(e))
             for e in error.errors()
         ]
         raise InputError(problems=problems) from None

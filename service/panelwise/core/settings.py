@@ -13,6 +13,7 @@ from panelwise.core.mail.addresses import read_address
 from panelwise.core.mail.smtp import MailServer
 from panelwise.core.tables.accounts import Role
 from panelwise_design import InputError, Problem
+from panelwise_design.shape_errors import in_words
 
 
 def data_file_url(name: str) -> str:
@@ -120,7 +121,6 @@ def load_settings() -> Settings:
         return Settings()
     except ValidationError as error:
         problems = [
-            Problem(f"PANELWISE_{str(e['loc'][0]).upper()}", e["msg"].removeprefix("Value error, "))
-            for e in error.errors()
+            Problem(f"PANELWISE_{str(e['loc'][0]).upper()}", in_words(e)) for e in error.errors()
         ]
         raise InputError(problems=problems) from None

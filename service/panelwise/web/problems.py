@@ -1,7 +1,7 @@
 """Errors as RFC 9457 problem details for programs, and as a page for people."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
@@ -15,10 +15,11 @@ from starlette.exceptions import HTTPException
 from panelwise.core import errors
 from panelwise.core.access.rate_limit import MINUTES
 from panelwise.core.database.connection import UNAVAILABLE
+from panelwise.presentation.language import LANGUAGES, N_, translator
 from panelwise.web.context import settings_of
 from panelwise.web.pages import html
 from panelwise_design import InputError, Problem
-from panelwise_design.validation import place
+from panelwise_design.shape_errors import in_words, place
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -38,6 +39,18 @@ _HEADERS = {
     429: {"Retry-After": str(60 * MINUTES)},
     503: {"Retry-After": "5"},
 }
+_HEADINGS = {
+    403: N_("You cannot open this page"),
+    404: N_("There is no such page"),
+    409: N_("This page is not available now"),
+}
+_OTHER_HEADING = N_("This page cannot be shown")
+# In place of the framework's own words, which are HTTP's reason phrases and its parsers' errors.
+_NO_ROUTE = {
+    404: N_("Nothing is at this address. Check that it is complete."),
+    405: N_("This address does not take this kind of request."),
+}
+_UNREADABLE = N_("What was sent cannot be read. Send it again.")
 
 PROBLEM = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDetails"}}}
 ERASES: dict[int | str, dict[str, Any]] = {
@@ -90,20 +103,30 @@ def handle_errors(app: FastAPI) -> None:
 
 
 async def reply_to(request: Request, error: Exception) -> Response:
-    problems: Iterable[Problem] = ()
+    """A message that a language's file has is given in that language, whoever raised it."""
+    language = _language_of(request)
+    _ = translator(language).gettext
+    problems: list[Problem] = []
     headers = None
     if isinstance(error, RequestValidationError):
-        error = InputError(problems=map(_request_problem, error.errors()[:_MOST_PROBLEMS]))
-    if isinstance(error, InputError):
-        status, detail, problems = status_of(error), str(error), error.problems
+        status = 422
+        problems = [_request_problem(own, _) for own in error.errors()[:_MOST_PROBLEMS]]
+    elif isinstance(error, InputError):
+        status = status_of(error)
+        problems = [Problem(own.field, own.message and _(own.message)) for own in error.problems]
     elif isinstance(error, HTTPException):
         status, detail, headers = error.status_code, error.detail, error.headers
+        if status < 500:
+            detail = _(_NO_ROUTE.get(status, _UNREADABLE))
     elif isinstance(error, UNAVAILABLE):
         log.warning("The database is unavailable: %s", getattr(error, "orig", error))
         status = 503
-        detail = "The database is away or its disk is full. Try again in a moment."
+        detail = _("The database is away or its disk is full. Try again in a moment.")
     else:
-        status, detail = 500, "This failed through a fault in Panelwise. The log has the details."
+        status = 500
+        detail = _("This failed through a fault in Panelwise. The log has the details.")
+    if problems:
+        detail = "\n".join(map(str, problems))
 
     root = settings_of(request).root
     path = request.scope["path"].removeprefix(root)
@@ -112,15 +135,16 @@ async def reply_to(request: Request, error: Exception) -> Response:
     if status == 401:
         return RedirectResponse(f"{root}/sign-in?next={quote(path)}", 303)
     messages = [p.message for p in problems] or [detail]
-    return html(request, "problem.html", status, title=HTTPStatus(status).phrase, lines=messages)
+    title = _(_HEADINGS.get(status, _OTHER_HEADING))
+    return html(request, "problem.html", status, language=language, title=title, lines=messages)
 
 
-def _request_problem(error: Mapping[str, Any]) -> Problem:
-    if error["type"] == "json_invalid":
-        return Problem("body", "this is not valid JSON.")
-    message = {
-        "extra_forbidden": "this key is not known.",
-        "missing": "this is required.",
-        "string_pattern_mismatch": "this holds a character that is not allowed.",
-    }.get(error["type"], error["msg"].removeprefix("Value error, "))
-    return Problem(place(error["loc"][1:]) or error["loc"][0], message)
+def _language_of(request: Request) -> str:
+    """That which the route has put in `request.state`, or else that of the page that calls."""
+    asked = getattr(request.state, "language", None) or request.headers.get("accept-language")
+    return asked if asked in LANGUAGES else "en"
+
+
+def _request_problem(error: Mapping[str, Any], gettext: Callable[[str], str]) -> Problem:
+    field = "body" if error["type"] == "json_invalid" else place(error["loc"][1:])
+    return Problem(field or error["loc"][0], in_words(error, gettext))

@@ -41,7 +41,7 @@ export async function send(method, path, body, options = {}) {
 }
 
 async function exchange(method, path, body, { token, key, signal, under = "/api/v1" }) {
-  const headers = { Accept: "application/json" };
+  const headers = { Accept: "application/json", "Accept-Language": document.documentElement.lang };
   if (key) headers["Idempotency-Key"] = key;
   if (token) headers.Authorization = `Bearer ${token}`;
   if (body !== undefined && !(body instanceof FormData)) {
