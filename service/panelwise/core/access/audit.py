@@ -6,7 +6,8 @@ from pydantic import Field
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from panelwise.core.database.paging import Page, Window, mentioning, page
+from panelwise.core.database.paging import Page, Window, page
+from panelwise.core.database.searching import mentioning
 from panelwise.core.schemas import View
 from panelwise.core.tables.accounts import Event
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
-from sqlalchemy import ColumnElement, Select, Text, cast, func, or_, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 T = TypeVar("T")
@@ -35,11 +35,3 @@ def page(
     rows = session.execute(query.limit(window.limit).offset(window.offset))
     items = [view(*row) for row in rows]
     return Page(items=items, total=total or 0, limit=window.limit, offset=window.offset)
-
-
-def mentioning(search: str, *columns: Any) -> list[ColumnElement[bool]]:
-    """The conditions that each word of a search is in one of the columns."""
-    return [
-        or_(*(cast(column, Text).icontains(word, autoescape=True) for column in columns))
-        for word in search.split()[:10]
-    ]

@@ -8,7 +8,8 @@ from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
 from panelwise.core.access.tokens import new_token
-from panelwise.core.database.paging import EVERYTHING, Page, Window, mentioning, page
+from panelwise.core.database.paging import EVERYTHING, Page, Window, page
+from panelwise.core.database.searching import mentioning
 from panelwise.core.errors import ConflictError, NotFoundError
 from panelwise.core.schemas import apply_changes
 from panelwise.core.tables.experts import Consent, Expert
