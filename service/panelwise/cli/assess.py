@@ -1,7 +1,7 @@
 """Say how the panel would judge new cases. An empty cell, or `unknown`, is an unknown factor."""
 
 import argparse
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 _IN_FULL = 5
 _LISTED = 200
-_MARKS = {"green": "green (+)", "red": "red (-)", "none": ""}
 
 
 def add_arguments(parser: Parser) -> None:
@@ -59,24 +58,25 @@ def _assess_by_model(document: Any, args: argparse.Namespace) -> None:
                 say(f"\n{own.study.question}")
             _print_cases(own, cases)
         return
-    assessed = recorder.assessor.assess(cases.values)
+    assessed, _ = recorder.assessor.assess(cases.values), recorder.display.translator.gettext
     if args.output.suffix.lower() == ".json":
-        save_records(args.output, recorder.records(assessed))
+        save_records(args.output, recorder.records(assessed), _)
     else:
         table, name = recorder.table(assessed), args.output.name
         results = write_results(cases.table, cases.rows, [*table], [*table.values()], name)
-        save(args.output, results)
+        save(args.output, results, _)
     for note in recorder.no_group + recorder.wording.model_notes:
-        warn(note)
+        warn(note, _)
     if assessed.outside.any():
-        warn("Some cases are outside the study. Their results say how.")
+        warn(_("Some cases are outside the study. Their results say how."), _)
     if settled := assessed.rulings.settled.sum():
-        warn(f"A protocol settles {settled} of the cases. They have its answer, and no share.")
+        form = _("A protocol settles {count} of the cases. They have its answer, and no share.")
+        warn(form.format(count=settled), _)
     if assessed.unknowns is not None:
-        warn("Some cases have unknown factors. Their results average over those, and say so.")
+        warn(_("Some cases have unknown factors. Their results average over those, and say so."), _)
 
 
-def save_records(path: Path, records: Iterable[object]) -> None:
+def save_records(path: Path, records: Iterable[object], _: Callable[[str], str]) -> None:
     """A JSON list, one record on a line, that is never all in memory."""
     import orjson
 
@@ -86,14 +86,14 @@ def save_records(path: Path, records: Iterable[object]) -> None:
             yield (b",\n" if n else b"\n") + orjson.dumps(record)
         yield b"\n]\n"
 
-    save(path, parts())
+    save(path, parts(), _)
 
 
 def _print_cases(recorder: "Recorder", cases: "Cases") -> None:
     from panelwise.presentation.assessments.shapes import is_settled
-    from panelwise.presentation.kinds import display_of
 
-    count, display, english = len(cases.values), recorder.display, display_of(recorder.study)
+    count, display = len(cases.values), recorder.display
+    _ = display.translator.gettext
     records = list(recorder.records(recorder.assessor.assess(cases.values[:_LISTED])))
     rows = [cases.table.row_numbers[r] for r in cases.rows.reshape(count, -1)[:_LISTED, 0]]
     general, group = recorder.no_group + recorder.wording.model_notes, recorder.assessor.group
@@ -103,12 +103,17 @@ def _print_cases(recorder: "Recorder", cases: "Cases") -> None:
         for row, record in zip(rows, records, strict=True):
             _print_case(recorder, row, record)
         if any(record["factors"] for record in records):
-            say(f"Contributions are {english.contributions}, against each factor's average level.")
+            form = _("Contributions are {scale}, against each factor's average level.")
+            say(form.format(scale=display.contributions))
     else:
-        say(f"{english.leading}{f' in “{group}”' if group else ''}, with 95% intervals")
-        figures = [display.figure_name, "low", "high", *["everyone", "low", "high"] * bool(group)]
+        form = _("{figure}, with 95% intervals")
+        if group:
+            form = _("{figure} in “{group}”, with 95% intervals")
+        say(form.format(figure=display.leading, group=group))
+        ends = _("low"), _("high")
+        figures = [display.figure_heading, *ends, *[_("everyone"), *ends] * bool(group)]
         print_table(
-            ["row", "option", "answer", "verdict", *figures, "note"],
+            [_("row"), _("option"), _("answer"), _("verdict"), *figures, _("note")],
             (
                 (row, *[""] * (3 + len(figures)), r["statement"])
                 if is_settled(r)
@@ -122,15 +127,16 @@ def _print_cases(recorder: "Recorder", cases: "Cases") -> None:
             ),
         )
         if count > _LISTED:
-            say(f"These are the first {_LISTED} of {count} cases.")
-        say("For every case with its factors' contributions, write a file with -o.")
+            say(_("These are the first {some} of {count} cases.").format(some=_LISTED, count=count))
+        say(_("For every case with its factors' contributions, write a file with -o."))
     for note in general:
         say(note)
 
 
 def _figures(recorder: "Recorder", share: "Share | AnswerShare | Figure") -> list[str]:
     if "probability" in share:
-        return [percent(share["probability"]), percent(share["low"]), percent(share["high"])]
+        decimal = recorder.display.translator.decimal
+        return [percent(x, 1, decimal) for x in (share["probability"], share["low"], share["high"])]
     own = share["median"], share["low"], share["high"]
     return ["" if number is None else recorder.display.figure(number) for number in own]
 
@@ -139,27 +145,30 @@ def _print_case(recorder: "Recorder", row: int, record: "Record") -> None:
     from panelwise.presentation.assessments.shapes import is_settled
 
     study, display = recorder.study, recorder.display
-    say(f"Row {row}. {record['statement']}")
+    speech = display.translator
+    _ = speech.gettext
+    say(_("Row {row}. {statement}").format(row=row, statement=record["statement"]))
     for note in record["notes"]:
         if note not in record["statement"]:
             say(note)
     say()
     if is_settled(record):
         return
-    which = "option" if study.option_names else "answer"
+    which = _("option") if study.option_names else _("answer")
     if listed := display.listed(record):
         shares = ((own.get("option", name), *_figures(recorder, own)) for name, own in listed)
-        print_table([which, "probability", "low", "high"], shares)
+        print_table([which, _("probability"), _("low"), _("high")], shares)
     explained = display.explained(record)
+    marks = {"green": _("green (+)"), "red": _("red (-)"), "none": ""}
     print_table(
-        [which, "factor", "value", "contribution", "colour"],
+        [which, _("factor"), _("value"), _("contribution"), _("colour")],
         (
             (
                 share.get("option", name) if explained[1:] else None,
                 factor.name,
-                "unknown" if own["value"] is None else recorder.wording.value(factor, own),
-                f"{own['contribution']:+z.2f}",
-                _MARKS[own["colour"]],
+                _("unknown") if own["value"] is None else recorder.wording.value(factor, own),
+                f"{own['contribution']:+z.2f}".replace(".", speech.decimal),
+                marks[own["colour"]],
             )
             for name, share in explained
             for factor, own in zip(study.factors, share["factors"], strict=False)

@@ -13,6 +13,7 @@ from panelwise.files.assessed import write_results
 from panelwise.files.factors import read_values, study_table
 from panelwise.files.faults import Faults
 from panelwise.files.tables import Table
+from panelwise.presentation.language import translator
 from panelwise.presentation.rules.records import decide, result_columns, way
 from panelwise.presentation.rules.words import cautions, scope
 from panelwise_analysis.rules.documents import parse_rule
@@ -30,14 +31,16 @@ def assess_by_rule(document: Any, args: argparse.Namespace) -> None:
         rule = parse_rule(document)
     table, values = load_table(args.cases, lambda table: _read(rule, table))
     records, general = decide(rule, values), cautions(rule)
+    speech = translator(rule.language)
+    _ = speech.gettext
     if args.output is None:
         print_table(
-            ["row", "decision", "share", "total", "how", "note"],
+            [_("row"), _("decision"), _("share"), _("total"), _("how"), _("note")],
             (
                 (
                     row,
                     r["headline"],
-                    percent(r["share"]),
+                    percent(r["share"], 1, speech.decimal),
                     r.get("total"),
                     way(r),
                     " ".join(note for note in r["notes"] if note not in general),
@@ -46,18 +49,20 @@ def assess_by_rule(document: Any, args: argparse.Namespace) -> None:
             ),
         )
         if len(records) > _LISTED:
-            say(f"These are the first {_LISTED} of {len(records)} cases. Write a file with -o.")
-        right = "the panel's majority agreed" if rule.source == "model" else "the rule was right"
-        say(f"`share` is how often {right} at that exit, in the cases that it learned from.")
+            form = _("These are the first {some} of {count} cases. Write a file with -o.")
+            say(form.format(some=_LISTED, count=len(records)))
+        form = _("`share` is how often {right} at that exit, in the cases that it learned from.")
+        agreed, right = _("the panel's majority agreed"), _("the rule was right")
+        say(form.format(right=agreed if rule.source == "model" else right))
         say(scope(rule))
     elif args.output.suffix.lower() == ".json":
-        save_records(args.output, records)
+        save_records(args.output, records, _)
     else:
         columns, rows = result_columns(rule, records), np.arange(len(table))
         content = write_results(table, rows, [*columns], [*columns.values()], args.output.name)
-        save(args.output, content)
+        save(args.output, content, _)
     for caution in general:
-        warn(caution)
+        warn(caution, _)
 
 
 def _read(rule: Rule, table: Table) -> tuple[Table, Floats]:

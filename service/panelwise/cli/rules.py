@@ -1,6 +1,7 @@
 """Make a bedside rule that mimics a model's panel, or that learns from a table of cases."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -111,12 +112,14 @@ def case_table(data: bytes, path: Path, args: argparse.Namespace) -> "CaseTable"
 
 def run(args: argparse.Namespace) -> None:
     from panelwise.core.schemas import validated
+    from panelwise.presentation.language import translator
     from panelwise.presentation.rules.files import write_rule
     from panelwise.presentation.rules.pictures import picture
     from panelwise.presentation.rules.words import cautions
     from panelwise_analysis.rules.rule import Rule
 
     rule = _rule(args)
+    _ = translator(rule.language).gettext
     show_progress(1)
     if args.title:
         rule = validated(Rule, {**dict(rule), "title": args.title})
@@ -125,27 +128,27 @@ def run(args: argparse.Namespace) -> None:
 
         show(*rule_blocks(rule))
     elif args.output.suffix.lower() == ".json":
-        save(args.output, write_rule(rule))
+        save(args.output, write_rule(rule), _)
     elif args.output.suffix.lower() == ".html":
         from panelwise.presentation.rules.views import card_html
 
-        save(args.output, card_html(rule))
+        save(args.output, card_html(rule), _)
     else:
-        save_drawing(args.output, picture(rule))
+        save_drawing(args.output, picture(rule), _)
     for caution in cautions(rule):
-        warn(caution)
+        warn(caution, _)
 
 
-def save_drawing(path: Path, drawing: "Drawing") -> None:
+def save_drawing(path: Path, drawing: "Drawing", _: Callable[[str], str] = str) -> None:
     if path.suffix.lower() == ".png":
         from panelwise.presentation.charts.png import png
 
-        save(path, png(drawing))
+        save(path, png(drawing), _)
     else:
         from panelwise.presentation.charts.svg import svg
 
         # Outside a page no stylesheet gives the font.
-        save(path, str(svg(drawing)).replace("<svg ", '<svg font-family="sans-serif" ', 1))
+        save(path, str(svg(drawing)).replace("<svg ", '<svg font-family="sans-serif" ', 1), _)
 
 
 def _rule(args: argparse.Namespace) -> "Rule":

@@ -24,6 +24,7 @@ from panelwise.features.rules.workbench import Workbench
 from panelwise.features.studies.service import get_study
 from panelwise.presentation.kinds import display_of
 from panelwise.presentation.kinds.display import Threshold
+from panelwise.presentation.language import translator
 from panelwise.presentation.rules import charts
 from panelwise.presentation.rules.summary import comparison_table
 from panelwise.presentation.rules.views import rule_context
@@ -86,9 +87,17 @@ def _builder(bench: Workbench, tree: Question | Exit | None) -> dict[str, Any]:
     }
 
 
-def _frequencies(base_rate: float, sensitivity: float, specificity: float) -> dict[str, Any]:
+def _frequencies(
+    language: str, base_rate: float, sensitivity: float, specificity: float
+) -> dict[str, Any]:
+    speech = translator(language)
     found = natural_frequencies(base_rate / 100, sensitivity / 100, specificity / 100)
-    return {"found": found, "icons": charts.icon_array(found), "tree": charts.double_tree(found)}
+    return {
+        "language": language,
+        "found": found,
+        "icons": charts.icon_array(found, speech),
+        "tree": charts.double_tree(found, speech),
+    }
 
 
 def _rates(rule: Rule) -> dict[str, float]:
@@ -117,6 +126,7 @@ def _rule_pages(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
         with db.read() as session:
             frame, jobs = _frame(session, source), service.list_rules(session, source)
         language = "en" if source.may("analyse") else frame["study"].language
+        frame["speech"] = translator(language)
         return html(request, "rules/list.html", language=language, jobs=jobs.items, **frame)
 
     def show(request: Request, db: Db, source: Source, rule_id: str, template: str) -> Response:
@@ -184,24 +194,28 @@ def _rule_pages(prefix: str, to_manage: Guard, to_use: Guard) -> APIRouter:
     ) -> Response:
         with db.read() as session:
             frame = _frame(session, source)
-            cue = cue or frame["cues"][0].id
+            cue, language = cue or frame["cues"][0].id, "en"
+            if study := frame["study"]:
+                language = study.language
+                frame["threshold"] = display_of(study, language).threshold
             if rule:
                 found = service.load_rule(session, source, rule)
-                about = method_name(found.method)
+                about = method_name(found.method, language)
             else:
                 bench = _workbench(session, source, frame["threshold"], answer)
                 frame["answer"] = bench.answer
                 test = cue_as_test(cue, bench.cases)
                 found = bench.rule(test)
-                about = Wording(bench.cases.cues).question(test, unknown=False)
-        rates, view = _rates(found), rule_context(found.model_copy(update={"language": "en"}))
+                about = Wording(bench.cases.cues, language).question(test, unknown=False)
+        rates, view = _rates(found), rule_context(found.model_copy(update={"language": language}))
         own: dict[str, Any] = {
             "about": about,
             "cue": None if rule else cue,
             "rates": {name: _in_field(rate) for name, rate in rates.items()},
             "view": view,
         }
-        return html(request, "rules/frequencies.html", **frame, **own, **_frequencies(**rates))
+        own |= _frequencies(language, **rates)
+        return html(request, "rules/frequencies.html", **frame, **own)
 
     return pages
 
@@ -213,9 +227,15 @@ router.include_router(_rule_pages("/case-tables/{table}", table_to_manage, table
 
 @router.get("/frequencies/drawn")
 def drawn_frequencies(
-    base_rate: float, sensitivity: float, specificity: float, request: Request, caller: AnyCaller
+    base_rate: float,
+    sensitivity: float,
+    specificity: float,
+    request: Request,
+    caller: AnyCaller,
+    language: str = "en",
 ) -> Response:
-    return html(request, "rules/counts.html", **_frequencies(base_rate, sensitivity, specificity))
+    counts = _frequencies(language, base_rate, sensitivity, specificity)
+    return html(request, "rules/counts.html", **counts)
 
 
 @router.get("/case-tables")

@@ -2,6 +2,8 @@
 
 import gettext
 import io
+import re
+from datetime import date
 from functools import cache
 from pathlib import Path
 
@@ -15,6 +17,9 @@ LANGUAGES = ("en", *sorted(path.stem for path in LOCALE.glob("*.po")))
 def N_(message: str) -> str:
     """Marks a constant that is translated where it is used. The name is gettext's."""
     return message
+
+
+_OWN_ANSWERS = N_("Yes"), N_("No"), N_("Weak option"), N_("Strong option")
 
 
 def _translations(language: str) -> gettext.NullTranslations:
@@ -71,12 +76,23 @@ class Translator:
         return self._percent.format(self.number(rounded, digits))
 
     def answer(self, word: str) -> str:
-        """A study's word for yes or for no. Those that it has by default are ours to translate."""
-        return {"Yes": self.gettext("Yes"), "No": self.gettext("No")}.get(word, word)
+        """An answer, or a rule's decision. Those that the study did not name are ours to word."""
+        if word in _OWN_ANSWERS:
+            return self.gettext(word)
+        return re.sub(r"^([<≥] -?\d+)\.(?=\d)", rf"\g<1>{self.decimal}", word)
+
+    def date(self, day: date) -> str:
+        """In digits."""
+        form = self.gettext("{year}-{month:02}-{day:02}")
+        return form.format(year=day.year, month=day.month, day=day.day)
+
+    def count(self, count: int) -> str:
+        """Unlike a measure, a count cannot be taken for a fraction, so 1,000 is grouped too."""
+        return f"{count:,}".translate(self._symbols)
 
     def counted(self, forms: str, count: int, **values: object) -> str:
         """What `ngettext` gave for this count, with the count as `%(count)s`."""
-        return forms % {"count": f"{count:,}".translate(self._symbols), **values}
+        return forms % {"count": self.count(count), **values}
 
     def level(self, level: float | str, unit: str = "") -> str:
         """A factor's value with its unit."""

@@ -4,7 +4,7 @@ import argparse
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,7 +37,7 @@ def check_output(args: argparse.Namespace) -> None:
     raise InputError(fault, str(path))
 
 
-def save(path: Path, content: bytes | str | Iterable[bytes]) -> None:
+def save(path: Path, content: bytes | str | Iterable[bytes], _: Callable[[str], str] = str) -> None:
     """Write all of it or nothing: a file that was there stays whole until the new one is."""
     target = path.resolve()
     draft = target.with_name(f".{os.urandom(6).hex()}.part")
@@ -54,7 +54,7 @@ def save(path: Path, content: bytes | str | Iterable[bytes]) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)
-    print(f"Wrote {path}", file=sys.stderr)
+    print(_("Wrote {path}").format(path=path), file=sys.stderr)
 
 
 def save_table(path: Path, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -2,7 +2,7 @@
 
 import sys
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from panelwise.presentation.reports.content import MISSING, Block, Facts, Paragraph, Table
 
@@ -12,8 +12,8 @@ _IN_ASCII = {"≥": ">=", "≤": "<=", "–": "-", "×": "x", "²": "2", "†": 
 _IN_ASCII |= {"α": "alpha", "λ": "lambda", "ρ": "rho", "χ": "chi"} | dict.fromkeys("“”‘’", "'")
 
 
-def percent(share: float | None, digits: int = 1) -> str:
-    return "" if share is None else f"{share:.{digits}%}"
+def percent(share: float | None, digits: int = 1, decimal: str = ".") -> str:
+    return "" if share is None else f"{share:.{digits}%}".replace(".", decimal)
 
 
 def say(text: str = "") -> None:
@@ -21,9 +21,9 @@ def say(text: str = "") -> None:
     print(textwrap.fill(_printable(text), _WIDTH))
 
 
-def warn(text: str) -> None:
-    """What a person must know, also when the result goes to a file."""
-    print(textwrap.fill(f"Note: {_printable(text)}", _WIDTH), file=sys.stderr)
+def warn(text: str, _: Callable[[str], str] = str) -> None:
+    """What a person must know, also when the result goes to a file. `_` translates."""
+    print(textwrap.fill(_("Note: {text}").format(text=_printable(text)), _WIDTH), file=sys.stderr)
 
 
 def warn_if_simulated(simulated: bool) -> None:

@@ -54,7 +54,7 @@ def make_card(
         summary = t.gettext("Simulated answers") + f". {summary}"
     reasons = _reasons(t)
     gaps = [f"{f.name}: {reasons[r.value]}" for f, r in read if r.value in reasons]
-    known = [f"{f.name}: {v}{_day(r)}" for (f, r), v in zip(read, values, strict=True) if v]
+    known = [f"{f.name}: {v}{_day(t, r)}" for (f, r), v in zip(read, values, strict=True) if v]
     paragraphs += _listed(t.gettext("Not known"), gaps)
     paragraphs += _listed(t.gettext("Taken from the record"), known)
     # In the fragment, so that no server or proxy logs the case.
@@ -84,8 +84,8 @@ def _recorded(factor: Factor, reading: Reading) -> str:
     return reading.recorded + ("" if unit in ("", "1") else f" {unit}")
 
 
-def _day(reading: Reading) -> str:
-    return f" ({reading.moment.astimezone():%Y-%m-%d})" if reading.moment else ""
+def _day(t: Translator, reading: Reading) -> str:
+    return f" ({t.date(reading.moment.astimezone())})" if reading.moment else ""
 
 
 def _outside(

@@ -50,7 +50,6 @@ class ChoiceDisplay(Display):
     codes = "listed"
     random_by_default = "only the constants"
     reported = "each answer"
-    leading = "The share of experts who would choose the likeliest answer"
 
     reporting = (
         f"{Display.reporting} A factor's range is taken between the two answers that it sets "
@@ -59,11 +58,17 @@ class ChoiceDisplay(Display):
 
     def __init__(self, study: Study, translator: Translator):
         super().__init__(study, translator)
+        self.leading = translator.gettext(
+            "The share of experts who would choose the likeliest answer"
+        )
         first, *others, last = (f"“{label}”" for label in self.labels)
         self.answered_with = f"{first}, {', '.join(others)} or {last}"
         self.favoured = f"another answer than {first}"
         self.threshold = Threshold(
-            "The answer to set against the rest", self.labels, self.labels[0], optional=True
+            translator.gettext("The answer to set against the rest"),
+            self.labels,
+            self.labels[0],
+            optional=True,
         )
         self.model_note = f"Each answer has its own weights, for its log-odds against {first}."
 

@@ -60,6 +60,8 @@ class Display(AssessmentDisplay):
     limits: Limits | None = None
     """Where an answer is typed, and none is `offered`."""
     threshold: Threshold | None = None
+    leading: str
+    """What an assessment gives first."""
 
     # Parts of English sentences.
     answered_with: str
@@ -67,9 +69,6 @@ class Display(AssessmentDisplay):
     """What a positive weight makes more likely."""
     reported: str
     """Whose shares are given."""
-    leading: str
-    """What an assessment gives first."""
-    contributions: str = "in log-odds"
     accepted: str
     """Heads how often an expert did what a lenient one does."""
     accepts: str
@@ -90,6 +89,12 @@ class Display(AssessmentDisplay):
         """Of `Study.choices`."""
         self.erring = translator.gettext("percentage")
         """What the expected error is that of, after "a new case's"."""
+        self.figure_heading = translator.gettext("probability")
+        self.contributions = translator.gettext("in log-odds")
+
+    def _share_choosing(self, answer: str) -> str:
+        form = self.translator.gettext("The share of experts who would choose “%(answer)s”")
+        return form % {"answer": answer}
 
     @property
     def counted(self) -> str:

@@ -39,8 +39,6 @@ class NumberDisplay(GradedDisplay):
     logit = "cumulative logit for a bounded number"
     random_by_default = "only the level and the spread of their answers"
     reported = "a number in each of 13 bands"
-    leading = "The median of the numbers that experts would give"
-    contributions = "in the unit of the answer"
     model_note = (
         "The log-odds of at least a number are the constant plus the weights, less the steepness "
         "times that number's position in the range, on a logit scale."
@@ -56,6 +54,9 @@ class NumberDisplay(GradedDisplay):
 
     def __init__(self, study: Study, translator: Translator):
         super().__init__(study, translator)
+        self.leading = translator.gettext("The median of the numbers that experts would give")
+        self.contributions = translator.gettext("in the unit of the answer")
+        self.figure_heading = translator.gettext("median")
         kind = study.kind
         assert isinstance(kind, Number)
         self.limits, self._span = Limits(kind.low, kind.high, kind.unit), kind.high - kind.low
@@ -65,7 +66,9 @@ class NumberDisplay(GradedDisplay):
         ends = pairwise(round(end, 12) for end in (kind.low, *kind.edges.tolist(), kind.high))
         self.labels = [f"{translator.number(a)} – {self._exactly(b)}" for a, b in ends]
         middle = level_name((kind.low + kind.high) / 2)
-        self.threshold = Threshold("The lowest number that counts as yes", (), middle)
+        self.threshold = Threshold(
+            translator.gettext("The lowest number that counts as yes"), (), middle
+        )
         self.answered_with = "a number from {} to {}".format(*self._extremes)
         upper = {"number": self._exactly(kind.edges[kind.middle - 1])}
         self.accepted = translator.gettext("%(number)s or more") % upper

@@ -18,11 +18,13 @@ class PickOneDisplay(Display):
     columns = "scenario, option, each factor, and chosen (0 or 1)"
     random_by_default = "all weights"
     reported = "each option"
-    leading = "The share of experts who would choose the likeliest option"
     accepted, accepts = "Picked an option", "picks an option"
 
     def __init__(self, study: Study, translator: Translator):
         super().__init__(study, translator)
+        self.leading = translator.gettext(
+            "The share of experts who would choose the likeliest option"
+        )
         count, self.favoured = study.kind.options, translator.gettext("an option")
         if not study.kind.ordered:
             numbered = translator.gettext("Option %(number)s")

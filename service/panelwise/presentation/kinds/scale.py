@@ -98,11 +98,13 @@ class ScaleDisplay(GradedDisplay):
         if study.kind.middle + 1 < len(self.labels):
             self._upper = translator.gettext("%(answer)s or higher") % {"answer": self._upper}
         self.threshold = Threshold(
-            "The lowest answer that counts as yes", self.labels[1:], self.labels[study.kind.middle]
+            translator.gettext("The lowest answer that counts as yes"),
+            self.labels[1:],
+            self.labels[study.kind.middle],
         )
         self.accepted, self.yes = self._upper, self._upper if study.kind.yes_from else None
         self.erring = translator.gettext("percentage for “%(answer)s”") % {"answer": self._upper}
-        self.leading = f"The share of experts who would choose “{self._upper}”"
+        self.leading = self._share_choosing(self._upper)
         if study.choices == tuple("123456789"):
             self.reporting += f" {appropriateness.METHOD}"
         first, *_, last = (one.label for one in self.exported)

@@ -19,7 +19,7 @@ class YesNoDisplay(Display):
         self.labels = [self._no, self._yes]
         self.yes = self.accepted = self._yes
         self.favoured = self.reported = f"“{self._yes}”"
-        self.leading = f"The share of experts who would choose “{study.positive}”"
+        self.leading = self._share_choosing(self._yes)
         self.answered_with = f"“{study.positive}” or “{study.negative}”"
         self.accepts = f"chooses “{study.positive}”"
 

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from panelwise.presentation.charts import drawing as d
 from panelwise.presentation.charts.drawing import Box, Dot, Drawing, Label, Line, Scale
+from panelwise.presentation.language import Translator, translator
 from panelwise.presentation.rules.words import method_name
 from panelwise_analysis.rules.comparison import MethodComparison
 from panelwise_analysis.rules.frequencies import Frequencies
@@ -21,47 +22,54 @@ def _icon(drawing: Drawing, x: float, y: float, radius: float, kind: int) -> Non
         drawing.add(Dot(x, y, radius * 0.55, d.WHITE if kind == 1 else d.ACCENT_LIGHT))
 
 
-def _cells(f: Frequencies) -> list[tuple[str, int]]:
+def _cells(f: Frequencies, speech: Translator) -> list[tuple[str, int]]:
+    _ = speech.gettext
     return [
-        ("found", f.true_positives),
-        ("missed", f.false_negatives),
-        ("false alarms", f.false_positives),
-        ("rightly cleared", f.true_negatives),
+        (_("found"), f.true_positives),
+        (_("missed"), f.false_negatives),
+        (_("false alarms"), f.false_positives),
+        (_("rightly cleared"), f.true_negatives),
     ]
 
 
-def icon_array(f: Frequencies) -> Drawing:
+def icon_array(f: Frequencies, speech: Translator) -> Drawing:
     """A thousand icons, with those that the rule calls positive together at the start."""
-    cells, per_icon = _cells(f), f.population // _ICONS
+    cells, per_icon = _cells(f, speech), f.population // _ICONS
     counts = [round(count / per_icon) for _, count in cells]
     counts[counts.index(max(counts))] += _ICONS - sum(counts)
-    said = ", ".join(f"{count:,} {name}" for name, count in cells)
-    drawing = Drawing(400, 304, f"Of {f.population:,} cases: {said}.")
+    said = ", ".join(f"{speech.count(count)} {name}" for name, count in cells)
+    form = speech.gettext("Of {count} cases: {counts}.")
+    drawing = Drawing(400, 304, form.format(count=speech.count(f.population), counts=said))
     for i, kind in enumerate(k for k in (0, 2, 1, 3) for _ in range(counts[k])):
         _icon(drawing, 5 + 10 * (i % 40), 5 + 10 * (i // 40), 4.2, kind)
     for place, kind in enumerate((0, 2, 1, 3)):
         x, y = 7 + 200 * (place % 2), 272 + 22 * (place // 2)
         _icon(drawing, x, y, 6, kind)
-        drawing.add(Label(x + 13, y, f"{cells[kind][1]:,} {cells[kind][0]}"))
+        drawing.add(Label(x + 13, y, f"{speech.count(cells[kind][1])} {cells[kind][0]}"))
     return drawing
 
 
-def double_tree(f: Frequencies) -> Drawing:
+def double_tree(f: Frequencies, speech: Translator) -> Drawing:
     """From the top the cases part by what is true; from the bottom, by what the rule says."""
-    everyone, soft = f"{f.population:,}", "#e6f1f5"
-    four = zip(_cells(f), (_SECOND_LIGHT, _SECOND_LIGHT, d.GRID, d.GRID), strict=True)
+    _, everyone, soft = speech.gettext, speech.count(f.population), "#e6f1f5"
+    four = zip(_cells(f, speech), (_SECOND_LIGHT, _SECOND_LIGHT, d.GRID, d.GRID), strict=True)
     rows: list[list[tuple[float, str, str, str]]] = [
-        [(200, everyone, "cases", d.GRID)],
+        [(200, everyone, _("cases"), d.GRID)],
         [
-            (100, f"{f.true_positives + f.false_negatives:,}", "are positive", _SECOND_LIGHT),
-            (300, f"{f.false_positives + f.true_negatives:,}", "are negative", d.GRID),
+            (
+                100,
+                speech.count(f.true_positives + f.false_negatives),
+                _("are positive"),
+                _SECOND_LIGHT,
+            ),
+            (300, speech.count(f.false_positives + f.true_negatives), _("are negative"), d.GRID),
         ],
-        [(48 + 101.3 * i, f"{n:,}", name, fill) for i, ((name, n), fill) in enumerate(four)],
+        [(48 + 101.3 * i, speech.count(n), name, fill) for i, ((name, n), fill) in enumerate(four)],
         [
-            (100, f"{f.said_positive:,}", "called positive", soft),
-            (300, f"{f.said_negative:,}", "called negative", soft),
+            (100, speech.count(f.said_positive), _("called positive"), soft),
+            (300, speech.count(f.said_negative), _("called negative"), soft),
         ],
-        [(200, everyone, "cases", d.GRID)],
+        [(200, everyone, _("cases"), d.GRID)],
     ]
     links = [
         [(0, 0), (0, 1)],
@@ -69,8 +77,9 @@ def double_tree(f: Frequencies) -> Drawing:
         [(0, 0), (2, 0), (1, 1), (3, 1)],
         [(0, 0), (1, 0)],
     ]
-    said = "; ".join(f"{count} {name}" for row in rows[:4] for _, count, name, _ in row)
-    drawing, step, height = Drawing(400, 328, f"Double tree: {said}."), 72, 40
+    said = "; ".join(f"{count} {name}" for row in rows[:4] for x, count, name, fill in row)
+    described = _("Double tree: {counts}.").format(counts=said)
+    drawing, step, height = Drawing(400, 328, described), 72, 40
     for r, ((above, under), pairs) in enumerate(zip(pairwise(rows), links, strict=True)):
         for a, b in pairs:
             drawing.add(Line(above[a][0], step * r + height, under[b][0], step * (r + 1), d.AXIS))
@@ -84,7 +93,8 @@ def double_tree(f: Frequencies) -> Drawing:
 
 def frontier_chart(rule: Rule) -> Drawing:
     """Held-out sensitivity against specificity. The numbers are those of the table beside it."""
-    drawing = Drawing(330, 300, "The sensitivity and specificity of each tree, as in the table.")
+    _ = translator(rule.language).gettext
+    drawing = Drawing(330, 300, _("The sensitivity and specificity of each tree, as in the table."))
     x, y = Scale(0, 1, 60, 314), Scale(0, 1, 254, 14)
     for tick in (0, 0.25, 0.5, 0.75, 1):
         drawing.add(
@@ -92,8 +102,8 @@ def frontier_chart(rule: Rule) -> Drawing:
         )
         drawing.add(Label(x(tick), 268, f"{tick:.0%}", "middle", d.MUTED, 11.5))
         drawing.add(Label(54, y(tick), f"{tick:.0%}", "end", d.MUTED, 11.5))
-    drawing.add(Label(184, 290, "Specificity", "middle", d.MUTED))
-    drawing.add(Label(11, 130, "Sensitivity", "middle", d.MUTED, upright=True))
+    drawing.add(Label(184, 290, _("Specificity"), "middle", d.MUTED))
+    drawing.add(Label(11, 130, _("Sensitivity"), "middle", d.MUTED, upright=True))
     for number, tree in enumerate(rule.frontier, 1):
         if (up := tree.held_out.sensitivity) and (across := tree.held_out.specificity):
             at = x(across.estimate), y(up.estimate)

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from datetime import date
 
-from panelwise.presentation.rules.words import Wording
+from panelwise.presentation.language import translator
 from panelwise_analysis.rules.rule import Rule
 
 
@@ -21,9 +21,10 @@ class Stamp:
 
 def stamp_line(rule: Rule, stamp: Stamp | None) -> str:
     """A file has no id or date, so it gets a digest of its questions and the day of printing."""
-    _ = Wording.of(rule).gettext
+    speech = translator(rule.language)
+    _ = speech.gettext
     if stamp is None:
         digest = hashlib.sha256(rule.body.model_dump_json().encode()).hexdigest()[:8]
-        return _("Rule {id}, printed on {date}").format(id=digest, date=date.today())
-    line = _("Rule {id}, made on {date}").format(id=stamp.id, date=f"{stamp.made:%Y-%m-%d}")
+        return _("Rule {id}, printed on {date}").format(id=digest, date=speech.date(date.today()))
+    line = _("Rule {id}, made on {date}").format(id=stamp.id, date=speech.date(stamp.made))
     return line if stamp.source == rule.title else f"{stamp.source} · {line}"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from panelwise.presentation.reports.content import Block, Paragraph, Table
+from panelwise.presentation.reports.content import MISSING, Block, Paragraph, Table
 from panelwise.presentation.reports.words import number, percent
 from panelwise.presentation.rules import views
 from panelwise.presentation.rules.totals import chance_heading, total_rows
@@ -15,37 +15,45 @@ if TYPE_CHECKING:
 
 
 def rule_blocks(rule: Rule) -> Iterator[Block]:
-    title = f"{method_name(rule.method)} for {rule.title}"
+    wording, language = Wording.of(rule), rule.language
+    _, speech = wording.gettext, wording.speech
+    name = method_name(rule.method, language)
+    title = _("{method} for {title}").format(method=name, title=rule.title)
     yield Table(title, [""], [[line] for line in words(rule)])
     if rule.splitting_profile:
-        yield Paragraph(f"Splitting profile: {rule.splitting_profile}")
+        yield Paragraph(_("Splitting profile") + f": {rule.splitting_profile}")
     if isinstance(rule.body, Score):
-        totals = [(row.total, row.probability, row.decision) for row in total_rows(rule)]
-        yield Table(
-            "What a total means", ["Total", chance_heading(rule), "Decision"], totals, (0, 1)
-        )
+        totals = [(t.total, t.probability, speech.answer(t.decision)) for t in total_rows(rule)]
+        columns = [_("Total"), chance_heading(rule), _("Decision")]
+        yield Table(_("What a total means"), columns, totals, (0, 1))
     elif rule.method == "tree":
         asked = [node for node in nodes(rule.body) if isinstance(node, Question)]
-        gains = [(Wording.of(rule).question(q), number(q.gain, 3)) for q in asked]
-        yield Table("What each question tells", ["Question", "Gain (bits)"], gains, (1,))
+        gains = [(wording.question(q), number(q.gain, 3, language)) for q in asked]
+        yield Table(_("What each question tells"), [_("Question"), _("Gain (bits)")], gains, (1,))
+    way = _("Total") if isinstance(rule.body, Score) else _("Last answer")
     yield Table(
-        "The cases that it learned from, by exit and true class",
-        ["Total" if isinstance(rule.body, Score) else "Last answer", "Decision", *rule.classes],
+        _("The cases that it learned from, by exit and true class"),
+        [way, _("Decision"), *map(speech.answer, rule.classes)],
         [(row.way, row.decision, *map(str, row.counts)) for row in views.exit_rows(rule)],
         range(2, 2 + len(rule.classes)),
     )
-    yield Table(views.basis(rule), ["Figure", "Value", "Interval"], views.figures(rule), (1, 2))
+    columns = [_("Figure"), _("Value"), _("Interval")]
+    yield Table(views.basis(rule), columns, views.figures(rule), (1, 2))
     if rule.frontier[1:]:
         trees = [
             (
-                f"{tree.sensitivity_weight or 'default'}",
-                *(percent(r.estimate if r else None, 1) for r in reversed(tree.held_out.recall)),
-                number(tree.held_out.cues_used, 1),
+                # As the command line takes it, with a point.
+                str(tree.sensitivity_weight or _("default")),
+                *(
+                    speech.percent(r.estimate, 1) if r else MISSING
+                    for r in reversed(tree.held_out.recall)
+                ),
+                speech.number(tree.held_out.cues_used, 1),
             )
             for tree in rule.frontier
         ]
-        columns = ["--sensitivity-weight", "Sensitivity", "Specificity", "Cues used"]
-        yield Table("Other trees to choose from, on held-out cases", columns, trees, (1, 2, 3))
+        columns = ["--sensitivity-weight", _("Sensitivity"), _("Specificity"), _("Cues used")]
+        yield Table(_("Other trees to choose from, on held-out cases"), columns, trees, (1, 2, 3))
     yield Paragraph(" ".join([*views.loss(rule), scope(rule)]))
 
 

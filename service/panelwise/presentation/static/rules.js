@@ -1,7 +1,7 @@
 // The pages on bedside rules. Every count and picture comes from the server.
 
 import { call, clearProblem, element, rendered, root, serialise, showProblem, toast } from "./api.js";
-import { caseText, checkNumber, numberOf } from "./numbers.js";
+import { caseText, checkNumber, localised, numberOf } from "./numbers.js";
 
 const byId = (id) => document.getElementById(id);
 
@@ -180,6 +180,7 @@ function buildTree(builder) {
 function frequencies(form) {
   const [slider, baseRate] = [byId("slider"), form.elements.base_rate];
   let [busy, wanted] = [false, null];
+  for (const field of form.querySelectorAll("[data-number]")) field.value = localised(field.value);
 
   // One request at a time, and then the newest values: the slider can move faster than that.
   async function draw() {
@@ -205,7 +206,7 @@ function frequencies(form) {
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("change", () => form.reportValidity());
   form.addEventListener("input", ({ target }) => {
-    if (target === slider) baseRate.value = slider.value;
+    if (target === slider) baseRate.value = localised(slider.value);
     else if (baseRate.validity.valid) slider.value = numberOf(baseRate.value);
     checkNumber(baseRate);
     if (form.checkValidity()) wanted = new URLSearchParams(new FormData(form));
