@@ -7,10 +7,13 @@ import pytest
 from panelwise.files.answers import answer_rows
 from panelwise.files.writing import write_table
 from panelwise_analysis.data.cases import random_cases
+from panelwise_analysis.estimators.pooled import fit_pooled
+from panelwise_analysis.fitting.entry import checked_choices
 from panelwise_analysis.fitting.imported import import_model
 from panelwise_analysis.planning.sizes import plan, present_precision
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_design import InputError, Weights
+from tests.analysis.graded_panels import NUMBER, graded_answers, true_weights
 from tests.analysis.nec_panels import nec_answers, nec_model, nec_study
 from tests.cli.commands import run
 from tests.support import load_study, load_weights, make_study, study_path
@@ -101,3 +104,23 @@ def test_the_command_gives_the_plan_and_the_present_precision(tmp_path):
     answers.write_bytes(write_table(*answer_rows(nec_study(), nec_answers(4)), answers.name))
     assert "The 140 answers by 4 experts" in run("plan", study, "--answers", answers).out
     assert "--experts" in run("plan", study, "--answers", answers, "--experts", 3, status=2).err
+
+
+def test_a_target_that_is_met_says_how_few_would_have_done():
+    then = present_precision(nec_study(), nec_answers(20), method="efficient")
+    now = present_precision(nec_study(), nec_answers(40), method="efficient", target=then.error)
+    assert 15 <= now.needed.experts <= 25
+    assert 10 <= now.needed.scenarios < 20
+    told = run("plan", study_path("nec.yaml"), "--experts", 100, "--target", 0.04).out
+    assert f"The least that would do is {nec_plan().needed.experts} experts" in told
+
+
+def test_the_forecast_for_a_number_is_the_error_of_its_median():
+    cases, weights = random_cases(NUMBER, 200), true_weights(NUMBER)
+    panels = (checked_choices(NUMBER, graded_answers(NUMBER, 12, 20, seed)) for seed in range(20))
+    fitted = np.array([fit_pooled(panel).classes[0].mean for panel in panels])
+    medians = NUMBER.kind.number_at((fitted[:, :1] + fitted[:, 2:] @ cases.T) / fitted[:, 1:2])
+    realised = np.abs(medians - np.mean(medians, axis=0)).mean() / 100
+    planned = plan(NUMBER, experts=12, scenarios=20, method="efficient", prior=Weights(weights))
+    # The forecast also allows for patterns and lapses, of which these panels have none.
+    assert realised < planned.error < 1.4 * realised

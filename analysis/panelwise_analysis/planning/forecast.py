@@ -11,7 +11,6 @@ from panelwise_analysis.bayes.expectation_propagation import Sites
 from panelwise_analysis.models.families import Family
 from panelwise_analysis.models.sampling import matrix_root
 from panelwise_design.arrays import Floats, Ints
-from panelwise_design.softmax import softmax
 
 Method = Literal["adaptive", "efficient"]
 
@@ -25,6 +24,8 @@ _DOUBT_ABOUT_FORM = 0.25
 """The information is that of the study's own terms. Patterns and lapses add this much error."""
 _REFERENCE_ANSWERS = 15
 """Per weight. What the prior adds is worked out for a study of this size."""
+_STEP = 1e-4
+"""Of finite differences, in log-odds."""
 
 
 def usual_variances(space: DesignSpace, effects: Floats) -> Floats:
@@ -56,8 +57,7 @@ class Preposterior:
     learning: float
     """The answers per weight that bring it halfway to `prior_precision`."""
     slopes: Floats
-    """(M, K) how the shares of new cases change with the effects. Of graded answers, the
-    share on the upper side."""
+    """(M, K) how the leading figures of new cases change with the effects."""
     allowance: float
     """What doubt about the model's form multiplies the error by: less, with few factors."""
 
@@ -78,13 +78,7 @@ class Preposterior:
         chance = (1 - (shares**2).sum(axis=1) + 1e-12) ** exponent
         family, chance = space.basis.family, chance / chance.sum()
         per_answer = efficiency * information(family, space.typical, effects, variances, chance)
-        rows = space.cases[:, [kind.middle - 1]] if kind.graded else space.cases
-        utility, flatter = flattened(rows, effects, variances)
-        shares = softmax(np.pad(utility, ((0, 0), (0, 1))))
-        # The reference choice's row is zero. With two choices its slope only mirrors the other's.
-        rows = np.pad(rows, ((0, 0), (0, 1), (0, 0)))
-        slopes = (rows - shares[:, None] @ rows) * (shares * flatter)[..., None]
-        slopes = slopes[:, : 1 if shares.shape[1] == 2 else None].reshape(-1, len(effects))
+        slopes = _slopes(family, space.cases, effects, variances)
         least, learning = Sites(space.prior).precision, 0.0
         if sites is None:
             learning = _REFERENCE_ANSWERS
@@ -94,7 +88,7 @@ class Preposterior:
         return cls(variances, per_answer, sites.precision, least, learning, slopes, allowance)
 
     def error(self, answers: Ints, per_answer: Floats | None = None) -> float:
-        """The mean absolute error of a new case's share, if E experts give (E,) `answers`."""
+        """The mean absolute error of a new case's figure, if E experts give (E,) `answers`."""
         sds = np.sqrt(self.variances)
         per_answer = self.per_answer if per_answer is None else per_answer
         strengths, axes = np.linalg.eigh(per_answer * np.outer(sds, sds))
@@ -125,6 +119,20 @@ def information(
     weighted = family.weighted_contrasts(rows, utility)
     weighted *= (flatter * chance[:, None])[..., None]
     return weighted.reshape(-1, len(effects)).T @ rows.reshape(-1, len(effects))
+
+
+def _slopes(family: Family, rows: Floats, effects: Floats, variances: Floats) -> Floats:
+    """(·, K) of the figures that lead an assessment of these cases, as parts of their range."""
+    kind, reading, count = family.kind, family.reading, rows.shape[1]
+    _, flatter = flattened(rows[:, [kind.middle - 1]] if kind.graded else rows, effects, variances)
+    rows = rows * flatter[..., None]
+    shares = kind.shares(times(rows, effects[:, None]) + _STEP * np.eye(count, count + 1, 1))
+    # The reference comes last in those, and of graded answers it is the lowest.
+    figures = reading.in_units(reading.sides(np.roll(shares, 1, axis=1).mT)) / reading.span
+    # Of two sides, the first only mirrors the second.
+    figures = figures[..., 1:] if figures.shape[-1] == 2 else figures
+    slopes: Floats = (figures[:, 1:] - figures[:, :1]).mT @ rows / _STEP
+    return slopes.reshape(-1, len(effects))
 
 
 def _fitted_sites(space: DesignSpace, effects: Floats, known: Floats) -> Sites:

@@ -1,8 +1,9 @@
 """How many experts and scenarios a study needs, and when a running survey has enough.
 
 An error is the mean absolute difference, over random allowed cases, between the `bayes` model's
-probability and the share among all experts like the panel. It is a share of 1. Of graded answers
-it is about the share on the upper side: from `yes_from` up, or else in the upper half.
+probability and the share among all experts like the panel. It is a share of 1. On a scale it is
+about the share from `yes_from` up, or else in the upper half. Of a number it is the median's
+error, as a part of the range.
 """
 
 from bisect import bisect_left
@@ -40,7 +41,7 @@ class Forecast(Frozen):
 
 
 class Needed(Frozen):
-    """Two ways to a target. Each is None where it cannot reach the target."""
+    """Two ways to a target, each the fewest that would do. None where it cannot be reached."""
 
     target: float
     experts: int | None
@@ -138,21 +139,32 @@ def present_precision(
     usual = int(np.ceil(np.median(given)))
 
     def forecast(counts: Ints) -> Forecast:
-        coming = (counts.sum() - given.sum()) * preposterior.per_answer
-        return _forecast(counts, preposterior.error(counts, (known + coming) / counts.sum()))
+        coming = max(0, counts.sum() - given.sum())
+        per_answer = (known + coming * preposterior.per_answer) / (given.sum() + coming)
+        return _forecast(counts, preposterior.error(counts, per_answer))
 
     def with_experts(total: int) -> Forecast:
+        if total < len(given):
+            return forecast(np.sort(given)[(2 * np.arange(total) + 1) * len(given) // (2 * total)])
         return forecast(np.append(given, np.full(total - len(given), usual)))
 
     def with_scenarios(each: int) -> Forecast:
         return forecast(np.maximum(given, each))
 
+    def each_at_most(each: int) -> Forecast:
+        return forecast(np.minimum(given, each))
+
     needed = None
     if target is not None:
+        met = forecast(given).error <= target
+        with_each, longest = (
+            (each_at_most, given.max()) if met else (with_scenarios, _longest(space))
+        )
+        panel = (1, len(given)) if met else (len(given), MOST_EXPERTS)
         needed = Needed(
             target=target,
-            experts=_fewest(lambda n: with_experts(n).error <= target, len(given), MOST_EXPERTS),
-            scenarios=_fewest(lambda n: with_scenarios(n).error <= target, 1, _longest(space)),
+            experts=_fewest(lambda n: with_experts(n).error <= target, *panel),
+            scenarios=_fewest(lambda n: with_each(n).error <= target, 1, int(longest)),
         )
     extra = sorted({max(5, len(given) // 4), max(10, len(given) // 2), max(20, len(given))})
     longer = sorted({min(usual + more, len(space.candidates)) for more in (5, 10, 20)})

@@ -148,11 +148,6 @@ class Display(AssessmentDisplay):
         return "Constant", term.partition("=")[2]
 
     @property
-    def planned(self) -> str:
-        """Which share a forecast of the error is about, where that needs saying."""
-        return ""
-
-    @property
     def tendency(self) -> str:
         """Explains the columns that say how each expert tends to answer."""
         return (

@@ -32,10 +32,6 @@ class GradedDisplay(Display):
         return [(self.accepted, sum(shares[self.study.kind.middle :]))]
 
     @property
-    def planned(self) -> str:
-        return f"It is about the share of experts who would answer “{self.accepted}”."
-
-    @property
     def tendency(self) -> str:
         return (
             "Mean answer and spread (its standard deviation) stand beside what the others would "

@@ -33,14 +33,16 @@ export function forecaster(place, drawTable) {
   };
 }
 
+const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
 function needs({ error, experts, scenarios, needed }) {
+  const each = `${counted(Math.round(scenarios), "scenario")} ${Number.isInteger(scenarios) ? "each" : "on average"}`;
   const ways = [
-    needed.experts && `${needed.experts} experts in all with ${Math.round(scenarios)} scenarios ${Number.isInteger(scenarios) ? "each" : "on average"}`,
-    needed.scenarios && `${experts} with ${needed.scenarios} scenarios each`,
-  ].filter(Boolean);
-  if (error <= needed.target) return "That aim is met.";
-  if (!needed.experts && needed.scenarios) return `It takes ${needed.scenarios} scenarios for each expert.`;
-  return ways.length ? `It takes ${ways.join(", or ")}.` : "That aim is out of reach.";
+    needed.experts && `${counted(needed.experts, "expert")} in all with ${each}`,
+    needed.scenarios && `${counted(experts, "expert")} with ${counted(needed.scenarios, "scenario")} each`,
+  ].filter(Boolean).join(", or ");
+  if (error <= needed.target) return `That aim is met. ${ways ? `The least that would do is ${ways}.` : ""}`;
+  return ways ? `It takes ${ways}.` : "That aim is out of reach.";
 }
 
 /** Each row is a heading and its cells. */
