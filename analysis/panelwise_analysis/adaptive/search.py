@@ -34,26 +34,27 @@ def best_scenario(
     space: DesignSpace, gain: Gain, bonus: Floats, own: Ints, rng: np.random.Generator
 ) -> Ints:
     """(J, F) the best of random scenarios, improved by changing a level or two at a time."""
-    factors, counts = np.arange(len(bonus)), space.scenarios.profiles.level_counts
+    starts, counts = np.arange(0, bonus.size, bonus.shape[1]), space.scenarios.profiles.level_counts
     seen = set(_keys(space, own))
 
     def scores(levels: Ints) -> Floats:
         # A level's bonus counts once, however many options show it.
-        first = np.ones(levels.shape, dtype=bool)
+        extra = bonus.take(levels + starts)
         for j in range(1, levels.shape[1]):
-            first[:, j] = (levels[:, :j] != levels[:, j, None]).all(axis=1)
-        extra: Floats = (bonus[factors, levels] * first).sum(axis=(1, 2))
-        return np.log(np.maximum(gain(space.values(levels)), 1e-300)) + extra
+            extra[:, j] *= (levels[:, :j] != levels[:, j, None]).all(axis=1)
+        gains = np.log(np.maximum(gain(space.values(levels)), 1e-300))
+        return np.asarray(gains + np.einsum("njf->n", extra))
 
     found = _random_unseen(space, own, rng)
-    merit = scores(found)
+    merit, every = scores(found), np.arange(_CHILDREN) * found[0].size
     for _ in range(_ROUNDS + space.scenarios.options - 1):
         best = np.argsort(-merit)[:_PARENTS]
         children = found[best[rng.integers(len(best), size=_CHILDREN)]]
-        for changed in (np.arange(_CHILDREN), np.arange(_CHILDREN // 3, _CHILDREN)):
+        cells = children.reshape(-1)
+        for changed in (every, every[_CHILDREN // 3 :]):
             option, f = (rng.integers(n, size=len(changed)) for n in children.shape[1:])
-            level = children[changed, option, f] + rng.integers(1, counts[f])
-            children[changed, option, f] = level % counts[f]
+            cell, count = changed + option * len(counts) + f, counts[f]
+            cells[cell] = (cells[cell] + rng.integers(1, count)) % count
         children = children[space.scenarios.admissible(children) & _unseen(space, children, seen)]
         if len(children):
             found = np.concatenate([found[best], children])
@@ -82,7 +83,7 @@ def _random_unseen(space: DesignSpace, own: Ints, rng: np.random.Generator) -> I
 
 
 def _unseen(space: DesignSpace, levels: Ints, seen: set[bytes]) -> Bools:
-    return np.array([key not in seen for key in _keys(space, levels)], dtype=bool)
+    return ~np.fromiter(map(seen.__contains__, _keys(space, levels)), bool, len(levels))
 
 
 def _keys(space: DesignSpace, levels: Ints) -> list[bytes]:

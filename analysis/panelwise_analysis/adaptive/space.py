@@ -46,7 +46,8 @@ class DesignSpace:
             feasibility.check_result(coding, self.scenarios, self.candidates, self.candidates[:0])
 
     def values(self, levels: Ints) -> Floats:
-        return self.level_values[np.arange(levels.shape[2]), levels]
+        table = self.level_values
+        return table.take(levels + np.arange(0, table.size, table.shape[1]))
 
     def rows(self, levels: Ints) -> Floats:
         return self.basis.rows(self.values(levels))

@@ -56,14 +56,14 @@ class Approximation:
 def uncertain_rows(family: Family, rows: Floats, effects: Normal) -> Floats:
     """`weighted_contrasts` for uncertain effects."""
     variance = np.einsum("nrk,nrk->n", rows, times(rows, effects.covariance)) / rows.shape[1]
-    return flattened(family, rows, times(rows, effects.mean[:, None])[..., 0], variance)
-
-
-def flattened(family: Family, rows: Floats, utility: Floats, variance: Floats) -> Floats:
-    """The (N,) variance of an (N, R) utility flattens the curve (after MacKay)."""
-    flatter = 1 / (1 + np.pi / 8 * (variance[:, None] + _OWN_WEIGHTS_VARIANCE))
+    utility, flatter = times(rows, effects.mean[:, None])[..., 0], flatness(variance)[:, None]
     weighted: Floats = family.weighted_contrasts(rows, utility * np.sqrt(flatter))
     return weighted * flatter[..., None]
+
+
+def flatness(variance: Floats) -> Floats:
+    """The variance of a utility flattens the curve (after MacKay). This is its slope, squared."""
+    return 1 / (1 + np.pi / 8 * (variance + _OWN_WEIGHTS_VARIANCE))
 
 
 def times(rows: Floats, matrix: Floats) -> Floats:

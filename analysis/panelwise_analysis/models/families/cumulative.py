@@ -46,11 +46,10 @@ class CumulativeFamily(Family):
         return weighted
 
     def weighted_contrasts(self, contrasts: Floats, utility: Floats) -> Floats:
-        above = expit(utility)[..., None]
-        density = above * (1 - above)
-        shares = -np.diff(above, axis=1, prepend=1.0, append=0.0)
-        scores = -np.diff(contrasts * density, axis=1, prepend=0.0, append=0.0)
-        weighted: Floats = density * np.diff(scores / (np.abs(shares) + 1e-9), axis=1)
+        own, beside = (band.T[..., None] for band in information_bands(utility.T))
+        weighted: Floats = own * contrasts
+        weighted[:, 1:] += beside * contrasts[:, :-1]
+        weighted[:, :-1] += beside * contrasts[:, 1:]
         return weighted
 
     def panel_likelihood(self, rows: Floats, answers: Answers) -> tiled_cumulative.TiledCumulative:
@@ -78,6 +77,16 @@ class CumulativeFamily(Family):
 
     def random_by_default(self, terms: int) -> Ints:
         return np.array([terms])
+
+
+def information_bands(utility: Floats) -> tuple[Floats, Floats]:
+    """What an answer is expected to tell of its (R, N) utilities, which is a tridiagonal matrix:
+    the (R, N) diagonal, and the (R − 1, N) band beside it."""
+    above = np.empty((len(utility) + 2, utility.shape[1]))
+    above[0], above[1:-1], above[-1] = 1, expit(utility), 0
+    density = above[1:-1] * (1 - above[1:-1])
+    rarity = 1 / (np.abs(above[:-1] - above[1:]) + 1e-9)
+    return density**2 * (rarity[:-1] + rarity[1:]), -density[:-1] * density[1:] * rarity[1:-1]
 
 
 def at_least(shares: Floats) -> Floats:
