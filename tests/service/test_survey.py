@@ -195,7 +195,7 @@ def test_the_open_link_enrols_until_it_is_switched_off(api):
 
 
 def test_a_hospital_can_enrol_from_one_address_and_a_flood_cannot(api, monkeypatch):
-    assert enrolment.FROM_ONE_ADDRESS >= 60
+    assert enrolment.FROM_ONE_ADDRESS >= 500, "a congress room"
     monkeypatch.setattr(enrolment, "FROM_ONE_ADDRESS", 60)
     api.post("/studies", SMALL)
     link = api.patch("/studies/ward/settings", {"enrolment": True})["enrolment_link"]

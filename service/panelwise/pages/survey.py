@@ -6,12 +6,13 @@ from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
+from panelwise.core.database.connection import Database
 from panelwise.core.errors import ConflictError, NoCredentialError
 from panelwise.features.models.panel import weights_beside_panel
 from panelwise.features.models.service import assessed_study
 from panelwise.features.studies.access import MayAnalyse
 from panelwise.features.survey import about, enrolment, service
-from panelwise.features.survey.api import preview_survey
+from panelwise.features.survey.api import CHOOSING, preview_survey
 from panelwise.features.survey.service import Visit
 from panelwise.presentation.charts.intervals import paired_chart
 from panelwise.presentation.kinds import display_of
@@ -42,15 +43,19 @@ def shell(request: Request, source: str) -> Response:
 
 
 @router.get("/survey")
-def survey_page(request: Request) -> Response:
+async def survey_page(request: Request) -> Response:
     return shell(request, "/survey/screen")
 
 
 @router.get("/survey/screen")
-def survey_screen(
+async def survey_screen(
     request: Request, db: Db, position: Annotated[int | None, Query(ge=0, lt=2**31)] = None
 ) -> Response:
     """Position 0 is the welcome. With none, or one not reached yet: where the expert left off."""
+    return await CHOOSING.run(partial(_screen, request, db, position))
+
+
+def _screen(request: Request, db: Database, position: int | None) -> Response:
     token = bearer_token(request) or ""
     screen: dict[str, Any] = {"own": None, "scenario": None}
     with db.read() as session:
@@ -64,12 +69,14 @@ def survey_screen(
         screen |= {"self_enrolled": visit.expert.self_enrolled}
         if view.own_weights and view.answered:
             screen |= _beside_panel(visit)
-        elif position and (step := visit.step_at(position - 1)):
-            screen["scenario"] = visit.view(*step)
+        elif position and (step := visit.steps.at(position - 1)):
+            screen["scenario"] = visit.view(step)
         elif position is None:
             screen["scenario"] = visit.broken_off()
-    if view.state == "open" and not screen["welcome"] and not screen["scenario"]:
-        screen["scenario"] = service.next_scenario(db, token).scenario
+        goes_on = view.state == "open" and not screen["welcome"] and not screen["scenario"]
+        upcoming = service.upcoming(visit) if goes_on else None
+    if upcoming:
+        screen["scenario"] = service.stored(db, token, upcoming).scenario
     return html(request, "survey/screen.html", language=view.study.language, view=view, **screen)
 
 
@@ -95,12 +102,16 @@ def _beside_panel(visit: Visit) -> dict[str, Any]:
 
 
 @router.get("/join")
-def enrolment_page(request: Request) -> Response:
+async def enrolment_page(request: Request) -> Response:
     return shell(request, "/join/screen")
 
 
 @router.get("/join/screen")
-def enrolment_screen(request: Request, db: Db) -> Response:
+async def enrolment_screen(request: Request, db: Db) -> Response:
+    return await CHOOSING.run(partial(_enrolment_screen, request, db))
+
+
+def _enrolment_screen(request: Request, db: Database) -> Response:
     try:
         with db.read() as session:
             invitation = enrolment.describe(session, bearer_token(request) or "")

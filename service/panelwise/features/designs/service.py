@@ -25,6 +25,7 @@ from panelwise.features.designs.stored import (
     Replacing,
     StoredDesign,
     design_outcome,
+    length_of,
     new_design,
 )
 from panelwise.features.studies.service import other_model
@@ -144,8 +145,7 @@ def survey_length(session: Session, opened: StudyRow | Round) -> int | None:
     """How many answers an expert is asked for, at most. None until the round has opened."""
     if opened.design_id is None:
         return None
-    summary = session.execute(_SUMMARY, {"design": opened.design_id}).scalar_one()
-    return int(summary["scenarios"] + summary["repeats"])
+    return length_of(session.execute(_SUMMARY, {"design": opened.design_id}).scalar_one())
 
 
 def design_document(row: DesignRow) -> Document:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
+from panelwise.core.database.types import Document
 from panelwise.core.jobs.kinds import Inputs, KeptModel, Outcome
 from panelwise.core.tables.products import DesignRow
 from panelwise.core.tables.studies import StudyVersion, stored_study
@@ -74,6 +75,11 @@ def design_outcome(study: Study, design: Design, prior: Weights | None) -> Outco
     return Outcome(result, summary={"d_error": report.d_error})
 
 
+def length_of(summary: Document) -> int:
+    """How many answers an expert is asked for, at most."""
+    return int(summary["scenarios"] + summary["repeats"])
+
+
 class StoredDesign:
     """It can be used after the session that read its row has ended."""
 
@@ -82,6 +88,10 @@ class StoredDesign:
         self.settings = DesignSettings.model_validate(row.settings)
         self.summary, self.struck_out = row.summary, row.struck_out
         self._prior, self._result = row.prior, row.result
+
+    @property
+    def length(self) -> int:
+        return length_of(self.summary)
 
     @property
     def prior(self) -> Weights | None:

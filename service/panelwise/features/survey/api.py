@@ -1,5 +1,9 @@
+from collections.abc import Callable
+from typing import TypeVar
+
 from fastapi import APIRouter
 
+from panelwise.core.database.connection import Database
 from panelwise.features.designs.service import load_design
 from panelwise.features.models.panel import weights_beside_panel
 from panelwise.features.rounds.feedback import told_of
@@ -13,26 +17,31 @@ from panelwise.web.context import Address, BaseUrl, Db
 from panelwise.web.turns import IN_TURN, Turns
 from panelwise_analysis.panel.report import OwnWeights
 
+T = TypeVar("T")
+
 router = APIRouter(tags=["Survey"])
 # A full room would otherwise take every thread, and more threads at once only slow each other.
-_CHOOSING, _SAVING = Turns(3), Turns(3)
+CHOOSING, _SAVING = Turns(3), Turns(2)
+
+
+async def _saving(db: Database, token: str, change: Callable[[Visit], T]) -> T:
+    def save() -> T:
+        with db.write() as session:
+            return change(Visit.of(session, token, lock=True))
+
+    return await _SAVING.run(save)
 
 
 @router.get("/survey/next")
 async def next_scenario(db: Db, token: LinkToken) -> schemas.Next:
     """The same scenario until it is answered."""
-    return await _CHOOSING.run(lambda: service.next_scenario(db, token))
+    return await CHOOSING.run(lambda: service.next_scenario(db, token))
 
 
 @router.put("/survey/answers/{id}")
 async def put_answer(id: str, body: schemas.NewAnswer, db: Db, token: LinkToken) -> schemas.Tally:
     """Give or change an answer. It is committed before the reply, and safe to repeat."""
-
-    def save() -> schemas.Tally:
-        with db.write() as session:
-            return service.record_answer(Visit.of(session, token, lock=True), id, body)
-
-    return await _SAVING.run(save)
+    return await _saving(db, token, lambda visit: service.record_answer(visit, id, body))
 
 
 @router.get("/survey")
@@ -42,16 +51,14 @@ def describe_survey(db: Db, token: LinkToken) -> schemas.SurveyView:
 
 
 @router.put("/survey/consent", status_code=204)
-def give_consent(body: schemas.ConsentGiven, db: Db, token: LinkToken) -> None:
-    with db.write() as session:
-        service.give_consent(Visit.of(session, token, lock=True), body.version)
+async def give_consent(body: schemas.ConsentGiven, db: Db, token: LinkToken) -> None:
+    await _saving(db, token, lambda visit: service.give_consent(visit, body.version))
 
 
 @router.put("/survey/about", status_code=204)
-def tell_about(body: schemas.AboutAnswers, db: Db, token: LinkToken) -> None:
+async def tell_about(body: schemas.AboutAnswers, db: Db, token: LinkToken) -> None:
     """Give or change answers to the questions in `about`. Consent comes first."""
-    with db.write() as session:
-        service.tell_about(Visit.of(session, token, lock=True), body.attributes)
+    await _saving(db, token, lambda visit: service.tell_about(visit, body.attributes))
 
 
 @router.get("/survey/answers")
@@ -59,7 +66,7 @@ def own_answers(db: Db, token: LinkToken) -> list[schemas.Scenario]:
     """What this expert has answered, in order."""
     with db.read() as session:
         visit = Visit.of(session, token)
-        return [visit.view(showing, answer) for showing, answer in visit.steps() if answer]
+        return [visit.view(step) for step in visit.steps.all if step.value is not None]
 
 
 @router.get("/survey/weights")
@@ -78,10 +85,10 @@ def describe_enrolment(db: Db, token: LinkToken) -> schemas.Invitation:
 
 
 @router.post("/enrolment", status_code=201)
-def enrol(
+async def enrol(
     body: schemas.SelfEnrolment, db: Db, token: LinkToken, address: Address, base_url: BaseUrl
 ) -> schemas.Enrolled:
-    return enrolment.enrol(db, token, body, address, base_url)
+    return await _SAVING.run(lambda: enrolment.enrol(db, token, body, address, base_url))
 
 
 @router.get("/studies/{study}/designs/{design}/preview", dependencies=[IN_TURN])

@@ -2,17 +2,19 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from panelwise.core.tables.experts import Expert, Showing
+from panelwise.core.tables.experts import Expert
 from panelwise.core.tables.studies import StudyRow, StudyVersion
+from panelwise.features.designs.service import load_design
 from panelwise.features.designs.stored import StoredDesign
 from panelwise.features.experts.answers import COUNTED
 from panelwise.features.survey.learning import learner_of
+from panelwise.features.survey.steps import Chosen, Step
 from panelwise_analysis.adaptive import UNANSWERED, History, choose_next, learn
 from panelwise_design import Coding
 from panelwise_design.arrays import Floats, Ints
@@ -24,10 +26,16 @@ _NOTHING = History(np.zeros(0), np.zeros(0, np.int64), np.zeros(0, np.int64))
 """For the common scenarios, which depend on no answer."""
 
 
-@dataclass(frozen=True)
-class Chosen:
-    scenario: str
-    number: int | None = None
+@lru_cache(maxsize=16)
+def _kept(design_id: str) -> list[StoredDesign]:
+    return []
+
+
+def opened_design(session: Session, row: StudyRow) -> StoredDesign:
+    """A design never changes, so a process reads it once."""
+    if not (kept := _kept(design_id := row.design_id or "")):
+        kept.append(load_design(session, row.id, design_id))
+    return kept[0]
 
 
 def least_used_block(session: Session, row: StudyRow, blocks: int) -> int:
@@ -47,11 +55,11 @@ class Chooser:
     row: StudyRow
     version: StudyVersion
     expert: Expert
-    showings: list[Showing]
+    showings: list[Step]
     """All the expert's in this round, by position."""
 
     @property
-    def _in_place(self) -> list[Showing]:
+    def _in_place(self) -> list[Step]:
         return [showing for showing in self.showings if showing.position >= 0]
 
     def following(self) -> Chosen:
@@ -121,7 +129,7 @@ class Chooser:
         return self.version.legend.write(self.design.study.values(levels))
 
 
-def _asked_again(shown: list[Showing], position: int) -> Showing:
+def _asked_again(shown: list[Step], position: int) -> Step:
     """The one at this position, or else the next that the expert could judge."""
     unjudged = {showing.scenario for showing in shown if showing.cannot_judge}
     times = Counter(showing.scenario for showing in shown)

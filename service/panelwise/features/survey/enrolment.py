@@ -17,8 +17,8 @@ from panelwise.features.survey.schemas import Enrolled, Invitation, SelfEnrolmen
 from panelwise_design.about import AboutQuestion
 from panelwise_design.folding import fold
 
-# A lecture hall of experts shares one address.
-FROM_ONE_ADDRESS = 200
+FROM_ONE_ADDRESS = 1_000
+"""A congress shares one address. This lets in a room of 500, even if everyone tries twice."""
 
 
 def _study_of(session: Session, token: str) -> StudyRow:

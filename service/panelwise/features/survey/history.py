@@ -2,14 +2,15 @@
 
 from datetime import datetime
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import Select, bindparam, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.tables.experts import Answer, Expert, Showing
 from panelwise.core.tables.studies import PRESENT, Round, StudyRow, StudyVersion
-from panelwise.features.experts.answers import COUNTED, columns_of, shown
+from panelwise.features.experts.answers import COUNTED, shown
 from panelwise.features.studies.counting import Fate, Reading
 from panelwise_analysis.adaptive import UNANSWERED, History
 from panelwise_design.arrays import Floats, Ints
@@ -47,6 +48,23 @@ def panel_history(session: Session, row: StudyRow, version: StudyVersion) -> His
     )
 
 
+@lru_cache(maxsize=8)
+def _teaching(study_id: str) -> Select[*tuple[Any, ...]]:
+    columns = Expert.number, Showing.version_id, Showing.scenario, Answer.value
+    return shown(StudyRow(id=study_id), *columns).where(_TEACHES)
+
+
+@lru_cache(maxsize=8)
+def _of_experts(study_id: str) -> Select[*tuple[Any, ...]]:
+    return _teaching(study_id).where(Expert.number.in_(bindparam("numbers", expanding=True)))
+
+
+def first_experts(session: Session, row: StudyRow, showings: int) -> list[int] | None:
+    """The numbers of those who have the first so many showings. None if there are no more."""
+    last = session.connection().scalar(_teaching(row.id).offset(showings).limit(1))
+    return None if last is None else list(range(last + 1))
+
+
 def history_of(
     session: Session, row: StudyRow, version: StudyVersion, numbers: list[int]
 ) -> History:
@@ -54,15 +72,15 @@ def history_of(
 
     Of earlier rounds it has the answers that still count, as they were given before any feedback.
     """
-    query = shown(row, Expert.number, Showing.version_id, Showing.scenario, Answer.value)
-    query = query.where(Expert.number.in_(numbers), _TEACHES)
-    whose, versions, scenarios, stored = columns_of(session, query)
-    reading = Reading(version.legend, {version.id: version.legend})
-    if set(versions) - {version.id}:
-        reading = Reading.of(session, row, version.legend)
-    values, fate = reading.read(versions, scenarios)
-    counts = fate == Fate.COUNTS
+    found = session.connection().execute(_of_experts(row.id), {"numbers": numbers}).all()
+    whose, versions, scenarios, stored = zip(*found, strict=True) if found else [()] * 4
+    legend = version.legend
+    if set(versions) <= {version.id}:
+        values, counts = legend.read(scenarios), np.ones(len(found), dtype=bool)
+    else:
+        values, fate = Reading.of(session, row, legend).read(versions, scenarios)
+        counts = fate == Fate.COUNTS
     given = np.array(stored, dtype=float)[counts]
-    choices = version.legend.study.kind.choices_of(np.nan_to_num(given))
+    choices = legend.study.kind.choices_of(np.nan_to_num(given))
     choice = np.where(np.isnan(given), UNANSWERED, choices)
     return History(values[counts], choice, np.array(whose, np.int64)[counts])

@@ -13,7 +13,7 @@ from panelwise.core.database.types import now
 from panelwise.core.tables.experts import Expert
 from panelwise.core.tables.studies import StudyRow, StudyVersion
 from panelwise.features.experts.answers import COUNTED
-from panelwise.features.survey.history import history_of, panel_history
+from panelwise.features.survey.history import first_experts, history_of, panel_history
 from panelwise_analysis.adaptive import Belief, History
 
 _PANEL = select(
@@ -21,6 +21,8 @@ _PANEL = select(
     func.count().filter(Expert.active_at > bindparam("since")),
 ).where(Expert.study_id == bindparam("study"), COUNTED)
 """A mark of who counts, and how many of them were active lately."""
+_STAND_IN = 2_000
+"""Showings. So many are read and learnt from in a few hundredths of a second."""
 
 
 @dataclass
@@ -37,12 +39,13 @@ class _Lesson:
 class Learner:
     """Of one survey. A step renews a belief that is spent, while the others go on with it.
 
-    None goes on with it once an expert was excluded, included or erased.
+    None goes on with it once an expert was excluded, included or erased. Then, and after a
+    restart, the start of a long history stands in, so that a room need not wait for all of it.
     """
 
     def __init__(self) -> None:
         self._lesson: _Lesson | None = None
-        self._learning = threading.Lock()
+        self._starting, self._renewing = threading.Lock(), threading.Lock()
 
     def known(
         self,
@@ -55,22 +58,42 @@ class Learner:
         """A short history whole. Of a long one, the expert's own part and a recent belief."""
         lesson = self._lesson
         mark, active = _panel(session, row, lesson.last_expert, lesson.since) if lesson else (0, 0)
-        if lesson and mark == lesson.mark:
-            fresh = max(lesson.steps, active) < lesson.lasts
-            if fresh or self._learning.locked():
-                lesson.steps += 1
-                return history_of(session, row, version, [expert]), lesson.belief
-        with self._learning:
-            if self._lesson is lesson:
-                since = now()
-                mark, _ = _panel(session, row, row.last_expert, since)
-                history = panel_history(session, row, version)
-                if not history.lasts:
-                    self._lesson = None
-                    return history, None
-                self._lesson = _Lesson(learn(history), history.lasts, since, row.last_expert, mark)
-                return history, self._lesson.belief
-        return self.known(session, row, version, expert, learn)
+        if lesson is None or mark != lesson.mark:
+            with self._starting:
+                if self._lesson is lesson:
+                    first = first_experts(session, row, _STAND_IN)
+                    return self._renew(session, row, version, expert, learn, first)
+            return self.known(session, row, version, expert, learn)
+        if max(lesson.steps, active) >= lesson.lasts and self._renewing.acquire(blocking=False):
+            try:
+                if self._lesson is lesson:
+                    return self._renew(session, row, version, expert, learn)
+            finally:
+                self._renewing.release()
+        lesson.steps += 1
+        return history_of(session, row, version, [expert]), lesson.belief
+
+    def _renew(
+        self,
+        session: Session,
+        row: StudyRow,
+        version: StudyVersion,
+        expert: int,
+        learn: Callable[[History], Belief],
+        only: list[int] | None = None,
+    ) -> tuple[History, Belief | None]:
+        """What is learnt from `only` some experts is spent at once."""
+        since = now()
+        mark, _ = _panel(session, row, row.last_expert, since)
+        if only:
+            history, lasts = history_of(session, row, version, only), 0
+        else:
+            history = panel_history(session, row, version)
+            if not (lasts := history.lasts):
+                self._lesson = None
+                return history, None
+        self._lesson = lesson = _Lesson(learn(history), lasts, since, row.last_expert, mark)
+        return history_of(session, row, version, [expert]), lesson.belief
 
 
 @lru_cache(maxsize=8)
@@ -79,5 +102,6 @@ def learner_of(version_id: str, design_id: str | None) -> Learner:
 
 
 def _panel(session: Session, row: StudyRow, last: int, since: datetime) -> tuple[int, int]:
-    mark, active = session.execute(_PANEL, {"study": row.id, "last": last, "since": since}).one()
+    asked = {"study": row.id, "last": last, "since": since}
+    mark, active = session.connection().execute(_PANEL, asked).one()
     return mark, active

@@ -1,8 +1,9 @@
 """An expert's way through the survey."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
+import orjson
 from sqlalchemy import bindparam, func, select
 from sqlalchemy.orm import Session
 
@@ -10,24 +11,18 @@ from panelwise.core.access.tokens import digest
 from panelwise.core.database.connection import Database
 from panelwise.core.database.types import now
 from panelwise.core.errors import ConflictError, NoCredentialError, NotFoundError
-from panelwise.core.tables.experts import (
-    MAIN_ANSWER,
-    PASSED_OVER,
-    Answer,
-    Consent,
-    Expert,
-    Showing,
-)
+from panelwise.core.tables.experts import Consent, Expert
 from panelwise.core.tables.locking import LOCK
-from panelwise.core.tables.studies import PRESENT, Round, StudyRow
-from panelwise.features.designs.service import load_design, survey_length
+from panelwise.core.tables.studies import PRESENT, Round, StudyRow, stored_study
+from panelwise.features.designs.stored import StoredDesign
 from panelwise.features.experts.attributes import spell_alike
 from panelwise.features.models.panel import shows_own_weights
 from panelwise.features.rounds.schemas import Feedback
 from panelwise.features.survey import about, schemas
 from panelwise.features.survey.asking import asked
-from panelwise.features.survey.choosing import Chooser, least_used_block
+from panelwise.features.survey.choosing import Chooser, least_used_block, opened_design
 from panelwise.features.survey.setting_aside import set_aside
+from panelwise.features.survey.steps import Chosen, Step, Steps
 from panelwise.files.kinds import layout_of
 from panelwise_analysis.data.cases import profiles_of
 from panelwise_design import InputError, Study
@@ -35,25 +30,17 @@ from panelwise_design.arrays import Floats
 from panelwise_design.study import MAIN_QUESTION
 from panelwise_design.vignette import passages
 
-# Each step of each expert asks these, and building a query takes as long as running it.
+_ACCEPTED = select(func.aggregate_strings(Consent.version, " ")).where(
+    Consent.expert_id == Expert.id
+)
 _VISIT = (
-    select(Expert, StudyRow, Round)
+    select(Expert, StudyRow, Round, _ACCEPTED.scalar_subquery())
     .select_from(Expert)
     .join(StudyRow)
     .outerjoin(Round, (Round.study_id == StudyRow.id) & PRESENT)
     .where(Expert.token == bindparam("token"))
 )
 _LOCKED_VISIT = _VISIT.with_for_update(of=Expert, **LOCK)
-_OWN = (Showing.expert_id == bindparam("expert")) & (Showing.round_id == bindparam("round"))
-_STEPS = select(Showing, Answer).select_from(Showing).outerjoin(Answer, MAIN_ANSWER).where(_OWN)
-_ALL_STEPS = _STEPS.order_by(Showing.position)
-_STEP_AT = _STEPS.where(Showing.position == bindparam("position"))
-_STEP_OF = _STEPS.where(Showing.id == bindparam("showing"))
-_ANSWERED = _STEPS.with_only_columns(func.count()).where(Answer.value.is_not(None) | PASSED_OVER)
-_FURTHER = select(Answer.question, Answer.value).where(Answer.showing_id == bindparam("showing"))
-_DEALT = select(func.count()).select_from(Showing).where(_OWN)
-
-Step = tuple[Showing, Answer | None]
 
 
 def consent_version(study: Study) -> str | None:
@@ -69,6 +56,12 @@ def questionnaire(study: Study) -> schemas.Questionnaire:
         "named_options": study.kind.ordered,
     }
     return schemas.Questionnaire.model_validate(dict(study) | dict(asked(study)) | own)
+
+
+@lru_cache(maxsize=64)
+def _questionnaire(document: bytes) -> schemas.Questionnaire:
+    """Every screen needs it."""
+    return questionnaire(stored_study(orjson.loads(document)))
 
 
 def scenario_view(study: Study, id: str, position: int, values: Floats) -> schemas.Scenario:
@@ -89,6 +82,8 @@ class Visit:
     expert: Expert
     row: StudyRow
     round: Round | None
+    accepted: str | None
+    """The versions of the consent text, parted by spaces."""
 
     @classmethod
     def of(cls, session: Session, token: str, lock: bool = False) -> "Visit":
@@ -104,7 +99,7 @@ class Visit:
     @property
     def needs_consent(self) -> bool:
         version = consent_version(self.study)
-        return bool(version) and not self.session.get(Consent, (self.expert.id, version))
+        return bool(version) and version not in (self.accepted or "").split()
 
     def open_round(self, describing: bool = False) -> Round:
         """The round that this expert may answer in now."""
@@ -117,67 +112,55 @@ class Visit:
             raise ConflictError("Answer the questions about you first: PUT /survey/about.", "about")
         return self.round
 
-    @property
-    def _own(self) -> dict[str, str | None]:
-        return {"expert": self.expert.id, "round": self.round.id if self.round else None}
+    @cached_property
+    def steps(self) -> Steps:
+        """What this expert was shown in the present round, and what they answered."""
+        return Steps(self.session, self.expert, self.round)
 
-    def steps(self) -> list[Step]:
-        """What this expert was shown in the present round, in order, and what they answered."""
-        return list(self.session.execute(_ALL_STEPS, self._own))
-
-    def step_at(self, position: int) -> Step | None:
-        return self.session.execute(_STEP_AT, self._own | {"position": position}).first()
-
-    def step_of(self, showing_id: str) -> Step:
-        step = self.session.execute(_STEP_OF, self._own | {"showing": showing_id}).first()
-        if step is None:
-            raise NotFoundError("This scenario was not shown to you.", "id")
-        return step
+    def chooser(self) -> Chooser:
+        assert self.round
+        design, version = opened_design(self.session, self.row), self.round.version
+        return Chooser(self.session, design, self.row, version, self.expert, self.steps.all)
 
     def broken_off(self) -> schemas.Scenario | None:
         """The last scenario that was answered, if the expert left before its last question."""
-        steps = self.steps() if self.study.also else []
-        given = [
-            (answer.answered_at, own, answer)
-            for own, answer in steps
-            if answer and answer.answered_at
-        ]
-        if not given:
+        given = [(step.answered_at, step) for step in self.steps.all if step.answered_at]
+        if not (self.study.also and given):
             return None
-        at, showing, answer = max(given, key=lambda step: step[0])
-        went_on = any(own.shown_at > at for own, _ in steps)
-        view = self.view(showing, answer)
+        at, last = max(given, key=lambda own: own[0])
+        went_on = any(step.shown_at > at for step in self.steps.all)
+        view = self.view(last)
         return None if went_on or self.study.question_ids[-1] in view.also else view
 
     def tally(self) -> dict[str, int]:
-        answered = self.session.execute(_ANSWERED, self._own).scalar_one()
         if self.round and self.round.feedback:
-            total = self.session.execute(_DEALT, self._own).scalar_one()
+            total = len(self.steps.all)
         else:
-            total = survey_length(self.session, self.row) or 0
-        return {"answered": answered, "total": total}
+            total = opened_design(self.session, self.row).length if self.row.design_id else 0
+        return {"answered": sum(step.done for step in self.steps.all), "total": total}
 
-    def view(self, showing: Showing, answer: Answer | None) -> schemas.Scenario:
+    def view(self, step: Step) -> schemas.Scenario:
         assert self.round
-        values = self.round.version.legend.read([showing.scenario])[0]
-        scenario = scenario_view(self.study, showing.id, showing.position, values)
-        choice = answer and layout_of(self.study).answer(answer.value)
-        earlier = showing.feedback and Feedback(**showing.feedback).view(self.study)
-        own = {"answer": choice, "comment": showing.comment, "feedback": earlier}
-        said = {"also": self._also(showing) if answer else {}, "cannot_judge": showing.cannot_judge}
-        return scenario.model_copy(update=own | said)
+        values = self.round.version.legend.read([step.scenario])[0]
+        scenario = scenario_view(self.study, step.id, step.position, values)
+        earlier = step.feedback and Feedback(**step.feedback).view(self.study)
+        own: dict[str, object] = {"feedback": earlier}
+        own |= {"comment": step.comment, "cannot_judge": step.cannot_judge}
+        if step.value is not None:
+            own |= {"answer": layout_of(self.study).answer(step.value), "also": self._also(step)}
+        return scenario.model_copy(update=own)
 
-    def _also(self, showing: Showing) -> dict[str, str]:
+    def _also(self, step: Step) -> dict[str, str]:
         if not (further := self.study.question_ids[1:]):
             return {}
-        given = dict(self.session.execute(_FURTHER, {"showing": showing.id}).all())
+        given = self.steps.answers(step)
         return {q: layout_of(self.study.asking(q)).answer(given[q]) for q in further if q in given}
 
 
 def describe(visit: Visit) -> schemas.SurveyView:
     expert, row = visit.expert, visit.row
     return schemas.SurveyView(
-        study=questionnaire(visit.study),
+        study=_questionnaire(orjson.dumps(row.document)),
         state=row.state,
         round=visit.round.number if visit.round else 1,
         feedback=bool(visit.round and visit.round.feedback),
@@ -194,7 +177,8 @@ def describe(visit: Visit) -> schemas.SurveyView:
 def give_consent(visit: Visit, version: str) -> None:
     if version != consent_version(visit.study):
         raise ConflictError("The consent text has changed. Read it again.", "version")
-    if visit.needs_consent:
+    # A second click may have stored it while this one waited for the lock.
+    if not visit.session.get(Consent, (visit.expert.id, version)):
         text = visit.study.consent
         visit.session.add(
             Consent(expert_id=visit.expert.id, version=version, text=text, accepted_at=now())
@@ -207,85 +191,91 @@ def tell_about(visit: Visit, answers: dict[str, str]) -> None:
     spell_alike(visit.session, visit.row.id, [visit.expert])
 
 
+@dataclass(frozen=True)
+class Upcoming:
+    """A scenario that has yet to be stored. Choosing takes time, so it is done under no lock."""
+
+    study_id: str
+    round_id: str
+    design: StoredDesign
+    position: int
+    chosen: Chosen | None
+    """None if the expert must first be dealt a block."""
+
+
 def next_scenario(database: Database, token: str) -> schemas.Next:
     """The showing that awaits an answer. A new one is stored before it is shown."""
     with database.read() as session:
-        visit = Visit.of(session, token)
-        round, steps, tally = visit.open_round(), visit.steps(), visit.tally()
-        waiting = next((own for own, answer in steps if not (answer or own.cannot_judge)), None)
-        position = sum(showing.position >= 0 for showing, _ in steps)
-        if waiting or position >= tally["total"]:
-            return schemas.Next(scenario=waiting and visit.view(waiting, None), **tally)
-        round_id, design_id = round.id, visit.row.design_id or ""
-        design, chosen = load_design(session, visit.row.id, design_id), None
-        if design.settings.blocks == 1 or visit.expert.block is not None:
-            # Choosing takes time, so it is done before the lock is taken.
-            shown = [showing for showing, _ in steps]
-            chosen = Chooser(
-                session, design, visit.row, round.version, visit.expert, shown
-            ).following()
+        found = upcoming(Visit.of(session, token))
+    return stored(database, token, found)
+
+
+def upcoming(visit: Visit) -> schemas.Next | Upcoming:
+    round, steps, tally = visit.open_round(), visit.steps.all, visit.tally()
+    waiting = next((step for step in steps if step.waits), None)
+    position = sum(step.position >= 0 for step in steps)
+    if waiting or position >= tally["total"]:
+        return schemas.Next(scenario=waiting and visit.view(waiting), **tally)
+    design, chosen = opened_design(visit.session, visit.row), None
+    if design.settings.blocks == 1 or visit.expert.block is not None:
+        chosen = visit.chooser().following()
+    return Upcoming(visit.row.id, round.id, design, position, chosen)
+
+
+def stored(database: Database, token: str, new: schemas.Next | Upcoming) -> schemas.Next:
+    if isinstance(new, schemas.Next):
+        return new
+    settings = new.design.settings
     with database.write() as session:
-        if chosen is None:
+        if new.chosen is None:
             # Blocks are dealt to one expert at a time.
-            session.get(StudyRow, visit.row.id, with_for_update=LOCK)
+            session.get(StudyRow, new.study_id, with_for_update=LOCK)
         visit = Visit.of(session, token, lock=True)
-        round = visit.open_round()
-        if chosen is None:
-            if visit.expert.block is None and visit.row.design_id == design_id:
-                visit.expert.block = least_used_block(session, visit.row, design.settings.blocks)
+        same_round = visit.open_round().id == new.round_id
+        if new.chosen is None:
+            if same_round and visit.expert.block is None:
+                visit.expert.block = least_used_block(session, visit.row, settings.blocks)
         # A second click or tab may have stored this position meanwhile; then that one stands.
-        elif round.id == round_id and visit.step_at(position) is None:
-            showing = Showing(
-                expert_id=visit.expert.id,
-                round_id=round.id,
-                version_id=round.version_id,
-                position=position,
-                adaptive=design.settings.method == "adaptive",
-                **vars(chosen),
-            )
-            session.add(showing)
-            visit.expert.active_at = now()
-            session.flush()
-            return schemas.Next(scenario=visit.view(showing, None), **tally)
+        elif same_round and visit.steps.at(new.position) is None:
+            step = visit.steps.add(new.position, new.chosen, settings.method == "adaptive")
+            return schemas.Next(scenario=visit.view(step), **visit.tally())
     return next_scenario(database, token)
 
 
 def record_answer(visit: Visit, showing_id: str, new: schemas.NewAnswer) -> schemas.Tally:
-    round = visit.open_round()
-    showing, answer = visit.step_of(showing_id)
-    study, is_first = visit.study.asking(new.question), not (answer or showing.cannot_judge)
+    round, steps = visit.open_round(), visit.steps
+    step = next((own for own in steps.all if own.id == showing_id), None)
+    if step is None:
+        raise NotFoundError("This scenario was not shown to you.", "id")
+    study, given = visit.study.asking(new.question), step.value
     if study.question_id != MAIN_QUESTION:
-        if answer is None:
+        if given is None:
             raise ConflictError("Answer the main question first.", "question")
-        answer = visit.session.get(Answer, (showing.id, study.question_id))
-    stored = None if answer is None else answer.value
+        given = steps.answers(step).get(study.question_id)
     choice = _choice(study, new.answer)
     if new.cannot_judge and (choice is not None or study.question_id != MAIN_QUESTION):
         raise InputError("this is about the whole scenario. Send it alone.", "cannot_judge")
-    if choice is not None and showing.position < 0:
+    if choice is not None and step.position < 0:
         raise ConflictError("Another scenario has taken the place of this one.", "seen")
     if new.seen:
         seen = _choice(study, new.seen.answer)
-        _check_not_stale(choice if stored is None else new.cannot_judge or choice, seen, stored)
-        _check_not_stale(*map(_words, (new.comment, new.seen.comment, showing.comment)))
-    if is_first:
+        _check_not_stale(choice if given is None else new.cannot_judge or choice, seen, given)
+        _check_not_stale(*map(_words, (new.comment, new.seen.comment, step.comment)))
+    changes: dict[str, object] = {} if new.comment is None else {"comment": new.comment}
+    if step.waits:
         if choice is None and not new.cannot_judge:
             raise InputError("give an answer first. A comment is saved with it.", "answer")
         # A later change keeps the time of the first answer, which is when the scenario was read.
-        waited = (now() - showing.shown_at).total_seconds()
+        waited = (now() - step.shown_at).total_seconds()
         # A feedback round's scenarios were stored when it opened, and not when they were read.
-        measured = None if showing.feedback else max(waited, 0.0)
-        showing.seconds = measured if new.seconds is None else new.seconds
+        measured = None if step.feedback else max(waited, 0.0)
+        changes["seconds"] = measured if new.seconds is None else new.seconds
+    if choice is not None:
+        step = steps.answer(step, study.question_id, choice, again=given is not None)
+        changes["cannot_judge"] = None
+    step = steps.change(step, **changes)
     if new.cannot_judge:
-        steps = [own for own, _ in visit.steps()]
-        set_aside(visit.session, visit.row, round, visit.expert, steps, showing, new.cannot_judge)
-    elif choice is not None:
-        if answer is None:
-            visit.session.add(answer := Answer(showing_id=showing.id, question=study.question_id))
-        answer.value, showing.cannot_judge = choice, None
-        answer.answered_at = visit.expert.active_at = now()
-    if new.comment is not None:
-        showing.comment = new.comment
+        set_aside(steps, step, new.cannot_judge, None if round.feedback else visit.chooser)
     return schemas.Tally(**visit.tally())
 
 

@@ -1,13 +1,9 @@
 """A scenario that an expert cannot judge makes way for another."""
 
-from sqlalchemy import delete
-from sqlalchemy.orm import Session
+from collections.abc import Callable
 
-from panelwise.core.database.types import now
-from panelwise.core.tables.experts import Answer, Expert, Showing
-from panelwise.core.tables.studies import Round, StudyRow
-from panelwise.features.designs.service import load_design
 from panelwise.features.survey.choosing import Chooser
+from panelwise.features.survey.steps import Step, Steps
 from panelwise_design.reasons import Reason
 
 
@@ -17,26 +13,17 @@ def most_substitutes(scenarios: int) -> int:
 
 
 def set_aside(
-    session: Session,
-    row: StudyRow,
-    round: Round,
-    expert: Expert,
-    showings: list[Showing],
-    showing: Showing,
-    reason: Reason,
+    steps: Steps, step: Step, reason: Reason, chooser: Callable[[], Chooser] | None
 ) -> None:
-    """What is asked again, as a repeat or in a feedback round, has no substitute."""
-    said_before, showing.cannot_judge, expert.active_at = showing.cannot_judge, reason, now()
-    session.execute(delete(Answer).where(Answer.showing_id == showing.id))
-    if said_before or round.feedback:
+    """What is asked again has no substitute: a repeat, or without `chooser` a feedback round."""
+    said_before, place = step.cannot_judge, step.position
+    step = steps.change(steps.withdraw_answers(step), cannot_judge=reason)
+    if said_before or chooser is None:
         return
-    design = load_design(session, row.id, row.design_id or "")
-    place, scenarios = showing.position, design.settings.scenarios
-    replaced = -min(0, showings[0].position)
+    choosing, replaced = chooser(), -min(0, steps.all[0].position)
+    scenarios = choosing.design.settings.scenarios
     if place >= scenarios or replaced >= most_substitutes(scenarios):
         return
-    if chosen := Chooser(session, design, row, round.version, expert, showings).substitute():
-        showing.position = -1 - replaced
-        session.flush()
-        alike = {"expert_id": expert.id, "round_id": round.id, "version_id": round.version_id}
-        session.add(Showing(**alike, position=place, adaptive=not design.fixed, **vars(chosen)))
+    if chosen := choosing.substitute():
+        steps.change(step, position=-1 - replaced)
+        steps.add(place, chosen, adaptive=not choosing.design.fixed)
