@@ -1,8 +1,8 @@
 """A congress room on one server with SQLite: `python -m benchmarks.room [SECONDS [KIND…]]`.
 
-Experts answer an adaptive survey and think between scenarios, while a clinician assesses cases.
-Each kind of answer is run after as many answers as the room's common scenarios give, and after
-35,000.
+Experts answer an adaptive survey on their phones and think between scenarios, while a clinician
+assesses cases. Each kind of answer is run after as many answers as the room's common scenarios
+give, and after 35,000. The kind `entry` is the room as it scans the code and enrols.
 """
 
 import asyncio
@@ -11,17 +11,18 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from itertools import cycle
+from itertools import count, cycle
 from pathlib import Path
 
 import numpy as np
-import orjson
 
 from benchmarks.accuracy_choice import ChoiceTrial
 from benchmarks.accuracy_graded import RESPONSES, GradedTrial
+from benchmarks.phones import Browser, Phone
 from benchmarks.processes import cpu_seconds
 from benchmarks.structure_trials import Trial
 from benchmarks.tables import print_table
+from panelwise.features.survey.service import consent_version
 from panelwise.files.kinds import layout_of
 from panelwise.presentation.assessments.cases import case_of
 from panelwise_analysis.data.cases import random_cases
@@ -29,6 +30,8 @@ from tests.installation import Server, nec_weights, simulated_table
 from tests.support import load_study, study_document
 
 EXPERTS, THINKING, ASSESSMENTS_APART = 500, (5, 10), 0.1
+SCANNING, ENTRY = 15, 45
+"""Seconds within which everyone scans the code, and for which the entry is followed."""
 EARLIER = (43, 1000)
 """Experts whose 35 answers are there already."""
 KINDS = {
@@ -38,92 +41,123 @@ KINDS = {
     "pick one": Trial("add up", 0, options=2),
 }
 """Each is the NEC study."""
+REQUESTS = {
+    "page": "A page, with its files and first screen",
+    "enrol": "Enrolling",
+    "consent": "Consent",
+    "next": "Next scenario",
+    "save": "Saving",
+    "assess": "Assessment",
+}
 
 
-class Browser:
-    """One connection. It takes far less of the server's cores than a client library would."""
+class Room:
+    """An open survey with an open link, and what its requests took."""
 
-    def __init__(self, port, token, times):
-        self._port, self._token, self._times, self._streams = port, token, times, None
+    def __init__(self, server, api, kind, earlier=0, **design):
+        study, weights = KINDS[kind]._setting
+        own = {"id": f"room-{list(KINDS).index(kind)}-{earlier}", "consent": "I take part freely."}
+        self.study = study.model_copy(update=own)
+        document, path = self.study.document(), f"/studies/{own['id']}"
+        api.open_study(document, scenarios=35, method="adaptive", **design)
+        if earlier:
+            api.post(f"{path}/answers", content=simulated_table(document, weights, earlier, 35))
+        link = api.patch(f"{path}/settings", {"enrolment": True})["enrolment_link"]
+        stored = [0.0, 50.0, 100.0] if kind == "number" else range(len(study.choices))
+        self.answers = [layout_of(study).answer(value) for value in stored]
+        self.times, self.pid = defaultdict(list), server.process.pid
+        token = link.partition("#")[2]
+        self.phones = [Phone(server.port, token, self.times) for _ in range(EXPERTS)]
+        self.clinician = Browser(server.port, api.key, self.times)
 
-    async def call(self, method, path, body=None):
-        start, data = time.perf_counter(), orjson.dumps(body) if body else b""
-        self._streams = self._streams or await asyncio.open_connection("127.0.0.1", self._port)
-        reader, writer = self._streams
-        writer.write(
-            f"{method} /api/v1{path} HTTP/1.1\r\nHost: room\r\n"
-            f"Authorization: Bearer {self._token}\r\nContent-Type: application/json\r\n"
-            f"Content-Length: {len(data)}\r\n\r\n".encode()
-            + data
-        )
-        head = await reader.readuntil(b"\r\n\r\n")
-        reply = await reader.readexactly(int(head.split(b"content-length: ")[1].split()[0]))
-        assert head.split()[1] == b"200", reply
-        self._times[method].append(time.perf_counter() - start)
-        return orjson.loads(reply)
+    async def enter(self):
+        """Everyone scans the code, types a name, reads the consent text, and goes on to answer."""
+
+        async def expert(n, phone, rng):
+            await asyncio.sleep(rng.uniform(0, SCANNING))
+            await phone.load("/join")
+            await asyncio.sleep(rng.uniform(*THINKING))
+            await phone.enrol(f"Simulated {n}")
+            await phone.load("/survey")
+            await asyncio.sleep(rng.uniform(*THINKING))
+            await phone.consent(consent_version(self.study))
+            self.times["inside"].append(time.monotonic() - self.start)
+            await self._answer(phone, rng)
+
+        await self._run(expert, ENTRY)
+
+    async def answer(self, seconds):
+        """Everyone has enrolled, and is somewhere in their thoughts."""
+
+        async def expert(n, phone, rng):
+            await asyncio.sleep(rng.uniform(0, np.mean(THINKING)))
+            await self._answer(phone, rng)
+
+        for n, phone in enumerate(self.phones):
+            await phone.enrol(f"Simulated {n}")
+            await phone.consent(consent_version(self.study))
+        await self._run(expert, seconds)
+
+    def waits(self, name):
+        figures = 1e3 * np.percentile(self.times[name], [50, 95, 100])
+        return "{:,.0f} / {:,.0f} / {:,.0f}".format(*figures)
+
+    async def _run(self, expert, seconds):
+        self.start, before = time.monotonic(), cpu_seconds(self.pid)
+        self.end = self.start + seconds
+        experts = (expert(n, phone, random.Random(n)) for n, phone in enumerate(self.phones))
+        await asyncio.gather(self._assess(), *experts)
+        self.cpu = cpu_seconds(self.pid) - before
+        for browser in (self.clinician, *self.phones):
+            browser.close()
+
+    async def _answer(self, phone, rng):
+        for position in count(1):
+            showing, thought = await phone.scenario(position), rng.uniform(*THINKING)
+            if not await self._goes_on(thought):
+                return
+            await phone.answer(showing, rng.choice(self.answers), thought)
+
+    async def _assess(self):
+        study = load_study("nec")
+        for row in cycle(random_cases(study, 1000)):
+            body = {"case": case_of(study, row)}
+            await self.clinician.call("assess", "POST", "/api/v1/studies/nec/assessments", body)
+            if not await self._goes_on(ASSESSMENTS_APART):
+                return
+
+    async def _goes_on(self, pause):
+        if in_time := time.monotonic() + pause < self.end:
+            await asyncio.sleep(pause)
+        return in_time
 
 
-async def goes_on(pause, end):
-    if in_time := time.monotonic() + pause < end:
-        await asyncio.sleep(pause)
-    return in_time
+def print_entry(server, api):
+    asyncio.run((room := Room(server, api, "yes/no")).enter())
+    rows = [[words, len(room.times[name]), room.waits(name)] for name, words in REQUESTS.items()]
+    print_table(["Request", "How many", "Time"], rows)
+    print(f"The last of {EXPERTS} had consented after {max(room.times['inside']):.0f} s.")
+    print(f"{len(room.times['file']):,} files, and {room.cpu:.0f} s of CPU in {ENTRY} s.\n")
 
 
-async def expert(browser, answers, rng, end):
-    await asyncio.sleep(rng.uniform(0, np.mean(THINKING)))
-    while scenario := (await browser.call("GET", "/survey/next"))["scenario"]:
-        if not await goes_on(rng.uniform(*THINKING), end):
-            return
-        answer = {"answer": rng.choice(answers)}
-        await browser.call("PUT", f"/survey/answers/{scenario['id']}", answer)
-
-
-async def clinician(browser, end):
-    study = load_study("nec")
-    for row in cycle(random_cases(study, 1000)):
-        await browser.call("POST", "/studies/nec/assessments", {"case": case_of(study, row)})
-        if not await goes_on(ASSESSMENTS_APART, end):
-            return
-
-
-async def fill_room(server, key, tokens, answers, seconds):
-    """The seconds that each request took, by its method."""
-    times, end = defaultdict(list), time.monotonic() + seconds
-    people = [clinician(Browser(server.port, key, times), end)]
-    for n, token in enumerate(tokens):
-        people.append(expert(Browser(server.port, token, times), answers, random.Random(n), end))
-    await asyncio.gather(*people)
-    return times
-
-
-def room(server, api, kind, earlier, seconds):
-    study, weights = KINDS[kind]._setting
-    document = study.document() | {"id": f"room-{list(KINDS).index(kind)}-{earlier}"}
-    path = f"/studies/{document['id']}"
+def row_of(server, api, kind, earlier, seconds):
     # Without common scenarios every step is chosen, however short the run.
-    api.open_study(document, scenarios=35, method="adaptive", common=0)
-    api.post(f"{path}/experts/import", content="\n".join(["name", *map(str, range(EXPERTS))]))
-    tokens = [own["token"] for own in api.get(f"{path}/experts?limit={EXPERTS}")["items"]]
-    if earlier:
-        api.post(f"{path}/answers", content=simulated_table(document, weights, earlier, 35))
-    stored = [0.0, 50.0, 100.0] if kind == "number" else range(len(study.choices))
-    answers = [layout_of(study).answer(value) for value in stored]
-    before = cpu_seconds(server.process.pid)
-    times = asyncio.run(fill_room(server, api.key, tokens, answers, seconds))
-    cpu = (cpu_seconds(server.process.pid) - before) / len(times["GET"])
-    waits = (np.percentile(times[method], [50, 95, 100]) for method in ("GET", "PUT", "POST"))
-    cells = ("{:,.0f} / {:,.0f} / {:,.0f}".format(*1e3 * own) for own in waits)
-    return [kind, f"{35 * earlier:,}", f"{len(times['GET']):,}", *cells, f"{1e3 * cpu:.1f}"]
+    asyncio.run((room := Room(server, api, kind, earlier, common=0)).answer(seconds))
+    steps, waits = len(room.times["next"]), map(room.waits, ("next", "save", "assess"))
+    return [kind, f"{35 * earlier:,}", f"{steps:,}", *waits, f"{1e3 * room.cpu / steps:.1f}"]
 
 
 if __name__ == "__main__":
-    seconds, kinds = float(sys.argv[1]) if sys.argv[1:] else 60, sys.argv[2:] or KINDS
+    seconds, kinds = float(sys.argv[1]) if sys.argv[1:] else 18, sys.argv[2:] or ["entry", *KINDS]
     with (
         tempfile.TemporaryDirectory() as scratch,
         Server(f"sqlite:///{scratch}/panelwise.sqlite3", Path(scratch, "log")) as server,
     ):
         api = server.api()
         api.fitted_study(study_document("nec"), weights=nec_weights(), experts=15, scenarios=35)
+        if "entry" in kinds:
+            kinds.remove("entry")
+            print_entry(server, api)
         header = ["Answer", "Earlier answers", "Steps", "Next scenario", "Saving", "Assessment"]
-        rows = (room(server, api, kind, earlier, seconds) for kind in kinds for earlier in EARLIER)
+        rows = (row_of(server, api, own, n, seconds) for own in kinds for n in EARLIER)
         print_table([*header, "CPU for a step"], rows)
