@@ -3,36 +3,28 @@
 import secrets
 import shutil
 
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT, AxeResults
 
-_NAMES = ("chromium", "chromium-browser", "google-chrome")
+# The headless shell is the same engine without the windows around it, at a third of the cost.
+_NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 CHROMIUM = next(filter(None, map(shutil.which, _NAMES)), None)
 DESKTOP = {"width": 1280, "height": 860}
 PHONE = {"width": 360, "height": 740}
 _WCAG = {"type": "tag", "values": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]}
 
 
-# Chromium's own toolbar takes half a second of CPU for each window. The flag that turns it off
-# replaces Playwright's, so the features that Playwright needs off are named too.
-_UNUSED = """
-    InitialWebUI PreloadTopChromeWebUI SpareRendererForSitePerProcess WebUIOmniboxAimPopup
-    WebUIOmniboxFullPopup WebUIOmniboxPopup WebUIReloadButton
-    AimEnabled AvoidCorsURLLoaderRestartOnRedirect AvoidUnnecessaryBeforeUnloadCheckSync
-    DestroyProfileOnBrowserClose HttpsFirstBalancedModeAutoEnable HttpsUpgrades LensOverlay
-    MediaRouter NetworkTimeServiceQuerying OptimizationHints PaintHolding PreconnectToSearch
-    SuppressFullscreenFromUnfocusedView ThirdPartyStoragePartitioning
-"""
-
-
 def launch_chromium(playwright):
-    flags = ["--disable-gpu", "--disable-quic", "--disable-sync"]
-    flags.append(f"--disable-features={','.join(_UNUSED.split())}")
+    flags = ["--disable-gpu", "--disable-quic", "--disable-sync", "--disable-software-rasterizer"]
+    flags += ["--in-process-gpu", "--enable-features=NetworkServiceInProcess2"]
     return playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
 
 
 def check_accessible(page):
     """As it stands, the page passes axe at WCAG 2.1 AA, and on a phone it needs no side scroll."""
-    results = Axe().run(page, options={"runOnly": _WCAG, "resultTypes": ["violations"]})
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE_SCRIPT)
+    violations = "async (options) => ({violations: (await axe.run(options)).violations})"
+    results = AxeResults(page.evaluate(violations, {"runOnly": _WCAG, "reporter": "no-passes"}))
     assert results.violations_count == 0, results.generate_report()
     assert page.locator("input[type=number]").count() == 0
     size = page.viewport_size
