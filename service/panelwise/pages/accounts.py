@@ -19,8 +19,9 @@ router = page_router()
 def own_address(asked: str) -> str:
     """Where to go after signing in: always a page of this installation."""
     # Quoting disarms the backslashes and tabs that a browser would turn into a second slash.
-    local = asked.startswith("/") and not asked.startswith("//") and ".." not in asked
-    return quote(asked) if local else "/studies"
+    path, mark, query = asked.partition("?")
+    local = path.startswith("/") and not path.startswith("//") and ".." not in path
+    return quote(path) + mark + quote(query, safe="=&%+") if local else "/studies"
 
 
 @router.get("/sign-in")

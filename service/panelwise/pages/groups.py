@@ -42,6 +42,7 @@ def groups_page(
         verdict=comparison and groups.verdict_table(comparison),
         sizes=comparison and groups.groups_table(asked, comparison),
         weights=comparison and groups.weights_table(asked, comparison),
+        importance=comparison and groups.importance_table(asked, comparison),
         words=words,
         charts=comparison and importance_charts(asked, comparison),
         problem=problem,

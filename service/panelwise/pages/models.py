@@ -52,12 +52,12 @@ router = page_router()
 
 
 def _frame(session: Session, row: StudyRow, model_id: str | None, question: str) -> dict[str, Any]:
-    """What every tab shows. The model is the one asked for, else the published, else the newest."""
+    """What every tab shows. The model is the one asked for, else the newest."""
     if model_id:
         question = get_model(session, row.id, model_id).question or MAIN_QUESTION
     jobs, in_use = list_models(session, row, question).items, published_for(session, row, question)
     done = [job.id for job in jobs if job.status == "done"]
-    chosen = model_id or in_use or next(iter(done), None)
+    chosen = model_id or next(iter(done), in_use)
     model = load_model(session, row, chosen) if chosen else None
     kept = get_model(session, row.id, chosen) if chosen else None
     legend, asked = present_legend(session, row), question in row.study.question_ids

@@ -133,7 +133,8 @@ async def reply_to(request: Request, error: Exception) -> Response:
     if path.startswith(("/api/", "/cds-services", "/health")) or request.method != "GET":
         return problem(status, detail, problems, headers)
     if status == 401:
-        return RedirectResponse(f"{root}/sign-in?next={quote(path)}", 303)
+        wanted = f"{path}?{request.url.query}".removesuffix("?")
+        return RedirectResponse(f"{root}/sign-in?next={quote(wanted)}", 303)
     messages = [p.message for p in problems] or [detail]
     title = _(_HEADINGS.get(status, _OTHER_HEADING))
     return html(request, "problem.html", status, language=language, title=title, lines=messages)

@@ -27,15 +27,17 @@ _HASHING = Semaphore(2)
 
 def check_password(database: Database, given: Credentials, address: str) -> str:
     """The id of the user whose credentials these are."""
+    with database.read() as session:
+        user = users.find_user(session, given.username)
+    # Tries count against one password, so setting a new one lifts the lockout.
+    door = f"{given.username} with {user and user.password_hash}"
     # One person's typing errors must not shut out a hospital that shares their address.
     attempts = count_attempt(
         database,
-        Limit(f"sign in as {given.username} from {address}", AS_ONE_NAME_FROM_ONE_ADDRESS),
-        Limit(f"sign in as {given.username}", AS_ONE_NAME),
+        Limit(f"sign in as {door} from {address}", AS_ONE_NAME_FROM_ONE_ADDRESS),
+        Limit(f"sign in as {door}", AS_ONE_NAME),
         Limit(f"sign in from {address}", FROM_ONE_ADDRESS),
     )
-    with database.read() as session:
-        user = users.find_user(session, given.username)
     stored = user.password_hash if user and not user.disabled else None
     with _HASHING:
         right = _PASSWORDS.verify(given.password, stored or _decoy_hash())

@@ -9,7 +9,7 @@ from panelwise.core.database.paging import EVERYTHING
 from panelwise.core.tables.experts import Expert
 from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
-from panelwise.features.experts.answers import COUNTED, load_answers
+from panelwise.features.experts.answers import COUNTED, answer_counts, load_answers
 from panelwise.features.experts.attributes import groupings
 from panelwise.features.experts.nameless import is_personal
 from panelwise.features.models.service import fitted_experts, get_model, load_model
@@ -31,11 +31,13 @@ class ScoreView(PanelScore):
 
 def attributes_of(session: Session, row: StudyRow) -> list[str]:
     """What the experts can be grouped by, those that give the most groups to compare first."""
-    everyone = session.scalars(select(Expert.attributes).where(Expert.study_id == row.id, COUNTED))
+    query = select(Expert.id, Expert.attributes).where(Expert.study_id == row.id, COUNTED)
+    everyone, answered = session.execute(query).all(), answer_counts(session, row, COUNTED)
+    sizes = groupings(row.study, [own for expert, own in everyone if expert in answered])
     large = {
-        name: sum(size >= FEWEST_EXPERTS for size in sizes.values())
-        for name, sizes in groupings(row.study, everyone.all()).items()
-        if any(not is_personal(name, group) for group in sizes)
+        name: sum(size >= FEWEST_EXPERTS for size in sizes.get(name, {}).values())
+        for name, groups in groupings(row.study, [own for _, own in everyone]).items()
+        if any(not is_personal(name, group) for group in groups)
     }
     return sorted(large, key=lambda name: -large[name])
 

@@ -7,6 +7,8 @@ from panelwise.presentation.charts import drawing as d
 from panelwise.presentation.charts.drawing import Box, Dot, Drawing, Label, Line, Scale, wrap
 from panelwise.presentation.language import translator
 
+_INTERVAL_WIDTH = 104
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -33,9 +35,11 @@ def importance_chart(rows: Sequence[Estimate], width: int) -> Drawing:
     percent = translator().percent
     said = "; ".join(f"{row.label} {percent(row.value)}" for row in rows)
     chart = Drawing(width, 0, f"Importance of each factor: {said}.")
-    left = 0.44 * width
+    left = 0.4 * width
     highest = max(0.01, *(max(row.value, *row.reach) for row in rows))
-    scale = Scale(0, highest * 1.02, left, width - 54)
+    # A phone has no room for the ends of the intervals.
+    beside = _INTERVAL_WIDTH if rows[0].low is not None and width > 4 * _INTERVAL_WIDTH else 0
+    scale = Scale(0, highest * 1.02, left, width - 54 - beside)
     for row in rows:
         y = _add_row(chart, row.label, 0, left - 8, padding=10)
         chart.add(Box(left, y - 8, scale(row.value) - left, 16, d.ACCENT_LIGHT))
@@ -43,7 +47,10 @@ def importance_chart(rows: Sequence[Estimate], width: int) -> Drawing:
             low, high = map(scale, row.reach)
             chart.add(Line(low, y, high, y, d.ACCENT, 1.5))
             chart.add(*(Line(x, y - 3.5, x, y + 3.5, d.ACCENT, 1.5) for x in (low, high)))
-        chart.add(Label(width - 1, y, percent(row.value, 1), "end", bold=True))
+        chart.add(Label(width - 1 - beside, y, percent(row.value, 1), "end", bold=True))
+        if beside:
+            ends = " to ".join(percent(end, 1) for end in row.reach)
+            chart.add(Label(width - 1, y, ends, "end", d.MUTED, 12))
     _add_axis(chart, scale, percent, "Share of total importance")
     return chart
 

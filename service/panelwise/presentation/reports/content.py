@@ -51,6 +51,8 @@ class Figure:
     draw: Callable[[int], Drawing]
     """Given a width, so that a phone gets readable text and not a shrunken picture."""
     note: str = ""
+    table: Table | None = None
+    """What it shows, as numbers. A page folds it under the figure, and a report puts it next."""
 
 
 Block = Paragraph | Facts | Table | Figure

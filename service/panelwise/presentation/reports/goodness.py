@@ -1,6 +1,6 @@
 """How well a model fits: each statistic with a plain line, and the checks on its assumptions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from panelwise.presentation.charts.shares import shares_chart
@@ -140,14 +140,33 @@ def share_figures(model: Model) -> list[Figure]:
             f"The share who chose {of}, in the {counted(len(model.scenarios), 'scenario')} that "
             f"{who} answered. On the line the model is exactly right."
         )
-        figures.append(Figure("Predicted against observed", partial(shares_chart, shares), note))
+        table = _scenario_table(model)
+        figures.append(Figure(table.title, partial(shares_chart, shares), note, table))
     if (held := model.fit.held_out) and held.calibration:
         bins = [(row.predicted, row.observed, row.n) for row in held.calibration]
         note = "Answers that the fit had not seen, grouped by their predicted probability."
         note += _about_held_out(model.fit)
         title = f"Calibration on held-out {model.fit.cluster or 'expert'}s"
-        figures.append(Figure(title, partial(shares_chart, bins, joined=True), note))
+        rows = [(percent(predicted), percent(seen), f"{n:,}") for predicted, seen, n in bins]
+        table = Table(title, ["Predicted", "Observed", "Count"], rows, range(3))
+        figures.append(Figure(title, partial(shares_chart, bins, joined=True), note, table))
     return figures
+
+
+def _scenario_table(model: Model) -> Table:
+    display, reported = display_of(model.study), model.study.kind.reported
+
+    def listed(shares: Sequence[float]) -> str:
+        return ", ".join(map(percent, shares[reported]))
+
+    rows = [
+        (str(s), f"{row.n:,}", listed(row.predicted), listed(row.observed))
+        for s, row in enumerate(model.scenarios, 1)
+    ]
+    labels = ", ".join(f"“{label}”" for label in display.labels[reported])
+    note = f"The shares are of {labels}. The scenarios are numbered as they were first answered."
+    columns = ["Scenario", "Answers", "Predicted", "Observed"]
+    return Table("Predicted against observed", columns, rows, (1, 2, 3), note)
 
 
 def linearity_tables(model: Model) -> list[Block]:

@@ -4,6 +4,7 @@ from panelwise.presentation.kinds import display_of
 from panelwise.presentation.reports import words
 from panelwise.presentation.reports.content import Table
 from panelwise.presentation.reports.words import interval, number, p_value, percent
+from panelwise_analysis.models.model import Importance
 from panelwise_analysis.transfer.groups import GroupComparison
 from panelwise_design import Study
 
@@ -46,12 +47,19 @@ def importance_table(study: Study, found: GroupComparison) -> Table:
     # A factor of which the knockouts leave one level has no weight to test.
     tests = dict.fromkeys(study.factor_ids, "–")
     tests |= {test.name: p_value(test.p) for test in found.differences}
+
+    def cell(own: Importance) -> str:
+        ends = "" if own.low is None else f" ({percent(own.low)} to {percent(own.high)})"
+        return percent(own.share) + ends
+
     rows = [
-        [factor.name, *(percent(g.importance[f].share) for g in found.groups), tests[factor.id]]
+        [factor.name, *(cell(g.importance[f]) for g in found.groups), tests[factor.id]]
         for f, factor in enumerate(study.factors)
     ]
     columns = ["Factor", *(group.name for group in found.groups), "Adjusted p"]
-    return Table("Importance by group", columns, rows, range(1, len(columns)))
+    return Table(
+        "Importance by group", columns, rows, range(1, len(columns)), "With 95% intervals."
+    )
 
 
 def weights_table(study: Study, found: GroupComparison) -> Table:

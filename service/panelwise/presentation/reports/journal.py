@@ -1,5 +1,7 @@
 """The report for a journal: from a model alone, or with what the service knows of its fieldwork."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from panelwise.presentation.assessments.records import Recorder
@@ -74,8 +76,16 @@ def journal_report(model: Model, fieldwork: Fieldwork | None = None) -> Report:
     subtitle = f"Study report. {words.model_name(model.model, model.estimator)}."
     if fieldwork:
         subtitle += f" {words.model_of_day(model, fieldwork)}."
-    filled = [section for section in sections if section.blocks]
+    filled = [Section(one.title, [*_with_numbers(one.blocks)]) for one in sections if one.blocks]
     return Report(study.title, subtitle, words.cautions(model), filled, model.simulated)
+
+
+def _with_numbers(blocks: Sequence[Block]) -> Iterator[Block]:
+    for block in blocks:
+        if isinstance(block, Figure) and block.table:
+            yield from (replace(block, table=None), block.table)
+        else:
+            yield block
 
 
 def _panel(display: Display, fieldwork: Fieldwork) -> list[Block]:
@@ -139,5 +149,7 @@ def _assessment(recorder: Recorder, case: object) -> list[Block]:
         ]
         title = f"What each factor contributes to “{name}” ({recorder.wording.figure(share)})"
         if rows:
-            blocks.append(Figure(title, partial(assessment_chart, rows), legend))
+            cells = [(row.label, row.value, row.text) for row in rows]
+            table = Table(title, ["Factor", "Level", "Contribution"], cells, (2,))
+            blocks.append(Figure(title, partial(assessment_chart, rows), legend, table))
     return blocks

@@ -47,7 +47,8 @@ def importance_figure(model: Model) -> Figure:
     if rows[0].low is not None:
         note += " Lines are 95% intervals; one that starts at zero means that the factor may have "
         note += "no effect."
-    return Figure("Relative importance of the factors", partial(importance_chart, rows), note)
+    table = importance_table(model)
+    return Figure(table.title, partial(importance_chart, rows), note, table)
 
 
 def importance_table(model: Model) -> Table:
@@ -115,18 +116,23 @@ def _figures(
         note += " Interactions come on top of these: see the table of weights."
     if model.structure:
         note += " Learned steps are included. Learned interactions and vetoes come on top."
-    return [
-        Figure(
-            whose(model).capitalize() + own.title + (" (continued)" if part else ""),
-            partial(
-                weights_chart,
-                [group for group, at in zip(groups, part_of, strict=True) if at == part],
-                span,
-            ),
-            note,
-        )
-        for part in np.unique(part_of)
-    ]
+    figures = []
+    for part in np.unique(part_of):
+        title = whose(model).capitalize() + own.title + (" (continued)" if part else "")
+        shown = [group for group, at in zip(groups, part_of, strict=True) if at == part]
+        table = _levels_table(f"Each level against the first{own.title}", shown)
+        figures.append(Figure(title, partial(weights_chart, shown, span), note, table))
+    return figures
+
+
+def _levels_table(title: str, groups: Sequence[EstimateGroup]) -> Table:
+    rows = []
+    for group in groups:
+        rows.append([group.title, group.note, "0", ""])
+        rows += [
+            ["", row.label, number(row.value), interval(row.low, row.high)] for row in group.rows
+        ]
+    return Table(title, ["Factor", "Level", "Weight", "95% interval"], rows, (2, 3)).filled()
 
 
 def _level_weights(model: Model, w: int) -> Iterator[EstimateGroup]:

@@ -19,5 +19,5 @@ if (onward) {
   const [next, fragment] = JSON.parse(sessionStorage.getItem(WANTED)) ?? ["/studies", ""];
   sessionStorage.removeItem(WANTED);
   if ("signedIn" in onward.dataset) location.replace(root + next + fragment);
-  else onward.href = `${root}/sign-in?next=${next}${fragment}`;
+  else onward.href = `${root}/sign-in?next=${encodeURIComponent(next)}${fragment}`;
 }
