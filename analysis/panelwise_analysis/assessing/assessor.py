@@ -155,7 +155,8 @@ class Assessor:
         cases = self._studied.taken_as(values).reshape(-1, *self._inner_shape)
         given = values.reshape(cases.shape)
         rulings = self._space.protocol.rulings(given[:, 0])
-        if np.isnan(cases).any() or len(cases) > self._known_rows or rulings.settled.any():
+        unusual = np.count_nonzero(np.isnan(cases)) or np.count_nonzero(rulings.settled)
+        if unusual or len(cases) > self._known_rows:
             cases[rulings.settled] = given[rulings.settled]
             found = self._in_steps(cases, given, np.flatnonzero(~rulings.settled), progress)
         else:
@@ -163,10 +164,10 @@ class Assessor:
         return self._published(values, cases, found, rulings)
 
     def _known(self, cases: Floats) -> _Figures:
-        x = self._coding.rows(cases)
-        summary = self._uncertainty.known(cases, x)
+        coded = self._uncertainty.population.coded(cases)
+        summary = self._uncertainty.known(coded)
         leading = summary.probability[:, : self._leading]
-        parts = self._explainer.explain(cases, self._explainer.columns(cases, x), leading)
+        parts = self._explainer.explain(cases, self._explainer.columns(coded), leading)
         return _Figures(*summary, *parts, self._space.forbidden(cases))
 
     def _averaged(
@@ -242,6 +243,8 @@ class Assessor:
             )
         low, high = (found.low, found.high) if self.has_intervals else (None, None)
         baseline, parts = kind.published(found.baseline), found.contribution.reshape(by_factor)
+        taken_as, patterns = cases.reshape(shape), self._matcher.bearings(cases)
+        patterns[rulings.settled] = 0
         return Assessments(
             values,
             published(found.probability),
@@ -249,12 +252,12 @@ class Assessor:
             None if high is None else published(high),
             baseline,
             parts,
-            cases.reshape(shape),
-            self._studied.beyond(values) & (cases.reshape(shape) != values),
+            taken_as,
+            (taken_as < values) | (taken_as > values),
             found.forbidden.reshape(shape[:-1]),
             unknowns,
             rulings,
-            self._matcher.bearings(cases) * ~rulings.settled[:, None, None],
+            patterns,
             self._family,
             *reading.details(
                 Estimates(found.probability, low, high), found.tallies, baseline, parts

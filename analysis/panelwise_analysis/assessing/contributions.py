@@ -13,7 +13,7 @@ from panelwise_analysis.assessing.vetoes import VetoExplainer
 from panelwise_analysis.models.effects import average_row, shapley_matrix
 from panelwise_analysis.models.kinds import Variant
 from panelwise_analysis.models.nested import Nested
-from panelwise_analysis.models.population import Population
+from panelwise_analysis.models.population import Coded, Population
 from panelwise_analysis.models.regret import Regret
 from panelwise_analysis.models.structure import Structure
 from panelwise_analysis.models.taboo import Taboo
@@ -70,18 +70,18 @@ class Explainer:
         self._matrix = np.vstack([self._matrix, weights[:, None] * parts])
         self._term_weights = np.append(self._term_weights, weights)
 
-    def columns(self, values: Floats, x: Floats) -> Floats:
-        """Known cases' `x`, then the learned terms, and then the two conditions of each veto."""
-        if x.shape[1] > len(self._coding.kind.choices):
-            x = self._coding.rows(values)  # Graded answers are explained by their two sides.
-        if not (learned := self._population.structure):
+    def columns(self, cases: Coded) -> Floats:
+        """Their `x`, and then the two conditions of each veto."""
+        x, kind = cases.x, self._coding.kind
+        if x.shape[1] > len(kind.choices):
+            # Graded answers are explained by their two sides, with one constant for all cuts.
+            x = x[:, :2, -len(self._matrix) :].copy()
+            x[..., :1] = kind.constant_rows
+        if self._vetoes is None:
             return x
-        halves, terms = learned.products.halves(values), 2 * learned.weights.shape[1]
-        halves = halves * learned.products.aimed.repeat(2, axis=1)
-        own = np.dstack([halves[..., :terms:2] * halves[..., 1:terms:2], halves[..., terms:]])
-        wide = np.zeros((*x.shape[:2], x.shape[2] + own.shape[2]))
-        wide[..., : x.shape[2]], wide[:, self._coding.kind.profiled, x.shape[2] :] = x, own
-        return wide
+        conditions = np.zeros((*x.shape[:2], cases.conditions.shape[2]))
+        conditions[:, kind.profiled] = cases.conditions * self._vetoes.aimed_halves
+        return np.concatenate([x, conditions], axis=2)
 
     def explain(self, values: Floats, x: Floats, probability: Floats) -> tuple[Floats, Floats]:
         """The (N, A) baselines and (N, J·S, F) contributions of cases with this probability.
@@ -134,7 +134,7 @@ class Explainer:
         counts = [len(factor.levels) for factor in study.factors]
         shape = (_TRIED, study.kind.options, len(counts))
         values = study.values(np.random.default_rng(0).integers(counts, size=shape))
-        x = self.columns(values, self._coding.rows(values))[..., : len(self._matrix)]
+        x = self._population.coded(values).x
         utility, population = self._split(values, x)[0].ravel(), self._population
         if learned := population.structure:
             population = replace(

@@ -13,7 +13,7 @@ import numpy as np
 
 from panelwise_analysis.models.kinds import Logit
 from panelwise_analysis.models.model import Covariance, Draws, Model
-from panelwise_analysis.models.population import Population, has_posterior
+from panelwise_analysis.models.population import Coded, Population, has_posterior
 from panelwise_analysis.models.sampling import covariance_draws, critical_value, matrix_root
 from panelwise_analysis.numerics.logistic import expit, logit
 from panelwise_analysis.numerics.quantiles import smooth_ends
@@ -46,8 +46,8 @@ class Uncertainty:
         self.versions = population
         """What gives the interval."""
 
-    def columns(self, values: Floats, x: Floats) -> Floats:
-        return self.versions.piece(values, x)
+    def columns(self, cases: Coded) -> Floats:
+        return self.versions.piece(cases)
 
     def probability(self, columns: Floats) -> Floats:
         return columns[..., 0]
@@ -69,13 +69,10 @@ class Uncertainty:
         """Equally likely values."""
         return columns
 
-    def known(self, values: Floats, x: Floats) -> Summary:
+    def known(self, cases: Coded) -> Summary:
         """The summary of any number of fully known cases, in bounded memory."""
-        if len(values) <= 1:
-            return self.summarise(self.columns(values, x))
-        pieces = self.versions.pieces(len(values))
-        parts = [self.summarise(self.columns(values[rows], x[rows])) for rows in pieces]
-        return Summary(*map(np.concatenate, zip(*parts, strict=True)))
+        parts = [self.summarise(self.columns(piece)) for piece in self.versions.pieces(cases)]
+        return Summary(*map(np.concatenate, zip(*parts, strict=True))) if parts[1:] else parts[0]
 
 
 class PosteriorDraws(Uncertainty):
@@ -83,27 +80,29 @@ class PosteriorDraws(Uncertainty):
 
     def __init__(self, population: Population, draws: Draws):
         super().__init__(population)
-        self.versions = replace(population, precision=np.float32)
+        # Single precision is off by less than a millionth. That only tells in the log-odds of a
+        # share next to 1, and lapses keep every share away from there.
+        if population.structure or population.family.kind.graded:
+            self.versions = replace(population, precision=np.float32)
         self._smooth = draws.ends == "moments"
 
     def probability(self, columns: Floats) -> Floats:
-        mean: Floats = np.add.reduce(columns, axis=-1).astype(float, copy=False) / columns.shape[-1]
+        mean: Floats = np.add.reduce(columns, axis=-1, dtype=float) / columns.shape[-1]
         return mean
 
     def _ends(self, columns: Floats) -> Ends:
         probability = self.probability(columns)
-        ordered = np.sort(columns, axis=-1)
-        count = columns.shape[-1]
+        ordered, count = np.sort(columns).transpose(2, 0, 1), columns.shape[-1]
         if self._smooth:
             # Moments say little of a shape with two humps. So each end stays between the two
             # draws that all but surely hold the percentile, whatever the shape.
             far, near = int(_TAILS[0] * count), int(_TAILS[1] * count)
-            low, high = expit(smooth_ends(logit(columns)))
-            low = np.minimum(np.maximum(low, ordered[..., far]), ordered[..., near])
-            high = np.minimum(np.maximum(high, ordered[..., -1 - near]), ordered[..., -1 - far])
+            bounds = ordered[[far, -1 - near, near, -1 - far]]
+            ends = expit(smooth_ends(logit(columns)))
+            ends = np.minimum(np.maximum(ends, bounds[:2]), bounds[2:])
         else:
-            low, high = ordered[..., int(0.025 * count)], ordered[..., -1 - int(0.025 * count)]
-        return probability, np.minimum(low, probability), np.maximum(high, probability)
+            ends = ordered[[int(0.025 * count), -1 - int(0.025 * count)]]
+        return probability, np.minimum(ends[0], probability), np.maximum(ends[1], probability)
 
 
 class Resampled(PosteriorDraws):
@@ -113,8 +112,8 @@ class Resampled(PosteriorDraws):
         super().__init__(population, draws)
         self.versions = versions
 
-    def columns(self, values: Floats, x: Floats) -> Floats:
-        both = self.population.piece(values, x), self.versions.piece(values, x)
+    def columns(self, cases: Coded) -> Floats:
+        both = self.population.piece(cases), self.versions.piece(cases)
         return np.concatenate(both, axis=-1)
 
     def probability(self, columns: Floats) -> Floats:
@@ -155,10 +154,10 @@ class DeltaMethod(Uncertainty):
         unit = Covariance(matrix=np.eye(len(self._root)).tolist(), df=self._df)
         return covariance_draws(np.zeros(len(self._root)), unit, _PLAUSIBLE).T / _STEP
 
-    def known(self, values: Floats, x: Floats) -> Summary:
-        rows = self.population.family.log_odds_rows(x)
-        if rows is None or type(self.population.rule) is not Logit:
-            return super().known(values, x)
+    def known(self, cases: Coded) -> Summary:
+        rows = self.population.family.log_odds_rows(cases.x)
+        if rows is None or type(self.population.rule) is not Logit or self.population.structure:
+            return super().known(cases)
         log_odds, slopes = rows @ self.population.mean[0, 0], rows @ self._root
         return Summary(*self._around(log_odds[:, None], slopes[:, None]), rows[:, :0])
 

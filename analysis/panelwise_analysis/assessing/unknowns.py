@@ -10,7 +10,7 @@ import numpy as np
 from panelwise_analysis.assessing.completions import IN_FULL, Completions, spaced
 from panelwise_analysis.assessing.uncertainty import Summary, Uncertainty
 from panelwise_analysis.models.families import Family
-from panelwise_analysis.models.population import Population
+from panelwise_analysis.models.population import Coded, Population
 from panelwise_analysis.numerics.logistic import expit, logit
 from panelwise_design.arrays import Bools, Floats, Ints
 
@@ -56,13 +56,13 @@ class _ExactCompletions(NamedTuple):
 
 class Averager:
     def __init__(
-        self, uncertainty: Uncertainty, explained: Callable[[Floats, Floats], Floats], sided: Family
+        self, uncertainty: Uncertainty, explained: Callable[[Coded], Floats], sided: Family
     ):
         """`sided` is the family of the `Reading.sides`."""
         self._uncertainty, self._explained, self._sided = uncertainty, explained, sided
         self._sides = uncertainty.population.family.reading.sides
-        self._coding = uncertainty.population.coding
-        self._study, self._family = self._coding.study, uncertainty.population.family
+        self._coded, self._family = uncertainty.population.coded, uncertainty.population.family
+        self._study = uncertainty.population.coding.study
 
     def average(
         self, cases: Floats, given: Floats, completions: Completions, report: Callable[[], None]
@@ -71,8 +71,7 @@ class Averager:
         allowed, outside = completions.allowed(cases, given)
         picks, weight = completions.choose(allowed)
         filled = completions.fill(cases, picks)
-        profiles = self._study.profiles(filled)
-        x = self._explained(profiles, self._coding.rows(profiles))
+        x = self._explained(self._coded(self._study.profiles(filled)))
         x = x.reshape(*weight.shape, *x.shape[1:])
         if completions.count <= IN_FULL:
             columns, each = self._in_full(filled, weight)
@@ -127,10 +126,8 @@ class Averager:
 
     def _in_full(self, filled: Floats, weight: Floats) -> tuple[Floats, Floats]:
         """The mean columns, and (N, M, choices) each completion's probability."""
-        uncertainty, values = self._uncertainty, self._study.profiles(filled)
-        x = self._coding.rows(values)
-        pieces = uncertainty.versions.pieces(len(values))
-        columns = np.concatenate([uncertainty.columns(values[rows], x[rows]) for rows in pieces])
+        uncertainty, cases = self._uncertainty, self._coded(self._study.profiles(filled))
+        columns = np.concatenate([*map(uncertainty.columns, uncertainty.versions.pieces(cases))])
         each = self._family.all_shares(uncertainty.probability(columns))
         columns = columns.reshape(*weight.shape, *columns.shape[1:])
         return _mean(weight, columns), each.reshape(*weight.shape, -1)

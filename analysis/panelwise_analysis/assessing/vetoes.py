@@ -28,6 +28,7 @@ class VetoExplainer:
         self._lapse = max(float(structure.lapse.mean()), LEAST_LAPSE)
         self._usual = usual_share[:, None]
         self._aimed = structure.products.aimed[:, len(structure.products.terms) :]
+        self.aimed_halves = self._aimed.repeat(2, axis=1)
         self._factor = np.array([[f for f, _ in veto] for veto in vetoes]).T.ravel()
         self._mean = np.array([[table.mean() for _, table in veto] for veto in vetoes]).T
         self._owner = np.eye(len(structure.products.study.factors))[self._factor]
@@ -51,18 +52,19 @@ class VetoExplainer:
         return both.sum(axis=-1), parts @ self._owner
 
     def _worth(self, share: Floats, applies: Floats) -> Floats:
-        holders = self._holders * applies * self._aimed
-        return np.asarray(self._real * veto_log_odds(share, holders, self._favours, self._lapse))
+        holders = self._holders * self._aimed * applies
+        return self._real * veto_log_odds(share, holders, self._favours, self._lapse)
 
     def _together(self, share: Floats, applies: Floats) -> Floats:
         """Vetoes that apply at once overlap, and those against come last, so that they prevail."""
         total = np.zeros(applies.shape)
-        for favours in (True, False):
+        for favours in (True, False) if np.count_nonzero(applies) else ():
             if np.count_nonzero(own := applies * (self._favours == favours)):
+                if np.count_nonzero(total):
+                    share = expit(logit(share) + total.sum(axis=-1, keepdims=True))
                 each = self._worth(share, own)
                 anyone = 1 - (1 - self._holders * own).prod(axis=-1, keepdims=True)
                 most = np.abs(veto_log_odds(share, anyone, favours, self._lapse))
                 each *= np.minimum(most / (np.abs(each.sum(axis=-1, keepdims=True)) + 1e-12), 1)
-                share = expit(logit(share) + each.sum(axis=-1, keepdims=True))
                 total += each
         return total

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -16,13 +16,18 @@ from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.options import Kind
 from panelwise_analysis.models.sampling import even_normal, matrix_root
 from panelwise_analysis.models.structure import Structure
-from panelwise_analysis.numerics.logistic import expit, logistic_normal
-from panelwise_analysis.numerics.pairwise import by_pairs, corrected
+from panelwise_analysis.numerics.logistic import (
+    expit,
+    logistic_normal,
+    logistic_normal_odds,
+    odds_of,
+)
+from panelwise_analysis.numerics.pairwise import NUDGES, by_pairs, corrected, share_moments
 from panelwise_design import Coding
 from panelwise_design.arrays import Floats, Ints
 
-_CACHE_CELLS = 12_000
-"""Cases are taken in pieces of about this many numbers, so that the work stays in the cache."""
+_CACHE_BYTES = 400_000
+"""Cases are taken in pieces whose arrays are of about this size, and stay in the cache."""
 _NODES = 4096
 
 
@@ -33,6 +38,21 @@ def has_posterior(model: Model) -> bool:
 
 def structure_of(model: Model) -> Structure | None:
     return Structure.from_saved(model.study, model.structure) if model.structure else None
+
+
+class Coded(NamedTuple):
+    """N known cases, as any version of a model reads them."""
+
+    values: Floats
+    x: Floats
+    """(N, choices, K + Q) the design matrix, and then the learned terms."""
+    conditions: Floats
+    """(N, J, 2·G) how far the two conditions of each veto are met."""
+    applies: Floats
+    """(N, J·S, G) how far each veto applies."""
+
+    def only(self, cases: slice) -> "Coded":
+        return Coded(*(part[cases] for part in self))
 
 
 @dataclass(frozen=True)
@@ -51,7 +71,7 @@ class Population:
     structure: Structure | None = None
     """What comes on top of the weights."""
     precision: type[np.floating] = np.float64
-    """Of the shares of graded answers, which take several times the work of yes or no."""
+    """Of the shares. The weights' products stay double, so that a batch changes no case."""
 
     @classmethod
     def from_arrays(
@@ -140,34 +160,57 @@ class Population:
 
     def probabilities(self, values: Floats) -> Floats:
         """(N, choices, D) the share who make each choice, in each version."""
-        return self.family.all_shares(np.concatenate(list(self._by_piece(values))))
+        return self.family.all_shares(np.concatenate(list(self.by_piece(self.coded(values)))))
 
     def predict(self, values: Floats) -> Floats:
         """(N, choices) shares in the order of `Study.choices`, averaged over the versions."""
-        parts = [piece.mean(axis=-1) for piece in self._by_piece(values)]
+        parts = [piece.mean(axis=-1) for piece in self.by_piece(self.coded(values))]
         return self.family.all_shares(np.concatenate(parts))
 
-    def pieces(self, count: int) -> Iterator[slice]:
-        """Slices of `count` cases that are each a good size for `piece`."""
-        return (slice(at, at + self._rows) for at in range(0, max(count, 1), self._rows))
+    def coded(self, values: Floats) -> Coded:
+        x, products = self.coding.rows(values), self.structure and self.structure.products
+        if not products or not len(products.aims):
+            return Coded(values, x, x[:, :0, :0], x[:, :0, :0])
+        halves = products.halves(values)
+        columns, applies = products.multiplied(halves)
+        x = np.concatenate([x, columns], axis=2)
+        return Coded(values, x, halves[..., 2 * len(products.terms) :], applies)
 
-    def piece(self, values: Floats, x: Floats) -> Floats:
-        """(N, A, D) the reported shares in one go, for `x = coding.rows(values)`."""
-        if self.structure is not None:
-            columns, applies = self.structure.products(values)
-            wide, logit = np.concatenate([x, columns], axis=2), self._with_terms.piece
-            shares = self.structure.overrule(
-                self.family.all_shares(logit(values, wide)),
+    def pieces(self, cases: Coded) -> Sequence[Coded]:
+        """Each is of a good size for `piece`."""
+        count, size = len(cases.x), self._rows
+        if count <= size:
+            return [cases]
+        return [cases.only(slice(at, at + size)) for at in range(0, count, size)]
+
+    def by_piece(self, cases: Coded) -> Iterator[Floats]:
+        return map(self.piece, self.pieces(cases))
+
+    def piece(self, cases: Coded) -> Floats:
+        """(N, A, D) the reported shares in one go."""
+        values, x, _, applies = cases
+        if (learned := self.structure) is None:
+            return self._shares(values, x)
+        logit, reported = self._with_terms._shares, self.family.kind.reported
+        shares = logit(values, x)
+        if np.count_nonzero(applies):
+            shares = learned.vetoed(
+                self.family.all_shares(shares),
                 applies,
-                lambda cases, left: logit(values[cases], wide[np.ix_(cases, left)]),
-            )
-            return shares[:, self.family.kind.reported]
+                lambda some, left: logit(values[some], x[np.ix_(some, left)]),
+            )[:, reported]
+        return learned.lapsed(shares, reported)
+
+    def _shares(self, values: Floats, x: Floats) -> Floats:
+        """The same by the weights alone."""
         if (kind := self.family.kind).graded:
             return self._over_classes(exactly(self._at_least(x), kind.middle))
         if self._closed_form:
             return self._over_classes(self.family.shares_by_pairs(self._ahead, x))
         if (anchor := self._anchor) is not None:
-            return corrected(by_pairs(self._ahead, x), anchor._ahead, x, anchor._moments(values, x))
+            return corrected(
+                by_pairs(self._ahead, x), anchor._nudged, x, anchor._moments(x)
+            )
         share = self.rule.probabilities(values, x, self._experts)[:, self.family.kind.reported]
         return self._over_classes(share.reshape(*share.shape[:2], -1, self._nodes).mean(axis=-1))
 
@@ -237,18 +280,16 @@ class Population:
             structure=self.structure and self.structure.averaged(),
         )
 
-    def _by_piece(self, values: Floats) -> Iterator[Floats]:
-        x = self.coding.rows(values)
-        return (self.piece(values[rows], x[rows]) for rows in self.pieces(len(values)))
-
-    def _ahead(self, x: Floats, nudge: float = 0.0) -> Floats:
-        """(N, D·C) the share who prefer the first of two choices whose rows differ by `x`."""
-        utility = x @ self._mean_columns
-        if nudge:
-            utility += nudge
+    def _ahead(self, x: Floats) -> Floats:
+        """(N, D·C) the odds of the first of two choices whose rows differ by `x`."""
+        utility = (x @ self._mean_columns).astype(self.precision, copy=False)
         if not len(self.entries):
-            return expit(utility)
-        return logistic_normal(utility, self._variance(x))
+            return odds_of(utility)
+        return logistic_normal_odds(utility, self._variance(x).astype(self.precision, copy=False))
+
+    def _nudged(self, x: Floats) -> Floats:
+        """(N, 2) the same of a single version, under each of `NUDGES`."""
+        return logistic_normal_odds(x @ self._mean_columns + NUDGES, self._variance(x))
 
     def _variance(self, x: Floats) -> Floats:
         """(N, D·C) between experts, of the utility of (N, T) rows."""
@@ -258,38 +299,48 @@ class Population:
         return (x.take(row, axis=1) * x.take(column, axis=1)) @ self._spread_columns
 
     def _at_least(self, x: Floats) -> Floats:
-        """(N, R, D·C) `_ahead` of the rows of graded answers, which differ only in their cuts."""
-        first, at_cuts, spread_at_cuts, crossed = self._average_case
+        """(N, R, D·C) the shares from each grade up, whose rows differ only in their cuts."""
+        first, at_cuts, variances = self._average_case
         own, exact = x[:, 1] - first, self.precision
         utility = (own @ self._mean_columns).astype(exact)[:, None] + at_cuts
         if not len(self.entries):
             return expit(utility)
-        variance = (own[:, : len(crossed)].astype(exact) @ crossed).reshape(utility.shape)
-        variance += spread_at_cuts
-        variance += self._variance(own).astype(exact)[:, None]
+        factors = own[:, len(self.family.kind.constants) : len(self.coding.terms)]
+        linear = np.concatenate([np.ones((len(x), 1)), factors], axis=1, dtype=exact)
+        variance = (linear @ variances).reshape(utility.shape)
+        variance += self._without_constants._variance(own).astype(exact)[:, None]
         return logistic_normal(utility, variance)
 
     @cached_property
-    def _average_case(self) -> tuple[Floats, Floats, Floats, Floats]:
-        """Its first row; at its cuts the (R, D·C) utility, its variance, and that one's slopes."""
+    def _without_constants(self) -> "Population":
+        """With no spread in them. Of graded answers that is most of the `entries`."""
+        kept = self.entries[:, 0] >= len(self.family.kind.constants)
+        return replace(self, spread=self.spread[..., kept], entries=self.entries[kept])
+
+    @cached_property
+    def _average_case(self) -> tuple[Floats, Floats, Floats]:
+        """Its first row and the (R, D·C) utility at its cuts. Then (·, R·D·C) that utility's
+        variance, followed by the variance's slope in each of the factors' terms."""
         rows = self.coding.kind.contrasts(average_row(self.coding)[None])
         rows = np.pad(rows, ((0, 0), (0, self.mean.shape[-1] - rows.shape[1])))
-        (row, column), each = self._entry_columns, np.eye(len(self.coding.terms))
+        row, column = self._entry_columns
+        each = np.eye(len(self.coding.terms))[len(self.family.kind.constants) :]
         slopes = [
             (each[:, row] * own[column] + each[:, column] * own[row]) @ self._spread_columns
             for own in rows
         ]
-        parts = rows @ self._mean_columns, self._variance(rows), np.hstack(slopes)
-        utility, variance, crossed = (part.astype(self.precision) for part in parts)
-        return rows[0], utility, variance, crossed
+        variances = np.vstack([self._variance(rows).ravel(), np.hstack(slopes)])
+        utility = rows @ self._mean_columns
+        return rows[0], utility.astype(self.precision), variances.astype(self.precision)
 
-    def _moments(self, values: Floats, x: Floats) -> Floats:
-        """(2, N, choices) the mean probability of the simulated experts, and its mean square."""
-        sums = np.empty((2, *x.shape[:2]))
-        for rows in self.pieces(len(x)):
-            own = self.rule.probabilities(values[rows], x[rows], self._experts)
-            sums[:, rows] = own.sum(axis=2), np.einsum("njr,njr->nj", own, own)
-        return sums / len(self._experts)
+    def _moments(self, x: Floats) -> Floats:
+        """(2, N, choices) of a logit's simulated experts: see `share_moments`."""
+        contrasts = (x[:, 1:] - x[:, :1]).astype(self.precision)
+        moments = np.empty((2, *x.shape[:2]))
+        for start in range(0, len(x), self._rows):
+            rows = slice(start, start + self._rows)
+            moments[:, rows] = share_moments(contrasts[rows], self._experts)
+        return moments
 
     def _over_classes(self, share: Floats) -> Floats:
         if self.share.shape[1] == 1:
@@ -323,12 +374,14 @@ class Population:
 
     @cached_property
     def _experts(self) -> Floats:
-        return np.asfortranarray(self.experts(self._nodes).reshape(-1, self.mean.shape[-1]))
+        weights = self.experts(self._nodes).reshape(-1, self.mean.shape[-1])
+        return np.asfortranarray(weights, self.precision)
 
     @cached_property
     def _rows(self) -> int:
         width = max(self.share.size * self._nodes, self.mean.shape[-1] // 4)
-        return max(4, _CACHE_CELLS // width)
+        each = width * len(self.family.reported_choices) * np.dtype(self.precision).itemsize
+        return max(4, _CACHE_BYTES // each)
 
     @cached_property
     def _mean_columns(self) -> Floats:

@@ -12,7 +12,6 @@ from panelwise_analysis.models.effects import Effects, product_effects
 from panelwise_analysis.models.families import family_of
 from panelwise_analysis.models.level_functions import LevelFunction, LevelFunctions, Pair, always
 from panelwise_analysis.models.saved_structure import Product, SavedStructure, SavedVeto
-from panelwise_analysis.numerics.logistic import logit
 from panelwise_design import Study
 from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.protocol import asked_levels
@@ -55,9 +54,12 @@ class Products:
 
     def __call__(self, values: Floats) -> tuple[Floats, Floats]:
         """The terms' (N, choices, Q) columns, and (N, J·S, G) how far each veto applies."""
-        halves = self.halves(values)
+        return self.multiplied(self.halves(values))
+
+    def multiplied(self, halves: Floats) -> tuple[Floats, Floats]:
+        """The same from the `halves`."""
         both = halves[..., ::2] * halves[..., 1::2] * self.aimed
-        columns = np.zeros((len(values), len(self.at_random), len(self.terms)))
+        columns = np.zeros((len(halves), len(self.at_random), len(self.terms)))
         columns[:, self.profiled] = both[..., : len(self.terms)]
         return columns, both[..., len(self.terms) :]
 
@@ -66,9 +68,9 @@ def veto_log_odds(
     share: Floats | float, holders: Floats, favours: Bools | bool, lapse: float = LEAST_LAPSE
 ) -> Floats:
     """What a veto adds to the log-odds of a profile that this share would choose without it."""
-    after = share + holders * (favours - np.asarray(share))
-    moved, before = (logit(np.asarray(p + lapse * (0.5 - p))) for p in (after, share))
-    return moved - before
+    yes = (1 - lapse) * share + lapse / 2
+    moved = holders * ((1 - lapse) * (favours - np.asarray(share)))
+    return np.log1p(moved / (yes * (1 - yes - moved)))
 
 
 @dataclass(frozen=True)
@@ -163,22 +165,29 @@ class Structure:
         levels = len(asked_levels(self.products.study)[f])
         return product_effects(self.products.terms, self.weights[:, None], f, levels)
 
-    def overrule(self, shares: Floats, applies: Floats, among: Among | None = None) -> Floats:
-        """Change the logit's (N, choices, D) shares by the vetoes that `applies`, and the lapses.
+    def overrule(self, shares: Floats, applies: Floats) -> Floats:
+        """Change the logit's (N, choices, D) shares by the vetoes that `applies`, and lapses."""
+        return self.lapsed(self.vetoed(shares, applies))
 
-        Holders choose as the others do, but among the choices that the veto leaves them. Vetoes
-        against a profile come last, so that they prevail.
+    def vetoed(self, shares: Floats, applies: Floats, among: Among | None = None) -> Floats:
+        """Holders choose as the others do, but among the choices that the veto leaves them.
+
+        Vetoes against a profile come last, so that they prevail. `shares` are overwritten.
         """
-        products = self.products
-        if products.study.kind.graded:
+        kind = self.products.study.kind
+        if kind.graded or kind.yes_from:
             self._settle_grades(shares, applies)
-        elif len(products.aimed) > 1:
+        elif len(kind.aims) > 1:
             self._settle_answers(shares, applies, among)
-        elif np.count_nonzero(applies):
+        else:
             self._settle_profiles(shares, applies)
+        return shares
+
+    def lapsed(self, shares: Floats, choices: slice = slice(None)) -> Floats:
+        """The shares of these choices, with the answers at random. They are overwritten."""
         careful, careless = self._lapses
         shares *= careful.astype(shares.dtype, copy=False)
-        shares += careless.astype(shares.dtype, copy=False)
+        shares += careless[choices].astype(shares.dtype, copy=False)
         return shares
 
     @cached_property
@@ -188,13 +197,14 @@ class Structure:
 
     def _settle_grades(self, shares: Floats, applies: Floats) -> None:
         """Holders give the highest answer, or the lowest."""
+        degree = applies[:, 0]
+        met = np.flatnonzero(degree.any(axis=0)).tolist()
         for favours, end in ((True, -1), (False, 0)):
-            own = np.flatnonzero((self.products.favours == favours) & applies.any(axis=(0, 1)))
-            if len(own):
-                free = np.ones_like(shares[:, 0])
+            if own := [g for g in met if self.products.favours[g] == favours]:
+                free = np.ones(shares[:, 0].shape, shares.dtype)
                 for g in own:
-                    cases = np.flatnonzero(applies[:, 0, g])
-                    free[cases] *= 1 - applies[cases, :, g] * self.holders[:, g]
+                    (cases,) = degree[:, g].nonzero()
+                    free[cases] *= 1 - degree[cases, g, None] * self.holders[:, g]
                 shares *= free[:, None]
                 shares[:, end] += 1 - free
 

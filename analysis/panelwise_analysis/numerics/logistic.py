@@ -15,33 +15,45 @@ _TINY = float(np.exp(-LOG_ODDS_LIMIT))
 
 
 def expit(log_odds: Floats) -> Floats:
-    odds = _odds(log_odds)
+    return share_of(odds_of(log_odds))
+
+
+def share_of(odds: Floats) -> Floats:
     return odds / (1.0 + odds)
 
 
+def odds_of(log_odds: Floats, limit: float = LOG_ODDS_LIMIT) -> Floats:
+    # Against a single number, `clip` is several times as quick as `maximum`.
+    return np.exp(np.asarray(log_odds).clip(-limit, limit))
+
+
 def logit(probability: Floats) -> Floats:
-    return np.log(np.maximum(probability, _TINY) / np.maximum(1.0 - probability, _TINY))
+    yes = np.asarray(probability)
+    return np.log(yes.clip(_TINY, np.inf) / (1.0 - yes).clip(_TINY, np.inf))
 
 
 def logistic_normal(mean: Floats, variance: Floats) -> Floats:
-    """The mean of `expit(u)` for a normal `u`: the share of differing experts who say yes.
+    """The mean of `expit(u)` for a normal `u`: the share of differing experts who say yes."""
+    return share_of(logistic_normal_odds(mean, variance))
+
+
+def logistic_normal_odds(mean: Floats, variance: Floats) -> Floats:
+    """The odds of that share, which keep their digits where it is close to 1.
 
     The odds of an even mixture of three shifted logistic curves are a ratio of polynomials in one
     exponential. Its slope and two coefficients follow the variance by formulas that were fitted
     to quadrature. It is exact at variance 0, within 0.001 up to a variance of 6, and within 0.0025
     at any; the usual `expit(mean / sqrt(1 + πv/8))` is off by 0.01 and more.
     """
-    inverse = 1.0 / (variance + 3.123)
-    u = variance * inverse
-    inverse *= _polynomial(u, 2.9629, 3.123)
-    scaled = mean * np.sqrt(inverse)
-    t = _odds(scaled, _LIMIT_OF_SINGLES if scaled.dtype == np.float32 else LOG_ODDS_LIMIT)
+    total = variance + 3.123
+    u = variance / total
+    scaled = mean * np.sqrt(_polynomial(u, 2.9629, 3.123) / total)
+    t = odds_of(scaled, _LIMIT_OF_SINGLES if scaled.dtype == np.float32 else LOG_ODDS_LIMIT)
     a, b = _polynomial(u, 3.0977, 4.1364, 2.0), _polynomial(u, 0.7733, 1.5104, 1.0)
-    yes, total = _polynomial(t, t + a, b), _polynomial(t, b, a, 1.0)
-    yes *= t
-    total += yes
-    yes /= total
-    return yes
+    odds = _polynomial(t, t + a, b)
+    odds *= t
+    odds /= _polynomial(t, b, a, 1.0)
+    return odds
 
 
 def _polynomial(x: Floats, first: Floats | float, *rest: Floats | float) -> Floats:
@@ -52,7 +64,3 @@ def _polynomial(x: Floats, first: Floats | float, *rest: Floats | float) -> Floa
         total *= x
         total += coefficient
     return total
-
-
-def _odds(log_odds: Floats, limit: float = LOG_ODDS_LIMIT) -> Floats:
-    return np.exp(np.minimum(np.maximum(log_odds, -limit), limit))

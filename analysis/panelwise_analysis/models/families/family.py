@@ -14,7 +14,7 @@ from panelwise_analysis.models.families.cuts import Cuts
 from panelwise_analysis.models.families.reading import Reading
 from panelwise_analysis.models.families.tiled_logit import TiledLogit
 from panelwise_analysis.models.patterns import Verdict
-from panelwise_analysis.numerics.pairwise import PairwiseShare, by_pairs
+from panelwise_analysis.numerics.pairwise import PairwiseOdds, by_pairs
 from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.kinds import AnswerKind
 from panelwise_design.softmax import log_softmax, softmax
@@ -80,7 +80,7 @@ class Family(ABC):
         """(N,) where a number is asked, the quantiles of experts who have (N, K) weights."""
         return None
 
-    def shares_by_pairs(self, ahead: PairwiseShare, x: Floats) -> Floats:
+    def shares_by_pairs(self, ahead: PairwiseOdds, x: Floats) -> Floats:
         """(N, A, M) from the design matrix and the contest of each pair of choices."""
         return by_pairs(ahead, x)
 

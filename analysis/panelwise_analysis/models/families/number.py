@@ -117,8 +117,13 @@ class NumberReading(Reading):
 
     def _position(self, above: Floats, part: float) -> Floats:
         """(N, ...) between the edges of two bands, the log-odds are straight in the position."""
-        passed = np.add.reduce(above[:, 1:-1] > 1 - part, axis=1, dtype=np.int8, keepdims=True)
-        before, after = (logit(np.take_along_axis(above, passed + k, 1)[:, 0]) for k in (0, 1))
-        way = (before - math.log(1 / part - 1)) / np.maximum(before - after, 1e-9)
-        edges, band = self._edges.astype(above.dtype), passed[:, 0]
-        return edges[band] + way * np.diff(edges)[band]
+        band = (above[:, 1:-1] > 1 - part).view(np.int8).sum(axis=1, dtype=np.int8).astype(np.intp)
+        # Positions in the flat array are several times as quick as `take_along_axis`.
+        step = math.prod(above.shape[2:])
+        at = np.add.outer(np.arange(len(above)) * above.shape[1] * step, np.arange(step))
+        at = at.reshape(band.shape) + band * step
+        before, after = logit(above.take(at)), logit(above.take(at + step))
+        way = (before - math.log(1 / part - 1)) / (before - after).clip(1e-9, np.inf)
+        edges = self._edges.astype(above.dtype)
+        position: Floats = edges.take(band) + way * np.diff(edges).take(band)
+        return position

@@ -37,8 +37,8 @@ class ScaleReading(Reading):
         self._answers = slice(1, 1 + count)
 
     def figures(self, shares: Floats) -> Floats:
-        figures: Floats = np.minimum(self._sums.astype(shares.dtype) @ shares, 1)
-        return figures
+        figures: Floats = self._sums.astype(shares.dtype) @ shares
+        return figures.clip(0, 1, out=figures)
 
     def sides(self, shares: Floats) -> Floats:
         sides: Floats = shares @ np.column_stack([1 - self._upper, self._upper])
@@ -64,8 +64,9 @@ class RatingReading(ScaleReading):
     def tallies(self, shares: Callable[[], Floats], plausible: Callable[[], Floats]) -> Floats:
         drawn = plausible()
         verdict, disagreement = _verdict(drawn[:, -2], drawn[:, -1])
-        each = [*(verdict == band for band in range(len(BANDS))), disagreement]
-        return np.column_stack([own.mean(axis=1) for own in each])
+        each = np.array([*(verdict == band for band in range(len(BANDS))), disagreement])
+        chances: Floats = np.add.reduce(each, axis=-1, dtype=np.uint32).T / drawn.shape[-1]
+        return chances
 
     def details(
         self, figures: Estimates, tallies: Floats, baseline: Floats, contribution: Floats
@@ -89,5 +90,5 @@ class RatingReading(ScaleReading):
 def _verdict(lowest: Floats, highest: Floats) -> tuple[Ints, Bools]:
     """A median that falls between two bands goes to the higher."""
     disagreement = (lowest >= 1 / 3) & (highest >= 1 / 3)
-    band = (lowest <= 0.5).astype(np.int8) + (highest >= 0.5)
-    return np.where(disagreement, 1, band), disagreement
+    low, high = (lowest > 0.5) & ~disagreement, (highest >= 0.5) & ~disagreement
+    return 1 + high.astype(np.int8) - low, disagreement

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from panelwise_analysis.models.families.family import Family
-from panelwise_analysis.numerics.logistic import expit, logit
-from panelwise_analysis.numerics.pairwise import PairwiseShare
+from panelwise_analysis.numerics.logistic import expit, logit, share_of
+from panelwise_analysis.numerics.pairwise import PairwiseOdds
 from panelwise_design.arrays import Floats, Ints
 
 _NEAR_EVEN = 0.25
@@ -21,8 +21,8 @@ class YesNoFamily(Family):
     def row_shares(self, utility: Floats) -> Floats:
         return expit(utility)
 
-    def shares_by_pairs(self, ahead: PairwiseShare, x: Floats) -> Floats:
-        return ahead(x[:, 1], 0.0)[:, None]
+    def shares_by_pairs(self, ahead: PairwiseOdds, x: Floats) -> Floats:
+        return share_of(ahead(x[:, 1]))[:, None]
 
     def all_shares(self, reported: Floats) -> Floats:
         return np.concatenate([1.0 - reported, reported], axis=1)
