@@ -5,14 +5,21 @@ import re
 import zipfile
 import zlib
 from collections import defaultdict
+from functools import cache
 from itertools import islice, pairwise
 from xml.parsers import expat
 
 from panelwise.files import limits
+from panelwise.files.grid import Memo
+from panelwise.files.spelling import column_letters
 from panelwise_design import InputError
 
 Merge = tuple[tuple[int, int], tuple[int, int]]
 """The row and column, from 0, of the first and of the last cell."""
+
+_PLAIN_COLUMNS = 50
+"""With more, `limits.SHEET_CELLS` leaves room for fewer than 100,000 rows."""
+_SHARED_CELL = re.compile(rb' t="s"><v>(\d+)')
 
 
 def check_archive(data: bytes) -> dict[str, list[Merge]] | None:
@@ -72,6 +79,7 @@ class _Area:
 
     def __init__(self, shared: list[int]):
         self._shared, self._is_shared = shared, False
+        self._sizes = Memo[bytes, int](lambda position: shared[int(position)])
         self._text, self._rows_alike, self._copies = 0, 1, 1
         self._earlier = self._rows = self._columns = 0
         self._row = self._column = 0
@@ -84,8 +92,16 @@ class _Area:
         parser.StartElementHandler = self._start
         parser.CharacterDataHandler, parser.buffer_text = self._characters, True
         parser.EntityDeclHandler = _no_entities
-        parser.Parse(part, True)
+        parser.Parse(_plain_row().sub(self._abridged, part), True)
         self._check_computed()
+
+    def _abridged(self, found: re.Match[bytes]) -> bytes:
+        """A row that reaches as far, with a single cell. Parsing each cell would take seconds."""
+        row = found[0]
+        self._add_text(sum(map(self._sizes.__getitem__, _SHARED_CELL.findall(row))))
+        last = row.rfind(b"<c ", 0, row.rfind(b"</c>") + 1)
+        cell = b"" if last < 0 else row[last : row.index(b'"', last + 6)] + b'"><v/></c>'
+        return b'<row r="%s">%s</row>' % (found[1], cell)
 
     def _check_computed(self) -> None:
         """A spreadsheet shows such a formula's result, and we would see an empty cell."""
@@ -160,6 +176,18 @@ class _Area:
             self._rows, self._columns = max(self._rows, self._row), max(self._columns, self._column)
             limits.check_shape(self._rows - 1, self._columns, limits.SHEET_CELLS)
             limits.check_count(self._earlier + self._rows * self._columns, limits.SHEET_CELLS)
+
+
+@cache
+def _plain_row() -> re.Pattern[bytes]:
+    """Of an xlsx file: cells in their order, with nothing but a value, as spreadsheets write it."""
+    value = (
+        r'/>| t="s"><v>\d+</v></c>|(?: t="[nb]")?><v>[^<>]*</v></c>'
+        r'| t="inlineStr"><is><t>[^<>]*</t></is></c>'
+    )
+    letters = map(column_letters, range(_PLAIN_COLUMNS))
+    cells = "".join(rf'(?:<c r="{own}\1"(?: s="\d+")?(?:{value})|)' for own in letters)
+    return re.compile(rf'<row r="(\d+)"(?: [\w:]+="[\w:.]*")*>(?>{cells})</row>'.encode())
 
 
 def _position(reference: str) -> tuple[int, int]:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 
 from panelwise.files.grid import Memo
+from panelwise.files.spelling import Column
 from panelwise.files.tables import Table
-from panelwise.files.writing import Column, write_columns
+from panelwise.files.writing import write_columns
 from panelwise_design.arrays import Ints
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,8})(\.\d{0,5}[1-9])?", re.ASCII)
