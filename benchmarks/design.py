@@ -24,11 +24,11 @@ from tests.design.naive import d_error, grid_study, mixed_study
 from tests.support import ROOT, load_study, load_weights
 
 REFERENCE = [
-    ("nec-levels", 35, None, 0.620),
-    ("nec-levels", 35, "nec-levels-prior", 0.720),
-    ("nec-levels", 35, "nec-levels-bayes", 0.815),
-    ("triage", 24, None, 0.2310),
-    ("triage", 24, "triage-bayes", 0.350),
+    ("nec-levels", 35, None),
+    ("nec-levels", 35, "nec-levels-prior"),
+    ("nec-levels", 35, "nec-levels-bayes"),
+    ("triage", 24, None),
+    ("triage", 24, "triage-bayes"),
 ]
 NOT_TUNED_ON = [
     ([2] * 15, 22),
@@ -79,16 +79,12 @@ def alone(code):
 
 
 def reference(seeds):
-    print_header(
-        "Study", "Scenarios", "Prior", "To beat", "Mean", f"Worst of {seeds} seeds", "Search"
-    )
-    for name, scenarios, prior, target in REFERENCE:
+    print_header("Study", "Scenarios", "Prior", "Mean", f"Worst of {seeds} seeds", "Search")
+    for name, scenarios, prior in REFERENCE:
         study = load_study(name)
         errors, seconds = ours(study, scenarios, prior and load_weights(prior, study), seeds)
         figures = f"{errors.mean():.4f}", f"{errors.max():.4f}", f"{seconds:.2f} s"
-        print_row(
-            f"`{name}`", scenarios, f"`{prior}`" if prior else "none", f"{target:.4f}", *figures
-        )
+        print_row(f"`{name}`", scenarios, f"`{prior}`" if prior else "none", *figures)
 
 
 def beside_pyoptex(python):
