@@ -208,9 +208,7 @@ class Population:
         if self._closed_form:
             return self._over_classes(self.family.shares_by_pairs(self._ahead, x))
         if (anchor := self._anchor) is not None:
-            return corrected(
-                by_pairs(self._ahead, x), anchor._nudged, x, anchor._moments(x)
-            )
+            return corrected(by_pairs(self._ahead, x), anchor._nudged, x, anchor._moments(x))
         share = self.rule.probabilities(values, x, self._experts)[:, self.family.kind.reported]
         return self._over_classes(share.reshape(*share.shape[:2], -1, self._nodes).mean(axis=-1))
 
