@@ -8,6 +8,8 @@ FILE_BYTES = 100 * MB
 UNPACKED_BYTES = 250 * MB
 ROWS = 1_000_000
 ROUNDS = 50
+DECISIONS = 5_000
+"""Real ones, in a table for the server."""
 COLUMNS = 16_384
 CELLS = 20_000_000
 SHEET_CELLS = 5_000_000

@@ -15,7 +15,7 @@ class DecisionRow(Base):
     id: Mapped[Id]
     study_id: Mapped[OfStudy]
     number: Mapped[int]
-    """The order of recording, which the drift signal needs."""
+    """The order of recording. With the month it orders them for the drift signal."""
     month: Mapped[str]
     factors: Mapped[Any] = mapped_column(JSON)
     """The case, as the API takes it."""

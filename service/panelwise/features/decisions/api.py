@@ -1,19 +1,22 @@
 from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
 from anyio import to_thread
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 
 from panelwise.core.database.paging import Page
 from panelwise.core.jobs.service import JobView, get_job
+from panelwise.core.schemas import validated
 from panelwise.features.assessments.published import load_published
-from panelwise.features.decisions import candidate, schemas, service
+from panelwise.features.decisions import candidate, importing, schemas, service
 from panelwise.features.decisions.schemas import CandidateInputs
 from panelwise.features.decisions.validation import validation_of
+from panelwise.features.experts.schemas import Imported
 from panelwise.features.studies.access import MayAnalyse, MayAssess, MayManage
 from panelwise.web.context import Paged
 from panelwise.web.job_replies import Wait, awaited
 from panelwise.web.problems import ERASES
+from panelwise.web.transfers import Upload, takes_file
 
 router = APIRouter(prefix="/studies/{study}/decisions", tags=["Real decisions"])
 
@@ -34,11 +37,25 @@ def change_decision_settings(
 
 @router.post("", status_code=201)
 def record_decision(study: MayAssess, body: schemas.NewDecision) -> schemas.DecisionView:
-    """Store what was really decided for a case. This is the only call that stores a case."""
+    """Store what was really decided for a case. An assessment stores no case."""
     service.check_enabled(study.row())
     decision = service.scored(load_published(study.db, study.id), body)
     with study.write() as (session, row):
         return service.record(session, row, decision)
+
+
+@router.post("/import", **takes_file())
+def import_decisions(
+    study: MayManage, file: Upload, query: Annotated[schemas.TableOptions, Query()]
+) -> Imported:
+    """Record a table of cases with `decision`, and optionally `saw_assessment` and `month`.
+
+    No other column is stored."""
+    service.check_enabled(study.row())
+    options = validated(schemas.TableOptions, query.model_dump() | file.fields)
+    table = importing.scored_table(load_published(study.db, study.id), file.table(), options)
+    with study.write() as (session, row):
+        return importing.import_table(session, row, table, options)
 
 
 @router.get("")

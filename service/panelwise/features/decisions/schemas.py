@@ -1,6 +1,6 @@
 import json
 from datetime import date
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, StrictBool
 
@@ -8,6 +8,7 @@ from panelwise.core.access.tokens import digest
 from panelwise.core.jobs.kinds import Inputs, KeptModel
 from panelwise.core.jobs.service import JobView
 from panelwise.core.schemas import Body, View, example
+from panelwise.features.experts.schemas import AnswerCodes
 from panelwise.presentation.reports.check import CheckView
 from panelwise_analysis.fitting.scores import Scores
 from panelwise_analysis.transfer.change import ModelChange
@@ -41,6 +42,14 @@ class NewDecision(Body):
     decision: Name = Field(description="`yes` or `no`, an option, an answer, or the number.")
     saw_assessment: StrictBool = Field(
         description="Whether the assessment was seen before the decision was made."
+    )
+
+
+class TableOptions(AnswerCodes):
+    alike: Literal["same", "others"] | None = Field(
+        default=None,
+        description="Whether rows that equal stored records are the `same` patients, and are left "
+        "out, or `others`, and are added. It is needed only if there are such rows.",
     )
 
 

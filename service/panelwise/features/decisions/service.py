@@ -1,6 +1,6 @@
 """Switch recording on and off, and record, list and erase decisions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 from sqlalchemy import delete, func, select
@@ -24,6 +24,7 @@ from panelwise.features.decisions.schemas import (
 from panelwise.features.models.service import assessed_study
 from panelwise.files.kinds import layout_of
 from panelwise.presentation.assessments.cases import CaseReader, case_of
+from panelwise_analysis.assessing.assessor import Assessments
 from panelwise_design import InputError, ProfileSpace, Study
 from panelwise_design.ranges import StudiedRange
 from panelwise_design.renaming import could_be_corrected
@@ -58,34 +59,54 @@ def scored(published: Published, new: NewDecision) -> DecisionRow:
     study, recorder = published.model.study.decided, published.recorder
     layout = layout_of(study)
     answer = layout.answer(layout.stored(new.decision, "decision"))
-    values = recorder.reader.one(new.case)
-    assessed = recorder.in_time(values)
-    shares = dict(zip(study.choices, assessed.shares[0].tolist(), strict=True))
-    return DecisionRow(
-        month=f"{now():%Y-%m}",
-        factors=case_of(study, values[0]),
-        answer=answer,
-        saw_assessment=new.saw_assessment,
-        model_id=published.id,
-        shares={} if assessed.rulings.settled[0] else shares,
-    )
+    assessed = recorder.in_time(recorder.reader.one(new.case))
+    return next(rows_of(published, assessed, [answer], [new.saw_assessment], [this_month()]))
+
+
+def this_month() -> str:
+    return f"{now():%Y-%m}"
+
+
+def rows_of(
+    published: Published,
+    assessed: Assessments,
+    answers: Iterable[str],
+    seen: Iterable[bool],
+    months: Iterable[str],
+) -> Iterator[DecisionRow]:
+    study, shares = published.model.study.decided, assessed.shares.tolist()
+    for n, (answer, saw, month) in enumerate(zip(answers, seen, months, strict=True)):
+        own = dict(zip(study.choices, shares[n], strict=True))
+        yield DecisionRow(
+            month=month,
+            factors=case_of(study, assessed.values[n]),
+            answer=answer,
+            saw_assessment=saw,
+            model_id=published.id,
+            shares={} if assessed.rulings.settled[n] else own,
+        )
 
 
 def record(session: Session, row: StudyRow, decision: DecisionRow) -> DecisionView:
     """Not audited: the trail would give the decision an author and a time."""
+    store(session, row, [decision])
+    return _viewer(assessed_study(session, row))(decision)
+
+
+def store(session: Session, row: StudyRow, decisions: Sequence[DecisionRow]) -> None:
     check_enabled(row)
     last = session.scalar(
         select(func.max(DecisionRow.number)).where(DecisionRow.study_id == row.id)
     )
-    decision.study_id, decision.number = row.id, (last or 0) + 1
-    session.add(decision)
+    for number, decision in enumerate(decisions, (last or 0) + 1):
+        decision.study_id, decision.number = row.id, number
+    session.add_all(decisions)
     session.flush()
-    return _viewer(assessed_study(session, row))(decision)
 
 
 def all_decisions(session: Session, study_id: str | None) -> Sequence[DecisionRow]:
     query = select(DecisionRow).where(DecisionRow.study_id == study_id)
-    return session.scalars(query.order_by(DecisionRow.number)).all()
+    return session.scalars(query.order_by(DecisionRow.month, DecisionRow.number)).all()
 
 
 def counted(decisions: Sequence[DecisionRow], settings: RecordingSettings) -> list[DecisionRow]:
@@ -119,7 +140,7 @@ def list_decisions(session: Session, row: StudyRow, window: Window) -> Page[Deci
     query = select(DecisionRow).where(DecisionRow.study_id == row.id)
     return page(
         session,
-        query.order_by(DecisionRow.number.desc()),
+        query.order_by(DecisionRow.month.desc(), DecisionRow.number.desc()),
         window,
         _viewer(assessed_study(session, row)),
     )

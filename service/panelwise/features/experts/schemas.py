@@ -85,12 +85,16 @@ class Naming(Body):
     )
 
 
-class TableOptions(Naming):
+class AnswerCodes(Body):
     yes: str | None = Field(default=None, description="The table's code for yes.")
     no: str | None = Field(default=None, description="The table's code for no.")
     codes: Text | None = Field(
         default=None, description="For a choice or a scale, in the study's order: `3,1,2` or `1:9`."
     )
+
+
+class TableOptions(AnswerCodes, Naming):
+    pass
 
 
 class Imported(View):

@@ -115,9 +115,13 @@ class Layout(ABC):
 
     def read_decisions(self, table: Table, rows: Ints, codes: Codes, faults: Faults) -> Floats:
         """(N,) the choices in a table of cases whose profiles are on these (N, J) rows."""
+        return self.read_column(table, self.decision_column(table), codes, faults)
+
+    def decision_column(self, table: Table) -> int:
         column = table.find("decision")
-        column = table.require(self.answer_column) if column is None else column
-        return self.read_column(table, column, codes, faults)
+        if column is None and (column := table.find(self.answer_column)) is None:
+            return table.require("decision")
+        return column
 
     def scenario_columns(self, values: Floats) -> Columns:
         """A row for each profile."""

@@ -63,11 +63,14 @@ class PickOneLayout(Layout):
     def read_decisions(self, table: Table, rows: Ints, codes: Codes, faults: Faults) -> Floats:
         """The opt-out is chosen on no row."""
         marks = YesNo(None, codes.yes, codes.no)
-        chosen = table.convert(table.require("chosen"), marks, faults)[rows]
+        chosen = table.convert(self.decision_column(table), marks, faults)[rows]
         picks = chosen.sum(axis=1)
         for r in rows[(picks > 1) | ((picks == 0) & (not self.study.opt_out)), 0]:
             faults.add(table.row_numbers[r], "chosen", "exactly one option of a case is chosen.")
         return np.where(picks > 0, chosen.argmax(axis=1), float(chosen.shape[1]))
+
+    def decision_column(self, table: Table) -> int:
+        return table.require("chosen")
 
     def scenario_columns(self, values: Floats) -> Columns:
         options = self.study.choices[: values.shape[1]] * len(values)

@@ -1,0 +1,69 @@
+"""Real decisions that come as a table."""
+
+from sqlalchemy import select
+
+from panelwise.core.database.schema import metadata
+from tests.installation import SMALL
+
+PATH = "/studies/ward/decisions"
+WEIGHTS = "term,estimate\nconstant,-3\nage,0.05\nfever=Yes,1\nsupport=Some,0\nsupport=Full,0\n"
+HEADER = "Patient number,Remark,Age,fever,support,decision,saw_assessment,month\n"
+MARCH = (
+    "P-4711,zebra,71.5,Yes,,Admit,no,2025-03-17\n"
+    "P-4712,,40,No,Full,Send home,yes,2025-03\n"
+    "P-4713,,40,No,Full,Send home,no,2025-03\n"
+)
+
+
+def recording(api, document=SMALL, weights=WEIGHTS):
+    api.post("/studies", document)
+    model = api.post("/studies/ward/models/import", content=weights)
+    api.post("/studies/ward/publish", {"model": model["id"]})
+    api.post(f"{PATH}/import", content=HEADER + MARCH, expect=409)
+    api.patch(f"{PATH}/settings", {"enabled": True})
+
+
+def upload(api, rows, expect=None, header=HEADER, **params):
+    return api.post(f"{PATH}/import", content=header + rows, params=params, expect=expect)
+
+
+def test_a_table_is_recorded_as_single_decisions_are_and_nothing_else_of_it(api, database):
+    recording(api)
+    case = {"age": 71.5, "fever": "Yes", "support": None}
+    single = api.post(PATH, {"case": case, "decision": "yes", "saw_assessment": False})
+    reply = upload(api, MARCH, alike="others")
+    assert reply["notes"] == ["These columns were not stored: Patient number and Remark."]
+    first, *_, oldest = api.get(PATH)["items"]
+    assert first == single
+    assert oldest == single | {"id": oldest["id"], "month": "2025-03"}
+    validation = api.get(f"{PATH}/validation")
+    assert [month["n"] for month in validation["months"]] == [2, 1]
+    with database.read() as session:
+        stored = repr([session.execute(select(t)).all() for t in metadata().sorted_tables])
+    assert not any(private in stored for private in ("P-471", "zebra", "03-17"))
+
+
+def test_no_patient_is_doubled_or_dropped_without_being_asked(api):
+    recording(api)
+    upload(api, MARCH)
+    longer = MARCH + "P-4714,,40,No,Full,Send home,no,2025-03\n"
+    assert "3 of these 4 rows" in upload(api, longer, 409)["detail"]
+    again = upload(api, longer, alike="same")
+    assert (again["added"], again["already_present"]) == (1, 3)
+    assert upload(api, MARCH.replace("2025-03", "2025-04"))["added"] == 3
+    upload(api, "40,No,Full,no\n", 409, "age,fever,support,decision\n")
+    for wrong, told in [
+        (MARCH + MARCH.splitlines()[1], "repeats row 3"),
+        (MARCH.replace("2025-03-17", "2099-01"), "no later than"),
+        (MARCH.replace("Admit", "Perhaps"), "Perhaps"),
+    ]:
+        assert told in upload(api, wrong, 422, alike="others")["detail"]
+    assert api.get(PATH)["total"] == 7
+
+
+def test_a_number_is_stored_as_it_was_decided(api):
+    asked = {key: SMALL[key] for key in ("id", "title", "question", "factors")}
+    asked["response"] = {"kind": "number", "low": 0, "high": 100, "unit": "%"}
+    recording(api, asked, WEIGHTS + "steepness,2\n")
+    upload(api, "60,No,Full,37.5\n", header="age,fever,support,decision\n")
+    assert api.get(PATH)["items"][0]["decision"] == "37.5"
