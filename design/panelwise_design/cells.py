@@ -30,6 +30,8 @@ SPELLINGS = (
 )
 """Ways to write one level, folded. A single letter means it only where a word does."""
 
+_OTHER_UNIT = 5
+"""A number so many times too large or too small may be in another unit, as days are to weeks."""
 _DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?[-/](?:[^\W\d]{3}|\d\d?[-/]\d{2,4})|[^\W\d]{3}-\d\d")
 _UNIT_NAMES = (
     ("g", "gr", "gram", "grams"),
@@ -154,7 +156,9 @@ class CellMatcher:
             return number
         if self._between:
             accepted = f"{low:g} to {high:g} {self.factor.unit}".strip()
-            message = f"{text[:60]} is outside {accepted}. Check the unit."
+            message = f"{text[:60]} is outside {accepted}, the range that the study covers."
+            if number >= _OTHER_UNIT * high > 0 or 0 < _OTHER_UNIT * number <= low:
+                message += " Check the unit."
         else:
             levels = ", ".join(self.factor.level_names)
             message = f"{shown(text)} is not a level. Use one of {levels}."

@@ -150,7 +150,7 @@ class Constraint:
         one, other = self._study.factors[a], self._study.factors[b]
         if not (one.numeric and other.numeric) and one.levels != other.levels:
             raise InputError(
-                f"{one.id} and {other.id} have different levels and cannot be compared. "
+                f"{one.cited} and {other.cited} have different levels and cannot be compared. "
                 "Compare each with a level."
             )
 
@@ -158,21 +158,18 @@ class Constraint:
         factor, given = self._study.factors[f], literal(node)
         if factor.numeric and not exact:
             if isinstance(given, str) or not abs(given) < 1e300:
-                raise InputError(f"{factor.id} is numeric. Compare it with a number.")
+                raise InputError(f"{factor.cited} is numeric. Compare it with a number.")
             self.bounds.setdefault(f, set()).add(float(given))
             return float(given)
         name = level_name(given)
         if name not in factor.level_names:
             hint = choices_hint(name, factor.level_names)
-            raise InputError(f"'{name}' is not a level of {factor.id}. {hint}")
+            raise InputError(f"'{name}' is not a level of {factor.cited}. {hint}")
         return float(factor.level_values[factor.level_names.index(name)])
 
 
 def check_rules_forbid(study: Study) -> None:
-    """Refuse a rule that excludes no scenario, since its author believes that it does.
-
-    This is for a study that is being written. One that was stored with such a rule still opens.
-    """
+    """Refuse a rule that excludes no scenario, since its author believes that it does."""
     message = (
         "no scenario meets this rule, so it forbids nothing. Correct or remove it. "
         "To forbid several levels of one factor, list them in one condition."

@@ -14,6 +14,7 @@ from panelwise_design.coding import Coding, count_terms
 from panelwise_design.errors import InputError, first_few
 from panelwise_design.identification import check_identified, confounded
 from panelwise_design.information import Basis
+from panelwise_design.labels import named
 from panelwise_design.limits import TERMS
 from panelwise_design.orthogonal import orthogonal_designs
 from panelwise_design.priors import check_informative, checked_prior
@@ -161,7 +162,9 @@ def replace_scenario(
         try:
             check_identified(coding, space.rows(found), remedy)
             for name in sorted(set(space.unshown(found)) - set(space.unshown(levels))):
-                raise InputError(f"'{name}' would never be shown. {remedy}", "scenario")
+                raise InputError(
+                    f"{named(coding, [name])} would never be shown. {remedy}", "scenario"
+                )
         except InputError as error:
             refusal = error
         else:
@@ -197,7 +200,9 @@ def scenario_levels(study: Study, design: Design) -> Ints:
         )
     counts = [len(factor.levels) for factor in study.factors]
     for *_, f in np.argwhere((levels < 0) | (levels >= counts) | (levels % 1 != 0)):
-        raise InputError(f"{study.factors[f].id} has levels 0 to {counts[f] - 1} only.", "design")
+        raise InputError(
+            f"{study.factors[f].cited} has levels 0 to {counts[f] - 1} only.", "design"
+        )
     return study.profiles(levels.astype(np.int64))
 
 

@@ -9,9 +9,7 @@ from difflib import get_close_matches
 class Problem:
     """One fault: where it is (`factors[2].levels`, `row 7, sex`), what is wrong and the remedy.
 
-    The message reads whole without its field, and suits every door. It names an option in
-    backticks, as `codes` or `codes=1:5`, which becomes a flag on the command line and a label on a
-    page. Backticks in brackets hold what only programs need, and a page leaves them out.
+    The message reads whole beside a control or on its own, and suits every door: see `doors`.
     """
 
     field: str

@@ -11,6 +11,7 @@ from panelwise_design.designs import Design, scenario_levels
 from panelwise_design.errors import InputError, first_few
 from panelwise_design.identification import check_identified
 from panelwise_design.information import Basis
+from panelwise_design.labels import named
 from panelwise_design.orthogonal import is_orthogonal
 from panelwise_design.parts import Frozen
 from panelwise_design.priors import TOO_STRONG, checked_prior, draw_weights, is_neutral
@@ -143,7 +144,7 @@ def _warnings(space: ScenarioSpace, levels: Ints, block: Ints) -> tuple[str, ...
         "Two options are the same": space.has_twins(levels),
         "One option is best on every factor": space.has_dominant(levels),
     }
-    warnings = [f"'{name}' is never shown." for name in space.unshown(levels)]
+    warnings = [f"{named(space.coding, [name])} is never shown." for name in space.unshown(levels)]
     for fault, found in faults.items():
         if numbers := (np.flatnonzero(found) + 1).tolist():
             warnings.append(f"{fault}: scenario {first_few(numbers, _MOST_NAMED)}.")

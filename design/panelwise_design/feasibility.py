@@ -7,13 +7,22 @@ from panelwise_design.arrays import Ints
 from panelwise_design.coding import Coding, count_terms
 from panelwise_design.errors import InputError
 from panelwise_design.identification import check_identified, confounded
+from panelwise_design.labels import named
+from panelwise_design.priors import default_prior
 from panelwise_design.scenarios import ScenarioSpace
+from panelwise_design.strictness import check_rules_leave_room
 from panelwise_design.study import Study
 
 
 def fewest_scenarios(coding: Coding) -> int:
     """The least number, over all blocks, that can estimate every weight and show every level."""
     return max(fewest_for_weights(coding.study), _fewest_for_levels(coding))
+
+
+def most_scenarios(study: Study) -> int:
+    """How many different scenarios a design can have."""
+    space = ScenarioSpace(Coding(study), default_prior(study))
+    return len(space.pool(limits.SCENARIOS, np.random.default_rng(0)))
 
 
 def fewest_for_weights(study: Study) -> int:
@@ -53,19 +62,7 @@ def check_size(coding: Coding, scenarios: int, blocks: int, core: int = 0) -> No
 
 def check_space(coding: Coding, space: ScenarioSpace, pool: Ints, complete: bool) -> None:
     """Refuse a study of which no design, of any size, would do."""
-    study = coding.study
-    for group in space.profiles.groups:
-        if group.allowed is None:
-            continue
-        for f, column in zip(group.factors, group.allowed.T, strict=True):
-            factor = study.factors[f]
-            for level in np.setdiff1d(coding.asked[f], column):
-                raise InputError(
-                    f"the rules exclude every scenario with "
-                    f"'{factor.id}={factor.level_names[level]}'. "
-                    "Remove that level, or loosen a rule.",
-                    "forbid",
-                )
+    check_rules_leave_room(coding, space.profiles)
     if not len(pool):
         raise InputError(
             f"there is no set of {space.options} different options of which none is best on every "
@@ -94,16 +91,19 @@ def check_result(coding: Coding, space: ScenarioSpace, levels: Ints, pool: Ints)
         check_identified(coding, space.rows(levels), "Ask for more scenarios, or for more blocks.")
     for name in space.unshown(levels):
         raise InputError(
-            f"no design of this size was found that shows '{name}'. Ask for more scenarios, "
-            "remove that level, or loosen a rule.",
+            f"no design of this size was found that shows {named(coding, [name])}. "
+            "Ask for more scenarios, remove that level, or loosen a rule.",
             "scenarios",
         )
 
 
 def _study_remedy(space: ScenarioSpace) -> str:
-    keys = [key for key in ("forbid", "knockouts") if getattr(space.study, key)]
-    causes = [f"the rules in {' and '.join(keys)} tie them"] if keys else []
+    ruled = bool(space.profiles.bars)
+    causes = ["the rules tie them"] if ruled else []
     if space.options > 1:
         causes.append("only sets of different options with no obvious best are shown")
-    remedy = "Loosen a rule, or drop" if keys else "Add a factor or a level, or drop"
-    return f"More scenarios will not help, since {' and '.join(causes)}. {remedy} one of the terms."
+    remedy = "Loosen a rule" if ruled else "Add a factor or a level"
+    return (
+        f"More scenarios will not help, since {' and '.join(causes)}. "
+        f"{remedy}, or remove one of these factors or interactions."
+    )

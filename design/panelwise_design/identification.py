@@ -1,12 +1,11 @@
 """Whether a set of scenarios can tell a model's weights apart, and which ones it cannot."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from panelwise_design.arrays import Floats
 from panelwise_design.coding import Coding
-from panelwise_design.errors import InputError, first_few
+from panelwise_design.errors import InputError
+from panelwise_design.labels import named
 
 _RANK_TOLERANCE = 1e-11
 _LOADING_TOLERANCE = 1e-8
@@ -23,9 +22,9 @@ def check_identified(coding: Coding, x: Floats, remedy: str = _REMEDY) -> None:
     if alone := [coding.terms[group[0]] for group in groups if len(group) == 1]:
         several = coding.kind.options > 1
         where = "between the options of a scenario" if several else "in these scenarios"
-        faults.append(f"{_listed(alone)} cannot be estimated, for lack of variation {where}")
+        faults.append(f"{named(coding, alone)} cannot be estimated, for lack of variation {where}")
     faults += [
-        f"the weights {_listed(coding.terms[k] for k in group)} cannot be told apart"
+        f"the weights {named(coding, (coding.terms[k] for k in group))} cannot be told apart"
         for group in groups
         if len(group) > 1
     ]
@@ -50,7 +49,3 @@ def confounded(x: Floats) -> list[list[int]]:
         joined = members.union(*(group for group in groups if group & members))
         groups = [group for group in groups if not group & members] + [joined]
     return sorted(sorted(group) for group in groups)
-
-
-def _listed(terms: Iterable[str]) -> str:
-    return first_few([f"'{term}'" for term in terms], _MOST_NAMED)

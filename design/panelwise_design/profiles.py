@@ -1,7 +1,7 @@
 """The profiles that no rule forbids or settles, counted and sampled without listing them all."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.constraints import Constraint
+from panelwise_design.doors import aside
 from panelwise_design.errors import InputError, first_few
 from panelwise_design.protocol import Protocol
 from panelwise_design.study import Study
@@ -52,6 +53,17 @@ class ProfileSpace:
             touched = [group for group in tied if group.intersection(constraint.factors)]
             tied = [group for group in tied if group not in touched] + [set().union(*touched)]
         return tuple(self._group(factors) for factors in sorted(tuple(sorted(g)) for g in tied))
+
+    def listed_groups(self) -> Iterator[FactorGroup]:
+        """The groups that have rules. One that is too large to list comes in parts, one for each
+        rule's factors, and a part may allow more than the whole does."""
+        for group in self.groups:
+            if group.constraints and group.allowed is not None:
+                yield group
+                continue
+            for factors in dict.fromkeys(rule.factors for rule in group.constraints):
+                rules = tuple(r for r in group.constraints if set(r.factors) <= set(factors))
+                yield FactorGroup(factors, rules, self._grow(FactorGroup(factors, rules, None)))
 
     @property
     def size(self) -> int:
@@ -113,11 +125,21 @@ class ProfileSpace:
                 met = [rule.holds_already(values, order[:step]) for rule in rules]
                 rows = rows[~np.any(met, axis=0)]
                 if not len(rows):
-                    raise _too_strict(
+                    raise self._too_strict(
                         group.constraints if whole else rules,
                         "every scenario" if whole else "nearly every scenario",
                     )
         return rows[:, np.argsort(order)]
+
+    def cite(self, rules: Sequence[Constraint]) -> str:
+        """For a message: numbered as the editor lists them, and for a program as written."""
+        names = [f"combination {c + 1}" for c in range(len(self.constraints))]
+        names += [f"knockout {k + 1}" for k in range(len(self.protocol.rules))]
+        listed = first_few([names[self.bars.index(rule)] for rule in rules], _MOST_NAMED)
+        return listed + aside("; ".join(rule.text for rule in rules[:_MOST_NAMED]))
+
+    def _too_strict(self, rules: Sequence[Constraint], what: str) -> InputError:
+        return InputError(f"these rules exclude {what}: {self.cite(rules)}. Loosen one.", "forbid")
 
     def _filling_order(self, group: FactorGroup) -> list[int]:
         """In a large group, next comes the factor that most rules tie to those before it."""
@@ -160,8 +182,3 @@ class ProfileSpace:
         assert some is not None
         chance = self.commonness(group.factors, some) if weighed else np.ones(len(some))
         return rng.choice(some, count, p=chance / chance.sum())
-
-
-def _too_strict(rules: Sequence[Constraint], what: str) -> InputError:
-    named = first_few([f"'{rule.text}'" for rule in rules], _MOST_NAMED)
-    return InputError(f"these rules exclude {what}: {named}. Loosen one.", "forbid")

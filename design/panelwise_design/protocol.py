@@ -106,7 +106,8 @@ class Protocol:
                 yield Problem(
                     f"knockouts[{k}].when",
                     "no case that the study allows meets this, so it settles nothing. Correct or "
-                    "remove it. For a number beyond the levels, widen the factor's accepts.",
+                    "remove it. For a number beyond the levels, widen the range that a case may "
+                    "have (`accepts`).",
                 )
         for (j, first), (k, second) in combinations(enumerate(self.rules), 2):
             differ = self.answers[j] != self.answers[k]

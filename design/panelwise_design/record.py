@@ -118,7 +118,7 @@ Faults = Iterator[tuple[str, str]]
 def patient_faults(patients: Patients) -> Faults:
     limits = patients.min_age or patients.max_age or patients.sex or patients.conditions
     if patients.everyone == bool(limits):
-        yield "everyone", "give ages, a sex or conditions, or else say everyone: true; not both."
+        yield "everyone", "give ages, a sex or conditions, or else choose `everyone`; not both."
     for key in ("min_age", "max_age"):
         if (age := getattr(patients, key)) and read_duration(age)[1] not in AGE_UNITS:
             yield key, "a record has the date of birth only. Use days, weeks, months or years."
@@ -134,7 +134,7 @@ def feed_faults(feed: Feed, factor: "Factor") -> Faults:
         yield from _code_faults("codes", feed.codes)
         yield from _code_faults("part", () if feed.part == NO_PART else feed.part)
     elif feed.codes or feed.part or feed.max_age:
-        yield "source", "only an observation has codes, a part and a max_age. Remove them."
+        yield "source", "only an observation has codes, a part and a `max_age`. Remove them."
     if feed.source == "age" and feed.unit not in AGE_UNITS:
         yield "unit", "give the unit of the age: a (years), mo, wk or d."
     elif not feed.unit and feed.source != "sex" and (feed.ranges or not feed.levels):
@@ -155,14 +155,14 @@ def _level_faults(fed: FedLevel, source: str, factor: "Factor") -> Faults:
         hint = choices_hint(fed.level, factor.level_names)
         yield "level", f"'{fed.level}' is not a level. {hint}"
     if fed.bounds and fed.bounds[0] >= fed.bounds[1]:
-        yield "below", "this must be above at_least."
+        yield "below", "this must be above the start of the range (`at_least`)."
     if source == "sex" and (fed.bounds or not fed.codes or set(fed.codes) - set(SEXES)):
         yield "codes", f"give one or more of {', '.join(SEXES)}, and no range."
     elif source == "age" and (fed.codes or not fed.bounds):
-        yield "at_least", "give a range of ages with at_least or below, and no codes."
+        yield "at_least", "give a range of ages (`at_least, below`), and no codes."
     elif source == "observation":
         if not fed.codes and not fed.bounds:
-            yield "codes", "give codes, or a range with at_least or below."
+            yield "codes", "give codes, or a range (`at_least, below`)."
         yield from _code_faults("codes", tuple(set(fed.codes) - {"true", "false"}))
 
 

@@ -32,8 +32,9 @@ class Response(StudyPart):
     def faults(self) -> Iterator[tuple[str, str]]:
         """Each key at fault, and what to say of it."""
         own = _KEYS[self.kind]
-        for key in self.model_dump(exclude_defaults=True).keys() - {"kind", *own}:
-            yield key, "this kind of answer has no use for it. Remove it, or change the kind."
+        for key in self.model_dump(exclude_defaults=True):
+            if key not in ("kind", *own):
+                yield key, "this kind of answer has no use for it. Remove it, or change the kind."
         folded = [fold(answer) for answer in self.answers]
         if "answers" in own and len(folded) < 3:
             yield "answers", "give at least 3. For two answers, ask yes or no."

@@ -9,6 +9,7 @@ from pydantic import Field, field_validator
 from panelwise_design import limits
 from panelwise_design.about import AboutQuestion
 from panelwise_design.arrays import Floats, Ints
+from panelwise_design.doors import aside
 from panelwise_design.errors import InputError, choices_hint
 from panelwise_design.kinds import AnswerKind, kind_of_options, kind_of_response
 from panelwise_design.levels import read_frequencies, read_levels
@@ -70,6 +71,11 @@ class Factor(StudyPart):
     def name(self) -> str:
         """What people read."""
         return self.label or self.id
+
+    @property
+    def cited(self) -> str:
+        """For a message about a file or a formula, where the factor goes by its id."""
+        return self.label + aside(self.id) if self.label else self.id
 
     @property
     def sign(self) -> int:

@@ -11,6 +11,7 @@ from panelwise_design import limits
 from panelwise_design.about import AboutQuestion
 from panelwise_design.coding import count_terms
 from panelwise_design.constraints import Constraint
+from panelwise_design.doors import aside
 from panelwise_design.errors import InputError, Problem, choices_hint
 from panelwise_design.folding import fold
 from panelwise_design.parts import StudyPart
@@ -22,6 +23,8 @@ from panelwise_design.study import MAIN_QUESTION, Factor, Knockout, Study
 from panelwise_design.vignette import vignette_faults
 
 RESERVED_IDS = ("constant", "expert", "scenario", "block", "option", "answer", "chosen")
+_ANY = "Give each level its own weight (`levels`), or use equal steps (`steps`)."
+_LINE = "use a straight line (`linear`)."
 _PARTS: dict[object, type[StudyPart]] = {
     "about_experts": AboutQuestion,
     "also": Question,
@@ -111,7 +114,7 @@ def _shape_message(error: ErrorDetails, location: list[str | int]) -> str:
         case "tuple_type":
             return "this must be a list, such as [Low, High]."
         case "model_type" if "feed" in location or "patients" in location:
-            return "this is a set of keys, such as source: age, or min_age: 18 years."
+            return "this is a set of keys, such as 'source: age' or 'min_age: 18 years'."
         case "model_type":
             return "a factor is a set of keys, with at least id and levels."
         case "int_parsing" if location[-1] == "levels":
@@ -177,26 +180,28 @@ def _model_problems(study: Study) -> Iterator[Problem]:
         return
     yield from (Problem("vignette", fault) for fault in vignette_faults(study))
     factors = asked_factors(study)
-    fixed = {factor.id for factor in factors if len(factor.levels) == 1}
+    fixed = {factor.id: factor.cited for factor in factors if len(factor.levels) == 1}
     if len(fixed) == len(factors):
         yield Problem("knockouts", "these leave one scenario to ask about. Add a factor.")
     for f, factor in enumerate(factors):
         if factor.coding == "quadratic" and len(factor.levels) < 3:
             yield Problem(
                 f"factors[{f}].coding",
-                "quadratic needs three levels, and the knockouts leave two. Use linear.",
+                "a curve (`quadratic`) needs three levels, and the knockouts leave two. "
+                "Use a straight line (`linear`).",
             )
     for i, pair in enumerate(study.interactions):
-        for name in sorted(fixed.intersection(pair)):
+        for name in sorted(fixed.keys() & pair):
             yield Problem(
                 f"interactions[{i}]",
-                f"the knockouts leave one level of {name}, so it never varies. Remove this pair.",
+                f"the knockouts leave one level of {fixed[name]}, so it never varies. "
+                "Remove this pair.",
             )
     if (terms := count_terms(study)) > limits.TERMS:
         yield Problem(
             "factors",
             f"the model has {terms} weights and {limits.TERMS} are supported. "
-            "Use steps coding, or drop levels or interactions.",
+            "Count levels in equal steps (`coding: steps`), or drop levels or interactions.",
         )
 
 
@@ -242,13 +247,13 @@ def _factor_problems(factor: Factor) -> Iterator[tuple[str, str]]:
             yield "formerly", f"'{former}' is still a level. Remove this pair."
     values = factor.level_values
     if factor.continuous and not factor.numeric:
-        yield "coding", f"{factor.coding} needs levels that are all numbers. Use levels or steps."
+        yield "coding", f"this{aside(factor.coding)} needs levels that are all numbers. {_ANY}"
     elif factor.coding == "log" and values.min() <= 0:
-        yield "coding", "log needs levels above zero. Change the levels, or use linear."
+        yield "coding", f"doublings (`log`) need levels above zero. Change the levels, or {_LINE}"
     elif factor.coding == "log" and factor.measured_from < 0:
         yield "origin", "log divides by this, so it cannot be negative. Leave it out."
     elif factor.coding == "quadratic" and len(values) < 3:
-        yield "coding", "quadratic needs three levels or more. Add one, or use linear."
+        yield "coding", f"a curve (`quadratic`) needs three levels or more. Add one, or {_LINE}"
     if factor.accepts and not factor.numeric:
         yield "accepts", "only a numeric factor has a range. Remove it."
     elif factor.accepts and (factor.accepts[0] > values.min() or factor.accepts[1] < values.max()):

@@ -200,8 +200,8 @@ def test_a_nest_whose_options_act_as_one_fails_by_name():
     ("kind", "study", "message"),
     [
         ("regret", numeric_study(2), "yes/no study it is the logit"),
-        ("nested", numeric_study(2), "pick-one study with `nests`"),
-        ("nested", numeric_study(2, options=3), "pick-one study with `nests`"),
+        ("nested", numeric_study(2), "pick-one study with groups.*`nests`"),
+        ("nested", numeric_study(2, options=3), "pick-one study with groups.*`nests`"),
         ("nested", numeric_study(2, options=["x", "y"], nests={"n": ["x", "y"]}), "every option"),
         ("taboo", numeric_study(2), "sacred: true"),
         ("taboo", make_study(TRADE_OFFS[0], {"id": "a", "levels": [0, 1]}), "needs a direction"),

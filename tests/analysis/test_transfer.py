@@ -179,7 +179,7 @@ def test_another_studys_answers_are_matched_by_name():
     values = np.c_[answers.values[:, 1], 2 - answers.values[:, 0]]
     theirs = replace(answers, values=values, choice=1 - answers.choice)
     assert score_model(model, theirs, turned) == score_model(model, answers)
-    with pytest.raises(InputError, match="a: the model needs this factor"):
+    with pytest.raises(InputError, match="a: the model needs the factor a"):
         score_model(model, answers, make_study(B))
 
 

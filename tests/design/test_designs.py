@@ -138,17 +138,25 @@ def test_orthogonal_never_builds_a_large_factorial(monkeypatch):
         ),
         (grid_study([2, 2], options=2), {"scenarios": 7}, "maximum for this study is 6"),
         (grid_study([2], options=3), {"scenarios": 2}, "no set of 3 different options"),
-        (grid_study([3, 3], forbid="f0 == 1"), {"scenarios": 6}, "every scenario with 'f0=1'"),
-        (grid_study([2] * 3, forbid="f0 != f1"), {"scenarios": 4}, "'f0=1', 'f1=1' cannot be told"),
+        (
+            grid_study([3, 3], forbid="f0 == 1"),
+            {"scenarios": 6},
+            "every scenario with 'f0: 1' .`f0=1`",
+        ),
+        (
+            grid_study([2] * 3, forbid="f0 != f1"),
+            {"scenarios": 4},
+            "f0 and f1 change together.*cannot be told",
+        ),
         (
             grid_study([2] * 11, forbid="f3 != f4"),
             {"scenarios": 14},
-            "'f3=1', 'f4=1'.*rules in forbid",
+            "make f3 and f4 change.*combination 1",
         ),
         (
             grid_study([2, 2, 3], forbid="f0 == f1 == 1", interactions=[["f0", "f1"]]),
             {"scenarios": 8},
-            "'f0=1:f1=1' cannot be estimated",
+            "interaction cannot be estimated, because the rules never show 'f0: 1'",
         ),
         (load_study("nec"), {"scenarios": 0}, "scenarios: 0 is too few"),
         (load_study("nec"), {"scenarios": 30, "blocks": 0}, "blocks: 0 is too few"),
@@ -196,7 +204,9 @@ def test_a_struck_out_set_does_not_come_back_in_another_order():
         replace_scenario(study, other, 0, avoid=[design.levels[0][::-1].tolist()])
 
 
-@pytest.mark.parametrize(("coding", "message"), [("levels", "'f0=1'"), ("steps", "never be shown")])
+@pytest.mark.parametrize(
+    ("coding", "message"), [("levels", "'f0: 1' .`f0=1`"), ("steps", "never be shown")]
+)
 def test_a_scenario_that_nothing_can_stand_in_for_is_not_replaced(coding, message):
     study = grid_study([3, 3], coding, forbid="f0 == 1 and f1 != 0")
     design = Design(np.array([[1, 0], [0, 0], [0, 1], [0, 2], [2, 0]]), np.zeros(5, dtype=int))

@@ -64,7 +64,7 @@ def test_the_faults_of_a_design_from_elsewhere_are_named():
     study = grid_study([3, 2], "steps", "raises", options=2, forbid="f0 == 0 and f1 == 0")
     fair, dominant, twins = [[0, 1], [2, 0]], [[2, 1], [0, 0]], [[2, 0], [2, 0]]
     assert evaluate_design(study, one_block([fair, dominant, twins, fair[::-1]])).warnings == (
-        "'f0=1' is never shown.",
+        "'f0: 1' (`f0=1`) is never shown.",
         "In the design, against a rule in forbid: scenario 2.",
         "A repeat within its block: scenario 4.",
         "Two options are the same: scenario 3.",
@@ -86,9 +86,12 @@ def test_no_correlation_does_not_make_a_design_orthogonal():
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ([[0, 0], [1, 1], [0, 0]], "the weights 'f0=1', 'f1=1' cannot be told apart"),
-        ([[0, 0], [1, 0], [1, 0]], "'f1=1' cannot be estimated"),
-        ([[0, 1], [1, 1], [1, 1]], "the weights 'constant', 'f1=1' cannot be told apart"),
+        (
+            [[0, 0], [1, 1], [0, 0]],
+            "the weights 'f0: 1', 'f1: 1' .`f0=1, f1=1`. cannot be told apart",
+        ),
+        ([[0, 0], [1, 0], [1, 0]], "'f1: 1' .`f1=1`. cannot be estimated"),
+        ([[0, 1], [1, 1], [1, 1]], "the weights 'constant', 'f1: 1' .* cannot be told apart"),
         ([[0, 0], [1, 2], [0, 1]], "f1 has levels 0 to 1 only"),
         ([[0, 0, 0]], "this study's factors"),
     ],
@@ -102,14 +105,19 @@ def test_separate_ties_are_named_separately():
     x = np.random.default_rng(0).integers(2, size=(40, 5)).astype(float)
     x[:, 1], x[:, 3] = x[:, 0], x[:, 2]
     coding = Coding(grid_study([2] * 5))
-    with pytest.raises(InputError, match=r"'f0=1', 'f1=1' cannot .*; the weights 'f2=1', 'f3=1' c"):
+    with pytest.raises(
+        InputError,
+        match=r"'f0: 1', 'f1: 1' .`f0=1, f1=1`. cannot .*; the weights 'f2: 1', 'f3: 1' ",
+    ):
         check_identified(coding, coding.rows(x))
 
 
 def test_a_factor_that_is_the_same_for_all_options_cannot_be_estimated():
     coding = Coding(grid_study([2, 2], options=2))
     values = np.array([[[0, 0], [1, 0]], [[1, 1], [0, 1]]], dtype=float)
-    with pytest.raises(InputError, match=r"^'f1=1' cannot be estimated.*between the options"):
+    with pytest.raises(
+        InputError, match=r"^'f1: 1' .`f1=1`. cannot be estimated.*between the options"
+    ):
         check_identified(coding, coding.rows(values))
 
 

@@ -31,7 +31,10 @@ def knockouts(*whens, answer="Withdraw"):
     ("rules", "said"),
     [
         (knockouts("age > 70", answer="Withdrew"), "[0].answer: 'Withdrew' is not an answer. Did"),
-        (knockouts("directive == Refused"), "[0].when: 'Refused' is not a level of directive"),
+        (
+            knockouts("directive == Refused"),
+            "[0].when: 'Refused' is not a level of Advance directive (`directive`)",
+        ),
         (knockouts("age > 60 and age < 50"), "[0].when: no case that the study allows meets this"),
         (knockouts("age > 120"), "settles nothing"),
         (knockouts("age == 40 and frailty == Severe"), "settles nothing"),
@@ -51,7 +54,9 @@ def test_a_faulty_knockout_is_refused_with_its_cause(rules, said):
 
 def test_knockouts_are_refused_where_they_have_no_meaning():
     assert "knockouts: a protocol settles one patient's case" in refusal(options=2)
-    assert "leave one level of directive" in refusal(interactions=[["directive", "age"]])
+    assert "leave one level of Advance directive (`directive`)" in refusal(
+        interactions=[["directive", "age"]]
+    )
 
 
 @pytest.mark.parametrize(

@@ -59,5 +59,5 @@ def test_too_many_to_list_and_too_few_to_hit_by_chance_are_still_drawn():
 
 def test_a_refusal_names_a_few_rules():
     study = study_of(range(20), 2, [*ONE_SYMPTOM, "f18 == 0", "f19 == 0"])
-    with pytest.raises(InputError, match=r"exclude every scenario: .* and 187 more\. Loosen"):
+    with pytest.raises(InputError, match=r"exclude every scenario: .* and 187 more .*\. Loosen"):
         ProfileSpace(study).sample(1, np.random.default_rng(0))

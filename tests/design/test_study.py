@@ -36,7 +36,7 @@ def problems(*factors, **keys):
         ({"levels": [1, float("nan")]}, "levels", "finite"),
         ({"lable": "x"}, "lable", "Did you mean 'label'"),
         ({"coding": "dummy"}, "coding", "'levels', 'steps'"),
-        ({"coding": "linear"}, "coding", "Use levels or steps"),
+        ({"coding": "linear"}, "coding", "(`levels`), or use equal steps (`steps`)"),
         ({"coding": "log", "levels": [0, 1]}, "coding", "above zero"),
         ({"coding": "quadratic", "levels": [0, 1]}, "coding", "three levels"),
         ({"direction": "up"}, "direction", "'raises', 'lowers'"),

@@ -66,7 +66,7 @@ def test_a_factor_called_design_neither_sets_the_mark_nor_displaces_it():
 
 def test_answers_coded_1_and_2_are_read_only_once_the_codes_are_named():
     coded = table(text(ANSWERS).replace("yes", "1").replace(",no", ",2"))
-    assert "--yes 1 --no 2" in refusal(read_answers, STUDY, coded)
+    assert "`yes=1&no=2`" in refusal(read_answers, STUDY, coded)
     assert read_answers(STUDY, coded, yes="2", no="1").choice.tolist() == [0, 1, 0]
     assert "two different codes" in refusal(read_answers, STUDY, coded, yes="1")
 

@@ -26,7 +26,7 @@ def test_a_draft_finds_the_factors_and_says_what_it_left_out():
 
 
 def test_which_answer_means_yes_is_never_guessed():
-    assert "--positive" in refusal(draft_study, table(CONTENT))
+    assert "`positive`" in refusal(draft_study, table(CONTENT))
 
 
 def test_a_row_of_totals_or_a_stray_text_does_not_slip_into_a_draft():

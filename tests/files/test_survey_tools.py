@@ -129,7 +129,7 @@ def test_a_box_that_was_not_ticked_is_no_consent(study, column, given, refused):
 @pytest.mark.parametrize("column", ["Q1", "consent___0", "consent_withdrawn"])
 def test_consent_that_is_not_found_is_never_taken_as_given(column):
     export = table(f"id,{column},s1,s2\na,1,Y,N\nb,0,Y,Y")
-    assert "--consent" in refusal(read_responses, CONSENTING, DESIGN, export)
+    assert "`consent=elsewhere`" in refusal(read_responses, CONSENTING, DESIGN, export)
     for named, kept in ((column, ("a",)), ("elsewhere", ("a", "b"))):
         assert read_responses(CONSENTING, DESIGN, export, consent=named).answers.expert_ids == kept
 
@@ -151,7 +151,7 @@ def test_limesurveys_answer_codes_count_the_options():
     read = read_responses(PICK, design, table("id,S1\n1,AO02\n2,AO01\n3,AO03\n4,A2"))
     assert read.answers.choice.tolist() == [1, 0, 2, 1]
     coded = table("id,s1,s2\n1,AO01,AO02")
-    assert "--yes AO01 --no AO02" in refusal(read_responses, STUDY, DESIGN, coded)
+    assert "`yes=AO01&no=AO02`" in refusal(read_responses, STUDY, DESIGN, coded)
 
 
 def test_the_redcap_dictionary_has_redcaps_columns_and_branches_by_block():

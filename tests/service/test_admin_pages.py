@@ -122,7 +122,10 @@ def test_the_design_page_shows_the_design_that_the_api_gives(api):
 def test_a_design_that_failed_says_why(api):
     api.post("/studies", SMALL)
     failed = api.job("/studies/ward/designs", {"scenarios": 2, "blocks": 1}, status="failed")
-    assert failed["error"] in page_of(api, "/studies/ward/design").text
+    field, _, cause = failed["error"].partition(": ")
+    text = page_of(api, "/studies/ward/design").text
+    assert cause in text
+    assert f"{field}: " not in text
 
 
 def test_an_imported_design_is_set_beside_ours(api):

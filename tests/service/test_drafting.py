@@ -11,9 +11,10 @@ def test_a_check_lists_faults_by_field_and_stores_nothing(api):
 
 
 def test_the_previewed_scenario_is_one_that_the_rules_allow(api):
-    study = SMALL | {"forbid": ["age < 80", "support != 'Some'"]}
+    study = SMALL | {"forbid": ["(age < 80 or fever == Yes) and support != 'Some'"]}
     drawn = [api.post(f"/studies/check?seed={n}", study)["scenario"][0] for n in range(12)]
-    assert {tuple(levels) for levels in drawn} == {(2, 0, 1), (2, 1, 1)}
+    assert len({tuple(levels) for levels in drawn}) > 1
+    assert all(support == 1 or (age, fever) == (2, 0) for age, fever, support in drawn)
 
 
 def test_rules_are_put_in_words_and_as_far_as_possible_in_menus(api):

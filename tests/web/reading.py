@@ -1,6 +1,7 @@
 """Read a page, an HTML report or a Word file as a person would."""
 
 import io
+import re
 
 import docx
 from lxml import html
@@ -52,3 +53,13 @@ def with_markup(document):
         *others,
     ]
     return document | texts | {"positive": f"+{MARKUP}", "negative": "<u>", "factors": factors}
+
+
+def program_words(text):
+    """Flags, ids, calls and pydantic's phrases. What is in quotes is the user's own."""
+    ours = re.sub(r"(?<!\w)'.*?'(?!\w)", "", text)
+    return re.findall(
+        r"(?<![\w-])--[a-z]\S*|\b[a-z]+_[a-z_]+\b|`|\b(?:GET|PUT|POST) /"
+        r"|\w+ should (?:be a|have at|match)|Field required|Value error|Unprocessable",
+        ours,
+    )

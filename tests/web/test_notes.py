@@ -10,10 +10,11 @@ from panelwise.presentation.reports.card import model_card
 from panelwise.presentation.rules.words import cautions
 from panelwise_analysis import import_model
 from panelwise_analysis.models.catalogue import CATALOGUE
-from panelwise_analysis.models.notes import Note, labelled
+from panelwise_analysis.models.notes import Note
 from panelwise_analysis.rules.mimicking import rule_from_model
 from panelwise_analysis.rules.options import RuleOptions
 from panelwise_design import Coding, Weights, parse_study
+from panelwise_design.labels import labelled
 
 STUDY = parse_study(
     {

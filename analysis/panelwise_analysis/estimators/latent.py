@@ -41,6 +41,7 @@ from panelwise_analysis.numerics.optimiser import (
 )
 from panelwise_design import InputError
 from panelwise_design.arrays import Bools, Floats, Progress
+from panelwise_design.labels import named
 
 # One expert is no school, and a class's weights would tell that expert's answers.
 _FEWEST_MEMBERS = 2
@@ -215,5 +216,6 @@ def _uncertainty(likelihood: ClassLikelihood, theta: Floats, names: list[str]) -
         ]
         information[cluster[e]] += block_diag(*known, odds_variance(shares))
     sandwich = score_sandwich(sum_by(cluster, scores), information)
+    classical = checked_inverse(curvature, names, partial(named, choices.coding))
     # Members were put together for being alike, so their own scatter understates the error.
-    return StandardErrors(checked_inverse(curvature, names), sandwich, distrusted=len(shares) > 1)
+    return StandardErrors(classical, sandwich, distrusted=len(shares) > 1)

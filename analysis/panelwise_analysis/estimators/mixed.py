@@ -25,7 +25,7 @@ from panelwise_analysis.estimators.sandwich import score_sandwich
 from panelwise_analysis.estimators.uncertainty import StandardErrors
 from panelwise_analysis.models.families import family_of
 from panelwise_analysis.models.model import JointTest, Weight
-from panelwise_analysis.models.notes import Note, labelled
+from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.numerics.optimiser import (
@@ -38,6 +38,7 @@ from panelwise_analysis.numerics.optimiser import (
 from panelwise_design import Coding, InputError
 from panelwise_design.arrays import Bools, Floats, Ints, Progress
 from panelwise_design.errors import choices_hint
+from panelwise_design.labels import labelled, named
 
 # In log-odds. Beyond this an expert's answers are all but certain, and the likelihood is flat.
 _LARGEST_EFFECT = 50.0
@@ -159,8 +160,8 @@ class MixedLogit:
         uses = sum_by(choices.expert, varies[choices.scenario].astype(float))
         if rare := list(compress(self.random_names, (uses > 1).sum(axis=0) < 2)):
             raise InputError(
-                f"too few experts met {', '.join(rare)} more than once "
-                "to show how they differ on it. Name the other terms as the random ones.",
+                f"too few experts met {named(choices.coding, rare)} more than once "
+                "to show how they differ on it. Let them differ on other factors only.",
                 "random",
             )
 
@@ -192,10 +193,11 @@ class MixedLogit:
             )
         if (runaway := self._runaway(2 * optimum.theta)).any():
             raise NotConverged(
-                f"{', '.join(np.array(self.names)[runaway])} grows without end, as when experts "
-                "each answer one way throughout. Make fewer weights random, or use bayes."
+                f"{named(self.choices.coding, compress(self.names, runaway))} grows without end, "
+                "as when experts each answer one way throughout. Let them differ on fewer "
+                "factors, or fit the logit."
             )
-        return optimum.checked("Make fewer weights random, or collect more answers.")
+        return optimum.checked("Let experts differ on fewer factors, or collect more answers.")
 
     def _runaway(self, theta: Floats) -> Bools:
         """Which sds are absurdly large."""
@@ -281,7 +283,7 @@ class MixedLogit:
         observed = sum_by(cluster, by_expert.information[:, free][:, :, free])
         total = observed.sum(axis=0)
         names = np.array(self.names)[free].tolist()
-        classical = checked_inverse(total, names)
+        classical = checked_inverse(total, names, partial(named, self.choices.coding))
         # One cluster's curvature in an sd can have either sign, so that part is shared out evenly.
         shares = np.zeros_like(observed)
         shares[:, :size, :size] = observed[:, :size, :size]

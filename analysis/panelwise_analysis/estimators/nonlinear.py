@@ -24,6 +24,7 @@ from panelwise_analysis.models.regret import Regret
 from panelwise_analysis.numerics.optimiser import Evaluation, NotConverged, Optimum, maximise
 from panelwise_design import InputError
 from panelwise_design.arrays import Bools, Floats
+from panelwise_design.labels import named
 
 _NEST_RANGE = (0.01, 100.0)
 
@@ -76,7 +77,8 @@ def fit_nonlinear(rule: Nested | Regret, choices: Choices) -> Estimate:
     for term, scale in zip(rule.terms, weights[size:], strict=True):
         if not _NEST_RANGE[0] < scale < _NEST_RANGE[1]:
             raise NotConverged(
-                f"the parameter {term} runs off to {'zero' if scale < 1 else 'infinity'}. "
+                f"the parameter of the nest {named(rule.coding, [term])} runs off to "
+                f"{'zero' if scale < 1 else 'infinity'}. "
                 "Change the nests, collect more answers, or fit the logit."
             )
     theta = optimum.checked().theta
@@ -113,7 +115,10 @@ def _check_nests(rule: Nested, likelihood: NonlinearLikelihood, start: Floats) -
             reason = "it cannot be told from the weights, as when one nest holds every option"
         else:
             continue
-        raise InputError(f"{term} cannot be estimated: {reason}. Change the nests.", "nests")
+        nest = named(rule.coding, [term])
+        raise InputError(
+            f"the nest {nest} cannot be estimated: {reason}. Change the nests.", "nests"
+        )
 
 
 def _from_logarithm(row: Weight) -> Weight:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -20,12 +21,13 @@ from panelwise_analysis.estimators.sandwich import softmax_sandwich
 from panelwise_analysis.estimators.separation import describe, find_separation
 from panelwise_analysis.estimators.uncertainty import StandardErrors
 from panelwise_analysis.models.model import Separation, Weight
-from panelwise_analysis.models.notes import Note, labelled
+from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.options import Kind
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.numerics.optimiser import Optimum, checked_inverse
 from panelwise_design import InputError
 from panelwise_design.arrays import Bools, Floats
+from panelwise_design.labels import labelled, named
 
 Solver = Callable[[Floats, Floats], Optimum]
 """From the (S, J, K) design matrix and the (S, J) counts to the logit's maximum."""
@@ -79,8 +81,8 @@ def finite_weights(choices: Choices) -> Floats:
     weights, separation = _weights_or_separation(choices, likelihood_of(choices))
     if separation:
         raise InputError(
-            f"this model has no finite weights, because {describe(separation)}. Fit the logit, "
-            "whose firth and bayes estimators allow for that, or collect more answers.",
+            f"this model has no finite weights, because {describe(choices.coding, separation)}. "
+            "Fit the logit, which allows for that, or collect more answers.",
             "model",
         )
     return weights
@@ -95,7 +97,9 @@ def softmax_uncertainty(
     firth: bool = False,
     distrusted: Bools | bool = False,
 ) -> StandardErrors:
-    classical = checked_inverse(at.information, names or choices.terms)
+    classical = checked_inverse(
+        at.information, names or choices.terms, partial(named, choices.coding)
+    )
     sandwich = softmax_sandwich(choices, cells, at, firth=firth) if choices.clusters.unit else None
     return StandardErrors(classical, sandwich, distrusted)
 

@@ -9,10 +9,11 @@ from panelwise_analysis.data.choices import Choices
 from panelwise_analysis.estimators.likelihood import likelihood_of
 from panelwise_analysis.models.model import Separation
 from panelwise_analysis.numerics.optimiser import NotConverged
+from panelwise_design import Coding
 from panelwise_design.arrays import Bools, Floats
+from panelwise_design.labels import named
 
 _MARGIN = 1e-6
-_MOST_NAMED = 8
 
 
 def find_separation(choices: Choices) -> Separation | None:
@@ -32,13 +33,11 @@ def find_separation(choices: Choices) -> Separation | None:
     return Separation(terms=terms, levels=list(_unanimous_levels(choices, perfect, determined)))
 
 
-def describe(separation: Separation) -> str:
+def describe(coding: Coding, separation: Separation) -> str:
     if separation.levels:
-        levels = ", ".join(separation.levels)
-        return f"some answers can be predicted perfectly ({levels} always went the same way)"
-    terms = ", ".join(separation.terms[:_MOST_NAMED])
-    more = " and others" if len(separation.terms) > _MOST_NAMED else ""
-    return f"some answers can be predicted perfectly from {terms}{more}"
+        levels = named(coding, separation.levels)
+        return f"some answers can be predicted perfectly: {levels} always went the same way"
+    return f"some answers can be predicted perfectly from {named(coding, separation.terms)}"
 
 
 def _perfect_contrasts(contrasts: Floats) -> Bools:

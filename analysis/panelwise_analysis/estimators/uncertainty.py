@@ -11,10 +11,11 @@ from panelwise_analysis.data.choices import Choices
 from panelwise_analysis.estimators.estimate import wald_row
 from panelwise_analysis.estimators.sandwich import Sandwich
 from panelwise_analysis.models.model import Covariance, JointTest, Weight
-from panelwise_analysis.models.notes import Note, labelled
+from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.sampling import even_normal, matrix_root, whitened
 from panelwise_analysis.numerics.optimiser import inverse_root, solve
 from panelwise_design.arrays import Bools, Floats, Ints
+from panelwise_design.labels import labelled
 
 # A clustered variance under this part of the classical one has collapsed: experts who differ
 # lower the variance of a comparison made within each of them, but not fourfold.

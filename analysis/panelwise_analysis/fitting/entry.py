@@ -22,6 +22,7 @@ from panelwise_analysis.models.regret import Regret
 from panelwise_analysis.models.taboo import Taboo
 from panelwise_design import Coding, InputError, Study
 from panelwise_design.arrays import Progress, no_progress, portion
+from panelwise_design.doors import for_page
 from panelwise_design.identification import check_identified
 
 DEFAULTS = FitOptions()
@@ -52,7 +53,7 @@ def fit(
             check_estimable(choices)
             companion = None if choices.adaptive else fit_pooled(choices)
         except InputError as error:
-            note = Note.of("no_companion", reason=error.problems[0].message)
+            note = Note.of("no_companion", reason=for_page(error.problems[0].message))
             estimate = replace(estimate, notes=[*estimate.notes, note])
     else:
         estimate = maximise_likelihood(choices, options, estimating)
@@ -78,13 +79,15 @@ def choose_estimator(
     if has_prior and (kind != "logit" or estimator not in ("auto", "bayes")):
         raise InputError("only the logit's bayes estimator takes a prior. Choose it.", "prior")
     if kind != "logit" and (estimator == "bayes" or (estimator == "firth" and kind != "taboo")):
-        raise InputError(f"the {kind} model has no {estimator} estimator. Use auto.", "estimator")
+        raise InputError(
+            f"the {kind} model has no such estimator. Use the automatic one (`auto`).", "estimator"
+        )
     chosen = estimator if estimator != "auto" else "bayes" if kind == "logit" else "ml"
     if adaptive and chosen != "bayes":
         raise InputError(
             "in these answers each expert's scenarios were chosen from that expert's earlier "
             "answers, which biases every fit by maximum likelihood. Fit the logit with the "
-            "estimator auto, which allows for that.",
+            "automatic estimator (`auto`), which allows for that.",
             "estimator" if kind == "logit" else "model",
         )
     return chosen

@@ -14,10 +14,11 @@ from panelwise_analysis.data.choices import Choices, sum_by
 from panelwise_analysis.estimators.mixed import level_term, maximised
 from panelwise_analysis.estimators.nodes import quadrature
 from panelwise_analysis.estimators.panel_likelihood import PanelLikelihood
-from panelwise_analysis.models.notes import Note, labelled
+from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.structure import Structure
 from panelwise_design import InputError
 from panelwise_design.arrays import Floats
+from panelwise_design.labels import labelled
 
 _LEVEL = 0.025
 _FEWEST_UNITS = 7

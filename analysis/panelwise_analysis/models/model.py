@@ -316,7 +316,7 @@ def _as_fitted(study: Study, terms: object) -> Study:
 def parse_model(document: object) -> Model:
     """The model that a parsed `model.json` holds, checked so that it can be assessed."""
     if not isinstance(document, Mapping) or "format" not in document or "study" not in document:
-        raise InputError("this is not a Panelwise model. Use a file from `fit` or `import-model`.")
+        raise InputError("this is not a Panelwise model. Use the model.json of a fit or an import.")
     if isinstance(document["format"], int) and document["format"] > FORMAT:
         raise InputError(
             f"the model has format {document['format']} and this version reads up to {FORMAT}. "

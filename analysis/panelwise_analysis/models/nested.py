@@ -23,8 +23,8 @@ class Nested:
         nests = {n: held for n, held in study.nests.items() if len(held) > (self._factor is None)}
         if not nests and self._factor is None:
             raise InputError(
-                "the nested logit needs a pick-one study with `nests` of two or more options, "
-                "or with a `nest_factor`.",
+                "the nested logit needs a pick-one study with groups of two or more options "
+                "(`nests`), or with a factor whose levels group them (`nest_factor`).",
                 "model",
             )
         self.terms = tuple(f"nest={name}" for name in nests or [study.nest_factor])

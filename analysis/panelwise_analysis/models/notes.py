@@ -1,14 +1,13 @@
 """What a reader of a result must know: a code with values, worded by the catalogue."""
 
 import gettext
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Self
 
 from pydantic import Field
 
 from panelwise_analysis.models.catalogue import CATALOGUE
 from panelwise_analysis.models.parts import ModelPart
-from panelwise_design import Coding
 
 Value = str | bool | int | float | tuple[str, ...]
 
@@ -64,25 +63,3 @@ def _worded(
     if values.get("companion"):
         return _worded("companion", {"note": text}, language, number)
     return text
-
-
-def labelled(coding: Coding, names: Iterable[str]) -> tuple[str, ...]:
-    """Terms and levels by their factors' labels: "Birth weight: 800" for `weight=800`.
-
-    A class's weight and a spread go by the term that they belong to.
-    """
-    labels: dict[str, str] = {}
-    endings, coding = coding.kind.weight_sets, coding.per_answer
-    for factor, columns in zip(coding.study.factors, coding.factor_columns, strict=True):
-        labels |= dict.fromkeys(coding.terms[columns], factor.name)
-        labels |= {f"{factor.id}={name}": f"{factor.name}: {name}" for name in factor.level_names}
-    for term, pair in zip(coding.terms[::-1], coding.products[::-1], strict=False):
-        labels[term] = " × ".join(labels[coding.terms[k]] for k in pair)
-    for ending in filter(None, endings):
-        labels |= {term + ending: f"{own} ({ending[1:]})" for term, own in labels.items()}
-
-    def label(name: str) -> str:
-        spellings = (name, name.partition(": ")[2], name.removeprefix("sd(").removesuffix(")"))
-        return next((labels[term] for term in spellings if term in labels), name)
-
-    return tuple(dict.fromkeys(map(label, names)))

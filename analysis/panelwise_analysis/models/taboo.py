@@ -27,7 +27,7 @@ class Taboo:
         self._sacred = np.array([factor.sacred for factor in factors])
         self._ordinary = ~self._sacred & [factor.direction != "unknown" for factor in factors]
         if not self._sacred.any():
-            raise InputError("the taboo model needs a factor with `sacred: true`.", "model")
+            raise InputError("the taboo model needs a sacred factor (`sacred: true`).", "model")
         if not self._ordinary.any():
             raise InputError(
                 "the taboo model needs a direction on a factor that is not sacred, which says "

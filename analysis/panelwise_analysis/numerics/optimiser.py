@@ -134,13 +134,15 @@ def inverse_root(matrix: Floats) -> Floats:
     return np.linalg.inv(np.linalg.cholesky(scaled)).T / scale[:, None]
 
 
-def checked_inverse(information: Floats, names: list[str]) -> Floats:
+def checked_inverse(
+    information: Floats, names: list[str], word: Callable[[list[str]], str]
+) -> Floats:
     """The classical covariance, or a failure that names the parameters with no single best."""
     if not is_positive_definite(information):
         flattest = np.abs(np.linalg.eigh(unit_scaled(information)[0])[1][:, 0])
         loose = [names[p] for p in np.flatnonzero(flattest > flattest.max() / 2)]
         raise NotConverged(
-            f"the answers do not settle {', '.join(loose)}. "
+            f"the answers do not settle {word(loose)}. "
             "Collect more answers, or fit a simpler model."
         )
     root = inverse_root(information)

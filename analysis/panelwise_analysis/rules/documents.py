@@ -39,7 +39,7 @@ def is_rule(document: object) -> bool:
 
 def parse_rule(document: Any) -> Rule:
     if not is_rule(document) or "format" not in document:
-        raise InputError("this is not a Panelwise rule. Use a file from `panelwise rules`.")
+        raise InputError("this is not a Panelwise rule. Use the rule.json that Panelwise made.")
     if document["format"] not in range(1, FORMAT + 1):
         raise InputError(
             f"the rule has format {document['format']} and this version reads up to {FORMAT}. "

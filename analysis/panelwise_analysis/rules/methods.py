@@ -47,6 +47,7 @@ def check_options(options: RuleOptions, cue_ids: tuple[str, ...], classes: int) 
     if classes > 2 and (options.method not in FOR_MANY_CLASSES or options.sensitivity_weight):
         raise InputError(
             f"the outcome has {classes} classes. Name the positive one to set it against the "
-            "rest, or use the method tree or evolved without a sensitivity weight.",
+            "rest, or use a decision tree (`tree`) or evolved rules (`evolved`), "
+            "without a sensitivity weight.",
             "method",
         )

@@ -129,12 +129,14 @@ def _in_terms_of(target: Study, source: Study, values: Floats) -> Floats:
     columns = []
     for factor in target.factors:
         if factor.id not in source.factor_ids:
-            message = "the model needs this factor, and the answers' study does not have it."
+            message = f"the model needs the factor {factor.name}, which the answers' study lacks."
             raise InputError(message, factor.id)
         f = source.factor_ids.index(factor.id)
         theirs, matcher = source.factors[f], CellMatcher(factor, "case")
         if factor.unit and theirs.unit and unit_names(factor.unit) != unit_names(theirs.unit):
-            message = f"the model has this in {factor.unit} and the answers in {theirs.unit}."
+            message = (
+                f"the model has {factor.name} in {factor.unit}, and the answers in {theirs.unit}."
+            )
             raise InputError(message, factor.id)
         shown, place = np.unique(values[..., f], return_inverse=True)
         columns.append(np.array([matcher.value(theirs.level_of(value)) for value in shown])[place])

@@ -19,7 +19,7 @@ class PickOne(AnswerKind):
         "also": "further questions are about one patient. Remove them, or the options.",
         "patients": "a pick-one study is not about one patient. Remove this.",
         "knockouts": "a protocol settles one patient's case, and a pick-one study compares "
-        "options. Remove this, and use forbid for options that must never be shown.",
+        "options. Remove this, and forbid options that must never be shown (`forbid`).",
     }
     reported = slice(None)
     leniency_sign = -1.0

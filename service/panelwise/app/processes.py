@@ -29,7 +29,7 @@ def listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except (OSError, OverflowError) as error:
         raise InputError(
-            f"cannot listen on {host}:{port}: {error}. Choose another with --host or --port."
+            f"cannot listen on {host}:{port}: {error}. Choose another with `host` or `port`."
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -87,6 +87,7 @@ def _parser(chosen: str) -> Parser:
 
 def _run(args: argparse.Namespace) -> int:
     from panelwise_design import InputError
+    from panelwise_design.doors import for_command
 
     try:
         check_output(args)
@@ -94,7 +95,7 @@ def _run(args: argparse.Namespace) -> int:
         sys.stdout.flush()
         return int(status or 0)
     except InputError as error:
-        message = str(error)
+        message = for_command(str(error), vars(args))
     except BrokenPipeError:
         # The reader, such as `head`, has seen enough. Python would complain again on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

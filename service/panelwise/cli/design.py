@@ -30,14 +30,14 @@ def run(args: argparse.Namespace) -> None:
     from panelwise.files.models import write_json
     from panelwise.presentation.reports.design import design_tables, headline
     from panelwise_design import InputError, default_blocks
-    from panelwise_design.constraints import check_rules_forbid
     from panelwise_design.designs import make_design
     from panelwise_design.evaluation import evaluate_design
+    from panelwise_design.strictness import check_rules
 
     if args.core is not None and args.blocks == 1:
         raise InputError("one block has nothing to share with. Give --blocks too.", "--core")
     study = load_study(args.study)
-    check_rules_forbid(study)
+    check_rules(study)
     prior = load_prior(args, study)
     options = {"blocks": args.blocks, "core": args.core, "method": args.method, "seed": args.seed}
     design = make_design(study, args.scenarios, prior=prior, progress=show_progress, **options)

@@ -86,10 +86,11 @@ class YesNo:
         if not cell:
             raise InputError(f"this is empty. {self._remedy} Or delete the row.")
         if self._may_be_coded and (CODE.fullmatch(key) or isinstance(cell, Labelled)):
-            example = "AO01 --no AO02" if key.startswith("ao0") else "1 --no 2"
+            yes, no = ("AO01", "AO02") if key.startswith("ao0") else ("1", "2")
             raise InputError(
                 f"{shown(cell)} is a code, and it is ambiguous which code means yes. Name both "
-                f"codes, as with --yes {example}. Or: {self._remedy.replace('Write', 'write')}"
+                f"codes, as with `yes={yes}&no={no}`. "
+                f"Or: {self._remedy.replace('Write', 'write')}"
             )
         raise InputError(f"{shown(cell)} is neither yes nor no. {self._remedy}")
 

@@ -150,6 +150,7 @@ def _split(text: str, mark: str) -> list[str]:
 def _unreadable(text: str) -> InputError:
     return InputError(
         f"the priors below the table cannot be read at {shown(text.strip())}. Delete the lines "
-        "below the table, and give the priors as a table of weights, as with --prior.",
+        "below the table. The design is then judged under the default prior or one that you "
+        "give, as with `prior`.",
         "model",
     )

@@ -109,7 +109,7 @@ def _idefix(study: Study, table: Table) -> tuple[Columns, list[int]]:
 
 def _check_opt_out(study: Study, has_one: bool) -> None:
     if has_one and not study.opt_out:
-        raise InputError("the design has a no-choice option. Give the study an opt_out.")
+        raise InputError("the design has a no-choice option. Give the study a way out (`opt_out`).")
 
 
 def _levels(

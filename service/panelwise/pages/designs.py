@@ -1,7 +1,6 @@
 """The Design step."""
 
 import secrets
-from contextlib import suppress
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
@@ -28,10 +27,11 @@ from panelwise.presentation.reports.design import (
 )
 from panelwise.web.context import BaseUrl
 from panelwise.web.pages import html, page_router
-from panelwise_design import Coding, InputError, ProfileSpace, Study
+from panelwise_analysis.adaptive.space import design_space
+from panelwise_design import Coding, InputError, Study, limits
 from panelwise_design.designs import forbidden_scenarios
 from panelwise_design.efficiency import Efficiency
-from panelwise_design.feasibility import fewest_scenarios
+from panelwise_design.feasibility import fewest_scenarios, most_scenarios
 
 router = page_router()
 
@@ -64,19 +64,21 @@ def new_design_page(
         made=made,
         elsewhere=elsewhere,
         experts=experts,
-        fewest=fewest_scenarios(Coding(view.study)),
-        scenarios=_first_length(view.study),
+        **_lengths(view.study),
         seed=secrets.randbelow(2**31),
     )
 
 
-def _first_length(study: Study) -> int:
-    """Scenarios to start from: a few more than any method needs, if there are so many."""
-    length = max(fewest_scenarios(Coding(study)) + 4, 12)
-    # Rules that exclude everything are reported when the design is made.
-    with suppress(InputError):
-        length = min(length, ProfileSpace(study).size)
-    return length
+def _lengths(study: Study) -> dict[str, Any]:
+    """The `scenarios` to start from are a few more than any method needs, if there are so many."""
+    fewest, most, fault = fewest_scenarios(Coding(study)), limits.SCENARIOS, ""
+    try:
+        most = most_scenarios(study)
+        design_space(study).check(1)
+    except InputError as error:
+        fault = str(error)
+    usual = min(max(fewest + 4, 12), most)
+    return {"fewest": fewest, "most": most, "scenarios": usual, "fault": fault}
 
 
 @router.get("/studies/{study}/design")

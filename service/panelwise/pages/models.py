@@ -35,6 +35,7 @@ from panelwise.features.studies.access import MayAnalyse, MayAssess
 from panelwise.features.studies.schemas import Asking
 from panelwise.features.studies.service import summary_of
 from panelwise.features.studies.versions import present_legend
+from panelwise.presentation.refusals import refusal
 from panelwise.presentation.reports import goodness, weights, words
 from panelwise.presentation.reports.card import model_card
 from panelwise.presentation.reports.check import check_headline, check_of
@@ -110,7 +111,7 @@ def _along(session: Session, row: StudyRow, job: JobView) -> str:
                 f"\n\nThe model of “{asked}” is published with it. {check_headline(own.summary)}"
             )
         elif own.error:
-            told += f"\n\nThe fit of “{asked}” failed: {own.error}"
+            told += f"\n\nThe fit of “{asked}” failed: {refusal(own.error)}"
     return told
 
 

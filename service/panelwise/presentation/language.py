@@ -3,6 +3,7 @@
 import gettext
 import io
 import re
+from collections.abc import Iterable
 from datetime import date
 from functools import cache
 from pathlib import Path
@@ -89,6 +90,12 @@ class Translator:
     def count(self, count: int) -> str:
         """Unlike a measure, a count cannot be taken for a fraction, so 1,000 is grouped too."""
         return f"{count:,}".translate(self._symbols)
+
+    def unknown(self, levels: Iterable[object]) -> str:
+        """The word for a value that is not given, which must differ from each of these levels."""
+        word = self.gettext("unknown")
+        taken = {"unknown", word} & {str(level).casefold() for level in levels}
+        return self.gettext("not entered") if taken else word
 
     def counted(self, forms: str, count: int, **values: object) -> str:
         """What `ngettext` gave for this count, with the count as `%(count)s`."""

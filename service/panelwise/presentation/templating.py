@@ -10,7 +10,7 @@ from panelwise.files.markdown import as_html, as_text
 from panelwise.presentation.charts.svg import svg
 from panelwise.presentation.kinds import display_of
 from panelwise.presentation.language import translator
-from panelwise.presentation.messages import for_page
+from panelwise.presentation.refusals import refusal
 from panelwise.presentation.scenarios import reason_words, sections
 from panelwise_design.cells import in_weeks
 
@@ -32,11 +32,11 @@ def environment(language: str = "en", root: str = "") -> Environment:
     )
     env.install_gettext_callables(words.gettext, words.ngettext, newstyle=True)  # type: ignore[attr-defined]
     env.globals.update(root=root, language=language, display=partial(display_of, language=language))
-    env.globals.update(reasons=reason_words(language))
+    env.globals.update(reasons=reason_words(language), unknown=words.unknown)
     # A phone's number pad has no plus sign for 25+3.
     env.tests["in_weeks"] = in_weeks
     env.filters.update(number=words.number, percent=words.percent, level=words.level, svg=svg)
-    env.filters.update(markdown=as_html, plain=as_text, sections=sections, for_page=for_page)
+    env.filters.update(markdown=as_html, plain=as_text, sections=sections, refusal=refusal)
     return env
 
 

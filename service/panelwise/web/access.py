@@ -47,7 +47,9 @@ class KeyOrCookie(Bearer):
     """Lets in those with the permission, on the route's `{study}` or `{table}` if it has one."""
 
     def __init__(self, permission: Permission | None):
-        super().__init__("key", "An API key, from the Accounts page or `panelwise key create`.")
+        super().__init__(
+            "key", "An API key, from the Accounts page or the command 'panelwise key create'."
+        )
         self._permission = permission
 
     async def admit(self, request: Request) -> Caller:

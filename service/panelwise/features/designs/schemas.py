@@ -33,16 +33,18 @@ class DesignSettings(Body):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.method == "adaptive" and self.blocks not in (None, 1):
-            raise ValueError("an adaptive design has no blocks. Leave blocks out.")
+            raise ValueError("an adaptive design has no blocks. Leave `blocks` out.")
         if self.method == "orthogonal" and self.common is not None:
-            raise ValueError("an orthogonal design has no common scenarios. Leave common out.")
+            raise ValueError("an orthogonal design has no common scenarios. Leave `common` out.")
         if self.method == "efficient" and self.blocks and self.common is not None:
             if self.blocks == 1:
-                raise ValueError("in one block all scenarios are common. Leave common out.")
+                raise ValueError("in one block all scenarios are common. Leave `common` out.")
             if self.common == self.scenarios:
-                raise ValueError("blocks cannot differ if all is common. Lower common.")
-        if max(self.repeats, self.common or 0) > self.scenarios:
-            raise ValueError("repeats and common cannot be more than scenarios.")
+                raise ValueError("blocks cannot differ if all is common. Lower `common`.")
+        if self.repeats > self.scenarios:
+            raise ValueError("`repeats` cannot be more than `scenarios`.")
+        if (self.common or 0) > self.scenarios:
+            raise ValueError("`common` cannot be more than `scenarios`.")
         return self
 
 

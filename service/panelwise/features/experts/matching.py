@@ -21,7 +21,7 @@ _CONVINCING = 10
 """So many equal answers under one name are one person's."""
 
 IF_ANOTHER = "If this is someone else, give a prefix for the table's names, such as its centre."
-_ASK = f"{IF_ANOTHER} If not, say that they are the same experts (same_experts)."
+_ASK = f"{IF_ANOTHER} If not, say that they are the same experts (`same_experts`)."
 
 
 @dataclass(frozen=True)

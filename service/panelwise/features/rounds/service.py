@@ -32,9 +32,9 @@ from panelwise_analysis.adaptive.lessons import learnt_weights
 from panelwise_analysis.adaptive.space import design_space
 from panelwise_analysis.panel.feedback import check_panel
 from panelwise_design import InputError, Problem, Study, Weights, parse_study
-from panelwise_design.constraints import check_rules_forbid
 from panelwise_design.protocol import Protocol
 from panelwise_design.renaming import with_former_names
+from panelwise_design.strictness import check_rules
 
 _REASONS = {
     Fate.OTHER_QUESTION: "the question has other answers now",
@@ -59,7 +59,7 @@ def _amended(session: Session, row: StudyRow, new: NewRound) -> tuple[Study, Leg
         try:
             study = with_former_names(study, parse_study(new.study), by_place=False)
             if structural_changes(row.study, study):
-                check_rules_forbid(study)
+                check_rules(study)
         except InputError as error:
             within = [Problem(f"study.{p.field}".rstrip("."), p.message) for p in error.problems]
             raise InputError(problems=within) from None
@@ -123,7 +123,7 @@ def forbid(session: Session, row: StudyRow, when: str) -> None:
     document = row.study.document() | {"forbid": [*row.study.forbid, when]}
     try:
         study = parse_study(document)
-        check_rules_forbid(study)
+        check_rules(study)
         # The round must not end for a rule that leaves no design.
         design_space(study).check(1)
     except InputError as error:

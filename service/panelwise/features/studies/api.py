@@ -18,7 +18,7 @@ from panelwise.web.access import AnyCaller, Author, Starter
 from panelwise.web.context import BaseUrl, Db, Paged
 from panelwise.web.problems import ERASES
 from panelwise.web.transfers import Upload, download, gives, takes_file
-from panelwise_design.constraints import check_rules_forbid
+from panelwise_design.strictness import check_rules
 
 router = APIRouter(prefix="/studies", tags=["Studies"])
 
@@ -47,7 +47,7 @@ def create_study(
 ) -> StudyView:
     """The body is the study, as JSON or YAML."""
     study = read_study(file.data, file.name)
-    check_rules_forbid(study)
+    check_rules(study)
     with db.write(caller.name) as session:
         row = service.started_by(session, service.create_study(session, study, rename), caller)
         return service.view_of(session, row, base_url)

@@ -11,8 +11,8 @@ from panelwise.presentation.constraints import describe_constraints, describe_kn
 from panelwise.presentation.language import translator
 from panelwise_design import Coding, InputError, ProfileSpace, Study, limits, parse_study
 from panelwise_design.coding import count_terms
-from panelwise_design.constraints import check_rules_forbid
 from panelwise_design.feasibility import fewest_scenarios
+from panelwise_design.strictness import check_rules
 
 
 def starting_consent(language: str) -> str:
@@ -51,7 +51,7 @@ def check_study(document: Mapping[str, object], seed: int) -> StudyCheck:
     html = {key: str(as_html(text[: limits.TEXT_LENGTH])) for key, text in texts.items()}
     try:
         study = parse_study(document)
-        check_rules_forbid(study)
+        check_rules(study)
         scenario = ProfileSpace(study).sample_scenarios(1, np.random.default_rng(seed))
     except InputError as error:
         return StudyCheck(problems=list(error.problems), html=html)

@@ -28,10 +28,10 @@ from panelwise.features.studies.versions import begun_round, keep_version, prese
 from panelwise.features.studies.wording import structural_changes
 from panelwise.presentation.language import translator
 from panelwise_analysis.models.model import Model, parse_model
-from panelwise_design import InputError, Problem, Study, parse_study
-from panelwise_design.constraints import check_rules_forbid
+from panelwise_design import InputError, Study, parse_study
 from panelwise_design.designs import check_allowed
 from panelwise_design.renaming import with_former_names
+from panelwise_design.strictness import check_rules
 
 
 def get_study(session: Session, study_id: str, lock: bool = False) -> StudyRow:
@@ -175,28 +175,18 @@ def change_study(
 ) -> None:
     """Where nothing else changes, a new name in a level's place is a correction of that name."""
     corrected = with_former_names(row.study, study, by_place=True)
-    problems = structural_changes(row.study, corrected)
+    frozen = is_frozen(session, row)
+    problems = structural_changes(row.study, corrected, corrections or not frozen)
     if problems or not (row.model_id or has_begun(session, row)):
         corrected = with_former_names(row.study, study, by_place=False)
     check_successor(row, corrected, revision)
-    if (problems or (not corrections and _names(row.study) != _names(study))) and is_frozen(
-        session, row
-    ):
-        renamed = Problem(
-            "corrections", "the round has begun, so a new name would be a correction."
-        )
-        raise ConflictError(problems=problems or [renamed])
+    if problems and frozen:
+        raise ConflictError(problems=problems)
     if problems:
-        check_rules_forbid(study)
+        check_rules(study)
     row.document = corrected.document()
     keep_version(session, row)
     audit(session, "changed the study", row.id)
-
-
-def _names(study: Study) -> list[tuple[str, ...]]:
-    """Of the levels and the answers."""
-    levels = [factor.level_names for factor in study.factors]
-    return levels + [study.asking(question).choices for question in study.question_ids]
 
 
 def delete_study(session: Session, row: StudyRow, confirm: str | None) -> None:

@@ -38,10 +38,11 @@ def _range(study: Study) -> tuple[object, ...]:
     return own.low, own.high, own.unit, *numbers
 
 
-def structural_changes(old: Study, new: Study) -> list[Problem]:
-    """What differs in more than wording."""
+def structural_changes(old: Study, new: Study, corrections: bool = True) -> list[Problem]:
+    """What differs in more than wording. Without `corrections`, a level or answer's name does."""
     if old == new:
         return []
+    renamed = not corrections and _names(old) != _names(new)
     old, new = renamed_study(old, renames(old.factors, new)), renamed_study(new, {})
     fields = [key for key in _STRUCTURE if getattr(old, key) != getattr(new, key)]
     if not same_knockouts(old, new):
@@ -65,7 +66,15 @@ def structural_changes(old: Study, new: Study) -> list[Problem]:
             if was.numeric == now.numeric and not same_scale(was, now):
                 changed.append("unit")
             fields += [f"factors[{f}].{key}" for key in changed]
+    if renamed and not fields:
+        return [Problem("corrections", "the round has begun, so a new name would be a correction.")]
     return [Problem(field, _FROZEN) for field in fields]
+
+
+def _names(study: Study) -> list[tuple[str, ...]]:
+    """Of the levels and the answers."""
+    levels = [factor.level_names for factor in study.factors]
+    return levels + [study.asking(question).choices for question in study.question_ids]
 
 
 def in_wording(own: Study, current: Study) -> Study | None:

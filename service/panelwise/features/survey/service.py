@@ -107,9 +107,11 @@ class Visit:
             state = "is closed" if self.row.state == "closed" else "has not opened yet"
             raise ConflictError(f"This survey {state}.", "state")
         if self.needs_consent:
-            raise ConflictError("Accept the consent text first: PUT /survey/consent.", "consent")
+            raise ConflictError("Accept the consent text first (`PUT /survey/consent`).", "consent")
         if not describing and about.lacks_required(about.questions_for(self.study, self.expert)):
-            raise ConflictError("Answer the questions about you first: PUT /survey/about.", "about")
+            raise ConflictError(
+                "Answer the questions about you first (`PUT /survey/about`).", "about"
+            )
         return self.round
 
     @cached_property

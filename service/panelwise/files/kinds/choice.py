@@ -36,10 +36,10 @@ class ChoiceLayout(Layout):
         response = {"kind": "choice", "answers": sorted(found.words, key=natural_order)}
         note = (
             "Check: the answers are taken to have no order, and the first is the reference. If "
-            "they have one, list them from low to high and write kind: scale."
+            "they have one, list them from low to high and make them a scale (`kind: scale`)."
         )
         if found.positive:
-            note += f" Then add yes_from: {found.positive}."
+            note += f" Then let yes begin at '{found.positive}' (`yes_from`)."
         return Drafted({"response": response}, note)
 
     @cached_property
@@ -114,5 +114,5 @@ class ChoiceLayout(Layout):
         example = f"AO01:AO{len(answers):02}" if key.startswith("ao") else f"1:{len(answers)}"
         return (
             f"{shown(cell)} is not one of {', '.join(answers)}. If it is a code, it is ambiguous "
-            f"which of them it means. {NAME_THE_CODES}, as with --codes {example}."
+            f"which of them it means. {NAME_THE_CODES}, as with `codes={example}`."
         )

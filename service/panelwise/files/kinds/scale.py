@@ -34,7 +34,8 @@ class ScaleLayout(ChoiceLayout):
         response = {"kind": "scale", "answers": list(steps), "yes_from": found.positive}
         note = (
             f"Check: the answers are taken to be a scale from {steps[0]} to {steps[-1]}. Add any "
-            "step that nobody used. If they are codes of answers with no order, write kind: choice."
+            "step that nobody used. If they are codes of answers with no order, make them a "
+            "choice (`kind: choice`)."
         )
         return Drafted({"response": response}, note)
 

@@ -27,7 +27,7 @@ class YesNoLayout(Layout):
             raise InputError(f"a yes/no study has two answers, and here are {listed}.", "answer")
         noes = [word for word in words if label_key(word) != label_key(positive or "")]
         if len(noes) != 1:
-            message = f"it is ambiguous which of {listed} means yes. Name it, as with --positive."
+            message = f"it is ambiguous which of {listed} means yes. Name it, as with `positive`."
             raise InputError(message, "answer")
         return Drafted({"positive": words[1 - words.index(noes[0])], "negative": noes[0]})
 

@@ -71,7 +71,7 @@ def _column(study: Study, table: Table) -> int | None:
     raise InputError(
         (f"it is unclear whether yes in {listed} means consent. " if keys else "")
         + ("" if keys else "the study asks for consent, and no column holds it. ")
-        + "Name the column in which yes means consent, as with --consent Q1. If everyone in "
-        f"this file consented in another way, give --consent {ELSEWHERE}.",
+        + "Name the column in which yes means consent, as with `consent=Q1`. If everyone in "
+        f"this file consented in another way, give `consent={ELSEWHERE}`.",
         "consent",
     )

@@ -164,7 +164,7 @@ def _check_answered_once(
         if (before & answered[r]).any() and table.columns[id_column][r]:
             message = (
                 "an earlier row with this id answers the same scenarios. Delete one, or name the "
-                "column that tells experts apart, as with --expert."
+                "column that tells experts apart, as with `expert`."
             )
             faults.add(table.row_numbers[r], table.header[id_column], message)
         seen[key] = before | answered[r]
@@ -207,7 +207,7 @@ def _usual_columns(table: Table, design: NumberedDesign) -> dict[int, int]:
         raise InputError(
             f"there is no column for scenario {', '.join(missing[:10])}"
             f"{', …' if len(missing) > 10 else ''}. Call it scenario_{missing[0]}, or say where "
-            "the scenarios are, as with --columns Q3:Q37 or --columns 'Q{}'.",
+            "the scenarios are, as with `columns=Q3:Q37` or `columns=Q{}`.",
             "columns",
         )
     return places

@@ -87,7 +87,7 @@ class Recorder:
             if time.thread_time() > deadline:
                 raise InputError(
                     f"this takes more than {CPU_SECONDS} seconds to work out. Send fewer cases or "
-                    "fewer unknown factors, or use `panelwise assess`, which has no such limit."
+                    "fewer unknown factors, or use the command line, which has no such limit."
                 )
 
         return self.assessor.assess(values, check)

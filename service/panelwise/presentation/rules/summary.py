@@ -52,7 +52,7 @@ def rule_blocks(rule: Rule) -> Iterator[Block]:
             )
             for tree in rule.frontier
         ]
-        columns = ["--sensitivity-weight", _("Sensitivity"), _("Specificity"), _("Cues used")]
+        columns = [_("Sensitivity weight"), _("Sensitivity"), _("Specificity"), _("Cues used")]
         yield Table(_("Other trees to choose from, on held-out cases"), columns, trees, (1, 2, 3))
     yield Paragraph(" ".join([*views.loss(rule), scope(rule)]))
 

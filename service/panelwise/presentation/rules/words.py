@@ -50,7 +50,8 @@ class Wording:
             levels = self.gettext(" or ").join(condition.levels)
             text = self.gettext("{cue} is {levels}").format(cue=cue.name, levels=levels)
         if unknown and condition.if_unknown:
-            return self.gettext("{condition} (or unknown)").format(condition=text)
+            word = self.speech.unknown(cue.levels)
+            return self.gettext("{condition} (or {unknown})").format(condition=text, unknown=word)
         return text
 
     def question(self, question: Question, answer: bool = True, *, unknown: bool = True) -> str:
@@ -119,7 +120,8 @@ class Wording:
     def _score_lines(self, score: Score, classes: tuple[str, ...]) -> list[str]:
         lines = []
         for item in score.items:
-            bands = [*self.bands(item), (self.gettext("unknown"), item.if_unknown)]
+            unknown = self.speech.unknown(self.cues[item.cue].levels)
+            bands = [*self.bands(item), (unknown, item.if_unknown)]
             listed = "; ".join(f"{band}: {self.points(points)}" for band, points in bands)
             lines.append(f"{self.cues[item.cue].name} – {listed}.")
         form = self.gettext("A total of {threshold} or more: {decision}.")

@@ -4,10 +4,31 @@ import { numberOf } from "./numbers.js";
 
 export const root = document.documentElement.dataset.root;
 
-/** RFC 9457 problem details. Status 0 means that the server was not reached. */
+const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+const MARK = /(?<![\p{L}\d])'.*?'(?![\p{L}\d])|“.*?”|( \(`[^`]*`\))|(, as with )?`([a-z_]+(?:=[^`]*)?)`/gu;
+
+function labelOf(control) {
+  const label = control?.type === "radio" ? control.closest("fieldset").querySelector("legend") : control?.labels?.[0];
+  return (label?.querySelector("span") ?? label)?.firstChild.textContent.trim();
+}
+
+/** A message of the server's, with each option by its label in `place`. panelwise_design/doors.py describes the marks. */
+export function forPage(message, place) {
+  const controls = [...(place?.querySelectorAll("[name]") ?? [])];
+  const worded = message.replace(MARK, (whole, aside, lead = "", options) => {
+    if (!options) return aside ? "" : whole;
+    const given = options.split("&").map((option) => option.split("="));
+    const labels = given.map(([key]) => labelOf(controls.find(({ name }) => name.split(".").at(-1) === key)));
+    if (!labels.every(Boolean)) return lead ? "" : given[0][0].replaceAll("_", " ");
+    return lead + given.map(([, value], n) => `${value ? `${value} under ` : ""}“${labels[n]}”`).join(" and ");
+  });
+  return sentence(worded);
+}
+
+/** RFC 9457 problem details, with a `message` that is fit to show. Status 0 means that the server was not reached. */
 export class Problem extends Error {
-  constructor({ title, detail, status = 0, errors = [] }) {
-    super(detail || title);
+  constructor({ detail, status = 0, errors = [] }) {
+    super(errors.length ? errors.map(({ message }) => forPage(message)).join(" ") : detail);
     Object.assign(this, { status, errors });
   }
 }
@@ -24,9 +45,9 @@ export const randomKey = () => crypto.getRandomValues(new Uint32Array(6)).join("
 const unanswered = new Map();
 const fieldsOf = (form) => [...form].map(([name, value]) => [name, value.name ?? value, value.size]);
 
-/** Calls `path` under /api/v1 and gives the Response. `token` stands in for the session. */
+/** Calls `path` under /api/v1 and gives the Response. `token` stands in for the session, and a `query` changes nothing. */
 export async function send(method, path, body, options = {}) {
-  if (method !== "POST" || options.token || options.key || options.signal) return exchange(method, path, body, options);
+  if (method !== "POST" || options.token || options.key || options.signal || options.query) return exchange(method, path, body, options);
   const content = JSON.stringify([path, body instanceof FormData ? fieldsOf(body) : body]);
   if (!unanswered.has(content)) unanswered.set(content, randomKey());
   try {
@@ -40,7 +61,29 @@ export async function send(method, path, body, options = {}) {
   }
 }
 
-async function exchange(method, path, body, { token, key, signal, under = "/api/v1" }) {
+/** A change that has had no reply for this long says so, until it has one. */
+const SLOW = 800;
+const overdue = new Set();
+
+async function awaited(reply, method) {
+  const [box, { notSaved, notDone }] = [document.getElementById("overdue"), document.body.dataset];
+  const timer = setTimeout(() => {
+    overdue.add(reply);
+    toast("");
+    box.textContent = ["PUT", "PATCH"].includes(method) ? notSaved : notDone;
+  }, SLOW);
+  try {
+    return await reply;
+  } finally {
+    clearTimeout(timer);
+    overdue.delete(reply);
+    if (!overdue.size) box.replaceChildren();
+  }
+}
+
+addEventListener("beforeunload", (event) => overdue.size && event.preventDefault());
+
+async function exchange(method, path, body, { token, key, signal, query, under = "/api/v1" }) {
   const headers = { Accept: "application/json", "Accept-Language": document.documentElement.lang };
   if (key) headers["Idempotency-Key"] = key;
   if (token) headers.Authorization = `Bearer ${token}`;
@@ -48,8 +91,9 @@ async function exchange(method, path, body, { token, key, signal, under = "/api/
     headers["Content-Type"] = "application/json";
     body = JSON.stringify(body);
   }
-  const offline = { title: document.body.dataset.offline };
-  const response = await fetch(`${root}${under}${path}`, { method, headers, body, signal }).catch((error) => {
+  const offline = { detail: document.body.dataset.offline };
+  const reply = fetch(`${root}${under}${path}`, { method, headers, body, signal });
+  const response = await (method === "GET" || query ? reply : awaited(reply, method)).catch((error) => {
     throw signal?.reason?.name === "AbortError" ? error : new Problem(offline);
   });
   if (response.ok) return response;
@@ -63,8 +107,14 @@ export const call = async (...request) => replyOf(await send(...request));
 
 /** As `send`, for HTML that the server renders at `path`. Gives it as a document. */
 export async function rendered(method, path, body, options) {
-  const response = await send(method, path, body, { ...options, under: "" });
+  const response = await send(method, path, body, { ...options, under: "", query: true });
   return new DOMParser().parseFromString(await response.text(), "text/html");
+}
+
+/** A line of a job's error, which may start with its field. */
+function errorIn(line) {
+  const [, field = "", message] = line.match(/^(?:([a-z_][\w.[\]]*): )?(.*)/s);
+  return { field, message };
 }
 
 /** Shows a job's progress in `place` until it is done or cancelled, and gives its last state. */
@@ -92,9 +142,7 @@ export async function follow(path, place) {
       status.firstChild.data = job.away ?? label;
       bar.value = job.progress ?? 0;
       if (job.status === "done") return job;
-      if (job.status === "failed") {
-        throw new Problem(typeof job.error === "string" ? { title: job.error } : job.error);
-      }
+      if (job.status === "failed") throw new Problem({ errors: job.error.split("\n").map(errorIn) });
     }
   } finally {
     box.remove();
@@ -143,29 +191,32 @@ export function clearProblem(place) {
 /** The control named by a problem's field, or by the longest start of it. */
 function controlOf(place, field) {
   const controls = [...place.querySelectorAll("[name]:not([type=hidden], button), [data-field]")];
+  // A fault in a file says where in it, so only one about the whole file stands by its field.
+  const file = controls.find(({ type, name, dataset }) => type === "file" && [name, ...(dataset.field?.split(" ") ?? [])].includes(field));
+  if (file) return file;
   for (const keys = keysOf(field); keys.length; keys.pop()) {
     const found = controls.find((control) => keysOf(control.dataset.field ?? control.name).join() === keys.join());
-    // A fault in a file says where in it, so only one about the whole file stands by its field.
-    if (found && (found.type !== "file" || found.name === field)) return found;
+    if (found && found.type !== "file") return found;
   }
   return undefined;
 }
 
-const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 let errorCount = 0;
 
 /** Puts each error beside its field, and the others at the end of `place`. */
 export function showProblem(place, problem, { focus = true } = {}) {
   clearProblem(place);
   const others = problem.errors?.length ? [] : [problem.message];
+  // A row, a column or a key of the user's own file is worth naming. A field of the API is not.
+  const inFile = problem.status === 422 && place.querySelector("input[type=file]");
   for (const { field, message } of problem.errors ?? []) {
-    const control = controlOf(place, field);
+    const [control, text] = [controlOf(place, field), forPage(message, place)];
     if (!control) {
-      others.push(field ? `${field}: ${message}` : sentence(message));
+      others.push(inFile && field ? `${field.replace(/^(rows?|line|cell) /, sentence)}: ${text}` : text);
       continue;
     }
     const id = `error-${++errorCount}`;
-    const error = element("p", { className: "field-error", id, role: "alert" }, sentence(message));
+    const error = element("p", { className: "field-error", id, role: "alert" }, text);
     (control.closest(".field") ?? control.parentElement).append(error);
     control.setAttribute("aria-invalid", "true");
     control.setAttribute("aria-errormessage", id);
@@ -173,7 +224,7 @@ export function showProblem(place, problem, { focus = true } = {}) {
   }
   if (others.length) {
     const ended = problem.status === 401 && document.getElementById("session-ended")?.content.cloneNode(true);
-    const lines = element("div", {}, ...(ended ? [ended] : others.map((text) => element("p", {}, text))));
+    const lines = element("div", {}, ...(ended ? [ended] : [...new Set(others)].map((text) => element("p", {}, text))));
     place.append(element("div", { className: "notice error problem", role: "alert" }, lines));
   }
   if (focus) place.querySelector("[aria-invalid]")?.focus();
@@ -233,7 +284,7 @@ async function submit(form, submitter) {
   try {
     const request = { method, path, body: serialise(form, submitter) };
     form.dispatchEvent(new CustomEvent("api:send", { bubbles: true, detail: request }));
-    if (request.refusal) throw new Problem({ title: request.refusal });
+    if (request.refusal) throw new Problem({ detail: request.refusal });
     const response = await send(request.method, request.path, request.body, request);
     let reply = await (then === "download" ? save(response) : replyOf(response));
     // An erasure that is not yet complete says why.

@@ -12,7 +12,7 @@ for (const form of document.querySelectorAll("[data-letter]")) {
 
   async function preview() {
     const { reply_to: _, ...texts } = serialise(form);
-    const asked = (latest = call("POST", `${api.split(" ")[1]}/preview`, texts));
+    const asked = (latest = call("POST", `${api.split(" ")[1]}/preview`, texts, { query: true }));
     try {
       const written = (await asked)[letter];
       if (asked !== latest) return;

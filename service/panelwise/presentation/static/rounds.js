@@ -70,7 +70,7 @@ card?.addEventListener("click", async ({ target }) => {
     const { study } = card.dataset;
     if (await draftRound(study, { feedback: button.dataset.feedback === "true" })) location.assign(`${root}/studies/${study}/design/new`);
   } catch (problem) {
-    showProblem(card, { ...problem, message: problem.message, errors: problem.errors?.map(({ message }) => ({ field: "", message })) });
+    showProblem(card, problem);
   }
   card.ariaBusy = null;
 });

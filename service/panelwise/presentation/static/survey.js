@@ -137,6 +137,8 @@ function record(how) {
 async function go(position, save, how = "pushState") {
   if (busy) return;
   busy = true;
+  // A pressed answer must not look taken while it is on its way.
+  find("#screen").ariaBusy = "true";
   retry = undefined;
   let unsaved = Boolean(save && visit);
   let elsewhere = false;
@@ -166,7 +168,9 @@ async function go(position, save, how = "pushState") {
   find("#elsewhere").hidden = !elsewhere;
   if (visit) find("#replaced").hidden = before?.position !== here() || before.id === visit.id;
   find("#offline").hidden = !retry;
+  find("#comment-unsaved").hidden ||= !retry;
   if (elsewhere) find("#elsewhere").scrollIntoView({ block: "nearest" });
+  find("#screen").ariaBusy = null;
   busy = false;
 }
 
@@ -192,10 +196,11 @@ function saving(answer, reason) {
 
 const isStored = () => visit.answers.answer || find("[data-unjudged]");
 
-/** If this fails the draft stays, and the next move sends it again and says what went wrong. */
+/** If this fails the draft stays, and the next move sends it again. */
 function saveCommentSoon() {
   clearTimeout(typing);
-  if (isStored() && drafts.get(visit.id)) typing = setTimeout(() => saving()().catch(() => {}), PAUSE);
+  const tell = (saved) => (find("#comment-unsaved").hidden = saved);
+  if (isStored() && drafts.get(visit.id)) typing = setTimeout(() => saving()().then(() => tell(true), () => tell(false)), PAUSE);
 }
 
 /** Moves without answering, and takes along a changed comment or an answer not yet saved. */

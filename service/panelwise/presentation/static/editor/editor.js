@@ -108,7 +108,7 @@ function changed() {
 async function check() {
   const turn = ++state.checks;
   // Saving reports a server that is away, and typing goes on meanwhile.
-  const result = await call("POST", `/studies/check?seed=${state.seed}`, studyOf(draft)).catch(() => null);
+  const result = await call("POST", `/studies/check?seed=${state.seed}`, studyOf(draft), { query: true }).catch(() => null);
   if (!result || turn !== state.checks) return;
   part("size").textContent = result.weights
     ? `The model will have ${result.weights} weights, so the panel must see at least ${result.fewest_scenarios} different scenarios.`
