@@ -7,8 +7,9 @@ from contextlib import closing, contextmanager
 import pytest
 from sqlalchemy import text
 
-from panelwise.core.database import connection
+from panelwise.core.database import connection, sweeping
 from panelwise.core.database.connection import Database
+from panelwise.core.database.sqlite_pages import zero_unused
 from tests.analysis.rule_cases import ward_csv
 from tests.drills import until
 from tests.installation import CASE, ON_POSTGRES, SMALL
@@ -71,8 +72,12 @@ def test_every_way_of_erasing_leaves_no_trace(what, api, database, request):
     assert in_files(database, *private) == []
 
 
-def test_no_copy_stays_in_a_page_that_a_row_has_left(database):
-    """Rows that grow move between pages, and `secure_delete` alone leaves some of these names."""
+@pytest.mark.parametrize("meanwhile", [False, True])
+def test_no_copy_stays_in_a_page_that_a_row_has_left(database, monkeypatch, meanwhile):
+    """Rows that grow move between pages, and `secure_delete` alone leaves some of these names.
+
+    Others write while the pages are overwritten, and bring no stale copy back.
+    """
     chance, names = random.Random(1), [f"private-{n:04}" for n in range(3000)]
     with database.write() as session:
         run = session.connection().exec_driver_sql
@@ -80,9 +85,41 @@ def test_no_copy_stays_in_a_page_that_a_row_has_left(database):
         run("INSERT INTO people VALUES (?, '')", [(n,) for n in chance.sample(names, 3000)])
         grown = [("x" * chance.randrange(200), n) for n in chance.sample(names, 3000)]
         run("UPDATE people SET comment = ? WHERE name = ?", grown)
+
+    def write(letter):
+        with database.write() as session:
+            session.execute(text(f"UPDATE people SET comment = replace(comment, 'x', '{letter}')"))
+
+    def with_a_writer(file, pages=None):
+        if pages is None:
+            write("y")
+        zero_unused(file, pages)
+
+    if meanwhile:
+        monkeypatch.setattr(sweeping, "zero_unused", with_a_writer)
     with database.erase("admin") as session:
         session.execute(text("DELETE FROM people WHERE name LIKE '%1' OR name LIKE '%2'"))
+    write("z")
     assert in_files(database, *names[1::10], *names[2::10]) == []
+    kept = {
+        name: c.replace("x", "y" if meanwhile else "z") for c, name in grown if name[-1] not in "12"
+    }
+    with closing(sqlite3.connect(database.file)) as fresh:
+        assert fresh.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        assert dict(fresh.execute("SELECT * FROM people")) == kept
+
+
+def test_the_log_is_copied_and_starts_again_though_no_commit_does_that(database):
+    log = database.file.with_name(f"{database.file.name}-wal")
+    with database.write() as session:
+        session.execute(text(f"CREATE TABLE large AS SELECT zeroblob({2 * sweeping.LOG_BYTES})"))
+
+    def is_short():
+        with database.write() as session:
+            session.execute(text("INSERT INTO large VALUES ('')"))
+        return log.stat().st_size <= sweeping.LOG_BYTES
+
+    until(is_short)
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from panelwise.app import cancelling, health
 from panelwise.app.middleware import Gate
 from panelwise.app.reference import DESCRIPTION, add_reference
 from panelwise.core.database.schema import open_database
+from panelwise.core.database.shelves import clearing_abandoned
 from panelwise.core.settings import Settings
 from panelwise.features.cds import hooks
 from panelwise.features.cds.access import OpenToBrowsers
@@ -64,7 +65,8 @@ def create_app(settings: Settings) -> FastAPI:
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         app.state.worker_due = time.monotonic() + health.STARTING_SECONDS
         app.state.database.resume_erasing()
-        yield
+        with clearing_abandoned(app.state.database):
+            yield
         app.state.database.close()
 
     app = FastAPI(

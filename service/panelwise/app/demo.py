@@ -1,9 +1,13 @@
 """The NEC study, taken through all five steps with simulated experts."""
 
 from collections.abc import Callable
+from functools import partial
+
+from sqlalchemy.orm import Session
 
 from panelwise.app.work import KINDS
 from panelwise.core.database.connection import Database
+from panelwise.core.database.shelves import Shelf
 from panelwise.core.jobs.runner import run_job
 from panelwise.core.tables.studies import StudyRow
 from panelwise.examples import FOLDER, example_studies
@@ -17,6 +21,7 @@ from panelwise.features.experts.service import add_expert, survey_link
 from panelwise.features.models.publishing import publish
 from panelwise.features.models.schemas import NewModel
 from panelwise.features.models.service import request_fit
+from panelwise.features.studies.preparing import Finish, make_prepared
 from panelwise.features.studies.service import create_study, get_study, open_survey
 from panelwise.files.tables import read_table
 from panelwise.files.weights import read_weights
@@ -36,8 +41,7 @@ def prepare_demo(database: Database, tell: Callable[[str], None]) -> None:
         _design_and_answer(database)
     if row.model_id is None:
         tell("Fitting the model…")
-        with database.write(_USER) as session:
-            job = request_fit(session, get_study(session, _STUDY), NewModel())
+        job = make_prepared(database, _USER, _STUDY, partial(request_fit, new=NewModel()))
         run_job(database, KINDS, job.id)
         with database.write(_USER) as session:
             publish(session, get_study(session, _STUDY), job.id)
@@ -47,14 +51,21 @@ def _design_and_answer(database: Database) -> None:
     with database.write(_USER) as session:
         job = request_design(session, get_study(session, _STUDY), NewDesign(scenarios=_SCENARIOS))
     run_job(database, KINDS, job.id)
-    with database.write(_USER) as session:
-        row = get_study(session, _STUDY)
-        open_survey(session, row, job.id)
+
+    def answer(session: Session, row: StudyRow, shelf: Shelf) -> Finish[None]:
         study, design = row.study, require_fixed(load_design(session, _STUDY, job.id))
         weights = read_weights(study, read_table((FOLDER / "nec-weights.csv").read_bytes()))
         # The published weights are the population's, and a typical expert's are larger.
         panel = simulate_panel(study, weights, _EXPERTS, scale=1.12)
-        import_answers(session, row, panel.answer(study.values(design.levels)))
+        add = import_answers(session, row, shelf, panel.answer(study.values(design.levels)))
+
+        def finish(session: Session, row: StudyRow) -> None:
+            add(session, row)
+            open_survey(session, row, job.id)
+
+        return finish
+
+    make_prepared(database, _USER, _STUDY, answer)
 
 
 def demo_links(database: Database, base_url: str) -> tuple[str, str]:

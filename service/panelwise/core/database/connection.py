@@ -5,7 +5,8 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent import futures
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ from sqlalchemy import (
 from sqlalchemy.orm import Session
 
 from panelwise.core.database.recent import Recent
-from panelwise.core.database.sweeping import Sweeper
+from panelwise.core.database.sweeping import LOG_BYTES, Sweeper
 from panelwise.core.errors import ErasureUnfinishedError
 from panelwise_design import InputError
 
@@ -55,7 +56,8 @@ class Database:
         self._turn: AbstractContextManager[Any] = threading.Lock() if self.file else nullcontext()
         self._lock_holders: set[Connection] = set()
         self._later = futures.ThreadPoolExecutor(1)
-        self._sweeper = self.file and Sweeper(self.file, self._turn)
+        sweeping = partial(self.lock, "sweeping", wait=False)
+        self._sweeper = self.file and Sweeper(self.file, self._turn, sweeping)
 
     @contextmanager
     def read(self) -> Iterator[Session]:
@@ -79,6 +81,8 @@ class Database:
             yield session
         if session.info.get("audited"):
             self.recent.clear()
+        if self._sweeper:
+            self._sweeper.shorten_log()
 
     @contextmanager
     def alter(self) -> Iterator[Connection]:
@@ -110,8 +114,11 @@ class Database:
         self._later.submit(write)
 
     @contextmanager
-    def erase(self, actor: str) -> Iterator[Session]:
-        """As `write`, for deleting what is private: on leaving, SQLite's files hold none of it."""
+    def erase(self, actor: str = "", wait: bool = True) -> Iterator[Session]:
+        """As `write`, for deleting what is private: on leaving, SQLite's files hold none of it.
+
+        Without `wait`, that follows soon after.
+        """
         with self.write(actor) as session:
             yield session
             if not self._sweeper:
@@ -119,7 +126,7 @@ class Database:
             session.flush()
             self._sweeper.mark_due()
         swept = self._sweeper.start()
-        if not (futures.wait([swept], ERASURE_SECONDS).done and swept.result()):
+        if wait and not (futures.wait([swept], ERASURE_SECONDS).done and swept.result()):
             raise ErasureUnfinishedError(
                 "This is gone from Panelwise, but not yet from the database's files: a backup or "
                 "another long read holds them, or the disk is full. It will be overwritten as soon "
@@ -135,12 +142,16 @@ class Database:
         """A file that belongs with SQLite's, and that only its owner can read."""
         file = Path(f"{self.file}.{ending}")
         file.touch(mode=0o600)
-        file.chmod(0o600)
+        with suppress(FileNotFoundError):
+            file.chmod(0o600)
         return file
 
     @contextmanager
-    def lock(self, name: str, wait: bool = True) -> Iterator[bool]:
-        """A lock across processes that ends with its holder. Yields whether it was got."""
+    def lock(self, name: str, wait: bool = True, once: bool = False) -> Iterator[bool]:
+        """A lock across processes that ends with its holder. Yields whether it was got.
+
+        With `once`, the name will not be needed again, and no file stays for it.
+        """
         if self.file:
             file_lock = FileLock(self.beside(f"{name}.lock"), mode=0o600, blocking=wait)
             try:
@@ -152,6 +163,8 @@ class Database:
                 yield True
             finally:
                 file_lock.release()
+                if once:
+                    Path(file_lock.lock_file).unlink(missing_ok=True)
             return
         key = int.from_bytes(hashlib.sha256(f"panelwise {name}".encode()).digest()[:7])
         with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
@@ -234,6 +247,8 @@ def _sqlite_engine(url: URL, file: Path) -> Engine:
             "synchronous=FULL",
             "foreign_keys=ON",
             "secure_delete=1",
+            "wal_autocheckpoint=0",
+            f"journal_size_limit={LOG_BYTES}",
         ):
             driver.execute(f"PRAGMA {pragma}")
 

@@ -1,20 +1,25 @@
 """The answers that a job was asked to work on, kept so that it can be made again."""
 
+from collections.abc import Callable
+
 import numpy as np
-from sqlalchemy import insert, select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from panelwise.core.database.types import pack, unpack
+from panelwise.core.database.shelves import OvertakenError, Shelf
+from panelwise.core.database.types import new_id, pack, unpack
 from panelwise.core.tables.experts import Expert
-from panelwise.core.tables.jobs import JobAnswers
+from panelwise.core.tables.jobs import Job, JobAnswers
+from panelwise.core.tables.studies import StudyRow
 from panelwise_analysis.data.answers import Answers
 from panelwise_design import Study
 
 
-def keep_answers(session: Session, job_id: str, answers: Answers) -> None:
-    """`answers` are stored ones, as `load_answers` gives them."""
-    if not len(answers):
-        return
+def keep_answers(shelf: Shelf, answers: Answers) -> Callable[[Session, StudyRow], Job]:
+    """`answers` are stored ones, as `load_answers` gives them. The job is for `submit`."""
+    job_id = new_id()
+    # No worker takes up a job that has ended.
+    shelf.add([Job(id=job_id, kind="", inputs={}, status="failed")])
     assert answers.seconds is not None
     table = np.column_stack(
         [answers.given, answers.seconds, answers.values.reshape(len(answers), -1)]
@@ -23,7 +28,7 @@ def keep_answers(session: Session, job_id: str, answers: Answers) -> None:
     groups, centres = (
         own or (None,) * answers.experts for own in (answers.groups, answers.centres)
     )
-    rows = [
+    rows = (
         {
             "job_id": job_id,
             "expert_id": expert_id,
@@ -34,9 +39,16 @@ def keep_answers(session: Session, job_id: str, answers: Answers) -> None:
         for expert_id, group, centre, own in zip(
             answers.expert_ids, groups, centres, by_expert, strict=True
         )
-    ]
-    asked = insert(JobAnswers).values(adaptive=answers.adaptive, feedback=answers.feedback)
-    session.connection().execute(asked, rows)
+    )
+    shelf.put(JobAnswers, rows, adaptive=answers.adaptive, feedback=answers.feedback)
+
+    def job(session: Session, row: StudyRow) -> Job:
+        kept = select(func.count()).select_from(JobAnswers).filter_by(job_id=job_id).join(Expert)
+        if session.scalar(kept.where(Expert.study_id == row.id)) != answers.experts:
+            raise OvertakenError
+        return session.get_one(Job, job_id)
+
+    return job
 
 
 def kept_answers(session: Session, job_id: str, study: Study) -> Answers:

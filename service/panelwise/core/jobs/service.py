@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import AliasChoices, BaseModel, Field, create_model
 from sqlalchemy import ColumnElement, select, update
@@ -55,16 +55,20 @@ def add(session: Session, row: Stored, outcome: Outcome | None = None) -> Stored
     return row
 
 
-def submit(session: Session, inputs: Inputs, row: Stored) -> Stored:
-    """`row` is to get the result: a design, model or rule, whose job shares its id, or a job."""
-    row.id = new_id()
-    job: Job
-    if isinstance(row, Job):
-        job = row
-    else:
-        owners = {key: getattr(row, key, None) for key in ("study_id", "case_table_id")}
-        job = row.job = Job(id=row.id, **owners)
+def submit(session: Session, inputs: Inputs, row: Stored, job: Job | None = None) -> Stored:
+    """`row` is to get the result: a design, model or rule, whose job shares its id, or a job.
+
+    `job` is one that has waited on a shelf, with its answers.
+    """
+    job = job or (row if isinstance(row, Job) else Job())
+    job.id = job.id or new_id()
+    job.study_id, job.case_table_id = (getattr(row, k, None) for k in ("study_id", "case_table_id"))
     job.kind, job.inputs = inputs.kind, inputs.model_dump(mode="json")
+    job.status, job.created_at = "queued", now()
+    if isinstance(row, Job):
+        job.summary = row.summary or {}
+        return cast(Stored, add(session, job))
+    row.id, row.job = job.id, job
     return add(session, row)
 
 

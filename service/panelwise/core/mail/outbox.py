@@ -1,11 +1,9 @@
 """Letters wait in their table, and a job sends them. A letter is in one job at a time."""
 
-from collections import defaultdict
-from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from pydantic import Field
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.orm import Session
 
 from panelwise.core.database.connection import Database
@@ -34,12 +32,15 @@ class LetterView(View):
     ended_at: datetime | None
 
 
-def post(session: Session, letters: Sequence[Letter], study_id: str | None = None) -> Job:
-    """The job that sends these letters."""
-    job = submit(session, MailInputs(), Job(study_id=study_id, summary={"letters": len(letters)}))
-    for letter in letters:
-        letter.job_id, letter.retry_at = job.id, None
-    session.add_all(letters)
+def post(
+    session: Session, which: ColumnElement[bool], study_id: str | None = None, **more: str | None
+) -> Job:
+    """The job that sends these letters. They get the values in `more` too."""
+    job = submit(session, MailInputs(), Job(study_id=study_id))
+    posted = (
+        update(Letter).where(which).values(study_id=study_id, job_id=job.id, retry_at=None, **more)
+    )
+    job.summary = {"letters": session.connection().execute(posted).rowcount}
     return job
 
 
@@ -55,18 +56,19 @@ def put_off(letter: Letter, reason: str) -> None:
 
 def retry(database: Database) -> None:
     """Post again the letters whose pause is over, and end those whose job has failed."""
-    waiting = select(Letter).where(Letter.status == "waiting")
+    waiting = select(Letter.id).where(Letter.status == "waiting").correlate(None)
     due = waiting.where(Letter.retry_at <= now())
-    failed = select(Job.id).where(Job.id == Letter.job_id, Job.status == "failed")
+    failed = select(Job.error).where(Job.id == Letter.job_id, Job.status == "failed")
     stranded = waiting.where(failed.exists())
     with database.read() as session:
         if not any(session.scalar(query.limit(1)) for query in (due, stranded)):
             return
     with database.write() as session:
-        for letter in session.scalars(stranded.with_for_update(skip_locked=True)).all():
-            letter.end("failed", session.get_one(Job, letter.job_id).error)
-        by_study = defaultdict(list)
-        for letter in session.scalars(due.with_for_update(skip_locked=True)):
-            by_study[letter.study_id].append(letter)
-        for study_id, letters in by_study.items():
-            post(session, letters, study_id)
+        ended = update(Letter).where(Letter.id.in_(stranded.with_for_update(skip_locked=True)))
+        error = failed.scalar_subquery()
+        session.connection().execute(
+            ended.values(status="failed", error=error, retry_at=None, ended_at=now())
+        )
+        due = due.with_for_update(skip_locked=True)
+        for study_id in set(session.scalars(due.with_only_columns(Letter.study_id))):
+            post(session, Letter.id.in_(due.where(Letter.study_id == study_id)), study_id)

@@ -2,11 +2,11 @@
 
 from datetime import datetime
 
-from sqlalchemy import JSON, ColumnElement, Text, UniqueConstraint
+from sqlalchemy import JSON, ColumnElement, Text, UniqueConstraint, select
 from sqlalchemy.orm import Mapped, mapped_column
 
-from panelwise.core.database.types import Base, Created, Document, Id, OfStudy, belongs_to
-from panelwise.core.tables.studies import OfVersion
+from panelwise.core.database.types import Base, Created, Document, Id, OfStudy, belongs_to, now
+from panelwise.core.tables.studies import OfVersion, StudyRow
 from panelwise_design.reasons import Reason
 from panelwise_design.study import MAIN_QUESTION
 
@@ -45,6 +45,8 @@ class Expert(Base):
     created_at: Mapped[Created]
     active_at: Mapped[datetime | None]
     """When a showing or an answer of theirs was last stored."""
+    changed_at: Mapped[datetime | None] = mapped_column(onupdate=now)
+    """Of this row. It tells a long import that the expert is no longer as it read them."""
 
 
 class Consent(Base):
@@ -62,7 +64,7 @@ class Showing(Base):
     """A scenario that was put to an expert."""
 
     __tablename__ = "showings"
-    __table_args__ = (UniqueConstraint("expert_id", "round_id", "position"),)
+    __table_args__ = (UniqueConstraint("expert_id", "round_id", "position", "shelf"),)
 
     id: Mapped[Id]
     expert_id: Mapped[str] = belongs_to("experts")
@@ -83,6 +85,8 @@ class Showing(Base):
     """If given, the showing has no answers."""
     feedback: Mapped[Document | None]
     """The earlier answers that stood beside it: the expert's own, and the panel's in all."""
+    shelf: Mapped[str] = mapped_column(default="", server_default="")
+    """The one that it came in by, if any. Until that is gone, nothing may read the showing."""
 
 
 class Answer(Base):
@@ -105,6 +109,8 @@ def answer_to(question: str) -> ColumnElement[bool]:
 
 
 MAIN_ANSWER = answer_to(MAIN_QUESTION)
+ARRIVED = Showing.shelf.not_in(select(StudyRow.__table__.alias("shelves").c.id))
+"""Every query of showings has this condition."""
 IN_PLACE = Showing.position >= 0
 PASSED_OVER = IN_PLACE & Showing.cannot_judge.is_not(None)
 """The expert could not judge it, and got no other for it. It counts as done."""

@@ -56,6 +56,11 @@ class StudyRow(Base):
         return stored_study(self.document)
 
 
+SHELF_PREFIX = "~"
+IS_SHELF = StudyRow.id.startswith(SHELF_PREFIX)
+"""Such a row is no study. It holds rows on their way in or out: see `core/database/shelves.py`."""
+
+
 class StudyVersion(Base):
     """The study as it was asked, designed for or modelled at some time. A version never changes."""
 

@@ -46,7 +46,9 @@ def _send_link(session: Session, user: User) -> str | None:
     """Gives the address to which it goes, if they have one."""
     address, last = address_of(user), latest_letter(session, user)
     if address and not (last and last.status == "waiting"):
-        post(session, [Letter(purpose="password", user_id=user.id, address=address)])
+        session.add(letter := Letter(purpose="password", user_id=user.id, address=address))
+        session.flush()
+        post(session, Letter.id == letter.id)
         audit(session, f"asked to mail {user.username} a password link")
     return address
 

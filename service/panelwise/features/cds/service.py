@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from panelwise.core.database.connection import Database
 from panelwise.core.errors import NotFoundError
 from panelwise.core.tables.cds import CardOutcome
-from panelwise.core.tables.studies import StudyRow
+from panelwise.core.tables.studies import IS_SHELF, StudyRow
 from panelwise.features.assessments.published import Published, load_published
 from panelwise.features.cds import schemas
 from panelwise.features.cds.cards import make_card
@@ -38,7 +38,7 @@ def _served(database: Database, study_id: str) -> tuple[Published, Patients]:
 
 def discover(database: Database, only: str | None) -> list[schemas.Service]:
     with database.read() as session:
-        rows = session.scalars(select(StudyRow).order_by(StudyRow.id))
+        rows = session.scalars(select(StudyRow).where(~IS_SHELF).order_by(StudyRow.id))
         ids = [row.id for row in rows if only in (None, row.id) and _patients(row)]
     services = []
     for study_id in ids:

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
@@ -72,5 +73,5 @@ def import_export(
         numbered = service.asked_design(load_design(session, study.id, design), definition)
     reading = options.model_dump(exclude={*Naming.model_fields})
     found = read_responses(definition, numbered, file.table(), **reading)
-    with study.write(still=definition) as (session, row):
-        return service.store_export(session, row, found, options)
+    store = partial(service.store_export, found=found, naming=options)
+    return study.prepared(store, still=definition)

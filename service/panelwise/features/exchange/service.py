@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 from sqlalchemy.orm import Session
 
+from panelwise.core.database.shelves import Shelf
 from panelwise.core.errors import ConflictError
 from panelwise.core.jobs.service import JobView
 from panelwise.core.tables.studies import StudyRow
@@ -14,6 +15,7 @@ from panelwise.features.designs.stored import StoredDesign
 from panelwise.features.exchange.schemas import ImportedDesign, ImportedExport
 from panelwise.features.experts.importing import import_answers
 from panelwise.features.experts.schemas import Naming
+from panelwise.features.studies.preparing import Finish
 from panelwise.features.studies.wording import structural_changes
 from panelwise.files.answers import AnswerTable
 from panelwise.files.designs import NumberedDesign
@@ -69,12 +71,14 @@ def asked_design(stored: StoredDesign, current: Study) -> NumberedDesign:
 
 
 def store_export(
-    session: Session, row: StudyRow, found: Responses, naming: Naming
-) -> ImportedExport:
+    session: Session, row: StudyRow, shelf: Shelf, found: Responses, naming: Naming
+) -> Finish[ImportedExport]:
     # A table of row numbers alone, so that no other column of the export can be stored.
     rows = Grid([("row",), *((str(n),) for n in found.row_numbers)], [0, *found.row_numbers])
     source = AnswerTable(
         found.answers, Table("", rows, 0), np.arange(len(found.answers)), further=found.further
     )
-    counts = import_answers(session, row, found.answers, source, naming)
-    return ImportedExport(**counts.model_dump(exclude={"notes"}), notes=list(found.notes))
+    add = import_answers(session, row, shelf, found.answers, source, naming)
+    return lambda session, row: ImportedExport(
+        **add(session, row).model_dump(exclude={"notes"}), notes=list(found.notes)
+    )

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Select, func, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.database.paging import Page, Window, page
-from panelwise.core.tables.experts import Answer, Expert, Showing, answer_to
+from panelwise.core.tables.experts import ARRIVED, Answer, Expert, Showing, answer_to
 from panelwise.core.tables.legend import Legend, distinct_texts
 from panelwise.core.tables.studies import Round, StudyRow, StudyVersion
 from panelwise.features.experts.attributes import attribute_values, by_key
@@ -37,7 +37,7 @@ def shown(row: StudyRow, *columns: Any, question: str = MAIN_QUESTION) -> Select
         select(*columns).select_from(Showing).join(Expert).outerjoin(Answer, answer_to(question))
     )
     query = query.join(Round, Round.id == Showing.round_id).where(Expert.study_id == row.id)
-    return query.order_by(Expert.number, Round.number, Showing.position)
+    return query.where(ARRIVED).order_by(Expert.number, Round.number, Showing.position)
 
 
 def answered(row: StudyRow, *columns: Any) -> Select[*tuple[Any, ...]]:

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
@@ -33,8 +34,7 @@ def add_expert(study: MayInvite, body: schemas.NewExpert, base_url: BaseUrl) -> 
 def import_experts(study: MayInvite, file: Upload) -> schemas.Imported:
     """A table with a `name` column. Its other columns become attributes."""
     rows = read_experts(file.table())
-    with study.write() as (session, row):
-        return roster.import_experts(session, row, rows, study.centre)
+    return study.prepared(partial(roster.import_experts, rows=rows, centre=study.centre))
 
 
 @router.get("/experts", response_model=Page[schemas.ExpertView], responses=gives("csv", "xlsx"))
@@ -107,8 +107,7 @@ def revoke_link(study: MayInvite, expert: str) -> None:
 @router.delete("/experts/{expert}", status_code=204, responses=ERASES)
 def erase_expert(study: MayManage, expert: str) -> None:
     """Erase the expert and their answers, from the inputs of models too. It cannot be undone."""
-    with study.erase() as (session, row):
-        service.erase_expert(session, service.locked_expert(session, row, expert))
+    study.erase_large(partial(service.erase_expert, expert_id=expert))
 
 
 @router.get("/answers", response_model=Page[dict[str, Any]], responses=gives("csv", "xlsx"))
@@ -139,8 +138,8 @@ def import_answers(
     options = validated(schemas.TableOptions, query.model_dump() | file.fields)
     codes = options.model_dump(exclude={*schemas.Naming.model_fields})
     table = read_answer_table(definition, file.table(), **codes)
-    with study.write(still=definition) as (session, row):
-        return importing.import_answers(session, row, table.answers, table, options)
+    add = partial(importing.import_answers, answers=table.answers, source=table, naming=options)
+    return study.prepared(add, still=definition)
 
 
 @router.get("/comments")

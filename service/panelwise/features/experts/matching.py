@@ -72,22 +72,29 @@ def _unjudged_first(given: Iterable[tuple[int, Given]]) -> list[tuple[int, Given
     return sorted(given, key=lambda own: not isinstance(own[1][1], str))
 
 
-def match_experts(
-    table: Sequence[Respondent],
-    present: Sequence[Expert],
-    stored: Mapping[str, Sequence[Given]],
-    same_experts: bool,
-) -> list[Match]:
-    """With `same_experts`, a name that the study knows is that expert's."""
+def find_namesakes(table: Sequence[Respondent], present: Iterable[Expert]) -> list[list[Expert]]:
+    """For each respondent, the experts whom their name could mean."""
     called = defaultdict(list)
     for expert in present:
         names = [expert.id, *_names(expert.name, expert.described)]
         for name in {*names, *_names(expert.reference or expert.name, expert.described)}:
             called[name].append(expert)
+    return [
+        list(dict.fromkeys(e for name in _names(who.name, who.said) for e in called[name]))
+        for who in table
+    ]
+
+
+def match_experts(
+    table: Sequence[Respondent],
+    namesakes: Sequence[Sequence[Expert]],
+    stored: Mapping[str, Sequence[Given]],
+    same_experts: bool,
+) -> list[Match]:
+    """With `same_experts`, a name that the study knows is that expert's."""
     matches, twins = [], []
-    for who in table:
-        namesakes = dict.fromkeys(e for name in _names(who.name, who.said) for e in called[name])
-        found = [Match(who, expert, stored.get(expert.id, ())) for expert in namesakes]
+    for who, own in zip(table, namesakes, strict=True):
+        found = [Match(who, expert, stored.get(expert.id, ())) for expert in own]
         matches.append(match := _likeliest(who, found, same_experts))
         if found and match.expert is None:
             twins.append((match, any(other.repeated >= _CONVINCING for other in found)))

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, and_, func, literal, null, select
 from sqlalchemy.orm import Session
 
-from panelwise.core.tables.experts import MAIN_ANSWER, PASSED_OVER, Answer, Expert, Showing
+from panelwise.core.tables.experts import ARRIVED, MAIN_ANSWER, PASSED_OVER, Answer, Expert, Showing
 from panelwise.core.tables.studies import PRESENT, Round, StudyRow
 from panelwise.features.designs.service import survey_length
 from panelwise.features.experts.centres import within
@@ -18,7 +18,7 @@ _OWN = (
     .select_from(Showing)
     .join(Answer, MAIN_ANSWER)
     .join(Round, Round.id == Showing.round_id)
-    .where(Showing.expert_id == Expert.id, PRESENT)
+    .where(Showing.expert_id == Expert.id, ARRIVED, PRESENT)
 )
 ANSWERED = _OWN.with_only_columns(func.count()).scalar_subquery()
 """How many scenarios an expert has answered in the present round."""
@@ -27,14 +27,14 @@ _DONE = ANSWERED + (
     select(func.count())
     .select_from(Showing)
     .join(Round, Round.id == Showing.round_id)
-    .where(Showing.expert_id == Expert.id, PRESENT, PASSED_OVER)
+    .where(Showing.expert_id == Expert.id, ARRIVED, PRESENT, PASSED_OVER)
     .scalar_subquery()
 )
 
 _DEALT = (
     select(
         select(func.count())
-        .where(Showing.expert_id == Expert.id, Showing.round_id == Round.id)
+        .where(Showing.expert_id == Expert.id, Showing.round_id == Round.id, ARRIVED)
         .correlate(Expert, Round)
         .scalar_subquery()
     )
@@ -79,7 +79,7 @@ def panel_progress(session: Session, row: StudyRow, centre: str | None = None) -
     counted = [expert for expert in everyone if not expert.pilot and not expert.excluded]
     panel = [expert for expert in counted if expert.in_round]
     commented = select(func.count()).select_from(Showing).join(Expert)
-    commented = commented.where(own, Showing.comment != "", Showing.cannot_judge.is_(None))
+    commented = commented.where(own, ARRIVED, Showing.comment != "", Showing.cannot_judge.is_(None))
     return PanelProgress(
         experts=len(panel),
         started=sum(answered > 0 for answered, *_ in panel),

@@ -7,13 +7,16 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
+from panelwise.core.database.shelves import Shelf
 from panelwise.core.schemas import validated
 from panelwise.core.tables.experts import Expert
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.experts.attributes import by_key, email_of, same_place, settle, spell_alike
 from panelwise.features.experts.centres import hold_to, within
 from panelwise.features.experts.schemas import ExpertView, Imported, NewExpert
-from panelwise.features.experts.service import check_room, enlist, with_link
+from panelwise.features.experts.service import check_room, with_link
+from panelwise.features.experts.shelving import shelve_experts
+from panelwise.features.studies.preparing import Finish
 from panelwise.files.experts import ExpertRow
 from panelwise_design.folding import fold
 
@@ -21,8 +24,12 @@ _OWN_COLUMNS = ("id", "name", "partner", "link", "answered", "total")
 
 
 def import_experts(
-    session: Session, study: StudyRow, rows: Iterable[ExpertRow], centre: str | None = None
-) -> Imported:
+    session: Session,
+    study: StudyRow,
+    shelf: Shelf,
+    rows: Iterable[ExpertRow],
+    centre: str | None = None,
+) -> Finish[Imported]:
     """A row about someone who is present corrects their details, and keeps their link."""
     present = session.scalars(select(Expert).where(within(session, study.id, centre))).all()
     by_id, by_name = {expert.id: expert for expert in present}, defaultdict(list)
@@ -49,10 +56,15 @@ def import_experts(
         same.attributes = same.attributes | given.attributes
         settle(same, given.attributes)
     hold_to(session, study.id, [*found, *new], centre)
-    spell_alike(session, study.id, found)
-    enlist(session, study, new)
-    audit(session, f"imported {len(new)} experts", study.id)
-    return Imported(added=len(new), already_present=len(found), notes=notes)
+    spell_alike(session, study.id, [*found, *new])
+    take_experts = shelve_experts(session, study, shelf, new, found)
+
+    def finish(session: Session, study: StudyRow) -> Imported:
+        take_experts(session, study)
+        audit(session, f"imported {len(new)} experts", study.id)
+        return Imported(added=len(new), already_present=len(found), notes=notes)
+
+    return finish
 
 
 def _details(row: ExpertRow) -> dict[str, object]:

@@ -3,7 +3,7 @@
 import io
 
 import segno
-from sqlalchemy import func, select, update
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
@@ -48,10 +48,14 @@ def check_room(experts: int) -> None:
         raise ConflictError(f"A study has at most {MOST_EXPERTS:,} experts.")
 
 
+def check_room_in(session: Session, study: StudyRow, more: int) -> None:
+    present = select(func.count()).where(Expert.study_id == study.id)
+    check_room(session.execute(present).scalar_one() + more)
+
+
 def enlist(session: Session, study: StudyRow, experts: list[Expert]) -> None:
     """Number new experts and add them. The caller has locked the study."""
-    present = select(func.count()).where(Expert.study_id == study.id)
-    check_room(session.execute(present).scalar_one() + len(experts))
+    check_room_in(session, study, len(experts))
     for number, expert in enumerate(experts, study.last_expert + 1):
         expert.study_id, expert.number = study.id, number
     study.last_expert += len(experts)
@@ -98,13 +102,16 @@ def set_link(session: Session, expert: Expert, active: bool) -> None:
     audit(session, f"{verb} the link of expert {expert.number}", expert.study_id)
 
 
-def erase_expert(session: Session, expert: Expert) -> None:
+def erase_expert(session: Session, study: StudyRow, shelf: str, expert_id: str) -> None:
     """Their answers go too, from the inputs of every model, and those models are marked."""
+    expert = locked_expert(session, study, expert_id)
     used_by = select(JobAnswers.job_id).where(JobAnswers.expert_id == expert.id)
     marked = {"erased_experts": Job.erased_experts + 1, "about_experts": None}
     session.execute(update(Job).where(Job.id.in_(used_by)).values(marked))
-    session.delete(expert)
-    audit(session, f"erased expert {expert.number}", expert.study_id)
+    for table in (JobAnswers, Letter):
+        session.execute(delete(table).where(table.expert_id == expert.id))
+    expert.study_id, expert.token = shelf, None
+    audit(session, f"erased expert {expert.number}", study.id)
 
 
 def list_experts(

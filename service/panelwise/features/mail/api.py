@@ -1,10 +1,10 @@
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request
 
 from panelwise.core.jobs.service import JobView, get_job
 from panelwise.core.mail.outbox import MailInputs
-from panelwise.features.experts.centres import within
 from panelwise.features.mail import invitations, schemas, wording
 from panelwise.features.studies.access import MayInvite, MayManage
 from panelwise.features.survey.service import Visit
@@ -21,9 +21,8 @@ def send_invitations(
 ) -> JobView:
     """An invitation to each who has had none in this round, and a reminder to the others."""
     settings_of(request).require_mail()
-    with study.write() as (session, row):
-        own = within(session, row.id, study.centre)
-        return accept(invitations.invite(session, row, body or schemas.Invitations(), own))
+    invite = partial(invitations.invite, wanted=body or schemas.Invitations(), centre=study.centre)
+    return accept(study.prepared(invite))
 
 
 @router.get("/studies/{study}/invitations/{mailing}", response_model=schemas.MailingView)

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
 from panelwise.core.access.tokens import digest
 from panelwise.core.database.connection import Database
+from panelwise.core.database.shelves import OvertakenError, Shelf
 from panelwise.core.database.types import now
 from panelwise.core.errors import ConflictError
 from panelwise.core.mail.addresses import read_addresses
@@ -21,9 +22,10 @@ from panelwise.core.tables.mail import Letter, MailSettings
 from panelwise.core.tables.studies import PRESENT, Round, StudyRow
 from panelwise.features.designs.service import survey_length
 from panelwise.features.experts.attributes import email_of
+from panelwise.features.experts.centres import within
 from panelwise.features.experts.progress import ANSWERED, asked, having
 from panelwise.features.mail.schemas import Invitations
-from panelwise.features.studies.service import get_study
+from panelwise.features.studies.preparing import Finish, make_prepared
 from panelwise.features.studies.versions import present_round
 from panelwise_design import InputError
 
@@ -90,18 +92,18 @@ def audience(session: Session, row: StudyRow, *where: ColumnElement[bool]) -> di
 
 
 def invite(
-    session: Session, row: StudyRow, wanted: Invitations, *within: ColumnElement[bool]
-) -> Job:
-    """The caller has locked the study, so two requests at once see each other's letters."""
+    session: Session, row: StudyRow, shelf: Shelf, wanted: Invitations, centre: str | None
+) -> Finish[Job]:
+    own = within(session, row.id, centre)
     if row.state != "open":
         raise ConflictError("Open the survey first. Until then the links take no answers.", "study")
-    chosen = awaited(session, row, *within)
+    chosen = awaited(session, row, own)
     if wanted.only:
         chosen = [x for x in chosen if x.address and x.invited == (wanted.only == "invited")]
     left_out = 0
     if wanted.experts is not None:
         named = set(wanted.experts)
-        known = session.scalars(select(Expert.id).where(Expert.study_id == row.id, *within))
+        known = session.scalars(select(Expert.id).where(own))
         if unknown := sorted(named.difference(known)):
             raise InputError(f"there is no expert '{unknown[0]}' in this study.", "experts")
         chosen = [one for one in chosen if one.expert.id in named]
@@ -113,36 +115,51 @@ def invite(
         return recent and letter.status == "sent" and letter.request == request
 
     due = [one for one in chosen if not any(map(just_sent, one.letters))]
-    job = _post(session, row, due, request)
-    already = len(chosen) - job.summary["letters"]
-    job.summary = job.summary | {"already": already, "left_out": left_out}
-    return job
+    send = _post(session, row, shelf, due, request)
+
+    def finish(session: Session, row: StudyRow) -> Job:
+        job = send(session, row)
+        already = len(chosen) - job.summary["letters"]
+        job.summary = job.summary | {"already": already, "left_out": left_out}
+        return job
+
+    return finish
 
 
 def _post(
-    session: Session, row: StudyRow, experts: Sequence[Awaited], request: str | None = None
-) -> Job:
+    session: Session,
+    row: StudyRow,
+    shelf: Shelf,
+    experts: Sequence[Awaited],
+    request: str | None = None,
+) -> Finish[Job]:
     """Nobody gets a second letter while one waits. One that was put off is tried at once."""
     round = present_round(session, row)
     assert round
-    put_off = select(Letter).where(Letter.study_id == row.id, Letter.retry_at.is_not(None))
-    free = set(session.scalars(put_off.with_for_update()))
-    letters = [
-        one.waiting
-        or Letter(
+    # Until it has a round, a letter is nobody's latest.
+    shelf.add(
+        Letter(
             purpose="reminder" if one.invited else "invitation",
-            study_id=row.id,
-            round_id=round.id,
             expert_id=one.expert.id,
             address=one.address,
         )
         for one in experts
-        if one.waiting is None or one.waiting in free
-    ]
-    for letter in letters:
-        letter.request = request
-    audit(session, f"asked to mail {len(letters)} experts", row.id)
-    return post(session, letters, row.id)
+        if one.waiting is None
+    )
+    waiting = Letter.id.in_([one.waiting.id for one in experts if one.waiting])
+    letters = (Letter.study_id == shelf.id) | (waiting & Letter.retry_at.is_not(None))
+    count = select(func.count()).where(Letter.study_id == row.id)
+    before = session.scalar(count)
+
+    def finish(session: Session, row: StudyRow) -> Job:
+        # Two requests at once must see each other's letters.
+        if session.scalar(count) != before:
+            raise OvertakenError
+        job = post(session, letters, row.id, round_id=round.id, request=request)
+        audit(session, f"asked to mail {job.summary['letters']} experts", row.id)
+        return job
+
+    return finish
 
 
 def remind(database: Database) -> None:
@@ -152,10 +169,12 @@ def remind(database: Database) -> None:
         studies = session.scalars(scheduled.where(StudyRow.state == "open")).all()
         study_ids = [row.id for row in studies if _due_a_reminder(session, row)]
     for study_id in study_ids:
-        with database.write("the reminder schedule") as session:
-            row = get_study(session, study_id, lock=True)
-            if due := _due_a_reminder(session, row):
-                _post(session, row, due)
+        make_prepared(database, "the reminder schedule", study_id, _post_reminders)
+
+
+def _post_reminders(session: Session, row: StudyRow, shelf: Shelf) -> Finish[Job | None]:
+    due = _due_a_reminder(session, row)
+    return _post(session, row, shelf, due) if due else lambda session, row: None
 
 
 def _due_a_reminder(session: Session, row: StudyRow) -> list[Awaited]:
@@ -181,10 +200,8 @@ def set_declined(session: Session, expert: Expert, declined: bool) -> None:
 
 
 def troubled(
-    session: Session, row: StudyRow, *within: ColumnElement[bool]
+    session: Session, row: StudyRow, *where: ColumnElement[bool]
 ) -> list[tuple[Expert, Letter]]:
     """The awaited experts whose latest letter has failed or is put off."""
-    latest = (
-        (one.expert, one.letters[-1]) for one in awaited(session, row, *within) if one.letters
-    )
+    latest = ((one.expert, one.letters[-1]) for one in awaited(session, row, *where) if one.letters)
     return [(expert, letter) for expert, letter in latest if letter.error]

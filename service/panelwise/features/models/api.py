@@ -37,8 +37,7 @@ def create_model(
     new = body or schemas.NewModel()
     if new.prior:
         study.caller.require("analyse", new.prior.study)
-    with study.write() as (session, row):
-        return accept(service.request_fit(session, row, new))
+    return accept(study.prepared(partial(service.request_fit, new=new)))
 
 
 @router.post("/models/import", status_code=201, **takes_file(also=["covariance"]))
@@ -114,8 +113,7 @@ def get_panel(study: MayAnalyse, model: str) -> PanelReport:
 @router.post("/comparisons", status_code=202)
 def compare_models(study: MayAnalyse, body: schemas.NewComparison, accept: Accept) -> JobView:
     """Compare kinds of model by ρ², BIC and log-loss on held-out experts."""
-    with study.write() as (session, row):
-        return accept(service.request_comparison(session, row, body))
+    return accept(study.prepared(partial(service.request_comparison, new=body)))
 
 
 @router.get("/comparisons/{comparison}", response_model=schemas.ComparisonView)
@@ -127,8 +125,7 @@ async def get_comparison(study: MayAnalyse, comparison: str, wait: Wait = 0) -> 
 @router.post("/suggestions", status_code=202)
 def suggest_terms(study: MayAnalyse, body: schemas.NewSuggestions, accept: Accept) -> JobView:
     """Look for interactions and curvature. Try one with a fit's `interactions` or `codings`."""
-    with study.write() as (session, row):
-        return accept(service.request_suggestions(session, row, body))
+    return accept(study.prepared(partial(service.request_suggestions, new=body)))
 
 
 @router.get("/suggestions/{suggestions}", response_model=schemas.SuggestionsView)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from sqlalchemy import func, select
@@ -10,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
 from panelwise.core.database.paging import EVERYTHING, Page, Window
+from panelwise.core.database.shelves import Shelf
 from panelwise.core.database.types import new_id
 from panelwise.core.errors import ConflictError
 from panelwise.core.jobs.answers import keep_answers
@@ -23,6 +25,7 @@ from panelwise.features.experts.answers import answers_with, centred, chosen_ans
 from panelwise.features.experts.service import get_expert
 from panelwise.features.models import schemas
 from panelwise.features.models.adaptive import check_unbiased, overlooked_adaptivity
+from panelwise.features.studies.preparing import Finish
 from panelwise.features.studies.service import other_model
 from panelwise.features.studies.versions import (
     all_rounds,
@@ -130,12 +133,13 @@ def _chosen_study(session: Session, row: StudyRow, choice: schemas.AnswerChoice)
 def _submit(
     session: Session,
     row: StudyRow,
+    shelf: Shelf,
     choice: schemas.AnswerChoice,
     inputs: schemas.OnAnswers,
-    asked: Asked,
+    new: Finish[Asked],
     fits: Sequence[FitOptions] = (),
-) -> Asked:
-    """A job that keeps the answers as they stand now."""
+) -> Finish[Asked]:
+    """A job that keeps the answers as they stand now. `new` makes the row for its result."""
     for expert_id in choice.exclude:
         get_expert(session, row.id, expert_id)
     whose = chosen_answers(choice.rounds, choice.pilot, choice.exclude)
@@ -148,57 +152,81 @@ def _submit(
         )
     if choice.group:
         answers = grouped(session, row, answers, choice.group, ungrouped=False)
-    elif isinstance(asked, ModelRow):
+    elif isinstance(inputs, schemas.FitInputs):
         answers = centred(session, row, answers)
     check_unbiased(inputs.study, answers, fits)
-    asked.summary = choice.model_dump(mode="json", exclude_none=True)
-    asked.summary["by_round"] = stored.by_round()
-    submit(session, inputs, asked)
-    keep_answers(session, asked.id, answers)
-    audit(session, f"asked for {inputs.kind} {asked.id}", row.id)
-    return asked
+    summary = choice.model_dump(mode="json", exclude_none=True) | {"by_round": stored.by_round()}
+    job = keep_answers(shelf, answers)
+
+    def finish(session: Session, row: StudyRow) -> Asked:
+        kept, asked = job(session, row), new(session, row)
+        asked.summary = summary
+        asked = submit(session, inputs, asked, kept)
+        audit(session, f"asked for {inputs.kind} {asked.id}", row.id)
+        return asked
+
+    return finish
+
+
+def _new_job(session: Session, row: StudyRow) -> Job:
+    return Job(study_id=row.id)
 
 
 def _new_model(
-    session: Session, row: StudyRow, study: Study, round: Round | None = None
+    session: Session, row: StudyRow, study: Study, choice: schemas.AnswerChoice | None = None
 ) -> ModelRow:
+    round = choice and last_round(session, row, choice)
     version = round.version if round else present_version(session, row)
     question = None if study.question_id == MAIN_QUESTION else study.question_id
     return ModelRow(study_id=row.id, version=version, question=question)
 
 
-def request_fit(session: Session, row: StudyRow, new: schemas.NewModel) -> ModelRow:
+def request_fit(
+    session: Session, row: StudyRow, shelf: Shelf, new: schemas.NewModel
+) -> Finish[ModelRow]:
     """With no `question`, every further one that has answers gets its model too."""
-    model = _request_fit(session, row, new)
+    main, also = _request_fit(session, row, shelf, new), []
     for question in () if new.question else chosen_legend(session, row, new).study.question_ids[1:]:
         options = FitOptions(**new.model_dump(include=set(FitOptions.model_fields))).for_further()
         own = new.model_copy(update=dict(options) | {"question": question, "prior": None})
         with suppress(ConflictError):
-            further = _request_fit(session, row, own)
-            further.together = model.together = model.together or new_id()
-    return model
+            also.append(_request_fit(session, row, shelf, own))
+
+    def finish(session: Session, row: StudyRow) -> ModelRow:
+        model = main(session, row)
+        for further in also:
+            further(session, row).together = model.together = model.together or new_id()
+        return model
+
+    return finish
 
 
-def _request_fit(session: Session, row: StudyRow, new: schemas.NewModel) -> ModelRow:
+def _request_fit(
+    session: Session, row: StudyRow, shelf: Shelf, new: schemas.NewModel
+) -> Finish[ModelRow]:
     options = FitOptions(**new.model_dump(include=set(FitOptions.model_fields)))
     prior = other_model(session, new.prior) if new.prior else None
     inputs = schemas.FitInputs(study=_chosen_study(session, row, new), options=options, prior=prior)
-    model = _new_model(session, row, inputs.study, last_round(session, row, new))
-    return _submit(session, row, new, inputs, model, [options])
+    model = partial(_new_model, study=inputs.study, choice=new)
+    return _submit(session, row, shelf, new, inputs, model, [options])
 
 
-def request_comparison(session: Session, row: StudyRow, new: schemas.NewComparison) -> Job:
+def request_comparison(
+    session: Session, row: StudyRow, shelf: Shelf, new: schemas.NewComparison
+) -> Finish[Job]:
     """Each kind is fitted on the same answers and folds, so that the figures can be compared."""
     inputs = schemas.ComparisonInputs(
         study=_chosen_study(session, row, new), models=new.models, seed=new.seed
     )
     fits = new.models or [FitOptions(model=kind) for kind in supported_kinds(inputs.study)]
-    return _submit(session, row, new, inputs, Job(study_id=row.id), fits)
+    return _submit(session, row, shelf, new, inputs, _new_job, fits)
 
 
-def request_suggestions(session: Session, row: StudyRow, new: schemas.NewSuggestions) -> Job:
+def request_suggestions(
+    session: Session, row: StudyRow, shelf: Shelf, new: schemas.NewSuggestions
+) -> Finish[Job]:
     inputs = schemas.SuggestionInputs(study=_chosen_study(session, row, new), seed=new.seed)
-    return _submit(session, row, new, inputs, Job(study_id=row.id))
+    return _submit(session, row, shelf, new, inputs, _new_job)
 
 
 def add_model(session: Session, row: StudyRow, model: Model) -> ModelRow:

@@ -1,3 +1,5 @@
+from functools import partial
+
 from fastapi import APIRouter
 
 from panelwise.core.jobs.service import JobView
@@ -35,16 +37,16 @@ def draft_round(study: MayManage, base_url: BaseUrl, body: NewRound | None = Non
 
     Experts keep their links. If the present round is still a draft, it is drafted again.
     """
-    with study.write() as (session, row):
-        service.draft_round(session, row, body or NewRound())
+    study.prepared(partial(service.draft_round, new=body or NewRound()))
+    with study.read() as (session, row):
         return view_of(session, row, base_url)
 
 
 @router.post("/forbidden", tags=["Rounds"])
 def forbid(study: MayManage, base_url: BaseUrl, body: Forbidden) -> StudyView:
     """Add a rule to `forbid`. A round that has opened ends, and the next is drafted."""
-    with study.write() as (session, row):
-        service.forbid(session, row, body.when)
+    study.prepared(partial(service.forbid, when=body.when))
+    with study.read() as (session, row):
         return view_of(session, row, base_url)
 
 
@@ -53,13 +55,11 @@ def create_design(study: MayManage, body: NewDesign, accept: Accept) -> JobView:
     """For the present round. In a feedback round, `scenarios` is the most that an expert gets."""
     if body.start_from:
         study.caller.require("analyse", body.start_from.study)
-    with study.write() as (session, row):
-        return accept(service.design_round(session, row, body))
+    return accept(study.prepared(partial(service.design_round, new=body)))
 
 
 @router.post("/open", tags=["Studies"])
 def open_survey(study: MayManage, body: Opening | None = None) -> StudySummary:
     """Open or reopen the present round. Its study and its design are then frozen."""
-    with study.write() as (session, row):
-        service.open_round(session, row, body.design if body else None)
-        return summary_of(row)
+    study.prepared(partial(service.open_round, design_id=body.design if body else None))
+    return summary_of(study.row())

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
-from sqlalchemy import ColumnElement, insert
+from sqlalchemy import ColumnElement
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
+from panelwise.core.database.shelves import Shelf
 from panelwise.core.database.types import Document
 from panelwise.core.errors import ConflictError
 from panelwise.core.jobs.answers import keep_answers, kept_answers
@@ -20,14 +21,16 @@ from panelwise.features.designs.service import load_design
 from panelwise.features.designs.stored import FeedbackDesign, new_design
 from panelwise.features.experts.answers import COUNTED, answers_with, load_answers
 from panelwise.features.rounds.schemas import Feedback, FeedbackInputs
+from panelwise.features.studies.preparing import Finish
 from panelwise.features.studies.service import is_frozen
+from panelwise.features.studies.versions import begun_round
 from panelwise_analysis.panel import feedback
 from panelwise_analysis.panel.feedback import Movement
 
 
 def request_design(
-    session: Session, row: StudyRow, round: Round, asked: DesignSettings
-) -> DesignRow:
+    session: Session, row: StudyRow, shelf: Shelf, asked: DesignSettings
+) -> Finish[DesignRow]:
     """`scenarios` is the most that an expert gets."""
     if is_frozen(session, row):
         raise ConflictError("This feedback round has begun, and takes no other design.", "round")
@@ -35,10 +38,16 @@ def request_design(
     feedback.check_panel(answers)
     settings = DesignSettings(scenarios=asked.scenarios, method="feedback", seed=asked.seed)
     inputs = FeedbackInputs(study=row.study, scenarios=asked.scenarios, seed=asked.seed)
-    design = submit(session, inputs, new_design(round.version, settings, feedback_in=round.number))
-    keep_answers(session, design.id, answers)
-    audit(session, f"made design {design.id}", row.id)
-    return design
+    job = keep_answers(shelf, answers)
+
+    def finish(session: Session, row: StudyRow) -> DesignRow:
+        round = begun_round(session, row)
+        design = new_design(round.version, settings, feedback_in=round.number)
+        submit(session, inputs, design, job(session, row))
+        audit(session, f"made design {design.id}", row.id)
+        return design
+
+    return finish
 
 
 def make_design(task: Task[FeedbackInputs]) -> Outcome:
@@ -63,9 +72,11 @@ def told_of(design: FeedbackDesign) -> Iterator[Feedback]:
         yield Feedback(shares=shares, experts=experts or None)
 
 
-def deal_scenarios(session: Session, row: StudyRow, round: Round) -> None:
+def deal_scenarios(
+    session: Session, row: StudyRow, shelf: Shelf, round: Round, design_id: str
+) -> None:
     """Each expert gets only scenarios that they answered, in an order of their own."""
-    stored = load_design(session, row.id, round.design_id or "")
+    stored = load_design(session, row.id, design_id)
     assert stored.feedback
     values, told = np.array(stored.feedback.values, float), list(told_of(stored.feedback))
     earlier = answers_with(session, row, COUNTED, Answer.value, Showing.adaptive)
@@ -89,8 +100,7 @@ def deal_scenarios(session: Session, row: StudyRow, round: Round) -> None:
         )
     if not showings:
         raise ConflictError("The answers behind this design are gone. Make a new one.", "design")
-    alike = insert(Showing).values(round_id=round.id, version_id=round.version_id)
-    session.connection().execute(alike, showings)
+    shelf.put(Showing, showings, round_id=round.id, version_id=round.version_id, shelf=shelf.id)
 
 
 def movement_in(

@@ -1,11 +1,13 @@
 """End a round, draft the next, and open it."""
 
 from collections import Counter
+from functools import partial
 
 import numpy as np
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
+from panelwise.core.database.shelves import OvertakenError, Shelf
 from panelwise.core.errors import ConflictError
 from panelwise.core.tables.experts import Expert, Showing
 from panelwise.core.tables.legend import Legend
@@ -19,6 +21,7 @@ from panelwise.features.rounds.changes import corrections, describe_changes
 from panelwise.features.rounds.schemas import Amendment, EarlierAnswers, Lost, NewRound
 from panelwise.features.studies import service as studies
 from panelwise.features.studies.counting import Fate, Reading
+from panelwise.features.studies.preparing import Finish
 from panelwise.features.studies.versions import (
     all_rounds,
     all_versions,
@@ -104,22 +107,25 @@ def preview(session: Session, row: StudyRow, new: NewRound) -> Amendment:
     )
 
 
-def draft_round(session: Session, row: StudyRow, new: NewRound) -> None:
+def draft_round(session: Session, row: StudyRow, shelf: Shelf, new: NewRound) -> Finish[None]:
+    return partial(_draft, study=_amended(session, row, new)[0], feedback=new.feedback)
+
+
+def _draft(session: Session, row: StudyRow, study: Study, feedback: bool) -> None:
     """A round that is still a draft is drafted again, so a second click leaves no empty one."""
-    study = _amended(session, row, new)[0]
     if studies.is_frozen(session, row):
         audit(session, f"ended round {next_round(session, row).number - 1}", row.id)
     row.document = study.document()
     keep_version(session, row)
     round = begun_round(session, row)
-    round.feedback = new.feedback
-    audit(session, f"drafted {'feedback ' * new.feedback}round {round.number}", row.id)
+    round.feedback = feedback
+    audit(session, f"drafted {'feedback ' * feedback}round {round.number}", row.id)
 
 
-def forbid(session: Session, row: StudyRow, when: str) -> None:
+def forbid(session: Session, row: StudyRow, shelf: Shelf, when: str) -> Finish[None]:
     """The amendment that adds one rule. A second click changes nothing."""
     if when in row.study.forbid:
-        return
+        return lambda session, row: None
     document = row.study.document() | {"forbid": [*row.study.forbid, when]}
     try:
         study = parse_study(document)
@@ -129,21 +135,22 @@ def forbid(session: Session, row: StudyRow, when: str) -> None:
     except InputError as error:
         raise InputError(error.problems[0].message, "when") from None
     if not studies.has_begun(session, row):
-        studies.change_study(session, row, study)
-        return
+        return partial(studies.change_study, study=study)
     feedback = begun_round(session, row).feedback and not studies.is_frozen(session, row)
-    draft_round(session, row, NewRound(study=document, feedback=feedback))
+    return draft_round(session, row, shelf, NewRound(study=document, feedback=feedback))
 
 
-def design_round(session: Session, row: StudyRow, new: NewDesign) -> DesignRow:
+def design_round(
+    session: Session, row: StudyRow, shelf: Shelf, new: NewDesign
+) -> Finish[DesignRow]:
     """Unless it is given another start, a design starts from what earlier rounds taught."""
     round = present_round(session, row)
     if round and round.feedback:
-        return feedback.request_design(session, row, round, new)
+        return feedback.request_design(session, row, shelf, new)
     if new.method == "feedback":
         raise InputError("this is not a feedback round. Draft one first.", "method")
     if new.prior is not None or new.start_from or new.method == "orthogonal":
-        return request_design(session, row, new)
+        return partial(request_design, new=new)
     # A pilot is there to teach, and a design biases no fit. Answers after feedback are not an
     # expert's own judgement.
     whose = ~Expert.excluded & ~Round.feedback & Round.ended_at.is_not(None)
@@ -151,17 +158,31 @@ def design_round(session: Session, row: StudyRow, new: NewDesign) -> DesignRow:
     if len(earlier):
         earlier = earlier.subset(np.flatnonzero(~Protocol(row.study).settles(earlier.values)))
     if not len(earlier):
-        return request_design(session, row, new)
+        return partial(request_design, new=new)
     learnt = learnt_weights(row.study, earlier)
     # A fixed design draws each weight on its own, and the errors of these are far from that.
     prior = learnt if new.method == "adaptive" else Weights(learnt.estimate)
-    design = request_design(session, row, new, prior)
-    design.summary = design.summary | {"learnt_from": len(earlier)}
-    return design
+
+    def finish(session: Session, row: StudyRow) -> DesignRow:
+        design = request_design(session, row, new, prior)
+        design.summary = design.summary | {"learnt_from": len(earlier)}
+        return design
+
+    return finish
 
 
-def open_round(session: Session, row: StudyRow, design_id: str | None) -> None:
-    first_time = row.design_id is None
-    studies.open_survey(session, row, design_id)
-    if first_time and (round := begun_round(session, row)).feedback:
-        feedback.deal_scenarios(session, row, round)
+def open_round(
+    session: Session, row: StudyRow, shelf: Shelf, design_id: str | None
+) -> Finish[None]:
+    design_id, round = studies.opening_design(session, row, design_id), present_round(session, row)
+    if not (row.design_id is None and round and round.feedback):
+        return partial(studies.open_survey, design_id=design_id)
+    feedback.deal_scenarios(session, row, shelf, round, design_id)
+    was_frozen = studies.is_frozen(session, row)
+
+    def finish(session: Session, row: StudyRow) -> None:
+        if studies.is_frozen(session, row) != was_frozen:
+            raise OvertakenError
+        studies.open_survey(session, row, design_id)
+
+    return finish

@@ -1,11 +1,12 @@
 from fastapi import APIRouter, Response
 
 from panelwise.features.sharing import archive
+from panelwise.features.sharing.adding import add_archive
 from panelwise.features.sharing.export import shared_files
 from panelwise.features.sharing.zipped import zipped
 from panelwise.features.studies.access import MayAnalyse, MayManage
 from panelwise.features.studies.schemas import StudySummary
-from panelwise.features.studies.service import get_study, started_by, summary_of
+from panelwise.features.studies.service import get_study, summary_of
 from panelwise.web.access import Starter
 from panelwise.web.context import Db
 from panelwise.web.transfers import Upload, download, gives, takes_file
@@ -44,5 +45,4 @@ def download_archive(study: MayManage) -> Response:
 def import_archive(db: Db, caller: Starter, file: Upload) -> StudySummary:
     """Bring in a study from its archive: all or nothing. Its experts get new links."""
     rows = archive.read_archive(file.data)
-    with db.write(caller.name) as session:
-        return summary_of(started_by(session, archive.add_archive(session, rows), caller))
+    return summary_of(add_archive(db, caller, rows))

@@ -10,15 +10,11 @@ from importlib.metadata import version
 from typing import Any
 
 import orjson
-from sqlalchemy import Table, exc, insert, select
+from sqlalchemy import Boolean, Column, LargeBinary, Table, Text, func, select
 from sqlalchemy.orm import Session
 
-from panelwise.core.access.audit import audit
-from panelwise.core.access.tokens import new_token
-from panelwise.core.database.connection import UNAVAILABLE
 from panelwise.core.database.schema import revisions
-from panelwise.core.database.types import Document
-from panelwise.core.errors import ConflictError
+from panelwise.core.database.types import Document, Moment
 from panelwise.core.schemas import validated
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.sharing.rows import (
@@ -29,10 +25,9 @@ from panelwise.features.sharing.rows import (
     ties,
     travels,
 )
-from panelwise.features.sharing.soundness import check_sound, damaged
+from panelwise.features.sharing.soundness import damaged
 from panelwise.features.sharing.upgrading import scratch_database
 from panelwise.features.sharing.zipped import check_unpacked_size, unzipped, zipped
-from panelwise.features.studies.service import free_id, get_study
 from panelwise.files import limits
 from panelwise_design import InputError
 
@@ -46,6 +41,7 @@ def write_archive(session: Session, row: StudyRow) -> bytes:
     versions = {"format": FORMAT, "tables": revisions()[-1], "panelwise": version("panelwise")}
     manifest = versions | {"study": row.id}
     files = {_MANIFEST: orjson.dumps(manifest)}
+    _check_fits(session, row)
     for name, table in study_tables().items():
         form = row_form(table)
         found = session.execute(select(table).where(travels(table, row.id))).mappings()
@@ -56,9 +52,33 @@ def write_archive(session: Session, row: StudyRow) -> bytes:
     return zipped(files)
 
 
+def _check_fits(session: Session, row: StudyRow) -> None:
+    """Before any row is read. The size is a little too low, so nothing that fits is refused."""
+    size = 0
+    for table in study_tables().values():
+        texts = (c for c in table.c if isinstance(c.type, Text | LargeBinary))
+        kept = [c for c in texts if c.name != "shelf" and not c.name.endswith("token")]
+        lengths = (func.coalesce(func.sum(func.length(column)), 0) for column in kept)
+        found = select(func.count(), *lengths).select_from(table).where(travels(table, row.id))
+        count, *totals = session.execute(found).one()
+        if count > limits.ROWS:
+            raise InputError(
+                f"an archive holds at most {limits.ROWS:,} {table.name.replace('_', ' ')}, and "
+                "this study has more. Move it with a backup."
+            )
+        size += sum(totals) + count * sum(map(_least_bytes, table.c))
+        check_unpacked_size(size)
+
+
+def _least_bytes(column: Column[Any]) -> int:
+    """Of its name and punctuation in a line, and of a value that is no text."""
+    value = {Moment: 4 if column.nullable else 22, Boolean: 4, Text: 2}.get(type(column.type), 1)
+    return len(column.name) + 4 + value
+
+
 def _without_secrets(row: Document) -> Document:
     """A token stays behind. An empty one says that there was a link, and another is due."""
-    return row | {name: row[name] and "" for name in row if name.endswith("token")}
+    return row | {name: row[name] and "" for name in row if name.endswith(("token", "shelf"))}
 
 
 def read_archive(data: bytes) -> Rows:
@@ -114,37 +134,3 @@ def _check_ties(table: Table, rows: Rows) -> None:
     keys = list(ties(table))
     if keys and not all(any(own[key.parent.name] for key in keys) for own in rows[table.name]):
         raise damaged(f"{table.name}.jsonl holds a row that is not the study's")
-
-
-def add_archive(session: Session, rows: Rows) -> StudyRow:
-    """The study gets another id if its own is taken. A refusal undoes the whole transaction."""
-    study: dict[str, Any] = rows["studies"][0]
-    study_id = free_id(session, study["id"])
-    study.update(id=study_id, document=study["document"] | {"id": study_id})
-    study["record_decisions"] = False
-    study["enrolment_token"] = None if study["enrolment_token"] is None else new_token("pwj")
-    # A copy of a study must not start writing to its experts by itself.
-    for schedule in rows["mail_settings"]:
-        schedule["reminders"] = 0
-    for expert in rows["experts"]:
-        expert["token"] = None if expert["token"] is None else new_token("pwe")
-    for name, table in study_tables().items():
-        own = {
-            key.parent.name: study_id for key in ties(table) if key.column.table.name == "studies"
-        }
-        try:
-            if rows[name]:
-                session.connection().execute(insert(table), [row | own for row in rows[name]])
-        except exc.IntegrityError:
-            raise ConflictError(
-                "This archive's study is here already, or the archive holds something twice. "
-                "To replace the study, delete it first."
-            ) from None
-        except UNAVAILABLE:
-            raise
-        except exc.StatementError:
-            raise damaged(f"{name}.jsonl holds a value that cannot be stored") from None
-    row = get_study(session, study_id)
-    check_sound(session, row)
-    audit(session, "brought the study in from an archive", study_id)
-    return row

@@ -11,6 +11,7 @@ from sqlalchemy.schema import sort_tables
 
 from panelwise.core.database.schema import metadata
 from panelwise.core.database.types import Base, Document, Moment
+from panelwise.core.tables.experts import ARRIVED
 from panelwise.features.decisions.schemas import CandidateInputs
 
 STAY_BEHIND = ("decisions", "decision_settings", "cds_outcomes", "keys", "members")
@@ -61,6 +62,8 @@ def travels(table: Table, study_id: str) -> ColumnElement[bool]:
         or_(column.is_(None), test) if column.nullable else test for column, test in inside.items()
     ]
     own = and_(*whole, or_(*inside.values())) if all(c.nullable for c in inside) else and_(*whole)
+    if table.name == "showings":
+        return own & ARRIVED
     if table.name == "letters":
         return own & (table.c.status != "waiting")
     if table.name == "jobs":

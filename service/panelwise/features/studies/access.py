@@ -1,23 +1,26 @@
 """The study that a route's `{study}` names, once its caller has passed the guard."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from fastapi import Depends, Request
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.permissions import Caller, Permission
 from panelwise.core.database.connection import Database
+from panelwise.core.database.shelves import Shelf, erase_by_shelf
 from panelwise.core.errors import ConflictError
 from panelwise.core.tables.studies import StudyRow
+from panelwise.features.studies.preparing import Finish, Prepare, make_prepared
 from panelwise.features.studies.service import get_study
 from panelwise.features.studies.wording import structural_changes
 from panelwise.web.access import KeyOrCookie
 from panelwise.web.context import database_of
 from panelwise_design import Study
 
+T = TypeVar("T")
 Opened = Iterator[tuple[Session, StudyRow]]
 
 
@@ -59,14 +62,35 @@ class StudyAccess:
         """`still` is what the study was before something slow was done with it."""
         with self.db.write(self.caller.name) as session:
             row = get_study(session, self.id, lock=True)
-            if still and structural_changes(still, row.study):
-                raise ConflictError("The study was changed just now. Try again.", "study")
+            _check_still(row, still)
             yield session, row
+
+    def prepared(self, prepare: Prepare[T], still: Study | None = None) -> T:
+        """In place of `write`, where the work grows with the study."""
+
+        def checked(session: Session, row: StudyRow, shelf: Shelf) -> Finish[T]:
+            _check_still(row, still)
+            return prepare(session, row, shelf)
+
+        return make_prepared(self.db, self.caller.name, self.id, checked)
 
     @contextmanager
     def erase(self) -> Opened:
         with self.db.erase(self.caller.name) as session:
             yield session, get_study(session, self.id, lock=True)
+
+    def erase_large(self, shelve: Callable[[Session, StudyRow, str], None]) -> None:
+        """In place of `erase`, where the rows may be many. `shelve` moves them to this shelf."""
+
+        def locked(session: Session, shelf: str) -> None:
+            shelve(session, get_study(session, self.id, lock=True), shelf)
+
+        erase_by_shelf(self.db, self.caller.name, locked)
+
+
+def _check_still(row: StudyRow, still: Study | None) -> None:
+    if still and structural_changes(still, row.study):
+        raise ConflictError("The study was changed just now. Try again.", "study")
 
 
 class _StudyGuard(KeyOrCookie):

@@ -1,10 +1,11 @@
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
 from panelwise.core.database.paging import Page
 from panelwise.core.schemas import Seed
-from panelwise.features.studies import drafting, service
+from panelwise.features.studies import deleting, drafting, service
 from panelwise.features.studies.access import MayAnalyse, MayFollow, MayManage
 from panelwise.features.studies.schemas import (
     Copy,
@@ -92,8 +93,7 @@ def change_study(
 @router.delete("/{study}", status_code=204, responses=ERASES)
 def delete_study(study: MayManage, confirm: str | None = None) -> None:
     """If the survey has opened or holds answers, `confirm` must repeat the study's id."""
-    with study.erase() as (session, row):
-        service.delete_study(session, row, confirm)
+    study.erase_large(partial(deleting.delete_study, confirm=confirm))
 
 
 @router.get("/{study}/file", response_class=Response, responses=gives("yaml"))

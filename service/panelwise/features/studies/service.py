@@ -6,17 +6,17 @@ import numpy as np
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from panelwise.core.access.audit import STUDY_DELETED, audit
+from panelwise.core.access.audit import audit
 from panelwise.core.access.permissions import Caller, Permission
 from panelwise.core.access.tokens import digest, new_token
 from panelwise.core.database.paging import EVERYTHING, Page, Window, page
 from panelwise.core.errors import ConflictError, NotFoundError
 from panelwise.core.jobs.service import get_product, list_products, result_of
 from panelwise.core.tables.accounts import Member
-from panelwise.core.tables.experts import Showing
-from panelwise.core.tables.locking import LOCK, lock_dependants
+from panelwise.core.tables.experts import ARRIVED, Expert, Showing
+from panelwise.core.tables.locking import LOCK
 from panelwise.core.tables.products import DesignRow, ModelRow
-from panelwise.core.tables.studies import PRESENT, Round, StudyRow
+from panelwise.core.tables.studies import IS_SHELF, PRESENT, SHELF_PREFIX, Round, StudyRow
 from panelwise.features.studies.schemas import (
     Copy,
     FieldSettings,
@@ -37,7 +37,7 @@ from panelwise_design.strictness import check_rules
 def get_study(session: Session, study_id: str, lock: bool = False) -> StudyRow:
     """With `lock`, others who lock this study wait until the transaction ends."""
     row = session.get(StudyRow, study_id, with_for_update=LOCK if lock else None)
-    if row is None:
+    if row is None or study_id.startswith(SHELF_PREFIX):
         raise NotFoundError(f"There is no study '{study_id}'.", "study")
     return row
 
@@ -88,7 +88,7 @@ def list_studies(
     session: Session, caller: Caller, window: Window = EVERYTHING, permission: Permission = "assess"
 ) -> Page[StudySummary]:
     """Where they have the permission. Those who only assess see a study once it has a model."""
-    query = select(StudyRow).order_by(StudyRow.created_at.desc(), StudyRow.id)
+    query = select(StudyRow).where(~IS_SHELF).order_by(StudyRow.created_at.desc(), StudyRow.id)
     if (own := caller.studies(permission)) is not None:
         query = query.where(StudyRow.id.in_(own))
     if (followed := caller.studies("follow")) is not None:
@@ -135,7 +135,8 @@ def copy_study(session: Session, row: StudyRow, copy: Copy) -> StudyRow:
 
 def is_frozen(session: Session, row: StudyRow) -> bool:
     """Whether the present round has opened or holds answers."""
-    showings = select(Showing.id).join(Round).where(Round.study_id == row.id, PRESENT)
+    showings = select(Showing.id).join(Expert).join(Round, Round.id == Showing.round_id)
+    showings = showings.where(Expert.study_id == row.id, PRESENT, ARRIVED)
     return row.state != "draft" or session.scalar(showings.limit(1)) is not None
 
 
@@ -189,17 +190,6 @@ def change_study(
     audit(session, "changed the study", row.id)
 
 
-def delete_study(session: Session, row: StudyRow, confirm: str | None) -> None:
-    if has_begun(session, row) and confirm != row.id:
-        raise ConflictError(
-            f"This deletes the study's experts and answers too. Confirm with its id, '{row.id}'.",
-            "confirm",
-        )
-    lock_dependants(session, study_id=row.id)
-    session.delete(row)
-    audit(session, STUDY_DELETED, row.id)
-
-
 def may_open_with(session: Session, row: StudyRow, design: DesignRow) -> bool:
     """A feedback design is for its own round, which takes no other."""
     round = present_round(session, row)
@@ -208,7 +198,8 @@ def may_open_with(session: Session, row: StudyRow, design: DesignRow) -> bool:
     return design.summary.get("feedback_in") == wanted and not changed
 
 
-def open_survey(session: Session, row: StudyRow, design_id: str | None) -> None:
+def opening_design(session: Session, row: StudyRow, design_id: str | None) -> str:
+    """The one that the present round opens or reopens with."""
     if row.design_id is None:
         if design_id is None:
             raise InputError("Name the design to open the survey with.", "design")
@@ -221,11 +212,16 @@ def open_survey(session: Session, row: StudyRow, design_id: str | None) -> None:
             )
         if "levels" in result:
             check_allowed(row.study, np.array(result["levels"]))
-        row.design_id = design.id
-    elif design_id not in (None, row.design_id):
+        return design.id
+    if design_id not in (None, row.design_id):
         raise ConflictError(
             "This round has opened with another design. Begin a new round.", "design"
         )
+    return row.design_id
+
+
+def open_survey(session: Session, row: StudyRow, design_id: str | None) -> None:
+    row.design_id = opening_design(session, row, design_id)
     begun_round(session, row).design_id = row.design_id
     row.state = "open"
     audit(session, "opened the survey", row.id)

@@ -44,12 +44,20 @@ def begun_round(session: Session, row: StudyRow) -> Round:
 def next_round(session: Session, row: StudyRow) -> Round:
     """End the present round. The next is a draft. The caller has locked the study."""
     last = begun_round(session, row)
-    if last.number >= ROUNDS:
+    check_round_number(last.number + 1)
+    end_round(session, row, last)
+    return _new_round(session, row, last.number + 1)
+
+
+def check_round_number(number: int) -> None:
+    if number > ROUNDS:
         raise ConflictError(f"A study has at most {ROUNDS} rounds.", "round")
-    last.ended_at, row.state, row.design_id = now(), "draft", None
+
+
+def end_round(session: Session, row: StudyRow, round: Round) -> None:
+    round.ended_at, row.state, row.design_id = now(), "draft", None
     dealt = (Expert.study_id == row.id) & Expert.block.is_not(None)
     session.execute(update(Expert).where(dealt).values(block=None))
-    return _new_round(session, row, last.number + 1)
 
 
 def _new_round(session: Session, row: StudyRow, number: int) -> Round:

@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, delete, insert, select, update
 from sqlalchemy.orm import Session
 
 from panelwise.core.database.types import Document, new_id, now
-from panelwise.core.tables.experts import MAIN_ANSWER, Answer, Expert, Showing
+from panelwise.core.tables.experts import ARRIVED, MAIN_ANSWER, Answer, Expert, Showing
 from panelwise.core.tables.studies import Round
 from panelwise_design.reasons import Reason
 from panelwise_design.study import MAIN_QUESTION
@@ -47,6 +47,7 @@ _STEPS = (
     select(*(getattr(Showing, name, None) or getattr(Answer, name) for name in Step._fields))
     .outerjoin_from(Showing, Answer, MAIN_ANSWER)
     .where(Showing.expert_id == bindparam("expert"), Showing.round_id == bindparam("round"))
+    .where(ARRIVED)
     .order_by(Showing.position)
 )
 _ITS_ANSWERS = Answer.showing_id == bindparam("showing")
