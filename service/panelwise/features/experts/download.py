@@ -1,27 +1,27 @@
 """A study's answers as a table."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
-from itertools import islice, product
-from typing import Any
+from itertools import chain, compress, product
+from typing import Any, cast
 
 import numpy as np
-from sqlalchemy import ColumnElement, Select, func, select, true
+from sqlalchemy import ColumnElement, Select, and_, bindparam, false, func, select, true
 from sqlalchemy.orm import Session
 
 from panelwise.core.database.paging import Page, Window
 from panelwise.core.tables.experts import Answer, Expert, Showing
 from panelwise.core.tables.legend import Legend
-from panelwise.core.tables.studies import StudyRow, StudyVersion
+from panelwise.core.tables.studies import StudyRow
 from panelwise.features.designs.service import fixed_designs, load_design, require_fixed
 from panelwise.features.experts.answers import COUNTED, answers_with, columns_of, shown
 from panelwise.features.experts.attributes import attribute_values
 from panelwise.features.experts.further import further_answers
 from panelwise.features.experts.nameless import check_open, is_personal, without_addresses
-from panelwise.features.studies.counting import reads_alike
+from panelwise.features.studies.counting import Fate, Reading, reads_alike
 from panelwise.features.studies.versions import (
     all_rounds,
-    all_versions,
     present_legend,
     present_round,
 )
@@ -32,6 +32,7 @@ from panelwise_analysis.data.answers import Answers
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats
 
+Record = dict[str, Any]
 Rows = list[tuple[object, ...]]
 _OWN_COLUMNS = (
     "expert",
@@ -58,29 +59,12 @@ def answers_table(
     A `nameless` table has no comments, which experts may sign, and no attribute that tells on one.
     It gives a number as its band.
     """
-    table = partial(_table, session, row, everyone, attributes, nameless)
-    present = present_legend(session, row)
-    header, rows, showings = table(present, true())
-    if not (amended := _amended(session, row)):
-        return header, rows
-    records = _records(header, rows, showings)
-    counting, columns = set(records), dict.fromkeys(header)
-    for version in amended:
-        as_shown = _records(*table(version.legend, Showing.version_id == version.id))
-        last = max((record["scenario"] for record in records.values()), default=0)
-        for key, record in as_shown.items():
-            record.pop("repeat", None)
-            if key in counting:
-                # It keeps the factors that have been removed since.
-                record = {name: cell for name, cell in record.items() if name not in header}
-            else:
-                record |= {
-                    "scenario": last + record["scenario"],
-                    own_name(row.study, "outdated"): "yes",
-                }
-            records[key] = records.get(key, {}) | record
-            columns |= dict.fromkeys(record)
-    return list(columns), [tuple(map(record.get, columns)) for record in records.values()]
+    table = _Table(session, row, everyone, attributes, nameless)
+    if not table.amended:
+        return table.rows(table.sections[0].legend, true())[:2]
+    records = [record for section in table.sections for record in table.records(section)]
+    columns = list(table.columns() | dict.fromkeys(chain.from_iterable(records)))
+    return columns, [tuple(map(record.get, columns)) for record in records]
 
 
 def answers_page(
@@ -90,38 +74,107 @@ def answers_page(
     everyone: bool = False,
     attributes: Sequence[str] = (),
     nameless: bool = False,
-) -> Page[dict[str, Any]]:
+) -> Page[Record]:
     """A window on `answers_table`, for which only the experts in that window are read."""
-    skipped, whole = 0, dict[str, object]()
-    if _amended(session, row):
-        # Where an answer stands then depends on its scenario, which the database cannot read.
-        header, rows = answers_table(session, row, everyone, attributes, nameless)
-        total = len(rows)
-    else:
-        figures = (Expert.number, Expert.simulated, func.count(), func.count(Showing.cannot_judge))
-        query = _listed(row, everyone, *figures).order_by(None).order_by(Expert.number)
-        numbers, simulated, counts, unjudged = columns_of(session, query.group_by(*figures[:2]))
-        starts = _rows_per_answer(row.study) * np.cumsum([0, *counts])
-        first = np.searchsorted(starts, window.offset, "right") - 1
-        wanted = numbers[first : np.searchsorted(starts, window.offset + window.limit)] or (0,)
-        header, rows, _ = _table(
-            *(session, row, everyone, attributes, nameless, present_legend(session, row)),
-            Expert.number.between(wanted[0], wanted[-1]),
-            up_to=wanted[-1],
-        )
-        skipped, total = int(starts[first]), int(starts[-1])
+    table = _Table(session, row, everyone, attributes, nameless)
+    items: list[Record] = []
+    total, columns = 0, table.columns()
+    figures = (Expert.number, Expert.simulated, func.count(), func.count(Showing.cannot_judge))
+    query = _listed(row, everyone, *figures).order_by(None).order_by(Expert.number)
+    for section in table.sections:
+        own = query.where(section.which).group_by(*figures[:2])
+        numbers, simulated, counts, unjudged = columns_of(session, own)
+        starts = total + _rows_per_answer(section.legend.study) * np.cumsum([0, *counts])
+        start, total = max(window.offset, total), int(starts[-1])
+        stop = min(window.offset + window.limit, total)
         # The whole table has these columns if any expert needs them.
-        whole |= {own_name(row.study, "simulated"): "yes"} if any(simulated) else {}
-        whole |= {own_name(row.study, "cannot_judge"): None} if any(unjudged) else {}
-    records = (dict(zip(header, cells, strict=True)) for cells in rows[window.offset - skipped :])
-    lacking = {name: cell for name, cell in whole.items() if name not in header}
-    items = [record | lacking for record in islice(records, window.limit)]
+        marks = {own_name(row.study, "simulated"): "yes"} if any(simulated) else {}
+        columns |= dict.fromkeys([*marks, *[own_name(row.study, "cannot_judge")] * any(unjudged)])
+        if start < stop:
+            first = np.searchsorted(starts, start, "right") - 1
+            found = table.records(
+                section, (numbers[first], numbers[np.searchsorted(starts, stop) - 1])
+            )
+            items += (r | marks for r in found[start - starts[first] : stop - starts[first]])
+    items = [item | {name: None for name in columns if name not in item} for item in items]
     return Page(items=items, total=total, limit=window.limit, offset=window.offset)
 
 
-def _amended(session: Session, row: StudyRow) -> list[StudyVersion]:
-    present = present_legend(session, row)
-    return [own for own in all_versions(session, row) if not reads_alike(own.legend, present)]
+@dataclass(frozen=True, eq=False)
+class _Section:
+    """Of the table: the answers that count, or those of one version that no longer do."""
+
+    legend: Legend
+    which: ColumnElement[bool]
+    outdated: bool
+
+
+class _Table:
+    def __init__(
+        self,
+        session: Session,
+        row: StudyRow,
+        everyone: bool,
+        attributes: Sequence[str],
+        nameless: bool,
+    ):
+        self.rows = partial(_rows, session, row, everyone, attributes, nameless)
+        self._listed, present = partial(_listed, row, everyone), present_legend(session, row)
+        self._row, reading = row, Reading.of(session, row, present)
+        self.amended: dict[str, Legend] = {}
+        """The versions in which some were shown, and that differ in more than wording."""
+        outdated = []
+        for id, legend in reading.versions.items():
+            of_version = Showing.version_id == id
+            asked = self._listed(Showing.scenario).where(of_version).order_by(None).distinct()
+            if reads_alike(legend, present) or not (scenarios := session.scalars(asked).all()):
+                continue
+            self.amended[id] = legend
+            lost = reading.read([id] * len(scenarios), scenarios)[1] != Fate.COUNTS
+            if lost.any():
+                # Written into the query, since they may be more than it can have parameters.
+                listed = bindparam(None, list(compress(scenarios, lost)), literal_execute=True)
+                which = of_version if lost.all() else of_version & Showing.scenario.in_(listed)
+                outdated.append(_Section(legend, which, outdated=True))
+        counting = and_(true(), *(~section.which for section in outdated))
+        self.sections = [_Section(present, counting, outdated=False), *outdated]
+
+    def columns(self) -> dict[str, None]:
+        """Those that amendments give the table, whichever experts it has."""
+        legends = [self.sections[0].legend, *self.amended.values()] if self.amended else []
+        names = [name for legend in legends for name in self.rows(legend, false())[0]]
+        marked = [own_name(self._row.study, "outdated")] * (len(self.sections) > 1)
+        return dict.fromkeys([*names, *marked])
+
+    def records(self, section: _Section, experts: tuple[int, int] | None = None) -> list[Record]:
+        """All of a section, or those of the `experts` from one number to another."""
+        which = section.which & Expert.number.between(*experts) if experts else section.which
+        part = (section.which, experts[1]) if experts else None
+        header, *rest = self.rows(section.legend, which, part)
+        records = _records(header, *rest)
+        if section.outdated:
+            last, mark = self._last_before(section), own_name(self._row.study, "outdated")
+            for record in records.values():
+                record.pop("repeat", None)
+                record |= {"scenario": last + record["scenario"], mark: "yes"}
+            return list(records.values())
+        for id, legend in self.amended.items():
+            as_shown = _records(*self.rows(legend, which & (Showing.version_id == id)))
+            for key, record in as_shown.items():
+                # It keeps the factors that have been removed since.
+                gone = (name for name in record if name not in (*header, "repeat"))
+                records[key] |= {name: record[name] for name in gone}
+        return list(records.values())
+
+    def _last_before(self, section: _Section) -> int:
+        """Each section's scenarios are numbered on from the highest number before it."""
+        last = 0
+        for earlier in self.sections[: self.sections.index(section)]:
+            one_each = self._listed(func.min(Showing.id)).where(earlier.which).order_by(None)
+            one_each = one_each.group_by(Showing.version_id, Showing.scenario, Showing.number)
+            header, rows, _ = self.rows(earlier.legend, Showing.id.in_(one_each.correlate(None)))
+            last += max((cast(int, own[header.index("scenario")]) for own in rows), default=0)
+        return last
 
 
 def _listed(row: StudyRow, everyone: bool, *columns: Any) -> Select[*tuple[Any, ...]]:
@@ -136,7 +189,7 @@ def _rows_per_answer(study: Study) -> int:
 
 def _records(
     header: list[str], rows: Rows, showings: Sequence[str]
-) -> dict[tuple[str, int], dict[str, Any]]:
+) -> dict[tuple[str, int], Record]:
     """By a showing's id and the place among its rows."""
     width = len(rows) // max(len(showings), 1)
     keys = product(showings, range(width))
@@ -145,7 +198,7 @@ def _records(
     }
 
 
-def _table(
+def _rows(
     session: Session,
     row: StudyRow,
     everyone: bool,
@@ -153,11 +206,11 @@ def _table(
     nameless: bool,
     legend: Legend,
     which: ColumnElement[bool],
-    up_to: int | None = None,
+    part_of: tuple[ColumnElement[bool], int] | None = None,
 ) -> tuple[list[str], Rows, Sequence[str]]:
     """The answers that count under a version, and the ids of their showings.
 
-    In a part of the table, `up_to` is the number of its last expert.
+    They may be `part_of` more showings, up to the expert with some number.
     """
     more = (Showing.number, Showing.adaptive, Showing.comment, Expert.pilot, Expert.excluded)
     whose = which if everyone else which & COUNTED
@@ -197,12 +250,13 @@ def _table(
         numbers = (None,) * len(answers)
     if not all(numbers):
         earlier = None
-        if up_to is not None:
-            texts = _listed(row, everyone, Showing.scenario)
+        if part_of:
+            texts = _listed(row, everyone, Showing.version_id, Showing.scenario).where(part_of[0])
             # Which of several designs gives the numbers depends on all answers.
             if row.design_id or len(fixed_designs(session, row)) < 2:
-                texts = texts.where(Expert.number <= up_to)
-            earlier = legend.read(list(dict.fromkeys(session.scalars(texts))))
+                texts = texts.where(Expert.number <= part_of[1])
+            met = dict.fromkeys(map(tuple, session.connection().execute(texts)))
+            earlier = Reading.of(session, row, legend).read(*zip(*met, strict=True))[0]
         found = scenario_numbers(session, row, answers, earlier)
         numbers = tuple(given or number for given, number in zip(numbers, found, strict=True))
     further = further_answers(session, row, legend, showings, whose)
