@@ -134,7 +134,9 @@ class Room:
 
 def print_entry(server, api):
     asyncio.run((room := Room(server, api, "yes/no")).enter())
-    rows = [[words, len(room.times[name]), room.waits(name)] for name, words in REQUESTS.items()]
+    rows = [
+        [words, f"{len(room.times[name]):,}", room.waits(name)] for name, words in REQUESTS.items()
+    ]
     print_table(["Request", "How many", "Time"], rows)
     print(f"The last of {EXPERTS} had consented after {max(room.times['inside']):.0f} s.")
     print(f"{len(room.times['file']):,} files, and {room.cpu:.0f} s of CPU in {ENTRY} s.\n")
@@ -160,4 +162,5 @@ if __name__ == "__main__":
             print_entry(server, api)
         header = ["Answer", "Earlier answers", "Steps", "Next scenario", "Saving", "Assessment"]
         rows = (row_of(server, api, own, n, seconds) for own in kinds for n in EARLIER)
-        print_table([*header, "CPU for a step"], rows)
+        if kinds:
+            print_table([*header, "CPU for a step"], rows)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import bindparam, delete, func, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.tokens import digest
@@ -13,6 +13,10 @@ from panelwise.core.errors import TooManyAttemptsError
 from panelwise.core.tables.accounts import Attempt
 
 MINUTES = 15
+_RECENT = select(func.count()).where(
+    Attempt.digest == bindparam("digest"), Attempt.expires_at > bindparam("now")
+)
+_FORGET = delete(Attempt).where(Attempt.expires_at < bindparam("now"))
 
 
 @dataclass(frozen=True)
@@ -27,14 +31,19 @@ def count_attempt(database: Database, *limits: Limit) -> list[str]:
     The try is committed before the count is read, so that tries made at once see each other.
     """
     with database.read() as session:
-        _check(session, limits, spare=1)
+        check_attempts(session, *limits)
+    with database.write() as session:
+        attempts = note_attempt(session, *limits)
+    with database.read() as session:
+        check_attempts(session, *limits, spare=0)
+    return attempts
+
+
+def note_attempt(session: Session, *limits: Limit) -> list[str]:
     ends = now() + timedelta(minutes=MINUTES)
     attempts = [Attempt(id=new_id(), digest=digest(x.what), expires_at=ends) for x in limits]
-    with database.write() as session:
-        session.execute(delete(Attempt).where(Attempt.expires_at < now()))
-        session.add_all(attempts)
-    with database.read() as session:
-        _check(session, limits, spare=0)
+    session.connection().execute(_FORGET, {"now": now()})
+    session.add_all(attempts)
     return [attempt.id for attempt in attempts]
 
 
@@ -42,8 +51,9 @@ def forgive(session: Session, attempts: list[str]) -> None:
     session.execute(delete(Attempt).where(Attempt.id.in_(attempts)))
 
 
-def _check(session: Session, limits: tuple[Limit, ...], spare: int) -> None:
+def check_attempts(session: Session, *limits: Limit, spare: int = 1) -> None:
+    """Refuse unless each limit leaves room for `spare` more."""
     for limit in limits:
-        recent = (Attempt.digest == digest(limit.what)) & (Attempt.expires_at > now())
-        if session.execute(select(func.count()).where(recent)).scalar_one() + spare > limit.most:
+        recent = session.connection().execute(_RECENT, {"digest": digest(limit.what), "now": now()})
+        if recent.scalar_one() + spare > limit.most:
             raise TooManyAttemptsError(f"Too many attempts. Try again in {MINUTES} minutes.")

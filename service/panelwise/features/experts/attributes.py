@@ -1,10 +1,12 @@
 """What is known of experts beside their names, such as their centre."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import chain
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.tables.experts import Expert
@@ -16,6 +18,9 @@ from panelwise_design.errors import choices_hint
 
 IMPERSONAL = (*CENTRES, "specialty", "speciality")
 """These name nobody, and they tell apart two experts of one name."""
+_ATTRIBUTES = (
+    select(Expert.attributes).filter_by(study_id=bindparam("study")).order_by(Expert.number)
+)
 
 
 def by_key(attributes: Mapping[str, Any]) -> dict[str, Any]:
@@ -27,16 +32,20 @@ def email_of(attributes: Mapping[str, Any]) -> str:
 
 
 def attribute_names(session: Session, study_id: str) -> list[str]:
-    attributes = select(Expert.attributes).where(Expert.study_id == study_id)
-    found = session.scalars(attributes.order_by(Expert.number))
+    found = session.scalars(_ATTRIBUTES, {"study": study_id})
     return list(dict.fromkeys(name for own in found for name in own))
 
 
-def spell_alike(session: Session, study_id: str, experts: Iterable[Expert]) -> None:
+def spell_alike(session: Session, study_id: str, experts: Sequence[Expert]) -> None:
     """Give these experts' attributes the names that the study has for them already."""
-    with session.no_autoflush:
-        known = reversed(attribute_names(session, study_id))
-    usual = {attribute_key(name): name for name in known}
+    wanted = {attribute_key(name) for expert in experts for name in expert.attributes or ()}
+    usual: dict[str, str] = {}
+    key_of = cache(attribute_key)
+    with session.connection().execute(_ATTRIBUTES, {"study": study_id}) as found:
+        for name in chain.from_iterable(found.scalars()):
+            usual.setdefault(key_of(name), name)
+            if wanted <= usual.keys():
+                break
     for expert in experts:
         given = (expert.attributes or {}).items()
         expert.attributes = {usual.setdefault(attribute_key(k), k): v for k, v in given}

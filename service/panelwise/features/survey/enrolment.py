@@ -1,9 +1,9 @@
 """The open link, by which experts enrol themselves."""
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session
 
-from panelwise.core.access.rate_limit import Limit, count_attempt
+from panelwise.core.access.rate_limit import Limit, check_attempts, note_attempt
 from panelwise.core.access.tokens import digest
 from panelwise.core.database.connection import Database
 from panelwise.core.errors import ConflictError, NoCredentialError
@@ -19,10 +19,14 @@ from panelwise_design.folding import fold
 
 FROM_ONE_ADDRESS = 1_000
 """A congress shares one address. This lets in a room of 500, even if everyone tries twice."""
+_OPENED_BY = select(StudyRow).where(StudyRow.enrolment_token == bindparam("token"))
+_RETURNING = select(Expert).filter_by(
+    study_id=bindparam("study"), device_digest=bindparam("device")
+)
 
 
 def _study_of(session: Session, token: str) -> StudyRow:
-    row = session.scalar(select(StudyRow).where(StudyRow.enrolment_token == token))
+    row = session.scalar(_OPENED_BY, {"token": token})
     if row is None:
         raise NoCredentialError("This link is not valid any more. Ask the study's organiser.")
     if row.state == "closed":
@@ -43,12 +47,16 @@ def enrol(
     """Whoever comes back in the same browser under the same name goes on where they were."""
     with database.read() as session:
         study_id = _study_of(session, token).id
-    count_attempt(database, Limit(f"enrol in {study_id} from {address}", FROM_ONE_ADDRESS))
+        limit = Limit(f"enrol in {study_id} from {address}", FROM_ONE_ADDRESS)
+        # A flood is refused here, without a turn at writing.
+        check_attempts(session, limit)
     device = new.device and digest(f"{new.device} {fold(new.name)}")
     with database.write() as session:
         row = get_study(session, study_id, lock=True)
-        earlier = select(Expert).where(Expert.study_id == study_id, Expert.device_digest == device)
-        if device is None or (expert := session.scalar(earlier)) is None:
+        earlier = {"study": study_id, "device": device}
+        if device is None or (expert := session.scalar(_RETURNING, earlier)) is None:
+            check_attempts(session, limit)
+            note_attempt(session, limit)
             expert = with_link(NewExpert(name=new.name))
             expert.self_described = []
             # A page of one's own making may send more than is asked here.
