@@ -154,6 +154,8 @@ def test_the_gain_is_the_fall_in_the_weighted_variance_by_whole_rows(panel):
     fall = np.trace(belief.matters @ covariance @ information @ covariance, axis1=1, axis2=2)
     average = Leniency(0.0, 0.0, np.zeros(space.basis.width))
     assert Gain(space, belief, average)(values) == pytest.approx(fall)
+    given = values, answers.choice
+    assert space.answer_rows(*given) == pytest.approx(space.basis.rows(*given), abs=1e-8)
 
 
 @EVERY_KIND

@@ -105,4 +105,4 @@ def _rows(space: DesignSpace, values: Floats, choice: Ints) -> tuple[Floats, Boo
     """And which of them are answered."""
     # What a grade will tell depends on the grade. A middling one stands in until it is known.
     answered, middling = choice != UNANSWERED, (len(space.basis.study.choices) - 1) // 2
-    return space.basis.rows(values, np.where(answered, choice, middling)), answered
+    return space.answer_rows(values, np.where(answered, choice, middling)), answered

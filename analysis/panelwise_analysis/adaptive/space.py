@@ -1,7 +1,7 @@
 """What choosing needs to know of a study, worked out once per process."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -51,6 +51,18 @@ class DesignSpace:
 
     def rows(self, levels: Ints) -> Floats:
         return self.basis.rows(self.values(levels))
+
+    def answer_rows(self, values: Floats, choice: Ints) -> Floats:
+        """`basis.rows`. A graded answer's two need not be picked from those of all its cuts."""
+        if not self.basis.cuts:
+            return self.basis.rows(values, choice)
+        return np.asarray(self._cuts_around[choice] + self.basis.own_rows(values) * [[-1], [1]])
+
+    @cached_property
+    def _cuts_around(self) -> Floats:
+        """(choices, 2, K) what the cuts add to each answer's rows."""
+        every, cuts = np.arange(len(self.basis.study.choices)), self.basis.cut_rows
+        return self.basis.family.answer_rows(np.tile(cuts, (len(every), 1, 1)), every)
 
 
 def design_space(study: Study, scenarios: int = 0) -> DesignSpace:

@@ -31,7 +31,7 @@ def with_suspects(
     if not len(choice):
         return belief.panel, lambda shown: np.zeros((len(shown), len(basis.profile_contrasts), 0))
     values, choice, expert = values[-_LATEST:], choice[-_LATEST:], expert[-_LATEST:]
-    rows, signs = basis.rows(values, choice), basis.profile_signs(choice)
+    rows, signs = space.answer_rows(values, choice), basis.profile_signs(choice)
     utility = times(rows, belief.panel.mean[:, None])[..., 0]
     if basis.leniency is not None:
         utility += rows[..., basis.leniency] * belief.leniency[expert, None]
