@@ -200,6 +200,8 @@ def test_a_hospital_can_enrol_from_one_address_and_a_flood_cannot(api, monkeypat
     api.post("/studies", SMALL)
     link = api.patch("/studies/ward/settings", {"enrolment": True})["enrolment_link"]
     visitor = api.using(link.partition("#")[2])
-    for number, status in enumerate([201] * 60 + [429]):
+    returning = {"name": "expert-a", "device": "a-secret-of-sixteen"}
+    assert len({visitor.post("/enrolment", returning)["id"] for _ in range(3)}) == 1
+    for number, status in enumerate([201] * 59 + [429]):
         claimed = {"X-Forwarded-For": f"192.0.2.{number}"}
         visitor.post("/enrolment", {"name": f"expert-{number}"}, headers=claimed, expect=status)

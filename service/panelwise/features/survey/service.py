@@ -14,7 +14,7 @@ from panelwise.core.errors import ConflictError, NoCredentialError, NotFoundErro
 from panelwise.core.tables.experts import Consent, Expert
 from panelwise.core.tables.locking import LOCK
 from panelwise.core.tables.studies import PRESENT, Round, StudyRow, stored_study
-from panelwise.features.designs.stored import StoredDesign
+from panelwise.features.designs.schemas import DesignSettings
 from panelwise.features.experts.attributes import spell_alike
 from panelwise.features.models.panel import shows_own_weights
 from panelwise.features.rounds.schemas import Feedback
@@ -41,6 +41,11 @@ _VISIT = (
     .where(Expert.token == bindparam("token"))
 )
 _LOCKED_VISIT = _VISIT.with_for_update(of=Expert, **LOCK)
+_STILL_ASKED = _LOCKED_VISIT.with_only_columns(Expert.id).where(
+    StudyRow.state == "open",
+    Round.id == bindparam("round"),
+    Round.version_id == bindparam("version"),
+)
 
 
 def consent_version(study: Study) -> str | None:
@@ -197,9 +202,10 @@ def tell_about(visit: Visit, answers: dict[str, str]) -> None:
 class Upcoming:
     """A scenario that has yet to be stored. Choosing takes time, so it is done under no lock."""
 
-    study_id: str
-    round_id: str
-    design: StoredDesign
+    visit: Visit
+    """Whose transaction has ended."""
+    tally: dict[str, int]
+    settings: DesignSettings
     position: int
     chosen: Chosen | None
     """None if the expert must first be dealt a block."""
@@ -213,7 +219,8 @@ def next_scenario(database: Database, token: str) -> schemas.Next:
 
 
 def upcoming(visit: Visit) -> schemas.Next | Upcoming:
-    round, steps, tally = visit.open_round(), visit.steps.all, visit.tally()
+    visit.open_round()
+    steps, tally = visit.steps.all, visit.tally()
     waiting = next((step for step in steps if step.waits), None)
     position = sum(step.position >= 0 for step in steps)
     if waiting or position >= tally["total"]:
@@ -221,27 +228,31 @@ def upcoming(visit: Visit) -> schemas.Next | Upcoming:
     design, chosen = opened_design(visit.session, visit.row), None
     if design.settings.blocks == 1 or visit.expert.block is not None:
         chosen = visit.chooser().following()
-    return Upcoming(visit.row.id, round.id, design, position, chosen)
+    return Upcoming(visit, tally, design.settings, position, chosen)
 
 
 def stored(database: Database, token: str, new: schemas.Next | Upcoming) -> schemas.Next:
+    """If anything has changed since the scenario was chosen, the step starts again."""
     if isinstance(new, schemas.Next):
         return new
-    settings = new.design.settings
+    visit, step = new.visit, None
+    round = visit.open_round()
+    unchanged = {"token": token, "round": round.id, "version": round.version_id}
     with database.write() as session:
         if new.chosen is None:
             # Blocks are dealt to one expert at a time.
-            session.get(StudyRow, new.study_id, with_for_update=LOCK)
-        visit = Visit.of(session, token, lock=True)
-        same_round = visit.open_round().id == new.round_id
-        if new.chosen is None:
-            if same_round and visit.expert.block is None:
-                visit.expert.block = least_used_block(session, visit.row, settings.blocks)
-        # A second click or tab may have stored this position meanwhile; then that one stands.
-        elif same_round and visit.steps.at(new.position) is None:
-            step = visit.steps.add(new.position, new.chosen, settings.method == "adaptive")
-            return schemas.Next(scenario=visit.view(step), **visit.tally())
-    return next_scenario(database, token)
+            session.get(StudyRow, visit.row.id, with_for_update=LOCK)
+        if session.connection().execute(_STILL_ASKED, unchanged).first():
+            if new.chosen is None:
+                expert = session.get_one(Expert, visit.expert.id)
+                if expert.block is None:
+                    expert.block = least_used_block(session, visit.row, new.settings.blocks)
+            # A second click or tab may have stored this position meanwhile; then that one stands.
+            elif (steps := Steps(session, visit.expert, round)).at(new.position) is None:
+                step = steps.add(new.position, new.chosen, new.settings.method == "adaptive")
+    if step is None:
+        return next_scenario(database, token)
+    return schemas.Next(scenario=visit.view(step), **new.tally)
 
 
 def record_answer(visit: Visit, showing_id: str, new: schemas.NewAnswer) -> schemas.Tally:
