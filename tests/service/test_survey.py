@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from panelwise.features.survey import enrolment
+from panelwise.presentation.templating import STATIC
 from tests.installation import SMALL
 from tests.support import study_document
 
@@ -205,3 +206,16 @@ def test_a_hospital_can_enrol_from_one_address_and_a_flood_cannot(api, monkeypat
     for number, status in enumerate([201] * 59 + [429]):
         claimed = {"X-Forwarded-For": f"192.0.2.{number}"}
         visitor.post("/enrolment", {"name": f"expert-{number}"}, headers=claimed, expect=status)
+
+
+def test_a_phone_fetches_a_script_once_and_nothing_beside_the_static_files(client):
+    script = client.get("/static/survey.js")
+    assert script.content == (STATIC / "survey.js").read_bytes()
+    assert "javascript" in script.headers["content-type"]
+    assert script.headers["cache-control"] == "no-cache"
+    known = {"If-None-Match": script.headers["etag"]}
+    assert client.get("/static/survey.js", headers=known).status_code == 304
+    assert client.get("/static/editor/response.js", headers=known).status_code == 200
+    assert client.post("/static/survey.js").status_code == 405
+    for missing in ("", "editor", "none.js", "%2e%2e/templating.py"):
+        assert client.get(f"/static/{missing}").status_code == 404

@@ -6,16 +6,15 @@ from contextlib import asynccontextmanager
 from importlib import import_module
 from importlib.metadata import version
 from pkgutil import iter_modules
-from typing import Any
 
-from fastapi import FastAPI, Response
-from fastapi.staticfiles import StaticFiles
+from fastapi import FastAPI
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from panelwise import pages
 from panelwise.app import cancelling, health
 from panelwise.app.middleware import Gate
 from panelwise.app.reference import DESCRIPTION, add_reference
+from panelwise.app.static import Static
 from panelwise.core.database.schema import open_database
 from panelwise.core.database.shelves import clearing_abandoned
 from panelwise.core.settings import Settings
@@ -51,11 +50,20 @@ _API = (
 )
 
 
-class _Static(StaticFiles):
-    def file_response(self, *args: Any, **kwargs: Any) -> Response:
-        response = super().file_response(*args, **kwargs)
-        response.headers["Cache-Control"] = "no-cache"
-        return response
+def _add_routes(app: FastAPI) -> None:
+    screens = {
+        own.name: import_module(f"{pages.__name__}.{own.name}")
+        for own in iter_modules(pages.__path__)
+    }
+    app.mount("/static", Static(STATIC))
+    for feature in _API:
+        api = import_module(f"panelwise.features.{feature}.api")
+        app.include_router(api.router, prefix="/api/v1")
+        if feature == "survey":
+            app.include_router(screens.pop(feature).router)
+    app.include_router(cancelling.router, prefix="/api/v1")
+    for module in (hooks, *screens.values(), health):
+        app.include_router(module.router)
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -87,15 +95,6 @@ def create_app(settings: Settings) -> FastAPI:
     app.add_middleware(OpenToBrowsers)
     app.add_middleware(Gate, settings=settings)
     handle_errors(app)
-    for feature in _API:
-        app.include_router(
-            import_module(f"panelwise.features.{feature}.api").router, prefix="/api/v1"
-        )
-    app.include_router(cancelling.router, prefix="/api/v1")
-    app.include_router(hooks.router)
-    for page in iter_modules(pages.__path__, f"{pages.__name__}."):
-        app.include_router(import_module(page.name).router)
-    app.include_router(health.router)
-    app.mount("/static", _Static(directory=STATIC))
+    _add_routes(app)
     add_reference(app)
     return app
