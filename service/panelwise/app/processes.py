@@ -8,11 +8,14 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from multiprocessing.process import BaseProcess
 from typing import TYPE_CHECKING
 
 import uvicorn
 from uvicorn.supervisors import Multiprocess
 
+from panelwise.app.work import CHORES, all_kinds
+from panelwise.core.jobs.places import PROCESSES, end_with_parent
 from panelwise.core.settings import Settings, load_settings
 from panelwise_design import InputError
 
@@ -59,6 +62,10 @@ def serve(listener: socket.socket, settings: Settings, workers: int) -> None:
         timeout_keep_alive=75,
         timeout_worker_healthcheck=60,
     )
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=listener.close)
+    # Or else a collection would copy all that this process shares with the worker.
+    gc.freeze()
     # Links in mail start with this, and never with what a request says.
     with keep_worker(settings.model_copy(update={"public_url": address_of(listener, settings)})):
         if workers > 1:
@@ -69,7 +76,6 @@ def serve(listener: socket.socket, settings: Settings, workers: int) -> None:
 
 def web_app() -> "FastAPI":
     from panelwise.app.application import create_app
-    from panelwise.core.jobs.places import end_with_parent
 
     end_with_parent()
     app = create_app(load_settings())
@@ -83,17 +89,17 @@ def keep_worker(settings: Settings) -> Iterator[None]:
     """A worker process runs for as long as this block does, and is replaced if it dies."""
     stop = threading.Event()
 
-    def keep() -> None:
-        while not stop.is_set():
-            worker = multiprocessing.get_context("spawn").Process(target=_worker, args=(settings,))
-            worker.start()
+    def keep(worker: BaseProcess) -> None:
+        while True:
             while worker.is_alive() and not stop.wait(0.2):
                 pass
             worker.kill()
             worker.join()
-            stop.wait(_RESTART_SECONDS)
+            if stop.wait(_RESTART_SECONDS):
+                return
+            worker = _start_worker(settings)
 
-    keeper = threading.Thread(target=keep, daemon=True)
+    keeper = threading.Thread(target=keep, args=(_start_worker(settings),), daemon=True)
     keeper.start()
     try:
         yield
@@ -102,12 +108,19 @@ def keep_worker(settings: Settings) -> Iterator[None]:
         keeper.join()
 
 
+def _start_worker(settings: Settings) -> BaseProcess:
+    """The first is forked before the server has threads, so the two import and hold things once."""
+    processes = PROCESSES if threading.active_count() == 1 else multiprocessing.get_context("spawn")
+    worker: BaseProcess = processes.Process(target=_worker, args=(settings,))
+    worker.start()
+    return worker
+
+
 def _worker(settings: Settings) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Experts who are answering go before a fit.
     if hasattr(os, "nice"):
         os.nice(5)
-    from panelwise.app.work import CHORES, all_kinds
     from panelwise.core.jobs.worker import work
 
     work(settings.database_url, all_kinds(settings), CHORES)

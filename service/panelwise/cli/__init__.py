@@ -5,6 +5,7 @@ chosen one is imported, and it imports what is heavy inside `run`, so that `--he
 """
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -51,6 +52,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # The linear algebra libraries read this when numpy is imported, also in the server's children.
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(name, "1")
+    # At Python's own 700, a fifth of the time to start goes to looking for garbage in imports.
+    gc.set_threshold(20_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A Windows pipe cannot carry every character of users' text.

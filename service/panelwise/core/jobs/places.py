@@ -20,8 +20,8 @@ from panelwise.core.jobs.runner import carry_out
 from panelwise.core.tables.jobs import Job
 
 _LOOK_SECONDS = 0.25
-# The system libraries of macOS do not survive a fork, and Windows has none.
-_PROCESSES: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+PROCESSES: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+"""For a process without threads. macOS's libraries do not survive a fork, and Windows has none."""
 
 
 class Place:
@@ -53,8 +53,8 @@ def end_with_parent() -> None:
 
 def _start(target: Callable[..., None], *arguments: object) -> tuple[Any, Connection]:
     """A process, and the line to it."""
-    ours, theirs = _PROCESSES.Pipe()
-    process = _PROCESSES.Process(target=target, args=(theirs, *arguments))
+    ours, theirs = PROCESSES.Pipe()
+    process = PROCESSES.Process(target=target, args=(theirs, *arguments))
     process.start()
     theirs.close()
     return process, ours

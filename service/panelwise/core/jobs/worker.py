@@ -32,7 +32,9 @@ from panelwise.core.tables.jobs import Job
 
 _POLL_SECONDS = 0.1
 _ROUND_SECONDS = 2.0
+"""How often the queues are read even if nothing woke them, and a worker looks after itself."""
 _QUEUES: dict[Lane, str] = {"quick": "jobs", "long": "long jobs", "mail": "mail"}
+_UNFINISHED = select(Job).where(Job.status.in_(UNFINISHED)).order_by(Job.created_at)
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +60,7 @@ def work(url: str, kinds: Kinds, chores: Sequence[Chore]) -> None:
         file = _launch(database, name)
         queues = {
             lane: DBOS.register_queue(
-                queue, worker_concurrency=AT_ONCE[lane], polling_interval_sec=_POLL_SECONDS
+                queue, worker_concurrency=AT_ONCE[lane], polling_interval_sec=_ROUND_SECONDS
             )
             for lane, queue in _QUEUES.items()
         }
@@ -71,13 +73,17 @@ def work(url: str, kinds: Kinds, chores: Sequence[Chore]) -> None:
             _do_chores(database, due)
             for _ in range(round(_ROUND_SECONDS / _POLL_SECONDS)):
                 working = working or _take(held, database, WORKING)
-                for waiting in _not_enqueued(database):
+                with database.read() as session:
+                    unfinished = session.scalars(_UNFINISHED).all()
+                for waiting in _not_enqueued(unfinished):
                     # DBOS holds an id once at a time, however many workers offer it.
                     with SetEnqueueOptions(
                         deduplication_id=waiting.id, duplication_policy="return-existing"
                     ):
                         lane = lanes.lane_of(waiting)
                         queues[lane].enqueue(job, waiting.id, lane)
+                for lane in {lanes.lane_of(row) for row in unfinished if row.status == "queued"}:
+                    DBOS.wake_queue(_QUEUES[lane])
                 time.sleep(_POLL_SECONDS)
 
 
@@ -108,11 +114,8 @@ def _launch(database: Database, name: str) -> QueueFile | None:
     return file
 
 
-def _not_enqueued(database: Database) -> list[Job]:
-    """The unfinished jobs that DBOS does not hold, oldest first."""
-    query = select(Job).where(Job.status.in_(UNFINISHED)).order_by(Job.created_at)
-    with database.read() as session:
-        unfinished = session.scalars(query).all()
+def _not_enqueued(unfinished: Sequence[Job]) -> list[Job]:
+    """Those that DBOS does not hold."""
     queued = DBOS.list_queued_workflows(load_output=False) if unfinished else []
     held = {workflow.input["args"][0] for workflow in queued if workflow.input}
     return [job for job in unfinished if job.id not in held]
