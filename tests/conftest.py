@@ -1,8 +1,12 @@
+import gc
 import os
 
 # Tests run in parallel, and the matrices are too small to gain from threads.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+# As in the `panelwise` command.
+gc.set_threshold(20_000)
 
 pytest_plugins = ["tests.installation", "tests.mailbox"]
 
@@ -13,6 +17,11 @@ def pytest_runtest_setup(item):
 
     short = SHORT if item.path.parent.name == "analysis" else SHORTEST
     use(RunLengths(further=False) if item.get_closest_marker("full_run") else short)
+
+
+def pytest_collection_finish():
+    """Or else each full collection walks all that was imported."""
+    gc.freeze()
 
 
 def pytest_collection_modifyitems(items):

@@ -1,5 +1,6 @@
 """Fixtures for a database, and an admin's way through the API: in process or on a real server."""
 
+import multiprocessing
 import os
 import re
 import shutil
@@ -14,7 +15,7 @@ import numpy as np
 import pytest
 
 from tests.postgres import Postgres
-from tests.support import ROOT, load_study, load_weights, study_document, study_path
+from tests.support import load_study, load_weights, study_document, study_path
 
 ON_POSTGRES = os.environ.get("PANELWISE_TEST_DATABASE") == "postgresql"
 COMMAND = [sys.executable, "-m", "panelwise"]
@@ -203,13 +204,10 @@ class Server:
     def launch(self):
         self._logged = len(self.output) if self.log.exists() else 0
         with self.log.open("a") as log:
-            self.process = subprocess.Popen(
-                [*self.command, "--port", str(self.port)],
-                env=self.env,
-                cwd=self.log.parent,
-                stdout=log,
-                stderr=log,
-            )
+            self.process = self._run([*self.command, "--port", str(self.port)], log)
+
+    def _run(self, words, log):
+        return subprocess.Popen(words, env=self.env, cwd=self.log.parent, stdout=log, stderr=log)
 
     def wait(self):
         deadline = time.monotonic() + 180
@@ -222,6 +220,7 @@ class Server:
             except httpx2.TransportError:
                 pass
             time.sleep(0.05)
+        self.process.kill()
         raise AssertionError(f"the server did not start:\n{self.output}")
 
     def start(self):
@@ -256,9 +255,30 @@ class Server:
 
 
 class QuickServer(Server):
-    """Its fits have short chains."""
+    """It is forked with its imports done, and its fits have short chains."""
 
-    def __init__(self, url, log, env=None):
-        path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
-        command = (sys.executable, "-m", "tests.short_chains", "serve")
-        super().__init__(url, log, command=command, env={"PYTHONPATH": path} | (env or {}))
+    def _run(self, words, log):
+        multiprocessing.set_forkserver_preload(["tests.installation", "tests.preloaded"])
+        process = _Forked(args=(words[len(COMMAND) :], self.env, self.log))
+        process.start()
+        return process
+
+
+class _Forked(multiprocessing.get_context("forkserver").Process):
+    """The `panelwise` command, with as much of `Popen` as a `Server` needs."""
+
+    def run(self):
+        from tests.preloaded import run
+
+        run(*self._args)
+
+    def poll(self):
+        return self.exitcode
+
+    def send_signal(self, how):
+        if self.is_alive():
+            os.kill(self.pid, how)
+
+    def wait(self, timeout):
+        self.join(timeout)
+        assert not self.is_alive(), "the server did not stop"

@@ -1,7 +1,4 @@
-"""Short chains, for tests in which the sampler's precision is not the point.
-
-`python -m tests.short_chains` is the `panelwise` command with them, in its worker too.
-"""
+"""Short chains, for tests in which the sampler's precision is not the point."""
 
 from dataclasses import replace
 
@@ -14,11 +11,3 @@ SHORTEST = replace(SHORT, most=48)
 
 def use(lengths):
     vars(RUN).update(vars(lengths))
-
-
-if __name__ in ("__main__", "__mp_main__"):
-    use(SHORTEST)
-if __name__ == "__main__":
-    from panelwise.cli import main
-
-    raise SystemExit(main())

@@ -15,6 +15,7 @@ from panelwise.core.settings import Settings
 from panelwise.core.tables.jobs import Job
 from panelwise_analysis.bayes.posterior import RUN
 from panelwise_analysis.fitting.entry import fit
+from tests.in_process import Client
 from tests.installation import PASSWORD, Api, new_key
 
 
@@ -36,8 +37,8 @@ def database(database_url):
 def client(shared_app, database):
     """No credential, and a cookie jar of its own."""
     shared_app.state.database = database
-    with TestClient(shared_app, follow_redirects=False) as client:
-        yield client
+    with TestClient(shared_app) as started:
+        yield Client(shared_app, started.portal)
 
 
 @pytest.fixture(scope="session")
@@ -89,7 +90,7 @@ def signed_in(api, shared_app, monkeypatch):
 
     def sign_in(role="admin", username=None):
         link = api.post("/users", {"username": username or role, "role": role})["link"]
-        user = Api(TestClient(shared_app, follow_redirects=False), None, api.run_jobs)
+        user = Api(Client(shared_app, api.client.portal), None, api.run_jobs)
         user.post("/tickets/use", {"token": link.partition("#")[2], "password": PASSWORD})
         return user
 

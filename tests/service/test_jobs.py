@@ -21,7 +21,7 @@ from panelwise.core.tables.jobs import Job
 from panelwise.features.rules.schemas import RuleComparisonInputs, RuleInputs
 from tests.analysis.rule_cases import ward_csv
 from tests.drills import rows, until
-from tests.installation import ON_POSTGRES, SMALL, Server
+from tests.installation import ON_POSTGRES, SMALL, QuickServer
 from tests.support import need
 
 CANCELLED = ("failed", "This was cancelled.")
@@ -147,7 +147,7 @@ def test_a_quick_job_does_not_wait_for_long_ones_even_after_a_damaged_queue(data
     queue = Path(database_url.removeprefix("sqlite:///") + ".queue")
     if not ON_POSTGRES:
         queue.write_bytes(b"damaged" * 1000)
-    with Server(database_url, tmp_path / "server.log") as server:
+    with QuickServer(database_url, tmp_path / "server.log") as server:
         api = server.api()
         table = add_table(api)
         long = [api.post(f"{table}/comparisons", {"splits": 1000}) for _ in range(3)]

@@ -17,7 +17,7 @@ from panelwise.core.tables.jobs import Job
 from panelwise.core.tables.mail import Letter
 from panelwise.features.mail.invitations import remind
 from tests.drills import until
-from tests.installation import ON_POSTGRES, SMALL, Server, bearer
+from tests.installation import ON_POSTGRES, SMALL, QuickServer, bearer
 from tests.mailbox import PUBLIC_URL, link_in
 from tests.web.reading import page_text
 
@@ -334,7 +334,7 @@ def test_a_mailing_outlives_its_server_and_only_the_letter_in_hand_can_come_twic
             killed.wait(120)
 
     mailbox.on_letter = hold_the_third
-    with Server(database_url, tmp_path / "first.log", env=mailbox.env) as first:
+    with QuickServer(database_url, tmp_path / "first.log", env=mailbox.env) as first:
         first.api(api.key).post(SEND, headers={"Host": "elsewhere.example"})
         assert in_hand.wait(120)
         first.stop(signal.SIGKILL)
