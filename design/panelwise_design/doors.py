@@ -25,6 +25,11 @@ def aside(code: str) -> str:
     return f" (`{code.replace('`', chr(39))}`)"
 
 
+def without_fields(error: str) -> str:
+    """An `InputError` as text, which is how a failed job keeps it, less its fields' names."""
+    return re.sub(r"(?m)^[a-z_][\w.\[\]]*: ", "", error)
+
+
 def for_page(message: str) -> str:
     return _worded(message, (), asides=False)
 

@@ -75,7 +75,8 @@ def best_condition(cue_id: str, cases: LabelledCases) -> Condition:
         cases.cues[f : f + 1], cases.classes, cases.values[known][:, [f]], cases.outcome[known]
     )
     if len(np.unique(alone.values)) < 2:
-        raise InputError(f"'{cue_id}' does not vary among these cases. Choose another cue.", "cue")
+        message = f"{cases.cues[f].cited} does not vary among these cases. Choose another cue."
+        raise InputError(message, "cue")
     found = candidates(alone, 100)
     sides = [
         np.bincount(alone.outcome[met], minlength=len(cases.classes))

@@ -77,7 +77,7 @@ def body_faults(body: Body, cues: tuple[Factor, ...], classes: tuple[str, ...]) 
         if use.cue not in by_id:
             yield f"'{use.cue}' is not a cue. {choices_hint(use.cue, by_id)}"
         elif fault := _use_fault(use, by_id[use.cue]):
-            yield f"{use.cue} {fault}"
+            yield f"{by_id[use.cue].cited} {fault}"
     if not isinstance(body, Score):
         if max(map(len, paths(body))) > DEEPEST:
             yield f"a path has more than {DEEPEST} questions. Prune it."

@@ -12,14 +12,17 @@ function labelOf(control) {
   return (label?.querySelector("span") ?? label)?.firstChild.textContent.trim();
 }
 
-/** A message of the server's, with each option by its label in `place`. panelwise_design/doors.py describes the marks. */
+/** A message of the server's, with each option by its label in `place`, where it is unfolded.
+ * panelwise_design/doors.py describes the marks. */
 export function forPage(message, place) {
   const controls = [...(place?.querySelectorAll("[name]") ?? [])];
   const worded = message.replace(MARK, (whole, aside, lead = "", options) => {
     if (!options) return aside ? "" : whole;
     const given = options.split("&").map((option) => option.split("="));
-    const labels = given.map(([key]) => labelOf(controls.find(({ name }) => name.split(".").at(-1) === key)));
+    const named = given.map(([key]) => controls.find(({ name }) => name?.split(".").at(-1) === key));
+    const labels = named.map(labelOf);
     if (!labels.every(Boolean)) return lead ? "" : given[0][0].replaceAll("_", " ");
+    for (const control of named) control.closest("details")?.setAttribute("open", "");
     return lead + given.map(([, value], n) => `${value ? `${value} under ` : ""}“${labels[n]}”`).join(" and ");
   });
   return sentence(worded);
@@ -97,7 +100,9 @@ async function exchange(method, path, body, { token, key, signal, query, under =
     throw signal?.reason?.name === "AbortError" ? error : new Problem(offline);
   });
   if (response.ok) return response;
-  throw new Problem({ ...(await response.json().catch(() => offline)), status: response.status });
+  // A reply that is not JSON comes from a proxy.
+  const proxied = response.status === 413 ? { detail: "This is too large for the web server in front of Panelwise. Ask whoever runs it to allow more." } : offline;
+  throw new Problem({ ...(await response.json().catch(() => proxied)), status: response.status });
 }
 
 const replyOf = (response) => (response.status === 204 ? null : response.json());

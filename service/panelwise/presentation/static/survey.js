@@ -163,6 +163,8 @@ async function go(position, save, how = "pushState") {
   } catch (problem) {
     if (problem.status === 422 && find("form[data-go]")) showProblem(find("form[data-go]"), problem);
     else retry = () => go(position, save, how);
+    // A server that replies is not out of reach, and says itself what is wrong.
+    find("#offline p").textContent = problem.status ? problem.message : document.body.dataset.offline;
   }
   find("#unsaved").hidden = !unsaved;
   find("#elsewhere").hidden = !elsewhere;

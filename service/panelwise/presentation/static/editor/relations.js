@@ -21,7 +21,7 @@ export function ruleList(draft, frozen, comparisons) {
   };
   const rules = draft.rules.map((rule, r) => {
     const body = when(draft, rule, `rule-${r}`, frozen, comparisons);
-    const head = div("row between", element("strong", {}, "Never show a scenario in which"),
+    const head = div("row between", element("strong", {}, `${r + 1}. Never show a scenario in which`),
       !frozen && remover(`combination ${r + 1}`, draft.rules, r, "add-rule"));
     return element("fieldset", { className: "field rule", ariaLabel: `Combination ${r + 1}`, disabled: frozen && Boolean(rule.conditions) },
       head, faultsOf(`forbid[${r}]`, div("stack tight", ...body)));
@@ -44,7 +44,7 @@ export function knockoutList(draft, frozen, comparisons) {
   const knockouts = draft.knockouts.map((rule, k) => {
     const id = `knockout-${k}`;
     const own = (key) => ({ id: `${id}-${key}`, name: `knockouts[${k}].${key}` });
-    const head = div("row between", element("strong", {}, "The protocol settles a case in which"),
+    const head = div("row between", element("strong", {}, `${k + 1}. The protocol settles a case in which`),
       !frozen && remover(`knockout ${k + 1}`, draft.knockouts, k, "add-knockout"));
     const body = faultsOf(`knockouts[${k}].when`, div("stack tight", ...when(draft, rule, id, frozen, comparisons)));
     return element("fieldset", { className: "field rule", ariaLabel: `Knockout ${k + 1}` }, head,
