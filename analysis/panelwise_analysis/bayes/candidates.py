@@ -7,8 +7,9 @@ for each answer, which is then its *aim*.
 """
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import combinations
+from operator import iadd
 
 import numpy as np
 
@@ -21,21 +22,27 @@ from panelwise_design.arrays import Bools, Floats, Ints, Singles
 EMPTY = -1
 """In place of a candidate."""
 STEP, TRENDS, CONJUNCTION = 0, 1, 2
-_MOST_FACTORS = 20
+_MOST_FACTORS, _MOST_CONDITIONS = 20, 80
 _MOST_THRESHOLDS = 4
+_CACHE_CELLS = 200_000
 
 
 class Candidates:
     """Over M functions: a one, the conditions, the trends, and then the conditions' opposites.
 
-    In a study with very many factors, those with the largest (K,) `effects` take part.
+    Of very many factors or levels, only the factors with the largest (K,) `effects` take part.
     """
 
     def __init__(self, basis: EffectBasis, constants: Hyperparameters, effects: Floats):
         study, factors = basis.study, basis.coding.factors
         sizes = [-np.linalg.norm(effects[own]) for own in basis.coding.factor_columns]
-        chosen = np.sort(np.argsort(sizes, kind="stable")[:_MOST_FACTORS]).tolist()
-        chosen = [f for f in chosen if len(factors[f].levels) > 1]
+        largest = np.argsort(sizes, kind="stable")[:_MOST_FACTORS]
+        counts = np.cumsum([len([*_conditions(factors[f])]) for f in largest])
+        chosen = [
+            f
+            for f in sorted(largest[counts <= _MOST_CONDITIONS].tolist())
+            if len(factors[f].levels) > 1
+        ]
         conditions = [LevelFunction(f, t) for f in chosen for t in _conditions(factors[f])]
         trends = [LevelFunction(f, _trend(factors[f])) for f in chosen]
         opposites = [LevelFunction(f, 1 - table) for f, table in conditions]
@@ -52,8 +59,9 @@ class Candidates:
         self.mean = np.array([table.mean() for _, table in self.functions])
         own = np.arange(1, 1 + len(conditions))
         opposite = own + len(conditions) + len(trends)
-        self._from_first = np.eye(len(self.functions), dtype=np.float32)[: opposite[0]]
-        self._from_first[0, opposite], self._from_first[own, opposite] = 1, -1
+        self.from_first = np.eye(len(self.functions), dtype=np.float32)[: opposite[0]]
+        """(·, M) how each function is made of those that are no opposite."""
+        self.from_first[0, opposite], self.from_first[own, opposite] = 1, -1
         self._unopposed = np.arange(len(self.functions))
         self._unopposed[opposite] = own
         every = np.append(own, opposite)
@@ -119,7 +127,7 @@ class Candidates:
     @cached_property
     def distinct(self) -> Bools:
         """(Q,) the terms without an opposite condition. Once centred, the others repeat these."""
-        distinct: Bools = self.terms.max(axis=1) < len(self._from_first)
+        distinct: Bools = self.terms.max(axis=1) < len(self.from_first)
         return distinct
 
     def vetoes_like(self, terms: Ints, filled: Bools) -> Bools:
@@ -160,15 +168,23 @@ class Candidates:
     def sums(self, functions: Singles, figures: Singles, pairs: Ints) -> Singles:
         """(C, len(pairs)) each product times (C, J·S, N) figures, summed over the profiles.
 
-        The pairs are the same for each aim, an aim at a time.
+        The pairs have no opposite condition. They are the same for each aim, an aim at a time.
         """
         count, pairs = len(figures), pairs[: len(pairs) // len(self.aims)]
-        figures = figures.reshape(count * len(self.aims), -1)
-        first = functions[: len(self._from_first)].reshape(len(self._from_first), -1)
-        weighted = figures.reshape(len(figures), 1, -1) * first
-        both = (weighted.reshape(-1, first.shape[1]) @ first.T).reshape(-1, len(first), len(first))
-        every = (self._from_first.T @ both @ self._from_first).reshape(len(figures), -1)
-        found: Singles = every.take(pairs @ (len(self.functions), 1), axis=1)
+        figures, size = figures.reshape(count * len(self.aims), 1, -1), len(self.from_first)
+        first, step = (
+            functions[:size].reshape(size, -1),
+            max(64, _CACHE_CELLS // len(figures) // size),
+        )
+        both = reduce(
+            iadd,
+            (
+                (figures[..., own] * first[:, own]).reshape(len(figures) * size, -1)
+                @ first[:, own].T
+                for own in (slice(at, at + step) for at in range(0, first.shape[1], step))
+            ),
+        )
+        found: Singles = both.reshape(len(figures), -1).take(pairs @ (size, 1), axis=1)
         return found.reshape(count, -1)
 
 

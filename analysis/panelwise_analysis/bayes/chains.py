@@ -40,7 +40,9 @@ MOVES: tuple[Move, ...] = (
 )
 _SEARCHES = (vetoes.step, terms.exchange)
 """These score every candidate, which in a large panel is most of a sweep's work."""
-_SELDOM = 0.25
+_SELDOM = 0.125
+_FRUITLESS = 12
+"""So many sweeps in a row that change nothing in any chain show the patterns to be settled."""
 _ACCEPTANCE = 0.75
 
 
@@ -102,18 +104,20 @@ def warm_up(
 ) -> tuple[State, Tuning]:
     """These sweeps are no draws from the posterior."""
     tuning = tune(target, state, min(0.4, 2.0 * state.deviations[:, 0].size ** -0.25))
-    patterns = []
+    fruitless = 0
     for done in range(sweeps):
         if done in (sweeps // 8, sweeps // 3, 2 * sweeps // 3):
             tuning = tune(target, state, tuning.step_size)
-        state, accepted = sweep(target, tuning, state, rng)
+        before = np.hstack([state.terms, state.vetoes])
+        state, accepted = sweep(
+            target, tuning._replace(settled=fruitless >= _FRUITLESS), state, rng
+        )
+        fruitless = (fruitless + 1) * np.array_equal(before, np.hstack([state.terms, state.vetoes]))
         gain = 0.5 if done < 2 * sweeps // 3 else 0.125
         change = np.exp(gain * (accepted.get(hamiltonian.step, _ACCEPTANCE) - _ACCEPTANCE))
         tuning = tuning._replace(step_size=min(1.0, tuning.step_size * change))
-        patterns.append(np.hstack([state.terms, state.vetoes]))
         progress((done + 1) / sweeps)
-    settled = not np.ptp(patterns[2 * sweeps // 3 :], axis=0).any()
-    return state, tuning._replace(settled=settled)
+    return state, tuning._replace(settled=fruitless >= _FRUITLESS)
 
 
 def run(

@@ -8,6 +8,7 @@ import numpy as np
 
 from panelwise_analysis.models.hyperparameters import Hyperparameters
 from panelwise_analysis.numerics.categorical import categorical
+from panelwise_analysis.numerics.mixtures import log_mixture
 from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.softmax import log_sum_exp, softmax
 
@@ -36,9 +37,9 @@ class HolderPrior:
 
         With groups (C, 2·S): each share in all groups, and then each as the mean of their own.
         """
-        logs: Floats = _either(self.shares, gain).sum(axis=1)
+        logs: Floats = log_mixture(self.shares, gain).sum(axis=2)
         if self._group is not None:
-            own = self._members @ _either(_OWN_SHARES, gain)
+            own = self._members @ log_mixture(_OWN_SHARES, gain).mT
             most = own.max(axis=2, keepdims=True)
             apart = np.log(np.exp(own - most) @ self._around.T) + most
             logs = np.hstack([logs, apart.sum(axis=1)])
@@ -75,11 +76,7 @@ class HolderPrior:
         share: Floats = self.shares[holders, None]
         if self._group is None:
             return share
-        own = self._members @ _either(_OWN_SHARES, gain) + np.log(self._around[holders, None])
+        own = self._members @ log_mixture(_OWN_SHARES, gain).mT + np.log(
+            self._around[holders, None]
+        )
         return np.where(apart[:, None], _OWN_SHARES[categorical(softmax(own), rng)], share)
-
-
-def _either(shares: Floats, gain: Floats) -> Floats:
-    """(C, E, ·) each expert's log-likelihood under each share, over that of not holding."""
-    logs: Floats = np.logaddexp(np.log1p(-shares), np.log(shares) + gain[..., None])
-    return logs

@@ -11,6 +11,7 @@ import numpy as np
 from panelwise_analysis.bayes.candidates import EMPTY, Candidates
 from panelwise_analysis.bayes.holders import HolderPrior
 from panelwise_analysis.bayes.prior import Prior
+from panelwise_analysis.bayes.scoring import Scorer
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.models.families.tiled_logit import TiledLogit
 from panelwise_design.arrays import Bools, Floats, Ints, Singles
@@ -137,6 +138,8 @@ class Target:
         )
         self.functions = candidates.evaluate(answers.values).T.astype(np.float32, order="C")
         """(M, J, N)"""
+        self.term_sums = Scorer(candidates, self.functions, candidates.terms)
+        self.veto_sums = Scorer(candidates, self.functions, candidates.vetoes[~candidates.favours])
         self.signs = prior.basis.profile_signs(answers.choice).astype(np.float32, order="C")
         """(R, J·S, N) how the log-odds of each profile, or aim, enter an answer's rows."""
         self.likelihood = prior.basis.family.panel_likelihood(self.rows, answers)

@@ -8,6 +8,7 @@ import numpy as np
 from panelwise_analysis.bayes.mixture import EffectsPrior
 from panelwise_analysis.bayes.moves.tuning import Tuning
 from panelwise_analysis.bayes.state import State, Target
+from panelwise_analysis.numerics.cholesky import inverse_roots
 
 
 def step(
@@ -21,8 +22,8 @@ def step(
     prior, precision_mean = EffectsPrior.of(target, state)
     precision = prior * sd[:, :, None] * sd[:, None, :] + len(top) * np.eye(sd.shape[1])
     score = top.sum(axis=0) + sd * (precision_mean - np.matvec(prior, state.effects))
-    score += np.matvec(np.linalg.cholesky(precision), rng.normal(size=sd.shape))
-    shift = np.linalg.solve(precision, score[..., None])[..., 0]
+    root = inverse_roots(precision)
+    shift = np.vecmat(np.matvec(root, score) + rng.normal(size=sd.shape), root)
     effects = state.effects + sd * shift
     top -= shift.astype(np.float32)
     if target.group is not None:

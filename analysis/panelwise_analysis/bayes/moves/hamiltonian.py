@@ -9,6 +9,7 @@ import numpy as np
 from panelwise_analysis.bayes.mixture import EffectsPrior
 from panelwise_analysis.bayes.moves.tuning import Tuning
 from panelwise_analysis.bayes.state import State, Target
+from panelwise_analysis.numerics.cholesky import inverse_roots
 from panelwise_design.arrays import Floats
 
 _TRAJECTORY = 3.3
@@ -100,5 +101,5 @@ def _prior_and_mass(target: Target, tuning: Tuning, state: State) -> tuple[Float
     for part, information in parts:
         own = slice(start, start := start + part.shape[1])
         precision[:, own, own] = part
-        root[:, own, own] = np.linalg.inv(np.linalg.cholesky(part + information))
+        root[:, own, own] = inverse_roots(part + information)
     return precision, precision_mean, root

@@ -5,6 +5,7 @@ import numpy as np
 from panelwise_analysis.bayes.moves.tuning import Tuning
 from panelwise_analysis.bayes.state import State, Target
 from panelwise_analysis.numerics.categorical import categorical
+from panelwise_analysis.numerics.mixtures import log_mixture
 from panelwise_design.softmax import softmax
 
 
@@ -18,10 +19,9 @@ def step(
     better = choices * target.likelihood.chances(target.utility(state))[:, None] - 1
     # (C, slips, E) each expert's log-likelihood when attentive, less that when careless.
     attentive = target.by_expert(np.log1p(better * (1 - slips[:, None]).astype(np.float32)))
-    either = np.logaddexp(
-        np.log(shares)[:, None], np.log1p(-shares)[:, None] + attentive[:, :, None]
+    logs = log_mixture(1 - shares, attentive).sum(axis=3) + np.log(
+        np.outer(slip_prior, share_prior)
     )
-    logs = either.sum(axis=3) + np.log(np.outer(slip_prior, share_prior))
     slip, share = np.divmod(categorical(softmax(logs.reshape(len(logs), -1)), rng), len(shares))
     log_odds = np.log(shares / (1 - shares))[share, None] - attentive[np.arange(len(slip)), slip]
     careless = rng.logistic(size=log_odds.shape) < log_odds

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from panelwise_analysis.bayes.candidates import EMPTY
-from panelwise_analysis.numerics.categorical import categorical
+from panelwise_analysis.numerics.categorical import among_many
 from panelwise_design.arrays import Bools, Floats, Ints, Singles
 
 _Array = TypeVar("_Array", Ints, Floats, Bools)
@@ -44,11 +44,10 @@ def propose(
 ) -> tuple[Ints, Floats]:
     """A candidate or `EMPTY`, and (2, C) the log of prior over proposal for it and the present."""
     damped = np.minimum(evidence, _ENOUGH_EVIDENCE + _BEYOND * (evidence - _ENOUGH_EVIDENCE))
-    logs = np.zeros((len(evidence), evidence.shape[1] + 1), dtype=np.float32)
-    logs[:, :-1] = damped + log_prior.astype(np.float32) + slot.log_odds[:, None].astype(np.float32)
-    logs -= logs.max(axis=1, keepdims=True)
-    new = categorical(np.exp(np.maximum(logs, -60.0)), rng)
-    new[new == evidence.shape[1]] = EMPTY
+    logs = damped + log_prior.astype(np.float32)
+    logs -= (top := logs.max(axis=1, keepdims=True))
+    new, total = among_many(np.exp(np.maximum(logs, -60.0, out=logs), out=logs), rng)
+    new[rng.logistic(size=len(new)) > slot.log_odds + top[:, 0] + np.log(total)] = EMPTY
     both = np.stack([new, slot.present])
     return new, np.where(both == EMPTY, 0.0, -damped[slot.place[0], both])
 

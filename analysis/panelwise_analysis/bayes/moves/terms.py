@@ -27,7 +27,7 @@ def exchange(
     utility = here + change
     slopes = target.slopes(utility, state)
     on_effects = target.on_effects(slopes) + prior.gradient(emptied.effects)
-    score = candidates.sums(target.functions, target.on_profiles(slopes), candidates.terms)
+    score = target.term_sums(target.on_profiles(slopes))
     score -= on_effects.astype(np.float32) @ tuning.term_shear.T
     mode, precision = score / tuning.term_precision, tuning.term_precision
     evidence = 0.5 * (score * mode - np.log(precision * candidates.term_sd**2, dtype=np.float32))

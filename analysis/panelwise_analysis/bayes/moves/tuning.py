@@ -7,6 +7,7 @@ import numpy as np
 
 from panelwise_analysis.bayes.mixture import EffectsPrior
 from panelwise_analysis.bayes.moves.block_proposal import BlockProposal
+from panelwise_analysis.bayes.scoring import Scorer
 from panelwise_analysis.bayes.state import State, Target
 from panelwise_design.arrays import Floats, Singles
 
@@ -35,7 +36,7 @@ class Tuning(NamedTuple):
     veto_shear: Singles
     """(2, J·N, K) how far they move for each profile that a veto applies to: against, in favour."""
     settled: bool = False
-    """No term or veto came or went at the end of the warm-up, so they are seldom searched for."""
+    """No term or veto came or went for a while in the warm-up, so they are seldom searched for."""
 
 
 def tune(target: Target, state: State, step_size: float) -> Tuning:
@@ -72,7 +73,7 @@ def _for_terms(target: Target, state: State, covariance: Floats) -> tuple[Single
     curvature *= count / len(some)
     signs, functions = target.signs[..., some], target.functions[..., some]
     by_effect = np.einsum("rjn,nrk->kjn", signs, curvature @ target.rows[some].astype(np.float32))
-    crossed = candidates.sums(functions, by_effect, candidates.terms).T
+    crossed = Scorer(candidates, functions, candidates.terms)(by_effect).T
     by_pair, own = np.einsum("rin,nrs,sjn->ijn", signs, curvature, signs), np.zeros(len(crossed))
     for i, j in np.ndindex(by_pair.shape[:2]):
         (first, aim), (second, other) = (divmod(k, len(candidates.aims)) for k in (i, j))

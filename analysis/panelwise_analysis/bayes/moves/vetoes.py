@@ -115,8 +115,7 @@ def _evidence(target: Target, state: State, utility: Singles) -> Singles:
         ]
     ).transpose(2, 0, 1, 3)
     figures = np.log(1 - _HELD + _HELD * np.exp(gain.clip(max=30))).reshape(-1, *gain.shape[2:])
-    regions = target.candidates.vetoes[~target.candidates.favours]
-    sums = target.candidates.sums(target.functions, figures, regions).reshape(len(utility), -1)
+    sums = target.veto_sums(figures).reshape(len(utility), -1)
     # Holders answer alike, which makes a veto that fits better still, and a poor one less poor.
     evidence: Singles = np.maximum(1.2 * sums, 0.6 * sums)
     # A term that explains the average leaves no such sign of a veto that only some experts hold.
