@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from benchmarks.accuracy_graded import GradedTrial
 from benchmarks.named_studies import named_study
 from benchmarks.tables import print_header, print_row
 from benchmarks.timing import timed
@@ -52,6 +53,12 @@ def survey(name, design, each, declared, panel, decisions=0, **options):
     return fitted, everyone
 
 
+def graded(kind, design, panel):
+    trial = GradedTrial("add up", panel, kind=kind)
+    answers = getattr(trial, design)
+    return lambda seed: fit(trial.study, answers, FitOptions(seed=seed)), None
+
+
 def known(name, panel):
     made = known_panel(name, 30, panel)
     return lambda seed: fit(made.study, made.answers, FitOptions(model=made.kind, seed=seed)), None
@@ -64,6 +71,8 @@ def settings():
         for declared in (True, False):
             label = f"{name}, {design}, 15 × {each}, {'declared' if declared else 'unknown'}"
             yield label, partial(survey, name, design, each, declared)
+    for design in ("adaptive", "fixed"):
+        yield f"certainty, {design}, 15 × 35", partial(graded, "certainty", design)
     nec = partial(survey, "nec", "fixed", 35, True)
     yield "nec, fixed, updated with 50 decisions", partial(nec, decisions=50)
     yield "nec, fixed, `mixed`", partial(nec, model="mixed")

@@ -99,7 +99,8 @@ def test_further_chains_are_run_while_the_seed_would_move_the_ends(monkeypatch):
     answers = panel.answer(random_cases(study, 10))
     first = fit_bayes(study, answers).bayes
     monkeypatch.setattr(RUN, "further", True)
+    monkeypatch.setattr("panelwise_analysis.bayes.posterior._MOST_CHAINS", 100)
     more = fit_bayes(study, answers).bayes
     assert more.iterations == first.iterations
-    assert more.chains > 2 * first.chains
+    assert more.chains == 100 > 3 * first.chains
     assert more.seed_shift < 0.75 * first.seed_shift

@@ -67,3 +67,11 @@ def test_an_option_that_nobody_picks_is_named_and_gets_a_finite_weight():
     )
     assert (model.estimator, model.separation.levels) == ("firth", ["option=Neither"])
     assert -8 < model.weights[0].estimate < model.weights[0].high < 0
+
+
+def test_profiles_that_would_take_hours_are_refused_at_once():
+    study = make_study(*({"id": f"f{f}", "levels": list("abcdef")} for f in range(30)))
+    values = random_cases(study, 50 * 4)
+    answers = make_answers(values, np.random.default_rng(0).random(200) < 0.5, np.arange(200) // 50)
+    with pytest.raises(InputError, match="too few to estimate 151 weights"):
+        fitted(study, answers)

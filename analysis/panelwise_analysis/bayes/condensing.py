@@ -98,15 +98,19 @@ def pooling_rare(basis: EffectBasis, found: Condensed) -> Condensed:
     Otherwise a case's interval would hang on whether one pattern has 2% or 4% of the draws.
     """
     structure = found.structure
-    sizes = [a.table.var() * np.mean(b.table**2) for a, b in structure.products.terms]
     weights, holders = (towards_mean(own, own) for own in (structure.weights, structure.holders))
-    variances = np.square(weights).mean(axis=0) * sizes
+    variances = np.square(weights).mean(axis=0) * term_variances(structure)
     worth, own = variances >= _LEAST_VARIANCE, structure.products
     aims = np.append(own.term_aims[worth], own.veto_aims)
     products = Products(own.study, list(compress(own.terms, worth)), own.vetoes, own.favours, aims)
     pooled = Structure(products, weights[:, worth], holders, structure.lapse)
     before, after = (_usual_variance(basis, found.effects, own) for own in (structure, pooled))
     return Condensed(found.effects, pooled, found.left_out + max(before - after, 0))
+
+
+def term_variances(structure: Structure) -> Floats:
+    """(Q,) over the cases, at a weight of 1."""
+    return np.array([a.table.var() * np.mean(b.table**2) for a, b in structure.products.terms])
 
 
 def towards_mean(draws: Floats, like: Floats) -> Floats:

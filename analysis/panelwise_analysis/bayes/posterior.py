@@ -1,6 +1,6 @@
 """Run the chains until they agree, and another seed would hardly move an interval."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
@@ -24,12 +24,15 @@ Sweep = tuple[Trace, GroupTrace | None]
 """One draw from each chain, for the panel and for its groups."""
 R_HAT_LIMIT = 1.05
 FEWEST_EFFECTIVE, FEWEST_EFFECTIVE_SPREAD = 400, 100
-SEED_SHIFT, _ROUGH_SHIFT = 0.016, 0.02
+SEED_SHIFT, _ROUGH_SHIFT = 0.016, 0.0175
 """What `seed_shift` is brought under, and what it must exceed for further chains to be run."""
 _ROUGH_R_HAT, _FAILED_R_HAT, _FAILED_GAP = 1.1, 1.5, 0.05
 _CHAINS = ((8_000, 24), (20_000, 16), (150_000, 8), (np.inf, 4))
 """By the cells of the design matrix. In a small one, more chains cost little more than fewer."""
-_MOST_CHAINS = ((8_000, 120), (20_000, 64), (60_000, 24), (np.inf, 0))
+_MOST_CHAINS, _MOST_CELLS, _AT_ONCE = 288, 2_400_000, 48
+"""Of further chains, with the cells counted for each."""
+_STAGE = 0.45
+"""The part of the progress bar's remainder that is left after a stage of the expected length."""
 _STRIDE = 3
 """With further chains, one sweep in so many is kept."""
 
@@ -89,13 +92,35 @@ class Posterior:
         return bool(self.r_hat.max() <= R_HAT_LIMIT and self.shortfall <= 1)
 
     @property
-    def wavering(self) -> bool:
-        return self.seed_shift > _ROUGH_SHIFT and not self.failed
+    def further_chains(self) -> int:
+        """How many would steady the intervals, within what a fit may cost."""
+        if self.seed_shift <= _ROUGH_SHIFT or self.failed:
+            return 0
+        # The shift is itself uncertain, so the chains are at most trebled before it is read again.
+        wanted = self.chains * min((self.seed_shift / SEED_SHIFT) ** 2, 3)
+        most = min(_MOST_CHAINS, _MOST_CELLS / self.target.rows.size)
+        more = int(min(wanted, most)) - self.chains
+        return more if more >= 0.15 * self.chains else 0
 
     @property
     def failed(self) -> bool:
         """Many answers can hold chains in rival explanations that give nearly the same shares."""
         return not (self.usual_r_hat <= _FAILED_R_HAT or self.chain_gap <= _FAILED_GAP)
+
+
+class _Pace:
+    """Progress in sweeps of one chain. Each stage takes over half of what is left."""
+
+    def __init__(self, progress: Progress, expected: int):
+        self._progress, self._left = progress, 1.0
+        self.expect(expected)
+
+    def expect(self, sweeps: int) -> None:
+        self._each = _STAGE ** (1 / sweeps)
+
+    def __call__(self, sweeps: int) -> None:
+        self._left *= self._each**sweeps
+        self._progress(1 - self._left)
 
 
 def make_target(
@@ -119,29 +144,24 @@ def sample_posterior(
     answers = answers.in_standard_order()
     grouping, aside = grouping_of(answers), np.random.default_rng([seed, 3])
     target, near = make_target(prior, answers, grouping=grouping)
-    first, most = (
-        next(count for cells, count in counts if target.rows.size <= cells)
-        for counts in (_CHAINS, _MOST_CHAINS)
-    )
-    rng, done = np.random.default_rng(seed), 0.0
+    count = next(count for cells, count in _CHAINS if target.rows.size <= cells)
+    rng = np.random.default_rng(seed)
 
-    def advance(count: int) -> None:
-        nonlocal done
-        done += count / first / RUN.patience
-        progress(done / (done + 0.7))
-
-    def run(count: int) -> Iterator[Sweep]:
-        for state in chains.run(target, near, count, RUN.warm_up, rng, lambda _: advance(count)):
-            advance(count)
+    def run(count: int, swept: Callable[[int], None]) -> Iterator[Sweep]:
+        for state in chains.run(target, near, count, RUN.warm_up, rng, lambda _: swept(count)):
+            swept(count)
             yield traces(target, grouping, state, aside)
 
-    kept, posterior = _until_agreed(target, run(first), first)
-    if RUN.further and most > first and posterior.wavering:
-        # A chain can stay with one pattern for a whole run, so more chains help, and longer do not.
-        count = int(np.clip(first * (posterior.seed_shift / SEED_SHIFT) ** 2, 2 * first, most))
-        further = islice(run(count - first), 0, posterior.sweeps, _STRIDE)
-        kept = list(chain.from_iterable(zip(kept[::_STRIDE], further, strict=True)))
-        posterior = _diagnosed(target, kept, count, posterior.sweeps)
+    pace = _Pace(progress, count * RUN.patience)
+    kept, posterior = _until_agreed(target, run(count, pace), count)
+    batches, sweeps = [kept[::_STRIDE]], posterior.sweeps
+    # A chain can stay with one pattern for a whole run, so more chains help, and longer do not.
+    while RUN.further and (more := posterior.further_chains):
+        pace.expect(more * (RUN.warm_up + sweeps))
+        for batch in np.array_split(np.arange(more), -(-more // _AT_ONCE)):
+            batches.append([*islice(run(len(batch), pace), 0, sweeps, _STRIDE)])
+        kept = list(chain.from_iterable(zip(*batches, strict=True)))
+        posterior = _diagnosed(target, kept, posterior.chains + more, sweeps)
     by_group = [own for _, own in kept if own]
     of_groups = GroupTrace.joined(by_group) if by_group else None
     return replace(posterior, grouping=grouping, of_groups=of_groups)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from panelwise_analysis.bayes.basis import EffectBasis
-from panelwise_analysis.bayes.condensing import Condensed, pooling_rare
+from panelwise_analysis.bayes.condensing import Condensed, pooling_rare, term_variances
 from panelwise_analysis.bayes.prior import Prior
 from panelwise_analysis.bayes.thinning import thinned
 from panelwise_analysis.data.cases import random_cases
@@ -16,6 +16,8 @@ SAVED_DRAWS = 400
 _MOST_LAPSES = 0.6
 _LAPSE_GAP = 0.14
 """Lapses are drawn on a grid. Each value stands for the rates within this part of it."""
+_OF_A_SPREAD, _OF_THE_LAPSES = 0.05, 0.25
+"""About what a standard deviation of these does to the log-odds of a share."""
 _ROUNDING = 1e-4
 """The most that rounding one saved number moves a case's log-odds, or their variance."""
 _WIDEST_SPREAD = 30
@@ -94,7 +96,12 @@ def few_draws(prior: Prior, found: Condensed, variances: Floats) -> tuple[Conden
     linear = np.hstack([effects, structure.weights]) / _attenuation(flattening)
     # Vetoes are not moved, so each one's draws get their share of the places.
     strata = (structure.holders > structure.holders.min(axis=0)).T[::-1]
-    kept, few = thinned(np.hstack([linear, np.cbrt(flattening)]), SAVED_DRAWS, strata)
+    relevance = np.r_[
+        linear.std(axis=0) * np.sqrt(np.r_[np.ones(basis.width), term_variances(structure)]),
+        np.full(usual.shape[1], _OF_A_SPREAD),
+        _OF_THE_LAPSES,
+    ]
+    kept, few = thinned(np.hstack([linear, np.cbrt(flattening)]), SAVED_DRAWS, strata, relevance)
     few, roots = np.split(few, [linear.shape[1]], axis=1)
     moved = np.maximum(roots, 0.0) ** 3
     moved[:, -1] = np.minimum(moved[:, -1], _MOST_LAPSES)

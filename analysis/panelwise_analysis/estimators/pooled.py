@@ -31,6 +31,8 @@ from panelwise_design.labels import labelled, named
 
 Solver = Callable[[Floats, Floats], Optimum]
 """From the (S, J, K) design matrix and the (S, J) counts to the logit's maximum."""
+_MOST_PROFILE_WORK = 100**3
+"""A profile interval costs the square of the number of weights. This is one for each of 100."""
 
 
 def fit_pooled(
@@ -39,11 +41,11 @@ def fit_pooled(
     """By maximum likelihood, or by Firth's method when asked or when the answers are separated."""
     likelihood = likelihood_of(choices)
     weights, separation = _weights_or_separation(choices, likelihood, solve)
-    firth = firth or separation is not None
-    if firth:
+    separated = np.isin(choices.terms, separation.terms if separation else [])
+    if firth := firth or separation is not None:
+        _check_profiles(choices, separated | (choices.clusters.unit is None))
         weights = likelihood.maximise_firth()
     at = likelihood.at(weights)
-    separated = np.isin(choices.terms, separation.terms if separation else [])
     distrusted = separated | likelihood.imagined_terms
     uncertainty = softmax_uncertainty(choices, likelihood, at, firth=firth, distrusted=distrusted)
     table = uncertainty.table(choices.terms, weights)
@@ -145,6 +147,15 @@ def _weights_or_separation(
     if not proven and (separation := find_separation(choices)):
         return optimum.theta, separation
     return optimum.checked().theta, None
+
+
+def _check_profiles(choices: Choices, profiled: Bools) -> None:
+    if profiled.sum() * len(profiled) ** 2 > _MOST_PROFILE_WORK:
+        raise InputError(
+            f"the answers are too few to estimate {len(profiled)} weights without a prior. "
+            "Use the default fit, or collect answers from more experts.",
+            "answers",
+        )
 
 
 def _with_profile(row: Weight, profile: FirthProfile, *, alone: bool) -> Weight:

@@ -9,7 +9,7 @@ def inverse_roots(matrices: Floats) -> Floats:
     """(C, K, K) lower triangles R, each with R′R the inverse of a positive definite matrix."""
     from scipy.linalg.lapack import dtrtri
 
-    roots: Floats = np.linalg.cholesky(matrices)
+    roots = np.asarray(np.linalg.cholesky(matrices), dtype=float)
     for root in roots:
         root[:] = dtrtri(root.T, overwrite_c=True)[0].T
     return roots
