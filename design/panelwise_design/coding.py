@@ -103,7 +103,7 @@ class Coding:
         # As one tall matrix the profiles take a single product, and not one for each scenario.
         values = values.reshape(-1, values.shape[-1])
         ramps = (values.take(self._owners, axis=-1) - self._starts) / self._widths
-        np.minimum(np.maximum(ramps, 0.0, out=ramps), 1.0, out=ramps)
+        ramps.clip(0.0, 1.0, out=ramps)
         x: Floats = ramps @ self._rises + self._lowest
         for f, factor, columns in self._continuous:
             x[..., columns] = _continuous_columns(factor, values[..., f]).repeat(self.sets, axis=-1)

@@ -4,7 +4,23 @@ import numpy as np
 
 from panelwise_design.arrays import Floats
 
+LOG_ODDS_LIMIT = 30.0
+"""Beyond this a probability would soon round to 1 and have no log-odds."""
 _SHORT_AXIS = 32
+
+
+def expit(log_odds: Floats) -> Floats:
+    return share_of(odds_of(log_odds))
+
+
+def share_of(odds: Floats) -> Floats:
+    return odds / (1.0 + odds)
+
+
+def odds_of(log_odds: Floats, limit: float = LOG_ODDS_LIMIT) -> Floats:
+    # Against a single number, `clip` is several times as quick as `maximum`.
+    odds: Floats = np.exp(np.asarray(log_odds).clip(-limit, limit))
+    return odds
 
 
 def softmax(utilities: Floats, axis: int = -1) -> Floats:

@@ -20,11 +20,11 @@ from panelwise_analysis.numerics.logistic import (
     expit,
     logistic_normal,
     logistic_normal_odds,
-    odds_of,
 )
 from panelwise_analysis.numerics.pairwise import NUDGES, by_pairs, corrected, share_moments
 from panelwise_design import Coding
 from panelwise_design.arrays import Floats, Ints
+from panelwise_design.softmax import odds_of
 
 _CACHE_BYTES = 400_000
 """Cases are taken in pieces whose arrays are of about this size, and stay in the cache."""

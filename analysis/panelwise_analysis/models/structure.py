@@ -70,7 +70,8 @@ def veto_log_odds(
     """What a veto adds to the log-odds of a profile that this share would choose without it."""
     yes = (1 - lapse) * share + lapse / 2
     moved = holders * ((1 - lapse) * (favours - np.asarray(share)))
-    return np.log1p(moved / (yes * (1 - yes - moved)))
+    added: Floats = np.log1p(moved / (yes * (1 - yes - moved)))
+    return added
 
 
 @dataclass(frozen=True)

@@ -1,35 +1,21 @@
-"""The logistic curve and its average over a normal, without the cost of scipy.
-
-The curve for several choices is in `panelwise_design.softmax`.
-"""
+"""Log-odds, and the logistic curve's average over a normal, without the cost of scipy."""
 
 import numpy as np
 
 from panelwise_design.arrays import Floats
+from panelwise_design.softmax import LOG_ODDS_LIMIT, expit, odds_of, share_of
 
-LOG_ODDS_LIMIT = 30.0
-"""Beyond this a probability would soon round to 1 and have no log-odds."""
+__all__ = ["LOG_ODDS_LIMIT", "expit", "logistic_normal", "logistic_normal_odds", "logit"]
+
 _LIMIT_OF_SINGLES = 25.0
 """The cube of larger odds would overflow in single precision."""
 _TINY = float(np.exp(-LOG_ODDS_LIMIT))
 
 
-def expit(log_odds: Floats) -> Floats:
-    return share_of(odds_of(log_odds))
-
-
-def share_of(odds: Floats) -> Floats:
-    return odds / (1.0 + odds)
-
-
-def odds_of(log_odds: Floats, limit: float = LOG_ODDS_LIMIT) -> Floats:
-    # Against a single number, `clip` is several times as quick as `maximum`.
-    return np.exp(np.asarray(log_odds).clip(-limit, limit))
-
-
 def logit(probability: Floats) -> Floats:
     yes = np.asarray(probability)
-    return np.log(yes.clip(_TINY, np.inf) / (1.0 - yes).clip(_TINY, np.inf))
+    log_odds: Floats = np.log(yes.clip(_TINY, np.inf) / (1.0 - yes).clip(_TINY, np.inf))
+    return log_odds
 
 
 def logistic_normal(mean: Floats, variance: Floats) -> Floats:

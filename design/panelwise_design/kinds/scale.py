@@ -12,6 +12,7 @@ from panelwise_design.arrays import Floats
 from panelwise_design.errors import InputError, choices_hint
 from panelwise_design.folding import fold
 from panelwise_design.kinds.kind import AnswerKind, Threshold
+from panelwise_design.softmax import expit
 
 
 class Cumulative(AnswerKind):
@@ -28,16 +29,16 @@ class Cumulative(AnswerKind):
         return x
 
     def shares(self, utilities: Floats) -> Floats:
-        at_least = _at_least(utilities)
+        at_least = expit(utilities)
         exactly = -np.diff(at_least, axis=1, append=0.0)
         return np.concatenate([exactly, 1 - at_least[:, :1]], axis=1)
 
     def sides(self, utilities: Floats) -> Floats:
-        upper = _at_least(utilities[:, self.middle - 1])
+        upper = expit(utilities[:, self.middle - 1])
         return np.stack([upper, 1 - upper], axis=1)
 
     def information(self, contrasts: Floats, utilities: Floats) -> Floats:
-        at_least = _at_least(utilities).transpose(2, 0, 1)[..., None]
+        at_least = expit(utilities).transpose(2, 0, 1)[..., None]
         slopes = np.diff(contrasts * (at_least * (1 - at_least)), axis=2, prepend=0.0, append=0.0)
         shares = -np.diff(at_least, axis=2, prepend=1.0, append=0.0)
         roots = slopes / np.sqrt(np.maximum(shares, 1e-12))
@@ -64,7 +65,7 @@ class Cumulative(AnswerKind):
         """(..., D) from the utility at the average cut."""
         rows = self.constant_rows[1:]
         offsets = weights[:, : rows.shape[1]] @ (rows - rows.mean(axis=0)).T
-        at_least = _at_least(utility[..., None] + offsets)
+        at_least = expit(utility[..., None] + offsets)
         steps = at_least[..., :-1] - at_least[..., 1:]
         cubes = (1 - at_least[..., 0]) ** 3 + np.vecdot(steps * steps, steps)
         return np.asarray(np.maximum((1 - cubes - at_least[..., -1] ** 3) / 3, 1e-12))
@@ -141,7 +142,3 @@ class Certainty(Scale):
         answers = ("surely no", "probably no", "probably yes", "surely yes")
         super().__init__(answers, answers[2])
         self.verdicts = (negative, positive)
-
-
-def _at_least(log_odds: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(log_odds / 2)

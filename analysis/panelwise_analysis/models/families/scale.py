@@ -91,4 +91,4 @@ def _verdict(lowest: Floats, highest: Floats) -> tuple[Ints, Bools]:
     """A median that falls between two bands goes to the higher."""
     disagreement = (lowest >= 1 / 3) & (highest >= 1 / 3)
     low, high = (lowest > 0.5) & ~disagreement, (highest >= 0.5) & ~disagreement
-    return 1 + high.astype(np.int8) - low, disagreement
+    return np.asarray(np.subtract(high, low, dtype=np.int8) + 1), disagreement

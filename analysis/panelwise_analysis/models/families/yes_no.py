@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from panelwise_analysis.models.families.family import Family
-from panelwise_analysis.numerics.logistic import expit, logit, share_of
+from panelwise_analysis.numerics.logistic import expit, logit
 from panelwise_analysis.numerics.pairwise import PairwiseOdds
 from panelwise_design.arrays import Floats, Ints
+from panelwise_design.softmax import share_of
 
 _NEAR_EVEN = 0.25
 
