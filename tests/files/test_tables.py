@@ -8,6 +8,7 @@ import xlsxwriter
 
 from panelwise.files import limits
 from panelwise.files.answers import read_answers
+from panelwise.files.archives import check_archive
 from panelwise.files.cases import read_cases
 from panelwise.files.tables import read_table
 from tests.files.samples import ANSWERS, STUDY, VALUES, ods, refusal, table, text, xlsx, zipped
@@ -281,6 +282,21 @@ def test_a_workbook_with_one_far_cell_is_refused_before_it_is_allocated():
         sheet.write(0, 0, "a")
         sheet.write(900_000, 16_000, 1)
     assert "cells" in refusal(read_table, file.getvalue())
+
+
+@pytest.mark.parametrize(
+    ("cells", "fits"),
+    [
+        ('<c r="B900000"><v>1</v></c><c r="Z900000" s="1"/>', True),
+        ('<c r="B900000"><v>1</v></c><c r="Z900000"><v>1</v></c>', False),
+        ('<c r="Z900000"><v>1</v></c><c r="B900000"><v>1</v></c>', False),
+        ('<c r="Z900000" t="inlineStr"><is><t>x</t></is></c>', False),
+    ],
+)
+def test_a_sheet_reaches_to_its_furthest_value_in_whatever_order_the_cells_come(cells, fits):
+    sheet = f'<sheetData><row r="900000">{cells}</row></sheetData>'
+    data = zipped({"xl/workbook.xml": "<a/>", "xl/worksheets/sheet1.xml": sheet})
+    assert check_archive(data) is None if fits else "cells" in refusal(check_archive, data)
 
 
 def test_repeated_ods_cells_count_only_where_they_hold_something():

@@ -5,13 +5,14 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from python_calamine import CalamineWorkbook
 
 from panelwise.files.assessed import write_results
 from panelwise.files.writing import write_columns, write_table
 from panelwise.presentation.reports.card import model_card
 from panelwise.presentation.reports.formats import report_file
 from panelwise_analysis.fitting.imported import import_model
-from panelwise_design import Weights
+from panelwise_design import InputError, Weights
 from tests.files.samples import table
 from tests.support import make_study
 
@@ -46,6 +47,24 @@ def test_csv_carries_the_mark_that_excel_needs_only_where_it_needs_it():
     assert write_table(["a"], [["0–7"]], "t.csv") == "\ufeffa\r\n0–7\r\n".encode()
     assert write_table(["a", "b"], [[None, True]], "t.csv") == b"a,b\r\n,true\r\n"
     assert write_table(["a", "b"], [], "t.csv") == b"a,b\r\n"
+
+
+def test_a_workbook_keeps_each_cell_in_its_place_and_of_its_kind():
+    columns = [[None, True, 1, 1.5, " a<b&\r\n\x01"], np.array([np.nan, 1e-9, 3, np.inf, 0])] * 14
+    data = write_columns([f"c{c}" for c in range(28)], columns, "t.xlsx")
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    sheet = book.get_sheet_by_index(0, load_merged_cells=False)
+    rows = [["", ""], [True, 1e-9], [1, 3], [1.5, ""], [" a<b&\r\n\x01", 0]]
+    assert sheet.to_python()[1:] == [row * 14 for row in rows]
+    assert [row[0] is True for row in sheet.to_python()[2:4]] == [True, False]
+    assert b'<c r="AB6">' in zipfile.ZipFile(io.BytesIO(data)).read("xl/worksheets/sheet1.xml")
+
+
+def test_what_a_workbook_cannot_hold_is_refused():
+    with pytest.raises(InputError, match="too long for a workbook's cell"):
+        write_table(["a"], [["x" * 40_000]], "t.xlsx")
+    with pytest.raises(InputError, match="1,000,000 rows"):
+        write_columns(["a"], [np.zeros(1_000_001)], "t.xlsx")
 
 
 def test_arrays_are_written_with_every_digit():
