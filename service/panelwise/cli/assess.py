@@ -1,7 +1,9 @@
 """Say how the panel would judge new cases. An empty cell, or `unknown`, is an unknown factor."""
 
 import argparse
+import gc
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +33,18 @@ def add_arguments(parser: Parser) -> None:
     parser.add_output(*TABLES, ".json")
 
 
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """A large table is many objects and no cycle. Looking for one takes a quarter of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(1_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_seldom_collecting()
 def run(args: argparse.Namespace) -> None:
     from panelwise.files.models import read_json
 
