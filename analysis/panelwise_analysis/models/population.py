@@ -26,7 +26,7 @@ from panelwise_design import Coding
 from panelwise_design.arrays import Floats, Ints
 from panelwise_design.softmax import odds_of
 
-_CACHE_BYTES = 400_000
+_CACHE_BYTES = 550_000
 """Cases are taken in pieces whose arrays are of about this size, and stay in the cache."""
 _NODES = 4096
 
