@@ -104,15 +104,15 @@ def test_an_answer_that_was_not_saved_is_said_so_and_can_be_sent_again(page, adm
     expert = begin(page, admin, document)
     page.route("**/survey/answers/*", lambda route: route.abort(), times=1)
     button(page, "Admit").click()
-    expect(page.get_by_text("has not been saved")).to_be_visible()
+    expect(page.get_by_text("answer has not been saved")).to_be_visible()
     at(page, "Scenario 1 of 5")
     button(page, "Try again").click()
     at(page, "Scenario 2 of 5")
-    expect(page.get_by_text("has not been saved")).to_be_hidden()
+    expect(page.get_by_text("answer has not been saved")).to_be_hidden()
     admin.post(f"/studies/{document['id']}/close")
     button(page, "Send home").click()
     at(page, "This survey is closed")
-    expect(page.get_by_text("has not been saved")).to_be_visible()
+    expect(page.get_by_text("answer has not been saved")).to_be_visible()
     assert given(admin, expert) == [("yes", "")]
 
 
