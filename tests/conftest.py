@@ -32,3 +32,4 @@ def pytest_collection_modifyitems(items):
     if ON_POSTGRES:
         # The others would do exactly what they do under `make test`.
         items[:] = [item for item in items if {"migrated_url", "blank_url"} & {*item.fixturenames}]
+        items[:] = [item for item in items if not item.get_closest_marker("one_database")]

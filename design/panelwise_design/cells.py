@@ -8,6 +8,7 @@ from panelwise_design.errors import InputError, choices_hint
 from panelwise_design.folding import fold
 from panelwise_design.notation import WEEKS, Notation, split_unit, weeks_and_days
 from panelwise_design.parts import level_name
+from panelwise_design.phrases import Phrase
 from panelwise_design.study import Factor, Study
 
 Use = Literal["design", "answer", "case"]
@@ -111,7 +112,7 @@ class CellMatcher:
         if (known := self._exact.get(text)) is not None:
             return known
         if not text:
-            raise InputError("this is empty. Fill it in.", self.factor.id)
+            raise InputError(Phrase("this is empty. Fill it in."), self.factor.id)
         number = float(text) if type(cell) is float else self._number(text)
         if number is not None and self.factor.numeric:
             return self._accepted(number, text)
@@ -147,7 +148,7 @@ class CellMatcher:
             return self.notation.number(digits)
         except InputError as error:
             if self.factor.numeric:
-                raise InputError(str(error), self.factor.id) from None
+                raise InputError(error.problems[0].message, self.factor.id) from None
             return None
 
     def _accepted(self, number: float, text: str) -> float:
@@ -155,32 +156,60 @@ class CellMatcher:
         if number in self._values or (self._between and low <= number <= high):
             return number
         if self._between:
-            accepted = f"{low:g} to {high:g} {self.factor.unit}".strip()
-            message = f"{text[:60]} is outside {accepted}, the range that the study covers."
+            message = Phrase(
+                "{value} is outside {low} to {high}{unit}, the range that the study covers.",
+                value=text[:60],
+                low=low,
+                high=high,
+                unit=self._after_number,
+            )
             if number >= _OTHER_UNIT * high > 0 or 0 < _OTHER_UNIT * number <= low:
-                message += " Check the unit."
+                message = Phrase("{fault} Check the unit.", fault=message)
         else:
             levels = ", ".join(self.factor.level_names)
-            message = f"{shown(text)} is not a level. Use one of {levels}."
+            message = Phrase(
+                "{value} is not a level. Use one of {levels}.", value=shown(text), levels=levels
+            )
         if "." in text and low <= number * 1000 <= high and re.search(r"\.\d{3}(?!\d)", text):
-            message += f" If the point groups thousands, write {number * 1000:g}."
+            message = Phrase(
+                "{fault} If the point groups thousands, write {number}.",
+                fault=message,
+                number=number * 1000,
+            )
         raise InputError(message, self.factor.id)
 
     def _no_match(self, text: str) -> str:
-        factor = self.factor
+        factor, value = self.factor, shown(text)
         if _DATE.fullmatch(text):
-            return (
-                f"{shown(text)} is a date. Spreadsheets turn cells such as 1-2 into dates: "
-                "format the column as text and type it again."
+            return Phrase(
+                "{value} is a date. Spreadsheets turn cells such as 1-2 into dates: "
+                "format the column as text and type it again.",
+                value=value,
             )
         if not factor.numeric:
-            return f"{shown(text)} is not a level. {choices_hint(text[:300], factor.level_names)}"
+            hint = choices_hint(text[:300], factor.level_names)
+            return Phrase("{value} is not a level. {hint}", value=value, hint=hint)
         if self._in_weeks and "+" in text:
-            return f"{shown(text)} is not weeks and 0 to 6 days. Write one such as 25+3."
+            return Phrase(
+                "{value} is not weeks and 0 to 6 days. Write one such as 25+3.", value=value
+            )
         if factor.unit and (unit := split_unit(text)[1])[:1].isalpha():
-            return f"{shown(text)} is in {shown(unit)}. Give the number in {factor.unit}."
-        example = f"{factor.level_names[0]} {factor.unit}".strip()
-        return f"{shown(text)} is not a number. Write one such as {example}."
+            return Phrase(
+                "{value} is in {other}. Give the number in {unit}.",
+                value=value,
+                other=shown(unit),
+                unit=factor.unit,
+            )
+        return Phrase(
+            "{value} is not a number. Write one such as {number}{unit}.",
+            value=value,
+            number=factor.levels[0],
+            unit=self._after_number,
+        )
+
+    @property
+    def _after_number(self) -> str:
+        return f" {self.factor.unit}".rstrip()
 
 
 def _respelt(levels: dict[str, float]) -> dict[str, float]:

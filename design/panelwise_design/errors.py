@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+from panelwise_design.phrases import Phrase
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -37,6 +39,8 @@ def choices_hint(given: str, known: Iterable[str]) -> str:
     """The remedy for a name that is not known: the likely one, or else the list."""
     names = {name.casefold(): name for name in known}
     if close := get_close_matches(given.casefold(), names, n=1, cutoff=0.75):
-        return f"Did you mean '{names[close[0]]}'?"
+        return Phrase("Did you mean '{name}'?", name=names[close[0]])
     listed = [f"'{name}'" for name in names.values()]
-    return f"Use one of {', '.join(listed[:20])}{', …' if len(listed) > 20 else '.'}"
+    return Phrase(
+        "Use one of {names}", names=", ".join(listed[:20]) + (", …" if listed[20:] else ".")
+    )

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from panelwise_design.errors import InputError
+from panelwise_design.phrases import Phrase
 
 _Role = Literal["decimal", "thousands"] | None
 
@@ -82,9 +83,18 @@ class Notation:
             whole, fraction = text.replace(either[1], ""), text.replace(",", ".")
             if role is None:
                 small = f"{float(fraction):g}" if text.endswith("0") else f"{fraction}0"
+                units, _, decimals = small.partition(".")
+                if decimals:
+                    small = Phrase("{units}.{decimals}", units=units, decimals=decimals)
                 raise InputError(
-                    f"'{text}' is ambiguous: '{either[1]}' may group thousands or mark decimals. "
-                    f"Write {whole} or {small}."
+                    Phrase(
+                        "'{text}' is ambiguous: '{mark}' may group thousands or mark decimals. "
+                        "Write {whole} or {small}.",
+                        text=text,
+                        mark=either[1],
+                        whole=whole,
+                        small=small,
+                    )
                 )
             return float(fraction if role == "decimal" else whole)
         if _DECIMAL.fullmatch(text):

@@ -1,7 +1,9 @@
 """Pydantic's errors in plain sentences. Its own wording is for programmers, and is never shown."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
+
+from panelwise_design.phrases import Phrase
 
 _KINDS = {
     "this is required. Fill it in.": ("missing",),
@@ -47,15 +49,15 @@ SENTENCES = (*_KINDS, _OTHER)
 """As gettext messages."""
 
 
-def in_words(error: Mapping[str, Any], gettext: Callable[[str], str] = str) -> str:
+def in_words(error: Mapping[str, Any]) -> str:
     """One of a `ValidationError`'s `errors()`. What a validator of ours raised is kept."""
     kind, context = error["type"], error.get("ctx", {})
     if kind == "value_error":
-        return gettext(str(context["error"]))
+        return str(context["error"])
     if kind == "string_too_short" and context["min_length"] == 1:
         kind = "missing"
-    values = {key: f"{x:.15g}" if isinstance(x, float) else x for key, x in context.items()}
-    return gettext(_BY_KIND.get(kind, _OTHER)).format_map(values)
+    values = {key: f"{x:.15g}" if isinstance(x, float) else str(x) for key, x in context.items()}
+    return Phrase(_BY_KIND.get(kind, _OTHER), **values)
 
 
 def place(location: Iterable[str | int]) -> str:

@@ -160,7 +160,7 @@ def test_in_dutch_a_point_is_never_taken_for_a_decimal_where_it_may_group(
     expect(page.get_by_label("Dosis")).to_have_value("1,1250")
     expect(page.get_by_text("27 van de 100 experts")).to_be_visible()
     page.get_by_label("Dosis").fill("1.500")
-    expect(page.get_by_text("Vul een getal in van 0 tot 2000")).to_be_visible()
+    expect(page.get_by_text("Schrijf 1500 of 1,5.")).to_be_visible()
     page.get_by_label("Dosis").fill("1499,5")
     expect(page.get_by_label("Dosis")).to_have_accessible_description("Voor: +0,50")
 

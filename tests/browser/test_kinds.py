@@ -114,9 +114,9 @@ def test_one_to_nine_in_dutch_from_an_empty_editor_to_an_assessment(
         page.get_by_label("Language").select_option("nl")
 
     factors = {"Pijn": "Licht\nErnstig", "Slijtage": "Weinig\nMatig\nVeel"}
-    study = define(page, "Nieuwe heup", "Hoe gepast is opereren?", factors, one_to_nine)
+    study = define(page, "Nieuwe heup", "Hoe passend is opereren?", factors, one_to_nine)
     read = [first_scenario(phone, admin, study), phone.inner_text("body")]
-    expect(phone.locator(".ends")).to_contain_text("9 = Zeer gepast")
+    expect(phone.locator(".ends")).to_contain_text("9 = Zeer passend")
     phone.keyboard.press("7")
     expect(phone.get_by_role("heading", name="Scenario 2 van")).to_be_visible()
     assert admin.get(f"/studies/{study}/answers")["items"][0]["answer"] == 7
@@ -130,9 +130,9 @@ def test_one_to_nine_in_dutch_from_an_empty_editor_to_an_assessment(
     expect(page.locator(".statement")).to_contain_text("pas een RAND/UCLA-oordeel")
     read.append(page.inner_text("main"))
     page.get_by_label("Slijtage").select_option("Veel")
-    expect(page.locator(".verdict strong")).to_have_text("Gepast")
+    expect(page.locator(".verdict strong")).to_have_text("Passend")
     page.get_by_label("Pijn").select_option("Licht")
-    expect(page.locator(".verdict strong")).to_have_text("Ongepast")
+    expect(page.locator(".verdict strong")).to_have_text("Niet passend")
     page.locator("#record summary").click()
     check_accessible(page)
 

@@ -2,23 +2,29 @@ import re
 from functools import cache
 
 import pytest
-from babel.messages.extract import extract_from_dir
+from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_dir
 from babel.messages.pofile import read_po
 
 from panelwise.presentation.language import LANGUAGES, LOCALE, translator
 from panelwise_analysis.models.catalogue import CATALOGUE
 from panelwise_design import InputError
 from panelwise_design.shape_errors import SENTENCES
+from tests.support import ROOT
 
 TRANSLATED = [language for language in LANGUAGES if language != "en"]
 
 
 @cache
 def messages():
-    found = extract_from_dir(
-        LOCALE.parent.parent,
-        [("**.py", "python"), ("**.html", "jinja2.ext:babel_extract")],
-        {"**.html": {"silent": "false"}},
+    found = (
+        message
+        for package in ("service/panelwise", "design/panelwise_design")
+        for message in extract_from_dir(
+            ROOT / package,
+            [("**.py", "python"), ("**.html", "jinja2.ext:babel_extract")],
+            {"**.html": {"silent": "false"}},
+            DEFAULT_KEYWORDS | {"Phrase": None},
+        )
     )
     return {message for _, _, message, _, _ in found} | {*CATALOGUE.values(), *SENTENCES}
 

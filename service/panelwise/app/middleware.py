@@ -7,6 +7,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from panelwise.core.settings import Settings
 from panelwise.files.limits import MB
+from panelwise.web.language import script_language
 from panelwise.web.problems import problem
 
 POLICY = (
@@ -22,9 +23,14 @@ _HEADERS = {
 }
 
 
-def _too_large(most: int) -> Response:
+def _too_large(most: int, language: str) -> Response:
     """The framework's own refusal is plain text, and does not name the limit."""
-    return problem(413, f"This call takes at most {most // MB} MB. Send less, or send it in parts.")
+    detail = f"This call takes at most {most // MB} MB. Send less, or send it in parts."
+    return problem(413, detail, language=language)
+
+
+def _language(scope: Scope) -> str:
+    return script_language(Headers(scope=scope))
 
 
 class Gate:
@@ -45,7 +51,7 @@ class Gate:
                 message["body"] = refusal.body
             elif message["type"] == "http.response.start":
                 if message["status"] == 413:
-                    refusal = _too_large(scope[MAX_BODY_SIZE_SCOPE_KEY])
+                    refusal = _too_large(scope[MAX_BODY_SIZE_SCOPE_KEY], _language(scope))
                     kept = [h for h in message["headers"] if not h[0].startswith(b"content-")]
                     message["headers"] = [*kept, *refusal.raw_headers]
                 own = {name for name, _ in message["headers"]}
@@ -60,9 +66,9 @@ class Gate:
                 scope["path"] = self.root + scope["path"]
         app = self.app
         if "\x00" in scope["path"] or b"%00" in scope["query_string"]:
-            app = problem(404, "An address cannot hold a NUL character.")
+            app = problem(404, "An address cannot hold a NUL character.", language=_language(scope))
         elif scope["method"] not in ("GET", "HEAD", "OPTIONS") and self._cross_site(scope):
-            app = problem(403, "A request from another site is refused.")
+            app = problem(403, "A request from another site is refused.", language=_language(scope))
         await app(scope, receive, send_with_headers)
 
     def _cross_site(self, scope: Scope) -> bool:

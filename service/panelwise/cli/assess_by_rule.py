@@ -42,7 +42,7 @@ def assess_by_rule(document: Any, args: argparse.Namespace) -> None:
                     r["headline"],
                     percent(r["share"], 1, speech.decimal),
                     r.get("total"),
-                    way(r),
+                    way(r, rule.study.factor_names),
                     " ".join(note for note in r["notes"] if note not in general),
                 )
                 for row, r in zip(table.row_numbers, records[:_LISTED], strict=False)

@@ -9,6 +9,7 @@ from panelwise.features.accounts import browser, keys, users
 from panelwise.features.studies.service import study_titles
 from panelwise.web.access import Admin, SignedIn
 from panelwise.web.context import BaseUrl, Db, Paged
+from panelwise.web.language import browser_language, own_language, said
 from panelwise.web.pages import html, page_router
 from panelwise.web.problems import status_of
 from panelwise_design import InputError
@@ -24,38 +25,50 @@ def own_address(asked: str) -> str:
     return quote(path) + mark + quote(query, safe="=&%+") if local else "/studies"
 
 
+def _public(request: Request, template: str, status: int = 200, **context: object) -> Response:
+    """Nobody is known yet, and so no study."""
+    return html(request, template, status, language=browser_language(request), **context)
+
+
 @router.get("/sign-in")
 def sign_in_page(request: Request, db: Db, next: str = "") -> Response:
     with db.read() as session:
         empty = not users.has_users(session)
-    return html(request, "accounts/sign_in.html", empty=empty, next=own_address(next))
+    return _public(request, "accounts/sign_in.html", empty=empty, next=own_address(next))
 
 
 @router.get(browser.RETURN)
 async def return_page(request: Request, base_url: BaseUrl) -> Response:
-    page = html(request, "accounts/returned.html", refusal=None)
+    page = _public(request, "accounts/returned.html", refusal=None)
     try:
         await browser.return_from_provider(request, page, base_url)
     except InputError as error:
-        return html(request, "accounts/returned.html", status_of(error), refusal=str(error))
+        return _public(
+            request,
+            "accounts/returned.html",
+            status_of(error),
+            refusal=said(error.problems[0].message, status_of(error), browser_language(request)),
+        )
     return page
 
 
 @router.get("/forgotten")
 def forgotten_page(request: Request, asked: bool = False) -> Response:
-    return html(request, "accounts/forgotten.html", asked=asked)
+    return _public(request, "accounts/forgotten.html", asked=asked)
 
 
 @router.get("/welcome")
 def welcome_page(request: Request) -> Response:
-    return html(request, "accounts/welcome.html")
+    return _public(request, "accounts/welcome.html")
 
 
 @router.get("/account")
 def own_page(request: Request, db: Db, caller: SignedIn) -> Response:
     with db.read() as session:
         connected = users.get_user(session, caller.user_id or "").subject is not None
-    return html(request, "accounts/own.html", connected=connected)
+    return html(
+        request, "accounts/own.html", language=own_language(request, caller), connected=connected
+    )
 
 
 @router.get("/accounts")

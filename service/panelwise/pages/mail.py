@@ -33,9 +33,9 @@ def mail_page(study: MayInvite, request: Request, base_url: BaseUrl) -> Response
 
 
 @router.get("/decline")
-def decline_page(request: Request) -> Response:
+async def decline_page(request: Request) -> Response:
     """Opening it changes nothing, since mail scanners open every link."""
-    return shell(request, "/decline/screen")
+    return await shell(request, "/decline/screen")
 
 
 @router.get("/decline/screen")

@@ -38,6 +38,7 @@ from panelwise_analysis.rules.comparison import MethodComparison
 from panelwise_analysis.rules.frequencies import natural_frequencies
 from panelwise_analysis.rules.rule import Exit, Question, Rule, Score, exits
 from panelwise_design import InputError
+from panelwise_design.phrases import Phrase
 
 _SIDE_BY_SIDE = 6
 
@@ -104,7 +105,9 @@ def _rates(rule: Rule) -> dict[str, float]:
     """In percent."""
     found = rule.held_out or rule.training
     if not (found.sensitivity and found.specificity):
-        raise InputError("natural frequencies need two classes, with cases of both.", "rule")
+        raise InputError(
+            Phrase("natural frequencies need two classes, with cases of both."), "rule"
+        )
     return {
         "base_rate": 100 * found.sensitivity.of / found.accuracy.of,
         "sensitivity": 100 * found.sensitivity.estimate,

@@ -15,6 +15,7 @@ from panelwise.presentation.constraints import (
 from panelwise.presentation.language import LANGUAGES, translator
 from panelwise.web.access import AnyCaller, Starter
 from panelwise.web.context import BaseUrl, Db
+from panelwise.web.language import own_language
 from panelwise.web.pages import html, page_router, redirect
 
 router = page_router()
@@ -29,7 +30,9 @@ def home(request: Request) -> Response:
 def studies_page(request: Request, db: Db, caller: AnyCaller) -> Response:
     with db.read() as session:
         studies = service.list_studies(session, caller).items
-    return html(request, "studies/list.html", studies=studies)
+    return html(
+        request, "studies/list.html", language=own_language(request, caller), studies=studies
+    )
 
 
 @router.get("/studies/{study}")

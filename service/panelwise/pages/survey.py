@@ -1,13 +1,15 @@
 """The expert's pages. A link's token is in its fragment, so an empty page loads first, and its
 script asks for each screen with the token."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
-from panelwise.core.database.connection import Database
+from panelwise.core.database.connection import UNAVAILABLE, Database
 from panelwise.core.errors import ConflictError, NoCredentialError
+from panelwise.core.tables.studies import StudyRow
 from panelwise.features.models.panel import weights_beside_panel
 from panelwise.features.models.service import assessed_study
 from panelwise.features.studies.access import MayAnalyse
@@ -16,9 +18,10 @@ from panelwise.features.survey.api import CHOOSING, preview_survey
 from panelwise.features.survey.service import Visit
 from panelwise.presentation.charts.intervals import paired_chart
 from panelwise.presentation.kinds import display_of
-from panelwise.presentation.language import LANGUAGES, translator
+from panelwise.presentation.language import translator
 from panelwise.web.access import bearer_token
-from panelwise.web.context import Db
+from panelwise.web.context import Db, database_of
+from panelwise.web.language import common_language, link_language
 from panelwise.web.pages import html, page_router
 from panelwise.web.turns import IN_TURN
 
@@ -28,23 +31,23 @@ _NOTABLE = 0.3
 """An expert's leniency, in log-odds, from which it is said to differ from the panel's."""
 
 
-def _browser_language(request: Request) -> str:
-    """For the screens that belong to no known study."""
-    wanted = (part.strip()[:2] for part in request.headers.get("accept-language", "").split(","))
-    return next((code for code in wanted if code in LANGUAGES), "en")
+def invalid_link(request: Request) -> Response:
+    language = link_language(request, common_language(database_of(request)))
+    return html(request, "survey/invalid.html", language=language, closed=False)
 
 
-def invalid_link(request: Request, closed: bool = False) -> Response:
-    return html(request, "survey/invalid.html", language=_browser_language(request), closed=closed)
-
-
-def shell(request: Request, source: str) -> Response:
-    return html(request, "survey/shell.html", language=_browser_language(request), source=source)
+async def shell(request: Request, source: str) -> Response:
+    db, common = database_of(request), None
+    # The page keeps asking for its screen, so it must load even now.
+    with suppress(*UNAVAILABLE):
+        common = await db.recent.get("common language", partial(common_language, db))
+    language = link_language(request, common)
+    return html(request, "survey/shell.html", language=language, source=source)
 
 
 @router.get("/survey")
 async def survey_page(request: Request) -> Response:
-    return shell(request, "/survey/screen")
+    return await shell(request, "/survey/screen")
 
 
 @router.get("/survey/screen")
@@ -103,7 +106,7 @@ def _beside_panel(visit: Visit) -> dict[str, Any]:
 
 @router.get("/join")
 async def enrolment_page(request: Request) -> Response:
-    return shell(request, "/join/screen")
+    return await shell(request, "/join/screen")
 
 
 @router.get("/join/screen")
@@ -112,11 +115,15 @@ async def enrolment_screen(request: Request, db: Db) -> Response:
 
 
 def _enrolment_screen(request: Request, db: Database) -> Response:
+    token = bearer_token(request) or ""
     try:
         with db.read() as session:
-            invitation = enrolment.describe(session, bearer_token(request) or "")
-    except (NoCredentialError, ConflictError) as refusal:
-        return invalid_link(request, closed=isinstance(refusal, ConflictError))
+            invitation = enrolment.describe(session, token)
+    except NoCredentialError:
+        return invalid_link(request)
+    except ConflictError:
+        language = common_language(db, StudyRow.enrolment_token == token) or "en"
+        return html(request, "survey/invalid.html", language=language, closed=True)
     return html(request, "survey/join.html", language=invitation.language, study=invitation)
 
 

@@ -8,8 +8,9 @@ from datetime import date
 from functools import cache
 from pathlib import Path
 
-from panelwise_analysis.models.notes import Note
+from panelwise_analysis.models.notes import Note, Value
 from panelwise_design import InputError
+from panelwise_design.phrases import Phrase
 
 LOCALE = Path(__file__).parent / "locale"
 LANGUAGES = ("en", *sorted(path.stem for path in LOCALE.glob("*.po")))
@@ -55,7 +56,33 @@ class Translator:
         self._percent = f"{pattern.prefix[0]}{{}}{pattern.suffix[0]}"
 
     def note(self, note: Note) -> str:
+        if self.language != "en" and note.values:
+            note = self._without_english(note, dict(note.values))
         return note.worded(self._translations, self.number)
+
+    def _without_english(self, note: Note, values: dict[str, Value]) -> Note:
+        """Most values are the study's own words. These are ours."""
+        _ = self.gettext
+        if note.code == "no_companion":
+            return Note.of("no_companion.case")
+        if "direction" in values:
+            values["direction"] = _("raises") if values["direction"] == "raises" else _("lowers")
+        if isinstance(terms := values.get("terms"), tuple):
+            ours = {"constant": _("the constant"), "steepness": _("the steepness")}
+            ours["cut"] = _("a cut between two answers")
+            named = (ours.get(re.split(r"@| \(", term)[0], term) for term in terms)
+            values["terms"] = tuple(dict.fromkeys(named))
+        return note.model_copy(update={"values": values})
+
+    def phrase(self, message: str) -> str:
+        """A `Phrase` in this language. Other text stays as it is."""
+        if not isinstance(message, Phrase):
+            return message
+        values = {
+            name: self.phrase(value) if isinstance(value, str) else self.number(value)
+            for name, value in message.values.items()
+        }
+        return self.gettext(message.form).format_map(values)
 
     def number(self, value: float, digits: int | None = None, *, signed: bool = False) -> str:
         """With `digits` decimals, or else with those that the number has."""

@@ -10,6 +10,7 @@ from panelwise.core.access.callers import caller_of_cookie, caller_of_key
 from panelwise.core.access.permissions import Caller, Permission
 from panelwise.core.errors import NoCredentialError, NotAllowedError
 from panelwise.web.context import database_of
+from panelwise_design.phrases import Phrase
 
 COOKIE = "panelwise_session"
 
@@ -53,6 +54,7 @@ class KeyOrCookie(Bearer):
         self._permission = permission
 
     async def admit(self, request: Request) -> Caller:
+        request.state.permission = self._permission
         caller = await identify(request)
         about = request.path_params.get("study"), request.path_params.get("table")
         if self._permission and not caller.may(self._permission, *about):
@@ -72,7 +74,7 @@ class _LinkToken(Bearer):
         token = bearer_token(request)
         if not token or not token.isidentifier():
             raise NoCredentialError(
-                "This link is not complete. Open it again from your invitation."
+                Phrase("This link is not complete. Open it again from your invitation.")
             )
         return token
 

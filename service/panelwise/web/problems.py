@@ -1,7 +1,7 @@
 """Errors as RFC 9457 problem details for programs, and as a page for people."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
@@ -15,8 +15,9 @@ from starlette.exceptions import HTTPException
 from panelwise.core import errors
 from panelwise.core.access.rate_limit import MINUTES
 from panelwise.core.database.connection import UNAVAILABLE
-from panelwise.presentation.language import LANGUAGES, N_, translator
+from panelwise.presentation.language import N_, translator
 from panelwise.web.context import settings_of
+from panelwise.web.language import error_page_language, said, script_language
 from panelwise.web.pages import html
 from panelwise_design import InputError, Problem
 from panelwise_design.shape_errors import in_words, place
@@ -77,7 +78,10 @@ def problem(
     detail: str,
     problems: Iterable[Problem] = (),
     headers: Mapping[str, str] | None = None,
+    language: str = "en",
 ) -> Response:
+    problems = [Problem(p.field, said(p.message, status, language)) for p in problems]
+    detail = "\n".join(map(str, problems)) or said(detail, status, language)
     body = ProblemDetails(
         title=HTTPStatus(status).phrase,
         status=status,
@@ -103,49 +107,38 @@ def handle_errors(app: FastAPI) -> None:
 
 
 async def reply_to(request: Request, error: Exception) -> Response:
-    """A message that a language's file has is given in that language, whoever raised it."""
-    language = _language_of(request)
-    _ = translator(language).gettext
-    problems: list[Problem] = []
-    headers = None
+    problems: Iterable[Problem] = ()
+    detail, headers = "", None
     if isinstance(error, RequestValidationError):
-        status = 422
-        problems = [_request_problem(own, _) for own in error.errors()[:_MOST_PROBLEMS]]
-    elif isinstance(error, InputError):
-        status = status_of(error)
-        problems = [Problem(own.field, own.message and _(own.message)) for own in error.problems]
+        error = InputError(problems=map(_request_problem, error.errors()[:_MOST_PROBLEMS]))
+    if isinstance(error, InputError):
+        status, problems = status_of(error), error.problems
     elif isinstance(error, HTTPException):
         status, detail, headers = error.status_code, error.detail, error.headers
         if status < 500:
-            detail = _(_NO_ROUTE.get(status, _UNREADABLE))
+            detail = _NO_ROUTE.get(status, _UNREADABLE)
     elif isinstance(error, UNAVAILABLE):
         log.warning("The database is unavailable: %s", getattr(error, "orig", error))
         status = 503
-        detail = _("The database is away or its disk is full. Try again in a moment.")
+        detail = N_("The database is away or its disk is full. Try again in a moment.")
     else:
         status = 500
-        detail = _("This failed through a fault in Panelwise. The log has the details.")
-    if problems:
-        detail = "\n".join(map(str, problems))
+        detail = N_("This failed through a fault in Panelwise. The log has the details.")
 
     root = settings_of(request).root
     path = request.scope["path"].removeprefix(root)
-    if path.startswith(("/api/", "/cds-services", "/health")) or request.method != "GET":
-        return problem(status, detail, problems, headers)
+    by_script = request.method != "GET" or request.headers.get("accept") == "application/json"
+    if path.startswith(("/api/", "/cds-services", "/health")) or by_script:
+        return problem(status, detail, problems, headers, script_language(request.headers))
     if status == 401:
         wanted = f"{path}?{request.url.query}".removesuffix("?")
         return RedirectResponse(f"{root}/sign-in?next={quote(wanted)}", 303)
-    messages = [p.message for p in problems] or [detail]
-    title = _(_HEADINGS.get(status, _OTHER_HEADING))
-    return html(request, "problem.html", status, language=language, title=title, lines=messages)
+    language = await error_page_language(request, path)
+    lines = [said(text, status, language) for text in [p.message for p in problems] or [detail]]
+    title = translator(language).gettext(_HEADINGS.get(status, _OTHER_HEADING))
+    return html(request, "problem.html", status, language=language, title=title, lines=lines)
 
 
-def _language_of(request: Request) -> str:
-    """That which the route has put in `request.state`, or else that of the page that calls."""
-    asked = getattr(request.state, "language", None) or request.headers.get("accept-language")
-    return asked if asked in LANGUAGES else "en"
-
-
-def _request_problem(error: Mapping[str, Any], gettext: Callable[[str], str]) -> Problem:
+def _request_problem(error: Mapping[str, Any]) -> Problem:
     field = "body" if error["type"] == "json_invalid" else place(error["loc"][1:])
-    return Problem(field or error["loc"][0], in_words(error, gettext))
+    return Problem(field or error["loc"][0], in_words(error))

@@ -11,6 +11,7 @@ from panelwise.core.database.connection import Database
 from panelwise.core.database.types import new_id, now
 from panelwise.core.errors import TooManyAttemptsError
 from panelwise.core.tables.accounts import Attempt
+from panelwise_design.phrases import Phrase
 
 MINUTES = 15
 _RECENT = select(func.count()).where(
@@ -56,4 +57,6 @@ def check_attempts(session: Session, *limits: Limit, spare: int = 1) -> None:
     for limit in limits:
         recent = session.connection().execute(_RECENT, {"digest": digest(limit.what), "now": now()})
         if recent.scalar_one() + spare > limit.most:
-            raise TooManyAttemptsError(f"Too many attempts. Try again in {MINUTES} minutes.")
+            raise TooManyAttemptsError(
+                Phrase("Too many attempts. Try again in {count} minutes.", count=MINUTES)
+            )

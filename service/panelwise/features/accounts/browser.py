@@ -12,6 +12,7 @@ from panelwise.features.accounts import sign_in
 from panelwise.features.accounts.sign_on import Attempt, admit
 from panelwise.web.access import COOKIE
 from panelwise.web.context import database_of, settings_of
+from panelwise_design.phrases import Phrase
 
 RETURN = "/sign-in/return"
 _ATTEMPT_SECONDS = 15 * 60
@@ -55,9 +56,11 @@ async def return_from_provider(request: Request, response: Response, base_url: s
     ticket, _, secret = request.cookies.get(_cookie_of(state), "").partition(".")
     attempt = Attempt(ticket, secret)
     if not secret or attempt.state != state:
-        raise NotAllowedError("This sign-in took too long, or began in another browser. Try again.")
+        raise NotAllowedError(
+            Phrase("This sign-in took too long, or began in another browser. Try again.")
+        )
     if "code" not in query:
-        raise NotAllowedError("Your organisation's sign-on did not let you through.")
+        raise NotAllowedError(Phrase("Your organisation's sign-on did not let you through."))
     given = (settings, attempt, base_url + RETURN, query["code"], query.get("iss"))
     who = await to_thread.run_sync(identity_of, *given, limiter=_AT_THE_PROVIDER)
 
@@ -66,7 +69,9 @@ async def return_from_provider(request: Request, response: Response, base_url: s
             if user := admit(session, settings, who, ticket):
                 start_session(request, response, session, user)
         if user is None:
-            raise NotAllowedError("Your organisation no longer gives you a role in Panelwise.")
+            raise NotAllowedError(
+                Phrase("Your organisation no longer gives you a role in Panelwise.")
+            )
 
     await to_thread.run_sync(enter)
     response.delete_cookie(_cookie_of(state), path=settings.root + RETURN)

@@ -18,6 +18,7 @@ from panelwise.core.tables.accounts import SignIn, Ticket, User
 from panelwise.features.accounts import users
 from panelwise.features.accounts.schemas import Credentials, NewUser, TicketUse, TicketView
 from panelwise_design import InputError
+from panelwise_design.phrases import Phrase
 
 AS_ONE_NAME_FROM_ONE_ADDRESS, AS_ONE_NAME, FROM_ONE_ADDRESS = 10, 50, 200
 _PASSWORDS = PasswordHash.recommended()
@@ -42,7 +43,7 @@ def check_password(database: Database, given: Credentials, address: str) -> str:
     with _HASHING:
         right = _PASSWORDS.verify(given.password, stored or _decoy_hash())
     if not (user and stored and right):
-        raise NoCredentialError("The name or the password is wrong.")
+        raise NoCredentialError(Phrase("The name or the password is wrong."))
     with database.write() as session:
         forgive(session, attempts)
     return user.id
@@ -53,7 +54,7 @@ def check_own_password(database: Database, name: str, password: str, address: st
     try:
         return check_password(database, Credentials(username=name, password=password), address)
     except NoCredentialError:
-        raise NoCredentialError("this password is wrong.", "current_password") from None
+        raise NoCredentialError(Phrase("this password is wrong."), "current_password") from None
 
 
 @cache
@@ -64,7 +65,7 @@ def _decoy_hash() -> str:
 
 def set_password(session: Session, user: User, password: str) -> None:
     if user.subject is not None:
-        raise ConflictError("This account comes in by single sign-on, and has no password.")
+        raise ConflictError(Phrase("This account comes in by single sign-on, and has no password."))
     user.role_from_claim = False
     with _HASHING:
         user.password_hash = _PASSWORDS.hash(password)
@@ -82,13 +83,13 @@ def use_ticket(session: Session, use: TicketUse) -> User:
     ticket, user = _ticket(session, use.token)
     if user is None:
         if use.username is None:
-            raise InputError("Choose a name for the first admin.", "username")
+            raise InputError(Phrase("Choose a name for the first admin."), "username")
         session.info["actor"] = use.username
         user = users.add_user(session, NewUser(username=use.username, role="admin"))
     session.info["actor"] = user.username
     if ticket.sets_password:
         if use.password is None:
-            raise InputError("Choose a password of at least 12 characters.", "password")
+            raise InputError(Phrase("Choose a password of at least 12 characters."), "password")
         set_password(session, user, use.password)
     session.execute(delete(Ticket).where(Ticket.id == ticket.id))
     return user
@@ -98,7 +99,7 @@ def invited_user(session: Session, token: str) -> User:
     """Whose link this is, where they may choose single sign-on in place of a password."""
     ticket, user = _ticket(session, token)
     if user is None or user.subject is not None or not ticket.sets_password:
-        raise ConflictError("This link cannot be used with single sign-on.")
+        raise ConflictError(Phrase("This link cannot be used with single sign-on."))
     return user
 
 
@@ -108,7 +109,9 @@ def _ticket(session: Session, token: str) -> tuple[Ticket, User | None]:
         user = users.get_user(session, ticket.user_id) if ticket.user_id else None
         if not (user.disabled if user else users.has_users(session)):
             return ticket, user
-    raise NoCredentialError("This link has been used or has expired. Ask an admin for a new one.")
+    raise NoCredentialError(
+        Phrase("This link has been used or has expired. Ask an admin for a new one.")
+    )
 
 
 def start_session(session: Session, user: User, hours: float) -> str:

@@ -26,6 +26,7 @@ from panelwise.files.kinds import layout_of
 from panelwise.presentation.assessments.cases import CaseReader, case_of
 from panelwise_analysis.assessing.assessor import Assessments
 from panelwise_design import InputError, ProfileSpace, Study
+from panelwise_design.phrases import Phrase
 from panelwise_design.ranges import StudiedRange
 from panelwise_design.renaming import could_be_corrected
 
@@ -51,7 +52,9 @@ def change_settings(session: Session, row: StudyRow, change: SettingsChange) -> 
 
 def check_enabled(row: StudyRow) -> None:
     if not row.record_decisions:
-        raise ConflictError("This study does not record real decisions. An admin can turn that on.")
+        raise ConflictError(
+            Phrase("This study does not record real decisions. An admin can turn that on.")
+        )
 
 
 def scored(published: Published, new: NewDecision) -> DecisionRow:

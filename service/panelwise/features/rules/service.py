@@ -48,6 +48,7 @@ from panelwise_analysis.rules.mimicking import in_words_of, panel_cases
 from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.rule import Rule, exits
 from panelwise_design import InputError
+from panelwise_design.phrases import Phrase
 
 _HAND_CASES = 1_000
 
@@ -212,10 +213,12 @@ def publish_rule(session: Session, source: Source, rule_id: str) -> RuleRow:
     stored, row = get_rule(session, source, rule_id), get_study(session, source.study or "")
     rule = parse_rule(result_of(stored))
     if stored.model_id != row.model_id:
-        message = "This rule mimics a model that is not the published one. Make a new rule."
+        message = Phrase("This rule mimics a model that is not the published one. Make a new rule.")
         raise ConflictError(message, "rule")
     if len({end.decision for end in exits(rule.body)}) < 2:
-        raise ConflictError("This rule decides the same for every case. Finish it first.", "rule")
+        raise ConflictError(
+            Phrase("This rule decides the same for every case. Finish it first."), "rule"
+        )
     stored.published = True
     audit(session, f"published rule {rule_id}", source.study)
     return stored

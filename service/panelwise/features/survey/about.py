@@ -13,12 +13,13 @@ from panelwise.features.experts.attributes import by_key
 from panelwise.features.survey.schemas import AboutView
 from panelwise.files.attributes import attribute_key, read_number
 from panelwise.files.repeats import CENTRES
-from panelwise.presentation.language import Translator, translator
+from panelwise.presentation.language import translator
 from panelwise_design import InputError, Problem, Study
 from panelwise_design.about import AboutQuestion
 from panelwise_design.folding import fold
 from panelwise_design.notation import Notation
 from panelwise_design.parts import level_name
+from panelwise_design.phrases import Phrase
 
 
 def _subject(attribute: str) -> str:
@@ -72,7 +73,7 @@ def describe_self(
 ) -> None:
     """Store all of these answers, or none. An empty one says that they would rather not tell."""
     known = {attribute_key(asked.id): asked for asked in (*also, *study.about_experts)}
-    settled, words = _settled(expert), translator(study.language)
+    settled = _settled(expert)
     said, read, problems = by_key(expert.attributes), {}, []
     for name, text in answers.items():
         field, asked = f"attributes.{name}", known.get(attribute_key(name))
@@ -83,11 +84,11 @@ def describe_self(
             continue
         elif _subject(name) not in settled:
             try:
-                read[attribute_key(name)] = asked.id, _read(asked, text, words)
+                read[attribute_key(name)] = asked.id, _read(asked, text)
             except InputError as error:
-                problems.append(Problem(field, str(error)))
+                problems.append(Problem(field, error.problems[0].message))
         elif fold(text) != fold(settled[_subject(name)]):
-            raise ConflictError("the organiser has set this. Ask them to change it.", field)
+            raise ConflictError(Phrase("the organiser has set this. Ask them to change it."), field)
     if problems:
         raise InputError(problems=problems)
     others = {k: v for k, v in expert.attributes.items() if attribute_key(k) not in read}
@@ -95,24 +96,23 @@ def describe_self(
     expert.self_described = sorted({*expert.self_described, *read})
 
 
-def _read(asked: AboutQuestion, text: str, words: Translator) -> str:
-    _ = words.gettext
+def _read(asked: AboutQuestion, text: str) -> str:
     if not text and asked.required:
-        raise InputError(_("Please answer this question."))
+        raise InputError(Phrase("Please answer this question."))
     if not text or asked.kind == "text":
         return text
     if asked.kind == "choice":
         if chosen := next((own for own in asked.answers if fold(own) == fold(text)), None):
             return chosen
         raise InputError(
-            _("Choose one of these: {answers}.").format(answers=", ".join(asked.answers))
+            Phrase("Choose one of these: {answers}.", answers=", ".join(asked.answers))
         )
     # 1.500 could be either of two numbers, and is refused.
     number = read_number(asked, text, Notation(point=None))
     if number is None:
-        raise InputError(_("Give just a number, such as 12, 0.5 or 1500."))
+        raise InputError(Phrase("Give just a number, such as 12, 0.5 or 1500."))
     if asked.low is not None and number < asked.low:
-        raise InputError(_("Give {limit} or more.").format(limit=words.number(asked.low)))
+        raise InputError(Phrase("Give {limit} or more.", limit=asked.low))
     if asked.high is not None and number > asked.high:
-        raise InputError(_("Give {limit} or less.").format(limit=words.number(asked.high)))
+        raise InputError(Phrase("Give {limit} or less.", limit=asked.high))
     return level_name(number + 0.0)

@@ -16,6 +16,7 @@ from panelwise.features.survey import about
 from panelwise.features.survey.schemas import Enrolled, Invitation, SelfEnrolment
 from panelwise_design.about import AboutQuestion
 from panelwise_design.folding import fold
+from panelwise_design.phrases import Phrase
 
 FROM_ONE_ADDRESS = 1_000
 """A congress shares one address. This lets in a room of 500, even if everyone tries twice."""
@@ -28,9 +29,11 @@ _RETURNING = select(Expert).filter_by(
 def _study_of(session: Session, token: str) -> StudyRow:
     row = session.scalar(_OPENED_BY, {"token": token})
     if row is None:
-        raise NoCredentialError("This link is not valid any more. Ask the study's organiser.")
+        raise NoCredentialError(
+            Phrase("This link is not valid any more. Ask the study's organiser.")
+        )
     if row.state == "closed":
-        raise ConflictError("This survey is closed.", "state")
+        raise ConflictError(Phrase("This survey is closed."), "state")
     return row
 
 

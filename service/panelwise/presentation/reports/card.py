@@ -81,7 +81,8 @@ def _panel(model: Model, fieldwork: Fieldwork | None, t: Translator) -> str:
     answers = t.counted(t.ngettext("%(count)s answer", "%(count)s answers", n), n)
     sentences = [gave % {"experts": t.counted(who, experts), "answers": answers}]
     if fieldwork and (groups := fieldwork.groups[:_MOST_GROUPS]):
-        named = "; ".join(f"{attribute} {value} ({count})" for attribute, value, count in groups)
+        usual = {"centre": _("centre"), "specialty": _("specialty")}
+        named = "; ".join(f"{usual.get(name, name)} {value} ({n})" for name, value, n in groups)
         sentences.append(
             _("Among them, in groups of five or more: %(groups)s.") % {"groups": named}
         )

@@ -1,7 +1,7 @@
 """Apply a saved rule to new cases, and show how it came to each decision."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import compress
 from typing import Any, NotRequired
@@ -102,12 +102,14 @@ def decide_cases(rule: Rule, cases: Sequence[object], *, single: bool = False) -
     return decide(rule, reader.one(own[0]) if single else reader.many(own))
 
 
-def way(record: Decision) -> str:
-    """The path or the points, on one line."""
+def way(record: Decision, names: Mapping[str, str] | None = None) -> str:
+    """The path or the points, on one line. Without their `names`, cues go by id."""
     if record["decision"] is None:
         return ""
     if "points" in record:
-        return "; ".join(f"{p['cue']} {p['points']:+}" for p in record["points"])
+        return "; ".join(
+            f"{names[p['cue']] if names else p['cue']} {p['points']:+}" for p in record["points"]
+        )
     return "; ".join(step["finding"] for step in record["path"])
 
 

@@ -42,8 +42,7 @@ def rule_blocks(rule: Rule) -> Iterator[Block]:
     if rule.frontier[1:]:
         trees = [
             (
-                # As the command line takes it, with a point.
-                str(tree.sensitivity_weight or _("default")),
+                speech.number(own) if (own := tree.sensitivity_weight) else _("default"),
                 *(
                     speech.percent(r.estimate, 1) if r else MISSING
                     for r in reversed(tree.held_out.recall)

@@ -127,7 +127,7 @@ export async function follow(path, place) {
   const label = place.closest("[data-working]").dataset.working;
   const bar = element("progress", { max: 1, value: 0, ariaLabel: label });
   const status = element("div", { role: "status" }, label, bar);
-  const cancel = element("button", { type: "button", className: "button small" }, "Cancel");
+  const cancel = element("button", { type: "button", className: "button small" }, document.querySelector("#confirm button").textContent);
   const box = element("div", { className: "job" }, status, cancel);
   let tell;
   const id = new Promise((resolve) => (tell = resolve));

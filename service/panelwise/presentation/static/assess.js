@@ -73,10 +73,6 @@ async function assess() {
     remember(entered());
     location.reload();
   } catch (problem) {
-    // The API explains itself in English only.
-    for (const error of language === "en" ? [] : (problem.errors ?? [])) {
-      error.message = controls.find((control) => control.dataset.field === error.field)?.dataset.refusal ?? error.message;
-    }
     if (!signal.aborted) show(null, problem);
   }
 }

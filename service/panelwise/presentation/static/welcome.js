@@ -1,6 +1,7 @@
 import { call, root, showProblem } from "./api.js";
 
 const form = document.getElementById("welcome");
+const refusal = document.getElementById("refusal");
 const { token, username, password, reveal } = form.elements;
 
 reveal.addEventListener("change", () => (password.type = reveal.checked ? "text" : "password"));
@@ -9,7 +10,7 @@ addEventListener("hashchange", () => location.reload());
 
 try {
   token.value = location.hash.slice(1);
-  if (!token.value) throw new Error("This link is not complete. Open it again from your invitation.");
+  if (!token.value) throw new Error(refusal.dataset.incomplete);
   const ticket = await call("POST", "/tickets/describe", { token: token.value });
   const purpose = !ticket.username ? "first" : ticket.sets_password ? "password" : "entry";
   for (const part of form.querySelectorAll("[data-for]")) {
@@ -24,7 +25,6 @@ try {
   }
   form.querySelector("input:not([readonly], [type=hidden]), button").focus();
 } catch (problem) {
-  const refusal = document.getElementById("refusal");
   refusal.hidden = false;
   showProblem(refusal, problem);
 }

@@ -41,7 +41,7 @@ def redcap_dictionary(study: Study, design: Design, numbers: Sequence[int]) -> b
     """One form. Each scenario is a section, and so can be a page. `block` picks a block's."""
     _ = translator(study.language).gettext
     fields: list[dict[str, object]] = [
-        {"name": "record_id", "type": "text", "label": "Record ID"},
+        {"name": "record_id", "type": "text", "label": _("Record ID")},
         {"name": "introduction", "type": "descriptive", "label": introduction(study)},
     ]
     conditions = []
