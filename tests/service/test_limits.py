@@ -96,6 +96,7 @@ def test_the_page_agrees_with_the_code(shared_app):
         "Items": query("/studies", "limit"),
         "Seconds to": query("/studies/{study}/models/{model}", "wait"),
         "Heavy": turns.AT_ONCE,
+        "Real decisions": files.DECISIONS,
         "Minutes": rate_limit.MINUTES,
         "Failed sign-ins under one name from": sign_in.AS_ONE_NAME_FROM_ONE_ADDRESS,
         "Failed sign-ins under one name": sign_in.AS_ONE_NAME,
