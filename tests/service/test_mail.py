@@ -347,3 +347,19 @@ def test_a_mailing_outlives_its_server_and_only_the_letter_in_hand_can_come_twic
     assert mailbox.letters[2]["Message-ID"] == mailbox.letters[3]["Message-ID"]
     assert link_in(mailbox.letters[0]).startswith(f"{first.url}/survey#")
     assert not [word for word in ("pwe_", "example.org", "Traceback") if word in first.output]
+
+
+def test_the_pilots_of_an_earlier_round_get_mail_only_when_named(api, mail):
+    _, mailed, answered = panel(api, "abc")
+    for pilot in (mailed, answered):
+        api.patch(f"{WARD}/experts/{pilot['id']}", {"pilot": True})
+    api.using(answered["token"]).answer_all()
+    assert api.job(SEND)["sent"] == 2
+    api.post(f"{WARD}/rounds", {})
+    api.invite(name="expert-d", pilot=True, attributes={"E-mail": "d@example.org"})
+    api.post(f"{WARD}/open", {"design": api.job(f"{WARD}/designs", {"scenarios": 5})["id"]})
+    assert api.get(f"{WARD}/experts?status=awaited")["total"] == 2
+    api.job(SEND)
+    api.job(SEND, {"experts": [mailed["id"]]})
+    api.job(SEND, {"only": "invited"})
+    assert "".join(letter[0] for letter in sent(mail)) == "ab" + "ad" + "b" + "abd"

@@ -2,10 +2,11 @@
 
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, and_, func, literal, null, select
+from sqlalchemy import ColumnElement, Exists, and_, func, literal, null, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.tables.experts import ARRIVED, MAIN_ANSWER, PASSED_OVER, Answer, Expert, Showing
+from panelwise.core.tables.mail import Letter
 from panelwise.core.tables.studies import PRESENT, Round, StudyRow
 from panelwise.features.designs.service import survey_length
 from panelwise.features.experts.centres import within
@@ -45,26 +46,40 @@ _DEALT = (
 """An expert's scenarios in a feedback round, which are dealt when it opens. Else null."""
 
 
+def _in_a_round(table: type[Showing] | type[Letter], which: ColumnElement[bool]) -> Exists:
+    own = select(table.id).join(Round, Round.id == table.round_id)
+    return own.where(table.expert_id == Expert.id, which).correlate(Expert).exists()
+
+
+_PAST_PILOT = and_(
+    Expert.pilot,
+    _in_a_round(Showing, ~PRESENT) | _in_a_round(Letter, ~PRESENT),
+    _DONE == 0,
+    ~_in_a_round(Letter, PRESENT),
+)
+"""They tried out an earlier round, and have neither begun this one nor been asked to."""
+
+
 def asked(total: int | None) -> ColumnElement[Any]:
     """How many scenarios an expert is asked in the present round, whose design has `total`."""
     return func.coalesce(_DEALT, total) if total else null()
 
 
-def having(status: Status, total: int | None) -> ColumnElement[bool]:
+def having(status: Status | Literal["invitable"], total: int | None) -> ColumnElement[bool]:
     """The experts with this status in the present round, whose design has `total` scenarios."""
     # Without a link, the answers from a file are all that there will be.
     from_file = Expert.reference.is_not(None) & Expert.token.is_(None)
     needed = func.coalesce(_DEALT, total) if total else literal(1)
     finished = and_(_DONE > 0, from_file | (needed <= _DONE))
     declined = Expert.declined_at.is_not(None)
+    invitable = and_(~finished, needed > 0, ~Expert.excluded, Expert.token.is_not(None), ~declined)
     return {
         "not-started": and_(_DONE == 0, needed > 0),
         "under-way": and_(_DONE > 0, ~finished),
         "finished": finished,
         # Those to remind.
-        "awaited": and_(
-            ~finished, needed > 0, ~Expert.excluded, Expert.token.is_not(None), ~declined
-        ),
+        "awaited": invitable & ~_PAST_PILOT,
+        "invitable": invitable,
         "declined": declined,
         "pilot": Expert.pilot.expression,
         "excluded": Expert.excluded.expression,

@@ -64,13 +64,16 @@ class Awaited:
         return read_addresses(self.address, most=2 if self.expert.partner else 1)
 
 
-def awaited(session: Session, row: StudyRow, *where: ColumnElement[bool]) -> list[Awaited]:
-    """Nobody, unless the survey is open."""
+def awaited(
+    session: Session, row: StudyRow, *where: ColumnElement[bool], named: bool = False
+) -> list[Awaited]:
+    """Nobody, unless the survey is open. An earlier round's pilot counts only when `named`."""
     if row.state != "open":
         return []
     own = (Expert.study_id == row.id, *where)
     total = survey_length(session, row)
-    query = select(Expert, ANSWERED, asked(total)).where(*own, having("awaited", total))
+    due = having("invitable" if named else "awaited", total)
+    query = select(Expert, ANSWERED, asked(total)).where(*own, due)
     experts = session.execute(query.order_by(Expert.number))
     found = {e.id: Awaited(e, answered, scenarios, []) for e, answered, scenarios in experts}
     letters = select(Letter).join(Expert).join(Round, Round.id == Letter.round_id)
@@ -97,7 +100,7 @@ def invite(
     own = within(session, row.id, centre)
     if row.state != "open":
         raise ConflictError("Open the survey first. Until then the links take no answers.", "study")
-    chosen = awaited(session, row, own)
+    chosen = awaited(session, row, own, named=wanted.experts is not None)
     if wanted.only:
         chosen = [x for x in chosen if x.address and x.invited == (wanted.only == "invited")]
     left_out = 0

@@ -14,7 +14,9 @@ class Invitations(Body):
     model_config = example(only="uninvited")
 
     experts: list[Name] | None = Field(
-        default=None, max_length=20_000, description="Ids. Default: all who have not finished."
+        default=None,
+        max_length=20_000,
+        description="Ids. Default: all who have not finished, but for earlier rounds' pilots.",
     )
     only: Literal["uninvited", "invited"] | None = Field(
         default=None, description="Only those who are due an invitation, or else a reminder."
