@@ -13,7 +13,10 @@ Users give and get yes/no arrays without these middle axes. `Study.profiles` and
 convert scenarios, and `AnswerKind.published` results.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +26,8 @@ Singles = NDArray[np.float32]
 """For where memory traffic is the cost, which single precision halves."""
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+
+T = TypeVar("T")
 
 Progress = Callable[[float], None]
 """Told the share of the work that is done, from 0 to 1."""
@@ -35,3 +40,16 @@ def no_progress(share: float) -> None:
 def portion(progress: Progress, start: float, end: float) -> Progress:
     """For a step that takes the whole work from one share to another."""
     return lambda share: progress(start + (end - start) * share)
+
+
+def in_steps(items: Sequence[T], progress: Progress) -> Iterator[T]:
+    """The items of a loop in which each takes about as long."""
+    for done, item in enumerate(items, 1):
+        yield item
+        progress(done / len(items))
+
+
+def counter(progress: Progress, usual: float) -> Callable[[], None]:
+    """To call at each step of a search whose length is not known. `usual` steps make 90%."""
+    steps = count(1)
+    return lambda: progress(1 / math.hypot(1, usual / (2 * next(steps))))

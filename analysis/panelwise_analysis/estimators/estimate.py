@@ -26,7 +26,7 @@ from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.saved_groups import SavedGroup
 from panelwise_analysis.models.saved_structure import SavedStructure
 from panelwise_design import Study
-from panelwise_design.arrays import Bools, Floats, Progress
+from panelwise_design.arrays import Bools, Floats, Progress, in_steps
 
 SAVED_DRAWS = 600
 
@@ -45,12 +45,7 @@ Refit = Callable[[Bools, Progress], Iterable[FoldFit]]
 
 
 def one_by_one(refit: Callable[[Bools], FoldFit]) -> Refit:
-    def in_turn(seen: Bools, progress: Progress) -> Iterable[FoldFit]:
-        for done, experts in enumerate(seen, 1):
-            yield refit(experts)
-            progress(done / len(seen))
-
-    return in_turn
+    return lambda seen, progress: map(refit, in_steps(list(seen), progress))
 
 
 @dataclass(frozen=True)

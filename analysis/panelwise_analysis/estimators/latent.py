@@ -1,5 +1,6 @@
 """The latent-class logit: schools of thought among the experts, counted by BIC."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -32,6 +33,7 @@ from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.options import MOST_CLASSES, FitOptions
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.numerics.optimiser import (
+    Evaluation,
     NotConverged,
     Optimum,
     checked_inverse,
@@ -40,7 +42,7 @@ from panelwise_analysis.numerics.optimiser import (
     maximise,
 )
 from panelwise_design import InputError
-from panelwise_design.arrays import Bools, Floats, Progress
+from panelwise_design.arrays import Bools, Floats, Progress, counter
 from panelwise_design.labels import named
 
 # One expert is no school, and a class's weights would tell that expert's answers.
@@ -49,6 +51,8 @@ _STARTS = 10
 _EM_STEPS = 8
 _FINALISTS = 3
 _STARTS_OF_A_REFIT = 4
+_USUAL_STEPS = 130
+"""Of EM and of Newton's method together, for one number of classes."""
 
 
 def fit_latent(choices: Choices, options: FitOptions, progress: Progress) -> Estimate:
@@ -61,14 +65,13 @@ def fit_latent(choices: Choices, options: FitOptions, progress: Progress) -> Est
     pooled = finite_weights(choices)
     likelihood = ClassLikelihood.of(choices, np.ones(choices.experts, dtype=bool), pooled)
     tried: dict[int, tuple[ClassCount, Optimum]] = {}
-    best = 0
+    best, step = 0, counter(progress, _USUAL_STEPS * (1 if options.classes else 2.5))
     for classes in [options.classes] if options.classes else range(1, most + 1):
-        if optimum := search(likelihood, classes, pooled, options.seed):
+        if optimum := search(likelihood, classes, pooled, options.seed, step):
             value = float(likelihood.membership(optimum.theta).log_likelihood.sum())
             score = bic(value, len(optimum.theta), len(choices.choice))
             tried[classes] = ClassCount(classes=classes, log_likelihood=value, bic=score), optimum
             best = min(tried, key=lambda count: tried[count][0].bic)
-        progress(classes / (classes + 2))
         if classes >= best + 2:
             break
     if not tried:
@@ -80,12 +83,23 @@ def fit_latent(choices: Choices, options: FitOptions, progress: Progress) -> Est
     return _estimate(likelihood, tried[best][1].theta, tried[best][0], counts, options.seed)
 
 
-def search(likelihood: ClassLikelihood, classes: int, pooled: Floats, seed: int) -> Optimum | None:
+def search(
+    likelihood: ClassLikelihood,
+    classes: int,
+    pooled: Floats,
+    seed: int,
+    step: Callable[[], None] = lambda: None,
+) -> Optimum | None:
     """The best proper maximum from several starts: a few EM steps, then Newton's method."""
-    starts = [pooled] if classes == 1 else _starts(likelihood, classes, pooled, seed)
+
+    def evaluate(theta: Floats) -> Evaluation:
+        step()
+        return likelihood.evaluate(theta)
+
+    starts = [pooled] if classes == 1 else _starts(likelihood, classes, pooled, seed, step)
     found: list[Optimum] = []
     for start in starts:
-        optimum = maximise(likelihood.evaluate, start, tolerance=1e-9, iterations=100)
+        optimum = maximise(evaluate, start, tolerance=1e-9, iterations=100)
         members = likelihood.membership(optimum.theta).posterior.sum(axis=0)
         if optimum.converged and members.min() > _FEWEST_MEMBERS - 0.5:
             curvature = likelihood.evaluate(optimum.theta).curvature
@@ -96,7 +110,9 @@ def search(likelihood: ClassLikelihood, classes: int, pooled: Floats, seed: int)
     return max(found, key=lambda optimum: optimum.value, default=None)
 
 
-def _starts(likelihood: ClassLikelihood, classes: int, pooled: Floats, seed: int) -> list[Floats]:
+def _starts(
+    likelihood: ClassLikelihood, classes: int, pooled: Floats, seed: int, step: Callable[[], None]
+) -> list[Floats]:
     """Best first. Each sorts the experts by a few of them, on how they pull at the pooled fit."""
     choices, rng = likelihood.choices, np.random.default_rng([seed, classes])
     answers = likelihood.pooled
@@ -112,6 +128,7 @@ def _starts(likelihood: ClassLikelihood, classes: int, pooled: Floats, seed: int
         posterior = (0.9 * np.eye(classes)[nearest] + 0.1 / classes) * likelihood.experts[:, None]
         weights = np.tile(pooled, (classes, 1))
         for _ in range(_EM_STEPS):
+            step()
             theta = likelihood.step_from(posterior, weights)
             membership = likelihood.membership(theta)
             posterior, weights = membership.posterior, split_classes(theta, len(pooled))[0]

@@ -36,20 +36,21 @@ from panelwise_analysis.numerics.optimiser import (
     maximise,
 )
 from panelwise_design import Coding, InputError
-from panelwise_design.arrays import Bools, Floats, Ints, Progress
+from panelwise_design.arrays import Bools, Floats, Ints, Progress, counter, no_progress
 from panelwise_design.errors import choices_hint
 from panelwise_design.labels import labelled, named
 
 # In log-odds. Beyond this an expert's answers are all but certain, and the likelihood is flat.
 _LARGEST_EFFECT = 50.0
+_USUAL_EVALUATIONS = 7
+"""And about one more for each random weight."""
 
 
 def fit_mixed(choices: Choices, options: FitOptions, progress: Progress) -> Estimate:
-    progress(0.1)
     random = random_terms(choices.coding, options.random)
     nodes = make_nodes(len(random), options.draws, options.seed)
-    mixed, optimum, by_expert = maximised(choices, random, nodes)
-    progress(0.8)
+    mixed, optimum, by_expert = maximised(choices, random, nodes, progress)
+    progress(1.0)
     return mixed.estimate(optimum, by_expert)
 
 
@@ -67,14 +68,14 @@ def level_term(choices: Choices) -> Ints:
 
 
 def maximised(
-    choices: Choices, random: Ints, nodes: Nodes
+    choices: Choices, random: Ints, nodes: Nodes, progress: Progress = no_progress
 ) -> tuple["MixedLogit", Optimum, ByExpert]:
     check_panel(choices, "mixed")
     mixed = MixedLogit(choices, likelihood_of(choices), random, nodes)
     mixed.check_spread_identified()
     likelihood = PanelLikelihood(choices, random, nodes, pooled=mixed.pooled)
     start = np.append(finite_weights(choices), 0.4 / mixed.typical_contrast)
-    optimum = mixed.maximise(likelihood, start)
+    optimum = mixed.maximise(likelihood, start, progress=progress)
     return mixed, optimum, likelihood.evaluate(optimum.theta, information=True)
 
 
@@ -166,7 +167,11 @@ class MixedLogit:
             )
 
     def maximise(
-        self, likelihood: PanelLikelihood, start: Floats, curvature: Floats | None = None
+        self,
+        likelihood: PanelLikelihood,
+        start: Floats,
+        curvature: Floats | None = None,
+        progress: Progress = no_progress,
     ) -> Optimum:
         """Approach the top with nodes that follow the parameters; finish with them held still.
 
@@ -174,9 +179,10 @@ class MixedLogit:
         would stop the search short of the top. A `curvature` marks a refit, which starts close
         and needs neither Hessians nor the last digits.
         """
-        exact = curvature is None
+        exact, step = curvature is None, counter(progress, _USUAL_EVALUATIONS + len(self.random))
 
         def still(theta: Floats) -> Evaluation:
+            step()
             return likelihood.evaluate(theta, information=exact).total()
 
         def moving(theta: Floats) -> Evaluation:

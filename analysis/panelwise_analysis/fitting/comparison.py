@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from panelwise_analysis.bayes import fit_bayes
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.choices import Choices
@@ -89,8 +91,9 @@ def compare_models(
     rows: list[ComparedModel] = []
     losses: dict[int, Floats] = {}
     refusals = []
+    efforts = np.array([0, *map(_effort, candidates)]).cumsum()
     for m, options in enumerate(candidates):
-        own_part = portion(progress, m / len(candidates), (m + 1) / len(candidates))
+        own_part = portion(progress, *efforts[m : m + 2] / efforts[-1])
         try:
             row, validation = _compared(answers, choices, options, seed, own_part)
         except InputError as error:
@@ -124,10 +127,17 @@ def compare_models(
     )
 
 
+def _effort(options: FitOptions) -> int:
+    """About how long it takes, beside the others."""
+    if options.model == "logit" and options.estimator in ("auto", "bayes"):
+        return 20
+    return {"mixed": 2, "latent": 6}.get(options.model, 1)
+
+
 def _compared(
     answers: Answers, choices: Choices, options: FitOptions, seed: int, progress: Progress
 ) -> tuple[ComparedModel, CrossValidation | None]:
-    study, estimating = choices.coding.study, portion(progress, 0, 0.5)
+    study, estimating = choices.coding.study, portion(progress, 0, 0.6)
     if choose_estimator(options, adaptive=choices.adaptive) == "bayes":
         estimate = fit_bayes(study, answers, seed=options.seed, progress=estimating)
     else:
@@ -140,7 +150,7 @@ def _compared(
         reason = "holding an expert out needs two or more. Name each answer's expert."
     else:
         try:
-            validation = cross_validate(choices, estimate.refit, seed, portion(progress, 0.5, 0.99))
+            validation = cross_validate(choices, estimate.refit, seed, portion(progress, 0.6, 0.99))
         except NotConverged as error:
             reason = f"on part of the panel {error.problems[0].message}"
     row = ComparedModel(

@@ -26,8 +26,8 @@ from panelwise_design.doors import for_page
 from panelwise_design.identification import check_identified
 
 DEFAULTS = FitOptions()
-_ESTIMATING = 0.75
-"""The part of the progress that the estimate takes; held-out refits take the rest."""
+_ESTIMATING = {"bayes": 0.72, "mixed": 0.65, "latent": 0.5}
+"""The part of a fit's time that the estimate takes. The others are found at once."""
 
 
 def fit(
@@ -43,7 +43,8 @@ def fit(
     choices = checked_choices(study, answers)
     estimator = choose_estimator(options, has_prior=prior is not None, adaptive=choices.adaptive)
 
-    estimating, validating = portion(progress, 0, _ESTIMATING), portion(progress, _ESTIMATING, 0.99)
+    share = _ESTIMATING.get(estimator, _ESTIMATING.get(options.model, 0.3))
+    estimating, validating = portion(progress, 0, share), portion(progress, share, 0.99)
     companion = None
     if estimator == "bayes":
         from panelwise_analysis.bayes import fit_bayes
@@ -57,6 +58,7 @@ def fit(
             estimate = replace(estimate, notes=[*estimate.notes, note])
     else:
         estimate = maximise_likelihood(choices, options, estimating)
+    estimating(1.0)
     if settled := given - len(answers):
         note = Note.of("settled_answers", count=settled)
         estimate = replace(estimate, notes=[note, *estimate.notes])

@@ -9,13 +9,13 @@ from panelwise_analysis.estimators.mixed import wald_given_leniency
 from panelwise_analysis.estimators.pooled import softmax_uncertainty
 from panelwise_analysis.models.model import JointTest, Linearity
 from panelwise_design import InputError
-from panelwise_design.arrays import Ints
+from panelwise_design.arrays import Ints, Progress, in_steps, no_progress
 
 
-def linearity_tests(choices: Choices) -> list[Linearity]:
+def linearity_tests(choices: Choices, progress: Progress = no_progress) -> list[Linearity]:
     """For each factor with fewer weights than it could have."""
     tests = []
-    for f, factor in enumerate(choices.coding.study.factors):
+    for f, factor in enumerate(in_steps(choices.coding.study.factors, progress)):
         if (freed := with_free_levels(choices, f)) is None:
             continue
         test, reason = added_columns_test(freed, len(choices.terms))

@@ -20,7 +20,7 @@ from panelwise_analysis.models.notes import Note
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.population import Population, structure_of
 from panelwise_analysis.numerics.optimiser import NotConverged
-from panelwise_design.arrays import Progress, no_progress
+from panelwise_design.arrays import Progress, no_progress, portion
 
 
 def assemble(
@@ -38,19 +38,24 @@ def assemble(
     notes = list(estimate.notes)
     if not bayes:
         notes = [*_panel_notes(answers, choices), *notes, *implausible_weights(model)]
-    held_out = None
+    # The default model's refits take far longer than the statistics that follow.
+    held_out, refitting = None, 0.85 if bayes else 0.7 if len(estimate.differences) else 0.2
+    describing = portion(progress, refitting, 1)
     if estimate.refit and choices.clusters.count > 1:
         try:
-            validation = cross_validate(choices, estimate.refit, options.seed, progress)
+            folds = portion(progress, 0, refitting)
+            validation = cross_validate(choices, estimate.refit, options.seed, folds)
             held_out = validation.summary(estimate.estimator)
         except NotConverged:
             notes.append(Note.of("no_held_out"))
+    describing(0.1)
     fit, scenarios = fit_statistics(model, choices, tested, held_out)
     update = {"importance": importance(model), "fit": fit, "scenarios": scenarios}
+    describing(0.3)
     if model.structure:
         update["patterns"] = find_patterns(Population.from_draws(model), answers)
     if options.model == "logit" and (tested or choices.adaptive):
-        update["linearity"] = linearity_tests(choices)
+        update["linearity"] = linearity_tests(choices, portion(describing, 0.3, 0.9))
     notes += order_notes(answers, choices, structure_of(model))
     if companion:
         weights = np.array(companion.classes[0].mean)

@@ -18,7 +18,7 @@ from panelwise_analysis.models.model import JointTest
 from panelwise_analysis.models.parts import ModelPart
 from panelwise_analysis.models.patterns import Pattern, pattern_on
 from panelwise_design import InputError, Study, parse_study
-from panelwise_design.arrays import Floats, Progress, no_progress
+from panelwise_design.arrays import Floats, Progress, in_steps, no_progress, portion
 
 _LEVEL = 0.05
 _MOST_SUGGESTIONS = 5
@@ -93,13 +93,14 @@ def suggest_terms(
     while len(found) < _MOST_SUGGESTIONS:
         size = len(choices.terms)
         possible, candidates = list(_changes(choices)), {}
-        for c, change in enumerate(possible):
+        # Most searches end after a round or two.
+        round = portion(progress, 1 - 0.45 ** len(found), 1 - 0.45 ** (len(found) + 1))
+        for change in in_steps(possible, portion(round, 0, 0.75)):
             wider = _widened(choices, change)
             if wider and (test := added_columns_test(wider, size)[0]):
                 candidates[change] = test
-            progress(1 - 0.5 ** (len(found) + (c + 1) / len(possible)))
         counts.append((len(candidates), len(possible) - len(candidates)))
-        if not (suggestion := _best(choices, candidates, held_out_losses)):
+        if not (suggestion := _best(choices, candidates, held_out_losses, portion(round, 0.75, 1))):
             break
         found.append(suggestion)
         choices = choices.recoded(suggestion.change.applied(choices.coding.study))
@@ -152,7 +153,10 @@ def _widened(choices: Choices, change: Change) -> Choices | None:
 
 
 def _best(
-    choices: Choices, candidates: dict[Change, JointTest], losses: Callable[[Study], Floats]
+    choices: Choices,
+    candidates: dict[Change, JointTest],
+    losses: Callable[[Study], Floats],
+    progress: Progress,
 ) -> Suggestion | None:
     """Of the significant candidates, the one that predicts held-out experts best."""
     significant = [c for c, test in candidates.items() if test.p * len(candidates) < _LEVEL]
@@ -162,7 +166,7 @@ def _best(
     before = losses(study)
     # A rival need not pass the adjusted test: it only has to be as good an explanation.
     plausible = [c for c, test in candidates.items() if test.p < _LEVEL]
-    gains = {c: before - losses(c.applied(study)) for c in plausible}
+    gains = {c: before - losses(c.applied(study)) for c in in_steps(plausible, progress)}
     best = max(significant, key=lambda c: gains[c].mean())
     gain = gains.pop(best)
     if gain.mean() <= 0:

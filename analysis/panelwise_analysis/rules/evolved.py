@@ -10,6 +10,7 @@ from panelwise_analysis.rules.conditions import candidates
 from panelwise_analysis.rules.evolution import Bitsets, Tree, evolve
 from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.rule import Body, chain
+from panelwise_design.arrays import Progress, in_steps, no_progress, portion
 
 Conjunction = tuple[int, ...]
 IfThen = tuple[Conjunction, int]
@@ -19,7 +20,9 @@ _ROUNDS = 3
 _MOST_RULES = 8
 
 
-def fit_evolved(cases: LabelledCases, options: RuleOptions) -> Body:
+def fit_evolved(
+    cases: LabelledCases, options: RuleOptions, progress: Progress = no_progress
+) -> Body:
     found = candidates(cases, 24)
     weights = cases.class_weights(options.sensitivity_weight)
     if not found.conditions:
@@ -31,7 +34,7 @@ def fit_evolved(cases: LabelledCases, options: RuleOptions) -> Body:
     search = _RuleSearch(sets, options.max_cues or 3, penalty)
     pool: list[IfThen] = []
     in_play = sets.everyone
-    for round_number in range(_ROUNDS):
+    for round_number in in_steps(range(_ROUNDS), portion(progress, 0, 0.7)):
         trees = sets.evolve_trees(in_play, islands=3, size=20, generations=14)
         disputed = search.disputed(trees, in_play, tolerance=round_number)
         seeds = [

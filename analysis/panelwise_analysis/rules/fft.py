@@ -15,7 +15,7 @@ from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.performance import predict
 from panelwise_analysis.rules.rule import Body, Condition, chain
 from panelwise_analysis.rules.smoothing import synthetic_cases
-from panelwise_design.arrays import Floats
+from panelwise_design.arrays import Floats, Progress, in_steps, no_progress
 
 _SYNTHETIC = 2000
 _PRIOR_CASES = 500
@@ -26,17 +26,22 @@ _CLEARLY_BETTER = 3.0
 """Standard errors by which the tree of the real cases alone must win to be preferred."""
 
 
-def fit_fft(cases: LabelledCases, options: RuleOptions) -> Body:
-    return fit_ffts(cases, options, [options.sensitivity_weight])[0]
+def fit_fft(cases: LabelledCases, options: RuleOptions, progress: Progress = no_progress) -> Body:
+    return fit_ffts(cases, options, [options.sensitivity_weight], progress)[0]
 
 
-def fit_ffts(cases: LabelledCases, options: RuleOptions, weights: list[float | None]) -> list[Body]:
+def fit_ffts(
+    cases: LabelledCases,
+    options: RuleOptions,
+    weights: list[float | None],
+    progress: Progress = no_progress,
+) -> list[Body]:
     """A tree for each sensitivity weight."""
     real = _TrainingSet(
         cases, options, cases.values, cases.outcome.astype(float), np.ones(len(cases))
     )
     if cases.probability is not None:
-        return [real.tree(weight, width=48) for weight in weights]
+        return [real.tree(weight, width=48) for weight in in_steps(weights, progress)]
     values, chance = synthetic_cases(cases, _SYNTHETIC, np.random.default_rng(options.seed))
     smoothed = _TrainingSet(
         cases,
@@ -46,7 +51,10 @@ def fit_ffts(cases: LabelledCases, options: RuleOptions, weights: list[float | N
         np.concatenate([np.ones(len(cases)), np.full(len(values), _PRIOR_CASES / len(values))]),
         like=real,
     )
-    return [_selected(cases, w, smoothed.tree(w, width=8), real.tree(w, width=12)) for w in weights]
+    return [
+        _selected(cases, w, smoothed.tree(w, width=8), real.tree(w, width=12))
+        for w in in_steps(weights, progress)
+    ]
 
 
 def _selected(cases: LabelledCases, weight: float | None, smoothed: Body, plain: Body) -> Body:

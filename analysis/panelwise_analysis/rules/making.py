@@ -20,7 +20,7 @@ from panelwise_analysis.rules.performance import (
 )
 from panelwise_analysis.rules.rule import Alternative, Body, Rule, cue_uses, splitting_profile
 from panelwise_design import Factor, InputError
-from panelwise_design.arrays import Progress, no_progress
+from panelwise_design.arrays import Progress, no_progress, portion
 
 FOLDS = 10
 _FRONTIER = (0.1, 0.25, 0.4, 0.5, 0.6, 0.75, 0.9)
@@ -42,16 +42,23 @@ def rule_from_cases(
     check_classes(cases)
     weights = [options.sensitivity_weight, *(_FRONTIER if options.method == "fft" else ())]
 
-    def learn_all(these: LabelledCases) -> list[Body]:
-        return fit_ffts(these, options, weights) if weights[1:] else [learn(these, options)]
+    def learn_all(these: LabelledCases, report: Progress) -> list[Body]:
+        return (
+            fit_ffts(these, options, weights, report)
+            if weights[1:]
+            else [learn(these, options, report)]
+        )
 
-    bodies = learn_all(cases.sorted())
+    first = 0.85 / (FOLDS + 1 if test is None else 1)
+    bodies = learn_all(cases.sorted(), portion(progress, 0, first))
     if cases.probability is not None:
         # A model's cases have no blanks to learn from. If an unknown met no condition, it would
         # count as the worst level wherever the tree asks for a good one.
         bodies = [unknown_as_most(body, cases) for body in bodies]
     if test is None:
-        parts = _cross_validated(cases.sorted(), learn_all, options.seed, progress)
+        parts = _cross_validated(
+            cases.sorted(), learn_all, options.seed, portion(progress, first, 0.95)
+        )
     else:
         parts = [[predict(body, decided(body, test))] for body in bodies]
     made = []
@@ -101,15 +108,16 @@ def cues_of(cases: LabelledCases, *bodies: Body) -> tuple[Factor, ...]:
 
 def _cross_validated(
     cases: LabelledCases,
-    learn_all: Callable[[LabelledCases], list[Body]],
+    learn_all: Callable[[LabelledCases, Progress], list[Body]],
     seed: int,
     progress: Progress,
 ) -> list[list[Predictions]]:
     folds = cases.folds(FOLDS, np.random.default_rng(seed))
     by_fold = []
-    for k, out in enumerate(folds, 1):
-        progress(k / (len(folds) + 1))
-        held_out, bodies = cases.subset(out), learn_all(cases.subset(~out))
+    for k, out in enumerate(folds):
+        own = portion(progress, k / len(folds), (k + 1) / len(folds))
+        held_out, bodies = cases.subset(out), learn_all(cases.subset(~out), own)
+        own(1.0)
         by_fold.append([predict(body, decided(body, held_out)) for body in bodies])
     return [list(parts) for parts in zip(*by_fold, strict=True)]
 

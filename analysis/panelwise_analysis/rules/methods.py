@@ -11,9 +11,10 @@ from panelwise_analysis.rules.score import fit_score
 from panelwise_analysis.rules.tree import fit_tree
 from panelwise_analysis.rules.validities import fit_by_validity
 from panelwise_design import InputError
+from panelwise_design.arrays import Progress, no_progress
 from panelwise_design.errors import choices_hint
 
-LEARNERS: dict[Method, Callable[[LabelledCases, RuleOptions], Body]] = {
+LEARNERS: dict[Method, Callable[[LabelledCases, RuleOptions, Progress], Body]] = {
     "fft": fit_fft,
     "zigzag": fit_by_validity,
     "maxval": fit_by_validity,
@@ -30,9 +31,9 @@ _ONLY_FOR = {
 }
 
 
-def learn(cases: LabelledCases, options: RuleOptions) -> Body:
+def learn(cases: LabelledCases, options: RuleOptions, progress: Progress = no_progress) -> Body:
     """The bare rule, without counts or figures."""
-    return LEARNERS[options.method](cases, options)
+    return LEARNERS[options.method](cases, options, progress)
 
 
 def check_options(options: RuleOptions, cue_ids: tuple[str, ...], classes: int) -> None:

@@ -19,7 +19,7 @@ from panelwise_analysis.rules.options import FOR_MANY_CLASSES, RuleOptions
 from panelwise_analysis.rules.performance import predict, rate
 from panelwise_analysis.rules.rule import Body, Loss, Rule, renamed
 from panelwise_design import Factor, InputError, ProfileSpace, Study, limits
-from panelwise_design.arrays import Floats, Progress, no_progress, portion
+from panelwise_design.arrays import Floats, Progress, in_steps, no_progress, portion
 from panelwise_design.constraints import Constraint
 from panelwise_design.errors import choices_hint
 from panelwise_design.ranges import StudiedRange
@@ -63,7 +63,9 @@ def rule_from_model(
     cases = panel_cases(model, 2 * count, options.seed, options.answer, portion(progress, 0, 0.5))
     progress(0.5)
     training, test = cases.subset(np.arange(count)), cases.subset(np.arange(count, 2 * count))
-    rule = rule_from_cases(training, options, test=test, title=study.title)
+    rule = rule_from_cases(
+        training, options, test=test, title=study.title, progress=portion(progress, 0.5, 0.99)
+    )
     return of_panel(rule, model, test).model_copy(
         update={
             "held_out_by": "random cases",
@@ -205,10 +207,10 @@ def panel_cases(
     study, rng = model.study, np.random.default_rng(seed)
     classes, values, cut = _classes(study, answer), _random_profiles(study, count, rng), 0.5
     if study.option_names:
-        probability = _chance_of_being_picked(study, Assessor(model), values, rng)
+        probability = _chance_of_being_picked(study, Assessor(model), values, rng, progress)
         cut = float(probability.mean())
     elif study.decided.kind.graded:
-        probability = _share_from(model, values, study.kind.threshold(answer).place)
+        probability = _share_from(model, values, study.kind.threshold(answer).place, progress)
     else:
         probability = Assessor(model).assess(values, progress).probability
         if answer is not None:
@@ -224,9 +226,11 @@ def panel_cases(
     return cases
 
 
-def _share_from(model: Model, values: Floats, place: float) -> Floats:
+def _share_from(model: Model, values: Floats, place: float, progress: Progress) -> Floats:
     """(N,) of the experts whose graded answer reaches the threshold at this place."""
-    log_odds = logit(at_least(Population.from_model(model).predict(values)))
+    parts = in_steps(np.array_split(values, min(20, len(values))), progress)
+    shares = np.concatenate(list(map(Population.from_model(model).predict, parts)))
+    log_odds = logit(at_least(shares))
     a = int(np.clip(place, 0, log_odds.shape[1] - 2))
     return expit(log_odds[:, a] + (place - a) * (log_odds[:, a + 1] - log_odds[:, a]))
 
@@ -266,12 +270,12 @@ def _between_levels(study: Study, at_levels: Floats, rng: np.random.Generator) -
 
 
 def _chance_of_being_picked(
-    study: Study, assessor: Assessor, values: Floats, rng: np.random.Generator
+    study: Study, assessor: Assessor, values: Floats, rng: np.random.Generator, progress: Progress
 ) -> Floats:
     """All profiles meet the same rivals, in each position in turn, so luck favours none."""
     options = len(study.option_names)
     rounds, total = options * -(-_RIVALS // options), np.zeros(len(values))
-    for turn in range(rounds):
+    for turn in in_steps(range(rounds), progress):
         sets = np.tile(_random_profiles(study, options, rng), (len(values), 1, 1))
         sets[:, turn % options] = values
         total += assessor.assess(sets).probability[:, turn % options]

@@ -11,7 +11,7 @@ from panelwise_analysis.rules.conditions import cuts
 from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.rule import Exit, Item, Score
 from panelwise_design import InputError
-from panelwise_design.arrays import Floats, Ints
+from panelwise_design.arrays import Floats, Ints, Progress, in_steps, no_progress, portion
 
 _BANDS = 10
 _TUNING_CASES = 3000
@@ -45,11 +45,16 @@ class _Feature:
         return round(float(self.share @ points))
 
 
-def fit_score(cases: LabelledCases, options: RuleOptions) -> Score:
+def fit_score(
+    cases: LabelledCases, options: RuleOptions, progress: Progress = no_progress
+) -> Score:
     target = cases.outcome.astype(float) if cases.probability is None else cases.probability
     features = [feature for f in range(len(cases.cues)) if (feature := _feature(cases, f))]
-    features = _select(features, target, options.max_cues or 10)
-    effects, chance = _regress(cases, features, np.random.default_rng(options.seed))
+    features = _select(features, target, options.max_cues or 10, portion(progress, 0, 0.6))
+    effects, chance = _regress(
+        cases, features, np.random.default_rng(options.seed), portion(progress, 0.6, 0.85)
+    )
+    progress(0.9)
     points = _round(features, effects, chance, options.max_points)
     total = sum(map(_Feature.per_case, features, points), np.zeros(len(cases), dtype=np.int64))
     kept = [(one, p) for one, p in zip(features, points, strict=True) if np.ptp(p)]
@@ -90,13 +95,15 @@ def _feature(cases: LabelledCases, f: int) -> _Feature | None:
     return _Feature(f, edges, band, share, columns - share @ columns)
 
 
-def _select(features: list[_Feature], target: Floats, most: int) -> list[_Feature]:
+def _select(
+    features: list[_Feature], target: Floats, most: int, progress: Progress
+) -> list[_Feature]:
     """Forward selection by least squares. Each further column of a feature costs as in AIC."""
     if len(features) <= most:
         return features
     left, chosen = target - target.mean(), []
     blocks = {position: feature.x for position, feature in enumerate(features)}
-    for _ in range(most):
+    for _ in in_steps(range(most), progress):
         noise, trials = left @ left / len(left), []
         for position, x in blocks.items():
             # A numeric cue may enter by its slope alone.
@@ -113,7 +120,7 @@ def _select(features: list[_Feature], target: Floats, most: int) -> list[_Featur
 
 
 def _regress(
-    cases: LabelledCases, features: list[_Feature], rng: np.random.Generator
+    cases: LabelledCases, features: list[_Feature], rng: np.random.Generator, progress: Progress
 ) -> tuple[list[Floats], Floats]:
     """Each band's log-odds, and (N,) each case's chance."""
     if not features:
@@ -130,7 +137,7 @@ def _regress(
             cases.folds(-(-len(y) // _TUNING_CASES), rng)[0] if len(y) > _TUNING_CASES else y >= 0
         )
         tuning, some_x, some_y = cases.subset(sample), x[sample], y[sample]
-        for out in tuning.folds(5, rng) if tuning.counts.min() > 1 else ():
+        for out in in_steps(tuning.folds(5, rng), progress) if tuning.counts.min() > 1 else ():
             for s, strength in enumerate(_STRENGTHS):
                 weights, constant = _lasso(some_x[~out], some_y[~out], strength)
                 deviance[s] += np.logaddexp(

@@ -13,19 +13,22 @@ from panelwise_analysis.rules.conditions import (
 from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.performance import predict
 from panelwise_analysis.rules.rule import Condition, Exit, Question
-from panelwise_design.arrays import Bools, Floats, Ints
+from panelwise_design.arrays import Bools, Floats, Ints, Progress, in_steps, no_progress, portion
 
 _PENALTIES = (0.05, 0.03, 0.02, 0.01, 0.005, 0.002)
 """What a question must add to the goal. The highest that cross-validates best is used."""
 _DEEPEST = 12
 
 
-def fit_tree(cases: LabelledCases, options: RuleOptions) -> Question | Exit:
+def fit_tree(
+    cases: LabelledCases, options: RuleOptions, progress: Progress = no_progress
+) -> Question | Exit:
     penalty = _PENALTIES[-1]
     # With few cases in a class, cross-validation says nothing and would only cut the tree down.
     if cases.probability is None and cases.counts.min() >= 10:
         weights, scores = cases.class_weights(options.sensitivity_weight), np.zeros(len(_PENALTIES))
-        for out in cases.folds(5, np.random.default_rng(options.seed)):
+        folds = cases.folds(5, np.random.default_rng(options.seed))
+        for out in in_steps(folds, portion(progress, 0, 0.85)):
             grown, held = _Unpruned(cases.subset(~out), options), cases.subset(out)
             for p, tried in enumerate(_PENALTIES):
                 predicted = predict(grown.pruned(tried)[0], held).predicted
