@@ -16,6 +16,7 @@ import xlsxwriter
 from panelwise.app.application import BODY_BYTES
 from panelwise.core.access import rate_limit
 from panelwise.features.accounts import password_mail, sign_in
+from panelwise.features.experts import importing
 from panelwise.features.experts.service import MOST_EXPERTS
 from panelwise.features.survey import enrolment
 from panelwise.files import limits as files
@@ -81,6 +82,7 @@ def test_the_page_agrees_with_the_code(shared_app):
         "Draws": field("NewModel", "draws"),
         "A file": files.FILE_BYTES,
         "A workbook": files.UNPACKED_BYTES,
+        "Answers to further": importing.MOST_FILLED_IN,
         "Rows": files.ROWS,
         "Columns": files.COLUMNS,
         "Cells in a CSV": files.CELLS,

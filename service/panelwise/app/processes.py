@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -81,6 +82,9 @@ def web_app() -> "FastAPI":
     app = create_app(load_settings())
     # Or else each full collection walks all that was imported, while a request waits.
     gc.freeze()
+    # An answer gives up the interpreter at each query, and waits this long to get it back from a
+    # heavy request.
+    sys.setswitchinterval(0.001)
     return app
 
 

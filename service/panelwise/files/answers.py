@@ -338,4 +338,5 @@ def answer_rows(
         unjudged = np.repeat([bool(reason) for reason in cannot_judge], width).tolist()
         own[layout.answer_column] = beside.without(own[layout.answer_column], unjudged)
     columns = on_each_row(before) | own | on_each_row(after)
-    return list(columns), list(zip(*columns.values(), strict=True))
+    # Row by row, other threads get their turns.
+    return list(columns), [(*cells,) for cells in zip(*columns.values(), strict=True)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import TypeVar
 
 from panelwise.files import limits
@@ -76,3 +77,12 @@ def collect(
             numbers.append(number)
     limits.check_shape(len(kept) - 1, widest)
     return kept, numbers
+
+
+def transposed(rows: Iterable[Sequence[V]], width: int) -> list[list[V]]:
+    """The columns. One `zip` of a large table would keep every other thread waiting."""
+    columns, remaining = [list[V]() for _ in range(width)], iter(rows)
+    while block := list(islice(remaining, 500)):
+        for column, cells in zip(columns, zip(*block, strict=True), strict=True):
+            column += cells
+    return columns

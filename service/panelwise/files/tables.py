@@ -5,14 +5,14 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress, zip_longest
+from itertools import compress
 
 import numpy as np
 
 from panelwise.files import limits
 from panelwise.files.delimited import read_delimited
 from panelwise.files.faults import Faults
-from panelwise.files.grid import Grid, Row
+from panelwise.files.grid import Grid, Row, transposed
 from panelwise.files.workbooks import is_stata, read_labelled, read_workbook
 from panelwise_design import InputError
 from panelwise_design.arrays import Bools, Floats
@@ -103,9 +103,11 @@ class Table:
                 rows.append(self.grid.spread(at))
                 numbers.append(number)
         faults.check()
-        kept = {at: c for at, c in enumerate(zip_longest(header, *rows, fillvalue="")) if any(c)}
-        columns = kept.values()
-        return tuple(c[0] for c in columns), tuple(c[1:] for c in columns), numbers, list(kept)
+        width, blank = len(header), ("",) * len(header)
+        whole = (row if len(row) == width else (*row, *blank)[:width] for row in rows)
+        kept = {at: c for at, c in enumerate(transposed(whole, width)) if header[at] or any(c)}
+        columns = tuple(tuple(cells) for cells in kept.values())
+        return tuple(header[at] for at in kept), columns, numbers, list(kept)
 
     def above(self, column: int) -> list[str]:
         """What stands over a column's name, such as its unit."""

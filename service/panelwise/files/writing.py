@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 
 from panelwise.files.formulas import guard
+from panelwise.files.grid import transposed
 from panelwise.files.spelling import Cell, Column, Spelling, blocks
 from panelwise.files.worksheets import write_workbook
 from panelwise_design import InputError
@@ -18,7 +19,7 @@ _NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]')
 
 def write_table(header: Sequence[str], rows: Iterable[Sequence[object]], name: str) -> bytes:
     """A file of the kind that the name's ending asks for."""
-    return write_columns(header, list(zip(*rows, strict=True)) or [()] * len(header), name)
+    return write_columns(header, transposed(rows, len(header)), name)
 
 
 def write_columns(header: Sequence[str], columns: Sequence[Column], name: str) -> bytes:

@@ -1,12 +1,14 @@
 """The admin's page on real decisions."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Annotated
 
 from fastapi import Query, Request, Response
 
 from panelwise.core.database.paging import Window
 from panelwise.core.errors import ConflictError
+from panelwise.core.tables.jobs import Job
 from panelwise.features.decisions import service
 from panelwise.features.decisions.candidate import candidate_document, current_candidate
 from panelwise.features.decisions.schemas import CandidateView
@@ -33,9 +35,11 @@ def decisions_page(
         assessed = assessed_study(session, row)
     candidate = None
     if validation.used and row.model_id:
-        with suppress(ConflictError), study.write() as (session, locked):
-            job = current_candidate(session, locked, revive=True)
-            candidate = CandidateView.model_validate(candidate_document(job))
+        with suppress(ConflictError):
+            asked = study.prepared(partial(current_candidate, revive=True))
+            with study.db.read() as session:
+                job = session.get(Job, asked.id)
+                candidate = job and CandidateView.model_validate(candidate_document(job))
     return html(
         request,
         "decisions/page.html",

@@ -18,6 +18,8 @@ from panelwise_design.arrays import Floats, Ints
 from panelwise_design.cells import unit_names
 from panelwise_design.renaming import renames
 
+_BLOCK = 5000
+
 
 @dataclass(frozen=True)
 class Legend:
@@ -76,11 +78,16 @@ class Legend:
             cells, own = self._cells[f], self.factor_ids[f]
             columns.append([cells.get(v) or f"{own}={v!r}" for v in column.tolist()])
         profiles = map(" ".join, zip(*columns, strict=True))
-        return list(map("|".join, zip(*[profiles] * self.study.kind.options, strict=True)))
+        return ["|".join(own) for own in zip(*[profiles] * self.study.kind.options, strict=True)]
 
     def read(self, scenarios: Sequence[str]) -> Floats:
         """The values of scenarios of any version: NaN where one has no level of this version."""
         distinct, place = distinct_texts(scenarios)
+        # In blocks, a long history takes little memory and keeps no other thread waiting.
+        blocks = (distinct[n : n + _BLOCK] for n in range(0, len(distinct) or 1, _BLOCK))
+        return np.concatenate([self._read(block) for block in blocks])[place]
+
+    def _read(self, distinct: list[str]) -> Floats:
         profiles = "|".join(distinct).split("|") if distinct else []
         cells, cell = distinct_texts(" ".join(profiles).split())
         factor, value = np.array(list(map(self._meaning, cells))).reshape(-1, 2).T
@@ -88,7 +95,7 @@ class Legend:
         # The last column takes the cells that this version does not know.
         values = np.full((len(profiles), len(self.factor_ids) + 1), np.nan)
         values[np.arange(len(profiles)).repeat(widths), factor.astype(int)[cell]] = value[cell]
-        return values[:, :-1].reshape(len(distinct), *self.study.scenario_shape)[place]
+        return values[:, :-1].reshape(len(distinct), *self.study.scenario_shape)
 
     @cached_property
     def _cells(self) -> list[dict[float, str]]:

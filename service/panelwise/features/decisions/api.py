@@ -54,8 +54,7 @@ def import_decisions(
     service.check_enabled(study.row())
     options = validated(schemas.TableOptions, query.model_dump() | file.fields)
     table = importing.scored_table(load_published(study.db, study.id), file.table(), options)
-    with study.write() as (session, row):
-        return importing.import_table(session, row, table, options)
+    return study.prepared(partial(importing.import_table, table=table, options=options))
 
 
 @router.get("")
@@ -82,12 +81,7 @@ def get_validation(study: MayAnalyse) -> schemas.Validation:
 @router.get("/candidate", response_model=schemas.CandidateView)
 async def get_candidate(study: MayAnalyse, wait: Wait = 0) -> Any:
     """The model with every decision so far, and what it would change. It is not yet in force."""
-
-    def current() -> str:
-        with study.write() as (session, row):
-            return candidate.current_candidate(session, row).id
-
-    job_id = await to_thread.run_sync(current)
+    job_id = (await to_thread.run_sync(study.prepared, candidate.current_candidate)).id
     find = partial(get_job, inputs=CandidateInputs, owner_id=study.id, wanted=job_id)
     return await awaited(study.db, find, wait, candidate.candidate_document)
 

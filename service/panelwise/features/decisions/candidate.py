@@ -11,6 +11,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
+from panelwise.core.database.shelves import OvertakenError, Shelf
 from panelwise.core.database.types import Document
 from panelwise.core.errors import ConflictError
 from panelwise.core.jobs.kinds import Outcome, Task
@@ -24,10 +25,12 @@ from panelwise.features.decisions.service import (
     counted,
     drop_candidate,
     place_of,
+    records_mark,
     settings_of,
 )
 from panelwise.features.models.publishing import publish
 from panelwise.features.models.service import get_model, load_model, model_outcome
+from panelwise.features.studies.preparing import Finish
 from panelwise.features.studies.service import get_study, published_id
 from panelwise.presentation.assessments.cases import CaseReader
 from panelwise.presentation.reports.check import check_of
@@ -36,8 +39,10 @@ from panelwise_analysis.transfer.updating import update_model
 from panelwise_design import InputError
 
 
-def current_candidate(session: Session, row: StudyRow, revive: bool = False) -> Job:
-    """The job for today's decisions, settings and published model. `row` must be locked.
+def current_candidate(
+    session: Session, row: StudyRow, shelf: Shelf, revive: bool = False
+) -> Finish[Job]:
+    """The job for today's decisions, settings and published model.
 
     With `revive`, one that was cancelled is asked for anew.
     """
@@ -54,15 +59,22 @@ def current_candidate(session: Session, row: StudyRow, revive: bool = False) -> 
     inputs = CandidateInputs(
         base=base.id, published=published.id, weight=settings.weight, decisions=decisions
     )
-    job = latest_job(session, CandidateInputs, row.id)
-    stands = job and not (revive and job.error == CANCELLED)
-    if job and stands and CandidateInputs.model_validate(job.inputs) == inputs:
-        return job
-    drop_candidate(session, row)
     is_published = published.update_digest == inputs.update_digest
     summary = inputs.model_dump() | {"decisions": len(decisions), "is_published": is_published}
     summary["published_decisions"] = published.summary.get("real_decisions")
-    return submit(session, inputs, Job(study_id=row.id, summary=summary))
+    before = records_mark(session, row), row.model_id, settings
+
+    def finish(session: Session, row: StudyRow) -> Job:
+        if (records_mark(session, row), row.model_id, settings_of(session, row)) != before:
+            raise OvertakenError
+        job = latest_job(session, CandidateInputs, row.id)
+        stands = job and not (revive and job.error == CANCELLED)
+        if job and stands and CandidateInputs.model_validate(job.inputs) == inputs:
+            return job
+        drop_candidate(session, row)
+        return submit(session, inputs, Job(study_id=row.id, summary=summary))
+
+    return finish
 
 
 def candidate_document(job: Job) -> Document:

@@ -9,13 +9,22 @@ import orjson
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
+from panelwise.core.database.shelves import OvertakenError, Shelf, move
 from panelwise.core.errors import ConflictError
 from panelwise.core.tables.decisions import DecisionRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.assessments.published import Published
 from panelwise.features.decisions.schemas import TableOptions
-from panelwise.features.decisions.service import all_decisions, rows_of, store, this_month
+from panelwise.features.decisions.service import (
+    all_decisions,
+    check_enabled,
+    last_number,
+    records_mark,
+    rows_of,
+    this_month,
+)
 from panelwise.features.experts.schemas import Imported
+from panelwise.features.studies.preparing import Finish
 from panelwise.files import limits
 from panelwise.files.decisions import read_decisions, read_months
 from panelwise.files.kinds import layout_of
@@ -62,8 +71,8 @@ def scored_table(published: Published, table: Table, options: TableOptions) -> S
 
 
 def import_table(
-    session: Session, row: StudyRow, table: ScoredTable, options: TableOptions
-) -> Imported:
+    session: Session, row: StudyRow, shelf: Shelf, table: ScoredTable, options: TableOptions
+) -> Finish[Imported]:
     """Records hold no id, so only the user can tell the same patient from one who is alike."""
     new = table.decisions
     if options.alike != "others":
@@ -76,9 +85,22 @@ def import_table(
             "the same patients or others.",
             "alike",
         )
-    store(session, row, new)
-    audit(session, f"imported {len(new)} real decisions", row.id)
-    return Imported(added=len(new), already_present=present, notes=table.notes)
+    mark, first = records_mark(session, row), last_number(session, row) + 1
+    columns = ("month", "factors", "answer", "saw_assessment", "model_id", "shares")
+    rows = (
+        {c: getattr(own, c) for c in columns} | {"number": n} for n, own in enumerate(new, first)
+    )
+    shelf.put(DecisionRow, rows, study_id=shelf.id)
+
+    def finish(session: Session, row: StudyRow) -> Imported:
+        check_enabled(row)
+        if records_mark(session, row) != mark:
+            raise OvertakenError
+        move(session, shelf.id, row.id, [DecisionRow])
+        audit(session, f"imported {len(new)} real decisions", row.id)
+        return Imported(added=len(new), already_present=present, notes=table.notes)
+
+    return finish
 
 
 def _not_among(table: ScoredTable, stored: Sequence[DecisionRow]) -> list[DecisionRow]:

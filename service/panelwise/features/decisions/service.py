@@ -92,19 +92,23 @@ def rows_of(
 
 def record(session: Session, row: StudyRow, decision: DecisionRow) -> DecisionView:
     """Not audited: the trail would give the decision an author and a time."""
-    store(session, row, [decision])
+    check_enabled(row)
+    decision.study_id, decision.number = row.id, last_number(session, row) + 1
+    session.add(decision)
+    session.flush()
     return _viewer(assessed_study(session, row))(decision)
 
 
-def store(session: Session, row: StudyRow, decisions: Sequence[DecisionRow]) -> None:
-    check_enabled(row)
-    last = session.scalar(
-        select(func.max(DecisionRow.number)).where(DecisionRow.study_id == row.id)
-    )
-    for number, decision in enumerate(decisions, (last or 0) + 1):
-        decision.study_id, decision.number = row.id, number
-    session.add_all(decisions)
-    session.flush()
+def last_number(session: Session, row: StudyRow) -> int:
+    last = select(func.max(DecisionRow.number)).where(DecisionRow.study_id == row.id)
+    return session.scalar(last) or 0
+
+
+def records_mark(session: Session, row: StudyRow) -> tuple[object, ...]:
+    """Changes whenever a decision is recorded or erased."""
+    own = select(DecisionRow.id).where(DecisionRow.study_id == row.id)
+    newest = own.order_by(DecisionRow.number.desc()).limit(1)
+    return session.scalar(own.with_only_columns(func.count())), session.scalar(newest)
 
 
 def all_decisions(session: Session, study_id: str | None) -> Sequence[DecisionRow]:

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
-from operator import itemgetter
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,7 @@ from panelwise.features.experts.schemas import CommentView
 from panelwise.features.studies.counting import Fate, Reading
 from panelwise.features.studies.versions import present_legend
 from panelwise.files.attributes import groups_of, with_centres
+from panelwise.files.grid import transposed
 from panelwise.files.kinds import layout_of
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.cases import profiles_of
@@ -51,8 +51,9 @@ def answer_counts(session: Session, row: StudyRow, which: ColumnElement[bool]) -
 
 
 def columns_of(session: Session, query: Select[*tuple[Any, ...]]) -> list[tuple[Any, ...]]:
-    found = session.connection().execute(query).all()
-    return [tuple(map(itemgetter(c), found)) for c in range(len(query.selected_columns))]
+    found = session.connection().execute(query)
+    rows = chain.from_iterable(found.partitions(500))
+    return [tuple(column) for column in transposed(rows, len(query.selected_columns))]
 
 
 @dataclass(frozen=True)
