@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 WORKERS ?= 2
+# A file's tests share fixtures, so they stay together. The slow files are collected first.
+BY_FILE := --dist loadfile --no-loadscope-reorder
 # Modules are compiled on first use. Without that cache every process starts several times slower.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -19,10 +21,10 @@ install: .venv/installed-dev
 	touch .venv/installed $@
 
 test: install
-	$(BIN)/pytest -n $(WORKERS) --dist worksteal
+	$(BIN)/pytest -n $(WORKERS) $(BY_FILE)
 
 test-postgres: install
-	PANELWISE_TEST_DATABASE=postgresql $(BIN)/pytest -n $(WORKERS) --dist worksteal tests/service
+	PANELWISE_TEST_DATABASE=postgresql $(BIN)/pytest -n $(WORKERS) $(BY_FILE) tests/service
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,6 +1,3 @@
-import pickle
-from dataclasses import astuple
-
 import pytest
 from fastapi.testclient import TestClient
 from pwdlib import PasswordHash
@@ -13,10 +10,9 @@ from panelwise.core.database.connection import Database
 from panelwise.core.jobs.runner import run_job
 from panelwise.core.settings import Settings
 from panelwise.core.tables.jobs import Job
-from panelwise_analysis.bayes.posterior import RUN
-from panelwise_analysis.fitting.entry import fit
 from tests.in_process import Client
 from tests.installation import PASSWORD, Api, new_key
+from tests.service.remembering import compiling_once, fits_folder, fitting_once  # noqa: F401
 
 
 @pytest.fixture(scope="session")
@@ -39,24 +35,6 @@ def client(shared_app, database):
     shared_app.state.database = database
     with TestClient(shared_app) as started:
         yield Client(shared_app, started.portal)
-
-
-@pytest.fixture(scope="session")
-def remembered_fits():
-    return {}
-
-
-@pytest.fixture(autouse=True)
-def fitting_once(remembered_fits, monkeypatch):
-    """Many tests start from the same fit, which its inputs and its seed determine."""
-
-    def fit_once(study, answers, options, *, prior, progress):
-        key = pickle.dumps((repr((study, options, prior, RUN)), astuple(answers)))
-        if key not in remembered_fits:
-            remembered_fits[key] = fit(study, answers, options, prior=prior, progress=progress)
-        return remembered_fits[key]
-
-    monkeypatch.setattr("panelwise.features.models.work.fit", fit_once)
 
 
 @pytest.fixture
