@@ -10,7 +10,7 @@ class Phrase(str):
     values: dict[str, str | float]
 
     def __new__(cls, form: str, /, **values: str | float) -> Self:
-        shown = {k: v if isinstance(v, str) else f"{v:g}" for k, v in values.items()}
+        shown = {k: v if isinstance(v, str) else f"{v:.15g}" for k, v in values.items()}
         phrase = super().__new__(cls, form.format_map(shown) if values else form)
         phrase.form, phrase.values = form, values
         return phrase

@@ -413,7 +413,11 @@ def refuse_everywhere(walk, tokens, rule, monkeypatch):
     walk.page(f"{S}/assess", 503, browser=LANGUAGE)
 
 
-def sign_in(walk):
+def sign_in(walk, api, mail):
+    api.post("/users", {"username": own("new"), "role": "clinician", "email": "n@example.org"})
+    api.run_jobs()
+    (letter,) = mail.to("n@example.org")
+    walk.read("the password link", [letter["Subject"], letter.get_content()])
     for address in ("/sign-in", "/forgotten", "/forgotten?asked=true", "/welcome"):
         walk.page(address, browser=LANGUAGE)
     walk.page("/sign-in/return", "any", browser=LANGUAGE)
@@ -449,7 +453,7 @@ def test_experts_and_clinicians_meet_no_english(api, mail, signed_in, tmp_path, 
     each_kind(walk, api, tmp_path)
     ruled = under_protocol(walk, api)
     key = in_the_record(walk, api)
-    sign_in(walk)
+    sign_in(walk, api, mail)
 
     # An admin sees more on these pages, and in the same language.
     design, walk.client = (
@@ -490,3 +494,22 @@ def test_no_branch_of_their_templates_holds_bare_words(part):
         parsed = environment().parse(path.read_text(encoding="utf-8"))
         markup = " ".join(own.data for own in parsed.find_all(nodes.TemplateData))
         assert not english_in(re.sub(r"<[^>]*>|&\w+;", "", markup)), path.name
+
+
+def test_a_dutch_refusal_names_its_cause_and_an_outsider_learns_no_language(api, signed_in):
+    """The walk would also pass on the general sentence that stands in for an unmarked message."""
+    api.published_nec(language="nl")
+    nurse, outsider = signed_in("clinician"), signed_in("member")
+    case = dict.fromkeys(api.get("/studies/nec/case-schema")["required"]) | {"birth_weight": 50_000}
+    told = [
+        nurse.post(
+            "/studies/nec/assessments", {"case": case}, expect=422, headers={"Accept-Language": x}
+        )["errors"][0]["message"]
+        for x in ("nl", "nl-NL,nl;q=0.9")
+    ]
+    assert told[0].startswith("50000 valt buiten het bereik van de studie")
+    assert told[0].endswith("Controleer de eenheid.")
+    assert told[1].startswith("50000 is outside")
+    there, absent = (outsider.client.get(f"/studies/{id}/assess") for id in ("nec", "none"))
+    assert (there.status_code, there.text) == (403, absent.text)
+    assert "geen toegang" in nurse.client.get("/studies/nec/results").text

@@ -12,6 +12,11 @@ from panelwise_design.shape_errors import SENTENCES
 from tests.support import ROOT
 
 TRANSLATED = [language for language in LANGUAGES if language != "en"]
+SAME_IN_DUTCH = {
+    *("Account", "Accounts", "Interval", "Logit", "Mixed logit", "N"),
+    *("Random regret", "Studies", "Team", "expert  experts", "expert experts", "factor"),
+    *("in log-odds", "is"),
+}
 
 
 @cache
@@ -35,7 +40,7 @@ def catalogue(language):
 
 
 def placeholders(text):
-    return sorted(re.findall(r"%\(\w+\)\w|\{\w+\}", "".join(text)))
+    return sorted(re.findall(r"%\(\w+\)\w|\{[\w:]+\}", "".join(text)))
 
 
 @pytest.mark.parametrize("language", TRANSLATED)
@@ -49,6 +54,17 @@ def test_every_message_is_translated_and_no_translation_is_unused(language):
 def test_a_translation_keeps_its_placeholders(language):
     for message, text in catalogue(language).items():
         assert placeholders(text) == placeholders(message), message
+
+
+def test_no_dutch_is_left_english_or_uses_two_words_for_one_thing():
+    only_english = r"\b(the|and|to|this|that|with|you|your|are|not|from|which|it|an|by|has|no)\b"
+    second_words = r"\b(onderzoek(en)?|besluit|afmelden|aandeel|aandelen|je|jouw)\b"
+    for message, text in catalogue("nl").items():
+        words = re.sub(
+            r"%\(\w+\)s|\{[\w:]+\}", "", text if isinstance(text, str) else " ".join(text)
+        )
+        assert not re.search(f"{only_english}|{second_words}", words, re.IGNORECASE), text
+        assert text != message or words.strip(" .:") in SAME_IN_DUTCH, text
 
 
 def test_messages_and_numbers_take_the_form_of_the_language():

@@ -1,13 +1,13 @@
 """The expert's pages. A link's token is in its fragment, so an empty page loads first, and its
 script asks for each screen with the token."""
 
-from contextlib import suppress
 from functools import partial
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
-from panelwise.core.database.connection import UNAVAILABLE, Database
+from panelwise.core.access.languages import common_language
+from panelwise.core.database.connection import Database
 from panelwise.core.errors import ConflictError, NoCredentialError
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.models.panel import weights_beside_panel
@@ -21,7 +21,7 @@ from panelwise.presentation.kinds import display_of
 from panelwise.presentation.language import translator
 from panelwise.web.access import bearer_token
 from panelwise.web.context import Db, database_of
-from panelwise.web.language import common_language, link_language
+from panelwise.web.language import browser_language, link_language
 from panelwise.web.pages import html, page_router
 from panelwise.web.turns import IN_TURN
 
@@ -32,16 +32,12 @@ _NOTABLE = 0.3
 
 
 def invalid_link(request: Request) -> Response:
-    language = link_language(request, common_language(database_of(request)))
-    return html(request, "survey/invalid.html", language=language, closed=False)
+    return html(request, "survey/invalid.html", language=link_language(request), closed=False)
 
 
 async def shell(request: Request, source: str) -> Response:
-    db, common = database_of(request), None
-    # The page keeps asking for its screen, so it must load even now.
-    with suppress(*UNAVAILABLE):
-        common = await db.recent.get("common language", partial(common_language, db))
-    language = link_language(request, common)
+    key = link_language, browser_language(request)
+    language = await database_of(request).recent.get(key, partial(link_language, request))
     return html(request, "survey/shell.html", language=language, source=source)
 
 
@@ -122,7 +118,8 @@ def _enrolment_screen(request: Request, db: Database) -> Response:
     except NoCredentialError:
         return invalid_link(request)
     except ConflictError:
-        language = common_language(db, StudyRow.enrolment_token == token) or "en"
+        with db.read() as session:
+            language = common_language(session, StudyRow.enrolment_token == token) or "en"
         return html(request, "survey/invalid.html", language=language, closed=True)
     return html(request, "survey/join.html", language=invitation.language, study=invitation)
 

@@ -78,9 +78,10 @@ class Translator:
         """A `Phrase` in this language. Other text stays as it is."""
         if not isinstance(message, Phrase):
             return message
+        # A refusal may say what to type, so its numbers are not grouped.
         values = {
-            name: self.phrase(value) if isinstance(value, str) else self.number(value)
-            for name, value in message.values.items()
+            name: self.phrase(x) if isinstance(x, str) else f"{x:.15g}".replace(".", self.decimal)
+            for name, x in message.values.items()
         }
         return self.gettext(message.form).format_map(values)
 

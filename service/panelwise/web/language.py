@@ -4,11 +4,11 @@ from contextlib import suppress
 
 from anyio import to_thread
 from fastapi import Request
-from sqlalchemy import ColumnElement, select
 from starlette.datastructures import Headers
 
+from panelwise.core.access.languages import common_language, language_of, runs_studies
 from panelwise.core.access.permissions import Caller
-from panelwise.core.database.connection import UNAVAILABLE, Database
+from panelwise.core.database.connection import UNAVAILABLE
 from panelwise.core.errors import NoCredentialError
 from panelwise.core.tables.studies import StudyRow
 from panelwise.presentation.language import LANGUAGES, translator
@@ -28,48 +28,30 @@ def script_language(headers: Headers) -> str:
     return code if code in LANGUAGES else "en"
 
 
-def _runs_studies(caller: Caller) -> bool:
-    return caller.may("start") or caller.studies("follow") != []
-
-
-def common_language(database: Database, *which: ColumnElement[bool]) -> str | None:
-    """That of these studies, if there are any and they all have the same."""
-    query = select(StudyRow.document["language"].as_string()).where(*which).distinct()
-    with database.read() as session:
-        languages = {code or "en" for code in session.scalars(query)}
-    return languages.pop() if len(languages) == 1 else None
-
-
-def link_language(request: Request, common: str | None) -> str:
+def link_language(request: Request) -> str:
     """For a link whose study is not known. Many browsers name English only because they came so."""
-    wanted = browser_language(request)
-    return (common or wanted) if wanted == "en" else wanted
+    if (wanted := browser_language(request)) == "en":
+        # The survey's page must load even so, since it keeps asking for its screen.
+        with suppress(*UNAVAILABLE), database_of(request).read() as session:
+            return common_language(session) or wanted
+    return wanted
 
 
-def own_language(request: Request, caller: Caller) -> str:
-    """Outside a study. A clinician gets that of their studies, if they all have the same."""
-    if _runs_studies(caller):
-        return "en"
-    which = [StudyRow.model_id.is_not(None)]
-    if (own := caller.studies("assess")) is not None:
-        which += [StudyRow.id.in_(own)]
-    return common_language(database_of(request), *which) or browser_language(request)
+def own_language(request: Request, caller: Caller, study: str | None = None) -> str:
+    """That of the study, unless the caller is an outsider, who must learn nothing of it."""
+    with database_of(request).read() as session:
+        inside = study and caller.may("assess", study)
+        found = common_language(session, StudyRow.id == study) if inside else None
+        return found or language_of(session, caller) or browser_language(request)
 
 
 async def error_page_language(request: Request, path: str) -> str:
-    """The study's, where a clinician meets the error. An outsider learns nothing of the study."""
-    study = path.split("/")[2] if path.startswith("/studies/") else None
     with suppress(NoCredentialError, *UNAVAILABLE):
         caller = await identify(request)
-        for_clinicians = getattr(request.state, "permission", None) == "assess"
-        if _runs_studies(caller) and not for_clinicians:
+        if runs_studies(caller) and getattr(request.state, "permission", None) != "assess":
             return "en"
-        found = None
-        if study and caller.may("assess", study):
-            found = await to_thread.run_sync(
-                common_language, database_of(request), StudyRow.id == study
-            )
-        return found or await to_thread.run_sync(own_language, request, caller)
+        study = path.split("/")[2] if path.startswith("/studies/") else None
+        return await to_thread.run_sync(own_language, request, caller, study)
     return browser_language(request)
 
 

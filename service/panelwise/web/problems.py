@@ -17,7 +17,7 @@ from panelwise.core.access.rate_limit import MINUTES
 from panelwise.core.database.connection import UNAVAILABLE
 from panelwise.presentation.language import N_, translator
 from panelwise.web.context import settings_of
-from panelwise.web.language import error_page_language, said, script_language
+from panelwise.web.language import browser_language, error_page_language, said, script_language
 from panelwise.web.pages import html
 from panelwise_design import InputError, Problem
 from panelwise_design.shape_errors import in_words, place
@@ -133,7 +133,10 @@ async def reply_to(request: Request, error: Exception) -> Response:
     if status == 401:
         wanted = f"{path}?{request.url.query}".removesuffix("?")
         return RedirectResponse(f"{root}/sign-in?next={quote(wanted)}", 303)
-    language = await error_page_language(request, path)
+    # Asking a database that is away would only double the wait.
+    language = (
+        browser_language(request) if status == 503 else await error_page_language(request, path)
+    )
     lines = [said(text, status, language) for text in [p.message for p in problems] or [detail]]
     title = translator(language).gettext(_HEADINGS.get(status, _OTHER_HEADING))
     return html(request, "problem.html", status, language=language, title=title, lines=lines)

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from sqlalchemy import select, update
+from sqlalchemy.orm import Session
 
 from panelwise.core.access.permissions import Caller, Seat
 from panelwise.core.access.tokens import digest
@@ -36,7 +37,11 @@ def caller_of_cookie(database: Database, token: str) -> Caller:
         user = session.scalar(select(User).join(SignIn).where(*valid))
         if user is None:
             raise NoCredentialError("Your session has ended. Sign in again.")
-        members = session.scalars(select(Member).where(Member.user_id == user.id))
-        seats = {member.study_id: Seat(member.role, member.centre) for member in members}
-        tables = session.scalars(select(CaseTableRow.id).where(CaseTableRow.owner_id == user.id))
-        return Caller(user.username, user.role, seats, frozenset(tables), user_id=user.id)
+        return caller_of(session, user)
+
+
+def caller_of(session: Session, user: User) -> Caller:
+    members = session.scalars(select(Member).where(Member.user_id == user.id))
+    seats = {member.study_id: Seat(member.role, member.centre) for member in members}
+    tables = session.scalars(select(CaseTableRow.id).where(CaseTableRow.owner_id == user.id))
+    return Caller(user.username, user.role, seats, frozenset(tables), user_id=user.id)

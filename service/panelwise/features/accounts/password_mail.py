@@ -7,6 +7,8 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.audit import audit
+from panelwise.core.access.callers import caller_of
+from panelwise.core.access.languages import language_of
 from panelwise.core.access.rate_limit import Limit, count_attempt
 from panelwise.core.database.connection import Database
 from panelwise.core.database.types import now
@@ -18,21 +20,22 @@ from panelwise.core.tables.accounts import User
 from panelwise.core.tables.mail import Letter
 from panelwise.features.accounts.schemas import Invitation
 from panelwise.features.accounts.users import TICKET_DAYS, add_ticket, latest_letter
+from panelwise.presentation.language import N_, translator
 from panelwise_design import InputError
 
 FOR_ONE_NAME, FROM_ONE_ADDRESS = 3, 30
 
-_NEW = """\
-You have an account in Panelwise, under the name {name}. Choose a password for it here:
-{link}
-
-The link works once, within {days} days."""
-_FORGOTTEN = """\
-Someone has asked for a new password for the Panelwise account {name}. Choose one here:
-{link}
-
-The link works once, within an hour.
-If you did not ask for it, do nothing: your password stays as it is."""
+_NEW = N_(
+    "You have an account in Panelwise, under the name {name}. Choose a password for it here:\n"
+    "{link}\n\n"
+    "The link works once, within {days} days."
+)
+_FORGOTTEN = N_(
+    "Someone has asked for a new password for the Panelwise account {name}. Choose one here:\n"
+    "{link}\n\n"
+    "The link works once, within an hour.\n"
+    "If you did not ask for it, do nothing: your password stays as it is."
+)
 
 
 def address_of(user: User) -> str | None:
@@ -85,6 +88,7 @@ def write_link(session: Session, letter: Letter, base_url: str) -> Message | Non
         return None
     lasts = timedelta(hours=1) if user.password_hash else timedelta(days=TICKET_DAYS)
     link, letter.address = add_ticket(session, user, base_url, lasts), address
-    template = _FORGOTTEN if user.password_hash else _NEW
+    _ = translator(language_of(session, caller_of(session, user)) or "en").gettext
+    template = _(_FORGOTTEN if user.password_hash else _NEW)
     text = template.format(name=one_line(user.username), link=link, days=TICKET_DAYS)
-    return Message(letter.id, [address], "Choose a password for Panelwise", text)
+    return Message(letter.id, [address], _("Choose a password for Panelwise"), text)

@@ -30,6 +30,7 @@ from panelwise.presentation.language import translator
 from panelwise_analysis.models.model import Model, parse_model
 from panelwise_design import InputError, Study, parse_study
 from panelwise_design.designs import check_allowed
+from panelwise_design.phrases import Phrase
 from panelwise_design.renaming import with_former_names
 from panelwise_design.strictness import check_rules
 
@@ -44,7 +45,7 @@ def get_study(session: Session, study_id: str, lock: bool = False) -> StudyRow:
 
 def published_id(row: StudyRow) -> str:
     if row.model_id is None:
-        raise ConflictError(f"The study '{row.id}' has no published model yet.", "study")
+        raise ConflictError(Phrase("This study has no published model yet."), "study")
     return row.model_id
 
 

@@ -27,6 +27,7 @@ from panelwise.files.kinds import layout_of
 from panelwise_analysis.data.cases import profiles_of
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats
+from panelwise_design.phrases import Phrase
 from panelwise_design.study import MAIN_QUESTION
 from panelwise_design.vignette import passages
 
@@ -94,7 +95,9 @@ class Visit:
     def of(cls, session: Session, token: str, lock: bool = False) -> "Visit":
         found = session.execute(_LOCKED_VISIT if lock else _VISIT, {"token": token}).first()
         if found is None:
-            raise NoCredentialError("This link is not valid any more. Ask the study's organiser.")
+            raise NoCredentialError(
+                Phrase("This link is not valid any more. Ask the study's organiser.")
+            )
         return cls(session, *found)
 
     @cached_property
@@ -109,8 +112,11 @@ class Visit:
     def open_round(self, describing: bool = False) -> Round:
         """The round that this expert may answer in now."""
         if self.row.state != "open" or self.round is None:
-            state = "is closed" if self.row.state == "closed" else "has not opened yet"
-            raise ConflictError(f"This survey {state}.", "state")
+            closed, early = (
+                Phrase("This survey is closed."),
+                Phrase("This survey has not opened yet."),
+            )
+            raise ConflictError(closed if self.row.state == "closed" else early, "state")
         if self.needs_consent:
             raise ConflictError("Accept the consent text first (`PUT /survey/consent`).", "consent")
         if not describing and about.lacks_required(about.questions_for(self.study, self.expert)):
