@@ -101,7 +101,7 @@ async function exchange(method, path, body, { token, key, signal, query, under =
   });
   if (response.ok) return response;
   // A reply that is not JSON comes from a proxy.
-  const proxied = response.status === 413 ? { detail: "This is too large for the web server in front of Panelwise. Ask whoever runs it to allow more." } : offline;
+  const proxied = response.status === 413 ? { detail: document.body.dataset.tooLarge } : offline;
   throw new Problem({ ...(await response.json().catch(() => proxied)), status: response.status });
 }
 
