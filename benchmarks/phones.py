@@ -56,6 +56,8 @@ class Browser:
 class Phone(Browser):
     """It starts with the open link's token."""
 
+    _position, _showing = 0, None
+
     async def enrol(self, name):
         about = {"specialty": "Surgery", "centre": f"Centre {len(name)}"}
         body = {"name": name, "device": secrets.token_hex(16), "attributes": about}
@@ -65,11 +67,11 @@ class Phone(Browser):
     async def consent(self, version):
         await self.call("consent", "PUT", "/api/v1/survey/consent", {"version": version})
 
-    async def scenario(self, position):
-        """The id of its showing."""
-        screen = await self.call("next", "GET", f"/survey/screen?position={position}")
-        return re.search(r'data-showing="(\w+)"', screen)[1]
+    async def move_on(self):
+        self._position += 1
+        screen = await self.call("next", "GET", f"/survey/screen?position={self._position}")
+        self._showing = re.search(r'data-showing="(\w+)"', screen)[1]
 
-    async def answer(self, showing, answer, seconds):
+    async def answer(self, answer, seconds):
         body = {"question": "answer", "answer": answer, "seen": {"comment": ""}, "seconds": seconds}
-        await self.call("save", "PUT", f"/api/v1/survey/answers/{showing}", body)
+        await self.call("save", "PUT", f"/api/v1/survey/answers/{self._showing}", body)

@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from itertools import count, cycle
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +30,7 @@ from tests.installation import Server, nec_weights, simulated_table
 from tests.support import load_study, study_document
 
 EXPERTS, THINKING, ASSESSMENTS_APART = 500, (5, 10), 0.1
-SCANNING, ENTRY = 15, 45
+SCANNING, ENTRY = 15, 40
 """Seconds within which everyone scans the code, and for which the entry is followed."""
 EARLIER = (43, 1000)
 """Experts whose 35 answers are there already."""
@@ -82,20 +82,22 @@ class Room:
             await asyncio.sleep(rng.uniform(*THINKING))
             await phone.consent(consent_version(self.study))
             self.times["inside"].append(time.monotonic() - self.start)
-            await self._answer(phone, rng)
+            await phone.move_on()
+            await self._answer(phone, rng, rng.uniform(*THINKING))
 
         await self._run(expert, ENTRY)
 
     async def answer(self, seconds):
-        """Everyone has enrolled, and is somewhere in their thoughts."""
+        """Everyone has enrolled, and is somewhere in their thoughts about the first scenario."""
 
         async def expert(n, phone, rng):
-            await asyncio.sleep(rng.uniform(0, np.mean(THINKING)))
-            await self._answer(phone, rng)
+            await self._answer(phone, rng, rng.uniform(0, sum(THINKING) / 2))
 
         for n, phone in enumerate(self.phones):
             await phone.enrol(f"Simulated {n}")
             await phone.consent(consent_version(self.study))
+            await phone.move_on()
+        self.times.clear()
         await self._run(expert, seconds)
 
     def waits(self, name):
@@ -111,12 +113,11 @@ class Room:
         for browser in (self.clinician, *self.phones):
             browser.close()
 
-    async def _answer(self, phone, rng):
-        for position in count(1):
-            showing, thought = await phone.scenario(position), rng.uniform(*THINKING)
-            if not await self._goes_on(thought):
-                return
-            await phone.answer(showing, rng.choice(self.answers), thought)
+    async def _answer(self, phone, rng, thought):
+        while await self._goes_on(thought):
+            await phone.answer(rng.choice(self.answers), thought)
+            await phone.move_on()
+            thought = rng.uniform(*THINKING)
 
     async def _assess(self):
         study = load_study("nec")
@@ -139,18 +140,18 @@ def print_entry(server, api):
     ]
     print_table(["Request", "How many", "Time"], rows)
     print(f"The last of {EXPERTS} had consented after {max(room.times['inside']):.0f} s.")
-    print(f"{len(room.times['file']):,} files, and {room.cpu:.0f} s of CPU in {ENTRY} s.\n")
+    print(f"{len(room.times['file']):,} files, and {room.cpu:.0f} s of CPU in all.")
 
 
 def row_of(server, api, kind, earlier, seconds):
-    # Without common scenarios every step is chosen, however short the run.
-    asyncio.run((room := Room(server, api, kind, earlier, common=0)).answer(seconds))
+    # After one common scenario every step is chosen. The first finds no belief, as after a restart.
+    asyncio.run((room := Room(server, api, kind, earlier, common=1)).answer(seconds))
     steps, waits = len(room.times["next"]), map(room.waits, ("next", "save", "assess"))
     return [kind, f"{35 * earlier:,}", f"{steps:,}", *waits, f"{1e3 * room.cpu / steps:.1f}"]
 
 
 if __name__ == "__main__":
-    seconds, kinds = float(sys.argv[1]) if sys.argv[1:] else 18, sys.argv[2:] or ["entry", *KINDS]
+    seconds, kinds = float(sys.argv[1]) if sys.argv[1:] else 15, sys.argv[2:] or ["entry", *KINDS]
     with (
         tempfile.TemporaryDirectory() as scratch,
         Server(f"sqlite:///{scratch}/panelwise.sqlite3", Path(scratch, "log")) as server,
