@@ -8,6 +8,7 @@ from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.conditions import candidates, threshold_between
 from panelwise_analysis.rules.documents import body_faults
 from panelwise_analysis.rules.fft_search import BeamSearch
+from panelwise_analysis.rules.meeting import Meeting
 from panelwise_analysis.rules.methods import check_options, learn
 from panelwise_analysis.rules.options import METHODS, RuleOptions
 from panelwise_analysis.rules.performance import counted, entropy, measure, predict
@@ -221,3 +222,12 @@ def test_evolved_rules_match_cart_on_the_thyroid_split():
     rule = table.rule(RuleOptions(method="evolved"), "")
     assert rule.held_out.accuracy.of == 107
     assert rule.held_out.balanced_accuracy >= 0.894
+
+
+def test_sums_by_band_are_those_over_the_cases_that_meet_each_condition():
+    cases = ward_cases()
+    found, amounts = candidates(cases, 12), np.random.default_rng(0).normal(size=(len(cases), 3))
+    assert np.isnan(cases.values).any()
+    assert Meeting(found, cases.values) @ amounts == pytest.approx(
+        found.met(cases.values) @ amounts
+    )

@@ -11,6 +11,7 @@ from panelwise_analysis.rules.conditions import (
     unknown_as_typical,
 )
 from panelwise_analysis.rules.fft_search import BeamSearch, Steps
+from panelwise_analysis.rules.meeting import Meeting
 from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.performance import predict
 from panelwise_analysis.rules.rule import Body, Condition, chain
@@ -79,9 +80,9 @@ class _TrainingSet:
         self.candidates: CandidateConditions = (
             candidates(cases, 12) if like is None else like.candidates
         )
-        self.met = self.met_last = self.candidates.met(values).astype(np.float32)
+        self.met = self.met_last = Meeting(self.candidates, values)
         if np.isnan(values).any():
-            self.met_last = self.candidates.met(cases.imputed(values)).astype(np.float32)
+            self.met_last = Meeting(self.candidates, cases.imputed(values))
 
     def tree(self, weight: float | None, width: int) -> Body:
         cases, owner = self.cases, self.candidates.cue

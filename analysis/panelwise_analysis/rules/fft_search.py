@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from panelwise_analysis.rules.meeting import Meeting
 from panelwise_design.arrays import Floats, Ints, Singles
 
 Steps = tuple[tuple[int, int], ...]
@@ -12,10 +13,10 @@ Steps = tuple[tuple[int, int], ...]
 
 @dataclass(frozen=True)
 class BeamSearch:
-    met: Singles
-    """(T, N) 0/1. An unknown meets no condition, so it goes on to the next question."""
-    met_last: Singles
-    """(T, N) the same for the last question, where an unknown counts as a typical value."""
+    met: Meeting
+    """An unknown meets no condition, so it goes on to the next question."""
+    met_last: Meeting
+    """The same for the last question, where an unknown counts as a typical value."""
     loss: Singles
     """(2, N) what it loses to decide each case as negative, and as positive."""
     mass: Singles
@@ -45,10 +46,10 @@ class BeamSearch:
         for level in range(depth):
             # Axes from here on: decision, start, condition.
             at_stake = left * self.loss[:, None]
-            leaving = at_stake @ self.met.T
+            leaving = _sums(self.met, at_stake)
             whole = at_stake.sum(axis=2, keepdims=True)
             before = lost[:, None] + unseen * self.cost * (left @ self.mass)[:, None]
-            last = leaving if self.met_last is self.met else at_stake @ self.met_last.T
+            last = leaving if self.met_last is self.met else _sums(self.met_last, at_stake)
             ended = before + last[1] + whole[0] - last[0]
             finals = (
                 divmod(int(i), len(self.cue)) for i in _smallest(ended.ravel(), 3 if level else 1)
@@ -107,6 +108,11 @@ class BeamSearch:
         change = np.array([met @ (left * (self.loss[side] - later)) + price for side in sides])
         side, t = divmod(int(change.argmin()), len(self.cue))
         return t, sides[side]
+
+
+def _sums(met: Meeting, amounts: Singles) -> Singles:
+    """(…, T) of (…, N) amounts: their sums over the cases that meet each condition."""
+    return (met @ amounts.reshape(-1, amounts.shape[-1]).T).T.reshape(*amounts.shape[:-1], -1)
 
 
 def _smallest(numbers: Floats, count: int) -> Ints:

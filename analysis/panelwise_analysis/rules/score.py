@@ -108,11 +108,12 @@ def _select(
         for position, x in blocks.items():
             # A numeric cue may enter by its slope alone.
             for part in (x, x[:, :1]) if features[position].cuts else (x,):
-                axes, size, _ = np.linalg.svd(part, full_matrices=False)
-                basis = axes[:, size > 1e-8]
-                explained = float(np.sum((left @ basis) ** 2))
-                trials.append((explained - 2 * noise * basis.shape[1], position, basis))
-        _, best, basis = max(trials, key=lambda trial: trial[0])
+                spread, axes = np.linalg.eigh(part.T @ part)
+                whitening = axes[:, spread > 1e-7] / np.sqrt(spread[spread > 1e-7])
+                explained = float(np.sum((left @ part @ whitening) ** 2))
+                trials.append((explained - 2 * noise * whitening.shape[1], position, whitening))
+        _, best, whitening = max(trials, key=lambda trial: trial[0])
+        basis = blocks[best][:, : len(whitening)] @ whitening
         chosen.append(best)
         left = left - basis @ (basis.T @ left)
         blocks = {p: x - basis @ (basis.T @ x) for p, x in blocks.items() if p != best}
