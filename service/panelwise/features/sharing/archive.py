@@ -83,22 +83,29 @@ def _without_secrets(row: Document) -> Document:
 
 def read_archive(data: bytes) -> Rows:
     """The rows as today's tables hold them, of the right types, referring only to each other."""
-    with unzipped(data) as archive, scratch_database(_revision(archive)) as scratch:
-        tables = study_tables(scratch.tables)
-        if set(archive.namelist()) != {_MANIFEST, *(f"{name}.jsonl" for name in tables)}:
-            raise damaged("its files are not those of a study")
-        rows = {name: list(_read_rows(archive, table)) for name, table in tables.items()}
-        if len(rows["studies"]) != 1:
-            raise damaged("it must hold one study")
-        for table in tables.values():
-            _check_ties(table, rows)
-        rows = scratch.upgraded(rows)
+    with unzipped(data) as archive:
+        if (revision := _revision(archive)) == revisions()[-1]:
+            rows = _read_tables(archive, study_tables())
+        else:
+            with scratch_database(revision) as scratch:
+                rows = scratch.upgraded(_read_tables(archive, study_tables(scratch.tables)))
+            for table in study_tables().values():
+                _check_ties(table, rows)
     # A worker would run an unfinished job, on inputs that nobody here has checked.
     if any(job["status"] != "done" or job["kind"] in JOBS_THAT_STAY for job in rows["jobs"]):
         raise damaged("it holds a job that cannot be moved")
     if any(letter["status"] == "waiting" for letter in rows["letters"]):
         raise damaged("it holds a letter that has yet to be sent")
-    for table in study_tables().values():
+    return rows
+
+
+def _read_tables(archive: zipfile.ZipFile, tables: dict[str, Table]) -> Rows:
+    if set(archive.namelist()) != {_MANIFEST, *(f"{name}.jsonl" for name in tables)}:
+        raise damaged("its files are not those of a study")
+    rows = {name: list(_read_rows(archive, table)) for name, table in tables.items()}
+    if len(rows["studies"]) != 1:
+        raise damaged("it must hold one study")
+    for table in tables.values():
         _check_ties(table, rows)
     return rows
 
@@ -122,7 +129,7 @@ def _read_rows(archive: zipfile.ZipFile, table: Table) -> Iterator[Document]:
             where = f"{table.name}.jsonl, line {n}"
             if n > limits.ROWS or not line.endswith(b"\n") or _NUL.search(line):
                 raise damaged(f"{where} is too long or cannot be read")
-            yield dict(validated(form, orjson.loads(line), where))
+            yield vars(validated(form, orjson.loads(line), where))
 
 
 def _check_ties(table: Table, rows: Rows) -> None:
