@@ -39,7 +39,7 @@ def no_progress(share: float) -> None:
 
 def portion(progress: Progress, start: float, end: float) -> Progress:
     """For a step that takes the whole work from one share to another."""
-    return lambda share: progress(start + (end - start) * share)
+    return lambda share: progress(start * (1 - share) + end * share)
 
 
 def in_steps(items: Sequence[T], progress: Progress) -> Iterator[T]:

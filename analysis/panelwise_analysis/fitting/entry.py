@@ -26,7 +26,7 @@ from panelwise_design.doors import for_page
 from panelwise_design.identification import check_identified
 
 DEFAULTS = FitOptions()
-_ESTIMATING = {"bayes": 0.72, "mixed": 0.65, "latent": 0.5}
+_ESTIMATING = {"bayes": 0.75, "mixed": 0.65, "latent": 0.5}
 """The part of a fit's time that the estimate takes. The others are found at once."""
 
 

@@ -56,7 +56,7 @@ def read_months(found: DecisionTable, latest: str) -> tuple[list[str] | None, tu
     column = table.find("month")
     if column is None or table.header[column] not in found.unread:
         return None, found.unread
-    cells = [table.columns[column][r] for r in found.rows.tolist()]
+    cells = [table.columns[column][r].replace("/", "-") for r in found.rows.tolist()]
     for r, cell in zip(found.rows.tolist(), cells, strict=True):
         if not _MONTH.fullmatch(cell) or cell[:7] > latest:
             message = f"give the year and month in the form {latest}, and no later than that."

@@ -20,6 +20,8 @@ document.addEventListener("api:done", ({ target: form, detail: reply }) => {
     const summary = [`${counted} added: ${reply.added}.${present}`, ...(reply.notes ?? [])];
     sessionStorage.setItem("outcome", summary.join("\n"));
   }
+  // The page reloads when a job on it ends, which must not wipe out what an import reported.
+  if (form.dataset.job && outcome?.hidden === false) sessionStorage.setItem("outcome", outcome.lastElementChild.textContent);
   if ("mailed" in form.dataset) {
     const counts = { Sent: reply.sent, Failed: reply.failed, Delayed: reply.waiting, "Sent just before": reply.summary.already };
     const told = Object.entries(counts).filter(([, count], n) => count || !n);

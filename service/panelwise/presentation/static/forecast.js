@@ -38,10 +38,10 @@ const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 function needs({ error, experts, scenarios, needed }) {
   const each = `${counted(Math.round(scenarios), "scenario")} ${Number.isInteger(scenarios) ? "each" : "on average"}`;
   const ways = [
-    needed.experts && `${counted(needed.experts, "expert")} in all with ${each}`,
-    needed.scenarios && `${counted(experts, "expert")} with ${counted(needed.scenarios, "scenario")} each`,
+    needed.experts && needed.experts !== experts && `${counted(needed.experts, "expert")} in all with ${each}`,
+    needed.scenarios && needed.scenarios !== scenarios && `${counted(experts, "expert")} with ${counted(needed.scenarios, "scenario")} each`,
   ].filter(Boolean).join(", or ");
-  if (error <= needed.target) return `That aim is met. ${ways ? `The least that would do is ${ways}.` : ""}`;
+  if (error <= needed.target) return ways ? `That aim is met. The least that would do is ${ways}.` : "That aim is just met.";
   return ways ? `It takes ${ways}.` : "That aim is out of reach.";
 }
 
