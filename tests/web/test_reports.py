@@ -1,4 +1,6 @@
 import io
+import re
+from collections import Counter
 
 import docx
 import numpy as np
@@ -8,13 +10,16 @@ from panelwise.files.models import write_model
 from panelwise.presentation.reports.card import model_card
 from panelwise.presentation.reports.formats import report_file
 from panelwise.presentation.reports.journal import journal_report
+from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_design import Coding, ProfileSpace, parse_study
 from tests.analysis.answer_sets import fitted
 from tests.analysis.made_models import nec, plain
 from tests.cli.commands import run
 from tests.installation import SMALL, SMALL_WEIGHTS
+from tests.kinds import DOCUMENTS, WEIGHTS
 from tests.support import make_study
+from tests.web.paper import on_paper
 from tests.web.reading import MARKUP, page_text, table_rows, tree, with_markup, word_text
 
 WARD = parse_study(SMALL)
@@ -133,6 +138,27 @@ def test_word_and_html_hold_the_same_report_and_users_text_stays_text():
     document = docx.Document(io.BytesIO(word))
     assert len(document.inline_shapes) == len(tree(html).find_class("figure-block")) == 6
     assert "Simulated answers" in document.sections[0].footer.paragraphs[0].text
+
+
+def pieces(text):
+    """Between the places where a line may end. A number must stay whole."""
+    return Counter(re.findall(r"[^\W_]+(?:[.,]\d+)*", text))
+
+
+def test_libreoffice_lays_out_the_whole_report(tmp_path):
+    scale = parse_study(DOCUMENTS["scale"])
+    rated = simulate_panel(scale, WEIGHTS["scale"], 8).answer(random_cases(scale, 20))
+    models = plain(*nec()), simulated(TRIAGE), fitted(scale, rated)
+    files = [report_file(journal_report(model), "docx") for model in models]
+    for file, sheets in zip(files, on_paper(files, tmp_path), strict=True):
+        assert pieces(word_text(file)) - pieces(" ".join(s.text for s in sheets)) == Counter()
+        figures = [len(re.findall(r"Figure \d+\. ", sheet.text)) for sheet in sheets]
+        assert [len(sheet.pictures) for sheet in sheets] == figures
+        assert sum(figures) == len(docx.Document(io.BytesIO(file)).inline_shapes) > 0
+        for number, sheet in enumerate(sheets, 1):
+            assert f"page {number}" in sheet.text.lower()
+            assert [w.text for w in sheet.words if w.left < 2.1 or w.right > 18.9] == []
+            assert all(width < 16.7 and height < 23 for width, height in sheet.pictures)
 
 
 def test_the_command_writes_by_the_ending_and_otherwise_prints_the_prose(tmp_path):

@@ -19,11 +19,13 @@ from docx.shared import Cm, Pt, RGBColor
 from panelwise.presentation.charts import drawing as colours
 from panelwise.presentation.charts.png import png
 from panelwise.presentation.language import translator
+from panelwise.presentation.reports.columns import TYPE_SIZES, fit_columns
 from panelwise.presentation.reports.content import Facts, Figure, Paragraph, Report, Table
 from panelwise.presentation.xml_text import xml_text
 
 _TEXT_WIDTH = 16.6
-_SHORT_COLUMN = 4.0
+_SHORT_TABLE = 12
+"""Up to this many rows stay on one page."""
 _TEXT_HEIGHT = 22.0
 _CHART_WIDTH = 680
 _LONGEST_PROPERTY = 255
@@ -94,7 +96,7 @@ def _blank(report: Report) -> Document:
         ("Caption", 10, colours.INK, 10, 4),
         ("Caution", 10, "#775100", 0, 7),
         ("Note", 8.5, colours.MUTED, 3, 9),
-        ("Table Text", 9, colours.INK, 1.5, 1.5),
+        ("Table Text", TYPE_SIZES[0], colours.INK, 1.5, 1.5),
         ("Footer", 8.5, colours.MUTED, 0, 0),
     ]:
         style = document.styles[name]
@@ -118,34 +120,31 @@ def _add_grid(
     table.autofit = False
     layout = table._tbl.tblPr.find("{*}tblLayout")
     layout.addprevious(_xml("tblBorders", inner=f"<w:top {_RULE}/><w:bottom {_RULE}/>"))
-    for column, width in zip(table.columns, _widths(rows), strict=True):
+    widths, size = fit_columns(rows, numeric, header, _TEXT_WIDTH)
+    for column, width in zip(table.columns, widths, strict=True):
         column.width = Cm(width)
     style = document.styles["Table Text"]
     for r, texts in enumerate(rows):
         row, heads = table.add_row(), header and r == 0
         row._tr.get_or_add_trPr().append(_xml("cantSplit"))
+        # No page starts with the note on a table, or with a row that continues another.
+        held = heads or len(rows) <= _SHORT_TABLE or r + 1 == len(rows) or not rows[r + 1][0]
         if heads:
             row._tr.get_or_add_trPr().append(_xml("tblHeader"))
         for c, (cell, text) in enumerate(zip(row.cells, texts, strict=True)):
             paragraph = cell.paragraphs[0]
             # By its id: python-docx would search all styles again for each cell.
             paragraph._p.style = style.style_id
-            paragraph.add_run(text).bold = heads or None
+            run = paragraph.add_run(text)
+            if size != TYPE_SIZES[0]:
+                run.font.size = Pt(size)
             if c in numeric:
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
-            if heads:
+            if held:
                 paragraph.paragraph_format.keep_with_next = True
+            if heads:
+                run.bold = True
                 cell._tc.get_or_add_tcPr().append(_xml("tcBorders", inner=f"<w:bottom {_RULE}/>"))
-
-
-def _widths(rows: Sequence[Sequence[str]]) -> list[float]:
-    """In cm. Short columns get all that they need, so that no number breaks; long ones wrap."""
-    needs = [0.5 + 0.165 * min(max(map(len, column)), 70) for column in zip(*rows, strict=True)]
-    short = sum(need for need in needs if need <= _SHORT_COLUMN)
-    if sum(needs) <= _TEXT_WIDTH or short > 0.7 * _TEXT_WIDTH:
-        return [_TEXT_WIDTH * need / sum(needs) for need in needs]
-    squeeze = (_TEXT_WIDTH - short) / (sum(needs) - short)
-    return [need if need <= _SHORT_COLUMN else squeeze * need for need in needs]
 
 
 def _add_picture(document: Document, figure: Figure) -> None:
