@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.checks import check_accessible
+from tests.browser.checks import check_accessible, printed_pages
 from tests.support import study_document, study_path
 
 
@@ -22,10 +22,6 @@ def publish(admin, document):
 
 def nec(publish, **changes):
     return publish(study_document("nec") | changes, study_path("nec-weights.csv").read_bytes())
-
-
-def printed_pages(page):
-    return len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="A4")))
 
 
 def test_the_page_follows_the_case_as_the_api_does_and_keeps_none_of_it(

@@ -7,10 +7,8 @@ from babel.messages.pofile import read_po
 from playwright.sync_api import expect
 
 from panelwise.presentation.language import LOCALE
-from tests.browser.checks import check_accessible, press
+from tests.browser.checks import SMALL_PHONE, check_accessible, check_fits_a_phone, press
 from tests.kinds import DOCUMENTS
-
-SMALL_PHONE = {"width": 320, "height": 568}
 
 
 def define(page, title, question, factors, fill_in_the_kind):
@@ -39,7 +37,7 @@ def first_scenario(phone, admin, study):
     phone.get_by_role("checkbox").check()
     phone.locator("form .large").click()
     expect(phone.locator(".answer").first).to_be_enabled()
-    assert phone.evaluate("document.documentElement.scrollWidth") == SMALL_PHONE["width"]
+    check_fits_a_phone(phone)
     return welcome
 
 

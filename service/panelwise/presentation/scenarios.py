@@ -1,5 +1,6 @@
 """How a scenario is laid out, in the survey and wherever it is shown again."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from itertools import groupby
 from operator import attrgetter
@@ -40,3 +41,8 @@ def reason_words(language: str = "en") -> dict[Reason, str]:
         "expertise": _("It is outside my expertise"),
         "other": _("Another reason"),
     }
+
+
+def longest_word(texts: Iterable[str]) -> int:
+    """The most letters that must stay on one line."""
+    return max(len(word) for text in texts for word in re.split("[ -]", text))

@@ -11,7 +11,7 @@ from panelwise.presentation.charts.svg import svg
 from panelwise.presentation.kinds import display_of
 from panelwise.presentation.language import translator
 from panelwise.presentation.refusals import refusal
-from panelwise.presentation.scenarios import reason_words, sections
+from panelwise.presentation.scenarios import longest_word, reason_words, sections
 from panelwise_design.cells import in_weeks
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -36,7 +36,8 @@ def environment(language: str = "en", root: str = "") -> Environment:
     # A phone's number pad has no plus sign for 25+3.
     env.tests["in_weeks"] = in_weeks
     env.filters.update(number=words.number, percent=words.percent, level=words.level, svg=svg)
-    env.filters.update(markdown=as_html, plain=as_text, sections=sections, refusal=refusal)
+    env.filters.update(markdown=as_html, plain=as_text, refusal=refusal)
+    env.filters.update(sections=sections, longest_word=longest_word)
     return env
 
 

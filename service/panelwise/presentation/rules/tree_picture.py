@@ -23,12 +23,16 @@ _WIDTHS = {
 """In pixels, in the widest of the usual fonts. Other capitals take 9.5, and all else 8."""
 
 
+def _length(text: str, bold: bool) -> float:
+    plain = sum(_WIDTHS.get(c, 9.5 if c.isupper() else 8.0) for c in text.rstrip())
+    return plain * (1.12 if bold else 1)
+
+
 def lines_of(text: str, width: float, *, bold: bool = False) -> list[str]:
     """As `wrap`, but nothing is cut off: half a condition would be another rule."""
 
     def fits(line: str) -> bool:
-        plain = sum(_WIDTHS.get(c, 9.5 if c.isupper() else 8.0) for c in line.rstrip())
-        return len(line) == 1 or plain * (1.12 if bold else 1) <= width
+        return len(line) == 1 or _length(line, bold) <= width
 
     lines = [""]
     # A line may end after a space or an underscore, but not between a sign and its number.
@@ -47,7 +51,9 @@ class _Ladder:
     def __init__(self, rule: Rule, width: float):
         self.rule, self.wording = rule, Wording.of(rule)
         self.drawing = Drawing(width, 0, " ".join(words(rule)))
-        self.exit_width = min(max(0.34 * width, 112), 180)
+        decisions = " ".join(map(self.wording.decision, rule.classes))
+        whole_words = 2 * _PAD + 1 + max(_length(word, bold=True) for word in decisions.split())
+        self.exit_width = min(max(0.34 * width, 112, min(whole_words, 0.45 * width)), 180)
         self.exit_x = width - self.exit_width
         self.answers = self.wording.gettext("no"), self.wording.gettext("yes")
 

@@ -23,6 +23,9 @@ from panelwise.presentation.templating import STATIC, render
 from panelwise_analysis.rules.applying import paths
 from panelwise_analysis.rules.rule import Rate, Rule, Score, exits
 
+_SHEET = 250
+"""The millimetres between the margins that both A4 and Letter have."""
+
 
 class Figure(NamedTuple):
     name: str
@@ -134,7 +137,7 @@ def exit_rows(rule: Rule) -> list[ExitRow]:
 def rule_context(rule: Rule, stamp: Stamp | None = None) -> dict[str, Any]:
     """For the templates in `rules/`."""
     is_score = isinstance(rule.body, Score)
-    return {
+    view: dict[str, Any] = {
         "rule": rule,
         "name": method_name(rule.method, rule.language),
         "stamp": stamp_line(rule, stamp),
@@ -158,6 +161,18 @@ def rule_context(rule: Rule, stamp: Stamp | None = None) -> dict[str, Any]:
         "narrow": None if is_score else tree_picture(rule, 340),
         "on_card": None if is_score else card_picture(rule),
     }
+    return view | {"long": _card_height(view) > _SHEET}
+
+
+def _card_height(view: dict[str, Any]) -> float:
+    """In millimetres, on the safe side: in the widest of the usual fonts."""
+    texts = [view["rule"].title, view["stamp"], view["reach"], view["terms"], view["basis"]]
+    texts += [view["scope"], *view["protocol"], *view["cautions"]]
+    lines = sum(1 + len(text) / 52 for text in texts if text) + len(view["figures"]) / 2
+    if picture := view["on_card"]:
+        return float(25 + 3.8 * lines + 95 * picture.height / picture.width)
+    rows = sum(3.5 + len(view["wording"].bands(item)) for item in view["rule"].body.items)
+    return float(50 + 3.8 * lines + 2.1 * rows + 1.4 * len(view["totals"]))
 
 
 def card_html(rule: Rule, stamp: Stamp | None = None) -> str:

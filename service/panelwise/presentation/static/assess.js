@@ -3,10 +3,9 @@
 
 import { clearProblem, copy, element, rendered, showProblem } from "./api.js";
 import { caseText, localised } from "./numbers.js";
+import { fitOnOneSheet } from "./paper.js";
 
 const TYPING_PAUSE = 400;
-/** The rows of factors that fit on one printed page at full size. */
-const PRINTED_ROWS = 19;
 /** In a link, the model under which it was made. No factor can have this name. */
 const MODEL = "@model";
 const GROUP = "@group";
@@ -139,9 +138,8 @@ addEventListener("popstate", load);
 // After signing in again in another tab, or with the network back, the case is still here.
 for (const event of ["focus", "online"]) addEventListener(event, () => byId("outcome").querySelector(".problem") && changed());
 addEventListener("beforeprint", () => {
-  const rows = controls.length + 0.7 * document.querySelectorAll(".for-answer, .graded li").length + 2 * document.querySelectorAll(".everyone").length + 3 * form.querySelectorAll("fieldset").length;
-  document.body.style.setProperty("--print-zoom", Math.min(1, (PRINTED_ROWS + 14) / (rows + 14)));
   byId("printed-at").textContent = ` · ${new Date().toLocaleString(language, { dateStyle: "long", timeStyle: "short" })}`;
+  fitOnOneSheet();
 });
 
 load();
