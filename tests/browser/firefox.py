@@ -61,6 +61,7 @@ def launch_firefox(folder):
         app="fxdesktop",
         bin=FIREFOX,
         headless=True,
+        startup_timeout=300,
         prefs=_OFFLINE | _THRIFTY,
         workspace=str(folder),
         gecko_log=str(folder / "firefox.log"),
