@@ -3,7 +3,7 @@
 /** Within the margins of both A4 and Letter, in CSS pixels. */
 const SHEET = { width: 695, height: 945 };
 /** Smaller type could not be read, so a second sheet is better. */
-const SMALLEST = 0.55;
+const SMALLEST = 0.45;
 
 /** Before printing, a browser still lays the page out for the screen. So this puts the styles for paper in force. */
 function onPaper(measure) {
