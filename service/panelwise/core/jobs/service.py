@@ -15,6 +15,7 @@ from panelwise.core.jobs.kinds import Inputs, Outcome
 from panelwise.core.schemas import View
 from panelwise.core.tables.jobs import Job, Status
 from panelwise.core.tables.products import DesignRow, ModelRow, Product, RuleRow
+from panelwise_design.doors import without_fields
 
 UNFINISHED = ("queued", "running")
 CANCELLED = "This was cancelled."
@@ -112,7 +113,7 @@ def latest_job(session: Session, inputs: type[Inputs], owner_id: str) -> Job | N
 
 def result_of(row: DesignRow | ModelRow | RuleRow | Job) -> Document:
     if row.result is None:
-        why = f"failed: {row.error}" if row.status == "failed" else "is not ready yet."
+        why = f"failed: {without_fields(row.error)}" if row.error else "is not ready yet."
         raise ConflictError(f"This {row.kind} {why}", row.kind)
     return row.result
 
