@@ -55,7 +55,8 @@ def test_an_error_page_has_no_reason_phrase(api, signed_in):
     admin = signed_in().client
     assert page_text(admin.get("/nowhere").text).startswith("There is no such page Nothing is at")
     text = page_text(admin.get("/studies/ward/design?experts=0").text)
-    assert text.startswith("This page cannot be shown Give 1 or more.")
+    assert text.startswith("This page cannot be shown The address holds a value that cannot be")
+    assert "Give 1 or more." in text
 
 
 def test_rules_that_leave_no_design_are_refused_wherever_a_study_is_saved(api):

@@ -108,9 +108,10 @@ def handle_errors(app: FastAPI) -> None:
 
 async def reply_to(request: Request, error: Exception) -> Response:
     problems: Iterable[Problem] = ()
-    detail, headers = "", None
+    detail, headers, lead = "", None, []
     if isinstance(error, RequestValidationError):
         error = InputError(problems=map(_request_problem, error.errors()[:_MOST_PROBLEMS]))
+        lead = [N_("The address holds a value that cannot be used.")]
     if isinstance(error, InputError):
         status, problems = status_of(error), error.problems
     elif isinstance(error, HTTPException):
@@ -137,7 +138,8 @@ async def reply_to(request: Request, error: Exception) -> Response:
     language = (
         browser_language(request) if status == 503 else await error_page_language(request, path)
     )
-    lines = [said(text, status, language) for text in [p.message for p in problems] or [detail]]
+    messages = lead + [p.message for p in problems] or [detail]
+    lines = [said(text, status, language) for text in messages]
     title = translator(language).gettext(_HEADINGS.get(status, _OTHER_HEADING))
     return html(request, "problem.html", status, language=language, title=title, lines=lines)
 
