@@ -16,7 +16,9 @@ from panelwise_analysis.fitting.entry import fit
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.simulation import simulate_panel
 from tests.analysis.made_models import nec
-from tests.support import load_study
+from tests.support import load_study, load_weights
+
+TRIAGE = load_study("triage"), np.full(11, 0.5)
 
 
 def seconds(work, repeats=1):
@@ -52,15 +54,27 @@ def row(name, model):
     )
 
 
-def rows():
-    for study, weights in (nec(), (load_study("triage"), np.full(11, 0.5))):
-        answers = simulate_panel(study, weights, 15).answer(random_cases(study, 60))
-        for estimator in ("ml", "bayes"):
-            model = fit(study, answers, FitOptions(estimator=estimator))
-            yield row(f"{study.id}, `{estimator}`", model)
+def fitted(study, weights, estimator):
+    answers = simulate_panel(study, weights, 15).answer(random_cases(study, 60))
+    return fit(study, answers, FitOptions(estimator=estimator))
+
+
+def default_models():
+    """One for each kind of answer but yes or no."""
     for kind in RESPONSES:
         trial = GradedTrial("add up", 0, kind=kind)
-        yield row(f"nec, {kind}, `bayes`", fit(trial.study, trial.fixed))
+        yield f"nec, {kind}", fit(trial.study, trial.fixed)
+    lst = load_study("lst-choice")
+    yield "lst, choice", fitted(lst, load_weights("lst-choice-weights", lst), "bayes")
+    yield "triage, pick-one", fitted(*TRIAGE, "bayes")
+
+
+def rows():
+    yield row("nec, `ml`", fitted(*nec(), "ml"))
+    yield row("triage, pick-one, `ml`", fitted(*TRIAGE, "ml"))
+    yield row("nec, `bayes`", fitted(*nec(), "bayes"))
+    for name, model in default_models():
+        yield row(f"{name}, `bayes`", model)
 
 
 def main():

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.assessment import default_models
+from benchmarks.doors_inputs import table_of_cases
 from benchmarks.processes import run_command
 from benchmarks.tables import print_table
 from panelwise.files.assessed import write_results
@@ -16,6 +18,7 @@ from panelwise.files.models import write_model
 from panelwise.files.tables import read_table
 from panelwise.files.writing import write_columns
 from panelwise.presentation.assessments.records import Recorder
+from panelwise_analysis.data.cases import random_cases
 from panelwise_analysis.fitting.entry import fit
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_design import ProfileSpace
@@ -24,19 +27,27 @@ from tests.support import load_study, load_weights
 CASES = 100_000
 
 
-def cases_file(study, count):
+def cases_file(study, count, ending=".csv"):
     """An id, two numbers between levels, and twelve factors at their levels."""
     rng = np.random.default_rng(1)
     values = study.values(ProfileSpace(study).sample(count, rng))
     values[:, 1] = rng.uniform(24, 30, count).round(1)
     values[:, 2] = rng.integers(500, 1500, count)
     columns = [np.arange(count), *level_columns(study, values)]
-    return write_columns(["id", *study.factor_ids], columns, ".csv")
+    return write_columns(["id", *study.factor_ids], columns, ending)
 
 
 def command(label, *words):
     seconds, cpu, megabytes = run_command(*words)
     return label, f"{seconds:.2f}", f"{cpu:.2f}", f"{megabytes:.0f}"
+
+
+def other_kinds(saved, many, out):
+    """Each on 100,000 cases of its own study, from CSV to CSV."""
+    for kind, model in default_models():
+        saved.write_bytes(write_model(model))
+        many.write_bytes(table_of_cases(model.study, random_cases(model.study, CASES)))
+        yield command(f"{kind}, CSV to CSV", "assess", saved, many, "-o", out)
 
 
 def steps(model, data):
@@ -63,11 +74,14 @@ def main():
         saved.write_bytes(write_model(model))
         one.write_bytes(cases_file(study, 1))
         many.write_bytes(data)
+        (book := many.with_suffix(".xlsx")).write_bytes(cases_file(study, CASES, ".xlsx"))
         rows = [
             command("`--help`", "--help"),
             command("`assess`, one case", "assess", saved, one),
             command(f"`assess`, {CASES:,} cases to CSV", "assess", saved, many, "-o", out),
             command("The same to JSON", "assess", saved, many, "-o", out.with_suffix(".json")),
+            command("From xlsx to xlsx", "assess", saved, book, "-o", out.with_suffix(".xlsx")),
+            *other_kinds(saved, many, out),
         ]
     print(f"Estimator: {model.estimator}. Load average: {os.getloadavg()[0]:.1f}.")
     print_table(["Command", "Seconds", "CPU seconds", "Peak MB"], rows)
