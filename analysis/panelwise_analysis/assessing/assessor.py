@@ -19,6 +19,7 @@ from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.of_group import named_group, of_group
 from panelwise_analysis.models.population import Population
 from panelwise_analysis.models.two_sides import as_decided, explained
+from panelwise_analysis.numerics.distinct import distinct_rows
 from panelwise_design import InputError, ProfileSpace
 from panelwise_design.arrays import Bools, Floats, Ints, Progress, no_progress
 from panelwise_design.protocol import Rulings
@@ -206,13 +207,12 @@ class Assessor:
 
     def _steps(self, unknown: Bools) -> Iterator[tuple[Ints, Completions | None]]:
         """Cases that lack the same factors, a few at a time."""
-        flat = np.ascontiguousarray(unknown.reshape(len(unknown), -1))
-        patterns, group = np.unique(flat.view(f"V{flat.shape[1]}").ravel(), return_inverse=True)
+        group = distinct_rows(unknown)[1]
         members = np.split(np.argsort(group, kind="stable"), np.bincount(group).cumsum()[:-1])
         per_case = self._uncertainty.versions.share.size * len(self._family.reported_choices)
-        for pattern, rows in zip(patterns, members, strict=True):
+        for rows in members:
             completions, size = None, self._known_rows
-            if unknown[rows[0]].any():
+            if (pattern := unknown[rows[0]]).any():
                 completions = self._completions(pattern.tobytes())
                 in_full = per_case * min(completions.count, IN_FULL)
                 size = max(1, min(self._rows // completions.width, _CELLS // in_full))

@@ -124,18 +124,15 @@ def _gather(
     """
     if (options < 0).any():
         faults.check()
-    sets: list[list[int]] = []
-    showings: dict[tuple[int, ...], list[list[int]]] = {}
-    seen: dict[tuple[int, ...], int] = {}
-    rows = zip(*(key.tolist() for key in keys), options.tolist(), strict=True)
-    for r, row in enumerate(rows):
-        own = showings.setdefault(row[:-1], [])
-        count = seen[row] = seen.get(row, 0) + 1
-        if count > len(own):
-            own.append([-1] * len(study.choices))
-            sets.append(own[-1])
-        own[count - 1][row[-1]] = r
-    gathered = np.array(sets, dtype=np.int64).reshape(-1, len(study.choices))
+    scenario = np.zeros(len(options), dtype=np.int64)
+    for key in keys:
+        place = np.unique(key, return_inverse=True)[1]
+        scenario = np.unique(scenario * len(key) + place, return_inverse=True)[1]
+    showing = scenario * len(options) + _earlier_alike(scenario * len(study.choices) + options)
+    _, first, own = np.unique(showing, return_index=True, return_inverse=True)
+    gathered = np.full((len(first), len(study.choices)), -1)
+    gathered[own, options] = np.arange(len(options))
+    gathered = gathered[first.argsort()]
     absent = gathered[:, : len(study.option_names)] < 0
     for s, j in np.argwhere(absent):
         faults.add(
@@ -147,3 +144,11 @@ def _gather(
     if absent.any():
         faults.check()
     return gathered
+
+
+def _earlier_alike(labels: Ints) -> Ints:
+    """For each, how many before it are the same."""
+    order = labels.argsort(kind="stable")
+    ordered, earlier = labels[order], np.empty_like(order)
+    earlier[order] = np.arange(len(order)) - ordered.searchsorted(ordered)
+    return earlier

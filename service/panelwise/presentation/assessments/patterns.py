@@ -1,11 +1,14 @@
 """A model's patterns in a clinician's words, and those that bear on a case."""
 
+import numpy as np
+
 from panelwise.presentation.assessments.shapes import PatternRecord
 from panelwise.presentation.constraints import describe
 from panelwise.presentation.kinds import display_of
 from panelwise.presentation.language import translator
 from panelwise_analysis.assessing.patterns import BEARINGS
 from panelwise_analysis.models.patterns import Pattern
+from panelwise_analysis.numerics.distinct import distinct_rows
 from panelwise_design import Study
 from panelwise_design.arrays import Ints
 
@@ -48,6 +51,12 @@ class PatternWording:
                 record["words"] = f"{self._options[j]}: {note}"
             records.append(record)
         return records
+
+    def words(self, bearings: Ints) -> tuple[Ints, list[list[str]]]:
+        """Of (N, J, P) bearings, which few cases tell apart: each case's place among the distinct
+        ones, and what those say."""
+        first, kind = distinct_rows(bearings.astype(np.int8))
+        return kind, [[one["words"] for one in self.records(own)] for own in bearings[first]]
 
     def grounds(self, pattern: Pattern) -> str:
         t, told = self._t, []

@@ -166,18 +166,16 @@ class Recorder:
 
     def _notes(self, assessed: Assessments, protocols: dict[int, ProtocolRecord]) -> NDArray[Any]:
         general = self.no_group + self.wording.model_notes
-        notes = np.array([" ".join(general)], dtype=object).repeat(len(assessed))
+        kind, patterns = self.patterns.words(assessed.patterns)
+        notes = np.array([" ".join(own + general) for own in patterns], dtype=object)[kind]
         special = assessed.outside | np.isnan(assessed.values).any(axis=-1)
-        special |= assessed.patterns.any(axis=-1).reshape(special.shape)
         for n in np.unique(np.nonzero(special)[0]).tolist():
-            patterns = [one["words"] for one in self.patterns.records(assessed.patterns[n])]
-            notes[n] = " ".join(
-                [*self._outside(assessed, n), *patterns, *self._unknowns(assessed, n)[0], *general]
-            )
+            outside, unknowns = self._outside(assessed, n), self._unknowns(assessed, n)[0]
+            notes[n] = " ".join([*outside, *patterns[kind[n]], *unknowns, *general])
         for n, protocol in protocols.items():
             rest = "" if protocol["settled"] else notes[n]
             notes[n] = f"{self.protocol.statement(protocol)} {rest}".rstrip()
-        return notes
+        return np.asarray(notes)
 
     def _protocols(self, assessed: Assessments) -> dict[int, ProtocolRecord]:
         bearing = np.flatnonzero(assessed.rulings.bearing.any(axis=1)).tolist()
