@@ -16,6 +16,13 @@ TIED = SMALL | {
 }
 
 
+def test_the_reference_describes_each_part_of_an_address_once(shared_app):
+    for path, operations in shared_app.openapi()["paths"].items():
+        for operation in operations.values():
+            named = [one["name"] for one in operation.get("parameters", ()) if one["in"] == "path"]
+            assert sorted(named) == sorted(re.findall(r"\{(\w+)\}", path)), path
+
+
 def test_every_route_refuses_bad_values_in_plain_words(api, signed_in, shared_app):
     """Every form posts to one of these routes."""
     api.open_study()

@@ -44,10 +44,20 @@ def _with_problems(document: dict[str, Any]) -> dict[str, Any]:
         schemas.pop(unused, None)
     problem = ProblemDetails.model_json_schema(ref_template="#/components/schemas/{model}")
     schemas |= problem.pop("$defs") | {"ProblemDetails": problem}
-    for operations in document["paths"].values():
+    for path, operations in document["paths"].items():
         if "post" in operations:
             describe_header(operations["post"])
         for operation in operations.values():
+            _describe_study(path, operation)
             operation["responses"].pop("422", None)
             operation["responses"] |= _REFUSALS
     return document
+
+
+def _describe_study(path: str, operation: dict[str, Any]) -> None:
+    """The guards read `{study}` themselves, so the framework does not know of it."""
+    others = [one for one in operation.get("parameters", ()) if one["name"] != "study"]
+    if "{study}" in path:
+        schema = {"type": "string", "title": "Study"}
+        study = {"name": "study", "in": "path", "required": True, "schema": schema}
+        operation["parameters"] = [study, *others]

@@ -94,8 +94,9 @@ def _check_still(row: StudyRow, still: Study | None) -> None:
 
 
 class _StudyGuard(KeyOrCookie):
-    # It depends on nothing further, since the framework spends about 15 µs on each dependency.
-    async def __call__(self, study: str, request: Request) -> StudyAccess:
+    # It declares nothing further: the framework spends about 15 µs on a dependency or a parameter.
+    async def __call__(self, request: Request) -> StudyAccess:
+        study = request.path_params["study"]
         return StudyAccess(study, database_of(request), await self.admit(request))
 
 
