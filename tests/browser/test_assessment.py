@@ -213,3 +213,12 @@ def test_an_admin_fits_publishes_goes_back_and_gets_the_report(admin_page, admin
     expect(page.get_by_text(f"Model {first}")).to_be_visible()
     check_accessible(page)
     assert printed_pages(page) == 1
+
+
+def test_dutch_frequencies_keep_their_comma_and_their_language(clinician_page, publish):
+    page = clinician_page
+    page.goto(nec(publish, language="nl").replace("/assess", "/frequencies"))
+    expect(page.get_by_label("Sensitiviteit (%)")).to_have_value(re.compile(r"^\d+,\d+$"))
+    page.get_by_label("Voorafkans", exact=True).fill("2.5")
+    expect(page.get_by_label("Voorafkans (%)")).to_have_value("2,5")
+    expect(page.get_by_role("status").filter(has_text="Bij een positieve uitslag")).to_be_attached()
