@@ -83,7 +83,8 @@ class Translator:
             name: self.phrase(x) if isinstance(x, str) else f"{x:.15g}".replace(".", self.decimal)
             for name, x in message.values.items()
         }
-        return self.gettext(message.form).format_map(values)
+        form = self.gettext(message.form)
+        return form.format_map(values) if values else form
 
     def number(self, value: float, digits: int | None = None, *, signed: bool = False) -> str:
         """With `digits` decimals, or else with those that the number has."""

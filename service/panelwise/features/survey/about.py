@@ -86,7 +86,9 @@ def describe_self(
             try:
                 read[attribute_key(name)] = asked.id, _read(asked, text)
             except InputError as error:
-                problems.append(Problem(field, error.problems[0].message))
+                # In the study's language whoever calls, as the questions are.
+                said = translator(study.language).phrase(error.problems[0].message)
+                problems.append(Problem(field, Phrase(said)))
         elif fold(text) != fold(settled[_subject(name)]):
             raise ConflictError(Phrase("the organiser has set this. Ask them to change it."), field)
     if problems:
