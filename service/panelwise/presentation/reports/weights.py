@@ -118,9 +118,10 @@ def _figures(
         note += " Learned steps are included. Learned interactions and vetoes come on top."
     figures = []
     for part in np.unique(part_of):
-        title = whose(model).capitalize() + own.title + (" (continued)" if part else "")
+        ending = own.title + (" (continued)" if part else "")
         shown = [group for group, at in zip(groups, part_of, strict=True) if at == part]
-        table = _levels_table(f"Each level against the first{own.title}", shown)
+        table = _levels_table(f"Each level against the first{ending}", shown)
+        title = whose(model).capitalize() + ending
         figures.append(Figure(title, partial(weights_chart, shown, span), note, table))
     return figures
 
