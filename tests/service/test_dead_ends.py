@@ -40,8 +40,9 @@ def test_whoever_is_told_to_keep_their_link_is_shown_it(api):
 def test_results_open_on_the_refit_and_give_each_chart_as_numbers(api, signed_in):
     api.post("/studies", SMALL)
     api.add_answers()
-    old, new = (api.job(f"{WARD}/models", {"estimator": e})["id"] for e in ("firth", "ml"))
+    old = api.job(f"{WARD}/models", {"estimator": "firth"})["id"]
     api.post(f"{WARD}/publish", {"model": old})
+    new = api.job(f"{WARD}/models", {"estimator": "ml"})["id"]
     page = signed_in().client.get(f"{WARD}/results").text
     assert f"/weights?model={new}" in page
     assert tree(page).xpath("//a[.='another one']/@href") == [f"{WARD}/results?model={old}"]

@@ -20,7 +20,7 @@ from panelwise.features.groups.service import models_from_elsewhere
 from panelwise.features.models.adaptive import are_adaptive, overlooked_adaptivity
 from panelwise.features.models.freshness import changes_since
 from panelwise.features.models.panel import panel_report
-from panelwise.features.models.publishing import published_for
+from panelwise.features.models.publishing import published_for, published_since
 from panelwise.features.models.schemas import (
     AnswerChoice,
     ComparisonInputs,
@@ -53,12 +53,14 @@ router = page_router()
 
 
 def _frame(session: Session, row: StudyRow, model_id: str | None, question: str) -> dict[str, Any]:
-    """What every tab shows. The model is the one asked for, else the newest."""
+    """What every tab shows. The model is the one asked for, else the last made or published."""
     if model_id:
         question = get_model(session, row.id, model_id).question or MAIN_QUESTION
     jobs, in_use = list_models(session, row, question).items, published_for(session, row, question)
-    done = [job.id for job in jobs if job.status == "done"]
-    chosen = model_id or next(iter(done), in_use)
+    newest = next((job for job in jobs if job.status == "done"), None)
+    if newest and in_use and published_since(session, row, in_use, newest.created_at):
+        newest = None
+    chosen = model_id or (newest.id if newest else in_use)
     model = load_model(session, row, chosen) if chosen else None
     kept = get_model(session, row.id, chosen) if chosen else None
     legend, asked = present_legend(session, row), question in row.study.question_ids

@@ -1,6 +1,7 @@
 """Which models are in use: one for the main question, and one for each further question."""
 
 from collections.abc import Iterable
+from datetime import datetime
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -9,12 +10,15 @@ from panelwise.core.access.audit import audit
 from panelwise.core.database.types import now
 from panelwise.core.errors import ConflictError
 from panelwise.core.jobs.service import UNFINISHED, result_of
+from panelwise.core.tables.accounts import Event
 from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.models.service import get_model, legend_of, load_model
 from panelwise.features.studies.service import published_id
 from panelwise_analysis.models.model import Model, about_same_cases
 from panelwise_design.study import MAIN_QUESTION
+
+_PUBLISHED = "published model {}"
 
 
 def published_further(session: Session, row: StudyRow) -> dict[str, ModelRow]:
@@ -29,6 +33,11 @@ def published_for(session: Session, row: StudyRow, question: str) -> str | None:
         return row.model_id
     model = published_further(session, row).get(question)
     return model.id if model else None
+
+
+def published_since(session: Session, row: StudyRow, model_id: str, moment: datetime) -> bool:
+    event = select(Event).filter_by(study_id=row.id, action=_PUBLISHED.format(model_id))
+    return session.scalar(event.where(Event.at >= moment).limit(1)) is not None
 
 
 def in_use_for(session: Session, row: StudyRow, question: str) -> str:
@@ -65,7 +74,7 @@ def publish(session: Session, row: StudyRow, model_id: str) -> None:
             old.published_at = None
     for own in new.values():
         own.published_at = now() if own.question else None
-        audit(session, f"published model {own.id}", row.id)
+        audit(session, _PUBLISHED.format(own.id), row.id)
 
 
 def _suits(session: Session, row: StudyRow, further: ModelRow, main: ModelRow) -> bool:
