@@ -87,8 +87,8 @@ def describe_self(
                 read[attribute_key(name)] = asked.id, _read(asked, text)
             except InputError as error:
                 # In the study's language whoever calls, as the questions are.
-                said = translator(study.language).phrase(error.problems[0].message)
-                problems.append(Problem(field, Phrase(said)))
+                fault = translator(study.language).phrase(error.problems[0].message)
+                problems.append(Problem(field, Phrase(fault)))
         elif fold(text) != fold(settled[_subject(name)]):
             raise ConflictError(Phrase("the organiser has set this. Ask them to change it."), field)
     if problems:
