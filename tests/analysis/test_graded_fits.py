@@ -141,7 +141,7 @@ def test_a_level_that_always_gets_the_highest_answer_has_a_finite_weight(study, 
     weight = model.weights[-1]
     assert 2 < weight.low < weight.estimate < 12
     assert weight.high - weight.estimate > weight.estimate - weight.low
-    with pytest.raises(InputError, match="c=2 always went the same way"):
+    with pytest.raises(InputError, match=r"\(`c=2`\) always went the same way"):
         fitted(study, answers, "mixed")
 
 

@@ -176,4 +176,4 @@ def test_a_search_without_a_maximum_fails():
 def test_a_flat_top_names_the_parameters_that_it_leaves_open():
     information = np.array([[1.0, 0, 0], [0, 2, 2], [0, 2, 2]])
     with pytest.raises(NotConverged, match="settle b, c"):
-        checked_inverse(information, ["a", "b", "c"])
+        checked_inverse(information, ["a", "b", "c"], ", ".join)
