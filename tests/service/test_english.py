@@ -6,6 +6,7 @@ The walk visits every route that routes.txt opens to them, so a new one fails un
 import csv
 import io
 import re
+import zipfile
 
 import numpy as np
 import pytest
@@ -118,6 +119,8 @@ class Walk:
             self.scripts |= {source.rpartition("/")[2] for source in page.xpath("//script/@src")}
             self.read(where, texts_of_page(reply.text))
         else:
+            styles = zipfile.ZipFile(io.BytesIO(reply.content)).read("word/styles.xml").decode()
+            assert set(re.findall(r'<w:lang w:val="([^"]*)', styles)) == {LANGUAGE}
             self.read(where, [word_text(reply.content)])
         return reply
 

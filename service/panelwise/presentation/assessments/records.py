@@ -33,6 +33,7 @@ from panelwise_analysis.assessing.contributions import colour, colours
 from panelwise_analysis.models.model import Model
 from panelwise_design import InputError
 from panelwise_design.arrays import Floats
+from panelwise_design.phrases import Phrase
 
 CPU_SECONDS = 30
 """For one request. No count of cases could say it: what unknowns cost depends on the model."""
@@ -86,8 +87,11 @@ class Recorder:
         def check(done: float) -> None:
             if time.thread_time() > deadline:
                 raise InputError(
-                    f"this takes more than {CPU_SECONDS} seconds to work out. Send fewer cases or "
-                    "fewer unknown factors, or use the command line, which has no such limit."
+                    Phrase(
+                        "this takes more than {seconds} seconds to work out. Send fewer cases or "
+                        "fewer unknown factors, or use the command line, which has no such limit.",
+                        seconds=CPU_SECONDS,
+                    )
                 )
 
         return self.assessor.assess(values, check)

@@ -12,7 +12,7 @@ from docx.document import Document
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
+from docx.oxml.ns import nsdecls, qn
 from docx.oxml.xmlchemy import BaseOxmlElement
 from docx.shared import Cm, Pt, RGBColor
 
@@ -81,6 +81,11 @@ def _blank(report: Report) -> Document:
     document = docx.Document()
     about = document.core_properties
     about.title, about.author, about.comments = report.title[:_LONGEST_PROPERTY], "Panelwise", ""
+    about.language = report.language
+    if report.language != "en":
+        # Word checks the spelling, and a screen reader speaks, in the styles' default language.
+        for named in document.styles.element.xpath("w:docDefaults//w:lang"):
+            named.set(qn("w:val"), report.language)
     about.created = about.modified = datetime.now(UTC)
     page = document.sections[0]
     page.page_width, page.page_height = Cm(21), Cm(29.7)
