@@ -33,7 +33,7 @@ def test_a_pick_one_study_is_defined_from_menus_and_gets_its_ids(admin_page, adm
     for j, name in enumerate(("Drain", "Operate"), 1):
         page.get_by_role("textbox", name=f"Option {j}").fill(name)
     page.get_by_label("Way out").fill("Wait")
-    for f, (name, levels) in enumerate([("Créatinine", "0,5\n1\n2"), ("Class", 'A "x"\nB')]):
+    for f, (name, levels) in enumerate([("Créatinine", "0,5\n1\n2\n4"), ("Class", 'A "x"\nB')]):
         if f:
             press(page, "Add factor")
         factor = page.locator(".factor").nth(f)
@@ -64,7 +64,7 @@ def test_a_pick_one_study_is_defined_from_menus_and_gets_its_ids(admin_page, adm
     save(page)
 
     study = stored(admin, document)
-    expected = {"id": "creatinine", "levels": [0.5, 1, 2], "coding": "log", "accepts": [0.5, 9]}
+    expected = {"id": "creatinine", "levels": [0.5, 1, 2, 4], "coding": "log", "accepts": [0.5, 9]}
     assert (expected | {"direction": "lowers", "sacred": True}).items() <= study["factors"][
         0
     ].items()
