@@ -93,6 +93,9 @@ def test_no_copy_stays_in_a_page_that_a_row_has_left(database, monkeypatch, mean
     def with_a_writer(file, pages=None):
         if pages is None:
             write("y")
+            with closing(sqlite3.connect(file)) as other:
+                _, logged, copied = other.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+            assert logged > copied == 0
         zero_unused(file, pages)
 
     if meanwhile:

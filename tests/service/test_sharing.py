@@ -1,4 +1,6 @@
+import io
 import json
+import zipfile
 
 import numpy as np
 import pytest
@@ -224,3 +226,17 @@ def test_only_an_admin_of_the_whole_installation_brings_a_study_in(api):
     assessing = api.using(api.post("/keys", {"scope": "assess"})["key"])
     for part in ("export", "archive"):
         assessing.get(f"/studies/ward/{part}", expect=403)
+
+
+def test_an_archive_that_is_too_large_is_refused_before_a_row_is_read(api, monkeypatch):
+    api.post("/studies", SMALL)
+    api.add_answers(experts=10, scenarios=16)
+    with zipfile.ZipFile(io.BytesIO(api.send("GET", "/studies/ward/archive").content)) as archive:
+        size = sum(member.file_size for member in archive.infolist())
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", size)
+    api.send("GET", "/studies/ward/archive")
+    monkeypatch.setattr("panelwise.features.sharing.archive.row_form", None)
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", int(0.8 * size))
+    assert "at most" in api.get("/studies/ward/archive", expect=422)["detail"]
+    monkeypatch.setattr(limits, "ROWS", 159)
+    assert "159 showings" in api.get("/studies/ward/archive", expect=422)["detail"]

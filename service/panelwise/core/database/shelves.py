@@ -140,12 +140,16 @@ class Shelf:
 
 def _contents(shelf: str) -> list[tuple[Table, ColumnElement[bool]]]:
     """Whatever may be large, each before the rows that it refers to."""
-    experts, jobs = (select(own.id).where(own.study_id == shelf) for own in (Expert, Job))
+    experts, jobs, models = (
+        select(own.id).filter_by(study_id=shelf) for own in (Expert, Job, ModelRow)
+    )
     found: list[tuple[type[Base], ColumnElement[bool]]] = [
         (Showing, (Showing.shelf == shelf) | Showing.expert_id.in_(experts)),
         (JobAnswers, JobAnswers.job_id.in_(jobs)),
         *((own, own.study_id == shelf) for own in (Letter, Expert, Round)),
-        *((own, own.study_id == shelf) for own in (CardOutcome, DecisionRow, RuleRow)),
+        # A decision on an import's shelf refers to a model of its study, which may be this one.
+        (DecisionRow, (DecisionRow.study_id == shelf) | DecisionRow.model_id.in_(models)),
+        *((own, own.study_id == shelf) for own in (CardOutcome, RuleRow)),
         (ModelRow, (ModelRow.study_id == shelf) & ModelRow.base_id.is_not(None)),
         *((own, own.study_id == shelf) for own in (ModelRow, DesignRow, Job, StudyVersion)),
     ]

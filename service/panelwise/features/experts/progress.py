@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Exists, and_, func, literal, null, select
+from sqlalchemy import ColumnElement, Exists, and_, case, func, literal, null, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.tables.experts import ARRIVED, MAIN_ANSWER, PASSED_OVER, Answer, Expert, Showing
@@ -24,11 +24,13 @@ _OWN = (
 ANSWERED = _OWN.with_only_columns(func.count()).scalar_subquery()
 """How many scenarios an expert has answered in the present round."""
 LAST_ANSWER = _OWN.with_only_columns(func.max(Answer.answered_at)).scalar_subquery()
-_DONE = ANSWERED + (
+_DONE = (
     select(func.count())
     .select_from(Showing)
+    .outerjoin(Answer, MAIN_ANSWER)
     .join(Round, Round.id == Showing.round_id)
-    .where(Showing.expert_id == Expert.id, ARRIVED, PRESENT, PASSED_OVER)
+    .where(Showing.expert_id == Expert.id, ARRIVED, PRESENT)
+    .where(Answer.showing_id.is_not(None) | PASSED_OVER)
     .scalar_subquery()
 )
 
@@ -70,7 +72,7 @@ def having(status: Status | Literal["invitable"], total: int | None) -> ColumnEl
     # Without a link, the answers from a file are all that there will be.
     from_file = Expert.reference.is_not(None) & Expert.token.is_(None)
     needed = func.coalesce(_DEALT, total) if total else literal(1)
-    finished = and_(_DONE > 0, from_file | (needed <= _DONE))
+    finished = case((from_file | (needed < 1), 1), else_=needed) <= _DONE
     declined = Expert.declined_at.is_not(None)
     invitable = and_(~finished, needed > 0, ~Expert.excluded, Expert.token.is_not(None), ~declined)
     return {
