@@ -49,8 +49,7 @@ def fit_bayes(
     posterior = sample_posterior(beliefs, answers, seed, progress)
     if posterior.failed:
         raise NotConverged(
-            f"after {posterior.sweeps} iterations the chains still disagree (R-hat "
-            f"{posterior.r_hat.max():.2f}, {posterior.effective.min():.0f} effective draws). "
+            "independent runs of the fit still give different shares. "
             "Collect more answers, or simplify the study."
         )
     width = basis.width
