@@ -7,7 +7,17 @@ from itertools import chain, compress, product
 from typing import Any, cast
 
 import numpy as np
-from sqlalchemy import ColumnElement, Select, and_, bindparam, false, func, select, true
+from sqlalchemy import (
+    BindParameter,
+    ColumnElement,
+    Select,
+    and_,
+    bindparam,
+    false,
+    func,
+    select,
+    true,
+)
 from sqlalchemy.orm import Session
 
 from panelwise.core.database.paging import Page, Window
@@ -133,7 +143,9 @@ class _Table:
             lost = reading.read([id] * len(scenarios), scenarios)[1] != Fate.COUNTS
             if lost.any():
                 # Written into the query, since they may be more than it can have parameters.
-                listed = bindparam(None, list(compress(scenarios, lost)), literal_execute=True)
+                listed: BindParameter[list[str]] = bindparam(
+                    None, list(compress(scenarios, lost)), literal_execute=True
+                )
                 which = of_version if lost.all() else of_version & Showing.scenario.in_(listed)
                 outdated.append(_Section(legend, which, outdated=True))
         counting = and_(true(), *(~section.which for section in outdated))
@@ -150,8 +162,8 @@ class _Table:
         """All of a section, or those of the `experts` from one number to another."""
         which = section.which & Expert.number.between(*experts) if experts else section.which
         part = (section.which, experts[1]) if experts else None
-        header, *rest = self.rows(section.legend, which, part)
-        records = _records(header, *rest)
+        header, rows, showings = self.rows(section.legend, which, part)
+        records = _records(header, rows, showings)
         if section.outdated:
             last, mark = self._last_before(section), own_name(self._row.study, "outdated")
             for record in records.values():
@@ -256,7 +268,8 @@ def _rows(
             if row.design_id or len(fixed_designs(session, row)) < 2:
                 texts = texts.where(Expert.number <= part_of[1])
             met = dict.fromkeys(map(tuple, session.connection().execute(texts)))
-            earlier = Reading.of(session, row, legend).read(*zip(*met, strict=True))[0]
+            versions, scenarios = zip(*met, strict=True)
+            earlier = Reading.of(session, row, legend).read(versions, scenarios)[0]
         found = scenario_numbers(session, row, answers, earlier)
         numbers = tuple(given or number for given, number in zip(numbers, found, strict=True))
     further = further_answers(session, row, legend, showings, whose)
