@@ -333,7 +333,7 @@ def test_a_run_that_is_too_short_goes_on(small):
 def test_chains_that_never_agree_are_a_failure_and_not_a_result(small, monkeypatch):
     RUN.patience = RUN.most = 66
     monkeypatch.setattr(chains, "MOVES", (scale.step, lapses.step))
-    with pytest.raises(NotConverged, match="R-hat"):
+    with pytest.raises(NotConverged, match="still give different shares"):
         fit_bayes(*small)
 
 
