@@ -195,6 +195,26 @@ def test_an_expert_who_answers_during_an_import_of_their_own_loses_nothing(api, 
     assert own == [(1, "no"), (2, "no"), (3, "yes"), (4, "yes")]
 
 
+def test_a_link_keeps_the_language_of_the_studies_during_a_change(api, client, between):
+    api.post("/studies", SMALL | {"language": "nl"})
+    pages = []
+    between(lambda _: pages.append(client.get("/survey/screen").text))
+    api.post(f"{WARD}/answers", content=table("a"))
+    assert {'lang="nl"' in page for page in pages} == {True}
+
+
+def test_a_pilot_stays_awaited_until_their_earlier_answers_have_arrived(api, between):
+    api.open_study()
+    api.post(f"{WARD}/rounds", {})
+    api.post(f"{WARD}/open", {"design": api.job(f"{WARD}/designs", {"scenarios": 5})["id"]})
+    api.invite(name="known", pilot=True)
+    address, awaited = f"{WARD}/experts?status=awaited", set()
+    between(lambda _: awaited.add(api.get(address)["total"]))
+    rows = table("known", header=f"{HEADER},round", more=",1")
+    api.post(f"{WARD}/answers?same_experts=true", content=rows)
+    assert (awaited, api.get(address)["total"]) == ({1}, 0)
+
+
 def test_the_same_table_sent_twice_at_once_is_stored_once(api, between):
     api.post("/studies", SMALL)
     api.post(f"{WARD}/answers", content=table("first"))

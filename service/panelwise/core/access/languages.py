@@ -4,12 +4,12 @@ from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.access.permissions import Caller
-from panelwise.core.tables.studies import StudyRow
+from panelwise.core.tables.studies import IS_SHELF, StudyRow
 
 
 def common_language(session: Session, *which: ColumnElement[bool]) -> str | None:
     """That of these studies, if there are any and they all have the same."""
-    query = select(StudyRow.document["language"].as_string()).where(*which).distinct()
+    query = select(StudyRow.document["language"].as_string()).where(~IS_SHELF, *which).distinct()
     languages = {code or "en" for code in session.scalars(query)}
     return languages.pop() if len(languages) == 1 else None
 

@@ -6,7 +6,7 @@ import numpy as np
 from sqlalchemy import ColumnElement, select, true
 from sqlalchemy.orm import Session
 
-from panelwise.core.tables.experts import Showing
+from panelwise.core.tables.experts import ARRIVED, Showing
 from panelwise.core.tables.legend import Legend
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.experts.answers import answers_with
@@ -35,4 +35,4 @@ def shown_without(session: Session, row: StudyRow, question: str) -> set[str]:
     """The ids of the showings from before this question was asked as it is now."""
     versions = all_versions(session, row)
     other = [own.id for own in versions if not same_answers(own.legend.study, row.study, question)]
-    return set(session.scalars(select(Showing.id).where(Showing.version_id.in_(other))))
+    return set(session.scalars(select(Showing.id).where(Showing.version_id.in_(other), ARRIVED)))

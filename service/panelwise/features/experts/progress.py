@@ -55,7 +55,7 @@ def _in_a_round(table: type[Showing] | type[Letter], which: ColumnElement[bool])
 
 _PAST_PILOT = and_(
     Expert.pilot,
-    _in_a_round(Showing, ~PRESENT) | _in_a_round(Letter, ~PRESENT),
+    _in_a_round(Showing, ARRIVED & ~PRESENT) | _in_a_round(Letter, ~PRESENT),
     _DONE == 0,
     ~_in_a_round(Letter, PRESENT),
 )
