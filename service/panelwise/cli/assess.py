@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from panelwise.presentation.assessments.shapes import AnswerShare, Figure, Record, Share
 
 _IN_FULL = 5
-_LISTED = 200
+LISTED = 200
 
 
 def add_arguments(parser: Parser) -> None:
@@ -76,8 +76,7 @@ def _assess_by_model(document: Any, args: argparse.Namespace) -> None:
     if args.output.suffix.lower() == ".json":
         save_records(args.output, recorder.records(assessed), _)
     else:
-        table, name = recorder.table(assessed), args.output.name
-        results = write_results(cases.table, cases.rows, [*table], [*table.values()], name)
+        results = write_results(cases.table, cases.rows, recorder.table(assessed), args.output.name)
         save(args.output, results, _)
     for note in recorder.no_group + recorder.wording.model_notes:
         warn(note, _)
@@ -108,8 +107,8 @@ def _print_cases(recorder: "Recorder", cases: "Cases") -> None:
 
     count, display = len(cases.values), recorder.display
     _ = display.translator.gettext
-    records = list(recorder.records(recorder.assessor.assess(cases.values[:_LISTED])))
-    rows = [cases.table.row_numbers[r] for r in cases.rows.reshape(count, -1)[:_LISTED, 0]]
+    records = list(recorder.records(recorder.assessor.assess(cases.values[:LISTED])))
+    rows = [cases.table.row_numbers[r] for r in cases.rows.reshape(count, -1)[:LISTED, 0]]
     general, group = recorder.no_group + recorder.wording.model_notes, recorder.assessor.group
     for record in records:
         record["notes"] = [note for note in record["notes"] if note not in general]
@@ -140,8 +139,8 @@ def _print_cases(recorder: "Recorder", cases: "Cases") -> None:
                 for row, r in zip(rows, records, strict=True)
             ),
         )
-        if count > _LISTED:
-            say(_("These are the first {some} of {count} cases.").format(some=_LISTED, count=count))
+        if count > LISTED:
+            say(_("These are the first {some} of {count} cases.").format(some=LISTED, count=count))
         say(_("For every case with its factors' contributions, write a file with -o."))
     for note in general:
         say(note)

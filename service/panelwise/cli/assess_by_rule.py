@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from panelwise.cli.assess import save_records
+from panelwise.cli.assess import LISTED, save_records
 from panelwise.cli.common.paths import save
 from panelwise.cli.common.printing import percent, print_table, say, warn
 from panelwise.cli.common.reading import about, load_table
@@ -20,8 +20,6 @@ from panelwise_analysis.rules.documents import parse_rule
 from panelwise_analysis.rules.rule import Rule
 from panelwise_design import InputError
 from panelwise_design.arrays import Floats
-
-_LISTED = 200
 
 
 def assess_by_rule(document: Any, args: argparse.Namespace) -> None:
@@ -45,12 +43,12 @@ def assess_by_rule(document: Any, args: argparse.Namespace) -> None:
                     way(r, rule.study.factor_names),
                     " ".join(note for note in r["notes"] if note not in general),
                 )
-                for row, r in zip(table.row_numbers, records[:_LISTED], strict=False)
+                for row, r in zip(table.row_numbers, records[:LISTED], strict=False)
             ),
         )
-        if len(records) > _LISTED:
+        if len(records) > LISTED:
             form = _("These are the first {some} of {count} cases. Write a file with -o.")
-            say(form.format(some=_LISTED, count=len(records)))
+            say(form.format(some=LISTED, count=len(records)))
         form = _("`share` is how often {right} at that exit, in the cases that it learned from.")
         agreed, right = _("the panel's majority agreed"), _("the rule was right")
         say(form.format(right=agreed if rule.source == "model" else right))
@@ -59,8 +57,7 @@ def assess_by_rule(document: Any, args: argparse.Namespace) -> None:
         save_records(args.output, records, _)
     else:
         columns, rows = result_columns(rule, records), np.arange(len(table))
-        content = write_results(table, rows, [*columns], [*columns.values()], args.output.name)
-        save(args.output, content, _)
+        save(args.output, write_results(table, rows, columns, args.output.name), _)
     for caution in general:
         warn(caution, _)
 
@@ -70,6 +67,5 @@ def _read(rule: Rule, table: Table) -> tuple[Table, Floats]:
     table, faults = study_table(rule.study, table), Faults()
     values = read_values(rule.study, table, "case", faults)
     faults.check()
-    if not len(table):
-        raise InputError("the table has no cases. Add a row for each under the header.")
+    table.require_rows("cases")
     return table, values

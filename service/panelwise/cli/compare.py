@@ -3,7 +3,7 @@
 import argparse
 
 from panelwise.cli.common.arguments import TABLES, Parser, whole_number
-from panelwise.cli.common.paths import save, save_table
+from panelwise.cli.common.paths import save_result, save_table
 from panelwise.cli.common.printing import show, show_progress
 from panelwise.cli.common.reading import load
 from panelwise.cli.rules import add_table_arguments, case_table, save_drawing
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
     found = compare(cases, options, show_progress)
     ending = args.output and args.output.suffix.lower()
     if ending == ".json":
-        save(args.output, found.model_dump_json(indent=2) + "\n")
+        save_result(args.output, found)
     elif ending in TABLES:
         rows = [list(result.model_dump().values()) for result in found.results]
         save_table(args.output, list(MethodScore.model_fields), rows)

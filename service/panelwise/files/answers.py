@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -94,17 +95,9 @@ class AnswerTable:
         return None if column is None else [self.table.columns[column][r] for r in self.rows]
 
 
-def read_answers(
-    study: Study,
-    table: Table,
-    *,
-    group: str | None = None,
-    yes: str | None = None,
-    no: str | None = None,
-    codes: str | None = None,
-) -> Answers:
-    """`group` names the column of each expert's centre. The others are as in `Codes`."""
-    return read_answer_table(study, table, group=group, yes=yes, no=no, codes=codes).counted()[0]
+def read_answers(study: Study, table: Table, **how: Any) -> Answers:
+    """Those that count. `how` are the options of `read_answer_table`."""
+    return read_answer_table(study, table, **how).counted()[0]
 
 
 def read_answer_table(
@@ -119,8 +112,9 @@ def read_answer_table(
     tell_settled: bool = True,
     rounds: Sequence[int] = (),
 ) -> AnswerTable:
-    """`pooled` is for a fit whose weights are the same whoever gave which answer.
+    """`group` names the column of each expert's centre. `yes`, `no` and `codes` are as in `Codes`.
 
+    `pooled` is for a fit whose weights are the same whoever gave which answer.
     With `rounds`, only the rows of those are read.
     """
     layout = layout_of(study)
@@ -272,8 +266,8 @@ def _seconds(table: Table, column: int | None, faults: Faults) -> Floats | None:
     if column is None:
         return None
     seconds = table.numbers(column, faults)
-    for r in np.flatnonzero(seconds < 0).tolist():
-        faults.add(table.row_numbers[r], "seconds", "a time cannot be negative. Leave it empty.")
+    for row in table.numbered(seconds < 0):
+        faults.add(row, "seconds", "a time cannot be negative. Leave it empty.")
     return seconds
 
 

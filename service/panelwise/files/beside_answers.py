@@ -1,7 +1,6 @@
 """What an answers table may have beside the answers: `cannot_judge`, and further questions."""
 
 from collections.abc import Mapping, Sequence
-from itertools import compress
 
 import numpy as np
 
@@ -43,13 +42,13 @@ def empty_cells(table: Table, column: int) -> Bools:
 
 
 def excusing(faults: Faults, table: Table, column: int, rows: Bools) -> Faults:
-    return faults.but(compress(table.row_numbers, rows), table.header[column])
+    return faults.but(table.numbered(rows), table.header[column])
 
 
 def check_unanswered(table: Table, column: int, unjudged: Bools, faults: Faults) -> None:
     message = "this row says that it could not be judged. Empty this cell, or that one."
     if unjudged.any():
-        for row in compress(table.row_numbers, unjudged & ~empty_cells(table, column)):
+        for row in table.numbered(unjudged & ~empty_cells(table, column)):
             faults.add(row, table.header[column], message)
 
 

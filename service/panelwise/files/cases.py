@@ -9,7 +9,7 @@ from panelwise.files.faults import Faults
 from panelwise.files.kinds import layout_of
 from panelwise.files.labels import read_labels
 from panelwise.files.tables import Table
-from panelwise_design import InputError, Study
+from panelwise_design import Study
 from panelwise_design.arrays import Floats, Ints
 
 
@@ -30,8 +30,7 @@ def read_cases(study: Study, table: Table) -> Cases:
     layout = layout_of(study)
     table = study_table(study, table, *layout.option_columns)
     columns = factor_columns(study, table, *layout.option_columns)[: len(study.factors)]
-    if not len(table):
-        raise InputError("the table has no cases. Add a row for each under the header.")
+    table.require_rows("cases")
     faults = Faults()
 
     def keys() -> list[Ints]:

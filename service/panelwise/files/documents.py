@@ -82,12 +82,10 @@ class _Builder:
         if isinstance(event, events.ScalarEvent):
             self._grow(event, 1 + len(event.value) // 100)
             value = _scalar(event)
-        elif isinstance(event, events.SequenceStartEvent):
-            self._grow(event, 1)
-            value = self._list(place, depth)
         else:
             self._grow(event, 1)
-            value = self._mapping(place, depth)
+            is_list = isinstance(event, events.SequenceStartEvent)
+            value = self._list(place, depth) if is_list else self._mapping(place, depth)
         if event.anchor:
             self._anchors[event.anchor] = value, self._size - before
         return value

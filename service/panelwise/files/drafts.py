@@ -60,8 +60,7 @@ def draft_study(table: Table, *, positive: str | None = None) -> Draft:
     table = table.headed_by(RESERVED_IDS)
     if (reasons := table.find("cannot_judge")) is not None:
         table = table.only(empty_cells(table, reasons))
-    if not len(table):
-        raise InputError("the table has no answers. Add a row for each under the header.")
+    table.require_rows("answers")
     notes = [
         "A draft: write the title and the question, put each factor's levels in order "
         "(the first is the reference), and add directions."

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from panelwise.files.faults import Faults
 from panelwise.files.labels import read_labels
 from panelwise.files.tables import Table
-from panelwise_design import InputError, limits
+from panelwise_design import limits
 
 _NAME = ("name", "expert", "naam")
 # Our own list of experts has these, and a survey link must never be stored as an attribute.
@@ -31,8 +31,7 @@ def read_experts(table: Table) -> list[ExpertRow]:
         elif len(names[e]) > limits.NAME_LENGTH:
             faults.add(number, table.header[column], f"use up to {limits.NAME_LENGTH} characters.")
     faults.check()
-    if not names:
-        raise InputError("the table has no experts. Add a row for each under the header.")
+    table.require_rows("experts")
     left_out = {column, *map(table.find, _NOT_ATTRIBUTES)}
     others = {
         name: table.columns[table.require(name)]

@@ -96,7 +96,7 @@ def read_values(
 ) -> Floats:
     """(N, F) in the `values` form. Rows outside `rows`, such as an opt-out's, are not judged."""
     values = np.empty((len(table), len(study.factors)))
-    own = faults if rows is None else faults.only(np.array(table.row_numbers)[rows].tolist())
+    own = faults if rows is None else faults.only(table.numbered(rows))
     for f, column in enumerate(factor_columns(study, table)):
         values[:, f] = read_factor(study.factors[f], table, column, use, own)
     return values

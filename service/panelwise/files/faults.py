@@ -29,9 +29,6 @@ class Faults:
         view._rows, view._heeds = self._rows, heeds
         return view
 
-    def __bool__(self) -> bool:
-        return bool(self._rows)
-
     def add(self, row: int, column: str, message: str) -> None:
         """`row` is the number in the user's file. `column` is empty for the row as a whole."""
         if self._heeds(row, column):

@@ -39,8 +39,8 @@ def read_labels(table: Table, column: int | None, faults: Faults) -> tuple[Ints,
         return np.zeros(len(table), dtype=np.int64), ("",)
     positions, names = number_labels(table.columns[column])
     if "" in names:
-        for r in np.flatnonzero(positions == names.index("")).tolist():
-            faults.add(table.row_numbers[r], table.header[column], "this is empty. Fill it in.")
+        for row in table.numbered(positions == names.index("")):
+            faults.add(row, table.header[column], "this is empty. Fill it in.")
     return positions, names
 
 

@@ -115,9 +115,13 @@ class Table:
         rows = map(self.grid.spread, range(self.header_at))
         return [row[place] for row in rows if place < len(row) and row[place]]
 
+    def numbered(self, rows: Bools) -> list[int]:
+        """The `row_numbers` of these rows."""
+        return list(compress(self.row_numbers, rows.tolist()))
+
     def only(self, kept: Bools) -> "Table":
         """With these rows, which keep their numbers."""
-        grid, dropped = self.grid, set(compress(self.row_numbers, ~kept))
+        grid, dropped = self.grid, set(self.numbered(~kept))
         rows = [at for at, number in enumerate(grid.numbers) if number not in dropped]
         cells, numbers = [grid.rows[at] for at in rows], [grid.numbers[at] for at in rows]
         return Table(self.name, replace(grid, rows=cells, numbers=numbers), self.header_at)
@@ -172,6 +176,10 @@ class Table:
                 hint = f"Add it, or rename {hint.removeprefix('Use ')}"
             raise InputError(f"there is no column with this name. {hint}", names[0])
         return position
+
+    def require_rows(self, what: str) -> None:
+        if not len(self):
+            raise InputError(f"the table has no {what}. Add a row for each under the header.")
 
     def notation(self, column: int) -> Notation:
         """How `1,500` reads in a column: as its other cells show, or else the other columns."""

@@ -76,8 +76,8 @@ def _read_source(study: Study, table: Table) -> _Source:
         fixed = (numbers[estimates] == 0) & np.equal(table.columns[errors], "NA")
         if not all(map(is_unknown, table.columns[errors])):
             numbers[errors] = np.where(fixed, 0.0, table.numbers(errors, faults))
-    free = np.compress(~fixed, table.row_numbers).tolist()
-    terms = np.nan_to_num(table.convert(names, reader, faults.only(free)), nan=NO_WEIGHT - 1)
+    of_free = faults.only(table.numbered(~fixed))
+    terms = np.nan_to_num(table.convert(names, reader, of_free), nan=NO_WEIGHT - 1)
     rows = _rows_of_terms(table, names, terms.astype(int).tolist(), numbers, faults)
     faults.check()
     if missing := [f"'{term}'" for k, term in enumerate(reader.terms) if k not in rows]:

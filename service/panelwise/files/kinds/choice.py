@@ -12,7 +12,6 @@ from panelwise.files.grid import Labelled
 from panelwise.files.kinds.layout import Codes, Drafted, Found, Layout, Reader
 from panelwise.files.labels import CODE, label_key, natural_order
 from panelwise_design import InputError, limits
-from panelwise_design.arrays import Floats
 from panelwise_design.cells import shown
 from panelwise_design.errors import choices_hint
 from panelwise_design.notation import Notation
@@ -49,14 +48,6 @@ class ChoiceLayout(Layout):
         while not own.isdisjoint(map(str, range(first, first + count))):
             first += 100
         return range(first, first + count)
-
-    @cached_property
-    def _names(self) -> Sequence[str]:
-        """Of the answers, in a table."""
-        return self.study.choices
-
-    def answer_cells(self, given: Floats) -> Sequence[object]:
-        return [self._names[c] for c in given.astype(int).tolist()]
 
     def check_cells(self, cells: Collection[str], codes: Codes, *, exported: bool) -> None:
         self._listed(codes)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,19 +67,20 @@ class Layout(ABC):
 
     def stored(self, answer: str, field: str = "answer") -> float:
         """An answer as the API names it, as it is stored."""
-        return self._position(answer, self.study.choices, field)
+        folded = [fold(name) for name in self.study.choices]
+        if fold(answer) not in folded:
+            hint = choices_hint(answer, self.study.choices)
+            raise InputError(f"{shown(answer)} is not an answer here. {hint}", field)
+        return folded.index(fold(answer))
 
     def answer(self, stored: float) -> str:
         """The reverse of `stored`."""
         return self.study.choices[int(stored)]
 
-    @staticmethod
-    def _position(answer: str, names: Sequence[str], field: str) -> int:
-        folded = [fold(name) for name in names]
-        if fold(answer) not in folded:
-            hint = choices_hint(answer, names)
-            raise InputError(f"{shown(answer)} is not an answer here. {hint}", field)
-        return folded.index(fold(answer))
+    @cached_property
+    def _names(self) -> Sequence[str]:
+        """Of the answers, in a table."""
+        return self.study.choices
 
     @abstractmethod
     def answer_reader(self, codes: Codes, notation: Notation) -> Reader: ...
@@ -107,11 +109,8 @@ class Layout(ABC):
     ) -> tuple[Floats, Ints, Floats]:
         """As `read_scenarios`, and the (N,) answers as they are stored."""
         values, rows = self.read_scenarios(table, "answer", keys, faults)
-        return (
-            values,
-            rows,
-            self.read_column(table, table.require(self.answer_column), codes, faults),
-        )
+        given = self.read_column(table, table.require(self.answer_column), codes, faults)
+        return values, rows, given
 
     def read_decisions(self, table: Table, rows: Ints, codes: Codes, faults: Faults) -> Floats:
         """(N,) the choices in a table of cases whose profiles are on these (N, J) rows."""
@@ -130,7 +129,7 @@ class Layout(ABC):
 
     def answer_cells(self, given: Floats) -> Sequence[object]:
         """(N,) stored answers, as a table has them."""
-        return [self.study.choices[c] for c in given.astype(int).tolist()]
+        return [self._names[c] for c in given.astype(int).tolist()]
 
     def answer_columns(self, values: Floats, given: Floats) -> Columns:
         """The scenarios and their answers, each on the same number of rows."""

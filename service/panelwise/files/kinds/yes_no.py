@@ -1,9 +1,11 @@
 """A row for each scenario, with yes or no in `answer`."""
 
+from collections.abc import Sequence
+from functools import cached_property
+
 from panelwise.files.kinds.layout import Codes, Drafted, Found, Layout
 from panelwise.files.labels import YesNo, label_key
 from panelwise_design import InputError
-from panelwise_design.arrays import Floats
 from panelwise_design.cells import YES_NO_WORDS, shown
 from panelwise_design.notation import Notation
 
@@ -34,6 +36,6 @@ class YesNoLayout(Layout):
     def answer_reader(self, codes: Codes, notation: Notation) -> YesNo:
         return YesNo(self.study, codes.yes, codes.no)
 
-    def answer_cells(self, given: Floats) -> list[str]:
-        words = self.study.kind.labels if YesNo(self.study).reverses else self.study.choices
-        return [words[c] for c in given.astype(int).tolist()]
+    @cached_property
+    def _names(self) -> Sequence[str]:
+        return self.study.kind.labels if YesNo(self.study).reverses else self.study.choices

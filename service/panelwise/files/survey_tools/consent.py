@@ -34,9 +34,10 @@ def without_consent(
 
     `named` is the column, where the user names it. `codes` are those for yes and no.
     """
-    if named == ELSEWHERE and table.find(named) is None:
-        return np.zeros(len(table), dtype=bool)
-    column = table.require(named) if named else _column(study, table)
+    if named:
+        column = table.find(named) if named == ELSEWHERE else table.require(named)
+    else:
+        column = _column(study, table)
     if column is None:
         return np.zeros(len(table), dtype=bool)
     # A tick is 1 or 0, whichever codes the scenarios' answers have.

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+
+import numpy as np
 
 from panelwise.files.faults import name_rows
 from panelwise.files.labels import label_key
@@ -42,7 +43,7 @@ def find_respondents(
         if tests:
             rows = name_rows(table.row_numbers[r] for r in tests)
             notes.append(f"Left out as previews, tests or spam: {rows}.")
-        table = _without(table, {*range(headers), *tests})
+        table = table.only(~np.isin(np.arange(len(table)), [*range(headers), *tests]))
     if expert:
         column = table.require(expert)
     elif any(name.endswith("_complete") or name == "Complete?" for name in table.header):
@@ -97,14 +98,3 @@ def _qualtrics_tests(table: Table, headers: int) -> set[int]:
         for r, cell in enumerate(table.columns[column])
         if label_key(cell) in tests
     }
-
-
-def _without(table: Table, left_out: set[int]) -> Table:
-    numbers = {table.row_numbers[r] for r in left_out}
-    kept = [at for at, number in enumerate(table.grid.numbers) if number not in numbers]
-    grid = replace(
-        table.grid,
-        rows=[table.grid.rows[at] for at in kept],
-        numbers=[table.grid.numbers[at] for at in kept],
-    )
-    return Table(table.name, grid, table.header_at)

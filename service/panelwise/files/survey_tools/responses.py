@@ -86,15 +86,15 @@ def read_responses(
             notes.append(f"No column such as {example} holds “{study.asking(question).question}”")
     answered = np.asarray(~np.isnan(choices).all(axis=1))
     _check_blocks(table, design, places, answered)
-    counted = faults.only(np.array(table.row_numbers)[answered].tolist())
+    counted = faults.only(table.numbered(answered))
     who, ids = read_labels(table, id_column, counted)
     refused = without_consent(study, table, who, consent, (yes, no), faults)
     reasons = {"for lack of consent": refused}
     for mark in ("pilot", "excluded"):
         reasons[f"as '{mark}'"] = np.isin(who, who[read_marks(table, table.find(mark), faults)])
     for reason, left_out in reasons.items():
-        if (answered & left_out).any():
-            notes.append(f"Left out {reason}: {_rows(table, answered & left_out)}.")
+        if numbers := table.numbered(answered & left_out):
+            notes.append(f"Left out {reason}: {name_rows(numbers)}.")
             choices[left_out] = np.nan
     _check_answered_once(table, id_column, who, ~np.isnan(choices), faults)
     groups = None if group is None else read_groups(study, table, group, who, counted)
@@ -168,10 +168,6 @@ def _check_answered_once(
             )
             faults.add(table.row_numbers[r], table.header[id_column], message)
         seen[key] = before | answered[r]
-
-
-def _rows(table: Table, rows: Bools) -> str:
-    return name_rows(table.row_numbers[r] for r in np.flatnonzero(rows).tolist())
 
 
 def _or_skipped(reader: Reader) -> Reader:
