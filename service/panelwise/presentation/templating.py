@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
 from panelwise.files.markdown import as_html, as_text
 from panelwise.presentation.charts.svg import svg
@@ -43,3 +44,11 @@ def environment(language: str = "en", root: str = "") -> Environment:
 
 def render(template: str, /, *, language: str = "en", root: str = "", **context: Any) -> str:
     return environment(language, root).get_template(template).render(context)
+
+
+def inline_styles(sheet: str) -> Markup:
+    """For a page that needs no other file: the shared style sheet, this one, and that for print."""
+    shared, own, printed = (
+        (STATIC / f"{n}.css").read_text("utf-8") for n in ("app", sheet, "print")
+    )
+    return Markup(f"{shared}{own}@media print {{{printed}}}")

@@ -37,20 +37,20 @@ class CaseReader:
             for f in study.factors
         ]
 
-    def one(self, case: object, field: str = "case") -> Floats:
+    def one(self, case: object) -> Floats:
         """(1, F) or (1, J, F)"""
         problems: list[Problem] = []
-        values = self._case(case, field, problems)
+        values = self._case(case, "case", problems)
         if problems:
             raise InputError(problems=problems[:_MOST_PROBLEMS])
         return np.array([values])
 
-    def many(self, cases: Sequence[object], field: str = "cases") -> Floats:
+    def many(self, cases: Sequence[object]) -> Floats:
         """(N, F) or (N, J, F). A fault is named as `cases[3].birth_weight`."""
         problems: list[Problem] = []
         rows = []
         for n, case in enumerate(cases):
-            rows.append(self._case(case, f"{field}[{n}]", problems))
+            rows.append(self._case(case, f"cases[{n}]", problems))
             if len(problems) >= _MOST_PROBLEMS:
                 break
         if problems:

@@ -179,7 +179,7 @@ class EveryoneRecord(Figure):
     appropriateness: NotRequired[AppropriatenessRecord | None]
 
 
-class _OfGroup(TypedDict, total=False):
+class Proviso(TypedDict, total=False):
     group: Annotated[
         str | None,
         Field(
@@ -188,15 +188,10 @@ class _OfGroup(TypedDict, total=False):
         ),
     ]
     everyone: Annotated[EveryoneRecord, Field(description="Only where a group was asked for.")]
-
-
-class Proviso(_OfGroup):
-    protocol: NotRequired[
-        Annotated[ProtocolRecord, Field(description="Only where a knockout could settle the case.")]
+    protocol: Annotated[
+        ProtocolRecord, Field(description="Only where a knockout could settle the case.")
     ]
-    patterns: NotRequired[
-        Annotated[list[PatternRecord], Field(description="Only where one bears on the case.")]
-    ]
+    patterns: Annotated[list[PatternRecord], Field(description="Only where one bears on the case.")]
 
 
 class _Said(TypedDict):

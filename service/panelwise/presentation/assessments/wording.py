@@ -46,12 +46,6 @@ class Wording:
         self.forbidden = t.gettext(
             "This case is outside the study: the experts were not shown this combination."
         )
-        self._averaged = t.gettext(
-            "The result is averaged over what is unknown. Knowing it all could give anything from "
-            "%(low)s to %(high)s."
-        )
-        self._overruled = t.gettext("Only the protocol could give the other answer.")
-        self._find_out = t.gettext("Most worth finding out: %(factor)s.")
 
     def interval(self, share: Share | AnswerShare) -> str:
         """Empty where the model gives none."""
@@ -113,15 +107,20 @@ class Wording:
 
     def unknowns(self, unknowns: UnknownsRecord, place: int, *, by_protocol: bool) -> str:
         """`by_protocol`: nothing but a knockout could reverse the answer."""
-        low, high = map(self.display.figure, (unknowns["low"], unknowns["high"]))
-        span = self._averaged % {"low": low, "high": high}
+        _, figure = self._t.gettext, self.display.figure
+        span = _(
+            "The result is averaged over what is unknown. Knowing it all could give anything from "
+            "%(low)s to %(high)s."
+        ) % {"low": figure(unknowns["low"]), "high": figure(unknowns["high"])}
         could = unknowns["could_reverse"]
         if could and by_protocol:
-            return f"{span} {self._overruled}"
+            return span + " " + _("Only the protocol could give the other answer.")
         return " ".join(filter(None, [span, self.display.reversal(could), self.find_out(place)]))
 
     def find_out(self, place: int) -> str:
-        return self._find_out % {"factor": self._name(place)}
+        return self._t.gettext("Most worth finding out: %(factor)s.") % {
+            "factor": self._name(place)
+        }
 
     def _name(self, place: int) -> str:
         j, f = divmod(place, len(self._factors))

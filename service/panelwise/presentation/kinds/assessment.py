@@ -61,14 +61,9 @@ class AssessmentDisplay(ABC):
 
     def result_columns(self, assessed: Assessments) -> Columns:
         """Of a table of cases: a cell for each case, or for each of its options."""
-        return {
-            name: or_blank(figures, assessed.probability)
-            for name, figures in (
-                (self.figure_name, assessed.probability),
-                ("low", assessed.low),
-                ("high", assessed.high),
-            )
-        }
+        lead = assessed.probability
+        low, high = or_blank(assessed.low, lead), or_blank(assessed.high, lead)
+        return {self.figure_name: lead, "low": low, "high": high}
 
     def against_majority(self, answers: Ints, probability: Floats) -> bool:
         """Whether any of a protocol's answers goes against what most experts say of a case."""
@@ -147,24 +142,6 @@ class AssessmentDisplay(ABC):
 
     def _is_open(self, unknowns: UnknownsRecord) -> bool:
         return unknowns["low"] <= 0.5 < unknowns["high"]
-
-    @property
-    @abstractmethod
-    def legend(self) -> str:
-        """Of the bars that show contributions."""
-
-    @property
-    def directions(self) -> tuple[str, str]:
-        """What a bar to the left says, and one to the right."""
-        return self.translator.gettext("Against"), self.translator.gettext("For")
-
-    @property
-    def scale(self) -> str:
-        """What the bars are measured in."""
-        return self.translator.gettext(
-            "Each is the factor's contribution in log-odds, against its average level. Under 0.1 "
-            "there is no colour."
-        )
 
     def contribution(self, size: float) -> str:
         return self.translator.number(size, 2, signed=True)

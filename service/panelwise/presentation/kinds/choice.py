@@ -71,6 +71,10 @@ class ChoiceDisplay(Display):
             optional=True,
         )
         self.model_note = f"Each answer has its own weights, for its log-odds against {first}."
+        self.legend = translator.gettext(
+            "A green bar to the right (+) speaks for that answer rather than the others, and a red "
+            "bar to the left (−) against it."
+        )
 
     @property
     def offered(self) -> list[Offered]:
@@ -122,13 +126,6 @@ class ChoiceDisplay(Display):
 
     def _is_open(self, unknowns: UnknownsRecord) -> bool:
         return unknowns["could_reverse"]
-
-    @property
-    def legend(self) -> str:
-        return self.translator.gettext(
-            "A green bar to the right (+) speaks for that answer rather than the others, and a red "
-            "bar to the left (−) against it."
-        )
 
     def pattern(self, pattern: Pattern, parts: dict[str, str]) -> str:
         _, answer = self.translator.gettext, pattern.choice or ""

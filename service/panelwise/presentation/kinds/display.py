@@ -62,6 +62,10 @@ class Display(AssessmentDisplay):
     threshold: Threshold | None = None
     leading: str
     """What an assessment gives first."""
+    legend: str
+    """Of the bars that show contributions."""
+    counted: str = ""
+    """How statistics count answers as right or wrong, where that needs saying."""
 
     # Parts of English sentences.
     answered_with: str
@@ -91,15 +95,17 @@ class Display(AssessmentDisplay):
         """What the expected error is that of, after "a new case's"."""
         self.figure_heading = translator.gettext("probability")
         self.contributions = translator.gettext("in log-odds")
+        self.directions = translator.gettext("Against"), translator.gettext("For")
+        """What a bar to the left says, and one to the right."""
+        self.scale = translator.gettext(
+            "Each is the factor's contribution in log-odds, against its average level. Under 0.1 "
+            "there is no colour."
+        )
+        """What the bars are measured in."""
 
     def _share_choosing(self, answer: str) -> str:
         form = self.translator.gettext("The share of experts who would choose “%(answer)s”")
         return form % {"answer": answer}
-
-    @property
-    def counted(self) -> str:
-        """How statistics count answers as right or wrong, where that needs saying."""
-        return ""
 
     def label(self, answer: str) -> str:
         """Of an answer, or of a real decision, as the API names it or once did."""

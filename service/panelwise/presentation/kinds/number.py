@@ -73,12 +73,13 @@ class NumberDisplay(GradedDisplay):
         upper = {"number": self._exactly(kind.edges[kind.middle - 1])}
         self.accepted = translator.gettext("%(number)s or more") % upper
         self.erring = translator.gettext("median, in hundredths of the range,")
-
-    @property
-    def counted(self) -> str:
-        return self.translator.gettext(
+        self.counted = translator.gettext(
             "A number counts as the band that it lies in, one of 13 that divide its range."
         )
+        self.scale = translator.gettext(
+            "Each is how far the factor moves the median, against its average level. Under "
+            "%(least)s there is no colour."
+        ) % {"least": self._exactly(COLOUR_FROM * self.strong)}
 
     def _exactly(self, number: float) -> str:
         return self.translator.level(number, self.limits.unit)
@@ -163,13 +164,6 @@ class NumberDisplay(GradedDisplay):
     def too_open(self, unknowns: UnknownsRecord) -> str:
         text = self.translator.gettext("No median: it depends too much on what is not known.")
         return text if unknowns["high"] - unknowns["low"] > _TOO_OPEN * self._span else ""
-
-    @property
-    def scale(self) -> str:
-        return self.translator.gettext(
-            "Each is how far the factor moves the median, against its average level. Under "
-            "%(least)s there is no colour."
-        ) % {"least": self._exactly(COLOUR_FROM * self.strong)}
 
     def contribution(self, size: float) -> str:
         return self.translator.number(size, self._digits, signed=True)

@@ -31,6 +31,10 @@ class PickOneDisplay(Display):
             self.labels[:count] = (numbered % {"number": n} for n in study.option_names)
         self.answered_with = f"one of {count} options"
         self.answered_with += f", or “{study.opt_out}”" if study.opt_out else ""
+        self.legend = translator.gettext(
+            "A green bar to the right (+) speaks for that option, and a red bar to the left (−) "
+            "against it."
+        )
 
     @property
     def offered(self) -> list[Offered]:
@@ -40,13 +44,6 @@ class PickOneDisplay(Display):
             )
             for n, (name, label) in enumerate(zip(self.study.choices, self.labels, strict=True), 1)
         ]
-
-    @property
-    def legend(self) -> str:
-        return self.translator.gettext(
-            "A green bar to the right (+) speaks for that option, and a red bar to the left (−) "
-            "against it."
-        )
 
     def headline(self, probability: Floats, n: int) -> Place:
         return n, int(probability[n].argmax())

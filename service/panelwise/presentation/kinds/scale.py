@@ -11,10 +11,12 @@ from panelwise.presentation.kinds.assessment import Columns
 from panelwise.presentation.kinds.choice import answer_columns, numbered
 from panelwise.presentation.kinds.display import Display, Offered, Threshold
 from panelwise.presentation.kinds.yes_no import YesNoDisplay
-from panelwise.presentation.language import Translator
+from panelwise.presentation.language import N_, Translator
 from panelwise_analysis.assessing.assessor import Assessments
 from panelwise_analysis.models.patterns import Pattern
 from panelwise_design import Study
+
+_BY_GRADE = N_("A hit is the very grade: a near miss does not count.")
 
 
 class GradedDisplay(Display):
@@ -23,6 +25,14 @@ class GradedDisplay(Display):
     favoured = "a higher answer"
     accepts = "gives a high answer"
     _extremes: tuple[str, str]
+
+    def __init__(self, study: Study, translator: Translator):
+        super().__init__(study, translator)
+        self.legend = translator.gettext(
+            "A green bar to the right (+) speaks for a higher answer, and a red bar to the left "
+            "(−) for a lower one."
+        )
+        self.directions = translator.gettext("Lower"), translator.gettext("Higher")
 
     def share_of(self, name: str) -> str:
         choices = self.study.choices
@@ -52,17 +62,6 @@ class GradedDisplay(Display):
             (_("Most in favour of a higher answer"), record, "green"),
             (_("Most in favour of a lower answer"), record, "red"),
         ]
-
-    @property
-    def legend(self) -> str:
-        return self.translator.gettext(
-            "A green bar to the right (+) speaks for a higher answer, and a red bar to the left "
-            "(−) for a lower one."
-        )
-
-    @property
-    def directions(self) -> tuple[str, str]:
-        return self.translator.gettext("Lower"), self.translator.gettext("Higher")
 
     def pattern(self, pattern: Pattern, parts: dict[str, str]) -> str:
         if pattern.holders:
@@ -105,10 +104,7 @@ class ScaleDisplay(GradedDisplay):
             self.reporting += f" {appropriateness.METHOD}"
         first, *_, last = (one.label for one in self.exported)
         self.answered_with = f"one of {len(self.labels)} grades, from “{first}” to “{last}”"
-
-    @property
-    def counted(self) -> str:
-        return _by_grade(self.translator)
+        self.counted = translator.gettext(_BY_GRADE)
 
     @property
     def offered(self) -> list[Offered]:
@@ -189,7 +185,7 @@ class CertaintyDisplay(YesNoDisplay):
             parts = (surely, no), (probably, no), (probably, yes), (surely, yes)
             self.labels = [degree % {"answer": answer} for degree, answer in parts]
         self.answered_with += ", either surely or probably"
-        self.reported = "each answer"
+        self.reported, self.counted = "each answer", _(_BY_GRADE)
 
     def told(self, shares: Sequence[float]) -> list[tuple[str, float]]:
         return [(self._yes, sum(shares[self.study.kind.middle :]))]
@@ -201,13 +197,5 @@ class CertaintyDisplay(YesNoDisplay):
         return {"no": self._no, "yes": self._yes}.get(answer) or super().label(answer)
 
     @property
-    def counted(self) -> str:
-        return _by_grade(self.translator)
-
-    @property
     def offered(self) -> list[Offered]:
         return numbered(CertaintyLayout(self.study), self.labels)
-
-
-def _by_grade(t: Translator) -> str:
-    return t.gettext("A hit is the very grade: a near miss does not count.")

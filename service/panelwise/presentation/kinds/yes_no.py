@@ -22,6 +22,10 @@ class YesNoDisplay(Display):
         self.leading = self._share_choosing(self._yes)
         self.answered_with = f"“{study.positive}” or “{study.negative}”"
         self.accepts = f"chooses “{study.positive}”"
+        self.legend = translator.gettext(
+            "A green bar to the right (+) speaks for “%(positive)s”, and a red bar to the left "
+            "(−) for “%(negative)s”."
+        ) % {"positive": self._yes, "negative": self._no}
 
     @property
     def decisions(self) -> list[Offered]:
@@ -50,13 +54,6 @@ class YesNoDisplay(Display):
     def sides(self, record: OneAssessment) -> list[tuple[str, Share, str]]:
         colours = (self._yes, "green"), (self._no, "red")
         return [(self._in_favour(label), record, colour) for label, colour in colours]
-
-    @property
-    def legend(self) -> str:
-        return self.translator.gettext(
-            "A green bar to the right (+) speaks for “%(positive)s”, and a red bar to the left "
-            "(−) for “%(negative)s”."
-        ) % {"positive": self._yes, "negative": self._no}
 
     def pattern(self, pattern: Pattern, parts: dict[str, str]) -> str:
         answer = self._yes if pattern.favours else self._no

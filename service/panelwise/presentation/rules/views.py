@@ -2,8 +2,6 @@
 
 from typing import Any, NamedTuple
 
-from markupsafe import Markup
-
 from panelwise.presentation.language import translator
 from panelwise.presentation.rules.stamps import Stamp, stamp_line
 from panelwise.presentation.rules.totals import chance_heading, total_rows
@@ -19,7 +17,7 @@ from panelwise.presentation.rules.words import (
     reach,
     scope,
 )
-from panelwise.presentation.templating import STATIC, render
+from panelwise.presentation.templating import inline_styles, render
 from panelwise_analysis.rules.applying import paths
 from panelwise_analysis.rules.rule import Rate, Rule, Score, exits
 
@@ -177,7 +175,5 @@ def _card_height(view: dict[str, Any]) -> float:
 
 def card_html(rule: Rule, stamp: Stamp | None = None) -> str:
     """The pocket card as one file that needs nothing else."""
-    sheets = {n: (STATIC / f"{n}.css").read_text("utf-8") for n in ("app", "rules", "print")}
-    styles = Markup(f"{sheets['app']}{sheets['rules']}@media print {{{sheets['print']}}}")
-    view = rule_context(rule, stamp)
+    view, styles = rule_context(rule, stamp), inline_styles("rules")
     return render("rules/card_file.html", language=rule.language, view=view, styles=styles)
