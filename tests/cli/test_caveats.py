@@ -78,3 +78,12 @@ def test_a_bayes_summary_has_the_ml_table_and_says_whose_figures_it_shows(files)
 def test_a_model_that_wins_by_noise_is_not_named_alone(files):
     text = words("compare-models", *files(6), "--models", "logit", "mixed")
     assert "About as good" in text
+
+
+def test_a_list_of_cases_rounds_no_share_to_nobody_or_everybody(tmp_path):
+    study, weights, cases, model = (tmp_path / n for n in ("s.json", "w.csv", "c.csv", "m.json"))
+    study.write_text(json.dumps(WARD))
+    weights.write_text("term,estimate\nconstant,-30\nage,0.5\nfrail=Yes,0\n")
+    cases.write_text("age,frail\n" + "40,No\n80,No\n" * 3)
+    run("import-model", study, weights, "-o", model)
+    assert "2 <0.1% 3 >99.9%" in words("assess", model, cases)

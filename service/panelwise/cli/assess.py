@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from panelwise.cli.common.arguments import TABLES, Parser
 from panelwise.cli.common.paths import save
-from panelwise.cli.common.printing import percent, print_table, say, warn
+from panelwise.cli.common.printing import print_table, say, warn
 from panelwise.cli.common.reading import about, asked, load, load_table
 
 if TYPE_CHECKING:
@@ -148,8 +148,8 @@ def _print_cases(recorder: "Recorder", cases: "Cases") -> None:
 
 def _figures(recorder: "Recorder", share: "Share | AnswerShare | Figure") -> list[str]:
     if "probability" in share:
-        decimal = recorder.display.translator.decimal
-        return [percent(x, 1, decimal) for x in (share["probability"], share["low"], share["high"])]
+        shares = share["probability"], share["low"], share["high"]
+        return ["" if x is None else recorder.display.translator.percent(x, 1) for x in shares]
     own = share["median"], share["low"], share["high"]
     return ["" if number is None else recorder.display.figure(number) for number in own]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from panelwise.cli.assess import LISTED, save_records
 from panelwise.cli.common.paths import save
-from panelwise.cli.common.printing import percent, print_table, say, warn
+from panelwise.cli.common.printing import print_table, say, warn
 from panelwise.cli.common.reading import about, load_table
 from panelwise.files.assessed import write_results
 from panelwise.files.factors import read_values, study_table
@@ -38,7 +38,7 @@ def assess_by_rule(document: Any, args: argparse.Namespace) -> None:
                 (
                     row,
                     r["headline"],
-                    percent(r["share"], 1, speech.decimal),
+                    None if r["share"] is None else speech.percent(r["share"], 1),
                     r.get("total"),
                     way(r, rule.study.factor_names),
                     " ".join(note for note in r["notes"] if note not in general),

@@ -4,7 +4,7 @@ import argparse
 
 from panelwise.cli.common.arguments import Parser
 from panelwise.cli.common.paths import save_result
-from panelwise.cli.common.printing import percent, say, show, show_progress, warn
+from panelwise.cli.common.printing import say, show, show_progress, warn
 from panelwise.cli.common.reading import load_design, load_prior, load_study, load_table
 
 
@@ -19,6 +19,7 @@ def add_arguments(parser: Parser) -> None:
 def run(args: argparse.Namespace) -> None:
     from panelwise.files.designs import read_stated_prior
     from panelwise.presentation.reports.design import design_tables, headline
+    from panelwise.presentation.reports.words import percent
     from panelwise_design.efficiency import beside_ours
 
     study = load_study(args.study)
@@ -39,6 +40,6 @@ def run(args: argparse.Namespace) -> None:
         say(f"There is no design of ours to set beside it: {result.refusal}")
     else:
         say(f"Ours: {headline(result.ours)}")
-        say(f"The given design is {percent(result.efficiency)} as efficient as ours.")
+        say(f"The given design is {percent(result.efficiency, 1)} as efficient as ours.")
     for warning in result.given.warnings:
         warn(warning)

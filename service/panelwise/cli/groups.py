@@ -4,7 +4,7 @@ import argparse
 
 from panelwise.cli.common.arguments import Parser
 from panelwise.cli.common.paths import save_result
-from panelwise.cli.common.printing import percent, show, warn, warn_if_simulated
+from panelwise.cli.common.printing import show, warn, warn_if_simulated
 from panelwise.cli.common.reading import asked, load_answers, load_study
 
 
@@ -20,6 +20,7 @@ def run(args: argparse.Namespace) -> None:
     from panelwise.presentation.kinds import display_of
     from panelwise.presentation.reports import groups
     from panelwise.presentation.reports.scenarios import scenario_table
+    from panelwise.presentation.reports.words import percent
     from panelwise_analysis.transfer.groups import compare_groups
     from panelwise_design import InputError
 
@@ -38,6 +39,6 @@ def run(args: argparse.Namespace) -> None:
     for case in found.parting[:3]:
         shares = zip(found.groups, case.shares, strict=True)
         answer = display_of(study).share_of(case.choice)
-        told = ", ".join(f"{group.name} {percent(share.value, 0)}" for group, share in shares)
+        told = ", ".join(f"{group.name} {percent(share.value)}" for group, share in shares)
         note = "One of the widest gaps among random cases. Unless groups differ, it may be chance."
         show(scenario_table(f"Would choose “{answer}”: {told}", study, case.profiles, note))

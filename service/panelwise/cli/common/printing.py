@@ -12,10 +12,6 @@ _IN_ASCII = {"≥": ">=", "≤": "<=", "–": "-", "×": "x", "²": "2", "†": 
 _IN_ASCII |= {"α": "alpha", "λ": "lambda", "ρ": "rho", "χ": "chi"} | dict.fromkeys("“”‘’", "'")
 
 
-def percent(share: float | None, digits: int = 1, decimal: str = ".") -> str:
-    return "" if share is None else f"{share:.{digits}%}".replace(".", decimal)
-
-
 def say(text: str = "") -> None:
     """A paragraph."""
     print(textwrap.fill(_printable(text), _WIDTH))

@@ -115,7 +115,7 @@ def frontier_chart(rule: Rule) -> Drawing:
 
 def comparison_chart(comparison: MethodComparison, width: float = 640) -> Drawing:
     """A panel for each share: a dot for each method's mean, and a line of two standard errors."""
-    results = comparison.results
+    results, percent = comparison.results, translator().percent
     low = math.floor(20 * min(r.balanced_accuracy - 2 * r.se for r in results) - 0.01) / 20
     high = min(math.ceil(20 * max(r.balanced_accuracy + 2 * r.se for r in results) + 0.01) / 20, 1)
     x, y = Scale(low, high, 150, width - 58), 8.0
@@ -133,7 +133,7 @@ def comparison_chart(comparison: MethodComparison, width: float = 640) -> Drawin
             fill = d.AXIS if result.cues_used is None else d.ACCENT
             drawing.add(Label(0, at, method_name(result.method)))
             drawing.add(Line(x(mean - 2 * result.se), at, x(mean + 2 * result.se), at, fill, 2))
-            drawing.add(Dot(x(mean), at, 4.5, fill), Label(width, at, f"{mean:.1%}", "end"))
+            drawing.add(Dot(x(mean), at, 4.5, fill), Label(width, at, percent(mean, 1), "end"))
         y = bottom + 44
     drawing.height = y - 24
     return drawing
