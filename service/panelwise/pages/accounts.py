@@ -41,14 +41,11 @@ def sign_in_page(request: Request, db: Db, next: str = "") -> Response:
 async def return_page(request: Request, base_url: BaseUrl) -> Response:
     page = _public(request, "accounts/returned.html", refusal=None)
     try:
-        await browser.return_from_provider(request, page, base_url)
+        await browser.Browser(request, page, base_url).return_from_provider()
     except InputError as error:
-        return _public(
-            request,
-            "accounts/returned.html",
-            status_of(error),
-            refusal=said(error.problems[0].message, status_of(error), browser_language(request)),
-        )
+        status = status_of(error)
+        refusal = said(error.problems[0].message, status, browser_language(request))
+        return _public(request, "accounts/returned.html", status, refusal=refusal)
     return page
 
 

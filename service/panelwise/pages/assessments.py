@@ -1,10 +1,10 @@
 """The assessment page. A case comes in a request's body, and is neither stored nor logged."""
 
-from hashlib import sha256
 from typing import Any
 
 from fastapi import Request, Response
 
+from panelwise.core.access.tokens import digest
 from panelwise.features.assessments.published import load_published
 from panelwise.features.studies.access import MayAssess
 from panelwise.features.studies.service import summary_of
@@ -21,7 +21,7 @@ router = page_router()
 
 def _sign_in(request: Request) -> str:
     """Tells one sign-in from the next, and says nothing of its cookie."""
-    return sha256(f"assess {request.cookies.get(COOKIE)}".encode()).hexdigest()[:16]
+    return digest(f"assess {request.cookies.get(COOKIE)}")[:16]
 
 
 @router.get("/studies/{study}/assess")

@@ -91,10 +91,8 @@ def design_page(
     experts: Experts = USUAL_PANEL,
 ) -> Response:
     with study.read() as (session, row):
-        designs, round = (
-            list_products(session, DesignRow, row.id).items,
-            present_round(session, row),
-        )
+        designs = list_products(session, DesignRow, row.id).items
+        round = present_round(session, row)
         since = [
             d for d in designs if not round or round.number == 1 or d.created_at > round.created_at
         ]

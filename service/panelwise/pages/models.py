@@ -55,7 +55,7 @@ router = page_router()
 def _frame(session: Session, row: StudyRow, model_id: str | None, question: str) -> dict[str, Any]:
     """What every tab shows. The model is the one asked for, else the last made or published."""
     if model_id:
-        question = get_model(session, row.id, model_id).question or MAIN_QUESTION
+        question = get_model(session, row.id, model_id).question_id
     jobs, in_use = list_models(session, row, question).items, published_for(session, row, question)
     newest = next((job for job in jobs if job.status == "done"), None)
     if newest and in_use and published_since(session, row, in_use, newest.created_at):
@@ -92,7 +92,7 @@ def _questions(
     """Each one's wording, the query of its results, and whether it is the one that is shown."""
     made_with = select(ModelRow).filter_by(study_id=row.id, together=model and model.together)
     together: Iterable[ModelRow] = session.scalars(made_with) if model and model.together else []
-    ids = {own.question or MAIN_QUESTION: own.id for own in together if own.status == "done"}
+    ids = {own.question_id: own.id for own in together if own.status == "done"}
     return [
         (
             row.study.asking(q).question,

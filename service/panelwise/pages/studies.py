@@ -66,8 +66,7 @@ def blank_editor(request: Request, caller: Starter) -> Response:
 @router.get("/studies/{study}/define")
 def editor(study: MayManage, request: Request, base_url: BaseUrl, amend: bool = False) -> Response:
     """Between rounds, and with `amend` in one, saving drafts the next round."""
-    with study.read() as (session, row):
-        view = service.view_of(session, row, base_url)
+    view = study.view(base_url)
     amending = amend if view.frozen else view.round > 1
     return _editor(
         request,

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from fastapi import Depends, Query, Request, Response
 from starlette.datastructures import UploadFile
 
+from panelwise.core.schemas import B, validated
 from panelwise.files.limits import FILE_BYTES
 from panelwise.files.tables import Table, read_table
 from panelwise.files.writing import write_table
@@ -54,6 +55,10 @@ class File:
 
     def table(self) -> Table:
         return read_table(self.data, self.name)
+
+    def options(self, query: B) -> B:
+        """Those of the query, which the form's fields override."""
+        return validated(type(query), query.model_dump() | self.fields)
 
 
 async def _upload(request: Request) -> File:

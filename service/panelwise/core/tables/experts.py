@@ -108,6 +108,8 @@ def answer_to(question: str) -> ColumnElement[bool]:
     return (Answer.showing_id == Showing.id) & (Answer.question == question)
 
 
+FROM_FILE = Expert.reference.is_not(None) & Expert.token.is_(None)
+"""Without a link, an expert's answers from a file are all that there will be."""
 MAIN_ANSWER = answer_to(MAIN_QUESTION)
 ARRIVED = Showing.shelf.not_in(select(StudyRow.__table__.alias("shelves").c.id))
 """Every query of showings has this condition."""

@@ -18,6 +18,7 @@ from panelwise.core.database.types import (
 )
 from panelwise.core.tables.jobs import Job, MaybeOfCaseTable, MaybeOfStudy, Status
 from panelwise.core.tables.studies import OfVersion, StudyVersion
+from panelwise_design.study import MAIN_QUESTION
 
 Origin = Literal["fitted", "imported", "updated"]
 
@@ -96,6 +97,10 @@ class ModelRow(Product):
 
     version: Mapped[StudyVersion] = relationship()
     base: Mapped["ModelRow | None"] = relationship(remote_side="ModelRow.id")
+
+    @property
+    def question_id(self) -> str:
+        return self.question or MAIN_QUESTION
 
     @property
     def further(self) -> Sequence["ModelRow"]:

@@ -3,15 +3,8 @@ from fastapi import APIRouter, Request, Response
 
 from panelwise.core.access import audit
 from panelwise.core.database.paging import Page
-from panelwise.features.accounts import (
-    browser,
-    keys,
-    members,
-    password_mail,
-    schemas,
-    sign_in,
-    users,
-)
+from panelwise.features.accounts import keys, members, password_mail, schemas, sign_in, users
+from panelwise.features.accounts.browser import OwnBrowser
 from panelwise.features.studies.access import MayManage
 from panelwise.web.access import COOKIE, Admin, SignedIn
 from panelwise.web.context import Address, BaseUrl, Db, Paged, settings_of
@@ -21,12 +14,12 @@ router = APIRouter(tags=["Accounts"])
 
 @router.post("/session", status_code=204)
 def create_session(
-    body: schemas.Credentials, request: Request, response: Response, db: Db, address: Address
+    body: schemas.Credentials, browser: OwnBrowser, db: Db, address: Address
 ) -> None:
     """Sign a browser in."""
     user_id = sign_in.check_password(db, body, address)
     with db.write(body.username) as session:
-        browser.start_session(request, response, session, users.get_user(session, user_id))
+        browser.start_session(session, users.get_user(session, user_id))
 
 
 @router.delete("/session", status_code=204)
@@ -38,31 +31,22 @@ def delete_session(request: Request, response: Response, db: Db, caller: SignedI
 
 @router.put("/session/password", status_code=204)
 def change_password(
-    body: schemas.PasswordChange,
-    request: Request,
-    response: Response,
-    db: Db,
-    address: Address,
-    caller: SignedIn,
+    body: schemas.PasswordChange, browser: OwnBrowser, db: Db, address: Address, caller: SignedIn
 ) -> None:
     """Change your own password. Your other sessions end."""
     user_id = sign_in.check_own_password(db, caller.name, body.current_password, address)
     with db.write(caller.name) as session:
         user = users.get_user(session, user_id)
         sign_in.set_password(session, user, body.password)
-        browser.start_session(request, response, session, user)
+        browser.start_session(session, user)
 
 
 @router.post("/sign-on")
 async def begin_sign_on(
-    request: Request,
-    response: Response,
-    db: Db,
-    base_url: BaseUrl,
-    body: schemas.SignOn | None = None,
+    browser: OwnBrowser, db: Db, body: schemas.SignOn | None = None
 ) -> schemas.ProviderAddress:
     """Where a browser goes for single sign-on. A one-time link connects its account on the way."""
-    browser.sign_on_settings(request)
+    browser.sign_on_settings()
 
     def checked(token: str) -> str:
         with db.read() as session:
@@ -70,22 +54,15 @@ async def begin_sign_on(
         return token
 
     ticket = await to_thread.run_sync(checked, body.token) if body and body.token else ""
-    address = await browser.leave_for_provider(request, response, base_url, ticket)
-    return schemas.ProviderAddress(address=address)
+    return schemas.ProviderAddress(address=await browser.leave_for_provider(ticket))
 
 
 @router.post("/session/sign-on")
 async def connect_sign_on(
-    body: schemas.CurrentPassword,
-    request: Request,
-    response: Response,
-    db: Db,
-    base_url: BaseUrl,
-    address: Address,
-    caller: SignedIn,
+    body: schemas.CurrentPassword, browser: OwnBrowser, db: Db, address: Address, caller: SignedIn
 ) -> schemas.ProviderAddress:
     """Move your own account to single sign-on. Its password ends once you are back."""
-    browser.sign_on_settings(request)
+    browser.sign_on_settings()
 
     def own_ticket() -> str:
         user_id = sign_in.check_own_password(db, caller.name, body.current_password, address)
@@ -93,8 +70,7 @@ async def connect_sign_on(
             return users.issue_ticket(session, users.get_user(session, user_id), "")
 
     ticket = (await to_thread.run_sync(own_ticket)).partition("#")[2]
-    leaving = await browser.leave_for_provider(request, response, base_url, ticket)
-    return schemas.ProviderAddress(address=leaving)
+    return schemas.ProviderAddress(address=await browser.leave_for_provider(ticket))
 
 
 @router.post("/tickets/describe")
@@ -105,10 +81,10 @@ def describe_ticket(body: schemas.TicketToken, db: Db) -> schemas.TicketView:
 
 
 @router.post("/tickets/use", status_code=204)
-def use_ticket(body: schemas.TicketUse, request: Request, response: Response, db: Db) -> None:
+def use_ticket(body: schemas.TicketUse, browser: OwnBrowser, db: Db) -> None:
     """Spend a one-time link, and sign in."""
     with db.write() as session:
-        browser.start_session(request, response, session, sign_in.use_ticket(session, body))
+        browser.start_session(session, sign_in.use_ticket(session, body))
 
 
 @router.post("/password-links", status_code=204)

@@ -1,6 +1,5 @@
 """Check a record system's JWT, with configured keys only. `jku` and the like are never followed."""
 
-import hashlib
 import json
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import jwt
 from sqlalchemy import delete, exc, select
 
+from panelwise.core.access.tokens import digest
 from panelwise.core.database.connection import Database
 from panelwise.core.database.types import now
 from panelwise.core.errors import NoCredentialError
@@ -30,7 +30,7 @@ def accept_token(database: Database, token: str, audience: str) -> str | None:
     if not isinstance(claims["exp"], int | float) or claims["exp"] > (now() + _LONGEST).timestamp():
         raise NoCredentialError("The token must expire within an hour.")
     used = UsedToken(
-        digest=hashlib.sha256(json.dumps([claims["iss"], claims["jti"]]).encode()).hexdigest(),
+        digest=digest(json.dumps([claims["iss"], claims["jti"]])),
         # Kept for longer than any process, whose clock may lag, would still accept the token.
         expires_at=datetime.fromtimestamp(claims["exp"], UTC) + 5 * _LEEWAY,
     )

@@ -6,7 +6,6 @@ from fastapi import APIRouter, Query
 
 from panelwise.core.database.paging import Page
 from panelwise.core.jobs.service import JobView, get_job
-from panelwise.core.schemas import validated
 from panelwise.features.assessments.published import load_published
 from panelwise.features.decisions import candidate, importing, schemas, service
 from panelwise.features.decisions.schemas import CandidateInputs
@@ -52,7 +51,7 @@ def import_decisions(
 
     No other column is stored."""
     service.check_enabled(study.row())
-    options = validated(schemas.TableOptions, query.model_dump() | file.fields)
+    options = file.options(query)
     table = importing.scored_table(load_published(study.db, study.id), file.table(), options)
     return study.prepared(partial(importing.import_table, table=table, options=options))
 

@@ -3,7 +3,6 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 
-from panelwise.core.schemas import validated
 from panelwise.features.designs.service import load_design
 from panelwise.features.exchange import schemas, service
 from panelwise.features.experts.schemas import Naming
@@ -67,7 +66,7 @@ def import_export(
     study: MayManage, design: str, file: Upload, query: Annotated[schemas.ExportOptions, Query()]
 ) -> schemas.ImportedExport:
     """An export of Qualtrics, REDCap or LimeSurvey: all or nothing, and nothing twice."""
-    options = validated(schemas.ExportOptions, query.model_dump() | file.fields)
+    options = file.options(query)
     with study.read() as (session, row):
         definition = row.study
         numbered = service.asked_design(load_design(session, study.id, design), definition)

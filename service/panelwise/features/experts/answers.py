@@ -6,7 +6,7 @@ from itertools import chain, compress
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Select, func, select
+from sqlalchemy import ColumnElement, Select, func, select, true
 from sqlalchemy.orm import Session
 
 from panelwise.core.database.paging import Page, Window, page
@@ -17,13 +17,15 @@ from panelwise.features.experts.attributes import attribute_values, by_key
 from panelwise.features.experts.nameless import is_personal
 from panelwise.features.experts.schemas import CommentView
 from panelwise.features.studies.counting import Fate, Reading
-from panelwise.features.studies.versions import present_legend
+from panelwise.features.studies.versions import all_versions, present_legend
+from panelwise.features.studies.wording import same_answers
 from panelwise.files.attributes import groups_of, with_centres
+from panelwise.files.beside_answers import Further
 from panelwise.files.grid import transposed
 from panelwise.files.kinds import layout_of
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.cases import profiles_of
-from panelwise_design import InputError, Study
+from panelwise_design import InputError
 from panelwise_design.arrays import Bools, Ints
 from panelwise_design.study import MAIN_QUESTION
 
@@ -132,24 +134,52 @@ def load_answers(
     session: Session,
     row: StudyRow,
     *,
-    group: str | None = None,
-    ungrouped: bool = False,
     whose: ColumnElement[bool] = COUNTED,
     legend: Legend | None = None,
 ) -> Answers:
-    """The answers that count, by expert id. `group` names an attribute, such as centre.
+    """The answers that count, by expert id."""
+    return answers_with(session, row, whose, legend=legend).standing
 
-    With `ungrouped`, experts may lack it, and their group is the empty name.
-    """
-    answers = answers_with(session, row, whose, legend=legend).standing
-    return answers if group is None else grouped(session, row, answers, group, ungrouped)
+
+def further_answers(
+    session: Session,
+    row: StudyRow,
+    legend: Legend,
+    showings: Sequence[str | None],
+    among: ColumnElement[bool] | None = None,
+) -> Further:
+    """To the further questions of these showings, where they count under this version."""
+    further, among = {}, true() if among is None else among
+    for question in legend.study.question_ids[1:]:
+        stored = answers_with(session, row, among, Showing.id, legend=legend.asking(question))
+        given = dict(zip(stored.more[0], stored.answers.given.tolist(), strict=True))
+        further[question] = np.array([given.get(showing, np.nan) for showing in showings])
+    return further
+
+
+def shown_without(session: Session, row: StudyRow, question: str) -> set[str]:
+    """The ids of the showings from before this question was asked as it is now."""
+    versions = all_versions(session, row)
+    other = [own.id for own in versions if not same_answers(own.legend.study, row.study, question)]
+    return set(session.scalars(select(Showing.id).where(Showing.version_id.in_(other), ARRIVED)))
 
 
 def grouped(
-    session: Session, row: StudyRow, answers: Answers, group: str, ungrouped: bool
+    session: Session, row: StudyRow, answers: Answers, attribute: str, ungrouped: bool
 ) -> Answers:
-    answering = _answering(session, row, answers)
-    return replace(answers, groups=_groups(row.study, answering, group, ungrouped))
+    """With `ungrouped`, experts may lack the attribute, and their group is the empty name."""
+    experts = _answering(session, row, answers)
+    names = attribute_values(experts, attribute, "group")
+    if any(is_personal(attribute, name) for name in names):
+        raise InputError(f"'{attribute}' holds names or addresses. Group by another.", "group")
+    lacking = [str(e.number) for e, name in zip(experts, names, strict=True) if not name]
+    if lacking and not ungrouped:
+        raise InputError(
+            f"these experts have no {attribute}: numbers {', '.join(lacking)}. "
+            "Fill it in, or exclude them.",
+            "group",
+        )
+    return replace(answers, groups=groups_of(row.study, attribute, names))
 
 
 def centred(session: Session, row: StudyRow, answers: Answers) -> Answers:
@@ -167,22 +197,6 @@ def _answering(session: Session, row: StudyRow, answers: Answers) -> list[Expert
     everyone = session.scalars(select(Expert).where(Expert.study_id == row.id))
     experts = {expert.id: expert for expert in everyone}
     return [experts[e] for e in answers.expert_ids]
-
-
-def _groups(
-    study: Study, experts: list[Expert], attribute: str, ungrouped: bool
-) -> tuple[str, ...]:
-    names = attribute_values(experts, attribute, "group")
-    if any(is_personal(attribute, name) for name in names):
-        raise InputError(f"'{attribute}' holds names or addresses. Group by another.", "group")
-    lacking = [str(e.number) for e, name in zip(experts, names, strict=True) if not name]
-    if lacking and not ungrouped:
-        raise InputError(
-            f"these experts have no {attribute}: numbers {', '.join(lacking)}. "
-            "Fill it in, or exclude them.",
-            "group",
-        )
-    return groups_of(study, attribute, names)
 
 
 def list_comments(session: Session, row: StudyRow, window: Window) -> Page[CommentView]:

@@ -4,13 +4,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 
 from panelwise.core.database.paging import EVERYTHING, Page
-from panelwise.core.schemas import validated
 from panelwise.features.experts import answers, importing, roster, schemas, service
 from panelwise.features.experts.download import answers_page, answers_table
 from panelwise.features.experts.progress import Status, panel_progress
 from panelwise.features.experts.unjudged import Unjudged, unjudged_in
 from panelwise.features.studies.access import MayAnalyse, MayFollow, MayInvite, MayManage
-from panelwise.features.studies.service import view_of
 from panelwise.files.answers import read_answer_table
 from panelwise.files.experts import read_experts
 from panelwise.web.context import BaseUrl, Paged
@@ -66,8 +64,7 @@ def get_progress(study: MayFollow) -> schemas.PanelProgress:
 @router.get("/enrolment/qr", response_class=Response, responses=gives("png"))
 def enrolment_code(study: MayManage, base_url: BaseUrl) -> Response:
     """The open link as a QR code, large enough for a slide."""
-    with study.read() as (session, row):
-        link = view_of(session, row, base_url).enrolment_link
+    link = study.view(base_url).enrolment_link
     return download(service.qr_code(link), f"{study.id}-open-link.png")
 
 
@@ -135,7 +132,7 @@ def import_answers(
 ) -> schemas.Imported:
     """Import an answers table: all or nothing, and nothing twice."""
     definition = study.row().study
-    options = validated(schemas.TableOptions, query.model_dump() | file.fields)
+    options = file.options(query)
     codes = options.model_dump(exclude={*schemas.Naming.model_fields})
     table = read_answer_table(definition, file.table(), **codes)
     add = partial(importing.import_answers, answers=table.answers, source=table, naming=options)

@@ -25,9 +25,14 @@ from panelwise.core.tables.experts import Answer, Expert, Showing
 from panelwise.core.tables.legend import Legend
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.designs.service import fixed_designs, load_design, require_fixed
-from panelwise.features.experts.answers import COUNTED, answers_with, columns_of, shown
+from panelwise.features.experts.answers import (
+    COUNTED,
+    answers_with,
+    columns_of,
+    further_answers,
+    shown,
+)
 from panelwise.features.experts.attributes import attribute_values
-from panelwise.features.experts.further import further_answers
 from panelwise.features.experts.nameless import check_open, is_personal, without_addresses
 from panelwise.features.studies.counting import Fate, Reading, reads_alike
 from panelwise.features.studies.versions import (

@@ -13,9 +13,8 @@ from panelwise.core.database.shelves import Shelf
 from panelwise.core.database.types import Document, now
 from panelwise.core.tables.experts import Answer, Expert, Showing
 from panelwise.core.tables.studies import StudyRow
-from panelwise.features.experts.answers import answers_with
+from panelwise.features.experts.answers import answers_with, further_answers, shown_without
 from panelwise.features.experts.attributes import IMPERSONAL, by_key, spell_alike
-from panelwise.features.experts.further import further_answers, shown_without
 from panelwise.features.experts.matching import (
     IF_ANOTHER,
     Given,

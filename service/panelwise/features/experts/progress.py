@@ -5,7 +5,15 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Exists, and_, case, func, literal, null, select
 from sqlalchemy.orm import Session
 
-from panelwise.core.tables.experts import ARRIVED, MAIN_ANSWER, PASSED_OVER, Answer, Expert, Showing
+from panelwise.core.tables.experts import (
+    ARRIVED,
+    FROM_FILE,
+    MAIN_ANSWER,
+    PASSED_OVER,
+    Answer,
+    Expert,
+    Showing,
+)
 from panelwise.core.tables.mail import Letter
 from panelwise.core.tables.studies import PRESENT, Round, StudyRow
 from panelwise.features.designs.service import survey_length
@@ -69,10 +77,8 @@ def asked(total: int | None) -> ColumnElement[Any]:
 
 def having(status: Status | Literal["invitable"], total: int | None) -> ColumnElement[bool]:
     """The experts with this status in the present round, whose design has `total` scenarios."""
-    # Without a link, the answers from a file are all that there will be.
-    from_file = Expert.reference.is_not(None) & Expert.token.is_(None)
     needed = func.coalesce(_DEALT, total) if total else literal(1)
-    finished = case((from_file | (needed < 1), 1), else_=needed) <= _DONE
+    finished = case((FROM_FILE | (needed < 1), 1), else_=needed) <= _DONE
     declined = Expert.declined_at.is_not(None)
     invitable = and_(~finished, needed > 0, ~Expert.excluded, Expert.token.is_not(None), ~declined)
     return {

@@ -9,7 +9,7 @@ from panelwise.core.database.paging import EVERYTHING
 from panelwise.core.tables.experts import Expert
 from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
-from panelwise.features.experts.answers import COUNTED, answer_counts, load_answers
+from panelwise.features.experts.answers import COUNTED, answer_counts, grouped, load_answers
 from panelwise.features.experts.attributes import groupings
 from panelwise.features.experts.nameless import is_personal
 from panelwise.features.models.service import fitted_experts, get_model, load_model
@@ -46,8 +46,8 @@ def comparison_of(
     session: Session, row: StudyRow, attribute: str, question: str = MAIN_QUESTION
 ) -> GroupComparison:
     legend = present_legend(session, row).asking(question)
-    answers = load_answers(session, row, group=attribute, ungrouped=True, legend=legend)
-    return compare_groups(legend.study, answers)
+    answers = load_answers(session, row, legend=legend)
+    return compare_groups(legend.study, grouped(session, row, answers, attribute, ungrouped=True))
 
 
 def score_of(
@@ -57,7 +57,7 @@ def score_of(
     caller.require("analyse", source_id or row.id)
     source = get_study(session, source_id or row.id)
     model = get_model(session, source.id, model_id or published_id(source))
-    legend = present_legend(session, row).asking(model.question or MAIN_QUESTION)
+    legend = present_legend(session, row).asking(model.question_id)
     answers = load_answers(session, row, legend=legend)
     in_sample = not fitted_experts(session, model).isdisjoint(answers.expert_ids)
     found = score_model(load_model(session, source, model.id), answers, legend.study)

@@ -34,10 +34,8 @@ def changes_since(session: Session, row: StudyRow, job: Job, asked: Document) ->
     """None if there are none. `asked` has the request's `AnswerChoice`."""
     choice = AnswerChoice.of(asked)
     round = last_round(session, row, choice)
-    if choice.question not in (
-        None,
-        *(round.version.legend.study if round else row.study).question_ids,
-    ):
+    asked_study = round.version.legend.study if round else row.study
+    if choice.question not in (None, *asked_study.question_ids):
         return Changes(0, amended=True)
     legend, study = chosen_legend(session, row, choice), stored_study(job.inputs["study"])
     whose = chosen_answers(choice.rounds, choice.pilot, choice.exclude)

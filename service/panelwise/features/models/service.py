@@ -77,7 +77,7 @@ def load_model(session: Session, row: StudyRow, model_id: str) -> Model:
 
 def legend_of(session: Session, row: StudyRow, model: ModelRow) -> Legend:
     """To read stored answers in the model's terms."""
-    own = model.version.legend.asking(model.question or MAIN_QUESTION)
+    own = model.version.legend.asking(model.question_id)
     return replace(own, study=last_wording(session, row, own.study))
 
 

@@ -9,7 +9,7 @@ from panelwise.features.rounds.flow import round_views
 from panelwise.features.rounds.schemas import Amendment, Forbidden, NewRound
 from panelwise.features.studies.access import MayAnalyse, MayManage
 from panelwise.features.studies.schemas import Opening, StudySummary, StudyView
-from panelwise.features.studies.service import summary_of, view_of
+from panelwise.features.studies.service import summary_of
 from panelwise.presentation.reports.fieldwork import RoundView
 from panelwise.web.context import BaseUrl
 from panelwise.web.job_replies import Accept
@@ -38,16 +38,14 @@ def draft_round(study: MayManage, base_url: BaseUrl, body: NewRound | None = Non
     Experts keep their links. If the present round is still a draft, it is drafted again.
     """
     study.prepared(partial(service.draft_round, new=body or NewRound()))
-    with study.read() as (session, row):
-        return view_of(session, row, base_url)
+    return study.view(base_url)
 
 
 @router.post("/forbidden", tags=["Rounds"])
 def forbid(study: MayManage, base_url: BaseUrl, body: Forbidden) -> StudyView:
     """Add a rule to `forbid`. A round that has opened ends, and the next is drafted."""
     study.prepared(partial(service.forbid, when=body.when))
-    with study.read() as (session, row):
-        return view_of(session, row, base_url)
+    return study.view(base_url)
 
 
 @router.post("/designs", status_code=202, tags=["Designs"])

@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, distinct, func, select
 from sqlalchemy.orm import Session
 
 from panelwise.core.database.types import now
-from panelwise.core.tables.experts import PASSED_OVER, Answer, Expert, Showing
+from panelwise.core.tables.experts import FROM_FILE, PASSED_OVER, Answer, Expert, Showing
 from panelwise.core.tables.studies import Round, StudyRow
 from panelwise.features.designs.service import get_design, survey_length
 from panelwise.features.experts.answers import COUNTED, shown
@@ -37,8 +37,7 @@ def finishers(session: Session, row: StudyRow, round: Round, until: datetime) ->
     """For each expert who had answered in the round by then, whether they had finished it."""
     total = survey_length(session, round) or 1
     given = func.count().filter(given_by(until) | (PASSED_OVER & (Showing.shown_at <= until)))
-    from_file = Expert.reference.is_not(None) & Expert.token.is_(None)
-    query = shown(row, Expert.id, given, func.count(), from_file).where(Round.id == round.id)
+    query = shown(row, Expert.id, given, func.count(), FROM_FILE).where(Round.id == round.id)
     return {
         expert: bool(imported) or answers >= (dealt if round.feedback else total)
         for expert, answers, dealt, imported in session.execute(

@@ -26,7 +26,7 @@ from panelwise.features.sharing.rows import (
     travels,
 )
 from panelwise.features.sharing.soundness import damaged
-from panelwise.features.sharing.upgrading import scratch_database
+from panelwise.features.sharing.upgrading import upgraded
 from panelwise.features.sharing.zipped import check_unpacked_size, unzipped, zipped
 from panelwise.files import limits
 from panelwise_design import InputError
@@ -87,8 +87,7 @@ def read_archive(data: bytes) -> Rows:
         if (revision := _revision(archive)) == revisions()[-1]:
             rows = _read_tables(archive, study_tables())
         else:
-            with scratch_database(revision) as scratch:
-                rows = scratch.upgraded(_read_tables(archive, study_tables(scratch.tables)))
+            rows = upgraded(revision, lambda tables: _read_tables(archive, tables))
             for table in study_tables().values():
                 _check_ties(table, rows)
     # A worker would run an unfinished job, on inputs that nobody here has checked.

@@ -8,9 +8,8 @@ from panelwise.core.tables.experts import Showing
 from panelwise.core.tables.products import ModelRow
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.designs.service import load_design
-from panelwise.features.experts.answers import COUNTED, answers_with
+from panelwise.features.experts.answers import COUNTED, answers_with, further_answers
 from panelwise.features.experts.download import fielded_design, scenario_numbers
-from panelwise.features.experts.further import further_answers
 from panelwise.features.models.publishing import with_further
 from panelwise.features.studies.versions import present_legend
 from panelwise.files.answers import answer_rows

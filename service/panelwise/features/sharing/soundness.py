@@ -37,7 +37,6 @@ from panelwise_analysis.rules.documents import parse_rule
 from panelwise_design import InputError, Study, parse_study
 from panelwise_design.arrays import Floats
 from panelwise_design.designs import scenario_levels
-from panelwise_design.study import MAIN_QUESTION
 
 MISSHAPEN = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError)
 """Stored documents are read with trust, so one of another shape fails in these ways."""
@@ -133,7 +132,7 @@ def _results(session: Session, row: StudyRow) -> None:
     for stored in _made(session, ModelRow, row):
         model = parse_model(stored.result)
         stored.summary = stored.summary | model_outcome(model).summary
-        asks = model.study.question_id == (stored.question or MAIN_QUESTION) and not model.also
+        asks = model.study.question_id == stored.question_id and not model.also
         _require(asks, "a model is of another question")
         _require(not (stored.question and stored.id == row.model_id), "the wrong model is in use")
         _require(not (stored.base and stored.base.base_id), "a model is an update of an update")

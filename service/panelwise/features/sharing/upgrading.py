@@ -1,10 +1,9 @@
 """An archive's rows go through the same revisions as a database, in one that lives in memory."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
-from sqlalchemy import JSON, Connection, DateTime, MetaData, NullPool, create_engine, event, exc
+from sqlalchemy import JSON, DateTime, MetaData, NullPool, Table, create_engine, event, exc
 
 from panelwise.core.database.schema import upgrade
 from panelwise.core.database.types import Document, Moment, new_id
@@ -13,37 +12,27 @@ from panelwise.features.sharing.rows import Rows, row_form, study_tables
 from panelwise.features.sharing.soundness import MISSHAPEN, damaged
 
 
-class Scratch:
-    def __init__(self, connection: Connection, revision: str):
-        self._connection = connection
+def upgraded(revision: str, read: Callable[[dict[str, Table]], Rows]) -> Rows:
+    """`read` gets the study's tables as they were at that revision, and gives their rows."""
+    with create_engine("sqlite://", poolclass=NullPool, hide_parameters=True).begin() as connection:
         upgrade(connection, revision)
-        self.tables = MetaData()
-        """As they were at that revision."""
-        event.listen(self.tables, "column_reflect", _own_type)
-        self.tables.reflect(connection)
-
-    def upgraded(self, rows: Rows) -> Rows:
-        run = self._connection.execute
+        event.listen(earlier := MetaData(), "column_reflect", _own_type)
+        earlier.reflect(connection)
+        rows, run = read(study_tables(earlier)), connection.execute
         try:
             for name, own in rows.items():
                 if own:
-                    run(self.tables.tables[name].insert(), [_with_tokens(row) for row in own])
-            upgrade(self._connection)
+                    run(earlier.tables[name].insert(), [_with_tokens(row) for row in own])
+            upgrade(connection)
             found = {n: run(table.select()).mappings().all() for n, table in study_tables().items()}
         except exc.IntegrityError:
             raise damaged("it holds something twice, or lacks a value") from None
         except (exc.StatementError, *MISSHAPEN):
             raise damaged("its rows cannot be read") from None
-        return {
-            name: [dict(validated(row_form(table), dict(row), name)) for row in found[name]]
-            for name, table in study_tables().items()
-        }
-
-
-@contextmanager
-def scratch_database(revision: str) -> Iterator[Scratch]:
-    with create_engine("sqlite://", poolclass=NullPool, hide_parameters=True).begin() as connection:
-        yield Scratch(connection, revision)
+    return {
+        name: [dict(validated(row_form(table), dict(row), name)) for row in found[name]]
+        for name, table in study_tables().items()
+    }
 
 
 def _own_type(inspector: Any, table: Any, column: Document) -> None:

@@ -14,7 +14,8 @@ from panelwise.core.database.shelves import Shelf, erase_by_shelf
 from panelwise.core.errors import ConflictError
 from panelwise.core.tables.studies import StudyRow
 from panelwise.features.studies.preparing import Finish, Prepare, make_prepared
-from panelwise.features.studies.service import get_study
+from panelwise.features.studies.schemas import StudyView
+from panelwise.features.studies.service import get_study, view_of
 from panelwise.features.studies.wording import structural_changes
 from panelwise.web.access import KeyOrCookie
 from panelwise.web.context import database_of
@@ -51,6 +52,10 @@ class StudyAccess:
     def row(self) -> StudyRow:
         with self.read() as (_, row):
             return row
+
+    def view(self, base_url: str) -> StudyView:
+        with self.read() as (session, row):
+            return view_of(session, row, base_url)
 
     @contextmanager
     def read(self) -> Opened:

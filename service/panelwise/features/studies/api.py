@@ -66,8 +66,7 @@ def check_study(body: dict[str, Any], caller: Author, seed: Seed = 0) -> StudyCh
 @router.get("/{study}")
 def get_study(study: MayFollow, base_url: BaseUrl) -> StudyView:
     """Only a lead gets the open link."""
-    with study.read() as (session, row):
-        view = service.view_of(session, row, base_url)
+    view = study.view(base_url)
     return view if study.may("manage") else view.model_copy(update={"enrolment_link": None})
 
 

@@ -1,6 +1,7 @@
 """Which scenario an expert gets next."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
@@ -14,11 +15,12 @@ from panelwise.features.designs.service import load_design
 from panelwise.features.designs.stored import StoredDesign
 from panelwise.features.experts.answers import COUNTED
 from panelwise.features.survey.learning import learner_of
-from panelwise.features.survey.steps import Chosen, Step
+from panelwise.features.survey.steps import Chosen, Step, Steps
 from panelwise_analysis.adaptive import UNANSWERED, History, choose_next, learn
 from panelwise_design import Coding
 from panelwise_design.arrays import Floats, Ints
 from panelwise_design.priors import default_prior
+from panelwise_design.reasons import Reason
 from panelwise_design.scenarios import ScenarioSpace
 
 _LONGEST_PREVIEW = 100
@@ -137,6 +139,31 @@ def _asked_again(shown: list[Step], position: int) -> Step:
         return shown[position]
     onward = shown[position:] + shown[:position]
     return min(onward, key=lambda own: (own.scenario in unjudged, times[own.scenario]))
+
+
+def most_substitutes(scenarios: int) -> int:
+    """For one expert in one round, so that a survey always ends."""
+    return max(3, scenarios // 3)
+
+
+def set_aside(
+    steps: Steps, step: Step, reason: Reason, chooser: Callable[[], Chooser] | None
+) -> None:
+    """A scenario that an expert cannot judge makes way for another.
+
+    What is asked again has no substitute: a repeat, or without `chooser` a feedback round.
+    """
+    said_before, place = step.cannot_judge, step.position
+    step = steps.change(steps.withdraw_answers(step), cannot_judge=reason)
+    if said_before or chooser is None:
+        return
+    choosing, replaced = chooser(), -min(0, steps.all[0].position)
+    scenarios = choosing.design.settings.scenarios
+    if place >= scenarios or replaced >= most_substitutes(scenarios):
+        return
+    if chosen := choosing.substitute():
+        steps.change(step, position=-1 - replaced)
+        steps.add(place, chosen, adaptive=not choosing.design.fixed)
 
 
 def preview_values(design: StoredDesign) -> Floats:

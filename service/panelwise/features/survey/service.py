@@ -20,8 +20,7 @@ from panelwise.features.models.panel import shows_own_weights
 from panelwise.features.rounds.schemas import Feedback
 from panelwise.features.survey import about, schemas
 from panelwise.features.survey.asking import asked
-from panelwise.features.survey.choosing import Chooser, least_used_block, opened_design
-from panelwise.features.survey.setting_aside import set_aside
+from panelwise.features.survey.choosing import Chooser, least_used_block, opened_design, set_aside
 from panelwise.features.survey.steps import Chosen, Step, Steps
 from panelwise.files.kinds import layout_of
 from panelwise_analysis.data.cases import profiles_of
@@ -112,11 +111,9 @@ class Visit:
     def open_round(self, describing: bool = False) -> Round:
         """The round that this expert may answer in now."""
         if self.row.state != "open" or self.round is None:
-            closed, early = (
-                Phrase("This survey is closed."),
-                Phrase("This survey has not opened yet."),
-            )
-            raise ConflictError(closed if self.row.state == "closed" else early, "state")
+            if self.row.state == "closed":
+                raise ConflictError(Phrase("This survey is closed."), "state")
+            raise ConflictError(Phrase("This survey has not opened yet."), "state")
         if self.needs_consent:
             raise ConflictError("Accept the consent text first (`PUT /survey/consent`).", "consent")
         if not describing and about.lacks_required(about.questions_for(self.study, self.expert)):
