@@ -23,10 +23,9 @@ from panelwise.features.experts.matching import (
     find_namesakes,
     match_experts,
 )
-from panelwise.features.experts.placing import shelve_rounds, shelve_showings
 from panelwise.features.experts.schemas import Imported, Naming
 from panelwise.features.experts.service import check_room
-from panelwise.features.experts.shelving import shelve_experts
+from panelwise.features.experts.shelving import shelve_experts, shelve_rounds, shelve_showings
 from panelwise.features.studies.preparing import Finish
 from panelwise.features.studies.versions import present_legend
 from panelwise.files.answers import UNNAMED_EXPERT, AnswerTable

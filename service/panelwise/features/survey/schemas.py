@@ -6,7 +6,6 @@ from panelwise.core.schemas import Body, View, example
 from panelwise.core.tables.studies import State
 from panelwise.features.experts.schemas import Attributes, Enrolment
 from panelwise.features.rounds.schemas import FeedbackView
-from panelwise.features.survey.asking import Asked
 from panelwise_design.parts import Name, Text
 from panelwise_design.reasons import Reason
 from panelwise_design.study import MAIN_QUESTION, Level
@@ -19,6 +18,29 @@ class FactorText(View):
     unit: str
     help: str = Field(description="Markdown, as are `introduction` and `consent`.")
     section: str
+
+
+class OfferedAnswer(View):
+    answer: str = Field(description="What to send.")
+    label: str
+    key: str | None = Field(description="Its key on the keyboard.")
+
+
+class NumberAsked(View):
+    low: float
+    high: float
+    unit: str
+    words: str = Field(description="The limits, in the study's language.")
+
+
+class Asked(View):
+    question: str
+    answers: list[OfferedAnswer] = Field(
+        description="In the order in which to show them. Empty where a number is typed."
+    )
+    in_order: bool = Field(description="Whether `answers` run from low to high.")
+    ends: tuple[str, str] | None = Field(description="Words for the first and the last of them.")
+    number: NumberAsked | None
 
 
 class FurtherAsked(Asked):

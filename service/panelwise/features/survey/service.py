@@ -19,10 +19,10 @@ from panelwise.features.experts.attributes import spell_alike
 from panelwise.features.models.panel import shows_own_weights
 from panelwise.features.rounds.schemas import Feedback
 from panelwise.features.survey import about, schemas
-from panelwise.features.survey.asking import asked
 from panelwise.features.survey.choosing import Chooser, least_used_block, opened_design, set_aside
 from panelwise.features.survey.steps import Chosen, Step, Steps
 from panelwise.files.kinds import layout_of
+from panelwise.presentation.kinds import display_of
 from panelwise_analysis.data.cases import profiles_of
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Floats
@@ -50,6 +50,19 @@ _STILL_ASKED = _LOCKED_VISIT.with_only_columns(Expert.id).where(
 
 def consent_version(study: Study) -> str | None:
     return digest(study.consent)[:8] if study.consent else None
+
+
+def asked(study: Study) -> schemas.Asked:
+    """How one question is put to an expert. For a further one, give `study.asking(id)`."""
+    display = display_of(study, study.language)
+    limits = display.limits
+    return schemas.Asked(
+        question=study.question,
+        answers=[schemas.OfferedAnswer.model_validate(one._asdict()) for one in display.offered],
+        in_order=display.in_order,
+        ends=display.ends,
+        number=limits and schemas.NumberAsked(**limits._asdict(), words=display.answers_offered),
+    )
 
 
 def questionnaire(study: Study) -> schemas.Questionnaire:
