@@ -19,7 +19,7 @@ def test_a_page_of_answers_is_a_window_on_the_table_and_reads_only_its_experts(
         fewer = document | {"factors": [age, support | {"levels": ["None", "Some"]}]}
         api.post("/studies/ward/rounds", {"study": fewer})
     with database.read() as session:
-        header, rows = download.answers_table(session, get_study(session, "ward"))
+        header, rows = download.Download(session, get_study(session, "ward")).whole()
     table, read = [dict(zip(header, cells, strict=True)) for cells in rows], []
     assert {own.get("outdated") for own in table} == ({None, "yes"} if amended else {None})
     whole = api.get("/studies/ward/answers", params={"limit": 1000})["items"]

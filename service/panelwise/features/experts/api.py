@@ -5,7 +5,7 @@ from fastapi import APIRouter, Query, Response
 
 from panelwise.core.database.paging import EVERYTHING, Page
 from panelwise.features.experts import answers, importing, roster, schemas, service
-from panelwise.features.experts.download import answers_page, answers_table
+from panelwise.features.experts.download import Download
 from panelwise.features.experts.progress import Status, panel_progress
 from panelwise.features.experts.unjudged import Unjudged, unjudged_in
 from panelwise.features.studies.access import MayAnalyse, MayFollow, MayInvite, MayManage
@@ -118,11 +118,11 @@ def list_answers(
     ] = (),
 ) -> Any:
     """The answers table: whole as CSV or xlsx, and paged as JSON. Only a lead gets comments."""
-    options = everyone, attribute, not study.may("manage")
     with study.read() as (session, row):
+        table = Download(session, row, everyone, attribute, nameless=not study.may("manage"))
         if format == "json":
-            return answers_page(session, row, window, *options)
-        header, rows = answers_table(session, row, *options)
+            return table.page(window)
+        header, rows = table.whole()
     return download_table(header, rows, f"{study.id}-answers.{format}")
 
 
