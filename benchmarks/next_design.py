@@ -5,7 +5,7 @@ A simulated pilot answers the NEC study. Both next designs are judged under the 
 
 import numpy as np
 
-from panelwise_analysis.adaptive.lessons import learnt_weights
+from panelwise_analysis.adaptive.design_prior import learnt_weights
 from panelwise_analysis.simulation import simulate_panel
 from panelwise_design import Weights
 from panelwise_design.designs import make_design

@@ -1,7 +1,8 @@
 """What the answers say: fits, diagnostics, assessment, rules and planning."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from panelwise_design.lazy import loaded_on_use
 
 _MODULES = {
     "Answers": "data.answers",
@@ -22,12 +23,8 @@ if TYPE_CHECKING:
     from panelwise_analysis.models.options import FitOptions
     from panelwise_analysis.planning.sizes import plan
 else:
-
-    def __getattr__(name: str) -> object:
-        """Loaded on first use, so that assessing a case does not wait for the estimators."""
-        if name not in _MODULES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+    # Assessing a case does not wait for the estimators.
+    __getattr__ = loaded_on_use(__name__, _MODULES)
 
 
 __all__ = ["Answers", "Assessor", "FitOptions", "Model", "fit", "import_model", "plan"]

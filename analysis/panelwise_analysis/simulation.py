@@ -97,9 +97,8 @@ def simulate_panel(
     for part, columns in enumerate(parts):
         own[:, columns] *= scale * np.exp(weight_sd * z[:, [part + 1]])
     if coding.sets > 1:
-        return SimulatedPanel(
-            coding, _with_leanings(coding, given, own, constant, leniency_sd, seed)
-        )
+        own = _with_leanings(coding, given, own, constant, leniency_sd, seed)
+        return SimulatedPanel(coding, own)
     kind, against_none = study.kind, average_row(coding)
     if kind.graded:
         kind.check_order(given, "weights")
@@ -109,9 +108,8 @@ def simulate_panel(
     elif kind.leniency is not None:
         against_none[kind.leniency] = kind.leniency_sign
     centre = given @ against_none if constant is None else constant
-    own[:, coding.constants] += np.outer(
-        centre + leniency_sd * z[:, 0] - own @ against_none, kind.level
-    )
+    shift = centre + leniency_sd * z[:, 0] - own @ against_none
+    own[:, coding.constants] += np.outer(shift, kind.level)
     return SimulatedPanel(coding, own)
 
 

@@ -1,12 +1,12 @@
 """What experts are asked about themselves."""
 
-from collections.abc import Iterator
 from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
 from panelwise_design import limits
-from panelwise_design.folding import fold
+from panelwise_design.errors import Faults
+from panelwise_design.folding import repeats
 from panelwise_design.parts import Name, StudyPart, Text
 
 _KEYS = {"choice": ("answers",), "number": ("low", "high", "unit", "bands"), "text": ()}
@@ -35,18 +35,15 @@ class AboutQuestion(StudyPart):
             return given["response"] | {k: v for k, v in given.items() if k != "response"}
         return given
 
-    def faults(self) -> Iterator[tuple[str, str]]:
-        """Each key at fault, and what to say of it."""
+    def faults(self) -> Faults:
         for kind, keys in _KEYS.items():
             for key in keys:
                 if kind != self.kind and getattr(self, key) not in (None, "", ()):
                     yield key, f"only a {kind} has this. Remove it, or make the kind {kind}."
-        folded = [fold(answer) for answer in self.answers]
-        if self.kind == "choice" and len(folded) < 2:
+        if self.kind == "choice" and len(self.answers) < 2:
             yield "answers", "give at least 2."
-        for a, answer in enumerate(self.answers):
-            if folded[a] in folded[:a]:
-                yield "answers", f"'{answer}' is listed twice. Remove or rename one."
+        for a in repeats(self.answers):
+            yield "answers", f"'{self.answers[a]}' is listed twice. Remove or rename one."
         if self.low is not None and self.high is not None and self.low >= self.high:
             yield "high", "the highest number must be above the lowest."
         if list(self.bands) != sorted(set(self.bands)):

@@ -117,11 +117,9 @@ class CellMatcher:
         if number is not None and self.factor.numeric:
             return self._accepted(number, text)
         # Spreadsheets keep the apostrophe that stops a level such as `+` from being a formula.
-        spellings = [
-            text,
-            text.removeprefix("'"),
-            *([] if number is None else [level_name(number)]),
-        ]
+        spellings = [text, text.removeprefix("'")]
+        if number is not None:
+            spellings.append(level_name(number))
         for spelling in spellings:
             if (known := self._folded.get(fold(spelling))) is not None:
                 return known

@@ -41,13 +41,13 @@ class Coding:
         columns = []
         for factor in self.factors:
             own = _factor_terms(factor)
-            columns.append(slice(len(terms), len(terms) + len(own)))
+            columns.append(range(len(terms), len(terms) + len(own)))
             terms += own
         self.factor_columns = tuple(slice(sets * c.start, sets * c.stop) for c in columns)
         interactions, pairs = [], []
         for names in study.interactions:
             a, b = map(study.factor_ids.index, names)
-            own_pairs = list(product(_span(columns[a]), _span(columns[b])))
+            own_pairs = list(product(columns[a], columns[b]))
             start, stop = sets * len(terms), sets * (len(terms) + len(own_pairs))
             interactions.append(Interaction(a, b, slice(start, stop)))
             terms += [f"{terms[i]}:{terms[j]}" for i, j in own_pairs]
@@ -161,7 +161,3 @@ def _factor_terms(factor: Factor) -> list[str]:
         sign = "/" if factor.coding == "log" else "-" if origin > 0 else "+"
         name = f"({name}{sign}{abs(origin):.15g})"
     return [name, f"{name}^2"] if factor.coding == "quadratic" else [name]
-
-
-def _span(columns: slice) -> range:
-    return range(columns.start, columns.stop)

@@ -12,7 +12,7 @@ import numpy as np
 
 from panelwise_design import limits
 from panelwise_design.arrays import Bools, Floats
-from panelwise_design.errors import InputError, Problem, choices_hint
+from panelwise_design.errors import InputError, Problem, not_among
 from panelwise_design.parts import level_name
 from panelwise_design.study import Study
 
@@ -124,8 +124,7 @@ class Constraint:
             name = next((side.id for side in (left, right) if isinstance(side, ast.Name)), None)
             if name is None:
                 raise InputError(f"each comparison must name a factor. {_GRAMMAR}")
-            hint = choices_hint(name, self._study.factor_ids)
-            raise InputError(f"'{name}' is not a factor. {hint}")
+            raise InputError(not_among(name, "a factor", self._study.factor_ids))
         if type(op) not in _COMPARISONS:
             raise InputError(f"this comparison is not supported. {_GRAMMAR}")
         compare, exact = _COMPARISONS[type(op)], isinstance(op, ast.Eq | ast.NotEq)
@@ -163,8 +162,7 @@ class Constraint:
             return float(given)
         name = level_name(given)
         if name not in factor.level_names:
-            hint = choices_hint(name, factor.level_names)
-            raise InputError(f"'{name}' is not a level of {factor.cited}. {hint}")
+            raise InputError(not_among(name, f"a level of {factor.cited}", factor.level_names))
         return float(factor.level_values[factor.level_names.index(name)])
 
 

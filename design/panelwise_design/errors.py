@@ -1,10 +1,13 @@
 """The one error that users' input can cause."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
 from panelwise_design.phrases import Phrase
+
+Faults = Iterator[tuple[str, str]]
+"""Each key of one part that is at fault, and what to say of it."""
 
 
 @dataclass(frozen=True)
@@ -44,3 +47,8 @@ def choices_hint(given: str, known: Iterable[str]) -> str:
     return Phrase(
         "Use one of {names}", names=", ".join(listed[:20]) + (", …" if listed[20:] else ".")
     )
+
+
+def not_among(given: str, what: str, known: Iterable[str]) -> str:
+    """The whole message: 'fevr' is not a factor. Did you mean 'fever'?"""
+    return f"'{given}' is not {what}. {choices_hint(given, known)}"

@@ -16,7 +16,8 @@ from panelwise_design.study import Study
 
 def fewest_scenarios(coding: Coding) -> int:
     """The least number, over all blocks, that can estimate every weight and show every level."""
-    return max(fewest_for_weights(coding.study), _fewest_for_levels(coding))
+    for_levels = -(-max(len(factor.levels) for factor in coding.factors) // coding.kind.options)
+    return max(fewest_for_weights(coding.study), for_levels)
 
 
 def most_scenarios(study: Study) -> int:
@@ -28,11 +29,6 @@ def most_scenarios(study: Study) -> int:
 def fewest_for_weights(study: Study) -> int:
     """Over all experts: with fewer different scenarios than this, no design can work."""
     return study.kind.scenarios_for(count_terms(study))
-
-
-def _fewest_for_levels(coding: Coding) -> int:
-    study = coding.study
-    return -(-max(len(factor.levels) for factor in coding.factors) // study.kind.options)
 
 
 def check_size(coding: Coding, scenarios: int, blocks: int, core: int = 0) -> None:

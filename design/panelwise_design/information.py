@@ -44,9 +44,8 @@ class Basis:
         self.transform = expansion[:terms]
         self.transform[coding.constants] += np.outer(coding.kind.level, expansion[terms])
         self.transform = whole.for_every_set(self.transform)
-        self._owners, self._starts = (
-            own.repeat(whole.sets) for own in (self._owners, self._starts)
-        )
+        self._owners = self._owners.repeat(whole.sets)
+        self._starts = self._starts.repeat(whole.sets)
 
     def contrasts(self, levels: Ints) -> Floats:
         """(..., R, K) of (..., J, F) levels."""

@@ -61,9 +61,8 @@ def checked_prior(coding: Coding, prior: Weights | None) -> Weights:
 
 
 def is_neutral(coding: Coding, prior: Weights) -> bool:
-    return prior.se is None and np.array_equal(
-        prior.estimate, coding.kind.neutral(len(coding.terms))
-    )
+    neutral = coding.kind.neutral(len(coding.terms))
+    return prior.se is None and np.array_equal(prior.estimate, neutral)
 
 
 def check_informative(shares: Floats) -> None:

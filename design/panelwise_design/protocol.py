@@ -95,9 +95,8 @@ class Protocol:
         factors = self.study.factors
         cases = np.full((len(factors[f].levels), len(factors)), np.nan)
         cases[:, f] = factors[f].level_values
-        return satisfy(cases, demands, {g: factors[g].level_values for g in self._tried if g != f})[
-            0
-        ]
+        others = {g: factors[g].level_values for g in self._tried if g != f}
+        return satisfy(cases, demands, others)[0]
 
     def problems(self) -> Iterator[Problem]:
         """Knockouts that settle nothing or everything, or that contradict each other."""

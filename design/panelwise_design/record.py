@@ -1,13 +1,12 @@
 """How a study meets the patient record: whom it is for, and what feeds each factor."""
 
 import re
-from collections.abc import Iterator
 from itertools import combinations
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from panelwise_design.errors import choices_hint
+from panelwise_design.errors import Faults, not_among
 from panelwise_design.parts import Name, StudyPart
 
 if TYPE_CHECKING:
@@ -111,10 +110,6 @@ class Feed(StudyPart):
         return len(self.search_codes) > 1 and not self.part
 
 
-Faults = Iterator[tuple[str, str]]
-"""Each a key and a message."""
-
-
 def patient_faults(patients: Patients) -> Faults:
     limits = patients.min_age or patients.max_age or patients.sex or patients.conditions
     if patients.everyone == bool(limits):
@@ -152,8 +147,7 @@ def feed_faults(feed: Feed, factor: "Factor") -> Faults:
 
 def _level_faults(fed: FedLevel, source: str, factor: "Factor") -> Faults:
     if fed.level not in factor.level_names:
-        hint = choices_hint(fed.level, factor.level_names)
-        yield "level", f"'{fed.level}' is not a level. {hint}"
+        yield "level", not_among(fed.level, "a level", factor.level_names)
     if fed.bounds and fed.bounds[0] >= fed.bounds[1]:
         yield "below", "this must be above the start of the range (`at_least`)."
     if source == "sex" and (fed.bounds or not fed.codes or set(fed.codes) - set(SEXES)):

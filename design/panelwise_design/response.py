@@ -1,13 +1,12 @@
 """What is asked about one patient: the `response` of a study, and its further questions."""
 
-from collections.abc import Iterator
 from typing import Literal
 
 from pydantic import Field
 
 from panelwise_design import limits
-from panelwise_design.errors import choices_hint
-from panelwise_design.folding import fold
+from panelwise_design.errors import Faults, not_among
+from panelwise_design.folding import fold, repeats
 from panelwise_design.parts import Name, StudyPart, Text
 
 _KEYS = {
@@ -29,8 +28,7 @@ class Response(StudyPart):
     high: float | None = Field(default=None, gt=-1e15, lt=1e15)
     unit: Text = ""
 
-    def faults(self) -> Iterator[tuple[str, str]]:
-        """Each key at fault, and what to say of it."""
+    def faults(self) -> Faults:
         own = _KEYS[self.kind]
         for key in self.model_dump(exclude_defaults=True):
             if key not in ("kind", *own):
@@ -38,12 +36,11 @@ class Response(StudyPart):
         folded = [fold(answer) for answer in self.answers]
         if "answers" in own and len(folded) < 3:
             yield "answers", "give at least 3. For two answers, ask yes or no."
-        for a, answer in enumerate(self.answers):
-            if folded[a] in folded[:a]:
-                yield "answers", f"'{answer}' is listed twice. Remove or rename one."
+        for a in repeats(self.answers):
+            yield "answers", f"'{self.answers[a]}' is listed twice. Remove or rename one."
         if self.kind == "scale" and self.yes_from and fold(self.yes_from) not in folded[1:]:
-            hint = choices_hint(self.yes_from, self.answers[1:])
-            yield "yes_from", f"'{self.yes_from}' is not an answer above the lowest. {hint}"
+            higher = self.answers[1:]
+            yield "yes_from", not_among(self.yes_from, "an answer above the lowest", higher)
         if self.kind == "number":
             if self.low is None or self.high is None:
                 yield "low" if self.low is None else "high", "a number needs both of its limits."

@@ -10,7 +10,7 @@ from panelwise_design import limits
 from panelwise_design.about import AboutQuestion
 from panelwise_design.arrays import Floats, Ints
 from panelwise_design.doors import aside
-from panelwise_design.errors import InputError, choices_hint
+from panelwise_design.errors import InputError, not_among
 from panelwise_design.kinds import AnswerKind, kind_of_options, kind_of_response
 from panelwise_design.levels import read_frequencies, read_levels
 from panelwise_design.parts import Name, StudyPart, Text, level_name
@@ -215,8 +215,8 @@ class Study(StudyPart):
                 own = {key: value for key, value in further if key != "id"}
                 changes = {"question_id": question_id, "also": (), "factors": factors}
                 return self.model_copy(update=own | changes)
-        hint = choices_hint(question_id, self.question_ids)
-        raise InputError(f"'{question_id}' is not a question of this study. {hint}", "question")
+        message = not_among(question_id, "a question of this study", self.question_ids)
+        raise InputError(message, "question")
 
     @property
     def option_names(self) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """Check a study, and report every fault with its place and its remedy."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pydantic import ValidationError
@@ -12,8 +12,8 @@ from panelwise_design.about import AboutQuestion
 from panelwise_design.coding import count_terms
 from panelwise_design.constraints import Constraint
 from panelwise_design.doors import aside
-from panelwise_design.errors import InputError, Problem, choices_hint
-from panelwise_design.folding import fold
+from panelwise_design.errors import Faults, InputError, Problem, choices_hint, not_among
+from panelwise_design.folding import fold, repeats
 from panelwise_design.parts import StudyPart
 from panelwise_design.protocol import Protocol, asked_factors
 from panelwise_design.record import FedLevel, Feed, Patients, feed_faults, patient_faults
@@ -125,11 +125,10 @@ def _shape_message(error: ErrorDetails, location: list[str | int]) -> str:
 def _meaning_problems(study: Study) -> Iterator[Problem]:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", study.id):
         yield Problem("id", "use up to 64 letters, digits, hyphens and underscores.")
-    for f in _repeats(study.factor_ids):
+    for f in repeats(study.factor_ids):
         yield Problem(f"factors[{f}].id", f"'{study.factors[f].id}' is used twice. Rename one.")
     for f, factor in enumerate(study.factors):
-        for key, message in _factor_problems(factor):
-            yield Problem(f"factors[{f}].{key}", message)
+        yield from _under(f"factors[{f}].", _factor_problems(factor))
     yield from _about_problems(study)
     options = len(study.options) if isinstance(study.options, tuple) else study.options
     if options is not None and not 2 <= options <= limits.OPTIONS:
@@ -158,8 +157,7 @@ def _about_problems(study: Study) -> Iterator[Problem]:
         if fold(asked.id) in taken:
             yield Problem(f"about_experts[{a}].id", f"'{asked.id}' is in use. Choose another name.")
         taken.add(fold(asked.id))
-        for key, message in asked.faults():
-            yield Problem(f"about_experts[{a}].{key}", message)
+        yield from _under(f"about_experts[{a}].", asked.faults())
 
 
 def _knockout_problems(study: Study) -> Iterator[Problem]:
@@ -205,13 +203,7 @@ def _model_problems(study: Study) -> Iterator[Problem]:
         )
 
 
-def _repeats(names: Iterable[str]) -> list[int]:
-    """Positions of the names that a table could not tell from an earlier one."""
-    folded = [fold(name) for name in names]
-    return [i for i, name in enumerate(folded) if name in folded[:i]]
-
-
-def _id_problems(name: str, worded_in: str) -> Iterator[tuple[str, str]]:
+def _id_problems(name: str, worded_in: str) -> Faults:
     if not name.isidentifier():
         yield "id", f"use letters, digits and underscores, and put the wording in the {worded_in}."
     if name.lower() in RESERVED_IDS:
@@ -223,26 +215,26 @@ def _question_problems(study: Study) -> Iterator[Problem]:
     taken = [fold(name) for name in study.factor_ids]
     for q, further in enumerate(study.also):
         questions[at := f"also[{q}]."] = further
-        yield from (Problem(at + key, what) for key, what in _id_problems(further.id, "question"))
+        yield from _under(at, _id_problems(further.id, "question"))
         if fold(further.id) in taken:
             yield Problem(at + "id", f"'{further.id}' is used twice. Rename one.")
         taken.append(fold(further.id))
     for at, asked in questions.items():
         if fold(asked.positive) == fold(asked.negative):
             yield Problem(at + "negative", "yes and no have the same name. Rename one.")
-        for key, message in asked.response.faults() if asked.response else ():
-            yield Problem(f"{at}response.{key}", message)
+        if asked.response:
+            yield from _under(f"{at}response.", asked.response.faults())
 
 
-def _factor_problems(factor: Factor) -> Iterator[tuple[str, str]]:
+def _factor_problems(factor: Factor) -> Faults:
     yield from _id_problems(factor.id, "label")
-    for i in _repeats(factor.level_names):
+    for i in repeats(factor.level_names):
         yield "levels", f"'{factor.level_names[i]}' is listed twice. Remove or rename one."
     for former, name in factor.formerly:
         if factor.numeric:
             yield "formerly", "a number has no other name. Remove this."
         elif name not in factor.level_names:
-            yield "formerly", f"'{name}' is not a level. {choices_hint(name, factor.level_names)}"
+            yield "formerly", not_among(name, "a level", factor.level_names)
         elif former in factor.level_names:
             yield "formerly", f"'{former}' is still a level. Remove this pair."
     values = factor.level_values
@@ -266,7 +258,7 @@ def _factor_problems(factor: Factor) -> Iterator[tuple[str, str]]:
 
 
 def _kind_problems(study: Study) -> Iterator[Problem]:
-    for j in _repeats(study.choices):
+    for j in repeats(study.choices):
         yield Problem("options", f"'{study.choices[j]}' is listed twice. Rename one.")
     for key, message in study.kind.refused_keys.items():
         if getattr(study, key):
@@ -281,13 +273,13 @@ def _nest_problems(study: Study) -> Iterator[Problem]:
     elif study.nest_factor in study.factor_ids:
         known = study.factors[study.factor_ids.index(study.nest_factor)].level_names
     else:
-        yield Problem("nest_factor", _unknown_factor(study.nest_factor, study))
+        yield Problem("nest_factor", not_among(study.nest_factor, "a factor", study.factor_ids))
         return
     members = [member for nest in study.nests.values() for member in nest]
     for member in members:
         if member not in known:
-            yield Problem("nests", f"'{member}' is not known. {choices_hint(member, known)}")
-    for m in _repeats(members):
+            yield Problem("nests", not_among(member, "known", known))
+    for m in repeats(members):
         yield Problem("nests", f"'{members[m]}' is in two nests. Keep it in one.")
 
 
@@ -296,7 +288,7 @@ def _interaction_problems(study: Study) -> Iterator[Problem]:
     for i, pair in enumerate(study.interactions):
         field = f"interactions[{i}]"
         if unknown := [name for name in pair if name not in study.factor_ids]:
-            yield Problem(field, _unknown_factor(unknown[0], study))
+            yield Problem(field, not_among(unknown[0], "a factor", study.factor_ids))
             return
         if pair[0] == pair[1]:
             yield Problem(field, "name two different factors.")
@@ -306,12 +298,12 @@ def _interaction_problems(study: Study) -> Iterator[Problem]:
 
 
 def _record_problems(study: Study) -> Iterator[Problem]:
-    for key, message in patient_faults(study.patients) if study.patients else ():
-        yield Problem(f"patients.{key}", message)
+    if study.patients:
+        yield from _under("patients.", patient_faults(study.patients))
     for f, factor in enumerate(study.factors):
-        for key, message in feed_faults(factor.feed, factor) if factor.feed else ():
-            yield Problem(f"factors[{f}].feed.{key}", message)
+        if factor.feed:
+            yield from _under(f"factors[{f}].feed.", feed_faults(factor.feed, factor))
 
 
-def _unknown_factor(name: str, study: Study) -> str:
-    return f"'{name}' is not a factor. {choices_hint(name, study.factor_ids)}"
+def _under(part: str, faults: Faults) -> Iterator[Problem]:
+    return (Problem(part + key, message) for key, message in faults)

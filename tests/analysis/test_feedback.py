@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from panelwise_analysis.data.answers import Answers
-from panelwise_analysis.panel.feedback import concord, contested, deal
+from panelwise_analysis.panel.feedback import consensus, contested, deal
 from panelwise_design import InputError, parse_study
 from tests.installation import SMALL, SMALL_WEIGHTS
 
@@ -38,9 +38,9 @@ def test_whoever_subtracts_their_own_answer_is_left_with_others_who_disagree(res
 
 def test_neighbouring_grades_are_of_one_mind():
     shares = np.array([[0, 0, 0, 0, 0, 1, 1, 1, 0], [1, 0, 0, 0, 1, 0, 0, 0, 1]]) / 3
-    assert concord(parse_study(SMALL | {"response": NINE}), shares) == pytest.approx([1, 1 / 3])
+    assert consensus(parse_study(SMALL | {"response": NINE}), shares) == pytest.approx([1, 1 / 3])
     sided = parse_study(SMALL | {"response": NINE | {"yes_from": 7}})
-    assert concord(sided, shares) == pytest.approx([2 / 3, 2 / 3])
+    assert consensus(sided, shares) == pytest.approx([2 / 3, 2 / 3])
 
 
 def test_where_nobody_shares_a_scenario_each_gets_their_own_close_calls_with_an_estimate():

@@ -8,7 +8,7 @@ from panelwise_analysis.rules.cases import LabelledCases
 from panelwise_analysis.rules.conditions import candidates, threshold_between
 from panelwise_analysis.rules.documents import body_faults
 from panelwise_analysis.rules.fft_search import BeamSearch
-from panelwise_analysis.rules.meeting import Meeting
+from panelwise_analysis.rules.incidence import Incidence
 from panelwise_analysis.rules.methods import check_options, learn
 from panelwise_analysis.rules.options import METHODS, RuleOptions
 from panelwise_analysis.rules.performance import counted, entropy, measure, predict
@@ -228,6 +228,6 @@ def test_sums_by_band_are_those_over_the_cases_that_meet_each_condition():
     cases = ward_cases()
     found, amounts = candidates(cases, 12), np.random.default_rng(0).normal(size=(len(cases), 3))
     assert np.isnan(cases.values).any()
-    assert Meeting(found, cases.values) @ amounts == pytest.approx(
+    assert Incidence(found, cases.values) @ amounts == pytest.approx(
         found.met(cases.values) @ amounts
     )

@@ -13,6 +13,7 @@ from panelwise_analysis.assessing.contributions import Explainer
 from panelwise_analysis.assessing.patterns import PatternMatcher
 from panelwise_analysis.assessing.uncertainty import uncertainty_of
 from panelwise_analysis.assessing.unknowns import Averager, Unknowns
+from panelwise_analysis.data.choices import rows_by
 from panelwise_analysis.models.families import Family
 from panelwise_analysis.models.families.reading import Appropriateness, Estimates, Numbers
 from panelwise_analysis.models.model import Model
@@ -76,8 +77,7 @@ class Assessments:
     @property
     def outside(self) -> Bools:
         """(N,) or (N, J): no expert was shown the like."""
-        outside: Bools = self.forbidden | self.beyond.any(axis=-1)
-        return outside
+        return self.forbidden | self.beyond.any(axis=-1)
 
     @property
     def shares(self) -> Floats:
@@ -207,10 +207,8 @@ class Assessor:
 
     def _steps(self, unknown: Bools) -> Iterator[tuple[Ints, Completions | None]]:
         """Cases that lack the same factors, a few at a time."""
-        group = distinct_rows(unknown)[1]
-        members = np.split(np.argsort(group, kind="stable"), np.bincount(group).cumsum()[:-1])
         per_case = self._uncertainty.versions.share.size * len(self._family.reported_choices)
-        for rows in members:
+        for rows in rows_by(distinct_rows(unknown)[1]):
             completions, size = None, self._known_rows
             if (pattern := unknown[rows[0]]).any():
                 completions = self._completions(pattern.tobytes())

@@ -48,9 +48,8 @@ class Explainer:
         self._family = population.family
         self._term_weights = self._weights[: len(coding.terms)]
         self._matrix = shapley_matrix(coding, self._weights)
-        self._average = coding.kind.rows(np.tile(average_row(coding), (1, coding.kind.options, 1)))[
-            0
-        ]
+        profiles = np.tile(average_row(coding), (1, coding.kind.options, 1))
+        self._average = coding.kind.rows(profiles)[0]
         self._offset = self._average[coding.kind.profiled] @ self._matrix
         self._vetoes: VetoExplainer | None = None
         if learned := population.structure:
@@ -137,9 +136,8 @@ class Explainer:
         x = self._population.coded(values).x
         utility, population = self._split(values, x)[0].ravel(), self._population
         if learned := population.structure:
-            population = replace(
-                population, structure=replace(learned, holders=0 * learned.holders)
-            )
+            unvetoed = replace(learned, holders=0 * learned.holders)
+            population = replace(population, structure=unvetoed)
         central = utility / (1.0 + utility**2) ** 2
         slope = central @ logit(population.predict(values)[:, self._family.kind.reported]).ravel()
         return float(np.clip((slope + 1e-9) / (central @ utility + 1e-9), 0.1, 1.0))

@@ -75,10 +75,8 @@ class Averager:
         x = x.reshape(*weight.shape, *x.shape[1:])
         if completions.count <= IN_FULL:
             columns, each = self._in_full(filled, weight)
-            shift, sure = (
-                np.zeros((len(cases), 1, 1)),
-                _ExactCompletions(filled, each, 0 * each, weight),
-            )
+            shift = np.zeros((len(cases), 1, 1))
+            sure = _ExactCompletions(filled, each, 0 * each, weight)
         else:
             columns, each, shift, sure = self._by_representatives(filled, weight)
         summary = self._uncertainty.summarise(columns)
@@ -107,10 +105,8 @@ class Averager:
             exact = self._in_full(completions.fill(cases, ends), np.ones(ends.shape[:2]))[1]
             each = np.concatenate([sure.each, exact], axis=1)
             possible = np.ones(each.shape[:2], dtype=bool)
-        each, leading = (
-            self._sides(each),
-            summary.probability[:, : len(self._sided.reported_choices)],
-        )
+        each = self._sides(each)
+        leading = summary.probability[:, : len(self._sided.reported_choices)]
         first, reported = self._sided.all_shares(leading).argmax(axis=-1), each[..., kind.reported]
         reversible = ((each.argmax(axis=-1) != first[:, None]) & possible).any(axis=1)
         widths = (factor_high - factor_low).max(axis=2)

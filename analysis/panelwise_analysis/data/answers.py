@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from panelwise_analysis.numerics.distinct import distinct_rows
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Bools, Floats, Ints
 from panelwise_design.protocol import Protocol
@@ -54,11 +55,12 @@ class Answers:
     @cached_property
     def scenario(self) -> Ints:
         """(N,) a number from 0 that is the same wherever the scenario is the same."""
-        if not len(self):
-            return np.zeros(0, dtype=np.int64)
-        rows = np.ascontiguousarray(self.values.reshape(len(self), -1) + 0.0)
-        keys = rows.view(np.dtype((np.void, rows.shape[1] * rows.itemsize))).ravel()
-        return np.unique(keys, return_inverse=True)[1]
+        return distinct_rows(self.values + 0.0)[1]  # Adding zero turns −0 into 0.
+
+    @property
+    def scenario_values(self) -> Floats:
+        """The `values` of each different `scenario`, in the order of their numbers."""
+        return self.values[np.unique(self.scenario, return_index=True)[1]]
 
     @property
     def pair(self) -> Ints:

@@ -54,8 +54,7 @@ class Choices:
 
     @classmethod
     def of(cls, coding: Coding, answers: Answers) -> "Choices":
-        first = np.unique(answers.scenario, return_index=True)[1]
-        values = coding.study.profiles(answers.values[first])
+        values = coding.study.profiles(answers.scenario_values)
         return cls(
             coding,
             values,
@@ -126,7 +125,7 @@ class Choices:
 
 
 def tally(
-    scenario: Ints, choice: Ints, shape: tuple[int, ...], weights: Floats | Bools | None
+    scenario: Ints, choice: Ints, shape: tuple[int, ...], weights: Floats | Bools | None = None
 ) -> Floats:
     """Answers counted in a table that has the first two axes of `shape`."""
     scenarios, choices, *_ = shape
@@ -144,3 +143,9 @@ def sum_by(labels: Ints, rows: Floats) -> Floats:
 def rows_by(labels: Ints) -> list[Ints]:
     """The row numbers of each label."""
     return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
+
+
+def distinct_by(labels: Ints, items: Ints) -> Ints:
+    """How many different items, numbered from 0, go with each label."""
+    count = items.max() + 1
+    return np.bincount(np.unique(labels * count + items) // count)

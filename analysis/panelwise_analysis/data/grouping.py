@@ -42,10 +42,8 @@ def grouping_of(answers: Answers) -> Grouping | None:
     large enough too. A smaller rest is fitted as part of the largest groups, so that nothing of
     its own is left to find. If they cannot take it in, the smallest of them joins the rest.
     """
-    names, as_units = (
-        np.array(answers.groups or answers.centres or (), object),
-        groups_as_units(answers),
-    )
+    names = np.array(answers.groups or answers.centres or (), object)
+    as_units = groups_as_units(answers)
     if not len(names):
         return None
     given = np.bincount(answers.expert)

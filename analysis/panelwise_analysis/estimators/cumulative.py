@@ -30,7 +30,7 @@ def factors(rows: Floats, constants: int) -> tuple[Floats, Floats]:
 
 
 @dataclass(frozen=True)
-class Cumulative(Softmax):
+class CumulativeLogit(Softmax):
     """Each cell stands as a scenario with one choice, so that `counts` are (C, 1).
 
     `utilities` and `jacobian` are those of its three factors. The information is the observed one.
@@ -97,5 +97,4 @@ class Cumulative(Softmax):
 
 def _squares(rows: Floats, weights: Floats) -> Floats:
     flat = rows.reshape(-1, rows.shape[-1])
-    squares: Floats = (flat.T * weights.ravel()) @ flat
-    return squares
+    return (flat.T * weights.ravel()) @ flat

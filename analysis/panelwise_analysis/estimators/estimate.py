@@ -90,9 +90,8 @@ class Estimate:
 
 
 def one_class(mean: Floats, spread: Floats | None = None) -> ExpertClass:
-    return ExpertClass(
-        share=1, mean=mean.tolist(), spread=[] if spread is None else spread.tolist()
-    )
+    entries = [] if spread is None else spread.tolist()
+    return ExpertClass(share=1, mean=mean.tolist(), spread=entries)
 
 
 def one_class_draws(mean: Floats, spread: Floats) -> Draws:

@@ -140,9 +140,8 @@ def _refit(whole: ClassLikelihood, theta: Floats, seed: int, experts: Bools) -> 
     """From fresh starts: the classes of the whole panel would carry word of those left out."""
     choices = whole.choices
     weights, log_shares = split_classes(theta, len(choices.terms))
-    pooled = refit_pooled_weights(
-        choices, whole.pooled, np.exp(log_shares) @ weights, False, experts
-    )
+    start = np.exp(log_shares) @ weights
+    pooled = refit_pooled_weights(choices, whole.pooled, start, False, experts)
     likelihood = ClassLikelihood.of(choices, experts, pooled)
     classes = min(len(weights), max(1, experts.sum() // _FEWEST_MEMBERS))
     # Part of a panel may hold too few of a small class, and then has one class fewer.
@@ -174,10 +173,8 @@ def _estimate(
     uncertainty = _uncertainty(likelihood, theta, names)
     drawn = uncertainty.draws(theta, SAVED_DRAWS)
     drawn_weights, drawn_log_shares = split_classes(drawn, len(terms))
-    drawn_weights, drawn_shares = (
-        choices.coding.kind.in_order(drawn_weights),
-        np.exp(drawn_log_shares),
-    )
+    drawn_weights = choices.coding.kind.in_order(drawn_weights)
+    drawn_shares = np.exp(drawn_log_shares)
     averages = np.einsum("dc,dck->kd", drawn_shares, drawn_weights)
     rows, differences = uncertainty.table(names, theta), []
     for c, label in enumerate(labels):
@@ -211,10 +208,8 @@ def _estimate(
 def _uncertainty(likelihood: ClassLikelihood, theta: Floats, names: list[str]) -> StandardErrors:
     """A class is known only through its own members, which sets its degrees of freedom."""
     choices, cluster = likelihood.choices, likelihood.choices.clusters.of_expert
-    curvature, posterior = (
-        likelihood.evaluate(theta).curvature,
-        likelihood.membership(theta).posterior,
-    )
+    curvature = likelihood.evaluate(theta).curvature
+    posterior = likelihood.membership(theta).posterior
     assert curvature is not None
     weights, log_shares = split_classes(theta, len(choices.terms))
     answers = likelihood.pooled

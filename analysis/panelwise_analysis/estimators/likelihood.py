@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from panelwise_analysis.data.choices import Choices, tally
-from panelwise_analysis.estimators.cumulative import Cumulative, factors
+from panelwise_analysis.estimators.cumulative import CumulativeLogit, factors
 from panelwise_analysis.estimators.logit import Softmax
 from panelwise_analysis.models.families import family_of
 from panelwise_analysis.models.notes import Note
@@ -157,9 +157,9 @@ class CumulativeLikelihood(Likelihood):
         )
         return empty.of_answers(np.ones(len(cell), dtype=bool))
 
-    def at(self, weights: Floats) -> Cumulative:
+    def at(self, weights: Floats) -> CumulativeLogit:
         utilities = (self.x.reshape(-1, len(weights)) @ weights).reshape(-1, 3)
-        return Cumulative(utilities, self.x, self.counts, self.signs)
+        return CumulativeLogit(utilities, self.x, self.counts, self.signs)
 
     def of_answers(self, marked: Bools) -> Self:
         counts = self.tally(marked)

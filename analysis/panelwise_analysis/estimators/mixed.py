@@ -223,10 +223,8 @@ class MixedLogit:
         test.adapt(theta)
         points, log_weights = self.nodes.points[0], self.nodes.log_weights[0]
         weights = theta[:size] + (points.T * theta[size:]) @ self.directions
-        weights = choices.coding.kind.in_order(weights)
-        population = Population.from_arrays(
-            choices.coding, weights[None], share=np.exp(log_weights)
-        )
+        weights = choices.coding.kind.in_order(weights)[None]
+        population = Population.from_arrays(choices.coding, weights, share=np.exp(log_weights))
         return FoldFit(population, test.evaluate(theta).log_likelihood.sum())
 
     def _precision(self, by_expert: ByExpert) -> Floats:

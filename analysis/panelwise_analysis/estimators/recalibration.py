@@ -29,13 +29,8 @@ def grid_prior(
     shifts: Floats, slopes: Floats, shift_sd: float, slope_sd: float, slope: float = 1.0
 ) -> Floats:
     """(A, B) log-weights: a normal shift, and a log-normal slope around `slope`."""
-    density = (
-        -(
-            (shifts.sum(axis=1, keepdims=True) / shift_sd) ** 2
-            + (np.log(slopes / slope) / slope_sd) ** 2
-        )
-        / 2
-    )
+    shifted = shifts.sum(axis=1, keepdims=True) / shift_sd
+    density = -(shifted**2 + (np.log(slopes / slope) / slope_sd) ** 2) / 2
     return np.asarray(density - log_marginal(density))
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from panelwise_analysis.data.choices import Choices
+from panelwise_analysis.data.choices import Choices, distinct_by
 from panelwise_analysis.fitting.misses import find_miss
 from panelwise_analysis.fitting.scores import Outcomes, hits, losses
 from panelwise_analysis.models.check import Check, Claim
@@ -55,7 +55,6 @@ def _claim(table: Floats, probabilities: Floats, outcomes: Outcomes, most: float
 def _few_scenarios(choices: Choices, fold: Ints) -> bool:
     """Not where they are most of what the study has, since then there are few new cases."""
     study, count = choices.coding.study, len(choices.values)
-    folds_with = np.bincount(np.unique(np.stack([choices.scenario, fold]), axis=1)[0])
-    seen_elsewhere = (folds_with[choices.scenario] > 1).mean()
+    seen_elsewhere = (distinct_by(choices.scenario, fold)[choices.scenario] > 1).mean()
     possible = math.comb(ProfileSpace(study).size, study.kind.options)
     return bool(seen_elsewhere > _NEARLY_ALL and count < _FEW_SCENARIOS and 2 * count < possible)

@@ -7,17 +7,9 @@ import numpy as np
 from panelwise_analysis.bayes import fit_bayes
 from panelwise_analysis.data.answers import Answers
 from panelwise_analysis.data.choices import Choices
-from panelwise_analysis.fitting.entry import (
-    checked_choices,
-    choose_estimator,
-    maximise_likelihood,
-)
+from panelwise_analysis.fitting.entry import checked_choices, choose_estimator, maximise_likelihood
 from panelwise_analysis.fitting.goodness import fit_statistics
-from panelwise_analysis.fitting.holdout import (
-    CrossValidation,
-    clustered_mean_se,
-    cross_validate,
-)
+from panelwise_analysis.fitting.holdout import CrossValidation, clustered_mean_se, cross_validate
 from panelwise_analysis.models.model import Estimator, HeldOut
 from panelwise_analysis.models.options import FitOptions, Kind
 from panelwise_analysis.models.parts import ModelPart

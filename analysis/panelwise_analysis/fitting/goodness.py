@@ -7,7 +7,7 @@ from scipy.special import xlogy
 
 from panelwise_analysis.data.answers import FEWEST_EXPERTS
 from panelwise_analysis.data.cases import profiles_of, random_cases
-from panelwise_analysis.data.choices import Choices
+from panelwise_analysis.data.choices import Choices, distinct_by
 from panelwise_analysis.estimators.estimate import Estimate, bic
 from panelwise_analysis.estimators.likelihood import likelihood_of
 from panelwise_analysis.estimators.uncertainty import chi_square
@@ -139,8 +139,7 @@ def _constant_log_likelihood(study: Study, totals: Floats) -> float:
 
 
 def _scenario_shares(choices: Choices, predicted: Floats, fewest: float) -> list[ScenarioShares]:
-    pairs = np.unique(choices.scenario * choices.experts + choices.expert)
-    experts = np.bincount(pairs // choices.experts)
+    experts = distinct_by(choices.scenario, choices.expert)
     first_answered = np.argsort(np.unique(choices.scenario, return_index=True)[1])
     return [
         ScenarioShares(

@@ -56,9 +56,8 @@ def find_miss(choices: Choices, probabilities: Floats, level: float, fewest: int
     basis, sizes, _ = np.linalg.svd(own / np.linalg.norm(own, axis=0).clip(1e-12), False)
     basis, errors = basis[:, sizes > 1e-6], ((chosen - p) / np.sqrt(p)).ravel()
     scores, largest = [], np.zeros(len(signs))
-    for first, second, aim in (
-        part.T for part in np.array_split(pairs, -(-len(pairs) // _KINDS_AT_ONCE))
-    ):
+    for part in np.array_split(pairs, -(-len(pairs) // _KINDS_AT_ONCE)):
+        first, second, aim = part.T
         kinds = _whitened(met[..., first] & met[..., second] & aimed[:, aim], p)
         kinds -= basis @ (basis.T @ kinds)
         sums = sum_by(cluster.repeat(p.shape[1]), kinds * errors[:, None])

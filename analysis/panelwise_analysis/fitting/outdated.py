@@ -15,11 +15,9 @@ def without_pooled_figures(model: Model) -> Model:
     fit = Fit(**model.fit.model_dump(include=_COUNTS), adaptive=True)
     update: dict[str, object] = {"ml": None, "linearity": [], "scenarios": [], "class_counts": []}
     if model.estimator != "bayes":
-        return model.model_copy(
-            update=update | {"fit": fit, "notes": [BIASED, _WITHHELD, *model.notes]}
-        )
-    own = [note for note in model.notes if not note.text.startswith("About the accompanying")]
-    fit = fit.model_copy(update={"expected_error": model.fit.expected_error})
-    return model.model_copy(
-        update=update | {"fit": fit, "separation": None, "notes": [_WITHHELD, *own]}
-    )
+        update |= {"fit": fit, "notes": [BIASED, _WITHHELD, *model.notes]}
+    else:
+        own = [note for note in model.notes if not note.text.startswith("About the accompanying")]
+        fit = fit.model_copy(update={"expected_error": model.fit.expected_error})
+        update |= {"fit": fit, "separation": None, "notes": [_WITHHELD, *own]}
+    return model.model_copy(update=update)

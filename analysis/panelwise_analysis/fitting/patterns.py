@@ -139,8 +139,7 @@ class _PatternSearch:
     def _sizes(self, conditions: Conditions, *, vetoes: bool) -> Floats:
         """(D,) the weight of a term on these conditions that comes nearest to each draw."""
         shape, factors = self._shape(conditions), tuple(f for f, _ in conditions)
-        sizes: Floats = self._table(factors, vetoes=vetoes) @ shape / (shape @ shape + 1e-9)
-        return sizes
+        return self._table(factors, vetoes=vetoes) @ shape / (shape @ shape + 1e-9)
 
     def _table(self, factors: tuple[int, ...], *, vetoes: bool) -> Floats:
         """(D, cells) what each draw does on one factor or a pair that their weights could not."""

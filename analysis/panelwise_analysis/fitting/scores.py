@@ -6,10 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from panelwise_analysis.data.choices import sum_by
-from panelwise_analysis.estimators.logit import (
-    Softmax,
-    finite_logit,
-)
+from panelwise_analysis.estimators.logit import Softmax, finite_logit
 from panelwise_analysis.models.families import Family, family_of
 from panelwise_analysis.models.parts import ModelPart
 from panelwise_analysis.models.sampling import critical_value
@@ -100,6 +97,7 @@ def score_outcomes(study: Study, shares: Floats, outcomes: Outcomes) -> Scores:
     beaten = (np.sign(shares[..., None] - shares[:, None]).sum(axis=2) / (choices - 1) + 1) / 2
     yes, is_yes = family.share_of_yes(shares), family.share_of_yes(each)
     sided = yes is not None or family.kind.graded
+    observed = None if is_yes is None else _mean_share(np.tile(is_yes, (count, 1)), outcomes)
     return Scores(
         n=count,
         units=len(np.unique(outcomes.unit)),
@@ -110,9 +108,7 @@ def score_outcomes(study: Study, shares: Floats, outcomes: Outcomes) -> Scores:
         null_log_loss=math.log(choices),
         auc=_auc(shares, family.accepting, outcomes) if sided else _mean_share(beaten, outcomes),
         predicted_share=None if yes is None else yes.mean(),
-        observed_share=None
-        if is_yes is None
-        else _mean_share(np.tile(is_yes, (count, 1)), outcomes),
+        observed_share=observed,
         calibration_slope=calibration_slope(family, shares, outcomes),
         calibration=calibration_bins(family, shares, outcomes),
     )

@@ -1,6 +1,6 @@
 """A model's experts as arrays, and the shares of them who make each choice."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -16,11 +16,7 @@ from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.options import Kind
 from panelwise_analysis.models.sampling import even_normal, matrix_root
 from panelwise_analysis.models.structure import Structure
-from panelwise_analysis.numerics.logistic import (
-    expit,
-    logistic_normal,
-    logistic_normal_odds,
-)
+from panelwise_analysis.numerics.logistic import expit, logistic_normal, logistic_normal_odds
 from panelwise_analysis.numerics.pairwise import NUDGES, by_pairs, corrected, share_moments
 from panelwise_design import Coding
 from panelwise_design.arrays import Floats, Ints
@@ -160,11 +156,12 @@ class Population:
 
     def probabilities(self, values: Floats) -> Floats:
         """(N, choices, D) the share who make each choice, in each version."""
-        return self.family.all_shares(np.concatenate(list(self.by_piece(self.coded(values)))))
+        parts = [self.piece(some) for some in self.pieces(self.coded(values))]
+        return self.family.all_shares(np.concatenate(parts))
 
     def predict(self, values: Floats) -> Floats:
         """(N, choices) shares in the order of `Study.choices`, averaged over the versions."""
-        parts = [piece.mean(axis=-1) for piece in self.by_piece(self.coded(values))]
+        parts = [self.piece(some).mean(axis=-1) for some in self.pieces(self.coded(values))]
         return self.family.all_shares(np.concatenate(parts))
 
     def coded(self, values: Floats) -> Coded:
@@ -182,9 +179,6 @@ class Population:
         if count <= size:
             return [cases]
         return [cases.only(slice(at, at + size)) for at in range(0, count, size)]
-
-    def by_piece(self, cases: Coded) -> Iterator[Floats]:
-        return map(self.piece, self.pieces(cases))
 
     def piece(self, cases: Coded) -> Floats:
         """(N, A, D) the reported shares in one go."""

@@ -246,9 +246,8 @@ class Structure:
         alike = np.unique(touched * touched.cumsum(), return_inverse=True)[1]
         shares[cases] = 0
         for left in (np.arange(1, 2 << alike.max())[:, None] >> alike & 1).astype(bool):
-            chance = (at_rank[:, :, left].prod(axis=2) * below[:, :, ~left].prod(axis=2)).sum(
-                axis=0
-            )
+            by_rank = at_rank[:, :, left].prod(axis=2) * below[:, :, ~left].prod(axis=2)
+            chance = by_rank.sum(axis=0)
             if len(some := np.flatnonzero(chance.any(axis=1))):
                 own = before[some][:, left]
                 if among and 1 < left.sum() < len(left):

@@ -10,9 +10,9 @@ from panelwise_design.arrays import Ints
 
 
 def distinct_rows(rows: NDArray[Any]) -> tuple[Ints, Ints]:
-    """Of (N, ...) booleans or whole numbers: the first row of each kind, and each row's kind.
+    """Of an (N, ...) array: the first row of each kind, and each row's kind.
 
-    As bytes, rows are sorted many times as fast as by `np.unique(rows, axis=0)`.
+    Rows are compared as bytes, which sorts them many times as fast as `np.unique(axis=0)`.
     """
     if not (width := math.prod(rows.shape[1:]) * rows.itemsize):
         return np.arange(min(len(rows), 1)), np.zeros(len(rows), dtype=np.int64)

@@ -61,8 +61,7 @@ def share_moments(contrasts: Floats, experts: Floats) -> Floats:
     others *= first
     ones = np.ones(len(experts), odds.dtype)
     sums = [[np.vecdot(own, ones), np.vecdot(own, own)] for own in (first, others)]
-    moments: Floats = np.concatenate(sums, axis=-1, dtype=float) / len(experts)
-    return moments
+    return np.concatenate(sums, axis=-1, dtype=float) / len(experts)
 
 
 def _contests(ahead: PairwiseOdds, x: Floats) -> tuple[Floats, Floats]:

@@ -72,7 +72,7 @@ def splitting(choices: Choices, shared: Bools) -> list[SplitScenario]:
     """Among the shared scenarios that five experts answered, or all of a smaller panel."""
     experts = choices.counts.sum(axis=1)
     shares = choices.counts / experts[:, None]
-    largest = concord(choices.coding.study, shares)
+    largest = consensus(choices.coding.study, shares)
     order = np.lexsort((-experts, largest))
     split = shared & (experts >= min(FEWEST_EXPERTS, choices.experts)) & (largest <= SPLIT)
     return [
@@ -85,7 +85,7 @@ def splitting(choices: Choices, shared: Bools) -> list[SplitScenario]:
     ]
 
 
-def concord(study: Study, shares: Floats) -> Floats:
+def consensus(study: Study, shares: Floats) -> Floats:
     """(S,) the largest share of the panel that is of one mind.
 
     On a scale that is one side of `yes_from`, or else any third of it, as in RAND/UCLA panels.

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from panelwise_analysis.data.answers import FEWEST_EXPERTS, Answers
+from panelwise_analysis.data.choices import tally
 from panelwise_analysis.fitting.entry import fit
 from panelwise_analysis.models.options import FitOptions
 from panelwise_analysis.models.population import Population
-from panelwise_analysis.panel.agreement import SPLIT, concord, pairwise_agreement
+from panelwise_analysis.panel.agreement import SPLIT, consensus, pairwise_agreement
 from panelwise_design import InputError, Study
 from panelwise_design.arrays import Bools, Floats, Ints, Progress, no_progress
 from panelwise_design.parts import Frozen
@@ -70,19 +71,16 @@ def contested(
     check_panel(answers)
     last = last_answers(answers)
     counts = _counts(study, answers, last)
-    values, experts = (
-        answers.values[np.unique(answers.scenario, return_index=True)[1]],
-        counts.sum(1),
-    )
+    values, experts = answers.scenario_values, counts.sum(axis=1)
     shares, few = counts / experts[:, None], experts < FEWEST_EXPERTS
-    split = ~few & (concord(study, shares) <= SPLIT)
+    split = ~few & (consensus(study, shares) <= SPLIT)
     scenario, expert = answers.scenario[last], answers.expert[last]
     short = np.bincount(expert, split[scenario]) < most
     if (few[scenario] & short[expert]).any():
         model = fit(study, answers, FitOptions(seed=seed), progress=progress)
         shares[few] = _rounded(Population.from_model(model).predict(values[few]))
-        split = concord(study, shares) <= SPLIT
-    order = np.lexsort((-experts, concord(study, shares), few))
+        split = consensus(study, shares) <= SPLIT
+    order = np.lexsort((-experts, consensus(study, shares), few))
     order = order[split[order]]
     if not len(order):
         raise InputError(
@@ -123,9 +121,8 @@ def last_answers(answers: Answers, among: Bools | None = None) -> Ints:
 
 
 def _counts(study: Study, answers: Answers, rows: Ints) -> Floats:
-    counts = np.zeros((answers.scenario.max() + 1, len(study.choices)))
-    np.add.at(counts, (answers.scenario[rows], answers.choice[rows]), 1)
-    return counts
+    shape = (answers.scenario.max() + 1, len(study.choices))
+    return tally(answers.scenario[rows], answers.choice[rows], shape)
 
 
 def movement(study: Study, answers: Answers, again: Bools, told: Floats) -> Movement | None:
@@ -148,7 +145,7 @@ def movement(study: Study, answers: Answers, again: Bools, told: Floats) -> Move
     shared = shared[before[shared].sum(axis=1) >= FEWEST_EXPERTS]
 
     def split(counts: Floats) -> int:
-        return int((concord(study, counts / counts.sum(axis=1, keepdims=True)) <= SPLIT).sum())
+        return int((consensus(study, counts / counts.sum(axis=1, keepdims=True)) <= SPLIT).sum())
 
     return Movement(
         answers=len(new),

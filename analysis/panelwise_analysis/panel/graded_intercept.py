@@ -37,9 +37,8 @@ class GradedInterceptLogit(RandomInterceptLogit):
         return self._chances(utility + intercepts[:, None])
 
     def _chances(self, utility: Floats) -> Floats:
-        return self.basis.family.chances(utility.reshape(-1, utility.shape[-1])).reshape(
-            utility.shape
-        )
+        flat = utility.reshape(-1, utility.shape[-1])
+        return self.basis.family.chances(flat).reshape(utility.shape)
 
     @cached_property
     def _gap_rows(self) -> Floats:

@@ -48,7 +48,7 @@ class Grades:
 
     def counts(self, scenario: Ints) -> Floats:
         """(S, G)"""
-        return tally(scenario, self.given, (scenario.max() + 1, len(self.points)), None)
+        return tally(scenario, self.given, (scenario.max() + 1, len(self.points)))
 
     def mean_and_sd(self, shares: Floats) -> tuple[float, float]:
         """Of answers that have these (G,) shares."""

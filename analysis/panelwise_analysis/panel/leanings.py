@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from panelwise_analysis.data.choices import rows_by
 from panelwise_analysis.estimators.recalibration import grid_log_likelihood, shifts_of
 from panelwise_analysis.numerics.quantiles import Z
 from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
@@ -21,13 +20,12 @@ def leanings(logit: RandomInterceptLogit) -> list[list[Leaning]]:
 
     The shifts of one answer are normal over the experts, with a spread that is summed out.
     """
-    answers, names = logit.answers, logit.basis.study.choices
+    names = logit.basis.study.choices
     shifts, fits, shares = shifts_of(_SHIFTS, len(names), every=True), [], []
-    for rows, others in zip(rows_by(answers.expert), logit.without_each, strict=True):
-        utility = logit.x[rows] @ others + logit.offset[rows]
-        logs = grid_log_likelihood(utility, answers.choice[rows], shifts, np.ones(1))
+    for utility, choice in logit.by_the_others():
+        logs = grid_log_likelihood(utility, choice, shifts, np.ones(1))
         fits.append(logs.sum(axis=0).reshape(len(names), -1))
-        shares.append([logit.chosen[rows].mean(axis=0), softmax(utility).mean(axis=0)])
+        shares.append([np.eye(len(names))[choice].mean(axis=0), softmax(utility).mean(axis=0)])
     means, sds = _shrunk(np.array(fits))
     # The others' mean is itself that of a sample.
     margins = Z * np.sqrt(sds**2 + np.mean(means**2 + sds**2, axis=0) / len(means))

@@ -61,9 +61,7 @@ def own_weights(study: Study, answers: Answers, model: Model, expert: str) -> Ow
                     OwnLevel(level=level, answer=name, own=effects[0], panel=effects[1])
                     for name, view in views.items()
                     for level, effects in zip(
-                        factor.levels,
-                        view.effects(f).main[:, 0].T,
-                        strict=True,
+                        factor.levels, view.effects(f).main[:, 0].T, strict=True
                     )
                 ],
             )

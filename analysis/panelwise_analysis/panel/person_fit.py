@@ -13,7 +13,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from panelwise_analysis.data.choices import rows_by
 from panelwise_analysis.estimators.recalibration import (
     grid_prior,
     log_marginal,
@@ -50,10 +49,7 @@ def person_fits(logit: RandomInterceptLogit) -> list[PersonFit]:
     family, every = logit.basis.family, logit.basis.coding.sets > 1
     sizes = _SHIFTS if every or logit.basis.leniency is not None else np.zeros(1)
     shifts = shifts_of(sizes, logit.x.shape[1], every=every)
-    experts = [
-        (logit.x[rows] @ others + logit.offset[rows], logit.answers.choice[rows])
-        for rows, others in zip(rows_by(logit.answers.expert), logit.without_each, strict=True)
-    ]
+    experts = logit.by_the_others()
     fits = np.array(
         [_of(_logs(family, utility, shifts), choice).sum(axis=0) for utility, choice in experts]
     )
@@ -114,9 +110,8 @@ def _person_fit(
     weighted = {code: fit + math.log(_HYPOTHESES[code]) for code, fit in hypotheses.items()}
     flagged = log_sum_exp(np.array([*weighted.values()]))[0] - ordinary > math.log(_BAYES_FACTOR)
     # What answering at random would be expected to cost against an ordinary expert's log-chances.
-    cost = -log_marginal(prior + logs.mean(axis=1).sum(axis=0)) - len(choice) * math.log(
-        logs.shape[1]
-    )
+    at_random = len(choice) * math.log(logs.shape[1])
+    cost = -log_marginal(prior + logs.mean(axis=1).sum(axis=0)) - at_random
     return PersonFit(
         detectable=bool(cost > math.log(_BAYES_FACTOR / _HYPOTHESES["unrelated"])),
         consistency=float(np.mean(at_own_shift.argmax(axis=1) == given)),

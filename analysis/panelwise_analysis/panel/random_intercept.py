@@ -18,7 +18,7 @@ from panelwise_analysis.estimators.logit import Softmax, with_ridge
 from panelwise_analysis.models.structure import Structure
 from panelwise_analysis.numerics.logistic import expit, logistic_normal, logit
 from panelwise_analysis.numerics.optimiser import Evaluation, Optimum, maximise
-from panelwise_design.arrays import Floats
+from panelwise_design.arrays import Floats, Ints
 from panelwise_design.softmax import log_softmax, log_sum_exp, softmax
 
 _CONSTANT_SD = 2.5
@@ -165,6 +165,13 @@ class RandomInterceptLogit:
                 others = self._maximise(kept, others, tolerance=1e-4).theta
             effects.append(others)
         return np.array(effects)
+
+    def by_the_others(self) -> list[tuple[Floats, Ints]]:
+        """For each expert's answers, their utilities under `without_each`, and their choices."""
+        return [
+            (self.x[rows] @ others + self.offset[rows], self.answers.choice[rows])
+            for rows, others in zip(rows_by(self.answers.expert), self.without_each, strict=True)
+        ]
 
     @cached_property
     def covariance(self) -> Floats:

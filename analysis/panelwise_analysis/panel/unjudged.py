@@ -123,13 +123,9 @@ class _Scan:
     def _combination(self, levels: tuple[tuple[int, int], ...]) -> Combination:
         holds = self.holds(levels)
         refused = holds & self.unjudged
-        experts, scenarios = (
-            np.unique(self.expert[refused]),
-            np.unique(self.profiles[refused], axis=0),
-        )
-        return Combination(
-            levels, int(holds.sum()), int(refused.sum()), len(experts), len(scenarios)
-        )
+        experts = len(np.unique(self.expert[refused]))
+        scenarios = len(np.unique(self.profiles[refused], axis=0))
+        return Combination(levels, int(holds.sum()), int(refused.sum()), experts, scenarios)
 
 
 def _log_ratio(observed: Floats, expected: Floats, shown: Floats, total: int, count: int) -> Floats:

@@ -13,7 +13,7 @@ from panelwise_analysis.rules.making import cues_of, undecided_notes
 from panelwise_analysis.rules.performance import counted, entropy, measure
 from panelwise_analysis.rules.rule import Condition, Exit, Question, Rule, splitting_profile
 from panelwise_design import InputError, Problem
-from panelwise_design.errors import choices_hint
+from panelwise_design.errors import not_among
 
 Tree = Question | Exit
 
@@ -47,9 +47,8 @@ def ask(tree: Tree, place: str, condition: Condition, cases: LabelledCases) -> T
 def prune(tree: Tree, place: str, cases: LabelledCases) -> Tree:
     """Make a node a leaf, labelled with the class that serves the goal best."""
     here = reaching(tree, place, cases)
-    return label(
-        tree, place, cases.classes[int((here.counts * cases.class_weights(None)).argmax())]
-    )
+    best = int((here.counts * cases.class_weights(None)).argmax())
+    return label(tree, place, cases.classes[best])
 
 
 def label(tree: Tree, place: str, decision: str) -> Tree:
@@ -68,7 +67,7 @@ def best_condition(cue_id: str, cases: LabelledCases) -> Condition:
     """The question on a cue with the highest gain. Yes points to the last class."""
     ids = [cue.id for cue in cases.cues]
     if cue_id not in ids:
-        raise InputError(f"'{cue_id}' is not a cue. {choices_hint(cue_id, ids)}", "cue")
+        raise InputError(not_among(cue_id, "a cue", ids), "cue")
     f = ids.index(cue_id)
     known = ~np.isnan(cases.values[:, f])
     alone = LabelledCases(

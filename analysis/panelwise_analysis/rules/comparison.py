@@ -109,9 +109,8 @@ def _at_medians(cases: LabelledCases, train: Bools) -> LabelledCases:
 
 def _predict(name: str, training: LabelledCases, test: LabelledCases, seed: int) -> Predictions:
     if name not in BASELINES:
-        return predict(
-            learn(training, RuleOptions.model_validate({"method": name, "seed": seed})), test
-        )
+        options = RuleOptions.model_validate({"method": name, "seed": seed})
+        return predict(learn(training, options), test)
     predicted = BASELINES[name](training, test.values).argmax(axis=1)
     return Predictions(test.outcome, predicted, np.zeros(len(test), dtype=np.int64), None)
 

@@ -46,9 +46,8 @@ def at_least(cue: Factor, threshold: float) -> Condition:
 
 
 def one_of(cue: Factor, positions: list[int]) -> Condition:
-    return Condition(
-        cue=cue.id, test="in", levels=tuple(cue.level_names[p] for p in sorted(positions))
-    )
+    levels = tuple(cue.level_names[p] for p in sorted(positions))
+    return Condition(cue=cue.id, test="in", levels=levels)
 
 
 def opposite(condition: Condition, cue: Factor) -> Condition:

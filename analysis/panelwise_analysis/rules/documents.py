@@ -20,7 +20,7 @@ from panelwise_analysis.rules.rule import (
     exits,
 )
 from panelwise_design import Factor, InputError, ProfileSpace
-from panelwise_design.errors import choices_hint
+from panelwise_design.errors import not_among
 from panelwise_design.shape_errors import in_words, place
 
 
@@ -72,10 +72,10 @@ def body_faults(body: Body, cues: tuple[Factor, ...], classes: tuple[str, ...]) 
     by_id = {cue.id: cue for cue in cues}
     for end in exits(body):
         if end.decision not in classes:
-            yield f"'{end.decision}' is not a class. {choices_hint(end.decision, classes)}"
+            yield not_among(end.decision, "a class", classes)
     for use in cue_uses(body):
         if use.cue not in by_id:
-            yield f"'{use.cue}' is not a cue. {choices_hint(use.cue, by_id)}"
+            yield not_among(use.cue, "a cue", by_id)
         elif fault := _use_fault(use, by_id[use.cue]):
             yield f"{by_id[use.cue].cited} {fault}"
     if not isinstance(body, Score):

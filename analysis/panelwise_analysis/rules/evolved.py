@@ -10,7 +10,7 @@ from panelwise_analysis.rules.conditions import candidates
 from panelwise_analysis.rules.evolution import Bitsets, Tree, evolve
 from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.rule import Body, chain
-from panelwise_design.arrays import Progress, in_steps, no_progress, portion
+from panelwise_design.arrays import Progress, in_steps, portion
 
 Conjunction = tuple[int, ...]
 IfThen = tuple[Conjunction, int]
@@ -20,9 +20,7 @@ _ROUNDS = 3
 _MOST_RULES = 8
 
 
-def fit_evolved(
-    cases: LabelledCases, options: RuleOptions, progress: Progress = no_progress
-) -> Body:
+def fit_evolved(cases: LabelledCases, options: RuleOptions, progress: Progress) -> Body:
     found = candidates(cases, 24)
     weights = cases.class_weights(options.sensitivity_weight)
     if not found.conditions:

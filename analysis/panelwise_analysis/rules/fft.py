@@ -11,12 +11,12 @@ from panelwise_analysis.rules.conditions import (
     unknown_as_typical,
 )
 from panelwise_analysis.rules.fft_search import BeamSearch, Steps
-from panelwise_analysis.rules.meeting import Meeting
+from panelwise_analysis.rules.incidence import Incidence
 from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.performance import predict
 from panelwise_analysis.rules.rule import Body, Condition, chain
 from panelwise_analysis.rules.smoothing import synthetic_cases
-from panelwise_design.arrays import Floats, Progress, in_steps, no_progress
+from panelwise_design.arrays import Floats, Progress, in_steps
 
 _SYNTHETIC = 2000
 _PRIOR_CASES = 500
@@ -27,15 +27,12 @@ _CLEARLY_BETTER = 3.0
 """Standard errors by which the tree of the real cases alone must win to be preferred."""
 
 
-def fit_fft(cases: LabelledCases, options: RuleOptions, progress: Progress = no_progress) -> Body:
+def fit_fft(cases: LabelledCases, options: RuleOptions, progress: Progress) -> Body:
     return fit_ffts(cases, options, [options.sensitivity_weight], progress)[0]
 
 
 def fit_ffts(
-    cases: LabelledCases,
-    options: RuleOptions,
-    weights: list[float | None],
-    progress: Progress = no_progress,
+    cases: LabelledCases, options: RuleOptions, weights: list[float | None], progress: Progress
 ) -> list[Body]:
     """A tree for each sensitivity weight."""
     real = _TrainingSet(
@@ -80,9 +77,9 @@ class _TrainingSet:
         self.candidates: CandidateConditions = (
             candidates(cases, 12) if like is None else like.candidates
         )
-        self.met = self.met_last = Meeting(self.candidates, values)
+        self.met = self.met_last = Incidence(self.candidates, values)
         if np.isnan(values).any():
-            self.met_last = Meeting(self.candidates, cases.imputed(values))
+            self.met_last = Incidence(self.candidates, cases.imputed(values))
 
     def tree(self, weight: float | None, width: int) -> Body:
         cases, owner = self.cases, self.candidates.cue

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from panelwise_analysis.rules.meeting import Meeting
+from panelwise_analysis.rules.incidence import Incidence
 from panelwise_design.arrays import Floats, Ints, Singles
 
 Steps = tuple[tuple[int, int], ...]
@@ -13,9 +13,9 @@ Steps = tuple[tuple[int, int], ...]
 
 @dataclass(frozen=True)
 class BeamSearch:
-    met: Meeting
+    met: Incidence
     """An unknown meets no condition, so it goes on to the next question."""
-    met_last: Meeting
+    met_last: Incidence
     """The same for the last question, where an unknown counts as a typical value."""
     loss: Singles
     """(2, N) what it loses to decide each case as negative, and as positive."""
@@ -110,7 +110,7 @@ class BeamSearch:
         return t, sides[side]
 
 
-def _sums(met: Meeting, amounts: Singles) -> Singles:
+def _sums(met: Incidence, amounts: Singles) -> Singles:
     """(…, T) of (…, N) amounts: their sums over the cases that meet each condition."""
     return (met @ amounts.reshape(-1, amounts.shape[-1]).T).T.reshape(*amounts.shape[:-1], -1)
 

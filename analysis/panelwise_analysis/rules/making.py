@@ -43,11 +43,9 @@ def rule_from_cases(
     weights = [options.sensitivity_weight, *(_FRONTIER if options.method == "fft" else ())]
 
     def learn_all(these: LabelledCases, report: Progress) -> list[Body]:
-        return (
-            fit_ffts(these, options, weights, report)
-            if weights[1:]
-            else [learn(these, options, report)]
-        )
+        if options.method == "fft":
+            return fit_ffts(these, options, weights, report)
+        return [learn(these, options, report)]
 
     first = 0.85 / (FOLDS + 1 if test is None else 1)
     bodies = learn_all(cases.sorted(), portion(progress, 0, first))

@@ -12,7 +12,7 @@ from panelwise_analysis.rules.tree import fit_tree
 from panelwise_analysis.rules.validities import fit_by_validity
 from panelwise_design import InputError
 from panelwise_design.arrays import Progress, no_progress
-from panelwise_design.errors import choices_hint
+from panelwise_design.errors import not_among
 
 LEARNERS: dict[Method, Callable[[LabelledCases, RuleOptions, Progress], Body]] = {
     "fft": fit_fft,
@@ -44,7 +44,7 @@ def check_options(options: RuleOptions, cue_ids: tuple[str, ...], classes: int) 
             raise InputError(message, name)
     for cue in options.costs:
         if cue not in cue_ids:
-            raise InputError(f"'{cue}' is not a cue. {choices_hint(cue, cue_ids)}", "costs")
+            raise InputError(not_among(cue, "a cue", cue_ids), "costs")
     if classes > 2 and (options.method not in FOR_MANY_CLASSES or options.sensitivity_weight):
         raise InputError(
             f"the outcome has {classes} classes. Name the positive one to set it against the "

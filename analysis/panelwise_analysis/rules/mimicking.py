@@ -21,7 +21,7 @@ from panelwise_analysis.rules.rule import Body, Loss, Rule, renamed
 from panelwise_design import Factor, InputError, ProfileSpace, Study, limits
 from panelwise_design.arrays import Floats, Progress, in_steps, no_progress, portion
 from panelwise_design.constraints import Constraint
-from panelwise_design.errors import choices_hint
+from panelwise_design.errors import not_among
 from panelwise_design.ranges import StudiedRange
 from panelwise_design.renaming import renamed_rule, renames
 
@@ -66,12 +66,9 @@ def rule_from_model(
     rule = rule_from_cases(
         training, options, test=test, title=study.title, progress=portion(progress, 0.5, 0.99)
     )
-    return of_panel(rule, model, test).model_copy(
-        update={
-            "held_out_by": "random cases",
-            "loss": None if study.option_names else _loss(rule.body, test),
-        }
-    )
+    rule = of_panel(rule, model, test)
+    loss = None if study.option_names else _loss(rule.body, test)
+    return rule.model_copy(update={"held_out_by": "random cases", "loss": loss})
 
 
 def of_panel(rule: Rule, model: Model, cases: LabelledCases) -> Rule:
@@ -181,8 +178,7 @@ def _position(study: Study, answer: str) -> int:
     if len(study.kind.aims) == 1:
         raise InputError("only a choice, a scale or a number has an answer to name.", "answer")
     if (position := study.choice_named(answer)) is None:
-        hint = choices_hint(answer, study.choices)
-        raise InputError(f"'{answer}' is not an answer. {hint}", "answer")
+        raise InputError(not_among(answer, "an answer", study.choices), "answer")
     return position
 
 

@@ -11,7 +11,7 @@ from panelwise_analysis.rules.conditions import cuts
 from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.rule import Exit, Item, Score
 from panelwise_design import InputError
-from panelwise_design.arrays import Floats, Ints, Progress, in_steps, no_progress, portion
+from panelwise_design.arrays import Floats, Ints, Progress, in_steps, portion
 
 _BANDS = 10
 _TUNING_CASES = 3000
@@ -45,9 +45,7 @@ class _Feature:
         return round(float(self.share @ points))
 
 
-def fit_score(
-    cases: LabelledCases, options: RuleOptions, progress: Progress = no_progress
-) -> Score:
+def fit_score(cases: LabelledCases, options: RuleOptions, progress: Progress) -> Score:
     target = cases.outcome.astype(float) if cases.probability is None else cases.probability
     features = [feature for f in range(len(cases.cues)) if (feature := _feature(cases, f))]
     features = _select(features, target, options.max_cues or 10, portion(progress, 0, 0.6))
@@ -141,9 +139,8 @@ def _regress(
         for out in in_steps(tuning.folds(5, rng), progress) if tuning.counts.min() > 1 else ():
             for s, strength in enumerate(_STRENGTHS):
                 weights, constant = _lasso(some_x[~out], some_y[~out], strength)
-                deviance[s] += np.logaddexp(
-                    0, (1 - 2 * some_y[out]) * (some_x[out] @ weights + constant)
-                ).sum()
+                log_odds = some_x[out] @ weights + constant
+                deviance[s] += np.logaddexp(0, (1 - 2 * some_y[out]) * log_odds).sum()
         # A score with no cue helps nobody. Its held-out figures will show if the best is poor.
         for strength in _STRENGTHS[deviance.argmin() :]:
             weights, constant = _lasso(x, y, strength)

@@ -13,16 +13,14 @@ from panelwise_analysis.rules.conditions import (
 from panelwise_analysis.rules.options import RuleOptions
 from panelwise_analysis.rules.performance import predict
 from panelwise_analysis.rules.rule import Condition, Exit, Question
-from panelwise_design.arrays import Bools, Floats, Ints, Progress, in_steps, no_progress, portion
+from panelwise_design.arrays import Bools, Floats, Ints, Progress, in_steps, portion
 
 _PENALTIES = (0.05, 0.03, 0.02, 0.01, 0.005, 0.002)
 """What a question must add to the goal. The highest that cross-validates best is used."""
 _DEEPEST = 12
 
 
-def fit_tree(
-    cases: LabelledCases, options: RuleOptions, progress: Progress = no_progress
-) -> Question | Exit:
+def fit_tree(cases: LabelledCases, options: RuleOptions, progress: Progress) -> Question | Exit:
     penalty = _PENALTIES[-1]
     # With few cases in a class, cross-validation says nothing and would only cut the tree down.
     if cases.probability is None and cases.counts.min() >= 10:

@@ -15,7 +15,7 @@ from panelwise_analysis.rules.conditions import (
 )
 from panelwise_analysis.rules.options import DEEPEST, RuleOptions
 from panelwise_analysis.rules.rule import Body, Condition, chain
-from panelwise_design.arrays import Progress, no_progress
+from panelwise_design.arrays import Progress
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,7 @@ class BinaryCue:
     """The share of that class among the cases whose cue points to it."""
 
 
-def fit_by_validity(
-    cases: LabelledCases, options: RuleOptions, progress: Progress = no_progress
-) -> Body:
+def fit_by_validity(cases: LabelledCases, options: RuleOptions, progress: Progress) -> Body:
     found = [cue for f in range(len(cases.cues)) if (cue := binary_cue(cases, f))]
     # `max` takes the first of equals, so this shuffle breaks ties at random, as published.
     unused = [found[f] for f in np.random.default_rng(options.seed).permutation(len(found))]

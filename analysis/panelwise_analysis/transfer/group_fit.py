@@ -14,7 +14,7 @@ from panelwise_analysis.models.sampling import critical_value, matrix_root
 from panelwise_analysis.numerics.logistic import expit
 from panelwise_analysis.numerics.logistic import logit as log_odds
 from panelwise_analysis.panel.random_intercept import RandomInterceptLogit
-from panelwise_analysis.transfer.permutation import Score
+from panelwise_analysis.transfer.permutation import FurtherScore
 from panelwise_design.arrays import Bools, Floats
 
 _STEP = 1e-5
@@ -68,7 +68,7 @@ class GroupFit:
         ).saved(basis.study)
 
 
-def holding_scores(logit: RandomInterceptLogit, answers: Answers) -> list[Score]:
+def holding_scores(logit: RandomInterceptLogit, answers: Answers) -> list[FurtherScore]:
     """For each likely veto, how far each expert's answers raise the chance that they hold it.
 
     That averages zero in any group that is like the panel, whichever scenarios it was given.
@@ -78,9 +78,8 @@ def holding_scores(logit: RandomInterceptLogit, answers: Answers) -> list[Score]
     holders, shares = shared.holders[0], _own_shares(logit, answers)
     applies, ids, scores = shared.products(answers.values)[1], logit.basis.study.factor_ids, []
     for g in np.flatnonzero(holders >= HELD_FROM).tolist():
-        logs = sum_by(
-            answers.expert, np.log(either_way(shared, g, applies, shares, answers.choice))
-        )
+        chances = either_way(shared, g, applies, shares, answers.choice)
+        logs = sum_by(answers.expert, np.log(chances))
         holds = expit(log_odds(holders[[g]]) + logs[:, 1] - logs[:, 0])
         scores.append((holds, {ids[f] for f, table in shared.products.vetoes[g] if np.ptp(table)}))
     return scores

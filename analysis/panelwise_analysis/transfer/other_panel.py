@@ -56,8 +56,7 @@ def score_model(model: Model, answers: Answers, study: Study | None = None) -> P
         outcomes = _without_leniency(random_intercept_logit(basis, answers), unit)
     else:
         outcomes = Outcomes(np.eye(len(own.choices))[answers.choice], unit[answers.expert])
-    first = np.unique(answers.scenario, return_index=True)[1]
-    values = answers.values[first]
+    values = answers.scenario_values
     if study is not None:
         values = _in_terms_of(model.study, study, values)
     shares = Population.from_model(model).predict(values)[answers.scenario]

@@ -18,7 +18,7 @@ from panelwise_design.arrays import Bools, Floats, Ints
 PERMUTATIONS = 2000
 _AT_ONCE = 200
 
-Score = tuple[Floats, set[str]]
+FurtherScore = tuple[Floats, set[str]]
 """(E,) something else that experts may differ in, and the factors that it counts for."""
 
 
@@ -51,7 +51,7 @@ def tested_blocks(basis: EffectBasis) -> tuple[list[str], Floats, Bools]:
 
 
 def permutation_tests(
-    logit: RandomInterceptLogit, group: Ints, seed: int, further: Sequence[Score] = ()
+    logit: RandomInterceptLogit, group: Ints, seed: int, further: Sequence[FurtherScore] = ()
 ) -> GroupTests:
     """`logit` is fitted on all groups together, and `group` (E,) numbers them from 0."""
     basis, rng = logit.basis, np.random.default_rng(seed)
@@ -88,7 +88,9 @@ def _standardised(own: Floats, group: Ints, parts: Floats) -> tuple[Floats, Floa
     return residuals / np.maximum(spread[group], 1e-9), spread
 
 
-def _score_columns(logit: RandomInterceptLogit, further: Sequence[Score]) -> tuple[Floats, Floats]:
+def _score_columns(
+    logit: RandomInterceptLogit, further: Sequence[FurtherScore]
+) -> tuple[Floats, Floats]:
     """(E, C) each expert's scores, and which columns each of B + 1 statistics takes.
 
     A block's statistic takes the Newton steps of its own effects, so that it does not pick up

@@ -64,10 +64,8 @@ def update_model(model: Model, values: Floats, choice: Ints, weight: float = 1.0
         raise InputError("there are no real decisions to update the model with.")
     point = Population.from_classes(model)
     root, positions, in_return = _directions(model, point)
-    decided, learned = (
-        _Decisions(*sample_completions(model.study, values), choice),
-        structure_of(model),
-    )
+    decided = _Decisions(*sample_completions(model.study, values), choice)
+    learned = structure_of(model)
     posterior = laplace_posterior(_shares(point, root, decided), choice, root.shape[-1], weight)
     traded = np.zeros(1)
     if learned and learned.products.vetoes:
@@ -86,12 +84,11 @@ def update_model(model: Model, values: Floats, choice: Ints, weight: float = 1.0
         part.model_copy(update={"mean": mean.tolist()})
         for part, mean in zip(model.classes, means, strict=True)
     ]
+    learnt = RealDecisions(count=len(choice), weight=weight).plus(model.real_decisions)
     update: dict[str, object] = {
         "classes": classes,
         "groups": [],
-        "real_decisions": RealDecisions(count=len(choice), weight=weight).plus(
-            model.real_decisions
-        ),
+        "real_decisions": learnt,
         "notes": _notes(model, len(choice), weight),
     }
     if positions is not None:
@@ -123,11 +120,8 @@ def _directions(model: Model, point: Population) -> tuple[Floats, Floats | None,
         if model.covariance is not None:
             return matrix_root(np.array(model.covariance.matrix))[None], None, in_return
         basis = EffectBasis(model.study)
-        return (
-            (basis.to_weights @ matrix_root(default_spread(basis, point.average)))[None],
-            None,
-            in_return,
-        )
+        root = basis.to_weights @ matrix_root(default_spread(basis, point.average))
+        return root[None], None, in_return
     steps = np.array(model.draws.mean)
     steps -= steps.mean(axis=0)
     # A nest's parameter must stay positive, so it stays as it is.

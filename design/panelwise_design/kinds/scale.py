@@ -43,8 +43,7 @@ class Cumulative(AnswerKind):
         shares = -np.diff(at_least, axis=2, prepend=1.0, append=0.0)
         roots = slopes / np.sqrt(np.maximum(shares, 1e-12))
         flat = roots.reshape(len(roots), -1, contrasts.shape[-1])
-        information: Floats = flat.transpose(0, 2, 1) @ flat
-        return information
+        return flat.transpose(0, 2, 1) @ flat
 
     # One row stands for all cuts, as if the distances between them were known. A scenario then
     # tells (1 − Σp³) / 3 of its log-odds (Whitehead 1993), and the search is as quick as yes/no.
@@ -54,8 +53,7 @@ class Cumulative(AnswerKind):
 
     def search_information(self, rows: Floats, utilities: Floats, weights: Floats) -> Floats:
         precision = self._precision(utilities[:, 0], weights).T
-        information: Floats = (rows[:, 0].T * precision[:, None]) @ rows[:, 0]
-        return information
+        return (rows[:, 0].T * precision[:, None]) @ rows[:, 0]
 
     def search_spreads(self, utilities: Floats, weights: Floats) -> tuple[Floats, Floats]:
         precision = np.moveaxis(self._precision(np.moveaxis(utilities[0], 0, -1), weights), -1, 0)

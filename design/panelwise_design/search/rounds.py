@@ -8,7 +8,7 @@ from panelwise_design.arrays import Ints, Progress, no_progress
 from panelwise_design.priors import draw_weights, is_neutral
 from panelwise_design.search.goal import Goal
 from panelwise_design.search.moves import MoveMaker
-from panelwise_design.search.walk import Walk
+from panelwise_design.search.tabu import TabuSearch
 
 _STEPS_PER_ROUND = 50
 _JUDGING_DRAWS = 128
@@ -41,7 +41,7 @@ def improve(
     free = np.arange(len(start)) if free is None else free
     maker = MoveMaker(space, rng)
     effort = _effort(goal, len(start), len(free), maker.count, share)
-    walk = Walk(goal, start, start[:0] if avoid is None else avoid, rng)
+    search = TabuSearch(goal, start, start[:0] if avoid is None else avoid, rng)
     judges = draw_weights(prior, min(_JUDGING_DRAWS, 4 * effort.draws), rng)
     best, least = start, np.inf
     # Rounds end early while a start that cannot estimate the model is being mended.
@@ -50,14 +50,14 @@ def improve(
         weights = basis.weights(draw_weights(prior, effort.draws, rng))
         active = rng.permutation(free)[: effort.active]
         moves = maker.draw(effort.moves)
-        found = walk.round(active, moves, weights, _STEPS_PER_ROUND, effort.tenure)
+        found = search.round(active, moves, weights, _STEPS_PER_ROUND, effort.tenure)
         if len(active) < len(free):
             # A large design is improved a part at a time, and no part is left worse.
-            best, walk.levels = found, found.copy()
+            best, search.levels = found, found.copy()
         elif (new := goal.loss(found, judges)) <= least:
             best, least = found, new
-        progress(min(walk.step / effort.steps, 1.0))
-        if walk.step >= effort.steps:
+        progress(min(search.step / effort.steps, 1.0))
+        if search.step >= effort.steps:
             break
     return best
 
@@ -78,12 +78,8 @@ def _effort(goal: Goal, scenarios: int, free: int, all_moves: int, share: float)
     offering = draws * terms**2 * (moves * rows / 15_000 + 0.002)
     refreshing = draws * terms**2 * rows * (scenarios + active * moves + 4 * terms) / 500_000
     screening = moves * factors * goal.space.options * (0.03 + 0.005 * rows)
-    balancing = (
-        active
-        * moves
-        * np.count_nonzero(goal.floors >= 0)
-        * (0.002 if goal.block.any() else 0.0002)
-    )
+    levels = np.count_nonzero(goal.floors >= 0)
+    balancing = active * moves * levels * (0.002 if goal.block.any() else 0.0002)
     cost = 140 + 60 * rows + correcting + offering + refreshing + screening + balancing
     cells = free * goal.space.options * factors
     flat = is_neutral(goal.basis.coding, goal.prior)

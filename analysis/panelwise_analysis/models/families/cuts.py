@@ -73,5 +73,4 @@ class Cuts:
     def _gaps(self, free: _Array) -> _Array:
         """(..., M) over the usual gap."""
         logs = free[..., self.columns] @ self._axes.T.astype(free.dtype)
-        gaps: _Array = np.exp(np.minimum(np.maximum(logs, -_LARGEST_LOG), _LARGEST_LOG))
-        return gaps
+        return np.exp(np.minimum(np.maximum(logs, -_LARGEST_LOG), _LARGEST_LOG))

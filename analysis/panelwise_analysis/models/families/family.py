@@ -59,8 +59,7 @@ class Family(ABC):
         """(N, R, K) whose product with `rows` is the information, given their `row_shares`."""
         if rows.shape[1] == 1:
             return rows * (shares * (1 - shares))[..., None]
-        weighted: Floats = (rows - shares[:, None] @ rows) * shares[..., None]
-        return weighted
+        return (rows - shares[:, None] @ rows) * shares[..., None]
 
     def weighted_contrasts(self, contrasts: Floats, utility: Floats) -> Floats:
         """The same before the answer is known, given the contrasts' (N, R) utility."""

@@ -85,9 +85,8 @@ class NumberReading(Reading):
         # Further out, the shares have too few digits left to give the median a slope.
         lost = (above[:, 1] < _NOBODY) | (above[:, -2] > 1 - _NOBODY)
         median = expit(self._position(above, 0.5).clip(-_FURTHEST, _FURTHEST))
-        return np.where(lost.any(axis=-1, keepdims=True), median.clip(*self.limits), median)[
-            :, None
-        ]
+        median = np.where(lost.any(axis=-1, keepdims=True), median.clip(*self.limits), median)
+        return median[:, None]
 
     def sides(self, shares: Floats) -> Floats:
         median = self._quantile(at_least(shares.reshape(-1, shares.shape[-1])), 0.5)

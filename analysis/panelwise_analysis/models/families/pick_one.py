@@ -12,8 +12,7 @@ class PickOneFamily(Family):
     def answer_rows(self, contrasts: Floats, choice: Ints) -> Floats:
         x = np.concatenate([contrasts, np.zeros_like(contrasts[:, :1])], axis=1)
         answer, others = np.arange(len(x))[:, None], np.arange(contrasts.shape[1])
-        rows: Floats = x[answer, others + (others >= choice[:, None])] - x[answer, choice[:, None]]
-        return rows
+        return x[answer, others + (others >= choice[:, None])] - x[answer, choice[:, None]]
 
     def recentred(self, shares: Floats, old: Floats, new: Floats) -> Floats:
         moved: Floats = shares * (new / np.maximum(old, 1e-13))[..., None]

@@ -31,8 +31,6 @@ class Appropriateness(NamedTuple):
     """A position in `scale.BANDS`: the median's band, but uncertain if there is disagreement."""
     median: Ints
     """The panel's median rating, as a position in `Study.choices`."""
-    band: Ints
-    """The median's position in `scale.BANDS`."""
     disagreement: Ints
     """1 where a third of the experts or more rate 1 to 3, and a third or more 7 to 9; else 0."""
     extremes: Estimates

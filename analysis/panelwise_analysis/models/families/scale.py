@@ -78,7 +78,6 @@ class RatingReading(ScaleReading):
         found = Appropriateness(
             verdict=np.where(known, verdict, -1),
             median=np.where(known, median, -1),
-            band=np.where(known, median // 3, -1),
             disagreement=np.where(known, disagreement, -1),
             extremes=extremes,
             verdict_chances=tallies[:, :-1] if doubted else None,

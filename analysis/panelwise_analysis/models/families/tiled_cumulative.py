@@ -33,8 +33,7 @@ class TiledCumulative(TiledLogit):
         return given
 
     def chances(self, utility: Singles) -> Singles:
-        chances: Singles = self._probabilities(utility) / self._breadth
-        return chances
+        return self._probabilities(utility) / self._breadth
 
     def shares(self, utility: Singles, floor: Singles) -> Singles:
         return self._slopes(utility, floor * self._breadth)

@@ -31,7 +31,7 @@ from panelwise.features.studies.versions import (
     present_round,
 )
 from panelwise.features.studies.wording import structural_changes
-from panelwise_analysis.adaptive.lessons import learnt_weights
+from panelwise_analysis.adaptive.design_prior import learnt_weights
 from panelwise_analysis.adaptive.space import design_space
 from panelwise_analysis.panel.feedback import check_panel
 from panelwise_design import InputError, Problem, Study, Weights, parse_study

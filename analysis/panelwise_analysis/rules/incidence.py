@@ -6,7 +6,7 @@ from panelwise_analysis.rules.conditions import CandidateConditions
 from panelwise_design.arrays import Floats, Ints, Singles
 
 
-class Meeting:
+class Incidence:
     """A (T, N) table of 0 and 1.
 
     The cases in one band or level of a cue meet the same conditions on it. So a sum passes over

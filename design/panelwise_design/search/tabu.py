@@ -12,7 +12,7 @@ _UPHEAVAL = 3.0
 _NOISE = 1e-4
 
 
-class Walk:
+class TabuSearch:
     """A design of admissible scenarios, (N, J, F), that moves by one exchange at a time."""
 
     def __init__(self, goal: Goal, levels: Ints, avoid: Ints, rng: np.random.Generator):
