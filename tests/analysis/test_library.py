@@ -54,6 +54,12 @@ def test_a_function_is_where_its_method_page_says(page, name):
     assert callable(resolve_name(f"panelwise_analysis.{name}"))
 
 
+@pytest.mark.parametrize("name", ["diagnose_panel", "own_weights"])
+def test_the_panels_functions_are_in_the_package_that_their_page_names(name):
+    assert f"`{name}`" in (ROOT / "docs/methods/panel.md").read_text(encoding="utf-8")
+    assert resolve_name(f"panelwise_analysis.panel:{name}").__name__ == name
+
+
 def test_no_class_name_is_used_twice_in_the_analysis():
     names = Counter(
         name
