@@ -14,6 +14,7 @@ from panelwise_analysis.fitting.scores import score
 from panelwise_analysis.models.families.scale import BANDS
 from panelwise_analysis.models.model import parse_model
 from panelwise_analysis.models.population import Population
+from panelwise_analysis.models.renaming import in_words_of
 from panelwise_analysis.transfer.change import describe_change
 from panelwise_analysis.transfer.drift import drift
 from panelwise_analysis.transfer.updating import update_model
@@ -85,6 +86,18 @@ def test_the_check_finds_a_missed_veto_in_a_panel_that_keeps_to_low_numbers():
     assert np.mean(answers.number > 45) < 0.03
     miss = fit(NUMBER, answers, FitOptions(estimator="ml")).fit.held_out.check.miss
     assert (miss.when, miss.choice, miss.observed) == ("a >= 2 and b <= 0", "≥ 2.5 %", 0)
+
+
+def test_a_miss_from_some_grade_up_follows_the_corrected_name_of_that_grade():
+    before, after = (
+        numeric_study(3, response={"kind": "scale", "answers": [1, second, 3, 4, 5]})
+        for second in ("Selden", "Seldom")
+    )
+    answers = graded_answers(before, 20, 30, constant=-2.0, scale=0.5)
+    answers.choice[(answers.values[:, 0] == 2) & (answers.values[:, 1] == 0)] = 0
+    model = fit(before, answers, FitOptions(estimator="ml"))
+    assert model.fit.held_out.check.miss.choice == "≥ Selden"
+    assert in_words_of(model, after).fit.held_out.check.miss.choice == "≥ Seldom"
 
 
 def test_certainty_is_assessed_as_yes_or_no_by_the_whole_model():

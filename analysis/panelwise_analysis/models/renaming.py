@@ -44,7 +44,10 @@ def in_words_of(model: Model, study: Study) -> Model:
         ],
     }
     if (held := model.fit.held_out) and (check := held.check) and (miss := check.miss):
-        worded = {"when": renamed_rule(miss.when, old, names), "choice": aims[miss.choice]}
+        for grade in range(len(old.choices)):
+            aims[f"≥ {old.kind.lowest_of(grade)}"] = f"≥ {study.kind.lowest_of(grade)}"
+        choice = aims.get(miss.choice, miss.choice)
+        worded = {"when": renamed_rule(miss.when, old, names), "choice": choice}
         check = check.model_copy(update={"miss": miss.model_copy(update=worded)})
         held = held.model_copy(update={"check": check})
         changes["fit"] = model.fit.model_copy(update={"held_out": held})
