@@ -134,10 +134,12 @@ def test_a_fold_predicts_as_a_fit_without_its_experts_whatever_they_answered():
     contrary = replace(answers, choice=answers.choice ^ (answers.expert == 0))
     own = answers.values[answers.expert == 0]
     full = Assessor(fit(panel.study, answers.subset(answers.expert > 0))).assess(own).probability
-    RUN.fold = 200
+    RUN.fold = 100
     for each in (answers, contrary):
-        (fold,) = refit_folds(Prior(EffectBasis(panel.study)), each, 0, seen[None])
-        assert np.abs(fold.population.predict(own)[:, 1] - full).mean() < 0.02
+        # One fold's three chains are themselves off by about the limit, so it is run eight times.
+        folds = refit_folds(Prior(EffectBasis(panel.study)), each, 0, np.tile(seen, (8, 1)))
+        shares = np.mean([fold.population.predict(own)[:, 1] for fold in folds], axis=0)
+        assert np.abs(shares - full).mean() < 0.02
 
 
 def test_a_held_out_experts_answers_do_not_reach_their_own_prediction():

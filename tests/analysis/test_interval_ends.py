@@ -70,7 +70,7 @@ def test_the_stated_shift_is_the_one_between_runs():
     assert seed_shift(runs[0] @ contrasts.T) == pytest.approx(met, rel=0.2)
 
 
-@pytest.mark.parametrize(("kind", "limit"), [("additive", 0.02), ("mixed", 0.02), ("logit", 0.035)])
+@pytest.mark.parametrize(("kind", "limit"), [("additive", 0.02), ("mixed", 0.02), ("logit", 0.025)])
 @pytest.mark.full_run
 def test_another_seed_hardly_moves_an_end_also_after_an_update(kind, limit):
     """One shared set of scenarios leaves rival patterns, between which the chains pass slowly."""

@@ -28,8 +28,9 @@ def zero_unused(database: Path, pages: Iterable[int] | None = None) -> None:
     size = 65536 if size == 1 else size
     count = status.st_size // size
     # With auto_vacuum, there are pages of another kind that may start with the same bytes.
-    if count >= _MOST_PAGES or any(header[52:56]):
-        raise OSError("a database of this size, or with auto_vacuum, cannot be overwritten safely")
+    # Reserved bytes may hold a checksum of the page. Panelwise makes neither kind of database.
+    if count >= _MOST_PAGES or any(header[52:56]) or header[20]:
+        raise OSError("a database of this size or kind cannot be overwritten safely")
     runs = ((n, _RUN) for n in range(0, count, _RUN))
     for first, length in runs if pages is None else ((page - 1, 1) for page in pages):
         file.seek(first * size)
