@@ -149,14 +149,16 @@ def test_a_case_outlasts_back_and_a_new_model_but_not_its_sign_in(
 def test_in_dutch_a_point_is_never_taken_for_a_decimal_where_it_may_group(
     clinician_page, publish, document
 ):
-    dose = {"id": "dose", "label": "Dosis", "levels": [0, 2000], "coding": "linear"}
+    dose = {"id": "dose", "label": "Dosis", "unit": "mg", "levels": [0, 2000], "coding": "linear"}
     weights = b"term,estimate\nconstant,-1\ndose,1e-3\n"
     page = clinician_page
     page.goto(publish(document | {"language": "nl", "factors": [dose]}, weights) + "#dose=1.125")
     expect(page.get_by_label("Dosis")).to_have_value("1,1250")
     expect(page.get_by_text("27 van de 100 experts")).to_be_visible()
-    page.get_by_label("Dosis").fill("1.500")
-    expect(page.get_by_text("Schrijf 1500 of 1,5.")).to_be_visible()
+    for typed, number, advice in (("1.500", "1.500", "1,5."), ("1.200 mg", "1.200", "1,2.")):
+        page.get_by_label("Dosis").fill(typed)
+        refusal = page.get_by_text(f"Schrijf {number.replace('.', '')} of {advice}")
+        expect(refusal).to_contain_text(f"'{number}' is op twee manieren te lezen: '.' kan")
     page.get_by_label("Dosis").fill("1499,5")
     expect(page.get_by_label("Dosis")).to_have_accessible_description("Voor: +0,50")
 

@@ -184,6 +184,25 @@ def test_levels_become_words_only_when_the_admin_says_so(admin_page, admin, docu
     expect(page.locator("#save-state")).to_have_text("All changes are saved")
 
 
+def test_the_preview_has_the_surveys_buttons_and_no_two_factors_share_a_name(
+    admin_page, admin, document
+):
+    asked = {key: document[key] for key in ("id", "title", "question", "factors")}
+    admin.post(
+        "/studies", asked | {"language": "nl", "response": {"kind": "yes_no", "certainty": True}}
+    )
+    page = admin_page
+    page.goto(f"/studies/{document['id']}/define")
+    buttons = page.locator("#preview .answers span")
+    expect(buttons.first).to_have_text("Zeker niet")
+    page.get_by_label("What yes is called").fill("Opnemen")
+    expect(buttons.first).to_have_text("Zeker: Nee")
+    expect(buttons.last).to_have_text("Zeker: Opnemen")
+    unfold(page, "Support at home").get_by_label("Name", exact=True).fill("age ")
+    press(page, "Save")
+    expect(page.locator(".field-error")).to_contain_text("An earlier factor has this name")
+
+
 def lose_a_reply(page, address):
     def lose(route):
         route.fetch()

@@ -61,6 +61,22 @@ def test_no_patient_is_doubled_or_dropped_without_being_asked(api):
     assert api.get(PATH)["total"] == 7
 
 
+def test_a_date_that_ends_in_the_year_is_read_once_its_column_shows_where_the_month_is(api):
+    recording(api)
+
+    def dated(*dates, expect=None):
+        rows = "".join(f"{40 + n},No,Full,no,{date}\n" for n, date in enumerate(dates))
+        return upload(api, rows, expect, "age,fever,support,decision,month\n", alike="others")
+
+    for unclear in (["2-4-2025"], ["17-3-2025", "3/18/2025"]):
+        assert "the day or the month first" in dated(*unclear, expect=422)["detail"]
+    assert "'2025-13' is not a month" in dated("2025-13", expect=422)["detail"]
+    dated("17-01-2025", "3.2.2025 14:05", "03/2025")
+    dated("4/2/2025", "5/18/2025", "2025/6/1")
+    months = [record["month"] for record in api.get(PATH)["items"]]
+    assert months[::-1] == [f"2025-0{month}" for month in range(1, 7)]
+
+
 def test_a_number_is_stored_as_it_was_decided(api):
     asked = {key: SMALL[key] for key in ("id", "title", "question", "factors")}
     asked["response"] = {"kind": "number", "low": 0, "high": 100, "unit": "%"}

@@ -13,8 +13,10 @@ from panelwise.files.labels import YesNo
 from panelwise.files.tables import Table
 from panelwise_design import Study
 from panelwise_design.arrays import Bools, Floats, Ints
+from panelwise_design.cells import shown
 
-_MONTH = re.compile(r"(19|20)\d\d-(0[1-9]|1[0-2])(-\d\d.*)?")
+_YEAR_FIRST = re.compile(r"((?:19|20)\d\d)[-/.](\d\d?)(?:[-/.]\d\d?(?:[ T].*)?)?")
+_YEAR_LAST = re.compile(r"(?:(\d\d?)[-/.])?(\d\d?)[-/.]((?:19|20)\d\d)(?: .*)?")
 
 
 @dataclass(frozen=True)
@@ -56,14 +58,33 @@ def read_months(found: DecisionTable, latest: str) -> tuple[list[str] | None, tu
     column = table.find("month")
     if column is None or table.header[column] not in found.unread:
         return None, found.unread
-    cells = [table.columns[column][r].replace("/", "-") for r in found.rows.tolist()]
+    cells = [table.columns[column][r] for r in found.rows.tolist()]
+    dates = [date for cell in cells if (date := _YEAR_LAST.fullmatch(cell)) and date[1]]
+    places = [place for place in (1, 2) if all(int(date[place]) <= 12 for date in dates)]
+    months = []
     for r, cell in zip(found.rows.tolist(), cells, strict=True):
-        if not _MONTH.fullmatch(cell) or cell[:7] > latest:
-            message = f"give the year and month in the form {latest}, and no later than that."
-            faults.add(table.row_numbers[r], table.header[column], message)
+        try:
+            months.append(_month(cell, places or [1, 2], latest))
+        except ValueError as error:
+            faults.add(table.row_numbers[r], table.header[column], f"{shown(cell)} {error}")
     faults.check()
-    months = [cell[:7] for cell in cells]
     return months, tuple(name for name in found.unread if name != table.header[column])
+
+
+def _month(cell: str, places: list[int], latest: str) -> str:
+    """`places` are where the month may stand in this column's dates that end in the year."""
+    year, months = "", set[int]()
+    if date := _YEAR_FIRST.fullmatch(cell):
+        year, months = date[1], {int(date[2])}
+    elif date := _YEAR_LAST.fullmatch(cell):
+        year, months = date[3], {int(date[place] or date[2]) for place in places}
+    if not any(1 <= month <= 12 for month in months):
+        raise ValueError(f"is not a month. Write one such as {latest}.")
+    if len(months) > 1:
+        raise ValueError(f"may have the day or the month first. Write the month as in {latest}.")
+    if (month := f"{year}-{months.pop():02}") > latest:
+        raise ValueError(f"is in the future. Give a month no later than {latest}.")
+    return month
 
 
 def _check_copies(table: Table, others: list[int], first: Ints, faults: Faults) -> None:

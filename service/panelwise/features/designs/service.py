@@ -34,8 +34,9 @@ from panelwise.files.designs import design_rows
 from panelwise.files.grid import Grid
 from panelwise.files.tables import Table
 from panelwise.files.weights import read_weights
-from panelwise_design import InputError, Study, Weights
+from panelwise_design import Coding, InputError, Study, Weights
 from panelwise_design.designs import Design
+from panelwise_design.feasibility import check_size
 from panelwise_design.varied import default_blocks
 
 _SUMMARY = select(DesignRow.summary).where(DesignRow.id == bindparam("design"))
@@ -63,6 +64,8 @@ def request_design(
         if new.method == "efficient":
             blocks, common = default_blocks(row.study, new.scenarios, new.common)
         new = new.model_copy(update={"blocks": blocks, "common": common})
+    if new.method in ("efficient", "orthogonal"):
+        check_size(Coding(row.study), new.scenarios, new.blocks or 1, new.common or 0)
     design, inputs = new_design(present_version(session, row), new, prior), DesignInputs()
     if new.start_from:
         if new.method != "adaptive" or prior:

@@ -23,8 +23,9 @@ def starting_consent(language: str) -> str:
         "Taking part is voluntary. You can pause or stop at any time, and you can ask the "
         "organiser to erase your answers.\n\n"
         "Your answers, comments and answering times are stored with your name, where only the "
-        "admins can see them. They are used to make a model of the panel's judgement, which may "
-        "be used for decision support. Results and answers may be published without your name."
+        "study's team and the admins can see them. They are used to make a model of the panel's "
+        "judgement, which may be used for decision support. Results and answers may be published "
+        "without your name."
     )
 
 
@@ -32,6 +33,21 @@ def nine_ends(language: str) -> tuple[str, str]:
     """The words for 1 and 9 on the RAND/UCLA scale."""
     _ = translator(language).gettext
     return _("Extremely inappropriate"), _("Extremely appropriate")
+
+
+def yes_no_words(language: str) -> dict[str, str]:
+    """What the buttons of a yes-or-no question are made of."""
+    _ = translator(language).gettext
+    return {
+        "no": _("No"),
+        "yes": _("Yes"),
+        "surely no": _("Surely no"),
+        "probably no": _("Probably no"),
+        "probably yes": _("Probably yes"),
+        "surely yes": _("Surely yes"),
+        "surely": _("Surely: %(answer)s"),
+        "probably": _("Probably: %(answer)s"),
+    }
 
 
 def starting_examples() -> list[Study]:

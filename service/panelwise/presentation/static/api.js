@@ -1,6 +1,6 @@
 // Actions go through the JSON API. docs/develop/web-pages.md describes the attributes that this module reads.
 
-import { numberOf } from "./numbers.js";
+import { asTyped, numberOf } from "./numbers.js";
 
 export const root = document.documentElement.dataset.root;
 
@@ -221,7 +221,7 @@ export function showProblem(place, problem, { focus = true } = {}) {
       continue;
     }
     const id = `error-${++errorCount}`;
-    const error = element("p", { className: "field-error", id, role: "alert" }, text);
+    const error = element("p", { className: "field-error", id, role: "alert" }, asTyped(text, control));
     (control.closest(".field") ?? control.parentElement).append(error);
     control.setAttribute("aria-invalid", "true");
     control.setAttribute("aria-errormessage", id);

@@ -3,7 +3,8 @@
 
 /** A survey's page takes the study's language only after it has loaded. */
 const decimalMark = () => (0.5).toLocaleString(document.documentElement.lang)[1];
-const THREE_DECIMALS = /^[-+]?[1-9]\d{0,2}\.\d{3}$/;
+/** With or without a sign, a currency or a unit. */
+const THREE_DECIMALS = /^[^\d.,]*[1-9]\d{0,2}\.\d{3}(?![\d.,]|e[-+]?\d)/i;
 const either = () => decimalMark() === "." ? /^[-+]?[1-9]\d{0,2}(,\d{3}|\.\d\d0)$/ : /^[-+]?[1-9]\d{0,2}[.,]\d{3}$/;
 const DECIMAL = /^[-+]?(\d+\.?|\d*[.,]\d+)(e[-+]?\d+)?$/i;
 const GROUPED = /^[-+]?[1-9]\d{0,2}([.,\s'’])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?$/;
@@ -22,6 +23,12 @@ export function numberOf(typed) {
 export function caseText(control) {
   const text = control.value.trim();
   return control.tagName === "INPUT" && THREE_DECIMALS.test(text) ? text.replace(".", decimalMark()) : text;
+}
+
+/** The server's message about a field, quoting the point that was typed and not the comma that `caseText` sent. */
+export function asTyped(message, control) {
+  if (control.tagName !== "INPUT" || caseText(control) === control.value.trim()) return message;
+  return message.replace(/'[^'\s]*,[^']*'/g, (quoted) => quoted.replace(",", "."));
 }
 
 /** A number with a decimal point, as this page writes it. A fourth decimal keeps it from looking like thousands. */

@@ -84,12 +84,19 @@ export const isNumeric = (factor) => typeof levelsOf(factor)[0] === "number";
 
 export const hasNumbers = (factor) => factor.levels.some(({ text }) => isNumberLike(text));
 
+/** Experts could not tell two factors apart that have the same name and section. */
+export function twinOf(draft, factor, f) {
+  const shown = ({ keys }) => [keys.label, keys.section].map((text) => (text ?? "").trim().toLowerCase());
+  const isTwin = (other) => shown(factor)[0] && same(shown(other), shown(factor));
+  return draft.factors.slice(0, f).some(isTwin) ? "An earlier factor has this name. Give each its own." : "";
+}
+
 /** Why levels that hold a number cannot be taken as numbers. They become words only if the admin says so. */
 export function doubtAbout(factor) {
   if (isNumeric(factor) || factor.asWords || !hasNumbers(factor)) return "";
   const odd = levelsOf(factor).find((text) => Number.isNaN(numberOf(text)));
   const fault = isNumberLike(odd)
-    ? `“${odd}” could be read in two ways. Write it as 1500 or 1.5 is written.`
+    ? `“${odd}” could be read in two ways. Leave out the mark for thousands, as in 1500, or write a decimal as in 1.5.`
     : `“${odd}” is not a number, and other levels are. Correct it, and put a unit under Unit.`;
   return `${fault} Or tick “These levels are words”.`;
 }

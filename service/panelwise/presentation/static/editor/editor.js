@@ -4,7 +4,7 @@ import { call, clearProblem, confirmed, Problem, randomKey, root, showProblem } 
 import { aboutList, aboutOf } from "./about.js";
 import { draftRound } from "../rounds.js";
 import { entryList } from "./controls.js";
-import { doubtAbout, draftOf, idsOf, reworded, same, studyOf, vignetteNames } from "./draft.js";
+import { doubtAbout, draftOf, idsOf, reworded, same, studyOf, twinOf, vignetteNames } from "./draft.js";
 import { describeFactors, factorList, unfold } from "./factors.js";
 import { furtherList } from "./further.js";
 import { preview } from "./preview.js";
@@ -49,9 +49,12 @@ function shelve(changes) {
   localStorage.setItem(shelf, JSON.stringify({ ...work, ...changes }));
 }
 
-/** Faults that only the editor can see, since the server cannot tell what was meant as a word. */
+/** Faults that the server lets pass: it cannot tell what was meant as a word, and a study file has ids beside names. */
 const doubts = () =>
-  draft.factors.map((factor, f) => ({ field: `factors[${f}].levels`, message: doubtAbout(factor) })).filter(({ message }) => message);
+  draft.factors.flatMap((factor, f) => [
+    { field: `factors[${f}].label`, message: twinOf(draft, factor, f) },
+    { field: `factors[${f}].levels`, message: doubtAbout(factor) },
+  ]).filter(({ message }) => message);
 
 function drawRelations(except) {
   const lists = { rules: ruleList, knockouts: knockoutList, interactions: interactionList, nests: nestList };

@@ -29,13 +29,13 @@ export function preview(draft, positions) {
     keys.context ? element("p", { className: "prose small muted" }, keys.context) : "",
     element("div", { className: "table-scroll profile", role: "group", ariaLabel: "A scenario", tabIndex: 0 },
       ...(draft.vignette.trim() ? prose : [element("table", {}, head, element("tbody", {}, ...rows))])),
-    ...asking(keys.question, draft.asked, pickOne && [...options, keys.opt_out]),
-    ...draft.also.flatMap(({ question, asked }) => asking(question, asked)),
+    ...asking(keys.question, draft.asked, keys.language, pickOne && [...options, keys.opt_out]),
+    ...draft.also.flatMap(({ question, asked }) => asking(question, asked, keys.language)),
   ];
 }
 
-function asking(question, asked, options) {
-  const answers = options || buttonsOf(asked);
+function asking(question, asked, language, options) {
+  const answers = options || buttonsOf(asked, language);
   const ends = !options && answers.length && keysOf(asked).response?.ends;
   return [
     element("p", {}, element("strong", {}, question?.trim() || "Your question goes here.")),

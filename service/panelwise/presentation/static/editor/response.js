@@ -5,8 +5,8 @@ import { numberOf } from "../numbers.js";
 import { button, div, entryList, faultsOf, field, group, hint, menu, redraw, text, tick } from "./controls.js";
 import { entry, filled } from "./entries.js";
 
-/** In each language, the words for the ends of a scale of 1 to 9. */
-const NINE_ENDS = JSON.parse(document.getElementById("editor").dataset.given).nine_ends;
+/** In each language, the words for the ends of a scale of 1 to 9, and for yes and no. */
+const { nine_ends: NINE_ENDS, yes_no: YES_NO } = JSON.parse(document.getElementById("editor").dataset.given);
 
 const said = (words) => String(words ?? "").trim();
 const answerNames = (asked) => filled(asked.answers).map((answer) => said(answer.text));
@@ -26,18 +26,20 @@ function answerList(asked, legend, help, { id, at, frozen }) {
 const KINDS = {
   yes_no: {
     title: ["Yes or no", "One patient at a time."],
-    fields: (asked, { id, at, frozen }) => [
-      div("grid fields", ...[["positive", "What yes is called", "Yes"], ["negative", "What no is called", "No"]].map(([key, label, placeholder]) =>
-        field(label, text(asked, key, { id: `${id}-${key}`, name: at + key, placeholder })))),
+    fields: (asked, { id, at, frozen, language }) => [
+      div("grid fields", ...[["positive", "yes"], ["negative", "no"]].map(([key, answer]) =>
+        field(`What ${answer} is called`, text(asked, key, { id: `${id}-${key}`, name: at + key, placeholder: YES_NO[language ?? "en"][answer] })))),
       div("field", tick("Also ask how sure", asked.certainty, (on) => (asked.certainty = on), { id: `${id}-certainty`, disabled: frozen },
         "Four buttons, from surely no to surely yes. It is still one tap, and each answer says more.")),
     ],
     response: (asked) => (asked.certainty ? { certainty: true } : asked.written ? {} : undefined),
-    buttons(asked) {
-      const [[, no], [, yes]] = verdicts(asked);
-      if (!asked.certainty) return [yes, no];
-      const [not, so] = no === "No" && yes === "Yes" ? [" no", " yes"] : [`: ${no}`, `: ${yes}`];
-      return [`Surely${not}`, `Probably${not}`, `Probably${so}`, `Surely${so}`];
+    buttons(asked, language) {
+      const words = YES_NO[language ?? "en"];
+      const called = { no: said(asked.negative) || words.no, yes: said(asked.positive) || words.yes };
+      if (!asked.certainty) return [called.yes, called.no];
+      const plain = called.no === words.no && called.yes === words.yes;
+      return [["surely", "no"], ["probably", "no"], ["probably", "yes"], ["surely", "yes"]].map(([degree, answer]) =>
+        plain ? words[`${degree} ${answer}`] : words[degree].replace("%(answer)s", () => called[answer]));
     },
     decisions: verdicts,
     raised: (asked) => `“${verdicts(asked)[1][1]}”`,
@@ -116,7 +118,7 @@ export function inLanguage(asked, language) {
   if (Object.values(NINE_ENDS).some((ends) => String(ends) === String(asked.ends))) asked.ends = [...NINE_ENDS[language]];
 }
 
-export const buttonsOf = (asked) => KINDS[asked.kind].buttons(asked);
+export const buttonsOf = (asked, language) => KINDS[asked.kind].buttons(asked, language);
 export const decisionsOf = (asked) => KINDS[asked.kind].decisions(asked);
 export const raisedBy = (asked) => KINDS[asked.kind].raised(asked);
 
