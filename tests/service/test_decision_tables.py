@@ -3,7 +3,7 @@
 from sqlalchemy import select
 
 from panelwise.core.database.schema import metadata
-from tests.installation import SMALL
+from tests.installation import SMALL, bearer
 
 PATH = "/studies/ward/decisions"
 WEIGHTS = "term,estimate\nconstant,-3\nage,0.05\nfever=Yes,1\nsupport=Some,0\nsupport=Full,0\n"
@@ -75,6 +75,27 @@ def test_a_date_that_ends_in_the_year_is_read_once_its_column_shows_where_the_mo
     dated("4/2/2025", "5/18/2025", "2025/6/1")
     months = [record["month"] for record in api.get(PATH)["items"]]
     assert months[::-1] == [f"2025-0{month}" for month in range(1, 7)]
+
+
+def test_dutch_column_names_are_read_and_a_missing_factor_is_named_by_its_label(api):
+    recording(api)
+    rows = "P-1,60,No,Full,nee,17-3-2025\n"
+    problem = upload(api, rows, 422, "Nr,Age,fever,Thuiszorg,Beslissing,Datum\n")
+    assert problem["detail"].startswith("Support at home: there is no column")
+    assert "rename one of 'Nr', 'Thuiszorg'," in problem["detail"]
+    upload(api, rows, header="Nr,Age,fever,Support at home,Beslissing,Datum\n")
+    assert api.get(PATH)["items"][0]["month"] == "2025-03"
+
+
+def test_an_unknown_factor_that_changes_nothing_is_not_worth_finding_out(api):
+    recording(api)
+    case = {"age": 60, "fever": "No", "support": None}
+    reply = api.post("/studies/ward/assessments", {"case": case})
+    assert reply["notes"][0].endswith("Knowing it all would leave it at 50%.")
+    page = api.client.post(
+        "/studies/ward/assess", json={"case": case}, headers=bearer(api.key)
+    ).text
+    assert ("If known: 50%" in page, "50% to" in page, "worth" in page) == (True, False, False)
 
 
 def test_a_number_is_stored_as_it_was_decided(api):

@@ -55,7 +55,7 @@ def read_decisions(study: Study, table: Table, codes: Codes) -> DecisionTable:
 def read_months(found: DecisionTable, latest: str) -> tuple[list[str] | None, tuple[str, ...]]:
     """Each decision's month, as `2026-03`, if the table says. Then the columns still unread."""
     table, faults = found.table, Faults()
-    column = table.find("month")
+    column = table.find("month", "maand", "date", "datum")
     if column is None or table.header[column] not in found.unread:
         return None, found.unread
     cells = [table.columns[column][r] for r in found.rows.tolist()]

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 
 import numpy as np
 
@@ -44,7 +45,7 @@ def require_columns(table: Table, wanted: Sequence[Sequence[str]]) -> list[int]:
     problems: list[Problem] = []
     for names in wanted:
         try:
-            column = table.require(*names)
+            column = table.require(*names, needed=chain(*wanted))
             if column in found:
                 raise InputError("there is no column with exactly this name. Add it.", names[0])
             found.append(column)
@@ -60,7 +61,15 @@ def factor_columns(study: Study, table: Table, *others: str) -> list[int]:
     wanted = [column_names(study, factor) for factor in study.factors]
     if problems := list(_in_other_units(study, table, wanted)):
         raise InputError(problems=problems)
-    return require_columns(table, [*wanted, *([name] for name in others)])
+    try:
+        return require_columns(table, [*wanted, *([name] for name in others)])
+    except InputError as error:
+        # Someone who made the study in the editor has never seen its ids.
+        labels = {
+            f.id: f.label for f, own in zip(study.factors, wanted, strict=True) if f.label in own
+        }
+        named = [Problem(labels.get(p.field, p.field), p.message) for p in error.problems]
+        raise InputError(problems=named) from None
 
 
 def _in_other_units(study: Study, table: Table, wanted: list[list[str]]) -> Iterator[Problem]:

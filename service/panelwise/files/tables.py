@@ -165,15 +165,16 @@ class Table:
                 return (exact or found)[0]
         return None
 
-    def require(self, *names: str) -> int:
-        """As `find`, for a column that must be there."""
+    def require(self, *names: str, needed: Iterable[str] = ()) -> int:
+        """As `find`, for a column that must be there. None that is `needed` should be renamed."""
         if (position := self.find(*names)) is None:
-            has = [shown(name)[1:-1] for name in self.header if name]
+            kept = set(map(name_key, needed))
+            has = [shown(name)[1:-1] for name in self.header if name and name_key(name) not in kept]
             hint = choices_hint(names[0], has)
             if hint.startswith("Did"):
                 hint = f"Is it the column {hint.removeprefix('Did you mean ')} Then rename that."
             else:
-                hint = f"Add it, or rename {hint.removeprefix('Use ')}"
+                hint = f"Add it, or rename {hint.removeprefix('Use ')}" if has else "Add it."
             raise InputError(f"there is no column with this name. {hint}", names[0])
         return position
 

@@ -117,7 +117,7 @@ class Layout(ABC):
         return self.read_column(table, self.decision_column(table), codes, faults)
 
     def decision_column(self, table: Table) -> int:
-        column = table.find("decision")
+        column = table.find("decision", "beslissing")
         if column is None and (column := table.find(self.answer_column)) is None:
             return table.require("decision")
         return column

@@ -108,10 +108,16 @@ class Wording:
     def unknowns(self, unknowns: UnknownsRecord, place: int, *, by_protocol: bool) -> str:
         """`by_protocol`: nothing but a knockout could reverse the answer."""
         _, figure = self._t.gettext, self.display.figure
+        low, high = figure(unknowns["low"]), figure(unknowns["high"])
+        if low == high and not unknowns["could_reverse"]:
+            return _(
+                "The result is averaged over what is unknown. Knowing it all would leave it at "
+                "%(figure)s."
+            ) % {"figure": low}
         span = _(
             "The result is averaged over what is unknown. Knowing it all could give anything from "
             "%(low)s to %(high)s."
-        ) % {"low": figure(unknowns["low"]), "high": figure(unknowns["high"])}
+        ) % {"low": low, "high": high}
         could = unknowns["could_reverse"]
         if could and by_protocol:
             return span + " " + _("Only the protocol could give the other answer.")

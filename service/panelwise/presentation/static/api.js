@@ -140,6 +140,7 @@ export async function follow(path, place) {
     for (;;) {
       // The job goes on through a break in the connection, and giving up would invite a second one.
       const job = await call("GET", `${path}?wait=1`).catch((problem) => {
+        if (problem.status === 404) throw new Problem({ detail: document.body.dataset.deleted, status: 404 });
         if (![0, 502, 503, 504].includes(problem.status)) throw problem;
         return new Promise((resolve) => setTimeout(resolve, 1000, { progress: bar.value, away: problem.message }));
       });
