@@ -191,7 +191,8 @@ def planning(panels=8):
         prior = import_model(study, Weights(weights))
         return [kind, plan(study, method="efficient", prior=prior).error, np.abs(gaps).mean()]
 
-    print_table(["Kind", "Planned error", "Reached"], map(row, KINDS))
+    # A number's plan is about its median, and not about a share.
+    print_table(["Kind", "Planned error", "Reached"], (row(k) for k in KINDS if k != "number"))
 
 
 def main():

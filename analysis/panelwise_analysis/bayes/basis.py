@@ -80,10 +80,8 @@ class EffectBasis:
         self.to_weights = to_weights
         if coding is not self.coding:
             blocks = self._along(_even_axes(len(study.choices)) if axes is None else axes, blocks)
-        profiles, reference = (
-            np.eye(len(study.choices))[:, study.kind.profiled],
-            study.kind.reference,
-        )
+        profiles = np.eye(len(study.choices))[:, study.kind.profiled]
+        reference = study.kind.reference
         self.profile_contrasts: Floats = np.delete(profiles, reference, 0) - profiles[reference]
         """(R, J·S) how much of each profile's log-odds is in a scenario's contrasts."""
         if self.cuts:

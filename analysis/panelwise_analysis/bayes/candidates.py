@@ -7,9 +7,8 @@ for each answer, which is then its *aim*.
 """
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import combinations
-from operator import iadd
 
 import numpy as np
 
@@ -172,18 +171,11 @@ class Candidates:
         """
         count, pairs = len(figures), pairs[: len(pairs) // len(self.aims)]
         figures, size = figures.reshape(count * len(self.aims), 1, -1), len(self.from_first)
-        first, step = (
-            functions[:size].reshape(size, -1),
-            max(64, _CACHE_CELLS // len(figures) // size),
-        )
-        both = reduce(
-            iadd,
-            (
-                (figures[..., own] * first[:, own]).reshape(len(figures) * size, -1)
-                @ first[:, own].T
-                for own in (slice(at, at + step) for at in range(0, first.shape[1], step))
-            ),
-        )
+        first = functions[:size].reshape(size, -1)
+        both = np.zeros((len(figures) * size, size), np.float32)
+        step = max(64, _CACHE_CELLS // len(both))
+        for own in (slice(at, at + step) for at in range(0, first.shape[1], step)):
+            both += (figures[..., own] * first[:, own]).reshape(len(both), -1) @ first[:, own].T
         found: Singles = both.reshape(len(figures), -1).take(pairs @ (size, 1), axis=1)
         return found.reshape(count, -1)
 

@@ -175,10 +175,8 @@ class _Parts:
         size = len(bends)
         # The M bends and then the U centred products are orthogonal to the other kind.
         gram = np.zeros((size + len(a),) * 2)
-        gram[:size, :size], gram[size:, size:] = (
-            bends,
-            centred[np.ix_(a, a)] * centred[np.ix_(b, b)],
-        )
+        gram[:size, :size] = bends
+        gram[size:, size:] = centred[np.ix_(a, a)] * centred[np.ix_(b, b)]
         crossed = np.hstack([single @ bends, gram[size:, size:]])
         whole = np.vecdot(single @ bends, single) + gram.diagonal()[size:]
         left, variance, roots = crossed.copy(), gram.diagonal().copy(), np.zeros((0, len(gram)))

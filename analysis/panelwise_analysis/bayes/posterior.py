@@ -30,7 +30,7 @@ _ROUGH_R_HAT, _FAILED_R_HAT, _FAILED_GAP = 1.1, 1.5, 0.05
 _CHAINS = ((8_000, 24), (20_000, 16), (150_000, 8), (np.inf, 4))
 """By the cells of the design matrix. In a small one, more chains cost little more than fewer."""
 _MOST_CHAINS, _MOST_CELLS, _AT_ONCE = 288, 2_400_000, 48
-"""Of further chains, with the cells counted for each."""
+"""Limits on further chains: their number, that times the matrix's cells, and those run in step."""
 _STAGE = 0.45
 """The part of the progress bar's remainder that is left after a stage of the expected length."""
 _STRIDE = 3
@@ -136,10 +136,7 @@ def make_target(
 
 
 def sample_posterior(
-    prior: Prior,
-    answers: Answers,
-    seed: int = 0,
-    progress: Progress = no_progress,
+    prior: Prior, answers: Answers, seed: int = 0, progress: Progress = no_progress
 ) -> Posterior:
     answers = answers.in_standard_order()
     grouping, aside = grouping_of(answers), np.random.default_rng([seed, 3])

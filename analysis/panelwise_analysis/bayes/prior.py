@@ -14,7 +14,8 @@ from panelwise_analysis.bayes.basis import Block, EffectBasis
 from panelwise_analysis.models.hyperparameters import HYPERPARAMETERS, Hyperparameters
 from panelwise_design.arrays import Floats
 
-RISING, FALLING, FREE = 0, 1, 2
+FREE = 2
+"""The position of that shape, after rising and falling. Borrowed shapes follow it."""
 
 
 @dataclass(frozen=True)

@@ -79,10 +79,8 @@ def few_draws(prior: Prior, found: Condensed, variances: Floats) -> tuple[Conden
     factors' effects, in opposite pairs.
     """
     found = pooling_rare(prior.basis, found)
-    basis, doubt = (
-        prior.basis,
-        found.left_out + unmodelled_variance(prior, found.effects, variances),
-    )
+    basis = prior.basis
+    doubt = found.left_out + unmodelled_variance(prior, found.effects, variances)
     own, twice = basis.coding.constants.stop, np.tile(np.arange(len(variances)), 2)
     effects, structure = found.effects[twice], found.structure.versions(twice)
     rng = np.random.default_rng(0)
