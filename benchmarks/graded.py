@@ -192,7 +192,7 @@ def planning(panels=8):
         return [kind, plan(study, method="efficient", prior=prior).error, np.abs(gaps).mean()]
 
     # A number's plan is about its median, and not about a share.
-    print_table(["Kind", "Planned error", "Reached"], (row(k) for k in KINDS if k != "number"))
+    print_table(["Kind", "Planned error", "Reached"], (row(k) for k in KINDS if k != "Number"))
 
 
 def main():

@@ -1,6 +1,6 @@
 """Run the chains until they agree, and another seed would hardly move an interval."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
@@ -31,8 +31,6 @@ _CHAINS = ((8_000, 24), (20_000, 16), (150_000, 8), (np.inf, 4))
 """By the cells of the design matrix. In a small one, more chains cost little more than fewer."""
 _MOST_CHAINS, _MOST_CELLS, _AT_ONCE = 288, 2_400_000, 48
 """Limits on further chains: their number, that times the matrix's cells, and those run in step."""
-_STAGE = 0.45
-"""The part of the progress bar's remainder that is left after a stage of the expected length."""
 _STRIDE = 3
 """With further chains, one sweep in so many is kept."""
 
@@ -108,21 +106,6 @@ class Posterior:
         return not (self.usual_r_hat <= _FAILED_R_HAT or self.chain_gap <= _FAILED_GAP)
 
 
-class _Pace:
-    """Progress in sweeps of one chain. Each stage takes over half of what is left."""
-
-    def __init__(self, progress: Progress, expected: int):
-        self._progress, self._left = progress, 1.0
-        self.expect(expected)
-
-    def expect(self, sweeps: int) -> None:
-        self._each = _STAGE ** (1 / sweeps)
-
-    def __call__(self, sweeps: int) -> None:
-        self._left *= self._each**sweeps
-        self._progress(1 - self._left)
-
-
 def make_target(
     prior: Prior, answers: Answers, unseen: Bools | bool = False, grouping: Grouping | None = None
 ) -> tuple[Target, Normal]:
@@ -142,21 +125,25 @@ def sample_posterior(
     grouping, aside = grouping_of(answers), np.random.default_rng([seed, 3])
     target, near = make_target(prior, answers, grouping=grouping)
     count = next(count for cells, count in _CHAINS if target.rows.size <= cells)
-    rng = np.random.default_rng(seed)
+    rng, swept, shortest = np.random.default_rng(seed), 0, count * (RUN.warm_up + RUN.least)
 
-    def run(count: int, swept: Callable[[int], None]) -> Iterator[Sweep]:
-        for state in chains.run(target, near, count, RUN.warm_up, rng, lambda _: swept(count)):
-            swept(count)
+    def advance(count: int) -> None:
+        """The length is not known. The shortest run makes half, and ten times that 90%."""
+        nonlocal swept
+        swept += count
+        progress(swept / (swept + shortest))
+
+    def run(count: int) -> Iterator[Sweep]:
+        for state in chains.run(target, near, count, RUN.warm_up, rng, lambda _: advance(count)):
+            advance(count)
             yield traces(target, grouping, state, aside)
 
-    pace = _Pace(progress, count * RUN.patience)
-    kept, posterior = _until_agreed(target, run(count, pace), count)
+    kept, posterior = _until_agreed(target, run(count), count)
     batches, sweeps = [kept[::_STRIDE]], posterior.sweeps
     # A chain can stay with one pattern for a whole run, so more chains help, and longer do not.
     while RUN.further and (more := posterior.further_chains):
-        pace.expect(more * (RUN.warm_up + sweeps))
         for batch in np.array_split(np.arange(more), -(-more // _AT_ONCE)):
-            batches.append([*islice(run(len(batch), pace), 0, sweeps, _STRIDE)])
+            batches.append([*islice(run(len(batch)), 0, sweeps, _STRIDE)])
         kept = list(chain.from_iterable(zip(*batches, strict=True)))
         posterior = _diagnosed(target, kept, posterior.chains + more, sweeps)
     by_group = [own for _, own in kept if own]
