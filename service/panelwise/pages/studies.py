@@ -90,6 +90,6 @@ def _editor(request: Request, study: object, **given: Any) -> Response:
     given["comparisons"] = list(comparison_words(translator()).items())
     given["consents"] = {code: drafting.starting_consent(code) for code in LANGUAGES}
     given["nine_ends"] = {code: drafting.nine_ends(code) for code in LANGUAGES}
-    given["yes_no"] = {code: drafting.yes_no_words(code) for code in LANGUAGES}
+    given["buttons"] = {code: drafting.button_words(code) for code in LANGUAGES}
     languages = [(code, Locale(code).english_name) for code in LANGUAGES]
     return html(request, "studies/define.html", study=study, given=given, languages=languages)

@@ -35,7 +35,7 @@ def nine_ends(language: str) -> tuple[str, str]:
     return _("Extremely inappropriate"), _("Extremely appropriate")
 
 
-def yes_no_words(language: str) -> dict[str, str]:
+def button_words(language: str) -> dict[str, str]:
     """What the buttons of a yes-or-no question are made of."""
     _ = translator(language).gettext
     return {

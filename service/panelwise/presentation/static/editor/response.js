@@ -6,7 +6,7 @@ import { button, div, entryList, faultsOf, field, group, hint, menu, redraw, tex
 import { entry, filled } from "./entries.js";
 
 /** In each language, the words for the ends of a scale of 1 to 9, and for yes and no. */
-const { nine_ends: NINE_ENDS, yes_no: YES_NO } = JSON.parse(document.getElementById("editor").dataset.given);
+const { nine_ends: NINE_ENDS, buttons: YES_NO } = JSON.parse(document.getElementById("editor").dataset.given);
 
 const said = (words) => String(words ?? "").trim();
 const answerNames = (asked) => filled(asked.answers).map((answer) => said(answer.text));
