@@ -14,14 +14,14 @@ from panelwise.features.survey.choosing import preview_values
 from panelwise.features.survey.service import Visit
 from panelwise.web.access import LinkToken
 from panelwise.web.context import Address, BaseUrl, Db
-from panelwise.web.turns import IN_TURN, Turns
+from panelwise.web.turns import IN_TURN, ShortTurns
 from panelwise_analysis.panel.report import OwnWeights
 
 T = TypeVar("T")
 
 router = APIRouter(tags=["Survey"])
-# A full room would otherwise take every thread, and more threads at once only slow each other.
-CHOOSING, _SAVING = Turns(3), Turns(2)
+# A full room would otherwise take every thread.
+CHOOSING, _SAVING = ShortTurns(3), ShortTurns(2)
 
 
 async def _saving(db: Database, token: str, change: Callable[[Visit], T]) -> T:
