@@ -58,7 +58,7 @@ def steps(model, data):
     yield "Read and match", f"{time.process_time() - start:.2f}"
     columns = recorder.table(recorder.assessor.assess(cases.values))
     start = time.process_time()
-    write_results(cases.table, cases.rows, columns, ".csv")
+    list(write_results(cases.table, cases.rows, columns, ".csv"))
     yield "Write CSV", f"{time.process_time() - start:.2f}"
 
 

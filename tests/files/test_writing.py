@@ -77,7 +77,7 @@ def test_arrays_are_written_with_every_digit():
 @pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
 def test_results_leave_the_users_columns_as_they_were(name):
     own = table("id,note,x\n007,mine,0.00001\n8,,1.50\n")
-    back = table(write_results(own, np.array([1, 0]), {"note": ["a", "b"]}, name))
+    back = table(b"".join(write_results(own, np.array([1, 0]), {"note": ["a", "b"]}, name)))
     assert back.header == ("id", "given_note", "x", "note")
     assert back.columns == (("8", "007"), ("", "mine"), ("1.50", "0.00001"), ("a", "b"))
 

@@ -5,7 +5,7 @@ from panelwise.web import turns
 
 
 def most_at_once(waiting):
-    """Of six pieces of work that each wait for so many of them to have started, or half a second."""
+    """Of six pieces of work, which wait half a second for so many to have started."""
     running, seen, enough = [], [], threading.Event()
 
     def work():
@@ -14,6 +14,7 @@ def most_at_once(waiting):
         if len(seen) >= waiting:
             enough.set()
         enough.wait(0.5)
+        enough.set()
         running.pop()
 
     async def all_of_them(own):

@@ -1,18 +1,20 @@
 """The table of results: the cases' own columns, and then what was found."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from panelwise.files.grid import Memo
 from panelwise.files.spelling import Column
 from panelwise.files.tables import Table
-from panelwise.files.writing import write_columns
+from panelwise.files.writing import written_parts
 from panelwise_design.arrays import Ints
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,8})(\.\d{0,5}[1-9])?", re.ASCII)
 
 
-def write_results(table: Table, rows: Ints, results: Mapping[str, Column], name: str) -> bytes:
+def write_results(
+    table: Table, rows: Ints, results: Mapping[str, Column], name: str
+) -> Iterable[bytes]:
     """`rows` are the table's rows that the results belong to, in the results' order."""
     order = rows.ravel().tolist()
     own: list[Sequence[str | float]] = list(table.columns)
@@ -23,7 +25,7 @@ def write_results(table: Table, rows: Ints, results: Mapping[str, Column], name:
         own = [[typed[cell] for cell in cells] for cells in own]
     taken = {*results, *table.header}
     names = [_another(name, taken) if name in results else name for name in table.header]
-    return write_columns([*names, *results], [*own, *results.values()], name)
+    return written_parts([*names, *results], [*own, *results.values()], name)
 
 
 def _another(name: str, taken: set[str]) -> str:

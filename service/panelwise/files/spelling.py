@@ -33,15 +33,19 @@ class Spelling(ABC):
         """The same of numbers with commas between them, where `null` is an empty cell."""
 
     def column(self, cells: Column) -> list[str]:
+        if holds_numbers(cells):
+            json = orjson.dumps(np.ascontiguousarray(cells), option=orjson.OPT_SERIALIZE_NUMPY)
+            return self.numbers(json[1:-1].decode())
         if isinstance(cells, np.ndarray):
-            if cells.dtype.kind in "fiu":
-                json = orjson.dumps(np.ascontiguousarray(cells), option=orjson.OPT_SERIALIZE_NUMPY)
-                return self.numbers(json[1:-1].decode())
             cells = list(cells.tolist())
         # With other types among them, a dict would take 1, 1.0 and True for the same.
         if set(map(type, cells)) <= {str, float}:
             return list(map(self._known.__getitem__, cells))
         return [self._known[c] if isinstance(c, str) else self.cell(_plain(c)) for c in cells]
+
+
+def holds_numbers(cells: Column) -> bool:
+    return isinstance(cells, np.ndarray) and cells.dtype.kind in "fiu"
 
 
 def blocks(columns: Sequence[Column], spellings: Sequence[Spelling]) -> Iterator[list[list[str]]]:

@@ -2,12 +2,12 @@
 
 import codecs
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
 
 from panelwise.files.formulas import guard
 from panelwise.files.grid import transposed
-from panelwise.files.spelling import Cell, Column, Spelling, blocks
+from panelwise.files.spelling import Cell, Column, Spelling, blocks, holds_numbers
 from panelwise.files.worksheets import write_workbook
 from panelwise_design import InputError
 
@@ -24,13 +24,18 @@ def write_table(header: Sequence[str], rows: Iterable[Sequence[object]], name: s
 
 def write_columns(header: Sequence[str], columns: Sequence[Column], name: str) -> bytes:
     """As `write_table`, and much faster where columns are arrays."""
+    return b"".join(written_parts(header, columns, name))
+
+
+def written_parts(header: Sequence[str], columns: Sequence[Column], name: str) -> Iterable[bytes]:
+    """The same, without a large text ever being all in memory."""
     match PurePath(f"x{name}").suffix.lower():
         case ".csv":
             return _delimited(header, columns, ",")
         case ".tsv":
             return _delimited(header, columns, "\t")
         case ".xlsx":
-            return write_workbook(header, columns)
+            return [write_workbook(header, columns)]
     raise InputError(f"end the name in one of {', '.join(TABLE_ENDINGS)}.", name)
 
 
@@ -45,12 +50,16 @@ class _Fields(Spelling):
         return listed.replace("null", "").split(",")
 
 
-def _delimited(header: Sequence[str], columns: Sequence[Column], separator: str) -> bytes:
-    spelling, parts = _Fields(), []
+def _delimited(header: Sequence[str], columns: Sequence[Column], separator: str) -> Iterator[bytes]:
+    # Without the mark Excel takes UTF-8 for the Windows code page. Plain ASCII needs none.
+    if not all(map(_is_ascii, (header, *columns))):
+        yield codecs.BOM_UTF8
+    spelling = _Fields()
     for own in ([[name] for name in header], columns):
         for block in blocks(own, [spelling] * len(own)):
             lines = "\r\n".join(map(separator.join, zip(*block, strict=True)))
-            parts += [lines.encode(errors="replace"), b"\r\n"]
-    # Without the mark Excel takes UTF-8 for the Windows code page. Plain ASCII needs none.
-    mark = b"" if all(map(bytes.isascii, parts)) else codecs.BOM_UTF8
-    return b"".join([mark, *parts])
+            yield from (lines.encode(errors="replace"), b"\r\n")
+
+
+def _is_ascii(cells: Column) -> bool:
+    return holds_numbers(cells) or all(str(cell).isascii() for cell in set(cells))
