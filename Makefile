@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PIP ?= $(BIN)/pip
 WORKERS ?= 2
 # A file's tests share fixtures, so they stay together. The slow files are collected first.
 BY_FILE := --dist loadfile --no-loadscope-reorder
@@ -17,7 +18,7 @@ install: .venv/installed-dev
 .venv/installed .venv/installed-dev: pyproject.toml requirements.lock
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Panelwise needs Python 3.11 or newer: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --constraint requirements.lock --editable '.$(EXTRAS)'
+	$(PIP) install --quiet --no-compile --constraint requirements.lock --editable '.$(EXTRAS)'
 	touch .venv/installed $@
 
 test: install
