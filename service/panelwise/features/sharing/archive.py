@@ -3,11 +3,12 @@
 It is a zip of `archive.json` and, for each table, `NAME.jsonl` with a row on each line.
 """
 
+import io
 import re
 import zipfile
 from collections.abc import Iterator
 from importlib.metadata import version
-from typing import Any
+from typing import Any, cast
 
 import orjson
 from sqlalchemy import Boolean, Column, LargeBinary, Table, Text, func, select
@@ -123,7 +124,9 @@ def _revision(archive: zipfile.ZipFile) -> str:
 
 def _read_rows(archive: zipfile.ZipFile, table: Table) -> Iterator[Document]:
     form = row_form(table)
-    with archive.open(f"{table.name}.jsonl") as member:
+    # Unpacking a little at a time starves the other threads of the interpreter.
+    packed = cast(zipfile.ZipExtFile, archive.open(f"{table.name}.jsonl"))
+    with io.BufferedReader(packed, limits.MB) as member:
         for n, line in enumerate(iter(lambda: member.readline(_LINE_BYTES), b""), 1):
             where = f"{table.name}.jsonl, line {n}"
             if n > limits.ROWS or not line.endswith(b"\n") or _NUL.search(line):
