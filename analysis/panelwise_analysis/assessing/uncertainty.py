@@ -87,7 +87,7 @@ class PosteriorDraws(Uncertainty):
         self._smooth = draws.ends == "moments"
 
     def probability(self, columns: Floats) -> Floats:
-        mean: Floats = np.add.reduce(columns, axis=-1).astype(float) / columns.shape[-1]
+        mean: Floats = np.einsum("...d->...", columns, dtype=float) / columns.shape[-1]
         return mean
 
     def _ends(self, columns: Floats) -> Ends:
