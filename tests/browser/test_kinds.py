@@ -92,7 +92,7 @@ def english_in(text):
         messages = [message for message in read_po(file) if message.id]
 
     def words(written):
-        return {*re.findall(r"[^\W\d]{2,}", re.sub(r"%\(\w+\)s|\{\w+\}", "", written).lower())}
+        return {*re.findall(r"\b[^\W\d]{2,}\b", re.sub(r"%\(\w+\)s|\{\w+\}", "", written).lower())}
 
     english, dutch = (
         words(" ".join(" ".join(np.ravel(getattr(message, side))) for message in messages))
