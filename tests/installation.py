@@ -141,6 +141,13 @@ class Api:
         self.post(f"/studies/{study}/open", {"design": made["id"]})
         return made
 
+    def failed_design(self):
+        """Create the small study, and ask for a design under a prior that leaves no doubt."""
+        self.post("/studies", SMALL)
+        terms = ["constant", "age", "fever=Yes", "support=Some", "support=Full"]
+        prior = [{"term": term, "estimate": 40 * (term == "constant")} for term in terms]
+        return self.job("/studies/ward/designs", {"scenarios": 8, "prior": prior}, status="failed")
+
     def invite(self, study="ward", name="expert-a", **fields):
         """A new expert, as the API gives it."""
         return self.post(f"/studies/{study}/experts", {"name": name} | fields)

@@ -12,6 +12,7 @@ from panelwise_design.priors import default_prior
 from panelwise_design.scenarios import ScenarioSpace
 from panelwise_design.strictness import check_rules_leave_room
 from panelwise_design.study import Study
+from panelwise_design.weights import Weights
 
 
 def fewest_scenarios(coding: Coding) -> int:
@@ -20,10 +21,12 @@ def fewest_scenarios(coding: Coding) -> int:
     return max(fewest_for_weights(coding.study), for_levels)
 
 
-def most_scenarios(study: Study) -> int:
-    """How many different scenarios a design can have."""
-    space = ScenarioSpace(Coding(study), default_prior(study))
-    return len(space.pool(limits.SCENARIOS, np.random.default_rng(0)))
+def most_scenarios(
+    study: Study, wanted: int = limits.SCENARIOS, prior: Weights | None = None
+) -> int:
+    """How many different scenarios a design can have, of so many."""
+    space = ScenarioSpace(Coding(study), prior or default_prior(study))
+    return len(space.pool(wanted, np.random.default_rng(0)))
 
 
 def fewest_for_weights(study: Study) -> int:

@@ -120,11 +120,10 @@ def test_the_design_page_shows_the_design_that_the_api_gives(api):
 
 
 def test_a_design_that_failed_says_why(api):
-    api.post("/studies", SMALL)
-    failed = api.job("/studies/ward/designs", {"scenarios": 50, "blocks": 1}, status="failed")
+    failed = api.failed_design()
     field, _, cause = failed["error"].partition(": ")
     text = page_of(api, "/studies/ward/design").text
-    assert cause in text
+    assert cause.lower() in text.lower()
     assert f"{field}: " not in text
 
 

@@ -19,19 +19,27 @@ def test_a_seed_repeats_a_design(api):
     assert one["report"]["d_error"] == one["summary"]["d_error"] > 0
 
 
-def test_a_size_that_cannot_work_is_refused_at_once_and_leaves_no_design(api):
+@pytest.mark.parametrize(
+    ("asked", "told"),
+    [
+        ({"scenarios": 3, "blocks": 1}, "the minimum is 5"),
+        ({"scenarios": 14, "blocks": 200}, "the maximum is 2000"),
+        ({"scenarios": 50}, "the maximum for this study is 18"),
+        ({"scenarios": 19, "method": "adaptive"}, "the maximum for this study is 18"),
+        ({"scenarios": 10, "blocks": 2}, "is 18, which is 9 in each block"),
+    ],
+)
+def test_a_size_that_cannot_work_is_refused_at_once_and_leaves_no_design(api, asked, told):
     api.post("/studies", SMALL)
-    for scenarios, blocks, told in ((3, 1, "the minimum is 5"), (14, 200, "the maximum is 2000")):
-        problem = api.post(PATH, {"scenarios": scenarios, "blocks": blocks}, expect=422)
-        assert problem["errors"][0]["field"] == "scenarios"
-        assert told in problem["detail"]
+    problem = api.post(PATH, asked, expect=422)
+    assert problem["errors"][0]["field"] == "scenarios"
+    assert told in problem["detail"]
     assert api.get(PATH)["total"] == 0
 
 
-def test_a_design_that_the_study_is_too_small_for_fails_and_says_why(api):
-    api.post("/studies", SMALL)
-    failed = api.job(PATH, {"scenarios": 50, "blocks": 1}, status="failed")
-    assert "the maximum for this study is 18" in failed["error"]
+def test_a_design_that_fails_says_why_and_opens_no_survey(api):
+    failed = api.failed_design()
+    assert "foregone conclusions" in failed["error"]
     api.post("/studies/ward/open", {"design": failed["id"]}, expect=409)
 
 

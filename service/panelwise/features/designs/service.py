@@ -36,7 +36,7 @@ from panelwise.files.tables import Table
 from panelwise.files.weights import read_weights
 from panelwise_design import Coding, InputError, Study, Weights
 from panelwise_design.designs import Design
-from panelwise_design.feasibility import check_size
+from panelwise_design.feasibility import check_enough, check_size, most_scenarios
 from panelwise_design.varied import default_blocks
 
 _SUMMARY = select(DesignRow.summary).where(DesignRow.id == bindparam("design"))
@@ -54,6 +54,16 @@ def _audited(session: Session, design: DesignRow) -> DesignRow:
     return design
 
 
+def _check_size(study: Study, new: NewDesign, prior: Weights | None) -> None:
+    """As the job would, but at once."""
+    if fixed := new.method != "adaptive":
+        check_size(Coding(study), new.scenarios, new.blocks or 1, new.common or 0)
+    # Around a common core, blocks may share further scenarios.
+    blocks = (new.blocks or 1) if new.common is None else 1
+    if available := most_scenarios(study, new.scenarios * blocks, prior if fixed else None):
+        check_enough(available, new.scenarios, blocks)
+
+
 def request_design(
     session: Session, row: StudyRow, new: NewDesign, prior: Weights | None = None
 ) -> DesignRow:
@@ -64,8 +74,7 @@ def request_design(
         if new.method == "efficient":
             blocks, common = default_blocks(row.study, new.scenarios, new.common)
         new = new.model_copy(update={"blocks": blocks, "common": common})
-    if new.method in ("efficient", "orthogonal"):
-        check_size(Coding(row.study), new.scenarios, new.blocks or 1, new.common or 0)
+    _check_size(row.study, new, prior)
     design, inputs = new_design(present_version(session, row), new, prior), DesignInputs()
     if new.start_from:
         if new.method != "adaptive" or prior:
