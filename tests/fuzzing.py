@@ -106,7 +106,7 @@ def stock_up(api):
         "{decision}": {"decision": api.post(f"{WARD}/decisions", decision)["id"]},
         "/designs/.*/answers": {"expert": "record_id"},
         "/invitations": {"mailing": "none"},
-        "/plan": {"scenarios": 4},
+        "/(plan|designs$)": {"scenarios": 4},
         "/frequencies": {"base_rate": 0.1, "sensitivity": 0.8, "specificity": 0.9},
         "/tickets": {"token": token, "username": None, "password": PASSWORD},
         "": {

@@ -36,6 +36,7 @@ from panelwise.files.tables import Table
 from panelwise.files.weights import read_weights
 from panelwise_design import Coding, InputError, Study, Weights
 from panelwise_design.designs import Design
+from panelwise_design.efficiency import size_of
 from panelwise_design.feasibility import check_enough, check_size, most_scenarios
 from panelwise_design.varied import default_blocks
 
@@ -82,6 +83,17 @@ def request_design(
         inputs = DesignInputs(start_from=other_model(session, new.start_from))
         design.summary["start_from"] = new.start_from.study
     return _audited(session, submit(session, inputs, design))
+
+
+def request_comparison(
+    session: Session, row: StudyRow, given: Design, prior: Weights | None
+) -> DesignRow:
+    """Our search for a design of the given one's size. If there is none, the given one stands."""
+    scenarios, blocks = size_of(given)
+    ours = new_design(
+        present_version(session, row), NewDesign(scenarios=scenarios, blocks=blocks), prior
+    )
+    return _audited(session, submit(session, DesignInputs(), ours))
 
 
 def add_design(

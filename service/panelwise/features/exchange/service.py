@@ -9,8 +9,7 @@ from panelwise.core.database.shelves import Shelf
 from panelwise.core.errors import ConflictError
 from panelwise.core.jobs.service import JobView
 from panelwise.core.tables.studies import StudyRow
-from panelwise.features.designs.schemas import NewDesign
-from panelwise.features.designs.service import add_design, request_design, require_fixed
+from panelwise.features.designs.service import add_design, request_comparison, require_fixed
 from panelwise.features.designs.stored import StoredDesign
 from panelwise.features.exchange.schemas import ImportedDesign, ImportedExport
 from panelwise.features.experts.importing import import_answers
@@ -23,7 +22,7 @@ from panelwise.files.grid import Grid
 from panelwise.files.survey_tools.responses import Responses
 from panelwise.files.tables import Table
 from panelwise_design import InputError, Study, Weights
-from panelwise_design.efficiency import Efficiency, size_of
+from panelwise_design.efficiency import Efficiency
 from panelwise_design.evaluation import evaluate_design
 from panelwise_design.renaming import could_be_corrected, renamed_study, renames
 
@@ -38,8 +37,7 @@ def import_design(
             "scenario",
         )
     job = add_design(session, row, given.design, prior)
-    scenarios, blocks = size_of(given.design)
-    ours = request_design(session, row, NewDesign(scenarios=scenarios, blocks=blocks), prior)
+    ours = request_comparison(session, row, given.design, prior)
     return ImportedDesign(**dict(JobView.model_validate(job)), ours=JobView.model_validate(ours))
 
 
