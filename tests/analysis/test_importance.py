@@ -55,3 +55,12 @@ def test_intervals_cover_a_many_levelled_factor_of_no_effect_and_a_real_one():
         rows = importance(with_covariance(study, rng.normal(truth, 0.15), 0.15**2 * np.eye(7)))
         covered.append([rows[0].low == 0, rows[2].low <= 1 / 3 <= rows[2].high])
     assert (np.mean(covered, axis=0) >= 0.9).all()
+
+
+def test_a_skewed_weight_that_is_clear_of_zero_has_an_importance_that_is_too():
+    model = with_draws(make_study(A, B), np.array([0, 2, 0.4]), np.zeros(3), draws=400)
+    mean = np.array(model.draws.mean)
+    mean[:, 0, 2] = np.random.default_rng(0).lognormal(-1.2, 0.8, 400)
+    assert mean[:, 0, 2].mean() < 1.96 * mean[:, 0, 2].std()
+    draws = model.draws.model_copy(update={"mean": mean.tolist()})
+    assert importance(model.model_copy(update={"draws": draws}))[1].low > 0.02

@@ -41,7 +41,7 @@ def importance(model: Model) -> list[Importance]:
         Importance(
             factor=id_,
             share=shares[f],
-            low=0.0 if _may_be_nothing(point, versions, f) else min(low[f], shares[f]),
+            low=0.0 if _may_be_nothing(versions, f) else min(low[f], shares[f]),
             high=max(high[f], shares[f]),
         )
         for f, id_ in enumerate(ids)
@@ -73,11 +73,12 @@ def _normalised(ranges: Floats) -> Floats:
     return shares
 
 
-def _may_be_nothing(point: Population, versions: Population, f: int) -> bool:
+def _may_be_nothing(versions: Population, f: int) -> bool:
     """Whether no difference between the factor's levels stands out from its uncertainty.
 
     A range is never negative, so its own percentiles would exclude zero for every factor. The
     largest standardised difference is tested instead, which needs no more experts than terms.
+    Each side has a scale of its own, since a posterior can be far from symmetric.
     What was learned is zero in many draws and has no such error: the draws must agree on it.
     """
     for learned in filter(None, (contest.structure for contest in versions.contests())):
@@ -85,17 +86,12 @@ def _may_be_nothing(point: Population, versions: Population, f: int) -> bool:
         signs = (np.sign(t) * (np.abs(t) > _NEXT_TO_NOTHING) for t in (main, *crossed.values()))
         if any(np.abs(own.mean(axis=0)).max() > 0.975 for own in signs):
             return False
-    (estimate,), drawn = (
-        np.hstack([_contrasts(contest, f) for contest in own.contests()])
-        for own in (point, versions)
-    )
-    error = np.maximum(drawn.std(axis=0), 1e-300)
-    noise = np.abs(drawn - drawn.mean(axis=0)) / error
-    low, high = np.quantile(drawn, [0.025, 0.975], axis=0)
-    if ((low <= 0) & (high >= 0)).all():
-        return True
-    critical = np.quantile(noise.max(axis=1), 0.95)
-    return bool((np.abs(estimate) <= critical * error).all())
+    drawn = np.hstack([_contrasts(contest, f) for contest in versions.contests()])
+    low, middle, high = np.quantile(drawn, [0.025, 0.5, 0.975], axis=0)
+    gaps = np.vstack([np.zeros_like(middle), drawn]) - middle
+    reach = np.where(gaps < 0, middle - low, high - middle)
+    largest = (np.abs(gaps) / np.maximum(reach, 1e-100)).max(axis=1, initial=0)
+    return bool(largest[0] <= max(1, np.quantile(largest[1:], 0.95)))
 
 
 def _contrasts(population: Population, f: int) -> Floats:
