@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 
+from panelwise.presentation.assessments.wording import Wording
 from panelwise_analysis import Assessor, FitOptions, fit
 from panelwise_analysis.bayes import fit_bayes
 from panelwise_analysis.bayes.basis import EffectBasis
@@ -104,3 +105,13 @@ def test_further_chains_are_run_while_the_seed_would_move_the_ends(monkeypatch):
     assert more.iterations == first.iterations
     assert more.chains == 100 > 3 * first.chains
     assert more.seed_shift < 0.75 * first.seed_shift
+
+
+def test_a_fit_whose_ends_still_hang_on_the_seed_says_so_beside_every_case(monkeypatch):
+    study = make_study({"id": "a", "levels": [1, 2, 3]}, {"id": "b", "levels": ["x", "y"]})
+    answers = simulate_panel(study, np.array([-1.0, 1, 2, -1]), 6).answer(random_cases(study, 10))
+    RUN.further, RUN.least, RUN.patience, RUN.most = True, 12, 12, 12
+    monkeypatch.setattr("panelwise_analysis.bayes.posterior._MOST_CHAINS", 24)
+    model = fit(study, answers)
+    said = f"by about {round(100 * model.bayes.seed_shift)} points"
+    assert said in " ".join(Wording(Assessor(model)).model_notes)

@@ -13,7 +13,7 @@ import pytest
 
 from panelwise.core.settings import Settings
 from tests import drills
-from tests.installation import PASSWORD, Api, Server, new_key
+from tests.installation import PASSWORD, Api, QuickServer, new_key
 from tests.postgres import free_port
 from tests.support import EXAMPLES, ROOT, need, shown
 
@@ -84,7 +84,7 @@ def test_the_api_guides_examples_run_through_nginx_with_tls_and_a_prefix(
             command, cwd=EXAMPLES, env=os.environ | given, encoding="utf-8"
         )
 
-    with Server(database_url, tmp_path / "server.log", env=settings, port=port):
+    with QuickServer(database_url, tmp_path / "server.log", env=settings, port=port):
         assessment = json.loads(
             run("bash", "-euo", "pipefail", "-c", shown("automate/api.md", "sh"))
         )

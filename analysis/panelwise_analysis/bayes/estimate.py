@@ -63,6 +63,8 @@ def fit_bayes(
         *direction_notes(population_of(basis, posterior.condensed, posterior.draws.variances)),
         *panel_notes(answers, posterior.grouping, prior, unlike),
     ]
+    if posterior.unsteady:
+        notes.append(Note.of("unsteady", points=round(100 * posterior.seed_shift)))
     report = BayesReport(
         priors=list(describe_priors(beliefs, posterior.grouping, prior)),
         hyperparameters=beliefs.constants,

@@ -26,11 +26,14 @@ R_HAT_LIMIT = 1.05
 FEWEST_EFFECTIVE, FEWEST_EFFECTIVE_SPREAD = 400, 100
 SEED_SHIFT, _ROUGH_SHIFT = 0.016, 0.0175
 """What `seed_shift` is brought under, and what it must exceed for further chains to be run."""
+_UNSTEADY_SHIFT = 0.025
 _ROUGH_R_HAT, _FAILED_R_HAT, _FAILED_GAP = 1.1, 1.5, 0.05
 _CHAINS = ((8_000, 24), (20_000, 16), (150_000, 8), (np.inf, 4))
 """By the cells of the design matrix. In a small one, more chains cost little more than fewer."""
-_MOST_CHAINS, _MOST_CELLS, _AT_ONCE = 288, 2_400_000, 48
-"""Limits on further chains: their number, that times the matrix's cells, and those run in step."""
+_MOST_CHAINS, _MOST_CELLS = 288, 2_400_000
+"""Limits on further chains: their number, and that times the matrix's cells."""
+_AT_ONCE, _CELLS_AT_ONCE = 48, 300_000
+"""So many run in step, or in a small matrix as many as have these cells between them."""
 _STRIDE = 3
 """With further chains, one sweep in so many is kept."""
 
@@ -101,6 +104,11 @@ class Posterior:
         return more if more >= 0.15 * self.chains else 0
 
     @property
+    def unsteady(self) -> bool:
+        """Whether all the chains that a fit may cost have left the intervals to the seed."""
+        return RUN.further and self.seed_shift > _UNSTEADY_SHIFT
+
+    @property
     def failed(self) -> bool:
         """Many answers can hold chains in rival explanations that give nearly the same shares."""
         return not (self.usual_r_hat <= _FAILED_R_HAT or self.chain_gap <= _FAILED_GAP)
@@ -140,9 +148,10 @@ def sample_posterior(
 
     kept, posterior = _until_agreed(target, run(count), count)
     batches, sweeps = [kept[::_STRIDE]], posterior.sweeps
+    at_once = max(_AT_ONCE, _CELLS_AT_ONCE // target.rows.size)
     # A chain can stay with one pattern for a whole run, so more chains help, and longer do not.
     while RUN.further and (more := posterior.further_chains):
-        for batch in np.array_split(np.arange(more), -(-more // _AT_ONCE)):
+        for batch in np.array_split(np.arange(more), -(-more // at_once)):
             batches.append([*islice(run(len(batch)), 0, sweeps, _STRIDE)])
         kept = list(chain.from_iterable(zip(*batches, strict=True)))
         posterior = _diagnosed(target, kept, posterior.chains + more, sweeps)

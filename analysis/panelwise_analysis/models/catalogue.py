@@ -103,6 +103,8 @@ CATALOGUE: dict[str, str | tuple[str, str]] = {
     "BIC: {reason}",
     "no_companion.case": "The answers leave part of this model open. That part is assumed, not "
     "learnt from the panel.",
+    "unsteady": "Independent runs of this fit do not fully agree. Another run could move an end of "
+    "an interval by about {points} points, so read the intervals as that much wider.",
     "no_held_out": "There are no held-out figures: a fit on part of the panel did not converge.",
     "no_spread": "The spread between experts is estimated at zero for {terms}: they differ no "
     "more than chance would make them. Its interval shows how large it could still be.",

@@ -20,7 +20,7 @@ from panelwise_analysis.models.model import Model
 from panelwise_analysis.models.notes import Note
 from panelwise_design import Factor
 
-_ABOUT_EVERY_SHARE = ("extreme_weights", "simulated_prior")
+_ABOUT_EVERY_SHARE = ("extreme_weights", "simulated_prior", "unsteady")
 
 
 class Wording:
