@@ -101,3 +101,11 @@ def test_a_backup_of_a_mistyped_path_or_of_damaged_data_is_refused_and_makes_not
         assert cause in capsys.readouterr().err
     assert not folder.exists()
     assert not (tmp_path / "backup").exists()
+
+
+@pytest.mark.parametrize("command", ["key list", "key revoke 1", "member list a", "user reset a"])
+def test_a_mistyped_path_gets_no_empty_database(command, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("PANELWISE_DATABASE_URL", f"sqlite:///{tmp_path / 'mistyped'}")
+    assert main(command.split()) == 2
+    assert "there is no database at" in capsys.readouterr().err
+    assert not (tmp_path / "mistyped").exists()

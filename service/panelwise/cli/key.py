@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> None:
 
     if args.action == "create":
         new = validated(NewKey, {key: getattr(args, key) for key in NewKey.model_fields})
-        with transaction() as session:
+        with transaction(create=True) as session:
             created = keys.create_key(session, new)
         print(created.key)
     elif args.action == "revoke":

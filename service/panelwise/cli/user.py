@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
     url = (args.url or settings.public_url or "http://127.0.0.1:8000").rstrip("/")
     given = {key: getattr(args, key) for key in ("role", "email") if key in args}
     named = validated(NewUser, {"username": args.name} | given)
-    with transaction() as session:
+    with transaction(create=args.action == "add") as session:
         if args.action == "add":
             invitation = users.invite(session, users.add_user(session, named), url)
         elif user := users.find_user(session, named.username):

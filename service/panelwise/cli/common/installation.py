@@ -9,10 +9,11 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def transaction() -> Iterator["Session"]:
+def transaction(*, create: bool = False) -> Iterator["Session"]:
+    """Only a command that sets up an installation may `create` its database."""
     from panelwise.core.database.schema import open_database
     from panelwise.core.settings import load_settings
 
-    database = open_database(load_settings().database_url)
+    database = open_database(load_settings().database_url, create=create)
     with closing(database), database.write() as session:
         yield session

@@ -51,9 +51,9 @@ def _is_current(connection: Connection) -> bool:
     return current == revisions()[-1]
 
 
-def open_database(url: str) -> Database:
+def open_database(url: str, *, create: bool = True) -> Database:
     """The database, up to date. Of servers that start together, one applies the revisions."""
-    database = Database(url)
+    database = Database(url, create)
     with _opening(database), database.lock("migration"):
         with database.read() as session:
             current = _is_current(session.connection())
