@@ -9,6 +9,7 @@ from panelwise.presentation.charts.drawing import Label
 from panelwise.presentation.rules.files import document_of
 from panelwise.presentation.rules.pictures import picture
 from panelwise.presentation.rules.records import decide_cases, result_columns
+from panelwise.presentation.rules.tree_picture import lines_of
 from panelwise.presentation.rules.views import card_html, exit_rows, figures, rule_context
 from panelwise.presentation.rules.words import cautions, words
 from panelwise_analysis.fitting.imported import import_model
@@ -16,12 +17,12 @@ from panelwise_analysis.models.model import RealDecisions
 from panelwise_analysis.models.notes import Note
 from panelwise_analysis.rules import by_hand
 from panelwise_analysis.rules.cases import LabelledCases
-from panelwise_analysis.rules.conditions import at_least
+from panelwise_analysis.rules.conditions import at_least, without_settled_levels
 from panelwise_analysis.rules.documents import parse_rule
 from panelwise_analysis.rules.making import rule_from_cases
 from panelwise_analysis.rules.mimicking import panel_cases, rule_from_model
 from panelwise_analysis.rules.options import METHODS, RuleOptions
-from panelwise_analysis.rules.rule import cue_uses, exits
+from panelwise_analysis.rules.rule import Condition, Exit, Question, cue_uses, exits
 from panelwise_design import InputError, Weights
 from tests.analysis import made_models
 from tests.analysis.rule_cases import (
@@ -210,3 +211,23 @@ def test_a_rule_has_the_notes_of_its_model_and_not_of_the_table_beside_it(estima
     codes = [note.code for note in rule_from_model(model, RuleOptions(max_cues=1)).notes]
     assert "few_experts" in codes
     assert ("separation" in codes, "single_source" in codes) == (inherits, inherits)
+
+
+def test_a_panels_rule_states_the_question_that_it_answers(nec, nec_tree):
+    assert nec.study.question in card_html(nec_tree)
+    drawn = " ".join(shape.text for shape in picture(nec_tree).shapes if isinstance(shape, Label))
+    assert nec.study.question in drawn
+
+
+def test_no_question_names_a_level_that_cannot_reach_it():
+    def ask(levels, yes, no):
+        return Question(conditions=(Condition(cue="a", test="in", levels=levels),), yes=yes, no=no)
+
+    go, stop = Exit(decision="go"), Exit(decision="stop")
+    tree = ask(("p", "q"), ask(("p", "r"), go, stop), ask(("q", "r"), go, stop))
+    tidy = ask(("p", "q"), ask(("p",), go, stop), ask(("r",), go, stop))
+    assert without_settled_levels(tree, {"a": set("pqrs")}) == tidy
+
+
+def test_a_word_that_is_too_long_for_its_box_is_hyphenated():
+    assert lines_of("De zwangerschapsduur", 100) == ["De", "zwangerscha-", "psduur"]

@@ -1,6 +1,7 @@
 """The conditions that a search may choose from, with thresholds that are easy to remember."""
 
 import math
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -78,6 +79,21 @@ def unknown_as_most(body: Body, cases: LabelledCases) -> Body:
         conditions.append(condition.model_copy(update={"if_unknown": most}))
     sides = {"yes": unknown_as_most(body.yes, cases), "no": unknown_as_most(body.no, cases)}
     return body.model_copy(update={"conditions": tuple(conditions), **sides})
+
+
+def without_settled_levels(body: Body, levels: Mapping[str, Set[str]]) -> Body:
+    """The same tree, whose questions name only those of the cues' `levels` that can reach them."""
+    if not isinstance(body, Question):
+        return body
+    conditions, met, unmet = [], dict(levels), dict(levels)
+    for condition in body.conditions:
+        own = tuple(name for name in condition.levels if name in levels[condition.cue])
+        conditions.append(condition.model_copy(update={"levels": own or condition.levels}))
+        met[condition.cue] = set(own)
+        if len(body.conditions) == 1:
+            unmet[condition.cue] = levels[condition.cue] - set(own)
+    yes, no = without_settled_levels(body.yes, met), without_settled_levels(body.no, unmet)
+    return body.model_copy(update={"conditions": tuple(conditions), "yes": yes, "no": no})
 
 
 def level_groups(cases: LabelledCases, f: int) -> list[Condition]:

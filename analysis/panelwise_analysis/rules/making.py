@@ -6,7 +6,7 @@ import numpy as np
 
 from panelwise_analysis.models.notes import Note
 from panelwise_analysis.rules.cases import LabelledCases
-from panelwise_analysis.rules.conditions import unknown_as_most
+from panelwise_analysis.rules.conditions import unknown_as_most, without_settled_levels
 from panelwise_analysis.rules.fft import fit_ffts
 from panelwise_analysis.rules.methods import check_options, learn
 from panelwise_analysis.rules.options import RuleOptions
@@ -53,6 +53,8 @@ def rule_from_cases(
         # A model's cases have no blanks to learn from. If an unknown met no condition, it would
         # count as the worst level wherever the tree asks for a good one.
         bodies = [unknown_as_most(body, cases) for body in bodies]
+    levels = {cue.id: set(cue.level_names) for cue in cases.cues}
+    bodies = [without_settled_levels(body, levels) for body in bodies]
     if test is None:
         parts = _cross_validated(
             cases.sorted(), learn_all, options.seed, portion(progress, first, 0.95)

@@ -89,6 +89,7 @@ def of_panel(rule: Rule, model: Model, cases: LabelledCases) -> Rule:
     return rule.model_copy(
         update={
             "source": "model",
+            "question": model.study.question,
             "simulated": model.simulated,
             "imported": model.imported or model.estimator == "imported",
             "real_decisions": model.real_decisions.count if model.real_decisions else 0,
@@ -160,6 +161,7 @@ def in_words_of(rule: Rule, study: Study) -> Rule:
     return rule.model_copy(
         update={
             "title": rule.title if rule.method == "hand" else study.title,
+            "question": study.question,
             "language": study.language,
             "classes": tuple(names.values()),
             "options": options,

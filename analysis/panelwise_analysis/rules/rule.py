@@ -146,6 +146,8 @@ class Rule(ModelPart):
     format: int = FORMAT
     method: Method | Literal["hand"]
     title: Text = ""
+    question: Text = ""
+    """What the panel was asked."""
     outcome: Text = ""
     """The name of a table's outcome column."""
     language: str = "en"

@@ -11,6 +11,7 @@ from panelwise.presentation.rules.tree_picture import lines_of, tree_picture
 from panelwise.presentation.rules.words import (
     Wording,
     about_exits,
+    asked,
     cautions,
     protocol_first,
     scope,
@@ -54,7 +55,8 @@ def picture(rule: Rule) -> Drawing:
     inner = _score_picture(rule, body, width) if isinstance(body, Score) else tree_picture(rule)
     below = [*terms_of_use(rule), about_exits(rule), scope(rule), *cautions(rule)]
     below.append(stamp_line(rule, None))
-    return framed(inner, rule.title, list(filter(None, below)), protocol_first(rule))
+    above = [asked(rule), *protocol_first(rule)]
+    return framed(inner, rule.title, list(filter(None, below)), list(filter(None, above)))
 
 
 def framed(inner: Drawing, title: str, below: list[str], above: Sequence[str] = ()) -> Drawing:

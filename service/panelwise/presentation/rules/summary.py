@@ -7,7 +7,7 @@ from panelwise.presentation.reports.content import MISSING, Block, Paragraph, Ta
 from panelwise.presentation.reports.words import number, percent
 from panelwise.presentation.rules import views
 from panelwise.presentation.rules.totals import chance_heading, total_rows
-from panelwise.presentation.rules.words import Wording, method_name, scope, words
+from panelwise.presentation.rules.words import Wording, asked, method_name, scope, words
 from panelwise_analysis.rules.rule import Question, Rule, Score, nodes
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ def rule_blocks(rule: Rule) -> Iterator[Block]:
     _, speech = wording.gettext, wording.speech
     name = method_name(rule.method, language)
     title = _("{method} for {title}").format(method=name, title=rule.title)
-    yield Table(title, [""], [[line] for line in words(rule)])
+    yield Table(title, [""], [[line] for line in (asked(rule), *words(rule)) if line])
     if rule.splitting_profile:
         yield Paragraph(_("Splitting profile") + f": {rule.splitting_profile}")
     if isinstance(rule.body, Score):
@@ -27,8 +27,8 @@ def rule_blocks(rule: Rule) -> Iterator[Block]:
         columns = [_("Total"), chance_heading(rule), _("Decision")]
         yield Table(_("What a total means"), columns, totals, (0, 1))
     elif rule.method == "tree":
-        asked = [node for node in nodes(rule.body) if isinstance(node, Question)]
-        gains = [(wording.question(q), number(q.gain, 3, language)) for q in asked]
+        questions = [node for node in nodes(rule.body) if isinstance(node, Question)]
+        gains = [(wording.question(q), number(q.gain, 3, language)) for q in questions]
         yield Table(_("What each question tells"), [_("Question"), _("Gain (bits)")], gains, (1,))
     way = _("Total") if isinstance(rule.body, Score) else _("Last answer")
     yield Table(

@@ -37,12 +37,16 @@ def lines_of(text: str, width: float, *, bold: bool = False) -> list[str]:
     lines = [""]
     # A line may end after a space or an underscore, but not between a sign and its number.
     for word in re.findall(r"[^ _]+[ _]*|[ _]+", re.sub("([<≥]) ", "\\1\N{NO-BREAK SPACE}", text)):
-        for part in [word] if fits(word) else word:
-            if fits(lines[-1] + part):
-                lines[-1] += part
-            else:
-                lines.append(part)
-    return [line.strip() for line in lines]
+        if fits(lines[-1] + word):
+            lines[-1] += word
+            continue
+        while not fits(word):
+            cut = next(n for n in range(1, len(word)) if not fits(word[: n + 1] + "-"))
+            # In a column's name in capitals, a hyphen would look like a part of it.
+            lines.append(word[:cut] + "-" * (word[cut - 1].islower() and word[cut].islower()))
+            word = word[cut:]
+        lines.append(word)
+    return [line.strip() for line in lines if line] or [""]
 
 
 class _Ladder:

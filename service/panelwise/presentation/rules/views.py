@@ -10,6 +10,7 @@ from panelwise.presentation.rules.words import (
     Wording,
     about_exits,
     about_unknowns,
+    asked,
     cautions,
     method_name,
     origins,
@@ -138,6 +139,7 @@ def rule_context(rule: Rule, stamp: Stamp | None = None) -> dict[str, Any]:
     view: dict[str, Any] = {
         "rule": rule,
         "name": method_name(rule.method, rule.language),
+        "asked": asked(rule),
         "stamp": stamp_line(rule, stamp),
         "draft": stamp is not None and stamp.draft,
         "wording": Wording.of(rule),
@@ -165,7 +167,7 @@ def rule_context(rule: Rule, stamp: Stamp | None = None) -> dict[str, Any]:
 def _card_height(view: dict[str, Any]) -> float:
     """In millimetres, on the safe side: in the widest of the usual fonts."""
     texts = [view["rule"].title, view["stamp"], view["reach"], view["terms"], view["basis"]]
-    texts += [view["scope"], *view["protocol"], *view["cautions"]]
+    texts += [view["asked"], view["scope"], *view["protocol"], *view["cautions"]]
     lines = sum(1 + len(text) / 52 for text in texts if text) + len(view["figures"]) / 2
     if picture := view["on_card"]:
         return float(25 + 3.8 * lines + 95 * picture.height / picture.width)

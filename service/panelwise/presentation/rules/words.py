@@ -141,6 +141,12 @@ def words(rule: Rule) -> list[str]:
     ]
 
 
+def asked(rule: Rule) -> str:
+    """A title need not say what the rule's decisions are an answer to."""
+    form = translator(rule.language).gettext("The panel was asked: “{question}”")
+    return form.format(question=rule.question) if rule.question else ""
+
+
 def protocol_first(rule: Rule) -> list[str]:
     """The knockouts, between a line that leads in and one that leads on to the rule's body."""
     if not rule.knockouts:
