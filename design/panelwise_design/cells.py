@@ -155,7 +155,7 @@ class CellMatcher:
             return number
         if self._between:
             message = Phrase(
-                "{value} is outside {low} to {high}{unit}, the range that the study covers.",
+                "{value} is outside {low} to {high}{unit}, the range that a case may have.",
                 value=text[:60],
                 low=low,
                 high=high,

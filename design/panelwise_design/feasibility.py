@@ -51,8 +51,9 @@ def check_size(coding: Coding, scenarios: int, blocks: int, core: int = 0) -> No
         for_weights = fewest == fewest_for_weights(coding.study)
         purpose = f"estimate {len(coding.terms)} weights" if for_weights else "show every level"
         longer, more = core - (core - fewest) // blocks, -((core - fewest) // (scenarios - core))
+        some = "one scenario" if different == 1 else f"{different} different scenarios"
         raise InputError(
-            f"{different} different scenarios cannot {purpose}: the minimum is {fewest}, over all "
+            f"{some} cannot {purpose}: the minimum is {fewest}, over all "
             f"blocks. Ask for {longer} or more per expert, or keep {scenarios} and "
             f"use {more} blocks or more.",
             "scenarios",

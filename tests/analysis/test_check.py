@@ -71,6 +71,12 @@ def test_a_logit_that_lacks_a_veto_fails_and_the_cases_are_named():
     assert (check.miss.n, check.miss.observed) == (cases.sum(), 0)
 
 
+def test_a_miss_on_one_middle_level_names_that_level():
+    answers, _ = panel(2, experts=30)
+    answers.choice[answers.values[:, 0] == 1] = 0
+    assert fit(STUDY, answers, ML).fit.held_out.check.miss.when == "f0 == 1"
+
+
 def test_one_shared_set_cannot_speak_for_new_cases():
     check = fit(STUDY, panel(3, shared=True)[0], ML).fit.held_out.check
     assert (check.verdict, check.few_scenarios) == ("limited", True)

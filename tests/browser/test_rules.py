@@ -37,7 +37,7 @@ def test_an_admin_builds_the_published_tree_by_hand_and_reads_its_frequencies(ad
     check_accessible(page)
 
     page.get_by_role("link", name="Frequencies").click()
-    page.get_by_label("Sensitivity (%)").fill("80")
+    page.get_by_label("Sensitivity (%)").fill("80%")
     page.get_by_label("Specificity (%)").fill("90")
     page.get_by_role("slider").fill("1")
     expect(page.locator(".reading")).to_contain_text("8 of 107")

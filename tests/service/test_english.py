@@ -510,7 +510,7 @@ def test_a_dutch_refusal_names_its_cause_and_an_outsider_learns_no_language(api,
         )["errors"][0]["message"]
         for x in ("nl", "nl-NL,nl;q=0.9")
     ]
-    assert told[0].startswith("50000 valt buiten het bereik van de studie")
+    assert told[0].startswith("50000 valt buiten het toegestane bereik")
     assert told[0].endswith("Controleer de eenheid.")
     assert told[1].startswith("50000 is outside")
     there, absent = (outsider.client.get(f"/studies/{id}/assess") for id in ("nec", "none"))

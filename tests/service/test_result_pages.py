@@ -263,6 +263,8 @@ def test_a_flagged_expert_can_be_left_out_of_the_same_fit(api):
     model = api.job("/studies/ward/models", body)
     assert (model["estimator"], model["fit"]["experts"]) == ("firth", 8)
     assert "age=60" in model["terms"]
+    overview = str(page(api, f"/studies/ward/results?model={model['id']}"))
+    assert "fitted without 1 expert whose" in overview
 
 
 @pytest.mark.parametrize(

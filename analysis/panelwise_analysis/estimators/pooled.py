@@ -152,8 +152,8 @@ def _weights_or_separation(
 def _check_profiles(choices: Choices, profiled: Bools) -> None:
     if profiled.sum() * len(profiled) ** 2 > _MOST_PROFILE_WORK:
         raise InputError(
-            f"the answers are too few to estimate {len(profiled)} weights without a prior. "
-            "Use the default fit, or collect answers from more experts.",
+            f"the answers are too few to estimate {len(profiled)} weights without a prior, which "
+            "only the default fit has. Collect answers from more experts.",
             "answers",
         )
 

@@ -4,6 +4,7 @@ A logit that lacks a veto still reaches the log-loss that it claims, as its weig
 for just that. It shows only within the cases that the veto concerns.
 """
 
+import re
 from collections.abc import Iterator
 from itertools import combinations
 
@@ -74,6 +75,7 @@ def find_miss(choices: Choices, probabilities: Floats, level: float, fewest: int
         experts = len(np.unique(choices.expert[rows][cells.any(axis=1)]))
         if experts >= fewest and abs(predicted - observed) >= _SMALLEST_GAP:
             when = " and ".join(texts[m] for m in np.unique(pair))
+            when = re.sub(r"^(\S+) [<>]= (.+) and \1 [<>]= \2$", r"\1 == \2", when)
             shares = {"predicted": predicted, "observed": observed}
             misses.append(Miss(when=when, choice=names[aim], n=cells.sum(), **shares))
     return max(misses, key=lambda m: m.n * (m.predicted - m.observed) ** 2, default=None)

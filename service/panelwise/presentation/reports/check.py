@@ -112,6 +112,7 @@ def _figures(model: Model, check: Check, t: Translator) -> Iterator[str]:
         "%(claimed)s of the time, and that happened %(reached)s of the time (95%% interval %(low)s "
         "to %(high)s)."
     ) % (hits | {"units": _units(model, FEWEST_UNITS, t)})
+    yield from filter(None, [display_of(model.study, t.language).counted])
     yield _(
         "It claimed a log-loss of %(claimed)s and reached %(reached)s (%(low)s to %(high)s; lower "
         "is better)."

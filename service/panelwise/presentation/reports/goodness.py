@@ -145,6 +145,8 @@ def share_figures(model: Model) -> list[Figure]:
     if (held := model.fit.held_out) and held.calibration:
         bins = [(row.predicted, row.observed, row.n) for row in held.calibration]
         note = "Answers that the fit had not seen, grouped by their predicted probability."
+        if (each := len(study.choices[reported])) > 1:
+            note += f" A scenario has {each} predictions, one for each answer, and each is counted."
         note += _about_held_out(model.fit)
         title = f"Calibration on held-out {model.fit.cluster or 'expert'}s"
         rows = [(percent(predicted), percent(seen), f"{n:,}") for predicted, seen, n in bins]

@@ -26,7 +26,7 @@ from panelwise.presentation.reports.fieldwork import Fieldwork, Scenario
 from panelwise.presentation.reports.methods import methods, response_sentences
 from panelwise.presentation.reports.patterns import pattern_section
 from panelwise.presentation.reports.rounds import round_blocks
-from panelwise.presentation.reports.words import interval, level_text, number, percent
+from panelwise.presentation.reports.words import counted, interval, level_text, number, percent
 from panelwise_analysis.models.model import Model
 
 
@@ -96,7 +96,8 @@ def _panel(display: Display, fieldwork: Fieldwork) -> list[Block]:
         facts.append(("Exclusions", reasons or "None"))
         if (agreement := fieldwork.agreement) and agreement.alpha is not None:
             text = (
-                f"For one scenario, two experts {display.same_answer} "
+                f"On the {counted(agreement.scenarios, 'scenario')} that experts shared, two of "
+                f"them {display.same_answer} "
                 f"{percent(agreement.observed)} of the time. "
                 f"{display.alpha} was {number(agreement.alpha)}"
             )

@@ -1,6 +1,6 @@
 // Actions go through the JSON API. docs/develop/web-pages.md describes the attributes that this module reads.
 
-import { asTyped, numberOf } from "./numbers.js";
+import { asTyped, typedNumber } from "./numbers.js";
 
 export const root = document.documentElement.dataset.root;
 
@@ -163,7 +163,7 @@ function valueOf(control) {
   if (control.value === "") return "keepEmpty" in control.dataset ? "" : undefined;
   if ("json" in control.dataset) return JSON.parse(control.value);
   // JSON would write NaN as null, which may mean "the default". As text, the server refuses it.
-  return control.dataset.number && !Number.isNaN(numberOf(control.value)) ? numberOf(control.value) : control.value;
+  return control.dataset.number && !Number.isNaN(typedNumber(control)) ? typedNumber(control) : control.value;
 }
 
 /** The body that a form stands for: multipart if it has a file field, else JSON. */

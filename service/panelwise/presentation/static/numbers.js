@@ -60,7 +60,7 @@ document.addEventListener("input", ({ target }) => target.dataset.number && chec
 document.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
 document.addEventListener("reset", ({ target }) => target.querySelectorAll("[data-number]").forEach((field) => field.setCustomValidity("")));
 document.addEventListener("formdata", ({ target, formData }) => {
-  for (const { name, value } of target.querySelectorAll("[data-number][name]:enabled")) {
-    if (value) formData.set(name, numberOf(value));
+  for (const field of target.querySelectorAll("[data-number][name]:enabled")) {
+    if (field.value) formData.set(field.name, typedNumber(field));
   }
 });

@@ -1,7 +1,7 @@
 // The pages on bedside rules. Every count and picture comes from the server.
 
 import { call, clearProblem, element, rendered, root, serialise, showProblem, toast } from "./api.js";
-import { caseText, checkNumber, localised, numberOf } from "./numbers.js";
+import { caseText, checkNumber, localised, numberOf, typedNumber } from "./numbers.js";
 
 const byId = (id) => document.getElementById(id);
 
@@ -207,7 +207,7 @@ function frequencies(form) {
   form.addEventListener("change", () => form.reportValidity());
   form.addEventListener("input", ({ target }) => {
     if (target === slider) baseRate.value = localised(slider.value);
-    else if (baseRate.validity.valid) slider.value = numberOf(baseRate.value);
+    else if (baseRate.validity.valid) slider.value = typedNumber(baseRate);
     checkNumber(baseRate);
     if (form.checkValidity()) wanted = new URLSearchParams(new FormData(form));
     draw();
