@@ -4,7 +4,7 @@ import io
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.checks import PHONE, check_accessible
+from tests.browser.checks import PHONE, SMALL_PHONE, check_accessible
 from tests.support import study_document
 
 
@@ -123,7 +123,7 @@ def write_comment(page, text):
 
 
 def test_a_stale_phone_overwrites_nothing_done_at_the_desk(page, new_page, server, admin, document):
-    phone, desk = new_page(server.url, viewport=PHONE), page
+    phone, desk = new_page(server.url, viewport=SMALL_PHONE), page
     expert = begin(phone, admin, document)
     button(phone, "Admit").click()
     at(phone, "Scenario 2 of 5")
@@ -134,6 +134,8 @@ def test_a_stale_phone_overwrites_nothing_done_at_the_desk(page, new_page, serve
     write_comment(phone, "From the phone")
     button(phone, "Admit").click()
     expect(phone.get_by_text("on another device")).to_be_in_viewport()
+    notice, answers = (phone.locator(part).bounding_box() for part in ("#elsewhere", ".answers"))
+    assert notice["y"] + notice["height"] <= answers["y"]
     expect(button(phone, "Send home")).to_have_attribute("aria-pressed", "true")
     assert given(admin, expert)[1][0] == "no"
     button(phone, "Admit").click()
