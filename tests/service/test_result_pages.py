@@ -264,7 +264,7 @@ def test_a_flagged_expert_can_be_left_out_of_the_same_fit(api):
     assert (model["estimator"], model["fit"]["experts"]) == ("firth", 8)
     assert "age=60" in model["terms"]
     overview = str(page(api, f"/studies/ward/results?model={model['id']}"))
-    assert "fitted without 1 expert whose" in overview
+    assert "fitted without the answers of 1 expert" in overview
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,8 @@ const ask = forecaster(place, (plan) => {
 });
 
 function advise() {
-  if (!experts.validity.valid || !scenarios.validity.valid) return;
+  const wrong = [experts, scenarios].find(({ validity }) => !validity.valid);
+  if (wrong) return ask({}, wrong.validationMessage);
   // The planner knows two methods, and an orthogonal design is a fixed one.
   ask({ experts: numberOf(experts.value), scenarios: numberOf(scenarios.value), method: method.value === "adaptive" ? "adaptive" : "efficient" });
 }

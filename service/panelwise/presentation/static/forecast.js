@@ -4,16 +4,18 @@ import { call, clearProblem, element, showProblem } from "./api.js";
 
 export const points = (error) => (100 * error).toFixed(1);
 
-/** Gives a function that asks the planner and fills `place`. Only the latest question counts. */
+/** Gives a function that asks the planner and fills `place`. Only the latest question counts.
+ * A `refusal` is shown in place of the forecast. */
 export function forecaster(place, drawTable) {
   const slot = (name) => place.querySelector(`[data-slot=${name}]`);
   let running;
-  return async (question = {}) => {
+  return async (question = {}, refusal = "") => {
     running?.abort();
     const { signal } = (running = new AbortController());
     const query = new URLSearchParams({ ...question, target: slot("target").value });
     place.ariaBusy = "true";
     try {
+      if (refusal) throw new Error(refusal);
       const forecast = await call("GET", `${place.dataset.forecast}?${query}`, undefined, { signal });
       clearProblem(place);
       slot("error").textContent = `${points(forecast.error)} points`;
